@@ -1,0 +1,62 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void sr_out_of_memory(sr_error *error, size_t bytes) {
+    sr_error_set(error, SR_BAD_INPUT, "out of memory, asking for %zu bytes; try a smaller --chunk or --memory", bytes);
+}
+
+void *sr_new(size_t count, size_t size, sr_error *error) {
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        sr_out_of_memory(error, sr_times(count, size));
+    return memory;
+}
+
+char *sr_format(sr_error *error, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length >= 0)
+        return text;
+    sr_out_of_memory(error, strlen(format));
+    return NULL;
+}
+
+bool sr_bytes_reserve(sr_bytes *bytes, size_t capacity, sr_error *error) {
+    if (capacity <= bytes->capacity && bytes->data)
+        return true;
+    size_t grown = bytes->capacity + bytes->capacity / 2 + 64;
+    capacity = capacity > grown ? capacity : grown;
+    void *data = realloc(bytes->data, capacity);
+    if (!data) {
+        sr_out_of_memory(error, capacity);
+        return false;
+    }
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+void *sr_bytes_extend(sr_bytes *bytes, size_t more, sr_error *error) {
+    if (!sr_bytes_reserve(bytes, more > SIZE_MAX - bytes->size ? SIZE_MAX : bytes->size + more, error))
+        return NULL;
+    bytes->size += more;
+    return (char *)bytes->data + bytes->size - more;
+}
+
+bool sr_bytes_append(sr_bytes *bytes, const void *data, size_t size, sr_error *error) {
+    void *room = sr_bytes_extend(bytes, size, error);
+    if (room && size)
+        memcpy(room, data, size);
+    return room != NULL;
+}
+
+void sr_bytes_free(sr_bytes *bytes) {
+    free(bytes->data);
+    *bytes = (sr_bytes){0};
+}

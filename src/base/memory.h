@@ -1,0 +1,36 @@
+/* Allocation that reports its failure, and a growing array of bytes. */
+#ifndef SR_BASE_MEMORY_H
+#define SR_BASE_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* Zeroed. */
+void *sr_new(size_t count, size_t size, sr_error *error);
+/* A new string, as printf would make it. */
+char *sr_format(sr_error *error, const char *format, ...) SR_PRINTF(2, 3);
+/* Sets the error for a failed allocation. */
+void sr_out_of_memory(sr_error *error, size_t bytes);
+
+/* Starts zeroed. The data may hold any type, and moves as it grows. */
+typedef struct {
+    void *data;
+    size_t size, capacity;
+} sr_bytes;
+
+bool sr_bytes_reserve(sr_bytes *bytes, size_t capacity, sr_error *error);
+/* Makes it `more` bytes longer and gives their place, or NULL. They are not zeroed. */
+void *sr_bytes_extend(sr_bytes *bytes, size_t more, sr_error *error);
+bool sr_bytes_append(sr_bytes *bytes, const void *data, size_t size, sr_error *error);
+void sr_bytes_free(sr_bytes *bytes);
+
+/* a * b, or UINT64_MAX if that is larger. */
+static inline uint64_t sr_times(uint64_t a, uint64_t b) {
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "base/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BUFFER_BYTES = 256 << 10 };
+
+bool sr_write_all(int fd, const void *data, size_t size) {
+    for (const char *next = data; size;) {
+        ssize_t written = write(fd, next, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        next += written > 0 ? written : 0;
+        size -= written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+static const char *folder(void) {
+    const char *name = getenv("TMPDIR");
+    return name && *name ? name : "/tmp";
+}
+
+static bool failed(sr_error *error) {
+    sr_error_from_errno(error, "cannot keep a temporary file here (set TMPDIR)");
+    return SR_FAIL_IN(error, "%s", folder());
+}
+
+static int open_unlinked(void) {
+    char path[4096];
+    int fd = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+    snprintf(path, sizeof path, "%s/splitred.XXXXXX", folder());
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static bool flush(sr_spool *spool, sr_error *error) {
+    if (!spool->has_file) {
+        spool->fd = open_unlinked();
+        spool->has_file = spool->fd >= 0;
+    }
+    if (!spool->has_file || !sr_write_all(spool->fd, spool->buffer.data, spool->buffer.size))
+        return failed(error);
+    spool->buffer.size = 0;
+    return true;
+}
+
+bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *error) {
+    spool->size += size;
+    if (spool->buffer.size + size > BUFFER_BYTES && !flush(spool, error))
+        return false;
+    if (size > BUFFER_BYTES)
+        return sr_write_all(spool->fd, data, size) || failed(error);
+    return sr_bytes_append(&spool->buffer, data, size, error);
+}
+
+const void *sr_spool_map(sr_spool *spool, sr_error *error) {
+    if (spool->mapping)
+        return spool->mapping;
+    if (!spool->has_file)
+        return sr_bytes_reserve(&spool->buffer, 0, error) ? spool->buffer.data : NULL;
+    if (!flush(spool, error))
+        return NULL;
+    void *mapping = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, spool->fd, 0);
+    if (mapping == MAP_FAILED) {
+        failed(error);
+        return NULL;
+    }
+    close(spool->fd);
+    spool->has_file = false;
+    sr_bytes_free(&spool->buffer);
+    return spool->mapping = mapping;
+}
+
+void sr_spool_free(sr_spool *spool) {
+    if (spool->mapping)
+        munmap(spool->mapping, spool->size);
+    if (spool->has_file)
+        close(spool->fd);
+    sr_bytes_free(&spool->buffer);
+    *spool = (sr_spool){0};
+}

@@ -1,0 +1,26 @@
+/* Bytes that are written once and then read in any order: in memory while few, else in an unlinked file in $TMPDIR. */
+#ifndef SR_BASE_SPOOL_H
+#define SR_BASE_SPOOL_H
+
+#include "base/memory.h"
+
+/* Starts zeroed. */
+typedef struct {
+    uint64_t size;
+    sr_bytes buffer;
+    void *mapping;
+    int fd;
+    bool has_file;
+} sr_spool;
+
+bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *error);
+/* Ends the writing and gives all `size` bytes, 16-byte aligned, until the spool is freed. It then holds no open file.
+ */
+const void *sr_spool_map(sr_spool *spool, sr_error *error);
+/* Leaves it empty and ready for use. */
+void sr_spool_free(sr_spool *spool);
+
+/* write(2) until all is written. On failure errno says why. */
+bool sr_write_all(int fd, const void *data, size_t size);
+
+#endif
