@@ -1,0 +1,80 @@
+/* Decimal text to one element of a dtype. */
+#include <fenv.h>
+#include <stdlib.h>
+
+#include "base/decimal.h"
+#include "exact/round.h"
+#include "layout/dtype.h"
+
+/* Digits, with an optional sign and a fraction of zeros, or anything that is a whole double under 2^53. */
+static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
+    const char *first = text + (text < end && (*text == '-' || *text == '+')), *next = first;
+    sr_i128 size = 0;
+    for (; next < end && *next >= '0' && *next <= '9' && size >> 64 == 0; next++)
+        size = size * 10 + (*next - '0');
+    bool digits = next > first;
+    if (next < end && *next == '.')
+        for (next++; next < end && *next == '0';)
+            next++;
+    *value = first > text && *text == '-' ? -size : size;
+    if (digits && next == end)
+        return true;
+    double x;
+    if (text == end || (!memchr(text, 'e', (size_t)(end - text)) && !memchr(text, 'E', (size_t)(end - text))) ||
+        sr_parse_double(text, end, &x) != end || !(fabs(x) < 0x1p53) || x != floor(x) || (x == 0 && size != 0))
+        return false;
+    *value = (int64_t)x;
+    return true;
+}
+
+/* The text's value, rounded to an odd double, so that a second rounding is as good as the only one. Only a double
+ * with few bits can be a tie of a narrow format; for those, the C library tells on which side the text lies. */
+static double round_to_odd(const char *text, const char *end, double nearest) {
+    char *copy = sr_bits(nearest) << 32 || !isnormal(nearest) ? NULL : strndup(text, (size_t)(end - text));
+    if (!copy)
+        return nearest;
+    fesetround(FE_DOWNWARD);
+    uint64_t below = sr_bits(strtod(copy, NULL));
+    fesetround(FE_UPWARD);
+    uint64_t above = sr_bits(strtod(copy, NULL));
+    fesetround(FE_TONEAREST);
+    free(copy);
+    return sr_double(below & 1 ? below : above);
+}
+
+static double f8_value(uint32_t code, sr_dtype dtype) {
+    return dtype == SR_F8E4M3 ? sr_from_f8e4m3(code) : sr_from_f16(code << 8);
+}
+
+/* The codes of a sign rise with their values, so the nearest is found by walking up to the first midpoint above. */
+static uint64_t nearest_f8(double x, sr_dtype dtype) {
+    uint32_t code = 0, last = dtype == SR_F8E4M3 ? 0x7f : 0x7c;
+    for (; code < last; code++) {
+        double past_largest = dtype == SR_F8E4M3 ? 480 : 65536;
+        double middle = (f8_value(code, dtype) + (code + 1 < last ? f8_value(code + 1, dtype) : past_largest)) / 2;
+        if (fabs(x) < middle || (fabs(x) == middle && code % 2 == 0))
+            break;
+    }
+    return isnan(x) ? 0x7f : code | (signbit(x) ? 0x80U : 0);
+}
+
+bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_t *element) {
+    if (sr_is_integer(dtype)) {
+        sr_i128 value, span = (sr_i128)1 << (dtype == SR_BOOL ? 1 : 8 * sr_dtype_size(dtype));
+        if (!parse_integer(text, end, &value))
+            return false;
+        *element = (uint64_t)value;
+        return sr_is_unsigned(dtype) ? value >= 0 && value < span : value >= -span / 2 && value < span / 2;
+    }
+    double x = 0;
+    float narrow = 0;
+    if (text == end || (dtype == SR_F32 ? sr_parse_float(text, end, &narrow) : sr_parse_double(text, end, &x)) != end)
+        return false;
+    if (dtype == SR_F64 || dtype == SR_F32)
+        *element = dtype == SR_F64 ? sr_bits(x) : sr_float_bits(narrow);
+    else if (dtype == SR_F16 || dtype == SR_BF16)
+        *element = isnan(x) ? sr_nan_bits(dtype) : sr_narrow(round_to_odd(text, end, x), dtype);
+    else
+        *element = nearest_f8(round_to_odd(text, end, x), dtype);
+    return true;
+}

@@ -1,0 +1,84 @@
+#include "plan/planner.h"
+
+#include "plan/line.h"
+
+enum {
+    BOXES_FOR_WHOLE = 64, /* a run, from which boxes are not cut at all: the runs are then within 2% of each other */
+    ALIGNED_GRAIN = 256,  /* positions; cuts at multiples of it keep a warp's loads within whole cache lines */
+    LANE_BYTES = 256,     /* the least of a cell that is worth a thread, given that their parts must be merged */
+    WARP = 32
+};
+
+sr_shape_class sr_shape_class_of(const sr_task *task) {
+    if (task->columns > 1 || (task->offsets && (task->outer > 1 || task->reduced_rank)))
+        return SR_SHAPE_COLUMNS;
+    return task->offsets ? SR_SHAPE_SEGMENTS : SR_SHAPE_ROWS;
+}
+
+static void cut_tiles(sr_task *task, uint32_t box_width) {
+    task->tiles = sr_divide_up(task->columns, box_width);
+    uint64_t width = sr_divide_up(task->columns, task->tiles);
+    task->width = (uint32_t)(task->tiles > 1 ? sr_round_up(width, WARP) : width);
+    task->tiles = sr_divide_up(task->columns, task->width);
+}
+
+/* Threads for each cell of a whole box: few, to save merging, but enough to coalesce and to leave none idle. */
+static uint32_t choose_lanes(const sr_task *task, uint32_t element_bytes, uint32_t threads, uint64_t boxes_a_run) {
+    uint64_t bytes = task->length / task->segments * element_bytes;
+    uint32_t lanes = 1, most = threads / task->width, coalescing = task->columns == 1 ? 8 : WARP / task->width;
+    while (2 * lanes <= most && bytes >= (uint64_t)2 * lanes * LANE_BYTES &&
+           (lanes < coalescing || boxes_a_run * lanes < (uint64_t)4 * most))
+        lanes *= 2;
+    if (task->columns == 1 && lanes == 1 && bytes > 64 && !task->offsets)
+        lanes = (uint32_t)sr_min(2, most);
+    return lanes;
+}
+
+void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t runs) {
+    uint32_t element_bytes = sr_dtype_size(launch->rules.dtype);
+    uint64_t work = 0, steps = 0, boxes = 0;
+    for (uint32_t t = 0; t < launch->task_count; t++) {
+        const sr_task *task = &tasks[t];
+        work += (task->length + task->segments * SR_CLOSING_STEPS) * task->outer * task->columns * element_bytes;
+    }
+    if (runs == 0)
+        runs = (uint32_t)sr_max(1, sr_min(appetite.runs, work / appetite.run_bytes));
+    launch->slot_width = 1;
+    for (uint32_t t = 0; t < launch->task_count; t++) {
+        sr_task *task = &tasks[t];
+        cut_tiles(task, appetite.box_width);
+        uint64_t own_boxes = task->segments * sr_segment_boxes(task);
+        /* All tasks of a launch must weigh a step alike, so only one that is alone has a coarser grain. */
+        bool regular = !task->offsets && launch->task_count == 1;
+        task->grain = 1;
+        if (regular && own_boxes >= (uint64_t)BOXES_FOR_WHOLE * runs)
+            task->grain = sr_max(1, task->length);
+        else if (regular && task->length * own_boxes / runs >= (uint64_t)BOXES_FOR_WHOLE * ALIGNED_GRAIN)
+            task->grain = ALIGNED_GRAIN;
+        task->lanes = choose_lanes(task, element_bytes, appetite.threads, sr_divide_up(own_boxes, runs));
+        task->first_step = steps;
+        task->first_box = boxes;
+        steps += sr_task_steps(task);
+        boxes += own_boxes;
+        if (task->offsets || task->grain < task->length)
+            launch->slot_width = (uint32_t)sr_max(launch->slot_width, task->width);
+    }
+    launch->runs = (uint32_t)sr_min(runs, steps);
+}
+
+sr_run_plan sr_plan_of_run(const sr_launch *launch, uint32_t run) {
+    sr_line line = sr_line_of(launch);
+    sr_run_record record = {0};
+    sr_run_plan plan = {.first_box = UINT64_MAX};
+    for (uint32_t t = sr_task_at(launch, sr_run_start(line, run)); sr_run_reaches(launch, line, run, t); t++) {
+        const sr_task *task = &launch->tasks[t];
+        sr_share share;
+        sr_share_of(&share, task, line, run);
+        sr_record_share(&record, task, &share);
+        plan.first_box = sr_min(plan.first_box, task->first_box + share.first_box);
+        plan.last_box = task->first_box + share.last_box;
+    }
+    plan.elements = record.elements;
+    plan.parked = record.parked;
+    return plan;
+}

@@ -1,0 +1,87 @@
+/* The steps that turn keys into offsets, on the device, before a launch reduces them. */
+#ifndef SR_PLAN_RAGGED_H
+#define SR_PLAN_RAGGED_H
+
+#include "plan/launch.h"
+
+/* Finds the rows whose key differs from the one before, each of which closes a streak. The streak that was open before
+ * row 0 began `open_length` rows earlier with the key `open_key`; if that length is 0, there is none. Keys are equal
+ * when their bits are. Each output needs room for `rows` streaks. */
+typedef struct {
+    const void *keys;
+    uint64_t rows, open_key, open_length;
+    uint32_t key_size;
+
+    void *values; /* the key of each closed streak */
+    sr_status *status;
+    void *scratch; /* of sr_streak_scratch bytes */
+
+    /* For --keys: 0, each closing row, and `rows`. The task gets its segments and closed cells. */
+    int64_t *offsets;
+    sr_task *task;
+
+    /* For rle, when there are no offsets. Only streaks of `least` rows or more are listed. */
+    int64_t *starts, *lengths;
+    uint64_t first_row, least;
+} sr_streak_search;
+
+enum { SR_MOST_STREAK_BLOCKS = 2048 };
+
+/* The closing rows of a block of rows. Only the blocks before it can tell how long its first streak is, so that one is
+ * not among its `streaks`. */
+typedef struct {
+    uint64_t streaks;
+    int64_t first, last; /* `first` is -1 if there are none */
+} sr_streak_block;
+
+/* Extends all that came before by a block. Before the first, `last` is where the open streak began. */
+SR_INLINE sr_streak_block sr_join_streak_blocks(sr_streak_block before, sr_streak_block block, uint64_t least) {
+    if (block.first >= 0) {
+        before.streaks += block.streaks + ((uint64_t)(block.first - before.last) >= least);
+        before.last = block.last;
+    }
+    return before;
+}
+
+SR_INLINE void sr_list_streak(const sr_streak_search *search, uint64_t number, int64_t start, int64_t end) {
+    if (search->offsets) {
+        search->offsets[number + 1] = end;
+    } else {
+        search->starts[number] = (int64_t)search->first_row + start;
+        search->lengths[number] = end - start;
+    }
+}
+
+SR_INLINE void sr_end_streak_search(const sr_streak_search *search, sr_streak_block total, uint64_t last_key) {
+    search->status->streaks = total.streaks;
+    search->status->open_row = total.last;
+    search->status->open_key = last_key;
+    if (search->offsets) {
+        search->offsets[0] = 0;
+        search->offsets[total.streaks + 1] = (int64_t)search->rows;
+        search->task->segments = total.streaks + 1;
+        search->task->closed = total.streaks * search->task->outer * search->task->columns;
+    }
+}
+
+/* The blocks, then a bit for each row in whole tiles of 32768. */
+SR_INLINE uint64_t sr_streak_scratch(uint64_t rows) {
+    return SR_MOST_STREAK_BLOCKS * sizeof(sr_streak_block) + sr_round_up(rows, 32768) / 8;
+}
+
+/* A counting sort of rows by group. Rows of a group come in any order, which no exact result can show. */
+typedef struct {
+    const uint32_t *groups; /* of each row, below `count` */
+    uint64_t rows, count;
+    uint32_t *order;
+    int64_t *offsets; /* count + 1 */
+    void *scratch;    /* of sr_sort_scratch bytes */
+} sr_group_sort;
+
+enum { SR_SORT_BLOCKS = 1024 };
+
+SR_INLINE uint64_t sr_sort_scratch(uint64_t count) {
+    return (count + SR_SORT_BLOCKS) * sizeof(uint32_t);
+}
+
+#endif
