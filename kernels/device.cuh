@@ -1,0 +1,116 @@
+// Every intrinsic that the kernels use beyond those of exact/portable.h. The emulator has its own copy of this file.
+#ifndef SR_KERNELS_DEVICE_CUH
+#define SR_KERNELS_DEVICE_CUH
+
+#include "exact/portable.h"
+#include "tuning.h"
+
+#define SR_KERNEL(name, blocks) extern "C" __global__ void __launch_bounds__(SR_BLOCK, blocks) name
+#define SR_SHARED __shared__
+#define SR_MEMBER __device__ __forceinline__
+
+constexpr uint32_t all_lanes = 0xffffffff;
+
+struct alignas(16) Vector {
+    uint32_t word[4];
+};
+
+SR_INLINE uint32_t thread_number() {
+    return threadIdx.x;
+}
+
+SR_INLINE uint32_t block_number() {
+    return blockIdx.x;
+}
+
+SR_INLINE uint32_t block_count() {
+    return gridDim.x;
+}
+
+SR_INLINE void sync_block() {
+    __syncthreads();
+}
+
+SR_INLINE void sync_warp() {
+    __syncwarp();
+}
+
+// Orders this thread's accesses, and those it has synchronised with, for the whole device.
+SR_INLINE void fence() {
+    __threadfence();
+}
+
+SR_INLINE uint32_t votes(bool vote) {
+    return __ballot_sync(all_lanes, vote);
+}
+
+// The lanes that hold the same value as this one.
+SR_INLINE uint32_t peers(uint32_t value) {
+    return __match_any_sync(all_lanes, value);
+}
+
+template <class T>
+SR_INLINE T from_lane(T value, uint32_t lane) {
+    return __shfl_sync(all_lanes, value, (int)lane);
+}
+
+// From `distance` lanes up; the top lanes get their own value back.
+template <class T>
+SR_INLINE T from_above(T value, uint32_t distance) {
+    return __shfl_down_sync(all_lanes, value, distance);
+}
+
+template <class T>
+SR_INLINE T from_below(T value, uint32_t distance) {
+    return __shfl_up_sync(all_lanes, value, distance);
+}
+
+// Atomic, on shared or global memory; gives the old value.
+SR_INLINE uint32_t fetch_add(uint32_t *word, uint32_t value) {
+    return atomicAdd(word, value);
+}
+
+SR_INLINE uint32_t count_bits(uint32_t bits) {
+    return (uint32_t)__popc(bits);
+}
+
+SR_INLINE uint32_t lowest_bit(uint32_t bits) {
+    return (uint32_t)__ffs((int)bits) - 1;
+}
+
+SR_INLINE double add_up(double a, double b) {
+    return __dadd_ru(a, b);
+}
+
+SR_INLINE double add_down(double a, double b) {
+    return __dadd_rd(a, b);
+}
+
+SR_INLINE float from_half(uint32_t bits) {
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"((uint16_t)bits));
+    return x;
+}
+
+// Reads global memory that no thread writes during the launch.
+template <class T>
+SR_INLINE T read_only(const T *address) {
+    return __ldg(address);
+}
+
+SR_INLINE Vector read_only(const Vector *address) {
+    uint4 v = __ldg(reinterpret_cast<const uint4 *>(address));
+    return {{v.x, v.y, v.z, v.w}};
+}
+
+SR_INLINE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+SR_INLINE uint64_t nanoseconds() {
+    uint64_t time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* The kernels that are built, and the numbers that they are tuned with. None of this can change a result. */
+#ifndef SR_KERNELS_TUNING_H
+#define SR_KERNELS_TUNING_H
+
+#include "exact/rules.h"
+
+enum {
+    SR_WARP = 32,
+    SR_BLOCK = 256,         /* threads of a run */
+    SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
+    SR_SMALL_CELL = 8,      /* a plain sum of up to this many elements needs no cell */
+    SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
+    SR_WARP_SEGMENT = 8192, /* and one warp */
+    SR_LONG_BOXES = 128,    /* that a run can put off until all of its threads are free */
+    SR_AHEAD_BYTES = 16384, /* how far short segments are prefetched */
+
+    SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
+    SR_STREAK_BLOCKS = 6,           /* on a multiprocessor */
+    SR_SORT_TILE = 8 * SR_BLOCK,
+    SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */
+};
+
+enum {
+    SR_TUNED_SUM = SR_NEED_COUNT | SR_NEED_SUM,
+    SR_TUNED_SQUARES = SR_NEED_COUNT | SR_NEED_SQUARES,
+    SR_TUNED_SPREAD = SR_TUNED_SUM | SR_NEED_SQUARES,
+    SR_TUNED_DOT = SR_NEED_COUNT | SR_NEED_DOT,
+    SR_TUNED_RANGE = SR_NEED_COUNT | SR_NEED_MIN | SR_NEED_MAX,
+    SR_TUNED_SUMMARY = SR_TUNED_SPREAD | SR_TUNED_RANGE
+};
+
+/* X(name, dtype, accumulators, blocks on a multiprocessor). A launch takes the first kernel of its shape that has its
+ * dtype, just its sums, and at least its other accumulators. The last of each list takes anything. */
+#define SR_ROW_KERNELS(X)                                                                                              \
+    X(rows_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                           \
+    X(rows_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                           \
+    X(rows_f16_sum, SR_F16, SR_TUNED_SUM, 4)                                                                           \
+    X(rows_bf16_sum, SR_BF16, SR_TUNED_SUM, 4)                                                                         \
+    X(rows_f32_squares, SR_F32, SR_TUNED_SQUARES, 4)                                                                   \
+    X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 4)                                                                   \
+    X(rows_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                     \
+    X(rows_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                     \
+    X(rows_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                           \
+    X(rows_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                           \
+    X(rows_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                       \
+    X(rows_f64_range, SR_F64, SR_TUNED_RANGE, 4)                                                                       \
+    X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 2)                                                                   \
+    X(rows_f64_summary, SR_F64, SR_TUNED_SUMMARY, 2)                                                                   \
+    X(rows_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+
+#define SR_SEGMENT_KERNELS(X)                                                                                          \
+    X(segments_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                       \
+    X(segments_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                       \
+    X(segments_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                 \
+    X(segments_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                       \
+    X(segments_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                       \
+    X(segments_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+
+#define SR_COLUMN_KERNELS(X)                                                                                           \
+    X(columns_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                        \
+    X(columns_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                        \
+    X(columns_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                  \
+    X(columns_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                  \
+    X(columns_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                    \
+    X(columns_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+
+#endif
