@@ -1,0 +1,32 @@
+/* The command line. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "engine/engine.h"
+#include "output/output.h"
+
+typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN } command;
+
+typedef struct {
+    command command;
+    sr_layout layout;
+    sr_inputs inputs;
+    sr_request request;
+    sr_schedule schedule;
+    sr_output output;
+    const char *device, *shard;
+    uint32_t threads;
+    bool profile;
+    const char *profile_path;
+    bool progress, quiet, verbose, help, version;
+    sr_bytes paths, patterns; /* of const char * */
+} options;
+
+/* `parsed` starts zeroed, and must stay in place. */
+bool parse_options(options *parsed, int argc, char **argv, sr_error *error);
+void free_options(options *parsed);
+void print_help(FILE *to);
+
+#endif

@@ -1,0 +1,302 @@
+/* Turns each item into a job: its axes, its rules, the order in which it is read, and where its cells go. */
+#include "engine/engine.h"
+
+#include "base/system.h"
+#include "engine/job.h"
+#include "engine/tally.h"
+#include "engine/transposer.h"
+
+/* A sink that merges every cell into one. */
+typedef struct {
+    sr_sink sink;
+    sr_tally tally;
+} totaller;
+
+typedef struct {
+    const sr_request *request;
+    sr_pipeline pipeline;
+    sr_sink *sink;
+    sr_error *error;
+    sr_rules *rules[SR_DTYPES][SR_DTYPES]; /* made when first needed; entries that share them can share a launch */
+    sr_transposer transposer;
+    totaller total;
+    uint64_t total_elements;
+    sr_buffer vector;
+    const sr_array *vector_array;
+} engine;
+
+uint64_t sr_memory_limit(const sr_schedule *schedule) {
+    return schedule->memory ? schedule->memory : sr_usable_memory() / 2;
+}
+
+static bool total_begin(sr_sink *sink, const sr_table *table, sr_error *error) {
+    (void)sink, (void)table, (void)error;
+    return true;
+}
+
+static bool total_write(sr_sink *sink, const sr_block *block, sr_error *error) {
+    return sr_tally_merge(&((totaller *)sink)->tally, 0, block->states, &block->pool, error);
+}
+
+static bool total_end(sr_sink *sink, sr_error *error) {
+    (void)sink, (void)error;
+    return true;
+}
+
+/* The dtype whose results are those of a total over arrays of both; `a` may be SR_NO_DTYPE. */
+static sr_dtype common_dtype(sr_dtype a, sr_dtype b) {
+    if (sr_is_float(a) || sr_is_float(b))
+        return SR_F64;
+    return (a == SR_NO_DTYPE || sr_is_unsigned(a)) && sr_is_unsigned(b) ? SR_U64 : SR_I64;
+}
+
+static sr_rules total_rules(const sr_request *request, const sr_catalog *catalog) {
+    sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+        dtype = common_dtype(dtype, item->array->dtype);
+        if (item->operand[SR_WITH])
+            y_dtype = common_dtype(y_dtype, item->operand[SR_WITH]->dtype);
+    }
+    return sr_rules_of(request, dtype, y_dtype);
+}
+
+static bool write_total(engine *self) {
+    sr_table table = {.name = "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
+    sr_table_set_rules(&table, self->total.tally.rules);
+    return self->sink->begin(self->sink, &table, self->error) &&
+           sr_tally_write(&self->total.tally, 0, 1, NULL, self->sink, self->error) &&
+           self->sink->end(self->sink, self->error);
+}
+
+static bool choose_rules(engine *self, sr_job *job) {
+    const sr_array *y = job->item->operand[SR_WITH];
+    sr_dtype dtype = job->item->array->dtype, y_dtype = y ? y->dtype : SR_NO_DTYPE;
+    sr_rules **rules = &self->rules[dtype][y_dtype];
+    if (!*rules) {
+        if (!(*rules = sr_new(1, sizeof **rules, self->error)))
+            return false;
+        **rules = sr_rules_of(self->request, dtype, y_dtype);
+        (*rules)->partial |= self->request->total;
+        if (!sr_rules_set_missing(*rules, self->request, self->error))
+            return false;
+    }
+    job->rules = *rules;
+    sr_table_set_rules(&job->table, job->rules);
+    return true;
+}
+
+static bool cuts_rows(const sr_job *job) {
+    const sr_item *item = job->item;
+    return job->request->layout->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] ||
+           item->operand[SR_GROUP];
+}
+
+static bool choose_axes(sr_job *job) {
+    const sr_array *array = job->item->array;
+    bool by_rows = cuts_rows(job);
+    if (array->shape.rank == 0 && (by_rows || job->request->shards))
+        return SR_FAIL(job->error, "%s: a single value has no rows to cut", array->title);
+    if (!sr_layout_axes(job->request->layout, array->shape.rank, by_rows ? 1 : UINT32_MAX, &job->reduced, job->error))
+        return SR_FAIL_IN(job->error, "%s", array->title);
+    job->reduced |= by_rows;
+    return true;
+}
+
+static bool choose_pairing(sr_job *job) {
+    const sr_array *x = job->item->array, *indices = job->item->operand[SR_GATHER];
+    sr_array *y = job->item->operand[SR_WITH];
+    sr_shape reduced = sr_shape_pick(&x->shape, job->reduced);
+    if (!y)
+        return true;
+    job->pairing = indices ? SR_PAIR_GATHER : sr_shapes_match(&x->shape, &y->shape) ? SR_PAIR_SAME : SR_PAIR_VECTOR;
+    if (job->pairing != SR_PAIR_SAME && !sr_array_settle(y, job->error))
+        return false;
+    if (indices && !sr_shapes_match(&x->shape, &indices->shape))
+        return SR_FAIL(job->error, "%s: --gather has shape %s, but %s has %s", indices->title,
+                       sr_shape_spell(&indices->shape).text, x->title, sr_shape_spell(&x->shape).text);
+    if (indices && (y->shape.rank != 1 || y->shape.length[0] > UINT32_MAX))
+        return SR_FAIL(job->error, "%s: with --gather, --with must have one axis of under 2^32 elements", y->title);
+    if (job->pairing == SR_PAIR_VECTOR && !sr_shapes_match(&reduced, &y->shape))
+        return SR_FAIL(job->error, "%s: --with has shape %s, but must have that of %s (%s) or of its reduced axes (%s)",
+                       y->title, sr_shape_spell(&y->shape).text, x->title, sr_shape_spell(&x->shape).text,
+                       sr_shape_spell(&reduced).text);
+    return true;
+}
+
+static int long_axes(const sr_shape *shape, uint32_t axes) {
+    int count = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        count += axes >> axis & 1 && shape->length[axis] != 1;
+    return count;
+}
+
+/* A Fortran array is reduced as it is stored unless positions or rows must come in C order. */
+static bool can_read_as_stored(const sr_job *job) {
+    const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
+    bool ordered = job->pairing == SR_PAIR_VECTOR;
+    for (uint32_t k = 0; k < job->rules->ops; k++)
+        ordered |= job->rules->op[k] == SR_OP_ARGMIN || job->rules->op[k] == SR_OP_ARGMAX;
+    return sr_array_is_transposed(x) && !cuts_rows(job) && !job->request->shards && job->pairing != SR_PAIR_GATHER &&
+           (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
+           !(ordered && long_axes(&x->shape, job->reduced) > 1) &&
+           !(job->rules->partial && long_axes(&x->shape, ~job->reduced) > 1);
+}
+
+static bool choose_rows(sr_job *job) {
+    const sr_array *array = job->item->array;
+    const sr_request *request = job->request;
+    uint64_t rows = array->shape.length[0];
+    if (!request->shards)
+        return true;
+    if (sr_shape_unknown_axis(&array->shape) >= 0)
+        return SR_FAIL(job->error, "%s: --shard needs the row count; give the whole --shape", array->title);
+    job->reading.some_rows = true;
+    job->reading.first_row = (uint64_t)((sr_u128)rows * request->shard / request->shards);
+    job->reading.end_row = (uint64_t)((sr_u128)rows * (request->shard + 1) / request->shards);
+    if (job->reduced & 1)
+        job->first_position = job->reading.first_row * sr_shape_product(&array->shape, job->reduced & ~1U);
+    return true;
+}
+
+static bool load_vector(engine *self, sr_array *y) {
+    if (self->vector_array == y)
+        return true;
+    sr_reader *reader = sr_pipeline_drain(&self->pipeline) ? sr_reader_open(y, (sr_reading){0}, self->error) : NULL;
+    bool loaded =
+        reader && sr_pipeline_load(&self->pipeline, &self->vector, reader, y) && sr_reader_finish(reader, self->error);
+    sr_reader_close(reader);
+    self->vector_array = y;
+    return loaded;
+}
+
+static bool open_operand(engine *self, sr_job *job, sr_operand k) {
+    sr_array *operand = job->item->operand[k];
+    const sr_array *x = job->item->array;
+    if (k == SR_WITH && job->pairing != SR_PAIR_SAME)
+        return load_vector(self, operand) && (job->vector = self->vector.at);
+    if (k != SR_WITH && k != SR_KEYS && (!sr_is_integer(operand->dtype) || (operand->labels && k != SR_GROUP)))
+        return SR_FAIL(job->error, "%s: %s must be integers%s, not %s", operand->title,
+                       k == SR_GATHER    ? "indices"
+                       : k == SR_OFFSETS ? "offsets"
+                                         : "the keys of --group",
+                       k == SR_GROUP ? " or text" : "", operand->labels ? "text" : sr_dtype_name(operand->dtype));
+    if (k >= SR_OFFSETS && (operand->shape.rank == 0 || sr_shape_product(&operand->shape, ~1U) != 1))
+        return SR_FAIL(job->error, "%s: %s must have one axis, not shape %s", operand->title,
+                       k == SR_OFFSETS ? "offsets" : "keys", sr_shape_spell(&operand->shape).text);
+    if (job->reading.some_rows && !sr_array_settle(operand, job->error))
+        return false;
+    uint64_t rows = x->shape.length[0], own = operand->shape.length[0];
+    if (k != SR_OFFSETS && x->shape.rank && rows != own && rows != SR_UNKNOWN && own != SR_UNKNOWN)
+        return SR_FAIL(job->error, "%s: there are %llu %s, but %s has %llu rows", operand->title,
+                       (unsigned long long)own, k >= SR_KEYS ? "keys" : "rows", x->title, (unsigned long long)rows);
+    return (job->operand[k] = sr_reader_open(operand, job->reading, job->error)) != NULL;
+}
+
+/* `plan` reads no elements if their number is known. */
+static bool open_readers(engine *self, sr_job *job) {
+    sr_array *array = job->item->array;
+    bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
+    if (reads && !array->source && !array->parts)
+        return sr_array_settle(array, job->error);
+    if (reads && !(job->x = sr_reader_open(array, job->reading, job->error)))
+        return false;
+    job->table.origin.shape = job->shape = array->shape;
+    job->table.origin.reduced = job->reduced;
+    if (job->reading.some_rows)
+        job->shape.length[0] = job->reading.end_row - job->reading.first_row;
+    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
+        if (job->item->operand[k] && !open_operand(self, job, k))
+            return false;
+    return true;
+}
+
+static bool finish_readers(sr_job *job) {
+    static const char *const units[SR_OPERANDS] = {"elements", "indices", "offsets", "keys", "keys"};
+    if (job->x && !sr_reader_finish(job->x, job->error))
+        return false;
+    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++) {
+        uint64_t extra, got = 0;
+        if (job->operand[k] &&
+            (!sr_reader_read(job->operand[k], &extra, 1, &got, job->error) ||
+             (got ? !sr_job_mismatch(job, k, units[k], false) : !sr_reader_finish(job->operand[k], job->error))))
+            return false;
+    }
+    int unknown = sr_shape_unknown_axis(&job->shape);
+    if (job->pairing == SR_PAIR_VECTOR && unknown >= 0 && job->reduced >> unknown & 1 &&
+        job->elements_read / sr_shape_product(&job->shape, ~job->reduced) <
+            sr_shape_elements(&job->item->operand[SR_WITH]->shape))
+        return sr_job_mismatch(job, SR_WITH, "elements", false);
+    return sr_pipeline_return_loans(job->pipeline);
+}
+
+static bool run_job(engine *self, sr_job *job) {
+    if (!choose_rules(self, job) || !choose_axes(job) || !choose_pairing(job) || !choose_rows(job))
+        return false;
+    job->reading.as_stored = can_read_as_stored(job);
+    if (self->request->total)
+        job->sink = &self->total.sink;
+    else if (job->reading.as_stored && long_axes(&job->item->array->shape, ~job->reduced) > 1)
+        job->sink = &self->transposer.sink;
+    bool (*reduce)(sr_job *) = self->request->op_count == 0   ? sr_encode_streaks
+                               : job->item->operand[SR_GROUP] ? sr_reduce_groups
+                               : job->item->operand[SR_KEYS]  ? sr_reduce_streaks
+                               : cuts_rows(job)               ? sr_reduce_segments
+                                                              : sr_reduce_axes;
+    return open_readers(self, job) && reduce(job) && finish_readers(job);
+}
+
+/* After a failure, a launch may still be reading what a reader lent. */
+static bool reduce_item(engine *self, const sr_item *item) {
+    sr_job job = {.pipeline = &self->pipeline,
+                  .request = self->request,
+                  .item = item,
+                  .sink = self->sink,
+                  .error = self->error,
+                  .first_index = self->request->total ? self->total_elements : 0,
+                  .table = {.name = item->name}};
+    bool done = run_job(self, &job);
+    if (!done)
+        sr_pipeline_halt(&self->pipeline);
+    self->total_elements += job.reading.some_rows ? sr_shape_elements(&item->array->shape) : job.elements_read;
+    sr_reader_close(job.x);
+    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
+        sr_reader_close(job.operand[k]);
+    sr_bytes_free(&job.indices);
+    return done;
+}
+
+static bool reduce_all(engine *self, const sr_catalog *catalog) {
+    const sr_schedule *schedule = self->pipeline.schedule;
+    sr_bytes *seconds = &self->pipeline.outcome->profile.reduce_seconds;
+    if (!sr_bytes_extend(seconds, sr_max(1, schedule->on_plan ? 1 : schedule->repeat) * sizeof(double), self->error) ||
+        !sr_tally_grow(&self->total.tally, 1, self->error))
+        return false;
+    memset(seconds->data, 0, seconds->size);
+    for (size_t i = 0; i < catalog->count; i++)
+        if (!reduce_item(self, &catalog->items[i]))
+            return false;
+    return sr_pipeline_drain(&self->pipeline) && (!self->request->total || schedule->on_plan || write_total(self));
+}
+
+bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_schedule *schedule, sr_backend *backend,
+               sr_sink *sink, sr_outcome *outcome, sr_error *error) {
+    sr_rules total = total_rules(request, catalog);
+    engine self = {.request = request, .sink = sink, .error = error};
+    self.total = (totaller){{.begin = total_begin, .write = total_write, .end = total_end}, {.rules = &total}};
+    sr_pipeline_start(&self.pipeline, backend, schedule, outcome, error);
+    self.pipeline.check_finite = request->check_finite;
+    sr_transposer_start(&self.transposer, sink);
+
+    bool done = reduce_all(&self, catalog);
+
+    outcome->profile.phase[SR_COPY] = backend->copy_seconds;
+    sr_pipeline_halt(&self.pipeline);
+    sr_buffer_free(&self.pipeline, &self.vector);
+    sr_pipeline_free(&self.pipeline);
+    sr_transposer_free(&self.transposer);
+    sr_tally_free(&self.total.tally);
+    for (int dtype = 0; dtype < SR_DTYPES; dtype++)
+        for (int y_dtype = 0; y_dtype < SR_DTYPES; y_dtype++)
+            free(self.rules[dtype][y_dtype]);
+    return done;
+}

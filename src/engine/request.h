@@ -1,0 +1,38 @@
+/* What is asked of the engine. */
+#ifndef SR_ENGINE_REQUEST_H
+#define SR_ENGINE_REQUEST_H
+
+#include "layout/layout.h"
+#include "output/sink.h"
+
+/* What decides the results. */
+typedef struct {
+    int op_count; /* 0 for run-length encoding */
+    sr_op ops[SR_OPS];
+    sr_dtype out_dtype; /* or SR_NO_DTYPE */
+    bool skip_nan;
+    const char *missing; /* as the user spelt it, or NULL */
+    uint64_t ddof;
+    bool check_finite, total, partial;
+    uint64_t min_length;    /* of a listed streak */
+    uint32_t shard, shards; /* `shards` is 0 without --shard */
+    const sr_layout *layout;
+} sr_request;
+
+const char *sr_op_name(sr_op op);
+
+/* The rules for arrays of one dtype; y_dtype is SR_NO_DTYPE without `dot`. Ignores `missing`. */
+sr_rules sr_rules_of(const sr_request *request, sr_dtype dtype, sr_dtype y_dtype);
+/* Reads request->missing in the rules' dtype. A value that the dtype cannot hold matches nothing. */
+bool sr_rules_set_missing(sr_rules *rules, const sr_request *request, sr_error *error);
+/* Sets a table's columns, and the rules of its origin. */
+void sr_table_set_rules(sr_table *table, const sr_rules *rules);
+/* Cells 0 to `cells` - 1 of what a launch or sr_cell_finish wrote, with room for `capacity`. */
+sr_block sr_block_of(const sr_rules *rules, const void *results, uint64_t capacity, uint64_t cells);
+
+/* The bytes of a closed cell. */
+static inline uint64_t sr_closed_cell_bytes(const sr_rules *rules) {
+    return rules->partial ? rules->cell_words * sizeof(uint64_t) : rules->result_bytes;
+}
+
+#endif

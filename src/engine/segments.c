@@ -1,0 +1,174 @@
+/* Reduces the segments of --offsets and --every. The offsets are streamed beside the rows, and checked on the way. */
+#include <inttypes.h>
+
+#include "engine/rows.h"
+
+enum { OFFSETS_A_READ = 8192 };
+
+typedef struct {
+    sr_rows rows;
+    sr_bytes cuts; /* of a launch: 0, then each segment's end, counted from its first row */
+    bool open;     /* a segment goes on from the last launch */
+
+    int64_t ahead[OFFSETS_A_READ];
+    uint64_t next, held, taken; /* in `ahead`; and all offsets before ahead[next] */
+    int64_t last;
+} segments;
+
+static const char *offsets_title(const segments *self) {
+    return self->rows.job->item->operand[SR_OFFSETS]->title;
+}
+
+/* Makes ahead[next] the next offset, unless there is none: then next == held. */
+static bool look_ahead(segments *self) {
+    if (self->next < self->held)
+        return true;
+    self->next = 0;
+    self->held = OFFSETS_A_READ;
+    return sr_job_read_integers(self->rows.job, SR_OFFSETS, self->ahead, &self->held);
+}
+
+static bool take_first_offset(segments *self) {
+    if (!look_ahead(self))
+        return false;
+    if (self->held == 0)
+        return SR_FAIL(self->rows.job->error, "%s: there are no offsets; they must start with 0", offsets_title(self));
+    self->next = self->taken = 1;
+    return self->ahead[0] == 0 ||
+           SR_FAIL(self->rows.job->error, "%s: position 0: offsets must start at 0, not %" PRId64, offsets_title(self),
+                   self->ahead[0]);
+}
+
+static bool add_cut(segments *self, uint64_t row) {
+    int64_t cut = (int64_t)row;
+    return sr_bytes_append(&self->cuts, &cut, sizeof cut, self->rows.job->error);
+}
+
+static uint64_t closed_segments(const segments *self) {
+    return self->cuts.size / sizeof(int64_t) - 1;
+}
+
+static int64_t last_cut(const segments *self) {
+    return ((const int64_t *)self->cuts.data)[closed_segments(self)];
+}
+
+/* Takes the offsets that a launch can hold, and says how many rows that is. */
+static bool take_offsets(segments *self, uint64_t *count) {
+    const sr_rows *rows = &self->rows;
+    for (; look_ahead(self); self->next++, self->taken++) {
+        bool exhausted = self->next == self->held;
+        if (exhausted || closed_segments(self) == rows->most_segments) {
+            *count = (uint64_t)last_cut(self);
+            return true;
+        }
+        int64_t offset = self->ahead[self->next];
+        if (offset < self->last)
+            return SR_FAIL(rows->job->error, "%s: position %" PRIu64 ": offsets fall from %" PRId64 " to %" PRId64,
+                           offsets_title(self), self->taken, self->last, offset);
+        if ((uint64_t)offset - rows->done > rows->most_rows) {
+            *count = rows->most_rows;
+            return true;
+        }
+        if (!add_cut(self, (uint64_t)offset - rows->done))
+            return false;
+        self->last = offset;
+    }
+    return false;
+}
+
+/* The rows ended at rows.done, in a launch that began at `first`. Names the first offset past them. */
+static bool past_the_rows(const segments *self, uint64_t first) {
+    const int64_t *cuts = self->cuts.data;
+    uint64_t position = self->taken;
+    int64_t offset = self->next < self->held ? self->ahead[self->next] : 0;
+    for (uint64_t i = closed_segments(self); i > 0 && first + (uint64_t)cuts[i] > self->rows.done; i--, position--)
+        offset = (int64_t)first + cuts[i];
+    return SR_FAIL(self->rows.job->error,
+                   "%s: position %" PRIu64 ": offset %" PRId64 " is past the %" PRIu64 " rows of %s",
+                   offsets_title(self), position, offset, self->rows.done, self->rows.job->item->array->title);
+}
+
+static bool send_entry(segments *self, sr_entry *entry, uint64_t count, bool stays_open) {
+    sr_job *job = self->rows.job;
+    entry->task.closed = closed_segments(self) * self->rows.cells;
+    entry->task.carried = self->open ? self->rows.cells : 0;
+    if (stays_open && !add_cut(self, count))
+        return false;
+    entry->task.segments = closed_segments(self);
+    self->open = stays_open;
+    if (entry->task.segments == 0 || self->rows.cells == 0)
+        return true;
+    return (entry->task.offsets = sr_pipeline_put(job->pipeline, self->cuts.data, self->cuts.size)) &&
+           sr_pipeline_add(job->pipeline, job->sink, entry);
+}
+
+static bool start_launch(segments *self) {
+    self->cuts.size = 0;
+    return add_cut(self, 0);
+}
+
+static bool check_all_rows_taken(segments *self) {
+    sr_job *job = self->rows.job;
+    uint64_t extra = 1;
+    sr_entry unused;
+    if (!self->rows.ended && !sr_rows_feed(&self->rows, &unused, &extra, 0, 0))
+        return false;
+    return self->rows.done == (uint64_t)self->last ||
+           SR_FAIL(job->error,
+                   "%s: position %" PRIu64 ": the offsets end at %" PRId64 ", before the rows of %s (shape %s) do",
+                   offsets_title(self), self->taken - 1, self->last, job->item->array->title,
+                   sr_shape_spell(&job->shape).text);
+}
+
+static bool reduce_by_offsets(segments *self) {
+    if (!take_first_offset(self))
+        return false;
+    do {
+        uint64_t first = self->rows.done, asked, count;
+        sr_entry entry;
+        if (!start_launch(self) || !take_offsets(self, &asked))
+            return false;
+        count = asked;
+        if (!sr_rows_feed(&self->rows, &entry, &count, self->cuts.size + sizeof(int64_t), closed_segments(self)))
+            return false;
+        if (count < asked)
+            return past_the_rows(self, first);
+        if (!send_entry(self, &entry, count, count > (uint64_t)last_cut(self)))
+            return false;
+    } while (self->next < self->held);
+    return check_all_rows_taken(self);
+}
+
+static bool reduce_by_every(segments *self, uint64_t every) {
+    while (!self->rows.ended) {
+        uint64_t first = self->rows.done,
+                 count = sr_min(self->rows.most_rows, sr_times(self->rows.most_segments, every));
+        count = sr_min(count, self->rows.job->shape.length[0] - first);
+        uint64_t most = count / every + 2;
+        sr_entry entry;
+        if (!start_launch(self) || !sr_rows_feed(&self->rows, &entry, &count, (most + 1) * sizeof(int64_t), most))
+            return false;
+        for (uint64_t cut = every - first % every; cut <= count; cut += every)
+            if (!add_cut(self, cut))
+                return false;
+        bool unfinished = self->rows.done % every != 0;
+        if ((unfinished && self->rows.ended && !add_cut(self, count)) ||
+            !send_entry(self, &entry, count, unfinished && !self->rows.ended))
+            return false;
+    }
+    return true;
+}
+
+bool sr_reduce_segments(sr_job *job) {
+    uint64_t every = job->request->layout->every;
+    uint64_t length = every ? job->shape.length[0] : job->item->operand[SR_OFFSETS]->shape.length[0];
+    uint64_t count = length == SR_UNKNOWN ? length : every ? sr_divide_up(length, every) : length - (length > 0);
+    segments *self = sr_new(1, sizeof *self, job->error);
+    bool done =
+        self && sr_rows_start(&self->rows, job, count, 0) && sr_pipeline_begin(job->pipeline, job->sink, &job->table) &&
+        (every ? reduce_by_every(self, every) : reduce_by_offsets(self)) && sr_pipeline_end(job->pipeline, job->sink);
+    if (self)
+        sr_bytes_free(&self->cuts);
+    free(self);
+    return done;
+}

@@ -1,0 +1,53 @@
+/* Where results go: a table for each array, in blocks of cells. */
+#ifndef SR_OUTPUT_SINK_H
+#define SR_OUTPUT_SINK_H
+
+#include "base/labels.h"
+#include "exact/wide.h"
+#include "layout/shape.h"
+
+typedef struct {
+    const char *heading; /* the op; for rle: value, start, length */
+    sr_dtype type;       /* as a block holds it: any real dtype, or SR_I192 */
+    sr_dtype stored;     /* in binary forms: SR_F64, SR_F32, SR_F16, SR_BF16, SR_I64 or SR_U64; never a rounding */
+} sr_column;
+
+/* What a table's cells were reduced from. A state file records it. */
+typedef struct {
+    const sr_rules *rules;
+    sr_shape shape;   /* of the whole array, not the shard; its slowest axis may be SR_UNKNOWN */
+    uint32_t reduced; /* a bit for each axis */
+} sr_origin;
+
+typedef struct {
+    const char *name;
+    sr_shape shape;          /* of its cells, which come in C order; length[0] may be SR_UNKNOWN */
+    sr_dtype key_dtype;      /* of the key that each index of axis 0 has, or SR_NO_DTYPE */
+    const sr_labels *labels; /* if set, keys are SR_U32 numbers of these texts */
+    int columns;
+    sr_column column[SR_OPS];
+    sr_origin origin;
+} sr_table;
+
+/* In a table with keys, a block has whole indices of axis 0, and one key for each of them. */
+typedef struct {
+    uint64_t cells;
+    const void *keys;
+    const void *column[SR_OPS];
+    /* Instead of columns, if the rules say `partial`: stored cells (exact/stored.h), and the pool of their handles. */
+    const uint64_t *states;
+    sr_pool pool;
+} sr_block;
+
+/* Each table is `begin`, any number of `write`, and `end`. A table stays in place until its end. */
+typedef struct sr_sink sr_sink;
+struct sr_sink {
+    bool (*begin)(sr_sink *self, const sr_table *table, sr_error *error);
+    bool (*write)(sr_sink *self, const sr_block *block, sr_error *error);
+    bool (*end)(sr_sink *self, sr_error *error);
+    /* After the last table. Only this makes a file appear. */
+    bool (*finish)(sr_sink *self, sr_error *error);
+    void (*close)(sr_sink *self);
+};
+
+#endif

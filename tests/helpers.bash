@@ -1,0 +1,50 @@
+# Loaded by every test file. Tests run in a folder of their own, on the device named by SPLITRED_DEVICE.
+# shellcheck shell=bash disable=SC2154 # Bats sets status, output and stderr
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export ROOT
+export BUILD=${BUILD:-$ROOT/build}
+export TESTDATA=$ROOT/testdata
+export SPLITRED_DEVICE=${SPLITRED_DEVICE:-cpu}
+export PATH=$BUILD:$PATH
+export PYTHONDONTWRITEBYTECODE=1
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# py CODE: runs Python with NumPy as np.
+py() {
+    "${PYTHON:-python3}" -c "import numpy as np
+$1"
+}
+
+# gives WANT COMMAND...: the command succeeds, prints WANT (with \t and \n expanded) and says nothing on stderr.
+gives() {
+    local want
+    want=$(printf '%b' "$1")
+    shift
+    run --separate-stderr "$@"
+    if [[ $status -ne 0 || $output != "$want" || -n $stderr ]]; then
+        printf 'command: %s\nstatus: %s\nwanted:\n%s\ngot:\n%s\nstderr: %s\n' "$*" "$status" "$want" "$output" "$stderr"
+        return 1
+    fi
+}
+
+# fails STATUS TEXT COMMAND...: the command exits with STATUS and one error line that holds TEXT.
+fails() {
+    local want=$1 text=$2
+    shift 2
+    run --separate-stderr "$@"
+    if [[ $status -ne $want || $stderr != "splitred: "*"$text"* || $stderr == *$'\n'* ]]; then
+        printf 'command: %s\nstatus: %s\nwanted: %s\nstderr: %s\n' "$*" "$status" "$text" "$stderr"
+        return 1
+    fi
+}
+
+# refuses TEXT COMMAND...: bad usage or bad input.
+refuses() {
+    fails 2 "$@"
+}
