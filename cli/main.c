@@ -44,6 +44,20 @@ static bool reduce(const sr_catalog *catalog, sr_backend *device, sr_outcome *ou
     return done;
 }
 
+static bool list(sr_error *error) {
+    sr_catalog catalog = {0};
+    bool done = sr_catalog_open(&catalog, &parsed.inputs, error);
+    for (size_t i = 0; done && i < catalog.count; i++) {
+        sr_array *array = catalog.items[i].array;
+        if ((done = sr_array_settle(array, error)))
+            printf("%s\t%s\t%s\n", catalog.items[i].name,
+                   array->dtype && !array->labels ? sr_dtype_name(array->dtype) : "text",
+                   sr_shape_spell(&array->shape).text);
+    }
+    sr_catalog_free(&catalog);
+    return done;
+}
+
 static bool run(sr_outcome *outcome, sr_error *error) {
     double start = sr_seconds();
     sr_catalog catalog = {0};
@@ -71,7 +85,7 @@ int main(int argc, char **argv) {
     else if (done && parsed.version)
         puts("splitred " SR_VERSION);
     else if (done)
-        done = run(&outcome, &error);
+        done = parsed.command == COMMAND_INFO ? list(&error) : run(&outcome, &error);
     done = done && (fflush(stdout) == 0 || SR_FAIL_ERRNO(&error, "standard output"));
     if (!done)
         fprintf(stderr, "splitred: %s\n", error.message);

@@ -2,7 +2,20 @@
 
 #include <errno.h>
 
-typedef enum { FLAG, TEXT, COUNT32, COUNT, SIZE, CHOICE, LAYOUT_FILE, LAYOUT_KEY, DTYPE, PROFILE } kind;
+typedef enum {
+    FLAG,
+    TEXT,
+    COUNT32,
+    COUNT,
+    SIZE,
+    CHOICE,
+    LAYOUT_FILE,
+    LAYOUT_KEY,
+    DTYPE,
+    PROFILE,
+    PATTERN,
+    HEADER_IN
+} kind;
 
 typedef struct {
     const char *name;
@@ -22,6 +35,14 @@ static const option table[] = {
     {"order", 0, LAYOUT_KEY, 0, "C|F", "storage order", 0, 0},
     {"endian", 0, LAYOUT_KEY, 0, "little|big", "byte order", 0, 0},
     {"offset", 0, LAYOUT_KEY, 0, "N", "bytes before the first element", 0, 0},
+    {"strides", 0, LAYOUT_KEY, 0, "N,...", "bytes between neighbours on each axis", 0, 0},
+    {"from", 0, CHOICE, AT(inputs.format), "raw|npy|npz|safetensors|text", "the input's format", 1, 0},
+    {"compression", 0, CHOICE, AT(inputs.compression), "auto|none|gzip|zlib|zstd", "and its compression", 0, 0},
+    {"select", 0, PATTERN, 0, "PATTERN", "keep the arrays with such a name", 0, 0},
+    {"separator", 0, TEXT, AT(inputs.separator), "C", "between the fields of text", 0, 0},
+    {"skip-lines", 0, COUNT, AT(inputs.skip_lines), "N", "drop the first N lines of text", 0, INT64_MAX},
+    {"header-in", 0, HEADER_IN, 0, NULL, "the first row is a header", SR_YES, 0},
+    {"no-header-in", 0, HEADER_IN, 0, NULL, "the first row is data", SR_NO, 0},
     {"axis", 0, LAYOUT_KEY, 0, "N,...", "axes to reduce; default all", 0, 0},
     {"every", 0, LAYOUT_KEY, 0, "N", "a cell for each N rows", 0, 0},
     {"offsets", 0, LAYOUT_KEY, 0, "SRC", "a cell for each segment", 0, 0},
@@ -37,7 +58,15 @@ static const option table[] = {
     {"check-finite", 0, FLAG, AT(request.check_finite), NULL, "exit 1 if a NaN or infinity took part", 0, 0},
     {"min-length", 0, COUNT, AT(request.min_length), "N", "rle: list only streaks this long", 1, INT64_MAX},
     {"output", 'o', TEXT, AT(output.path), "FILE", "where results go", 0, 0},
-    {"to", 0, CHOICE, AT(output.format), "text|json|npy|npz|raw", "their form", 0, 0},
+    {"to", 0, CHOICE, AT(output.format), "text|json|npy|npz|raw", "their form", 1, 0},
+    {"with-name", 'H', FLAG, AT(output.with_name), NULL, "give names, even for one array", 0, 0},
+    {"no-name", 0, FLAG, AT(output.no_name), NULL, "give no names", 0, 0},
+    {"header", 0, FLAG, AT(output.header), NULL, "start with the names of the columns", 0, 0},
+    {"index", 0, FLAG, AT(output.index), NULL, "give each cell's indices", 0, 0},
+    {"hex", 0, FLAG, AT(output.hex), NULL, "print floats in hexadecimal", 0, 0},
+    {"partial", 0, FLAG, AT(request.partial), NULL, "write a state for merge", 0, 0},
+    {"shard", 0, TEXT, AT(shard), "I/N|auto", "read only this share of the rows", 0, 0},
+    {"progress", 0, FLAG, AT(progress), NULL, "show a progress line", 0, 0},
     {"out-dtype", 0, DTYPE, AT(request.out_dtype), "TYPE", "round results to f16, bf16, f32 or f64", 0, 0},
     {"device", 0, TEXT, AT(device), "auto|cpu|gpu[:N]", "where to reduce", 0, 0},
     {"runs", 0, COUNT32, AT(schedule.runs), "N", "runs a launch", 1, SR_MOST_RUNS},
@@ -79,7 +108,7 @@ static bool set_number(void *field, const option *o, const char *value, sr_error
 }
 
 static bool set_choice(int *field, const option *o, const char *value, sr_error *error) {
-    *field = 1;
+    *field = (int)o->least;
     for (const char *word = o->value; *word; ++*field) {
         size_t length = strcspn(word, "|");
         if (length == strlen(value) && memcmp(word, value, length) == 0)
@@ -106,6 +135,11 @@ static bool apply(options *parsed, const option *o, const char *value, sr_error 
     case DTYPE:
         return (sr_dtype_parse(value, field, &endian, error) && *(sr_dtype *)field <= SR_BF16) ||
                SR_FAIL(error, "--%s: '%s' is not f16, bf16, f32 or f64", o->name, value);
+    case PATTERN:
+        return sr_bytes_append(&parsed->patterns, &value, sizeof value, error);
+    case HEADER_IN:
+        parsed->inputs.header = (sr_choice)o->least;
+        return true;
     case PROFILE:
         parsed->profile_path = value;
         return parsed->profile = parsed->schedule.trace_runs = true;
@@ -116,9 +150,11 @@ static bool apply(options *parsed, const option *o, const char *value, sr_error 
 
 static bool parse_command(options *parsed, const char *word, sr_error *error) {
     sr_request *request = &parsed->request;
-    parsed->command = strcmp(word, "rle") == 0    ? COMMAND_RLE
-                      : strcmp(word, "plan") == 0 ? COMMAND_PLAN
-                                                  : COMMAND_REDUCE;
+    parsed->command = strcmp(word, "rle") == 0     ? COMMAND_RLE
+                      : strcmp(word, "plan") == 0  ? COMMAND_PLAN
+                      : strcmp(word, "info") == 0  ? COMMAND_INFO
+                      : strcmp(word, "merge") == 0 ? COMMAND_MERGE
+                                                   : COMMAND_REDUCE;
     if (parsed->command != COMMAND_REDUCE) {
         request->op_count = parsed->command == COMMAND_PLAN;
         return true;
@@ -184,6 +220,10 @@ bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
                      sr_shape_unknown_axis(&storage->shape) < 0;
     parsed->inputs.paths = count > 1 ? words + 1 : standard_input;
     parsed->inputs.path_count = count > 1 ? count - 1 : !described;
+    parsed->inputs.patterns = parsed->patterns.data;
+    parsed->inputs.pattern_count = parsed->patterns.size / sizeof *words;
+    parsed->inputs.always_file = parsed->output.with_name;
+    parsed->inputs.listing = parsed->command == COMMAND_INFO;
     parsed->inputs.layout = parsed->request.layout = &parsed->layout;
     return true;
 }

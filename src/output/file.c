@@ -39,6 +39,10 @@ sr_file *sr_file_open(const char *path, sr_error *error) {
     return NULL;
 }
 
+bool sr_file_is_terminal(const sr_file *file) {
+    return isatty(file->fd);
+}
+
 static bool flush(sr_file *file, sr_error *error) {
     size_t used = file->used;
     file->used = 0;

@@ -8,6 +8,7 @@ typedef struct sr_file sr_file;
 
 /* NULL or "-" is standard output. */
 sr_file *sr_file_open(const char *path, sr_error *error);
+bool sr_file_is_terminal(const sr_file *file);
 bool sr_file_write(sr_file *file, const void *data, size_t size, sr_error *error);
 bool sr_file_commit(sr_file *file, sr_error *error);
 /* Without a commit, the old file stays. */
