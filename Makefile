@@ -26,16 +26,28 @@ SOURCES := $(filter-out src/gpu/% src/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 SOURCES += src/cpu/run_avx2.c src/cpu/run_avx512.c
 endif
+GPU_SOURCES := $(filter-out src/gpu/absent.c,$(wildcard src/gpu/*.c))
 ifeq ($(CUDA),1)
-SOURCES += $(filter-out src/gpu/absent.c,$(wildcard src/gpu/*.c)) src/gpu/images.S
+SOURCES += $(GPU_SOURCES) src/gpu/images.S
 else
 SOURCES += src/gpu/absent.c
 endif
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY := $(BUILD)/libsplitred.a
 
-.PHONY: all clean
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
 all: $(BUILD)/splitred
+
+# Keeps $(1) in the target, which changes only when $(1) does: what depends on it is rebuilt when a setting changes.
+quote = '$(subst ','\'',$(strip $(1)))'
+remember = @mkdir -p $(@D); echo $(call quote,$(1)) | cmp -s - $@ || echo $(call quote,$(1)) >$@
+
+$(BUILD)/compile.flags: FORCE
+	$(call remember,$(CC) $(ALL_CFLAGS) $(CXX) $(ALL_CXXFLAGS))
+
+$(BUILD)/link.flags: FORCE
+	$(call remember,$(LINK) $(LIBS) $(SOURCES))
 
 $(BUILD)/splitred: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -43,15 +55,15 @@ ifneq ($(CUDA),1)
 	@echo "Built for the CPU only. For the GPU, install the CUDA Toolkit, put nvcc on PATH and run make again."
 endif
 
-$(LIBRARY): $(call objects,$(SOURCES))
+$(LIBRARY): $(call objects,$(SOURCES)) $(BUILD)/link.flags
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) rcs $@ $(filter %.o,$^)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/%.o: %.cpp
+$(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CXXFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
@@ -66,13 +78,19 @@ CUDA_INCLUDE ?= $(filter-out /usr/include,$(abspath $(dir $(realpath $(NVCC)))..
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
 GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=compute_$(a),code=sm_$(a)) \
 	-gencode arch=compute_$(lastword $(ARCHITECTURES)),code=compute_$(lastword $(ARCHITECTURES))
+ALL_NVCCFLAGS = -std=c++17 -O3 $(NVCCFLAGS) --fmad=false -Isrc -Ikernels $(GENCODE) -Xfatbin -compress-all
+
+$(KERNEL_BUILD)/flags: FORCE
+	$(call remember,$(NVCC) $(ALL_NVCCFLAGS))
+
+$(BUILD)/gpu.flags: FORCE
+	$(call remember,$(GPU_FLAGS))
 
 $(BUILD)/src/gpu/%.o: FILE_FLAGS = $(GPU_FLAGS)
+$(call objects,$(GPU_SOURCES)): $(BUILD)/gpu.flags
 
-$(KERNEL_BUILD)/%.fatbin: kernels/%.cu
-	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 $(NVCCFLAGS) --fmad=false $(if $(WERROR),-Werror all-warnings) -Isrc -Ikernels $(GENCODE) \
-		-Xfatbin -compress-all -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
+$(KERNEL_BUILD)/%.fatbin: kernels/%.cu $(KERNEL_BUILD)/flags
+	$(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
 
 $(BUILD)/src/gpu/images.o: src/gpu/images.S $(FATBINS)
 	@mkdir -p $(@D)
@@ -80,5 +98,7 @@ $(BUILD)/src/gpu/images.o: src/gpu/images.S $(FATBINS)
 
 clean:
 	rm -rf $(BUILD)
+
+include tests/emulator/emulator.mk
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

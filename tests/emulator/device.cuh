@@ -1,0 +1,136 @@
+// Takes the place of kernels/device.cuh. Threads switch only where they meet, so plain accesses are atomic.
+#ifndef SR_KERNELS_DEVICE_CUH
+#define SR_KERNELS_DEVICE_CUH
+
+#include <ctime>
+
+#include "emulator.h"
+#include "exact/portable.h"
+#include "tuning.h"
+
+#define SR_KERNEL(name, blocks)                                                                                        \
+    static const bool name##_named = emulator::name_kernel(#name);                                                     \
+    SR_PARAMETER
+#define SR_PARAMETER(parameter) SR_EXPANDED(parameter, __COUNTER__)
+#define SR_EXPANDED(parameter, number) SR_NUMBERED(parameter, number)
+#define SR_NUMBERED(parameter, number)                                                                                 \
+    static void kernel_##number(parameter);                                                                            \
+    static const bool defined_##number = emulator::define_kernel(kernel_##number);                                     \
+    static void kernel_##number(parameter)
+
+#define SR_SHARED __attribute__((section("block_memory")))
+#define SR_MEMBER inline
+
+struct alignas(16) Vector {
+    uint32_t word[4];
+};
+
+SR_INLINE uint32_t thread_number() {
+    return emulator::place.thread;
+}
+
+SR_INLINE uint32_t block_number() {
+    return emulator::place.block;
+}
+
+SR_INLINE uint32_t block_count() {
+    return emulator::place.blocks;
+}
+
+SR_INLINE void sync_block(int line = __builtin_LINE()) {
+    emulator::meet_block(line);
+}
+
+SR_INLINE void sync_warp(int line = __builtin_LINE()) {
+    emulator::meet_warp(0, line);
+}
+
+SR_INLINE void fence() {}
+
+SR_COLD uint32_t lanes_holding(uint64_t own, uint64_t wanted, int line) {
+    const uint64_t *values = emulator::meet_warp(own, line);
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < SR_WARP; lane++)
+        lanes |= values[lane] == wanted ? 1U << lane : 0;
+    return lanes;
+}
+
+SR_INLINE uint32_t votes(bool vote, int line = __builtin_LINE()) {
+    return lanes_holding(vote, true, line);
+}
+
+SR_INLINE uint32_t peers(uint32_t value, int line = __builtin_LINE()) {
+    return lanes_holding(value, value, line);
+}
+
+template <class T>
+SR_INLINE T from_lane(T value, uint32_t lane, int line = __builtin_LINE()) {
+    static_assert(sizeof value <= sizeof(uint64_t));
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    memcpy(&value, emulator::meet_warp(bits, line) + lane % SR_WARP, sizeof value);
+    return value;
+}
+
+template <class T>
+SR_INLINE T from_above(T value, uint32_t distance, int line = __builtin_LINE()) {
+    uint32_t lane = thread_number() % SR_WARP;
+    return from_lane(value, lane + distance < SR_WARP ? lane + distance : lane, line);
+}
+
+template <class T>
+SR_INLINE T from_below(T value, uint32_t distance, int line = __builtin_LINE()) {
+    uint32_t lane = thread_number() % SR_WARP;
+    return from_lane(value, lane >= distance ? lane - distance : lane, line);
+}
+
+SR_INLINE uint32_t fetch_add(uint32_t *word, uint32_t value) {
+    return (*word += value) - value;
+}
+
+SR_INLINE uint32_t count_bits(uint32_t bits) {
+    return (uint32_t)__builtin_popcount(bits);
+}
+
+SR_INLINE uint32_t lowest_bit(uint32_t bits) {
+    return (uint32_t)__builtin_ffs((int)bits) - 1;
+}
+
+// The larger addend comes first, so that no step of finding the rounding error can overflow.
+SR_COLD double add_up(double a, double b) {
+    double sum = a + b;
+    if (!sr_is_finite(sum))
+        return sum < 0 && sr_is_finite(a) && sr_is_finite(b) ? -DBL_MAX : sum;
+    double error = fabs(a) >= fabs(b) ? b - (sum - a) : a - (sum - b);
+    return error > 0 ? nextafter(sum, SR_INFINITY) : sum;
+}
+
+// This also gives -0 where the addends cancel, as IEEE 754 asks when rounding down.
+SR_INLINE double add_down(double a, double b) {
+    return -add_up(-a, -b);
+}
+
+SR_COLD float from_half(uint32_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                 : exponent == 0 ? ldexpf((float)fraction, -24)
+                                 : ldexpf((float)(1024 + fraction), exponent - 25);
+    return bits & 0x8000 ? -size : size;
+}
+
+template <class T>
+SR_INLINE T read_only(const T *address) {
+    if (reinterpret_cast<uintptr_t>(address) % sizeof(T))
+        emulator::fault("a misaligned load of %zu bytes", sizeof(T));
+    return *address;
+}
+
+SR_INLINE void prefetch(const void *) {}
+
+SR_COLD uint64_t nanoseconds() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,344 @@
+// The calls of src/gpu/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that a host
+// that forgets to wait sees stale data.
+#include <sys/mman.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include "emulator.h"
+#include "tuning.h"
+
+using emulator::fault;
+using emulator::setting;
+using Clock = std::chrono::steady_clock;
+
+struct CUstream_st {
+    std::deque<std::function<void()>> waiting;
+    uint64_t done = 0;
+
+    uint64_t end() const { return done + waiting.size(); }
+
+    void advance_to(uint64_t count) {
+        for (; done < count; done++) {
+            waiting.front()();
+            waiting.pop_front();
+        }
+    }
+
+    void add(std::function<void()> work) {
+        waiting.push_back(std::move(work));
+        if (emulator::random_below(3) == 0)
+            advance_to(end());
+    }
+};
+
+struct CUevent_st {
+    CUstream stream = nullptr;
+    uint64_t count = 0;
+    Clock::time_point time;
+
+    void reach() const {
+        if (stream)
+            stream->advance_to(count);
+    }
+};
+
+struct CUfunc_st {
+    const char *name;
+    emulator::Binder bind;
+};
+
+namespace {
+
+constexpr size_t guard_size = 64 << 10, alignment = 16;
+
+size_t round_up(size_t size, size_t multiple) {
+    return (size + multiple - 1) / multiple * multiple;
+}
+
+// Poisoned allocations that end at a guard page.
+struct Heap {
+    std::map<uintptr_t, size_t> sizes;
+    size_t used = 0;
+
+    static size_t mapped_size(size_t size) { return round_up(size, guard_size) + 2 * guard_size; }
+
+    CUresult allocate(void **memory, size_t size) {
+        if (size == 0)
+            return CUDA_ERROR_INVALID_VALUE;
+        void *mapping = mmap(nullptr, mapped_size(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *first = static_cast<char *>(mapping) + guard_size;
+        size_t open = round_up(size, guard_size);
+        if (mapping == MAP_FAILED || mprotect(first, open, PROT_READ | PROT_WRITE) != 0)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        memset(first, 0xa5, open);
+        *memory = first + open - round_up(size, alignment);
+        sizes[reinterpret_cast<uintptr_t>(*memory)] = size;
+        used += size;
+        return CUDA_SUCCESS;
+    }
+
+    void release(void *memory) {
+        auto found = sizes.find(reinterpret_cast<uintptr_t>(memory));
+        if (found == sizes.end())
+            fault("%p is freed but not allocated", memory);
+        size_t size = found->second;
+        munmap(static_cast<char *>(memory) + round_up(size, alignment) + guard_size - mapped_size(size),
+               mapped_size(size));
+        used -= size;
+        sizes.erase(found);
+    }
+
+    bool holds(const void *memory, size_t size) const {
+        auto address = reinterpret_cast<uintptr_t>(memory);
+        auto found = sizes.upper_bound(address);
+        return found != sizes.begin() && (--found, address + size <= found->first + found->second);
+    }
+};
+
+struct Card {
+    std::mutex lock;
+    std::deque<CUfunc_st> kernels;
+    std::deque<CUstream_st> streams;
+    std::deque<CUevent_st> events;
+    Heap device, pinned;
+    uint64_t memory = setting("EMULATOR_MEMORY", 1 << 30), doomed_uses = 0;
+
+    void drain() {
+        for (CUstream_st &stream : streams)
+            stream.advance_to(stream.end());
+    }
+};
+
+// Never destroyed: another thread may still be starting the driver when the process ends.
+Card &card() {
+    static Card *const only = new Card;
+    return *only;
+}
+
+thread_local bool has_context;
+
+void log(const std::string &line) {
+    const char *path = getenv("EMULATOR_LOG");
+    if (FILE *file = path ? fopen(path, "a") : nullptr) {
+        fprintf(file, "%s\n", line.c_str());
+        fclose(file);
+    }
+}
+
+CUresult injected(const std::string &name) {
+    const char *plan = getenv("EMULATOR_FAIL");
+    std::string prefix = name.substr(0, name.find('_')) + ":";
+    if (!plan || strncmp(plan, prefix.c_str(), prefix.size()) != 0)
+        return CUDA_SUCCESS;
+    char *rest;
+    if (++card().doomed_uses < strtoull(plan + prefix.size(), &rest, 10))
+        return CUDA_SUCCESS;
+    log("failed " + name);
+    return *rest ? static_cast<CUresult>(strtol(rest + 1, nullptr, 10)) : CUDA_ERROR_UNKNOWN;
+}
+
+// `work` gives a result, or nothing if it cannot fail.
+template <class Work>
+CUresult call_anywhere(Work work, const char *name = __builtin_FUNCTION()) {
+    std::lock_guard<std::mutex> guard(card().lock);
+    CUresult result = injected(name);
+    if (result != CUDA_SUCCESS)
+        return result;
+    if constexpr (std::is_same_v<decltype(work()), CUresult>)
+        return work();
+    work();
+    return CUDA_SUCCESS;
+}
+
+template <class Work>
+CUresult call(Work work, const char *name = __builtin_FUNCTION()) {
+    return has_context ? call_anywhere(work, name) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+void *on_device(CUdeviceptr address, size_t size) {
+    void *memory = reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr): the driver's own type
+    if (size && !card().device.holds(memory, size))
+        fault("%zu bytes at %p are not within one allocation", size, memory);
+    return memory;
+}
+
+// Only a copy to or from pinned memory may outlast its call.
+void copy(void *to, const void *from, size_t size, const void *host, CUstream stream) {
+    stream->add([=] { memcpy(to, from, size); });
+    if (!card().pinned.holds(host, size))
+        stream->advance_to(stream->end());
+}
+
+} // namespace
+
+bool emulator::name_kernel(const char *name) noexcept {
+    card().kernels.push_back({name, nullptr});
+    log(std::string("built ") + name);
+    return true;
+}
+
+void emulator::bind_named_kernel(Binder binder) {
+    card().kernels.back().bind = std::move(binder);
+}
+
+CUresult cuInit(unsigned) {
+    return call_anywhere([] {});
+}
+
+CUresult cuGetErrorString(CUresult result, const char **text) {
+    *text = result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "emulated failure";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    return call_anywhere([&] { *count = 1; });
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    return call_anywhere([&] { *device = ordinal; });
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice) {
+    return call_anywhere([&] { snprintf(name, (size_t)size, "Emulator"); });
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
+    return call_anywhere([&] {
+        if (attribute != CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+            fault("attribute %d is not emulated", attribute);
+        *value = (int)setting("EMULATOR_MULTIPROCESSORS", 2);
+    });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
+    return call_anywhere([&] { *context = reinterpret_cast<CUcontext>(&card()); });
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+    return call_anywhere([&] { has_context = context != nullptr; });
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *) {
+    return call([&] { *module = reinterpret_cast<CUmodule>(&card()); });
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
+    return call([&] {
+        for (CUfunc_st &kernel : card().kernels) {
+            *function = &kernel;
+            if (strcmp(kernel.name, name) == 0)
+                return CUDA_SUCCESS;
+        }
+        return CUDA_ERROR_NOT_FOUND;
+    });
+}
+
+CUresult cuMemGetInfo(size_t *unused, size_t *all) {
+    return call([&] {
+        *all = card().memory;
+        *unused = *all - card().device.used;
+    });
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
+    return call([&] {
+        void *memory = nullptr;
+        CUresult result = size > card().memory - card().device.used ? CUDA_ERROR_OUT_OF_MEMORY
+                                                                    : card().device.allocate(&memory, size);
+        *address = reinterpret_cast<CUdeviceptr>(memory);
+        return result;
+    });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+    return call([&] {
+        card().drain();
+        if (address)
+            card().device.release(on_device(address, 0));
+    });
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t size, unsigned) {
+    return call([&] { return card().pinned.allocate(memory, size); });
+}
+
+CUresult cuMemFreeHost(void *memory) {
+    return call([&] {
+        card().drain();
+        card().pinned.release(memory);
+    });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
+    return call([&] { copy(on_device(to, size), from, size, from, stream); });
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
+    return call([&] { copy(to, on_device(from, size), size, to, stream); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
+    return call([&] { stream->add([memory = on_device(to, size), value, size] { memset(memory, value, size); }); });
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned) {
+    return call([&] { *stream = &card().streams.emplace_back(); });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+    return call([&] { stream->add([recorded = *event] { recorded.reach(); }); });
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    return call([&] { stream->advance_to(stream->end()); });
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned) {
+    return call([&] { *event = &card().events.emplace_back(); });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    return call([&] {
+        *event = {stream, stream->end() + 1, {}};
+        stream->add([event] { event->time = Clock::now(); });
+    });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+    return call([&] { event->reach(); });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+    return call([&] {
+        if (!start->stream || !end->stream)
+            return CUDA_ERROR_INVALID_HANDLE;
+        if (start->stream->done < start->count || end->stream->done < end->count)
+            return CUDA_ERROR_NOT_READY;
+        *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
+                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments,
+                        void **) {
+    return call([&] {
+        if (blocks == 0 || threads != SR_BLOCK || grid_y * grid_z * block_y * block_z != 1 || shared_bytes)
+            return CUDA_ERROR_INVALID_VALUE;
+        log(std::string("launched ") + kernel->name + " " + std::to_string(blocks));
+        stream->add([=, thread = kernel->bind(arguments[0])] { emulator::run_grid(kernel->name, blocks, thread); });
+        return CUDA_SUCCESS;
+    });
+}

@@ -1,0 +1,40 @@
+# `make emulator` needs cuda.h but not nvcc. $(BUILD)/emulator/splitred is the real host code with empty kernel images,
+# and loads the emulator by itself; any other GPU build does so with LD_LIBRARY_PATH=$(EMULATOR).
+
+# Fibers and sanitizers do not mix, so instrumented builds share the plain build's library.
+EMULATOR ?= $(BUILD)/emulator
+HAVE_CUDA_H := $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE) /usr/include))
+EMULATOR_FLAGS = -std=c++17 -O1 -fPIC -fvisibility=hidden -fcf-protection=none $(EXACT) \
+	-Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -Itests/emulator -Isrc $(GPU_FLAGS)
+EMULATOR_OBJECTS := $(patsubst %,$(EMULATOR)/%.o,$(basename $(wildcard tests/emulator/*.cpp kernels/*.cu)))
+EMPTY_IMAGES := $(patsubst kernels/%.cu,$(BUILD)/emulator/%.fatbin,$(wildcard kernels/*.cu))
+
+.PHONY: emulator
+emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred
+
+$(EMULATOR)/flags: FORCE
+	$(call remember,$(CXX) $(EMULATOR_FLAGS))
+
+$(EMULATOR)/%.o: %.cpp $(EMULATOR)/flags
+	@mkdir -p $(@D)
+	$(CXX) $(EMULATOR_FLAGS) -MMD -MP -c -o $@ $<
+
+$(EMULATOR)/%.o: %.cu $(EMULATOR)/flags
+	@mkdir -p $(@D)
+	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -MMD -MP -c -o $@ -x c++ $<
+
+$(EMULATOR)/libcuda.so.1: $(EMULATOR_OBJECTS)
+	$(CXX) -shared -pthread -Wl,--no-undefined -o $@ $^
+
+$(EMPTY_IMAGES):
+	@mkdir -p $(@D)
+	@touch $@
+
+$(BUILD)/emulator/images.o: src/gpu/images.S $(EMPTY_IMAGES)
+	$(CC) -Wa,-I$(@D) -c -o $@ $<
+
+# These objects come before the library, so its own GPU code is never drawn in.
+$(BUILD)/emulator/splitred: $(call objects,$(wildcard cli/*.c) $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)
+	$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ $(LIBS)
+
+-include $(EMULATOR_OBJECTS:.o=.d)
