@@ -1,0 +1,77 @@
+"""What both benchmarks share: options, scratch space, running a command, targets and the results file."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import struct
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+GIB = 1 << 30
+CORES = len(os.sched_getaffinity(0))
+NPY_HEADER_BYTES = 128
+
+Record = dict[str, Any]
+Words = Sequence[str | Path]
+
+
+class Mismatch(Exception):
+    """A result is wrong, so its time means nothing."""
+
+
+def common_options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("-k", default="", metavar="REGEX", help="only rows whose name matches")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the results here, after every row")
+    parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="limit for one process")
+    return parser
+
+
+def scratch(needed: int) -> "tempfile.TemporaryDirectory[str]":
+    """A directory in memory if there is room, else in $TMPDIR, where the page cache holds the files."""
+    in_memory = os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > needed
+    return tempfile.TemporaryDirectory(prefix="splitred-bench-", dir="/dev/shm" if in_memory else None)
+
+
+def npy_header(code: str, shape: Sequence[int]) -> bytes:
+    """Of one length for every shape, so that a file can be reshaped in place."""
+    text = repr({"descr": code, "fortran_order": False, "shape": tuple(shape)}).ljust(NPY_HEADER_BYTES - 11) + "\n"
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode()
+
+
+def run(words: Words, timeout: float) -> str:
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False)
+    if done.returncode:
+        raise RuntimeError(f"status {done.returncode}: {done.stderr.strip()}")
+    return done.stdout
+
+
+def describe(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:200]
+
+
+def spread(seconds: Sequence[float]) -> float:
+    """The range as a share of the median."""
+    return (max(seconds) - min(seconds)) / statistics.median(seconds)
+
+
+def verdict(checks: Sequence[Record]) -> str:
+    """A check whose `met` is None lacks the measurement that it compares with."""
+    met = [check["met"] for check in checks]
+    return "MISS" if False in met else "?" if None in met else "met" if met else ""
+
+
+def processor() -> str:
+    names = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
+    return f"{names[0].partition(':')[2].strip() if names else os.uname().machine}, {CORES} cores"
+
+
+def save(path: Path | None, results: Record) -> None:
+    if path:
+        path.write_text(json.dumps(results, indent=1) + "\n")
