@@ -1,3 +1,17 @@
+# make [all] | setup | demo | install | uninstall | dist | deb | clean
+#      test | test-gpu | test-emulator | lint | sanitize | fuzz | bench
+
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+# What is detected below must be detected after setup, so the other goals get a make of their own.
+LATER := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: setup $(LATER)
+setup:
+	@.ci/setup $(LATER)
+	$(if $(LATER),@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j"$$(nproc)") $(LATER))
+$(LATER): setup
+	@:
+else
+
 VERSION := 1.0.0
 BUILD ?= build
 
@@ -34,8 +48,11 @@ SOURCES += src/gpu/absent.c
 endif
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY := $(BUILD)/libsplitred.a
+ifneq ($(CUDA),1)
+GPU_HINT = echo "Built for the CPU only. For the GPU, install the CUDA Toolkit, put nvcc on PATH and run make again."
+endif
 
-.PHONY: all clean FORCE
+.PHONY: all demo clean FORCE
 .DELETE_ON_ERROR:
 all: $(BUILD)/splitred
 
@@ -51,9 +68,7 @@ $(BUILD)/link.flags: FORCE
 
 $(BUILD)/splitred: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS)
-ifneq ($(CUDA),1)
-	@echo "Built for the CPU only. For the GPU, install the CUDA Toolkit, put nvcc on PATH and run make again."
-endif
+	@$(GPU_HINT)
 
 $(LIBRARY): $(call objects,$(SOURCES)) $(BUILD)/link.flags
 	@rm -f $@
@@ -67,8 +82,10 @@ $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CXXFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/cpu/run_avx2.o: FILE_FLAGS = -mavx2 -mfma
-$(BUILD)/src/cpu/run_avx512.o: FILE_FLAGS = -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
+AVX2_FLAGS := -mavx2 -mfma
+AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
+$(BUILD)/src/cpu/run_avx2.o: FILE_FLAGS = $(AVX2_FLAGS)
+$(BUILD)/src/cpu/run_avx512.o: FILE_FLAGS = $(AVX512_FLAGS)
 
 # The kernels: one fatbin for each file, embedded in the binary.
 KERNEL_BUILD ?= $(BUILD)/kernels
@@ -96,9 +113,17 @@ $(BUILD)/src/gpu/images.o: src/gpu/images.S $(FATBINS)
 	@mkdir -p $(@D)
 	$(CC) -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
 
+demo: $(BUILD)/splitred
+	@echo "The exact sum of each row of a compressed raw dump, which testdata/layout.json describes:"
+	$< sum -l testdata/layout.json testdata/dump.bin.gz --profile
+	@$(GPU_HINT)
+
 clean:
 	rm -rf $(BUILD)
 
-include tests/emulator/emulator.mk
+include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk .ci/lint.mk
+-include tests/bench/bench.mk
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
+
+endif

@@ -1,0 +1,40 @@
+# `make lint` checks everything; `make tidy/cli/main.c` runs clang-tidy on one file.
+files = $(sort $(shell find src kernels cli tests testdata .ci -type f \( $(foreach e,$(1),-name '*.$(e)' -o) -false \)))
+SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' tests testdata .ci)
+# Code for the GPU is read through the emulator's header, and needs cuda.h.
+NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu)
+TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-out $(NEEDS_CUDA_H),\
+	$(filter-out %.S,$(SOURCES)) src/gpu/absent.c $(wildcard cli/*.c tests/*/*.c))))
+WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
+
+.PHONY: lint lint-format lint-shell lint-python lint-man lint-bench $(TIDY)
+lint: lint-format lint-shell lint-python lint-man lint-bench $(TIDY)
+
+lint-format:
+	@clang-format --dry-run -Werror $(call files,c h cpp cu cuh)
+
+lint-shell:
+	@shellcheck -x $(sort $(SCRIPTS))
+
+lint-python:
+	@$(WITH_VENV) ruff check -q --no-cache .
+	@$(WITH_VENV) ruff format -q --no-cache --diff $(call files,py)
+	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/bench/*.py)
+	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/dispatch/*.py)
+
+lint-man:
+	@mandoc -T lint -W warning $(MANUALS) </dev/null
+
+# Clang cannot read the headers of a newer CUB.
+lint-bench:
+	@cppcheck -q --language=c++ --enable=warning,performance,portability --error-exitcode=1 --inline-suppr \
+		$(wildcard tests/bench/*.cu)
+
+tidy/src/cpu/run_avx2.c: FILE_FLAGS = $(AVX2_FLAGS)
+tidy/src/cpu/run_avx512.c: FILE_FLAGS = $(AVX512_FLAGS)
+tidy/src/gpu/%: FILE_FLAGS = $(GPU_FLAGS)
+tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FLAGS),\
+	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))
+
+$(TIDY): tidy/%:
+	@clang-tidy --quiet $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics

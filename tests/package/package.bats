@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# The program works away from the checkout, however it got there.
+
+load ../helpers
+
+# Packages the program under test as it is, whatever settings it was built with.
+package() {
+    make -s -C "$ROOT" -o "$BUILD/splitred" BUILD="$BUILD" DISTDIR="$PWD" "$@"
+}
+
+does_main_job() {
+    cp "$TESTDATA/layout.json" "$TESTDATA/dump.bin.gz" .
+    gives "$(cat "$TESTDATA/dump.sums.txt")" env -i "$1" sum -l layout.json dump.bin.gz
+    run ldd "$1"
+    [[ $status -eq 0 && $output != *libcuda* && $output != *"$ROOT"* ]]
+}
+
+@test "install puts each file under DESTDIR and PREFIX, and uninstall takes all away" {
+    package install DESTDIR="$PWD/a stage" PREFIX=/opt/x
+    does_main_job "a stage/opt/x/bin/splitred"
+    for file in man/man1/splitred.1 man/man5/splitred-{layout,state}.5 bash-completion/completions/splitred \
+        zsh/site-functions/_splitred; do
+        [[ -s "a stage/opt/x/share/$file" ]]
+    done
+    package uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/x
+    gives '' find "a stage" -type f
+}
+
+@test "the .deb names its libraries and holds a working program" {
+    command -v dpkg-shlibdeps || skip "needs dpkg-dev"
+    package deb
+    run dpkg-deb --field splitred_*.deb Depends
+    [[ $output == *libcjson* && $output == *zlib1g* && $output != *cuda* ]]
+    dpkg-deb --extract splitred_*.deb root
+    [[ -s root/usr/share/man/man1/splitred.1.gz ]]
+    does_main_job root/usr/bin/splitred
+}
+
+@test "the tarball builds and installs without CUDA or the optional libraries" {
+    package dist
+    tar xf splitred-*.tar.gz
+    run make -s -C splitred-*/ CUDA=0 ZSTD=0 LIBDEFLATE=0 CFLAGS=-O0 PREFIX="$PWD/prefix" install demo
+    echo "$output"
+    [[ $status -eq 0 && $output == *"$(cat "$TESTDATA/dump.sums.txt")"*"CUDA Toolkit"* ]]
+    rm -r splitred-*/
+    does_main_job prefix/bin/splitred
+    fails 3 "no GPU code" prefix/bin/splitred sum -l layout.json dump.bin.gz --device gpu
+}
+
+@test "an object is rebuilt when its flags change, and only then" {
+    compile() {
+        make -C "$ROOT" --no-print-directory CUDA=0 BUILD="$PWD" "$PWD/src/base/error.o" "$@" | grep -c error.c || true
+    }
+    gives 1 compile CFLAGS=-O0
+    gives 0 compile CFLAGS=-O0
+    gives 1 compile CFLAGS=-O1
+}
+
+@test "a build with -ffast-math is refused" {
+    run make -C "$ROOT" CUDA=0 BUILD="$PWD" CFLAGS=-ffast-math "$PWD/src/cpu/run_portable.o"
+    [[ $status -ne 0 && $output == *"IEEE 754"* ]]
+}

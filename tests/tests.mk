@@ -1,0 +1,57 @@
+# TESTS picks Bats files, as in `make test TESTS=tests/ops.bats`.
+TESTS ?= $(wildcard tests/*.bats)
+PYTHON ?= $(or $(shell tests/find-python),python3)
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_PROGRAMS := $(BUILD)/splitred $(UNITS) $(if $(HAVE_CUDA_H),emulator)
+RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
+
+.PHONY: test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
+test-programs: $(TEST_PROGRAMS)
+
+# MPFR is linked in, so that the programs also run on a machine that did not build them.
+$(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
+	$(LINK) -o $@ $^ -Wl,-Bstatic -lmpfr -lgmp -Wl,-Bdynamic $(LIBS)
+
+test: test-programs
+	@$(RUN_TESTS) $(TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats)
+
+test-gpu: test-programs
+	@$(RUN_TESTS) --gpu $(TESTS)
+
+# The whole suite, with the emulator as its GPU.
+test-emulator: emulator $(UNITS)
+	@ln -sfn . $(BUILD)/emulator/emulator
+	@SPLITRED_DEVICE=gpu BUILD=$(BUILD)/emulator PYTHON=$(PYTHON) tests/run $(filter-out tests/unit.bats,$(TESTS))
+
+# Each is a build of its own. Tests see $SANITIZER, and skip what a sanitizer cannot do, such as run under ulimit -v.
+instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \
+	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
+
+sanitize:
+	@$(MAKE) --no-print-directory sanitize-address
+	@$(MAKE) --no-print-directory sanitize-thread
+
+sanitize-address: KINDS = address,undefined
+sanitize-thread: KINDS = thread
+sanitize-address sanitize-thread: sanitize-%:
+	+@SANITIZER=$* $(call instrumented,$*,$(KINDS)) test TESTS='$(TESTS)'
+
+# A short, repeatable pass from each corpus. FUZZ_FLAGS=-max_total_time=600 makes it a search.
+FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=15
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZ_KINDS := fuzzer-no-link,address,undefined
+
+fuzz:
+	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ fuzz-all
+
+$(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes
+$(FUZZERS): %: %.o $(LIBRARY)
+	$(CXX) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+.PHONY: $(FUZZERS:=.run)
+fuzz-all: $(FUZZERS:=.run)
+$(FUZZERS:=.run): %.run: %
+	@rm -rf $*.corpus && mkdir $*.corpus
+	@$< $(FUZZ_FLAGS) -timeout=20 -artifact_prefix=$*- $*.corpus $(wildcard tests/fuzz/corpus/$(*F)) >$*.log 2>&1 || \
+		{ tail -n 60 $*.log; exit 1; }
+	@echo "fuzz $(*F): $$(grep '^Done' $*.log)"
