@@ -19,9 +19,10 @@ $(EMULATOR)/%.o: %.cpp $(EMULATOR)/flags
 	@mkdir -p $(@D)
 	$(CXX) $(EMULATOR_FLAGS) -MMD -MP -c -o $@ $<
 
-$(EMULATOR)/%.o: %.cu $(EMULATOR)/flags
+$(EMULATOR)/%.o: %.cu tests/emulator/module.cuh $(EMULATOR)/flags
 	@mkdir -p $(@D)
-	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -MMD -MP -c -o $@ -x c++ $<
+	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<F)"' -MMD -MP -c -o $@ \
+		-x c++ tests/emulator/module.cuh
 
 $(EMULATOR)/libcuda.so.1: $(EMULATOR_OBJECTS)
 	$(CXX) -shared -pthread -Wl,--no-undefined -o $@ $^
