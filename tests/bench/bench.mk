@@ -26,4 +26,5 @@ bench-commands: $(BUILD)/splitred
 	$(PYTHON) tests/bench/commands.py --program $< --json $(BUILD)/commands.json $(BENCH_FLAGS)
 
 bench-report:
-	$(PYTHON) tests/bench/report.py --kernels $(BUILD)/kernels.json --commands $(BUILD)/commands.json
+	$(PYTHON) tests/bench/report.py --kernels $(wildcard $(BUILD)/kernels.json) \
+		--commands $(wildcard $(BUILD)/commands.json)

@@ -8,15 +8,16 @@ import statistics
 import struct
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 GIB = 1 << 30
 CORES = len(os.sched_getaffinity(0))
 NPY_HEADER_BYTES = 128
 
+T = TypeVar("T")
 Record = dict[str, Any]
 Words = Sequence[str | Path]
 
@@ -52,8 +53,13 @@ def run(words: Words, timeout: float) -> str:
     return done.stdout
 
 
-def describe(error: Exception) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())[:200]
+def attempt(what: str, action: Callable[[], T]) -> T | None:
+    """A row, a peer or a program fails alone."""
+    try:
+        return action()
+    except Exception as error:  # noqa: BLE001
+        print(" ".join(f"! {what}: {type(error).__name__}: {error}".split())[:200], flush=True)
+        return None
 
 
 def spread(seconds: Sequence[float]) -> float:
@@ -70,6 +76,16 @@ def verdict(checks: Sequence[Record]) -> str:
 def processor() -> str:
     names = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
     return f"{names[0].partition(':')[2].strip() if names else os.uname().machine}, {CORES} cores"
+
+
+def listing(versions: Record) -> str:
+    return "; ".join(f"{name} {version}" for name, version in versions.items() if version)
+
+
+def shapes_mean(rows: Iterable[Record]) -> float | None:
+    """The geometric mean, over the kernel rows that sum along an axis, of our speed against the best peer's."""
+    ratios = [row["checks"][0]["ratio"] for row in rows if row.get("family") == "shapes"]
+    return statistics.geometric_mean(ratios) if ratios and all(ratios) else None
 
 
 def save(path: Path | None, results: Record) -> None:

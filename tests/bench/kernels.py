@@ -12,7 +12,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import harness
 import numpy as np
@@ -20,22 +19,11 @@ import oracle
 import peers
 import torch
 from arrays import BYTES, Store
-from harness import Mismatch, Record
+from harness import Mismatch, Record, attempt
 from kernel_rows import Job, Row, rows
-
-T = TypeVar("T")
 
 LONGEST_SAMPLE = 8192
 HUGE_OUTPUT = BYTES // 8
-
-
-def attempt(what: str, action: Callable[[], T]) -> T | None:
-    """A row, a peer or a program fails alone."""
-    try:
-        return action()
-    except Exception as error:  # noqa: BLE001
-        print(f"! {what}: {harness.describe(error)}", flush=True)
-        return None
 
 
 def check_samples(job: Job, output: Path) -> None:
@@ -122,11 +110,6 @@ class Bench:
             found["CuPy"] = attempt("CuPy", lambda: str(peers.cupy().__version__))
         return found
 
-    def shapes_mean(self) -> float | None:
-        """The geometric mean, over the shapes that were run, of our speed against the best peer's."""
-        ratios = [record["checks"][0]["ratio"] for record in self.records.values() if record["family"] == "shapes"]
-        return statistics.geometric_mean(ratios) if ratios and all(ratios) else None
-
 
 def rate(seconds: float | None) -> str:
     return f"{BYTES / seconds / 1e9:5.0f}" if seconds else "    -"
@@ -171,15 +154,15 @@ def main() -> int:
         bench = Bench(options, Path(directory))
         results: Record = {"versions": bench.versions(), "bytes": BYTES, "ceiling": bench.ceiling}
         results["verified"] = options.verify
-        print(", ".join(f"{name} {version}" for name, version in results["versions"].items()))
+        print(harness.listing(results["versions"]))
         print(f"GB/s of values; ceiling {rate(bench.ceiling and BYTES / bench.ceiling).strip()}")
         print(f"{'row':23}{'  ours' * len(options.program)} best peer      ceil. ratio  +/- target", flush=True)
         for number, row in enumerate(chosen):
             bench.store.keep(name for later in chosen[number:] for name in later.arrays)
             attempt(row.name, partial(bench.measure, row))
-            results |= {"rows": list(bench.records.values()), "shapes_mean": bench.shapes_mean()}
-            harness.save(options.json, results)
-    if mean := bench.shapes_mean():
+            done = [bench.records.get(r.name, {"name": r.name, "ours": [None]}) for r in chosen[: number + 1]]
+            harness.save(options.json, results | {"rows": done})
+    if mean := harness.shapes_mean(bench.records.values()):
         print(f"shapes: geometric mean {mean:.2f} of best, target 1")
     return int(len(bench.records) < len(chosen) or not all(all(r["ours"]) for r in bench.records.values()))
 

@@ -96,6 +96,7 @@ int start() {
 int ceiling(const uint4 *data, int64_t bytes) {
     size_t count = static_cast<size_t>(bytes) / sizeof *data;
     auto blocks = static_cast<unsigned>((count + BLOCK * LOADS - 1) / (BLOCK * LOADS));
+    // cppcheck-suppress shiftTooManyBits ; it takes the launch for a shift
     read_only<<<blocks, BLOCK>>>(data, count, static_cast<unsigned *>(scratch));
     return cudaGetLastError();
 }
@@ -120,8 +121,13 @@ int dot_f32(const float *x, const float *y, float *out, int64_t n) {
     return sum(products(x, y), out, n);
 }
 
-int argmax_f32(const float *x, int64_t *out, int64_t n) {
-    return cub::DeviceReduce::ArgMax(scratch, scratch_bytes, x, reinterpret_cast<float *>(out + 1), out, n);
+struct extremum {
+    int64_t index;
+    float value;
+};
+
+int argmax_f32(const float *x, extremum *out, int64_t n) {
+    return cub::DeviceReduce::ArgMax(scratch, scratch_bytes, x, &out->value, &out->index, n);
 }
 
 int segment_sums(const float *x, float *out, int64_t segments, const int64_t *offsets) {
