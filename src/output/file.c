@@ -1,20 +1,34 @@
 #include "output/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/spool.h"
+#include "output/compressor.h"
+#include "output/place.h"
+
+enum { BUFFER_BYTES = 64 << 10 };
 
 struct sr_file {
     const char *name;
-    char *temporary;
-    int fd;
-    size_t used;
-    char buffer[1 << 16];
+    sr_compressor *compressor;
+    bool is_terminal;
+    off_t start; /* where its first byte lies, or -1 if it cannot be written out of order */
+    uint64_t size;
+    sr_bytes buffer;
+    sr_place place;
 };
+
+static void (*terminal_hook)(void);
+
+void sr_before_terminal(void (*hook)(void)) {
+    terminal_hook = hook;
+}
 
 sr_file *sr_file_open(const char *path, sr_error *error) {
     sr_file *file = sr_new(1, sizeof *file, error);
@@ -23,58 +37,109 @@ sr_file *sr_file_open(const char *path, sr_error *error) {
     if (!file)
         return NULL;
     file->name = standard ? "standard output" : path;
-    if (standard)
-        file->fd = dup(STDOUT_FILENO);
-    else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        file->fd = open(path, O_WRONLY | O_CLOEXEC);
-    else if ((file->temporary = sr_format(error, "%s.%d.part", path, (int)getpid())))
-        file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    else
-        file->fd = -1;
-    if (file->fd >= 0)
-        return file;
-    sr_error_from_errno(error, file->name);
-    free(file->temporary);
-    free(file);
-    return NULL;
+    if (!sr_place_open(&file->place, standard ? NULL : path) || fstat(file->place.fd, &status) != 0) {
+        sr_error_from_errno(error, "cannot write here");
+        sr_error_prefix(error, "%s", file->name);
+        sr_file_close(file);
+        return NULL;
+    }
+    int fd = file->place.fd;
+    file->is_terminal = S_ISCHR(status.st_mode) && isatty(fd);
+    file->start = S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND) ? lseek(fd, 0, SEEK_CUR) : -1;
+    return file;
+}
+
+const char *sr_file_name(const sr_file *file) {
+    return file->name;
 }
 
 bool sr_file_is_terminal(const sr_file *file) {
-    return isatty(file->fd);
+    return file->is_terminal;
 }
 
-static bool flush(sr_file *file, sr_error *error) {
-    size_t used = file->used;
-    file->used = 0;
-    return sr_write_all(file->fd, file->buffer, used) || SR_FAIL_ERRNO(error, file->name);
+uint64_t sr_file_size(const sr_file *file) {
+    return file->size;
+}
+
+/* A descriptor that another program shares may have been left non-blocking. */
+static bool send_bytes(void *context, const void *data, size_t size, sr_error *error) {
+    const sr_file *file = context;
+    if (file->is_terminal && terminal_hook)
+        terminal_hook();
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file->place.fd, (const char *)data + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = file->place.fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return SR_FAIL_ERRNO(error, file->name);
+    }
+    return true;
+}
+
+bool sr_file_compress(sr_file *file, sr_error *error) {
+    file->start = -1;
+    file->compressor = sr_compressor_new(send_bytes, file, error);
+    return file->compressor != NULL;
+}
+
+bool sr_file_flush(sr_file *file, sr_error *error) {
+    size_t size = file->buffer.size;
+    file->buffer.size = 0;
+    return send_bytes(file, file->buffer.data, size, error);
 }
 
 bool sr_file_write(sr_file *file, const void *data, size_t size, sr_error *error) {
-    if (size > sizeof file->buffer - file->used && !flush(file, error))
+    file->size += size;
+    if (file->compressor)
+        return sr_compressor_write(file->compressor, data, size, error);
+    if (file->buffer.size + size > BUFFER_BYTES && !sr_file_flush(file, error))
         return false;
-    if (size > sizeof file->buffer)
-        return sr_write_all(file->fd, data, size) || SR_FAIL_ERRNO(error, file->name);
-    memcpy(file->buffer + file->used, data, size);
-    file->used += size;
-    return true;
+    return size > BUFFER_BYTES ? send_bytes(file, data, size, error)
+                               : sr_bytes_append(&file->buffer, data, size, error);
+}
+
+bool sr_file_print(sr_file *file, sr_error *error, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return SR_FAIL_ERRNO(error, file->name);
+    bool written = sr_file_write(file, text, (size_t)length, error);
+    free(text);
+    return written;
+}
+
+bool sr_file_can_patch(const sr_file *file) {
+    return file->start >= 0;
+}
+
+bool sr_file_patch(sr_file *file, uint64_t offset, const void *data, size_t size, sr_error *error) {
+    uint64_t sent = file->size - file->buffer.size;
+    if (offset >= sent) {
+        memcpy((char *)file->buffer.data + (offset - sent), data, size);
+        return true;
+    }
+    if (!sr_file_flush(file, error))
+        return false;
+    errno = ENOSPC; /* what a short write means */
+    return pwrite(file->place.fd, data, size, file->start + (off_t)offset) == (ssize_t)size ||
+           SR_FAIL_ERRNO(error, file->name);
 }
 
 bool sr_file_commit(sr_file *file, sr_error *error) {
-    if (!flush(file, error))
-        return false;
-    if (file->temporary && rename(file->temporary, file->name) != 0)
-        return SR_FAIL_ERRNO(error, file->name);
-    free(file->temporary);
-    file->temporary = NULL;
-    return true;
+    return (file->compressor ? sr_compressor_finish(file->compressor, error) : sr_file_flush(file, error)) &&
+           (sr_place_commit(&file->place) || SR_FAIL_ERRNO(error, file->name));
 }
 
 void sr_file_close(sr_file *file) {
     if (!file)
         return;
-    close(file->fd);
-    if (file->temporary)
-        unlink(file->temporary);
-    free(file->temporary);
+    sr_place_close(&file->place);
+    sr_compressor_free(file->compressor);
+    sr_bytes_free(&file->buffer);
     free(file);
 }

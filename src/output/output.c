@@ -1,139 +1,88 @@
 #include "output/output.h"
 
-#include <stdio.h>
+#include <strings.h>
 
-#include "base/decimal.h"
-#include "base/spool.h"
-#include "layout/dtype.h"
-#include "output/file.h"
+#include "output/forms.h"
 
-typedef struct {
-    sr_sink sink;
-    sr_output options;
-    sr_file *file;
-    sr_table table;
-    sr_spool values;
-} writer;
+static const char *const format_names[] = {[SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",
+                                           [SR_TO_NPZ] = "npz",   [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "CSV"};
 
-static size_t print_integer(char *text, sr_i192 x) {
-    char digits[64], *first = digits + sizeof digits;
-    bool negative = x.word[2] >> 63;
-    if (x.word[2] == SR_I192_NAN)
-        return sr_print_double(text, SR_NAN);
-    for (int i = 0, carry = 1; negative && i < 3; i++)
-        carry = (x.word[i] = ~x.word[i] + (uint64_t)carry) == 0 && carry;
-    do {
-        sr_u128 rest = 0;
-        for (int i = 2; i >= 0; i--) {
-            rest = rest << 64 | x.word[i];
-            x.word[i] = (uint64_t)(rest / 10);
-            rest %= 10;
-        }
-        *--first = (char)('0' + (int)rest);
-    } while (x.word[0] | x.word[1] | x.word[2]);
-    if (negative)
-        *--first = '-';
-    memcpy(text, first, (size_t)(digits + sizeof digits - first));
-    return (size_t)(digits + sizeof digits - first);
+static const struct {
+    const char *ending;
+    sr_output_format format;
+} endings[] = {{"", SR_TO_TEXT},    {".txt", SR_TO_TEXT},  {".tsv", SR_TO_TEXT},   {".csv", SR_TO_CSV},
+               {".npy", SR_TO_NPY}, {".json", SR_TO_JSON}, {".jsonl", SR_TO_JSON}, {".npz", SR_TO_NPZ},
+               {".bin", SR_TO_RAW}, {".raw", SR_TO_RAW}};
+
+static bool is_compressed(const char *path) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot, ".gz") == 0;
 }
 
-static size_t print_value(char *text, sr_dtype type, const void *column, uint64_t at) {
-    if (type == SR_I192)
-        return print_integer(text, ((const sr_i192 *)column)[at]);
-    sr_number value = sr_load(type, column, at);
-    return sr_is_float(type) ? sr_print_double(text, value.high)
-                             : print_integer(text, sr_i192_of(sr_number_to_integer(value)));
+static bool is_binary(sr_output_format format) {
+    return format == SR_TO_NPY || format == SR_TO_NPZ || format == SR_TO_RAW;
 }
 
-static bool write_text(writer *self, const sr_block *block, sr_error *error) {
-    const sr_table *table = &self->table;
-    for (uint64_t cell = 0; cell < block->cells; cell++) {
-        char line[64 * (SR_OPS + 1)], *next = line;
-        if (sr_output_has_names(&self->options) &&
-            (!sr_file_write(self->file, table->name, strlen(table->name), error) ||
-             !sr_file_write(self->file, "\t", 1, error)))
-            return false;
-        if (table->key_dtype) {
-            next += print_value(next, table->key_dtype, block->keys, cell / sr_shape_product(&table->shape, ~1U));
-            *next++ = '\t';
+/* The dot that starts a hidden file's name starts no ending. */
+static bool format_of_path(const char *path, sr_output_format *format, sr_error *error) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t length = strlen(name) - (is_compressed(name) ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', length), *ending = dot && dot > name ? dot : name + length;
+    length -= (size_t)(ending - name);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (strlen(endings[i].ending) == length && strncasecmp(endings[i].ending, ending, length) == 0) {
+            *format = endings[i].format;
+            return true;
         }
-        for (int k = 0; k < table->columns; k++) {
-            next += print_value(next, table->column[k].type, block->column[k], cell);
-            *next++ = k + 1 < table->columns ? '\t' : '\n';
-        }
-        if (!sr_file_write(self->file, line, (size_t)(next - line), error))
-            return false;
-    }
+    return SR_FAIL(error, "%s: the ending %.*s names no form of output; say which with --to text|json|npy|npz|raw",
+                   path, (int)length, ending);
+}
+
+bool sr_output_choose(const sr_output *output, sr_output_format *format, sr_error *error) {
+    *format = output->format;
+    if (!*format && !format_of_path(output->path ? output->path : "", format, error))
+        return false;
+    if (output->columns > 1 && (*format == SR_TO_NPY || *format == SR_TO_RAW))
+        return SR_FAIL(error, "%s: %s holds one result a cell, and there are %d; write npz, or text",
+                       output->path ? output->path : "--to", format_names[*format], output->columns);
     return true;
 }
 
-static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
-    writer *self = (writer *)sink;
-    self->table = *table;
-    if (self->options.format != SR_TO_TEXT && table->column[0].type != table->column[0].stored)
-        return SR_FAIL(error, "integer results are written as text only; use --out-dtype f64");
-    return true;
+sr_file *sr_output_file(const char *path, bool binary, sr_error *error) {
+    sr_file *file = sr_file_open(path, error);
+    if (!file)
+        return NULL;
+    if ((binary || is_compressed(path)) && sr_file_is_terminal(file))
+        sr_error_set(error, SR_BAD_INPUT, "%s: binary output is not written to a terminal; use -o FILE, or a pipe",
+                     sr_file_name(file));
+    else if (!is_compressed(path) || sr_file_compress(file, error))
+        return file;
+    sr_file_close(file);
+    return NULL;
 }
 
-static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
-    writer *self = (writer *)sink;
-    size_t size = block->cells * sr_dtype_size(self->table.column[0].type);
-    if (self->options.format == SR_TO_TEXT)
-        return write_text(self, block, error);
-    return self->options.format == SR_TO_RAW ? sr_file_write(self->file, block->column[0], size, error)
-                                             : sr_spool_write(&self->values, block->column[0], size, error);
-}
-
-static bool end(sr_sink *sink, sr_error *error) {
-    writer *self = (writer *)sink;
-    sr_shape *shape = &self->table.shape;
-    sr_dtype type = self->table.column[0].type;
-    if (self->options.format != SR_TO_NPY)
-        return true;
-    if (shape->length[0] == SR_UNKNOWN)
-        shape->length[0] = self->values.size / sr_dtype_size(type) / sr_max(1, sr_shape_product(shape, ~1U));
-    char header[1024] = "\x93NUMPY\x01";
-    size_t size = 10 + (size_t)snprintf(header + 10, sizeof header - 10,
-                                        "{'descr': '<%s', 'fortran_order': False, 'shape': (%s%s)}",
-                                        sr_dtype_code(type), sr_shape_spell(shape).text, shape->rank == 1 ? "," : "");
-    while (size % 64 != 63)
-        header[size++] = ' ';
-    header[size++] = '\n';
-    header[8] = (char)((size - 10) & 0xff);
-    header[9] = (char)((size - 10) >> 8);
-    const void *values = sr_spool_map(&self->values, error);
-    return values && sr_file_write(self->file, header, size, error) &&
-           sr_file_write(self->file, values, self->values.size, error);
-}
-
-static bool finish(sr_sink *sink, sr_error *error) {
-    return sr_file_commit(((writer *)sink)->file, error);
-}
-
-static void close_writer(sr_sink *sink) {
-    sr_file_close(((writer *)sink)->file);
-    sr_spool_free(&((writer *)sink)->values);
-    free(sink);
+static void tell_choice(const sr_output *output, const sr_file *file) {
+    const char *form = format_names[output->format];
+    bool binary = is_binary(output->format), spelt = !binary && output->format != SR_TO_JSON;
+    sr_say(SR_DETAIL, "%s: writing %s%s", sr_file_name(file), form, is_compressed(output->path) ? ", gzipped" : "");
+    if (output->hex && !spelt)
+        sr_say(SR_NOTICE, "--hex does not change %s output", form);
+    if (output->index && binary)
+        sr_say(SR_NOTICE, "--index does not change %s output", form);
+    if (output->header && binary)
+        sr_say(SR_NOTICE, "--header does not change %s output", form);
 }
 
 sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
-    const char *ending = output->path ? strrchr(output->path, '.') : NULL;
-    sr_output_format format = output->format                          ? output->format
-                              : ending && strcmp(ending, ".npy") == 0 ? SR_TO_NPY
-                                                                      : SR_TO_TEXT;
-    if (format == SR_TO_JSON || format == SR_TO_NPZ ||
-        (format != SR_TO_TEXT && (output->columns > 1 || sr_output_has_names(output)))) {
-        sr_error_set(error, SR_BAD_INPUT, "%s: this form takes one op of one array",
-                     output->path ? output->path : "--to");
+    sr_output settled = *output;
+    if (!sr_output_choose(output, &settled.format, error))
         return NULL;
-    }
-    writer *self = sr_new(1, sizeof *self, error);
-    if (!self || !(self->file = sr_file_open(output->path, error))) {
-        free(self);
-        return NULL;
-    }
-    self->sink = (sr_sink){begin, write_block, end, finish, close_writer};
-    self->options = *output;
-    self->options.format = format;
-    return &self->sink;
+    bool binary = is_binary(settled.format);
+    sr_file *file = sr_output_file(output->path, binary, error);
+    sr_sink *sink = file ? (binary ? sr_binary_open : sr_lines_open)(&settled, file, error) : NULL;
+    if (sink)
+        tell_choice(&settled, file);
+    else
+        sr_file_close(file);
+    return sink;
 }

@@ -1,0 +1,17 @@
+/* The sinks behind sr_output_open. Each is given an output whose format is settled, and owns the file if it opens. */
+#ifndef SR_OUTPUT_FORMS_H
+#define SR_OUTPUT_FORMS_H
+
+#include "output/output.h"
+
+/* Text, CSV and JSON Lines. */
+sr_sink *sr_lines_open(const sr_output *output, sr_file *file, sr_error *error);
+/* Raw, .npy and .npz. */
+sr_sink *sr_binary_open(const sr_output *output, sr_file *file, sr_error *error);
+
+/* The cells that share one index of axis 0, and so one key. */
+static inline uint64_t sr_cells_of_row(const sr_shape *shape) {
+    return sr_shape_product(shape, ~1U);
+}
+
+#endif
