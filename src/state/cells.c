@@ -1,0 +1,204 @@
+#include "state/cells.h"
+
+#include "exact/big.h"
+#include "state/dtypes.h"
+
+/* A cell's first byte: the infinities among its elements, then those among its products. NAN_TOOK_PART stands alone. */
+enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2, BOTH_INFINITIES = 3, PRODUCT_SHIFT = 2, NAN_TOOK_PART = 16 };
+
+/* A piece of a mantissa that a double holds. */
+enum { PIECE_BYTES = 6 };
+
+/* The order of the fields in a state. */
+static const int sums[] = {SR_SUM, SR_ASUM, SR_SQUARES, SR_DOT};
+static const int extremes[] = {SR_MIN, SR_MAX, SR_ABSMIN, SR_ABSMAX};
+
+sr_cell_form sr_cell_form_of(const sr_request *job, const sr_state_head *head) {
+    sr_cell_form form = {.indexed = (uint32_t)sr_request_has(job, SR_OP_ARGMIN) << SR_MIN |
+                                    (uint32_t)sr_request_has(job, SR_OP_ARGMAX) << SR_MAX,
+                         .dtype = head->dtype,
+                         .y_dtype = head->y_dtype,
+                         .skip_nan = job->skip_nan,
+                         .positions = sr_shape_product(&head->shape, head->reduced)};
+    for (int k = 0; k < job->op_count; k++)
+        form.needs |= sr_op_needs(job->ops[k]);
+    return form;
+}
+
+/* Infinities of both signs make a NaN, so a product that is NaN needs no bit of its own. */
+static unsigned infinities_of(uint32_t saw) {
+    return (saw & (SR_SAW_PLUS_INFINITY | SR_SAW_NAN) ? PLUS_INFINITY : 0U) |
+           (saw & (SR_SAW_MINUS_INFINITY | SR_SAW_NAN) ? MINUS_INFINITY : 0U);
+}
+
+static uint32_t saw_of(unsigned infinities) {
+    return (infinities & PLUS_INFINITY ? SR_SAW_PLUS_INFINITY : 0U) |
+           (infinities & MINUS_INFINITY ? SR_SAW_MINUS_INFINITY : 0U);
+}
+
+static bool has_sum(const sr_cell_form *form, unsigned special, int sum) {
+    return sr_needs_sum(form->needs, sum) && special != NAN_TOOK_PART &&
+           (sum == SR_DOT ? special >> PRODUCT_SHIFT : special & BOTH_INFINITIES) == 0;
+}
+
+/* Minima are held negated. */
+static double sign_of(int extreme) {
+    return extreme == SR_MIN || extreme == SR_ABSMIN ? -1 : 1;
+}
+
+static uint8_t *put_extreme(uint8_t *to, const sr_cell_form *form, unsigned special, int k, sr_extreme best) {
+    bool empty = best.rank == SR_RANK_EMPTY;
+    if (special != NAN_TOOK_PART)
+        to = sr_put_element(to, (sr_number){empty ? SR_NAN : sign_of(k) * sr_unrank(best.rank), sign_of(k) * best.low});
+    return form->indexed >> k & 1 && !empty ? sr_put_count(to, (uint64_t)best.index) : to;
+}
+
+uint8_t *sr_put_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool, uint32_t handle) {
+    unsigned products = form->needs & SR_NEED_DOT ? infinities_of(cell->flags >> SR_DOT_SHIFT) : 0;
+    unsigned special =
+        cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
+    *to++ = (uint8_t)special;
+    if (form->needs & SR_NEED_COUNT)
+        to = sr_put_count(to, cell->nans);
+    if (form->needs & SR_NEED_CENSUS)
+        to = sr_put_count(sr_put_count(to, cell->infinities), cell->nonzeros);
+    for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
+        if (has_sum(form, special, *k))
+            to = sr_put_sum(to, *k, &cell->sum[*k], handle ? sr_wide_of(pool, handle, *k) : NULL);
+    for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
+        if (sr_needs_extreme(form->needs, *k))
+            to = put_extreme(to, form, special, *k, cell->extreme[*k]);
+    return to;
+}
+
+static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
+    unsigned special = (unsigned)sr_scan_count(in, NAN_TOOK_PART);
+    bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
+    bool float_products = form->needs & SR_NEED_DOT && (floats || sr_is_float(form->y_dtype));
+    bool possible = nan ? floats && !form->skip_nan
+                        : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
+    sr_scan_require(in, possible && (cell->elements || !special),
+                    "a cell has a NaN or an infinity that it cannot have");
+    cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_DOT_SHIFT;
+    return special;
+}
+
+/* Gives how many elements took part; if no op counts them, the most that can have. */
+static uint64_t scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
+    if (form->needs & SR_NEED_COUNT) {
+        cell->nans = sr_scan_count(in, cell->elements);
+        sr_scan_require(in, form->skip_nan || (cell->nans > 0) == (cell->flags == SR_SAW_NAN),
+                        "a cell's count of NaNs is impossible");
+    }
+    uint64_t count = cell->elements - (form->skip_nan ? cell->nans : 0);
+    if (form->needs & SR_NEED_CENSUS) {
+        cell->infinities = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
+        cell->nonzeros = sr_scan_count(in, count);
+        sr_scan_require(in, cell->infinities <= cell->nonzeros, "a cell has more infinities than nonzeros");
+    }
+    return count;
+}
+
+static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, const sr_exact *x) {
+    sr_dtype other = sum == SR_DOT ? form->y_dtype : sum == SR_SQUARES ? form->dtype : SR_NO_DTYPE;
+    const sr_state_dtype *a = sr_state_dtype_of(form->dtype), *b = sr_state_dtype_of(other);
+    bool is_unsigned = sr_is_unsigned(form->dtype) && (sum == SR_SUM || sr_is_unsigned(other));
+    if (x->size == 0)
+        return x->kind == SR_FINITE && !x->negative;
+    return count > 0 && !(x->negative && (sum == SR_ASUM || sum == SR_SQUARES || is_unsigned)) &&
+           x->exponent >= a->bottom + b->bottom && x->top <= a->top + b->top + sr_bit_length(count - 1);
+}
+
+static void scan_sum(sr_scanner *in, const sr_cell_form *form, int sum, uint64_t count, sr_scanned_cell *scanned) {
+    sr_spill spill = {&scanned->pool, &scanned->handle};
+    sr_exact x;
+    sr_scan_exact(in, &x);
+    if (!sr_scan_require(in, is_possible_sum(form, sum, count, &x), "a sum is impossible for its dtype and count"))
+        return;
+    for (int first = 0; first < x.size; first += PIECE_BYTES) {
+        int exponent = x.exponent + 8 * first;
+        double piece = (x.negative ? -1 : 1) * (double)sr_exact_bytes(&x, first, PIECE_BYTES);
+        double term = ldexp(piece, exponent);
+        if (fabs(term) > SR_SMALLEST_PRODUCT && fabs(term) < SR_LARGEST_ADDEND) {
+            sr_cell_add_term(&scanned->cell, sum, term, spill);
+        } else if (piece != 0) {
+            sr_spill_add(spill, sum, piece, exponent);
+            scanned->cell.flags |= SR_SPILLED;
+        }
+    }
+}
+
+static void big_of(sr_big *big, int32_t *room, const sr_scanned_cell *scanned, int sum) {
+    sr_big_of(big, room, sum, &scanned->cell.sum[sum],
+              scanned->handle ? sr_wide_of(&scanned->pool, scanned->handle, sum) : NULL);
+}
+
+/* Whether count * squares >= sum^2. If that holds for two cells it holds for their merge, by Cauchy-Schwarz. The
+ * difference is taken modulo a power of two with one digit to spare, which only a negative one fills. */
+static bool has_variance(const sr_scanned_cell *scanned, uint64_t count) {
+    enum { COUNT_DIGITS = 3 };
+    int32_t sum_room[SR_SUM_DIGITS], room[SR_PRODUCT_DIGITS + COUNT_DIGITS + 1];
+    sr_big sum, squares;
+    big_of(&sum, sum_room, scanned, SR_SUM);
+    big_of(&squares, room, scanned, SR_SQUARES);
+    if (sum.low == sum.high)
+        return true;
+    int high = 1 + (squares.high + COUNT_DIGITS > 2 * sum.high ? squares.high + COUNT_DIGITS : 2 * sum.high);
+    sr_big_cover(&squares, 2 * sum.low, high);
+    sr_big_spread(&squares, count, &sum);
+    return squares.low == squares.high || squares.high < high;
+}
+
+static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64_t count, sr_cell *cell) {
+    static const char flaw[] = "an extreme is impossible";
+    sr_extreme best = {SR_RANK_NAN, 0, 0};
+    if (cell->flags != SR_SAW_NAN) {
+        bool absolute = k == SR_ABSMIN || k == SR_ABSMAX;
+        sr_number x = sr_scan_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
+        if (isnan(x.high)) {
+            sr_scan_require(in, count == 0 || (form->skip_nan && !(form->needs & SR_NEED_COUNT)), flaw);
+            return;
+        }
+        bool fits = !isinf(x.high) || cell->flags & SR_SAW_SPECIAL;
+        if (absolute && sr_is_integer(form->dtype))
+            fits = x.high <= ldexp(1, sr_state_dtype_of(form->dtype)->top);
+        sr_scan_require(in, fits && count > 0 && !(absolute && signbit(x.high)), flaw);
+        best = (sr_extreme){sr_rank(sign_of(k) * x.high), sign_of(k) * x.low, 0};
+    }
+    if (form->indexed >> k & 1)
+        best.index = (int64_t)sr_scan_count(in, form->positions - 1);
+    cell->extreme[k] = best;
+}
+
+bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned) {
+    sr_cell *cell = &scanned->cell;
+    scanned->pool = (sr_pool){scanned->wide, &scanned->spills, 1, form->needs};
+    scanned->handle = SR_NO_HANDLE;
+    scanned->spills = 0;
+    sr_cell_start(cell, SR_NEED_ALL);
+    cell->elements = elements;
+    unsigned special = scan_special(in, form, cell);
+    uint64_t count = scan_counts(in, form, cell);
+    for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
+        if (has_sum(form, special, *k))
+            scan_sum(in, form, *k, count, scanned);
+    for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
+        if (sr_needs_extreme(form->needs, *k))
+            scan_extreme(in, form, *k, count, cell);
+    if (has_sum(form, special, SR_SUM) && has_sum(form, special, SR_SQUARES))
+        sr_scan_require(in, has_variance(scanned, count), "a variance would be negative");
+    return !in->failed;
+}
+
+uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elements) {
+    sr_i128 key = 0;
+    if (head->text_keys)
+        sr_scan_text(in);
+    else if (sr_is_unsigned(head->key_dtype))
+        key = sr_scan_count(in, UINT64_MAX);
+    else
+        key = sr_scan_signed(in);
+    sr_scan_require(in, sr_dtype_holds_integer(head->key_dtype, key), "a key does not fit its dtype");
+    *elements = sr_scan_count(in, sr_shape_product(&head->shape, head->reduced));
+    return (uint64_t)key & UINT64_MAX >> (64 - 8 * sr_dtype_size(head->key_dtype));
+}

@@ -1,0 +1,246 @@
+#include "state/match.h"
+
+#include <inttypes.h>
+
+#include "base/labels.h"
+
+#define NONE SIZE_MAX
+
+/* The arrays that go by one name form a chain, and a state's n-th array of that name belongs to the n-th of them. */
+typedef struct {
+    size_t first, last; /* links of the chain; `last` is the one that `state` took last */
+    size_t state;
+} chain;
+
+typedef struct {
+    size_t array, next;
+} link;
+
+typedef struct {
+    sr_labels names;
+    sr_bytes chains, links;
+} directory;
+
+typedef struct {
+    sr_roster *roster;
+    sr_error *error;
+    sr_bytes *joined;
+    directory by_label, by_name;
+    const sr_state *first, *lead; /* in the order of the rows: the first state, and the first shard */
+} matcher;
+
+static sr_joined *joined_at(const matcher *self, size_t number) {
+    return (sr_joined *)self->joined->data + number;
+}
+
+static size_t joined_count(const matcher *self) {
+    return self->joined->size / sizeof(sr_joined);
+}
+
+/* The entry for the next array that a state has of this name: an array's number, or NONE until the caller sets it. A
+ * NULL name is filed as a zero byte, which no name holds. */
+static size_t *next_entry(directory *book, const char *name, size_t state, sr_error *error) {
+    uint32_t number;
+    const chain empty = {NONE, NONE, state};
+    if (!sr_labels_number(&book->names, name ? name : "", name ? strlen(name) : 1, &number, error) ||
+        (number == book->chains.size / sizeof empty && !sr_bytes_append(&book->chains, &empty, sizeof empty, error)) ||
+        !sr_bytes_reserve(&book->links, book->links.size + sizeof(link), error))
+        return NULL;
+    chain *found = (chain *)book->chains.data + number;
+    link *links = book->links.data;
+    size_t *next = found->state != state || found->last == NONE ? &found->first : &links[found->last].next;
+    if (*next == NONE) {
+        *next = book->links.size / sizeof *links;
+        links[*next] = (link){NONE, NONE};
+        book->links.size += sizeof *links;
+    }
+    found->state = state;
+    found->last = *next;
+    return &links[*next].array;
+}
+
+static void free_directory(directory *book) {
+    sr_labels_free(&book->names);
+    sr_bytes_free(&book->chains);
+    sr_bytes_free(&book->links);
+}
+
+/* What keeps two arrays from being joined along axis 0, or NULL. */
+static const char *difference(const sr_state_head *a, const sr_state_head *b) {
+    sr_shape a_row = sr_shape_pick(&a->shape, ~1U), b_row = sr_shape_pick(&b->shape, ~1U);
+    if (a->dtype != b->dtype)
+        return "the dtype";
+    if (a->shape.rank != b->shape.rank || !sr_shapes_match(&a_row, &b_row))
+        return "the axes after the first";
+    if (a->key_dtype != b->key_dtype || a->text_keys != b->text_keys)
+        return "--group or the type of its keys";
+    if (a->reduced != b->reduced)
+        return "--axis";
+    if (a->y_dtype != b->y_dtype)
+        return "the dtype of --with";
+    bool same_missing = isnan(a->missing.high) ? isnan(b->missing.high)
+                                               : a->missing.high == b->missing.high && a->missing.low == b->missing.low;
+    return same_missing ? NULL : "--missing";
+}
+
+static const char *state_name(const matcher *self, const sr_state_part *part) {
+    return sr_roster_state(self->roster, part->state)->name;
+}
+
+static bool require_same_job(const matcher *self, const sr_state_part *part, const sr_state_head *head,
+                             const sr_joined *whole) {
+    const sr_state_part *first = sr_roster_part(self->roster, whole->first_part);
+    const char *what = difference(head, &whole->head);
+    sr_shape shape = whole->head.shape;
+    shape.length[0] = first->rows;
+    return !what ||
+           SR_FAIL(self->error,
+                   "%s: a state of a different job: %s (%s, shape %s) differs in %s from %s (%s, shape %s) of %s",
+                   state_name(self, part), head->names.label, sr_dtype_name(head->dtype),
+                   sr_shape_spell(&head->shape).text, what, whole->head.names.label, sr_dtype_name(whole->head.dtype),
+                   sr_shape_spell(&shape).text, state_name(self, first));
+}
+
+static void attach(matcher *self, size_t number, size_t array) {
+    sr_joined *whole = joined_at(self, array);
+    sr_state_part *part = sr_roster_part(self->roster, number);
+    sr_roster_part(self->roster, whole->last_part)->following = number;
+    whole->last_part = number;
+    whole->claimed_by = part->state;
+    part->array = array;
+    part->following = NONE;
+}
+
+static bool start_array(matcher *self, size_t number, sr_state_head *head) {
+    const sr_joined whole = {*head, number, number, 0};
+    if (!sr_bytes_append(self->joined, &whole, sizeof whole, self->error))
+        return false;
+    head->names = (sr_state_names){0};
+    attach(self, number, joined_count(self) - 1);
+    return sr_roster_fits(self->roster, self->joined->size);
+}
+
+static bool append_rows(matcher *self, size_t number, const sr_state_head *head, size_t array) {
+    sr_joined *whole = joined_at(self, array);
+    sr_state_part *part = sr_roster_part(self->roster, number);
+    if (!require_same_job(self, part, head, whole))
+        return false;
+    if (head->shape.rank == 0)
+        return SR_FAIL(self->error, "%s: %s is a single value, with no axis to be joined along; use --total",
+                       state_name(self, part), head->names.label);
+    part->first_row = whole->head.shape.length[0];
+    whole->head.shape.length[0] += part->rows;
+    attach(self, number, array);
+    return sr_head_fits(&whole->head) ||
+           SR_FAIL(self->error, "%s: joined, the array passes the limit of 2^63 bytes", state_name(self, part));
+}
+
+static bool lacks_array(const matcher *self, const sr_state_part *part, const sr_state_head *head,
+                        const sr_state *other) {
+    return SR_FAIL(self->error, "%s: a state of a different job: its array %s matches none of %s",
+                   state_name(self, part), head->names.label, other->name);
+}
+
+/* Shards were cut from the same arrays, so they list them in the same order. */
+static bool match_shard(matcher *self, size_t number, const sr_state_head *head) {
+    sr_state_part *part = sr_roster_part(self->roster, number);
+    size_t position = number - sr_roster_state(self->roster, part->state)->first_part;
+    const sr_state_part *twin = sr_roster_part(self->roster, self->lead->first_part + position);
+    const sr_joined *whole = joined_at(self, twin->array);
+    const char *name = head->names.name, *other = whole->head.names.name;
+    if (name && other && strcmp(name, other) != 0)
+        return lacks_array(self, part, head, self->lead);
+    if (!require_same_job(self, part, head, whole))
+        return false;
+    if (part->rows != twin->rows)
+        return SR_FAIL(self->error, "%s: a shard of a different input: %s has %" PRIu64 " rows, but %" PRIu64 " in %s",
+                       state_name(self, part), head->names.label, part->rows, twin->rows, self->lead->name);
+    part->first_row = twin->first_row;
+    attach(self, number, twin->array);
+    return true;
+}
+
+/* A total takes any arrays. One joins its namesake, or a file the file before it, where --concat would join them. */
+static bool match_in_total(matcher *self, size_t number, sr_state_head *head) {
+    size_t count = joined_count(self), state = sr_roster_part(self->roster, number)->state;
+    if (head->shape.rank == 0)
+        return start_array(self, number, head);
+    if (!head->names.name) {
+        const sr_joined *last = count ? joined_at(self, count - 1) : NULL;
+        bool joins = last && last->claimed_by != state && !last->head.names.name && !difference(head, &last->head);
+        return joins ? append_rows(self, number, head, count - 1) : start_array(self, number, head);
+    }
+    size_t *entry = next_entry(&self->by_name, head->names.name, state, self->error);
+    if (!entry || *entry != NONE)
+        return entry && append_rows(self, number, head, *entry);
+    *entry = count;
+    return start_array(self, number, head);
+}
+
+/* File names are no part of a job, but where they are the same they tell which arrays belong together. */
+static bool match_in_batch(matcher *self, size_t number, sr_state_head *head) {
+    const sr_state_part *part = sr_roster_part(self->roster, number);
+    size_t *by_label = next_entry(&self->by_label, head->names.label, part->state, self->error);
+    size_t *by_name = by_label ? next_entry(&self->by_name, head->names.name, part->state, self->error) : NULL;
+    if (!by_name)
+        return false;
+    if (sr_roster_state(self->roster, part->state) == self->first) {
+        *by_label = *by_name = joined_count(self);
+        return start_array(self, number, head);
+    }
+    size_t array = *by_label != NONE ? *by_label : *by_name;
+    if (array == NONE || joined_at(self, array)->claimed_by == part->state)
+        return lacks_array(self, part, head, self->first);
+    return append_rows(self, number, head, array);
+}
+
+static bool match_part(matcher *self, const sr_state *state, size_t number) {
+    sr_state_part *part = sr_roster_part(self->roster, number);
+    sr_scanner *in = sr_roster_scan(self->roster, part);
+    sr_state_head head;
+    if (!sr_scan_head(in, &state->job, &head))
+        return sr_scan_require(in, false, "it changed while it was read");
+    part->next = sr_scan_mark(in);
+    part->rows = head.shape.length[0];
+    part->keys = head.keys;
+    bool matched = state->job.request.shards && state != self->lead ? match_shard(self, number, &head)
+                   : state->job.request.total                       ? match_in_total(self, number, &head)
+                                                                    : match_in_batch(self, number, &head);
+    sr_state_names_free(&head.names);
+    return matched;
+}
+
+static bool match_state(matcher *self, const sr_state *state) {
+    bool is_shard = state->job.request.shards > 0;
+    self->first = self->first ? self->first : state;
+    self->lead = self->lead || !is_shard ? self->lead : state;
+    const sr_state *model = !state->job.request.total ? self->first : is_shard ? self->lead : state;
+    if (state->parts != model->parts)
+        return SR_FAIL(self->error, "%s: a state of a different job: the number of its arrays is %zu, but %zu in %s",
+                       state->name, state->parts, model->parts, model->name);
+    for (size_t i = 0; i < state->parts; i++)
+        if (!match_part(self, state, state->first_part + i))
+            return false;
+    return true;
+}
+
+bool sr_match_arrays(sr_roster *roster, sr_bytes *joined) {
+    matcher self = {.roster = roster, .error = roster->error, .joined = joined};
+    const sr_stretch *stretches = roster->stretches.data;
+    bool done = true;
+    for (size_t i = 0; done && i < roster->stretches.size / sizeof *stretches; i++) {
+        const sr_state *state = sr_roster_state(roster, stretches[i].state);
+        const sr_shard_range *ranges = state->job.ranges.data;
+        if (!ranges || ranges[0].first == stretches[i].range.first)
+            done = match_state(&self, state);
+    }
+    free_directory(&self.by_label);
+    free_directory(&self.by_name);
+    return done;
+}
+
+void sr_joined_free(sr_bytes *joined) {
+    for (size_t i = 0; i < joined->size / sizeof(sr_joined); i++)
+        sr_state_names_free(&((sr_joined *)joined->data)[i].head.names);
+    sr_bytes_free(joined);
+}

@@ -1,0 +1,169 @@
+#include "state/wire.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+#include "exact/big.h"
+
+/* An exact number starts with one of these, plus 1 if it is negative. Each byte of a mantissa adds 2 to the last. */
+enum { HEAD_ZERO = 0, HEAD_INFINITY = 2, HEAD_ABSENT = 4, MOST_EXPONENT = 4096 };
+
+uint8_t *sr_put_count(uint8_t *to, uint64_t count) {
+    for (; count >= 0x80; count >>= 7)
+        *to++ = (uint8_t)(count | 0x80);
+    *to = (uint8_t)count;
+    return to + 1;
+}
+
+uint8_t *sr_put_signed(uint8_t *to, int64_t value) {
+    return sr_put_count(to, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
+}
+
+uint8_t *sr_put_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide) {
+    int32_t room[SR_PRODUCT_DIGITS];
+    sr_big big;
+    sr_big_of(&big, room, sum, terms, wide);
+    if (big.low == big.high)
+        return sr_put_count(to, HEAD_ZERO);
+    int zeros = __builtin_ctz((unsigned)room[big.low]);
+    int bits = (big.high - 1 - big.low) * SR_DIGIT_BITS + sr_bit_length((uint64_t)room[big.high - 1]) - zeros;
+    int size = (bits + 7) / 8, held = SR_DIGIT_BITS - zeros, next = big.low + 1;
+    to = sr_put_count(to, HEAD_ABSENT + 2 * (uint64_t)size + big.negative);
+    to = sr_put_signed(to, (big.low - big.point) * SR_DIGIT_BITS + zeros);
+    for (uint64_t window = (uint64_t)room[big.low] >> zeros; size > 0; size--, window >>= 8, held -= 8) {
+        if (held < 8) {
+            window |= (uint64_t)sr_big_digit(&big, next++) << held;
+            held += SR_DIGIT_BITS;
+        }
+        *to++ = (uint8_t)window;
+    }
+    return to;
+}
+
+uint8_t *sr_put_element(uint8_t *to, sr_number x) {
+    const sr_terms terms = {{x.high, x.low, 0}};
+    if (isnan(x.high))
+        return sr_put_count(to, HEAD_ABSENT);
+    if (x.high == 0 || isinf(x.high))
+        return sr_put_count(to, (x.high == 0 ? HEAD_ZERO : HEAD_INFINITY) + (sr_bits(x.high) >> 63));
+    return sr_put_sum(to, SR_SUM, &terms, NULL);
+}
+
+bool sr_append_count(sr_bytes *to, uint64_t count, sr_error *error) {
+    uint8_t bytes[SR_MOST_COUNT_BYTES];
+    return sr_bytes_append(to, bytes, (size_t)(sr_put_count(bytes, count) - bytes), error);
+}
+
+bool sr_append_text(sr_bytes *to, const char *text, size_t length, sr_error *error) {
+    return sr_append_count(to, length, error) && sr_bytes_append(to, text, length, error);
+}
+
+void sr_scan_from(sr_scanner *in, sr_mark mark, uint64_t end) {
+    in->mark = mark;
+    in->end = end;
+    in->first = in->next = in->last = in->buffer;
+}
+
+sr_mark sr_scan_mark(sr_scanner *in) {
+    size_t used = (size_t)(in->next - in->first);
+    in->mark = (sr_mark){in->mark.offset + used, (uint32_t)crc32_z(in->mark.crc, in->first, used)};
+    in->first = in->next;
+    return in->mark;
+}
+
+static void stop(sr_scanner *in) {
+    in->failed = true;
+    in->last = in->next;
+}
+
+bool sr_scan_require(sr_scanner *in, bool holds, const char *flaw) {
+    if (!holds && !in->failed) {
+        sr_error_set(in->error, SR_BAD_INPUT, "%s: byte %" PRIu64 ": the state is damaged (%s); make it again",
+                     in->name, sr_scan_mark(in).offset, flaw);
+        stop(in);
+    }
+    return !in->failed;
+}
+
+static bool refill(sr_scanner *in) {
+    uint64_t offset = sr_scan_mark(in).offset;
+    size_t size = sr_min(sizeof in->buffer, in->end - offset);
+    if (in->failed || (in->source && !sr_source_read(in->source, offset, in->buffer, size, &size, in->error))) {
+        stop(in);
+        return false;
+    }
+    in->first = in->next = in->source ? in->buffer : in->held + offset;
+    in->last = in->first + size;
+    return sr_scan_require(in, size > 0, "it is cut short");
+}
+
+uint8_t sr_scan_byte(sr_scanner *in) {
+    return in->next < in->last || refill(in) ? *in->next++ : 0;
+}
+
+uint32_t sr_scan_word(sr_scanner *in) {
+    uint32_t word = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        word |= (uint32_t)sr_scan_byte(in) << shift;
+    return word;
+}
+
+uint64_t sr_scan_count(sr_scanner *in, uint64_t most) {
+    uint8_t byte = sr_scan_byte(in);
+    uint64_t count = byte & 0x7fU;
+    for (int shift = 7; byte >> 7; shift += 7) {
+        byte = sr_scan_byte(in);
+        if (!sr_scan_require(in, byte != 0 && (shift < 63 || byte == 1), "a number is too long"))
+            return 0;
+        count |= (uint64_t)(byte & 0x7f) << shift;
+    }
+    return sr_scan_require(in, count <= most, "a number is out of range") ? count : 0;
+}
+
+int64_t sr_scan_signed(sr_scanner *in) {
+    uint64_t count = sr_scan_count(in, UINT64_MAX);
+    return (int64_t)(count & 1 ? ~(count >> 1) : count >> 1);
+}
+
+const char *sr_scan_text(sr_scanner *in) {
+    uint64_t length = sr_scan_count(in, UINT64_MAX);
+    in->text.size = 0;
+    if (!sr_scan_require(in, length <= in->end - sr_scan_mark(in).offset, "it is cut short"))
+        return "";
+    if (!sr_bytes_reserve(&in->text, length + 1, in->error)) {
+        stop(in);
+        return "";
+    }
+    char *text = in->text.data;
+    while (in->text.size < length)
+        text[in->text.size++] = (char)sr_scan_byte(in);
+    text[length] = '\0';
+    return text;
+}
+
+void sr_scan_exact(sr_scanner *in, sr_exact *x) {
+    int head = (int)sr_scan_count(in, HEAD_ABSENT + 2 * SR_MOST_MANTISSA_BYTES + 1);
+    x->kind = head == HEAD_ABSENT ? SR_ABSENT : head / 2 == HEAD_INFINITY / 2 ? SR_INFINITE : SR_FINITE;
+    x->negative = head & 1;
+    x->size = x->exponent = x->top = 0;
+    if (head <= HEAD_ABSENT)
+        return;
+    int size = (head - HEAD_ABSENT) / 2;
+    int64_t exponent = sr_scan_signed(in);
+    for (int i = 0; i < size; i++)
+        x->mantissa[i] = sr_scan_byte(in);
+    bool canonical = size > 0 && x->mantissa[0] & 1 && x->mantissa[size - 1];
+    if (!sr_scan_require(in, canonical && exponent > -MOST_EXPONENT && exponent < MOST_EXPONENT,
+                         "a number is malformed"))
+        return;
+    x->size = size;
+    x->exponent = (int)exponent;
+    x->top = x->exponent + 8 * (size - 1) + sr_bit_length(x->mantissa[size - 1]);
+}
+
+uint64_t sr_exact_bytes(const sr_exact *x, int first, int count) {
+    uint64_t bits = 0;
+    for (int i = 0; i < count && first + i < x->size; i++)
+        bits |= (uint64_t)x->mantissa[first + i] << 8 * i;
+    return bits;
+}

@@ -1,0 +1,74 @@
+/* The pieces that a state file is made of: whole numbers, texts and binary fractions. See splitred-state(5). */
+#ifndef SR_STATE_WIRE_H
+#define SR_STATE_WIRE_H
+
+#include "exact/wide.h"
+#include "input/source.h"
+
+enum {
+    SR_MOST_COUNT_BYTES = 10,
+    SR_MOST_MANTISSA_BYTES = (SR_PRODUCT_DIGITS * SR_DIGIT_BITS + 7) / 8,
+    SR_MOST_EXACT_BYTES = 2 * SR_MOST_COUNT_BYTES + SR_MOST_MANTISSA_BYTES
+};
+
+/* Each of these writes at `to`, which must have room, and gives the place after what it wrote. */
+uint8_t *sr_put_count(uint8_t *to, uint64_t count);
+uint8_t *sr_put_signed(uint8_t *to, int64_t value);
+/* A cell's sum, as for sr_big_of. */
+uint8_t *sr_put_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide);
+/* An element; NaN stands for none. */
+uint8_t *sr_put_element(uint8_t *to, sr_number x);
+
+bool sr_append_count(sr_bytes *to, uint64_t count, sr_error *error);
+bool sr_append_text(sr_bytes *to, const char *text, size_t length, sr_error *error);
+
+/* A place in a state, with the checksum of all that comes before it. */
+typedef struct {
+    uint64_t offset;
+    uint32_t crc;
+} sr_mark;
+
+/* Reads forward. After the first failure it gives zeros and keeps the error, so a caller need only look at `failed`
+ * before it acts on what it read. */
+typedef struct {
+    const char *name;
+    sr_source *source; /* or NULL, and the bytes are those at `held` */
+    const uint8_t *held;
+    uint64_t end;
+    sr_error *error;
+    bool failed;
+
+    sr_mark mark; /* of `first` */
+    const uint8_t *first, *next, *last;
+    sr_bytes text; /* the last one read, terminated */
+    uint8_t buffer[1 << 15];
+} sr_scanner;
+
+/* Goes to a mark, to read no further than `end`. */
+void sr_scan_from(sr_scanner *in, sr_mark mark, uint64_t end);
+sr_mark sr_scan_mark(sr_scanner *in);
+/* Unless `holds`, fails with "NAME: byte N: the state is damaged (FLAW)". False after any failure. */
+bool sr_scan_require(sr_scanner *in, bool holds, const char *flaw);
+
+uint8_t sr_scan_byte(sr_scanner *in);
+uint32_t sr_scan_word(sr_scanner *in);
+uint64_t sr_scan_count(sr_scanner *in, uint64_t most);
+int64_t sr_scan_signed(sr_scanner *in);
+/* Good until the next text is read. */
+const char *sr_scan_text(sr_scanner *in);
+
+typedef enum { SR_FINITE, SR_INFINITE, SR_ABSENT } sr_exact_kind;
+
+/* If finite, the value is mantissa * 2^exponent: zero, or odd with its highest bit just below 2^top. */
+typedef struct {
+    sr_exact_kind kind;
+    bool negative;
+    int size, exponent, top;
+    uint8_t mantissa[SR_MOST_MANTISSA_BYTES];
+} sr_exact;
+
+void sr_scan_exact(sr_scanner *in, sr_exact *x);
+/* Up to 8 bytes of the mantissa, from byte `first` on. */
+uint64_t sr_exact_bytes(const sr_exact *x, int first, int count);
+
+#endif

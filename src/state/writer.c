@@ -1,0 +1,176 @@
+#include "state/writer.h"
+
+#include <zlib.h>
+
+#include "output/file.h"
+#include "state/cells.h"
+
+enum { FLUSH_BYTES = 1 << 16 };
+
+typedef struct {
+    sr_sink sink;
+    sr_file *file;
+    uint32_t crc;
+    sr_bytes pending; /* not yet in the file or the spool */
+    sr_request job;
+    sr_bytes names; /* of sr_state_names */
+    size_t tables;  /* that have begun */
+
+    /* The current table. While a length is unknown its head cannot be written, and its cells wait in the spool. */
+    sr_state_head head;
+    sr_cell_form form;
+    const sr_rules *rules;
+    const sr_labels *labels;
+    int unknown_axis;
+    uint64_t elements;
+    sr_spool spool;
+} writer;
+
+static bool emit(writer *self, const void *data, size_t size, sr_error *error) {
+    if (size == 0)
+        return true;
+    self->crc = (uint32_t)crc32_z(self->crc, data, size);
+    return sr_file_write(self->file, data, size, error);
+}
+
+static bool flush(writer *self, sr_error *error) {
+    size_t size = self->pending.size;
+    self->pending.size = 0;
+    return self->unknown_axis >= 0 ? sr_spool_write(&self->spool, self->pending.data, size, error)
+                                   : emit(self, self->pending.data, size, error);
+}
+
+static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
+    writer *self = (writer *)sink;
+    const sr_origin *origin = &table->origin;
+    if (!flush(self, error))
+        return false;
+    self->rules = origin->rules;
+    self->labels = table->labels;
+    self->head = (sr_state_head){.names = ((sr_state_names *)self->names.data)[self->tables++],
+                                 .dtype = origin->rules->dtype,
+                                 .y_dtype = origin->rules->y_dtype,
+                                 .missing = origin->rules->missing,
+                                 .shape = origin->shape,
+                                 .reduced = origin->reduced,
+                                 .key_dtype = table->key_dtype,
+                                 .text_keys = table->labels != NULL,
+                                 .keys = sr_shape_elements(&table->shape) ? table->shape.length[0] : 0};
+    self->form = sr_cell_form_of(&self->job, &self->head);
+    self->elements = 0;
+    self->unknown_axis = sr_shape_unknown_axis(&origin->shape);
+    return self->unknown_axis >= 0 || sr_append_head(&self->pending, &self->head, error);
+}
+
+static bool append_key(writer *self, const void *keys, uint64_t at, uint64_t elements, sr_error *error) {
+    sr_dtype dtype = self->head.key_dtype;
+    sr_i128 key = sr_number_to_integer(sr_load(dtype, keys, at));
+    uint8_t bytes[2 * SR_MOST_COUNT_BYTES], *next = bytes;
+    if (self->labels) {
+        size_t length;
+        const char *text = sr_label(self->labels, (uint64_t)key, &length);
+        if (!sr_append_text(&self->pending, text, length, error))
+            return false;
+    } else {
+        next = sr_is_unsigned(dtype) ? sr_put_count(next, (uint64_t)key) : sr_put_signed(next, (int64_t)key);
+    }
+    next = sr_put_count(next, elements);
+    return sr_bytes_append(&self->pending, bytes, (size_t)(next - bytes), error);
+}
+
+static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
+    writer *self = (writer *)sink;
+    sr_bytes *pending = &self->pending;
+    uint64_t key_cells = self->head.key_dtype ? sr_shape_product(&self->head.shape, ~self->head.reduced) : 0;
+    for (uint64_t i = 0; i < block->cells; i++) {
+        sr_cell cell;
+        sr_cell_start(&cell, SR_NEED_ALL);
+        uint32_t handle = sr_cell_unpack(&cell, self->rules->needs, block->states + i * self->rules->cell_words, false);
+        self->elements += cell.elements;
+        if ((key_cells && i % key_cells == 0 && !append_key(self, block->keys, i / key_cells, cell.elements, error)) ||
+            !sr_bytes_reserve(pending, pending->size + SR_MOST_CELL_BYTES, error))
+            return false;
+        uint8_t *first = pending->data;
+        pending->size = (size_t)(sr_put_cell(first + pending->size, &self->form, &cell, &block->pool, handle) - first);
+        if (pending->size >= FLUSH_BYTES && !flush(self, error))
+            return false;
+    }
+    return true;
+}
+
+static bool end(sr_sink *sink, sr_error *error) {
+    writer *self = (writer *)sink;
+    sr_shape *shape = &self->head.shape;
+    int axis = self->unknown_axis;
+    if (axis < 0)
+        return true;
+    shape->length[axis] = self->elements / sr_max(1, sr_shape_product(shape, ~(1U << axis)));
+    const void *cells = flush(self, error) ? sr_spool_map(&self->spool, error) : NULL;
+    self->unknown_axis = -1;
+    bool done = cells && sr_append_head(&self->pending, &self->head, error) && flush(self, error) &&
+                emit(self, cells, self->spool.size, error);
+    sr_spool_free(&self->spool);
+    return done;
+}
+
+static bool finish(sr_sink *sink, sr_error *error) {
+    writer *self = (writer *)sink;
+    if (!sr_append_count(&self->pending, SR_STATE_END, error) || !flush(self, error))
+        return false;
+    uint32_t crc = self->crc;
+    const uint8_t checksum[] = {(uint8_t)crc, (uint8_t)(crc >> 8), (uint8_t)(crc >> 16), (uint8_t)(crc >> 24)};
+    return sr_file_write(self->file, checksum, sizeof checksum, error) && sr_file_commit(self->file, error);
+}
+
+static void close_writer(sr_sink *sink) {
+    writer *self = (writer *)sink;
+    sr_file_close(self->file);
+    sr_bytes_free(&self->pending);
+    sr_bytes_free(&self->names);
+    sr_spool_free(&self->spool);
+    free(self);
+}
+
+sr_sink *sr_state_writer(const sr_state_job *job, const sr_state_names *names, size_t tables, const char *path,
+                         sr_error *error) {
+    writer *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->sink = (sr_sink){begin, write_block, end, finish, close_writer};
+    self->job = job->request;
+    self->unknown_axis = -1;
+    self->file = sr_file_open(path, error);
+    if (self->file &&
+        (!sr_file_is_terminal(self->file) ||
+         SR_FAIL(error, "--partial: a state is binary and is not written to a terminal; give -o FILE")) &&
+        sr_bytes_append(&self->names, names, tables * sizeof *names, error) &&
+        sr_append_job(&self->pending, job, error))
+        return &self->sink;
+    close_writer(&self->sink);
+    return NULL;
+}
+
+/* The size of a group, and a length that only a stream's end tells, are taken from the cells. */
+static bool must_count(const sr_request *request, const sr_catalog *catalog) {
+    bool must = false;
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
+        must |= item->operand[SR_GROUP] || sr_shape_unknown_axis(&item->array->shape) >= 0;
+    return must && !sr_request_has(request, SR_OP_COUNT);
+}
+
+sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
+    sr_shard_range range = {request->shard, request->shard + 1};
+    sr_state_job job = {*request, {.data = &range, .size = request->shards ? sizeof range : 0}};
+    job.request.skip_nan |= request->missing != NULL;
+    sr_state_names *names = sr_new(catalog->count, sizeof *names, error);
+    if (!names)
+        return NULL;
+    for (size_t i = 0; i < catalog->count; i++)
+        names[i] = (sr_state_names){catalog->items[i].name, catalog->items[i].array->name};
+    sr_sink *sink = sr_state_writer(&job, names, catalog->count, output->path, error);
+    free(names);
+    request->total = false;
+    if (must_count(request, catalog))
+        request->ops[request->op_count++] = SR_OP_COUNT;
+    return sink;
+}
