@@ -49,22 +49,24 @@ static double sign_of(int extreme) {
 static uint8_t *put_extreme(uint8_t *to, const sr_cell_form *form, unsigned special, int k, sr_extreme best) {
     bool empty = best.rank == SR_RANK_EMPTY;
     if (special != NAN_TOOK_PART)
-        to = sr_put_element(to, (sr_number){empty ? SR_NAN : sign_of(k) * sr_unrank(best.rank), sign_of(k) * best.low});
-    return form->indexed >> k & 1 && !empty ? sr_put_count(to, (uint64_t)best.index) : to;
+        to = sr_encode_element(to,
+                               (sr_number){empty ? SR_NAN : sign_of(k) * sr_unrank(best.rank), sign_of(k) * best.low});
+    return form->indexed >> k & 1 && !empty ? sr_encode_count(to, (uint64_t)best.index) : to;
 }
 
-uint8_t *sr_put_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool, uint32_t handle) {
+uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
+                        uint32_t handle) {
     unsigned products = form->needs & SR_NEED_DOT ? infinities_of(cell->flags >> SR_DOT_SHIFT) : 0;
     unsigned special =
         cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
     *to++ = (uint8_t)special;
     if (form->needs & SR_NEED_COUNT)
-        to = sr_put_count(to, cell->nans);
+        to = sr_encode_count(to, cell->nans);
     if (form->needs & SR_NEED_CENSUS)
-        to = sr_put_count(sr_put_count(to, cell->infinities), cell->nonzeros);
+        to = sr_encode_count(sr_encode_count(to, cell->infinities), cell->nonzeros);
     for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
         if (has_sum(form, special, *k))
-            to = sr_put_sum(to, *k, &cell->sum[*k], handle ? sr_wide_of(pool, handle, *k) : NULL);
+            to = sr_encode_sum(to, *k, &cell->sum[*k], handle ? sr_wide_of(pool, handle, *k) : NULL);
     for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
         if (sr_needs_extreme(form->needs, *k))
             to = put_extreme(to, form, special, *k, cell->extreme[*k]);

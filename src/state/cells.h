@@ -20,7 +20,8 @@ typedef struct {
 sr_cell_form sr_cell_form_of(const sr_request *job, const sr_state_head *head);
 
 /* `handle` is the cell's, in `pool`. */
-uint8_t *sr_put_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool, uint32_t handle);
+uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
+                        uint32_t handle);
 
 /* A cell that was read, with room for its full accumulators. It must stay in place. */
 typedef struct {

@@ -134,11 +134,11 @@ bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
 
 bool sr_append_head(sr_bytes *to, const sr_state_head *head, sr_error *error) {
     uint8_t numbers[SR_MOST_EXACT_BYTES + (SR_MOST_AXES + 2) * SR_MOST_COUNT_BYTES];
-    uint8_t *next = sr_put_element(numbers, head->missing.high == 0 ? sr_number_of(0) : head->missing);
-    next = sr_put_count(next, (uint64_t)head->shape.rank);
+    uint8_t *next = sr_encode_element(numbers, head->missing.high == 0 ? sr_number_of(0) : head->missing);
+    next = sr_encode_count(next, (uint64_t)head->shape.rank);
     for (int axis = 0; axis < head->shape.rank; axis++)
-        next = sr_put_count(next, head->shape.length[axis]);
-    next = sr_put_count(next, head->reduced & ((1ULL << head->shape.rank) - 1));
+        next = sr_encode_count(next, head->shape.length[axis]);
+    next = sr_encode_count(next, head->reduced & ((1ULL << head->shape.rank) - 1));
     const char *name = head->names.name;
     return sr_append_count(to, name ? TAG_NAMED : TAG_WHOLE_FILE, error) &&
            append_string(to, head->names.label, error) && (!name || append_string(to, name, error)) &&

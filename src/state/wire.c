@@ -8,28 +8,28 @@
 /* An exact number starts with one of these, plus 1 if it is negative. Each byte of a mantissa adds 2 to the last. */
 enum { HEAD_ZERO = 0, HEAD_INFINITY = 2, HEAD_ABSENT = 4, MOST_EXPONENT = 4096 };
 
-uint8_t *sr_put_count(uint8_t *to, uint64_t count) {
+uint8_t *sr_encode_count(uint8_t *to, uint64_t count) {
     for (; count >= 0x80; count >>= 7)
         *to++ = (uint8_t)(count | 0x80);
     *to = (uint8_t)count;
     return to + 1;
 }
 
-uint8_t *sr_put_signed(uint8_t *to, int64_t value) {
-    return sr_put_count(to, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
+uint8_t *sr_encode_signed(uint8_t *to, int64_t value) {
+    return sr_encode_count(to, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
 }
 
-uint8_t *sr_put_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide) {
+uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide) {
     int32_t room[SR_PRODUCT_DIGITS];
     sr_big big;
     sr_big_of(&big, room, sum, terms, wide);
     if (big.low == big.high)
-        return sr_put_count(to, HEAD_ZERO);
+        return sr_encode_count(to, HEAD_ZERO);
     int zeros = __builtin_ctz((unsigned)room[big.low]);
     int bits = (big.high - 1 - big.low) * SR_DIGIT_BITS + sr_bit_length((uint64_t)room[big.high - 1]) - zeros;
     int size = (bits + 7) / 8, held = SR_DIGIT_BITS - zeros, next = big.low + 1;
-    to = sr_put_count(to, HEAD_ABSENT + 2 * (uint64_t)size + big.negative);
-    to = sr_put_signed(to, (big.low - big.point) * SR_DIGIT_BITS + zeros);
+    to = sr_encode_count(to, HEAD_ABSENT + 2 * (uint64_t)size + big.negative);
+    to = sr_encode_signed(to, (big.low - big.point) * SR_DIGIT_BITS + zeros);
     for (uint64_t window = (uint64_t)room[big.low] >> zeros; size > 0; size--, window >>= 8, held -= 8) {
         if (held < 8) {
             window |= (uint64_t)sr_big_digit(&big, next++) << held;
@@ -40,18 +40,18 @@ uint8_t *sr_put_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t 
     return to;
 }
 
-uint8_t *sr_put_element(uint8_t *to, sr_number x) {
+uint8_t *sr_encode_element(uint8_t *to, sr_number x) {
     const sr_terms terms = {{x.high, x.low, 0}};
     if (isnan(x.high))
-        return sr_put_count(to, HEAD_ABSENT);
+        return sr_encode_count(to, HEAD_ABSENT);
     if (x.high == 0 || isinf(x.high))
-        return sr_put_count(to, (x.high == 0 ? HEAD_ZERO : HEAD_INFINITY) + (sr_bits(x.high) >> 63));
-    return sr_put_sum(to, SR_SUM, &terms, NULL);
+        return sr_encode_count(to, (x.high == 0 ? HEAD_ZERO : HEAD_INFINITY) + (sr_bits(x.high) >> 63));
+    return sr_encode_sum(to, SR_SUM, &terms, NULL);
 }
 
 bool sr_append_count(sr_bytes *to, uint64_t count, sr_error *error) {
     uint8_t bytes[SR_MOST_COUNT_BYTES];
-    return sr_bytes_append(to, bytes, (size_t)(sr_put_count(bytes, count) - bytes), error);
+    return sr_bytes_append(to, bytes, (size_t)(sr_encode_count(bytes, count) - bytes), error);
 }
 
 bool sr_append_text(sr_bytes *to, const char *text, size_t length, sr_error *error) {

@@ -12,12 +12,12 @@ enum {
 };
 
 /* Each of these writes at `to`, which must have room, and gives the place after what it wrote. */
-uint8_t *sr_put_count(uint8_t *to, uint64_t count);
-uint8_t *sr_put_signed(uint8_t *to, int64_t value);
+uint8_t *sr_encode_count(uint8_t *to, uint64_t count);
+uint8_t *sr_encode_signed(uint8_t *to, int64_t value);
 /* A cell's sum, as for sr_big_of. */
-uint8_t *sr_put_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide);
+uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide);
 /* An element; NaN stands for none. */
-uint8_t *sr_put_element(uint8_t *to, sr_number x);
+uint8_t *sr_encode_element(uint8_t *to, sr_number x);
 
 bool sr_append_count(sr_bytes *to, uint64_t count, sr_error *error);
 bool sr_append_text(sr_bytes *to, const char *text, size_t length, sr_error *error);

@@ -72,9 +72,9 @@ static bool append_key(writer *self, const void *keys, uint64_t at, uint64_t ele
         if (!sr_append_text(&self->pending, text, length, error))
             return false;
     } else {
-        next = sr_is_unsigned(dtype) ? sr_put_count(next, (uint64_t)key) : sr_put_signed(next, (int64_t)key);
+        next = sr_is_unsigned(dtype) ? sr_encode_count(next, (uint64_t)key) : sr_encode_signed(next, (int64_t)key);
     }
-    next = sr_put_count(next, elements);
+    next = sr_encode_count(next, elements);
     return sr_bytes_append(&self->pending, bytes, (size_t)(next - bytes), error);
 }
 
@@ -91,7 +91,8 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
             !sr_bytes_reserve(pending, pending->size + SR_MOST_CELL_BYTES, error))
             return false;
         uint8_t *first = pending->data;
-        pending->size = (size_t)(sr_put_cell(first + pending->size, &self->form, &cell, &block->pool, handle) - first);
+        pending->size =
+            (size_t)(sr_encode_cell(first + pending->size, &self->form, &cell, &block->pool, handle) - first);
         if (pending->size >= FLUSH_BYTES && !flush(self, error))
             return false;
     }
