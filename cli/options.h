@@ -7,7 +7,7 @@
 #include "engine/engine.h"
 #include "output/output.h"
 
-typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN } command;
+typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN, COMMANDS } command;
 
 typedef struct {
     command command;
@@ -27,6 +27,5 @@ typedef struct {
 /* `parsed` starts zeroed, and must stay in place. */
 bool parse_options(options *parsed, int argc, char **argv, sr_error *error);
 void free_options(options *parsed);
-void print_help(FILE *to);
 
 #endif

@@ -3,10 +3,18 @@
 #define CLI_PROFILE_H
 
 #include "engine/profile.h"
+#include "output/file.h"
 #include "plan/backend.h"
 
-/* As JSON that Perfetto opens, or as a summary on standard error if `path` is NULL. */
-bool report_profile(const char *path, const sr_profile *profile, const sr_backend *backend, double wall_seconds,
-                    sr_error *error);
+typedef struct {
+    const sr_profile *profile;
+    const sr_backend *device; /* NULL for a command that opens none */
+    double wall_seconds;
+} timings;
+
+/* As JSON that Perfetto opens. The file is flushed, but not committed. */
+bool write_trace(const timings *measured, sr_file *to, sr_error *error);
+/* On standard error, with a chart of the runs. */
+void print_summary(const timings *measured);
 
 #endif

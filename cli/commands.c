@@ -1,0 +1,144 @@
+#include "commands.h"
+
+#include <inttypes.h>
+
+#include "base/system.h"
+#include "base/workers.h"
+#include "device.h"
+#include "listing.h"
+#include "merge.h"
+#include "messages.h"
+#include "profile.h"
+#include "progress.h"
+#include "shard.h"
+#include "state/writer.h"
+
+/* All that a command holds. What it does not need stays NULL. */
+typedef struct {
+    options *parsed;
+    sr_error *error;
+    double start;
+    sr_catalog catalog;
+    sr_backend *device;
+    sr_sink *sink;
+    sr_file *listing, *trace;
+    sr_outcome outcome;
+    progress meter;
+} work;
+
+static void describe_inputs(const sr_catalog *catalog) {
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+        const sr_array *array = item->array;
+        sr_say(SR_DETAIL, "%s: %s, shape (%s)%s%s", array->title, sr_dtype_name(array->dtype),
+               sr_shape_spell(&array->shape).text, array->fortran ? ", Fortran order" : "",
+               array->big_endian ? ", big-endian" : "");
+    }
+}
+
+static bool open_inputs(work *self) {
+    const options *parsed = self->parsed;
+    if (!sr_catalog_open(&self->catalog, &parsed->inputs, self->error))
+        return false;
+    if (parsed->command == COMMAND_RLE && self->catalog.count > 1)
+        return SR_FAIL(self->error,
+                       "rle takes one array, but there are %zu (%s, %s%s); pick one as FILE:NAME or with --select",
+                       self->catalog.count, self->catalog.items[0].name, self->catalog.items[1].name,
+                       self->catalog.count > 2 ? ", ..." : "");
+    if (parsed->verbose)
+        describe_inputs(&self->catalog);
+    return true;
+}
+
+static bool start_device(work *self) {
+    const options *parsed = self->parsed;
+    self->device = open_device(parsed, &self->catalog, self->error);
+    self->outcome.profile.phase[SR_STARTUP] = sr_seconds() - self->start;
+    if (self->device && parsed->verbose) {
+        sr_say(SR_DETAIL, "device: %s, %s", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
+        sr_say(SR_DETAIL, "CPU threads: %u (%s); memory: up to %s (%s)", sr_threads(),
+               parsed->threads ? "as asked" : "all that this process may use",
+               amount_of((double)sr_memory_limit(&parsed->schedule)).text,
+               parsed->schedule.memory ? "as asked" : "half of what it may use");
+    }
+    return self->device != NULL;
+}
+
+static bool open_sink(work *self) {
+    options *parsed = self->parsed;
+    parsed->output.tables = parsed->request.total ? 1 : self->catalog.count;
+    self->sink = parsed->request.partial ? sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error)
+                                         : sr_output_open(&parsed->output, self->error);
+    return self->sink != NULL;
+}
+
+static bool reduce(work *self) {
+    options *parsed = self->parsed;
+    if (!open_inputs(self) || !open_sink(self) || !start_device(self))
+        return false;
+    start_progress(&self->meter, parsed, &self->catalog);
+    bool done = sr_reduce(&parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink, &self->outcome,
+                          self->error);
+    end_progress(&self->meter, done);
+    return done;
+}
+
+static bool list(work *self) {
+    const options *parsed = self->parsed;
+    self->listing = sr_output_file(parsed->output.path, false, self->error);
+    if (!self->listing || !open_inputs(self))
+        return false;
+    if (parsed->command == COMMAND_INFO)
+        return list_arrays(parsed, &self->catalog, self->listing, self->error);
+    return start_device(self) &&
+           list_runs(parsed, &self->catalog, self->device, self->listing, &self->outcome, self->error);
+}
+
+static bool perform(work *self) {
+    switch (self->parsed->command) {
+    case COMMAND_MERGE:
+        return run_merge(self->parsed, &self->outcome.non_finite, self->error);
+    case COMMAND_INFO:
+    case COMMAND_PLAN:
+        return list(self);
+    default:
+        return reduce(self);
+    }
+}
+
+static bool open_trace(work *self) {
+    const char *path = self->parsed->profile_path;
+    self->trace = path ? sr_output_file(path, false, self->error) : NULL;
+    return !path || self->trace;
+}
+
+/* The trace is written out before the results take their place, so that a failure to write it costs no old output. */
+static bool conclude(work *self) {
+    timings measured = {&self->outcome.profile, self->device, sr_seconds() - self->start};
+    if ((self->trace && !write_trace(&measured, self->trace, self->error)) ||
+        (self->sink && !self->sink->finish(self->sink, self->error)) ||
+        (self->listing && !sr_file_commit(self->listing, self->error)))
+        return false;
+    if (self->parsed->profile && !self->trace)
+        print_summary(&measured);
+    return !self->trace || sr_file_commit(self->trace, self->error);
+}
+
+static void release(work *self) {
+    if (self->sink)
+        self->sink->close(self->sink);
+    if (self->device)
+        self->device->close(self->device);
+    sr_file_close(self->listing);
+    sr_file_close(self->trace);
+    sr_catalog_free(&self->catalog);
+    sr_profile_free(&self->outcome.profile);
+}
+
+bool run_command(options *parsed, bool *non_finite, sr_error *error) {
+    work self = {.parsed = parsed, .error = error, .start = sr_seconds()};
+    sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
+    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform(&self) && conclude(&self);
+    *non_finite = self.outcome.non_finite;
+    release(&self);
+    return done;
+}

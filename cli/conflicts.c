@@ -1,0 +1,60 @@
+#include "conflicts.h"
+
+#include "flags.h"
+
+static bool check_cells(const options *parsed, sr_error *error) {
+    const sr_layout *layout = &parsed->layout;
+    const char *cuts[] = {layout->every ? "every" : NULL,
+                          layout->offsets || layout->offset_list.data ? "offsets" : NULL, layout->keys ? "keys" : NULL,
+                          layout->group ? "group" : NULL};
+    const char *cut = NULL;
+    for (size_t i = 0; i < sizeof cuts / sizeof *cuts; i++) {
+        if (cut && cuts[i])
+            return SR_FAIL(error, "--%s and --%s both cut the rows into cells; give one", cut, cuts[i]);
+        cut = cut ? cut : cuts[i];
+    }
+    const char *many = cut ? cut : layout->has_axes ? "axis" : NULL;
+    if (many && parsed->request.total)
+        return SR_FAIL(error, "--total makes one cell, and --%s makes many; give one", many);
+    if (many && parsed->command == COMMAND_RLE)
+        return SR_FAIL(error, "rle takes the array flat, but the layout has the key '%s'; remove it", many);
+    return true;
+}
+
+static bool check_dot(const options *parsed, sr_error *error) {
+    bool has_dot = false;
+    for (int k = 0; k < parsed->request.op_count; k++)
+        has_dot |= parsed->request.ops[k] == SR_OP_DOT;
+    if (parsed->inputs.gather && !parsed->inputs.with)
+        return SR_FAIL(error, "--gather picks elements of the y of dot; give that with --with");
+    if (has_dot && !parsed->inputs.with)
+        return SR_FAIL(error, "dot needs a second array; give it with --with");
+    if (!has_dot && parsed->inputs.with)
+        return SR_FAIL(error, "--with gives the y of dot, which is not among the ops");
+    return true;
+}
+
+static bool same_destination(const char *a, const char *b) {
+    return strcmp(a ? a : "-", b ? b : "-") == 0;
+}
+
+static bool check_output(const options *parsed, sr_error *error) {
+    const sr_output *output = &parsed->output;
+    bool lists = parsed->command == COMMAND_INFO || parsed->command == COMMAND_PLAN;
+    sr_output_format format = SR_TO_TEXT;
+    if (output->with_name && output->no_name)
+        return SR_FAIL(error, "-H and --no-name contradict each other; give one");
+    if (parsed->profile_path && same_destination(parsed->profile_path, output->path))
+        return SR_FAIL(error, "%s: both the results and --profile would go here; give each a file of its own",
+                       parsed->profile_path);
+    if ((lists || !parsed->request.partial) && !sr_output_choose(output, &format, error))
+        return false;
+    if (lists && format != SR_TO_TEXT)
+        return SR_FAIL(error, "%s: %s writes only tab-separated text", output->format ? "--to" : output->path,
+                       command_names[parsed->command]);
+    return true;
+}
+
+bool check_conflicts(const options *parsed, sr_error *error) {
+    return check_cells(parsed, error) && check_dot(parsed, error) && check_output(parsed, error);
+}

@@ -1,0 +1,41 @@
+/* The one table of options, which drives parsing and --help. */
+#ifndef CLI_FLAGS_H
+#define CLI_FLAGS_H
+
+#include "options.h"
+
+/* What an option does with its value. */
+typedef enum {
+    SET_TRUE,
+    SET_LEAST, /* stores `least`; two of these on one field contradict each other */
+    SET_TEXT,
+    SET_COUNT32,
+    SET_COUNT,
+    SET_SIZE,
+    SET_CHOICE, /* stores `least` plus the place of the value among the words of `value` */
+    SET_FLOAT_TYPE,
+    SET_PROFILE, /* the only one whose value may be left out */
+    ADD_PATTERN,
+    LOAD_LAYOUT,
+    SET_LAYOUT_KEY,
+} flag_action;
+
+typedef struct {
+    const char *name;
+    char letter;
+    const char *value; /* as the help spells it; NULL if it takes none */
+    unsigned commands; /* a bit for each that takes it */
+    flag_action action;
+    size_t field; /* in `options` */
+    uint64_t least, most;
+    const char *section; /* that it starts in the help */
+    const char *help;    /* NULL if it shares the line of the next option */
+} flag;
+
+enum { MOST_FLAGS = 64 };
+
+extern const flag flags[];
+extern const size_t flag_count;
+extern const char *const command_names[COMMANDS];
+
+#endif

@@ -1,0 +1,79 @@
+#include "help.h"
+
+#include <cjson/cJSON.h>
+#include <zlib.h>
+#if SR_HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+#if SR_HAVE_ZSTD
+#include <zstd.h>
+#endif
+
+#include "flags.h"
+#include "gpu/gpu.h"
+
+enum { LINE_WIDTH = 80, HELP_COLUMN = 41 };
+
+static const char opening[] = "Examples:\n"
+                              "  seq 100 | splitred sum,mean\n"
+                              "  splitred nans,absmax,norm model.safetensors\n"
+                              "  splitred mean,std dump.bin.gz --dtype f32 --shape -1,6 --axis 0 -o stats.npz\n"
+                              "  splitred count,mean birds.csv --group :species --select mass --skip-nan\n"
+                              "\n"
+                              "Usage: splitred OP[,OP...] [OPTION]... [INPUT]...  exact results, rounded once\n"
+                              "       splitred rle|info|plan|merge ...  list streaks, arrays, runs; join states\n";
+
+static void print_ops(void) {
+    int column = printf("Ops:");
+    for (sr_op op = SR_OP_SUM; op < SR_OPS; op++) {
+        if (column + 1 + (int)strlen(sr_op_name(op)) >= LINE_WIDTH)
+            column = printf("\n    ") - 1;
+        column += printf(" %s", sr_op_name(op));
+    }
+    putchar('\n');
+}
+
+static int print_usage(const flag *option) {
+    int width = option->letter ? printf("-%c|", option->letter) : 0;
+    const char *value = option->value ? option->value : "";
+    return width + printf("--%s%s%s", option->name, *value && option->action != SET_PROFILE ? " " : "", value);
+}
+
+static bool flush_standard_output(sr_error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) || SR_FAIL_ERRNO(error, "standard output");
+}
+
+bool print_help(sr_error *error) {
+    int column = 0;
+    fputs(opening, stdout);
+    print_ops();
+    for (const flag *option = flags; option < flags + flag_count; option++) {
+        if (option->section)
+            printf("%s:\n", option->section);
+        column += printf(column ? ", " : "  ");
+        column += print_usage(option);
+        if (option->help) {
+            printf("%*s %s\n", column < HELP_COLUMN - 1 ? HELP_COLUMN - 1 - column : 0, "", option->help);
+            column = 0;
+        }
+    }
+    return flush_standard_output(error);
+}
+
+bool print_version(sr_error *error) {
+    const char *architectures = sr_gpu_architectures();
+    puts("splitred " SR_VERSION);
+    if (architectures)
+        printf("backends: cpu, gpu (CUDA, for %s)\n", architectures);
+    else
+        puts("backends: cpu (built without CUDA)");
+    printf("libraries: cJSON %s, zlib %s", cJSON_Version(), zlibVersion());
+#if SR_HAVE_LIBDEFLATE
+    fputs(", libdeflate " LIBDEFLATE_VERSION_STRING, stdout);
+#endif
+#if SR_HAVE_ZSTD
+    printf(", zstd %s", ZSTD_versionString());
+#endif
+    putchar('\n');
+    return flush_standard_output(error);
+}

@@ -1,0 +1,50 @@
+#include "listing.h"
+
+#include <inttypes.h>
+
+#include "cpu/cpu.h"
+#include "output/escape.h"
+
+static bool write_name(const char *name, sr_file *to, sr_error *error) {
+    size_t length = strlen(name);
+    char *field = sr_new(SR_ESCAPED_BYTES(length) + 1, 1, error);
+    if (!field)
+        return false;
+    sr_escape(field, name, length, SR_AS_TEXT);
+    bool written = sr_file_print(to, error, "%s\t", field);
+    free(field);
+    return written;
+}
+
+static const char *type_of(const sr_array *array) {
+    return array->dtype && !array->labels ? sr_dtype_name(array->dtype) : "text";
+}
+
+bool list_arrays(const options *parsed, const sr_catalog *catalog, sr_file *to, sr_error *error) {
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
+        if (!sr_array_settle(item->array, error) || (!parsed->output.no_name && !write_name(item->name, to, error)) ||
+            !sr_file_print(to, error, "%s\t%s\n", type_of(item->array), sr_shape_spell(&item->array->shape).text))
+            return false;
+    return true;
+}
+
+static bool write_run(void *to, uint64_t launch, uint32_t run, sr_run_plan plan, sr_error *error) {
+    return sr_file_print(to, error, "%" PRIu64 "\t%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu32 "\n",
+                         launch, run, plan.elements, plan.first_box, plan.last_box, plan.parked);
+}
+
+bool list_runs(const options *parsed, const sr_catalog *catalog, sr_backend *device, sr_file *to, sr_outcome *outcome,
+               sr_error *error) {
+    sr_schedule schedule = parsed->schedule;
+    schedule.on_plan = write_run;
+    schedule.context = to;
+    schedule.planned_for = device;
+    schedule.trace_runs = false;
+    sr_backend *host = sr_cpu_open(error);
+    if (!host)
+        return false;
+    bool done = sr_file_print(to, error, "launch\trun\telements\tfirst_box\tlast_box\tparked\n") &&
+                sr_reduce(&parsed->request, catalog, &schedule, host, NULL, outcome, error);
+    host->close(host);
+    return done;
+}
