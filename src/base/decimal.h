@@ -2,7 +2,9 @@
 #ifndef SR_BASE_DECIMAL_H
 #define SR_BASE_DECIMAL_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,6 +16,16 @@ enum { SR_DOUBLE_TEXT = 32 };
  * where it stops, or `text` if there is none. Too large a value is infinite, and too small a one is zero. */
 const char *sr_parse_double(const char *text, const char *end, double *value);
 const char *sr_parse_float(const char *text, const char *end, float *value);
+
+/* digits * 10^power, if both factors are exact doubles, so that one operation rounds it correctly. */
+static inline bool sr_scale_decimal(uint64_t digits, int64_t power, double *value) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (digits >> 53 || power < -22 || power > 22)
+        return false;
+    *value = power < 0 ? (double)(int64_t)digits / tens[-power] : (double)(int64_t)digits * tens[power];
+    return true;
+}
 
 /* The shortest digits that read back as `value`, spelt as Python's repr without a final ".0". Gives the length; the
  * text, of under SR_DOUBLE_TEXT bytes, is not terminated. */

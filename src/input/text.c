@@ -1,76 +1,207 @@
 #include "input/text.h"
 
-#include <inttypes.h>
+#include "input/text_decode.h"
+#include "input/text_matrix.h"
+#include "input/text_table.h"
 
 typedef struct {
-    sr_stream stream;
-    sr_source *from;
-    sr_dtype dtype;
-    uint64_t offset, line, element;
-    size_t next, end, unsent; /* in `text`; and bytes of `element` */
-    char text[1 << 16];
-} numbers;
+    sr_source *text;
+    const sr_text_request *request;
+    sr_bytes *arrays, *sources;
+    sr_bytes header; /* the names, each terminated */
+    sr_text_table table;
+} reading;
 
-static bool next_line(numbers *self, const char **line, const char **end, sr_error *error) {
-    if (!memchr(self->text + self->next, '\n', self->end - self->next)) {
-        size_t got, kept = self->end - self->next;
-        memmove(self->text, self->text + self->next, kept);
-        if (!sr_source_read(self->from, self->offset, self->text + kept, sizeof self->text - kept, &got, error))
-            return false;
-        self->offset += got;
-        self->next = 0;
-        self->end = kept + got;
-    }
-    const char *first = self->text + self->next, *stop = memchr(first, '\n', self->end - self->next);
-    if (!stop && self->end == sizeof self->text)
-        return SR_FAIL(error, "%s: line %" PRIu64 " is too long", self->from->name, self->line + 1);
-    *line = self->next < self->end ? first : NULL;
-    *end = stop ? stop : self->text + self->end;
-    self->next = (size_t)(*end - self->text) + (stop != NULL);
-    self->line++;
-    return true;
+static sr_dtype dtype_for(const sr_text_request *request, sr_column_use use) {
+    static const sr_dtype dtypes[] = {[SR_COLUMN_UNUSED] = SR_NO_DTYPE,
+                                      [SR_COLUMN_VALUES] = SR_F64,
+                                      [SR_COLUMN_FLOATS] = SR_F64,
+                                      [SR_COLUMN_INTEGERS] = SR_I64,
+                                      [SR_COLUMN_KEYS] = SR_U32};
+    bool given = use == SR_COLUMN_VALUES && request->storage && request->storage->dtype;
+    return given ? request->storage->dtype : dtypes[use];
 }
 
-static bool read_numbers(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
-    numbers *self = (numbers *)stream;
-    while (self->unsent == 0) {
-        const char *line, *end;
-        if (!next_line(self, &line, &end, error))
-            return false;
-        if (!line)
-            break;
-        while (line < end && (*line == ' ' || *line == '\t'))
-            line++;
-        while (line < end && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
-            end--;
-        if (line < end && !sr_element_parse(line, end, self->dtype, &self->element))
-            return SR_FAIL(error, "%s: line %" PRIu64 ": this is not a number", self->from->name, self->line);
-        self->unsent = line < end ? sr_dtype_size(self->dtype) : 0;
-    }
-    *got = sr_min(size, self->unsent);
-    memcpy(to, (char *)&self->element + sr_dtype_size(self->dtype) - self->unsent, *got);
-    self->unsent -= *got;
-    return true;
+/* Whether f64 is only the default, so that a warning can offer another dtype. */
+static bool is_watched(const sr_text_request *request, sr_column_use use) {
+    return use == SR_COLUMN_VALUES && !(request->storage && request->storage->dtype);
 }
 
-static void close_numbers(sr_stream *stream) {
-    free(stream);
-}
-
-static sr_stream *open_numbers(sr_source *source, sr_error *error) {
-    numbers *self = sr_new(1, sizeof *self, error);
-    if (!self)
+static sr_array *new_array(const reading *self, const char *name, sr_error *error) {
+    sr_array *array = sr_new(1, sizeof *array, error);
+    if (!array || !sr_bytes_append(self->arrays, &array, sizeof(sr_array *), error)) {
+        free(array);
         return NULL;
-    self->stream = (sr_stream){read_numbers, close_numbers};
-    self->from = source->parent;
-    self->dtype = *(sr_dtype *)source->context;
-    return &self->stream;
+    }
+    array->ends_source = true;
+    array->title = sr_format(error, "%s%s%s", self->text->name, name ? ":" : "", name ? name : "");
+    return array->title && (!name || (array->name = sr_format(error, "%s", name))) ? array : NULL;
 }
 
-sr_source *sr_text_numbers(sr_source *text, sr_dtype dtype, sr_error *error) {
-    sr_dtype *context = sr_new(1, sizeof *context, error);
-    if (!context)
-        return NULL;
-    *context = dtype;
-    return sr_source_decoding(text, open_numbers, context, error);
+static void apply_shape(sr_array *array, const sr_storage *storage) {
+    if (storage && storage->has_shape) {
+        array->shape = storage->shape;
+        array->fortran = storage->order == SR_F_ORDER;
+    }
+}
+
+static bool read_matrix(const reading *self, sr_error *error) {
+    const sr_dialect *dialect = &self->table.dialect;
+    sr_column_use use = self->request->whole ? self->request->whole : SR_COLUMN_VALUES;
+    sr_array *array = new_array(self, NULL, error);
+    if (!array)
+        return false;
+    size_t columns = dialect->flowing ? 1 : dialect->end - dialect->first;
+    array->dtype = dtype_for(self->request, use);
+    array->shape = (sr_shape){columns > 1 ? 2 : 1, {SR_UNKNOWN, columns > 1 ? columns : 0}};
+    apply_shape(array, self->request->storage);
+    sr_source *numbers = sr_text_matrix(self->text, dialect, array, is_watched(self->request, use), error);
+    if (!(array->source = sr_text_keep(self->sources, numbers, error)))
+        return false;
+    /* Only the count of all numbers can settle a -1 that is not on the slowest axis. */
+    int unknown = sr_shape_unknown_axis(&array->shape), slowest = array->fortran ? array->shape.rank - 1 : 0;
+    return (unknown < 0 || unknown == slowest || sr_source_map(numbers, error)) && sr_array_fit(array, error);
+}
+
+/* A column with no name goes by its number, and one whose name is taken gets its number after that. */
+static bool name_column(const reading *self, size_t index, const char *given, sr_labels *taken, sr_error *error) {
+    char **name = &self->table.columns[index].name;
+    *name = *given ? sr_format(error, "%s", given) : sr_format(error, "%zu", index + 1);
+    uint32_t number;
+    while (*name && sr_labels_number(taken, *name, strlen(*name), &number, error)) {
+        if (number == index)
+            return true;
+        char *longer = sr_format(error, "%s.%zu", *name, index + 1);
+        if (longer && *given)
+            sr_say(SR_NOTICE, "%s: the name of column %zu is taken; it goes by '%s'", self->text->name, index + 1,
+                   sr_field_excerpt((sr_field){longer, longer + strlen(longer), false}).text);
+        free(*name);
+        *name = longer;
+    }
+    return false;
+}
+
+/* One column of keys with no header is one array, as one of numbers is. */
+static bool is_list_of_keys(const reading *self) {
+    const sr_text_request *request = self->request;
+    return request->whole == SR_COLUMN_KEYS && !request->by_column && self->table.dialect.end == 1 &&
+           self->header.size == 0;
+}
+
+static bool choose_columns(reading *self, sr_error *error) {
+    const sr_text_request *request = self->request;
+    const char *given = self->header.size ? self->header.data : "";
+    sr_labels taken = {0};
+    size_t index = 0;
+    for (; index < self->table.dialect.end && name_column(self, index, given, &taken, error); index++) {
+        sr_column *column = &self->table.columns[index];
+        sr_column_use use = is_list_of_keys(self) ? SR_COLUMN_KEYS : request->use(request->context, column->name);
+        column->dtype = dtype_for(request, use);
+        column->is_key = use == SR_COLUMN_KEYS;
+        column->watch = is_watched(request, use);
+        column->is_values = use == SR_COLUMN_VALUES;
+        column->is_named = *given;
+        given += self->header.size ? strlen(given) + 1 : 0;
+    }
+    sr_labels_free(&taken);
+    return index == self->table.dialect.end;
+}
+
+/* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
+static bool is_text(const reading *self, const sr_column *column, bool any_numbers) {
+    const sr_inputs *inputs = self->request->inputs;
+    bool wanted = !any_numbers || !column->is_values || inputs->pattern_count || inputs->concat ||
+                  (self->request->by_column && self->table.used == 1);
+    return column->word.line || (column->kinds && !(column->kinds & (SR_FIELD_NUMBER | SR_FIELD_NAN)) && !wanted);
+}
+
+static bool add_column(const reading *self, const sr_column *column, bool any_numbers, sr_error *error) {
+    const sr_text_table *table = &self->table;
+    if (self->header.size && !column->is_named && column->is_values && column->kinds == SR_FIELD_EMPTY)
+        return true; /* a margin, or trailing separators */
+    sr_array *array = new_array(self, is_list_of_keys(self) ? NULL : column->name, error);
+    if (!array)
+        return false;
+    array->shape = (sr_shape){1, {table->rows}};
+    if (!table->lenient && column->word.line && (!column->is_values || !(column->kinds & SR_FIELDS_TEXT)))
+        return sr_column_misfit(table, column, &column->word, error);
+    if (!column->dtype || is_text(self, column, any_numbers))
+        return true;
+    if (column->misfit.line)
+        return sr_column_misfit(table, column, &column->misfit, error);
+    array->dtype = column->dtype;
+    array->labels = column->is_key ? table->labels : NULL;
+    if (column->is_values)
+        apply_shape(array, self->request->storage);
+    array->source = sr_text_keep(self->sources, sr_column_source(table, column, self->text, error), error);
+    return array->source && sr_text_fills(array->title, &array->shape, table->rows, error) &&
+           sr_array_fit(array, error);
+}
+
+static bool read_table(reading *self, sr_error *error) {
+    sr_text_table *table = &self->table;
+    size_t count = table->dialect.end;
+    table->labels = self->request->labels;
+    table->lenient = self->request->inputs->listing;
+    if (!(table->columns = sr_new(count, sizeof *table->columns, error)))
+        return false;
+    bool read = choose_columns(self, error) && sr_text_table_parse(table, self->text, self->sources, error);
+    bool any_numbers = false;
+    for (size_t i = 0; i < count; i++)
+        any_numbers |= table->columns[i].is_values && table->columns[i].kinds & SR_FIELD_NUMBER;
+    for (size_t i = 0; i < count; i++) {
+        read = read && add_column(self, &table->columns[i], any_numbers, error);
+        free(table->columns[i].name);
+    }
+    free(table->columns);
+    return read;
+}
+
+static bool check_storage(const sr_storage *storage, const char *file, sr_error *error) {
+    if (storage->offset || storage->has_strides)
+        return SR_FAIL(error, "%s: offset and strides count bytes, so they do not apply to text; see --skip-lines",
+                       file);
+    return !storage->dtype || sr_is_float(storage->dtype) || sr_is_integer(storage->dtype) ||
+           SR_FAIL(error, "%s: text cannot be read as %s; give a real dtype", file, sr_dtype_name(storage->dtype));
+}
+
+bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arrays, sr_bytes *sources,
+                  sr_error *error) {
+    if (request->storage && !check_storage(request->storage, text->name, error))
+        return false;
+    reading self = {.request = request, .arrays = arrays, .sources = sources};
+    self.text = sr_text_decoded(text, request->inputs->skip_lines, sources, error);
+    bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.header, error) &&
+                (self.table.dialect.is_table ? read_table(&self, error) : read_matrix(&self, error));
+    sr_bytes_free(&self.header);
+    return read;
+}
+
+/* Bytes of binary data can all be printable too, as in a grey image. Text also has a number that stands apart, and it
+ * is mostly numbers or has several lines. */
+bool sr_looks_like_text(const uint8_t *head, size_t size) {
+    const char *encoding = sr_wide_encoding(head, size);
+    size_t step = !encoding                ? 1
+                  : strstr(encoding, "16") ? 2
+                                           : 4,
+           low = encoding && strstr(encoding, "BE") ? step - 1 : 0;
+    size_t characters = 0, foreign = 0, lines = 0, numbers = 0, words = 0, run = 0;
+    bool digit = false, other = false;
+    for (size_t at = encoding ? step : 0; at + step <= size; at += step, characters++) {
+        char c = (char)(step > 1 && head[at + (low ? low - 1 : 1)] ? 0xff : head[at + low]);
+        if (sr_is_binary(&c, 1))
+            return false;
+        foreign += (uint8_t)c >= 0x7f;
+        lines += sr_is_line_end(c);
+        if (!strchr(" \t\r\n,;\"", c)) {
+            digit |= sr_is_digit(c);
+            other |= (!sr_is_digit(c) && !strchr("+-.eEdD", c)) || ++run > SR_DOUBLE_TEXT;
+            continue;
+        }
+        numbers += digit && !other;
+        words += other;
+        digit = other = false;
+        run = 0;
+    }
+    return numbers && 4 * foreign <= characters && (words + other == 0 || (lines >= 2 && 32 * numbers >= words));
 }

@@ -1,0 +1,240 @@
+#include "input/text_table.h"
+
+#include <inttypes.h>
+
+#include "input/text_decode.h"
+
+/* Of one used column in one piece. */
+typedef struct {
+    unsigned kinds;
+    uint64_t whole;
+    struct {
+        uint64_t line;
+        sr_field_kind kind;
+        sr_field field;
+    } first[2]; /* as sr_column's `word` and `misfit` */
+} tally;
+
+typedef struct {
+    sr_bytes rows; /* words, row after row */
+    sr_bytes key;
+    sr_labels labels; /* the piece's own, which `accept` renumbers */
+    tally tallies[];
+} workspace;
+
+static void free_workspace(void *own) {
+    workspace *space = own;
+    sr_bytes_free(&space->rows);
+    sr_bytes_free(&space->key);
+    sr_labels_free(&space->labels);
+    free(space);
+}
+
+static bool read_key(sr_piece *piece, sr_field field, uint64_t *word) {
+    workspace *space = piece->own;
+    uint32_t number = 0;
+    bool read = sr_field_text(field, &space->key, &piece->error) &&
+                sr_labels_number(&space->labels, space->key.data, space->key.size, &number, &piece->error);
+    *word = number;
+    return read;
+}
+
+static uint64_t read_value(sr_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
+    sr_text_value value = sr_piece_value(piece, field, dtype);
+    int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
+    seen->kinds |= value.kind;
+    seen->whole = sr_min(seen->whole + value.whole, SR_PAST_EXACT);
+    if (!value.fits && !seen->first[sort].line) {
+        seen->first[sort].line = piece->row_line;
+        seen->first[sort].kind = value.kind;
+        seen->first[sort].field = field;
+    }
+    return value.element;
+}
+
+/* False if the piece ends with it. */
+static bool read_row(const sr_text_table *table, sr_piece *piece) {
+    workspace *space = piece->own;
+    uint64_t *words = sr_bytes_extend(&space->rows, table->used * sizeof *words, &piece->error);
+    size_t count = 0;
+    bool stray = false;
+    piece->failed = !words;
+    for (sr_field field; !piece->failed && sr_next_field(&piece->cursor, &field); count++) {
+        const sr_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
+        if (!column)
+            stray |= field.text < field.end;
+        else if (column->is_key)
+            piece->failed = !read_key(piece, field, &words[column->slot]);
+        else if (column->dtype)
+            words[column->slot] = read_value(piece, field, column->dtype, &space->tallies[column->slot]);
+    }
+    return !piece->failed && sr_piece_end_row(piece, count, stray);
+}
+
+static bool parse_rows(const void *context, sr_piece *piece) {
+    const sr_text_table *table = context;
+    if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(tally), &piece->error)))
+        return false;
+    workspace *space = piece->own;
+    memset(space->tallies, 0, table->used * sizeof(tally));
+    sr_labels_free(&space->labels);
+    space->rows.size = 0;
+    uint64_t rows = 0;
+    while (sr_piece_next_row(piece) && read_row(table, piece))
+        rows++;
+    if (piece->failed || rows == 0)
+        return !piece->failed;
+    const uint64_t *from = space->rows.data;
+    uint64_t *to = sr_bytes_extend(&piece->words, (1 + rows * table->used) * sizeof *to, &piece->error);
+    if (!to)
+        return false;
+    *to++ = rows;
+    for (size_t slot = 0; slot < table->used; slot++)
+        for (uint64_t row = 0; row < rows; row++)
+            *to++ = from[row * table->used + slot];
+    return true;
+}
+
+bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error) {
+    sr_value_misfit(field->excerpt, field->kind, column->dtype,
+                    field->line == table->dialect.line
+                        ? "correct it, or pass --header-in for a header, --skip-lines for a title or a row above "
+                          "units, or --select for the other columns"
+                        : "the column has numbers too, so correct it, or --select the other columns",
+                    error);
+    sr_field name = {column->name, column->name + strlen(column->name), false};
+    return SR_FAIL_IN(error, "%s: line %" PRIu64 ": column '%s'", table->file, field->line,
+                      sr_field_excerpt(name).text);
+}
+
+static void add_tally(const sr_text_table *table, sr_column *column, const tally *seen, uint64_t before) {
+    column->kinds |= seen->kinds;
+    for (int sort = 0; sort < 2; sort++) {
+        sr_sighting *first = sort ? &column->misfit : &column->word;
+        if (!first->line && seen->first[sort].line)
+            *first = (sr_sighting){before + seen->first[sort].line, seen->first[sort].kind,
+                                   sr_field_excerpt(seen->first[sort].field)};
+    }
+    if (column->watch && !column->word.line && !table->lenient)
+        sr_watch_whole_numbers(&column->whole, seen->whole, table->file);
+}
+
+/* The earliest field so far that spoils a column of numbers, if it is before line `end`. */
+static bool check_columns(const sr_text_table *table, uint64_t end, sr_error *error) {
+    const sr_column *worst = NULL;
+    const sr_sighting *field = NULL;
+    for (const sr_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        for (int sort = 0; sort < 2 && column->kinds & SR_FIELD_NUMBER && !table->lenient; sort++) {
+            const sr_sighting *first = sort ? &column->misfit : &column->word;
+            if (first->line && first->line < (field ? field->line : end)) {
+                worst = column;
+                field = first;
+            }
+        }
+    return !worst || sr_column_misfit(table, worst, field, error);
+}
+
+static bool renumber_keys(const sr_text_table *table, sr_piece *piece, sr_error *error) {
+    const sr_labels *own = &((workspace *)piece->own)->labels;
+    uint32_t *numbers = sr_new(own->count, sizeof *numbers, error);
+    bool numbered = numbers != NULL;
+    for (uint32_t i = 0; numbered && i < own->count; i++) {
+        size_t length;
+        const char *text = sr_label(own, i, &length);
+        numbered = sr_labels_number(table->labels, text, length, &numbers[i], error);
+    }
+    uint64_t *words = piece->words.data, rows = *words++;
+    for (const sr_column *column = table->columns; numbered && column < table->columns + table->dialect.end; column++)
+        for (uint64_t i = column->slot * rows; column->is_key && i < (column->slot + 1) * rows; i++)
+            words[i] = numbers[words[i]];
+    free(numbers);
+    return numbered;
+}
+
+static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_error *error) {
+    sr_text_table *table = context;
+    const workspace *space = piece->own;
+    for (sr_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
+        if (column->dtype)
+            add_tally(table, column, &space->tallies[column->slot], before);
+    if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
+        return false;
+    if (piece->words.size == 0)
+        return true;
+    table->rows += *(uint64_t *)piece->words.data;
+    return renumber_keys(table, piece, error);
+}
+
+static sr_stream *open_chunks(sr_source *source, sr_error *error) {
+    sr_text_table *table = *(sr_text_table **)source->context;
+    sr_parser parser = {parse_rows, accept_rows, NULL, free_workspace, table, sizeof(uint64_t)};
+    return sr_scanner_open(source->parent, &table->dialect, parser, error);
+}
+
+bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_bytes *sources, sr_error *error) {
+    table->file = text->name;
+    for (sr_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        column->slot = column->dtype ? table->used++ : 0;
+    sr_text_table **context = sr_new(1, sizeof(sr_text_table *), error);
+    if (!context)
+        return false;
+    *context = table;
+    sr_source *chunks = sr_text_keep(sources, sr_source_decoding(text, open_chunks, context, error), error);
+    table->chunks = chunks ? (const uint64_t *)sr_source_map(chunks, error) : NULL;
+    sr_source_rest(text);
+    return table->chunks != NULL;
+}
+
+typedef struct {
+    sr_stream stream;
+    const uint64_t *chunk;
+    size_t slot, used;
+    uint32_t element_size;
+    uint64_t handed, left; /* bytes: of this chunk, and of the column */
+} column_reader;
+
+static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
+    column_reader *self = (column_reader *)stream;
+    (void)error;
+    *got = 0;
+    if (self->left == 0)
+        return true;
+    uint64_t rows = *self->chunk, bytes = rows * self->element_size;
+    *got = sr_min(size, bytes - self->handed);
+    sr_narrow_words(to, self->chunk + 1 + self->slot * rows, self->handed, *got, self->element_size);
+    self->left -= *got;
+    self->handed += *got;
+    if (self->handed == bytes) {
+        self->chunk += 1 + self->used * rows;
+        self->handed = 0;
+    }
+    return true;
+}
+
+static void close_column(sr_stream *stream) {
+    free(stream);
+}
+
+static sr_stream *open_column(sr_source *source, sr_error *error) {
+    column_reader *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = *(column_reader *)source->context;
+    return &self->stream;
+}
+
+sr_source *sr_column_source(const sr_text_table *table, const sr_column *column, sr_source *text, sr_error *error) {
+    uint32_t size = sr_dtype_size(column->dtype);
+    column_reader *start = sr_new(1, sizeof *start, error);
+    if (!start)
+        return NULL;
+    *start = (column_reader){{read_column, close_column}, table->chunks, column->slot, table->used, size,
+                             .left = table->rows * size};
+    sr_source *source = sr_source_decoding(text, open_column, start, error);
+    if (source) { /* it no longer depends on the text */
+        source->parent = NULL;
+        source->once = false;
+        source->size = table->rows * size;
+    }
+    return source;
+}

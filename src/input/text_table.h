@@ -1,0 +1,38 @@
+/* A table, parsed once into one spool from which each column is read. */
+#ifndef SR_INPUT_TEXT_TABLE_H
+#define SR_INPUT_TEXT_TABLE_H
+
+#include "input/text_scanner.h"
+
+typedef struct {
+    /* Set by the caller. */
+    char *name;
+    sr_dtype dtype; /* SR_NO_DTYPE if it is unused */
+    bool is_key, is_values, is_named, watch;
+
+    size_t slot; /* among the used columns */
+    unsigned kinds;
+    uint64_t whole;
+    sr_sighting word, misfit; /* the first field that is no number, and the first other that the dtype cannot hold */
+} sr_column;
+
+typedef struct {
+    /* Set by the caller. */
+    sr_dialect dialect;
+    sr_column *columns; /* dialect.end of them */
+    sr_labels *labels;
+    bool lenient; /* a column of numbers and words is text, not an error */
+
+    const char *file;
+    size_t used;
+    uint64_t rows;
+    const uint64_t *chunks; /* each is a row count, and then that many words of each used column */
+} sr_text_table;
+
+bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_bytes *sources, sr_error *error);
+/* Sets the error for one of a column's sightings. */
+bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error);
+/* The elements of a used column. It needs the table's `sources`, but not the table. */
+sr_source *sr_column_source(const sr_text_table *table, const sr_column *column, sr_source *text, sr_error *error);
+
+#endif
