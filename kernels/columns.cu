@@ -1,46 +1,66 @@
 // Any geometry: columns, middle axes, and segments whose rows are vectors.
 #include "last_arrival.cuh"
-#include "small.cuh"
 
 namespace {
 
+// A round is the cells from that number on, one for each lane, whichever boxes they belong to.
 template <class V>
 struct Columns {
-    using Walk = StridedWalk<V>;
+    static constexpr uint32_t step = SR_BLOCK;
+    uint64_t end, longest;
 
-    // Narrow boxes sit side by side in the block.
-    static SR_MEMBER void reduce_whole(uint64_t first, uint64_t end) {
+    // A lane's cell. Those of long boxes are put off, and so never fail or come again.
+    struct Own {
+        uint64_t number, outer = 0, column, begin = 0, length = run.task.length;
+        bool active;
+
+        SR_MEMBER Own(const Columns &all, uint64_t round, uint32_t wanted)
+            : number(round + thread_number() % SR_WARP), column(number) {
+            const sr_task &task = run.task;
+            active = number < all.end && wanted >> thread_number() % SR_WARP & 1;
+            if (!active || (task.outer == 1 && !task.offsets))
+                return;
+            uint64_t row = outer = sr_divide(number, task.columns);
+            column -= row * task.columns;
+            if (!task.offsets)
+                return;
+            uint64_t segment = sr_divide(row, task.outer);
+            outer -= segment * task.outer;
+            begin = sr_segment_start(&task, segment);
+            length = sr_segment_start(&task, segment + 1) - begin;
+            active = length <= all.longest;
+            if (!active && column % task.width == 0)
+                put_off(row * task.tiles + column / task.width);
+        }
+    };
+
+    template <bool Sturdy>
+    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) const {
         const sr_task &task = run.task;
-        if constexpr (V::only_sums) {
-            if (all_small<V>(SR_SMALL_CELL)) {
-                sr_box last = sr_box_of(&task, end - 1);
-                return reduce_small_cells < V, SR_SMALL_CELL,
-                       V::narrow ? 2 : 1 > (sr_box_of(&task, first).cell, last.cell + last.width);
-            }
+        const Own own(*this, round, wanted);
+        bool closes = own.active && own.number >= task.carried && own.number < task.closed;
+        StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
+                            closes ? (uint32_t)own.length : 0, 0, 1);
+        return votes(fails_quickly<V, Sturdy>(span, 1, closes, own.number, span.stop) || own.active != closes);
+    }
+
+    SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
+        const Own own(*this, round, wanted);
+        reduce_in_warp<V>(1, own.active, own.number, sr_outer_offset(&run.task, own.outer) + own.column, own.begin,
+                          own.begin + own.length);
+    }
+
+    // The block takes a box once that gives each of its threads a tile of loads or so.
+    static SR_MEMBER void reduce(uint64_t first, uint64_t end) {
+        uint64_t longest = (uint64_t)SR_BLOCK / run.task.width * SR_THREAD_SEGMENT;
+        if (!run.task.offsets && run.task.length > longest) {
+            for (uint64_t box = first; box < end; box++)
+                reduce_in_block<V, StridedSpan>(whole_box(box));
+            return;
         }
-        const Seat seat(task.width, task.lanes);
-        uint32_t boxes = SR_BLOCK / (task.width * task.lanes);
-        uint64_t longest = task.offsets && boxes > 1 ? long_box_length(SR_THREAD_SEGMENT * task.lanes) : UINT64_MAX;
-        for (; first < end; first += boxes) {
-            bool active = seat.taken && first + seat.box < end;
-            sr_box box = sr_box_of(&task, active ? first + seat.box : first);
-            if (active && box.end - box.begin > longest) {
-                if (seat.column == 0 && seat.team.lane == 0)
-                    put_off(first + seat.box);
-                active = false;
-            }
-            active = active && seat.column < box.width;
-            sr_cell cell;
-            sr_cell_start(&cell, V::needs);
-            if (active)
-                Walk::positions(cell, seat.team, box.base + seat.column, box.begin, box.end);
-            merge_in_block<V>(cell, seat);
-            cell.elements = box.end - box.begin;
-            if (active && seat.team.lane == 0)
-                deliver<V>(cell, box.cell + seat.column, seat.team.leader);
-            if (task.lanes > 1)
-                sync_block(); // the leaders are done with the handles
-        }
+        sr_box last = sr_box_of(&run.task, end - 1);
+        Columns columns = {last.cell + last.width, long_box_length(longest)};
+        reduce_rounds<V>(columns, sr_box_of(&run.task, first).cell + thread_number() / SR_WARP * SR_WARP, columns.end);
     }
 };
 
@@ -48,6 +68,6 @@ struct Columns {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, Columns>(launch);                                                            \
+        reduce_run<Variant<dtype, needs>, StridedSpan, Columns<Variant<dtype, needs>>>(launch);                        \
     }
 SR_COLUMN_KERNELS(SR_DEFINE)

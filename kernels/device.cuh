@@ -9,8 +9,6 @@
 #define SR_SHARED __shared__
 #define SR_MEMBER __device__ __forceinline__
 
-constexpr uint32_t all_lanes = 0xffffffff;
-
 struct alignas(16) Vector {
     uint32_t word[4];
 };
@@ -41,28 +39,28 @@ SR_INLINE void fence() {
 }
 
 SR_INLINE uint32_t votes(bool vote) {
-    return __ballot_sync(all_lanes, vote);
+    return __ballot_sync(SR_ALL_LANES, vote);
 }
 
 // The lanes that hold the same value as this one.
 SR_INLINE uint32_t peers(uint32_t value) {
-    return __match_any_sync(all_lanes, value);
+    return __match_any_sync(SR_ALL_LANES, value);
 }
 
 template <class T>
 SR_INLINE T from_lane(T value, uint32_t lane) {
-    return __shfl_sync(all_lanes, value, (int)lane);
+    return __shfl_sync(SR_ALL_LANES, value, (int)lane);
 }
 
 // From `distance` lanes up; the top lanes get their own value back.
 template <class T>
 SR_INLINE T from_above(T value, uint32_t distance) {
-    return __shfl_down_sync(all_lanes, value, distance);
+    return __shfl_down_sync(SR_ALL_LANES, value, distance);
 }
 
 template <class T>
 SR_INLINE T from_below(T value, uint32_t distance) {
-    return __shfl_up_sync(all_lanes, value, distance);
+    return __shfl_up_sync(SR_ALL_LANES, value, distance);
 }
 
 // Atomic, on shared or global memory; gives the old value.

@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_LAST_ARRIVAL_CUH
 #define SR_KERNELS_LAST_ARRIVAL_CUH
 
-#include "merge.cuh"
+#include "quick.cuh"
 
 // The barrier gathers the block's stores, and the fence before the count releases them to the device. The fence after
 // it acquires those of the runs that came before, and the second barrier passes them on to the block.
@@ -18,38 +18,36 @@ SR_INLINE bool arrive(const sr_part &part, sr_node node) {
 }
 
 // The whole block reduces what it holds of a box. With one holder, that is all of it.
-template <class V, class Walk>
+template <class V, template <class> class Span>
 SR_COLD void reduce_in_block(sr_part part) {
-    const Seat seat(run.task.width, SR_BLOCK / run.task.width);
-    const Team team = seat.team;
-    const bool active = seat.taken && seat.column < part.box.width, leads = active && team.lane == 0;
-    sr_cell cell;
-    sr_cell_start(&cell, V::needs);
-    if (active)
-        Walk::positions(cell, team, part.box.base + seat.column, part.box.begin, part.box.end);
+    const uint32_t width = run.task.width, column = thread_number() % width;
+    const Team team = {thread_number() / width, SR_BLOCK / width, column};
+    const bool active = team.lane < team.lanes && column < part.box.width, leads = active && team.lane == 0;
+    sr_cell added, cell; // calls take the address of the first, while the second can stay in registers
+    sr_cell_start(&added, V::needs);
+    add_positions<V, Span>(added, team, active, part.box.base + column, part.box.begin, part.box.end);
+    sr_cell_copy(&cell, &added, V::needs);
     cell.elements = leads ? part.box.end - part.box.begin : 0;
 
     sr_node node = sr_leaf(&part, block_number());
     for (;;) {
-        merge_in_block<V>(cell, seat);
+        merge_in_block<V>(cell, team, width);
         if (part.holders == 1 || sr_is_root(&part, node))
             break;
         if (leads)
-            sr_cell_store(&cell, V::used(), &run.handle[team.leader],
-                          sr_slot(&run.launch, &part, node.first, seat.column));
+            sr_cell_store(&cell, V::used(), &run.handle[column], sr_slot(&run.launch, &part, node.first, column));
         node = sr_parent(&part, node, SR_LEAST_FAN_IN * team.lanes);
         if (!arrive(part, node))
             return;
         sr_cell_start(&cell, V::needs);
         for (uint32_t child = team.lane; active && child < node.children; child += team.lanes)
-            prefetch(sr_slot(&run.launch, &part, node.first + child * node.spacing, seat.column));
-        for (uint32_t child = team.lane; active && child < node.children; child += team.lanes)
             sr_cell_merge_stored(&cell, V::used(),
-                                 sr_slot(&run.launch, &part, node.first + child * node.spacing, seat.column),
-                                 &run.launch.pool, spill_of(team.leader));
+                                 sr_slot(&run.launch, &part, node.first + child * node.spacing, column),
+                                 &run.launch.pool, spill_of(column));
     }
+    sr_cell_copy(&added, &cell, V::needs);
     if (leads)
-        deliver<V>(cell, part.box.cell + seat.column, team.leader);
+        deliver<V>(&added, part.box.cell + column, column);
     if (thread_number() == 0)
         run.record.merged += part.holders > 1;
     sync_block();
@@ -85,17 +83,21 @@ SR_COLD void begin_run() {
 
 SR_COLD void begin_task() {
     sr_share_of(&run.share, &run.task, run.line, block_number());
-    run.long_boxes = run.next_box = 0;
+    const sr_rules &rules = run.launch.rules;
+    run.long_boxes = 0;
+    run.quick = !rules.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
+    for (uint32_t k = 0; k < rules.ops; k++)
+        run.quick &= rules.type[k] != SR_F16 && rules.type[k] != SR_BF16;
+    run.plain_sum = rules.needs == SR_NEED_SUM ? (sr_dtype)rules.type[0] : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)
         sr_record_share(&run.record, &run.task, &run.share);
 }
 
-// Shape says how elements are walked, and how the boxes that a run holds whole are spread over its threads. Parts
-// come first, so that their merging overlaps other runs' work.
-template <class V, template <class> class Shape>
+// Span says how elements are loaded, and Whole how the boxes that a run holds whole are spread over its threads.
+// Parts come first, so that their merging overlaps other runs' work.
+template <class V, template <class> class Span, class Whole>
 SR_INLINE void reduce_run(const sr_launch &launch) {
-    using Walk = typename Shape<V>::Walk;
     run.handle[thread_number()] = SR_NO_HANDLE;
     if (thread_number() == 0) {
         run.launch = launch;
@@ -108,12 +110,12 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
             begin_task();
         sync_block();
         for (uint32_t i = 0; i < run.share.parts; i++)
-            reduce_in_block<V, Walk>(run.share.part[i]);
+            reduce_in_block<V, Span>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)
-            Shape<V>::reduce_whole(run.share.first_whole, run.share.end_whole);
+            Whole::reduce(run.share.first_whole, run.share.end_whole);
         sync_block();
         for (uint32_t i = 0; i < run.long_boxes; i++)
-            reduce_in_block<V, Walk>(whole_box(run.long_box[i]));
+            reduce_in_block<V, Span>(whole_box(run.long_box[i]));
     } while (run.has_task);
     if (thread_number() == 0 && run.launch.records) {
         run.record.end = nanoseconds();

@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_MERGE_CUH
 #define SR_KERNELS_MERGE_CUH
 
-#include "walk.cuh"
+#include "stream.cuh"
 
 template <class V>
 SR_INLINE void cell_from_above(sr_cell &other, const sr_cell &cell, uint32_t distance) {
@@ -45,21 +45,6 @@ SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
     sync_warp(); // orders the team's spills before the leader reads them
 }
 
-// Where a thread stands when the block is cut into boxes of `width` columns with `lanes` threads for each column.
-struct Seat {
-    Team team;
-    uint32_t box, column, width;
-    bool taken;
-
-    SR_MEMBER Seat(uint32_t box_width, uint32_t lanes) : width(box_width) {
-        uint32_t row = thread_number() / width;
-        column = thread_number() - row * width;
-        box = row / lanes;
-        team = {row - box * lanes, lanes, box * lanes * width + column};
-        taken = (box + 1) * lanes * width <= SR_BLOCK;
-    }
-};
-
 constexpr int most_words(uint32_t needs) {
     int words = 5;
     for (uint32_t bits = needs & (SR_NEED_SUMS | SR_NEED_EXTREMES); bits; bits &= bits - 1)
@@ -70,23 +55,28 @@ constexpr int most_words(uint32_t needs) {
 template <class V>
 constexpr int exchange_words = SR_BLOCK / 2 * most_words(V::needs);
 
-// For any teams. The whole block calls it. In each round the upper half of a team hands its cells to the lower.
+// For `width` teams whose lanes alternate across the block. In each round the upper half of a team hands its cells to
+// the lower. A single team first merges within its warps, and each warp then counts as one lane.
 template <class V>
-SR_INLINE void merge_in_block(sr_cell &cell, Seat seat) {
+SR_INLINE void merge_in_block(sr_cell &cell, Team team, uint32_t width) {
     static SR_SHARED uint64_t exchange[exchange_words<V>];
-    uint32_t lane = seat.team.lane, words = run.launch.rules.cell_words | 1; // odd, to spread over the banks
-    uint64_t *first = exchange + (seat.box * (seat.team.lanes / 2) * seat.width + seat.column) * words;
+    uint32_t words = run.launch.rules.cell_words | 1; // odd, to spread over the banks
+    uint64_t *first = exchange + team.leader * words;
+    if (width == 1) {
+        merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
+        team = {team.lane % SR_WARP ? (uint32_t)SR_BLOCK : team.lane / SR_WARP, SR_BLOCK / SR_WARP, 0};
+    }
     SR_ROLLED
-    for (uint32_t count = seat.team.lanes; count > 1;) {
+    for (uint32_t count = team.lanes; count > 1;) {
         uint32_t lower = (count + 1) / 2;
-        if (seat.taken && lane >= lower && lane < count)
-            sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, first + (lane - lower) * seat.width * words);
+        if (team.lane >= lower && team.lane < count)
+            sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, first + (team.lane - lower) * width * words);
         sync_block();
-        if (seat.taken && lane < count - lower) {
+        if (team.lane < count - lower) {
             sr_cell other;
             sr_cell_start(&other, SR_NEED_ALL);
-            sr_cell_unpack(&other, V::used(), first + lane * seat.width * words, false);
-            sr_cell_merge(&cell, &other, V::used(), spill_of(seat.team.leader));
+            sr_cell_unpack(&other, V::used(), first + team.lane * width * words, false);
+            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
         }
         sync_block();
         count = lower;
@@ -94,23 +84,24 @@ SR_INLINE void merge_in_block(sr_cell &cell, Seat seat) {
 }
 
 template <class V>
-SR_INLINE void deliver(sr_cell &cell, uint64_t number, uint32_t leader) {
-    sr_deliver(&run.launch, &run.task, &cell, V::used(), number, spill_of(leader));
+SR_COLD void deliver(const sr_cell *cell, uint64_t number, uint32_t leader) {
+    sr_cell own;
+    sr_cell_copy(&own, cell, V::needs);
+    sr_deliver(&run.launch, &run.task, &own, V::used(), number, spill_of(leader));
 }
 
-// Teams within a warp each reduce and deliver one cell. The whole warp calls it; idle teams are not `active`.
+// The careful way for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it.
 template <class V>
-SR_INLINE void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin,
-                              uint64_t end) {
+SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
     Team team = {thread_number() & (lanes - 1), lanes, thread_number() & ~(lanes - 1)};
     sr_cell cell;
     sr_cell_start(&cell, V::needs);
     if (active)
-        VectorWalk<V>::positions(cell, team, base, begin, end);
+        add_each<V>(&cell, team.leader, base, begin + team.lane, end, lanes);
     merge_in_warp<V>(cell, team);
     cell.elements = end - begin;
     if (active && team.lane == 0)
-        deliver<V>(cell, number, team.leader);
+        deliver<V>(&cell, number, team.leader);
     sync_warp(); // the leader is done with the handle
 }
 

@@ -1,14 +1,53 @@
-// Sums of a few values in registers that know whether they are exact.
+// Sums in registers that know how much they have lost.
 #ifndef SR_KERNELS_PROOFS_CUH
 #define SR_KERNELS_PROOFS_CUH
 
 #include <device.cuh>
 
-#include "exact/terms.h"
+#include "exact/ball.h"
 
-// One sum, taken twice: rounding up and rounding down. The true sum lies between the two, so if they are equal and
-// finite, both are it. A NaN or an infinity among the values stays in both.
-struct Bracket {
+// A sum in `Levels` doubles: a rounded sum, and the sum of its rounding errors in one level fewer. A NaN, an infinity
+// or an overflow leaves a NaN or an infinity in the last level.
+template <int Levels>
+struct Sum {
+    double high = 0;
+    Sum<Levels - 1> rest;
+
+    SR_MEMBER void add(double x) {
+        high = sr_two_sum(high, x, &x);
+        rest.add(x);
+    }
+
+    SR_MEMBER void merge_from_above(uint32_t distance) {
+        double other = from_above(high, distance);
+        rest.merge_from_above(distance);
+        add(other);
+    }
+
+    SR_MEMBER double doubt() const { return rest.doubt(); }
+
+    // If there is no doubt, these are its terms.
+    template <class Use>
+    SR_MEMBER void for_terms(Use use) const {
+        use(high);
+        rest.for_terms(use);
+    }
+
+    SR_MEMBER sr_ball ball() const {
+        sr_ball low = rest.ball(), ball = {0, 0, 0};
+        if (Levels == 2)
+            ball.high = sr_two_sum(high, low.high, &ball.low);
+        else
+            ball = sr_ball_of({{high, low.high, low.low}});
+        ball.radius += low.radius;
+        return ball;
+    }
+};
+
+// The last level is one sum taken twice, rounding up and rounding down. The true sum lies between the two, so if they
+// are equal and finite, both are it. The upper one starts from +0, so it has the right sign for an exact zero.
+template <>
+struct Sum<1> {
     double up = 0, down = 0;
 
     SR_MEMBER void add(double x) {
@@ -16,92 +55,34 @@ struct Bracket {
         down = add_down(down, x);
     }
 
-    SR_MEMBER bool exact() const { return up == down && fabs(up) < SR_LARGEST_ADDEND; }
-};
-
-// A sum in two doubles: a rounded sum, and the bracketed sum of its rounding errors.
-struct Pair {
-    double high = 0;
-    Bracket low;
-
-    SR_MEMBER void add(double x) {
-        high = sr_two_sum(high, x, &x);
-        low.add(x);
+    SR_MEMBER void merge_from_above(uint32_t distance) {
+        up = add_up(up, from_above(up, distance));
+        down = add_down(down, from_above(down, distance));
     }
 
-    SR_MEMBER bool exact() const { return low.exact() && fabs(high) < SR_LARGEST_ADDEND; }
-};
+    // 0 if the sum is exact, and not finite if the sum is not.
+    SR_MEMBER double doubt() const { return up - down; }
 
-// A sum of products of doubles, in three.
-struct Triple {
-    double high = 0;
-    Pair rest;
-    bool underflowed = false;
-
-    SR_MEMBER void add_product(double a, double b) {
-        double error, product = sr_two_product(a, b, &error);
-        underflowed |= fabs(product) <= SR_SMALLEST_PRODUCT && a != 0 && b != 0;
-        high = sr_two_sum(high, product, &product);
-        rest.add(product);
-        rest.add(error);
+    template <class Use>
+    SR_MEMBER void for_terms(Use use) const {
+        use(up);
     }
 
-    SR_MEMBER bool exact() const { return rest.exact() && fabs(high) < SR_LARGEST_ADDEND && !underflowed; }
+    SR_MEMBER sr_ball ball() const { return {up, 0, doubt()}; }
 };
-
-// Each of these gives a batch's exact sum as terms that a cell can take, or returns false.
-
-template <int N>
-SR_INLINE bool prove_pair(const double (&x)[N], sr_terms &terms) {
-    Pair sum;
-    sum.high = x[0];
-    SR_UNROLL
-    for (int j = 1; j < N; j++)
-        sum.add(x[j]);
-    terms = {{sum.high, sum.low.up, 0}};
-    return sum.exact();
-}
-
-template <int N>
-SR_INLINE bool prove_sum(const double (&x)[N], sr_terms &terms) {
-    return prove_pair(x, terms);
-}
-
-// One double holds 16 floats that lie within 25 binades, which nearly all batches of ordinary data do.
-template <int N>
-SR_INLINE bool prove_sum(const float (&x)[N], sr_terms &terms) {
-    Bracket sum = {x[0], x[0]};
-    SR_UNROLL
-    for (int j = 1; j < N; j++)
-        sum.add(x[j]);
-    terms = {{sum.up, 0, 0}};
-    if (sum.exact())
-        return true;
-    double wide[N];
-    SR_UNROLL
-    for (int j = 0; j < N; j++)
-        wide[j] = x[j];
-    return prove_pair(wide, terms);
-}
 
 // A product of floats is a double.
-template <int N>
-SR_INLINE bool prove_products(const float (&x)[N], const float (&y)[N], sr_terms &terms) {
-    double product[N];
-    SR_UNROLL
-    for (int j = 0; j < N; j++)
-        product[j] = (double)x[j] * (double)y[j];
-    return prove_pair(product, terms);
+template <int Levels>
+SR_INLINE void add_product(Sum<Levels> &sum, float a, float b) {
+    sum.add((double)a * (double)b);
 }
 
-template <int N>
-SR_INLINE bool prove_products(const double (&x)[N], const double (&y)[N], sr_terms &terms) {
-    Triple sum;
-    SR_UNROLL
-    for (int j = 0; j < N; j++)
-        sum.add_product(x[j], y[j]);
-    terms = {{sum.high, sum.rest.high, sum.rest.low.up}};
-    return sum.exact();
+// A product too small for its rounding error to be a double spoils the sum with a NaN.
+template <int Levels>
+SR_INLINE void add_product(Sum<Levels> &sum, double a, double b) {
+    double error, product = sr_two_product(a, b, &error);
+    sum.add(product);
+    sum.rest.add(fabs(product) <= SR_SMALLEST_PRODUCT && a != 0 && b != 0 ? SR_NAN : error);
 }
 
 #endif

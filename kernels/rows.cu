@@ -1,28 +1,49 @@
 // Equal cells along the last axis: whole arrays, long rows and short rows.
 #include "last_arrival.cuh"
-#include "small.cuh"
 
 namespace {
 
+// A round is the rows from that number on, one for each team of the warp.
 template <class V>
 struct Rows {
-    using Walk = VectorWalk<V>;
+    uint64_t end;
+    uint32_t step, lanes;
 
-    static SR_MEMBER void reduce_whole(uint64_t first, uint64_t end) {
-        if constexpr (V::only_sums) {
-            constexpr int longest = V::per_vector > 4 ? V::per_vector : 4;
-            if (all_small<V>(longest))
-                return reduce_small_cells < V, longest, V::per_vector == 4 ? 4 : 2 > (first, end);
-        }
+    SR_MEMBER uint64_t row_of(uint64_t round) const { return round + (thread_number() % SR_WARP >> lowest_bit(lanes)); }
+
+    SR_MEMBER bool is_active(uint64_t row, uint32_t wanted) const {
+        return row < end && wanted >> (thread_number() % SR_WARP & ~(lanes - 1)) & 1;
+    }
+
+    // Short rows give a thread too few loads to cover the latency of memory, so they are fetched ahead.
+    template <bool Sturdy>
+    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) const {
+        constexpr uint32_t size = sizeof(typename V::Stored);
+        auto length = (uint32_t)run.task.length;
+        uint64_t row = row_of(round), at = row * length;
+        bool active = is_active(row, wanted);
+        uint32_t ahead = length * size <= 32 ? SR_AHEAD_BYTES / 16 : step;
+        if (length * size <= 128 && row + ahead < end)
+            prefetch(static_cast<const char *>(run.task.x) + (at + ahead * length) * size);
+        VectorSpan<V> span(at, 0, active ? length : 0, thread_number() & (lanes - 1), lanes);
+        return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
+    }
+
+    SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
+        uint64_t row = row_of(round);
+        reduce_in_warp<V>(lanes, is_active(row, wanted), row, sr_outer_offset(&run.task, row), 0, run.task.length);
+    }
+
+    static SR_MEMBER void reduce(uint64_t first, uint64_t end) {
         uint32_t lanes = run.task.lanes;
-        if (lanes > SR_WARP) {
+        uint64_t length = run.task.length;
+        if (lanes > SR_WARP || length > longest_span / SR_BLOCK || (V::tuned && !run.quick && length >= SR_BLOCK_ROW)) {
             for (uint64_t row = first; row < end; row++)
-                reduce_in_block<V, Walk>(whole_box(row));
+                reduce_in_block<V, VectorSpan>(whole_box(row));
             return;
         }
-        uint32_t team = thread_number() / lanes, in_warp = thread_number() % SR_WARP / lanes;
-        for (uint64_t row = first + team; row - in_warp < end; row += SR_BLOCK / lanes)
-            reduce_in_warp<V>(lanes, row < end, row, sr_outer_offset(&run.task, row), 0, run.task.length);
+        reduce_rounds<V>(Rows{end, SR_BLOCK / lanes, lanes}, first + thread_number() / SR_WARP * (SR_WARP / lanes),
+                         end);
     }
 };
 
@@ -30,6 +51,6 @@ struct Rows {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, Rows>(launch);                                                               \
+        reduce_run<Variant<dtype, needs>, VectorSpan, Rows<Variant<dtype, needs>>>(launch);                            \
     }
 SR_ROW_KERNELS(SR_DEFINE)

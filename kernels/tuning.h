@@ -4,18 +4,21 @@
 
 #include "exact/rules.h"
 
+#define SR_ALL_LANES 0xffffffffU
+
 enum {
     SR_WARP = 32,
     SR_BLOCK = 256,         /* threads of a run */
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
-    SR_SMALL_CELL = 8,      /* a plain sum of up to this many elements needs no cell */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
     SR_WARP_SEGMENT = 8192, /* and one warp */
+    SR_BLOCK_ROW = 8192,    /* from which the block takes a row that the quick path cannot */
     SR_LONG_BOXES = 128,    /* that a run can put off until all of its threads are free */
-    SR_AHEAD_BYTES = 16384, /* how far short segments are prefetched */
+    SR_AHEAD_BYTES = 16384, /* how far short rows and segments are prefetched */
 
     SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
     SR_STREAK_BLOCKS = 6,           /* on a multiprocessor */
+    SR_BINNING_BLOCKS = 5,
     SR_SORT_TILE = 8 * SR_BLOCK,
     SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */
 };

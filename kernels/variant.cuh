@@ -15,7 +15,9 @@ struct Run {
     sr_run_record record;
     uint64_t long_box[SR_LONG_BOXES];
     uint32_t handle[SR_BLOCK]; // a team uses that of its first thread
-    uint32_t task_number, long_boxes, next_box;
+    uint32_t task_number, long_boxes;
+    sr_dtype plain_sum; // the result's type, if the launch asks for nothing but the sum
+    bool quick;         // whether the task's whole cells can take the quick path
     bool has_task, arrived_last;
 };
 
@@ -23,6 +25,10 @@ static SR_SHARED Run run;
 
 SR_INLINE sr_spill spill_of(uint32_t leader) {
     return {&run.launch.pool, &run.handle[leader]};
+}
+
+SR_INLINE bool has_missing() {
+    return run.launch.rules.missing.high == run.launch.rules.missing.high;
 }
 
 template <sr_dtype Dtype, uint32_t Needs>

@@ -68,14 +68,13 @@ static bool prepare_ragged(sr_pipeline *p, sr_batch *batch) {
     uint64_t segments = search->keys ? search->rows + 1 : sort->count;
     if (!search->keys && !sort->groups)
         return true;
-    if (!sr_buffer_reserve(p, &p->scratch,
-                           search->keys ? sr_streak_scratch(search->rows) : sr_sort_scratch(segments)) ||
+    if (!sr_buffer_reserve(p, &p->scratch, search->keys ? sr_streak_scratch(search->rows) : sr_sort_scratch(sort)) ||
         (entry && !sr_buffer_reserve(p, &p->offsets, (segments + 1) * sizeof(int64_t))))
         return false;
     if (entry)
         entry->task.offsets = p->offsets.at;
     if (sort->groups) {
-        if (!entry || !sr_buffer_reserve(p, &p->order, sort->rows * sizeof *sort->order))
+        if (!entry || !sr_buffer_reserve(p, &p->order, sort->binned ? 0 : sort->rows * sizeof *sort->order))
             return false;
         sort->scratch = p->scratch.at;
         sort->offsets = p->offsets.at;
@@ -140,8 +139,6 @@ static bool plan_launch(sr_pipeline *p, const sr_batch *batch, const sr_entry *f
     }
     sr_task *tasks = (sr_task *)p->tasks.data + start;
     sr_plan(&launch, tasks, device->appetite(device, &launch), p->schedule->runs);
-    if (batch->search.keys) /* the planner saw one long segment, but they may all be short */
-        tasks->lanes = 1;
     return sr_bytes_append(&p->launches, &launch, sizeof launch, p->error);
 }
 

@@ -58,6 +58,8 @@ static bool reduce_launch(groups *self) {
     p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.data, count * sizeof(uint32_t)),
                                        .rows = count,
                                        .count = self->ring.count};
+    p->filling->sort.binned =
+        p->backend->is_gpu && self->rows.elements == 1 && sr_can_bin(job->rules, self->ring.count);
     return p->filling->sort.groups && sr_pipeline_add(p, job->sink, &entry);
 }
 

@@ -97,6 +97,27 @@ SR_COLD void sr_finish_exactly(sr_terms own, sr_terms plain, const sr_pool *pool
                                  op == SR_OP_NORM || op == SR_OP_STD, type));
 }
 
+/* Turns the ball of an op's sum into that of its result; false if the ball arithmetic cannot vouch for it. */
+SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t needs, sr_op op, uint64_t n, uint64_t ddof) {
+    bool spread = needs & SR_NEED_SUM && needs & SR_NEED_SQUARES && sr_op_is_spread(op);
+    bool divided = spread || (needs & SR_NEED_SUM && op == SR_OP_MEAN);
+    bool root = needs & SR_NEED_SQUARES && (op == SR_OP_NORM || op == SR_OP_STD);
+    if ((divided || root) && (!sr_ball_is_moderate(*ball) || n >> 53))
+        return false;
+    double divisor = (double)n;
+    if (spread) {
+        if (!sr_ball_is_moderate(plain))
+            return false;
+        *ball = sr_ball_spread(divisor, *ball, plain);
+        if (n >> 26)
+            *ball = sr_ball_divide(*ball, divisor);
+        divisor = (double)(n - ddof) * (n >> 26 ? 1 : divisor);
+    }
+    if (divided)
+        *ball = sr_ball_divide(*ball, divisor);
+    return !root || sr_ball_root(ball);
+}
+
 SR_INLINE bool sr_finish_quickly(sr_terms own, sr_terms plain, uint32_t needs, sr_op op, uint64_t n, uint64_t ddof,
                                  sr_dtype type, void *result) {
     sr_ball ball = sr_ball_of(own);
@@ -106,25 +127,9 @@ SR_INLINE bool sr_finish_quickly(sr_terms own, sr_terms plain, uint32_t needs, s
         sr_put_integer(result, ball.high, ball.low);
         return true;
     }
-    bool spread = needs & SR_NEED_SUM && needs & SR_NEED_SQUARES && sr_op_is_spread(op);
-    bool divided = spread || (needs & SR_NEED_SUM && op == SR_OP_MEAN);
-    bool root = needs & SR_NEED_SQUARES && (op == SR_OP_NORM || op == SR_OP_STD);
-    if ((divided || root) && (!sr_ball_is_moderate(ball) || n >> 53))
-        return false;
-    double divisor = (double)n;
-    if (spread) {
-        sr_ball sum = sr_ball_of(plain);
-        if (!sr_ball_is_moderate(sum))
-            return false;
-        ball = sr_ball_spread(divisor, ball, sum);
-        if (n >> 26)
-            ball = sr_ball_divide(ball, divisor);
-        divisor = (double)(n - ddof) * (n >> 26 ? 1 : divisor);
-    }
-    if (divided)
-        ball = sr_ball_divide(ball, divisor);
     uint64_t bits;
-    if ((root && !sr_ball_root(&ball)) || !sr_ball_round(ball, type, &bits))
+    if (!sr_ball_apply(&ball, sr_op_is_spread(op) ? sr_ball_of(plain) : ball, needs, op, n, ddof) ||
+        !sr_ball_round(ball, type, &bits))
         return false;
     sr_put_bits(result, type, bits);
     return true;

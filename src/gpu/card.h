@@ -6,7 +6,7 @@
 #include "gpu/gpu.h"
 
 /* The first are those of sr_shape_class. */
-typedef enum { SR_MODULE_STREAKS = SR_SHAPES, SR_MODULE_GROUPS, SR_MODULES } sr_module;
+typedef enum { SR_MODULE_STREAKS = SR_SHAPES, SR_MODULE_GROUPS, SR_MODULE_BINNED_GROUPS, SR_MODULES } sr_module;
 
 /* Pinned host memory. Bytes `sent` to `used` wait to be copied to `target`. */
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
     CUmodule module[SR_MODULES];
     CUstream copying, computing;
     CUevent copied, turn_began, turn_ended;
-    bool timing; /* turn_began has been recorded in this turn */
+    bool timing;        /* turn_began has been recorded in this turn */
+    sr_group_sort sort; /* the last one; if it is binned, its launch does all of the work */
     sr_stage stages[2], *stage;
 } sr_card;
 

@@ -2,7 +2,8 @@
 #include "tuning.h"
 
 /* images.S */
-extern const char sr_rows_image[], sr_segments_image[], sr_columns_image[], sr_streaks_image[], sr_groups_image[];
+extern const char sr_rows_image[], sr_segments_image[], sr_columns_image[], sr_streaks_image[], sr_groups_image[],
+    sr_binned_groups_image[];
 
 typedef struct {
     const char *name;
@@ -25,34 +26,47 @@ static const kernel *choose_kernel(const sr_launch *launch) {
 }
 
 sr_appetite sr_card_appetite(sr_backend *backend, const sr_launch *launch) {
-    uint32_t resident = ((sr_card *)backend)->multiprocessors * choose_kernel(launch)->blocks;
+    bool may_bin = launch->indirect && sr_can_bin(&launch->rules, 1);
+    uint32_t resident =
+        ((sr_card *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : choose_kernel(launch)->blocks);
     return (sr_appetite){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK};
 }
 
 bool sr_card_load(sr_card *card, int module, sr_error *error) {
-    static const char *const images[SR_MODULES] = {sr_rows_image, sr_segments_image, sr_columns_image, sr_streaks_image,
-                                                   sr_groups_image};
+    static const char *const images[SR_MODULES] = {sr_rows_image,    sr_segments_image, sr_columns_image,
+                                                   sr_streaks_image, sr_groups_image,   sr_binned_groups_image};
     return card->module[module] ||
            SR_CUDA(card, cuModuleLoadData(&card->module[module], images[module]), "loading the kernels", error);
 }
 
-/* Modules and kernels load when first used. A turn's clock starts only after that, with its first kernel. */
+static bool start_clock(sr_card *card, sr_error *error) {
+    bool started = card->timing;
+    card->timing = true;
+    return started || SR_CUDA(card, cuEventRecord(card->turn_began, card->computing), "launching", error);
+}
+
+/* Modules and kernels load when first used. A turn's clock starts only after that, with its first work. */
 static bool run_kernel(sr_card *card, int module, const char *name, uint64_t blocks, const void *argument,
                        sr_error *error) {
     CUfunction function;
     void *arguments[] = {(void *)argument};
-    if (!sr_card_load(card, module, error) ||
-        !SR_CUDA(card, cuModuleGetFunction(&function, card->module[module], name), "loading the kernels", error) ||
-        (!card->timing && !SR_CUDA(card, cuEventRecord(card->turn_began, card->computing), "launching", error)))
-        return false;
-    card->timing = true;
-    return SR_CUDA(
-        card, cuLaunchKernel(function, (unsigned)blocks, 1, 1, SR_BLOCK, 1, 1, 0, card->computing, arguments, NULL),
-        "launching", error);
+    return sr_card_load(card, module, error) &&
+           SR_CUDA(card, cuModuleGetFunction(&function, card->module[module], name), "loading the kernels", error) &&
+           start_clock(card, error) &&
+           SR_CUDA(
+               card,
+               cuLaunchKernel(function, (unsigned)blocks, 1, 1, SR_BLOCK, 1, 1, 0, card->computing, arguments, NULL),
+               "launching", error);
 }
 
 bool sr_card_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error) {
-    return run_kernel((sr_card *)backend, (int)launch->shape, choose_kernel(launch)->name, launch->runs, launch, error);
+    sr_card *card = (sr_card *)backend;
+    if (!launch->indirect || !card->sort.binned)
+        return run_kernel(card, (int)launch->shape, choose_kernel(launch)->name, launch->runs, launch, error);
+    sr_binning binning = {card->sort, *launch};
+    return run_kernel(card, SR_MODULE_BINNED_GROUPS, "bin_groups", launch->runs, &binning, error) &&
+           run_kernel(card, SR_MODULE_BINNED_GROUPS, "carry_groups", sr_divide_up(card->sort.count, SR_BLOCK), &binning,
+                      error);
 }
 
 bool sr_card_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error) {
@@ -67,8 +81,13 @@ bool sr_card_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_erro
     sr_card *card = (sr_card *)backend;
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)card->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
-    return backend->zero(backend, sort->scratch, sort->count * sizeof(uint32_t), error) &&
-           run_kernel(card, SR_MODULE_GROUPS, "count_groups", row_blocks, sort, error) &&
+    card->sort = *sort;
+    if (!sr_card_load(card, sort->binned ? SR_MODULE_BINNED_GROUPS : SR_MODULE_GROUPS, error) ||
+        !start_clock(card, error) || !backend->zero(backend, sort->scratch, sr_sort_scratch(sort), error))
+        return false;
+    if (sort->binned)
+        return true;
+    return run_kernel(card, SR_MODULE_GROUPS, "count_groups", row_blocks, sort, error) &&
            run_kernel(card, SR_MODULE_GROUPS, "total_groups", group_blocks, sort, error) &&
            run_kernel(card, SR_MODULE_GROUPS, "offset_groups", group_blocks, sort, error) &&
            run_kernel(card, SR_MODULE_GROUPS, "place_rows", row_blocks, sort, error);

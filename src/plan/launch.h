@@ -50,7 +50,7 @@ typedef struct {
     /* Set by the planner. A box is `width` columns of one segment and outer index. */
     uint64_t first_step, first_box, tiles;
     uint64_t grain;        /* positions in a step */
-    uint32_t width, lanes; /* lanes: GPU threads for each cell of a box that is held whole */
+    uint32_t width, lanes; /* lanes: GPU threads for each row that is held whole */
 } sr_task;
 
 typedef enum {

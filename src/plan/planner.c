@@ -6,6 +6,7 @@ enum {
     BOXES_FOR_WHOLE = 64, /* a run, from which boxes are not cut at all: the runs are then within 2% of each other */
     ALIGNED_GRAIN = 256,  /* positions; cuts at multiples of it keep a warp's loads within whole cache lines */
     LANE_BYTES = 256,     /* the least of a cell that is worth a thread, given that their parts must be merged */
+    COALESCING_LANES = 8, /* whose 16-byte loads make a cache line */
     WARP = 32
 };
 
@@ -22,15 +23,14 @@ static void cut_tiles(sr_task *task, uint32_t box_width) {
     task->tiles = sr_divide_up(task->columns, task->width);
 }
 
-/* Threads for each cell of a whole box: few, to save merging, but enough to coalesce and to leave none idle. */
-static uint32_t choose_lanes(const sr_task *task, uint32_t element_bytes, uint32_t threads, uint64_t boxes_a_run) {
-    uint64_t bytes = task->length / task->segments * element_bytes;
-    uint32_t lanes = 1, most = threads / task->width, coalescing = task->columns == 1 ? 8 : WARP / task->width;
-    while (2 * lanes <= most && bytes >= (uint64_t)2 * lanes * LANE_BYTES &&
-           (lanes < coalescing || boxes_a_run * lanes < (uint64_t)4 * most))
+/* Threads for each row that is held whole: few, to save merging and to keep all busy with finishing, but enough to
+ * coalesce and to leave none without a row. */
+static uint32_t choose_lanes(const sr_task *task, const sr_rules *rules, uint32_t threads, uint64_t rows_a_run) {
+    uint64_t bytes = task->length * sr_dtype_size(rules->dtype);
+    uint32_t lanes = bytes > 64 && !(rules->needs & SR_NEED_SQUARES) ? 2 : 1;
+    while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES &&
+           (lanes < COALESCING_LANES || rows_a_run * lanes < (uint64_t)4 * threads))
         lanes *= 2;
-    if (task->columns == 1 && lanes == 1 && bytes > 64 && !task->offsets)
-        lanes = (uint32_t)sr_min(2, most);
     return lanes;
 }
 
@@ -55,7 +55,7 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
             task->grain = sr_max(1, task->length);
         else if (regular && task->length * own_boxes / runs >= (uint64_t)BOXES_FOR_WHOLE * ALIGNED_GRAIN)
             task->grain = ALIGNED_GRAIN;
-        task->lanes = choose_lanes(task, element_bytes, appetite.threads, sr_divide_up(own_boxes, runs));
+        task->lanes = choose_lanes(task, &launch->rules, appetite.threads, sr_divide_up(own_boxes, runs));
         task->first_step = steps;
         task->first_box = boxes;
         steps += sr_task_steps(task);

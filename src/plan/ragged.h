@@ -76,12 +76,27 @@ typedef struct {
     uint32_t *order;
     int64_t *offsets; /* count + 1 */
     void *scratch;    /* of sr_sort_scratch bytes */
+    bool binned;      /* the GPU adds the rows into bins instead, and needs no order or offsets */
 } sr_group_sort;
 
-enum { SR_SORT_BLOCKS = 1024 };
+/* What the kernels of that path take. */
+typedef struct {
+    sr_group_sort sort;
+    sr_launch launch;
+} sr_binning;
 
-SR_INLINE uint64_t sr_sort_scratch(uint64_t count) {
-    return (count + SR_SORT_BLOCKS) * sizeof(uint32_t);
+/* Bins take 288 bytes a group, and are fast while they fit the GPU's cache. */
+enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36, SR_MOST_BINNED_GROUPS = 1 << 18 };
+
+/* For rows of one element. */
+SR_INLINE bool sr_can_bin(const sr_rules *rules, uint64_t groups) {
+    return rules->dtype == SR_F32 && (rules->needs | SR_NEED_COUNT) == (SR_NEED_SUM | SR_NEED_COUNT) &&
+           groups <= SR_MOST_BINNED_GROUPS;
+}
+
+SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {
+    return sort->binned ? sort->count * SR_BINNED_WORDS * sizeof(uint64_t)
+                        : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
 }
 
 #endif

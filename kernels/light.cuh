@@ -1,0 +1,141 @@
+// What a thread keeps in registers on a fast path, in place of a cell. It makes no calls and checks nothing on the
+// way; whoever uses it asks afterwards whether it can be trusted.
+#ifndef SR_KERNELS_LIGHT_CUH
+#define SR_KERNELS_LIGHT_CUH
+
+#include "proofs.cuh"
+#include "variant.cuh"
+
+// As sr_rank, in the value's own width. It is its own inverse.
+SR_INLINE int32_t flip_negative(int32_t bits) {
+    return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+SR_INLINE int32_t rank_of(float x) {
+    return flip_negative((int32_t)sr_float_bits(x));
+}
+
+SR_INLINE int64_t rank_of(double x) {
+    return sr_rank(x);
+}
+
+SR_INLINE double value_of_rank(int32_t rank) {
+    return sr_float((uint32_t)flip_negative(rank));
+}
+
+SR_INLINE double value_of_rank(int64_t rank) {
+    return sr_unrank(rank);
+}
+
+// The largest rank and its first place. It starts at minus infinity, so a finite value always beats it.
+template <class Value>
+struct Best {
+    using Rank = decltype(rank_of(Value()));
+    Rank rank = rank_of((Value)-SR_INFINITY);
+    uint32_t place = 0;
+
+    // A thread meets its places in rising order.
+    SR_MEMBER void offer(Rank offered, uint32_t at, bool live) {
+        bool better = live && offered > rank;
+        rank = better ? offered : rank;
+        place = better ? at : place;
+    }
+
+    SR_MEMBER void merge_from_above(uint32_t distance) {
+        Rank other = from_above(rank, distance);
+        uint32_t at = from_above(place, distance);
+        place = other > rank || (other == rank && at < place) ? at : place;
+        rank = other > rank ? other : rank;
+    }
+
+    SR_MEMBER bool found() const { return rank > rank_of((Value)-SR_INFINITY); }
+    SR_MEMBER bool finite() const { return rank < rank_of((Value)SR_INFINITY); }
+};
+
+// Which elements a sturdy accumulator counts as NaN and leaves out.
+template <class V>
+struct Screen {
+    typename V::Value missing = (typename V::Value)run.launch.rules.missing.high;
+    bool on;
+
+    // Where an index is needed, the first NaN that takes part is left to the careful path.
+    SR_MEMBER explicit Screen(bool saw_nan)
+        : on(!(V::needs & SR_NEED_EXTREMES) || run.launch.rules.skip_nan || saw_nan) {}
+};
+
+// The first tier has just the levels that ordinary data needs: one double holds floats within 25 binades or so. The
+// sturdy tier has one more, for skewed data, and screens out NaNs.
+template <class V, bool Sturdy>
+struct Light {
+    using Value = typename V::Value;
+    static constexpr bool sums = V::needs & SR_NEED_SUM, ranges = V::needs & SR_NEED_EXTREMES;
+    static constexpr int product_sum = V::needs & SR_NEED_DOT ? SR_DOT : SR_SQUARES;
+    static constexpr bool multiplies = V::needs >> product_sum & 1;
+    static constexpr int levels = 1 + !V::narrow + Sturdy;
+
+    Sum<levels> sum;
+    Sum<levels + 1> products;
+    Best<Value> least, most; // `least` is of the negated values. Between them, they show any NaN or infinity.
+    uint32_t nans = 0;
+
+    SR_MEMBER void add(Value x, Value y, uint32_t place, bool live, const Screen<V> &screen) {
+        if (Sturdy) {
+            bool absent = live && screen.on && (x != x || x == screen.missing);
+            nans += absent;
+            live = live && !absent;
+        }
+        if (ranges) {
+            least.offer(~rank_of(x), place, live);
+            most.offer(rank_of(x), place, live);
+        }
+        x = live ? x : 0;
+        if (sums)
+            sum.add(x);
+        if (multiplies)
+            add_product(products, x, product_sum != SR_DOT ? x : live ? y : 0);
+    }
+
+    // Afterwards the first of each `lanes` neighbouring lanes has them all.
+    SR_MEMBER void merge_in_warp(uint32_t lanes) {
+        SR_ROLLED
+        for (uint32_t distance = lanes / 2; distance; distance /= 2) {
+            if (sums)
+                sum.merge_from_above(distance);
+            if (multiplies)
+                products.merge_from_above(distance);
+            if (ranges) {
+                least.merge_from_above(distance);
+                most.merge_from_above(distance);
+            }
+            if (Sturdy)
+                nans += from_above(nans, distance);
+        }
+    }
+
+    SR_MEMBER double doubt() const {
+        if (ranges && !(least.finite() && most.finite()))
+            return SR_NAN;
+        return sums && multiplies ? sum.doubt() + products.doubt()
+               : sums             ? sum.doubt()
+               : multiplies       ? products.doubt()
+                                  : 0;
+    }
+
+    // There must be no doubt. Place 0 has the index `origin`.
+    SR_MEMBER void drain(sr_cell &cell, uint64_t origin, sr_spill spill) const {
+        if (sums)
+            sum.for_terms([&](double term) { sr_cell_add_finite(&cell, SR_SUM, term, spill); });
+        if (multiplies)
+            products.for_terms([&](double term) { sr_cell_add_finite(&cell, product_sum, term, spill); });
+        if (ranges && most.found()) {
+            sr_extreme_offer(&cell.extreme[SR_MIN], sr_rank(value_of_rank(least.rank)), 0,
+                             (int64_t)(origin + least.place));
+            sr_extreme_offer(&cell.extreme[SR_MAX], sr_rank(value_of_rank(most.rank)), 0,
+                             (int64_t)(origin + most.place));
+        }
+        cell.nans += nans;
+        cell.flags |= nans && !run.launch.rules.skip_nan ? SR_SAW_NAN : 0;
+    }
+};
+
+#endif
