@@ -112,7 +112,7 @@ static void attach(matcher *self, size_t number, size_t array) {
 }
 
 static bool start_array(matcher *self, size_t number, sr_state_head *head) {
-    const sr_joined whole = {*head, number, number, 0};
+    const sr_joined whole = {.head = *head, .first_part = number, .last_part = number};
     if (!sr_bytes_append(self->joined, &whole, sizeof whole, self->error))
         return false;
     head->names = (sr_state_names){0};
@@ -130,6 +130,7 @@ static bool append_rows(matcher *self, size_t number, const sr_state_head *head,
                        state_name(self, part), head->names.label);
     part->first_row = whole->head.shape.length[0];
     whole->head.shape.length[0] += part->rows;
+    whole->is_concatenated = true;
     attach(self, number, array);
     return sr_head_fits(&whole->head) ||
            SR_FAIL(self->error, "%s: joined, the array passes the limit of 2^63 bytes", state_name(self, part));
@@ -188,7 +189,7 @@ static bool match_in_batch(matcher *self, size_t number, sr_state_head *head) {
         *by_label = *by_name = joined_count(self);
         return start_array(self, number, head);
     }
-    size_t array = *by_label != NONE ? *by_label : *by_name;
+    size_t array = self->first->parts == 1 ? 0 : *by_label != NONE ? *by_label : *by_name;
     if (array == NONE || joined_at(self, array)->claimed_by == part->state)
         return lacks_array(self, part, head, self->first);
     return append_rows(self, number, head, array);
@@ -224,6 +225,25 @@ static bool match_state(matcher *self, const sr_state *state) {
     return true;
 }
 
+/* --concat leaves the file out of an array's label. It stays where it tells namesakes apart. */
+static bool shorten_labels(matcher *self) {
+    const directory *book = &self->by_name;
+    const chain *chains = book->chains.data;
+    for (size_t i = 0; i < book->chains.size / sizeof *chains; i++) {
+        const link *only = (const link *)book->links.data + chains[i].first;
+        if (only->array == NONE || only->next != NONE)
+            continue;
+        sr_joined *whole = joined_at(self, only->array);
+        sr_state_names *names = &whole->head.names;
+        if (names->name && whole->is_concatenated) {
+            free(names->label);
+            if (!(names->label = sr_format(self->error, "%s", names->name)))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool sr_match_arrays(sr_roster *roster, sr_bytes *joined) {
     matcher self = {.roster = roster, .error = roster->error, .joined = joined};
     const sr_stretch *stretches = roster->stretches.data;
@@ -234,6 +254,7 @@ bool sr_match_arrays(sr_roster *roster, sr_bytes *joined) {
         if (!ranges || ranges[0].first == stretches[i].range.first)
             done = match_state(&self, state);
     }
+    done = done && shorten_labels(&self);
     free_directory(&self.by_label);
     free_directory(&self.by_name);
     return done;

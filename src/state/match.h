@@ -9,6 +9,7 @@ typedef struct {
     sr_state_head head;           /* that of its first part, with the rows of all */
     size_t first_part, last_part; /* each leads to the next by `following` */
     size_t claimed_by;            /* the last state that has a part of it */
+    bool is_concatenated;         /* from several inputs, where shards count as one */
 } sr_joined;
 
 /* Fills `joined` with sr_joined, in the order of the output, and leaves each part's `next` at its cells. */

@@ -6,8 +6,8 @@
 
 typedef struct {
     char *name;
-    sr_source *source; /* or NULL, and its bytes are in the spool at `spooled` */
-    uint64_t spooled, size;
+    uint64_t size;
+    uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
 } state_file;
 
 static state_file *file_at(const sr_roster *roster, size_t number) {
@@ -31,6 +31,7 @@ static bool starts_as_state(sr_source *source, sr_error *error) {
 static bool spool_file(sr_roster *roster, sr_source *source, state_file *file) {
     uint8_t *piece = roster->scanner.buffer;
     file->spooled = roster->spool.size;
+    file->size = 0;
     for (size_t got = 1; got; file->size += got)
         if (!sr_source_read(source, file->size, piece, sizeof roster->scanner.buffer, &got, roster->error) ||
             !sr_spool_write(&roster->spool, piece, got, roster->error))
@@ -40,34 +41,30 @@ static bool spool_file(sr_roster *roster, sr_source *source, state_file *file) {
 
 bool sr_roster_add(sr_roster *roster, sr_source *source) {
     state_file *file = sr_bytes_extend(&roster->files, sizeof *file, roster->error);
-    if (file)
-        *file = (state_file){.name = sr_format(roster->error, "%s", source->name)};
-    bool done = file && file->name && starts_as_state(source, roster->error);
-    if (done && source->is_file) {
-        file->source = source;
-        file->size = source->size;
-        sr_source_rest(source);
+    if (!file)
+        return false;
+    *file = (state_file){sr_format(roster->error, "%s", source->name), source->size, SR_UNKNOWN};
+    return file->name && starts_as_state(source, roster->error) &&
+           ((source->is_file && !source->keeps_fd) || spool_file(roster, source, file));
+}
+
+static bool open_file(sr_roster *roster, const state_file *file) {
+    sr_scanner *in = &roster->scanner;
+    if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
         return true;
-    }
-    done = done && spool_file(roster, source, file);
-    sr_source_free(source);
-    return done;
+    sr_source_free(in->source);
+    in->source = NULL;
+    if (file->spooled == SR_UNKNOWN)
+        return (in->source = sr_source_of_path(file->name, roster->error)) != NULL;
+    const uint8_t *spooled = sr_spool_map(&roster->spool, roster->error);
+    return spooled && (in->held = spooled + file->spooled);
 }
 
 static sr_scanner *scan_state(sr_roster *roster, const sr_state *state, sr_mark from, uint64_t end) {
-    const state_file *file = file_at(roster, state->file);
     sr_scanner *in = &roster->scanner;
-    if (roster->open_file != state->file)
-        sr_source_rest(file_at(roster, roster->open_file)->source);
-    roster->open_file = state->file;
     in->name = state->name;
     in->error = roster->error;
-    in->source = file->source;
-    if (!file->source) {
-        const uint8_t *spooled = sr_spool_map(&roster->spool, roster->error);
-        in->failed |= !spooled;
-        in->held = spooled ? spooled + file->spooled : NULL;
-    }
+    in->failed = in->failed || !open_file(roster, file_at(roster, state->file));
     sr_scan_from(in, from, end);
     return in;
 }
@@ -245,10 +242,9 @@ void sr_roster_free(sr_roster *roster) {
         free(sr_roster_state(roster, number)->name);
         sr_bytes_free(&sr_roster_state(roster, number)->job.ranges);
     }
-    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++) {
+    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++)
         free(file_at(roster, number)->name);
-        sr_source_free(file_at(roster, number)->source);
-    }
+    sr_source_free(roster->scanner.source);
     sr_bytes_free(&roster->states);
     sr_bytes_free(&roster->parts);
     sr_bytes_free(&roster->stretches);

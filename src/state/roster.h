@@ -35,12 +35,11 @@ typedef struct {
     sr_state_job job;                  /* of the merged state */
 
     sr_bytes files;
-    size_t open_file;
-    sr_spool spool; /* what came from pipes */
+    sr_spool spool; /* what came from pipes and decoders */
     sr_scanner scanner;
 } sr_roster;
 
-/* Takes over a source, which may hold several states end to end. It keeps no file open. */
+/* Adds a source, which may hold several states end to end, and which the caller can then free. */
 bool sr_roster_add(sr_roster *roster, sr_source *source);
 /* After the last source. Fills `job` and the stretches, in the order of their rows. */
 bool sr_roster_check(sr_roster *roster);

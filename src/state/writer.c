@@ -166,8 +166,10 @@ sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_
     sr_state_names *names = sr_new(catalog->count, sizeof *names, error);
     if (!names)
         return NULL;
-    for (size_t i = 0; i < catalog->count; i++)
-        names[i] = (sr_state_names){catalog->items[i].name, catalog->items[i].array->name};
+    for (size_t i = 0; i < catalog->count; i++) {
+        const sr_array *array = catalog->items[i].array;
+        names[i] = (sr_state_names){catalog->items[i].name, (array->parts ? array->parts[0] : array)->name};
+    }
     sr_sink *sink = sr_state_writer(&job, names, catalog->count, output->path, error);
     free(names);
     request->total = false;

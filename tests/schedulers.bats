@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# Shards under the schedulers that users run. All processes stay on this machine.
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    unset OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_SIZE PMI_RANK PMI_SIZE SLURM_PROCID SLURM_NTASKS
+    py "np.save('x', np.random.default_rng(1).normal(size=(1001, 5)) * 10.0 ** np.arange(-20, 30, 10))"
+    JOB=("sum,std,argmax" x.npy --axis 0)
+    splitred "${JOB[@]}" >want
+}
+
+@test "mpirun gives each rank its shard" {
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "Open MPI is not installed"
+    mpirun --allow-run-as-root --oversubscribe --host localhost:3 -n 3 \
+        splitred "${JOB[@]}" --shard auto --partial -o part%r.state
+    splitred merge part0.state part1.state part2.state | cmp want -
+}
+
+@test "GNU Parallel runs the shards, into files or one pipe" {
+    parallel --version 2>/dev/null | grep -q GNU || skip "GNU Parallel is not installed"
+    export PARALLEL_HOME=$PWD
+    parallel splitred "${JOB[@]}" --shard {}/4 --partial -o part%r.state ::: 0 1 2 3
+    splitred merge part?.state | cmp want -
+    parallel splitred "${JOB[@]}" --shard {}/4 --partial ::: 3 1 0 2 | splitred merge | cmp want -
+}
+
+@test "Slurm's variables give the shard" {
+    for rank in 0 1; do
+        SLURM_PROCID=$rank SLURM_NTASKS=2 splitred "${JOB[@]}" --shard auto --partial -o %r-%r.state
+    done
+    splitred merge 0-0.state 1-1.state | cmp want -
+}
+
+@test "Open MPI's variables come before PMI's, and those before Slurm's" {
+    export SLURM_PROCID=0 SLURM_NTASKS=1 PMI_RANK=1 PMI_SIZE=2
+    splitred "${JOB[@]}" --shard auto --partial | cmp - <(splitred "${JOB[@]}" --shard 1/2 --partial)
+    export OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3
+    splitred "${JOB[@]}" --shard auto --partial | cmp - <(splitred "${JOB[@]}" --shard 2/3 --partial)
+}
+
+@test "--shard auto does not guess" {
+    refuses "SLURM_PROCID is set" splitred "${JOB[@]}" --shard auto --partial
+    refuses "PMI_SIZE is not" env PMI_RANK=0 splitred "${JOB[@]}" --shard auto --partial
+    refuses "PMI_RANK=2" env PMI_RANK=2 PMI_SIZE=2 splitred "${JOB[@]}" --shard auto --partial
+}
+
+@test "a killed shard leaves nothing that merge accepts" {
+    mkdir out
+    mkfifo input
+    for target in out/0.state -; do
+        splitred sum input --dtype uint8 --from raw --shape 8000000,2 --axis 1 --chunk 64K --shard 0/1 --partial \
+            -o $target >out/piped.state 3>&- &
+        exec 4>input
+        head -c 4000000 /dev/zero >&4 # more than a pipe holds, so the shard is at work
+        kill -KILL $!
+        wait $! || true
+        exec 4>&-
+    done
+    [[ ! -e out/0.state && -s out/piped.state ]]
+    while read -r left; do
+        refuses "$left" splitred merge "$left" --partial -o merged.state
+    done < <(find out -type f)
+}
