@@ -5,6 +5,7 @@
 #include "base/labels.h"
 #include "input/source.h"
 #include "layout/layout.h"
+#include "layout/strided.h"
 
 typedef struct sr_array sr_array;
 
@@ -14,11 +15,17 @@ struct sr_array {
     sr_dtype dtype; /* SR_NO_DTYPE if it is not numbers */
     sr_shape shape; /* only the slowest axis can be SR_UNKNOWN */
     bool fortran, big_endian;
-    const sr_labels *labels; /* if set, the elements are SR_U32 numbers of these texts */
+    const sr_labels *labels;        /* if set, the elements are SR_U32 numbers of these texts */
+    uint32_t text_bytes, text_unit; /* of a NumPy string and of its characters; the dtype is then SR_NO_DTYPE */
 
     sr_source *source;
     uint64_t offset;
-    bool ends_source; /* nothing may follow it */
+    bool ends_source;  /* nothing may follow it */
+    uint64_t *strides; /* in bytes, one for each axis; NULL if it is dense */
+    /* With strides and an unknown length: where the first slice's record starts, and the bytes that make it whole. A
+     * record may hold the slices of other arrays too. */
+    uint64_t record_start, record_bytes;
+    bool is_planned; /* it counts in its source's `reads_left` */
 
     /* Instead of a source: arrays joined along axis 0. */
     sr_array **parts;
@@ -27,11 +34,16 @@ struct sr_array {
 
 /* Checks the shape against the limits and, if the source's size is known, against that, which also settles a -1. */
 bool sr_array_fit(sr_array *array, sr_error *error);
+/* The same for a stream that has ended after `size` bytes. It gives the whole shape, and leaves the array as it is. */
+bool sr_array_fit_to(const sr_array *array, uint64_t size, sr_shape *shape, sr_error *error);
 /* Makes every length known, by spooling the source if need be. */
 bool sr_array_settle(sr_array *array, sr_error *error);
 /* Whether its storage order differs from C order. */
 bool sr_array_is_transposed(const sr_array *array);
-/* The error for a source that has `bytes` after the offset; SR_UNKNOWN for "more than the shape has". */
-bool sr_array_misfit(const sr_array *array, uint64_t bytes, sr_error *error);
+sr_strided sr_array_view(const sr_array *array);
+/* Gives it the shape and strides of `view`, and the order in which they rise. Each slice is a record of its own. */
+bool sr_array_set_view(sr_array *array, const sr_strided *view, sr_error *error);
+/* The offset just past its last element, or SR_UNKNOWN. */
+uint64_t sr_array_end(const sr_array *array);
 
 #endif

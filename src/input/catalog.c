@@ -1,149 +1,224 @@
 #include "input/catalog.h"
 
-#include "input/gzip.h"
-#include "input/npy.h"
-#include "input/text.h"
+#include <sys/stat.h>
 
-static sr_source *keep(sr_catalog *catalog, sr_source *source, sr_error *error) {
-    if (source && sr_bytes_append(&catalog->sources, &source, sizeof(sr_source *), error))
-        return source;
-    sr_source_free(source);
-    return NULL;
+#include "base/system.h"
+#include "input/agenda.h"
+#include "input/choice.h"
+#include "input/concat.h"
+
+enum { NOTICE_BYTES = 600, MOST_ALLOWANCE_A_THREAD = 16 << 20 };
+
+typedef struct {
+    const char *argument;
+    size_t length; /* of its FILE */
+    sr_source *source;
+} shared_pipe;
+
+typedef struct {
+    sr_chooser chooser;
+    const char *arguments[SR_OPERANDS];
+    sr_array *operands[SR_OPERANDS];
+    uint64_t memory;
+    sr_bytes pipes, chosen, passed_over, inputs;
+} builder;
+
+static bool exists(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
-static sr_array *new_array(sr_catalog *catalog, const char *title, sr_error *error) {
-    sr_array *array = sr_new(1, sizeof *array, error);
-    if (!array || !sr_bytes_append(&catalog->arrays, &array, sizeof(sr_array *), error)) {
-        free(array);
-        return NULL;
+/* Both FILE and NAME may hold colons, so FILE is the longest start that exists. Failing that, it is all. */
+static char *split_argument(const char *argument, const char **pick, sr_error *error) {
+    char *path = sr_format(error, "%s", argument), *colon;
+    *pick = NULL;
+    while (path && (colon = strrchr(path, ':')) && !exists(path)) {
+        *colon = '\0';
+        *pick = argument + (colon - path) + 1;
     }
-    array->shape = (sr_shape){1, {SR_UNKNOWN}};
-    array->ends_source = true;
-    return (array->title = sr_format(error, "%s", title)) ? array : NULL;
-}
-
-static void describe_raw(sr_array *array, const sr_storage *storage) {
-    array->dtype = storage->dtype;
-    array->shape = storage->has_shape ? storage->shape : array->shape;
-    array->fortran = storage->order == SR_F_ORDER;
-    array->big_endian = storage->endian == SR_BIG;
-    array->offset = storage->offset;
-}
-
-static bool describe(sr_catalog *catalog, sr_array *array, const sr_storage *storage, sr_input_format format,
-                     sr_dtype text_dtype, sr_error *error) {
-    size_t got;
-    const uint8_t *head = sr_source_peek(array->source, 6, &got, error);
-    if (head && got >= 3 && memcmp(head, "\x1f\x8b\x08", 3) == 0) {
-        array->source = keep(catalog, sr_source_decoding(array->source, sr_gzip_open, NULL, error), error);
-        head = array->source ? sr_source_peek(array->source, 6, &got, error) : NULL;
+    if (*pick && !exists(path)) {
+        memcpy(path, argument, strlen(argument) + 1);
+        *pick = NULL;
     }
-    if (!head)
-        return false;
-    if (format == SR_FROM_NPY || (format == SR_FROM_AUTO && sr_is_npy(head, got)))
-        return sr_npy_describe(array, error) &&
-               (!storage->dtype || storage->dtype == array->dtype ||
-                SR_FAIL(error, "%s: the dtype contradicts the file's own header", array->title));
-    describe_raw(array, storage);
-    if (storage->dtype && format != SR_FROM_TEXT)
-        return true;
-    array->dtype = storage->dtype ? storage->dtype : text_dtype;
-    return (array->source = keep(catalog, sr_text_numbers(array->source, array->dtype, error), error)) != NULL;
+    return path;
 }
 
-static sr_array *open_array(sr_catalog *catalog, const char *path, const sr_storage *storage, sr_input_format format,
-                            sr_dtype text_dtype, sr_error *error) {
-    sr_source *source = keep(catalog, sr_source_of_path(path, error), error);
-    sr_array *array = source ? new_array(catalog, source->name, error) : NULL;
-    if (!array)
-        return NULL;
-    array->source = source;
-    if (!describe(catalog, array, storage, format, text_dtype, error))
-        return NULL;
-    if (!sr_is_float(array->dtype) && !sr_is_integer(array->dtype)) {
-        sr_error_set(error, SR_BAD_INPUT, "%s: the array does not hold real numbers", array->title);
-        return NULL;
-    }
-    sr_source_rest(array->source);
-    return sr_array_fit(array, error) ? array : NULL;
+static bool names_file(const char *argument, const char *path, size_t length) {
+    return argument && strncmp(argument, path, length) == 0 && (argument[length] == '\0' || argument[length] == ':');
 }
 
-static bool open_operands(sr_catalog *catalog, const sr_inputs *inputs, sr_item *item, sr_error *error) {
-    const sr_layout *layout = inputs->layout;
-    const char *paths[SR_OPERANDS] = {inputs->with, inputs->gather, layout->offsets, layout->keys, layout->group};
-    const sr_storage none = {0};
+static size_t mentions(const builder *self, const char *path) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    size_t count = 0, length = strlen(path);
+    for (size_t i = 0; i < inputs->path_count; i++)
+        count += names_file(inputs->paths[i], path, length);
     for (int k = 0; k < SR_OPERANDS; k++)
-        if (paths[k] && !(item->operand[k] = open_array(catalog, paths[k], &none, SR_FROM_AUTO,
-                                                        k == SR_WITH ? SR_F64 : SR_I64, error)))
-            return false;
-    if (!layout->offset_list.data)
-        return true;
-    sr_array *list = item->operand[SR_OFFSETS] = new_array(catalog, "offsets", error);
-    if (!list)
-        return false;
-    list->dtype = SR_I64;
-    list->source =
-        keep(catalog, sr_source_of_bytes("offsets", layout->offset_list.data, layout->offset_list.size, error), error);
-    return list->source && sr_array_fit(list, error);
+        count += names_file(self->arguments[k], path, length);
+    return count;
 }
 
-static bool join(sr_catalog *catalog, sr_error *error) {
-    const sr_array *first = catalog->items[0].array;
-    sr_array *whole = new_array(catalog, first->title, error);
-    if (!whole || !(whole->parts = sr_new(catalog->count, sizeof(sr_array *), error)))
-        return false;
-    whole->dtype = first->dtype;
-    whole->shape = first->shape;
-    whole->shape.length[0] = 0;
-    for (; whole->part_count < catalog->count; whole->part_count++) {
-        sr_array *part = whole->parts[whole->part_count] = catalog->items[whole->part_count].array;
-        sr_shape row = sr_shape_pick(&part->shape, ~1U), first_row = sr_shape_pick(&first->shape, ~1U);
-        if (part->dtype != first->dtype || part->shape.rank == 0 || !sr_shapes_match(&row, &first_row))
-            return SR_FAIL(error, "%s: --concat needs the same dtype and other axes as in %s", part->title,
-                           first->title);
-        if (__builtin_add_overflow(whole->shape.length[0], part->shape.length[0], &whole->shape.length[0]))
-            whole->shape.length[0] = SR_UNKNOWN;
+/* A pipe that is named more than once is spooled, and each gets all of it. */
+static sr_source *open_file(builder *self, const char *argument, const char *path, sr_error *error) {
+    const shared_pipe *pipes = self->pipes.data;
+    for (size_t i = 0; i < self->pipes.size / sizeof *pipes; i++)
+        if (pipes[i].length == strlen(path) && names_file(pipes[i].argument, path, pipes[i].length))
+            return pipes[i].source;
+    sr_source *source = sr_store_keep(&self->chooser.catalog->store, sr_source_of_path(path, error), error);
+    if (!source)
+        return NULL;
+    source->allowance = sr_min(self->memory / 4, (uint64_t)sr_threads() * MOST_ALLOWANCE_A_THREAD);
+    shared_pipe pipe = {argument, strlen(path), source};
+    if (source->once && mentions(self, path) > 1 &&
+        !(sr_source_map(source, error) && sr_bytes_append(&self->pipes, &pipe, sizeof pipe, error)))
+        return NULL;
+    return source;
+}
+
+static sr_array *open_operand(builder *self, sr_operand operand, sr_error *error) {
+    sr_chooser chooser = self->chooser;
+    char *path = split_argument(self->arguments[operand], &chooser.pick, error);
+    sr_source *file = path ? open_file(self, self->arguments[operand], path, error) : NULL;
+    chooser.path = path;
+    sr_array *array = file ? sr_choose_operand(&chooser, file, operand, error) : NULL;
+    free(path);
+    return array;
+}
+
+static sr_array *list_offsets(sr_store *store, const sr_bytes *list, sr_error *error) {
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes("offsets", list->data, list->size, error), error);
+    sr_array *array = source ? sr_store_new_array(store, source, source->name, NULL, error) : NULL;
+    if (array) {
+        array->dtype = SR_I64;
+        array->shape = (sr_shape){1, {list->size / sizeof(int64_t)}};
     }
-    catalog->items[0].array = whole;
-    catalog->count = 1;
-    return true;
+    return array;
+}
+
+static bool open_operands(builder *self, sr_error *error) {
+    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++) {
+        const char *argument = self->arguments[k];
+        if (argument && *argument == ':')
+            self->chooser.operands[k] = argument + 1;
+        else if (argument && !(self->operands[k] = open_operand(self, k, error)))
+            return false;
+    }
+    const sr_bytes *list = &self->chooser.inputs->layout->offset_list;
+    return !list->data || (self->operands[SR_OFFSETS] = list_offsets(&self->chooser.catalog->store, list, error));
+}
+
+static bool add_item(builder *self, sr_array *array, sr_error *error) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    sr_catalog *catalog = self->chooser.catalog;
+    sr_item *item = sr_bytes_extend(&catalog->item_list, sizeof *item, error);
+    if (!item)
+        return false;
+    bool with_file = (inputs->path_count > 1 || inputs->always_file) && !inputs->concat;
+    item->name = array->name && with_file ? sr_format(error, "%s:%s", self->chooser.path, array->name)
+                                          : sr_format(error, "%s", array->name ? array->name : self->chooser.path);
+    item->array = array;
+    memcpy(item->operand, self->operands, sizeof item->operand);
+    catalog->items = catalog->item_list.data;
+    catalog->count++;
+    return item->name != NULL;
+}
+
+static bool add_items(builder *self, sr_source *file, sr_error *error) {
+    sr_chooser *chooser = &self->chooser;
+    sr_input_items input = {.first = chooser->catalog->count, .is_picked = chooser->pick != NULL};
+    self->chosen.size = 0;
+    if (!sr_choose_arrays(chooser, file, &self->chosen, self->operands, error))
+        return false;
+    for (size_t i = 0; i < self->chosen.size / sizeof(sr_array *); i++)
+        if (!add_item(self, ((sr_array **)self->chosen.data)[i], error))
+            return false;
+    input.file = chooser->contents.file;
+    input.end = chooser->catalog->count;
+    return sr_bytes_append(&self->inputs, &input, sizeof input, error);
+}
+
+static bool add_input(builder *self, const char *argument, sr_error *error) {
+    char *path = split_argument(argument, &self->chooser.pick, error);
+    sr_source *file = path ? open_file(self, argument, path, error) : NULL;
+    self->chooser.path = path;
+    bool added = file && add_items(self, file, error);
+    self->chooser.path = NULL;
+    free(path);
+    return added;
+}
+
+static bool check_choice(const builder *self, sr_error *error) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    const char *where = inputs->path_count > 1 ? "the inputs" : self->chooser.contents.file;
+    for (size_t i = 0; i < inputs->pattern_count; i++)
+        if (!self->chooser.matched[i])
+            return SR_FAIL(error, "%s: no array matches --select '%s'; 'splitred info' lists them", where,
+                           inputs->patterns[i]);
+    return self->chooser.catalog->count ||
+           SR_FAIL(error, "%s: no array of numbers is left to reduce; 'splitred info' lists what there is", where);
+}
+
+/* The length of the "FILE:" that starts the title of a named array. */
+static size_t file_length(const sr_array *array) {
+    return array->name ? strlen(array->title) - strlen(array->name) : 0;
+}
+
+/* The arrays of one file share a notice, as far as it has room. */
+static bool say_passed_over(sr_array *const *arrays, size_t count, sr_error *error) {
+    sr_bytes names = {0};
+    bool said = true;
+    for (size_t i = 0; said && i < count; i++) {
+        size_t length = file_length(arrays[i]);
+        if (!length) {
+            sr_say(SR_NOTICE, "%s: passed over, as it does not hold numbers", arrays[i]->title);
+            continue;
+        }
+        said = sr_bytes_append(&names, ", ", 2, error) &&
+               sr_bytes_append(&names, arrays[i]->name, strlen(arrays[i]->name), error);
+        if (!said || (i + 1 < count && names.size < NOTICE_BYTES && file_length(arrays[i + 1]) == length &&
+                      memcmp(arrays[i + 1]->title, arrays[i]->title, length) == 0))
+            continue;
+        sr_say(SR_NOTICE, "%.*s passed over, as not numbers: %.*s", (int)length, arrays[i]->title, (int)names.size - 2,
+               (char *)names.data + 2);
+        names.size = 0;
+    }
+    sr_bytes_free(&names);
+    return said;
+}
+
+static bool build(builder *self, sr_error *error) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    sr_catalog *catalog = self->chooser.catalog;
+    if (!open_operands(self, error) || (inputs->path_count == 0 && !add_items(self, NULL, error)))
+        return false;
+    for (size_t i = 0; i < inputs->path_count; i++)
+        if (!add_input(self, inputs->paths[i], error))
+            return false;
+    if (!check_choice(self, error) ||
+        (inputs->concat && !sr_concat(catalog, self->inputs.data, self->inputs.size / sizeof(sr_input_items), error)))
+        return false;
+    if (!inputs->listing)
+        sr_agenda_plan(catalog->items, catalog->count, self->memory);
+    return say_passed_over(self->passed_over.data, self->passed_over.size / sizeof(sr_array *), error);
 }
 
 bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
-    sr_item item = {0};
-    if (!open_operands(catalog, inputs, &item, error))
-        return false;
-    for (size_t i = 0; i < sr_max(1, inputs->path_count); i++) {
-        const sr_storage *storage = &inputs->layout->storage;
-        const char *path = inputs->path_count ? inputs->paths[i] : "the layout";
-        if (inputs->path_count)
-            item.array = open_array(catalog, path, storage, inputs->format, SR_F64, error);
-        else if ((item.array = new_array(catalog, path, error)))
-            describe_raw(item.array, storage);
-        if (!item.array || !sr_bytes_reserve(&catalog->item_list, catalog->item_list.size + sizeof item, error) ||
-            !(item.name = sr_format(error, "%s", path)) ||
-            !sr_bytes_append(&catalog->item_list, &item, sizeof item, error))
-            return false;
-        catalog->items = catalog->item_list.data;
-        catalog->count++;
-    }
-    return !inputs->concat || join(catalog, error);
+    const sr_layout *layout = inputs->layout;
+    builder self = {.chooser = {catalog, inputs, "the layout", .passed_over = &self.passed_over},
+                    .arguments = {inputs->with, inputs->gather, layout->offsets, layout->keys, layout->group},
+                    .memory = (inputs->memory ? inputs->memory : sr_usable_memory() / 2) / 4};
+    bool built = (self.chooser.matched = sr_new(inputs->pattern_count, sizeof(bool), error)) && build(&self, error);
+    free(self.chooser.matched);
+    sr_bytes_free(&self.pipes);
+    sr_bytes_free(&self.chosen);
+    sr_bytes_free(&self.passed_over);
+    sr_bytes_free(&self.inputs);
+    return built;
 }
 
 void sr_catalog_free(sr_catalog *catalog) {
     for (size_t i = 0; i < catalog->item_list.size / sizeof(sr_item); i++)
-        free(((sr_item *)catalog->item_list.data)[i].name);
-    for (size_t i = 0; i < catalog->arrays.size / sizeof(sr_array *); i++) {
-        sr_array *array = ((sr_array **)catalog->arrays.data)[i];
-        free(array->name);
-        free(array->title);
-        free(array->parts);
-        free(array);
-    }
-    for (size_t i = catalog->sources.size / sizeof(sr_source *); i > 0; i--)
-        sr_source_free(((sr_source **)catalog->sources.data)[i - 1]);
+        free(catalog->items[i].name);
     sr_bytes_free(&catalog->item_list);
-    sr_bytes_free(&catalog->arrays);
-    sr_bytes_free(&catalog->sources);
+    sr_store_free(&catalog->store);
     sr_labels_free(&catalog->labels);
 }

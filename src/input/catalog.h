@@ -2,10 +2,10 @@
 #ifndef SR_INPUT_CATALOG_H
 #define SR_INPUT_CATALOG_H
 
-#include "input/array.h"
+#include "input/compression.h"
+#include "input/store.h"
 
 typedef enum { SR_FROM_AUTO, SR_FROM_RAW, SR_FROM_NPY, SR_FROM_NPZ, SR_FROM_SAFETENSORS, SR_FROM_TEXT } sr_input_format;
-typedef enum { SR_PACKED_AUTO, SR_PACKED_NONE, SR_PACKED_GZIP, SR_PACKED_ZLIB, SR_PACKED_ZSTD } sr_compression;
 typedef enum { SR_GUESS, SR_YES, SR_NO } sr_choice;
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
     const char *separator;
     uint64_t skip_lines;
     sr_choice header;
+    uint64_t memory; /* --memory, of which decoders take a part; 0 for its default */
     bool concat;
     bool always_file; /* name arrays as if there were several inputs */
     bool listing;     /* for `info`: keep arrays that are not numbers */
@@ -37,7 +38,8 @@ typedef struct {
 typedef struct {
     sr_item *items;
     size_t count;
-    sr_bytes item_list, arrays, sources;
+    sr_bytes item_list;
+    sr_store store;
     sr_labels labels; /* of all text keys */
 } sr_catalog;
 

@@ -2,10 +2,10 @@
 #ifndef SR_INPUT_NPY_H
 #define SR_INPUT_NPY_H
 
-#include "input/array.h"
+#include "input/store.h"
 
 bool sr_is_npy(const uint8_t *head, size_t size);
-/* Fills in an array from the header of its source. */
-bool sr_npy_describe(sr_array *array, sr_error *error);
+/* Adds the array of `source`, or one for each of its fields. `member` is its name in an archive, or NULL. */
+bool sr_npy_list(sr_store *store, sr_source *source, const char *file, const char *member, sr_error *error);
 
 #endif

@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/workers.h"
 #include "exact/portable.h"
 
-enum { READ_PIECE = 1 << 20, PIPE_BYTES = 1 << 20, SKIP_PIECE = 64 << 10 };
+enum { READ_PIECE = 1 << 20, PIPE_BYTES = 1 << 20, SKIP_PIECE = 64 << 10, ALLOWANCE = 16 << 20 };
 
 typedef struct {
     sr_stream stream;
@@ -20,7 +21,9 @@ static bool read_pipe(sr_stream *stream, void *to, size_t size, size_t *got, sr_
     sr_source *source = ((pipe_stream *)stream)->source;
     ssize_t count;
     while ((count = read(source->fd, to, size)) < 0)
-        if (errno != EINTR)
+        if (errno == EAGAIN) /* whoever made the pipe left it non-blocking */
+            poll(&(struct pollfd){.fd = source->fd, .events = POLLIN}, 1, -1);
+        else if (errno != EINTR)
             return SR_FAIL_ERRNO(error, source->name);
     *got = (size_t)count;
     return true;
@@ -46,7 +49,8 @@ static sr_source *new_source(const char *name, sr_error *error) {
         return NULL;
     }
     if (source) {
-        source->size = SR_UNKNOWN;
+        source->size = source->promised = SR_UNKNOWN;
+        source->allowance = ALLOWANCE;
         source->fd = -1;
     }
     return source;
@@ -83,7 +87,8 @@ sr_source *sr_source_decoding(sr_source *parent, sr_stream_opener *open, void *c
         free(context);
         return NULL;
     }
-    source->once = parent->once;
+    source->once = parent->once && !parent->map;
+    source->allowance = parent->allowance;
     source->parent = parent;
     source->open = open;
     source->context = context;
@@ -101,11 +106,12 @@ sr_source *sr_source_of_bytes(const char *name, const void *data, size_t size, s
     return NULL;
 }
 
-static void stop_stream(sr_source *source) {
+void sr_source_rewind(sr_source *source) {
     if (source->stream)
         source->stream->close(source->stream);
     source->stream = NULL;
     source->position = 0;
+    source->ended = false;
     sr_bytes_free(&source->head);
 }
 
@@ -119,7 +125,7 @@ static void unmap_file(sr_source *source) {
 void sr_source_free(sr_source *source) {
     if (!source)
         return;
-    stop_stream(source);
+    sr_source_rewind(source);
     unmap_file(source);
     sr_spool_free(&source->spool);
     if (source->fd >= 0)
@@ -129,10 +135,25 @@ void sr_source_free(sr_source *source) {
     free(source);
 }
 
+/* A spool in a file is worth keeping for a later read. One in memory is small, so it is quick to make again, and many
+ * would add up. */
+static void drop_spool(sr_source *source) {
+    if (source->open && !source->keeps_spool && !(source->spool.mapping && source->reads_left)) {
+        sr_spool_free(&source->spool);
+        source->map = NULL;
+    }
+}
+
 void sr_source_rest(sr_source *source) {
-    for (; source && !source->once; source = source->parent) {
-        stop_stream(source);
+    for (; source && !source->readers; source = source->parent) {
+        if (source->remark && !source->remarked)
+            sr_say(SR_NOTICE, "%s: %s", source->name, source->remark);
+        source->remarked = source->remark != NULL;
+        if (source->once)
+            continue;
+        sr_source_rewind(source);
         unmap_file(source);
+        drop_spool(source);
         if (source->fd >= 0 && !source->keeps_fd) {
             close(source->fd);
             source->fd = -1;
@@ -141,13 +162,26 @@ void sr_source_rest(sr_source *source) {
 }
 
 bool sr_source_is_random(const sr_source *source) {
-    return source->is_file || source->map;
+    return source->is_file || source->map || source->is_checked;
 }
 
-static bool open_file(sr_source *source, sr_error *error) {
-    if (source->fd < 0)
-        source->fd = open(source->name, O_RDONLY | O_CLOEXEC);
-    return source->fd >= 0 || SR_FAIL_ERRNO(error, source->name);
+static bool shrank(const sr_source *source, sr_error *error) {
+    return SR_FAIL(error, "%s: the file shrank while it was being read", source->name);
+}
+
+bool sr_source_wake(sr_source *source, sr_error *error) {
+    struct stat status;
+    if (!source->is_file || source->fd >= 0)
+        return true;
+    int fd = open(source->name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return SR_FAIL_ERRNO(error, source->name);
+    if (fstat(fd, &status) == 0 && (uint64_t)status.st_size < source->size) {
+        close(fd);
+        return shrank(source, error);
+    }
+    source->fd = fd;
+    return true;
 }
 
 typedef struct {
@@ -169,12 +203,12 @@ static void read_piece(void *context, uint64_t index) {
 }
 
 static bool read_file(sr_source *source, uint64_t offset, void *to, size_t size, sr_error *error) {
-    if (!open_file(source, error))
+    if (!sr_source_wake(source, error))
         return false;
     file_read job = {to, source->start + offset, size, source->fd, 0};
     sr_parallel(sr_divide_up(size, READ_PIECE), read_piece, &job);
     if (job.failure < 0)
-        return SR_FAIL(error, "%s: the file shrank while it was being read", source->name);
+        return shrank(source, error);
     errno = job.failure;
     return job.failure == 0 || SR_FAIL_ERRNO(error, source->name);
 }
@@ -184,52 +218,87 @@ static bool pull(sr_source *source, void *to, size_t size, size_t *got, sr_error
     *got = 0;
     if (!source->stream && !(source->stream = source->open(source, error)))
         return false;
-    for (size_t count = 1; *got < size && count; *got += count, source->position += count)
+    for (size_t count = 0; *got < size && !source->ended; *got += count, source->position += count) {
         if (!source->stream->read(source->stream, (char *)to + *got, size - *got, &count, error))
             return false;
+        source->ended = count == 0;
+    }
     return true;
 }
 
 static bool start_again(sr_source *source, sr_error *error) {
     if (source->once)
         return SR_FAIL(error, "%s: a pipe cannot be read twice; save it to a file first", source->name);
-    stop_stream(source);
+    sr_source_rewind(source);
     return true;
 }
 
+/* Stops early at the end. */
+static bool skip_to(sr_source *source, uint64_t offset, sr_error *error) {
+    sr_bytes skipped = {0};
+    bool read = true;
+    for (size_t step = SKIP_PIECE, count; read && source->position < offset && !source->ended;) {
+        size_t size = sr_min(step, offset - source->position);
+        read = sr_bytes_reserve(&skipped, size, error) && pull(source, skipped.data, size, &count, error);
+        step = sr_min(2 * step, (size_t)4 * READ_PIECE);
+    }
+    sr_bytes_free(&skipped);
+    return read;
+}
+
 static bool read_stream(sr_source *source, uint64_t offset, char *to, size_t size, size_t *got, sr_error *error) {
-    size_t held = offset < source->head.size ? sr_min(size, source->head.size - offset) : 0, count = 1;
+    size_t held = offset < source->head.size ? sr_min(size, source->head.size - offset) : 0, count;
     if (held)
-        memcpy(to, (char *)source->head.data + offset, held);
+        sr_parallel_copy(to, (char *)source->head.data + offset, held);
     *got = held;
     if (held == size)
         return true;
-    if (offset + held < source->position) {
-        if (!start_again(source, error))
-            return false;
-    }
-    while (source->position < offset + held) {
-        char skipped[SKIP_PIECE];
-        if (!pull(source, skipped, sr_min(sizeof skipped, offset + held - source->position), &count, error))
-            return false;
-        if (count == 0)
-            return true;
-    }
-    if (!pull(source, to + held, size - held, &count, error))
+    if ((offset + held < source->position && !start_again(source, error)) || !skip_to(source, offset + held, error) ||
+        !pull(source, to + held, size - held, &count, error))
         return false;
     *got += count;
     return true;
+}
+
+/* The pages of a spool's file are let go, or they would count as this process's memory. */
+static void read_spool(const sr_source *source, uint64_t offset, void *to, size_t size) {
+    sr_parallel_copy(to, source->map + offset, size);
+    uint64_t first = offset / READ_PIECE * READ_PIECE, end = (offset + size) / READ_PIECE * READ_PIECE;
+    if (source->spool.mapping && first < end)
+        madvise((char *)source->spool.mapping + first, end - first, MADV_DONTNEED);
 }
 
 bool sr_source_read(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
     if (!sr_source_is_random(source))
         return read_stream(source, offset, to, size, got, error);
     *got = offset < source->size ? sr_min(size, source->size - offset) : 0;
+    if (source->is_checked) {
+        offset += source->start;
+        source = source->parent;
+    }
     if (source->is_file)
         return read_file(source, offset, to, *got, error);
     if (*got)
-        sr_parallel_copy(to, source->map + offset, *got);
+        read_spool(source, offset, to, *got);
     return true;
+}
+
+bool sr_source_measure(sr_source *source, uint64_t most, uint64_t *size, sr_error *error) {
+    bool random = sr_source_is_random(source);
+    if (!random && !skip_to(source, most + (most != SR_UNKNOWN), error))
+        return false;
+    *size = random ? source->size : source->position;
+    return true;
+}
+
+bool sr_source_check_size(const sr_source *source, uint64_t size, sr_error *error) {
+    if (source->promised == SR_UNKNOWN || size == source->promised)
+        return true;
+    if (size > source->promised)
+        return SR_FAIL(error, "%s: more data follows byte %" PRIu64 ", where it should end; check how it was written",
+                       source->name, source->promised);
+    return SR_FAIL(error, "%s: it is cut short, at byte %" PRIu64 " of %" PRIu64 "; fetch or write it again",
+                   source->name, size, source->promised);
 }
 
 /* The head grows only as bytes really come, whatever size a header asks for. */
@@ -251,7 +320,7 @@ const uint8_t *sr_source_peek(sr_source *source, size_t size, size_t *got, sr_er
 }
 
 static const uint8_t *map_file(sr_source *source, sr_error *error) {
-    if (!open_file(source, error))
+    if (!sr_source_wake(source, error))
         return NULL;
     void *map = mmap(NULL, source->start + source->size, PROT_READ, MAP_SHARED, source->fd, 0);
     if (map == MAP_FAILED) {
@@ -261,20 +330,33 @@ static const uint8_t *map_file(sr_source *source, sr_error *error) {
     return source->map = (const uint8_t *)map + source->start;
 }
 
+static const uint8_t *map_slice(sr_source *source, sr_error *error) {
+    if (!source->is_checked && !skip_to(source, SR_UNKNOWN, error))
+        return NULL;
+    source->is_checked = true;
+    sr_source *whole = source->parent;
+    const uint8_t *map = whole->map ? whole->map : map_file(whole, error);
+    return map ? map + source->start : NULL;
+}
+
+static const uint8_t *map_stream(sr_source *source, sr_error *error) {
+    sr_bytes piece = {0};
+    bool copied = sr_bytes_reserve(&piece, READ_PIECE, error);
+    for (size_t got = READ_PIECE; copied && got == READ_PIECE;)
+        copied = read_stream(source, source->spool.size, piece.data, READ_PIECE, &got, error) &&
+                 sr_spool_write(&source->spool, piece.data, got, error);
+    sr_bytes_free(&piece);
+    if (!copied)
+        return NULL;
+    sr_source_rewind(source);
+    source->size = source->spool.size;
+    return source->map = sr_spool_map(&source->spool, error);
+}
+
 const uint8_t *sr_source_map(sr_source *source, sr_error *error) {
     if (source->map)
         return source->map;
-    if (source->is_file)
-        return map_file(source, error);
-    void *piece = sr_new(READ_PIECE, 1, error);
-    bool copied = piece != NULL;
-    for (size_t got = READ_PIECE; copied && got == READ_PIECE;)
-        copied = read_stream(source, source->spool.size, piece, READ_PIECE, &got, error) &&
-                 sr_spool_write(&source->spool, piece, got, error);
-    free(piece);
-    if (!copied)
-        return NULL;
-    stop_stream(source);
-    source->size = source->spool.size;
-    return source->map = sr_spool_map(&source->spool, error);
+    return source->is_file    ? map_file(source, error)
+           : source->is_slice ? map_slice(source, error)
+                              : map_stream(source, error);
 }

@@ -2,11 +2,11 @@
 #include "layout/layout.h"
 
 #include <cjson/cJSON.h>
-#include <errno.h>
-#include <stdio.h>
 #include <strings.h>
 
-enum { MOST_BYTES = 64 << 20, MOST_DEPTH = 64 };
+#include "base/labels.h"
+#include "layout/document.h"
+#include "layout/suggest.h"
 
 typedef struct {
     sr_layout *layout;
@@ -21,9 +21,11 @@ typedef struct {
 static bool whole_number(const cJSON *value, int64_t least, int64_t *number, sr_error *error) {
     if (!cJSON_IsNumber(value) || value->valuedouble != floor(value->valuedouble))
         return SR_FAIL(error, "needs whole numbers");
-    if (value->valuedouble < (double)least || value->valuedouble >= 0x1p53)
-        return SR_FAIL(error, "%.17g is out of range: it must be from %lld and below 2^53", value->valuedouble,
-                       (long long)least);
+    if (value->valuedouble < (double)least)
+        return SR_FAIL(error, "%.17g is out of range: the least is %lld", value->valuedouble, (long long)least);
+    if (value->valuedouble >= 0x1p53)
+        return SR_FAIL(error, "%.17g is out of range: a number must be below 2^53, and an array below 2^63 bytes",
+                       value->valuedouble);
     *number = (int64_t)value->valuedouble;
     return true;
 }
@@ -60,12 +62,21 @@ static bool set_dtype(target *to, const cJSON *value) {
     sr_endian endian = SR_ENDIAN_UNSET;
     if (!cJSON_IsString(value))
         return SR_FAIL(to->error, "needs a name such as \"f32\"");
-    return sr_dtype_parse(value->valuestring, &to->storage->dtype, &endian, to->error) && state_endian(to, endian);
+    sr_storage *storage = to->storage;
+    if (!sr_dtype_parse(value->valuestring, &storage->dtype, &endian, to->error))
+        return false;
+    if (storage->endian_is_dtypes)
+        storage->endian = to->stated = SR_ENDIAN_UNSET;
+    storage->endian_is_dtypes = endian && !to->stated;
+    return state_endian(to, endian);
 }
 
 static bool set_endian(target *to, const cJSON *value) {
     if (!is_word(value, "little") && !is_word(value, "big"))
         return SR_FAIL(to->error, "must be little or big");
+    if (!to->storage->endian_is_dtypes)
+        to->stated = SR_ENDIAN_UNSET;
+    to->storage->endian_is_dtypes = false;
     return state_endian(to, is_word(value, "big") ? SR_BIG : SR_LITTLE);
 }
 
@@ -185,6 +196,20 @@ static int find_key(const char *name, int place) {
     return key;
 }
 
+static bool refuse_key(const char *name, int place, sr_error *error) {
+    const char *names[KEYS];
+    size_t count = 0;
+    for (int key = 0; key < KEYS; key++)
+        if (keys[key].traits & place)
+            names[count++] = keys[key].name;
+    if (find_key(name, TOP | IN_ARRAY) < KEYS)
+        return SR_FAIL(error, "the key '%s' belongs %s", name,
+                       place == TOP ? "in an entry of 'arrays'" : "at the top level");
+    const char *near = sr_nearest_word(name, strlen(name), names, count);
+    return near ? SR_FAIL(error, "unknown key '%s'; did you mean '%s'?", name, near)
+                : SR_FAIL(error, "unknown key '%.200s'; splitred-layout(5) lists the keys", name);
+}
+
 static bool read_object(target *to, const cJSON *object, int place) {
     unsigned seen = 0;
     if (!cJSON_IsObject(object))
@@ -192,7 +217,7 @@ static bool read_object(target *to, const cJSON *object, int place) {
     for (const cJSON *item = object->child; item; item = item->next) {
         int key = find_key(item->string, place);
         if (key == KEYS)
-            return SR_FAIL(to->error, "unknown key '%s'; splitred-layout(5) lists the keys", item->string);
+            return refuse_key(item->string, place, to->error);
         if (seen >> key & 1)
             return SR_FAIL(to->error, "the key '%s' is repeated", item->string);
         seen |= 1U << key;
@@ -202,74 +227,65 @@ static bool read_object(target *to, const cJSON *object, int place) {
     return true;
 }
 
-static bool set_arrays(target *to, const cJSON *value) {
+static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_labels *names) {
     sr_layout *layout = to->layout;
-    if (!cJSON_IsArray(value) || !value->child)
-        return SR_FAIL(to->error, "needs a list of objects");
-    layout->arrays = sr_new((size_t)cJSON_GetArraySize(value), sizeof *layout->arrays, to->error);
-    for (const cJSON *item = value->child; layout->arrays && item; item = item->next) {
-        target entry = {.layout = layout, .storage = &layout->arrays[layout->array_count++], .error = to->error};
-        if (!read_object(&entry, item, IN_ARRAY) || (!entry.storage->name && !SR_FAIL(to->error, "it has no name")))
-            return SR_FAIL_IN(to->error, "entry %zu", layout->array_count);
-    }
-    return layout->arrays != NULL;
+    target entry = {
+        .layout = layout, .storage = sr_bytes_extend(list, sizeof(sr_storage), to->error), .error = to->error};
+    if (!entry.storage)
+        return false;
+    *entry.storage = (sr_storage){0};
+    layout->arrays = list->data;
+    layout->array_count++;
+    if (!read_object(&entry, object, IN_ARRAY))
+        return false;
+    const char *name = entry.storage->name;
+    uint32_t number;
+    if (!name)
+        return SR_FAIL(to->error, "it has no name");
+    return sr_labels_number(names, name, strlen(name), &number, to->error) &&
+           (names->count == layout->array_count || SR_FAIL(to->error, "the name '%s' is repeated", name));
 }
 
-static bool is_too_deep(const char *text, size_t size) {
-    int depth = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size && depth <= MOST_DEPTH; i++) {
-        if (quoted && text[i] == '\\')
-            i++;
-        else if (text[i] == '"')
-            quoted = !quoted;
-        else if (!quoted)
-            depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
-    }
-    return depth > MOST_DEPTH;
+static void free_arrays(sr_layout *layout) {
+    for (size_t i = 0; i < layout->array_count; i++)
+        free(layout->arrays[i].name);
+    free(layout->arrays);
+    layout->arrays = NULL;
+    layout->array_count = 0;
+}
+
+static bool set_arrays(target *to, const cJSON *value) {
+    if (!cJSON_IsArray(value) || !value->child)
+        return SR_FAIL(to->error, "needs a list of objects");
+    free_arrays(to->layout);
+    sr_bytes list = {0};
+    sr_labels names = {0};
+    bool read = true;
+    for (const cJSON *item = value->child; read && item; item = item->next)
+        read = add_array(to, item, &list, &names) || SR_FAIL_IN(to->error, "entry %zu", to->layout->array_count);
+    sr_labels_free(&names);
+    return read;
 }
 
 bool sr_layout_parse(sr_layout *layout, const char *text, size_t size, const char *origin, size_t folder_length,
                      sr_error *error) {
-    if (size > MOST_BYTES)
-        return SR_FAIL(error, "%s: a layout may have at most 64 MiB", origin);
-    if (is_too_deep(text, size))
-        return SR_FAIL(error, "%s: a layout may be nested at most %d deep", origin, MOST_DEPTH);
-    const char *end = text;
-    cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
-    while (root && end < text + size && *end && strchr(" \t\r\n", *end))
-        end++;
-    bool read = root && end == text + size;
-    if (read) {
-        target to = {layout, &layout->storage, origin, (int)folder_length, SR_ENDIAN_UNSET, error};
-        read = read_object(&to, root, TOP) || SR_FAIL_IN(error, "%s", origin);
-    } else {
-        size_t line = 1;
-        for (const char *c = text; c < end; c++)
-            line += *c == '\n';
-        sr_error_set(error, SR_BAD_INPUT, "%s: line %zu: this is not valid JSON", origin, line);
-    }
+    cJSON *root = sr_document_parse(text, size, error);
+    target to = {layout, &layout->storage, origin, (int)folder_length, SR_ENDIAN_UNSET, error};
+    bool read = root && read_object(&to, root, TOP);
     cJSON_Delete(root);
-    return read;
+    return read || SR_FAIL_IN(error, "%s", origin);
 }
 
 bool sr_layout_load(sr_layout *layout, const char *argument, sr_error *error) {
     if (argument[strspn(argument, " \t\r\n")] == '{')
         return sr_layout_parse(layout, argument, strlen(argument), "--layout", 0, error);
-    FILE *file = fopen(argument, "re");
-    if (!file)
-        return SR_FAIL_ERRNO(error, argument);
     sr_bytes text = {0};
-    bool read = true;
-    while (read && text.size <= MOST_BYTES && !feof(file)) {
-        char piece[16384];
-        read = sr_bytes_append(&text, piece, fread(piece, 1, sizeof piece, file), error) &&
-               (!ferror(file) || SR_FAIL_ERRNO(error, argument));
-    }
-    fclose(file);
-    const char *slash = strrchr(argument, '/');
-    read = read &&
-           sr_layout_parse(layout, text.data, text.size, argument, slash ? (size_t)(slash + 1 - argument) : 0, error);
+    /* The folder of /dev/stdin or of a shell's <(...) is nowhere that the user means. */
+    bool has_folder = strncmp(argument, "/dev/fd/", 8) != 0 && strcmp(argument, "/dev/stdin") != 0;
+    const char *slash = has_folder ? strrchr(argument, '/') : NULL;
+    bool read =
+        sr_document_load(argument, &text, error) &&
+        sr_layout_parse(layout, text.data, text.size, argument, slash ? (size_t)(slash + 1 - argument) : 0, error);
     sr_bytes_free(&text);
     return read;
 }
@@ -304,21 +320,36 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
                           : cJSON_CreateString(value);
     if (!json)
         return SR_FAIL(error, "--%s: '%s' is not a whole number, or several with commas", key, value);
-    target to = {layout, &layout->storage, "", 0, SR_ENDIAN_UNSET, error};
+    target to = {layout, &layout->storage, "", 0, layout->flagged, error};
     bool set = keys[found].set(&to, json);
+    layout->flagged = to.stated;
     cJSON_Delete(json);
     return set || SR_FAIL_IN(error, "--%s", key);
 }
 
 void sr_layout_free(sr_layout *layout) {
-    for (size_t i = 0; i < layout->array_count; i++)
-        free(layout->arrays[i].name);
-    free(layout->arrays);
+    free_arrays(layout);
     free(layout->offsets);
     free(layout->keys);
     free(layout->group);
     sr_bytes_free(&layout->offset_list);
     *layout = (sr_layout){0};
+}
+
+sr_storage sr_layout_array(const sr_layout *layout, size_t index) {
+    const sr_storage *top = &layout->storage;
+    sr_storage own = layout->arrays[index];
+    if (!own.endian && !(own.dtype && top->endian_is_dtypes))
+        own.endian = top->endian;
+    own.dtype = own.dtype ? own.dtype : top->dtype;
+    own.order = own.order ? own.order : top->order;
+    own.shape = own.has_shape ? own.shape : top->shape;
+    own.strides = own.has_strides ? own.strides : top->strides;
+    own.offset = own.has_offset ? own.offset : top->offset;
+    own.has_shape |= top->has_shape;
+    own.has_strides |= top->has_strides;
+    own.has_offset |= top->has_offset;
+    return own;
 }
 
 bool sr_layout_axes(const sr_layout *layout, int rank, uint32_t otherwise, uint32_t *axes, sr_error *error) {

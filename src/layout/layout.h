@@ -13,6 +13,7 @@ typedef struct {
     char *name; /* only in `arrays` */
     sr_dtype dtype;
     sr_endian endian;
+    bool endian_is_dtypes; /* it came with the dtype, and goes with it */
     sr_order order;
     bool has_shape, has_offset, has_strides;
     sr_shape shape, strides;
@@ -24,6 +25,7 @@ typedef struct {
     sr_storage storage;
     sr_storage *arrays; /* their own keys only; `storage` has the defaults */
     size_t array_count;
+    sr_endian flagged; /* the byte order that flags have stated */
 
     bool has_axes;
     int axis_count, axes[SR_MOST_AXES];
@@ -42,6 +44,8 @@ bool sr_layout_parse(sr_layout *layout, const char *text, size_t size, const cha
 bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_error *error);
 void sr_layout_free(sr_layout *layout);
 
+/* The keys of an entry of `arrays`, with the defaults filled in. */
+sr_storage sr_layout_array(const sr_layout *layout, size_t index);
 /* A bit for each axis that the layout lists, of an array with `rank` axes. If it lists none, `otherwise`. */
 bool sr_layout_axes(const sr_layout *layout, int rank, uint32_t otherwise, uint32_t *axes, sr_error *error);
 

@@ -1,5 +1,6 @@
 #include "layout/strided.h"
 
+#include "base/memory.h"
 #include "base/workers.h"
 #include "exact/portable.h"
 
@@ -16,6 +17,58 @@ sr_strided sr_strided_dense(const sr_shape *shape, uint32_t element_size, bool f
     return view;
 }
 
+sr_strided sr_strided_reversed(const sr_strided *view) {
+    sr_strided reversed = *view;
+    for (int axis = 0, other = view->shape.rank - 1; other >= 0; axis++, other--) {
+        reversed.shape.length[axis] = view->shape.length[other];
+        reversed.stride[axis] = view->stride[other];
+    }
+    return reversed;
+}
+
+static uint64_t widen(uint64_t span, uint64_t length, uint64_t stride) {
+    uint64_t more = length ? sr_times(length - 1, stride) : 0;
+    return sr_min(span, UINT64_MAX - more) + more;
+}
+
+uint64_t sr_strided_span(const sr_strided *view) {
+    uint64_t span = view->element_size;
+    for (int axis = 0; axis < view->shape.rank; axis++)
+        if (view->shape.length[axis] != SR_UNKNOWN)
+            span = widen(span, view->shape.length[axis], view->stride[axis]);
+    return span;
+}
+
+bool sr_strided_rises(const sr_strided *view) {
+    uint64_t span = view->element_size;
+    for (int axis = view->shape.rank - 1; axis >= 0; axis--) {
+        if (view->shape.length[axis] > 1 && view->stride[axis] < span)
+            return false;
+        span = widen(span, view->shape.length[axis], view->stride[axis]);
+    }
+    return true;
+}
+
+bool sr_strided_nests(const sr_strided *view) {
+    sr_strided sorted = *view;
+    for (int axis = 0; axis < view->shape.rank; axis++) {
+        int place = 0;
+        for (int other = 0; other < view->shape.rank; other++)
+            place +=
+                view->stride[other] > view->stride[axis] || (view->stride[other] == view->stride[axis] && other < axis);
+        sorted.shape.length[place] = view->shape.length[axis];
+        sorted.stride[place] = view->stride[axis];
+    }
+    return sr_strided_rises(&sorted);
+}
+
+uint64_t sr_strided_place(const sr_strided *view, uint64_t element) {
+    uint64_t place = 0;
+    for (int axis = view->shape.rank - 1; axis >= 0; element /= view->shape.length[axis--])
+        place += element % view->shape.length[axis] * view->stride[axis];
+    return place;
+}
+
 SR_INLINE void copy_each(char *to, const char *from, uint64_t count, uint64_t stride, size_t size) {
     for (uint64_t i = 0; i < count; i++)
         memcpy(to + i * size, from + i * stride, size);
@@ -24,6 +77,10 @@ SR_INLINE void copy_each(char *to, const char *from, uint64_t count, uint64_t st
 static void copy_line(char *to, const char *from, uint64_t count, uint64_t stride, size_t size) {
     if (stride == size)
         memcpy(to, from, count * size);
+    else if (size == 1)
+        copy_each(to, from, count, stride, 1);
+    else if (size == 2)
+        copy_each(to, from, count, stride, 2);
     else if (size == 4)
         copy_each(to, from, count, stride, 4);
     else if (size == 8)
@@ -36,7 +93,7 @@ typedef struct {
     const sr_strided *view;
     const char *from;
     char *to;
-    uint64_t first, count;
+    uint64_t first, count, first_place;
 } gather;
 
 static void gather_piece(void *context, uint64_t piece) {
@@ -52,7 +109,7 @@ static void gather_piece(void *context, uint64_t piece) {
     }
     for (uint64_t left = sr_min(PIECE, job->count - piece * PIECE); left;) {
         uint64_t step = sr_min(left, length[last] - index[last]);
-        copy_line(to, job->from + at, step, view->stride[last], view->element_size);
+        copy_line(to, job->from + (int64_t)(at - job->first_place), step, view->stride[last], view->element_size);
         to += step * view->element_size;
         left -= step;
         for (int axis = last; axis >= 0; axis--, step = 1) {
@@ -66,7 +123,7 @@ static void gather_piece(void *context, uint64_t piece) {
 }
 
 void sr_strided_gather(const sr_strided *view, const void *from, uint64_t first, uint64_t count, void *to) {
-    gather job = {view, from, to, first, count};
+    gather job = {view, from, to, first, count, sr_strided_place(view, first)};
     if (view->shape.rank == 0)
         memcpy(to, from, count * view->element_size);
     else
