@@ -31,7 +31,4 @@ bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arr
 /* Whether the first bytes of what would be raw data look like text that holds numbers. */
 bool sr_looks_like_text(const uint8_t *head, size_t size);
 
-/* The numbers of `text`, as elements of `dtype`. */
-sr_source *sr_text_numbers(sr_source *text, sr_dtype dtype, sr_error *error);
-
 #endif
