@@ -6,24 +6,36 @@
 #include "exact/round.h"
 #include "layout/dtype.h"
 
-/* Digits, with an optional sign and a fraction of zeros, or anything that is a whole double under 2^53. */
-static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
+/* What follows an e, capped far past any text's length. */
+static bool parse_exponent(const char *text, const char *end, int64_t *exponent) {
     const char *first = text + (text < end && (*text == '-' || *text == '+')), *next = first;
-    sr_i128 size = 0;
-    for (; next < end && *next >= '0' && *next <= '9' && size >> 64 == 0; next++)
-        size = size * 10 + (*next - '0');
-    bool digits = next > first;
-    if (next < end && *next == '.')
-        for (next++; next < end && *next == '0';)
-            next++;
-    *value = first > text && *text == '-' ? -size : size;
-    if (digits && next == end)
-        return true;
-    double x;
-    if (text == end || (!memchr(text, 'e', (size_t)(end - text)) && !memchr(text, 'E', (size_t)(end - text))) ||
-        sr_parse_double(text, end, &x) != end || !(fabs(x) < 0x1p53) || x != floor(x) || (x == 0 && size != 0))
+    for (*exponent = 0; next < end && *next >= '0' && *next <= '9'; next++)
+        *exponent = *exponent >> 40 ? *exponent : *exponent * 10 + (*next - '0');
+    *exponent = first > text && *text == '-' ? -*exponent : *exponent;
+    return next > first && next == end;
+}
+
+/* Any decimal whose exact value is whole, such as 12, 12.0 or 1.2e1. It stops short of 2^68, which no dtype holds. */
+static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
+    const char *first = text + (text < end && (*text == '-' || *text == '+')), *last = first, *point = NULL;
+    for (; last < end && ((*last >= '0' && *last <= '9') || (*last == '.' && !point)); last++)
+        point = *last == '.' ? last : point;
+    int64_t exponent = 0;
+    if (last - first == (point != NULL) ||
+        (last < end && ((*last | 0x20) != 'e' || !parse_exponent(last + 1, end, &exponent))))
         return false;
-    *value = (int64_t)x;
+    sr_i128 size = 0;
+    int64_t places = (point ? point : last) - first + exponent; /* the digits still to come above the fraction */
+    for (const char *next = first; next < last; next++) {
+        if (next == point)
+            continue;
+        if (places > 0 ? size >> 64 != 0 : *next != '0')
+            return false;
+        size = places-- > 0 ? size * 10 + (*next - '0') : size;
+    }
+    for (; places > 0 && size && size >> 64 == 0; places--)
+        size *= 10;
+    *value = *text == '-' ? -size : size;
     return true;
 }
 
