@@ -1,6 +1,7 @@
 // The host's only C++: the standard library's conversions are exact and several times as fast as strtod and printf.
 #include "base/decimal.h"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -35,7 +36,30 @@ const char *parse(const char *text, const char *end, Float *value) {
     return result.ec == std::errc::invalid_argument ? text : result.ptr;
 }
 
+constexpr std::array<uint64_t, SR_MOST_PLACES + 1> powers_of_five() {
+    std::array<uint64_t, SR_MOST_PLACES + 1> powers{1};
+    for (size_t i = 1; i < powers.size(); i++)
+        powers[i] = 5 * powers[i - 1];
+    return powers;
+}
+
 } // namespace
+
+// With both top bits set, the quotient has 62 or 63 bits. Any remainder goes into its last, so converting it is the
+// only rounding; the power of two is exact.
+double sr_divide_by_tens(uint64_t digits, int places) {
+    static constexpr auto fives = powers_of_five();
+    uint64_t divisor = fives[static_cast<size_t>(places)];
+    int up = __builtin_clzll(digits), down = __builtin_clzll(divisor);
+    __uint128_t dividend = static_cast<__uint128_t>(digits << up) << 62;
+    divisor <<= down;
+    uint64_t quotient = static_cast<uint64_t>(dividend / divisor);
+    quotient |= quotient * divisor != static_cast<uint64_t>(dividend);
+    uint64_t scale_bits = static_cast<uint64_t>(1023 + down - up - 62 - places) << 52;
+    double scale;
+    std::memcpy(&scale, &scale_bits, sizeof scale);
+    return static_cast<double>(static_cast<int64_t>(quotient)) * scale;
+}
 
 const char *sr_parse_double(const char *text, const char *end, double *value) {
     return parse(text, end, value);

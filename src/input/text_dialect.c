@@ -64,10 +64,13 @@ static bool read_head(sniffer *self, sr_source *text, sr_error *error) {
     }
 }
 
+static bool is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 /* One that can be part of a number would make fields end in two places. */
 static bool can_separate(char c) {
-    bool letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-    return c && !letter && !sr_is_digit(c) && !strchr("+-.\"#\r\n", c) && (uint8_t)c < 0x80;
+    return c && !is_letter(c) && !sr_is_digit(c) && !strchr("+-.\"#\r\n", c) && (uint8_t)c < 0x80;
 }
 
 static bool find_separator(sniffer *self, sr_error *error) {
@@ -144,6 +147,19 @@ static column_survey *survey_columns(const sr_sample *sample, size_t from, size_
     return survey;
 }
 
+/* A word with a letter. "-", "$5", "#REF!" and "None" stand where a value should, so they make no header. */
+static bool is_name(sr_field field) {
+    bool letter = false, foreign = false, digit = false;
+    for (const char *at = field.text; at < field.end; at++) {
+        letter |= is_letter(*at);
+        foreign |= (uint8_t)*at >= 0x80;
+        digit |= sr_is_digit(*at);
+    }
+    bool none = field.end - field.text == 4 && memcmp(field.text, "None", 4) == 0;
+    return (letter || (foreign && !digit)) && !none && !sr_is_failed_cell(field.text) &&
+           sr_field_value(field, SR_F64, false).kind == SR_FIELD_WORD;
+}
+
 /* What stands below a word of the top row, from the weakest sign of a header to the strongest. */
 typedef enum { ABOVE_WORDS, ABOVE_LATE_NUMBER, ABOVE_MIXTURE, ABOVE_NUMBERS } header_sign;
 
@@ -159,7 +175,7 @@ static bool find_header_sign(const sniffer *self, header_sign *best, sr_error *e
             column->kinds && (!column->first || column->kinds & SR_FIELDS_NUMERIC) ? ABOVE_LATE_NUMBER : ABOVE_WORDS;
         if (column->first & SR_FIELDS_NUMERIC)
             sign = column->kinds & SR_FIELDS_TEXT ? ABOVE_MIXTURE : ABOVE_NUMBERS;
-        if (sign > *best && sr_field_value(field, SR_F64, false).kind == SR_FIELD_WORD)
+        if (sign > *best && is_name(field))
             *best = sign;
     }
     free(below);
@@ -289,11 +305,10 @@ static bool read_names(const sniffer *self, sr_bytes *names, sr_error *error) {
     sr_bytes name = {0};
     sr_field field;
     bool read = true;
-    for (size_t k = 0; read && k < self->dialect->end && sr_next_field(&cursor, &field); k++)
-        read = sr_field_text(field, &name, error) && sr_bytes_append(names, name.data, strlen(name.data) + 1, error);
+    for (size_t k = 0; read && sr_next_field(&cursor, &field); k++)
+        read = k >= self->dialect->end ||
+               (sr_field_text(field, &name, error) && sr_bytes_append(names, name.data, strlen(name.data) + 1, error));
     sr_bytes_free(&name);
-    for (; sr_next_field(&cursor, &field);) {
-    }
     self->dialect->offset = (uint64_t)(cursor.at - (const char *)self->head.data);
     self->dialect->line = cursor.line;
     return read;
@@ -334,6 +349,46 @@ static void describe_matrix(const sniffer *self) {
                dialect->first ? "start" : "end");
 }
 
+/* "site,2020,2021", or ",0,1" from a data frame: a header with no word above a number. */
+static bool has_counting_names(const sr_row *row) {
+    sr_cursor cursor = row->start;
+    size_t labels = 0, counted = 0;
+    double next = 0;
+    for (sr_field field; sr_next_field(&cursor, &field);) {
+        sr_text_value value = sr_field_value(field, SR_F64, false);
+        double x = sr_double(value.element);
+        bool starts = (x >= 1800 && x <= 2200) || (x == 0 && row->first == 1);
+        if (value.kind != SR_FIELD_NUMBER && !counted)
+            labels++;
+        else if (value.kind != SR_FIELD_NUMBER || !(counted++ ? x == next : starts))
+            return false;
+        next = x + 1;
+    }
+    return labels && counted >= 2;
+}
+
+/* Split as it stands, "[1, 2, 3]" would be one number between two words. */
+static bool is_bracketed(const sr_row *row) {
+    sr_field line = line_of(row);
+    const char *at = line.text;
+    while (*at && strchr("[]0123456789+-.eE, \t", *at))
+        at++;
+    return *line.text == '[' && (line.end[-1] == ']' || line.end[-1] == ',') && at >= line.end;
+}
+
+static bool check_first_data(const sniffer *self, sr_error *error) {
+    const sr_row *row = self->sample.rows;
+    if (self->request->inputs->header == SR_GUESS && has_counting_names(row))
+        sr_say(SR_NOTICE, "%s: line %" PRIu64 " is taken as data; pass --header-in if its numbers name the columns",
+               self->file, row->start.line);
+    if (self->told || self->lone_keys)
+        return true;
+    if (is_bracketed(row))
+        return SR_FAIL(error, "%s: line %" PRIu64 ": lists in brackets are not read; remove them, as with tr -d '[]'",
+                       self->file, row->start.line);
+    return row->start.separator != ',' || check_commas(self, error);
+}
+
 static bool describe_rows(sniffer *self, sr_bytes *names, sr_error *error) {
     const sr_sample *sample = &self->sample;
     sr_dialect *dialect = self->dialect;
@@ -345,8 +400,7 @@ static bool describe_rows(sniffer *self, sr_bytes *names, sr_error *error) {
     dialect->is_table |= self->has_header;
     for (size_t i = self->top + self->has_header; i < sample->count; i++)
         dialect->decimal_comma |= sample->rows[i].decimal_comma;
-    if (self->has_header ? !read_names(self, names, error)
-                         : !self->told && dialect->separator == ',' && !check_commas(self, error))
+    if (self->has_header ? !read_names(self, names, error) : !check_first_data(self, error))
         return false;
     if (!find_text_columns(self, error))
         return false;

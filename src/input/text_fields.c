@@ -24,10 +24,9 @@ static const char *skip_blanks(const char *at, char separator) {
     return at;
 }
 
-/* #N/A, #DIV/0! and #NAME? are what a spreadsheet has for a value. They start no comment. */
-static bool is_failed_cell(const char *at) {
-    if (strncmp(at, "#N/A", 4) == 0)
-        return true;
+bool sr_is_failed_cell(const char *at) {
+    if (*at != '#' || strncmp(at, "#N/A", 4) == 0)
+        return *at == '#';
     const char *first = ++at;
     while ((*at >= 'A' && *at <= 'Z') || *at == '/' || *at == '0')
         at++;
@@ -46,7 +45,7 @@ sr_line_kind sr_start_line(sr_cursor *cursor) {
     char separator = cursor->separator;
     bool unmarked = separator == SR_BLANKS || separator == SR_WHOLE_LINE;
     const char *at = skip_blanks(cursor->at, separator);
-    bool comment = *at == '#' && !is_failed_cell(at);
+    bool comment = *at == '#' && !sr_is_failed_cell(at);
     while (sr_is_blank(*at) || (unmarked ? *at == ',' || *at == ';' : *at == separator))
         at++;
     cursor->in_row = true;

@@ -45,6 +45,8 @@ size_t sr_whole_lines(const char *text, size_t size);
 /* Ends the text with a line end if it has none, and pads it. */
 bool sr_close_text(sr_bytes *text, sr_error *error);
 
+/* #N/A, #DIV/0! and #NAME? are what a spreadsheet has for a value. They start no comment. */
+bool sr_is_failed_cell(const char *at);
 /* Passes over an empty line or a comment, or starts a row. */
 sr_line_kind sr_start_line(sr_cursor *cursor);
 void sr_skip_line(sr_cursor *cursor);

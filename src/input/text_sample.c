@@ -14,7 +14,6 @@ sr_row sr_survey_row(sr_cursor *cursor) {
             row.filled = row.count;
         }
     }
-    row.end = cursor->at;
     return row;
 }
 
@@ -92,7 +91,7 @@ static bool beats(merit rival, merit best, bool blanks_against_tabs) {
 }
 
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error) {
-    static const char candidates[] = {'\t', ';', ',', SR_BLANKS}; /* the earlier wins a tie */
+    static const char candidates[] = {'\t', ';', ',', SR_BLANKS, '|'}; /* the earlier wins a tie */
     sr_sample sample = {0};
     merit best = {0};
     bool sampled = true, tabs = memchr(from.at, '\t', (size_t)(from.end - from.at)) != NULL;
@@ -103,7 +102,8 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
             continue;
         sampled = sr_take_sample(&sample, from, error);
         merit rival = sampled ? judge(&sample) : (merit){0};
-        bool in_text = (blanks && !rival.frees_numbers) || (keys && from.separator != '\t' && !rival.numeric);
+        bool in_text = ((blanks || from.separator == '|') && !rival.frees_numbers) ||
+                       (keys && from.separator != '\t' && !rival.numeric);
         if (rival.splits && !in_text && beats(rival, best, blanks && *separator == '\t')) {
             best = rival;
             *separator = from.separator;

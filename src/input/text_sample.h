@@ -6,7 +6,6 @@
 
 typedef struct {
     sr_cursor start;
-    const char *end;      /* past its line end */
     size_t count;         /* of fields */
     size_t first, filled; /* all but fields `first` to `filled` - 1 are empty */
     unsigned kinds;       /* of sr_field_kind */

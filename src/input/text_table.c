@@ -4,6 +4,8 @@
 
 #include "input/text_decode.h"
 
+enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
+
 /* Of one used column in one piece. */
 typedef struct {
     unsigned kinds;
@@ -97,7 +99,7 @@ static bool parse_rows(const void *context, sr_piece *piece) {
 
 bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error) {
     sr_value_misfit(field->excerpt, field->kind, column->dtype,
-                    field->line == table->dialect.line
+                    field->line < table->dialect.line + NEAR_THE_TOP
                         ? "correct it, or pass --header-in for a header, --skip-lines for a title or a row above "
                           "units, or --select for the other columns"
                         : "the column has numbers too, so correct it, or --select the other columns",

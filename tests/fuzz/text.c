@@ -1,0 +1,68 @@
+/* The text reader. The first two bytes choose the flags, and the rest is the text. */
+#include <string.h>
+
+#include "input/text.h"
+
+static sr_column_use use_of(void *context, const char *name) {
+    bool keyed = *(const bool *)context;
+    return keyed && (strcmp(name, "1") == 0 || *name == 'k') ? SR_COLUMN_KEYS
+           : *name == 'u'                                    ? SR_COLUMN_UNUSED
+           : *name == 'i'                                    ? SR_COLUMN_INTEGERS
+                                                             : SR_COLUMN_VALUES;
+}
+
+/* An array that reads to its end has whole elements, and as many as its source promised. */
+static void read_all(const sr_array *array, sr_error *error) {
+    char piece[1001];
+    uint64_t size = 0;
+    for (size_t got = sizeof piece; got == sizeof piece; size += got)
+        if (!sr_source_read(array->source, size, piece, sizeof piece, &got, error))
+            return;
+    if (size % sr_dtype_size(array->dtype) || (array->source->size != SR_UNKNOWN && array->source->size != size))
+        abort();
+}
+
+static void read_text(sr_source *text, const sr_text_request *request) {
+    sr_bytes arrays = {0}, sources = {0};
+    sr_error error = {0};
+    bool read = sr_text_read(text, request, &arrays, &sources, &error);
+    if (!read && !error.status)
+        abort();
+    for (size_t i = 0; i < arrays.size / sizeof(sr_array *); i++) {
+        sr_array *array = ((sr_array **)arrays.data)[i];
+        if (read && array->dtype)
+            read_all(array, &error);
+        free(array->name);
+        free(array->title);
+        free(array);
+    }
+    for (size_t i = sources.size / sizeof(sr_source *); i > 0; i--)
+        sr_source_free(((sr_source **)sources.data)[i - 1]);
+    sr_bytes_free(&arrays);
+    sr_bytes_free(&sources);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const separators[] = {NULL, NULL, NULL, NULL, ",", ";", "\t", " "};
+    static const sr_dtype dtypes[] = {SR_NO_DTYPE, SR_F32, SR_I64, SR_U8, SR_F16, SR_BF16, SR_F8E4M3, SR_BOOL};
+    if (size < 2)
+        return 0;
+    bool keyed = data[0] >> 7;
+    sr_labels labels = {0};
+    sr_inputs inputs = {.separator = separators[data[0] & 7],
+                        .header = (sr_choice)((data[0] >> 3 & 3) % 3),
+                        .skip_lines = data[0] >> 6 & 1,
+                        .listing = data[1] >> 7};
+    sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
+    sr_column_use whole = (sr_column_use)(SR_COLUMN_VALUES + (data[1] >> 5 & 3));
+    sr_text_request request = {&inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, use_of,
+                               &keyed};
+    sr_error error;
+    sr_source *text = sr_source_of_bytes("text", data + 2, size - 2, &error);
+    sr_looks_like_text(data + 2, size - 2);
+    if (text)
+        read_text(text, &request);
+    sr_source_free(text);
+    sr_labels_free(&labels);
+    return 0;
+}
