@@ -110,8 +110,7 @@ static bool choose_columns(reading *self, sr_error *error) {
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
 static bool is_text(const reading *self, const sr_column *column, bool any_numbers) {
     const sr_inputs *inputs = self->request->inputs;
-    bool wanted = !any_numbers || !column->is_values || inputs->pattern_count || inputs->concat ||
-                  (self->request->by_column && self->table.used == 1);
+    bool wanted = !any_numbers || !column->is_values || inputs->pattern_count || inputs->concat;
     return column->word.line || (column->kinds && !(column->kinds & (SR_FIELD_NUMBER | SR_FIELD_NAN)) && !wanted);
 }
 
