@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Text with columns: headers, titles, quotes, keys and text operands.
+# shellcheck disable=SC2154 # Bats sets stderr
 load helpers
 
 # put TEXT: writes t.csv, with backslash escapes expanded.

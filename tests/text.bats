@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Text that is one array: lists and matrices of numbers.
+# shellcheck disable=SC2154 # Bats sets stderr
 load helpers
 
 # put TEXT: writes t.txt, with backslash escapes expanded.

@@ -178,11 +178,11 @@ static bool read_batch(scanner *self, sr_error *error) {
     return !self->ended || sr_close_text(text, error);
 }
 
-static void cut_batch(scanner *self, const char **starts) {
+static void cut_batch(scanner *self) {
     const char *at = self->text.data, *end = at + (self->ended ? self->text.size : sr_whole_lines(at, self->text.size));
     for (self->count = 0; at < end; self->count++) {
         sr_piece *piece = &self->pieces[self->count];
-        piece->cursor = (sr_cursor){.at = starts[self->count] = at, .end = end};
+        piece->cursor = (sr_cursor){.at = at, .end = end};
         sr_cursor cut = piece->cursor;
         cut.at = self->count + 1 == self->room || end - at <= PIECE_BYTES ? end - 1 : at + PIECE_BYTES;
         sr_skip_line(&cut);
@@ -191,17 +191,16 @@ static void cut_batch(scanner *self, const char **starts) {
 }
 
 static bool parse_batch(scanner *self, sr_error *error) {
-    const char *starts[MOST_PIECES];
     self->count = self->next = 0;
     if (!read_batch(self, error))
         return false;
-    cut_batch(self, starts);
+    cut_batch(self);
     sr_parallel(self->count, parse_piece, self);
     const char *at = self->text.data;
     bool open = false;
     for (size_t i = 0; i < self->count; i++) {
         sr_piece *piece = &self->pieces[i];
-        if (starts[i] != at) {
+        if (i && piece[-1].limit != at) {
             piece->cursor.at = at;
             parse_piece(self, i);
         }

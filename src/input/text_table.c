@@ -161,7 +161,7 @@ static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_erro
             add_tally(table, column, &space->tallies[column->slot], before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
         return false;
-    if (piece->words.size == 0)
+    if (!space || piece->words.size == 0)
         return true;
     table->rows += *(uint64_t *)piece->words.data;
     return renumber_keys(table, piece, error);
