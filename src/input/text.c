@@ -7,7 +7,7 @@
 typedef struct {
     sr_source *text;
     const sr_text_request *request;
-    sr_bytes *arrays, *sources;
+    sr_store *store;
     sr_bytes header; /* the names, each terminated */
     sr_text_table table;
 } reading;
@@ -28,14 +28,10 @@ static bool is_watched(const sr_text_request *request, sr_column_use use) {
 }
 
 static sr_array *new_array(const reading *self, const char *name, sr_error *error) {
-    sr_array *array = sr_new(1, sizeof *array, error);
-    if (!array || !sr_bytes_append(self->arrays, &array, sizeof(sr_array *), error)) {
-        free(array);
-        return NULL;
-    }
-    array->ends_source = true;
-    array->title = sr_format(error, "%s%s%s", self->text->name, name ? ":" : "", name ? name : "");
-    return array->title && (!name || (array->name = sr_format(error, "%s", name))) ? array : NULL;
+    sr_array *array = sr_store_new_array(self->store, NULL, self->text->name, name, error);
+    if (array)
+        array->ends_source = true;
+    return array;
 }
 
 static void apply_shape(sr_array *array, const sr_storage *storage) {
@@ -56,7 +52,7 @@ static bool read_matrix(const reading *self, sr_error *error) {
     array->shape = (sr_shape){columns > 1 ? 2 : 1, {SR_UNKNOWN, columns > 1 ? columns : 0}};
     apply_shape(array, self->request->storage);
     sr_source *numbers = sr_text_matrix(self->text, dialect, array, is_watched(self->request, use), error);
-    if (!(array->source = sr_text_keep(self->sources, numbers, error)))
+    if (!(array->source = sr_store_keep(self->store, numbers, error)))
         return false;
     /* Only the count of all numbers can settle a -1 that is not on the slowest axis. */
     int unknown = sr_shape_unknown_axis(&array->shape), slowest = array->fortran ? array->shape.rank - 1 : 0;
@@ -132,7 +128,7 @@ static bool add_column(const reading *self, const sr_column *column, bool any_nu
     array->labels = column->is_key ? table->labels : NULL;
     if (column->is_values)
         apply_shape(array, self->request->storage);
-    array->source = sr_text_keep(self->sources, sr_column_source(table, column, self->text, error), error);
+    array->source = sr_store_keep(self->store, sr_column_source(table, column, self->text, error), error);
     return array->source && sr_text_fills(array->title, &array->shape, table->rows, error) &&
            sr_array_fit(array, error);
 }
@@ -144,7 +140,7 @@ static bool read_table(reading *self, sr_error *error) {
     table->lenient = self->request->inputs->listing;
     if (!(table->columns = sr_new(count, sizeof *table->columns, error)))
         return false;
-    bool read = choose_columns(self, error) && sr_text_table_parse(table, self->text, self->sources, error);
+    bool read = choose_columns(self, error) && sr_text_table_parse(table, self->text, self->store, error);
     bool any_numbers = false;
     for (size_t i = 0; i < count; i++)
         any_numbers |= table->columns[i].is_values && table->columns[i].kinds & SR_FIELD_NUMBER;
@@ -168,11 +164,14 @@ bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arr
                   sr_error *error) {
     if (request->storage && !check_storage(request->storage, text->name, error))
         return false;
-    reading self = {.request = request, .arrays = arrays, .sources = sources};
-    self.text = sr_text_decoded(text, request->inputs->skip_lines, sources, error);
+    sr_store store = {*arrays, *sources};
+    reading self = {.request = request, .store = &store};
+    self.text = sr_text_decoded(text, request->inputs->skip_lines, &store, error);
     bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.header, error) &&
                 (self.table.dialect.is_table ? read_table(&self, error) : read_matrix(&self, error));
     sr_bytes_free(&self.header);
+    *arrays = store.arrays;
+    *sources = store.sources;
     return read;
 }
 

@@ -26,13 +26,6 @@ typedef struct {
     char wide[BUFFER_BYTES / 2], text[BUFFER_BYTES];
 } decoder;
 
-sr_source *sr_text_keep(sr_bytes *sources, sr_source *source, sr_error *error) {
-    if (source && sr_bytes_append(sources, &source, sizeof(sr_source *), error))
-        return source;
-    sr_source_free(source);
-    return NULL;
-}
-
 const char *sr_wide_encoding(const uint8_t *head, size_t size) {
     if (size >= 4 && (memcmp(head, "\xff\xfe\0\0", 4) == 0 || memcmp(head, "\0\0\xfe\xff", 4) == 0))
         return *head ? "UTF-32LE" : "UTF-32BE";
@@ -116,7 +109,7 @@ static sr_stream *open_decoder(sr_source *source, sr_error *error) {
     return &self->stream;
 }
 
-sr_source *sr_text_decoded(sr_source *text, uint64_t skip_lines, sr_bytes *sources, sr_error *error) {
+sr_source *sr_text_decoded(sr_source *text, uint64_t skip_lines, sr_store *store, sr_error *error) {
     size_t got;
     const uint8_t *head = sr_source_peek(text, 4, &got, error);
     if (!head)
@@ -128,5 +121,5 @@ sr_source *sr_text_decoded(sr_source *text, uint64_t skip_lines, sr_bytes *sourc
     if (!how)
         return NULL;
     *how = (decoding){encoding, skip_lines};
-    return sr_text_keep(sources, sr_source_decoding(text, open_decoder, how, error), error);
+    return sr_store_keep(store, sr_source_decoding(text, open_decoder, how, error), error);
 }

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
-#include "input/text_decode.h"
-
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
 
 /* Of one used column in one piece. */
 typedef struct {
-    unsigned kinds;
-    uint64_t whole;
+    unsigned kinds, latest; /* of the fields above the latest, and of that one, whose row may be ragged */
+    uint64_t whole, latest_line;
     struct {
         uint64_t line;
         sr_field_kind kind;
@@ -44,7 +42,9 @@ static bool read_key(sr_piece *piece, sr_field field, uint64_t *word) {
 static uint64_t read_value(sr_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
-    seen->kinds |= value.kind;
+    seen->kinds |= seen->latest;
+    seen->latest = value.kind;
+    seen->latest_line = piece->row_line;
     seen->whole = sr_min(seen->whole + value.whole, SR_PAST_EXACT);
     if (!value.fits && !seen->first[sort].line) {
         seen->first[sort].line = piece->row_line;
@@ -109,8 +109,9 @@ bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const
                       sr_field_excerpt(name).text);
 }
 
-static void add_tally(const sr_text_table *table, sr_column *column, const tally *seen, uint64_t before) {
-    column->kinds |= seen->kinds;
+static void add_tally(const sr_text_table *table, sr_column *column, const sr_piece *piece, uint64_t before) {
+    const tally *seen = &((const workspace *)piece->own)->tallies[column->slot];
+    column->kinds |= seen->kinds | (piece->failed && seen->latest_line == piece->row_line ? 0 : seen->latest);
     for (int sort = 0; sort < 2; sort++) {
         sr_sighting *first = sort ? &column->misfit : &column->word;
         if (!first->line && seen->first[sort].line)
@@ -158,7 +159,7 @@ static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_erro
     const workspace *space = piece->own;
     for (sr_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
         if (column->dtype)
-            add_tally(table, column, &space->tallies[column->slot], before);
+            add_tally(table, column, piece, before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
         return false;
     if (!space || piece->words.size == 0)
@@ -173,7 +174,7 @@ static sr_stream *open_chunks(sr_source *source, sr_error *error) {
     return sr_scanner_open(source->parent, &table->dialect, parser, error);
 }
 
-bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_bytes *sources, sr_error *error) {
+bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error) {
     table->file = text->name;
     for (sr_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         column->slot = column->dtype ? table->used++ : 0;
@@ -181,7 +182,7 @@ bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_bytes *source
     if (!context)
         return false;
     *context = table;
-    sr_source *chunks = sr_text_keep(sources, sr_source_decoding(text, open_chunks, context, error), error);
+    sr_source *chunks = sr_store_keep(store, sr_source_decoding(text, open_chunks, context, error), error);
     table->chunks = chunks ? (const uint64_t *)sr_source_map(chunks, error) : NULL;
     sr_source_rest(text);
     return table->chunks != NULL;

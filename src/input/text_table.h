@@ -2,6 +2,7 @@
 #ifndef SR_INPUT_TEXT_TABLE_H
 #define SR_INPUT_TEXT_TABLE_H
 
+#include "input/store.h"
 #include "input/text_scanner.h"
 
 typedef struct {
@@ -29,10 +30,10 @@ typedef struct {
     const uint64_t *chunks; /* each is a row count, and then that many words of each used column */
 } sr_text_table;
 
-bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_bytes *sources, sr_error *error);
+bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error);
 /* Sets the error for one of a column's sightings. */
 bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error);
-/* The elements of a used column. It needs the table's `sources`, but not the table. */
+/* The elements of a used column. It needs the table's store, but not the table. */
 sr_source *sr_column_source(const sr_text_table *table, const sr_column *column, sr_source *text, sr_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* The text reader. The first two bytes choose the flags, and the rest is the text. */
 #include <string.h>
 
+#include "input/store.h"
 #include "input/text.h"
 
 static sr_column_use use_of(void *context, const char *name) {
@@ -23,23 +24,15 @@ static void read_all(const sr_array *array, sr_error *error) {
 }
 
 static void read_text(sr_source *text, const sr_text_request *request) {
-    sr_bytes arrays = {0}, sources = {0};
+    sr_store store = {0};
     sr_error error = {0};
-    bool read = sr_text_read(text, request, &arrays, &sources, &error);
+    bool read = sr_text_read(text, request, &store.arrays, &store.sources, &error);
     if (!read && !error.status)
         abort();
-    for (size_t i = 0; i < arrays.size / sizeof(sr_array *); i++) {
-        sr_array *array = ((sr_array **)arrays.data)[i];
-        if (read && array->dtype)
-            read_all(array, &error);
-        free(array->name);
-        free(array->title);
-        free(array);
-    }
-    for (size_t i = sources.size / sizeof(sr_source *); i > 0; i--)
-        sr_source_free(((sr_source **)sources.data)[i - 1]);
-    sr_bytes_free(&arrays);
-    sr_bytes_free(&sources);
+    for (size_t i = 0; read && i < sr_store_count(&store); i++)
+        if (sr_store_array(&store, i)->dtype)
+            read_all(sr_store_array(&store, i), &error);
+    sr_store_free(&store);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
