@@ -42,6 +42,12 @@ notes() {
     notes '2\t4\n3\t6' 't.csv' splitred sum t.csv
 }
 
+@test "a header with no rows is one if it has the names that were asked for" {
+    put 'k,v\n'
+    gives 0 splitred count --select v t.csv
+    gives '' splitred sum --group :k t.csv
+}
+
 @test "empty and repeated names are made distinct, and margins are no columns" {
     put ',a,a\n1,2,3\n'
     notes '1\t1\na\t2\na.3\t3' "goes by 'a.3'" splitred sum t.csv
@@ -56,6 +62,10 @@ notes() {
         put "$text"
         notes 'a\t1\nb\t2' 'as a title' splitred sum t.csv
     done
+    put 'My survey\n""\nmass\n1\n2\n'
+    notes 3 'as a title' splitred sum t.csv
+    put 'My survey,\n,\nx,1\n'
+    notes 2 '--skip-lines 1 if it is a title' splitred count t.csv
     put 'Body mass, kg\n1\n2\n'
     notes 3 "'Body mass, kg' is taken as the header" splitred sum t.csv
     gives 3 splitred sum --header-in t.csv

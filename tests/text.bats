@@ -29,8 +29,8 @@ put() {
 }
 
 @test "numbers are read in all their spellings" {
-    put '+1\n.5\n-.25\n2.\n007\n1E2\n1.5D+03\n1d-1\n"3"\n  4\t\n-0\n1e999\n-1e-999\n-Infinity\n'
-    gives '1\n0.5\n-0.25\n2\n7\n100\n1500\n0.1\n3\n4\n-0\ninf\n-0\n-inf' splitred max --every 1 t.txt
+    put '+1\n.5\n-.25\n2.\n007\n1E2\n1.5D+03\n1d-1\n"3"\n  4\t\n-0\n1e999\n-1e-999\n-Infinity\n\xe2\x88\x922.5\n'
+    gives '1\n0.5\n-0.25\n2\n7\n100\n1500\n0.1\n3\n4\n-0\ninf\n-0\n-inf\n-2.5' splitred max --every 1 t.txt
 }
 
 @test "numbers are correctly rounded" {

@@ -46,8 +46,8 @@ static bool read_head(sniffer *self, sr_source *text, sr_error *error) {
             return false;
         if (!self->request->inputs->separator && sr_is_binary(bytes, sr_min(got, BINARY_PROBE)))
             return SR_FAIL(error,
-                           "%s: this is neither a known format nor text (UTF-16 needs its byte-order mark); for raw "
-                           "data, give --dtype or a layout",
+                           "%s: this is no known format, and it has control bytes that text lacks; give --dtype or a "
+                           "layout for raw data, or a byte-order mark for UTF-16",
                            self->file);
         self->has_all = got < want;
         self->head.size = 0;
@@ -182,15 +182,23 @@ static bool find_header_sign(const sniffer *self, header_sign *best, sr_error *e
     return below != NULL;
 }
 
-/* Whether columns were picked, but none by its number: then only a header can name them. */
-static bool needs_names(const sniffer *self, size_t columns) {
-    for (size_t k = 1; self->request->by_column && k <= columns; k++) {
-        char name[24];
-        snprintf(name, sizeof name, "%zu", k);
-        if (self->request->use(self->request->context, name) != SR_COLUMN_UNUSED)
-            return false;
+/* Whether the request can only mean the row's words as names: one of them is an operand, or no column is picked by its
+ * number. Only then is a row of words with no number below it a header. */
+static bool needs_names(const sniffer *self, const sr_row *row, bool *needed, sr_error *error) {
+    const sr_text_request *request = self->request;
+    sr_cursor cursor = row->start;
+    sr_bytes name = {0};
+    sr_field field;
+    bool by_number = false, as_operand = false, read = true;
+    for (size_t k = 1; sr_next_field(&cursor, &field) && (read = sr_field_text(field, &name, error)); k++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", k);
+        by_number |= request->use(request->context, number) != SR_COLUMN_UNUSED;
+        as_operand |= request->use(request->context, name.data) > SR_COLUMN_VALUES;
     }
-    return self->request->by_column;
+    sr_bytes_free(&name);
+    *needed = as_operand || !by_number;
+    return read;
 }
 
 static bool find_header(sniffer *self, sr_error *error) {
@@ -207,11 +215,11 @@ static bool find_header(sniffer *self, sr_error *error) {
                        "numbers and words; pass --header-in or --no-header-in",
                        self->file, row->start.line);
     else
-        self->has_header =
-            sign >= ABOVE_MIXTURE ||
-            (row->kinds == SR_FIELD_WORD && sign == ABOVE_LATE_NUMBER && (row->count > 1 || !self->lone_keys)) ||
-            (!has_values && row->kinds & SR_FIELD_WORD && needs_names(self, row->count));
-    return true;
+        self->has_header = sign >= ABOVE_MIXTURE || (row->kinds == SR_FIELD_WORD && sign == ABOVE_LATE_NUMBER &&
+                                                     (row->count > 1 || !self->lone_keys));
+    if (self->has_header || has_values || !(row->kinds & SR_FIELD_WORD) || !self->request->by_column)
+        return true;
+    return needs_names(self, row, &self->has_header, error);
 }
 
 /* How far the usual rows from `from` on are filled. */
@@ -236,15 +244,22 @@ static bool holds_any(sr_field field, const char *set) {
     return false;
 }
 
+/* A spreadsheet saves an empty row of one column as "". */
+static bool is_name_after_gap(const sr_sample *sample, const sr_row *row) {
+    return !row->filled && row + 1 < sample->rows + sample->count && row[1].kinds == SR_FIELD_WORD;
+}
+
 /* Whether the top row has words and another field count than the rest, trailing separators aside. */
 static bool is_title(const sniffer *self) {
     const sr_sample *sample = &self->sample;
     const sr_row *row = &sample->rows[self->top], *next = row + 1;
-    if (self->top + 1 == sample->count || !(row->kinds & SR_FIELDS_TEXT))
+    if (self->top + 1 == sample->count)
         return false;
+    if (!(row->kinds & SR_FIELDS_TEXT))
+        return self->top && !row->filled;
     if (row->start.separator == SR_WHOLE_LINE)
-        return !self->lone_keys && next->kinds == SR_FIELD_WORD && sample->kinds & SR_FIELDS_NUMERIC &&
-               holds_any(line_of(row), " \t,;");
+        return !self->lone_keys && (next->kinds == SR_FIELD_WORD || is_name_after_gap(sample, next)) &&
+               sample->kinds & SR_FIELDS_NUMERIC && holds_any(line_of(row), " \t,;");
     size_t usual = sample->usual->count, first, end;
     find_filled(sample, self->top + 1, &first, &end);
     if (row->count < usual ? row->count < end : row->filled > usual)
@@ -255,7 +270,7 @@ static bool is_title(const sniffer *self) {
            !(next->kinds & SR_FIELDS_NUMERIC && !(next->kinds & SR_FIELD_WORD));
 }
 
-static bool check_lone_header(const sniffer *self, sr_error *error) {
+static bool check_doubtful_header(const sniffer *self, sr_error *error) {
     const sr_row *row = &self->sample.rows[self->top];
     sr_field line = line_of(row);
     bool split = false;
@@ -269,6 +284,13 @@ static bool check_lone_header(const sniffer *self, sr_error *error) {
     sr_say(SR_NOTICE, "%s: line %" PRIu64 ": '%s' is taken as the header; pass --no-header-in if it is data",
            self->file, row->start.line, sr_field_excerpt(line).text);
     return true;
+}
+
+/* Words in the first field alone, and then an empty row. */
+static bool is_padded_title(const sr_sample *sample) {
+    const sr_row *row = sample->rows;
+    return sample->count > 1 && row->filled == 1 && row->kinds & SR_FIELD_WORD && row[1].filled > 1 &&
+           row[1].start.line > row->start.line + 1;
 }
 
 /* Titles count only above a header. With none, every row is data, and one that does not fit is an error later. */
@@ -296,8 +318,11 @@ static bool find_top(sniffer *self, sr_error *error) {
     if (self->top)
         sr_say(SR_NOTICE, "%s: line %" PRIu64 " is taken as the header, and what is above it as a title", self->file,
                rows[self->top].start.line);
+    else if (choice == SR_GUESS && is_padded_title(&self->sample))
+        sr_say(SR_NOTICE, "%s: line %" PRIu64 " is taken as %s; pass --skip-lines %" PRIu64 " if it is a title",
+               self->file, rows->start.line, self->has_header ? "the header" : "data", rows->start.line);
     bool doubtful = rows[self->top].count == 1 || rows[self->top].kinds & SR_FIELDS_NUMERIC;
-    return !self->has_header || choice == SR_YES || !doubtful || check_lone_header(self, error);
+    return !self->has_header || choice == SR_YES || !doubtful || check_doubtful_header(self, error);
 }
 
 static bool read_names(const sniffer *self, sr_bytes *names, sr_error *error) {

@@ -31,9 +31,15 @@ static bool is_missing(sr_field field) {
     return false;
 }
 
+/* In bytes. The minus sign of print, U+2212, has three. */
+static size_t sign_size(sr_field field) {
+    if (field.end - field.text > 3 && memcmp(field.text, "\xe2\x88\x92", 3) == 0)
+        return 3;
+    return *field.text == '-' || *field.text == '+';
+}
+
 static bool starts_like_number(sr_field field) {
-    const char *at = field.text + (*field.text == '-' || *field.text == '+');
-    at += field.end - at > 3 && memcmp(at, "\xe2\x88\x92", 3) == 0 ? 3 : 0; /* the minus sign of print */
+    const char *at = field.text + sign_size(field);
     at += at < field.end && (*at == '.' || *at == ',');
     return at < field.end && sr_is_digit(*at);
 }
@@ -47,7 +53,7 @@ static bool read_number(const char *text, const char *end, sr_dtype dtype, sr_te
     return true;
 }
 
-/* With a point for a comma, and an e for Fortran's D. */
+/* With a point for a comma, an e for Fortran's D, and a plain minus. */
 static bool read_respelt(sr_field field, sr_dtype dtype, sr_text_value *value) {
     char copy[LONGEST_RESPELT];
     size_t size = (size_t)(field.end - field.text);
@@ -55,7 +61,10 @@ static bool read_respelt(sr_field field, sr_dtype dtype, sr_text_value *value) {
         return false;
     for (size_t i = 0; i < size; i++)
         copy[i] = (char)(field.text[i] == ',' ? '.' : (field.text[i] | 0x20) == 'd' ? 'e' : field.text[i]);
-    return read_number(copy, copy + size, dtype, value);
+    char *start = copy;
+    if (sign_size(field) == 3)
+        *(start += 2) = '-';
+    return read_number(start, copy + size, dtype, value);
 }
 
 static bool holds(sr_field field, char c) {
