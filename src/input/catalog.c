@@ -20,6 +20,8 @@ typedef struct {
     const char *arguments[SR_OPERANDS];
     sr_array *operands[SR_OPERANDS];
     uint64_t memory;
+    bool has_pipes;
+    size_t emptied; /* the items before this one have been taken out of their pipes */
     sr_bytes pipes, chosen, passed_over, inputs;
 } builder;
 
@@ -136,9 +138,25 @@ static bool add_items(builder *self, sr_source *file, sr_error *error) {
     return sr_bytes_append(&self->inputs, &input, sizeof input, error);
 }
 
+/* One writer may fill named pipes in turn, as it could for cat. It opens the next only when those before have been
+ * emptied, and no result can be given until the header of the last is known. */
+static bool make_way(builder *self, const char *path, sr_error *error) {
+    const sr_catalog *catalog = self->chooser.catalog;
+    struct stat status;
+    if (!self->has_pipes || lstat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return true;
+    for (; self->emptied < catalog->count; self->emptied++) {
+        sr_source *source = catalog->items[self->emptied].array->source;
+        if (source && (source->spools = source->once) && !sr_source_map(source, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_input(builder *self, const char *argument, sr_error *error) {
     char *path = split_argument(argument, &self->chooser.pick, error);
-    sr_source *file = path ? open_file(self, argument, path, error) : NULL;
+    sr_source *file = path && make_way(self, path, error) ? open_file(self, argument, path, error) : NULL;
+    self->has_pipes |= file && file->once;
     self->chooser.path = path;
     bool added = file && add_items(self, file, error);
     self->chooser.path = NULL;

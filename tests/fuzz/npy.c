@@ -1,0 +1,7 @@
+/* .npy headers, with structured dtypes. */
+#include "input.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    read_as(data, size, SR_FROM_NPY);
+    return 0;
+}
