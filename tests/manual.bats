@@ -1,0 +1,169 @@
+#!/usr/bin/env bats
+# The help, the manual page and the completions agree, and their examples work. The help is printed from the table that
+# drives parsing, so it stands for that table.
+
+load helpers
+
+PAGE=$ROOT/man/splitred.1
+COMPLETION=$ROOT/cli/completion
+
+long_options() {
+    grep -oE -- '--[a-z][a-z-]*' | sort -u
+}
+
+help_options() {
+    splitred --help | sed -n '/^Input:/,$p'
+}
+
+help_ops() {
+    splitred --help | sed -n '/^Ops:/,/^Input:/p' | grep -oE '\b[a-z]+\b' | sort
+}
+
+page_tags() {
+    sed -n '/^\.Sh OPTIONS/,/^\.Sh INPUT/p' "$PAGE" | grep '^\.It Fl'
+}
+
+# offers WORD...: what Bash offers for the last word.
+offers() {
+    # shellcheck source=cli/completion/splitred.bash
+    source "$COMPLETION/splitred.bash"
+    COMP_WORDS=(splitred "$@")
+    COMP_CWORD=$#
+    _splitred
+    printf '%s\n' "${COMPREPLY[@]}"
+}
+
+example_inputs() {
+    py "
+import gzip, json
+rng = np.random.default_rng(3)
+open('dump.bin.gz', 'wb').write(gzip.compress(rng.random((50, 6), 'f4').tobytes()))
+header = json.dumps({'w': {'dtype': 'F32', 'shape': [4], 'data_offsets': [0, 16]}}).encode()
+open('model.safetensors', 'wb').write(len(header).to_bytes(8, 'little') + header + bytes(16))
+open('birds.csv', 'w').write('species,mass\nwren,9.5\nrobin,NA\nrobin,18\n')
+np.savez('csr.npz', data=[1.0, 2, 3], indices=[0, 2, 1], indptr=[0, 2, 3])
+np.save('x.npy', [1.0, 10, 100])
+np.save('big.npy', rng.random(1000))"
+}
+
+# run_examples SECTION: runs the lines of its displays that start with "$ ". Each must succeed in silence, and print
+# what follows it, if anything does.
+run_examples() {
+    local line command='' shown='' count=0
+    while IFS= read -r line; do
+        if [[ $command == *\\ ]]; then
+            command+=$'\n'$line
+        elif [[ $line == '$ '* || $line == .Ed ]]; then
+            if [[ -n $command ]]; then
+                run --separate-stderr bash -o pipefail -c "$command" </dev/null
+                # shellcheck disable=SC2154 # Bats sets stderr
+                [[ $status -eq 0 && -z $stderr && (-z $shown || $output$'\n' == "$shown") ]] || {
+                    printf '%s\n' "$command" "$output" "$stderr"
+                    return 1
+                }
+                count=$((count + 1))
+            fi
+            command=${line#'$ '} shown=''
+            command=${command%.Ed}
+        else
+            shown+=$line$'\n'
+        fi
+    done < <(sed -n "/^\.Sh $1/,/^\.Sh /p" "$PAGE" | sed -n '/^\.Bd/,/^\.Ed/{/^\.Bd/d;s/\\e/\\/g;p}')
+    [[ $count -gt 0 ]]
+}
+
+@test "the manual and both completions have exactly the long options of the help" {
+    help_options | long_options >want
+    [[ $(wc -l <want) -gt 40 ]]
+    page_tags | sed 's/Fl -/--/g' | long_options | diff want -
+    offers sum -- | sort | diff want -
+    sed 's/\[[^]]*\]//' "$COMPLETION/_splitred" | long_options | diff want -
+}
+
+@test "the manual and the zsh completion have the short options of the help" {
+    help_options | grep -oE -- '-[a-zA-Z]\|--[a-z-]+' | sort >want
+    page_tags | sed -nE 's/^\.It Fl (.) , Fl ([a-z-]+).*/-\1|-\2/p' | sort | diff want -
+    sed -nE 's/.*\{(-.)\+?,(--[a-z-]+).*/\1|\2/p' "$COMPLETION/_splitred" | sort | diff want -
+}
+
+@test "the completions know which options take a value" {
+    help_options | cut -c -40 | grep -oE -- '--[a-z-]+ [a-zA-Z]' | long_options >want
+    grep -oE -- '--[a-z-]+=[[}]' "$COMPLETION/_splitred" | long_options | diff want -
+    for option in $(help_options | long_options); do
+        [[ $(offers "$option" mea) == mean ]] || echo "$option"
+    done | diff want -
+}
+
+@test "the manual and both completions have the choices of the help" {
+    local option choices count=0
+    while read -r option choices; do
+        [[ $(offers sum "$option" '' | paste -sd '|') == "$choices" ]]
+        grep -q -- "$option=.*(${choices//|/ })" "$COMPLETION/_splitred"
+        page_tags | grep -qF "Fl ${option#-} Cm ${choices//|/ | }"
+        count=$((count + 1))
+    done < <(help_options | grep -v -- --shard | grep -oE -- '--[a-z-]+ \w+(\|\w+)+')
+    [[ $count -gt 5 ]]
+}
+
+@test "the manual and both completions have exactly the ops of the help" {
+    help_ops >want
+    [[ $(wc -l <want) -gt 15 ]]
+    sed -n '/^\.Ss Ops/,/^\.El/s/^\.It Cm //p' "$PAGE" | sed 's/ Ta .*//' | grep -oE '[a-z]+' | sort | diff want -
+    offers sum, | sed 's/^sum,//' | sort | diff want -
+    sed -n 's/^local -a ops=//p' "$COMPLETION/_splitred" | grep -oE '[a-z]+' | sort | diff want -
+}
+
+@test "Bash completes commands, lists of ops and values after =" {
+    gives 'merge' offers -j 2 mer
+    gives 'sum,argmin\nsum,argmax' offers sum,arg
+    gives 'npy\nnpz' offers sum --to = np
+    gives 'C\nF' offers sum --order =
+    gives '' offers sum me
+}
+
+@test "zsh can read its completion" {
+    command -v zsh || skip "zsh is not installed"
+    gives '' zsh -n "$COMPLETION/_splitred"
+}
+
+@test "the examples of the help work" {
+    example_inputs
+    splitred --help | sed -n '2,/^$/p' >examples
+    run --separate-stderr bash -e -o pipefail examples
+    [[ $status -eq 0 && -z $stderr && ${lines[0]} == $'5050\t50.5' && ${lines[-1]} == $'wren\t1\t9.5' && -s stats.npz ]]
+}
+
+@test "the examples of the manual work" {
+    example_inputs
+    run_examples EXAMPLES
+    gives '201\n30' splitred sum y.npy --every 1
+}
+
+@test "the manual's recipes for shards work, with each launcher played by a loop that sets its variables" {
+    example_inputs
+    mkdir bin
+    cat >bin/parallel <<'END'
+#!/bin/bash
+for i in "${@: -4}"; do
+    job=("${@:1:$#-5}")
+    "${job[@]//'{}'/$i}" || exit
+done
+END
+    cat >bin/launch <<'END'
+#!/bin/bash
+for ((i = 0; i < $2; i++)); do
+    if [[ $0 == */srun ]]; then
+        SLURM_PROCID=$i SLURM_NTASKS=$2 "${@:3}" || exit
+    else
+        OMPI_COMM_WORLD_RANK=$i OMPI_COMM_WORLD_SIZE=$2 "${@:3}" || exit
+    fi
+done
+END
+    chmod +x bin/*
+    ln -s launch bin/srun
+    ln -s launch bin/mpirun
+    PATH=$PWD/bin:$PATH run_examples SHARDS
+    for launcher in part rank task; do
+        gives "$(splitred mean,std big.npy)" splitred merge "$launcher"?.state
+    done
+}
