@@ -85,20 +85,23 @@ static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *
     return special;
 }
 
-/* Gives how many elements took part; if no op counts them, the most that can have. */
-static uint64_t scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
+/* How many elements took part; if no op counts them, the most that can have. */
+static uint64_t took_part(const sr_cell_form *form, const sr_cell *cell) {
+    return cell->elements - (form->skip_nan ? cell->nans : 0);
+}
+
+static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
     if (form->needs & SR_NEED_COUNT) {
         cell->nans = sr_scan_count(in, cell->elements);
         sr_scan_require(in, form->skip_nan || (cell->nans > 0) == (cell->flags == SR_SAW_NAN),
                         "a cell's count of NaNs is impossible");
     }
-    uint64_t count = cell->elements - (form->skip_nan ? cell->nans : 0);
+    uint64_t count = took_part(form, cell);
     if (form->needs & SR_NEED_CENSUS) {
         cell->infinities = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
         cell->nonzeros = sr_scan_count(in, count);
         sr_scan_require(in, cell->infinities <= cell->nonzeros, "a cell has more infinities than nonzeros");
     }
-    return count;
 }
 
 static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, const sr_exact *x) {
@@ -180,16 +183,21 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
     sr_cell_start(cell, SR_NEED_ALL);
     cell->elements = elements;
     unsigned special = scan_special(in, form, cell);
-    uint64_t count = scan_counts(in, form, cell);
+    scan_counts(in, form, cell);
+    uint64_t count = took_part(form, cell);
     for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
         if (has_sum(form, special, *k))
             scan_sum(in, form, *k, count, scanned);
     for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
         if (sr_needs_extreme(form->needs, *k))
             scan_extreme(in, form, *k, count, cell);
-    if (has_sum(form, special, SR_SUM) && has_sum(form, special, SR_SQUARES))
-        sr_scan_require(in, has_variance(scanned, count), "a variance would be negative");
     return !in->failed;
+}
+
+void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements) {
+    sr_scanned_cell scanned;
+    if (sr_scan_cell(in, form, elements, &scanned) && form->needs & SR_NEED_SUM && form->needs & SR_NEED_SQUARES)
+        sr_scan_require(in, has_variance(&scanned, took_part(form, &scanned.cell)), "a variance would be negative");
 }
 
 uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elements) {

@@ -34,6 +34,8 @@ typedef struct {
 /* Reads a cell of `elements` elements. It requires values that so many elements of the dtype could give, which keeps
  * every merge of such cells within the range of the arithmetic. */
 bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned);
+/* Reads past a cell, and also requires that its sums agree with each other, which takes longer. */
+void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements);
 
 /* The key of a group, as its element's bits; a text is left in the scanner. Then the elements of each of its cells. */
 uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elements);

@@ -84,7 +84,6 @@ bool sr_roster_fits(const sr_roster *roster, uint64_t more) {
 /* Every cell takes a byte or more, so the file's size bounds these loops. */
 static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_state_head *head) {
     static const char flaw[] = "its groups do not add up to its rows";
-    sr_scanned_cell scanned;
     sr_cell_form form = sr_cell_form_of(&job->request, head);
     sr_shape held = sr_held_shape(job, head);
     uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
@@ -96,7 +95,7 @@ static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_state_
         sr_scan_require(in, elements <= left, flaw);
         left -= elements;
         for (uint64_t i = 0; i < cells && !in->failed; i++)
-            sr_scan_cell(in, &form, elements, &scanned);
+            sr_check_cell(in, &form, elements);
     }
     sr_scan_require(in, left == 0 || cells == 0, flaw);
 }
