@@ -1,15 +1,26 @@
 #include "merge.h"
 
+#include "input/compression.h"
 #include "state/merge.h"
+
+static bool add_input(sr_roster *roster, const char *path, sr_error *error) {
+    sr_store store = {0};
+    sr_source *file = sr_store_keep(&store, sr_source_of_path(path, error), error);
+    size_t got;
+    const uint8_t *head = file ? sr_source_peek(file, 1, &got, error) : NULL;
+    /* A state is written uncompressed whatever its ending, so that ending must draw no notice. */
+    bool is_plain = head && (got == 0 || *head == (uint8_t)*SR_STATE_MAGIC);
+    sr_source *plain = is_plain ? file : head ? sr_decompressed(&store, file, SR_PACKED_AUTO, error) : NULL;
+    bool added = plain && sr_roster_add(roster, plain);
+    sr_store_free(&store);
+    return added;
+}
 
 bool run_merge(options *parsed, bool *non_finite, sr_error *error) {
     sr_roster roster = {.memory = sr_memory_limit(&parsed->schedule), .error = error};
     bool done = true, found = false;
-    for (size_t i = 0; done && i < parsed->inputs.path_count; i++) {
-        sr_source *source = sr_source_of_path(parsed->inputs.paths[i], error);
-        done = source && sr_roster_add(&roster, source);
-        sr_source_free(source);
-    }
+    for (size_t i = 0; done && i < parsed->inputs.path_count; i++)
+        done = add_input(&roster, parsed->inputs.paths[i], error);
     done = done && sr_merge(&roster, &parsed->request, &parsed->output, &found);
     *non_finite = found && parsed->request.check_finite;
     sr_roster_free(&roster);

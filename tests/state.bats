@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# The state format: its bytes, its golden files, and what is done with bad ones.
+
+load helpers
+
+OPS=sum,asum,sumsq,norm,mean,var,std,min,max,absmin,absmax,argmin,argmax,count,nans,infs,nonzero
+
+reader() {
+    "${PYTHON:-python3}" "$ROOT/tests/state/reader.py" "$1"
+}
+
+# forge CODE: runs Python with the functions of tests/state/forge.py.
+forge() {
+    PYTHONPATH=$ROOT/tests/state "${PYTHON:-python3}" -c "from forge import *
+$1"
+}
+
+@test "the golden states open" {
+    cd "$TESTDATA/states"
+    for state in *.state; do
+        splitred merge "$state" -H | diff "${state%.state}.txt" -
+    done
+    splitred merge middle.shard ends.shard | diff shards.txt -
+}
+
+@test "the writer reproduces the golden states" {
+    "$TESTDATA/states/generate"
+    diff -r -x generate "$TESTDATA/states" .
+}
+
+@test "a reader written from the manual gets the same results" {
+    for name in floats integers missing groups text-keys batch; do
+        reader "$TESTDATA/states/$name.state" | diff "$TESTDATA/states/$name.txt" -
+    done
+    reader "$TESTDATA/states/ends.shard" | cut -f 2- | diff <(sed 3,4d "$TESTDATA/states/shards.txt") -
+}
+
+@test "the manual's example is what is written" {
+    want=$(sed -n '/^89 53 52 44/,/^\.Ed/s/  .*//p' "$ROOT/man/splitred-state.5" | xargs)
+    [[ $(printf '1\n2.5\n' | splitred sum,argmax --partial | od -An -v -tx1 | xargs) == "$want" ]]
+}
+
+@test "the bytes do not follow the schedule, the storage order or the source" {
+    py "
+rng = np.random.default_rng(2)
+x = rng.normal(size=(300, 7, 5)) * 2.0 ** rng.integers(-600, 600, (300, 7, 5))
+x[:, 1] = rng.choice([0, -0., 1, np.inf, -np.inf, np.nan], (300, 5), p=[.4, .4, .194, .002, .002, .002])
+x.tofile('c.bin'); x.T.tofile('f.bin'); x.astype('>f8').tofile('big.bin')"
+    for job in "$OPS" "$OPS --axis 0" "sum,max --axis 0,1" "min --axis 2" "argmax --axis 0,2 --skip-nan"; do
+        read -r -a state <<<"splitred $job --partial --dtype f64"
+        "${state[@]}" --shape 300,7,5 --device cpu --runs 1 <c.bin >want
+        "${state[@]}" --shape 300,7,5 --runs 37 --chunk 4K <c.bin | cmp want -
+        "${state[@]}" --shape 300,7,5 --endian big --runs 5 <big.bin | cmp want -
+        "${state[@]}" --shape 300,7,5 --order F <f.bin | cmp want -
+        "${state[@]}" --shape -1,7,5 --chunk 8K < <(gzip <c.bin) | cmp want -
+        "${state[@]}" --shape 300,7,-1 --order F < <(cat f.bin) | cmp want -
+    done
+}
+
+@test "a sum of ordinary data takes a few bytes" {
+    py "np.save('x', np.random.default_rng(3).normal(size=(1000, 100)).astype('f4'))"
+    [[ $(splitred sum x.npy --axis 1 --partial | wc -c) -lt 9000 ]]
+}
+
+@test "any changed or lost byte is blamed on its own state" {
+    printf '1\n2.5\n' | splitred var,argmax --partial -o good.state
+    py "
+good = open('good.state', 'rb').read()
+for at in range(len(good)):
+    open(f'cut{at}.bad', 'wb').write(good[:at])
+    open(f'flip{at}.bad', 'wb').write(good[:at] + bytes([good[at] ^ 1 << at % 8]) + good[at + 1:])
+open('longer.bad', 'wb').write(good + b'\0')"
+    for bad in *.bad; do
+        status=0
+        splitred merge "$bad" good.state >>output 2>message || status=$?
+        [[ $status -eq 2 && $(<message) =~ ^"splitred: $bad: ".*(damaged|empty) ]]
+    done
+    [[ ! -s output ]]
+}
+
+@test "other files and newer versions are named" {
+    echo 1 >one.txt
+    forge "forge('new.state', 'sum', b'', version=2)"
+    refuses "one.txt: not a state" splitred merge one.txt
+    refuses "new.state: the state has format version 2" splitred merge new.state
+    refuses "absent.state: No such file" splitred merge absent.state
+    refuses "standard input: not a state" splitred merge < <(yes)
+}
+
+@test "values that no input gives are refused, whatever the checksum says" {
+    forge "
+forge('sound', 'var', b'\0\0' + exact(3) + exact(5))
+forge('variance.bad', 'var', b'\0\0' + exact(3) + exact(1, 2))
+forge('no-squares.bad', 'std', b'\0\0' + exact(1, -1074) + b'\0')
+forge('large.bad', 'sum', b'\0' + exact(1, 1025))
+forge('small.bad', 'dot', b'\0' + exact(1, -2149))
+forge('of-nothing.bad', 'sum', b'\0' + exact(1), shape=[0])
+forge('fraction.bad', 'sum', b'\0' + exact(1, -1), dtype='i32')
+forge('negative.bad', 'sumsq', b'\0' + exact(-1))
+forge('even.bad', 'sum', b'\0' + exact(2))
+forge('integer-nan.bad', 'sum', b'\x10', dtype='int8')
+forge('nans.bad', 'count', b'\x10\3')
+forge('extreme.bad', 'max', b'\0' + exact(1, 7), dtype='int8')
+forge('precise.bad', 'max', b'\0' + exact(2**24 + 1), dtype='f32')
+forge('index.bad', 'argmax', b'\0' + exact(1) + count(2))
+forge('cells.bad', 'sum', b'\0\0', shape=[1, 2**59])
+forge('size.bad', 'sum', b'\0\0', shape=[2**40, 2**40], reduced=3)
+forge('keys.bad', 'sum', b'\0\2\0\0', shape=[2**59], keys=text('i64') + count(2**59))
+forge('key.bad', 'sum', count(256) + b'\2\0\0', keys=text('uint8') + count(1))
+forge('groups.bad', 'sum', b'\0\1\0\0', keys=text('i64') + count(1))
+forge('shards.bad', 'sum', b'\0\0', shards=[2, 1, 1, 3])
+forge('ops.bad', 'sum,sum', b'\0\0')"
+    gives 0.25 splitred merge sound
+    for bad in *.bad; do
+        refuses "$bad: byte " splitred merge "$bad"
+    done
+}
+
+@test "sums at the limits merge, and joined arrays stay within them" {
+    forge "
+n, top = 2**59, 2**64 - 1
+forge('integers', 'sumsq,var', b'\0\0' + exact(top, 59) + exact(top * top, 59), dtype='u64', shape=[n])
+top = 2**53 - 1
+forge('floats', 'mean,std,sum', b'\0\0' + exact(-top, 971 + 59) + exact(top * top, 2 * 971 + 59), shape=[n])"
+    gives "$(py 'print((2**64 - 1)**2 << 60)')\t0" splitred merge integers integers
+    gives '-1.7976931348623157e+308\t0\t-inf' splitred merge floats floats
+    refuses "limit of 2^63 bytes" splitred merge floats floats floats
+}

@@ -1,0 +1,131 @@
+"""Prints the results of one state as `splitred merge -H` does, following splitred-state(5) and sharing no code."""
+
+from __future__ import annotations
+
+import io
+import math
+import sys
+import zlib
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+SUMS = {"sum": "sum mean var std", "asum": "asum", "sumsq": "sumsq norm var std", "dot": "dot"}
+EXTREMES = {"min": "min argmin", "max": "max argmax", "absmin": "absmin", "absmax": "absmax"}
+INFINITIES = [0.0, math.inf, -math.inf, math.nan]
+
+
+class State(io.BytesIO):
+    def count(self) -> int:
+        byte = self.read(1)[0]
+        return byte if byte < 128 else byte - 128 + 128 * self.count()
+
+    def signed(self) -> int:
+        count = self.count()
+        return -(count + 1) // 2 if count % 2 else count // 2
+
+    def text(self) -> str:
+        return self.read(self.count()).decode()
+
+    def exact(self) -> Fraction | float | None:
+        head = self.count()
+        if head <= 4:
+            return [0.0, -0.0, math.inf, -math.inf, None][head]
+        scale = Fraction(2) ** self.signed()
+        return scale * int.from_bytes(self.read(head // 2 - 2), "little") * (-1 if head % 2 else 1)
+
+
+def read_cell(state: State, ops: list[str], size: int, skips: bool) -> dict[str, Any]:
+    """The value of each op that a field gives directly."""
+
+    def needed(by: str) -> bool:
+        return any(op in ops for op in by.split())
+
+    flags = state.count()
+    cell: dict[str, Any] = {"nans": state.count() if needed("mean var std count nans") else 0}
+    cell["count"] = size - cell["nans"] * skips
+    if needed("infs nonzero"):
+        cell["infs"], cell["nonzero"] = state.count(), state.count()
+    for field in (field for field, by in SUMS.items() if needed(by)):
+        bits = flags >> 2 if field == "dot" else flags & 3
+        if flags == 16:
+            cell[field] = math.nan
+        elif bits:
+            cell[field] = INFINITIES[bits] if field in ("sum", "dot") else math.inf
+        else:
+            cell[field] = Fraction(state.exact() or 0)
+    for field in (field for field, by in EXTREMES.items() if needed(by)):
+        value = math.nan if flags == 16 else state.exact()
+        cell[field] = value if value is not None else 0.0 if field == "absmax" else math.nan
+        if "arg" + field in ops:
+            cell["arg" + field] = -1 if value is None else state.count()
+    return cell
+
+
+def root(x: Fraction | float) -> Fraction | float:
+    """Close enough to round as the root does: cut far below any double, and made odd if it is not exact."""
+    if isinstance(x, float):
+        return x
+    scaled = x * 4**1200
+    whole = math.isqrt(int(scaled))
+    return Fraction(2 * whole + (whole * whole != scaled), 2**1201)
+
+
+def result(cell: dict[str, Any], op: str) -> Any:
+    n = cell["count"]
+    if op == "mean":
+        return cell["sum"] / n if n else math.nan
+    if op == "var":
+        return cell["sumsq"] / n - (cell["sum"] / n) ** 2 if n and isinstance(cell["sum"], Fraction) else math.nan
+    if op in ("norm", "std"):
+        return root(result(cell, "sumsq" if op == "norm" else "var"))
+    return cell[op]
+
+
+def spell(value: Any, whole: bool) -> str:
+    if isinstance(value, int) or (whole and math.isfinite(value)):
+        return str(int(value))
+    try:
+        return repr(float(value)).removesuffix(".0")
+    except OverflowError:
+        return "inf" if value > 0 else "-inf"
+
+
+def array_lines(state: State, tag: int, ops: list[str], skips: bool, held: list[Fraction]) -> Iterator[str]:
+    label = state.text()
+    if tag == 2:
+        state.text()
+    dtype, y_dtype, _missing = state.text(), state.text(), state.exact()
+    shape = [state.count() for _ in range(state.count())]
+    if held:
+        shape[0] = sum(int(end * shape[0]) - int(first * shape[0]) for first, end in zip(held[::2], held[1::2]))
+    reduced, key_type = state.count(), state.text()
+    cells = math.prod(length for axis, length in enumerate(shape) if not reduced >> axis & 1)
+    size = math.prod(length for axis, length in enumerate(shape) if reduced >> axis & 1)
+    whole = [op not in ("norm", "mean", "var", "std") and "f" not in dtype + y_dtype * (op == "dot") for op in ops]
+    for _ in range(state.count() if key_type else 1):
+        start = [label]
+        if key_type:
+            key = state.text() if key_type == "text" else state.signed() if key_type[0] == "i" else state.count()
+            start, size = [label, str(key)], state.count()
+        for _ in range(cells):
+            cell = read_cell(state, ops, size, skips)
+            yield "\t".join(start + [spell(result(cell, op), is_whole) for op, is_whole in zip(ops, whole)])
+
+
+def main(path: str) -> None:
+    with open(path, "rb") as file:
+        data = file.read()
+    state = State(data[:-4])
+    assert state.read(12) == b"\x89SRD\r\n\x1a\n\x01\0\0\0"
+    assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
+    ops, options, shards = state.text().split(","), state.count(), state.count()
+    held = [Fraction(state.count(), shards) for _ in range(2 * state.count())]
+    while tag := state.count():
+        for line in array_lines(state, tag, ops, bool(options & 1), held):
+            print(line)
+    assert not state.read()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
