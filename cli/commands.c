@@ -54,7 +54,7 @@ static bool start_device(work *self) {
     self->device = open_device(parsed, &self->catalog, self->error);
     self->outcome.profile.phase[SR_STARTUP] = sr_seconds() - self->start;
     if (self->device && parsed->verbose) {
-        sr_say(SR_DETAIL, "device: %s, %s", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
+        sr_say(SR_DETAIL, "device: %s (%s)", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
         sr_say(SR_DETAIL, "CPU threads: %u (%s); memory: up to %s (%s)", sr_threads(),
                parsed->threads ? "as asked" : "all that this process may use",
                amount_of((double)sr_memory_limit(&parsed->schedule)).text,

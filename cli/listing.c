@@ -20,11 +20,26 @@ static const char *type_of(const sr_array *array) {
     return array->dtype && !array->labels ? sr_dtype_name(array->dtype) : "text";
 }
 
+/* A stream is counted as it goes by, so that none of it has to be kept. */
+static bool find_shape(sr_array *array, sr_shape *shape, sr_error *error) {
+    uint64_t size;
+    if (array->source && sr_shape_unknown_axis(&array->shape) >= 0)
+        return sr_source_measure(array->source, SR_UNKNOWN, &size, error) && sr_array_fit_to(array, size, shape, error);
+    bool known = sr_array_settle(array, error);
+    *shape = array->shape;
+    return known;
+}
+
 bool list_arrays(const options *parsed, const sr_catalog *catalog, sr_file *to, sr_error *error) {
-    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
-        if (!sr_array_settle(item->array, error) || (!parsed->output.no_name && !write_name(item->name, to, error)) ||
-            !sr_file_print(to, error, "%s\t%s\n", type_of(item->array), sr_shape_spell(&item->array->shape).text))
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+        sr_shape shape;
+        if (!find_shape(item->array, &shape, error) ||
+            (!parsed->output.no_name && !write_name(item->name, to, error)) ||
+            !sr_file_print(to, error, "%s\t%s\n", type_of(item->array), sr_shape_spell(&shape).text))
             return false;
+        if (item + 1 == catalog->items + catalog->count || item[1].array->source != item->array->source)
+            sr_source_rest(item->array->source);
+    }
     return true;
 }
 

@@ -146,7 +146,7 @@ static void print_repeats(const sr_profile *profile) {
 void print_summary(const timings *measured) {
     const sr_profile *profile = measured->profile;
     double bytes = (double)profile->input_bytes;
-    fprintf(stderr, "device: %s, %s\n", kind_of(measured), name_of(measured));
+    fprintf(stderr, "device: %s (%s)\n", kind_of(measured), name_of(measured));
     fprintf(stderr, "whole command: %s in %.3f ms, %s/s, %" PRIu64 " launch%s\n", amount_of(bytes).text,
             measured->wall_seconds * 1e3, amount_of(bytes / measured->wall_seconds).text, profile->launches,
             profile->launches == 1 ? "" : "es");

@@ -149,6 +149,22 @@ for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
 assert interrupt(signal.SIGHUP, signal.SIG_IGN) == 0 and open('out/y').read(2) == '0\n'"
 }
 
+@test "a draft that has to have a name is removed too" {
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer cannot run under strace"
+    strace -o /dev/null true || skip "strace does not work here"
+    keep_old
+    # Without /proc, a file with no name could never be given one.
+    local without_proc=(strace -o trace -e 'inject=?access,faccessat:error=ENOENT')
+    refuses 'line 2' "${without_proc[@]}" splitred sum --device cpu -o out/y --profile=out/p <<<$'1\n2x'
+    old_is_kept
+    run "${without_proc[@]}" -e inject=write:signal=TERM splitred sum --device cpu -o out/y <<<1
+    [[ $status -eq 143 ]]
+    grep -q 'out/.splitred-.*O_EXCL' trace
+    old_is_kept
+    "${without_proc[@]}" splitred sum --device cpu -o out/y <<<1
+    [[ $(ls -A out) == y && $(<out/y) == 1 ]]
+}
+
 @test "a file that shrinks while it is read is one line and status 2" {
     py "
 import os, subprocess

@@ -89,8 +89,17 @@ load helpers
 @test "info lists name, dtype and shape, also of a stream" {
     py "np.save('a', np.zeros((2, 3), 'i2')); np.save('b', 1.5)"
     gives 'a.npy\ti16\t2,3\nb.npy\tf64\t' splitred info a.npy b.npy
-    head -c 48 /dev/zero | gzip >x.gz
-    gives 'f32\t4,3' splitred info x.gz --dtype f32 --shape -1,3 --no-name
+    head -c 1200000 /dev/zero | gzip >x.gz
+    TMPDIR=absent gives 'f32\t100000,3' splitred info x.gz --dtype f32 --shape -1,3 --no-name
+    refuses x.gz splitred info x.gz --dtype f32 --shape -1,7
+    gives 'a\tf32\t150000\nb\ti32\t150000' splitred info --shape -1 --strides 8 \
+        -l '{"arrays": [{"name": "a", "dtype": "f32"}, {"name": "b", "dtype": "i32", "offset": 4}]}' < <(cat x.gz)
+}
+
+@test "info keeps few files open" {
+    head -c 8 /dev/zero | gzip >x.gz
+    for i in {1..60}; do ln x.gz "$i.gz"; done
+    gives 61 bash -o pipefail -c 'ulimit -n 30 && splitred info --dtype f32 ./*.gz | wc -l'
 }
 
 @test "plan takes a reduction's options, and needs no input for a whole shape" {

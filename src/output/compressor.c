@@ -38,6 +38,7 @@ static uInt piece_size(const sr_compressor *self, uint64_t index) {
     return (uInt)sr_min(PIECE, self->plain.size - index * PIECE);
 }
 
+/* On the digits of random doubles, zlib's default level took 6 times as long as its fastest, and saved 6%. */
 static void pack_piece(void *context, uint64_t index) {
     sr_compressor *self = context;
     z_stream stream = {.next_in = (Bytef *)self->plain.data + index * PIECE,
@@ -45,8 +46,7 @@ static void pack_piece(void *context, uint64_t index) {
                        .next_out = (Bytef *)self->packed.data + index * PACKED_PIECE,
                        .avail_out = PACKED_PIECE};
     self->piece[index] = (packed_piece){0, crc32(0, stream.next_in, stream.avail_in)};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
-        Z_OK)
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return;
     if (deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0)
         self->piece[index].size = stream.total_out;
