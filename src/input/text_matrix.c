@@ -100,7 +100,7 @@ static bool parse_numbers(const void *context, sr_piece *piece) {
     const matrix *self = context;
     /* Room for a number in every two bytes, which is the most that plain rows have. It is touched only as it fills. */
     size_t bytes = piece->cursor.at < piece->limit ? (size_t)(piece->limit - piece->cursor.at) : 0;
-    if (!sr_bytes_reserve(&piece->words, sr_min(4 * bytes, 4 << 20), &piece->error))
+    if (!sr_bytes_reserve(&piece->words, 4 * bytes, &piece->error))
         return false;
     do
         read_plain(piece, self->dtype);

@@ -18,6 +18,7 @@ typedef struct {
     sr_bytes text;
     size_t used; /* bytes of `text` that were accepted */
     bool ended, finished;
+    bool stuck; /* the last batch was all within quotes, so cutting the next would be in vain */
     unsigned marks;
     sr_sighting doubtful[SR_MARKS];
     size_t room, count, next; /* pieces: allocated, in this batch, and handed out */
@@ -118,6 +119,8 @@ static void parse_piece(void *context, uint64_t index) {
     sr_piece *piece = &self->pieces[index];
     piece->cursor = (sr_cursor){piece->cursor.at, piece->cursor.end, .line = 1, .separator = self->dialect.separator};
     piece->row_line = 1;
+    if (piece->words.capacity > 2 * PIECE_BYTES * sizeof(uint64_t)) /* left by a long line */
+        sr_bytes_free(&piece->words);
     piece->words.size = piece->whole = piece->marks = 0;
     piece->doubtful[SR_MARK_POINT].line = piece->doubtful[SR_MARK_COMMA].line = 0;
     piece->failed = false;
@@ -161,6 +164,8 @@ static bool read_batch(scanner *self, sr_error *error) {
     sr_bytes *text = &self->text;
     size_t kept = text->size - self->used, got;
     size_t size = sr_min(sr_max(2 * kept, self->room * PIECE_BYTES), SR_LONGEST_LINE + 2);
+    if (self->from->size < self->offset + size - kept) /* one byte more than is left shows the end */
+        size = kept + (self->from->size - self->offset) + 1;
     if (kept)
         memmove(text->data, (char *)text->data + self->used, kept);
     if (!sr_bytes_reserve(text, size + 1 + SR_TEXT_PADDING, error) ||
@@ -184,7 +189,7 @@ static void cut_batch(scanner *self) {
         sr_piece *piece = &self->pieces[self->count];
         piece->cursor = (sr_cursor){.at = at, .end = end};
         sr_cursor cut = piece->cursor;
-        cut.at = self->count + 1 == self->room || end - at <= PIECE_BYTES ? end - 1 : at + PIECE_BYTES;
+        cut.at = self->stuck || self->count + 1 == self->room || end - at <= PIECE_BYTES ? end - 1 : at + PIECE_BYTES;
         sr_skip_line(&cut);
         at = piece->limit = cut.at;
     }
@@ -211,6 +216,7 @@ static bool parse_batch(scanner *self, sr_error *error) {
         self->count = open ? i + 1 : self->count;
     }
     self->used = (size_t)(at - (const char *)self->text.data);
+    self->stuck = open && self->used == 0;
     if (open && (self->ended || self->text.size - self->used > SR_LONGEST_LINE))
         return SR_FAIL(error, "%s: line %" PRIu64 ": a quote in this row is %s; close it", self->from->name,
                        self->lines + 1, self->ended ? "never closed" : "still open at the limit of 64 MiB for a line");

@@ -39,13 +39,38 @@ static bool read_key(sr_piece *piece, sr_field field, uint64_t *word) {
     return read;
 }
 
+static void count_value(const sr_piece *piece, sr_field_kind kind, uint64_t whole, tally *seen) {
+    seen->kinds |= seen->latest;
+    seen->latest = kind;
+    seen->latest_line = piece->row_line;
+    seen->whole = sr_min(seen->whole + whole, SR_PAST_EXACT);
+}
+
+/* The usual case in one pass: a plain f64, and right after it a separator or a line end. Beside semicolons, a decimal
+ * point has to be noted, so it is not plain. */
+static bool take_plain(sr_piece *piece, uint64_t *word, tally *seen) {
+    sr_cursor *cursor = &piece->cursor;
+    uint64_t whole;
+    const char *end = sr_read_plain(cursor->at, SR_F64, word, &whole);
+    if (!end || (cursor->separator == ';' && !whole))
+        return false;
+    if (sr_is_line_end(*end)) {
+        cursor->at = sr_past_line_end(end, cursor->end);
+        cursor->line++;
+        cursor->in_row = false;
+    } else if (*end == cursor->separator && *end != SR_BLANKS) {
+        cursor->at = end + 1;
+    } else {
+        return false;
+    }
+    count_value(piece, SR_FIELD_NUMBER, whole, seen);
+    return true;
+}
+
 static uint64_t read_value(sr_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
-    seen->kinds |= seen->latest;
-    seen->latest = value.kind;
-    seen->latest_line = piece->row_line;
-    seen->whole = sr_min(seen->whole + value.whole, SR_PAST_EXACT);
+    count_value(piece, value.kind, value.whole, seen);
     if (!value.fits && !seen->first[sort].line) {
         seen->first[sort].line = piece->row_line;
         seen->first[sort].kind = value.kind;
@@ -61,8 +86,12 @@ static bool read_row(const sr_text_table *table, sr_piece *piece) {
     size_t count = 0;
     bool stray = false;
     piece->failed = !words;
-    for (sr_field field; !piece->failed && sr_next_field(&piece->cursor, &field); count++) {
+    for (sr_field field; !piece->failed && piece->cursor.in_row; count++) {
         const sr_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
+        if (column && column->dtype == SR_F64 && take_plain(piece, &words[column->slot], &space->tallies[column->slot]))
+            continue;
+        if (!sr_next_field(&piece->cursor, &field))
+            break;
         if (!column)
             stray |= field.text < field.end;
         else if (column->is_key)
