@@ -4,7 +4,7 @@ SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?
 # Code for the GPU is read through the emulator's header, and needs cuda.h.
 NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu)
 TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-out $(NEEDS_CUDA_H),\
-	$(filter-out %.S,$(SOURCES)) src/gpu/absent.c $(wildcard cli/*.c tests/*/*.c))))
+	$(filter-out %.S,$(SOURCES)) src/gpu/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
 
 .PHONY: lint lint-format lint-shell lint-python lint-man lint-bench $(TIDY)

@@ -1,12 +1,14 @@
 # TESTS picks Bats files, as in `make test TESTS=tests/ops.bats`.
 TESTS ?= $(wildcard tests/*.bats)
 PYTHON ?= $(or $(shell tests/find-python),python3)
-UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
 TEST_PROGRAMS := $(BUILD)/splitred $(UNITS) $(if $(HAVE_CUDA_H),emulator)
 RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 
 .PHONY: test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
 test-programs: $(TEST_PROGRAMS)
+
+$(BUILD)/tests/unit/proofs_test.o tidy/tests/unit/proofs_test.cpp: FILE_FLAGS = -Itests/emulator -Ikernels
 
 # MPFR is linked in, so that the programs also run on a machine that did not build them.
 $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
