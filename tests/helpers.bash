@@ -48,3 +48,27 @@ fails() {
 refuses() {
     fails 2 "$@"
 }
+
+# npy FILE EXPRESSION...: saves each NumPy expression in the file before it.
+npy() {
+    local code=
+    while (($#)); do
+        code+="np.save('$1', $2)"$'\n'
+        shift 2
+    done
+    py "$code"
+}
+
+# profile_has EXPRESSION: it is true of profile.json, which it sees as p, and of its runs' args, as runs.
+profile_has() {
+    py "import json
+p = json.load(open('profile.json'))
+runs = [event['args'] for event in p['traceEvents'] if event.get('cat') == 'run']
+assert $1, {**p, 'traceEvents': runs[:20]}"
+}
+
+# Puts the program that uses the emulated driver first on PATH, or skips the test.
+use_emulator() {
+    [[ -x $BUILD/emulator/splitred ]] || skip "the emulator needs cuda.h"
+    PATH=$BUILD/emulator:$PATH
+}

@@ -1,4 +1,7 @@
 // The GPU's proofs, on the emulator's directed rounding.
+#include <limits>
+#include <vector>
+
 #include "proofs.cuh"
 #include "unit.h"
 
@@ -17,55 +20,89 @@ void test_directed() {
     }
 }
 
-// Whether the proof holds. If it does, its terms must be the exact sum.
-template <class Value, int N>
-bool proves(const Value (&x)[N], const Value (*y)[N] = nullptr) {
-    sr_terms terms;
-    if (!(y ? prove_products(x, *y, terms) : prove_sum(x, terms)))
-        return false;
+// Whether the sum has no doubt. Its terms must then be exact, and a finite ball must hold the true sum in any case.
+template <int Levels>
+bool is_sure(const Sum<Levels> &sum, const mpfr_t truth) {
     EXACT(rest);
-    mpfr_set_zero(rest, 1);
-    for (int j = 0; j < N; j++)
-        exact_add_product(rest, x[j], y ? (*y)[j] : 1);
-    for (double term : terms.term)
-        exact_add_product(rest, term, -1);
+    sr_ball ball = sum.ball();
+    if (sr_is_finite(ball.high) && sr_is_finite(ball.low) && sr_is_finite(ball.radius)) {
+        mpfr_sub_d(rest, truth, ball.high, MPFR_RNDN);
+        mpfr_sub_d(rest, rest, ball.low, MPFR_RNDN);
+        CHECK(fabs(mpfr_get_d(rest, MPFR_RNDA)) <= 2 * ball.radius);
+    }
+    if (sum.doubt() != 0)
+        return false;
+    mpfr_set(rest, truth, MPFR_RNDN);
+    sum.for_terms([&](double term) { exact_add_product(rest, term, -1); });
     CHECK(mpfr_zero_p(rest));
     return true;
 }
 
-template <class Value, int N>
-void check_batches(int bits, int most_top) {
-    int proven = 0, trials = 20000;
-    for (int i = 0; i < trials; i++) {
-        Value x[N], y[N];
-        int top = random_edge() % most_top, y_top = random_edge() % most_top, spread = random_between(0, 110);
-        for (int j = 0; j < N; j++) {
-            x[j] = (Value)random_double(bits, top - random_between(0, spread));
-            y[j] = (Value)random_double(bits, y_top);
-        }
-        proven += proves(x, i % 2 ? &y : nullptr);
+// Of the sum of x, or with y of the products.
+template <int Levels, class Value = double>
+bool proves(const std::vector<Value> &x, const std::vector<Value> &y = {}) {
+    Sum<Levels> sum;
+    EXACT(truth);
+    mpfr_set_zero(truth, 1);
+    for (size_t j = 0; j < x.size(); j++) {
+        if (y.empty())
+            sum.add(x[j]);
+        else if constexpr (Levels > 1)
+            add_product(sum, x[j], y[j]);
+        exact_add_product(truth, x[j], y.empty() ? 1 : y[j]);
     }
-    CHECK(proven > trials / 10 && proven < trials - trials / 10);
+    return is_sure(sum, truth);
+}
+
+template <int Levels, class Value>
+void check_batches(bool products) {
+    using Limits = std::numeric_limits<Value>;
+    int proven = 0, trials = 4000;
+    for (int i = 0; i < trials; i++) {
+        std::vector<Value> x, y;
+        int top = random_edge() % (Limits::max_exponent + 1), y_top = random_edge() % (Limits::max_exponent + 1);
+        for (int spread = random_between(0, 70 * Levels); x.size() < 16;) {
+            x.push_back((Value)random_double(Limits::digits, top - random_between(0, spread)));
+            if (products)
+                y.push_back((Value)random_double(Limits::digits, y_top));
+        }
+        proven += proves<Levels>(x, y);
+    }
+    CHECK(proven > trials / 20 && proven < trials - trials / 20);
 }
 
 void test_sound() {
-    check_batches<float, 16>(24, 129);
-    check_batches<double, 8>(53, 1025);
+    check_batches<1, float>(false);
+    check_batches<2, float>(false);
+    check_batches<2, double>(false);
+    check_batches<3, double>(false);
+    check_batches<2, float>(true);
+    check_batches<3, float>(true);
+    check_batches<3, double>(true);
+    check_batches<4, double>(true);
+}
+
+template <int Levels>
+void check_bounds() {
+    std::vector<double> rungs;
+    for (int level = Levels - 1; level >= 0; level--)
+        rungs.push_back(ldexp(1, 60 * level));
+    rungs.push_back(0x1p-52);
+    CHECK(proves<Levels>(rungs));
+    rungs.back() /= 2;
+    CHECK(!proves<Levels>(rungs));
+    CHECK(proves<Levels>({DBL_MAX}) && !proves<Levels>({DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX}));
+    for (double special : {SR_INFINITY, -SR_INFINITY, SR_NAN})
+        CHECK(!proves<Levels>({1, special}));
 }
 
 void test_bounds() {
-    CHECK(proves<float>({0x1p60F, 1, 0x1p-52F}) && !proves<float>({0x1p60F, 1, 0x1p-53F}));
-    CHECK(proves<double>({0x1p60, 1, 0x1p-52}) && !proves<double>({0x1p60, 1, 0x1p-53}));
-    CHECK(proves<double>({nextafter(SR_LARGEST_ADDEND, 0), 0}) && !proves<double>({SR_LARGEST_ADDEND, 0}));
-    CHECK(!proves<double>({DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX}));
-    for (float special : {INFINITY, -INFINITY, NAN})
-        CHECK(!proves<float>({1, special}) && !proves<double>({1, special}));
-    for (double bound : {SR_LARGEST_ADDEND, SR_SMALLEST_PRODUCT}) {
-        const double past[] = {sqrt(bound), 0}, inside[] = {nextafter(past[0], 1), 0};
-        CHECK(proves(inside, &inside) && !proves(past, &past));
-    }
-    const double vanishing[] = {1, 0x1p-600};
-    CHECK(!proves(vanishing, &vanishing));
+    check_bounds<1>();
+    check_bounds<2>();
+    check_bounds<3>();
+    double past = sqrt(SR_SMALLEST_PRODUCT), inside = nextafter(past, 1);
+    CHECK(proves<3>({inside}, {inside}) && !proves<3>({past}, {past}));
+    CHECK(!proves<3>({1, 0x1p-600}, {1, 0x1p-600}) && !proves<3>({0x1p512}, {0x1p512}));
 }
 
 } // namespace

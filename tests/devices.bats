@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Choosing a device, and what happens when it is absent or fails. The faults come from the emulated driver.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
+
+load helpers
+
+start_emulator() {
+    use_emulator
+    unset SPLITRED_DEVICE
+    export EMULATOR_LOG=$PWD/log
+    npy x.npy 'np.ones(2048)'
+    mkdir out
+    echo old >out/result
+}
+
+old_result_stays() {
+    gives old cat out/result
+    gives result ls -A out
+}
+
+@test "a device that is not there is status 3, and an unknown one status 2" {
+    npy x.npy '[1.0]'
+    fails 3 'gpu:999' splitred sum x.npy --device gpu:999
+    SPLITRED_DEVICE=gpu:999 fails 3 'gpu:999' splitred sum x.npy
+    SPLITRED_DEVICE=gpu:999 gives 1 splitred sum x.npy --device cpu
+    refuses 'tpu' splitred sum x.npy --device tpu
+    SPLITRED_ISA=mmx refuses 'SPLITRED_ISA' splitred sum x.npy --device cpu
+}
+
+@test "without a driver that loads, gpu fails and auto uses the CPU" {
+    npy x.npy '[1.0]'
+    echo broken >libcuda.so.1
+    [[ $SPLITRED_DEVICE == cpu ]] || skip "the suite's own driver would be found first"
+    export LD_LIBRARY_PATH=$PWD
+    fails 3 'gpu:0' splitred sum x.npy --device gpu
+    gives 1 splitred sum x.npy --device auto --profile=profile.json
+    profile_has "p['device'] == 'cpu'"
+}
+
+@test "auto starts the driver for --profile, --runs and --repeat, but not for a small job" {
+    start_emulator
+    gives 2048 splitred sum x.npy
+    [[ ! -e log ]]
+    for option in --profile=profile.json --runs=2 --repeat=2; do
+        gives 2048 splitred sum x.npy $option
+        grep -q launched log
+        rm log
+    done
+    profile_has "p['device'] == 'gpu' and p['device_name'] == 'Emulator'"
+}
+
+@test "when the card cannot start, auto carries on with the CPU and gpu does not" {
+    start_emulator
+    for call in cuInit:1:100 cuDevicePrimaryCtxRetain:1:2 cuStreamCreate:2 cuModuleLoadData:1:209; do
+        export EMULATOR_FAIL=$call
+        gives 2048 splitred sum x.npy --profile=profile.json
+        profile_has "p['device'] == 'cpu'"
+        fails 3 'gpu:0' splitred sum x.npy --device gpu -o out/result
+    done
+    fails 3 'CUDA_ARCH' splitred sum x.npy --device gpu
+    old_result_stays
+}
+
+@test "a card that is out of memory is status 3, with a cure" {
+    start_emulator
+    EMULATOR_FAIL=cuMemAlloc:1:2 fails 3 'out of memory' splitred sum x.npy --device gpu -o out/result
+    EMULATOR_FAIL=cuMemHostAlloc:1:2 fails 3 '--chunk' splitred sum x.npy --device gpu -o out/result
+    old_result_stays
+}
+
+@test "an input larger than the card's memory passes through it" {
+    start_emulator
+    npy large.npy 'np.ones(6 << 20, "f4")'
+    EMULATOR_MEMORY=$((16 << 20)) gives $((6 << 20)) splitred sum large.npy --device gpu
+}
+
+@test "a failure of any call, early or late, keeps the old output and leaves no litter" {
+    start_emulator
+    npy keys.npy 'np.arange(2048) // 100'
+    for cut in --axis=0 --keys=keys.npy --group=keys.npy; do
+        for call in cu{MemAlloc,MemcpyHtoDAsync,MemcpyDtoHAsync,MemsetD8Async,ModuleGetFunction,LaunchKernel} \
+            cu{StreamWaitEvent,StreamSynchronize,EventRecord,EventElapsedTime}; do
+            for use in 1 3; do
+                EMULATOR_FAIL=$call:$use:700 fails 3 'CUDA error 700' \
+                    splitred sum x.npy $cut --chunk 4K --device gpu -o out/result
+            done
+        done
+    done
+    old_result_stays
+}
+
+@test "runs may far outnumber what the card holds, in any order of arrival" {
+    start_emulator
+    npy x.npy 'np.ones((1024, 2))'
+    for seed in 1 2 3; do
+        EMULATOR_SEED=$seed gives '1024\n1024' splitred sum x.npy --axis 0 --runs 1024 --device gpu
+    done
+    grep -q 'launched .* 1024$' log
+}

@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# How the engine reduces many arrays in one command.
+
+load helpers
+
+@test "arrays of any dtype and length are reduced apart, in order" {
+    npy a.npy 'np.float32([1, 2])' b.npy 'np.int8([100] * 3)' c.npy 'np.zeros(0)' d.npy 'np.float32([[4], [5]])'
+    gives 'a.npy\t3\t1\nb.npy\t300\t0\nc.npy\t0\t-1\nd.npy\t9\t1' splitred sum,argmax {a,b,c,d}.npy
+}
+
+@test "10,000 files share a handful of launches and a few descriptors" {
+    py "np.save('first', np.ones(100, 'f4'))
+start = open('first.npy', 'rb').read()[:-4]
+for i in range(10000):
+    with open(f'{i:04}.npy', 'wb') as file:
+        file.write(start + np.float32(i).tobytes())"
+    (ulimit -n 100 && splitred sum ????.npy --no-name --profile=profile.json) | cmp - <(seq 99 10098)
+    profile_has "p['launches'] <= 5"
+}
+
+@test "a long array between short ones carries over chunks" {
+    npy short.npy '[1.0, 2]' long.npy 'np.arange(5000.0)'
+    gives '3\n12497500\n3\n12497500' splitred sum short.npy long.npy short.npy long.npy --no-name --chunk 4K
+}
+
+@test "--concat joins along axis 0, and indices run on" {
+    npy a.npy '[[1.0, 9]]' b.npy '[[2.0, 3], [7, 1]]' wide.npy '[[1.0, 2, 3]]' f32.npy 'np.float32([[1, 2]])'
+    gives '10\t2\n13\t0' splitred sum,argmax a.npy b.npy --concat --axis 0
+    gives '10\n5\n8' splitred sum a.npy b.npy --concat --axis 1
+    refuses 'wide.npy' splitred sum a.npy wide.npy --concat
+    refuses 'f32.npy' splitred sum a.npy f32.npy --concat
+}
+
+@test "--total makes one exact cell, of floats if any array holds them" {
+    npy i.npy '[2**53 + 1, 0]' u.npy 'np.uint8([[2]])' f.npy 'np.float16([0.5, -1])' back.npy '[-2.0**53]'
+    gives '9007199254740995\t3' splitred sum,count i.npy u.npy --total
+    gives '2.5\t5' splitred sum,argmin i.npy u.npy f.npy back.npy --total
+}

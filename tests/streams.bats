@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Input that passes in chunks, within a cap on memory.
+
+load helpers
+
+piped() {
+    splitred "${@:2}" < <(cat "$1")
+}
+
+@test "a stream of unknown length may end before, on or after a chunk boundary" {
+    py "for n in 511, 512, 513, 1024:
+    np.arange(1.0, n + 1).tofile(f'{n}.bin')"
+    for n in 511 512 513 1024; do
+        gives "$((n * (n + 1) / 2))\t$((n - 1))" piped $n.bin sum,argmax --dtype f64 --chunk 4K
+        gives "$(seq $n)" piped $n.bin sum --dtype f64 --chunk 4K --shape -1,1 --axis 1
+    done
+}
+
+@test "cells of a stream close when it ends on a chunk boundary" {
+    py "np.ones(1024).tofile('x.bin')"
+    local stream=(piped x.bin sum --dtype f64 --chunk 4K)
+    gives '512\n512' "${stream[@]}" --shape -1,2 --axis 0
+    gives '512\n512' "${stream[@]}" --shape 2,-1 --order F --axis 1
+    gives '512\n512' "${stream[@]}" --shape -1,512 --axis 1
+    gives '512\n512' "${stream[@]}" --every 512
+    gives '1000\n24' "${stream[@]}" --every 1000
+    gives '1024\n0' "${stream[@]}" -l '{"offsets": [0, 1024, 1024]}'
+    gives '1\t0\t1024' piped x.bin rle --dtype f64 --chunk 4K
+}
+
+@test "a row may be longer than a chunk" {
+    py "np.arange(3000.0).tofile('x.bin')"
+    gives '499500\n1499500\n2499500' piped x.bin sum --dtype f64 --chunk 4K --shape -1,1000 --axis 1
+    gives "$(seq 3000 3 5997)" piped x.bin sum --dtype f64 --chunk 4K --shape -1,1000 --axis 0
+}
+
+@test "a stream that ends within a row is refused" {
+    head -c 4104 /dev/zero >x.bin
+    refuses '' piped x.bin sum --dtype f64 --chunk 4K --shape -1,2
+    refuses '' piped x.bin sum --dtype f64 --chunk 4K --shape 514
+}
+
+@test "results of a Fortran-order stream come out in C order" {
+    py "x = np.arange(24000.0).reshape(40, 3, 200)
+x.T.tofile('x.bin')
+np.savetxt('want', x.sum(1).ravel(), '%d')"
+    piped x.bin sum --dtype f64 --order F --shape 40,3,-1 --axis 1 --chunk 4K --memory 64K | cmp - want
+}
+
+@test "only open cells count against --memory" {
+    npy x.npy 'np.ones((2, 100000), "f4")' y.npy 'np.ones((100000, 2), "f4")' keys.npy 'np.arange(100000)'
+    refuses '--memory' splitred sum x.npy --axis 0 --memory 1M
+    refuses '--memory' splitred sum y.npy --group keys.npy --memory 1M
+    splitred sum y.npy --axis 1 --memory 1M >sums.txt
+    gives '100000\t2\t2' splitred count,min,max sums.txt --device cpu
+}
+
+@test "cells of a wide range make the pool grow, and stay exact over chunks" {
+    py "rungs = 2.0 ** np.arange(900, -900, -200)[:, None] * np.ones(300)
+np.save('x', np.r_[rungs, [np.arange(300.0)], -rungs])"
+    gives "$(seq 0 299)" splitred sum x.npy --axis 0 --runs 9 --repeat 2
+    gives "$(seq 0 299)" splitred sum x.npy --axis 0 --chunk 8K
+}
+
+@test "resident memory does not follow the length of a pipe" {
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer takes memory of its own"
+    py "import resource, subprocess
+command = 'head -c 512M /dev/zero | splitred count --dtype f64 --device cpu'
+assert int(subprocess.check_output(command, shell=True)) == 2**26
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 128 * 1024"
+}
