@@ -85,6 +85,20 @@ notes() {
     gives '1\t0\nx\t1\ny\t0' splitred nans --group :1 t.csv
 }
 
+@test "prose above one column is refused with the lines to skip, and no notice" {
+    put 'A long story\nData:\n2 sets\n\n---\n1\n2\n'
+    refuses 'pass --skip-lines 5' splitred sum t.csv
+    put 'Title\na,b\n1,2\n3,x\n'
+    refuses 'line 4' splitred sum t.csv
+}
+
+@test "numbers are not picked out of text fields" {
+    put 'name,address\nAda,5 Main St\nBo,Flat 7 north\n'
+    refuses 'no array of numbers' splitred sum -q t.csv
+    put 'site,Delta 15 N\n'
+    refuses 'no array of numbers' splitred sum -q t.csv
+}
+
 @test "what stands in for a value makes no header" {
     for word in - '?' "\$5" None '#REF!'; do
         put "$word,1\n2,3\n"

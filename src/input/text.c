@@ -8,7 +8,7 @@ typedef struct {
     sr_source *text;
     const sr_text_request *request;
     sr_store *store;
-    sr_bytes header; /* the names, each terminated */
+    sr_findings found;
     sr_text_table table;
 } reading;
 
@@ -60,7 +60,7 @@ static bool read_matrix(const reading *self, sr_error *error) {
 }
 
 /* A column with no name goes by its number, and one whose name is taken gets its number after that. */
-static bool name_column(const reading *self, size_t index, const char *given, sr_labels *taken, sr_error *error) {
+static bool name_column(reading *self, size_t index, const char *given, sr_labels *taken, sr_error *error) {
     char **name = &self->table.columns[index].name;
     *name = *given ? sr_format(error, "%s", given) : sr_format(error, "%zu", index + 1);
     uint32_t number;
@@ -68,11 +68,14 @@ static bool name_column(const reading *self, size_t index, const char *given, sr
         if (number == index)
             return true;
         char *longer = sr_format(error, "%s.%zu", *name, index + 1);
-        if (longer && *given)
-            sr_say(SR_NOTICE, "%s: the name of column %zu is taken; it goes by '%s'", self->text->name, index + 1,
-                   sr_field_excerpt((sr_field){longer, longer + strlen(longer), false}).text);
         free(*name);
         *name = longer;
+        if (longer && *given &&
+            !sr_add_notice(&self->found,
+                           sr_format(error, "%s: the name of column %zu is taken; it goes by '%s'", self->text->name,
+                                     index + 1, sr_name_excerpt(longer).text),
+                           error))
+            return false;
     }
     return false;
 }
@@ -81,12 +84,12 @@ static bool name_column(const reading *self, size_t index, const char *given, sr
 static bool is_list_of_keys(const reading *self) {
     const sr_text_request *request = self->request;
     return request->whole == SR_COLUMN_KEYS && !request->by_column && self->table.dialect.end == 1 &&
-           self->header.size == 0;
+           self->found.names.size == 0;
 }
 
 static bool choose_columns(reading *self, sr_error *error) {
     const sr_text_request *request = self->request;
-    const char *given = self->header.size ? self->header.data : "";
+    const char *given = self->found.names.size ? self->found.names.data : "";
     sr_labels taken = {0};
     size_t index = 0;
     for (; index < self->table.dialect.end && name_column(self, index, given, &taken, error); index++) {
@@ -97,7 +100,7 @@ static bool choose_columns(reading *self, sr_error *error) {
         column->watch = is_watched(request, use);
         column->is_values = use == SR_COLUMN_VALUES;
         column->is_named = *given;
-        given += self->header.size ? strlen(given) + 1 : 0;
+        given += self->found.names.size ? strlen(given) + 1 : 0;
     }
     sr_labels_free(&taken);
     return index == self->table.dialect.end;
@@ -112,7 +115,7 @@ static bool is_text(const reading *self, const sr_column *column, bool any_numbe
 
 static bool add_column(const reading *self, const sr_column *column, bool any_numbers, sr_error *error) {
     const sr_text_table *table = &self->table;
-    if (self->header.size && !column->is_named && column->is_values && column->kinds == SR_FIELD_EMPTY)
+    if (self->found.names.size && !column->is_named && column->is_values && column->kinds == SR_FIELD_EMPTY)
         return true; /* a margin, or trailing separators */
     sr_array *array = new_array(self, is_list_of_keys(self) ? NULL : column->name, error);
     if (!array)
@@ -124,6 +127,8 @@ static bool add_column(const reading *self, const sr_column *column, bool any_nu
         return true;
     if (column->misfit.line)
         return sr_column_misfit(table, column, &column->misfit, error);
+    if (column->watch)
+        sr_warn_of_rounding(column->whole, table->file);
     array->dtype = column->dtype;
     array->labels = column->is_key ? table->labels : NULL;
     if (column->is_values)
@@ -167,9 +172,12 @@ bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arr
     sr_store store = {*arrays, *sources};
     reading self = {.request = request, .store = &store};
     self.text = sr_text_decoded(text, request->inputs->skip_lines, &store, error);
-    bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.header, error) &&
+    bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.found, error) &&
                 (self.table.dialect.is_table ? read_table(&self, error) : read_matrix(&self, error));
-    sr_bytes_free(&self.header);
+    for (size_t at = 0; read && at < self.found.notices.size; at += strlen((char *)self.found.notices.data + at) + 1)
+        sr_say(SR_NOTICE, "%s", (char *)self.found.notices.data + at);
+    sr_bytes_free(&self.found.names);
+    sr_bytes_free(&self.found.notices);
     *arrays = store.arrays;
     *sources = store.sources;
     return read;

@@ -17,9 +17,16 @@ typedef struct {
     uint64_t offset, line; /* where the data starts */
 } sr_dialect;
 
-/* Sets `names` to the header's fields, each terminated: `end` of them, or none. */
-bool sr_find_dialect(sr_source *text, const sr_text_request *request, sr_dialect *dialect, sr_bytes *names,
+/* Lists of terminated strings. Starts zeroed. */
+typedef struct {
+    sr_bytes names;   /* the header's fields: `end` of them, or none */
+    sr_bytes notices; /* of what was guessed; they would only clutter an error, so they wait */
+} sr_findings;
+
+bool sr_find_dialect(sr_source *text, const sr_text_request *request, sr_dialect *dialect, sr_findings *findings,
                      sr_error *error);
+/* Takes a new string, or NULL after a failure. */
+bool sr_add_notice(sr_findings *findings, char *notice, sr_error *error);
 
 /* Whether it holds a byte that no text does. */
 bool sr_is_binary(const char *bytes, size_t size);

@@ -129,3 +129,7 @@ sr_excerpt sr_field_excerpt(sr_field field) {
         excerpt.text[i] = (char)((uint8_t)field.text[i] < ' ' || field.text[i] == 0x7f ? '?' : field.text[i]);
     return excerpt;
 }
+
+sr_excerpt sr_name_excerpt(const char *name) {
+    return sr_field_excerpt((sr_field){name, name + strlen(name), false});
+}

@@ -60,5 +60,6 @@ typedef struct {
     char text[48];
 } sr_excerpt;
 sr_excerpt sr_field_excerpt(sr_field field);
+sr_excerpt sr_name_excerpt(const char *name);
 
 #endif

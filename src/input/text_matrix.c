@@ -122,8 +122,7 @@ static bool accept_numbers(void *context, sr_piece *piece, uint64_t before, sr_e
     (void)before;
     if (piece->failed)
         return true;
-    if (self->watch)
-        sr_watch_whole_numbers(&self->whole, piece->whole, self->file);
+    self->whole = sr_min(self->whole + piece->whole, SR_PAST_EXACT);
     self->count += piece->words.size / sizeof(uint64_t);
     return self->count <= sr_shape_elements(&self->shape) ||
            sr_text_fills(self->file, &self->shape, self->count, error);
@@ -131,6 +130,8 @@ static bool accept_numbers(void *context, sr_piece *piece, uint64_t before, sr_e
 
 static bool finish_numbers(void *context, sr_error *error) {
     const matrix *self = context;
+    if (self->watch)
+        sr_warn_of_rounding(self->whole, self->file);
     return sr_text_fills(self->file, &self->shape, self->count, error);
 }
 

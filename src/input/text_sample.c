@@ -60,19 +60,21 @@ bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
 
 typedef struct {
     bool splits, frees_numbers; /* some row has several fields; and a number among them */
+    bool even;                  /* all rows have the same field count */
     bool gaps;                  /* some row has an empty field */
     size_t numeric;             /* rows of numbers alone, if most rows with a number are such */
     size_t steady;              /* neighbouring rows that both have the usual field count */
 } merit;
 
 static merit judge(const sr_sample *sample) {
-    merit result = {.gaps = sample->kinds & SR_FIELD_EMPTY};
+    merit result = {.even = true, .gaps = sample->kinds & SR_FIELD_EMPTY};
     size_t with_numbers = 0;
     for (size_t i = 0; i < sample->count; i++) {
         const sr_row *row = &sample->rows[i];
         bool numbers = row->kinds & (SR_FIELDS_NUMERIC | SR_FIELD_MISSING | SR_FIELD_NAN);
         result.splits |= row->count > 1;
         result.frees_numbers |= row->count > 1 && numbers;
+        result.even &= row->count == sample->rows->count;
         with_numbers += numbers;
         result.numeric += numbers && !(row->kinds & SR_FIELDS_TEXT);
         result.steady += i && row->count == sample->usual->count && row[-1].count == row->count;
@@ -81,13 +83,16 @@ static merit judge(const sr_sample *sample) {
     return result;
 }
 
-/* Blanks would swallow the empty fields between tabs, so they cannot beat such tabs by steadiness. */
-static bool beats(merit rival, merit best, bool blanks_against_tabs) {
+/* Blanks are in most text, so they face two more tests. They would pick numbers out of fields such as "5 Main St",
+ * and swallow the empty fields between tabs. */
+static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
+    if (blanks && best.splits && best.even && !best.frees_numbers && !rival.numeric)
+        return false;
     if (rival.frees_numbers != best.frees_numbers || !best.splits)
         return rival.frees_numbers || !best.splits;
     if (rival.numeric != best.numeric)
         return rival.numeric > best.numeric;
-    return rival.steady > best.steady && !(blanks_against_tabs && best.gaps);
+    return rival.steady > best.steady && !(blanks && against_tabs && best.gaps);
 }
 
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error) {
@@ -104,11 +109,50 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
         merit rival = sampled ? judge(&sample) : (merit){0};
         bool in_text = ((blanks || from.separator == '|') && !rival.frees_numbers) ||
                        (keys && from.separator != '\t' && !rival.numeric);
-        if (rival.splits && !in_text && beats(rival, best, blanks && *separator == '\t')) {
+        if (rival.splits && !in_text && beats(rival, best, blanks, *separator == '\t')) {
             best = rival;
             *separator = from.separator;
         }
     }
     sr_bytes_free(&sample.list);
     return sampled;
+}
+
+sr_field sr_row_line(const sr_row *row) {
+    sr_field line = {row->start.at, row->start.at, false};
+    while (!sr_is_line_end(*line.end))
+        line.end++;
+    while (sr_is_blank(*line.text))
+        line.text++;
+    while (line.end > line.text && sr_is_blank(line.end[-1]))
+        line.end--;
+    return line;
+}
+
+sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error) {
+    sr_column_survey *survey = sr_new(columns, sizeof *survey, error);
+    for (size_t i = from; survey && i < sample->count; i++) {
+        sr_cursor cursor = sample->rows[i].start;
+        sr_field field;
+        for (size_t k = 0; k < columns && sr_next_field(&cursor, &field); k++) {
+            uint8_t kind = (uint8_t)sr_field_value(field, SR_F64, false).kind;
+            survey[k].kinds |= kind;
+            survey[k].first = survey[k].first || kind & SR_FIELDS_ABSENT ? survey[k].first : kind;
+        }
+    }
+    return survey;
+}
+
+void sr_find_filled(const sr_sample *sample, size_t from, size_t *first, size_t *end) {
+    *first = sample->usual->count;
+    *end = 0;
+    for (const sr_row *row = sample->rows + from; row < sample->rows + sample->count; row++)
+        if (row->count == sample->usual->count && row->filled) {
+            *first = sr_min(*first, row->first);
+            *end = sr_max(*end, row->filled);
+        }
+    if (*end == 0) {
+        *first = 0;
+        *end = sample->usual->count;
+    }
 }

@@ -27,4 +27,16 @@ bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error);
 /* SR_WHOLE_LINE if nothing splits the rows. Keys may hold blanks. */
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error);
 
+/* The row's first line, without the blanks around it. */
+sr_field sr_row_line(const sr_row *row);
+
+typedef struct {
+    uint8_t kinds, first; /* of all its fields, and of the first that is not absent */
+} sr_column_survey;
+
+/* The first `columns` fields of the rows from `from` on. To be freed. */
+sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error);
+/* The fields that are filled in any usual row from `from` on: *first to *end - 1. All of them, if none is. */
+void sr_find_filled(const sr_sample *sample, size_t from, size_t *first, size_t *end);
+
 #endif

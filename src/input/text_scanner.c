@@ -104,10 +104,9 @@ void sr_narrow_words(void *to, const uint64_t *words, uint64_t first, size_t siz
         ((char *)to)[at - first] = ((const char *)&words[at >> shift])[at & (element_size - 1)];
 }
 
-void sr_watch_whole_numbers(uint64_t *total, uint64_t more, const char *file) {
+void sr_warn_of_rounding(uint64_t total, const char *file) {
     static bool warned;
-    *total = sr_min(*total + more, SR_PAST_EXACT);
-    if (*total == SR_PAST_EXACT && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+    if (total == SR_PAST_EXACT && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
         sr_say(SR_NOTICE,
                "%s: whole numbers or their sum pass 2^53, where f64 rounds them; --from text --dtype i64 keeps them "
                "exact",

@@ -53,7 +53,7 @@ bool sr_piece_end_row(sr_piece *piece, size_t count, bool stray);
 /* Bytes `first` to `first + size - 1` of the elements that are the low `element_size` bytes of each word. */
 void sr_narrow_words(void *to, const uint64_t *words, uint64_t first, size_t size, uint32_t element_size);
 
-/* Adds a capped sum of whole numbers to *total. Warns, once in the process, if f64 may not hold that. */
-void sr_watch_whole_numbers(uint64_t *total, uint64_t more, const char *file);
+/* Warns, once in the process, if a capped sum of whole numbers has reached its cap. */
+void sr_warn_of_rounding(uint64_t total, const char *file);
 
 #endif

@@ -133,12 +133,11 @@ bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const
                           "units, or --select for the other columns"
                         : "the column has numbers too, so correct it, or --select the other columns",
                     error);
-    sr_field name = {column->name, column->name + strlen(column->name), false};
     return SR_FAIL_IN(error, "%s: line %" PRIu64 ": column '%s'", table->file, field->line,
-                      sr_field_excerpt(name).text);
+                      sr_name_excerpt(column->name).text);
 }
 
-static void add_tally(const sr_text_table *table, sr_column *column, const sr_piece *piece, uint64_t before) {
+static void add_tally(sr_column *column, const sr_piece *piece, uint64_t before) {
     const tally *seen = &((const workspace *)piece->own)->tallies[column->slot];
     column->kinds |= seen->kinds | (piece->failed && seen->latest_line == piece->row_line ? 0 : seen->latest);
     for (int sort = 0; sort < 2; sort++) {
@@ -147,8 +146,7 @@ static void add_tally(const sr_text_table *table, sr_column *column, const sr_pi
             *first = (sr_sighting){before + seen->first[sort].line, seen->first[sort].kind,
                                    sr_field_excerpt(seen->first[sort].field)};
     }
-    if (column->watch && !column->word.line && !table->lenient)
-        sr_watch_whole_numbers(&column->whole, seen->whole, table->file);
+    column->whole = sr_min(column->whole + seen->whole, SR_PAST_EXACT);
 }
 
 /* The earliest field so far that spoils a column of numbers, if it is before line `end`. */
@@ -188,7 +186,7 @@ static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_erro
     const workspace *space = piece->own;
     for (sr_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
         if (column->dtype)
-            add_tally(table, column, piece, before);
+            add_tally(column, piece, before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
         return false;
     if (!space || piece->words.size == 0)

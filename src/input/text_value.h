@@ -45,6 +45,10 @@ static inline bool sr_is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+static inline bool sr_is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 /* Appends the digits at `at` to *number, modulo 2^64, up to eight at a time. */
 static inline const char *sr_read_digits(const char *at, uint64_t *number) {
     static const uint32_t scale[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
