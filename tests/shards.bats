@@ -52,7 +52,8 @@ agrees() {
 @test "states come from files, pipes and gzip, and a state is one whatever its ending" {
     seq 3 | splitred sum --partial -o a.npy.gz
     gzip <a.npy.gz >packed
-    gives 30 splitred merge a.npy.gz packed - <(cat a.npy.gz a.npy.gz) <a.npy.gz
+    cp a.npy.gz copy
+    gives 30 splitred merge a.npy.gz packed - <(cat a.npy.gz a.npy.gz) <copy
 }
 
 @test "every op merges, for whole arrays" {
@@ -106,8 +107,8 @@ agrees() {
 }
 
 @test "options that only a merge can use draw a notice" {
-    run --separate-stderr splitred var --ddof 1 --partial -o a.state <<<1
-    [[ $status -eq 0 && $stderr == *"--ddof"*"give it to the last merge" ]]
+    run -0 splitred var --ddof 1 --partial -o a.state <<<1
+    [[ $output == *"--ddof"*"give it to the last merge" ]]
 }
 
 @test "--check-finite sees what took part in any state, whatever the op" {
@@ -173,6 +174,18 @@ np.savez('b', q=[1., 0], p=[3, 4, 7])"
     splitred sum z.npy --axis 1 --partial -o z.state
     gives '9\n1\n2\n3\n9' splitred merge z.state 1.state z.state 0.state
     refuses "shard 0/2 is missing" splitred merge z.state 1.state --partial -o out.state
+}
+
+@test "shards cut across joined, compressed and Fortran inputs, and share a vector" {
+    arrays f4
+    py "np.save('f', np.asfortranarray(np.load('x.npy'))); np.save('v', np.load('y.npy')[:, 0, 0])"
+    gzip -k x.npy
+    splitred dot,argmax x.npy --with v.npy --axis 0 >want
+    for inputs in x.npy.gz f.npy '--concat x0.npy x1.npy x2.npy'; do
+        read -r -a words <<<"$inputs"
+        shards 4 dot,argmax "${words[@]}" --with v.npy --axis 0
+        splitred merge ./?.state | diff want -
+    done
 }
 
 @test "there may be more shards than rows" {

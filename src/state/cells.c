@@ -210,5 +210,5 @@ uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elemen
         key = sr_scan_signed(in);
     sr_scan_require(in, sr_dtype_holds_integer(head->key_dtype, key), "a key does not fit its dtype");
     *elements = sr_scan_count(in, sr_shape_product(&head->shape, head->reduced));
-    return (uint64_t)key & UINT64_MAX >> (64 - 8 * sr_dtype_size(head->key_dtype));
+    return (uint64_t)(key & (((sr_i128)1 << sr_state_dtype_of(head->key_dtype)->top) - 1));
 }

@@ -37,8 +37,9 @@ uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) 
 sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head) {
     const sr_shard_range *ranges = job->ranges.data;
     sr_shape held = head->shape;
-    if (job->request.shards)
-        held.length[0] = 0;
+    if (job->request.shards == 0)
+        return held;
+    held.length[0] = 0;
     for (size_t i = 0; i < job->ranges.size / sizeof *ranges; i++)
         held.length[0] += sr_rows_in_range(head->shape.length[0], ranges[i], job->request.shards);
     return held;
