@@ -14,7 +14,7 @@ start = open('first.npy', 'rb').read()[:-4]
 for i in range(10000):
     with open(f'{i:04}.npy', 'wb') as file:
         file.write(start + np.float32(i).tobytes())"
-    (ulimit -n 100 && splitred sum ????.npy --no-name --profile=profile.json) | cmp - <(seq 99 10098)
+    (ulimit -n 100 && splitred sum ./????.npy --no-name --profile=profile.json) | cmp - <(seq 99 10098)
     profile_has "p['launches'] <= 5"
 }
 
