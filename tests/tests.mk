@@ -29,12 +29,15 @@ test-emulator: emulator $(UNITS)
 instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \
 	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
 
+ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,unit usage manual layout)
+
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
 	@$(MAKE) --no-print-directory sanitize-thread
 
 sanitize-address: KINDS = address,undefined
 sanitize-thread: KINDS = thread
+sanitize-thread: TESTS := $(filter-out $(ONE_THREAD_TESTS),$(TESTS))
 sanitize-address sanitize-thread: sanitize-%:
 	+@SANITIZER=$* $(call instrumented,$*,$(KINDS)) test TESTS='$(TESTS)'
 
