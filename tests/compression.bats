@@ -125,3 +125,8 @@ put('bad', members(npy(np.arange(50000)), 1 << 20)[:-9])"
     gives "$(seq 0 29)" splitred max --no-name -j 4 --memory 2M ./*.gz
     refuses 'bad: the gzip data is cut short' splitred max -j 4 -o out 00.gz 01.gz bad 02.gz 03.gz
 }
+
+@test "the length of a compressed file is found with no spool" {
+    head -c 2000000 /dev/zero | gzip -1 >x.gz
+    gives 'x.gz\tf32\t500000' env TMPDIR=/nonexistent splitred info --dtype f32 x.gz
+}

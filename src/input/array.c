@@ -124,8 +124,11 @@ bool sr_array_fit(sr_array *array, sr_error *error) {
 static bool settle_from_source(sr_array *array, sr_error *error) {
     sr_source *source = array->source;
     sr_ahead_wait(source);
-    if (source->size == SR_UNKNOWN && !sr_source_map(source, error))
+    uint64_t size = source->size;
+    if (size == SR_UNKNOWN &&
+        ((source->once && !sr_source_map(source, error)) || !sr_source_measure(source, SR_UNKNOWN, &size, error)))
         return false;
+    source->size = size;
     sr_source_rest(source);
     return sr_array_fit(array, error);
 }
