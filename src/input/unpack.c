@@ -35,7 +35,7 @@ typedef struct {
     bool distrusts_batches;
 
     void *decoder;
-    bool in_piece, any_piece;
+    bool in_piece, any_piece, ended;
     uint64_t made;
     const char *remark;
 } unpacker;
@@ -208,25 +208,25 @@ static bool start_pieces(unpacker *self, sr_error *error) {
     return true;
 }
 
+static bool meet_end(unpacker *self, sr_error *error) {
+    self->ended = true;
+    self->source->remark = self->remark;
+    return self->any_piece || cut_short(self, error);
+}
+
 static bool read_unpacked(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
     unpacker *self = (unpacker *)stream;
-    for (*got = 0; *got == 0;) {
-        if (self->next_piece < self->piece_count) {
+    bool sound = true;
+    for (*got = 0; sound && *got == 0 && !self->ended;) {
+        if (self->next_piece < self->piece_count)
             *got = hand_out(self, to, size);
-        } else if (self->in_piece) {
-            if (!step(self, to, size, got, error))
-                return false;
-        } else if (!find_piece(self, error)) {
-            return false;
-        } else if (held(self) == 0) {
-            self->source->remark = self->remark;
-            return self->any_piece || cut_short(self, error);
-        } else if (!start_pieces(self, error)) {
-            return false;
-        }
+        else if (self->in_piece)
+            sound = step(self, to, size, got, error);
+        else
+            sound = find_piece(self, error) && (held(self) ? start_pieces(self, error) : meet_end(self, error));
     }
     self->made += *got;
-    return true;
+    return sound;
 }
 
 static void close_unpacker(sr_stream *stream) {
