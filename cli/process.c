@@ -1,8 +1,8 @@
 #include "process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -26,10 +26,12 @@ static bool fill_standard_descriptors(sr_error *error) {
 
 /* The handler has been reset, so the signal ends the process as this returns. */
 static void die_tidily(int number) {
+    int interrupted = errno;
     sr_remove_drafts();
     if (number != SIGPIPE)
         hide_status();
     raise(number);
+    errno = interrupted;
 }
 
 static uintptr_t read_hexadecimal(const char *text) {
