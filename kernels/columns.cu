@@ -1,5 +1,6 @@
 // Any geometry: columns, middle axes, and segments whose rows are vectors.
 #include "last_arrival.cuh"
+#include "short_sums.cuh"
 
 namespace {
 
@@ -38,10 +39,18 @@ struct Columns {
     SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) const {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
-        bool closes = own.active && own.number >= task.carried && own.number < task.closed;
+        bool closes = own.active && closes_here(own.number);
         StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);
         return votes(fails_quickly<V, Sturdy>(span, 1, closes, own.number, span.stop) || own.active != closes);
+    }
+
+    SR_MEMBER void load_short(float (&x)[8], uint64_t cell) const {
+        const sr_task &task = run.task;
+        uint64_t at = cell + (task.outer == 1 ? 0 : sr_divide(cell, task.columns) * task.columns * (task.length - 1));
+        SR_UNROLL
+        for (uint32_t j = 0; j < 8; j++, at += task.columns)
+            x[j] = j < (uint32_t)task.length ? V::load(task.x, at) : 0;
     }
 
     SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
@@ -55,12 +64,16 @@ struct Columns {
         uint64_t longest = (uint64_t)SR_BLOCK / run.task.width * SR_THREAD_SEGMENT;
         if (!run.task.offsets && run.task.length > longest) {
             for (uint64_t box = first; box < end; box++)
-                reduce_in_block<V, StridedSpan>(whole_box(box));
+                reduce_whole_box<V, StridedSpan<V>>(box);
             return;
         }
         sr_box last = sr_box_of(&run.task, end - 1);
         Columns columns = {last.cell + last.width, long_box_length(longest)};
-        reduce_rounds<V>(columns, sr_box_of(&run.task, first).cell + thread_number() / SR_WARP * SR_WARP, columns.end);
+        first = sr_box_of(&run.task, first).cell;
+        if constexpr (V::only_sums && V::dtype == SR_F32)
+            if (ShortSums<V, Columns, 8, 3>::fit())
+                return ShortSums<V, Columns, 8, 3>{columns}.reduce(first);
+        reduce_rounds<V>(columns, first + thread_number() / SR_WARP * SR_WARP, columns.end);
     }
 };
 

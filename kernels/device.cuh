@@ -29,6 +29,11 @@ SR_INLINE void sync_block() {
     __syncthreads();
 }
 
+// A barrier too.
+SR_INLINE bool any_in_block(bool vote) {
+    return __syncthreads_or(vote);
+}
+
 SR_INLINE void sync_warp() {
     __syncwarp();
 }

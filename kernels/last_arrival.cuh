@@ -2,59 +2,78 @@
 #ifndef SR_KERNELS_LAST_ARRIVAL_CUH
 #define SR_KERNELS_LAST_ARRIVAL_CUH
 
-#include "quick.cuh"
+#include "part.cuh"
 
-// The barrier gathers the block's stores, and the fence before the count releases them to the device. The fence after
-// it acquires those of the runs that came before, and the second barrier passes them on to the block.
-SR_INLINE bool arrive(const sr_part &part, sr_node node) {
-    sync_block();
+// A barrier must have gathered the block's stores, which the fence before the count then releases to the device. The
+// fence after it acquires those of the runs that came before, and the closing barrier passes them on to the block.
+SR_INLINE bool arrive(sr_node node) {
+    bool last = false;
     if (thread_number() == 0) {
         fence();
-        run.arrived_last = sr_arrive(&run.launch, &part, node);
-        fence();
+        last = sr_arrive(&run.launch, &run.part, node);
+        if (last)
+            fence();
     }
-    sync_block();
-    return run.arrived_last;
+    return any_in_block(last);
 }
 
-// The whole block reduces what it holds of a box. With one holder, that is all of it.
-template <class V, template <class> class Span>
-SR_COLD void reduce_in_block(sr_part part) {
-    const uint32_t width = run.task.width, column = thread_number() % width;
-    const Team team = {thread_number() / width, SR_BLOCK / width, column};
-    const bool active = team.lane < team.lanes && column < part.box.width, leads = active && team.lane == 0;
-    sr_cell added, cell; // calls take the address of the first, while the second can stay in registers
-    sr_cell_start(&added, V::needs);
-    add_positions<V, Span>(added, team, active, part.box.base + column, part.box.begin, part.box.end);
-    sr_cell_copy(&cell, &added, V::needs);
-    cell.elements = leads ? part.box.end - part.box.begin : 0;
+SR_INLINE sr_node parent_of(sr_node node) {
+    return sr_parent(&run.part, node, SR_LEAST_FAN_IN * (SR_BLOCK / run.task.width));
+}
 
-    sr_node node = sr_leaf(&part, block_number());
+// This run arrived last at a node. It merges that, and climbs for as long as it stays the last.
+template <class V, bool OneColumn>
+SR_COLD void merge_holders(sr_node node) {
+    const Seat seat(OneColumn);
+    const Team team = seat.team;
+    sr_cell cell, merged; // calls take the address of the second, while the first can stay in registers
     for (;;) {
-        merge_in_block<V>(cell, team, width);
-        if (part.holders == 1 || sr_is_root(&part, node))
-            break;
-        if (leads)
-            sr_cell_store(&cell, V::used(), &run.handle[column], sr_slot(&run.launch, &part, node.first, column));
-        node = sr_parent(&part, node, SR_LEAST_FAN_IN * team.lanes);
-        if (!arrive(part, node))
-            return;
         sr_cell_start(&cell, V::needs);
-        for (uint32_t child = team.lane; active && child < node.children; child += team.lanes)
-            sr_cell_merge_stored(&cell, V::used(),
-                                 sr_slot(&run.launch, &part, node.first + child * node.spacing, column),
-                                 &run.launch.pool, spill_of(column));
+        for (uint32_t child = team.lane + team.lanes; seat.active && child < node.children; child += team.lanes)
+            prefetch(seat.slot(node.first + child * node.spacing));
+        for (uint32_t child = team.lane; seat.active && child < node.children; child += team.lanes)
+            sr_cell_merge_stored(&cell, V::used(), seat.slot(node.first + child * node.spacing), &run.launch.pool,
+                                 spill_of(team.leader));
+        sr_cell_copy(&merged, &cell, V::needs);
+        if (team.lanes > 1)
+            merge_cells_in_block<V, OneColumn>(&merged, team, seat.width);
+        if (sr_is_root(&run.part, node))
+            break;
+        if (seat.leads)
+            sr_cell_store(&merged, V::used(), &run.handle[team.leader], seat.slot(node.first));
+        sync_block();
+        node = parent_of(node);
+        if (!arrive(node))
+            return;
     }
-    sr_cell_copy(&added, &cell, V::needs);
-    if (leads)
-        deliver<V>(&added, part.box.cell + column, column);
+    if (seat.leads)
+        deliver<V>(&merged, seat.cell(), team.leader);
     if (thread_number() == 0)
-        run.record.merged += part.holders > 1;
+        run.record.merged++;
     sync_block();
 }
 
-SR_INLINE sr_part whole_box(uint64_t number) {
-    return {sr_box_of(&run.task, number), block_number(), 1};
+SR_COLD void hold_whole(uint64_t box) {
+    run.part = {sr_box_of(&run.task, box), block_number(), 1};
+}
+
+template <class V, class Span>
+SR_INLINE void reduce_whole_box(uint64_t box) {
+    if (thread_number() == 0)
+        hold_whole(box);
+    sync_block();
+    reduce_part<V, Span>();
+}
+
+template <class V, class Span>
+SR_INLINE void reduce_shared_box(const sr_part &part) {
+    if (thread_number() == 0)
+        run.part = part;
+    sync_block();
+    reduce_part<V, Span>();
+    sr_node node = parent_of(sr_leaf(&run.part, block_number()));
+    if (arrive(node))
+        merge_holders<V, Span::contiguous>(node);
 }
 
 // Ragged boxes longer than this are put off for the whole block. Too few fit in a run to overfill the list.
@@ -77,11 +96,16 @@ SR_INLINE void copy_with_block(T &to, const T &from) {
 
 SR_COLD void begin_run() {
     run.record = {nanoseconds(), 0, 0, 0, 0, 0};
+    run.task_number = 0;
+    if (run.launch.task_count == 1) // begin_task has the line from its own copy, which saves a trip to memory
+        return;
     run.line = sr_line_of(&run.launch);
     run.task_number = sr_task_at(&run.launch, sr_run_start(run.line, block_number()));
 }
 
 SR_COLD void begin_task() {
+    if (run.launch.task_count == 1)
+        run.line = sr_line_ending_with(&run.task, run.launch.runs);
     sr_share_of(&run.share, &run.task, run.line, block_number());
     const sr_rules &rules = run.launch.rules;
     run.long_boxes = 0;
@@ -110,12 +134,12 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
             begin_task();
         sync_block();
         for (uint32_t i = 0; i < run.share.parts; i++)
-            reduce_in_block<V, Span>(run.share.part[i]);
+            reduce_shared_box<V, Span<V>>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)
             Whole::reduce(run.share.first_whole, run.share.end_whole);
         sync_block();
         for (uint32_t i = 0; i < run.long_boxes; i++)
-            reduce_in_block<V, Span>(whole_box(run.long_box[i]));
+            reduce_whole_box<V, Span<V>>(run.long_box[i]);
     } while (run.has_task);
     if (thread_number() == 0 && run.launch.records) {
         run.record.end = nanoseconds();

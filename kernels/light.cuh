@@ -41,15 +41,23 @@ struct Best {
         place = better ? at : place;
     }
 
-    SR_MEMBER void merge_from_above(uint32_t distance) {
-        Rank other = from_above(rank, distance);
-        uint32_t at = from_above(place, distance);
+    template <class Fetch>
+    SR_MEMBER void merge(const Best &from, Fetch fetch) {
+        Rank other = fetch(from.rank);
+        uint32_t at = fetch(from.place);
         place = other > rank || (other == rank && at < place) ? at : place;
         rank = other > rank ? other : rank;
     }
 
     SR_MEMBER bool found() const { return rank > rank_of((Value)-SR_INFINITY); }
     SR_MEMBER bool finite() const { return rank < rank_of((Value)SR_INFINITY); }
+};
+
+struct Itself {
+    template <class T>
+    SR_MEMBER T operator()(T value) const {
+        return value;
+    }
 };
 
 // Which elements a sturdy accumulator counts as NaN and leaves out.
@@ -95,20 +103,36 @@ struct Light {
             add_product(products, x, product_sum != SR_DOT ? x : live ? y : 0);
     }
 
+    template <class Fetch>
+    SR_MEMBER void merge(const Light &other, Fetch fetch) {
+        if (sums)
+            sum.merge(other.sum, fetch);
+        if (multiplies)
+            products.merge(other.products, fetch);
+        if (ranges) {
+            least.merge(other.least, fetch);
+            most.merge(other.most, fetch);
+        }
+        if (Sturdy)
+            nans += fetch(other.nans);
+    }
+
     // Afterwards the first of each `lanes` neighbouring lanes has them all.
     SR_MEMBER void merge_in_warp(uint32_t lanes) {
         SR_ROLLED
-        for (uint32_t distance = lanes / 2; distance; distance /= 2) {
-            if (sums)
-                sum.merge_from_above(distance);
-            if (multiplies)
-                products.merge_from_above(distance);
-            if (ranges) {
-                least.merge_from_above(distance);
-                most.merge_from_above(distance);
-            }
-            if (Sturdy)
-                nans += from_above(nans, distance);
+        for (uint32_t distance = lanes / 2; distance; distance /= 2)
+            merge(*this, [&](auto value) { return from_above(value, distance); });
+    }
+
+    // The other must have no doubt.
+    SR_MEMBER void absorb(const Light<V, false> &other) {
+        if (sums)
+            other.sum.for_terms([&](double term) { sum.add(term); });
+        if (multiplies)
+            other.products.for_terms([&](double term) { products.add(term); });
+        if (ranges) {
+            least.merge(other.least, Itself());
+            most.merge(other.most, Itself());
         }
     }
 
@@ -121,12 +145,13 @@ struct Light {
                                   : 0;
     }
 
-    // There must be no doubt. Place 0 has the index `origin`.
-    SR_MEMBER void drain(sr_cell &cell, uint64_t origin, sr_spill spill) const {
+    // There must be no doubt. Place 0 has the index `origin`. Terms go to add_term(sum, term).
+    template <class AddTerm>
+    SR_MEMBER void drain(sr_cell &cell, uint64_t origin, AddTerm add_term) const {
         if (sums)
-            sum.for_terms([&](double term) { sr_cell_add_finite(&cell, SR_SUM, term, spill); });
+            sum.for_terms([&](double term) { add_term(SR_SUM, term); });
         if (multiplies)
-            products.for_terms([&](double term) { sr_cell_add_finite(&cell, product_sum, term, spill); });
+            products.for_terms([&](double term) { add_term(product_sum, term); });
         if (ranges && most.found()) {
             sr_extreme_offer(&cell.extreme[SR_MIN], sr_rank(value_of_rank(least.rank)), 0,
                              (int64_t)(origin + least.place));

@@ -45,42 +45,69 @@ SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
     sync_warp(); // orders the team's spills before the leader reads them
 }
 
-constexpr int most_words(uint32_t needs) {
-    int words = 5;
+constexpr uint32_t most_words(uint32_t needs) {
+    uint32_t words = 5;
     for (uint32_t bits = needs & (SR_NEED_SUMS | SR_NEED_EXTREMES); bits; bits &= bits - 1)
         words += 3;
     return words;
 }
 
+// Odd, to spread over the banks.
 template <class V>
-constexpr int exchange_words = SR_BLOCK / 2 * most_words(V::needs);
+constexpr uint32_t exchange_words = (sizeof(Light<V, true>) / 8 > most_words(V::needs) ? sizeof(Light<V, true>) / 8
+                                                                                       : most_words(V::needs)) |
+                                    1;
 
-// For `width` teams whose lanes alternate across the block. In each round the upper half of a team hands its cells to
-// the lower. A single team first merges within its warps, and each warp then counts as one lane.
-template <class V>
-SR_INLINE void merge_in_block(sr_cell &cell, Team team, uint32_t width) {
-    static SR_SHARED uint64_t exchange[exchange_words<V>];
-    uint32_t words = run.launch.rules.cell_words | 1; // odd, to spread over the banks
-    uint64_t *first = exchange + team.leader * words;
-    if (width == 1) {
-        merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
+template <class V, bool OneColumn>
+SR_INLINE uint64_t *exchange() {
+    static SR_SHARED uint64_t words[(OneColumn ? SR_BLOCK / SR_WARP : SR_BLOCK) / 2 * exchange_words<V>];
+    return words;
+}
+
+// For `width` teams whose lanes alternate across the block. In each round the upper half of a team hands its parts to
+// the lower. A single team must have merged within its warps, and each warp then counts as one lane.
+template <class V, bool OneColumn, class Give, class Take>
+SR_INLINE void halve_teams(Team team, uint32_t width, Give give, Take take) {
+    uint64_t *first = exchange<V, OneColumn>() + team.leader * exchange_words<V>;
+    if (OneColumn)
         team = {team.lane % SR_WARP ? (uint32_t)SR_BLOCK : team.lane / SR_WARP, SR_BLOCK / SR_WARP, 0};
-    }
     SR_ROLLED
     for (uint32_t count = team.lanes; count > 1;) {
         uint32_t lower = (count + 1) / 2;
         if (team.lane >= lower && team.lane < count)
-            sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, first + (team.lane - lower) * width * words);
+            give(first + (team.lane - lower) * width * exchange_words<V>);
         sync_block();
-        if (team.lane < count - lower) {
-            sr_cell other;
-            sr_cell_start(&other, SR_NEED_ALL);
-            sr_cell_unpack(&other, V::used(), first + team.lane * width * words, false);
-            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
-        }
+        if (team.lane < count - lower)
+            take(first + team.lane * width * exchange_words<V>);
         sync_block();
         count = lower;
     }
+}
+
+template <class V, bool OneColumn>
+SR_INLINE void merge_in_block(Light<V, true> &light, Team team, uint32_t width) {
+    if (OneColumn)
+        light.merge_in_warp(SR_WARP);
+    halve_teams<V, OneColumn>(
+        team, width, [&](uint64_t *words) { *reinterpret_cast<Light<V, true> *>(words) = light; },
+        [&](const uint64_t *words) { light.merge(*reinterpret_cast<const Light<V, true> *>(words), Itself()); });
+}
+
+template <class V, bool OneColumn>
+SR_COLD void merge_cells_in_block(sr_cell *merged, Team team, uint32_t width) {
+    sr_cell cell;
+    sr_cell_copy(&cell, merged, V::needs);
+    if (OneColumn)
+        merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
+    halve_teams<V, OneColumn>(
+        team, width, [&](uint64_t *words) { sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, words); },
+        [&](const uint64_t *words) {
+            sr_cell other;
+            sr_cell_start(&other, SR_NEED_ALL);
+            sr_cell_unpack(&other, V::used(), words, false);
+            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
+        });
+    sr_cell_copy(merged, &cell, V::needs);
 }
 
 template <class V>

@@ -18,10 +18,12 @@ struct Sum {
         rest.add(x);
     }
 
-    SR_MEMBER void merge_from_above(uint32_t distance) {
-        double other = from_above(high, distance);
-        rest.merge_from_above(distance);
-        add(other);
+    // `fetch` is given each of the other's values, and may get it from another lane.
+    template <class Fetch>
+    SR_MEMBER void merge(const Sum &other, Fetch fetch) {
+        double other_high = fetch(other.high);
+        rest.merge(other.rest, fetch);
+        add(other_high);
     }
 
     SR_MEMBER double doubt() const { return rest.doubt(); }
@@ -55,9 +57,10 @@ struct Sum<1> {
         down = add_down(down, x);
     }
 
-    SR_MEMBER void merge_from_above(uint32_t distance) {
-        up = add_up(up, from_above(up, distance));
-        down = add_down(down, from_above(down, distance));
+    template <class Fetch>
+    SR_MEMBER void merge(const Sum &other, Fetch fetch) {
+        up = add_up(up, fetch(other.up));
+        down = add_down(down, fetch(other.down));
     }
 
     // 0 if the sum is exact, and not finite if the sum is not.

@@ -51,21 +51,30 @@ SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, 
            write_ball(ball, type, column, number);
 }
 
+// Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
+SR_INLINE bool write_plain_sum(Sum<1> sum, uint64_t number) {
+    if (run.plain_sum == SR_F64) {
+        reinterpret_cast<double *>(run.task.results)[number] = sum.up;
+        return sum.doubt() == 0;
+    }
+    reinterpret_cast<float *>(run.task.results)[number] = (float)sum.up;
+    return (float)sum.up - (float)sum.down == 0;
+}
+
+SR_INLINE bool closes_here(uint64_t cell) {
+    return cell >= run.task.carried && cell < run.task.closed;
+}
+
 // It may write wrong results before it returns false. Place 0 has the position `origin`.
 template <class V, bool Sturdy>
 SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint64_t number, uint32_t length, uint64_t origin) {
     const sr_rules &rules = run.launch.rules;
     if constexpr (V::only_sums && Light<V, Sturdy>::levels == 1) {
-        // Sums of floats never round to zero, so equal ends have equal bits, and their sign is the upper one's.
-        if (run.plain_sum == SR_F32) {
-            auto up = (float)light.sum.up;
-            reinterpret_cast<float *>(run.task.results)[number] = up;
-            return up - (float)light.sum.down == 0;
-        }
-        if (run.plain_sum == SR_F64) {
-            reinterpret_cast<double *>(run.task.results)[number] = light.sum.up;
-            return light.doubt() == 0;
-        }
+        if (run.plain_sum)
+            return write_plain_sum(light.sum, number);
+    } else if constexpr (V::only_sums) {
+        if (run.plain_sum && (light.nans == 0 || rules.skip_nan))
+            return write_ball(light.sum.ball(), run.plain_sum, run.task.results, number) && sr_is_finite(light.doubt());
     }
     bool settled = sr_is_finite(light.doubt()) && !(light.nans && !rules.skip_nan && run.launch.check_finite);
     SR_ROLLED

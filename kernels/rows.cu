@@ -1,5 +1,6 @@
 // Equal cells along the last axis: whole arrays, long rows and short rows.
 #include "last_arrival.cuh"
+#include "short_sums.cuh"
 
 namespace {
 
@@ -29,6 +30,16 @@ struct Rows {
         return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
     }
 
+    SR_MEMBER void load_short(float (&x)[4], uint64_t row) const {
+        auto length = (uint32_t)run.task.length;
+        Vector vector = {};
+        if (length == 4)
+            vector = read_only(static_cast<const Vector *>(run.task.x) + row);
+        SR_UNROLL
+        for (uint32_t j = 0; j < 4; j++)
+            x[j] = length == 4 ? V::element(vector, j) : j < length ? V::load(run.task.x, row * length + j) : 0;
+    }
+
     SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
         uint64_t row = row_of(round);
         reduce_in_warp<V>(lanes, is_active(row, wanted), row, sr_outer_offset(&run.task, row), 0, run.task.length);
@@ -37,9 +48,12 @@ struct Rows {
     static SR_MEMBER void reduce(uint64_t first, uint64_t end) {
         uint32_t lanes = run.task.lanes;
         uint64_t length = run.task.length;
+        if constexpr (V::only_sums && V::dtype == SR_F32)
+            if (ShortSums<V, Rows, 4, 4>::fit())
+                return ShortSums<V, Rows, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
         if (lanes > SR_WARP || length > longest_span / SR_BLOCK || (V::tuned && !run.quick && length >= SR_BLOCK_ROW)) {
             for (uint64_t row = first; row < end; row++)
-                reduce_in_block<V, VectorSpan>(whole_box(row));
+                reduce_whole_box<V, VectorSpan<V>>(row);
             return;
         }
         reduce_rounds<V>(Rows{end, SR_BLOCK / lanes, lanes}, first + thread_number() / SR_WARP * (SR_WARP / lanes),

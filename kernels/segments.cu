@@ -8,50 +8,63 @@ template <class V>
 struct Segments {
     uint64_t end;
     uint32_t step, group, longest;
+    uint64_t next_round = UINT64_MAX; // whose offsets are already on their way
+    int64_t next[2] = {0, 0};
+
+    SR_MEMBER bool holds(uint64_t segment) const { return thread_number() % SR_WARP < group && segment < end; }
+
+    SR_MEMBER void load_offsets(int64_t (&offsets)[2], uint64_t round) const {
+        uint64_t segment = round + thread_number() % SR_WARP;
+        offsets[0] = holds(segment) ? read_only(run.task.offsets + segment) : 0;
+        offsets[1] = holds(segment) ? read_only(run.task.offsets + segment + 1) : 0;
+    }
 
     // A lane's segment. Long ones are put off, and so never fail or come again.
     struct Own {
-        uint64_t begin = 0;
-        uint32_t length = 0;
+        uint64_t begin;
+        uint32_t length;
         bool active;
 
-        SR_MEMBER Own(const Segments &all, uint64_t segment, uint32_t wanted) {
-            uint32_t lane = thread_number() % SR_WARP;
-            active = lane < all.group && segment < all.end && wanted >> lane & 1;
-            if (!active)
-                return;
-            begin = (uint64_t)read_only(run.task.offsets + segment) * run.task.row_positions;
-            uint64_t places = (uint64_t)read_only(run.task.offsets + segment + 1) * run.task.row_positions - begin;
-            active = places <= all.longest;
-            length = active ? (uint32_t)places : 0;
-            if (!active)
+        SR_MEMBER Own(const Segments &all, uint64_t segment, const int64_t (&offsets)[2], uint32_t wanted)
+            : begin((uint64_t)offsets[0] * run.task.row_positions),
+              active(all.holds(segment) && wanted >> thread_number() % SR_WARP & 1) {
+            uint64_t places = (uint64_t)offsets[1] * run.task.row_positions - begin;
+            if (active && places > all.longest) {
                 put_off(segment);
+                active = false;
+            }
+            length = active ? (uint32_t)places : 0;
         }
     };
 
-    // Short segments give each thread too few loads to cover the latency of memory, so they are fetched ahead.
-    SR_MEMBER void fetch_ahead(uint64_t segment, uint64_t begin) const {
-        const sr_task &task = run.task;
-        uint64_t ahead = begin + SR_AHEAD_BYTES / sizeof(typename V::Stored);
-        if (segment + 2 * step < end)
-            prefetch(task.offsets + segment + 2 * step);
-        if (ahead < task.length) {
-            prefetch(static_cast<const typename V::Stored *>(task.x) + ahead);
-            if (V::needs & SR_NEED_DOT && task.gather)
-                prefetch(task.gather + ahead);
-        }
+    SR_MEMBER void fetch(uint64_t element) const {
+        prefetch(static_cast<const typename V::Stored *>(run.task.x) + element);
+        if (V::needs & SR_NEED_DOT && run.task.gather)
+            prefetch(run.task.gather + element);
     }
 
-    // The lanes first take their short segments alone, and then the others together, one after another.
+    // The lanes first take their short segments alone, and then the others together, one after another. Either way they
+    // would wait for memory time and again, so what comes next is fetched ahead.
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) const {
+    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) {
+        constexpr uint32_t size = sizeof(typename V::Stored), line = 128 / size;
         uint32_t lane = thread_number() % SR_WARP;
-        const Own own(*this, round + lane, wanted);
-        bool closes = round + lane >= run.task.carried && round + lane < run.task.closed;
-        bool alone = own.active && closes && own.length <= SR_THREAD_SEGMENT;
+        if (next_round != round)
+            load_offsets(next, round);
+        const Own own(*this, round + lane, next, wanted);
+        load_offsets(next, next_round = round + step);
+        bool closes = closes_here(round + lane), alone = own.active && closes && own.length <= SR_THREAD_SEGMENT;
         uint32_t failed = votes(own.active && !closes), together = votes(own.active && closes && !alone);
-        if (alone)
-            fetch_ahead(round + lane, own.begin);
+        if (alone && own.begin + SR_AHEAD_BYTES / size < run.task.length)
+            fetch(own.begin + SR_AHEAD_BYTES / size);
+        SR_ROLLED
+        for (uint32_t rest = count_bits(together) <= 4 ? together : 0; rest; rest &= rest - 1) {
+            uint64_t begin = from_lane(own.begin, lowest_bit(rest));
+            uint32_t length = from_lane(own.length, lowest_bit(rest));
+            SR_ROLLED
+            for (uint32_t place = lane * line; place < length; place += SR_WARP * line)
+                fetch(begin + place);
+        }
         VectorSpan<V> span(own.begin, own.begin, alone ? own.length : 0, 0, 1);
         failed |= votes(fails_quickly<V, Sturdy>(span, 1, alone, round + lane, own.length));
         SR_ROLLED
@@ -66,7 +79,9 @@ struct Segments {
 
     SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
         uint64_t segment = round + thread_number() % SR_WARP;
-        const Own own(*this, segment, wanted);
+        int64_t offsets[2];
+        load_offsets(offsets, round);
+        const Own own(*this, segment, offsets, wanted);
         bool alone = own.active && own.length <= SR_THREAD_SEGMENT;
         reduce_in_warp<V>(1, alone, segment, 0, own.begin, own.begin + own.length);
         for (uint32_t together = votes(own.active && !alone); together; together &= together - 1) {

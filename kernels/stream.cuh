@@ -1,6 +1,5 @@
-// Adds a long part of a box to exact cells. A warp goes as far as one tier stays exact, drains that into its cells, and
-// takes the tile that failed again with a sturdier tier. The loops that read are functions of their own that call
-// nothing, which is what keeps their values in registers.
+// Adds a long span to exact cells, for data that a light accumulator cannot hold to the end. A warp goes as far as the
+// sturdy tier stays exact and drains that into its cells. Tiles that defeat it go through bins, or element by element.
 #ifndef SR_KERNELS_STREAM_CUH
 #define SR_KERNELS_STREAM_CUH
 
@@ -25,11 +24,10 @@ SR_COLD void add_each(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t pl
     sr_cell_copy(cell, &own, V::needs);
 }
 
-// Gives the first tile that it could not take. `end` is the same for the whole warp.
+// Gives the first tile that would leave a doubt in any lane. `end` is the same for the whole warp.
 template <class V, bool Sturdy, class Span>
-SR_COLD uint32_t take_tiles(Span span, uint32_t tile, uint32_t end, bool saw_nan, Light<V, Sturdy> *taken) {
+SR_INLINE uint32_t take_tiles(Light<V, Sturdy> &light, const Span &span, uint32_t tile, uint32_t end, bool saw_nan) {
     const Screen<V> screen(saw_nan);
-    Light<V, Sturdy> light;
     SR_ROLLED
     for (; tile < end; tile += span.tile_places()) {
         Light<V, Sturdy> next = light;
@@ -38,6 +36,14 @@ SR_COLD uint32_t take_tiles(Span span, uint32_t tile, uint32_t end, bool saw_nan
             break;
         light = next;
     }
+    return tile;
+}
+
+// Loops that read are functions of their own that call nothing, which is what keeps their values in registers.
+template <class V, class Span>
+SR_COLD uint32_t take_tiles_apart(Span span, uint32_t tile, uint32_t end, bool saw_nan, Light<V, true> *taken) {
+    Light<V, true> light;
+    tile = take_tiles(light, span, tile, end, saw_nan);
     *taken = light;
     return tile;
 }
@@ -60,13 +66,17 @@ struct Stream {
     Span span;
     uint32_t tile, end;
 
+    SR_MEMBER void drain(const Light<V, true> &light) {
+        light.drain(cell, run.task.first_index + span.origin,
+                    [&](int sum, double term) { sr_cell_add_finite(&cell, sum, term, spill_of(leader)); });
+    }
+
     // False if it took no tile at all.
-    template <bool Sturdy>
     SR_MEMBER bool take() {
-        Light<V, Sturdy> light;
+        Light<V, true> light;
         uint32_t first = tile;
-        tile = take_tiles<V, Sturdy>(span, tile, end, cell.flags & SR_SAW_NAN, &light);
-        light.drain(cell, run.task.first_index + span.origin, spill_of(leader));
+        tile = take_tiles_apart<V>(span, tile, end, cell.flags & SR_SAW_NAN, &light);
+        drain(light);
         return tile > first;
     }
 
@@ -94,32 +104,15 @@ struct Stream {
 
     // The longer the sturdy tier keeps failing at once, the longer it is left alone.
     SR_MEMBER void take_all() {
-        if (!has_missing())
-            take<false>();
         for (uint32_t penalty = 1; tile < end;) {
-            if (take<true>())
+            if (take()) {
                 penalty = 1;
-            else if (penalty != 2 || !take_in_bins())
-                take_carefully(penalty), penalty = (uint32_t)sr_min(2 * penalty, 64);
+            } else if (penalty > 1 || !take_in_bins()) {
+                take_carefully(penalty);
+                penalty = (uint32_t)sr_min(2 * penalty, 64);
+            }
         }
     }
 };
-
-// The whole warp calls it with the same positions; threads that are not `active` add nothing.
-template <class V, template <class> class SpanOf>
-SR_INLINE void add_positions(sr_cell &cell, Team team, bool active, uint64_t base, uint64_t begin, uint64_t end) {
-    if constexpr (V::tuned) {
-        while (begin < end && run.task.stretch >= team.lanes) {
-            auto length = (uint32_t)sr_min(sr_stretch_end(&run.task, begin, end) - begin, longest_span);
-            SpanOf<V> span(base + sr_position_offset(&run.task, begin), begin, active ? length : 0, team.lane,
-                           team.lanes);
-            Stream<V, SpanOf<V>>{cell, team.leader, base, span, 0, SpanOf<V>::contiguous ? span.stop : length}
-                .take_all();
-            begin += length;
-        }
-    }
-    if (active && begin < end)
-        add_each<V>(&cell, team.leader, base, begin + team.lane, end, team.lanes);
-}
 
 #endif

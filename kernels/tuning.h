@@ -39,15 +39,15 @@ enum {
     X(rows_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                           \
     X(rows_f16_sum, SR_F16, SR_TUNED_SUM, 4)                                                                           \
     X(rows_bf16_sum, SR_BF16, SR_TUNED_SUM, 4)                                                                         \
-    X(rows_f32_squares, SR_F32, SR_TUNED_SQUARES, 4)                                                                   \
-    X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 4)                                                                   \
+    X(rows_f32_squares, SR_F32, SR_TUNED_SQUARES, 3)                                                                   \
+    X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 3)                                                                   \
     X(rows_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                     \
     X(rows_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                     \
     X(rows_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                           \
     X(rows_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                           \
     X(rows_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                       \
     X(rows_f64_range, SR_F64, SR_TUNED_RANGE, 4)                                                                       \
-    X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 2)                                                                   \
+    X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 3)                                                                   \
     X(rows_f64_summary, SR_F64, SR_TUNED_SUMMARY, 2)                                                                   \
     X(rows_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
 

@@ -11,6 +11,7 @@ struct Run {
     sr_launch launch;
     sr_task task;
     sr_share share;
+    sr_part part; // that the whole block is working on
     sr_line line;
     sr_run_record record;
     uint64_t long_box[SR_LONG_BOXES];
@@ -18,7 +19,7 @@ struct Run {
     uint32_t task_number, long_boxes;
     sr_dtype plain_sum; // the result's type, if the launch asks for nothing but the sum
     bool quick;         // whether the task's whole cells can take the quick path
-    bool has_task, arrived_last;
+    bool has_task;
 };
 
 static SR_SHARED Run run;

@@ -91,23 +91,21 @@ SR_INLINE bool add_products(vector term[LEVELS], const vector x[GROUP], const ve
 SR_INLINE bool add_sums(lanes *state, uint32_t needs, const vector x[GROUP], const vector y[GROUP], bool narrow) {
     if ((needs & SR_NEED_SUMS) == SR_NEED_SUM)
         return add_copy(state->sum[SR_SUM], x, false);
-    vector old[SR_SUMS][LEVELS];
-    int k = 0;
-    for (bool added = true; k < SR_SUMS; k++) {
+    vector term[SR_SUMS][LEVELS];
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++) {
         if (!sr_needs_sum(needs, k))
             continue;
-        memcpy(old[k], state->sum[k], sizeof old[k]);
-        added = k < SR_SQUARES ? add_copy(state->sum[k], x, k == SR_ASUM)
-                               : add_products(state->sum[k], x, k == SR_DOT ? y : x, narrow);
-        if (!added)
-            break;
+        memcpy(term[k], state->sum[k], sizeof term[k]);
+        if (k < SR_SQUARES ? !add_copy(term[k], x, k == SR_ASUM)
+                           : !add_products(term[k], x, k == SR_DOT ? y : x, narrow))
+            return false;
     }
-    if (k == SR_SUMS)
-        return true;
-    for (; k >= 0; k--)
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_needs_sum(needs, k))
-            memcpy(state->sum[k], old[k], sizeof old[k]);
-    return false;
+            memcpy(state->sum[k], term[k], sizeof term[k]);
+    return true;
 }
 
 /* Row j has the positions `first` + j * `step`. Elements that are `absent` have the rank `absent_rank`. */

@@ -5,6 +5,7 @@
 #ifndef SR_CPU_SWEEP_H
 #define SR_CPU_SWEEP_H
 
+#include "cpu/floats.h"
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
 #include "plan/arrival.h"
@@ -12,7 +13,7 @@
 enum {
     FOLDED_WIDTH = 2 * LANES, /* two vectors, so that one's additions cover the other's latency */
     MOST_PENALTY = 64,        /* groups that go straight to the slow path when the fast one keeps failing */
-    AHEAD_BYTES = 2048
+    AHEAD_BYTES = 4096
 };
 
 /* A run's working memory, on its thread's stack. */
@@ -21,6 +22,7 @@ typedef struct {
     const sr_task *task;
     sr_box box;
     bool screen; /* whether NaNs are to be expected */
+    uint32_t penalty, waiting;
     lanes state[SR_CPU_BOX_WIDTH / LANES];
     sr_cell cell[SR_CPU_BOX_WIDTH];
     uint32_t handle[SR_CPU_BOX_WIDTH];
@@ -159,41 +161,110 @@ SR_COLD void add_group_slowly(bench *b, const sheet *s, uint64_t row, uint32_t f
     }
 }
 
-/* The hardware follows a row, but not a sheet's rows from one group to the next. */
-SR_INLINE void fetch_ahead(const char *group, uint64_t pitch_bytes, uint64_t width_bytes, uint64_t lane_bytes) {
-    if (width_bytes <= 64) {
-        for (uint64_t at = 0; lane_bytes == 0 && at < GROUP * pitch_bytes && at < (uint64_t)GROUP * 64; at += 64)
-            __builtin_prefetch(group + AHEAD_BYTES + at);
-    } else if (lane_bytes % 64 == 0) {
+/* Before `rows` rows of `count` lanes are read, asks for as much of what comes later: in the order of memory if the
+ * sheet's rows lie end to end, else the same lanes of the next rows. */
+SR_INLINE void fetch_ahead(const bench *b, const sheet *s, uint64_t size, uint64_t row, uint64_t rows, uint64_t lane,
+                           uint64_t count) {
+    const char *first = (const char *)b->task->x + (s->first + row * s->pitch) * size;
+    uint64_t pitch = s->pitch * size;
+    if (s->pitch == s->width) {
+        first += sr_max(AHEAD_BYTES, rows * pitch) + lane * rows * size;
         SR_UNROLL
-        for (uint64_t j = 0; j < GROUP; j++)
-            __builtin_prefetch(group + (GROUP + j) * pitch_bytes + lane_bytes, 0, 2);
+        for (uint64_t at = 0; at < rows * count * size; at += 64)
+            __builtin_prefetch(first + at, 0, 2);
+    } else if (lane * size % 64 == 0) {
+        SR_UNROLL
+        for (uint64_t j = rows; j < 2 * rows; j++)
+            __builtin_prefetch(first + j * pitch + lane * size, 0, 2);
     }
 }
 
-SR_INLINE void sweep_as(bench *b, sheet s, sr_dtype dtype, uint32_t needs) {
-    uint64_t size = sr_dtype_size(dtype);
-    uint32_t penalty = 0, waiting = 0;
+/* One vector of lanes, for up to GROUP rows. */
+SR_INLINE void sweep_group(bench *b, const sheet *s, sr_dtype dtype, uint32_t needs, uint64_t row, uint32_t lane) {
+    int rows = (int)sr_min(GROUP, s->rows - row), count = (int)sr_min(LANES, s->width - lane);
+    if (__builtin_expect(!b->waiting && try_group(b, s, dtype, needs, row, lane, rows, count), 1)) {
+        b->penalty = 0;
+        return;
+    }
+    if (b->waiting) {
+        b->waiting--;
+    } else {
+        b->waiting = b->penalty / 4;
+        b->penalty = (uint32_t)sr_min(2 * b->penalty + 1, (uint64_t)4 * MOST_PENALTY);
+    }
+    sheet copy = *s;
+    add_group_slowly(b, &copy, row, lane, rows, count);
+}
+
+SR_COLD void add_leftovers(bench *b, int sum, uint32_t first_lane, const vector *left) {
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        uint32_t column = (first_lane + lane) % b->box.width;
+        sr_cell_add_finite(&b->cell[column], sum, (*left)[lane], spill_of(b, column));
+    }
+}
+
+/* For values far from overflow. */
+SR_INLINE void add_vector(bench *b, int sum, uint32_t lane, vector x) {
+    vector *term = b->state[lane / LANES].sum[sum];
+    SR_UNROLL
+    for (int level = 0; level < LEVELS; level++) {
+        term[level] = two_sum(term[level], x, &x);
+        if (!any((mask)size_of(x)))
+            return;
+    }
+    vector left = x;
+    add_leftovers(b, sum, lane, &left);
+}
+
+/* Two vectors of lanes of f32. False if it added nothing. */
+SR_INLINE bool try_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows, uint32_t lane) {
+    const float *x = (const float *)b->task->x + s->first + row * s->pitch + lane;
+    float scale[2 * LANES];
+    if (lane + 2 * LANES > s->width || !floats_are_close(x, s->pitch, rows, scale))
+        return false;
+    for (uint32_t half = 0; half < 2 * LANES; half += LANES) {
+        vector sum, squares[2];
+        add_close_floats(x + half, s->pitch, rows, scale + half, needs & SR_NEED_SQUARES, &sum, squares);
+        if (needs & SR_NEED_SUM)
+            add_vector(b, SR_SUM, lane + half, sum);
+        for (int i = 0; needs & SR_NEED_SQUARES && i < 2; i++)
+            add_vector(b, SR_SQUARES, lane + half, squares[i]);
+    }
+    return true;
+}
+
+/* Takes the sheet in blocks of `rows` rows from `row` on, and gives the first row that is left. */
+SR_INLINE uint64_t sweep_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows) {
+    for (uint64_t end = row + (uint64_t)rows; end <= s->rows; row = end, end += (uint64_t)rows) {
+        for (uint32_t lane = 0; lane < s->width; lane += 2 * LANES) {
+            fetch_ahead(b, s, sizeof(float), row, (uint64_t)rows, lane, (uint64_t)2 * LANES);
+            if (__builtin_expect(try_floats(b, s, needs, row, rows, lane), 1))
+                continue;
+            for (uint64_t group = row; group < end; group += GROUP)
+                for (uint32_t half = lane; half < lane + 2 * LANES && half < s->width; half += LANES)
+                    sweep_group(b, s, SR_F32, needs, group, half);
+        }
+    }
+    return row;
+}
+
+/* Rows that lie far apart share a cache set, so few of them can be read twice. */
+SR_INLINE void sweep_as(bench *b, sheet s, sr_dtype dtype, uint32_t needs, bool floats) {
+    uint64_t row = 0;
+    b->penalty = b->waiting = 0;
     for (uint32_t lane = 0; lane < s.width; lane += LANES)
         lanes_start(&b->state[lane / LANES], needs);
-    for (uint64_t row = 0; row < s.rows; row += GROUP) {
-        int rows = (int)sr_min(GROUP, s.rows - row);
-        const char *group = (const char *)b->task->x + (s.first + row * s.pitch) * size;
+    if (floats && isnan(b->launch->rules.missing.high)) {
+        if (s.pitch == FOLDED_WIDTH && s.width == FOLDED_WIDTH) {
+            sheet narrow = {s.first, FOLDED_WIDTH, s.position, s.rows, FOLDED_WIDTH, s.fold};
+            row = sweep_floats(b, &narrow, needs, row, MOST_FLOAT_ROWS);
+        }
+        row = sweep_floats(b, &s, needs, row, GROUP);
+    }
+    for (; row < s.rows; row += GROUP) {
         for (uint32_t lane = 0; lane < s.width; lane += LANES) {
-            int count = (int)sr_min(LANES, s.width - lane);
-            fetch_ahead(group, s.pitch * size, s.width * size, lane * size);
-            if (__builtin_expect(!waiting && try_group(b, &s, dtype, needs, row, lane, rows, count), 1)) {
-                penalty = 0;
-                continue;
-            }
-            if (waiting) {
-                waiting--;
-            } else {
-                waiting = penalty / 4;
-                penalty = (uint32_t)sr_min(2 * penalty + 1, (uint64_t)4 * MOST_PENALTY);
-            }
-            sheet copy = s;
-            add_group_slowly(b, &copy, row, lane, rows, count);
+            fetch_ahead(b, &s, sr_dtype_size(dtype), row, GROUP, lane, LANES);
+            sweep_group(b, &s, dtype, needs, row, lane);
         }
     }
     for (uint32_t lane = 0, column = 0, fold = 0; lane < s.width; lane++) {
@@ -212,15 +283,17 @@ SR_COLD void sweep(bench *b, sheet s) {
     sr_dtype dtype = b->launch->rules.dtype;
     uint32_t needs = b->launch->rules.needs & ~(uint32_t)SR_NEED_COUNT;
     if (dtype == SR_F32 && needs == SR_NEED_SUM)
-        sweep_as(b, s, SR_F32, SR_NEED_SUM);
+        sweep_as(b, s, SR_F32, SR_NEED_SUM, true);
     else if (dtype == SR_F64 && needs == SR_NEED_SUM)
-        sweep_as(b, s, SR_F64, SR_NEED_SUM);
+        sweep_as(b, s, SR_F64, SR_NEED_SUM, false);
     else if (dtype == SR_F32 && needs == spread)
-        sweep_as(b, s, SR_F32, spread);
+        sweep_as(b, s, SR_F32, spread, true);
+    else if (dtype == SR_F32 && needs == SR_NEED_SQUARES)
+        sweep_as(b, s, SR_F32, SR_NEED_SQUARES, true);
     else if (dtype == SR_F64 && needs == spread)
-        sweep_as(b, s, SR_F64, spread);
+        sweep_as(b, s, SR_F64, spread, false);
     else
-        sweep_as(b, s, dtype, needs);
+        sweep_as(b, s, dtype, needs, false);
 }
 
 /* Positions begin to end - 1, which lie in one stretch. */
@@ -228,7 +301,7 @@ SR_INLINE void add_stretch(bench *b, uint64_t begin, uint64_t end) {
     const sr_task *task = b->task;
     uint32_t width = b->box.width, fold = 1;
     if (width == task->columns && (end - begin) >= (uint64_t)GROUP * FOLDED_WIDTH)
-        while (width * fold < FOLDED_WIDTH || (width * fold % LANES && width * fold < 16 * LANES))
+        while (width * fold < FOLDED_WIDTH || (width * fold % FOLDED_WIDTH && width * fold < 16 * LANES))
             fold++;
     else if (width == task->columns && width < LANES)
         fold = LANES / width;

@@ -48,14 +48,19 @@ SR_INLINE vector multiply_subtract(vector a, vector b, vector c) {
 #endif
 }
 
-/* As sr_two_sum. Half of the subtractions go to the multipliers, which would otherwise stand idle. */
+/* a - b, on the multipliers, which would otherwise stand idle. */
+SR_INLINE vector subtract(vector a, vector b) {
+#if LANES > 2
+    return multiply_subtract(a, splat(1), b);
+#else
+    return a - b;
+#endif
+}
+
+/* As sr_two_sum. */
 SR_INLINE vector two_sum(vector a, vector b, vector *rest) {
     vector sum = a + b, b_part = sum - a;
-#if LANES > 2
-    *rest = multiply_subtract(a, splat(1), sum - b_part) + multiply_subtract(b, splat(1), b_part);
-#else
-    *rest = (a - (sum - b_part)) + (b - b_part);
-#endif
+    *rest = subtract(a, subtract(sum, b_part)) + subtract(b, b_part);
     return sum;
 }
 

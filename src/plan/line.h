@@ -77,10 +77,14 @@ SR_INLINE uint64_t sr_segment_start(const sr_task *task, uint64_t segment) {
     return task->offsets ? (uint64_t)task->offsets[segment] * task->row_positions : segment * task->length;
 }
 
+SR_INLINE uint64_t sr_ragged_steps_before(const sr_task *task, uint64_t segment) {
+    return (uint64_t)task->offsets[segment] * task->row_positions + segment * SR_CLOSING_STEPS;
+}
+
 /* Steps before a segment, counted for one of its boxes. */
 SR_INLINE uint64_t sr_steps_before(const sr_task *task, uint64_t segment) {
     if (task->offsets)
-        return sr_segment_start(task, segment) + segment * SR_CLOSING_STEPS;
+        return sr_ragged_steps_before(task, segment);
     return segment * sr_max(1, sr_divide(task->length + task->grain - 1, task->grain));
 }
 
@@ -106,11 +110,14 @@ SR_INLINE sr_box sr_box_of(const sr_task *task, uint64_t number) {
     return box;
 }
 
-SR_INLINE sr_line sr_line_of(const sr_launch *launch) {
-    const sr_task *last = &launch->tasks[launch->task_count - 1];
-    uint64_t total = last->first_step + sr_task_steps(last), steps = sr_divide(total, launch->runs);
-    sr_line line = {steps, total - steps * launch->runs};
+SR_INLINE sr_line sr_line_ending_with(const sr_task *last, uint32_t runs) {
+    uint64_t total = last->first_step + sr_task_steps(last), steps = sr_divide(total, runs);
+    sr_line line = {steps, total - steps * runs};
     return line;
+}
+
+SR_INLINE sr_line sr_line_of(const sr_launch *launch) {
+    return sr_line_ending_with(&launch->tasks[launch->task_count - 1], launch->runs);
 }
 
 SR_INLINE uint64_t sr_run_start(sr_line line, uint32_t run) {
@@ -146,12 +153,13 @@ typedef struct {
 
 SR_COLD sr_box_span sr_box_at(const sr_task *task, uint64_t step) {
     uint64_t boxes = sr_segment_boxes(task), wanted = sr_divide(step, boxes), low = 0, high = task->segments;
-    while (high - low > 1) {
-        uint64_t middle = low + (high - low) / 2;
-        if (sr_steps_before(task, middle) <= wanted)
-            low = middle;
-        else
-            high = middle;
+    while (high - low > 1) { /* eight ways, so that seven loads share each wait for memory */
+        uint64_t stride = (high - low + 7) / 8, passed = 0;
+        SR_UNROLL
+        for (uint64_t way = 1; way < 8; way++)
+            passed += sr_ragged_steps_before(task, sr_min(low + way * stride, high)) <= wanted;
+        low += passed * stride;
+        high = sr_min(low + stride, high);
     }
     uint64_t before = sr_steps_before(task, low), steps = sr_steps_before(task, low + 1) - before;
     uint64_t within = sr_divide(step - before * boxes, steps);

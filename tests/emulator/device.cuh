@@ -41,6 +41,17 @@ SR_INLINE void sync_block(int line = __builtin_LINE()) {
     emulator::meet_block(line);
 }
 
+SR_INLINE bool any_in_block(bool vote, int line = __builtin_LINE()) {
+    static SR_SHARED bool any;
+    any = false;
+    emulator::meet_block(line);
+    any |= vote;
+    emulator::meet_block(line);
+    bool result = any;
+    emulator::meet_block(line);
+    return result;
+}
+
 SR_INLINE void sync_warp(int line = __builtin_LINE()) {
     emulator::meet_warp(0, line);
 }
