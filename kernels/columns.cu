@@ -8,14 +8,16 @@ namespace {
 template <class V>
 struct Columns {
     static constexpr uint32_t step = SR_BLOCK;
-    uint64_t end, longest;
+    uint32_t end;
+    uint64_t longest;
 
     // A lane's cell. Those of long boxes are put off, and so never fail or come again.
     struct Own {
-        uint64_t number, outer = 0, column, begin = 0, length = run.task.length;
+        uint32_t number;
+        uint64_t outer = 0, column, begin = 0, length = run.task.length;
         bool active;
 
-        SR_MEMBER Own(const Columns &all, uint64_t round, uint32_t wanted)
+        SR_MEMBER Own(const Columns &all, uint32_t round, uint32_t wanted)
             : number(round + thread_number() % SR_WARP), column(number) {
             const sr_task &task = run.task;
             active = number < all.end && wanted >> thread_number() % SR_WARP & 1;
@@ -36,7 +38,7 @@ struct Columns {
     };
 
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) const {
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) const {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
         bool closes = own.active && closes_here(own.number);
@@ -45,22 +47,30 @@ struct Columns {
         return votes(fails_quickly<V, Sturdy>(span, 1, closes, own.number, span.stop) || own.active != closes);
     }
 
-    SR_MEMBER void load_short(float (&x)[8], uint64_t cell) const {
-        const sr_task &task = run.task;
-        uint64_t at = cell + (task.outer == 1 ? 0 : sr_divide(cell, task.columns) * task.columns * (task.length - 1));
+    template <int Bundle>
+    SR_MEMBER void load_short(float (&x)[Bundle][8], const uint32_t (&cell)[Bundle]) const {
+        auto columns = (uint32_t)run.task.columns, length = (uint32_t)run.task.length;
+        const float *first[Bundle];
         SR_UNROLL
-        for (uint32_t j = 0; j < 8; j++, at += task.columns)
-            x[j] = j < (uint32_t)task.length ? V::load(task.x, at) : 0;
+        for (int k = 0; k < Bundle; k++)
+            first[k] = static_cast<const float *>(run.task.x) + cell[k] +
+                       (cell[k] < columns ? 0 : (uint64_t)(cell[k] / columns * columns) * (length - 1));
+        SR_UNROLL
+        for (uint32_t j = 0; j < 8; j++) {
+            SR_UNROLL
+            for (int k = 0; k < Bundle; k++)
+                x[k][j] = j < length ? read_only(first[k] + (uint64_t)j * columns) : 0;
+        }
     }
 
-    SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
         const Own own(*this, round, wanted);
         reduce_in_warp<V>(1, own.active, own.number, sr_outer_offset(&run.task, own.outer) + own.column, own.begin,
                           own.begin + own.length);
     }
 
     // The block takes a box once that gives each of its threads a tile of loads or so.
-    static SR_MEMBER void reduce(uint64_t first, uint64_t end) {
+    static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         uint64_t longest = (uint64_t)SR_BLOCK / run.task.width * SR_THREAD_SEGMENT;
         if (!run.task.offsets && run.task.length > longest) {
             for (uint64_t box = first; box < end; box++)
@@ -68,8 +78,8 @@ struct Columns {
             return;
         }
         sr_box last = sr_box_of(&run.task, end - 1);
-        Columns columns = {last.cell + last.width, long_box_length(longest)};
-        first = sr_box_of(&run.task, first).cell;
+        Columns columns = {(uint32_t)last.cell + last.width, long_box_length(longest)};
+        first = (uint32_t)sr_box_of(&run.task, first).cell;
         if constexpr (V::only_sums && V::dtype == SR_F32)
             if (ShortSums<V, Columns, 8, 3>::fit())
                 return ShortSums<V, Columns, 8, 3>{columns}.reduce(first);

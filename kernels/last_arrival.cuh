@@ -18,7 +18,7 @@ SR_INLINE bool arrive(sr_node node) {
 }
 
 SR_INLINE sr_node parent_of(sr_node node) {
-    return sr_parent(&run.part, node, SR_LEAST_FAN_IN * (SR_BLOCK / run.task.width));
+    return sr_parent(&run.part, node, SR_FAN_IN * (SR_BLOCK / run.task.width));
 }
 
 // This run arrived last at a node. It merges that, and climbs for as long as it stays the last.
@@ -136,7 +136,7 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
         for (uint32_t i = 0; i < run.share.parts; i++)
             reduce_shared_box<V, Span<V>>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)
-            Whole::reduce(run.share.first_whole, run.share.end_whole);
+            Whole::reduce((uint32_t)run.share.first_whole, (uint32_t)run.share.end_whole);
         sync_block();
         for (uint32_t i = 0; i < run.long_boxes; i++)
             reduce_whole_box<V, Span<V>>(run.long_box[i]);

@@ -5,7 +5,7 @@
 
 #include "merge.cuh"
 
-SR_INLINE bool write_ball(sr_ball ball, sr_dtype type, void *column, uint64_t number) {
+SR_INLINE bool write_ball(sr_ball ball, sr_dtype type, void *column, uint32_t number) {
     uint64_t bits;
     bool settled = type == SR_F32 ? sr_ball_round(ball, SR_F32, &bits) : sr_ball_round(ball, SR_F64, &bits);
     if (type == SR_F32)
@@ -15,7 +15,7 @@ SR_INLINE bool write_ball(sr_ball ball, sr_dtype type, void *column, uint64_t nu
     return settled && fabs(ball.high) < SR_LARGEST_ADDEND;
 }
 
-SR_INLINE void write_float(double value, sr_dtype type, void *column, uint64_t number) {
+SR_INLINE void write_float(double value, sr_dtype type, void *column, uint32_t number) {
     if (type == SR_F32)
         static_cast<uint32_t *>(column)[number] = value == value ? sr_float_bits((float)value) : 0x7fc00000;
     else
@@ -23,7 +23,7 @@ SR_INLINE void write_float(double value, sr_dtype type, void *column, uint64_t n
 }
 
 template <class V, bool Sturdy>
-SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, void *column, uint64_t number,
+SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, void *column, uint32_t number,
                         uint32_t length, uint64_t origin) {
     const sr_rules &rules = run.launch.rules;
     uint32_t n = length - (rules.skip_nan ? light.nans : 0);
@@ -52,7 +52,7 @@ SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, 
 }
 
 // Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
-SR_INLINE bool write_plain_sum(Sum<1> sum, uint64_t number) {
+SR_INLINE bool write_plain_sum(Sum<1> sum, uint32_t number) {
     if (run.plain_sum == SR_F64) {
         reinterpret_cast<double *>(run.task.results)[number] = sum.up;
         return sum.doubt() == 0;
@@ -61,13 +61,13 @@ SR_INLINE bool write_plain_sum(Sum<1> sum, uint64_t number) {
     return (float)sum.up - (float)sum.down == 0;
 }
 
-SR_INLINE bool closes_here(uint64_t cell) {
+SR_INLINE bool closes_here(uint32_t cell) {
     return cell >= run.task.carried && cell < run.task.closed;
 }
 
 // It may write wrong results before it returns false. Place 0 has the position `origin`.
 template <class V, bool Sturdy>
-SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint64_t number, uint32_t length, uint64_t origin) {
+SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint32_t number, uint32_t length, uint64_t origin) {
     const sr_rules &rules = run.launch.rules;
     if constexpr (V::only_sums && Light<V, Sturdy>::levels == 1) {
         if (run.plain_sum)
@@ -87,7 +87,7 @@ SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint64_t number, uin
 // Teams of `lanes` neighbouring lanes each take a cell of one span, which is empty if the team is not `active`.
 // The whole warp calls it. True in the first lane of a team that failed.
 template <class V, bool Sturdy, class Span>
-SR_INLINE bool fails_quickly(const Span &span, uint32_t lanes, bool active, uint64_t number, uint32_t length) {
+SR_INLINE bool fails_quickly(const Span &span, uint32_t lanes, bool active, uint32_t number, uint32_t length) {
     const Screen<V> screen(false);
     Light<V, Sturdy> light;
     SR_ROLLED
@@ -98,17 +98,18 @@ SR_INLINE bool fails_quickly(const Span &span, uint32_t lanes, bool active, uint
 }
 
 // A warp goes through a run's whole cells in rounds. Cells provides, for the whole warp to call:
-//   template <bool Sturdy> uint32_t attempt(uint64_t round, uint32_t wanted): gives the lanes that failed
-//   void redo(uint64_t round, uint32_t wanted): the careful way
+//   template <bool Sturdy> uint32_t attempt(uint32_t round, uint32_t wanted): gives the lanes that failed
+//   void redo(uint32_t round, uint32_t wanted): the careful way
+// Cell numbers are under SR_LAUNCH_CELLS, and are kept in 32 bits to save registers.
 // `wanted` has a bit for each lane whose cell is still to be done, and rounds are `step` apart.
 struct Progress {
-    uint64_t round;
+    uint32_t round;
     uint32_t wanted; // SR_ALL_LANES in a new round
     bool failed;
 };
 
 template <bool Sturdy, class Cells>
-SR_COLD Progress attempt_rounds(Cells cells, uint64_t round, uint64_t end, uint32_t wanted) {
+SR_COLD Progress attempt_rounds(Cells cells, uint32_t round, uint32_t end, uint32_t wanted) {
     SR_ROLLED
     for (; round < end; round += cells.step, wanted = SR_ALL_LANES)
         if (uint32_t failed = cells.template attempt<Sturdy>(round, wanted))
@@ -118,15 +119,16 @@ SR_COLD Progress attempt_rounds(Cells cells, uint64_t round, uint64_t end, uint3
 
 // After a failure the sturdy tier stays on for a while, and for twice as long each time.
 template <class V, class Cells>
-SR_INLINE void reduce_rounds(const Cells &cells, uint64_t round, uint64_t end) {
+SR_INLINE void reduce_rounds(const Cells &cells, uint32_t round, uint32_t end) {
     Progress progress = {round, SR_ALL_LANES, false};
-    for (uint64_t sturdy_rounds = 2; progress.round < end; sturdy_rounds = sr_min(2 * sturdy_rounds, 256)) {
+    for (uint32_t sturdy_rounds = 2; progress.round < end; sturdy_rounds += sturdy_rounds < 256 ? sturdy_rounds : 0) {
         if constexpr (V::tuned) {
             if (run.quick && !has_missing())
                 progress = attempt_rounds<false>(cells, progress.round, end, SR_ALL_LANES);
             if (run.quick)
-                progress = attempt_rounds<true>(
-                    cells, progress.round, sr_min(end, progress.round + sturdy_rounds * cells.step), progress.wanted);
+                progress = attempt_rounds<true>(cells, progress.round,
+                                                (uint32_t)sr_min(end, progress.round + sturdy_rounds * cells.step),
+                                                progress.wanted);
         }
         if (progress.failed || !V::tuned || !run.quick) {
             sync_warp(); // orders the wrong results before the right ones

@@ -6,17 +6,19 @@ namespace {
 // A round is the segments from that number on, one for each of the warp's first `group` lanes.
 template <class V>
 struct Segments {
-    uint64_t end;
+    uint32_t end;
     uint32_t step, group, longest;
-    uint64_t next_round = UINT64_MAX; // whose offsets are already on their way
-    int64_t next[2] = {0, 0};
+    uint32_t next_round = UINT32_MAX; // whose offsets are already on their way
+    uint32_t next[2] = {0, 0};
 
-    SR_MEMBER bool holds(uint64_t segment) const { return thread_number() % SR_WARP < group && segment < end; }
+    SR_MEMBER bool holds(uint32_t segment) const { return thread_number() % SR_WARP < group && segment < end; }
 
-    SR_MEMBER void load_offsets(int64_t (&offsets)[2], uint64_t round) const {
-        uint64_t segment = round + thread_number() % SR_WARP;
-        offsets[0] = holds(segment) ? read_only(run.task.offsets + segment) : 0;
-        offsets[1] = holds(segment) ? read_only(run.task.offsets + segment + 1) : 0;
+    // Rows are under 2^31, so an offset's low word is all of it.
+    SR_MEMBER void load_offsets(uint32_t (&offsets)[2], uint32_t round) const {
+        uint32_t segment = round + thread_number() % SR_WARP;
+        const auto *words = reinterpret_cast<const uint32_t *>(run.task.offsets + segment);
+        offsets[0] = holds(segment) ? read_only(words) : 0;
+        offsets[1] = holds(segment) ? read_only(words + 2) : 0;
     }
 
     // A lane's segment. Long ones are put off, and so never fail or come again.
@@ -25,10 +27,10 @@ struct Segments {
         uint32_t length;
         bool active;
 
-        SR_MEMBER Own(const Segments &all, uint64_t segment, const int64_t (&offsets)[2], uint32_t wanted)
+        SR_MEMBER Own(const Segments &all, uint32_t segment, const uint32_t (&offsets)[2], uint32_t wanted)
             : begin((uint64_t)offsets[0] * run.task.row_positions),
               active(all.holds(segment) && wanted >> thread_number() % SR_WARP & 1) {
-            uint64_t places = (uint64_t)offsets[1] * run.task.row_positions - begin;
+            uint64_t places = (offsets[1] - offsets[0]) * run.task.row_positions;
             if (active && places > all.longest) {
                 put_off(segment);
                 active = false;
@@ -46,7 +48,7 @@ struct Segments {
     // The lanes first take their short segments alone, and then the others together, one after another. Either way they
     // would wait for memory time and again, so what comes next is fetched ahead.
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) {
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) {
         constexpr uint32_t size = sizeof(typename V::Stored), line = 128 / size;
         uint32_t lane = thread_number() % SR_WARP;
         if (next_round != round)
@@ -55,6 +57,8 @@ struct Segments {
         load_offsets(next, next_round = round + step);
         bool closes = closes_here(round + lane), alone = own.active && closes && own.length <= SR_THREAD_SEGMENT;
         uint32_t failed = votes(own.active && !closes), together = votes(own.active && closes && !alone);
+        if (round + lane + 4 * step < end && lane % 16 == 0)
+            prefetch(run.task.offsets + round + lane + 4 * step);
         if (alone && own.begin + SR_AHEAD_BYTES / size < run.task.length)
             fetch(own.begin + SR_AHEAD_BYTES / size);
         SR_ROLLED
@@ -77,9 +81,9 @@ struct Segments {
         return failed;
     }
 
-    SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
-        uint64_t segment = round + thread_number() % SR_WARP;
-        int64_t offsets[2];
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
+        uint32_t segment = round + thread_number() % SR_WARP;
+        uint32_t offsets[2];
         load_offsets(offsets, round);
         const Own own(*this, segment, offsets, wanted);
         bool alone = own.active && own.length <= SR_THREAD_SEGMENT;
@@ -92,7 +96,7 @@ struct Segments {
     }
 
     // Groups are small enough that each warp gets several.
-    static SR_MEMBER void reduce(uint64_t first, uint64_t end) {
+    static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         constexpr uint32_t warps = SR_BLOCK / SR_WARP;
         auto group = (uint32_t)sr_min(SR_WARP, (end - first) / (8 * warps) + 1);
         Segments segments = {end, group * warps, group, (uint32_t)long_box_length(SR_WARP_SEGMENT)};

@@ -16,7 +16,7 @@ struct ShortSums {
     }
 
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint64_t round, uint32_t wanted) {
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) {
         uint32_t failed = 0;
         if constexpr (Sturdy) {
             SR_ROLLED
@@ -24,11 +24,13 @@ struct ShortSums {
                 failed |= cells.template attempt<true>(round + k * SR_WARP, wanted);
             return failed;
         } else {
-            uint64_t first = round + thread_number() % SR_WARP;
+            uint32_t first = round + thread_number() % SR_WARP;
+            uint32_t numbers[Bundle];
             float x[Bundle][N];
             SR_UNROLL
             for (uint32_t k = 0; k < Bundle; k++)
-                cells.load_short(x[k], sr_min(first + k * SR_WARP, cells.end - 1));
+                numbers[k] = first + k * SR_WARP < cells.end ? first + k * SR_WARP : cells.end - 1;
+            cells.load_short(x, numbers);
             SR_UNROLL
             for (uint32_t k = 0; k < Bundle; k++) {
                 Sum<1> sum;
@@ -41,12 +43,12 @@ struct ShortSums {
         }
     }
 
-    SR_MEMBER void redo(uint64_t round, uint32_t wanted) const {
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
         for (uint32_t k = 0; k < Bundle; k++)
             cells.redo(round + k * SR_WARP, wanted);
     }
 
-    SR_MEMBER void reduce(uint64_t first) const {
+    SR_MEMBER void reduce(uint32_t first) const {
         reduce_rounds<V>(*this, first + thread_number() / SR_WARP * SR_WARP * Bundle, cells.end);
     }
 };

@@ -10,6 +10,7 @@ enum {
     SR_WARP = 32,
     SR_BLOCK = 256,         /* threads of a run */
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
+    SR_FAN_IN = 12,         /* slots that a thread merges at a node, so that 132 holders are two levels */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
     SR_WARP_SEGMENT = 8192, /* and one warp */
     SR_BLOCK_ROW = 8192,    /* from which the block takes a row that the quick path cannot */

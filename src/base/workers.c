@@ -6,8 +6,9 @@
 
 #include "exact/portable.h"
 
-/* A run keeps its box of cells on the stack. The default size would count eight times this against RLIMIT_DATA. */
-enum { STACK_BYTES = 1 << 20, COPY_PIECE = 512 << 10 };
+/* A run keeps half a MiB of cells on the stack, and ThreadSanitizer puts about one MiB of its own there. The default
+ * size would count four times this against RLIMIT_DATA. */
+enum { STACK_BYTES = 2 << 20, COPY_PIECE = 512 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, work_ended = PTHREAD_COND_INITIALIZER;

@@ -40,13 +40,16 @@ SR_INLINE bool floats_are_close(const float *x, uint64_t pitch, int rows, float 
     return !any((mask)((high - low > FLOAT_RANGE) | (high == 0xff)));
 }
 
-/* For LANES columns and an even number of rows. Two chains of additions cover each other's latency. */
-SR_INLINE void add_close_floats(const float *x, uint64_t pitch, int rows, const float *scale, bool with_squares,
-                                vector *sum, vector squares[2]) {
+/* For LANES columns and an even number of rows. Two chains of additions cover each other's latency. As many bytes
+ * are asked for from `ahead` on, a line at a time, so that memory is never idle. */
+SR_INLINE void add_close_floats(const float *x, uint64_t pitch, int rows, const float *scale, const char *ahead,
+                                bool with_squares, vector *sum, vector squares[2]) {
     vector bias = from_floats(scale) * from_floats(scale) * 512, zero = splat(0);
     vector plain[2] = {zero, zero}, high[2] = {bias, bias}, low[2] = {zero, zero};
     SR_UNROLL
     for (int j = 0; j < rows; j += 2) {
+        if (j * LANES % 16 == 0)
+            __builtin_prefetch(ahead + (size_t)j * LANES * sizeof *x, 0, 2);
         SR_UNROLL
         for (int chain = 0; chain < 2; chain++, x += pitch) {
             vector value = from_floats(x);

@@ -161,6 +161,13 @@ SR_COLD void add_group_slowly(bench *b, const sheet *s, uint64_t row, uint32_t f
     }
 }
 
+/* What to ask for while `rows` rows are read from `lane` on, in a sheet whose rows lie end to end. */
+SR_INLINE const char *ahead_of(const bench *b, const sheet *s, uint64_t size, uint64_t row, uint64_t rows,
+                               uint64_t lane) {
+    return (const char *)b->task->x + (s->first + row * s->pitch + lane * rows) * size +
+           sr_max(AHEAD_BYTES, rows * s->pitch * size);
+}
+
 /* Before `rows` rows of `count` lanes are read, asks for as much of what comes later: in the order of memory if the
  * sheet's rows lie end to end, else the same lanes of the next rows. */
 SR_INLINE void fetch_ahead(const bench *b, const sheet *s, uint64_t size, uint64_t row, uint64_t rows, uint64_t lane,
@@ -168,7 +175,7 @@ SR_INLINE void fetch_ahead(const bench *b, const sheet *s, uint64_t size, uint64
     const char *first = (const char *)b->task->x + (s->first + row * s->pitch) * size;
     uint64_t pitch = s->pitch * size;
     if (s->pitch == s->width) {
-        first += sr_max(AHEAD_BYTES, rows * pitch) + lane * rows * size;
+        first = ahead_of(b, s, size, row, rows, lane);
         SR_UNROLL
         for (uint64_t at = 0; at < rows * count * size; at += 64)
             __builtin_prefetch(first + at, 0, 2);
@@ -219,12 +226,14 @@ SR_INLINE void add_vector(bench *b, int sum, uint32_t lane, vector x) {
 /* Two vectors of lanes of f32. False if it added nothing. */
 SR_INLINE bool try_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows, uint32_t lane) {
     const float *x = (const float *)b->task->x + s->first + row * s->pitch + lane;
+    const char *ahead = s->pitch == s->width ? ahead_of(b, s, sizeof *x, row, (uint64_t)rows, lane) : (const char *)x;
     float scale[2 * LANES];
     if (lane + 2 * LANES > s->width || !floats_are_close(x, s->pitch, rows, scale))
         return false;
     for (uint32_t half = 0; half < 2 * LANES; half += LANES) {
         vector sum, squares[2];
-        add_close_floats(x + half, s->pitch, rows, scale + half, needs & SR_NEED_SQUARES, &sum, squares);
+        add_close_floats(x + half, s->pitch, rows, scale + half, ahead + half * (size_t)rows * sizeof *x,
+                         needs & SR_NEED_SQUARES, &sum, squares);
         if (needs & SR_NEED_SUM)
             add_vector(b, SR_SUM, lane + half, sum);
         for (int i = 0; needs & SR_NEED_SQUARES && i < 2; i++)
@@ -237,7 +246,8 @@ SR_INLINE bool try_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row
 SR_INLINE uint64_t sweep_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows) {
     for (uint64_t end = row + (uint64_t)rows; end <= s->rows; row = end, end += (uint64_t)rows) {
         for (uint32_t lane = 0; lane < s->width; lane += 2 * LANES) {
-            fetch_ahead(b, s, sizeof(float), row, (uint64_t)rows, lane, (uint64_t)2 * LANES);
+            if (s->pitch != s->width)
+                fetch_ahead(b, s, sizeof(float), row, (uint64_t)rows, lane, (uint64_t)2 * LANES);
             if (__builtin_expect(try_floats(b, s, needs, row, rows, lane), 1))
                 continue;
             for (uint64_t group = row; group < end; group += GROUP)

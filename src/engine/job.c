@@ -43,6 +43,7 @@ bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row
     job->most_elements = sr_min(job->most_elements, SR_LAUNCH_ELEMENTS);
     job->most_cells =
         sr_max(1, (asked ? quarter : sr_min(quarter, 4 * job->chunk)) / sr_max(closed_bytes, cell_bytes / 2));
+    job->most_cells = sr_min(job->most_cells, SR_LAUNCH_CELLS / 2);
     return true;
 }
 

@@ -165,6 +165,8 @@ bool sr_pipeline_end(sr_pipeline *p, sr_sink *sink) {
 bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_entry *entry) {
     sr_batch *batch = p->filling;
     sr_entry added = *entry;
+    if (sr_task_cells(&added.task) > SR_LAUNCH_CELLS)
+        return SR_FAIL(p->error, "more than 2^31 cells of segments or groups are open at once; reduce more axes");
     uint64_t most_closed = batch->search.keys ? batch->search.rows * sr_task_cells(&added.task) : added.task.closed;
     added.task.capacity = sr_round_up(most_closed, 4);
     added.results_at = batch->results_used;

@@ -10,6 +10,9 @@ enum {
     SR_TREE_LEVELS = 6   /* 8^6 >= SR_MOST_RUNS */
 };
 
+/* The most cells of a task. */
+#define SR_LAUNCH_CELLS INT32_MAX
+
 typedef struct {
     uint64_t length, stride; /* in elements */
 } sr_dim;
