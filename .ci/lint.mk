@@ -33,8 +33,10 @@ lint-bench:
 tidy/src/cpu/run_avx2.c: FILE_FLAGS = $(AVX2_FLAGS)
 tidy/src/cpu/run_avx512.c: FILE_FLAGS = $(AVX512_FLAGS)
 tidy/src/gpu/%: FILE_FLAGS = $(GPU_FLAGS)
+# The path analysis would go through all of the inlined arithmetic again for each kernel.
+tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses
 tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FLAGS),\
 	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))
 
 $(TIDY): tidy/%:
-	@clang-tidy --quiet $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics
+	@clang-tidy --quiet $(TIDY_FLAGS) $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics

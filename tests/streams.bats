@@ -69,3 +69,12 @@ command = 'head -c 512M /dev/zero | splitred count --dtype f64 --device cpu'
 assert int(subprocess.check_output(command, shell=True)) == 2**26
 assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 128 * 1024"
 }
+
+@test "a header row that ends the input with no newline leaves no rows" {
+    printf 'a b' >bare.txt
+    printf 'a b\n' >ended.txt
+    run timeout 20 splitred count --header-in <ended.txt
+    local want="$status $output"
+    run timeout 20 splitred count --header-in <bare.txt
+    [[ "$status $output" == "$want" ]]
+}
