@@ -25,13 +25,6 @@ struct VectorSpan {
 
     SR_MEMBER uint32_t tile_places() const { return SR_LOADS * step; }
 
-    // Asks for the tile after this one, for a loop that computes too long between its loads.
-    SR_MEMBER void fetch_after(uint32_t tile) const {
-        uint32_t place = tile + tile_places() + SR_LOADS * own_first;
-        if (place < stop)
-            prefetch(static_cast<const typename V::Stored *>(run.task.x) + at + place);
-    }
-
     // Calls use(x, y, place, live) for the thread's elements of the tile that starts at place `tile`.
     template <class Use>
     SR_MEMBER void visit(uint32_t tile, Use use) const {

@@ -31,8 +31,6 @@ SR_INLINE uint32_t take_tiles(Light<V, Sturdy> &light, const Span &span, uint32_
     SR_ROLLED
     for (; tile < end; tile += span.tile_places()) {
         Light<V, Sturdy> next = light;
-        if constexpr (Span::contiguous && (Sturdy || V::needs & SR_NEED_SQUARES))
-            span.fetch_after(tile);
         span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { next.add(x, y, place, live, screen); });
         if (votes(next.doubt() != 0))
             break;
@@ -55,10 +53,8 @@ SR_COLD bool bin_tiles(Span span, uint32_t tile, uint32_t end) {
     Bins<typename V::Value> bins;
     bins.clear();
     SR_ROLLED
-    for (; tile < end; tile += span.tile_places()) {
-        span.fetch_after(tile);
+    for (; tile < end; tile += span.tile_places())
         span.visit(tile, [&](auto x, auto, uint32_t, bool live) { bins.add(live ? x : 0); });
-    }
     return !votes(!bins.finite());
 }
 

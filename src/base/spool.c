@@ -6,7 +6,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 256 << 10 };
+/* Finished spools stay on the heap until they add up to HEAP_BYTES. Tiny ones always do, since a process can have only
+ * some 65,000 maps. */
+enum { BUFFER_BYTES = 256 << 10, HEAP_BYTES = 16 << 20, TINY_BYTES = 4096 };
+
+static uint64_t on_heap;
+
+static bool stays_on_heap(sr_spool *spool) {
+    if (!spool->is_held && spool->size > TINY_BYTES && __atomic_load_n(&on_heap, __ATOMIC_RELAXED) > HEAP_BYTES)
+        return false;
+    __atomic_fetch_add(&on_heap, spool->is_held ? 0 : spool->size, __ATOMIC_RELAXED);
+    return spool->is_held = true;
+}
 
 bool sr_write_all(int fd, const void *data, size_t size) {
     for (const char *next = data; size;) {
@@ -64,7 +75,7 @@ bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *er
 const void *sr_spool_map(sr_spool *spool, sr_error *error) {
     if (spool->mapping)
         return spool->mapping;
-    if (!spool->has_file)
+    if (!spool->has_file && stays_on_heap(spool))
         return sr_bytes_reserve(&spool->buffer, 0, error) ? spool->buffer.data : NULL;
     if (!flush(spool, error))
         return NULL;
@@ -80,6 +91,8 @@ const void *sr_spool_map(sr_spool *spool, sr_error *error) {
 }
 
 void sr_spool_free(sr_spool *spool) {
+    if (spool->is_held)
+        __atomic_fetch_sub(&on_heap, spool->size, __ATOMIC_RELAXED);
     if (spool->mapping)
         munmap(spool->mapping, spool->size);
     if (spool->has_file)

@@ -10,7 +10,7 @@ typedef struct {
     sr_bytes buffer;
     void *mapping;
     int fd;
-    bool has_file;
+    bool has_file, is_held; /* is_held: it is finished, and stays in `buffer` */
 } sr_spool;
 
 bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *error);

@@ -28,7 +28,7 @@ static sr_appetite appetite(sr_backend *self, const sr_launch *launch) {
 static void *allocate(sr_backend *self, size_t size, sr_error *error) {
     (void)self;
     void *memory;
-    bool large = size >= (size_t)4 * HUGE_PAGE;
+    bool large = size >= (size_t)8 * HUGE_PAGE;
     if (posix_memalign(&memory, large ? HUGE_PAGE : 256, size) != 0) {
         sr_out_of_memory(error, size);
         return NULL;

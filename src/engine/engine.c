@@ -143,11 +143,13 @@ static bool can_read_as_stored(const sr_job *job) {
 }
 
 static bool choose_rows(sr_job *job) {
-    const sr_array *array = job->item->array;
+    sr_array *array = job->item->array;
     const sr_request *request = job->request;
-    uint64_t rows = array->shape.length[0];
     if (!request->shards)
         return true;
+    if (array->source && !array->source->once && !sr_array_settle(array, job->error))
+        return false;
+    uint64_t rows = array->shape.length[0];
     if (sr_shape_unknown_axis(&array->shape) >= 0)
         return SR_FAIL(job->error, "%s: --shard needs the row count; give the whole --shape", array->title);
     job->reading.some_rows = true;

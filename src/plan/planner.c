@@ -34,6 +34,12 @@ static uint32_t choose_lanes(const sr_task *task, const sr_rules *rules, uint32_
     return lanes;
 }
 
+/* If slightly fewer runs would each hold the same number of whole boxes, that saves all parking and merging. */
+static uint32_t fit_to_boxes(uint32_t runs, uint64_t boxes) {
+    uint64_t each = sr_divide_up(boxes, runs);
+    return boxes % each == 0 && boxes / each >= runs - runs / 20 ? (uint32_t)(boxes / each) : runs;
+}
+
 void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t runs) {
     uint32_t element_bytes = sr_dtype_size(launch->rules.dtype);
     uint64_t work = 0, steps = 0, boxes = 0;
@@ -41,7 +47,8 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
         const sr_task *task = &tasks[t];
         work += (task->length + task->segments * SR_CLOSING_STEPS) * task->outer * task->columns * element_bytes;
     }
-    if (runs == 0)
+    bool chooses = runs == 0;
+    if (chooses)
         runs = (uint32_t)sr_max(1, sr_min(appetite.runs, work / appetite.run_bytes));
     launch->slot_width = 1;
     for (uint32_t t = 0; t < launch->task_count; t++) {
@@ -50,6 +57,8 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
         uint64_t own_boxes = task->segments * sr_segment_boxes(task);
         /* All tasks of a launch must weigh a step alike, so only one that is alone has a coarser grain. */
         bool regular = !task->offsets && launch->task_count == 1;
+        if (regular && chooses)
+            runs = fit_to_boxes(runs, own_boxes);
         task->grain = 1;
         if (regular && own_boxes >= (uint64_t)BOXES_FOR_WHOLE * runs)
             task->grain = sr_max(1, task->length);
