@@ -130,3 +130,8 @@ put('bad', members(npy(np.arange(50000)), 1 << 20)[:-9])"
     head -c 2000000 /dev/zero | gzip -1 >x.gz
     gives 'x.gz\tf32\t500000' env TMPDIR=/nonexistent splitred info --dtype f32 x.gz
 }
+
+@test "a zstd header cannot claim a window of gigabytes" {
+    needs_zstd
+    refuses '128 MiB' splitred sum "$ROOT/tests/fuzz/corpus/gzip/zstd-window"
+}

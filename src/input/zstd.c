@@ -4,18 +4,11 @@
 #if SR_HAVE_ZSTD
 #define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_decompressBound, which the shared library has exported since 1.4.0 */
 #include <zstd.h>
+#include <zstd_errors.h>
 
-#include "base/system.h"
-#include "exact/portable.h"
-
-/* `zstd --long=31` writes windows past the library's default limit. They are taken if a quarter of memory holds them.
- */
+/* A frame's header alone sets the size of the decoder's window, so the library's limit of 128 MiB stays. */
 static void *start(void) {
-    ZSTD_DCtx *decoder = ZSTD_createDCtx();
-    uint64_t affordable = (uint64_t)sr_bit_length(sr_usable_memory() / 8);
-    if (decoder && affordable > ZSTD_WINDOWLOG_LIMIT_DEFAULT)
-        ZSTD_DCtx_setParameter(decoder, ZSTD_d_windowLogMax, (int)sr_min(affordable, ZSTD_WINDOWLOG_MAX));
-    return decoder;
+    return ZSTD_createDCtx();
 }
 
 static const char *step(void *decoder, sr_flow *flow) {
@@ -23,6 +16,8 @@ static const char *step(void *decoder, sr_flow *flow) {
     ZSTD_outBuffer out = {flow->to, flow->room, 0};
     size_t result = ZSTD_decompressStream(decoder, &out, &in);
     *flow = (sr_flow){flow->from + in.pos, flow->to + out.pos, flow->size - in.pos, flow->room - out.pos, result == 0};
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return "or its window is past the limit of 128 MiB: then pipe it in from 'zstd -dc --long=31'";
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
