@@ -263,7 +263,7 @@ sr_stream *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser
     self->from = text;
     self->dialect = *dialect;
     self->parser = parser;
-    self->offset = dialect->offset;
+    self->offset = sr_min(dialect->offset, self->from->size); /* the head may have been given a last newline */
     self->lines = dialect->line - 1;
     self->marks = dialect->decimal_comma ? 1U << SR_MARK_COMMA : 0;
     self->room = room;
