@@ -5,8 +5,8 @@
 #include "gpu/gpu.h"
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
-static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 5e9;
-static const double THREAD_SUM_RATE = 6.5e9, ELEMENT_SECONDS = 1.3e-9, WIDE_PRODUCT_SECONDS = 3.5e-9;
+static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
+static const double THREAD_SUM_RATE = 6.5e9, ELEMENT_SECONDS = 1.3e-9, WIDE_PRODUCT_SECONDS = 3.8e-9;
 
 static double thread_seconds(const sr_rules *rules, double elements) {
     bool fast_dtype = rules->dtype == SR_F32 || rules->dtype == SR_F64;

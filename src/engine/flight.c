@@ -276,7 +276,7 @@ static bool fetch_results(sr_pipeline *p, sr_batch *batch) {
     if (p->backend->is_gpu && !sr_bytes_reserve(&batch->fetched_room, batch->results_used, p->error))
         return false;
     batch->fetched = p->backend->is_gpu ? batch->fetched_room.data : batch->results.at;
-    if (batch->search.keys)
+    if (batch->search.keys || !last)
         return fetch_streaks(p, batch);
     return fetch_range(p, batch, 0, batch->results_used) && (!last->rules->partial || fetch_pool(p, batch));
 }
@@ -300,9 +300,12 @@ static bool digest_turn(sr_pipeline *p, sr_batch *batch, uint64_t *digest) {
     size_t count;
     const sr_entry *entries = entries_of(batch, &count), *last = last_entry(batch);
     *digest = sr_digest_bytes(0, batch->fetched_keys.data, batch->search.keys ? batch->fetched_keys.size : 0);
-    for (int k = 1; !last && k < 3; k++)
-        *digest =
-            sr_digest_bytes(*digest, sr_streak_block_of(batch).column[k], batch->status.streaks * sizeof(int64_t));
+    if (!last) {
+        for (int k = 1; k < 3; k++)
+            *digest =
+                sr_digest_bytes(*digest, sr_streak_block_of(batch).column[k], batch->status.streaks * sizeof(int64_t));
+        return true;
+    }
     for (size_t i = 0; i < count; i++) {
         sr_block block = sr_entry_block(batch, &entries[i]);
         *digest = sr_digest_block(*digest, entries[i].rules, &block);

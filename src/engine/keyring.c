@@ -141,7 +141,7 @@ static int compare_entries(const void *left, const void *right, void *context) {
 uint32_t *sr_keyring_order(const sr_keyring *ring, sr_dtype dtype, const sr_labels *labels, sr_error *error) {
     entry *sorted = sr_new(ring->count, sizeof *sorted, error);
     uint32_t *order = sorted ? sr_new(ring->count, sizeof *order, error) : NULL;
-    uint64_t sign_bit = labels || sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1);
+    uint64_t sign_bit = labels || sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64;
     text_order how = {labels, true};
     for (uint32_t number = 0; order && number < ring->count; number++) {
         span digits;
