@@ -1,5 +1,7 @@
 #include "plan/planner.h"
 
+#include <assert.h>
+
 #include "plan/line.h"
 
 enum {
@@ -77,6 +79,7 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
 
 sr_run_plan sr_plan_of_run(const sr_launch *launch, uint32_t run) {
     sr_line line = sr_line_of(launch);
+    assert(line.steps > 0);
     sr_run_record record = {0};
     sr_run_plan plan = {.first_box = UINT64_MAX};
     for (uint32_t t = sr_task_at(launch, sr_run_start(line, run)); sr_run_reaches(launch, line, run, t); t++) {
