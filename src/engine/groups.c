@@ -36,8 +36,8 @@ static bool check_memory(const groups *self) {
     uint64_t bytes = sr_times(sr_times(self->ring.count, self->rows.cells), cell_bytes), limit = job->pipeline->memory;
     return (bytes <= limit && sr_keyring_bytes(&self->ring) <= limit - bytes) ||
            SR_FAIL(job->error,
-                   "%s: the cells of %" PRIu32 " distinct keys need more than the %" PRIu64 " MiB of --memory",
-                   job->item->operand[SR_GROUP]->title, self->ring.count, limit >> 20);
+                   "%s: the cells of %" PRIu32 " distinct keys need more than the %" PRIu64 " bytes of --memory",
+                   job->item->operand[SR_GROUP]->title, self->ring.count, limit);
 }
 
 static bool reduce_launch(groups *self) {

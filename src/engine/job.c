@@ -32,9 +32,9 @@ bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row
     uint64_t cell_bytes = job->rules->cell_words * sizeof(uint64_t), open = sr_times(cells, cell_bytes);
     if (open > p->memory)
         return SR_FAIL(job->error,
-                       "%s: %" PRIu64 " cells are open at once, which takes %" PRIu64
-                       " MiB, but --memory allows %" PRIu64 " MiB; raise it, or reduce more axes",
-                       job->item->array->title, cells, sr_divide_up(open, 1 << 20), p->memory >> 20);
+                       "%s: its open cells (%" PRIu64 ") take %" PRIu64 " bytes, but --memory allows %" PRIu64
+                       "; raise it, or reduce more axes",
+                       job->item->array->title, cells, open, p->memory);
     uint64_t quarter = sr_max(LEAST_CHUNK, (p->memory - open) / 4), asked = p->schedule->chunk;
     uint64_t closed_bytes = sr_closed_cell_bytes(job->rules) + (row_bytes ? sizeof(int64_t) : 0);
     job->chunk = sr_min(asked ? asked : default_chunk(job), quarter);
