@@ -3,12 +3,13 @@
 #define SR_KERNELS_BINS_CUH
 
 #include "variant.cuh"
+#include "window.cuh"
 
 constexpr uint32_t bin_doubles = 16 * SR_WARP;
+static_assert(bin_doubles * sizeof(double) <= SR_WINDOW_BYTES, "they take the window's room");
 
 SR_INLINE double *warp_bins() {
-    static SR_SHARED double bins[SR_BLOCK / SR_WARP][bin_doubles];
-    return bins[thread_number() / SR_WARP];
+    return reinterpret_cast<double *>(warp_room());
 }
 
 template <class Value>

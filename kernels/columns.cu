@@ -10,6 +10,7 @@ struct Columns {
     static constexpr uint32_t step = SR_BLOCK;
     uint32_t end;
     uint64_t longest;
+    struct Cursor {};
 
     // A lane's cell. Those of long boxes are put off, and so never fail or come again.
     struct Own {
@@ -38,7 +39,7 @@ struct Columns {
     };
 
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) const {
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &) const {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
         bool closes = own.active && closes_here(own.number);

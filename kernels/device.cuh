@@ -40,7 +40,7 @@ SR_INLINE void sync_warp() {
 
 // Orders this thread's accesses, and those it has synchronised with, for the whole device.
 SR_INLINE void fence() {
-    __threadfence();
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 SR_INLINE uint32_t votes(bool vote) {
@@ -104,6 +104,33 @@ SR_INLINE T read_only(const T *address) {
 SR_INLINE Vector read_only(const Vector *address) {
     uint4 v = __ldg(reinterpret_cast<const uint4 *>(address));
     return {{v.x, v.y, v.z, v.w}};
+}
+
+// The same for what is read only once. The caches give it up first, and so keep the code, slots and gathered vectors.
+template <class T>
+SR_INLINE T read_once(const T *address) {
+    return __ldcs(address);
+}
+
+SR_INLINE Vector read_once(const Vector *address) {
+    uint4 v = __ldcs(reinterpret_cast<const uint4 *>(address));
+    return {{v.x, v.y, v.z, v.w}};
+}
+
+// From global to shared memory. The vector is there once this thread has finished its copies.
+SR_INLINE void start_copy(Vector *to, const Vector *from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint32_t)__cvta_generic_to_shared(to)),
+                 "l"(__cvta_generic_to_global(from)));
+#else
+    *to = read_only(from);
+#endif
+}
+
+SR_INLINE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
 }
 
 SR_INLINE void prefetch(const void *address) {

@@ -27,6 +27,13 @@ SR_INLINE double value_of_rank(int64_t rank) {
     return sr_unrank(rank);
 }
 
+struct Itself {
+    template <class T>
+    SR_MEMBER T operator()(T value) const {
+        return value;
+    }
+};
+
 // The largest rank and its first place. It starts at minus infinity, so a finite value always beats it.
 template <class Value>
 struct Best {
@@ -49,15 +56,19 @@ struct Best {
         rank = other > rank ? other : rank;
     }
 
+    // Place 0 has the index `origin`.
+    SR_MEMBER void drain(sr_extreme &extreme, uint64_t origin) const {
+        if (found())
+            sr_extreme_offer(&extreme, sr_rank(value_of_rank(rank)), 0, (int64_t)(origin + place));
+    }
+
+    SR_MEMBER void take(const sr_extreme &extreme, uint64_t origin) {
+        if (extreme.rank != SR_RANK_EMPTY)
+            merge({rank_of((Value)sr_unrank(extreme.rank)), (uint32_t)((uint64_t)extreme.index - origin)}, Itself());
+    }
+
     SR_MEMBER bool found() const { return rank > rank_of((Value)-SR_INFINITY); }
     SR_MEMBER bool finite() const { return rank < rank_of((Value)SR_INFINITY); }
-};
-
-struct Itself {
-    template <class T>
-    SR_MEMBER T operator()(T value) const {
-        return value;
-    }
 };
 
 // Which elements a sturdy accumulator counts as NaN and leaves out.
@@ -124,6 +135,13 @@ struct Light {
             merge(*this, [&](auto value) { return from_above(value, distance); });
     }
 
+    // Afterwards every lane has all of the warp's.
+    SR_MEMBER void share_in_warp() {
+        SR_UNROLL
+        for (uint32_t distance = SR_WARP / 2; distance; distance /= 2)
+            merge(*this, [&](auto value) { return from_lane(value, thread_number() % SR_WARP ^ distance); });
+    }
+
     // The other must have no doubt.
     SR_MEMBER void absorb(const Light<V, false> &other) {
         if (sums)
@@ -152,14 +170,28 @@ struct Light {
             sum.for_terms([&](double term) { add_term(SR_SUM, term); });
         if (multiplies)
             products.for_terms([&](double term) { add_term(product_sum, term); });
-        if (ranges && most.found()) {
-            sr_extreme_offer(&cell.extreme[SR_MIN], sr_rank(value_of_rank(least.rank)), 0,
-                             (int64_t)(origin + least.place));
-            sr_extreme_offer(&cell.extreme[SR_MAX], sr_rank(value_of_rank(most.rank)), 0,
-                             (int64_t)(origin + most.place));
+        if (ranges) {
+            least.drain(cell.extreme[SR_MIN], origin);
+            most.drain(cell.extreme[SR_MAX], origin);
         }
         cell.nans += nans;
         cell.flags |= nans && !run.launch.rules.skip_nan ? SR_SAW_NAN : 0;
+    }
+
+    // The reverse, for a cell with no flags whose places and counts fit 32 bits.
+    SR_MEMBER void take(const sr_cell &cell, uint64_t origin) {
+        SR_UNROLL
+        for (int t = 0; t < SR_TERMS; t++) {
+            if (sums)
+                sum.add(cell.sum[SR_SUM].term[t]);
+            if (multiplies)
+                products.add(cell.sum[product_sum].term[t]);
+        }
+        if (ranges) {
+            least.take(cell.extreme[SR_MIN], origin);
+            most.take(cell.extreme[SR_MAX], origin);
+        }
+        nans += (uint32_t)cell.nans;
     }
 };
 

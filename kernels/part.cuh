@@ -45,24 +45,63 @@ SR_INLINE uint32_t end_of_tiles(const Span &span, uint64_t length) {
     return Span::contiguous ? span.stop : (uint32_t)length;
 }
 
+// Parked cells do not count their elements, since the box knows how many it has.
 template <class V>
-SR_INLINE bool park_lightly(const Light<V, true> &light, const Seat &seat, uint64_t origin) {
-    sr_cell cell;
-    bool fits = light.doubt() == 0;
-    sr_cell_start(&cell, V::needs);
-    cell.elements = run.part.box.end - run.part.box.begin;
-    light.drain(cell, run.task.first_index + origin, [&](int sum, double term) {
-        fits &= fabs(term) < SR_LARGEST_ADDEND && sr_terms_add(&cell.sum[sum], term) == 0;
-    });
-    sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, seat.slot(block_number() - run.part.first_holder));
-    return fits;
+SR_INLINE void deliver_box(sr_cell &cell, const Seat &seat) {
+    cell.elements = run.part.length;
+    cell.flags |= run.pooled ? SR_SPILLED : 0;
+    deliver<V>(&cell, seat.cell(), seat.team.leader);
 }
 
-// The usual way, from the first load to the slot or the results. It makes no call and touches no local memory: with
-// all threads of a launch doing so, that traffic alone took 35 microseconds on an H200. If any thread fails, all
-// return false, and what was written will be written again.
+// In place of a holder: what the block has is all of the box.
+constexpr uint32_t no_holder = UINT32_MAX;
+
+SR_INLINE uint32_t own_holder() {
+    return run.part.holders > 1 ? block_number() - run.part.first_holder : no_holder;
+}
+
+// Either all threads are in doubt or none is. A leader is left to deliver its cell if that takes the careful way.
+enum Outcome { in_doubt, settled, left_to_deliver };
+
+// Local memory in which nothing is stored unless it is needed.
+template <class T>
+union Room {
+    T item;
+    SR_MEMBER Room() {}
+};
+
+// Merges the threads' accumulators into a holder's slot, or else into the results or `left`. Place 0 has the position
+// `origin`. In doubt, only results may have been written.
+template <class V, bool OneColumn>
+SR_INLINE Outcome settle(Light<V, true> light, uint32_t holder, uint64_t origin, bool may_finish, sr_cell *left) {
+    const Seat seat(OneColumn);
+    merge_in_block<V, OneColumn>(light, seat.team, seat.width);
+    bool open = seat.leads, fits = true;
+    if (open && holder == no_holder && run.quick && may_finish && closes_here(seat.cell()))
+        open = !write_results(light, seat.cell(), (uint32_t)run.part.length, origin);
+    sr_cell cell;
+    sr_cell_start(&cell, V::needs);
+    if (open) {
+        fits = light.doubt() == 0;
+        light.drain(cell, run.task.first_index + origin, [&](int sum, double term) {
+            fits &= fabs(term) < SR_LARGEST_ADDEND && sr_terms_add(&cell.sum[sum], term) == 0;
+        });
+    }
+    if (any_in_block(!fits))
+        return in_doubt;
+    if (open && holder == no_holder) {
+        sr_cell_copy(left, &cell, V::needs);
+        return left_to_deliver;
+    }
+    if (open)
+        sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, seat.slot(holder));
+    return settled;
+}
+
+// The usual way, from the first load to the slot or the results. It touches no local memory: with all threads of a
+// launch doing so, that traffic alone took 35 microseconds on an H200.
 template <class V, class Span>
-SR_COLD bool reduce_lightly(Handover<V> *handover) {
+SR_COLD Outcome reduce_lightly(Handover<V> *handover, sr_cell *left) {
     const Seat seat(Span::contiguous);
     const Span span = span_of_part<Span>(seat);
     auto length = (uint32_t)(run.part.box.end - run.part.box.begin);
@@ -84,18 +123,32 @@ SR_COLD bool reduce_lightly(Handover<V> *handover) {
         if ((tile = take_tiles(own, span, tile, stop, false)) < stop)
             break;
     }
+    Outcome outcome =
+        any_in_block(tile < end) ? in_doubt : settle<V, Span::contiguous>(own, own_holder(), span.origin, true, left);
+    if (outcome == in_doubt)
+        *handover = {own, tile};
+    return outcome;
+}
 
-    Light<V, true> all = own;
-    merge_in_block<V, Span::contiguous>(all, seat.team, seat.width);
-    bool done = tile >= end;
-    if (seat.leads && run.part.holders > 1)
-        done &= park_lightly(all, seat, span.origin);
-    else if (seat.leads)
-        done &= run.quick && closes_here(seat.cell()) && write_results(all, seat.cell(), length, span.origin);
-    if (!any_in_block(!done))
-        return true;
-    *handover = {own, tile};
-    return false;
+// The first holder of a box to come here leaves its full accumulators to the box, and later ones add theirs to those,
+// a word to a thread. The last arrival then has only one to take: merging 528 took it 49 microseconds on an H200.
+// It comes after a barrier, and needs one before the run counts itself in.
+SR_COLD void pool_spills() {
+    static SR_SHARED uint32_t first;
+    const sr_pool *pool = &run.launch.pool;
+    uint32_t own = run.handle[0];
+    if (thread_number() == 0) {
+        fence();
+        first = sr_team_claim(sr_box_handle(&run.launch, &run.part), own);
+        fence();
+    }
+    sync_block();
+    uint32_t words = first >= SR_FIRST_HANDLE && own >= SR_FIRST_HANDLE ? sr_wide_words(pool->needs, SR_SUMS) : 0;
+    for (uint32_t i = thread_number(); i < words; i += SR_BLOCK)
+        if (uint64_t word = sr_load_fresh(sr_wide_of(pool, own, 0) + i))
+            sr_team_add(sr_wide_of(pool, first, 0) + i, word);
+    if (thread_number() == 0)
+        run.handle[0] = SR_NO_HANDLE;
 }
 
 template <class V, class Span>
@@ -125,26 +178,31 @@ SR_COLD void reduce_exactly(const Handover<V> *handover) {
     }
     if (seat.active && begin < box.end)
         add_each<V>(&cell, leader, seat.base(), begin + seat.team.lane, box.end, seat.team.lanes);
-    cell.elements = seat.leads ? box.end - box.begin : 0;
     merge_cells_in_block<V, Span::contiguous>(&cell, seat.team, seat.width);
+    if (Span::contiguous && run.part.holders > 1 && any_in_block(seat.leads && cell.flags & SR_SPILLED)) {
+        pool_spills();
+        cell.flags &= ~(uint32_t)SR_SPILLED;
+    }
     if (seat.leads && run.part.holders > 1)
-        sr_cell_store(&cell, V::used(), &run.handle[leader], seat.slot(block_number() - run.part.first_holder));
+        sr_cell_store(&cell, V::used(), &run.handle[leader], seat.slot(own_holder()));
     else if (seat.leads)
-        deliver<V>(&cell, seat.cell(), leader);
-    sync_block();
+        deliver_box<V>(cell, seat);
 }
 
 // It ends with a barrier, after all of its stores.
 template <class V, class Span>
 SR_INLINE void reduce_part() {
-    union Room { // so that nothing is stored in it unless it is needed
-        Handover<V> handover;
-        SR_MEMBER Room() {}
-    } room;
+    Room<Handover<V>> handover;
+    Room<sr_cell> left;
+    Outcome outcome = in_doubt;
     if constexpr (V::tuned)
-        if (starts_lightly<V>() && reduce_lightly<V, Span>(&room.handover))
-            return;
-    reduce_exactly<V, Span>(&room.handover);
+        if (starts_lightly<V>())
+            outcome = reduce_lightly<V, Span>(&handover.item, &left.item);
+    if (outcome == in_doubt)
+        reduce_exactly<V, Span>(&handover.item);
+    else if (outcome == left_to_deliver)
+        deliver_box<V>(left.item, Seat(Span::contiguous));
+    sync_block();
 }
 
 #endif

@@ -38,7 +38,7 @@ SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, 
                 run.task.first_index + origin + (smallest ? light.least.place : light.most.place);
         else
             write_float(value_of_rank(smallest ? ~light.least.rank : light.most.rank), type, column, number);
-        return n > 0;
+        return smallest ? light.least.found() : light.most.found();
     }
     if (sr_op_saw(op, light.nans && !rules.skip_nan ? SR_SAW_NAN : 0, n, rules.ddof)) {
         write_float(SR_NAN, type, column, number);
@@ -84,21 +84,25 @@ SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint32_t number, uin
     return settled;
 }
 
+template <class V, bool Sturdy, class Span>
+SR_INLINE void add_span(Light<V, Sturdy> &light, const Span &span) {
+    const Screen<V> screen(false);
+    span.visit_all([&](auto x, auto y, uint32_t place, bool live) { light.add(x, y, place, live, screen); });
+}
+
 // Teams of `lanes` neighbouring lanes each take a cell of one span, which is empty if the team is not `active`.
 // The whole warp calls it. True in the first lane of a team that failed.
 template <class V, bool Sturdy, class Span>
 SR_INLINE bool fails_quickly(const Span &span, uint32_t lanes, bool active, uint32_t number, uint32_t length) {
-    const Screen<V> screen(false);
     Light<V, Sturdy> light;
-    SR_ROLLED
-    for (uint32_t tile = 0; tile < span.stop; tile += span.tile_places())
-        span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { light.add(x, y, place, live, screen); });
+    add_span(light, span);
     light.merge_in_warp(lanes);
     return active && (thread_number() & (lanes - 1)) == 0 && !write_results(light, number, length, span.origin);
 }
 
 // A warp goes through a run's whole cells in rounds. Cells provides, for the whole warp to call:
-//   template <bool Sturdy> uint32_t attempt(uint32_t round, uint32_t wanted): gives the lanes that failed
+//   template <bool Sturdy> uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &): gives the lanes that failed
+//   Cursor: what one attempt leaves to the next
 //   void redo(uint32_t round, uint32_t wanted): the careful way
 // Cell numbers are under SR_LAUNCH_CELLS, and are kept in 32 bits to save registers.
 // `wanted` has a bit for each lane whose cell is still to be done, and rounds are `step` apart.
@@ -108,11 +112,20 @@ struct Progress {
     bool failed;
 };
 
+// Narrows a run's cells to a warp's own neighbouring ones, cutting at multiples of `grain`.
+SR_INLINE void take_warp_share(uint32_t &first, uint32_t &end, uint32_t grain) {
+    constexpr uint32_t warps = SR_BLOCK / SR_WARP;
+    uint64_t grains = (end - first + grain - 1) / grain, warp = thread_number() / SR_WARP;
+    end = (uint32_t)sr_min(end, first + grains * (warp + 1) / warps * grain);
+    first += (uint32_t)(grains * warp / warps * grain);
+}
+
 template <bool Sturdy, class Cells>
 SR_COLD Progress attempt_rounds(Cells cells, uint32_t round, uint32_t end, uint32_t wanted) {
+    typename Cells::Cursor cursor;
     SR_ROLLED
     for (; round < end; round += cells.step, wanted = SR_ALL_LANES)
-        if (uint32_t failed = cells.template attempt<Sturdy>(round, wanted))
+        if (uint32_t failed = cells.template attempt<Sturdy>(round, wanted, cursor))
             return {round, failed, true};
     return {round, SR_ALL_LANES, false};
 }

@@ -5,10 +5,11 @@
 namespace {
 
 // A round is the rows from that number on, one for each team of the warp.
-template <class V>
+template <class V, bool Windowed>
 struct Rows {
     uint32_t end;
     uint32_t step, lanes;
+    using Cursor = Window<V>;
 
     SR_MEMBER uint32_t row_of(uint32_t round) const { return round + (thread_number() % SR_WARP >> lowest_bit(lanes)); }
 
@@ -16,19 +17,22 @@ struct Rows {
         return row < end && wanted >> (thread_number() % SR_WARP & ~(lanes - 1)) & 1;
     }
 
-    // Short rows give a thread too few loads to cover the latency of memory, so they are fetched ahead.
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) const {
-        constexpr uint32_t size = sizeof(typename V::Stored);
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &window) const {
         auto length = (uint32_t)run.task.length;
-        uint32_t row = row_of(round);
+        uint32_t row = row_of(round), lane = thread_number() & (lanes - 1);
         uint64_t at = (uint64_t)row * length;
         bool active = is_active(row, wanted);
-        uint32_t ahead = length * size <= 32 ? SR_AHEAD_BYTES / 16 : step;
-        if (length * size <= 128 && row + ahead < end)
-            prefetch(static_cast<const char *>(run.task.x) + (at + ahead * length) * size);
-        VectorSpan<V> span(at, 0, active ? length : 0, thread_number() & (lanes - 1), lanes);
-        return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
+        if constexpr (Windowed) {
+            uint64_t begin = (uint64_t)round * length;
+            if (!window.shows(begin, (end - round < step ? end - round : step) * length))
+                window.move(begin, (uint64_t)end * length);
+            return votes(fails_quickly<V, Sturdy>(window.span(at, 0, active ? length : 0, lane, lanes), lanes, active,
+                                                  row, length));
+        } else {
+            VectorSpan<V> span(at, 0, active ? length : 0, lane, lanes);
+            return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
+        }
     }
 
     template <int Bundle>
@@ -53,20 +57,27 @@ struct Rows {
         uint32_t row = row_of(round);
         reduce_in_warp<V>(lanes, is_active(row, wanted), row, sr_outer_offset(&run.task, row), 0, run.task.length);
     }
+};
 
+template <class V>
+struct WholeRows {
     static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         uint32_t lanes = run.task.lanes;
         uint64_t length = run.task.length;
         if constexpr (V::only_sums && V::dtype == SR_F32)
-            if (ShortSums<V, Rows, 4, 4>::fit())
-                return ShortSums<V, Rows, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
+            if (ShortSums<V, Rows<V, false>, 4, 4>::fit())
+                return ShortSums<V, Rows<V, false>, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
         if (lanes > SR_WARP || length > longest_span / SR_BLOCK || (V::tuned && !run.quick && length >= SR_BLOCK_ROW)) {
             for (uint32_t row = first; row < end; row++)
                 reduce_whole_box<V, VectorSpan<V>>(row);
             return;
         }
-        reduce_rounds<V>(Rows{end, SR_BLOCK / lanes, lanes}, first + thread_number() / SR_WARP * (SR_WARP / lanes),
-                         end);
+        uint32_t step = SR_WARP / lanes, places = step * (uint32_t)length;
+        take_warp_share(first, end, step);
+        if constexpr (V::windowed)
+            if (length % V::per_vector ? Window<V>::fits(places) : places <= Window<V>::room)
+                return reduce_rounds<V>(Rows<V, true>{end, step, lanes}, first, end);
+        reduce_rounds<V>(Rows<V, false>{end, step, lanes}, first, end);
     }
 };
 
@@ -74,6 +85,6 @@ struct Rows {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, VectorSpan, Rows<Variant<dtype, needs>>>(launch);                            \
+        reduce_run<Variant<dtype, needs>, VectorSpan, WholeRows<Variant<dtype, needs>>>(launch);                       \
     }
 SR_ROW_KERNELS(SR_DEFINE)

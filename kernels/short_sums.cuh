@@ -9,6 +9,7 @@ template <class V, class Cells, int N, int Bundle>
 struct ShortSums {
     static constexpr uint32_t step = Bundle * SR_BLOCK;
     Cells cells;
+    using Cursor = typename Cells::Cursor;
 
     static SR_MEMBER bool fit() {
         const sr_task &task = run.task;
@@ -16,12 +17,12 @@ struct ShortSums {
     }
 
     template <bool Sturdy>
-    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted) {
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &cursor) const {
         uint32_t failed = 0;
         if constexpr (Sturdy) {
             SR_ROLLED
             for (uint32_t k = 0; k < Bundle; k++)
-                failed |= cells.template attempt<true>(round + k * SR_WARP, wanted);
+                failed |= cells.template attempt<true>(round + k * SR_WARP, wanted, cursor);
             return failed;
         } else {
             uint32_t first = round + thread_number() % SR_WARP;

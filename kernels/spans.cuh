@@ -4,6 +4,7 @@
 #define SR_KERNELS_SPANS_CUH
 
 #include "variant.cuh"
+#include "window.cuh"
 
 // Places are 32 bits.
 constexpr uint32_t longest_span = 1 << 30;
@@ -28,11 +29,38 @@ struct VectorSpan {
     // Calls use(x, y, place, live) for the thread's elements of the tile that starts at place `tile`.
     template <class Use>
     SR_MEMBER void visit(uint32_t tile, Use use) const {
-        uint32_t from = tile + own_first;
-        if (from >= first && from + (SR_LOADS - 1) * step + per_vector <= stop)
-            visit_as<true>(from, use);
+        if (is_full(tile + own_first))
+            visit_as<true>(tile + own_first, use);
         else
-            visit_as<false>(from, use);
+            visit_as<false>(tile + own_first, use);
+    }
+
+    // The same for x alone and the tiles up to `end`, each of which is loaded while the one before is in use.
+    template <class Use>
+    SR_MEMBER void visit_ahead(uint32_t tile, uint32_t end, Use use) const {
+        const typename V::Value no_y[per_tile] = {};
+        Vector next[SR_LOADS] = {};
+        load<false, true>(next, run.task.x, at, tile + own_first);
+        SR_ROLLED
+        for (uint32_t from = tile + own_first; from - own_first < end; from += tile_places()) {
+            Vector xs[SR_LOADS];
+            SR_UNROLL
+            for (uint32_t k = 0; k < SR_LOADS; k++)
+                xs[k] = next[k];
+            if (from - own_first + tile_places() < end)
+                load<false, true>(next, run.task.x, at, from + tile_places());
+            if (is_full(from))
+                use_as<true>(from, xs, no_y, use);
+            else
+                use_as<false>(from, xs, no_y, use);
+        }
+    }
+
+    template <class Use>
+    SR_MEMBER void visit_all(Use use) const {
+        SR_ROLLED
+        for (uint32_t tile = 0; tile < stop; tile += tile_places())
+            visit(tile, use);
     }
 
     // Calls use(first place, end place, step) for the same elements.
@@ -44,46 +72,130 @@ struct VectorSpan {
     }
 
   private:
+    SR_MEMBER bool is_full(uint32_t from) const {
+        return from >= first && from + (SR_LOADS - 1) * step + per_vector <= stop;
+    }
+
+    SR_MEMBER uint32_t place_of(uint32_t from, uint32_t j) const {
+        return from + j / per_vector * step + j % per_vector;
+    }
+
     template <bool Full>
-    SR_MEMBER void load(Vector (&vectors)[SR_LOADS], const void *array, uint32_t from) const {
-        const auto *start = static_cast<const typename V::Stored *>(array) + at;
+    SR_MEMBER bool is_live(uint32_t from, uint32_t j) const {
+        return Full || (place_of(from, j) >= first && place_of(from, j) < stop);
+    }
+
+    // `start` is the element at place 0.
+    template <bool Full, bool Once>
+    SR_MEMBER void load(Vector (&vectors)[SR_LOADS], const void *array, uint64_t start, uint32_t from) const {
+        const auto *own = static_cast<const typename V::Stored *>(array) + start + from;
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_LOADS; k++)
+        for (uint32_t k = 0; k < SR_LOADS; k++) {
+            const auto *vector = reinterpret_cast<const Vector *>(own + k * step);
             if (Full || from + k * step < stop)
-                vectors[k] = read_only(reinterpret_cast<const Vector *>(start + (from + k * step)));
+                vectors[k] = Once ? read_once(vector) : read_only(vector);
+        }
     }
 
     template <bool Full, class Use>
     SR_MEMBER void visit_as(uint32_t from, Use use) const {
-        auto place_of = [&](uint32_t j) { return from + j / per_vector * step + j % per_vector; };
-        auto is_live = [&](uint32_t j) { return Full || (place_of(j) >= first && place_of(j) < stop); };
         Vector xs[SR_LOADS] = {}, ys[SR_LOADS] = {};
         typename V::Value y[per_tile] = {};
-        load<Full>(xs, run.task.x, from);
-        if (V::needs & SR_NEED_DOT && run.launch.pairing == SR_PAIR_SAME) {
-            load<Full>(ys, run.task.y, from);
+        sr_pairing pairing = run.launch.pairing;
+        load<Full, true>(xs, run.task.x, at, from);
+        if (V::needs & SR_NEED_DOT &&
+            (pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && origin % per_vector == 0))) {
+            if (pairing == SR_PAIR_SAME)
+                load<Full, true>(ys, run.task.y, at, from);
+            else
+                load<Full, false>(ys, run.task.y, origin, from);
             SR_UNROLL
             for (uint32_t j = 0; j < per_tile; j++)
                 y[j] = V::element(ys[j / per_vector], j % per_vector);
         } else if (V::needs & SR_NEED_DOT) {
-            bool gathers = run.launch.pairing == SR_PAIR_GATHER;
+            bool gathers = pairing == SR_PAIR_GATHER;
             const auto *partners = static_cast<const typename V::Stored *>(run.task.y) + (gathers ? 0 : origin);
             uint32_t index[per_tile];
             SR_UNROLL
             for (uint32_t j = 0; j < per_tile; j++)
-                index[j] = gathers && is_live(j) ? read_only(run.task.gather + at + place_of(j)) : place_of(j);
+                index[j] = gathers && is_live<Full>(from, j) ? read_once(run.task.gather + at + place_of(from, j))
+                                                             : place_of(from, j);
             SR_UNROLL
             for (uint32_t j = 0; j < per_tile; j++)
-                y[j] = is_live(j) ? V::load(partners, index[j]) : 0;
+                y[j] = is_live<Full>(from, j) ? V::load(partners, index[j]) : 0;
         }
+        use_as<Full>(from, xs, y, use);
+    }
+
+    template <bool Full, class Use>
+    SR_MEMBER void use_as(uint32_t from, const Vector (&xs)[SR_LOADS], const typename V::Value (&y)[per_tile],
+                          Use use) const {
         SR_UNROLL
         for (uint32_t k = 0; k < SR_LOADS; k++) {
             if (!Full && from + k * step >= stop)
                 break;
             SR_UNROLL
             for (uint32_t j = k * per_vector; j < (k + 1) * per_vector; j++)
-                use(V::element(xs[k], j % per_vector), y[j], place_of(j), is_live(j));
+                use(V::element(xs[k], j % per_vector), y[j], place_of(from, j), is_live<Full>(from, j));
         }
+    }
+};
+
+// Neighbouring elements that the warp's window shows. A tile is one vector, as shared memory needs no loads in flight.
+template <class V>
+struct WindowSpan {
+    static constexpr uint32_t per_vector = V::per_vector;
+    uint64_t origin;
+    uint32_t base; // the window's vector that has place 0
+    uint32_t first, stop, own_first, step;
+
+    SR_MEMBER WindowSpan(uint32_t shown_at, uint64_t position, uint32_t length, uint32_t lane, uint32_t lanes)
+        : origin(position - shown_at % per_vector), base(shown_at / per_vector), first(shown_at % per_vector),
+          stop(length ? first + length : 0), own_first(lane * per_vector), step(lanes * per_vector) {}
+
+    template <class Use>
+    SR_MEMBER void visit_all(Use use) const {
+        SR_ROLLED
+        for (uint32_t from = own_first; from < stop; from += step) {
+            const Vector vector = window_vector(base + from / per_vector);
+            if (from >= first && from + per_vector <= stop) {
+                SR_UNROLL
+                for (uint32_t j = 0; j < per_vector; j++)
+                    use(V::element(vector, j), V::element(vector, j), from + j, true);
+            } else {
+                SR_UNROLL
+                for (uint32_t j = 0; j < per_vector; j++)
+                    use(V::element(vector, j), V::element(vector, j), from + j, from + j - first < stop - first);
+            }
+        }
+    }
+};
+
+// Which elements of the task the warp's window shows.
+template <class V>
+struct Window {
+    static constexpr uint32_t per_vector = V::per_vector, room = window_vectors * per_vector;
+    uint32_t first = 0; // its low bits
+    uint64_t end = 0;
+
+    // Whether so many elements fit, however they are aligned.
+    static SR_MEMBER bool fits(uint32_t length) { return length <= room - (per_vector - 1); }
+
+    // Elements are asked for in rising order.
+    SR_MEMBER bool shows(uint64_t element, uint32_t length) const { return element + length <= end; }
+
+    // Shows as much as it can from `element` up to `limit`. The whole warp calls it.
+    SR_MEMBER void move(uint64_t element, uint64_t limit) {
+        element &= ~(uint64_t)(per_vector - 1);
+        first = (uint32_t)element;
+        end = sr_min(element + room, limit);
+        fill_window(static_cast<const typename V::Stored *>(run.task.x) + element,
+                    ((uint32_t)end - first + per_vector - 1) / per_vector);
+    }
+
+    SR_MEMBER WindowSpan<V> span(uint64_t element, uint64_t position, uint32_t length, uint32_t lane,
+                                 uint32_t lanes) const {
+        return {(uint32_t)element - first, position, length, lane, lanes};
     }
 };
 
@@ -115,6 +227,13 @@ struct StridedSpan {
     }
 
     template <class Use>
+    SR_MEMBER void visit_all(Use use) const {
+        SR_ROLLED
+        for (uint32_t tile = 0; tile < stop; tile += tile_places())
+            visit(tile, use);
+    }
+
+    template <class Use>
     SR_MEMBER void list(uint32_t tile, Use use) const {
         use(tile + own_first, (uint32_t)sr_min(stop, tile + tile_places()), step);
     }
@@ -127,7 +246,7 @@ struct StridedSpan {
         typename V::Value x[N];
         SR_UNROLL
         for (uint32_t j = 0; j < N; j++, next += pitch)
-            x[j] = Full || from + j * step < stop ? V::load(next, 0) : 0;
+            x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;
         SR_UNROLL
         for (uint32_t j = 0; j < N; j++)
             use(x[j], x[j], from + j * step, Full || from + j * step < stop);

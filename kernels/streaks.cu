@@ -2,6 +2,7 @@
 // bit, and counts; its last block to arrive scans the counts. The second reads only the marks, and lists the streaks.
 #include "plan/ragged.h"
 #include "scan.cuh"
+#include "window.cuh"
 
 namespace {
 
@@ -21,49 +22,35 @@ SR_INLINE Key key_in(const Vector &vector, int i) {
         return (Key)(vector.word[i * sizeof(Key) / 4] >> i * sizeof(Key) % 4 * 8);
 }
 
-// Marks a warp's 1024 rows from `first` on. Lanes load neighbouring vectors, and then exchange their few bits each so
-// that lane k ends with the word of rows 32k to 32k + 31. Rows past the end are never marked.
+// Marks a warp's 1024 rows from `first` on: lane k gives the word of rows 32k to 32k + 31. Rows past the end are never
+// marked. Keys of 8 bytes take two windows, each for half of the lanes.
 template <class Key>
 SR_INLINE uint32_t mark_rows(const sr_streak_search &search, uint32_t first) {
-    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key), rounds = 32 / per_vector;
-    constexpr uint32_t loads = rounds < SR_LOADS ? rounds : (uint32_t)SR_LOADS;
+    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key), room = window_vectors * per_vector;
+    constexpr uint32_t shown = room < 32 * SR_WARP ? room : 32 * SR_WARP;
     const Key *keys = static_cast<const Key *>(search.keys);
-    uint32_t lane = thread_number() % SR_WARP, rows = (uint32_t)search.rows, word = 0;
-    if (first >= rows)
-        return 0;
-    Key previous = first == 0 && search.open_length ? (Key)search.open_key : read_only(keys + first - (first > 0));
+    uint32_t rows = (uint32_t)search.rows, row = first + 32 * (thread_number() % SR_WARP), word = 0;
     SR_ROLLED
-    for (uint32_t round = 0; round < rounds; round += loads) {
-        Vector vectors[loads] = {};
+    for (uint32_t start = first; start < rows && start < first + 32 * SR_WARP; start += shown) {
+        Key before = start == 0 && search.open_length ? (Key)search.open_key : read_only(keys + start - (start > 0));
+        fill_window(keys + start, ((uint32_t)sr_min(shown, rows - start) + per_vector - 1) / per_vector);
+        if (row - start >= shown || row >= rows)
+            continue;
+        uint32_t own = (row - start) / per_vector;
+        if (own)
+            before = key_in<Key>(window_vector(own - 1), per_vector - 1);
         SR_UNROLL
-        for (uint32_t k = 0; k < loads; k++) {
-            uint32_t row = first + ((round + k) * SR_WARP + lane) * per_vector;
-            if (row < rows)
-                vectors[k] = read_only(reinterpret_cast<const Vector *>(keys + row));
-        }
-        SR_UNROLL
-        for (uint32_t k = 0; k < loads; k++) {
-            using Wide = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
-            Wide last = key_in<Key>(vectors[k], per_vector - 1);
-            Key before = (Key)from_lane(lane == SR_WARP - 1 ? (Wide)previous : last, (lane + SR_WARP - 1) % SR_WARP);
-            previous = (Key)last; // only the top lane's is used from here on
-            uint32_t bits = 0;
+        for (uint32_t k = 0; k < 32 / per_vector; k++) {
+            const Vector vector = window_vector(own + k);
             SR_UNROLL
             for (uint32_t i = 0; i < per_vector; i++) {
-                Key key = key_in<Key>(vectors[k], i);
-                bits |= key != before ? 1U << i : 0;
+                Key key = key_in<Key>(vector, i);
+                word |= key != before ? 1U << (k * per_vector + i) : 0;
                 before = key;
             }
-            bits <<= lane % rounds * per_vector;
-            SR_UNROLL
-            for (uint32_t distance = 1; distance < rounds; distance *= 2)
-                bits |= from_above(bits, distance);
-            bits = from_lane(bits, lane % per_vector * rounds);
-            word = lane / per_vector == round + k ? bits : word;
         }
     }
-    uint32_t row = first + 32 * lane;
-    return row >= rows ? 0 : rows - row < 32 ? word & ((1U << (rows - row)) - 1) : word;
+    return rows - row < 32 ? word & ((1U << (rows - row)) - 1) : word;
 }
 
 SR_INLINE int32_t last_mark(uint32_t word, uint32_t row) {
@@ -142,7 +129,7 @@ SR_INLINE sr_streak_block mark_stretch(const sr_streak_search &search) {
 }
 
 // Each warp scatters its marks by rank into shared memory, padded by a word in 32 against bank conflicts. Lanes then
-// take neighbouring ranks, so that all stores coalesce.
+// take neighbouring ranks, starting early enough that each store is of whole cache lines.
 template <class Key>
 SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) {
     Stretch rows(search.rows, SR_STREAK_TILE);
@@ -162,20 +149,31 @@ SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) 
         sync_warp();
         uint64_t number = done.streaks + from_lane(kept.before, 0);
         before = from_lane(before, 0);
-        for (uint32_t first = 0; first < ranks.total; first += SR_WARP) {
-            uint32_t rank = first + lane;
-            bool valid = rank < ranks.total;
-            int64_t end = valid ? warp_row + exchange[padded(rank)] : 0;
-            int64_t start = valid && rank ? warp_row + exchange[padded(rank - 1)] : before;
-            valid = valid && (uint64_t)(end - start) >= search.least;
-            uint32_t listed = votes(valid);
-            if (valid) {
-                uint64_t own = number + count_bits(listed & ((1U << lane) - 1));
-                static_cast<Key *>(search.values)[own] =
-                    end ? read_only(static_cast<const Key *>(search.keys) + end - 1) : (Key)search.open_key;
-                sr_list_streak(&search, own, start, end);
+        auto count = (int32_t)ranks.total;
+        for (int32_t first = count ? -(int32_t)(number % SR_WARP) : 0; first < count;
+             first += SR_STREAK_LOADS * SR_WARP) {
+            Key values[SR_STREAK_LOADS];
+            SR_UNROLL
+            for (uint32_t k = 0, rank = first + lane; k < SR_STREAK_LOADS; k++, rank += SR_WARP) {
+                uint32_t end = rank < ranks.total ? warp_row + exchange[padded(rank)] : 0;
+                values[k] = end ? read_only(static_cast<const Key *>(search.keys) + end - 1) : (Key)search.open_key;
             }
-            number += count_bits(listed);
+            SR_UNROLL
+            for (uint32_t k = 0, rank = first + lane; k < SR_STREAK_LOADS; k++, rank += SR_WARP) {
+                if (first + (int32_t)k * SR_WARP >= count)
+                    break;
+                bool valid = rank < ranks.total;
+                int64_t end = valid ? warp_row + exchange[padded(rank)] : 0;
+                int64_t start = valid && rank ? warp_row + exchange[padded(rank - 1)] : before;
+                valid = valid && (uint64_t)(end - start) >= search.least;
+                uint32_t listed = votes(valid);
+                if (valid) {
+                    uint64_t own = number + count_bits(listed & ((1U << lane) - 1));
+                    static_cast<Key *>(search.values)[own] = values[k];
+                    sr_list_streak(&search, own, start, end);
+                }
+                number += count_bits(listed);
+            }
         }
         done = {done.streaks + kept.total, -1, marks.total < 0 ? done.last : marks.total};
     }

@@ -52,9 +52,7 @@ template <class V, class Span>
 SR_COLD bool bin_tiles(Span span, uint32_t tile, uint32_t end) {
     Bins<typename V::Value> bins;
     bins.clear();
-    SR_ROLLED
-    for (; tile < end; tile += span.tile_places())
-        span.visit(tile, [&](auto x, auto, uint32_t, bool live) { bins.add(live ? x : 0); });
+    span.visit_ahead(tile, end, [&](auto x, auto, uint32_t, bool live) { bins.add(live ? x : 0); });
     return !votes(!bins.finite());
 }
 
@@ -80,17 +78,32 @@ struct Stream {
         return tile > first;
     }
 
+    // Binned terms lie too far apart to merge. Here all lanes spill at once, and in a merge they would take turns.
+    SR_MEMBER void spill_terms() {
+        SR_UNROLL
+        for (double &term : cell.sum[SR_SUM].term) {
+            if (term != 0) {
+                sr_spill_add(spill_of(leader), SR_SUM, term, 0);
+                cell.flags |= SR_SPILLED;
+            }
+            term = 0;
+        }
+    }
+
     // It screens nothing, so it stops where there is a NaN or an infinity.
     SR_MEMBER bool take_in_bins() {
         if constexpr (V::only_sums && Span::contiguous) {
             using Own = Bins<typename V::Value>;
-            while (tile < end && !has_missing()) {
+            if (has_missing())
+                return false;
+            while (tile < end) {
                 uint32_t stop = (uint32_t)sr_min(end, tile + Own::capacity / Span::per_tile * span.tile_places());
                 if (!bin_tiles<V>(span, tile, stop))
                     return false;
                 Own().drain(cell, spill_of(leader));
                 tile = stop;
             }
+            spill_terms();
         }
         return tile >= end;
     }

@@ -10,16 +10,20 @@ enum {
     SR_WARP = 32,
     SR_BLOCK = 256,         /* threads of a run */
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
-    SR_FAN_IN = 12,         /* slots that a thread merges at a node, so that 132 holders are two levels */
+    SR_FAN_IN = 12,         /* slots that a thread merges at a node */
+    SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
     SR_WARP_SEGMENT = 8192, /* and one warp */
     SR_BLOCK_ROW = 8192,    /* from which the block takes a row that the quick path cannot */
     SR_LONG_BOXES = 128,    /* that a run can put off until all of its threads are free */
-    SR_AHEAD_BYTES = 16384, /* how far short rows and segments are prefetched */
+    SR_AHEAD_BYTES = 2048,  /* how far short segments of products are prefetched */
+    SR_WINDOW_BYTES = 4096, /* of a warp: 32 such windows leave a multiprocessor room for a cache */
 
     SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
-    SR_STREAK_BLOCKS = 6,           /* on a multiprocessor */
+    SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
+    SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_BINNING_BLOCKS = 5,
+    SR_COOLING_BLOCKS = 8,
     SR_SORT_TILE = 8 * SR_BLOCK,
     SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */
 };
@@ -36,10 +40,10 @@ enum {
 /* X(name, dtype, accumulators, blocks on a multiprocessor). A launch takes the first kernel of its shape that has its
  * dtype, just its sums, and at least its other accumulators. The last of each list takes anything. */
 #define SR_ROW_KERNELS(X)                                                                                              \
-    X(rows_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                           \
-    X(rows_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                           \
-    X(rows_f16_sum, SR_F16, SR_TUNED_SUM, 4)                                                                           \
-    X(rows_bf16_sum, SR_BF16, SR_TUNED_SUM, 4)                                                                         \
+    X(rows_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                           \
+    X(rows_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                           \
+    X(rows_f16_sum, SR_F16, SR_TUNED_SUM, 3)                                                                           \
+    X(rows_bf16_sum, SR_BF16, SR_TUNED_SUM, 3)                                                                         \
     X(rows_f32_squares, SR_F32, SR_TUNED_SQUARES, 3)                                                                   \
     X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 3)                                                                   \
     X(rows_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                     \
@@ -53,16 +57,16 @@ enum {
     X(rows_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
 
 #define SR_SEGMENT_KERNELS(X)                                                                                          \
-    X(segments_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                       \
-    X(segments_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                       \
+    X(segments_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                       \
+    X(segments_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                       \
     X(segments_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                 \
     X(segments_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                       \
     X(segments_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                       \
     X(segments_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
 
 #define SR_COLUMN_KERNELS(X)                                                                                           \
-    X(columns_f32_sum, SR_F32, SR_TUNED_SUM, 4)                                                                        \
-    X(columns_f64_sum, SR_F64, SR_TUNED_SUM, 4)                                                                        \
+    X(columns_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                        \
+    X(columns_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                        \
     X(columns_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                  \
     X(columns_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                  \
     X(columns_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                    \

@@ -19,6 +19,7 @@ struct Run {
     uint32_t task_number, long_boxes;
     sr_dtype plain_sum; // the result's type, if the launch asks for nothing but the sum
     bool quick;         // whether the task's whole cells can take the quick path
+    bool pooled;        // whether handle[0] has what the holders of `part` spilled
     bool has_task;
 };
 
@@ -38,6 +39,7 @@ struct Variant {
     static constexpr uint32_t needs = Needs;
     static constexpr bool tuned = Dtype != SR_NO_DTYPE, narrow = Dtype != SR_F64;
     static constexpr bool only_sums = Needs == SR_TUNED_SUM;
+    static constexpr bool windowed = tuned && !(Needs & SR_NEED_DOT); // a window shows one array
 
     using Value = std::conditional_t<narrow, float, double>;
     using Stored = std::conditional_t<Dtype == SR_F16 || Dtype == SR_BF16, uint16_t, Value>;

@@ -49,3 +49,29 @@ for code, count in ('f4', 1 << 20), ('f8', 1 << 21):
     gives 0 splitred sum f8.npy --runs 1
     gives "$(printf '%d\t0\n' {0..119})" splitred sum f4.npy --group f4-keys.npy --runs 1
 }
+
+# The exact sums are 2^24 + 1, halfway between two f32, and a little more or less. Noise that cancels makes every run
+# spill, and leaves the last arrival a bound that only the first case can be rounded by.
+@test "runs that all spill meet in one full accumulator, whether or not a bound settles the sum" {
+    use_kernels
+    py "rng = np.random.default_rng(1)
+for code, reach in ('f4', 100), ('f8', 900):
+    noise = np.ldexp(rng.standard_normal(40000), rng.integers(-reach, 20, 40000))
+    for name, nudge in ('far', 0.5), ('tie', 0), ('up', 2.0**-140), ('down', -2.0**-140):
+        np.save(f'{code}-{name}', rng.permutation(np.r_[noise, -noise, 2**24, 1, nudge]).astype(code))"
+    for runs in 2 19; do
+        for chunk in 1M 100K; do
+            gives '16777218\n16777216\n16777218\n16777216\n16777218\n16777216\n16777218\n16777216' \
+                splitred sum f{4,8}-{far,tie,up,down}.npy --no-name --out-dtype f32 --runs $runs --chunk $chunk
+        done
+    done
+    gives 16777217.5 splitred sum f4-far.npy --runs 19 --repeat 2
+}
+
+@test "runs that skip every element leave no extreme" {
+    use_kernels
+    npy x.npy 'np.full(5000, np.nan, "f4")'
+    gives 'nan\t-1' splitred max,argmax x.npy --skip-nan --runs 3
+    npy x.npy 'np.where(np.arange(5000) == 4321, -7, np.nan)'
+    gives '-7\t4321' splitred min,argmin x.npy --skip-nan --runs 3
+}

@@ -167,7 +167,7 @@ static bool equip_launches(sr_pipeline *p, sr_batch *batch) {
         most_runs = sr_max(most_runs, l->runs);
         all_runs += l->runs;
     }
-    uint64_t counter_bytes = most_runs * SR_TREE_LEVELS * sizeof(uint32_t);
+    uint64_t counter_bytes = most_runs * SR_RUN_COUNTERS * sizeof(uint32_t);
     if (counter_bytes > p->counters.size && (!sr_buffer_reserve(p, &p->counters, counter_bytes) ||
                                              !p->backend->zero(p->backend, p->counters.at, p->counters.size, p->error)))
         return false;
@@ -364,6 +364,10 @@ static void keep_open_cells(sr_pipeline *p, const sr_batch *batch) {
     p->piece_bytes += piece->cells.size + piece->pool.size;
 }
 
+static bool queue_again(sr_pipeline *p, const sr_batch *batch) {
+    return (!p->backend->cool || p->backend->cool(p->backend, p->error)) && queue_turn(p, batch);
+}
+
 bool sr_flight_land(sr_pipeline *p, sr_batch *batch) {
     sr_profile *profile = &p->outcome->profile;
     size_t repeats = profile->reduce_seconds.size / sizeof(double);
@@ -372,7 +376,7 @@ bool sr_flight_land(sr_pipeline *p, sr_batch *batch) {
         return true;
     for (size_t repeat = 0; repeat < repeats; repeat++) {
         double seconds;
-        if ((repeat && !queue_turn(p, batch)) || !finish_turn(p, batch, &seconds) || !fetch_results(p, batch) ||
+        if ((repeat && !queue_again(p, batch)) || !finish_turn(p, batch, &seconds) || !fetch_results(p, batch) ||
             (repeat == 0 && !trace_runs(p)) || (repeats > 1 && !digest_turn(p, batch, &digest)))
             return false;
         ((double *)profile->reduce_seconds.data)[repeat] += seconds;

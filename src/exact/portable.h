@@ -79,9 +79,9 @@ SR_INLINE uint64_t sr_load_fresh(const uint64_t *word) {
     return __ldcg((const unsigned long long *)word);
 }
 
-/* Adds to a word that the threads of one run may share. */
+/* Adds to a word of the pool that other threads may be adding to. It does not wait for the old value. */
 SR_INLINE void sr_team_add(uint64_t *word, uint64_t value) {
-    atomicAdd((unsigned long long *)word, (unsigned long long)value);
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(word)), "l"(value) : "memory");
 }
 
 SR_INLINE uint32_t sr_team_claim(uint32_t *word, uint32_t value) {

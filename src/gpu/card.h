@@ -2,11 +2,18 @@
 #ifndef SR_GPU_CARD_H
 #define SR_GPU_CARD_H
 
+#include "cool.h"
 #include "gpu/driver.h"
 #include "gpu/gpu.h"
 
 /* The first are those of sr_shape_class. */
-typedef enum { SR_MODULE_STREAKS = SR_SHAPES, SR_MODULE_GROUPS, SR_MODULE_BINNED_GROUPS, SR_MODULES } sr_module;
+typedef enum {
+    SR_MODULE_STREAKS = SR_SHAPES,
+    SR_MODULE_GROUPS,
+    SR_MODULE_BINNED_GROUPS,
+    SR_MODULE_COOL,
+    SR_MODULES
+} sr_module;
 
 /* Pinned host memory. Bytes `sent` to `used` wait to be copied to `target`. */
 typedef struct {
@@ -20,6 +27,7 @@ typedef struct {
     sr_backend backend;
     sr_driver driver;
     uint32_t multiprocessors;
+    sr_cooling cooling; /* its buffer is allocated for the first repeat */
     CUmodule module[SR_MODULES];
     CUstream copying, computing;
     CUevent copied, turn_began, turn_ended;
@@ -40,6 +48,7 @@ void sr_card_free_stages(sr_card *card);
 /* dispatch.c: which kernel, and on how many blocks. */
 bool sr_card_load(sr_card *card, int module, sr_error *error);
 sr_appetite sr_card_appetite(sr_backend *backend, const sr_launch *launch);
+bool sr_card_cool(sr_backend *backend, sr_error *error);
 bool sr_card_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error);
 bool sr_card_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error);
 bool sr_card_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error);

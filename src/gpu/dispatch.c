@@ -3,7 +3,7 @@
 
 /* images.S */
 extern const char sr_rows_image[], sr_segments_image[], sr_columns_image[], sr_streaks_image[], sr_groups_image[],
-    sr_binned_groups_image[];
+    sr_binned_groups_image[], sr_cool_image[];
 
 typedef struct {
     const char *name;
@@ -29,12 +29,13 @@ sr_appetite sr_card_appetite(sr_backend *backend, const sr_launch *launch) {
     bool may_bin = launch->indirect && sr_can_bin(&launch->rules, 1);
     uint32_t resident =
         ((sr_card *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : choose_kernel(launch)->blocks);
-    return (sr_appetite){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK};
+    return (sr_appetite){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH};
 }
 
 bool sr_card_load(sr_card *card, int module, sr_error *error) {
     static const char *const images[SR_MODULES] = {sr_rows_image,    sr_segments_image, sr_columns_image,
-                                                   sr_streaks_image, sr_groups_image,   sr_binned_groups_image};
+                                                   sr_streaks_image, sr_groups_image,   sr_binned_groups_image,
+                                                   sr_cool_image};
     return card->module[module] ||
            SR_CUDA(card, cuModuleLoadData(&card->module[module], images[module]), "loading the kernels", error);
 }
@@ -45,18 +46,35 @@ static bool start_clock(sr_card *card, sr_error *error) {
     return started || SR_CUDA(card, cuEventRecord(card->turn_began, card->computing), "launching", error);
 }
 
+static bool find_kernel(sr_card *card, int module, const char *name, CUfunction *function, sr_error *error) {
+    return sr_card_load(card, module, error) &&
+           SR_CUDA(card, cuModuleGetFunction(function, card->module[module], name), "loading the kernels", error);
+}
+
+static bool queue_kernel(sr_card *card, CUfunction function, uint64_t blocks, const void *argument, sr_error *error) {
+    void *arguments[] = {(void *)argument};
+    return SR_CUDA(
+        card, cuLaunchKernel(function, (unsigned)blocks, 1, 1, SR_BLOCK, 1, 1, 0, card->computing, arguments, NULL),
+        "launching", error);
+}
+
 /* Modules and kernels load when first used. A turn's clock starts only after that, with its first work. */
 static bool run_kernel(sr_card *card, int module, const char *name, uint64_t blocks, const void *argument,
                        sr_error *error) {
     CUfunction function;
-    void *arguments[] = {(void *)argument};
-    return sr_card_load(card, module, error) &&
-           SR_CUDA(card, cuModuleGetFunction(&function, card->module[module], name), "loading the kernels", error) &&
-           start_clock(card, error) &&
-           SR_CUDA(
-               card,
-               cuLaunchKernel(function, (unsigned)blocks, 1, 1, SR_BLOCK, 1, 1, 0, card->computing, arguments, NULL),
-               "launching", error);
+    return find_kernel(card, module, name, &function, error) && start_clock(card, error) &&
+           queue_kernel(card, function, blocks, argument, error);
+}
+
+bool sr_card_cool(sr_backend *backend, sr_error *error) {
+    sr_card *card = (sr_card *)backend;
+    sr_cooling *cooling = &card->cooling;
+    CUfunction function;
+    if (!cooling->buffer && (!(cooling->buffer = backend->allocate(backend, cooling->size, error)) ||
+                             !backend->zero(backend, cooling->buffer, cooling->size, error)))
+        return false;
+    return find_kernel(card, SR_MODULE_COOL, "cool_cache", &function, error) &&
+           queue_kernel(card, function, (uint64_t)card->multiprocessors * SR_COOLING_BLOCKS, cooling, error);
 }
 
 bool sr_card_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error) {

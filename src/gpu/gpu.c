@@ -85,7 +85,7 @@ static bool make_streams(sr_card *card, sr_error *error) {
 static bool start(sr_card *card, sr_error *error) {
     const char *doing = "starting the card";
     unsigned ordinal = card->driver.ordinal;
-    int count, multiprocessors;
+    int count, multiprocessors, cache_bytes;
     CUdevice device;
     CUcontext context;
     size_t free_bytes, all_bytes;
@@ -98,11 +98,13 @@ static bool start(sr_card *card, sr_error *error) {
         !SR_CUDA(card, cuDeviceGetName(card->backend.name, sizeof card->backend.name, device), doing, error) ||
         !SR_CUDA(card, cuDeviceGetAttribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), doing,
                  error) ||
+        !SR_CUDA(card, cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device), doing, error) ||
         !SR_CUDA(card, cuDevicePrimaryCtxRetain(&context, device), doing, error) ||
         !SR_CUDA(card, cuCtxSetCurrent(context), doing, error) ||
         !SR_CUDA(card, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
         return false;
     card->multiprocessors = (uint32_t)multiprocessors;
+    card->cooling.size = 3 * (uint64_t)cache_bytes;
     card->backend.memory = free_bytes;
     /* Loading a module now shows a card that the build has no code for while another device can still be chosen. */
     return make_streams(card, error) && sr_card_load(card, SR_MODULE_GROUPS, error);
@@ -120,6 +122,7 @@ sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
                                  .send = sr_card_send,
                                  .fetch = fetch,
                                  .zero = zero,
+                                 .cool = sr_card_cool,
                                  .begin = begin,
                                  .find_streaks = sr_card_find_streaks,
                                  .sort_groups = sr_card_sort_groups,

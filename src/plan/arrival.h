@@ -44,11 +44,16 @@ SR_INLINE bool sr_is_root(const sr_part *part, sr_node node) {
 SR_INLINE bool sr_arrive(const sr_launch *launch, const sr_part *part, sr_node node) {
     if (node.children == 1)
         return true;
-    uint32_t *counter = &launch->counters[(part->first_holder + node.first) * SR_TREE_LEVELS + node.level - 1];
+    uint32_t *counter = &launch->counters[(part->first_holder + node.first) * SR_RUN_COUNTERS + node.level - 1];
     if (sr_launch_add(counter, 1) + 1 < node.children)
         return false;
     *counter = 0;
     return true;
+}
+
+/* Where the holders of a box may name one set of full accumulators that all of them add to. */
+SR_INLINE uint32_t *sr_box_handle(const sr_launch *launch, const sr_part *part) {
+    return &launch->counters[part->first_holder * SR_RUN_COUNTERS + SR_TREE_LEVELS];
 }
 
 /* Joins a cell's share of this launch with its carried state, then finishes it or carries it on. */

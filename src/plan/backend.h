@@ -28,6 +28,9 @@ struct sr_backend {
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
     bool (*zero)(sr_backend *self, void *memory, size_t size, sr_error *error);
 
+    /* Comes before a turn that is repeated for timing, and is not timed. It empties the cache of the input, and keeps
+     * the device busy while the turn is queued, as the copy does for the first. It may be NULL. */
+    bool (*cool)(sr_backend *self, sr_error *error);
     /* A turn of work is `begin`, then any steps, `end` and `wait`. It sees all that was sent before it began. */
     bool (*begin)(sr_backend *self, sr_error *error);
     bool (*find_streaks)(sr_backend *self, const sr_streak_search *search, sr_error *error);

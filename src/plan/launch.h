@@ -6,8 +6,9 @@
 
 enum {
     SR_MOST_RUNS = 65536,
-    SR_LEAST_FAN_IN = 8, /* of the tree that merges a shared box */
-    SR_TREE_LEVELS = 6   /* 8^6 >= SR_MOST_RUNS */
+    SR_LEAST_FAN_IN = 8,                 /* of the tree that merges a shared box */
+    SR_TREE_LEVELS = 6,                  /* 8^6 >= SR_MOST_RUNS */
+    SR_RUN_COUNTERS = SR_TREE_LEVELS + 1 /* the last is a handle: see sr_box_handle */
 };
 
 /* The most cells of a task. */
@@ -84,7 +85,7 @@ typedef struct {
     sr_pool pool, carried_pool;
     const sr_task *tasks;
     uint64_t *slots;    /* two for each run, of slot_width cells; never assumed zero */
-    uint32_t *counters; /* SR_TREE_LEVELS for each run; zero before and after every launch */
+    uint32_t *counters; /* SR_RUN_COUNTERS for each run; zero before and after every launch */
     sr_status *status;
     sr_run_record *records; /* one for each run, or NULL */
     uint32_t task_count, runs, slot_width;

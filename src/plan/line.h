@@ -5,7 +5,7 @@
 #include "plan/launch.h"
 
 /* Closing a ragged box counts as this many steps, so that empty and tiny segments are work too (merge path). */
-enum { SR_CLOSING_STEPS = 16 };
+enum { SR_CLOSING_STEPS = 48 };
 
 typedef struct {
     uint64_t begin, end; /* positions */
@@ -17,6 +17,7 @@ typedef struct {
 /* What a run holds of a shared box, which runs first_holder to first_holder + holders - 1 have parts of. */
 typedef struct {
     sr_box box;
+    uint64_t first_position, length; /* of all of it */
     uint32_t first_holder, holders;
 } sr_part;
 
@@ -177,6 +178,8 @@ SR_COLD bool sr_share_part(sr_share *share, const sr_task *task, sr_line line, s
     sr_part *part = &share->part[share->parts++];
     sr_box box = sr_box_of(task, span.number);
     part->box = box;
+    part->first_position = box.begin;
+    part->length = box.end - box.begin;
     part->box.begin = sr_min(box.begin + begin * task->grain, box.end);
     part->box.end = sr_min(box.begin + end * task->grain, box.end);
     part->first_holder = sr_run_at(line, task->first_step + span.first_step);

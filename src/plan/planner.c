@@ -6,8 +6,10 @@
 
 enum {
     BOXES_FOR_WHOLE = 64, /* a run, from which boxes are not cut at all: the runs are then within 2% of each other */
+    MANY_HOLDERS = 8,     /* of a box */
     ALIGNED_GRAIN = 256,  /* positions; cuts at multiples of it keep a warp's loads within whole cache lines */
     LANE_BYTES = 256,     /* the least of a cell that is worth a thread, given that their parts must be merged */
+    LINE_BYTES = 128,     /* a lane's share of its warp's window */
     COALESCING_LANES = 8, /* whose 16-byte loads make a cache line */
     WARP = 32
 };
@@ -29,9 +31,10 @@ static void cut_tiles(sr_task *task, uint32_t box_width) {
  * coalesce and to leave none without a row. */
 static uint32_t choose_lanes(const sr_task *task, const sr_rules *rules, uint32_t threads, uint64_t rows_a_run) {
     uint64_t bytes = task->length * sr_dtype_size(rules->dtype);
-    uint32_t lanes = bytes > 64 && !(rules->needs & SR_NEED_SQUARES) ? 2 : 1;
-    while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES &&
-           (lanes < COALESCING_LANES || rows_a_run * lanes < (uint64_t)4 * threads))
+    uint32_t lanes = 1, arrays = rules->needs & SR_NEED_DOT ? 2 : 1;
+    while (lanes < COALESCING_LANES && bytes * arrays > (uint64_t)lanes * LINE_BYTES)
+        lanes *= 2;
+    while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < (uint64_t)4 * threads)
         lanes *= 2;
     return lanes;
 }
@@ -56,6 +59,9 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
     for (uint32_t t = 0; t < launch->task_count; t++) {
         sr_task *task = &tasks[t];
         cut_tiles(task, appetite.box_width);
+        if (appetite.shared_width && launch->task_count == 1 && task->columns >= appetite.box_width &&
+            task->segments * sr_segment_boxes(task) * MANY_HOLDERS <= runs)
+            cut_tiles(task, appetite.shared_width);
         uint64_t own_boxes = task->segments * sr_segment_boxes(task);
         /* All tasks of a launch must weigh a step alike, so only one that is alone has a coarser grain. */
         bool regular = !task->offsets && launch->task_count == 1;

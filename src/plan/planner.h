@@ -10,6 +10,9 @@ typedef struct {
     uint32_t run_bytes; /* the least input that is worth a run */
     uint32_t box_width; /* the most columns of a box */
     uint32_t threads;   /* of a run */
+    /* If not 0, the width of boxes that many runs share. Each then has fewer holders, and more threads to merge them.
+     */
+    uint32_t shared_width;
 } sr_appetite;
 
 sr_shape_class sr_shape_class_of(const sr_task *task);

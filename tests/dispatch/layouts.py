@@ -17,10 +17,10 @@ from oracle import Cell
 SHAPES: dict[str, list[tuple[int, ...]]] = {
     "rows": [
         *[(40, 1), (60, 2), (90, 3), (300, 4), (60, 5), (90, 8), (50, 9)],
-        *((30, length) for length in (16, 17, 33, 64)),
-        *[(3, 0), (16, 130), (8, 520), (5, 1030), (3, 4100), (1, 17000)],
+        *((40, length) for length in (16, 17, 32, 33, 64)),
+        *[(3, 0), (16, 130), (5, 255), (8, 520), (5, 1030), (3, 4100), (1, 17000)],
     ],
-    "columns": [(2, 270), (8, 70), (9, 33), (0, 3), (40, 32), (17, 300), (700, 3), (2100, 2), (20, 4, 3), (3, 70, 7)],
+    "columns": [(2, 270), (8, 70), (9, 33), (0, 3), (40, 32), (17, 300), (700, 3), (2100, 2), (30, 256), (20, 4, 3), (3, 70, 7)],
     "stretches": [(2, 40, 2), (5, 9, 7), (3, 6, 70), (9, 2, 300), (4, 3, 5, 6), (2, 2, 70, 3)],
 }
 AXES = {"rows": [-1], "columns": [-2], "stretches": [0, 2]}
@@ -101,7 +101,7 @@ def plans(rng: Random, layout: str, large: bool) -> Iterator[Plan]:
         return
     mixed = rng.choices(MIXED, k=100)
     if large:
-        mixed += {"offsets": [8192, 8200], "keys": [8200], "group": [1] * 4100}[layout]
+        mixed += {"offsets": [511, 512, 1021, 1022, 8192, 8200], "keys": [8200], "group": [1] * 4100}[layout]
     rng.shuffle(mixed)
     yield ragged(rng, layout, mixed, 1, DTYPES[rng.choice(["uint8", "i16", "i32", "i64"])])
     yield ragged(rng, layout, rng.choices(SHORT, k=300 if large else 40), 1, DTYPES["i64"])

@@ -136,6 +136,17 @@ SR_INLINE T read_only(const T *address) {
     return *address;
 }
 
+template <class T>
+SR_INLINE T read_once(const T *address) {
+    return read_only(address);
+}
+
+SR_INLINE void start_copy(Vector *to, const Vector *from) {
+    *to = read_only(from);
+}
+
+SR_INLINE void finish_copies() {}
+
 SR_INLINE void prefetch(const void *) {}
 
 SR_COLD uint64_t nanoseconds() {

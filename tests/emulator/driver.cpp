@@ -216,9 +216,12 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
     return call_anywhere([&] {
-        if (attribute != CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+            *value = (int)setting("EMULATOR_MULTIPROCESSORS", 2);
+        else if (attribute == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
+            *value = 4096;
+        else
             fault("attribute %d is not emulated", attribute);
-        *value = (int)setting("EMULATOR_MULTIPROCESSORS", 2);
     });
 }
 

@@ -115,7 +115,7 @@ static void play_launch(play *p, uint32_t runs) {
     sr_plan(launch, p->tasks, (sr_appetite){.runs = 40, .run_bytes = 64, .box_width = 64, .threads = 64}, runs);
     CHECK(launch->runs >= 1 && launch->runs <= (runs ? runs : 40));
     launch->slots = zeroed((uint64_t)2 * launch->runs * launch->slot_width, sizeof(uint64_t));
-    launch->counters = zeroed((uint64_t)launch->runs * SR_TREE_LEVELS, sizeof(uint32_t));
+    launch->counters = zeroed((uint64_t)launch->runs * SR_RUN_COUNTERS, sizeof(uint32_t));
     for (uint32_t t = 0; t < launch->task_count; t++) {
         p->taken[t] = zeroed(elements_of(&p->tasks[t]), 1);
         p->finished[t] = zeroed(cells_of(&p->tasks[t]), 1);
@@ -128,7 +128,7 @@ static void play_launch(play *p, uint32_t runs) {
     }
     for (uint32_t i = 0; i < launch->runs; i++)
         play_run(p, order[i]);
-    for (uint32_t i = 0; i < launch->runs * SR_TREE_LEVELS; i++)
+    for (uint32_t i = 0; i < launch->runs * SR_RUN_COUNTERS; i++)
         CHECK(launch->counters[i] == 0);
     for (uint32_t t = 0; t < launch->task_count; t++) {
         check_once_and_free(p->taken[t], elements_of(&p->tasks[t]));
