@@ -82,3 +82,20 @@ np.savetxt('keyed', np.c_[np.arange(11), sums][lengths > 0], '%d', '\t')"
     npy x.npy '[1, 2]'
     refuses 'every' splitred sum x.npy --every 1 --keys x.npy
 }
+
+@test "rows with no cells still have their segments and keys" {
+    npy x.npy 'np.zeros((3000, 0))' keys.npy 'np.repeat([0, -7, 0], 1000).astype("i2")' words.npy 'np.repeat(["b", "a"], 1500)'
+    printf '%s\n' 0 0 2000 3000 >offsets.txt
+    splitred sum,max x.npy --group keys.npy -o group.npz
+    splitred sum,max x.npy --keys keys.npy -o keys.npz
+    splitred sum,max x.npy --group words.npy -o words.npz
+    splitred sum x.npy --offsets offsets.txt --chunk 4K -o offsets.npy
+    py "for name, want in ('group', [-7, 0]), ('keys', [0, -7, 0]), ('words', ['a', 'b']):
+    got = np.load(name + '.npz')
+    assert got['key'].tolist() == want and got['sum'].shape == got['max'].shape == (len(want), 0), name
+assert np.load('offsets.npy').shape == (3, 0)"
+    gives '' splitred sum x.npy --keys keys.npy
+    splitred sum x.npy --group keys.npy --partial -o x.state
+    gives '' splitred merge x.state
+    refuses 'do not hold their keys' splitred merge x.state -o merged.npz
+}

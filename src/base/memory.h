@@ -27,6 +27,14 @@ void *sr_bytes_extend(sr_bytes *bytes, size_t more, sr_error *error);
 bool sr_bytes_append(sr_bytes *bytes, const void *data, size_t size, sr_error *error);
 void sr_bytes_free(sr_bytes *bytes);
 
+/* The bits of one of an aligned array's elements of 1, 2, 4 or 8 bytes. */
+static inline uint64_t sr_bits_at(const void *elements, uint32_t size, uint64_t i) {
+    return size == 8   ? ((const uint64_t *)elements)[i]
+           : size == 4 ? ((const uint32_t *)elements)[i]
+           : size == 2 ? ((const uint16_t *)elements)[i]
+                       : ((const uint8_t *)elements)[i];
+}
+
 /* a * b, or UINT64_MAX if that is larger. */
 static inline uint64_t sr_times(uint64_t a, uint64_t b) {
     uint64_t product;

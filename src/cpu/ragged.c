@@ -1,14 +1,9 @@
 /* Streaks and groups on the CPU. */
+#include "base/memory.h"
 #include "base/workers.h"
 #include "cpu/kernels.h"
 
 enum { LEAST_BLOCK_ROWS = 1 << 16 };
-
-SR_INLINE uint64_t key_at(const void *keys, uint32_t size, uint64_t row) {
-    uint64_t key = 0;
-    memcpy(&key, (const char *)keys + row * size, size);
-    return key;
-}
 
 typedef struct {
     const sr_streak_search *search;
@@ -21,10 +16,10 @@ typedef struct {
 SR_INLINE void pass_block_as(const streak_pass *pass, uint64_t index, uint32_t size) {
     const sr_streak_search *search = pass->search;
     uint64_t row = index * pass->block_rows, end = sr_min(search->rows, row + pass->block_rows);
-    uint64_t key = row || !search->open_length ? key_at(search->keys, size, row - (row > 0)) : search->open_key;
+    uint64_t key = row || !search->open_length ? sr_bits_at(search->keys, size, row - (row > 0)) : search->open_key;
     sr_streak_block block = pass->writes ? pass->blocks[index] : (sr_streak_block){0, -1, -1};
     for (; row < end; row++) {
-        uint64_t next = key_at(search->keys, size, row);
+        uint64_t next = sr_bits_at(search->keys, size, row);
         if (next == key)
             continue;
         uint64_t length = row - (uint64_t)block.last;
@@ -72,7 +67,7 @@ void sr_cpu_find_streaks(const sr_streak_search *search) {
         pass.blocks[i] = total;
         total = sr_join_streak_blocks(total, block, search->least);
     }
-    sr_end_streak_search(search, total, key_at(search->keys, search->key_size, search->rows - 1));
+    sr_end_streak_search(search, total, sr_bits_at(search->keys, search->key_size, search->rows - 1));
     pass.writes = true;
     sr_parallel(blocks, pass_block, &pass);
 }

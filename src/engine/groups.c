@@ -70,8 +70,9 @@ static bool write_groups(groups *self) {
     if (!sr_pipeline_begin(job->pipeline, job->sink, &job->table))
         return false;
     job->sink = &sorter.sink;
-    bool written =
-        sr_job_close_cells(job, self->ring.count * self->rows.cells, true, 0) && sr_pipeline_drain(job->pipeline);
+    bool written = self->rows.cells == 0 ? sr_rows_write_bare(&self->rows, NULL, self->ring.count)
+                                         : sr_job_close_cells(job, self->ring.count * self->rows.cells, true, 0) &&
+                                               sr_pipeline_drain(job->pipeline);
     job->sink = sorter.next;
     return written && sr_pipeline_end(job->pipeline, job->sink);
 }

@@ -54,11 +54,7 @@ bool sr_job_read_integers(sr_job *job, sr_operand operand, int64_t *to, uint64_t
     if (!sr_reader_read(job->operand[operand], to, *count, count, job->error))
         return false;
     for (uint64_t i = *count; dtype != SR_I64 && i-- > 0;) { /* widens in place, from the end */
-        uint64_t bits = 0;
-        if (size == 4)
-            memcpy(&bits, (char *)to + i * 4, 4);
-        else
-            memcpy(&bits, (char *)to + i * size, size);
+        uint64_t bits = sr_bits_at(to, (uint32_t)size, i);
         to[i] = dtype == SR_BOOL        ? bits != 0
                 : sr_is_unsigned(dtype) ? (int64_t)sr_min(bits, INT64_MAX)
                                         : (int64_t)(bits << shift) >> shift;

@@ -11,13 +11,6 @@ typedef struct sr_keyring_entry {
     uint32_t number; /* plus one; 0 if the entry is empty */
 } entry;
 
-SR_INLINE uint64_t key_at(const void *keys, uint32_t size, uint64_t i) {
-    return size == 8   ? ((const uint64_t *)keys)[i]
-           : size == 4 ? ((const uint32_t *)keys)[i]
-           : size == 2 ? ((const uint16_t *)keys)[i]
-                       : ((const uint8_t *)keys)[i];
-}
-
 SR_INLINE uint64_t home_of(const sr_keyring *ring, uint64_t key) {
     return (key ^ key >> 32) * 0x9e3779b97f4a7c15U >> (64 - ring->table_bits);
 }
@@ -55,8 +48,8 @@ static void look_up_piece(void *context, uint64_t piece) {
     const lookup *job = context;
     for (uint64_t i = job->first + piece * PIECE, end = sr_min(job->end, i + PIECE); i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(&job->ring->table[home_of(job->ring, key_at(job->keys, job->size, i + LOOK_AHEAD))]);
-        job->numbers[i] = entry_for(job->ring, key_at(job->keys, job->size, i))->number - 1;
+            __builtin_prefetch(&job->ring->table[home_of(job->ring, sr_bits_at(job->keys, job->size, i + LOOK_AHEAD))]);
+        job->numbers[i] = entry_for(job->ring, sr_bits_at(job->keys, job->size, i))->number - 1;
     }
 }
 
@@ -84,7 +77,7 @@ bool sr_keyring_number(sr_keyring *ring, const void *keys, uint32_t size, uint64
         job.end = sr_min(count, job.first + (uint64_t)2 * PIECE * sr_threads());
         sr_parallel(sr_divide_up(job.end - job.first, PIECE), look_up_piece, &job);
         for (uint64_t i = job.first; i < job.end; i++)
-            if (numbers[i] == ABSENT && !add(ring, key_at(keys, size, i), &numbers[i], error))
+            if (numbers[i] == ABSENT && !add(ring, sr_bits_at(keys, size, i), &numbers[i], error))
                 return false;
     }
     return true;

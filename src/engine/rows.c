@@ -40,3 +40,10 @@ bool sr_rows_feed(sr_rows *rows, sr_entry *entry, uint64_t *count, uint64_t extr
     rows->ended = *count < asked || rows->done == job->shape.length[0];
     return true;
 }
+
+bool sr_rows_write_bare(const sr_rows *rows, const void *keys, uint64_t count) {
+    const sr_job *job = rows->job;
+    sr_block block = {.bare_rows = count, .keys = keys};
+    return count == 0 || job->pipeline->schedule->on_plan ||
+           (sr_pipeline_drain(job->pipeline) && job->sink->write(job->sink, &block, job->error));
+}

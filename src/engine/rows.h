@@ -16,5 +16,7 @@ typedef struct {
 bool sr_rows_start(sr_rows *rows, sr_job *job, uint64_t segments, uint64_t key_bytes);
 /* Reads up to *count rows into an entry that is one segment so far. `extra_bytes` more may be put beside them. */
 bool sr_rows_feed(sr_rows *rows, sr_entry *entry, uint64_t *count, uint64_t extra_bytes, uint64_t segments);
+/* Where an empty axis is kept, segments have no cells and need no launch. This gives the sink `count` of them. */
+bool sr_rows_write_bare(const sr_rows *rows, const void *keys, uint64_t count);
 
 #endif

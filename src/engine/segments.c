@@ -92,11 +92,13 @@ static bool send_entry(segments *self, sr_entry *entry, uint64_t count, bool sta
     sr_job *job = self->rows.job;
     entry->task.closed = closed_segments(self) * self->rows.cells;
     entry->task.carried = self->open ? self->rows.cells : 0;
+    if (self->rows.cells == 0)
+        return sr_rows_write_bare(&self->rows, NULL, closed_segments(self));
     if (stays_open && !add_cut(self, count))
         return false;
     entry->task.segments = closed_segments(self);
     self->open = stays_open;
-    if (entry->task.segments == 0 || self->rows.cells == 0)
+    if (entry->task.segments == 0)
         return true;
     return (entry->task.offsets = sr_pipeline_put(job->pipeline, self->cuts.data, self->cuts.size)) &&
            sr_pipeline_add(job->pipeline, job->sink, entry);

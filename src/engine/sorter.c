@@ -1,6 +1,6 @@
 #include "engine/sorter.h"
 
-#include "base/memory.h"
+#include "engine/request.h"
 
 enum { BLOCK_CELLS = 1 << 14 };
 
@@ -18,21 +18,21 @@ static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
     const sr_sorter *self = (sr_sorter *)sink;
     const sr_table *table = self->table;
     const sr_rules *rules = table->origin.rules;
-    uint64_t groups = self->ring->count, cells = all->cells / groups, step = sr_divide_up(BLOCK_CELLS, cells);
-    size_t state_size = cells * rules->cell_words * sizeof(uint64_t);
+    uint64_t groups = self->ring->count, cells = all->cells / groups,
+             step = sr_divide_up(BLOCK_CELLS, sr_max(1, cells));
+    size_t row_size = cells * sr_closed_cell_bytes(rules), padding = (SR_OPS + 1) * sizeof(uint64_t);
     uint32_t *order = sr_keyring_order(self->ring, table->key_dtype, table->labels, error);
-    char *room =
-        order ? sr_new(step + SR_OPS, state_size + cells * rules->result_bytes + sizeof(uint64_t), error) : NULL;
+    char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
     bool written = room != NULL;
     for (uint64_t first = 0; written && first < groups; first += step) {
         uint64_t count = sr_min(step, groups - first);
-        sr_block block = {.cells = count * cells, .pool = all->pool};
+        sr_block block = {.cells = count * cells, .bare_rows = cells ? 0 : count, .pool = all->pool};
         char *next = room;
         block.keys =
             pick(&next, self->ring->keys.data, sizeof(uint64_t), sr_dtype_size(table->key_dtype), order + first, count);
         if (all->states)
-            block.states = pick(&next, all->states, state_size, state_size, order + first, count);
-        for (int k = 0; !all->states && k < table->columns; k++) {
+            block.states = pick(&next, all->states, row_size, row_size, order + first, count);
+        for (int k = 0; cells && !all->states && k < table->columns; k++) {
             size_t size = cells * sr_dtype_size(table->column[k].type);
             block.column[k] = pick(&next, all->column[k], size, size, order + first, count);
         }

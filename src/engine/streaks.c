@@ -2,6 +2,8 @@
  * one of the input is left to the host. */
 #include "engine/rows.h"
 
+enum { BARE_KEYS = 1024 };
+
 /* A sink that gives the blocks it passes on one fixed key. */
 typedef struct {
     sr_sink sink, *next;
@@ -42,11 +44,42 @@ static bool reduce_launch(sr_rows *rows) {
     const void *on_device = sr_pipeline_feed(job->pipeline, job->operand[SR_KEYS], keys, &got);
     if (!on_device || (got < count && !sr_job_mismatch(job, SR_KEYS, "keys", true)))
         return false;
-    if (count == 0 || rows->cells == 0)
+    if (count == 0)
         return true;
     entry.task.carried = first ? rows->cells : 0;
     job->pipeline->filling->search = search_of(on_device, keys->dtype, first, count, 1);
     return sr_pipeline_add(job->pipeline, job->sink, &entry);
+}
+
+/* With no cells there is nothing to launch, so the host finds the streaks. */
+static bool list_bare_streaks(sr_rows *rows) {
+    sr_job *job = rows->job;
+    uint32_t size = sr_dtype_size(job->table.key_dtype);
+    for (uint64_t open = 0, keys[BARE_KEYS], count, got; !rows->ended;) {
+        uint64_t first = rows->done, streaks = 0;
+        sr_entry unused;
+        count = BARE_KEYS;
+        if (!sr_rows_feed(rows, &unused, &count, 0, 0) ||
+            !sr_reader_read(job->operand[SR_KEYS], keys, count, &got, job->error) ||
+            (got < count && !sr_job_mismatch(job, SR_KEYS, "keys", true)))
+            return false;
+        for (uint64_t i = 0; i < count; i++) {
+            uint64_t key = sr_bits_at(keys, size, i);
+            if (key != open || first + i == 0)
+                memcpy((char *)keys + streaks++ * size, &key, size);
+            open = key;
+        }
+        if (!sr_rows_write_bare(rows, keys, streaks))
+            return false;
+    }
+    return true;
+}
+
+static bool reduce_launches(sr_rows *rows) {
+    while (!rows->ended)
+        if (!reduce_launch(rows))
+            return false;
+    return rows->done == 0 || close_last_streak(rows->job, rows->cells);
 }
 
 bool sr_reduce_streaks(sr_job *job) {
@@ -54,13 +87,9 @@ bool sr_reduce_streaks(sr_job *job) {
     sr_rows rows;
     job->table.key_dtype = keys->dtype;
     job->table.labels = keys->labels;
-    if (!sr_rows_start(&rows, job, SR_UNKNOWN, sr_dtype_size(keys->dtype)) ||
-        !sr_pipeline_begin(job->pipeline, job->sink, &job->table))
-        return false;
-    while (!rows.ended)
-        if (!reduce_launch(&rows))
-            return false;
-    return (rows.done == 0 || rows.cells == 0 || close_last_streak(job, rows.cells)) &&
+    return sr_rows_start(&rows, job, SR_UNKNOWN, sr_dtype_size(keys->dtype)) &&
+           sr_pipeline_begin(job->pipeline, job->sink, &job->table) &&
+           (rows.cells ? reduce_launches(&rows) : list_bare_streaks(&rows)) &&
            sr_pipeline_end(job->pipeline, job->sink);
 }
 

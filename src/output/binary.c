@@ -28,6 +28,7 @@ typedef struct {
     bool separate, stacked;
     sr_zipper zipper;
     sr_table table;
+    uint64_t rows;   /* its indices of axis 0 so far */
     int stack_count; /* 0 while none is open */
     stack stacks[SR_OPS + 1];
     uint64_t words[PIECE_VALUES];
@@ -112,6 +113,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     packer *self = (packer *)sink;
     bool is_first = self->stack_count == 0;
     self->table = *table;
+    self->rows = 0;
     self->stack_count = table->columns + has_key_member(self);
     for (int k = 0; k < self->stack_count; k++)
         if (!(is_first ? open_stack : extend_stack)(self, k, error))
@@ -182,12 +184,15 @@ static bool add_texts(packer *self, stack *own, const uint32_t *numbers, uint64_
 
 static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     packer *self = (packer *)sink;
-    for (int k = 0; k < self->stack_count && block->cells; k++) {
+    uint64_t rows = block->cells ? block->cells / sr_cells_of_row(&self->table.shape) : block->bare_rows;
+    self->rows += rows;
+    for (int k = 0; k < self->stack_count; k++) {
         stack *own = &self->stacks[k];
         bool is_key = k == self->table.columns;
         const void *values = is_key ? block->keys : block->column[k];
-        uint64_t count = is_key ? block->cells / sr_cells_of_row(&self->table.shape) : block->cells;
-        if (!(own->is_text ? add_texts(self, own, values, count, error) : add_numbers(self, own, values, count, error)))
+        uint64_t count = is_key ? rows : block->cells;
+        if (count &&
+            !(own->is_text ? add_texts(self, own, values, count, error) : add_numbers(self, own, values, count, error)))
             return false;
         own->count += count;
     }
@@ -234,7 +239,7 @@ static bool end(sr_sink *sink, sr_error *error) {
         if (shape.rank == 0)
             continue;
         if (shape.length[0] == SR_UNKNOWN)
-            shape.length[0] = own->count / sr_max(1, sr_cells_of_row(&shape));
+            shape.length[0] = self->rows;
         if (!check_shape(self, own, &shape, error))
             return false;
         own->member.shape.length[self->stacked] = shape.length[0];

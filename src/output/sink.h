@@ -32,6 +32,7 @@ typedef struct {
 /* In a table with keys, a block has whole indices of axis 0, and one key for each of them. */
 typedef struct {
     uint64_t cells;
+    uint64_t bare_rows; /* instead of cells, if another axis of the table is empty: its indices of axis 0 */
     const void *keys;
     const void *column[SR_OPS];
     /* Instead of columns, if the rules say `partial`: stored cells (exact/stored.h), and the pool of their handles. */

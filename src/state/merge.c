@@ -249,10 +249,28 @@ static sr_sink *open_state(const merger *self, const char *path) {
     return sink;
 }
 
+/* A state has no keys for groups without cells. Only a NumPy header would show that they are gone. */
+static bool check_bare_groups(const merger *self, const sr_output *output) {
+    sr_output_format format;
+    if (!sr_output_choose(output, &format, self->error))
+        return false;
+    for (size_t i = 0; i < joined_count(self) && (format == SR_TO_NPY || format == SR_TO_NPZ); i++) {
+        const sr_state_head *head = &joined_at(self, i)->head;
+        if (head->key_dtype && head->shape.length[0] && sr_shape_product(&head->shape, ~head->reduced) == 0)
+            return SR_FAIL(self->error,
+                           "merge: %s: its groups have no cells, so the states do not hold their keys; reduce it "
+                           "without --partial",
+                           head->names.label);
+    }
+    return true;
+}
+
 static bool write_output(merger *self, sr_output output) {
     bool total = self->request.total && !self->request.partial;
     output.tables = total ? 1 : joined_count(self);
     output.columns = self->request.op_count;
+    if (!self->request.partial && !check_bare_groups(self, &output))
+        return false;
     self->part_of_state = sr_new(self->roster->states.size / sizeof(sr_state), sizeof(size_t), self->error);
     if (self->part_of_state)
         self->sink = self->request.partial ? open_state(self, output.path) : sr_output_open(&output, self->error);
