@@ -131,3 +131,23 @@ for i in range(400):
     timeout 20 sh -c 'cat x.bin >a; cat x.bin >b' 3>&- &
     gives 'a\t79999800000\nb\t79999800000' timeout 20 splitred sum --dtype i64 a b
 }
+
+@test "--concat takes the offsets of each input from its own first row" {
+    py "np.savez('a', data=[1.0, 2, 3], indices=[0, 1, 0], indptr=[0, 2, 3], x=[1, 1])
+np.savez('none', data=np.zeros(0), indices=np.zeros(0, int), indptr=[0])
+np.savez('b', data=[4.0, 5], indices=[1, 1], indptr=[0, 0, 2], x=[2, 2])
+np.savez('many', data=np.ones(9000), indptr=np.arange(9001))
+for name, indptr in ('short', [0, 1]), ('long', [0, 3]), ('late', [3, 5]), ('empty', np.zeros(0, int)):
+    np.savez(name, data=[4.0, 5], indptr=indptr)
+np.save('x', [10, 100])"
+    local job=(--concat --select data --offsets :indptr)
+    gives '3\t1\n3\t2\n0\t-1\n9\t4' splitred sum,argmax "${job[@]}" none.npz a.npz none.npz b.npz
+    gives '210\n30\n0\n900' splitred dot "${job[@]}" --with x.npy --gather :indices a.npz b.npz
+    splitred argmax "${job[@]}" many.npz many.npz --chunk 4K -o rows.npy
+    py "assert np.load('rows.npy').tolist() == list(range(18000))"
+    refuses 'short.npz:indptr: position 1: the offsets end at 1' splitred sum "${job[@]}" short.npz a.npz
+    refuses 'long.npz:indptr: position 1: offset 3 is past the 2 rows' splitred sum "${job[@]}" long.npz a.npz
+    refuses 'late.npz:indptr: position 0: offsets must start at 0' splitred sum "${job[@]}" a.npz late.npz
+    refuses 'empty.npz:indptr: there are no offsets' splitred sum "${job[@]}" a.npz empty.npz
+    refuses 'a vector of their own' splitred dot "${job[@]}" --with :x --gather :indices a.npz b.npz
+}

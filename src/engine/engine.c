@@ -109,6 +109,11 @@ static bool choose_pairing(sr_job *job) {
     if (!y)
         return true;
     job->pairing = indices ? SR_PAIR_GATHER : sr_shapes_match(&x->shape, &y->shape) ? SR_PAIR_SAME : SR_PAIR_VECTOR;
+    if (indices && indices->parts && y->parts)
+        return SR_FAIL(job->error,
+                       "%s: --concat cannot join indices that each point into a vector of their own; give one vector "
+                       "as --with FILE, or leave out --concat",
+                       indices->title);
     if (job->pairing != SR_PAIR_SAME && !sr_array_settle(y, job->error))
         return false;
     if (indices && !sr_shapes_match(&x->shape, &indices->shape))
@@ -196,7 +201,10 @@ static bool open_operand(engine *self, sr_job *job, sr_operand k) {
 
 /* `plan` reads no elements if their number is known. */
 static bool open_readers(engine *self, sr_job *job) {
-    sr_array *array = job->item->array;
+    sr_array *array = job->item->array, *offsets = job->item->operand[SR_OFFSETS];
+    if (offsets && offsets->parts && /* each part's offsets are checked against its own rows */
+        !(sr_array_settle(array, job->error) && sr_array_settle(offsets, job->error)))
+        return false;
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
     if (reads && !array->source && !array->parts)
         return sr_array_settle(array, job->error);

@@ -10,33 +10,84 @@ typedef struct {
     sr_bytes cuts; /* of a launch: 0, then each segment's end, counted from its first row */
     bool open;     /* a segment goes on from the last launch */
 
-    int64_t ahead[OFFSETS_A_READ];
-    uint64_t next, held, taken; /* in `ahead`; and all offsets before ahead[next] */
-    int64_t last;
+    int64_t ahead[OFFSETS_A_READ]; /* ends of segments, as rows of the whole array */
+    uint64_t next, held;           /* in `ahead` */
+    /* With --concat, each input may have offsets of its own, which count from its own first row. */
+    size_t part;
+    uint64_t base, position; /* the rows before that part; its offsets that were read */
+    int64_t last;            /* the last of those */
 } segments;
 
-static const char *offsets_title(const segments *self) {
-    return self->rows.job->item->operand[SR_OFFSETS]->title;
+static const sr_array *part_of(const segments *self, const sr_array *whole) {
+    return self->rows.job->item->operand[SR_OFFSETS]->parts ? whole->parts[self->part] : whole;
 }
 
-/* Makes ahead[next] the next offset, unless there is none: then next == held. */
-static bool look_ahead(segments *self) {
-    if (self->next < self->held)
-        return true;
-    self->next = 0;
-    self->held = OFFSETS_A_READ;
-    return sr_job_read_integers(self->rows.job, SR_OFFSETS, self->ahead, &self->held);
+static const sr_array *own_offsets(const segments *self) {
+    return part_of(self, self->rows.job->item->operand[SR_OFFSETS]);
 }
 
-static bool take_first_offset(segments *self) {
-    if (!look_ahead(self))
-        return false;
-    if (self->held == 0)
-        return SR_FAIL(self->rows.job->error, "%s: there are no offsets; they must start with 0", offsets_title(self));
-    self->next = self->taken = 1;
-    return self->ahead[0] == 0 ||
-           SR_FAIL(self->rows.job->error, "%s: position 0: offsets must start at 0, not %" PRId64, offsets_title(self),
-                   self->ahead[0]);
+static const sr_array *own_rows(const segments *self) {
+    return part_of(self, self->rows.job->item->array);
+}
+
+static bool refuse_long(const segments *self, uint64_t position, int64_t offset, uint64_t rows) {
+    return SR_FAIL(self->rows.job->error,
+                   "%s: position %" PRIu64 ": offset %" PRId64 " is past the %" PRIu64 " rows of %s",
+                   own_offsets(self)->title, position, offset, rows, own_rows(self)->title);
+}
+
+static bool refuse_short(const segments *self) {
+    return SR_FAIL(self->rows.job->error,
+                   "%s: position %" PRIu64 ": the offsets end at %" PRId64 ", before the rows of %s (shape %s) do",
+                   own_offsets(self)->title, self->position - 1, self->last, own_rows(self)->title,
+                   sr_shape_spell(&own_rows(self)->shape).text);
+}
+
+/* Checks what was just read into `ahead`, and makes it count from the start of the whole array. */
+static bool accept_offsets(segments *self) {
+    const char *title = own_offsets(self)->title;
+    sr_error *error = self->rows.job->error;
+    uint64_t rows = own_rows(self)->shape.length[0];
+    if (self->position == 0 && self->held == 0)
+        return SR_FAIL(error, "%s: there are no offsets; they must start with 0", title);
+    if (self->position == 0 && self->ahead[0] != 0)
+        return SR_FAIL(error, "%s: position 0: offsets must start at 0, not %" PRId64, title, self->ahead[0]);
+    int64_t last = self->position ? self->last : 0;
+    for (uint64_t i = 0; i < self->held; i++) {
+        int64_t offset = self->ahead[i];
+        if (offset < last)
+            return SR_FAIL(error, "%s: position %" PRIu64 ": offsets fall from %" PRId64 " to %" PRId64, title,
+                           self->position + i, last, offset);
+        if ((uint64_t)offset > rows)
+            return refuse_long(self, self->position + i, offset, rows);
+        self->ahead[i] += (int64_t)self->base;
+        last = offset;
+    }
+    self->next = self->position == 0;
+    self->position += self->held;
+    self->last = last;
+    return true;
+}
+
+/* Fills `ahead` with at least one end, unless there are no more: then next == held. */
+static bool read_ahead(segments *self) {
+    sr_job *job = self->rows.job;
+    size_t parts = job->item->operand[SR_OFFSETS]->part_count;
+    while (self->next == self->held) {
+        self->held = sr_min(OFFSETS_A_READ, own_offsets(self)->shape.length[0] - self->position);
+        if (!sr_job_read_integers(job, SR_OFFSETS, self->ahead, &self->held) || !accept_offsets(self))
+            return false;
+        if (self->held)
+            continue;
+        if (parts && (uint64_t)self->last != own_rows(self)->shape.length[0])
+            return refuse_short(self);
+        if (self->part + 1 >= parts)
+            break;
+        self->part++;
+        self->base += (uint64_t)self->last;
+        self->position = 0;
+    }
+    return true;
 }
 
 static bool add_cut(segments *self, uint64_t row) {
@@ -55,37 +106,31 @@ static int64_t last_cut(const segments *self) {
 /* Takes the offsets that a launch can hold, and says how many rows that is. */
 static bool take_offsets(segments *self, uint64_t *count) {
     const sr_rows *rows = &self->rows;
-    for (; look_ahead(self); self->next++, self->taken++) {
+    for (; self->next < self->held || read_ahead(self); self->next++) {
         bool exhausted = self->next == self->held;
         if (exhausted || closed_segments(self) == rows->most_segments) {
             *count = (uint64_t)last_cut(self);
             return true;
         }
         int64_t offset = self->ahead[self->next];
-        if (offset < self->last)
-            return SR_FAIL(rows->job->error, "%s: position %" PRIu64 ": offsets fall from %" PRId64 " to %" PRId64,
-                           offsets_title(self), self->taken, self->last, offset);
         if ((uint64_t)offset - rows->done > rows->most_rows) {
             *count = rows->most_rows;
             return true;
         }
         if (!add_cut(self, (uint64_t)offset - rows->done))
             return false;
-        self->last = offset;
     }
     return false;
 }
 
-/* The rows ended at rows.done, in a launch that began at `first`. Names the first offset past them. */
+/* A stream of rows ended at rows.done, in a launch that began at `first`. Names the first offset past them. */
 static bool past_the_rows(const segments *self, uint64_t first) {
     const int64_t *cuts = self->cuts.data;
-    uint64_t position = self->taken;
+    uint64_t position = self->position - (self->held - self->next);
     int64_t offset = self->next < self->held ? self->ahead[self->next] : 0;
     for (uint64_t i = closed_segments(self); i > 0 && first + (uint64_t)cuts[i] > self->rows.done; i--, position--)
         offset = (int64_t)first + cuts[i];
-    return SR_FAIL(self->rows.job->error,
-                   "%s: position %" PRIu64 ": offset %" PRId64 " is past the %" PRIu64 " rows of %s",
-                   offsets_title(self), position, offset, self->rows.done, self->rows.job->item->array->title);
+    return refuse_long(self, position, offset, self->rows.done);
 }
 
 static bool send_entry(segments *self, sr_entry *entry, uint64_t count, bool stays_open) {
@@ -110,21 +155,14 @@ static bool start_launch(segments *self) {
 }
 
 static bool check_all_rows_taken(segments *self) {
-    sr_job *job = self->rows.job;
     uint64_t extra = 1;
     sr_entry unused;
     if (!self->rows.ended && !sr_rows_feed(&self->rows, &unused, &extra, 0, 0))
         return false;
-    return self->rows.done == (uint64_t)self->last ||
-           SR_FAIL(job->error,
-                   "%s: position %" PRIu64 ": the offsets end at %" PRId64 ", before the rows of %s (shape %s) do",
-                   offsets_title(self), self->taken - 1, self->last, job->item->array->title,
-                   sr_shape_spell(&job->shape).text);
+    return self->rows.done == self->base + (uint64_t)self->last || refuse_short(self);
 }
 
 static bool reduce_by_offsets(segments *self) {
-    if (!take_first_offset(self))
-        return false;
     do {
         uint64_t first = self->rows.done, asked, count;
         sr_entry entry;
@@ -163,8 +201,11 @@ static bool reduce_by_every(segments *self, uint64_t every) {
 
 bool sr_reduce_segments(sr_job *job) {
     uint64_t every = job->request->layout->every;
-    uint64_t length = every ? job->shape.length[0] : job->item->operand[SR_OFFSETS]->shape.length[0];
-    uint64_t count = length == SR_UNKNOWN ? length : every ? sr_divide_up(length, every) : length - (length > 0);
+    const sr_array *offsets = job->item->operand[SR_OFFSETS];
+    uint64_t length = every ? job->shape.length[0] : offsets->shape.length[0];
+    uint64_t count = length == SR_UNKNOWN ? length
+                     : every              ? sr_divide_up(length, every)
+                                          : length - sr_min(length, sr_max(1, offsets->part_count));
     segments *self = sr_new(1, sizeof *self, job->error);
     bool done =
         self && sr_rows_start(&self->rows, job, count, 0) && sr_pipeline_begin(job->pipeline, job->sink, &job->table) &&
