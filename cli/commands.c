@@ -93,7 +93,18 @@ static bool list(work *self) {
            list_runs(parsed, &self->catalog, self->device, self->listing, &self->outcome, self->error);
 }
 
+static void mention_unkept(const options *parsed) {
+    const char *unkept[] = {parsed->request.ddof ? "--ddof" : NULL, parsed->request.out_dtype ? "--out-dtype" : NULL,
+                            parsed->output.header ? "--header" : NULL, parsed->output.index ? "--index" : NULL,
+                            parsed->output.hex ? "--hex" : NULL};
+    for (size_t i = 0; parsed->request.partial && i < sizeof unkept / sizeof *unkept; i++)
+        if (unkept[i])
+            sr_say(SR_NOTICE, "%s: a state is not rounded and does not keep this; give it to the last merge",
+                   unkept[i]);
+}
+
 static bool perform(work *self) {
+    mention_unkept(self->parsed);
     switch (self->parsed->command) {
     case COMMAND_MERGE:
         return run_merge(self->parsed, &self->outcome.non_finite, self->error);

@@ -14,6 +14,9 @@ static bool check_cells(const options *parsed, sr_error *error) {
         cut = cut ? cut : cuts[i];
     }
     const char *many = cut ? cut : layout->has_axes ? "axis" : NULL;
+    if (cut && !layout->group && (parsed->shard || parsed->request.partial))
+        return SR_FAIL(error, "%s cannot be used with --%s; a state holds whole arrays, --axis, --total or --group",
+                       parsed->shard ? "--shard" : "--partial", cut);
     if (many && parsed->request.total)
         return SR_FAIL(error, "--total makes one cell, and --%s makes many; give one", many);
     if (many && parsed->command == COMMAND_RLE)
@@ -22,9 +25,7 @@ static bool check_cells(const options *parsed, sr_error *error) {
 }
 
 static bool check_dot(const options *parsed, sr_error *error) {
-    bool has_dot = false;
-    for (int k = 0; k < parsed->request.op_count; k++)
-        has_dot |= parsed->request.ops[k] == SR_OP_DOT;
+    bool has_dot = sr_request_has(&parsed->request, SR_OP_DOT);
     if (parsed->inputs.gather && !parsed->inputs.with)
         return SR_FAIL(error, "--gather picks elements of the y of dot; give that with --with");
     if (has_dot && !parsed->inputs.with)
@@ -44,6 +45,10 @@ static bool check_output(const options *parsed, sr_error *error) {
     sr_output_format format = SR_TO_TEXT;
     if (output->with_name && output->no_name)
         return SR_FAIL(error, "-H and --no-name contradict each other; give one");
+    if (parsed->shard && !parsed->request.partial)
+        return SR_FAIL(error, "--shard needs --partial; then join the states with splitred merge");
+    if (parsed->request.partial && output->format && !lists)
+        return SR_FAIL(error, "--partial writes a state, not the form that --to names; give --to to the last merge");
     if (parsed->profile_path && same_destination(parsed->profile_path, output->path))
         return SR_FAIL(error, "%s: both the results and --profile would go here; give each a file of its own",
                        parsed->profile_path);

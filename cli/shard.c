@@ -47,54 +47,26 @@ static bool parse_shard(sr_request *request, const char *text, sr_error *error) 
            SR_FAIL(error, "--shard: '%s' is neither auto nor I/N, with I from 0 to N - 1 and N under 2^32", text);
 }
 
-static bool expand_path(sr_output *output, uint32_t shard, sr_error *error) {
-    static char path[PATH_MAX];
+/* Puts the shard for each %r in *path, which then lies in `room`. */
+static bool expand_path(const char **path, char room[PATH_MAX], uint32_t shard, sr_error *error) {
     size_t used = 0;
-    for (const char *next = output->path; *next; next++) {
+    for (const char *next = *path; next && *next; next++) {
         bool is_rank = next[0] == '%' && next[1] == 'r';
-        used += (size_t)(is_rank ? snprintf(path + used, sizeof path - used, "%" PRIu32, shard)
-                                 : snprintf(path + used, sizeof path - used, "%c", *next));
+        used += (size_t)(is_rank ? snprintf(room + used, PATH_MAX - used, "%" PRIu32, shard)
+                                 : snprintf(room + used, PATH_MAX - used, "%c", *next));
         next += is_rank;
-        if (used >= sizeof path)
-            return SR_FAIL(error, "-o: the path is too long");
+        if (used >= PATH_MAX)
+            return SR_FAIL(error, "%.40s...: the path is too long", *path);
     }
     if (used)
-        output->path = path;
-    return true;
-}
-
-/* What the command asks for that no state can hold, or NULL. */
-static const char *unmergeable(const options *parsed) {
-    const sr_layout *layout = &parsed->layout;
-    if (parsed->command == COMMAND_RLE || parsed->command == COMMAND_INFO)
-        return parsed->command == COMMAND_RLE ? "rle" : "info";
-    if (layout->offsets || layout->offset_list.data)
-        return "--offsets";
-    return layout->every ? "--every" : layout->keys ? "--keys" : NULL;
-}
-
-static bool check_partial(const options *parsed, sr_error *error) {
-    const sr_request *request = &parsed->request;
-    const char *refused = unmergeable(parsed);
-    if (refused)
-        return SR_FAIL(error, "%s cannot be used with %s; a state holds whole arrays, --axis, --total or --group",
-                       parsed->shard ? "--shard" : "--partial", refused);
-    if (!request->partial)
-        return SR_FAIL(error, "--shard needs --partial; then join the states with splitred merge");
-    if (request->total && (parsed->layout.has_axes || parsed->layout.group))
-        return SR_FAIL(error, "--total cannot be used with %s", parsed->layout.group ? "--group" : "--axis");
-    if (request->ddof || request->out_dtype)
-        sr_say(SR_NOTICE, "%s: a state is not rounded and does not keep this; give it to the last merge",
-               request->ddof ? "--ddof" : "--out-dtype");
+        *path = room;
     return true;
 }
 
 bool resolve_shard(options *parsed, sr_error *error) {
+    static char output_room[PATH_MAX], profile_room[PATH_MAX];
     sr_request *request = &parsed->request;
-    if (parsed->shard && parsed->command == COMMAND_MERGE)
-        return SR_FAIL(error, "--shard cannot be used with merge; each state knows its own shard");
-    if ((parsed->shard || request->partial) && !check_partial(parsed, error))
-        return false;
     return !parsed->shard || (parse_shard(request, parsed->shard, error) &&
-                              (!parsed->output.path || expand_path(&parsed->output, request->shard, error)));
+                              expand_path(&parsed->output.path, output_room, request->shard, error) &&
+                              expand_path(&parsed->profile_path, profile_room, request->shard, error));
 }

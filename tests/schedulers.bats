@@ -28,9 +28,10 @@ setup() {
 
 @test "Slurm's variables give the shard" {
     for rank in 0 1; do
-        SLURM_PROCID=$rank SLURM_NTASKS=2 splitred "${JOB[@]}" --shard auto --partial -o %r-%r.state
+        SLURM_PROCID=$rank SLURM_NTASKS=2 splitred "${JOB[@]}" --shard auto --partial -o %r-%r.state --profile=%r.json
     done
     splitred merge 0-0.state 1-1.state | cmp want -
+    [[ $(echo ./*.json) == './0.json ./1.json' ]]
 }
 
 @test "Open MPI's variables come before PMI's, and those before Slurm's" {

@@ -53,6 +53,7 @@ load helpers
 }
 
 @test "options that contradict each other are refused by name" {
+    refuses '--partial writes a state' splitred sum --partial --to npy
     refuses '--every and --group' splitred sum --group k --every 2
     refuses '--offsets and --keys' splitred sum --keys k -l '{"offsets": [0, 1]}'
     refuses '--total makes one cell, and --axis' splitred sum --total --axis 0

@@ -9,6 +9,13 @@ const char *sr_op_name(sr_op op) {
     return names[op];
 }
 
+bool sr_request_has(const sr_request *request, sr_op op) {
+    for (int k = 0; k < request->op_count; k++)
+        if (request->ops[k] == op)
+            return true;
+    return false;
+}
+
 static sr_dtype result_type(const sr_request *request, sr_op op, sr_dtype dtype, sr_dtype y_dtype) {
     bool keeps_integers = op != SR_OP_NORM && op != SR_OP_MEAN && op != SR_OP_VAR && op != SR_OP_STD;
     if (op >= SR_OP_ARGMIN)

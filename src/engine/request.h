@@ -20,6 +20,7 @@ typedef struct {
 } sr_request;
 
 const char *sr_op_name(sr_op op);
+bool sr_request_has(const sr_request *request, sr_op op);
 
 /* The rules for arrays of one dtype; y_dtype is SR_NO_DTYPE without `dot`. Ignores `missing`. */
 sr_rules sr_rules_of(const sr_request *request, sr_dtype dtype, sr_dtype y_dtype);

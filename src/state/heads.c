@@ -19,13 +19,6 @@ sr_ops_text sr_ops_spell(const sr_request *request) {
     return ops;
 }
 
-bool sr_request_has(const sr_request *request, sr_op op) {
-    for (int k = 0; k < request->op_count; k++)
-        if (request->ops[k] == op)
-            return true;
-    return false;
-}
-
 const char *sr_key_type_name(const sr_state_head *head) {
     return head->text_keys ? text_keys : sr_state_dtype_of(head->key_dtype)->name;
 }

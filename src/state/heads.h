@@ -39,7 +39,6 @@ typedef struct {
 } sr_ops_text;
 /* "sum,mean". */
 sr_ops_text sr_ops_spell(const sr_request *request);
-bool sr_request_has(const sr_request *request, sr_op op);
 /* "text", the keys' dtype, or "" without --group. */
 const char *sr_key_type_name(const sr_state_head *head);
 
