@@ -57,8 +57,8 @@ static bool start_device(work *self) {
         sr_say(SR_DETAIL, "device: %s (%s)", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
         sr_say(SR_DETAIL, "CPU threads: %u (%s); memory: up to %s (%s)", sr_threads(),
                parsed->threads ? "as asked" : "all that this process may use",
-               amount_of((double)sr_memory_limit(&parsed->schedule)).text,
-               parsed->schedule.memory ? "as asked" : "half of what it may use");
+               amount_of((double)parsed->schedule.memory).text,
+               parsed->memory ? "as asked" : "half of what it may use");
     }
     return self->device != NULL;
 }
@@ -148,6 +148,7 @@ static void release(work *self) {
 bool run_command(options *parsed, bool *non_finite, sr_error *error) {
     work self = {.parsed = parsed, .error = error, .start = sr_seconds()};
     sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
+    parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
     bool done = resolve_shard(parsed, error) && open_trace(&self) && perform(&self) && conclude(&self);
     *non_finite = self.outcome.non_finite;
     release(&self);

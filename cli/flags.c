@@ -77,7 +77,7 @@ const flag flags[] = {
     {"runs", 0, "N", ALL, .action = SET_COUNT32, AT(schedule.runs), .least = 1, .most = SR_MOST_RUNS,
      .help = "CPU threads; runs a launch"},
     {"chunk", 0, "SIZE", ALL, .action = SET_SIZE, AT(schedule.chunk), .least = 4096, .most = INT64_MAX},
-    {"memory", 0, "SIZE", ALL, .action = SET_SIZE, AT(schedule.memory), .least = 1, .most = INT64_MAX,
+    {"memory", 0, "SIZE", ALL, .action = SET_SIZE, AT(memory), .least = 1, .most = INT64_MAX,
      .help = "input a launch; cap on memory (64M, 2G)"},
     {"profile", 0, "[=FILE]", ALL, .action = SET_PROFILE},
     {"repeat", 0, "N", ALL, .action = SET_COUNT32, AT(schedule.repeat), .least = 1, .most = MOST_REPEATS,

@@ -17,7 +17,7 @@ static bool add_input(sr_roster *roster, const char *path, sr_error *error) {
 }
 
 bool run_merge(options *parsed, bool *non_finite, sr_error *error) {
-    sr_roster roster = {.memory = sr_memory_limit(&parsed->schedule), .error = error};
+    sr_roster roster = {.memory = parsed->schedule.memory, .error = error};
     bool done = true, found = false;
     for (size_t i = 0; done && i < parsed->inputs.path_count; i++)
         done = add_input(&roster, parsed->inputs.paths[i], error);

@@ -170,7 +170,6 @@ static void derive(options *parsed) {
     inputs->path_count = paths ? paths : !needs_no_input;
     inputs->patterns = (const char *const *)parsed->patterns.data;
     inputs->pattern_count = parsed->patterns.size / sizeof *words;
-    inputs->memory = parsed->schedule.memory;
     inputs->always_file = parsed->output.with_name;
     inputs->listing = parsed->command == COMMAND_INFO;
     inputs->layout = parsed->request.layout = &parsed->layout;

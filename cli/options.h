@@ -17,7 +17,8 @@ typedef struct {
     sr_schedule schedule;
     sr_output output;
     const char *device, *shard;
-    uint32_t threads;
+    uint32_t threads; /* these two are 0 unless they were given */
+    uint64_t memory;
     bool profile;
     const char *profile_path;
     bool progress, quiet, verbose, help, version;

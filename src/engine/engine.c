@@ -1,7 +1,6 @@
 /* Turns each item into a job: its axes, its rules, the order in which it is read, and where its cells go. */
 #include "engine/engine.h"
 
-#include "base/system.h"
 #include "engine/job.h"
 #include "engine/tally.h"
 #include "engine/transposer.h"
@@ -24,10 +23,6 @@ typedef struct {
     sr_buffer vector;
     const sr_array *vector_array;
 } engine;
-
-uint64_t sr_memory_limit(const sr_schedule *schedule) {
-    return schedule->memory ? schedule->memory : sr_usable_memory() / 2;
-}
 
 static bool total_begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     (void)sink, (void)table, (void)error;

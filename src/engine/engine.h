@@ -7,7 +7,7 @@
 #include "input/catalog.h"
 #include "plan/backend.h"
 
-/* How the work is done. None of it can change a result. Zero is the default of each. */
+/* How the work is done. None of it can change a result. Zero is the default of each but `memory`. */
 typedef struct {
     uint32_t runs, repeat;
     uint64_t chunk, memory;
@@ -29,8 +29,5 @@ typedef struct {
 /* Writes a table for each item, or one for --total. It neither finishes nor closes the sink. */
 bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_schedule *schedule, sr_backend *backend,
                sr_sink *sink, sr_outcome *outcome, sr_error *error);
-
-/* The cap on cells and buffers: --memory, or its default. */
-uint64_t sr_memory_limit(const sr_schedule *schedule);
 
 #endif

@@ -16,7 +16,7 @@ enum {
 void sr_pipeline_start(sr_pipeline *pipeline, sr_backend *backend, const sr_schedule *schedule, sr_outcome *outcome,
                        sr_error *error) {
     *pipeline = (sr_pipeline){.backend = backend, .schedule = schedule, .outcome = outcome, .error = error};
-    pipeline->memory = sr_min(sr_memory_limit(schedule), backend->memory / 10 * 9);
+    pipeline->memory = sr_min(schedule->memory, backend->memory / 10 * 9);
     pipeline->filling = &pipeline->batches[0];
 }
 

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/system.h"
 #include "input/agenda.h"
 #include "input/choice.h"
 #include "input/concat.h"
@@ -223,7 +222,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *err
     const sr_layout *layout = inputs->layout;
     builder self = {.chooser = {catalog, inputs, "the layout", .passed_over = &self.passed_over},
                     .arguments = {inputs->with, inputs->gather, layout->offsets, layout->keys, layout->group},
-                    .memory = (inputs->memory ? inputs->memory : sr_usable_memory() / 2) / 4};
+                    .memory = inputs->memory / 4};
     bool built = (self.chooser.matched = sr_new(inputs->pattern_count, sizeof(bool), error)) && build(&self, error);
     free(self.chooser.matched);
     sr_bytes_free(&self.pipes);

@@ -20,7 +20,7 @@ typedef struct {
     const char *separator;
     uint64_t skip_lines;
     sr_choice header;
-    uint64_t memory; /* --memory, of which decoders take a part; 0 for its default */
+    uint64_t memory; /* --memory, of which decoders take a part */
     bool concat;
     bool always_file; /* name arrays as if there were several inputs */
     bool listing;     /* for `info`: keep arrays that are not numbers */
