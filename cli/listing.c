@@ -17,7 +17,7 @@ static bool write_name(const char *name, sr_file *to, sr_error *error) {
 }
 
 static const char *type_of(const sr_array *array) {
-    return array->dtype && !array->labels ? sr_dtype_name(array->dtype) : "text";
+    return array->text_unit || array->labels ? "text" : sr_dtype_name(array->dtype);
 }
 
 /* A stream is counted as it goes by, so that none of it has to be kept. */

@@ -97,6 +97,14 @@ load helpers
         -l '{"arrays": [{"name": "a", "dtype": "f32"}, {"name": "b", "dtype": "i32", "offset": 4}]}' < <(cat x.gz)
 }
 
+@test "info tells text from what else cannot be reduced" {
+    py "np.savez('z', s=['a', 'b'], b=[b'c'], d=np.zeros(3, 'M8[D]'), o=np.array([{}]))"
+    gives 's\ttext\t2\nb\ttext\t1\nd\tother\t3\no\tother\t1' splitred info z.npz
+    printf 'share,n\n5%%,1\n' >t.csv
+    gives 'share\ttext\t1\nn\tf64\t1' splitred info t.csv
+    refuses "t.csv:share: it does not hold numbers that can be reduced: line 2 has '5%'" splitred sum t.csv:share
+}
+
 @test "info keeps few files open" {
     head -c 8 /dev/zero | gzip >x.gz
     for i in {1..60}; do ln x.gz "$i.gz"; done

@@ -186,8 +186,10 @@ static bool consider(const sr_chooser *self, sr_array *array, sr_bytes *chosen, 
         return refuse_complex(array, error);
     if (self->inputs->listing || (array->dtype && !array->labels))
         return impose_layout(self, array, error) && sr_bytes_append(chosen, &array, sizeof(sr_array *), error);
-    return own == NAMED ? SR_FAIL(error, "%s: it does not hold numbers that can be reduced", array->title)
-                        : pass_over(self, array, error);
+    if (own != NAMED)
+        return pass_over(self, array, error);
+    return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s", array->title,
+                   array->first_word ? ": " : "", array->first_word ? array->first_word : "");
 }
 
 bool sr_choose_arrays(sr_chooser *self, sr_source *file, sr_bytes *chosen, sr_array **operands, sr_error *error) {

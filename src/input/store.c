@@ -31,6 +31,7 @@ void sr_store_free(sr_store *store) {
         sr_array *array = sr_store_array(store, i);
         free(array->name);
         free(array->title);
+        free(array->first_word);
         free(array->strides);
         free(array->parts);
         free(array);

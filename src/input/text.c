@@ -1,5 +1,7 @@
 #include "input/text.h"
 
+#include <inttypes.h>
+
 #include "input/text_decode.h"
 #include "input/text_matrix.h"
 #include "input/text_table.h"
@@ -123,8 +125,11 @@ static bool add_column(const reading *self, const sr_column *column, bool any_nu
     array->shape = (sr_shape){1, {table->rows}};
     if (!table->lenient && column->word.line && (!column->is_values || !(column->kinds & SR_FIELDS_TEXT)))
         return sr_column_misfit(table, column, &column->word, error);
-    if (!column->dtype || is_text(self, column, any_numbers))
-        return true;
+    if (!column->dtype || is_text(self, column, any_numbers)) {
+        array->text_unit = 1;
+        return !column->word.line || (array->first_word = sr_format(error, "line %" PRIu64 " has '%s'",
+                                                                    column->word.line, column->word.excerpt.text));
+    }
     if (column->misfit.line)
         return sr_column_misfit(table, column, &column->misfit, error);
     if (column->watch)
