@@ -70,6 +70,22 @@ assert int(subprocess.check_output(command, shell=True)) == 2**26
 assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 128 * 1024"
 }
 
+@test "resident memory does not follow the length of a table" {
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer takes memory of its own"
+    py "import resource, subprocess
+command = 'yes 1,2 | head -n 8000000 | splitred sum --select 1 --select 2 --device cpu -j 2'
+assert subprocess.check_output(command, shell=True) == b'1\\t8000000\\n2\\t16000000\\n'
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 96 * 1024"
+}
+
+@test "text keys count against --memory" {
+    seq 20000 | sed 's/.*/k&,1/' >t.csv
+    py "np.savez('z', k=np.arange(20000).astype(str), x=np.ones(20000))"
+    refuses 't.csv: its distinct text keys need more' splitred sum t.csv --keys :1 --memory 256K
+    refuses 'z.npz:k: its distinct text keys need more' splitred sum z.npz --keys :k --memory 256K
+    gives "$(tr , '\t' <t.csv)" splitred sum t.csv --keys :1 --memory 2M
+}
+
 @test "a header row that ends the input with no newline leaves no rows" {
     printf 'a b' >bare.txt
     printf 'a b\n' >ended.txt

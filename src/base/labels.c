@@ -48,6 +48,12 @@ bool sr_labels_number(sr_labels *labels, const char *text, size_t length, uint32
     if (*entry == 0) {
         if (labels->count == INT32_MAX)
             return SR_FAIL(error, "more than 2^31 distinct text keys");
+        if (labels->most_bytes &&
+            labels->text.size + length + labels->ends.size + labels->table_size * sizeof *entry > labels->most_bytes)
+            return SR_FAIL(
+                error,
+                "its distinct text keys need more than the %llu bytes of --memory; raise it, or use numbers as keys",
+                (unsigned long long)labels->most_bytes);
         if (!sr_bytes_append(&labels->text, text, length, error) ||
             !sr_bytes_append(&labels->ends, &labels->text.size, sizeof(size_t), error))
             return false;

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t *table;     /* a hash table of numbers plus one */
     size_t table_size;
     uint32_t count;
+    uint64_t most_bytes; /* if set, what --memory allows */
 } sr_labels;
 
 /* The number of a text, which is new if the text is. Numbers count from 0. */

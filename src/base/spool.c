@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* Finished spools stay on the heap until they add up to HEAP_BYTES. Tiny ones always do, since a process can have only
  * some 65,000 maps. */
-enum { BUFFER_BYTES = 256 << 10, HEAP_BYTES = 16 << 20, TINY_BYTES = 4096 };
+enum { BUFFER_BYTES = 256 << 10, HEAP_BYTES = 16 << 20, TINY_BYTES = 4096, EVICTED_BYTES = 1 << 20 };
 
 static uint64_t on_heap;
 
@@ -22,7 +23,9 @@ static bool stays_on_heap(sr_spool *spool) {
 bool sr_write_all(int fd, const void *data, size_t size) {
     for (const char *next = data; size;) {
         ssize_t written = write(fd, next, size);
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return false;
         next += written > 0 ? written : 0;
         size -= written > 0 ? (size_t)written : 0;
@@ -88,6 +91,24 @@ const void *sr_spool_map(sr_spool *spool, sr_error *error) {
     spool->has_file = false;
     sr_bytes_free(&spool->buffer);
     return spool->mapping = mapping;
+}
+
+void sr_spool_evict(const sr_spool *spool, uint64_t first, uint64_t end) {
+    first -= first % EVICTED_BYTES;
+    end -= end % EVICTED_BYTES;
+    if (spool->mapping && first < end)
+        madvise((char *)spool->mapping + first, end - first, MADV_DONTNEED);
+}
+
+bool sr_spool_pour(sr_spool *spool, sr_byte_taker *take, void *context, sr_error *error) {
+    const char *data = sr_spool_map(spool, error);
+    for (uint64_t first = 0, end; data && first < spool->size; first = end) {
+        end = spool->size - first > EVICTED_BYTES ? first + EVICTED_BYTES : spool->size;
+        if (!take(context, data + first, end - first, error))
+            return false;
+        sr_spool_evict(spool, first, end);
+    }
+    return data != NULL;
 }
 
 void sr_spool_free(sr_spool *spool) {

@@ -223,6 +223,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *err
     builder self = {.chooser = {catalog, inputs, "the layout", .passed_over = &self.passed_over},
                     .arguments = {inputs->with, inputs->gather, layout->offsets, layout->keys, layout->group},
                     .memory = inputs->memory / 4};
+    catalog->labels.most_bytes = inputs->memory;
     bool built = (self.chooser.matched = sr_new(inputs->pattern_count, sizeof(bool), error)) && build(&self, error);
     free(self.chooser.matched);
     sr_bytes_free(&self.pipes);

@@ -55,7 +55,8 @@ static bool number_strings(const sr_array *strings, sr_labels *labels, sr_spool 
     for (uint64_t i = 0, count = sr_shape_elements(&shape); done && i < count; i++) {
         uint32_t number;
         done = decode_string(strings, map + strings->offset + sr_strided_place(&view, i), &text, error) &&
-               sr_labels_number(labels, text.data, text.size, &number, error) &&
+               (sr_labels_number(labels, text.data, text.size, &number, error) ||
+                SR_FAIL_IN(error, "%s", strings->title)) &&
                sr_spool_write(numbers, &number, sizeof number, error);
     }
     sr_bytes_free(&text);

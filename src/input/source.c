@@ -260,12 +260,9 @@ static bool read_stream(sr_source *source, uint64_t offset, char *to, size_t siz
     return true;
 }
 
-/* The pages of a spool's file are let go, or they would count as this process's memory. */
 static void read_spool(const sr_source *source, uint64_t offset, void *to, size_t size) {
     sr_parallel_copy(to, source->map + offset, size);
-    uint64_t first = offset / READ_PIECE * READ_PIECE, end = (offset + size) / READ_PIECE * READ_PIECE;
-    if (source->spool.mapping && first < end)
-        madvise((char *)source->spool.mapping + first, end - first, MADV_DONTNEED);
+    sr_spool_evict(&source->spool, offset, offset + size);
 }
 
 bool sr_source_read(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {

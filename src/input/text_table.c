@@ -192,7 +192,7 @@ static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_erro
     if (!space || piece->words.size == 0)
         return true;
     table->rows += *(uint64_t *)piece->words.data;
-    return renumber_keys(table, piece, error);
+    return renumber_keys(table, piece, error) || SR_FAIL_IN(error, "%s", table->file);
 }
 
 static sr_stream *open_chunks(sr_source *source, sr_error *error) {
@@ -210,14 +210,19 @@ bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store,
         return false;
     *context = table;
     sr_source *chunks = sr_store_keep(store, sr_source_decoding(text, open_chunks, context, error), error);
-    table->chunks = chunks ? (const uint64_t *)sr_source_map(chunks, error) : NULL;
+    bool parsed = chunks && sr_source_map(chunks, error);
+    table->chunks = chunks;
     sr_source_rest(text);
-    return table->chunks != NULL;
+    return parsed;
 }
+
+/* Every column passes over all chunks. In a wide table, mapping them again for each would cost more than the parse. */
+enum { MOST_EVICTING_COLUMNS = 16 };
 
 typedef struct {
     sr_stream stream;
-    const uint64_t *chunk;
+    const sr_source *chunks;
+    uint64_t chunk; /* where the present one starts */
     size_t slot, used;
     uint32_t element_size;
     uint64_t handed, left; /* bytes: of this chunk, and of the column */
@@ -229,13 +234,17 @@ static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, s
     *got = 0;
     if (self->left == 0)
         return true;
-    uint64_t rows = *self->chunk, bytes = rows * self->element_size;
+    const uint64_t *chunk = (const uint64_t *)(self->chunks->map + self->chunk);
+    uint64_t rows = *chunk, bytes = rows * self->element_size;
     *got = sr_min(size, bytes - self->handed);
-    sr_narrow_words(to, self->chunk + 1 + self->slot * rows, self->handed, *got, self->element_size);
+    sr_narrow_words(to, chunk + 1 + self->slot * rows, self->handed, *got, self->element_size);
     self->left -= *got;
     self->handed += *got;
     if (self->handed == bytes) {
-        self->chunk += 1 + self->used * rows;
+        uint64_t end = self->chunk + (1 + self->used * rows) * sizeof *chunk;
+        if (self->used <= MOST_EVICTING_COLUMNS)
+            sr_spool_evict(&self->chunks->spool, self->chunk, end);
+        self->chunk = end;
         self->handed = 0;
     }
     return true;
@@ -258,7 +267,7 @@ sr_source *sr_column_source(const sr_text_table *table, const sr_column *column,
     column_reader *start = sr_new(1, sizeof *start, error);
     if (!start)
         return NULL;
-    *start = (column_reader){{read_column, close_column}, table->chunks, column->slot, table->used, size,
+    *start = (column_reader){{read_column, close_column}, table->chunks, 0, column->slot, table->used, size,
                              .left = table->rows * size};
     sr_source *source = sr_source_decoding(text, open_column, start, error);
     if (source) { /* it no longer depends on the text */

@@ -27,7 +27,7 @@ typedef struct {
     const char *file;
     size_t used;
     uint64_t rows;
-    const uint64_t *chunks; /* each is a row count, and then that many words of each used column */
+    const sr_source *chunks; /* mapped; each is a row count, and then that many words of each used column */
 } sr_text_table;
 
 bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error);

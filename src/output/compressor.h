@@ -3,10 +3,9 @@
 #ifndef SR_OUTPUT_COMPRESSOR_H
 #define SR_OUTPUT_COMPRESSOR_H
 
-#include "base/memory.h"
+#include "base/spool.h"
 
 typedef struct sr_compressor sr_compressor;
-typedef bool sr_byte_taker(void *context, const void *data, size_t size, sr_error *error);
 
 sr_compressor *sr_compressor_new(sr_byte_taker *take, void *context, sr_error *error);
 bool sr_compressor_write(sr_compressor *self, const void *data, size_t size, sr_error *error);

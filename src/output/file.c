@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,21 +60,11 @@ uint64_t sr_file_size(const sr_file *file) {
     return file->size;
 }
 
-/* A descriptor that another program shares may have been left non-blocking. */
 static bool send_bytes(void *context, const void *data, size_t size, sr_error *error) {
     const sr_file *file = context;
     if (file->is_terminal && terminal_hook)
         terminal_hook();
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(file->place.fd, (const char *)data + done, size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = file->place.fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return SR_FAIL_ERRNO(error, file->name);
-    }
-    return true;
+    return sr_write_all(file->place.fd, data, size) || SR_FAIL_ERRNO(error, file->name);
 }
 
 bool sr_file_compress(sr_file *file, sr_error *error) {

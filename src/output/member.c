@@ -71,9 +71,12 @@ bool sr_member_write(sr_member *self, const void *data, size_t size, sr_error *e
                           : sr_spool_write(&self->spool, data, size, error);
 }
 
+static bool write_to_file(void *file, const void *data, size_t size, sr_error *error) {
+    return sr_file_write(file, data, size, error);
+}
+
 static bool write_spooled(sr_member *self, sr_error *error) {
-    const void *data = sr_spool_map(&self->spool, error);
-    return data && write_headers(self, false, error) && sr_file_write(self->file, data, self->size, error);
+    return write_headers(self, false, error) && sr_spool_pour(&self->spool, write_to_file, self->file, error);
 }
 
 bool sr_member_end(sr_member *self, sr_error *error) {

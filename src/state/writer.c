@@ -26,7 +26,8 @@ typedef struct {
     sr_spool spool;
 } writer;
 
-static bool emit(writer *self, const void *data, size_t size, sr_error *error) {
+static bool emit(void *context, const void *data, size_t size, sr_error *error) {
+    writer *self = context;
     if (size == 0)
         return true;
     self->crc = (uint32_t)crc32_z(self->crc, data, size);
@@ -106,10 +107,10 @@ static bool end(sr_sink *sink, sr_error *error) {
     if (axis < 0)
         return true;
     shape->length[axis] = self->elements / sr_max(1, sr_shape_product(shape, ~(1U << axis)));
-    const void *cells = flush(self, error) ? sr_spool_map(&self->spool, error) : NULL;
+    bool spooled = flush(self, error);
     self->unknown_axis = -1;
-    bool done = cells && sr_append_head(&self->pending, &self->head, error) && flush(self, error) &&
-                emit(self, cells, self->spool.size, error);
+    bool done = spooled && sr_append_head(&self->pending, &self->head, error) && flush(self, error) &&
+                sr_spool_pour(&self->spool, emit, self, error);
     sr_spool_free(&self->spool);
     return done;
 }
