@@ -177,6 +177,14 @@ message = child.communicate()[1].decode()
 assert child.returncode == 2 and message.count('\n') == 1 and 'x.bin: ' in message, (child.returncode, message)"
 }
 
+@test "a file that is replaced after its header was read is not taken for the old one" {
+    npy x.npy 'np.ones(4, "f4")' new.npy 'np.ones(4)'
+    touch -d yesterday x.npy
+    mkfifo later
+    (exec >later && mv new.npy x.npy && echo 1) 3>&- &
+    refuses 'x.npy: the file was replaced' splitred sum x.npy later
+}
+
 @test "closed standard descriptors do no harm" {
     seq 3 >x
     splitred sum x -v -o y <&- >&- 2>&-

@@ -56,6 +56,10 @@ static sr_source *new_source(const char *name, sr_error *error) {
     return source;
 }
 
+static uint64_t modified_at(const struct stat *status) {
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec;
+}
+
 sr_source *sr_source_of_path(const char *path, sr_error *error) {
     bool standard = strcmp(path, "-") == 0;
     sr_source *source = new_source(standard ? "standard input" : path, error);
@@ -74,6 +78,8 @@ sr_source *sr_source_of_path(const char *path, sr_error *error) {
     if (source->is_file) {
         source->start = sr_min((uint64_t)lseek(source->fd, 0, SEEK_CUR), (uint64_t)status.st_size);
         source->size = (uint64_t)status.st_size - source->start;
+        source->inode = status.st_ino;
+        source->modified = modified_at(&status);
     } else {
         source->once = true;
         source->open = open_pipe;
@@ -169,16 +175,25 @@ static bool shrank(const sr_source *source, sr_error *error) {
     return SR_FAIL(error, "%s: the file shrank while it was being read", source->name);
 }
 
-bool sr_source_wake(sr_source *source, sr_error *error) {
+/* A file that grows keeps its inode, and one on a file system whose inode numbers do not last keeps its time. */
+static bool is_same_file(const sr_source *source, int fd, sr_error *error) {
     struct stat status;
+    if (fstat(fd, &status) != 0)
+        return SR_FAIL_ERRNO(error, source->name);
+    if (status.st_ino != source->inode && modified_at(&status) != source->modified)
+        return SR_FAIL(error, "%s: the file was replaced while it was being read; run again", source->name);
+    return (uint64_t)status.st_size >= source->size || shrank(source, error);
+}
+
+bool sr_source_wake(sr_source *source, sr_error *error) {
     if (!source->is_file || source->fd >= 0)
         return true;
     int fd = open(source->name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return SR_FAIL_ERRNO(error, source->name);
-    if (fstat(fd, &status) == 0 && (uint64_t)status.st_size < source->size) {
+    if (!is_same_file(source, fd, error)) {
         close(fd);
-        return shrank(source, error);
+        return false;
     }
     source->fd = fd;
     return true;

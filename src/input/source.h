@@ -29,6 +29,7 @@ struct sr_source {
     bool is_file, keeps_fd;
     int fd;
     uint64_t start;
+    uint64_t inode, modified; /* when it was first opened */
 
     /* Anything else. `head` holds the first bytes as long as no others have been read. */
     sr_stream_opener *open;
