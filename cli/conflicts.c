@@ -1,5 +1,7 @@
 #include "conflicts.h"
 
+#include <unistd.h>
+
 #include "flags.h"
 
 static bool check_cells(const options *parsed, sr_error *error) {
@@ -60,6 +62,21 @@ static bool check_output(const options *parsed, sr_error *error) {
     return true;
 }
 
+/* Words that became inputs, though no such file exists and they look meant for something else. */
+static bool check_loose_words(const options *parsed, sr_error *error) {
+    for (size_t i = 0; i < parsed->inputs.path_count; i++) {
+        const char *word = parsed->inputs.paths[i], *ending = strrchr(word, '.'), *advice = NULL;
+        if (parsed->command == COMMAND_REDUCE && sr_op_named(word, strcspn(word, ",")) != SR_OPS)
+            advice = "join ops with commas and no blanks, as in sum,mean";
+        else if (parsed->profile && !parsed->profile_path && ending && strcmp(ending, ".json") == 0)
+            advice = "to write the profile there, put = after --profile";
+        if (advice && !strchr(word, ':') && access(word, F_OK) != 0)
+            return SR_FAIL(error, "%s: No such file; %s", word, advice);
+    }
+    return true;
+}
+
 bool check_conflicts(const options *parsed, sr_error *error) {
-    return check_cells(parsed, error) && check_dot(parsed, error) && check_output(parsed, error);
+    return check_cells(parsed, error) && check_dot(parsed, error) && check_output(parsed, error) &&
+           check_loose_words(parsed, error);
 }

@@ -103,16 +103,13 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
 }
 
 static bool parse_ops(sr_request *request, const char *word, sr_error *error) {
-    for (uint32_t seen = 0;; word++) {
+    for (;; word++) {
         size_t length = strcspn(word, ",");
-        sr_op op = SR_OP_SUM;
-        while (op < SR_OPS && !spells(word, length, sr_op_name(op)))
-            op++;
+        sr_op op = sr_op_named(word, length);
         if (op == SR_OPS)
             return refuse_op(word, length, error);
-        if (seen >> op & 1)
+        if (sr_request_has(request, op))
             return SR_FAIL(error, "the op %s is repeated; give it once", sr_op_name(op));
-        seen |= 1U << op;
         request->ops[request->op_count++] = op;
         word += length;
         if (!*word)

@@ -212,3 +212,10 @@ with open("t.csv", "w", newline="") as f:
     gives 4 splitred dot t.csv:v --gather :i --with x.txt
     gives 1.5 splitred dot t.csv:i --with :v
 }
+
+@test "a last row of totals is data, with a notice" {
+    printf 'site,n\nTotal,1\nb,2\n"Grand Total",3\n,\n' >t.csv
+    run --separate-stderr splitred sum t.csv:n
+    [[ $output == 6 && $stderr == 'splitred: t.csv: line 4 looks like a row of totals'*'head -n 3' ]]
+    gives 3 splitred sum --select n < <(head -n 3 t.csv)
+}

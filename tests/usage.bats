@@ -35,6 +35,28 @@ load helpers
     refuses 'rle is a command of its own' splitred sum,rle
 }
 
+@test "words that are taken for missing files get a hint" {
+    printf 'k,x\na,1\n' >t.csv
+    refuses 'mean: No such file; join ops with commas' splitred sum mean t.csv
+    refuses 'trace.json: No such file; to write the profile' splitred sum t.csv --profile trace.json
+    refuses 'write --group :k' splitred sum t.csv --group k
+    refuses 'once for each name' splitred sum t.csv --select k,x
+    seq 3 >mean
+    gives 6 splitred sum mean
+}
+
+@test "files of other programs are named, unless a dtype makes them raw data" {
+    seq 3 | splitred sum --partial -o x.state
+    tar -czf x.tar.gz x.state
+    printf '\x89HDF\r\n\x1a\n\0\1\2\3' >x.h5
+    py "import zipfile; zipfile.ZipFile('x.xlsx', 'w').writestr('xl/workbook.xml', '<a/>')"
+    refuses 'only splitred merge reads' splitred sum x.state
+    refuses 'this is a tar archive' splitred sum x.tar.gz
+    refuses 'this is HDF5' splitred sum x.h5
+    refuses 'save a spreadsheet as CSV' splitred sum x.xlsx
+    gives 6 splitred sum x.h5 --dtype uint8 --offset 8
+}
+
 @test "a bad value is refused with what would do" {
     refuses '--axis needs a value' splitred sum --axis
     refuses '--output needs a value' splitred sum -o ''

@@ -65,9 +65,8 @@ bool sr_job_read_integers(sr_job *job, sr_operand operand, int64_t *to, uint64_t
 }
 
 bool sr_job_mismatch(const sr_job *job, sr_operand operand, const char *units, bool fewer) {
-    static const char *const flags[SR_OPERANDS] = {"--with", "--gather", "--offsets", "--keys", "--group"};
     return SR_FAIL(job->error, "%s: %s has %s %s than %s (%s) needs, which shows after element %" PRIu64,
-                   job->item->operand[operand]->title, flags[operand], fewer ? "fewer" : "more", units,
+                   job->item->operand[operand]->title, sr_operand_flags[operand], fewer ? "fewer" : "more", units,
                    job->item->array->title, sr_shape_spell(&job->item->array->shape).text, job->elements_read);
 }
 

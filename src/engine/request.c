@@ -9,6 +9,13 @@ const char *sr_op_name(sr_op op) {
     return names[op];
 }
 
+sr_op sr_op_named(const char *word, size_t length) {
+    sr_op op = SR_OP_SUM;
+    while (op < SR_OPS && (strncmp(sr_op_name(op), word, length) != 0 || sr_op_name(op)[length]))
+        op++;
+    return op;
+}
+
 bool sr_request_has(const sr_request *request, sr_op op) {
     for (int k = 0; k < request->op_count; k++)
         if (request->ops[k] == op)

@@ -20,6 +20,8 @@ typedef struct {
 } sr_request;
 
 const char *sr_op_name(sr_op op);
+/* SR_OPS if the `length` bytes name none. */
+sr_op sr_op_named(const char *word, size_t length);
 bool sr_request_has(const sr_request *request, sr_op op);
 
 /* The rules for arrays of one dtype; y_dtype is SR_NO_DTYPE without `dot`. Ignores `missing`. */

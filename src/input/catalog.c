@@ -8,6 +8,8 @@
 
 enum { NOTICE_BYTES = 600, MOST_ALLOWANCE_A_THREAD = 16 << 20 };
 
+const char *const sr_operand_flags[SR_OPERANDS] = {"--with", "--gather", "--offsets", "--keys", "--group"};
+
 typedef struct {
     const char *argument;
     size_t length; /* of its FILE */
@@ -79,6 +81,9 @@ static sr_array *open_operand(builder *self, sr_operand operand, sr_error *error
     sr_chooser chooser = self->chooser;
     char *path = split_argument(self->arguments[operand], &chooser.pick, error);
     sr_source *file = path ? open_file(self, self->arguments[operand], path, error) : NULL;
+    if (path && !file && !exists(path) && !strpbrk(path, "/.:"))
+        sr_error_set(error, SR_BAD_INPUT, "%s: No such file; for a column or array of the input, write %s :%s", path,
+                     sr_operand_flags[operand], path);
     chooser.path = path;
     sr_array *array = file ? sr_choose_operand(&chooser, file, operand, error) : NULL;
     free(path);
@@ -168,8 +173,14 @@ static bool check_choice(const builder *self, sr_error *error) {
     const char *where = inputs->path_count > 1 ? "the inputs" : self->chooser.contents.file;
     for (size_t i = 0; i < inputs->pattern_count; i++)
         if (!self->chooser.matched[i])
-            return SR_FAIL(error, "%s: no array matches --select '%s'; 'splitred info' lists them", where,
-                           inputs->patterns[i]);
+            return SR_FAIL(error, "%s: no array matches --select '%s'; %s", where, inputs->patterns[i],
+                           strchr(inputs->patterns[i], ',') ? "give --select once for each name"
+                                                            : "'splitred info' lists them");
+    if (!self->chooser.catalog->count && inputs->path_count == 1 && self->chooser.contents.format == SR_FROM_NPZ)
+        return SR_FAIL(error,
+                       "%s: no array of numbers is left to reduce; of a zip only .npy members are read, so unzip other "
+                       "files, and save a spreadsheet as CSV",
+                       where);
     return self->chooser.catalog->count ||
            SR_FAIL(error, "%s: no array of numbers is left to reduce; 'splitred info' lists what there is", where);
 }

@@ -27,6 +27,7 @@ typedef struct {
 } sr_inputs;
 
 typedef enum { SR_WITH, SR_GATHER, SR_OFFSETS, SR_KEYS, SR_GROUP, SR_OPERANDS } sr_operand;
+extern const char *const sr_operand_flags[SR_OPERANDS];
 
 /* Items can be read in order, each at the same time as its operands, which are NULL if not given. */
 typedef struct {

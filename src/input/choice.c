@@ -7,7 +7,6 @@
 #include "layout/suggest.h"
 
 static const char *const part_names[] = {"real", "imag"};
-static const char *const operand_flags[SR_OPERANDS] = {"--with", "--gather", "--offsets", "--keys", "--group"};
 static const sr_column_use operand_uses[SR_OPERANDS] = {SR_COLUMN_FLOATS, SR_COLUMN_INTEGERS, SR_COLUMN_INTEGERS,
                                                         SR_COLUMN_KEYS, SR_COLUMN_KEYS};
 
@@ -68,7 +67,7 @@ static sr_array *as_operand(const sr_chooser *self, sr_array *array, sr_operand 
         refuse_complex(array, error);
     else if (!array->dtype || (array->labels && !is_key))
         sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none", array->title,
-                     operand_flags[operand], is_key ? " or text" : "");
+                     sr_operand_flags[operand], is_key ? " or text" : "");
     else
         return array;
     return NULL;
@@ -93,7 +92,7 @@ sr_array *sr_choose_operand(sr_chooser *self, sr_source *file, sr_operand operan
         return NULL;
     if (!self->pick && contents->end - contents->first != 1) {
         sr_error_set(error, SR_BAD_INPUT, "%s: it has %zu arrays, and %s needs one; pick it as %s:NAME", contents->file,
-                     contents->end - contents->first, operand_flags[operand], self->path);
+                     contents->end - contents->first, sr_operand_flags[operand], self->path);
         return NULL;
     }
     sr_array *array =
@@ -208,7 +207,7 @@ bool sr_choose_arrays(sr_chooser *self, sr_source *file, sr_bytes *chosen, sr_ar
         return false;
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++) {
         if (self->operands[k] && !file)
-            return SR_FAIL(error, "%s :%s needs an input", operand_flags[k], self->operands[k]);
+            return SR_FAIL(error, "%s :%s needs an input", sr_operand_flags[k], self->operands[k]);
         if (self->operands[k] && !(operands[k] = as_operand(self, find(self, self->operands[k], error), k, error)))
             return false;
     }

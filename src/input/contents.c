@@ -4,6 +4,7 @@
 #include "input/npz.h"
 #include "input/raw.h"
 #include "input/safetensors.h"
+#include "input/text_dialect.h"
 #include "input/zip.h"
 
 enum { SAMPLE_BYTES = 4096, MOST_SAMPLE_OFFSET = 64 << 10 };
@@ -42,6 +43,28 @@ static bool refuse_text(sr_source *source, const sr_layout *layout, sr_error *er
                    source->name);
 }
 
+/* Formats that are not read. With a dtype they are raw data like any other, since arrays lie in many of them. */
+static bool refuse_foreign(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
+    static const struct {
+        size_t at;
+        const char *magic, *advice;
+    } formats[] = {
+        {0, "\x89SRD\r\n", "a state, which only splitred merge reads"},
+        {0, "\x89HDF\r\n", "HDF5 or netCDF, which is not read; save the arrays as .npy"},
+        {0, "CDF\1", "netCDF, which is not read; save the arrays as .npy"},
+        {0, "CDF\2", "netCDF, which is not read; save the arrays as .npy"},
+        {0, "PAR1\x15", "Parquet, which is not read; save the table as CSV or .npz"},
+        {0, "\xd0\xcf\x11\xe0", "a spreadsheet, which is not read; save it as CSV"},
+        {257, "ustar", "a tar archive, which is not read; pipe one file in from 'tar -xOf'"},
+    };
+    for (size_t i = 0; sr_is_binary((const char *)head, size) && i < sizeof formats / sizeof *formats; i++) {
+        size_t at = formats[i].at, length = strlen(formats[i].magic);
+        if (size >= at + length && memcmp(head + at, formats[i].magic, length) == 0)
+            return SR_FAIL(error, "%s: this is %s", source->name, formats[i].advice);
+    }
+    return true;
+}
+
 /* A file that shows no magic number, but is named as if it should, is read as that format to say what is wrong. */
 static bool choose_format(sr_source *source, const sr_text_request *request, sr_input_format *format, sr_error *error) {
     const sr_layout *layout = request->inputs->layout;
@@ -56,6 +79,8 @@ static bool choose_format(sr_source *source, const sr_text_request *request, sr_
         if (!refuse_text(source, layout, error))
             return false;
     }
+    if (!*format && !refuse_foreign(source, head, got, error))
+        return false;
     if (!*format)
         *format = named && !sr_looks_like_text(head, got) ? named : SR_FROM_TEXT;
     if (got == 0 && (*format == SR_FROM_RAW || *format == SR_FROM_TEXT))

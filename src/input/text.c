@@ -159,7 +159,14 @@ static bool read_table(reading *self, sr_error *error) {
         free(table->columns[i].name);
     }
     free(table->columns);
-    return read;
+    if (!read || !table->total_line || table->rows < 2 || !any_numbers)
+        return read;
+    return sr_add_notice(&self->found,
+                         sr_format(error,
+                                   "%s: line %" PRIu64 " looks like a row of totals, and is taken as data; to leave it "
+                                                       "out, pipe the text through head -n %" PRIu64,
+                                   table->file, table->total_line, table->total_line - 1),
+                         error);
 }
 
 static bool check_storage(const sr_storage *storage, const char *file, sr_error *error) {

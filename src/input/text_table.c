@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     sr_bytes rows; /* words, row after row */
     sr_bytes key;
-    sr_labels labels; /* the piece's own, which `accept` renumbers */
+    uint64_t total_line; /* as in the table */
+    sr_labels labels;    /* the piece's own, which `accept` renumbers */
     tally tallies[];
 } workspace;
 
@@ -102,6 +103,18 @@ static bool read_row(const sr_text_table *table, sr_piece *piece) {
     return !piece->failed && sr_piece_end_row(piece, count, stray);
 }
 
+static bool is_total(sr_cursor row) {
+    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    for (sr_field field; sr_next_field(&row, &field);) {
+        size_t size = (size_t)(field.end - field.text);
+        size -= size && field.end[-1] == ':';
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+            if (strlen(words[i]) == size && strncasecmp(words[i], field.text, size) == 0)
+                return true;
+    }
+    return false;
+}
+
 static bool parse_rows(const void *context, sr_piece *piece) {
     const sr_text_table *table = context;
     if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(tally), &piece->error)))
@@ -111,10 +124,15 @@ static bool parse_rows(const void *context, sr_piece *piece) {
     sr_labels_free(&space->labels);
     space->rows.size = 0;
     uint64_t rows = 0;
-    while (sr_piece_next_row(piece) && read_row(table, piece))
-        rows++;
+    sr_cursor last = piece->cursor;
+    for (; sr_piece_next_row(piece) && read_row(table, piece); rows++) {
+        last.at = piece->row;
+        last.line = piece->row_line;
+    }
     if (piece->failed || rows == 0)
         return !piece->failed;
+    last.in_row = true;
+    space->total_line = is_total(last) ? last.line : 0;
     const uint64_t *from = space->rows.data;
     uint64_t *to = sr_bytes_extend(&piece->words, (1 + rows * table->used) * sizeof *to, &piece->error);
     if (!to)
@@ -192,6 +210,7 @@ static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_erro
     if (!space || piece->words.size == 0)
         return true;
     table->rows += *(uint64_t *)piece->words.data;
+    table->total_line = space->total_line ? before + space->total_line : 0;
     return renumber_keys(table, piece, error) || SR_FAIL_IN(error, "%s", table->file);
 }
 

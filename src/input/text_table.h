@@ -27,6 +27,7 @@ typedef struct {
     const char *file;
     size_t used;
     uint64_t rows;
+    uint64_t total_line;     /* of the last row, if that calls itself a total; else 0 */
     const sr_source *chunks; /* mapped; each is a row count, and then that many words of each used column */
 } sr_text_table;
 

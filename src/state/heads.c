@@ -88,9 +88,7 @@ static bool scan_version(sr_scanner *in) {
 static void scan_ops(sr_scanner *in, sr_request *request) {
     for (const char *word = scan_string(in);; word++) {
         size_t length = strcspn(word, ",");
-        sr_op op = SR_OP_SUM;
-        while (op < SR_OPS && (strncmp(sr_op_name(op), word, length) != 0 || sr_op_name(op)[length]))
-            op++;
+        sr_op op = sr_op_named(word, length);
         if (!sr_scan_require(in, op < SR_OPS && !sr_request_has(request, op), "an op is unknown or repeated"))
             return;
         request->ops[request->op_count++] = op;
