@@ -38,19 +38,12 @@ static bool total_end(sr_sink *sink, sr_error *error) {
     return true;
 }
 
-/* The dtype whose results are those of a total over arrays of both; `a` may be SR_NO_DTYPE. */
-static sr_dtype common_dtype(sr_dtype a, sr_dtype b) {
-    if (sr_is_float(a) || sr_is_float(b))
-        return SR_F64;
-    return (a == SR_NO_DTYPE || sr_is_unsigned(a)) && sr_is_unsigned(b) ? SR_U64 : SR_I64;
-}
-
 static sr_rules total_rules(const sr_request *request, const sr_catalog *catalog) {
     sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
-        dtype = common_dtype(dtype, item->array->dtype);
+        dtype = sr_total_dtype(dtype, item->array->dtype);
         if (item->operand[SR_WITH])
-            y_dtype = common_dtype(y_dtype, item->operand[SR_WITH]->dtype);
+            y_dtype = sr_total_dtype(y_dtype, item->operand[SR_WITH]->dtype);
     }
     return sr_rules_of(request, dtype, y_dtype);
 }
@@ -123,13 +116,6 @@ static bool choose_pairing(sr_job *job) {
     return true;
 }
 
-static int long_axes(const sr_shape *shape, uint32_t axes) {
-    int count = 0;
-    for (int axis = 0; axis < shape->rank; axis++)
-        count += axes >> axis & 1 && shape->length[axis] != 1;
-    return count;
-}
-
 /* A Fortran array is reduced as it is stored unless positions or rows must come in C order. */
 static bool can_read_as_stored(const sr_job *job) {
     const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
@@ -138,8 +124,8 @@ static bool can_read_as_stored(const sr_job *job) {
         ordered |= job->rules->op[k] == SR_OP_ARGMIN || job->rules->op[k] == SR_OP_ARGMAX;
     return sr_array_is_transposed(x) && !cuts_rows(job) && !job->request->shards && job->pairing != SR_PAIR_GATHER &&
            (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
-           !(ordered && long_axes(&x->shape, job->reduced) > 1) &&
-           !(job->rules->partial && long_axes(&x->shape, ~job->reduced) > 1);
+           !(ordered && sr_shape_long_axes(&x->shape, job->reduced) > 1) &&
+           !(job->rules->partial && sr_shape_long_axes(&x->shape, ~job->reduced) > 1);
 }
 
 static bool choose_rows(sr_job *job) {
@@ -153,8 +139,8 @@ static bool choose_rows(sr_job *job) {
     if (sr_shape_unknown_axis(&array->shape) >= 0)
         return SR_FAIL(job->error, "%s: --shard needs the row count; give the whole --shape", array->title);
     job->reading.some_rows = true;
-    job->reading.first_row = (uint64_t)((sr_u128)rows * request->shard / request->shards);
-    job->reading.end_row = (uint64_t)((sr_u128)rows * (request->shard + 1) / request->shards);
+    job->reading.first_row = sr_shard_start(rows, request->shard, request->shards);
+    job->reading.end_row = sr_shard_start(rows, request->shard + 1, request->shards);
     if (job->reduced & 1)
         job->first_position = job->reading.first_row * sr_shape_product(&array->shape, job->reduced & ~1U);
     return true;
@@ -240,7 +226,7 @@ static bool run_job(engine *self, sr_job *job) {
     job->reading.as_stored = can_read_as_stored(job);
     if (self->request->total)
         job->sink = &self->total.sink;
-    else if (job->reading.as_stored && long_axes(&job->item->array->shape, ~job->reduced) > 1)
+    else if (job->reading.as_stored && sr_shape_long_axes(&job->item->array->shape, ~job->reduced) > 1)
         job->sink = &self->transposer.sink;
     bool (*reduce)(sr_job *) = self->request->op_count == 0   ? sr_encode_streaks
                                : job->item->operand[SR_GROUP] ? sr_reduce_groups

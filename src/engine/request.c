@@ -23,6 +23,12 @@ bool sr_request_has(const sr_request *request, sr_op op) {
     return false;
 }
 
+sr_dtype sr_total_dtype(sr_dtype a, sr_dtype b) {
+    if (!a || !b)
+        return a ? a : b;
+    return sr_is_float(a) || sr_is_float(b) ? SR_F64 : sr_is_unsigned(a) && sr_is_unsigned(b) ? SR_U64 : SR_I64;
+}
+
 static sr_dtype result_type(const sr_request *request, sr_op op, sr_dtype dtype, sr_dtype y_dtype) {
     bool keeps_integers = op != SR_OP_NORM && op != SR_OP_MEAN && op != SR_OP_VAR && op != SR_OP_STD;
     if (op >= SR_OP_ARGMIN)

@@ -107,10 +107,9 @@ bool sr_encode_streaks(sr_job *job) {
     const sr_array *array = job->item->array;
     sr_pipeline *p = job->pipeline;
     uint64_t least = sr_max(1, job->request->min_length), elements = sr_shape_elements(&array->shape);
-    sr_dtype stored = sr_is_float(array->dtype) ? SR_F64 : sr_is_unsigned(array->dtype) ? SR_U64 : SR_I64;
     job->table.shape = (sr_shape){1, {SR_UNKNOWN}};
     job->table.columns = 3;
-    job->table.column[0] = (sr_column){"value", array->dtype, stored};
+    job->table.column[0] = sr_column_of_elements("value", array->dtype);
     job->table.column[1] = (sr_column){"start", SR_I64, SR_I64};
     job->table.column[2] = (sr_column){"length", SR_I64, SR_I64};
     if (sr_array_is_transposed(array))

@@ -151,8 +151,5 @@ bool sr_array_settle(sr_array *array, sr_error *error) {
 }
 
 bool sr_array_is_transposed(const sr_array *array) {
-    int long_axes = 0;
-    for (int axis = 0; axis < array->shape.rank; axis++)
-        long_axes += array->shape.length[axis] != 1;
-    return array->fortran && long_axes > 1;
+    return array->fortran && sr_shape_long_axes(&array->shape, UINT32_MAX) > 1;
 }

@@ -109,7 +109,7 @@ static bool list_arrays(sr_store *store, sr_source *source, sr_input_format form
         return sr_npz_list(store, source, error);
     if (format == SR_FROM_SAFETENSORS)
         return sr_safetensors_list(store, source, error);
-    return sr_text_read(source, request, &store->arrays, &store->sources, error);
+    return sr_text_list(store, source, request, error);
 }
 
 static bool fit(sr_array *array, sr_error *error) {

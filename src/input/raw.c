@@ -77,12 +77,12 @@ static bool has_strides(const sr_array *array, const sr_shape *strides) {
 }
 
 static const char *contradiction(const sr_array *array, const sr_storage *storage) {
-    sr_array in_fortran = {.shape = array->shape, .fortran = true};
     if (storage->dtype && storage->dtype != array->dtype)
         return "dtype";
     if (storage->endian && sr_dtype_size(array->dtype) > 1 && (storage->endian == SR_BIG) != array->big_endian)
         return "endian";
-    if (storage->order && (storage->order == SR_F_ORDER) != array->fortran && sr_array_is_transposed(&in_fortran))
+    if (storage->order && (storage->order == SR_F_ORDER) != array->fortran &&
+        sr_shape_long_axes(&array->shape, UINT32_MAX) > 1)
         return "order";
     if (storage->has_offset && storage->offset != array->offset)
         return "offset";

@@ -95,7 +95,7 @@ static bool choose_columns(reading *self, sr_error *error) {
     sr_labels taken = {0};
     size_t index = 0;
     for (; index < self->table.dialect.end && name_column(self, index, given, &taken, error); index++) {
-        sr_column *column = &self->table.columns[index];
+        sr_text_column *column = &self->table.columns[index];
         sr_column_use use = is_list_of_keys(self) ? SR_COLUMN_KEYS : request->use(request->context, column->name);
         column->dtype = dtype_for(request, use);
         column->is_key = use == SR_COLUMN_KEYS;
@@ -109,13 +109,13 @@ static bool choose_columns(reading *self, sr_error *error) {
 }
 
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
-static bool is_text(const reading *self, const sr_column *column, bool any_numbers) {
+static bool is_text(const reading *self, const sr_text_column *column, bool any_numbers) {
     const sr_inputs *inputs = self->request->inputs;
     bool wanted = !any_numbers || !column->is_values || inputs->pattern_count || inputs->concat;
     return column->word.line || (column->kinds && !(column->kinds & (SR_FIELD_NUMBER | SR_FIELD_NAN)) && !wanted);
 }
 
-static bool add_column(const reading *self, const sr_column *column, bool any_numbers, sr_error *error) {
+static bool add_column(const reading *self, const sr_text_column *column, bool any_numbers, sr_error *error) {
     const sr_text_table *table = &self->table;
     if (self->found.names.size && !column->is_named && column->is_values && column->kinds == SR_FIELD_EMPTY)
         return true; /* a margin, or trailing separators */
@@ -164,7 +164,7 @@ static bool read_table(reading *self, sr_error *error) {
     return sr_add_notice(&self->found,
                          sr_format(error,
                                    "%s: line %" PRIu64 " looks like a row of totals, and is taken as data; to leave it "
-                                                       "out, pipe the text through head -n %" PRIu64,
+                                   "out, pipe the text through head -n %" PRIu64,
                                    table->file, table->total_line, table->total_line - 1),
                          error);
 }
@@ -177,21 +177,17 @@ static bool check_storage(const sr_storage *storage, const char *file, sr_error 
            SR_FAIL(error, "%s: text cannot be read as %s; give a real dtype", file, sr_dtype_name(storage->dtype));
 }
 
-bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arrays, sr_bytes *sources,
-                  sr_error *error) {
+bool sr_text_list(sr_store *store, sr_source *text, const sr_text_request *request, sr_error *error) {
     if (request->storage && !check_storage(request->storage, text->name, error))
         return false;
-    sr_store store = {*arrays, *sources};
-    reading self = {.request = request, .store = &store};
-    self.text = sr_text_decoded(text, request->inputs->skip_lines, &store, error);
+    reading self = {.request = request, .store = store};
+    self.text = sr_text_decoded(text, request->inputs->skip_lines, store, error);
     bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.found, error) &&
                 (self.table.dialect.is_table ? read_table(&self, error) : read_matrix(&self, error));
     for (size_t at = 0; read && at < self.found.notices.size; at += strlen((char *)self.found.notices.data + at) + 1)
         sr_say(SR_NOTICE, "%s", (char *)self.found.notices.data + at);
     sr_bytes_free(&self.found.names);
     sr_bytes_free(&self.found.notices);
-    *arrays = store.arrays;
-    *sources = store.sources;
     return read;
 }
 

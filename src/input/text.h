@@ -22,11 +22,9 @@ typedef struct {
     void *context;
 } sr_text_request;
 
-/* Appends to `arrays` a pointer to one sr_array with no name, or to one for each column, of SR_NO_DTYPE if that is text
- * or unused. Appends to `sources` each sr_source that it makes. The caller frees both, with the arrays' names and
- * titles, also on failure. One array is parsed as it is read; a table is parsed here. */
-bool sr_text_read(sr_source *text, const sr_text_request *request, sr_bytes *arrays, sr_bytes *sources,
-                  sr_error *error);
+/* Adds one array with no name, or one for each column, of SR_NO_DTYPE if that is text or unused. One array is parsed as
+ * it is read; a table is parsed here. */
+bool sr_text_list(sr_store *store, sr_source *text, const sr_text_request *request, sr_error *error);
 
 /* Whether the first bytes of what would be raw data look like text that holds numbers. */
 bool sr_looks_like_text(const uint8_t *head, size_t size);

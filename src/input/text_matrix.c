@@ -15,7 +15,7 @@ typedef struct {
 
 /* Takes rows for as long as they are plain numbers in the right count, and there is room. `single` is a constant: one
  * number a line. */
-static inline __attribute__((always_inline)) void read_plain_rows(sr_piece *piece, sr_dtype dtype, bool single) {
+static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece *piece, sr_dtype dtype, bool single) {
     const char *row = piece->cursor.at, *at = row, *limit = piece->limit;
     const char separator = piece->dialect->separator;
     const size_t columns = piece->dialect->flowing ? 0 : piece->dialect->end;
@@ -51,7 +51,7 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_piece *piec
     piece->whole = sr_min(piece->whole + kept_total, SR_PAST_EXACT);
 }
 
-static void read_plain(sr_piece *piece, sr_dtype dtype) {
+static void read_plain(sr_text_piece *piece, sr_dtype dtype) {
     const sr_dialect *dialect = piece->dialect;
     bool single = dialect->end == 1 && !dialect->flowing;
     if (dialect->separator == ';' || (dialect->first && !dialect->flowing))
@@ -64,7 +64,7 @@ static void read_plain(sr_piece *piece, sr_dtype dtype) {
         read_plain_rows(piece, dtype, false);
 }
 
-static bool add_value(sr_piece *piece, sr_field field, sr_dtype dtype) {
+static bool add_value(sr_text_piece *piece, sr_field field, sr_dtype dtype) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     piece->whole = sr_min(piece->whole + value.whole, SR_PAST_EXACT);
     if (value.fits)
@@ -76,7 +76,7 @@ static bool add_value(sr_piece *piece, sr_field field, sr_dtype dtype) {
 }
 
 /* False if the piece ends with it. */
-static bool read_row(sr_piece *piece, sr_dtype dtype) {
+static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
     const sr_dialect *dialect = piece->dialect;
     size_t count = 0, before = piece->words.size;
     uint64_t whole = piece->whole;
@@ -96,7 +96,7 @@ static bool read_row(sr_piece *piece, sr_dtype dtype) {
     return false;
 }
 
-static bool parse_numbers(const void *context, sr_piece *piece) {
+static bool parse_numbers(const void *context, sr_text_piece *piece) {
     const matrix *self = context;
     /* Room for a number in every two bytes, which is the most that plain rows have. It is touched only as it fills. */
     size_t bytes = piece->cursor.at < piece->limit ? (size_t)(piece->limit - piece->cursor.at) : 0;
@@ -117,7 +117,7 @@ bool sr_text_fills(const char *title, const sr_shape *shape, uint64_t count, sr_
                    unknown < 0 ? "" : "a multiple of ", slice);
 }
 
-static bool accept_numbers(void *context, sr_piece *piece, uint64_t before, sr_error *error) {
+static bool accept_numbers(void *context, sr_text_piece *piece, uint64_t before, sr_error *error) {
     matrix *self = context;
     (void)before;
     if (piece->failed)

@@ -23,16 +23,16 @@ typedef struct {
     sr_sighting doubtful[SR_MARKS];
     size_t room, count, next; /* pieces: allocated, in this batch, and handed out */
     uint64_t handed;          /* bytes of the next piece */
-    sr_piece pieces[];
+    sr_text_piece pieces[];
 } scanner;
 
-static bool fail_piece(sr_piece *piece) {
+static bool fail_piece(sr_text_piece *piece) {
     piece->failed = true;
     return false;
 }
 
 /* Whether the comment from `line` on, which the cursor has just passed, would also make a row of the table. */
-static bool could_be_row(const sr_piece *piece, const char *line) {
+static bool could_be_row(const sr_text_piece *piece, const char *line) {
     const sr_dialect *dialect = piece->dialect;
     while (sr_is_blank(*line))
         line++;
@@ -45,7 +45,7 @@ static bool could_be_row(const sr_piece *piece, const char *line) {
     return row.count >= dialect->end && row.count <= dialect->most && row.kinds & values;
 }
 
-bool sr_piece_next_row(sr_piece *piece) {
+bool sr_piece_next_row(sr_text_piece *piece) {
     while (piece->cursor.at < piece->limit) {
         const char *line = piece->row = piece->cursor.at;
         piece->row_line = piece->cursor.line;
@@ -62,7 +62,7 @@ bool sr_piece_next_row(sr_piece *piece) {
     return false;
 }
 
-sr_text_value sr_piece_value(sr_piece *piece, sr_field field, sr_dtype dtype) {
+sr_text_value sr_piece_value(sr_text_piece *piece, sr_field field, sr_dtype dtype) {
     sr_text_value value = sr_field_value(field, dtype, piece->dialect->separator == ';');
     piece->marks |= 1U << value.mark;
     if (value.doubtful && !piece->doubtful[value.mark].line)
@@ -70,7 +70,7 @@ sr_text_value sr_piece_value(sr_piece *piece, sr_field field, sr_dtype dtype) {
     return value;
 }
 
-bool sr_piece_end_row(sr_piece *piece, size_t count, bool stray) {
+bool sr_piece_end_row(sr_text_piece *piece, size_t count, bool stray) {
     const sr_dialect *dialect = piece->dialect;
     if (piece->cursor.fault == SR_QUOTE_OPEN) {
         piece->cursor.at = piece->row;
@@ -115,7 +115,7 @@ void sr_warn_of_rounding(uint64_t total, const char *file) {
 
 static void parse_piece(void *context, uint64_t index) {
     scanner *self = context;
-    sr_piece *piece = &self->pieces[index];
+    sr_text_piece *piece = &self->pieces[index];
     piece->cursor = (sr_cursor){piece->cursor.at, piece->cursor.end, .line = 1, .separator = self->dialect.separator};
     piece->row_line = 1;
     if (piece->words.capacity > 2 * PIECE_BYTES * sizeof(uint64_t)) /* left by a long line */
@@ -127,7 +127,7 @@ static void parse_piece(void *context, uint64_t index) {
 }
 
 /* Beside decimal commas, 1.234 may be a thousand and more; and so may 1,234 beside decimal points. */
-static bool check_marks(scanner *self, const sr_piece *piece, sr_error *error) {
+static bool check_marks(scanner *self, const sr_text_piece *piece, sr_error *error) {
     self->marks |= piece->marks;
     for (sr_mark mark = SR_MARK_POINT; mark <= SR_MARK_COMMA; mark++) {
         sr_sighting *first = &self->doubtful[mark];
@@ -145,7 +145,7 @@ static bool check_marks(scanner *self, const sr_piece *piece, sr_error *error) {
     return true;
 }
 
-static bool accept_piece(scanner *self, sr_piece *piece, sr_error *error) {
+static bool accept_piece(scanner *self, sr_text_piece *piece, sr_error *error) {
     if (!self->parser.accept(self->parser.context, piece, self->lines, error))
         return false;
     if (piece->failed) {
@@ -185,7 +185,7 @@ static bool read_batch(scanner *self, sr_error *error) {
 static void cut_batch(scanner *self) {
     const char *at = self->text.data, *end = at + (self->ended ? self->text.size : sr_whole_lines(at, self->text.size));
     for (self->count = 0; at < end; self->count++) {
-        sr_piece *piece = &self->pieces[self->count];
+        sr_text_piece *piece = &self->pieces[self->count];
         piece->cursor = (sr_cursor){.at = at, .end = end};
         sr_cursor cut = piece->cursor;
         cut.at = self->stuck || self->count + 1 == self->room || end - at <= PIECE_BYTES ? end - 1 : at + PIECE_BYTES;
@@ -203,7 +203,7 @@ static bool parse_batch(scanner *self, sr_error *error) {
     const char *at = self->text.data;
     bool open = false;
     for (size_t i = 0; i < self->count; i++) {
-        sr_piece *piece = &self->pieces[i];
+        sr_text_piece *piece = &self->pieces[i];
         if (i && piece[-1].limit != at) {
             piece->cursor.at = at;
             parse_piece(self, i);
@@ -256,7 +256,7 @@ static void close_scanner(sr_stream *stream) {
 
 sr_stream *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser, sr_error *error) {
     size_t room = sr_threads() == 1 ? 1 : sr_min(2 * (uint64_t)sr_threads(), MOST_PIECES);
-    scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_piece), error);
+    scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_text_piece), error);
     if (!self)
         return NULL;
     self->stream = (sr_stream){read_elements, close_scanner};

@@ -26,14 +26,14 @@ typedef struct {
     void *own; /* the parser's */
     bool failed;
     sr_error error; /* with no place: that is `row_line` */
-} sr_piece;
+} sr_text_piece;
 
 typedef struct {
     /* On any thread: fills the piece. It may be called again for the same rows. */
-    bool (*parse)(const void *context, sr_piece *piece);
+    bool (*parse)(const void *context, sr_text_piece *piece);
     /* On one thread, in the order of the text. It is also called for a piece that failed, whose error counts only if
      * this finds none. `before` lines precede the piece. */
-    bool (*accept)(void *context, sr_piece *piece, uint64_t before, sr_error *error);
+    bool (*accept)(void *context, sr_text_piece *piece, uint64_t before, sr_error *error);
     /* These two may be NULL. */
     bool (*finish)(void *context, sr_error *error);
     void (*free_own)(void *own);
@@ -44,11 +44,11 @@ typedef struct {
 sr_stream *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser, sr_error *error);
 
 /* Starts the piece's next row. False at its end, or with `failed` set. */
-bool sr_piece_next_row(sr_piece *piece);
-sr_text_value sr_piece_value(sr_piece *piece, sr_field field, sr_dtype dtype);
+bool sr_piece_next_row(sr_text_piece *piece);
+sr_text_value sr_piece_value(sr_text_piece *piece, sr_field field, sr_dtype dtype);
 /* After a row of `count` fields, which has a value outside the dialect's columns if `stray`. False if the row is not
  * to be kept: `failed` is then set, unless the row goes on in the next batch. */
-bool sr_piece_end_row(sr_piece *piece, size_t count, bool stray);
+bool sr_piece_end_row(sr_text_piece *piece, size_t count, bool stray);
 
 /* Bytes `first` to `first + size - 1` of the elements that are the low `element_size` bytes of each word. */
 void sr_narrow_words(void *to, const uint64_t *words, uint64_t first, size_t size, uint32_t element_size);

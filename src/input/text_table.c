@@ -12,7 +12,7 @@ typedef struct {
         uint64_t line;
         sr_field_kind kind;
         sr_field field;
-    } first[2]; /* as sr_column's `word` and `misfit` */
+    } first[2]; /* as sr_text_column's `word` and `misfit` */
 } tally;
 
 typedef struct {
@@ -31,7 +31,7 @@ static void free_workspace(void *own) {
     free(space);
 }
 
-static bool read_key(sr_piece *piece, sr_field field, uint64_t *word) {
+static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
     workspace *space = piece->own;
     uint32_t number = 0;
     bool read = sr_field_text(field, &space->key, &piece->error) &&
@@ -40,7 +40,7 @@ static bool read_key(sr_piece *piece, sr_field field, uint64_t *word) {
     return read;
 }
 
-static void count_value(const sr_piece *piece, sr_field_kind kind, uint64_t whole, tally *seen) {
+static void count_value(const sr_text_piece *piece, sr_field_kind kind, uint64_t whole, tally *seen) {
     seen->kinds |= seen->latest;
     seen->latest = kind;
     seen->latest_line = piece->row_line;
@@ -49,7 +49,7 @@ static void count_value(const sr_piece *piece, sr_field_kind kind, uint64_t whol
 
 /* The usual case in one pass: a plain f64, and right after it a separator or a line end. Beside semicolons, a decimal
  * point has to be noted, so it is not plain. */
-static bool take_plain(sr_piece *piece, uint64_t *word, tally *seen) {
+static bool take_plain(sr_text_piece *piece, uint64_t *word, tally *seen) {
     sr_cursor *cursor = &piece->cursor;
     uint64_t whole;
     const char *end = sr_read_plain(cursor->at, SR_F64, word, &whole);
@@ -68,7 +68,7 @@ static bool take_plain(sr_piece *piece, uint64_t *word, tally *seen) {
     return true;
 }
 
-static uint64_t read_value(sr_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
+static uint64_t read_value(sr_text_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
     count_value(piece, value.kind, value.whole, seen);
@@ -81,14 +81,14 @@ static uint64_t read_value(sr_piece *piece, sr_field field, sr_dtype dtype, tall
 }
 
 /* False if the piece ends with it. */
-static bool read_row(const sr_text_table *table, sr_piece *piece) {
+static bool read_row(const sr_text_table *table, sr_text_piece *piece) {
     workspace *space = piece->own;
     uint64_t *words = sr_bytes_extend(&space->rows, table->used * sizeof *words, &piece->error);
     size_t count = 0;
     bool stray = false;
     piece->failed = !words;
     for (sr_field field; !piece->failed && piece->cursor.in_row; count++) {
-        const sr_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
+        const sr_text_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
         if (column && column->dtype == SR_F64 && take_plain(piece, &words[column->slot], &space->tallies[column->slot]))
             continue;
         if (!sr_next_field(&piece->cursor, &field))
@@ -115,7 +115,7 @@ static bool is_total(sr_cursor row) {
     return false;
 }
 
-static bool parse_rows(const void *context, sr_piece *piece) {
+static bool parse_rows(const void *context, sr_text_piece *piece) {
     const sr_text_table *table = context;
     if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(tally), &piece->error)))
         return false;
@@ -144,7 +144,8 @@ static bool parse_rows(const void *context, sr_piece *piece) {
     return true;
 }
 
-bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error) {
+bool sr_column_misfit(const sr_text_table *table, const sr_text_column *column, const sr_sighting *field,
+                      sr_error *error) {
     sr_value_misfit(field->excerpt, field->kind, column->dtype,
                     field->line < table->dialect.line + NEAR_THE_TOP
                         ? "correct it, or pass --header-in for a header, --skip-lines for a title or a row above "
@@ -155,7 +156,7 @@ bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const
                       sr_name_excerpt(column->name).text);
 }
 
-static void add_tally(sr_column *column, const sr_piece *piece, uint64_t before) {
+static void add_tally(sr_text_column *column, const sr_text_piece *piece, uint64_t before) {
     const tally *seen = &((const workspace *)piece->own)->tallies[column->slot];
     column->kinds |= seen->kinds | (piece->failed && seen->latest_line == piece->row_line ? 0 : seen->latest);
     for (int sort = 0; sort < 2; sort++) {
@@ -169,9 +170,9 @@ static void add_tally(sr_column *column, const sr_piece *piece, uint64_t before)
 
 /* The earliest field so far that spoils a column of numbers, if it is before line `end`. */
 static bool check_columns(const sr_text_table *table, uint64_t end, sr_error *error) {
-    const sr_column *worst = NULL;
+    const sr_text_column *worst = NULL;
     const sr_sighting *field = NULL;
-    for (const sr_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         for (int sort = 0; sort < 2 && column->kinds & SR_FIELD_NUMBER && !table->lenient; sort++) {
             const sr_sighting *first = sort ? &column->misfit : &column->word;
             if (first->line && first->line < (field ? field->line : end)) {
@@ -182,7 +183,7 @@ static bool check_columns(const sr_text_table *table, uint64_t end, sr_error *er
     return !worst || sr_column_misfit(table, worst, field, error);
 }
 
-static bool renumber_keys(const sr_text_table *table, sr_piece *piece, sr_error *error) {
+static bool renumber_keys(const sr_text_table *table, sr_text_piece *piece, sr_error *error) {
     const sr_labels *own = &((workspace *)piece->own)->labels;
     uint32_t *numbers = sr_new(own->count, sizeof *numbers, error);
     bool numbered = numbers != NULL;
@@ -192,17 +193,18 @@ static bool renumber_keys(const sr_text_table *table, sr_piece *piece, sr_error 
         numbered = sr_labels_number(table->labels, text, length, &numbers[i], error);
     }
     uint64_t *words = piece->words.data, rows = *words++;
-    for (const sr_column *column = table->columns; numbered && column < table->columns + table->dialect.end; column++)
+    for (const sr_text_column *column = table->columns; numbered && column < table->columns + table->dialect.end;
+         column++)
         for (uint64_t i = column->slot * rows; column->is_key && i < (column->slot + 1) * rows; i++)
             words[i] = numbers[words[i]];
     free(numbers);
     return numbered;
 }
 
-static bool accept_rows(void *context, sr_piece *piece, uint64_t before, sr_error *error) {
+static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, sr_error *error) {
     sr_text_table *table = context;
     const workspace *space = piece->own;
-    for (sr_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
+    for (sr_text_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
         if (column->dtype)
             add_tally(column, piece, before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
@@ -222,7 +224,7 @@ static sr_stream *open_chunks(sr_source *source, sr_error *error) {
 
 bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error) {
     table->file = text->name;
-    for (sr_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         column->slot = column->dtype ? table->used++ : 0;
     sr_text_table **context = sr_new(1, sizeof(sr_text_table *), error);
     if (!context)
@@ -281,7 +283,8 @@ static sr_stream *open_column(sr_source *source, sr_error *error) {
     return &self->stream;
 }
 
-sr_source *sr_column_source(const sr_text_table *table, const sr_column *column, sr_source *text, sr_error *error) {
+sr_source *sr_column_source(const sr_text_table *table, const sr_text_column *column, sr_source *text,
+                            sr_error *error) {
     uint32_t size = sr_dtype_size(column->dtype);
     column_reader *start = sr_new(1, sizeof *start, error);
     if (!start)

@@ -15,12 +15,12 @@ typedef struct {
     unsigned kinds;
     uint64_t whole;
     sr_sighting word, misfit; /* the first field that is no number, and the first other that the dtype cannot hold */
-} sr_column;
+} sr_text_column;
 
 typedef struct {
     /* Set by the caller. */
     sr_dialect dialect;
-    sr_column *columns; /* dialect.end of them */
+    sr_text_column *columns; /* dialect.end of them */
     sr_labels *labels;
     bool lenient; /* a column of numbers and words is text, not an error */
 
@@ -33,8 +33,9 @@ typedef struct {
 
 bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error);
 /* Sets the error for one of a column's sightings. */
-bool sr_column_misfit(const sr_text_table *table, const sr_column *column, const sr_sighting *field, sr_error *error);
+bool sr_column_misfit(const sr_text_table *table, const sr_text_column *column, const sr_sighting *field,
+                      sr_error *error);
 /* The elements of a used column. It needs the table's store, but not the table. */
-sr_source *sr_column_source(const sr_text_table *table, const sr_column *column, sr_source *text, sr_error *error);
+sr_source *sr_column_source(const sr_text_table *table, const sr_text_column *column, sr_source *text, sr_error *error);
 
 #endif

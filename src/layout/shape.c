@@ -25,6 +25,13 @@ sr_shape sr_shape_pick(const sr_shape *shape, uint32_t axes) {
     return picked;
 }
 
+int sr_shape_long_axes(const sr_shape *shape, uint32_t axes) {
+    int count = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        count += axes >> axis & 1 && shape->length[axis] != 1;
+    return count;
+}
+
 int sr_shape_unknown_axis(const sr_shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++)
         if (shape->length[axis] == SR_UNKNOWN)

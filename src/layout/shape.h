@@ -20,6 +20,8 @@ uint64_t sr_shape_product(const sr_shape *shape, uint32_t axes);
 uint64_t sr_shape_elements(const sr_shape *shape);
 /* The axes whose bit is set. */
 sr_shape sr_shape_pick(const sr_shape *shape, uint32_t axes);
+/* How many of the axes whose bit is set have a length other than 1. */
+int sr_shape_long_axes(const sr_shape *shape, uint32_t axes);
 /* The axis of unknown length, or -1. */
 int sr_shape_unknown_axis(const sr_shape *shape);
 /* An unknown length matches any. */

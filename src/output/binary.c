@@ -40,12 +40,7 @@ static bool has_key_member(const packer *self) {
 }
 
 static sr_column column_of(const sr_table *table, int k) {
-    sr_dtype key = table->key_dtype;
-    return k < table->columns ? table->column[k]
-                              : (sr_column){"key", key,
-                                            sr_is_float(key)      ? SR_F64
-                                            : sr_is_unsigned(key) ? SR_U64
-                                                                  : SR_I64};
+    return k < table->columns ? table->column[k] : sr_column_of_elements("key", table->key_dtype);
 }
 
 static sr_shape shape_of(const sr_table *table, int k) {

@@ -12,6 +12,11 @@ typedef struct {
     sr_dtype stored;     /* in binary forms: SR_F64, SR_F32, SR_F16, SR_BF16, SR_I64 or SR_U64; never a rounding */
 } sr_column;
 
+/* For elements of the input, such as keys. */
+static inline sr_column sr_column_of_elements(const char *heading, sr_dtype dtype) {
+    return (sr_column){heading, dtype, sr_is_float(dtype) ? SR_F64 : sr_is_unsigned(dtype) ? SR_U64 : SR_I64};
+}
+
 /* What a table's cells were reduced from. A state file records it. */
 typedef struct {
     const sr_rules *rules;

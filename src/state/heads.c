@@ -24,7 +24,7 @@ const char *sr_key_type_name(const sr_state_head *head) {
 }
 
 uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) {
-    return (uint64_t)((sr_u128)rows * range.end / shards - (sr_u128)rows * range.first / shards);
+    return sr_shard_start(rows, range.end, shards) - sr_shard_start(rows, range.first, shards);
 }
 
 sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head) {

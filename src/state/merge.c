@@ -213,19 +213,14 @@ static bool merge_array(merger *self, const sr_joined *array) {
     return done;
 }
 
-/* The dtype whose results are those of a total over arrays of both. */
-static sr_dtype widen(sr_dtype total, sr_dtype next) {
-    return sr_is_float(total) || (sr_is_integer(total) && sr_is_unsigned(next)) ? total : next;
-}
-
 static bool merge_total(merger *self) {
     sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
     uint64_t elements = 0;
     sr_u128 bytes = 0;
     for (size_t i = 0; i < joined_count(self); i++) {
         const sr_state_head *head = &joined_at(self, i)->head;
-        dtype = widen(dtype, head->dtype);
-        y_dtype = widen(y_dtype, head->y_dtype);
+        dtype = sr_total_dtype(dtype, head->dtype);
+        y_dtype = sr_total_dtype(y_dtype, head->y_dtype);
         bytes += (sr_u128)sr_shape_elements(&head->shape) * sr_dtype_size(head->dtype);
     }
     if (bytes > INT64_MAX)

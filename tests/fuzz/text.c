@@ -26,7 +26,7 @@ static void read_all(const sr_array *array, sr_error *error) {
 static void read_text(sr_source *text, const sr_text_request *request) {
     sr_store store = {0};
     sr_error error = {0};
-    bool read = sr_text_read(text, request, &store.arrays, &store.sources, &error);
+    bool read = sr_text_list(&store, text, request, &error);
     if (!read && !error.status)
         abort();
     for (size_t i = 0; read && i < sr_store_count(&store); i++)
