@@ -172,3 +172,24 @@ np.array([float(t) for t in texts]).tofile("want.bin")'
     py 'np.arange(9.0).tofile("data")'
     refuses --dtype splitred sum data
 }
+
+@test "text that is a hair from a tie of a narrow float falls on its own side" {
+    py "from decimal import Decimal, getcontext
+getcontext().prec = 400
+wide = (np.arange(0x7f80, dtype='u4') << 16).view('f4')
+for name, values in ('f16', np.arange(0x7c00, dtype='u2').view('f2')), ('bf16', wide):
+    texts, want = [], []
+    for code in [0, 1, 2, len(values) - 2, *range(3, len(values) - 2, 97), int(np.searchsorted(values, 1e4)) - 1]:
+        low, high = float(values[code]), float(values[code + 1])
+        tie = Decimal((low + high) / 2)
+        for x, nearest in (tie - tie / 10**200, low), (tie, high if code % 2 else low), (tie + tie / 10**200, high):
+            texts += [f'{x:e}', f'-00{x:f}']
+            want += [nearest, -nearest]
+    open(name + '.txt', 'w').write('\\n'.join(texts))
+    np.array(want).tofile(name + '.want')"
+    for dtype in f16 bf16; do
+        splitred max --every 1 --dtype $dtype $dtype.txt --to raw | cmp - $dtype.want
+    done
+    printf '%s\n' 99.999999999999999999999 100 100.000000000000000000001 >t.txt
+    gives '96\n96\n104' splitred max --every 1 --dtype f8e4m3 t.txt
+}

@@ -1,6 +1,5 @@
 /* Decimal text to one element of a dtype. */
-#include <fenv.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "base/decimal.h"
 #include "exact/round.h"
@@ -39,19 +38,29 @@ static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
     return true;
 }
 
-/* The text's value, rounded to an odd double, so that a second rounding is as good as the only one. Only a double
- * with few bits can be a tie of a narrow format; for those, the C library tells on which side the text lies. */
-static double round_to_odd(const char *text, const char *end, double nearest) {
-    char *copy = sr_bits(nearest) << 32 || !isnormal(nearest) ? NULL : strndup(text, (size_t)(end - text));
-    if (!copy)
-        return nearest;
-    fesetround(FE_DOWNWARD);
-    uint64_t below = sr_bits(strtod(copy, NULL));
-    fesetround(FE_UPWARD);
-    uint64_t above = sr_bits(strtod(copy, NULL));
-    fesetround(FE_TONEAREST);
-    free(copy);
-    return sr_double(below & 1 ? below : above);
+/* The next digit of a number's significand, or 0 once there are no more. */
+static int next_digit(const char **text, const char *end) {
+    *text += *text < end && **text == '.';
+    return *text < end && (**text | 0x20) != 'e' ? *(*text)++ - '0' : 0;
+}
+
+/* Whether the text is greater (1) or less (-1) in size than the double nearest to it. That is a tie of a narrow format,
+ * and so has under EXACT_DIGITS digits. The two are so close that their digits line up, unless the text is just under
+ * a power of ten. */
+static int side_of(const char *text, const char *end, double nearest) {
+    enum { EXACT_DIGITS = 128 };
+    char spelt[EXACT_DIGITS + 16];
+    const char *own = spelt, *own_end = spelt + snprintf(spelt, sizeof spelt, "%.*e", EXACT_DIGITS, fabs(nearest));
+    while (*text < '1' || *text > '9')
+        text++;
+    if (*text == '9' && *own == '1')
+        return -1;
+    for (size_t left = sr_max(EXACT_DIGITS, (size_t)(end - text)); left > 0; left--) {
+        int difference = next_digit(&text, end) - next_digit(&own, own_end);
+        if (difference)
+            return difference > 0 ? 1 : -1;
+    }
+    return 0;
 }
 
 static double f8_value(uint32_t code, sr_dtype dtype) {
@@ -70,6 +79,21 @@ static uint64_t nearest_f8(double x, sr_dtype dtype) {
     return isnan(x) ? 0x7f : code | (signbit(x) ? 0x80U : 0);
 }
 
+static uint64_t nearest_narrow(double x, sr_dtype dtype) {
+    if (dtype == SR_F8E4M3 || dtype == SR_F8E5M2)
+        return nearest_f8(x, dtype);
+    return isnan(x) ? sr_nan_bits(dtype) : sr_narrow(x, dtype);
+}
+
+/* Rounding the text's nearest double again is right unless that is a tie, which has few bits and whose neighbours
+ * round apart. Then the digits decide. */
+static uint64_t round_once(const char *text, const char *end, double nearest, sr_dtype dtype) {
+    uint64_t bits = sr_bits(nearest);
+    bool is_tie = bits << 32 == 0 && isnormal(nearest) &&
+                  nearest_narrow(sr_double(bits - 1), dtype) != nearest_narrow(sr_double(bits + 1), dtype);
+    return nearest_narrow(sr_double(bits + (uint64_t)(is_tie ? side_of(text, end, nearest) : 0)), dtype);
+}
+
 bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_t *element) {
     if (sr_is_integer(dtype)) {
         sr_i128 value, span = (sr_i128)1 << (dtype == SR_BOOL ? 1 : 8 * sr_dtype_size(dtype));
@@ -84,9 +108,7 @@ bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_
         return false;
     if (dtype == SR_F64 || dtype == SR_F32)
         *element = dtype == SR_F64 ? sr_bits(x) : sr_float_bits(narrow);
-    else if (dtype == SR_F16 || dtype == SR_BF16)
-        *element = isnan(x) ? sr_nan_bits(dtype) : sr_narrow(round_to_odd(text, end, x), dtype);
     else
-        *element = nearest_f8(round_to_odd(text, end, x), dtype);
+        *element = round_once(text, end, x, dtype);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "layout/layout.h"
 
 #include <cjson/cJSON.h>
+#include <errno.h>
 #include <strings.h>
 
 #include "base/labels.h"
@@ -315,9 +316,12 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
     if (found == KEYS)
         return SR_FAIL(error, "--%s is no layout key", key);
     bool numbers = keys[found].traits & NUMBERS, list = keys[found].set == set_offsets && *value == '[';
+    errno = 0;
     cJSON *json = numbers ? numbers_of(value)
                   : list  ? cJSON_ParseWithOpts(value, NULL, true)
                           : cJSON_CreateString(value);
+    if (!json && errno == ENOMEM)
+        return SR_FAIL(error, "--%s: out of memory", key);
     if (!json)
         return SR_FAIL(error, "--%s: '%s' is not a whole number, or several with commas", key, value);
     target to = {layout, &layout->storage, "", 0, layout->flagged, error};
