@@ -125,6 +125,7 @@ load helpers
     printf 'share,n\n5%%,1\n' >t.csv
     gives 'share\ttext\t1\nn\tf64\t1' splitred info t.csv
     refuses "t.csv:share: it does not hold numbers that can be reduced: line 2 has '5%'" splitred sum t.csv:share
+    refuses "left to reduce; line 1 has '5%'" splitred sum <<<$'5%\n6%'
 }
 
 @test "info keeps few files open" {

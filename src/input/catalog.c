@@ -168,6 +168,16 @@ static bool add_input(builder *self, const char *argument, sr_error *error) {
     return added;
 }
 
+static bool refuse_no_numbers(const builder *self, const char *where, sr_error *error) {
+    const sr_array *first = self->passed_over.size ? *(sr_array **)self->passed_over.data : NULL;
+    const char *cause = "'splitred info' lists what there is";
+    if (self->chooser.inputs->path_count == 1 && first && first->first_word)
+        cause = first->first_word;
+    else if (first && self->chooser.contents.format == SR_FROM_NPZ && !first->offset)
+        cause = "of a zip only .npy members are read, so unzip other files, and save a spreadsheet as CSV";
+    return SR_FAIL(error, "%s: no array of numbers is left to reduce; %s", where, cause);
+}
+
 static bool check_choice(const builder *self, sr_error *error) {
     const sr_inputs *inputs = self->chooser.inputs;
     const char *where = inputs->path_count > 1 ? "the inputs" : self->chooser.contents.file;
@@ -176,13 +186,7 @@ static bool check_choice(const builder *self, sr_error *error) {
             return SR_FAIL(error, "%s: no array matches --select '%s'; %s", where, inputs->patterns[i],
                            strchr(inputs->patterns[i], ',') ? "give --select once for each name"
                                                             : "'splitred info' lists them");
-    if (!self->chooser.catalog->count && inputs->path_count == 1 && self->chooser.contents.format == SR_FROM_NPZ)
-        return SR_FAIL(error,
-                       "%s: no array of numbers is left to reduce; of a zip only .npy members are read, so unzip other "
-                       "files, and save a spreadsheet as CSV",
-                       where);
-    return self->chooser.catalog->count ||
-           SR_FAIL(error, "%s: no array of numbers is left to reduce; 'splitred info' lists what there is", where);
+    return self->chooser.catalog->count || refuse_no_numbers(self, where, error);
 }
 
 /* The length of the "FILE:" that starts the title of a named array. */
