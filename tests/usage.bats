@@ -157,6 +157,21 @@ load helpers
     [[ $output == '{"sum":3}' && $stderr == *'f64, shape ('*'writing json'*'device: '*'CPU threads: 3'* ]]
 }
 
+@test "the default memory is half of the tightest limit above the process's control group" {
+    unshare -rm mount --bind . /sys/fs/cgroup || skip "no mount namespace can be made"
+    mkdir -p v1/memory/job/step v2/job/step
+    echo 200000000 | tee v1/memory/job/memory.limit_in_bytes >v2/job/memory.max
+    echo 900000000 >v1/memory/job/step/memory.limit_in_bytes
+    echo max >v2/job/step/memory.max
+    printf '4:memory:/job/step\n0::/\n' >v1/own
+    printf '0::/job/step\n' >v2/own
+    for version in v1 v2; do
+        run -0 unshare -rm sh -c "mount --bind $version /sys/fs/cgroup && mount --bind $version/own /proc/\$\$/cgroup &&
+            exec splitred sum -v --device cpu" <<<1
+        [[ $output == *'memory: up to 100 MB'* ]]
+    done
+}
+
 @test "--progress gives the rate and the time left, and ends at 100%" {
     head -c 1000000 /dev/zero >x
     run --separate-stderr splitred count x --dtype f32 --chunk 64K --progress

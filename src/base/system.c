@@ -35,15 +35,19 @@ static uint64_t read_limit(const char *folder, const char *name) {
     return sr_divide_up(amount, sr_max(1, strtoull(end, NULL, 10)));
 }
 
-/* The tightest limit from this process's version 2 control group up to the root. */
-static uint64_t group_limit(const char *name) {
-    static const char root[] = "/sys/fs/cgroup";
+/* The tightest limit from this process's control group up to the root of its hierarchy. In /proc/self/cgroup,
+ * `controller` stands between two colons before the group's path; version 2 has none. */
+static uint64_t group_limit(const char *root, const char *controller, const char *name) {
     char line[4000], folder[4096];
     snprintf(folder, sizeof folder, "%s", root);
     FILE *file = fopen("/proc/self/cgroup", "re");
-    while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, "0::/", 4) == 0 && line[4] != '\n')
-            snprintf(folder, sizeof folder, "%s%.*s", root, (int)strcspn(line + 3, "\n"), line + 3);
+    while (file && fgets(line, sizeof line, file)) {
+        char *rest = line + strcspn(line, ":");
+        rest += *rest == ':';
+        const char *own = strsep(&rest, ":");
+        if (rest && *rest == '/' && rest[1] != '\n' && strcmp(own, controller) == 0)
+            snprintf(folder, sizeof folder, "%s%.*s", root, (int)strcspn(rest, "\n"), rest);
+    }
     if (file)
         fclose(file);
     uint64_t limit = read_limit(folder, name);
@@ -57,7 +61,7 @@ static uint64_t group_limit(const char *name) {
 unsigned sr_usable_threads(void) {
     cpu_set_t set;
     long count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
-    return (unsigned)sr_min(count > 0 ? (uint64_t)count : 1, group_limit("cpu.max"));
+    return (unsigned)sr_min(count > 0 ? (uint64_t)count : 1, group_limit("/sys/fs/cgroup", "", "cpu.max"));
 }
 
 uint64_t sr_usable_memory(void) {
@@ -67,6 +71,6 @@ uint64_t sr_usable_memory(void) {
         bytes = sr_min(bytes, limit.rlim_cur);
     if (getrlimit(RLIMIT_AS, &limit) == 0)
         bytes = sr_min(bytes, limit.rlim_cur);
-    bytes = sr_min(bytes, read_limit("/sys/fs/cgroup/memory", "memory.limit_in_bytes"));
-    return sr_min(bytes, group_limit("memory.max"));
+    bytes = sr_min(bytes, group_limit("/sys/fs/cgroup/memory", "memory", "memory.limit_in_bytes"));
+    return sr_min(bytes, group_limit("/sys/fs/cgroup", "", "memory.max"));
 }
