@@ -1,179 +1,164 @@
-/* A vector of cells, which takes a group of rows at once where it can prove that nothing is lost. */
+/* The exact sums down the lanes of a tile. Its range says beforehand how many levels of doubles they need, so no
+ * addition is checked.
+ *
+ * Take up to 2^k addends of size up to 2^top, all multiples of 2^unit.
+ *
+ * If top + k - unit <= 53, every partial sum is a double, and plain additions lose nothing.
+ *
+ * Otherwise add them to a bias of 3 * 2^(top+k). Rounding is monotonic, so no step is larger than 2^top, and the total
+ * stays from 2 to 4 times 2^(top+k), where the doubles are the multiples of 2^(top+k-51). The total is the larger
+ * operand, so two subtractions give each rounding error exactly (Dekker). The steps add up to total - bias, which is
+ * one level. The errors are multiples of 2^unit of size up to 2^(top+k-52): the same problem, 52 - k bits shorter.
+ *
+ * Both bounds hold for any 2^k addends, so lanes of one level may be added to each other if k counts them all. */
 #ifndef SR_CPU_LANES_H
 #define SR_CPU_LANES_H
 
-#include "cpu/vector.h"
-#include "exact/cell.h"
+#include "cpu/tile.h"
 
-/* A lane sees far more elements than a GPU thread, so it has one term more than a cell. */
-enum { GROUP = 8, LEVELS = SR_TERMS + 1 };
+/* Addends are at most 2^MOST_TOP, so a level is under SR_LARGEST_ADDEND. A factor is under 2^(MOST_TOP/2), and at least
+ * 2^LEAST_FACTOR: its unit is then 2^-537 or more, so a product and its error are multiples of the smallest double. */
+enum { MOST_K = 10, MOST_TOP = 888, LEAST_FACTOR = -485 };
+enum { MOST_LEVELS = 2 * ((MOST_TOP + 1074) / (52 - MOST_K) + 2) };
+_Static_assert((1 << MOST_K) / TILE_WIDTH >= TILE_ROWS, "a whole tile may go to one cell");
 
 typedef struct {
-    vector sum[SR_SUMS][LEVELS];
-    mask rank[SR_EXTREMES], position[SR_EXTREMES];
-    mask nans, nonzeros;
-} lanes;
+    tile_row level[MOST_LEVELS];
+    int count;
+    tile_row rest[TILE_ROWS]; /* the addends of the next level */
+} levels;
 
-SR_INLINE void lanes_start(lanes *state, uint32_t needs) {
+typedef enum { VALUES, SIZES, PRODUCTS, PRODUCT_ERRORS } addends;
+
+SR_INLINE double power_of_two(int exponent) {
+    return sr_double((uint64_t)(exponent + 1023) << 52);
+}
+
+SR_INLINE int k_for(uint32_t count) {
+    return sr_bit_length(count - 1);
+}
+
+SR_INLINE bool can_add(range r, bool as_factor) {
+    return as_factor ? r.top <= MOST_TOP / 2 && r.least >= LEAST_FACTOR : r.top <= MOST_TOP;
+}
+
+/* Whether a tile of such elements passes can_add. */
+SR_INLINE bool can_add_element(double x, bool as_factor) {
+    double size = fabs(x);
+    return as_factor ? size < power_of_two(MOST_TOP / 2) && (size > power_of_two(LEAST_FACTOR) || size == 0)
+                     : size < power_of_two(MOST_TOP);
+}
+
+SR_INLINE vector addend(addends kind, const tile_row *x, const tile_row *y, int i) {
+    if (kind == VALUES || kind == SIZES)
+        return kind == SIZES ? size_of(x->part[i]) : x->part[i];
+    vector product = x->part[i] * y->part[i];
+    return kind == PRODUCTS ? product : multiply_subtract(x->part[i], y->part[i], product);
+}
+
+/* With a bias, it writes a level, and after it the plain sum of the errors. Without, it writes only a plain sum. */
+SR_INLINE void add_pass(levels *to, addends kind, const tile_row *x, const tile_row *y, uint32_t rows, bool biased,
+                        double bias, lookahead *shared) {
+    lookahead ahead = *shared;
+    vector total[ACROSS], plain[ACROSS];
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k)) {
-            SR_UNROLL
-            for (int level = 0; level < LEVELS; level++)
-                state->sum[k][level] = splat(0);
+    for (int i = 0; i < ACROSS; i++) {
+        total[i] = splat(bias);
+        plain[i] = splat(0);
+    }
+    for (uint32_t j = 0; j < rows; j++) {
+        look_ahead(&ahead);
+        SR_UNROLL
+        for (int i = 0; i < ACROSS; i++) {
+            vector value = addend(kind, &x[j], &y[j], i);
+            if (biased) {
+                vector next = total[i] + value;
+                to->rest[j].part[i] = value = subtract(value, next - total[i]);
+                total[i] = next;
+            }
+            plain[i] += value;
         }
-        if (sr_needs_extreme(needs, k)) {
-            state->rank[k] = SR_RANK_EMPTY - (mask){0};
-            state->position[k] = (mask){0};
+    }
+    *shared = ahead;
+    tile_row *level = &to->level[to->count++];
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++) {
+        level[0].part[i] = total[i] - bias;
+        level[biased].part[i] = plain[i];
+    }
+}
+
+SR_COLD void add_rest(levels *to, uint32_t rows, double bias) {
+    lookahead none = {(uintptr_t)to, 0};
+    add_pass(to, VALUES, to->rest, to->rest, rows, true, bias, &none);
+}
+
+/* A bias is used only where top + k > unit + 53 >= -1021, so it is a normal number. */
+SR_INLINE void add_levels(levels *to, addends kind, const tile *x, const tile *y, int top, int unit, int k,
+                          lookahead *ahead) {
+    if (top + k - unit <= 53) {
+        add_pass(to, kind, x->row, y->row, x->rows, false, 0, ahead);
+        return;
+    }
+    add_pass(to, kind, x->row, y->row, x->rows, true, 3 * power_of_two(top + k), ahead);
+    for (top -= 52 - k; top + k - unit > 53; top -= 52 - k)
+        add_rest(to, x->rows, 3 * power_of_two(top + k));
+    to->count++;
+}
+
+/* The levels of x, or of |x|, for a tile that passes can_add. */
+SR_COLD void sum_values(levels *to, const tile *x, bool of_sizes, int k, lookahead *ahead) {
+    to->count = 0;
+    if (of_sizes)
+        add_levels(to, SIZES, x, x, x->range.top, x->range.unit, k, ahead);
+    else
+        add_levels(to, VALUES, x, x, x->range.top, x->range.unit, k, ahead);
+}
+
+/* The levels of x * y, for tiles that pass can_add as factors. A rounded product is at least 2^(a.least + b.least), so
+ * its last bit is at most 52 below that. Its error is at most half a unit in the last place of a double under 2^top. */
+SR_COLD void sum_products(levels *to, const tile *x, const tile *y, int k, lookahead *ahead) {
+    range a = x->range, b = y->range;
+    int top = a.top + b.top, unit = a.unit + b.unit;
+    to->count = 0;
+    add_levels(to, PRODUCTS, x, y, top, larger_int(unit, a.least + b.least - 52), k, ahead);
+    if (a.bits + b.bits > 53 && top - unit > 53)
+        add_levels(to, PRODUCT_ERRORS, x, y, top - 54, unit, k, ahead);
+}
+
+/* For a k that counts the whole tile. */
+SR_INLINE double join_lanes(const tile_row *level) {
+    vector sum = level->part[0];
+    SR_UNROLL
+    for (int i = 1; i < ACROSS; i++)
+        sum += level->part[i];
+    double total = sum[0];
+    SR_UNROLL
+    for (int lane = 1; lane < LANES; lane++)
+        total += sum[lane];
+    return total;
+}
+
+/* An sr_terms for each lane, with a term more, since spilling from here is slower. */
+enum { LANE_TERMS = SR_TERMS + 1 };
+
+typedef struct {
+    tile_row term[LANE_TERMS];
+} lane_terms;
+
+/* As sr_terms_add. True if something is left in the level. */
+SR_INLINE bool lane_terms_add(lane_terms *sum, tile_row *level) {
+    for (int t = 0; t < LANE_TERMS; t++) {
+        mask left = {0};
+        SR_UNROLL
+        for (int i = 0; i < ACROSS; i++) {
+            sum->term[t].part[i] = two_sum(sum->term[t].part[i], level->part[i], &level->part[i]);
+            left |= (mask)level->part[i];
         }
-    }
-    state->nans = state->nonzeros = (mask){0};
-}
-
-/* Adds x to a term and leaves the rounding errors in x; true if there are any. A non-finite value or an overflow
- * leaves a NaN, which no later level takes away. */
-SR_INLINE bool add_level(vector *term, vector x[GROUP]) {
-    vector sum = *term;
-    mask left = {0};
-    SR_UNROLL
-    for (int j = 0; j < GROUP; j++) {
-        sum = two_sum(sum, x[j], &x[j]);
-        left |= (mask)x[j];
-    }
-    *term = sum;
-    return any(left & INT64_MAX);
-}
-
-/* Uses only as many levels as the data needs. If it returns false, the terms are as they were. */
-SR_INLINE bool add_group(vector term[LEVELS], int first_level, vector x[GROUP]) {
-    vector old[LEVELS];
-    SR_UNROLL
-    for (int level = first_level; level < LEVELS; level++) {
-        old[level] = term[level];
-        if (!add_level(&term[level], x))
-            return true;
-    }
-    SR_UNROLL
-    for (int level = first_level; level < LEVELS; level++)
-        term[level] = old[level];
-    return false;
-}
-
-SR_INLINE bool add_copy(vector term[LEVELS], const vector x[GROUP], bool sizes) {
-    vector copy[GROUP];
-    SR_UNROLL
-    for (int j = 0; j < GROUP; j++)
-        copy[j] = sizes ? size_of(x[j]) : x[j];
-    return add_group(term, 0, copy);
-}
-
-/* If it returns false, the terms may have changed. */
-SR_INLINE bool add_products(vector term[LEVELS], const vector x[GROUP], const vector y[GROUP], bool narrow) {
-    vector product[GROUP];
-    SR_UNROLL
-    for (int j = 0; j < GROUP; j++)
-        product[j] = x[j] * y[j];
-    if (!add_group(term, 0, product))
-        return false;
-    if (narrow)
-        return true;
-    mask tiny = {0};
-    SR_UNROLL
-    for (int j = 0; j < GROUP; j++) {
-        vector rounded = x[j] * y[j];
-        tiny |= (size_of(rounded) <= SR_SMALLEST_PRODUCT) & (x[j] != 0) & (y[j] != 0);
-        product[j] = multiply_subtract(x[j], y[j], rounded);
-    }
-    return !any(tiny) && add_group(term, 1, product);
-}
-
-/* All of the sums, or none. */
-SR_INLINE bool add_sums(lanes *state, uint32_t needs, const vector x[GROUP], const vector y[GROUP], bool narrow) {
-    if ((needs & SR_NEED_SUMS) == SR_NEED_SUM)
-        return add_copy(state->sum[SR_SUM], x, false);
-    vector term[SR_SUMS][LEVELS];
-    SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
-        if (!sr_needs_sum(needs, k))
-            continue;
-        memcpy(term[k], state->sum[k], sizeof term[k]);
-        if (k < SR_SQUARES ? !add_copy(term[k], x, k == SR_ASUM)
-                           : !add_products(term[k], x, k == SR_DOT ? y : x, narrow))
+        if (!any(left & INT64_MAX))
             return false;
     }
-    SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++)
-        if (sr_needs_sum(needs, k))
-            memcpy(state->sum[k], term[k], sizeof term[k]);
     return true;
-}
-
-/* Row j has the positions `first` + j * `step`. Elements that are `absent` have the rank `absent_rank`. */
-SR_INLINE void offer_group(lanes *state, int extreme, const vector x[GROUP], const mask absent[GROUP], int rows,
-                           int64_t absent_rank, int64_t first, int64_t step) {
-    mask best = state->rank[extreme], position = state->position[extreme];
-    for (int j = 0; j < rows; j++) {
-        mask bits = (mask)(extreme >= SR_ABSMIN ? size_of(x[j]) : x[j]);
-        mask rank = bits ^ ((bits < 0) & INT64_MAX);
-        rank = pick(absent[j], absent_rank - (mask){0}, extreme == SR_MIN || extreme == SR_ABSMIN ? ~rank : rank);
-        mask better = rank > best;
-        best = pick(better, rank, best);
-        position = pick(better, first + j * step - (mask){0}, position);
-    }
-    state->rank[extreme] = best;
-    state->position[extreme] = position;
-}
-
-/* Adds `rows` rows, which are followed by zeros. With `screen`, it takes NaNs and missing values too. If it returns
- * false, the lanes are as they were. */
-SR_INLINE bool lanes_add(lanes *state, uint32_t needs, const sr_rules *rules, vector x[GROUP], const vector y[GROUP],
-                         int rows, bool screen, bool narrow, int64_t first, int64_t step) {
-    mask absent[GROUP] = {0}, nans = {0}, odd = {0};
-    if (screen) {
-        SR_UNROLL
-        for (int j = 0; j < GROUP; j++) {
-            if (j < rows)
-                absent[j] = (x[j] != x[j]) | (x[j] == rules->missing.high);
-            x[j] = without(x[j], absent[j]);
-            nans -= absent[j];
-        }
-    }
-    if (!(needs & SR_NEED_SUMS)) {
-        SR_UNROLL
-        for (int j = 0; j < GROUP; j++)
-            odd |= ~(size_of(x[j]) <= DBL_MAX);
-    }
-    if (needs & SR_NEED_SUMS ? !add_sums(state, needs, x, y, narrow) : any(odd))
-        return false;
-    SR_UNROLL
-    for (int k = 0; k < SR_EXTREMES; k++)
-        if (sr_needs_extreme(needs, k))
-            offer_group(state, k, x, absent, rows, rules->skip_nan ? SR_RANK_EMPTY : SR_RANK_NAN, first, step);
-    if (screen)
-        state->nans += nans;
-    if (needs & SR_NEED_CENSUS) {
-        SR_UNROLL
-        for (int j = 0; j < GROUP; j++)
-            state->nonzeros -= x[j] != 0;
-    }
-    return true;
-}
-
-/* Merges one lane into a cell. Its positions are `origin` below the indices. */
-SR_INLINE void lanes_drain(const lanes *state, int lane, sr_cell *cell, uint32_t needs, const sr_rules *rules,
-                           int64_t origin, sr_spill spill) {
-    SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
-        for (int level = 0; sr_needs_sum(needs, k) && level < LEVELS; level++)
-            if (state->sum[k][level][lane] != 0)
-                sr_cell_add_finite(cell, k, state->sum[k][level][lane], spill);
-        if (sr_needs_extreme(needs, k) && state->rank[k][lane] != SR_RANK_EMPTY)
-            sr_extreme_offer(&cell->extreme[k], state->rank[k][lane], 0, origin + state->position[k][lane]);
-    }
-    uint64_t nans = (uint64_t)state->nans[lane];
-    cell->nans += nans;
-    cell->nonzeros += (uint64_t)state->nonzeros[lane] + (rules->skip_nan ? 0 : nans);
-    cell->flags |= nans && !rules->skip_nan ? SR_SAW_NAN : 0;
 }
 
 #endif

@@ -9,11 +9,10 @@ SR_INLINE void start_cells(bench *b, uint32_t needs) {
 
 SR_INLINE void reduce_box(bench *b, sr_box box, uint32_t needs) {
     b->box = box;
-    b->screen = b->launch->rules.skip_nan;
     start_cells(b, needs);
     for (uint64_t begin = box.begin, end; begin < box.end; begin = end) {
         end = sr_stretch_end(b->task, begin, box.end);
-        if (box.width == 1 && end - begin < (uint64_t)GROUP / 2 * LANES)
+        if (box.width == 1 && end - begin < LEAST_SWEEP)
             add_each(b, needs, 0, begin, end, 1);
         else
             add_stretch(b, begin, end);

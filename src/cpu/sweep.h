@@ -1,41 +1,57 @@
-/* Adds one stretch of a box to its cells, with vectors across neighbouring elements.
+/* Adds one stretch of a box to its cells, a tile at a time.
  *
  * A narrow box is folded: `fold` of its rows, which lie end to end, are taken as one wide row. So one loop serves
  * wide columns, narrow columns and plain rows, which are a box of one column. */
 #ifndef SR_CPU_SWEEP_H
 #define SR_CPU_SWEEP_H
 
-#include "cpu/floats.h"
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
 #include "plan/arrival.h"
 
 enum {
-    FOLDED_WIDTH = 2 * LANES, /* two vectors, so that one's additions cover the other's latency */
-    MOST_PENALTY = 64,        /* groups that go straight to the slow path when the fast one keeps failing */
-    AHEAD_BYTES = 4096
+    LEAST_SWEEP = 16,       /* elements; fewer are added one at a time */
+    BAND_BYTES = 128 << 10, /* a band of tiles, and the next, should fit the second-level cache */
+    LEAST_BAND_ROWS = 16,
+    LEAST_AHEAD_BYTES = 4096
 };
 
 /* A run's working memory, on its thread's stack. */
 typedef struct {
+    tile x, y;
+    levels levels;
+    lane_terms terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];
+    uint64_t gathered[TILE_ROWS * TILE_WIDTH];
     const sr_launch *launch;
     const sr_task *task;
     sr_box box;
-    bool screen; /* whether NaNs are to be expected */
-    uint32_t penalty, waiting;
-    lanes state[SR_CPU_BOX_WIDTH / LANES];
     sr_cell cell[SR_CPU_BOX_WIDTH];
     uint32_t handle[SR_CPU_BOX_WIDTH];
 } bench;
 
-/* Wide row r starts at element `first` + r * `pitch`, and at position `position` + r * `fold`. */
+/* A part of a box, as wide rows. Lane l of row r belongs to column l % box.width, and to the place
+ * `place` + r * `fold` + l / box.width. */
 typedef struct {
-    uint64_t first, pitch, position, rows;
+    uint64_t place, rows;
     uint32_t width, fold;
+    uint64_t first, pitch; /* in elements, of row 0 and from row to row */
 } sheet;
+
+/* Where a tile lies in its sheet. Lanes from `lanes` on hold zeros and belong to no cell. */
+typedef struct {
+    uint64_t place, first, pitch;
+    uint32_t rows, lanes, fold, first_lane;
+    const uint16_t *column, *step; /* of each lane; its places are `step` above those of a lane that starts a row */
+    bool direct;                   /* sums go straight to the cells, not through the bench's terms */
+    lookahead ahead;
+} window;
 
 SR_INLINE sr_spill spill_of(bench *b, uint32_t column) {
     return (sr_spill){&b->launch->pool, &b->handle[column]};
+}
+
+SR_INLINE uint64_t place_of(const window *w, uint32_t row, uint32_t lane) {
+    return w->place + (uint64_t)row * w->fold + w->step[lane];
 }
 
 /* The plain way: every `step`th place of one column. */
@@ -51,275 +67,208 @@ SR_COLD void add_slowly(bench *b, uint32_t column, uint64_t place, uint64_t end,
         add_each(b, SR_NEED_SUM, column, place, end, step);
     else
         add_each(b, needs, column, place, end, step);
-    b->screen |= b->cell[column].flags & SR_SAW_NAN;
 }
 
-SR_INLINE bool convert(double *to, sr_dtype dtype, const void *array, uint64_t at, uint64_t pitch, int rows,
-                       int count) {
-    bool exact = true;
-    for (int j = 0; j < rows; j++, at += pitch, to += LANES) {
-        for (int lane = 0; lane < count; lane++) {
-            sr_number number = sr_load(dtype, array, at + (uint64_t)lane);
-            to[lane] = number.high;
-            exact &= number.low == 0;
+/* Loads a tile whose rows are not runs of 16 elements. `pairing` is SR_PAIR_SAME for x itself. */
+SR_COLD bool gather(bench *b, window *w, tile *t, sr_dtype dtype, const void *array, sr_pairing pairing) {
+    const sr_task *task = b->task;
+    uint32_t size = sr_dtype_size(dtype);
+    if (w->lanes < TILE_WIDTH)
+        memset(b->gathered, 0, (size_t)w->rows * TILE_WIDTH * size);
+    for (uint32_t row = 0; row < w->rows; row++) {
+        for (uint32_t lane = 0, to = row * TILE_WIDTH; lane < w->lanes; lane++, to++) {
+            uint64_t at = w->first + row * w->pitch + lane;
+            at = pairing == SR_PAIR_VECTOR ? place_of(w, row, lane) : pairing == SR_PAIR_GATHER ? task->gather[at] : at;
+            if (size == 8)
+                b->gathered[to] = ((const uint64_t *)array)[at];
+            else if (size == 4)
+                ((uint32_t *)b->gathered)[to] = ((const uint32_t *)array)[at];
+            else if (size == 2)
+                ((uint16_t *)b->gathered)[to] = ((const uint16_t *)array)[at];
+            else
+                ((uint8_t *)b->gathered)[to] = ((const uint8_t *)array)[at];
         }
     }
-    return exact;
+    return tile_load(t, dtype, b->gathered, TILE_WIDTH, w->rows, &w->ahead);
 }
 
-/* Any dtype, and the ragged edges of a sheet, filled up with zeros. False if a 64-bit integer is no double. */
-SR_COLD bool load_any(vector x[GROUP], sr_dtype dtype, const void *array, uint64_t at, uint64_t pitch, int rows,
-                      int count) {
-    double *to = (double *)x;
-    if (rows < GROUP || count < LANES) {
-        memset(x, 0, GROUP * sizeof *x);
-        return convert(to, dtype, array, at, pitch, rows, count);
-    }
-    switch (dtype) {
-    case SR_F16:
-        return convert(to, SR_F16, array, at, pitch, GROUP, LANES);
-    case SR_BF16:
-        return convert(to, SR_BF16, array, at, pitch, GROUP, LANES);
-    case SR_I8:
-        return convert(to, SR_I8, array, at, pitch, GROUP, LANES);
-    case SR_U8:
-        return convert(to, SR_U8, array, at, pitch, GROUP, LANES);
-    case SR_I16:
-        return convert(to, SR_I16, array, at, pitch, GROUP, LANES);
-    case SR_U16:
-        return convert(to, SR_U16, array, at, pitch, GROUP, LANES);
-    case SR_I32:
-        return convert(to, SR_I32, array, at, pitch, GROUP, LANES);
-    case SR_I64:
-        return convert(to, SR_I64, array, at, pitch, GROUP, LANES);
-    default:
-        return convert(to, dtype, array, at, pitch, GROUP, LANES);
-    }
+SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const void *array, sr_pairing pairing) {
+    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
+    if (!alike || w->lanes < TILE_WIDTH)
+        return gather(b, w, t, dtype, array, pairing);
+    uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
+    return tile_load(t, dtype, (const char *)array + first * sr_dtype_size(dtype), w->pitch, w->rows, &w->ahead);
 }
 
-SR_INLINE bool load_group(vector x[GROUP], sr_dtype dtype, const void *array, uint64_t at, uint64_t pitch, int rows,
-                          int count) {
-    if (rows < GROUP || count < LANES || (dtype != SR_F32 && dtype != SR_F64)) {
-        vector loaded[GROUP]; /* so that x itself can stay in registers */
-        bool exact = load_any(loaded, dtype, array, at, pitch, rows, count);
-        SR_UNROLL
-        for (int j = 0; j < GROUP; j++)
-            x[j] = loaded[j];
-        return exact;
-    }
-    SR_UNROLL
-    for (int j = 0; j < GROUP; j++, at += pitch)
-        x[j] = dtype == SR_F32 ? from_floats((const float *)array + at) : from_doubles((const double *)array + at);
-    return true;
-}
-
-/* The y of a group whose elements are not laid out as those of x are. */
-SR_COLD bool load_partners(vector y[GROUP], const bench *b, const sheet *s, uint64_t row, uint32_t first_lane, int rows,
-                           int count) {
-    bool exact = true;
-    memset(y, 0, GROUP * sizeof *y);
-    for (int lane = 0; lane < count; lane++) {
-        uint64_t across = first_lane + (uint64_t)lane, fold = s->fold > 1 ? across / b->box.width : 0;
-        for (int j = 0; j < rows; j++) {
-            uint64_t r = row + (uint64_t)j, at = s->position + r * s->fold + fold;
-            if (b->launch->pairing == SR_PAIR_GATHER)
-                at = b->task->gather[s->first + r * s->pitch + across];
-            sr_number number = sr_load(b->launch->rules.y_dtype, b->task->y, at);
-            y[j][lane] = number.high;
-            exact &= number.low == 0;
-        }
-    }
-    return exact;
-}
-
-SR_INLINE bool try_group(bench *b, const sheet *s, sr_dtype dtype, uint32_t needs, uint64_t row, uint32_t first_lane,
-                         int rows, int count) {
-    const sr_rules *rules = &b->launch->rules;
-    uint64_t across = row * s->pitch + first_lane;
-    vector x[GROUP], y[GROUP];
-    if (!load_group(x, dtype, b->task->x, s->first + across, s->pitch, rows, count))
-        return false;
-    if (!(needs & SR_NEED_DOT)) {
-        memcpy(y, x, sizeof y);
-    } else {
-        sr_pairing pairing = b->launch->pairing;
-        bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
-        uint64_t first = pairing == SR_PAIR_SAME ? s->first : s->position;
-        if (alike ? !load_group(y, rules->y_dtype, b->task->y, first + across, s->pitch, rows, count)
-                  : !load_partners(y, b, s, row, first_lane, rows, count))
-            return false;
-    }
-    bool narrow = sr_is_narrow(dtype) && (!(needs & SR_NEED_DOT) || sr_is_narrow(rules->y_dtype));
-    return lanes_add(&b->state[first_lane / LANES], needs, rules, x, y, rows, b->screen, narrow,
-                     (int64_t)(s->position + row * s->fold), s->fold);
-}
-
-SR_COLD void add_group_slowly(bench *b, const sheet *s, uint64_t row, uint32_t first_lane, int rows, int count) {
-    for (uint32_t lane = first_lane; lane < first_lane + (uint32_t)count; lane++) {
-        uint64_t position = s->position + row * s->fold + lane / b->box.width;
-        add_slowly(b, lane % b->box.width, position, position + (uint64_t)rows * s->fold, s->fold);
-    }
-}
-
-/* What to ask for while `rows` rows are read from `lane` on, in a sheet whose rows lie end to end. */
-SR_INLINE const char *ahead_of(const bench *b, const sheet *s, uint64_t size, uint64_t row, uint64_t rows,
-                               uint64_t lane) {
-    return (const char *)b->task->x + (s->first + row * s->pitch + lane * rows) * size +
-           sr_max(AHEAD_BYTES, rows * s->pitch * size);
-}
-
-/* Before `rows` rows of `count` lanes are read, asks for as much of what comes later: in the order of memory if the
- * sheet's rows lie end to end, else the same lanes of the next rows. */
-SR_INLINE void fetch_ahead(const bench *b, const sheet *s, uint64_t size, uint64_t row, uint64_t rows, uint64_t lane,
-                           uint64_t count) {
-    const char *first = (const char *)b->task->x + (s->first + row * s->pitch) * size;
-    uint64_t pitch = s->pitch * size;
-    if (s->pitch == s->width) {
-        first = ahead_of(b, s, size, row, rows, lane);
-        SR_UNROLL
-        for (uint64_t at = 0; at < rows * count * size; at += 64)
-            __builtin_prefetch(first + at, 0, 2);
-    } else if (lane * size % 64 == 0) {
-        SR_UNROLL
-        for (uint64_t j = rows; j < 2 * rows; j++)
-            __builtin_prefetch(first + j * pitch + lane * size, 0, 2);
-    }
-}
-
-/* One vector of lanes, for up to GROUP rows. */
-SR_INLINE void sweep_group(bench *b, const sheet *s, sr_dtype dtype, uint32_t needs, uint64_t row, uint32_t lane) {
-    int rows = (int)sr_min(GROUP, s->rows - row), count = (int)sr_min(LANES, s->width - lane);
-    if (__builtin_expect(!b->waiting && try_group(b, s, dtype, needs, row, lane, rows, count), 1)) {
-        b->penalty = 0;
-        return;
-    }
-    if (b->waiting) {
-        b->waiting--;
-    } else {
-        b->waiting = b->penalty / 4;
-        b->penalty = (uint32_t)sr_min(2 * b->penalty + 1, (uint64_t)4 * MOST_PENALTY);
-    }
-    sheet copy = *s;
-    add_group_slowly(b, &copy, row, lane, rows, count);
-}
-
-SR_COLD void add_leftovers(bench *b, int sum, uint32_t first_lane, const vector *left) {
-    for (uint32_t lane = 0; lane < LANES; lane++) {
-        uint32_t column = (first_lane + lane) % b->box.width;
-        sr_cell_add_finite(&b->cell[column], sum, (*left)[lane], spill_of(b, column));
-    }
-}
-
-/* For values far from overflow. */
-SR_INLINE void add_vector(bench *b, int sum, uint32_t lane, vector x) {
-    vector *term = b->state[lane / LANES].sum[sum];
-    SR_UNROLL
-    for (int level = 0; level < LEVELS; level++) {
-        term[level] = two_sum(term[level], x, &x);
-        if (!any((mask)size_of(x)))
-            return;
-    }
-    vector left = x;
-    add_leftovers(b, sum, lane, &left);
-}
-
-/* Two vectors of lanes of f32. False if it added nothing. */
-SR_INLINE bool try_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows, uint32_t lane) {
-    const float *x = (const float *)b->task->x + s->first + row * s->pitch + lane;
-    const char *ahead = s->pitch == s->width ? ahead_of(b, s, sizeof *x, row, (uint64_t)rows, lane) : (const char *)x;
-    float scale[2 * LANES];
-    if (lane + 2 * LANES > s->width || !floats_are_close(x, s->pitch, rows, scale))
-        return false;
-    for (uint32_t half = 0; half < 2 * LANES; half += LANES) {
-        vector sum, squares[2];
-        add_close_floats(x + half, s->pitch, rows, scale + half, ahead + half * (size_t)rows * sizeof *x,
-                         needs & SR_NEED_SQUARES, &sum, squares);
-        if (needs & SR_NEED_SUM)
-            add_vector(b, SR_SUM, lane + half, sum);
-        for (int i = 0; needs & SR_NEED_SQUARES && i < 2; i++)
-            add_vector(b, SR_SQUARES, lane + half, squares[i]);
-    }
-    return true;
-}
-
-/* Takes the sheet in blocks of `rows` rows from `row` on, and gives the first row that is left. */
-SR_INLINE uint64_t sweep_floats(bench *b, const sheet *s, uint32_t needs, uint64_t row, int rows) {
-    for (uint64_t end = row + (uint64_t)rows; end <= s->rows; row = end, end += (uint64_t)rows) {
-        for (uint32_t lane = 0; lane < s->width; lane += 2 * LANES) {
-            if (s->pitch != s->width)
-                fetch_ahead(b, s, sizeof(float), row, (uint64_t)rows, lane, (uint64_t)2 * LANES);
-            if (__builtin_expect(try_floats(b, s, needs, row, rows, lane), 1))
+/* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win. */
+SR_COLD void offer_extremes(bench *b, window *w, int extreme, bool nans_win) {
+    int64_t keep = extreme >= SR_ABSMIN ? INT64_MAX : -1;
+    int64_t flip = extreme == SR_MIN || extreme == SR_ABSMIN ? INT64_MIN : 0;
+    tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        sr_extreme *best = &b->cell[w->column[lane]].extreme[extreme];
+        int64_t first = (int64_t)(b->task->first_index + place_of(w, 0, lane));
+        for (int nan = 0; nan <= nans_win; nan++) {
+            int64_t rank = nan ? SR_RANK_NAN : sr_rank(peaks.lane[lane]);
+            if (rank < best->rank || (rank == best->rank && best->index < first && best->low >= 0))
                 continue;
-            for (uint64_t group = row; group < end; group += GROUP)
-                for (uint32_t half = lane; half < lane + 2 * LANES && half < s->width; half += LANES)
-                    sweep_group(b, s, SR_F32, needs, group, half);
-        }
-    }
-    return row;
-}
-
-/* Rows that lie far apart share a cache set, so few of them can be read twice. */
-SR_INLINE void sweep_as(bench *b, sheet s, sr_dtype dtype, uint32_t needs, bool floats) {
-    uint64_t row = 0;
-    b->penalty = b->waiting = 0;
-    for (uint32_t lane = 0; lane < s.width; lane += LANES)
-        lanes_start(&b->state[lane / LANES], needs);
-    if (floats && isnan(b->launch->rules.missing.high)) {
-        if (s.pitch == FOLDED_WIDTH && s.width == FOLDED_WIDTH) {
-            sheet narrow = {s.first, FOLDED_WIDTH, s.position, s.rows, FOLDED_WIDTH, s.fold};
-            row = sweep_floats(b, &narrow, needs, row, MOST_FLOAT_ROWS);
-        }
-        row = sweep_floats(b, &s, needs, row, GROUP);
-    }
-    for (; row < s.rows; row += GROUP) {
-        for (uint32_t lane = 0; lane < s.width; lane += LANES) {
-            fetch_ahead(b, &s, sr_dtype_size(dtype), row, GROUP, lane, LANES);
-            sweep_group(b, &s, dtype, needs, row, lane);
-        }
-    }
-    for (uint32_t lane = 0, column = 0, fold = 0; lane < s.width; lane++) {
-        lanes_drain(&b->state[lane / LANES], (int)(lane % LANES), &b->cell[column], needs, &b->launch->rules,
-                    (int64_t)(b->task->first_index + fold), spill_of(b, column));
-        if (++column == b->box.width) {
-            column = 0;
-            fold++;
+            for (uint32_t row = 0; row < w->rows; row++) {
+                double x = b->x.row[row].lane[lane];
+                if (nan ? x != x : ((sr_bits(x) & (uint64_t)keep) ^ (uint64_t)flip) == sr_bits(peaks.lane[lane])) {
+                    sr_extreme_offer(best, rank, 0, first + (int64_t)row * w->fold);
+                    break;
+                }
+            }
         }
     }
 }
 
-/* The commonest jobs get a loop of their own. */
-SR_COLD void sweep(bench *b, sheet s) {
-    const uint32_t spread = SR_NEED_SUM | SR_NEED_SQUARES;
-    sr_dtype dtype = b->launch->rules.dtype;
-    uint32_t needs = b->launch->rules.needs & ~(uint32_t)SR_NEED_COUNT;
-    if (dtype == SR_F32 && needs == SR_NEED_SUM)
-        sweep_as(b, s, SR_F32, SR_NEED_SUM, true);
-    else if (dtype == SR_F64 && needs == SR_NEED_SUM)
-        sweep_as(b, s, SR_F64, SR_NEED_SUM, false);
-    else if (dtype == SR_F32 && needs == spread)
-        sweep_as(b, s, SR_F32, spread, true);
-    else if (dtype == SR_F32 && needs == SR_NEED_SQUARES)
-        sweep_as(b, s, SR_F32, SR_NEED_SQUARES, true);
-    else if (dtype == SR_F64 && needs == spread)
-        sweep_as(b, s, SR_F64, spread, false);
+SR_INLINE void take_nans(bench *b, const window *w) {
+    const sr_rules *rules = &b->launch->rules;
+    tile_counts nans = tile_drop_nans(&b->x, sr_is_integer(rules->dtype));
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        sr_cell *cell = &b->cell[w->column[lane]];
+        cell->nans += nans.lane[lane];
+        if (!rules->skip_nan && nans.lane[lane]) {
+            cell->nonzeros += nans.lane[lane];
+            cell->flags |= SR_SAW_NAN;
+        }
+    }
+}
+
+/* Adds infinities and what is near overflow or underflow one at a time, and leaves zeros. That these have been offered
+ * as extremes already does no harm. */
+SR_COLD void take_outliers(bench *b, const window *w, bool as_factor) {
+    for (uint32_t row = 0; row < w->rows; row++) {
+        for (uint32_t lane = 0; lane < w->lanes; lane++) {
+            if (!can_add_element(b->x.row[row].lane[lane], as_factor)) {
+                add_slowly(b, w->column[lane], place_of(w, row, lane), place_of(w, row, lane) + 1, 1);
+                b->x.row[row].lane[lane] = 0;
+            }
+        }
+    }
+    tile_drop_nans(&b->x, false);
+}
+
+SR_COLD void add_to_cells(bench *b, const uint16_t *column, uint32_t lanes, int sum, const tile_row *values) {
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        if (values->lane[lane] != 0)
+            sr_cell_add_finite(&b->cell[column[lane]], sum, values->lane[lane], spill_of(b, column[lane]));
+}
+
+SR_INLINE void take_sum(bench *b, window *w, int sum) {
+    bool joined = b->box.width == 1;
+    int k = k_for(w->rows * (joined ? TILE_WIDTH : 1));
+    if (sum < SR_SQUARES)
+        sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
     else
-        sweep_as(b, s, dtype, needs, false);
+        sum_products(&b->levels, &b->x, sum == SR_DOT ? &b->y : &b->x, k, &w->ahead);
+    for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
+        if (joined)
+            sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
+        else if (w->direct || lane_terms_add(&b->terms[sum][w->first_lane / TILE_WIDTH], level))
+            add_to_cells(b, w->column, w->lanes, sum, level);
+    }
 }
 
-/* Positions begin to end - 1, which lie in one stretch. */
+/* False if it added nothing. */
+SR_INLINE bool take_tile(bench *b, window *w) {
+    const sr_rules *rules = &b->launch->rules;
+    uint32_t needs = rules->needs;
+    if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME))
+        return false;
+    if (needs & SR_NEED_DOT &&
+        !(load(b, w, &b->y, rules->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
+        return false;
+    /* A missing value with a low part is at least 2^53, so no element of a loaded tile is, or equals its high part. */
+    bool marked = !isnan(rules->missing.high), nans = marked || b->x.range.top == NOT_FINITE;
+    if (marked)
+        tile_mark(&b->x, rules->missing.high);
+    for (int k = 0; needs & SR_NEED_EXTREMES && k < SR_EXTREMES; k++)
+        if (sr_needs_extreme(needs, k))
+            offer_extremes(b, w, k, nans && !rules->skip_nan);
+    if (nans)
+        take_nans(b, w);
+    bool as_factor = needs & (SR_NEED_SQUARES | SR_NEED_DOT);
+    if (SR_RARELY(!can_add(b->x.range, as_factor)))
+        take_outliers(b, w, as_factor);
+    if (needs & SR_NEED_CENSUS) {
+        tile_counts nonzeros = tile_nonzeros(&b->x);
+        for (uint32_t lane = 0; lane < w->lanes; lane++)
+            b->cell[w->column[lane]].nonzeros += nonzeros.lane[lane];
+    }
+    for (int k = 0; k < SR_SUMS; k++)
+        if (sr_needs_sum(needs, k))
+            take_sum(b, w, k);
+    return true;
+}
+
+/* How many passes over a tile look ahead, at least. */
+SR_INLINE uint32_t passes_of(const sr_rules *rules) {
+    uint32_t products = rules->needs & (SR_NEED_SQUARES | SR_NEED_DOT);
+    return 1 + (uint32_t)__builtin_popcount(rules->needs & (SR_NEED_SUMS | SR_NEED_EXTREMES)) +
+           (rules->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) + !!(rules->needs & SR_NEED_DOT);
+}
+
+/* Takes a sheet in bands of rows, and a band from left to right. Meanwhile a later band is asked for, in the order of
+ * memory. */
+SR_COLD void sweep(bench *b, const sheet *s) {
+    const sr_rules *rules = &b->launch->rules;
+    uint32_t size = sr_dtype_size(rules->dtype), tiles = (s->width + TILE_WIDTH - 1) / TILE_WIDTH;
+    uint32_t band = (uint32_t)sr_max(LEAST_BAND_ROWS, sr_min(TILE_ROWS, BAND_BYTES / (s->width * size)));
+    uint16_t column[SR_CPU_BOX_WIDTH], step[SR_CPU_BOX_WIDTH];
+    for (uint32_t fold = 0, lane = 0; fold < s->fold; fold++) {
+        for (uint32_t c = 0; c < b->box.width; c++, lane++) {
+            column[lane] = (uint16_t)c;
+            step[lane] = (uint16_t)fold;
+        }
+    }
+    window w = {.pitch = s->pitch, .fold = s->fold, .direct = b->box.width == 1 || s->rows <= band};
+    w.ahead.step = TILE_WIDTH * size / passes_of(rules);
+    for (int k = 0; !w.direct && k < SR_SUMS; k++)
+        if (sr_needs_sum(rules->needs, k))
+            memset(b->terms[k], 0, tiles * sizeof **b->terms);
+    for (uint64_t row = 0; row < s->rows; row += band) {
+        w.rows = (uint32_t)sr_min(band, s->rows - row);
+        w.place = s->place + row * s->fold;
+        uint64_t first = s->first + row * s->pitch;
+        uintptr_t later = (uintptr_t)b->task->x + first * size + sr_max(LEAST_AHEAD_BYTES, w.rows * s->pitch * size);
+        for (uint32_t lane = 0; lane < s->width; lane += TILE_WIDTH) {
+            uint32_t done = lane * w.rows;
+            w.ahead.at = later + (s->pitch == s->width ? done : done / s->width * s->pitch + done % s->width) * size;
+            w.first = first + lane;
+            w.first_lane = lane;
+            w.lanes = (uint32_t)sr_min(TILE_WIDTH, s->width - lane);
+            w.column = column + lane;
+            w.step = step + lane;
+            if (SR_RARELY(!take_tile(b, &w)))
+                for (uint32_t l = 0; l < w.lanes; l++)
+                    add_slowly(b, w.column[l], place_of(&w, 0, l), place_of(&w, w.rows, l), w.fold);
+        }
+    }
+    for (int k = 0; !w.direct && k < SR_SUMS; k++)
+        for (uint32_t lane = 0; sr_needs_sum(rules->needs, k) && lane < s->width; lane += TILE_WIDTH)
+            for (int t = 0; t < LANE_TERMS; t++)
+                add_to_cells(b, column + lane, (uint32_t)sr_min(TILE_WIDTH, s->width - lane), k,
+                             &b->terms[k][lane / TILE_WIDTH].term[t]);
+}
+
+/* The fold that fills every lane, if the rows are many enough for that; else the one that fills most of a tile's. */
+SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {
+    uint32_t full = TILE_WIDTH >> smaller_int(__builtin_ctz(width), 4);
+    if (width * full <= SR_CPU_BOX_WIDTH && rows >= (uint64_t)full * LEAST_BAND_ROWS)
+        return full;
+    return width < TILE_WIDTH ? TILE_WIDTH / width : 1;
+}
+
+/* Places begin to end - 1, which lie in one stretch. */
 SR_INLINE void add_stretch(bench *b, uint64_t begin, uint64_t end) {
     const sr_task *task = b->task;
-    uint32_t width = b->box.width, fold = 1;
-    if (width == task->columns && (end - begin) >= (uint64_t)GROUP * FOLDED_WIDTH)
-        while (width * fold < FOLDED_WIDTH || (width * fold % FOLDED_WIDTH && width * fold < 16 * LANES))
-            fold++;
-    else if (width == task->columns && width < LANES)
-        fold = LANES / width;
+    uint32_t width = b->box.width, fold = width == task->columns ? fold_of(width, end - begin) : 1;
     uint64_t rows = (end - begin) / fold;
-    /* A missing value that is no double would match the wrong elements. */
-    if (!task->order && rows >= GROUP / 2 && b->launch->rules.missing.low == 0) {
-        sweep(b, (sheet){b->box.base + sr_position_offset(task, begin), task->columns * fold, begin, rows, width * fold,
-                         fold});
+    if (!task->order && rows * fold * width >= LEAST_SWEEP) {
+        sweep(b, &(sheet){begin, rows, width * fold, fold, b->box.base + sr_position_offset(task, begin),
+                          task->columns * fold});
         begin += rows * fold;
     }
     for (uint32_t column = 0; begin < end && column < width; column++)

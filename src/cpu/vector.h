@@ -1,26 +1,36 @@
-/* Vectors of LANES doubles, for whichever instruction set the including file is compiled for. */
+/* Vectors of LANES doubles. Every intrinsic is here, beside the plain C that stands in for it at any LANES. */
 #ifndef SR_CPU_VECTOR_H
 #define SR_CPU_VECTOR_H
 
 #include "exact/number.h"
 
-#if LANES > 2
+#if LANES == 8 && defined(__AVX512F__)
+#define AVX_BITS 512
+#elif LANES == 4 && defined(__AVX2__) && defined(__FMA__)
+#define AVX_BITS 256
+#else
+#define AVX_BITS 0
+#endif
+
+#if AVX_BITS
 #include <immintrin.h>
 #endif
 
 typedef double vector __attribute__((vector_size(LANES * 8)));
 typedef int64_t mask __attribute__((vector_size(LANES * 8))); /* or a vector of integers */
+typedef uint64_t ulongs __attribute__((vector_size(LANES * 8)));
+
+/* These have 2 * LANES elements. */
+typedef float floats __attribute__((vector_size(LANES * 8)));
+typedef int32_t ints __attribute__((vector_size(LANES * 8)));
+typedef uint32_t uints __attribute__((vector_size(LANES * 8)));
 
 SR_INLINE vector splat(double x) {
     return x - (vector){0};
 }
 
-SR_INLINE mask pick(mask where, mask yes, mask no) {
-    return (yes & where) | (no & ~where);
-}
-
-SR_INLINE vector without(vector x, mask where) {
-    return (vector)((mask)x & ~where);
+SR_INLINE uints pick(ints where, uints yes, uints no) {
+    return (yes & (uints)where) | (no & ~(uints)where);
 }
 
 SR_INLINE vector size_of(vector x) {
@@ -28,33 +38,34 @@ SR_INLINE vector size_of(vector x) {
 }
 
 SR_INLINE bool any(mask bits) {
-#if LANES == 8
+#if AVX_BITS == 512
     return _mm512_test_epi64_mask((__m512i)bits, (__m512i)bits) != 0;
-#elif LANES == 4
+#elif AVX_BITS == 256
     return !_mm256_testz_si256((__m256i)bits, (__m256i)bits);
 #else
-    return (bits[0] | bits[1]) != 0;
+    int64_t all = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        all |= bits[lane];
+    return all != 0;
 #endif
 }
 
 /* a * b - c, rounded once. */
 SR_INLINE vector multiply_subtract(vector a, vector b, vector c) {
-#if LANES == 8
+#if AVX_BITS == 512
     return _mm512_fmsub_pd(a, b, c);
-#elif LANES == 4
+#elif AVX_BITS == 256
     return _mm256_fmsub_pd(a, b, c);
 #else
-    return (vector){fma(a[0], b[0], -c[0]), fma(a[1], b[1], -c[1])};
+    for (int lane = 0; lane < LANES; lane++)
+        c[lane] = fma(a[lane], b[lane], -c[lane]);
+    return c;
 #endif
 }
 
 /* a - b, on the multipliers, which would otherwise stand idle. */
 SR_INLINE vector subtract(vector a, vector b) {
-#if LANES > 2
-    return multiply_subtract(a, splat(1), b);
-#else
-    return a - b;
-#endif
+    return AVX_BITS ? multiply_subtract(a, splat(1), b) : a - b;
 }
 
 /* As sr_two_sum. */
@@ -64,22 +75,66 @@ SR_INLINE vector two_sum(vector a, vector b, vector *rest) {
     return sum;
 }
 
-SR_INLINE vector from_floats(const void *floats) {
-#if LANES == 8
-    return _mm512_cvtps_pd(_mm256_loadu_ps(floats));
-#elif LANES == 4
-    return _mm256_cvtps_pd(_mm_loadu_ps(floats));
+/* a > b ? a : b, so a NaN in a is passed over. */
+SR_INLINE vector larger(vector a, vector b) {
+#if AVX_BITS == 512
+    return _mm512_max_pd(a, b);
+#elif AVX_BITS == 256
+    return _mm256_max_pd(a, b);
 #else
-    float x[2];
-    memcpy(x, floats, sizeof x);
-    return (vector){x[0], x[1]};
+    return (vector)pick((ints)(a > b), (uints)a, (uints)b);
 #endif
 }
 
-SR_INLINE vector from_doubles(const void *doubles) {
-    vector x;
-    memcpy(&x, doubles, sizeof x);
-    return x;
+SR_INLINE uints larger_uints(uints a, uints b) {
+#if AVX_BITS == 512
+    return (uints)_mm512_max_epu32((__m512i)a, (__m512i)b);
+#elif AVX_BITS == 256
+    return (uints)_mm256_max_epu32((__m256i)a, (__m256i)b);
+#else
+    return pick(a > b, a, b);
+#endif
+}
+
+/* 2 * LANES integers of 1 or 2 bytes each, zero-extended. */
+SR_INLINE uints widen(const void *from, uint32_t size) {
+#if AVX_BITS == 512
+    return (uints)(size == 1 ? _mm512_cvtepu8_epi32(_mm_loadu_si128(from))
+                             : _mm512_cvtepu16_epi32(_mm256_loadu_si256(from)));
+#elif AVX_BITS == 256
+    return (uints)(size == 1 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(from))
+                             : _mm256_cvtepu16_epi32(_mm_loadu_si128(from)));
+#else
+    uints wide = {0};
+    SR_UNROLL
+    for (int i = 0; i < 2 * LANES; i++)
+        wide[i] = size == 1 ? ((const uint8_t *)from)[i] : ((const uint16_t *)from)[i];
+    return wide;
+#endif
+}
+
+SR_INLINE vector from_floats(const void *from) {
+#if AVX_BITS == 512
+    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif AVX_BITS == 256
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+    float x __attribute__((vector_size(LANES * 4)));
+    memcpy(&x, from, sizeof x);
+    return __builtin_convertvector(x, vector);
+#endif
+}
+
+SR_INLINE vector from_ints(const void *from) {
+#if AVX_BITS == 512
+    return _mm512_cvtepi32_pd(_mm256_loadu_si256(from));
+#elif AVX_BITS == 256
+    return _mm256_cvtepi32_pd(_mm_loadu_si128(from));
+#else
+    int32_t x __attribute__((vector_size(LANES * 4)));
+    memcpy(&x, from, sizeof x);
+    return __builtin_convertvector(x, vector);
+#endif
 }
 
 #endif
