@@ -23,9 +23,9 @@ enum { MOST_LEVELS = 2 * ((MOST_TOP + 1074) / (52 - MOST_K) + 2) };
 _Static_assert((1 << MOST_K) / TILE_WIDTH >= TILE_ROWS, "a whole tile may go to one cell");
 
 typedef struct {
+    _Alignas(PAGE) tile_row rest[TILE_ROWS]; /* the addends of the next level */
     tile_row level[MOST_LEVELS];
     int count;
-    tile_row rest[TILE_ROWS]; /* the addends of the next level */
 } levels;
 
 typedef enum { VALUES, SIZES, PRODUCTS, PRODUCT_ERRORS } addends;

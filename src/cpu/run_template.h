@@ -2,6 +2,8 @@
 #include "base/system.h"
 #include "cpu/sweep.h"
 
+enum { LONG_ROW = 128, ROWS_TOGETHER = 4 * TILE_WIDTH };
+
 SR_INLINE void start_cells(bench *b, uint32_t needs) {
     for (uint32_t column = 0; column < b->box.width; column++)
         sr_cell_start(&b->cell[column], needs);
@@ -9,13 +11,11 @@ SR_INLINE void start_cells(bench *b, uint32_t needs) {
 
 SR_INLINE void reduce_box(bench *b, sr_box box, uint32_t needs) {
     b->box = box;
+    b->spacing = box.width > b->task->columns ? b->task->length : 1;
     start_cells(b, needs);
     for (uint64_t begin = box.begin, end; begin < box.end; begin = end) {
         end = sr_stretch_end(b->task, begin, box.end);
-        if (box.width == 1 && end - begin < LEAST_SWEEP)
-            add_each(b, needs, 0, begin, end, 1);
-        else
-            add_stretch(b, begin, end);
+        add_stretch(b, begin, end);
     }
     for (uint32_t column = 0; column < box.width; column++)
         b->cell[column].elements = box.end - box.begin;
@@ -26,9 +26,15 @@ SR_INLINE void deliver_box(bench *b, uint32_t needs) {
         sr_deliver(b->launch, b->task, &b->cell[column], needs, b->box.cell + column, spill_of(b, column));
 }
 
+/* Short rows that lie end to end are taken together, as the columns of one box. */
 SR_INLINE void reduce_whole(bench *b, const sr_share *share, uint32_t needs) {
-    for (uint64_t box = share->first_whole; box < share->end_whole; box++) {
-        reduce_box(b, sr_box_of(b->task, box), needs);
+    const sr_task *task = b->task;
+    bool together = task->columns == 1 && !task->offsets && !task->reduced_rank && task->length < LONG_ROW;
+    for (uint64_t number = share->first_whole, count = 1; number < share->end_whole; number += count) {
+        sr_box box = sr_box_of(task, number);
+        if (together)
+            count = box.width = (uint32_t)sr_min(ROWS_TOGETHER, share->end_whole - number);
+        reduce_box(b, box, needs);
         deliver_box(b, needs);
     }
 }

@@ -23,8 +23,12 @@ typedef struct {
     int top, least, unit, bits;
 } range;
 
+/* A load waits for a recent store whose address has the same low 12 bits. Passes write behind where they read, so
+ * that does not happen if all arrays start a page, as a mapped file nearly does. */
+enum { PAGE = 4096 };
+
 typedef struct {
-    tile_row row[TILE_ROWS];
+    _Alignas(PAGE) tile_row row[TILE_ROWS];
     uint32_t rows;
     range range;
 } tile;

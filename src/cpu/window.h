@@ -1,0 +1,198 @@
+/* Adds one tile's worth of a box to its cells. */
+#ifndef SR_CPU_WINDOW_H
+#define SR_CPU_WINDOW_H
+
+#include "cpu/bench.h"
+
+/* Where a tile lies in its box. Lane l of row r belongs to column[l], at `place` + r * `fold` + step[l]. Lanes from
+ * `lanes` on hold zeros and belong to no cell. */
+typedef struct {
+    uint64_t place, first, pitch; /* the last two in elements: of row 0, and from row to row */
+    uint32_t rows, lanes, fold;
+    const uint16_t *column, *step;
+    uint32_t terms; /* which of the bench's take its sums, if the box has several columns */
+    lookahead ahead;
+} window;
+
+SR_INLINE uint64_t place_of(const window *w, uint32_t row, uint32_t lane) {
+    return w->place + (uint64_t)row * w->fold + w->step[lane];
+}
+
+SR_INLINE int64_t index_of(const bench *b, const window *w, uint32_t row, uint32_t lane) {
+    return (int64_t)(b->task->first_index + sr_position_at(b->task, place_of(w, row, lane)));
+}
+
+/* Where an element's partner is in y. With SR_PAIR_SAME, that is where the element is in x. */
+SR_INLINE uint64_t partner_of(const bench *b, const window *w, uint32_t row, uint32_t lane, sr_pairing pairing) {
+    uint64_t position = sr_position_at(b->task, place_of(w, row, lane));
+    if (pairing == SR_PAIR_VECTOR)
+        return position;
+    uint64_t at = b->box.base + w->column[lane] * b->spacing + sr_position_offset(b->task, position);
+    return pairing == SR_PAIR_GATHER ? b->task->gather[at] : at;
+}
+
+SR_INLINE void gather_as(bench *b, const window *w, const char *array, size_t size, sr_pairing pairing) {
+    char *to = (char *)b->gathered;
+    const uint64_t spacing = b->spacing * size;
+    const uint32_t lanes = w->lanes;
+    if (lanes < TILE_WIDTH)
+        memset(to, 0, size * TILE_WIDTH * w->rows);
+    for (uint32_t row = 0; row < w->rows; row++, to += size * TILE_WIDTH) {
+        if (pairing == SR_PAIR_SAME && !b->task->order) {
+            const char *from = array + (w->first + row * w->pitch) * size;
+            SR_UNROLL
+            for (uint32_t lane = 0; lane < TILE_WIDTH; lane++, from += spacing)
+                if (lane < lanes)
+                    memcpy(to + lane * size, from, size);
+        } else {
+            for (uint32_t lane = 0; lane < lanes; lane++)
+                memcpy(to + lane * size, array + partner_of(b, w, row, lane, pairing) * size, size);
+        }
+    }
+}
+
+/* Copies together the elements of a tile whose rows do not lie in the array as they are. */
+SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, sr_pairing pairing) {
+    SR_UNROLL
+    for (size_t constant = 1; constant <= 8; constant *= 2)
+        if (size == constant)
+            gather_as(b, w, array, constant, pairing);
+}
+
+SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
+    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1 && b->box.width == 1);
+    if (alike && w->lanes == TILE_WIDTH && b->spacing == 1 && !b->task->order) {
+        uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
+        return tile_load(t, dtype, array + first * sr_dtype_size(dtype), w->pitch, w->rows, &w->ahead);
+    }
+    gather(b, w, array, sr_dtype_size(dtype), pairing);
+    return tile_load(t, dtype, b->gathered, TILE_WIDTH, w->rows, &w->ahead);
+}
+
+/* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win.
+ * Indices rise along a lane, in a group too.  */
+SR_COLD void offer_extremes(bench *b, window *w, int extreme, bool nans_win) {
+    int64_t keep = extreme >= SR_ABSMIN ? INT64_MAX : -1;
+    int64_t flip = extreme == SR_MIN || extreme == SR_ABSMIN ? INT64_MIN : 0;
+    tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
+    int64_t least = SR_RANK_EMPTY;
+    for (uint32_t lane = 0; b->box.width == 1 && lane < w->lanes; lane++)
+        least = sr_rank(peaks.lane[lane]) > least ? sr_rank(peaks.lane[lane]) : least;
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        sr_extreme *best = &b->cell[w->column[lane]].extreme[extreme];
+        int64_t first = index_of(b, w, 0, lane);
+        for (int nan = 0; nan <= nans_win; nan++) {
+            int64_t rank = nan ? SR_RANK_NAN : sr_rank(peaks.lane[lane]);
+            if (rank < least || rank < best->rank || (rank == best->rank && best->index < first && best->low >= 0))
+                continue;
+            for (uint32_t row = 0; row < w->rows; row++) {
+                double x = b->x.row[row].lane[lane];
+                if (nan ? x != x : ((sr_bits(x) & (uint64_t)keep) ^ (uint64_t)flip) == sr_bits(peaks.lane[lane])) {
+                    sr_extreme_offer(best, rank, 0, index_of(b, w, row, lane));
+                    break;
+                }
+            }
+        }
+    }
+}
+
+SR_INLINE void take_nans(bench *b, const window *w) {
+    const sr_rules *rules = &b->launch->rules;
+    tile_counts nans = tile_drop_nans(&b->x, sr_is_integer(rules->dtype));
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        sr_cell *cell = &b->cell[w->column[lane]];
+        cell->nans += nans.lane[lane];
+        if (!rules->skip_nan && nans.lane[lane]) {
+            cell->nonzeros += nans.lane[lane];
+            cell->flags |= SR_SAW_NAN;
+        }
+    }
+}
+
+/* Adds infinities and what is near overflow or underflow one at a time, and leaves zeros. That these have been offered
+ * as extremes already does no harm. */
+SR_COLD void take_outliers(bench *b, const window *w, bool as_factor) {
+    for (uint32_t row = 0; row < w->rows; row++) {
+        for (uint32_t lane = 0; lane < w->lanes; lane++) {
+            if (!can_add_element(b->x.row[row].lane[lane], as_factor)) {
+                add_each(b, w->column[lane], place_of(w, row, lane), place_of(w, row, lane) + 1, 1);
+                b->x.row[row].lane[lane] = 0;
+            }
+        }
+    }
+    tile_drop_nans(&b->x, false);
+}
+
+SR_COLD void add_to_cells(bench *b, const uint16_t *column, uint32_t lanes, int sum, const tile_row *values) {
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        if (values->lane[lane] != 0)
+            sr_cell_add_finite(&b->cell[column[lane]], sum, values->lane[lane], spill_of(b, column[lane]));
+}
+
+SR_INLINE uint32_t elements_of_a_cell(const bench *b, const window *w) {
+    return w->rows * (b->box.width == 1 ? TILE_WIDTH : 1);
+}
+
+/* A level that the terms cannot hold costs a cell about as much as an element does. */
+SR_INLINE bool is_too_wide(const bench *b, const window *w) {
+    range r = b->x.range;
+    return b->launch->rules.needs & SR_NEED_SUMS && r.top != NOT_FINITE &&
+           r.top - r.least > 48 * (LANE_TERMS + (int)elements_of_a_cell(b, w) / 2);
+}
+
+/* A value, a product or its error reaches at most three levels, and zeros are not passed on, so this keeps within the 8
+ * additions an element that a full accumulator allows. */
+SR_INLINE void take_sum(bench *b, window *w, int sum) {
+    bool joined = b->box.width == 1;
+    int k = k_for(elements_of_a_cell(b, w));
+    if (sum < SR_SQUARES)
+        sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
+    else
+        sum_products(&b->levels, &b->x, sum == SR_DOT ? &b->y : &b->x, k, &w->ahead);
+    for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
+        if (joined)
+            sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
+        else if (lane_terms_add(&b->terms[sum][w->terms], level))
+            add_to_cells(b, w->column, w->lanes, sum, level);
+    }
+}
+
+/* False if it added nothing. */
+SR_INLINE bool take_tile(bench *b, window *w) {
+    const sr_rules *rules = &b->launch->rules;
+    uint32_t needs = rules->needs;
+    if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME) || is_too_wide(b, w))
+        return false;
+    if (needs & SR_NEED_DOT &&
+        !(load(b, w, &b->y, rules->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
+        return false;
+    /* A missing value with a low part is at least 2^53, so it matches nothing in a tile of integers. */
+    bool marked = !isnan(rules->missing.high), nans = marked || b->x.range.top == NOT_FINITE;
+    if (marked)
+        tile_mark(&b->x, rules->missing.high);
+    for (int k = 0; needs & SR_NEED_EXTREMES && k < SR_EXTREMES; k++)
+        if (sr_needs_extreme(needs, k))
+            offer_extremes(b, w, k, nans && !rules->skip_nan);
+    if (nans)
+        take_nans(b, w);
+    bool as_factor = needs & (SR_NEED_SQUARES | SR_NEED_DOT);
+    if (SR_RARELY(!can_add(b->x.range, as_factor)))
+        take_outliers(b, w, as_factor);
+    if (needs & SR_NEED_CENSUS) {
+        tile_counts nonzeros = tile_nonzeros(&b->x);
+        for (uint32_t lane = 0; lane < w->lanes; lane++)
+            b->cell[w->column[lane]].nonzeros += nonzeros.lane[lane];
+    }
+    for (int k = 0; k < SR_SUMS; k++)
+        if (sr_needs_sum(needs, k))
+            take_sum(b, w, k);
+    return true;
+}
+
+SR_INLINE void add_window(bench *b, window *w) {
+    if (SR_RARELY(!take_tile(b, w)))
+        for (uint32_t lane = 0; lane < w->lanes; lane++)
+            add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);
+}
+
+#endif

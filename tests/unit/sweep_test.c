@@ -1,0 +1,128 @@
+/* The CPU backend, with each instruction set that is present, against adding one element at a time. */
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "engine/request.h"
+#include "plan/arrival.h"
+#include "unit.h"
+
+enum { MOST_ELEMENTS = 1 << 14, MOST_CELLS = 1200, MOST_SPILLS = MOST_CELLS + 1 };
+
+static uint64_t xs[MOST_ELEMENTS], ys[MOST_ELEMENTS];
+static uint32_t picks[MOST_ELEMENTS], order[MOST_ELEMENTS];
+static uint64_t got[MOST_CELLS * SR_OPS * 3], wanted[MOST_CELLS * SR_OPS * 3];
+static uint64_t pool_words[(MOST_SPILLS + 1) * SR_SUMS * SR_PRODUCT_DIGITS];
+
+static bool one_in(int odds) {
+    return random_between(1, odds) == 1;
+}
+
+/* Often one of the sizes at which the way of tiling changes. */
+static uint64_t some_size(uint64_t most) {
+    static const uint64_t sizes[] = {1, 1, 1, 2, 3, 15, 16, 17, 63, 64, 65, 127, 128, 1024, 1025, 2100};
+    return sr_min(most, one_in(3) ? (uint64_t)random_between(1, 300) : sizes[random_bits() % 16]);
+}
+
+static sr_dtype some_dtype(void) {
+    return (sr_dtype)random_between(SR_F64, one_in(2) ? SR_F32 : SR_BOOL);
+}
+
+static double odd_value(void) {
+    static const double values[] = {0,       -0.0,    NAN,     -NAN,     INFINITY,    -INFINITY,
+                                    DBL_MAX, 0x1p888, 0x1p444, 0x1p-485, DBL_TRUE_MIN};
+    return values[random_bits() % (sizeof values / sizeof *values)];
+}
+
+/* Floats often come back negated or repeated, so that sums cancel down to their last bits and extremes tie. */
+static void fill(void *array, sr_dtype dtype, uint64_t count, uint64_t period) {
+    int top = one_in(2) ? 0 : random_edge(), spread = random_between(0, one_in(6) ? 1500 : 70);
+    int odds = 1 << random_between(0, 20), shift = random_between(0, 63), sign = one_in(4) ? 1 : -1;
+    double usual_odd = odd_value();
+    uint32_t size = sr_dtype_size(dtype);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t bits = (random_bits() >> shift) ^ (sign < 0 && one_in(2) ? UINT64_MAX : 0);
+        if (dtype == SR_F64 || dtype == SR_F32) {
+            double x = random_double(53, top - random_between(0, spread));
+            if (i / period % 2 && sr_is_finite(sr_load(dtype, array, i - period).high))
+                x = sign * sr_load(dtype, array, i - period).high;
+            bits = sr_narrow(!one_in(odds) ? x : one_in(8) ? odd_value() : usual_odd, dtype);
+        }
+        memcpy((char *)array + i * size, &bits, size);
+    }
+}
+
+static sr_rules some_rules(uint64_t elements, uint64_t period) {
+    sr_request request = {.skip_nan = one_in(2)};
+    for (int op = 0, odds = random_between(1, 9); op < SR_OPS; op++)
+        if (one_in(odds) || (op == SR_OPS - 1 && !request.op_count))
+            request.ops[request.op_count++] = (sr_op)op;
+    sr_rules rules = sr_rules_of(&request, some_dtype(), some_dtype());
+    fill(xs, rules.dtype, elements, period);
+    fill(ys, rules.y_dtype, elements, period);
+    if (rules.skip_nan && one_in(2))
+        rules.missing = one_in(3) ? sr_number_of(0) : sr_load(rules.dtype, xs, random_bits() % elements);
+    return rules;
+}
+
+static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
+    uint32_t handle = SR_NO_HANDLE, needs = launch->rules.needs;
+    sr_spill spill = {&launch->pool, &handle};
+    for (uint64_t number = 0; number < task->closed; number++) {
+        uint64_t base = number / task->columns * task->length * task->columns + number % task->columns;
+        sr_cell cell = {0};
+        sr_cell_start(&cell, needs);
+        for (; cell.elements < task->length; cell.elements++)
+            sr_add_element(launch, task, &cell, needs, base, sr_position_at(task, cell.elements), spill);
+        sr_cell_finish(&cell, needs, &launch->rules, spill, (uint8_t *)wanted, task->capacity, number);
+    }
+}
+
+static void check_a_launch(sr_backend *cpu) {
+    sr_task task = {.x = xs, .y = ys, .gather = picks, .results = (uint8_t *)got, .segments = 1, .row_positions = 1};
+    task.columns = one_in(2) ? 1 : some_size(MOST_CELLS);
+    task.stretch = task.length = some_size(MOST_ELEMENTS / task.columns);
+    task.outer = some_size(sr_min(MOST_CELLS, MOST_ELEMENTS / task.length) / task.columns);
+    task.closed = task.outer * task.columns;
+    task.capacity = sr_round_up(task.closed, 4);
+    uint64_t elements = task.closed * task.length;
+    int64_t group[2] = {0, (int64_t)task.length};
+    if (task.outer == 1 && 2 * elements <= MOST_ELEMENTS && one_in(2)) {
+        task.offsets = group;
+        task.order = order;
+        for (uint32_t place = 0; place < task.length; place++)
+            order[place] = 2 * place + one_in(2);
+        elements *= 2;
+    }
+    for (uint64_t i = 0; i < elements; i++)
+        picks[i] = (uint32_t)(random_bits() % elements);
+    sr_status status = {0};
+    sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
+    launch.rules = some_rules(elements, task.columns * sr_max(1, task.length / 2));
+    launch.pairing = (sr_pairing)random_between(SR_PAIR_SAME, SR_PAIR_GATHER);
+    launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.rules.needs};
+    sr_plan(&launch, &task, cpu->appetite(cpu, &launch), 1);
+
+    size_t bytes = task.capacity * launch.rules.result_bytes;
+    memset(got, 0, bytes);
+    memset(wanted, 0, bytes);
+    sr_error error;
+    double seconds;
+    CHECK(cpu->reduce(cpu, &launch, &error) && cpu->wait(cpu, &seconds, &error));
+    reduce_plainly(&launch, &task);
+    CHECK(status.spills <= MOST_SPILLS && memcmp(got, wanted, bytes) == 0);
+}
+
+static void test_plain(void) {
+    static const char *const sets[] = {"portable", "avx2", "avx512"};
+    for (int set = 0; set < 3; set++) {
+        sr_error error;
+        CHECK(setenv("SPLITRED_ISA", sets[set], 1) == 0);
+        sr_backend *cpu = sr_cpu_open(&error);
+        CHECK(cpu);
+        for (int i = 0; strstr(cpu->name, sets[set]) && i < 1000; i++)
+            check_a_launch(cpu);
+        cpu->close(cpu);
+    }
+}
+
+const unit_case unit_cases[] = {{"plain", test_plain}, {NULL, NULL}};
