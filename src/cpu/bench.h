@@ -6,6 +6,8 @@
 #include "cpu/lanes.h"
 #include "plan/arrival.h"
 
+enum { BUNDLE_WIDTH = 4 * TILE_WIDTH };
+
 /* It is on the stack of the run's thread. */
 typedef struct {
     tile x, y;
@@ -15,7 +17,10 @@ typedef struct {
     const sr_launch *launch;
     const sr_task *task;
     sr_box box;
-    uint64_t spacing; /* elements from one column of the box to the next: 1, unless its columns are short rows */
+    /* Small boxes of one length are reduced as a bundle, whose columns are all of theirs. Each column then has a base
+     * of its own, and its positions are `shift` above the first box's. */
+    bool bundled;
+    uint64_t base[BUNDLE_WIDTH], shift[BUNDLE_WIDTH];
     sr_cell cell[SR_CPU_BOX_WIDTH];
     uint32_t handle[SR_CPU_BOX_WIDTH];
 } bench;
@@ -24,10 +29,18 @@ SR_INLINE sr_spill spill_of(bench *b, uint32_t column) {
     return (sr_spill){&b->launch->pool, &b->handle[column]};
 }
 
+SR_INLINE uint64_t base_of(const bench *b, uint32_t column) {
+    return b->bundled ? b->base[column] : b->box.base + column;
+}
+
+SR_INLINE uint64_t position_of(const bench *b, uint32_t column, uint64_t place) {
+    return b->bundled ? place + b->shift[column] : sr_position_at(b->task, place);
+}
+
 SR_INLINE void add_each_as(bench *b, uint32_t needs, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
     for (; place < end; place += step)
-        sr_add_element(b->launch, b->task, &b->cell[column], needs, b->box.base + column * b->spacing,
-                       sr_position_at(b->task, place), spill_of(b, column));
+        sr_add_element(b->launch, b->task, &b->cell[column], needs, base_of(b, column), position_of(b, column, place),
+                       spill_of(b, column));
 }
 
 /* Every `step`th place of one column, one at a time. */

@@ -2,7 +2,10 @@
 #include "base/system.h"
 #include "cpu/sweep.h"
 
-enum { LONG_ROW = 128, ROWS_TOGETHER = 4 * TILE_WIDTH };
+enum {
+    LONG_BOX = 128,               /* positions; from here on, folding a box costs less than gathering it */
+    LEAST_BUNDLE = TILE_WIDTH / 2 /* columns */
+};
 
 SR_INLINE void start_cells(bench *b, uint32_t needs) {
     for (uint32_t column = 0; column < b->box.width; column++)
@@ -11,7 +14,7 @@ SR_INLINE void start_cells(bench *b, uint32_t needs) {
 
 SR_INLINE void reduce_box(bench *b, sr_box box, uint32_t needs) {
     b->box = box;
-    b->spacing = box.width > b->task->columns ? b->task->length : 1;
+    b->bundled = box.width > b->task->columns;
     start_cells(b, needs);
     for (uint64_t begin = box.begin, end; begin < box.end; begin = end) {
         end = sr_stretch_end(b->task, begin, box.end);
@@ -26,16 +29,31 @@ SR_INLINE void deliver_box(bench *b, uint32_t needs) {
         sr_deliver(b->launch, b->task, &b->cell[column], needs, b->box.cell + column, spill_of(b, column));
 }
 
-/* Short rows that lie end to end are taken together, as the columns of one box. */
-SR_INLINE void reduce_whole(bench *b, const sr_share *share, uint32_t needs) {
+/* Box `number`, with as many of those below `end` as make a bundle with it. Their cells follow each other. */
+SR_INLINE sr_box bundle_from(bench *b, uint64_t number, uint64_t end) {
     const sr_task *task = b->task;
-    bool together = task->columns == 1 && !task->offsets && !task->reduced_rank && task->length < LONG_ROW;
-    for (uint64_t number = share->first_whole, count = 1; number < share->end_whole; number += count) {
-        sr_box box = sr_box_of(task, number);
-        if (together)
-            count = box.width = (uint32_t)sr_min(ROWS_TOGETHER, share->end_whole - number);
-        reduce_box(b, box, needs);
+    sr_box first = sr_box_of(task, number);
+    if (task->columns >= TILE_WIDTH || task->order || task->reduced_rank || first.end - first.begin >= LONG_BOX)
+        return first;
+    uint32_t width = 0;
+    for (sr_box box = first; box.end - box.begin == first.end - first.begin; box = sr_box_of(task, number)) {
+        for (uint32_t column = 0; column < first.width; column++, width++) {
+            b->base[width] = box.base + column;
+            b->shift[width] = box.begin - first.begin;
+        }
+        if (++number == end || width + first.width > BUNDLE_WIDTH)
+            break;
+    }
+    if (width >= LEAST_BUNDLE)
+        first.width = width;
+    return first;
+}
+
+SR_INLINE void reduce_whole(bench *b, const sr_share *share, uint32_t needs) {
+    for (uint64_t number = share->first_whole; number < share->end_whole;) {
+        reduce_box(b, bundle_from(b, number, share->end_whole), needs);
         deliver_box(b, needs);
+        number += b->bundled ? sr_divide(b->box.width, b->task->columns) : 1;
     }
 }
 

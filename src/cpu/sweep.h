@@ -10,7 +10,7 @@
 enum {
     LEAST_SWEEP = 16,       /* elements; fewer are added one at a time */
     BAND_BYTES = 256 << 10, /* a band of tiles, and the next, should fit the second-level cache */
-    LEAST_BAND_ROWS = 16,
+    LEAST_FOLDED_ROWS = 16, /* that pay for draining more lanes */
     LEAST_AHEAD_BYTES = 4096
 };
 
@@ -21,7 +21,7 @@ typedef struct {
     uint16_t column[SR_CPU_BOX_WIDTH], step[SR_CPU_BOX_WIDTH];
 } sheet;
 
-/* How many passes over a tile look ahead, at least. */
+/* How many passes over a tile look ahead, as a rule. */
 SR_INLINE uint32_t passes_of(const sr_rules *rules) {
     uint32_t products = rules->needs & (SR_NEED_SQUARES | SR_NEED_DOT);
     return 1 + (uint32_t)__builtin_popcount(rules->needs & (SR_NEED_SUMS | SR_NEED_EXTREMES)) +
@@ -34,7 +34,7 @@ SR_INLINE void add_bands(bench *b, const sheet *s) {
     const sr_task *task = b->task;
     uint64_t size = sr_dtype_size(b->launch->rules.dtype), pitch = task->columns * s->fold;
     uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
-    while (band > LEAST_BAND_ROWS && band * s->width * size > BAND_BYTES)
+    while (band * s->width * size > BAND_BYTES)
         band /= 2;
     window w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->rules)};
     for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {
@@ -44,7 +44,7 @@ SR_INLINE void add_bands(bench *b, const sheet *s) {
         for (uint32_t lane = 0; lane < s->width; lane += TILE_WIDTH) {
             uint32_t done = lane * w.rows;
             w.ahead.at = later + (pitch <= s->width ? done : done / s->width * pitch + done % s->width) * size;
-            w.first = first + lane * b->spacing;
+            w.first = first + lane;
             w.lanes = (uint32_t)sr_min(TILE_WIDTH, s->width - lane);
             w.column = s->column + lane;
             w.step = s->step + lane;
@@ -95,7 +95,7 @@ SR_COLD void sweep(bench *b, uint64_t place, uint64_t rows, uint32_t fold) {
 /* The fold that fills every lane, if the rows are many enough for that; else the one that fills most of a tile's. */
 SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {
     uint32_t full = TILE_WIDTH >> smaller_int(__builtin_ctz(width), 4);
-    if (width * full <= SR_CPU_BOX_WIDTH && rows >= (uint64_t)full * LEAST_BAND_ROWS)
+    if (width * full <= SR_CPU_BOX_WIDTH && rows >= (uint64_t)full * LEAST_FOLDED_ROWS)
         return full;
     return width < TILE_WIDTH ? TILE_WIDTH / width : 1;
 }

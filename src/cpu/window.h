@@ -19,34 +19,33 @@ SR_INLINE uint64_t place_of(const window *w, uint32_t row, uint32_t lane) {
 }
 
 SR_INLINE int64_t index_of(const bench *b, const window *w, uint32_t row, uint32_t lane) {
-    return (int64_t)(b->task->first_index + sr_position_at(b->task, place_of(w, row, lane)));
+    return (int64_t)(b->task->first_index + position_of(b, w->column[lane], place_of(w, row, lane)));
 }
 
 /* Where an element's partner is in y. With SR_PAIR_SAME, that is where the element is in x. */
 SR_INLINE uint64_t partner_of(const bench *b, const window *w, uint32_t row, uint32_t lane, sr_pairing pairing) {
-    uint64_t position = sr_position_at(b->task, place_of(w, row, lane));
+    uint64_t position = position_of(b, w->column[lane], place_of(w, row, lane));
     if (pairing == SR_PAIR_VECTOR)
         return position;
-    uint64_t at = b->box.base + w->column[lane] * b->spacing + sr_position_offset(b->task, position);
+    uint64_t at = base_of(b, w->column[lane]) + sr_position_offset(b->task, position);
     return pairing == SR_PAIR_GATHER ? b->task->gather[at] : at;
 }
 
+/* Down a lane, partners are evenly spaced unless they are gathered or the rows are a group's. */
 SR_INLINE void gather_as(bench *b, const window *w, const char *array, size_t size, sr_pairing pairing) {
-    char *to = (char *)b->gathered;
-    const uint64_t spacing = b->spacing * size;
-    const uint32_t lanes = w->lanes;
-    if (lanes < TILE_WIDTH)
-        memset(to, 0, size * TILE_WIDTH * w->rows);
-    for (uint32_t row = 0; row < w->rows; row++, to += size * TILE_WIDTH) {
-        if (pairing == SR_PAIR_SAME && !b->task->order) {
-            const char *from = array + (w->first + row * w->pitch) * size;
-            SR_UNROLL
-            for (uint32_t lane = 0; lane < TILE_WIDTH; lane++, from += spacing)
-                if (lane < lanes)
-                    memcpy(to + lane * size, from, size);
+    const size_t row_bytes = size * TILE_WIDTH, stride = size * (pairing == SR_PAIR_VECTOR ? w->fold : w->pitch);
+    const uint32_t rows = w->rows;
+    if (w->lanes < TILE_WIDTH)
+        memset(b->gathered, 0, row_bytes * rows);
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        char *to = (char *)b->gathered + lane * size;
+        if (pairing == SR_PAIR_GATHER || b->task->order) {
+            for (uint32_t row = 0; row < rows; row++)
+                memcpy(to + row * row_bytes, array + partner_of(b, w, row, lane, pairing) * size, size);
         } else {
-            for (uint32_t lane = 0; lane < lanes; lane++)
-                memcpy(to + lane * size, array + partner_of(b, w, row, lane, pairing) * size, size);
+            const char *from = array + partner_of(b, w, 0, lane, pairing) * size;
+            for (uint32_t row = 0; row < rows; row++)
+                memcpy(to + row * row_bytes, from + row * stride, size);
         }
     }
 }
@@ -60,8 +59,8 @@ SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, s
 }
 
 SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
-    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1 && b->box.width == 1);
-    if (alike && w->lanes == TILE_WIDTH && b->spacing == 1 && !b->task->order) {
+    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
+    if (alike && w->lanes == TILE_WIDTH && !b->bundled && !b->task->order) {
         uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
         return tile_load(t, dtype, array + first * sr_dtype_size(dtype), w->pitch, w->rows, &w->ahead);
     }
@@ -70,12 +69,12 @@ SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *ar
 }
 
 /* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win.
- * Indices rise along a lane, in a group too.  */
+ * Indices rise along a lane, in a group too. */
 SR_COLD void offer_extremes(bench *b, window *w, int extreme, bool nans_win) {
     int64_t keep = extreme >= SR_ABSMIN ? INT64_MAX : -1;
     int64_t flip = extreme == SR_MIN || extreme == SR_ABSMIN ? INT64_MIN : 0;
     tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
-    int64_t least = SR_RANK_EMPTY;
+    int64_t least = SR_RANK_EMPTY; /* where all lanes are of one cell, only the highest can win */
     for (uint32_t lane = 0; b->box.width == 1 && lane < w->lanes; lane++)
         least = sr_rank(peaks.lane[lane]) > least ? sr_rank(peaks.lane[lane]) : least;
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
@@ -123,20 +122,20 @@ SR_COLD void take_outliers(bench *b, const window *w, bool as_factor) {
     tile_drop_nans(&b->x, false);
 }
 
-SR_COLD void add_to_cells(bench *b, const uint16_t *column, uint32_t lanes, int sum, const tile_row *values) {
-    for (uint32_t lane = 0; lane < lanes; lane++)
-        if (values->lane[lane] != 0)
-            sr_cell_add_finite(&b->cell[column[lane]], sum, values->lane[lane], spill_of(b, column[lane]));
+SR_COLD void add_leftovers(bench *b, const window *w, int sum, const tile_row *level) {
+    for (uint32_t lane = 0; lane < w->lanes; lane++)
+        if (level->lane[lane] != 0)
+            sr_cell_add_term(&b->cell[w->column[lane]], sum, level->lane[lane], spill_of(b, w->column[lane]));
 }
 
 SR_INLINE uint32_t elements_of_a_cell(const bench *b, const window *w) {
     return w->rows * (b->box.width == 1 ? TILE_WIDTH : 1);
 }
 
-/* A level that the terms cannot hold costs a cell about as much as an element does. */
+/* A level spans about 48 binades, and one that the terms cannot hold costs a cell about as much as an element does. */
 SR_INLINE bool is_too_wide(const bench *b, const window *w) {
     range r = b->x.range;
-    return b->launch->rules.needs & SR_NEED_SUMS && r.top != NOT_FINITE &&
+    return b->launch->rules.needs & SR_NEED_SUMS &&
            r.top - r.least > 48 * (LANE_TERMS + (int)elements_of_a_cell(b, w) / 2);
 }
 
@@ -153,7 +152,7 @@ SR_INLINE void take_sum(bench *b, window *w, int sum) {
         if (joined)
             sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
         else if (lane_terms_add(&b->terms[sum][w->terms], level))
-            add_to_cells(b, w->column, w->lanes, sum, level);
+            add_leftovers(b, w, sum, level);
     }
 }
 
@@ -161,13 +160,15 @@ SR_INLINE void take_sum(bench *b, window *w, int sum) {
 SR_INLINE bool take_tile(bench *b, window *w) {
     const sr_rules *rules = &b->launch->rules;
     uint32_t needs = rules->needs;
-    if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME) || is_too_wide(b, w))
+    if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME))
         return false;
     if (needs & SR_NEED_DOT &&
         !(load(b, w, &b->y, rules->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
         return false;
     /* A missing value with a low part is at least 2^53, so it matches nothing in a tile of integers. */
     bool marked = !isnan(rules->missing.high), nans = marked || b->x.range.top == NOT_FINITE;
+    if (!nans && is_too_wide(b, w))
+        return false;
     if (marked)
         tile_mark(&b->x, rules->missing.high);
     for (int k = 0; needs & SR_NEED_EXTREMES && k < SR_EXTREMES; k++)

@@ -147,6 +147,11 @@ static void test_bounds(void) {
     load_with(factor, least_factor);
     CHECK(is_exact(SR_DOT, true));
 
+    /* The shortest factors whose product may be rounded. */
+    load_with(0, 0x1p27 - 1);
+    x.range = (range){27, 0, 0, 27};
+    CHECK(is_exact(SR_SQUARES, true));
+
     load_with(-0.0, 3);
     tile_mark(&x, 0);
     tile_counts nans = tile_drop_nans(&x, false);

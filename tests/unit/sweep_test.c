@@ -68,13 +68,26 @@ static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
     uint32_t handle = SR_NO_HANDLE, needs = launch->rules.needs;
     sr_spill spill = {&launch->pool, &handle};
     for (uint64_t number = 0; number < task->closed; number++) {
-        uint64_t base = number / task->columns * task->length * task->columns + number % task->columns;
+        uint64_t row = number / task->columns, segment = row / task->outer;
+        uint64_t base = row % task->outer * task->length * task->columns + number % task->columns;
+        uint64_t place = sr_segment_start(task, segment), end = sr_segment_start(task, segment + 1);
         sr_cell cell = {0};
         sr_cell_start(&cell, needs);
-        for (; cell.elements < task->length; cell.elements++)
-            sr_add_element(launch, task, &cell, needs, base, sr_position_at(task, cell.elements), spill);
+        for (; place < end; place++, cell.elements++)
+            sr_add_element(launch, task, &cell, needs, base, sr_position_at(task, place), spill);
         sr_cell_finish(&cell, needs, &launch->rules, spill, (uint8_t *)wanted, task->capacity, number);
     }
+}
+
+/* Lays the task's rows end to end, as segments. Most keep their length. */
+static void cut_segments(sr_task *task) {
+    static int64_t offsets[MOST_CELLS + 1];
+    task->segments = task->outer % 2 ? task->outer : task->outer / 2;
+    task->outer /= task->segments;
+    for (uint64_t s = 1; s <= task->segments; s++)
+        offsets[s] = (int64_t)(s * task->length - (s < task->segments && one_in(30) ? some_size(task->length) : 0));
+    task->offsets = offsets;
+    task->stretch = task->length *= task->segments;
 }
 
 static void check_a_launch(sr_backend *cpu) {
@@ -85,6 +98,7 @@ static void check_a_launch(sr_backend *cpu) {
     task.closed = task.outer * task.columns;
     task.capacity = sr_round_up(task.closed, 4);
     uint64_t elements = task.closed * task.length;
+    uint64_t cell_length = task.length;
     int64_t group[2] = {0, (int64_t)task.length};
     if (task.outer == 1 && 2 * elements <= MOST_ELEMENTS && one_in(2)) {
         task.offsets = group;
@@ -92,12 +106,14 @@ static void check_a_launch(sr_backend *cpu) {
         for (uint32_t place = 0; place < task.length; place++)
             order[place] = 2 * place + one_in(2);
         elements *= 2;
+    } else if (one_in(3)) {
+        cut_segments(&task);
     }
     for (uint64_t i = 0; i < elements; i++)
         picks[i] = (uint32_t)(random_bits() % elements);
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
-    launch.rules = some_rules(elements, task.columns * sr_max(1, task.length / 2));
+    launch.rules = some_rules(elements, task.columns * sr_max(1, cell_length / 2));
     launch.pairing = (sr_pairing)random_between(SR_PAIR_SAME, SR_PAIR_GATHER);
     launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.rules.needs};
     sr_plan(&launch, &task, cpu->appetite(cpu, &launch), 1);
