@@ -8,10 +8,10 @@
 #include "cpu/window.h"
 
 enum {
-    LEAST_SWEEP = 16,       /* elements; fewer are added one at a time */
-    BAND_BYTES = 256 << 10, /* a band of tiles, and the next, should fit the second-level cache */
-    LEAST_FOLDED_ROWS = 16, /* that pay for draining more lanes */
-    LEAST_AHEAD_BYTES = 4096
+    LEAST_SWEEP = 16,            /* elements; fewer are added one at a time */
+    BAND_BYTES = 256 << 10,      /* a band of tiles, and the next, should fit the second-level cache */
+    LEAST_FOLDED_ROWS = 16,      /* that pay for draining more lanes */
+    LEAST_AHEAD_BYTES = 16 << 10 /* two tiles of f64 */
 };
 
 /* Wide rows, from `place` on. Lane l belongs to column[l], and to the step[l]th of the rows that were folded. */
