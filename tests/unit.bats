@@ -43,6 +43,14 @@ unit() {
     unit lanes bounds
 }
 
+@test "the CPU's one-pass sums decline just past their bounds" {
+    unit lanes direct
+}
+
+@test "the CPU's tiles give what adding one element at a time gives" {
+    unit sweep plain
+}
+
 @test "the emulator rounds up and down as IEEE 754 does" {
     unit proofs directed
 }

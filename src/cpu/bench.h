@@ -17,6 +17,7 @@ typedef struct {
     const sr_launch *launch;
     const sr_task *task;
     sr_box box;
+    range expected; /* of the last tile of x, as it was loaded */
     /* Small boxes of one length are reduced as a bundle, whose columns are all of theirs. Each column then has a base
      * of its own, and its positions are `shift` above the first box's. */
     bool bundled;
@@ -45,11 +46,10 @@ SR_INLINE void add_each_as(bench *b, uint32_t needs, uint32_t column, uint64_t p
 
 /* Every `step`th place of one column, one at a time. */
 SR_COLD void add_each(bench *b, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
-    uint32_t needs = b->launch->rules.needs;
-    if ((needs & ~(uint32_t)SR_NEED_COUNT) == SR_NEED_SUM)
+    if (sr_is_plain_sum(&b->launch->rules))
         add_each_as(b, SR_NEED_SUM, column, place, end, step);
     else
-        add_each_as(b, needs, column, place, end, step);
+        add_each_as(b, b->launch->rules.needs, column, place, end, step);
 }
 
 #endif

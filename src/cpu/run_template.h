@@ -84,6 +84,7 @@ void RUN(const sr_launch *launch, uint32_t run) {
     sr_line line = sr_line_of(launch);
     bench b;
     b.launch = launch;
+    b.expected = (range){NOT_FINITE, 0, 0, 0};
     memset(b.handle, 0, sizeof b.handle);
     for (uint32_t t = sr_task_at(launch, sr_run_start(line, run)); sr_run_reaches(launch, line, run, t); t++) {
         sr_share share;

@@ -25,7 +25,7 @@ typedef struct {
 
 /* A load waits for a recent store whose address has the same low 12 bits. Passes write behind where they read, so
  * that does not happen if all arrays start a page, as a mapped file nearly does. */
-enum { PAGE = 4096 };
+enum { PAGE = 4096, CACHE_LINE = 64 };
 
 typedef struct {
     _Alignas(PAGE) tile_row row[TILE_ROWS];

@@ -3,6 +3,7 @@
 #define SR_CPU_WINDOW_H
 
 #include "cpu/bench.h"
+#include "cpu/direct.h"
 
 /* Where a tile lies in its box. Lane l of row r belongs to column[l], at `place` + r * `fold` + step[l]. Lanes from
  * `lanes` on hold zeros and belong to no cell. */
@@ -58,9 +59,13 @@ SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, s
             gather_as(b, w, array, constant, pairing);
 }
 
+SR_INLINE bool lies_in_place(const bench *b, const window *w) {
+    return w->lanes == TILE_WIDTH && !b->bundled && !b->task->order;
+}
+
 SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
     bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
-    if (alike && w->lanes == TILE_WIDTH && !b->bundled && !b->task->order) {
+    if (alike && lies_in_place(b, w)) {
         uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
         return tile_load(t, dtype, array + first * sr_dtype_size(dtype), w->pitch, w->rows, &w->ahead);
     }
@@ -141,13 +146,8 @@ SR_INLINE bool is_too_wide(const bench *b, const window *w) {
 
 /* A value, a product or its error reaches at most three levels, and zeros are not passed on, so this keeps within the 8
  * additions an element that a full accumulator allows. */
-SR_INLINE void take_sum(bench *b, window *w, int sum) {
+SR_INLINE void take_levels(bench *b, const window *w, int sum) {
     bool joined = b->box.width == 1;
-    int k = k_for(elements_of_a_cell(b, w));
-    if (sum < SR_SQUARES)
-        sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
-    else
-        sum_products(&b->levels, &b->x, sum == SR_DOT ? &b->y : &b->x, k, &w->ahead);
     for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
         if (joined)
             sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
@@ -156,12 +156,33 @@ SR_INLINE void take_sum(bench *b, window *w, int sum) {
     }
 }
 
-/* False if it added nothing. */
+SR_INLINE void take_sum(bench *b, window *w, int sum) {
+    int k = k_for(elements_of_a_cell(b, w));
+    if (sum < SR_SQUARES)
+        sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
+    else
+        sum_products(&b->levels, &b->x, sum == SR_DOT ? &b->y : &b->x, k, &w->ahead);
+    take_levels(b, w, sum);
+}
+
+/* This and the next are false if they added nothing. */
+SR_INLINE bool take_directly(bench *b, const window *w) {
+    const sr_rules *rules = &b->launch->rules;
+    if (!sr_is_plain_sum(rules) || (rules->dtype != SR_F32 && rules->dtype != SR_F64) || !isnan(rules->missing.high) ||
+        !lies_in_place(b, w) ||
+        !sum_directly(&b->levels, rules->dtype, (const char *)b->task->x + w->first * sr_dtype_size(rules->dtype),
+                      w->pitch, w->rows, k_for(elements_of_a_cell(b, w)), &b->expected, w->ahead))
+        return false;
+    take_levels(b, w, SR_SUM);
+    return true;
+}
+
 SR_INLINE bool take_tile(bench *b, window *w) {
     const sr_rules *rules = &b->launch->rules;
     uint32_t needs = rules->needs;
     if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME))
         return false;
+    b->expected = b->x.range;
     if (needs & SR_NEED_DOT &&
         !(load(b, w, &b->y, rules->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
         return false;
@@ -191,7 +212,7 @@ SR_INLINE bool take_tile(bench *b, window *w) {
 }
 
 SR_INLINE void add_window(bench *b, window *w) {
-    if (SR_RARELY(!take_tile(b, w)))
+    if (!take_directly(b, w) && SR_RARELY(!take_tile(b, w)))
         for (uint32_t lane = 0; lane < w->lanes; lane++)
             add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);
 }

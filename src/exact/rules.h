@@ -68,6 +68,11 @@ SR_INLINE bool sr_needs_extreme(uint32_t needs, int extreme) {
     return needs >> (SR_SUMS + extreme) & 1;
 }
 
+/* Whether the ops need only the sum, with or without counts. */
+SR_INLINE bool sr_is_plain_sum(const sr_rules *rules) {
+    return (rules->needs & ~(uint32_t)SR_NEED_COUNT) == SR_NEED_SUM;
+}
+
 SR_INLINE uint32_t sr_op_needs(sr_op op) {
     switch (op) {
     case SR_OP_SUM:

@@ -90,8 +90,7 @@ enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36, SR_MOST_BINNED_GROUPS = 1 <<
 
 /* For rows of one element. */
 SR_INLINE bool sr_can_bin(const sr_rules *rules, uint64_t groups) {
-    return rules->dtype == SR_F32 && (rules->needs | SR_NEED_COUNT) == (SR_NEED_SUM | SR_NEED_COUNT) &&
-           groups <= SR_MOST_BINNED_GROUPS;
+    return rules->dtype == SR_F32 && sr_is_plain_sum(rules) && groups <= SR_MOST_BINNED_GROUPS;
 }
 
 SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {

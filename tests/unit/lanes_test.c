@@ -1,6 +1,6 @@
 /* The CPU's tiles and their sums, with the portable vectors. */
 #define LANES 2
-#include "cpu/lanes.h"
+#include "cpu/direct.h"
 #include "exact/rules.h"
 #include "unit.h"
 
@@ -14,13 +14,8 @@ static void load_both(uint32_t rows) {
 }
 
 /* Whether the levels add up to the tile's sum: all lanes together if `joined`, else lane 0. */
-static bool is_exact(int sum, bool joined) {
-    int k = k_for(x.rows * (joined ? TILE_WIDTH : 1));
+static bool levels_are_exact(int sum, bool joined) {
     const tile *other = sum == SR_DOT ? &y : &x;
-    if (sum < SR_SQUARES)
-        sum_values(&sums, &x, sum == SR_ASUM, k, &ahead);
-    else
-        sum_products(&sums, &x, other, k, &ahead);
     CHECK(sums.count < MOST_LEVELS);
     MPFR_DECL_INIT(rest, 4400);
     mpfr_set_zero(rest, 1);
@@ -37,6 +32,16 @@ static bool is_exact(int sum, bool joined) {
         exact_add_product(rest, level, -1);
     }
     return mpfr_zero_p(rest);
+}
+
+static bool is_exact(int sum, bool joined) {
+    int k = k_for(x.rows * (joined ? TILE_WIDTH : 1));
+    const tile *other = sum == SR_DOT ? &y : &x;
+    if (sum < SR_SQUARES)
+        sum_values(&sums, &x, sum == SR_ASUM, k, &ahead);
+    else
+        sum_products(&sums, &x, other, k, &ahead);
+    return levels_are_exact(sum, joined);
 }
 
 /* Most values are of one sign and at one end of the range, where the totals come nearest to their bounds. */
@@ -158,4 +163,30 @@ static void test_bounds(void) {
     CHECK(nans.lane[0] == TILE_ROWS - 1 && nans.lane[1] == TILE_ROWS && x.range.top == 2 && is_exact(SR_SUM, true));
 }
 
-const unit_case unit_cases[] = {{"sound", test_sound}, {"bounds", test_bounds}, {NULL, NULL}};
+/* Sums `usual` and one `last` in one pass, after a tile like `usual` alone. What it accepts must be exact. */
+static bool sums_directly(sr_dtype dtype, double usual, double last) {
+    static float narrow[TILE_ROWS * TILE_WIDTH];
+    load_with(usual, last);
+    for (int i = 0; i < TILE_ROWS * TILE_WIDTH; i++)
+        narrow[i] = dtype == SR_F32 ? (float)xs[i] : 0;
+    const void *from = dtype == SR_F32 ? (const void *)narrow : xs;
+    CHECK(tile_load(&y, dtype, from, TILE_WIDTH, 1, &ahead));
+    bool taken = sum_directly(&sums, dtype, from, TILE_WIDTH, TILE_ROWS, MOST_K, &y.range, ahead);
+    CHECK(!taken || levels_are_exact(SR_SUM, true));
+    return taken;
+}
+
+static void test_direct(void) {
+    const double full = 1 - 0x1p-24, wide = 1 - 0x1p-53;
+    CHECK(sums_directly(SR_F32, full, full * 0x1p-19));
+    CHECK(!sums_directly(SR_F32, full, full * 0x1p-20) && !levels_are_exact(SR_SUM, true));
+    CHECK(sums_directly(SR_F64, wide, wide * 0x1p-31) && !sums_directly(SR_F64, wide, wide * 0x1p-32));
+    CHECK(sums_directly(SR_F64, wide, 2 * wide) && !sums_directly(SR_F64, wide, 2));
+    CHECK(sums_directly(SR_F64, ldexp(wide, MOST_TOP - 1), 0) && !sums_directly(SR_F64, ldexp(wide, MOST_TOP), 0));
+    CHECK(sums_directly(SR_F64, ldexp(wide, LEAST_TOP), 0) && !sums_directly(SR_F64, DBL_MIN, 0));
+    for (sr_dtype dtype = SR_F64; dtype <= SR_F32; dtype++)
+        CHECK(!sums_directly(dtype, 1, NAN) && !sums_directly(dtype, 1, -INFINITY));
+    CHECK(!sums_directly(SR_F32, 0x1p127, INFINITY));
+}
+
+const unit_case unit_cases[] = {{"sound", test_sound}, {"bounds", test_bounds}, {"direct", test_direct}, {NULL, NULL}};
