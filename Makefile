@@ -95,7 +95,7 @@ CUDA_INCLUDE ?= $(filter-out /usr/include,$(abspath $(dir $(realpath $(NVCC)))..
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
 GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=compute_$(a),code=sm_$(a)) \
 	-gencode arch=compute_$(lastword $(ARCHITECTURES)),code=compute_$(lastword $(ARCHITECTURES))
-ALL_NVCCFLAGS = -std=c++17 -O3 $(NVCCFLAGS) --fmad=false -Isrc -Ikernels $(GENCODE) -Xfatbin -compress-all
+ALL_NVCCFLAGS = -std=c++17 -O3 --threads 0 $(NVCCFLAGS) --fmad=false -Isrc -Ikernels $(GENCODE) -Xfatbin -compress-all
 
 $(KERNEL_BUILD)/flags: FORCE
 	$(call remember,$(NVCC) $(ALL_NVCCFLAGS))

@@ -1,5 +1,5 @@
 // Any geometry: columns, middle axes, and segments whose rows are vectors.
-#include "last_arrival.cuh"
+#include "run.cuh"
 #include "short_sums.cuh"
 
 namespace {

@@ -2,6 +2,7 @@
 #ifndef SR_KERNELS_PART_CUH
 #define SR_KERNELS_PART_CUH
 
+#include "pooled.cuh"
 #include "quick.cuh"
 
 // Where a thread stands in run.part: the block is one team for each column, with lanes that alternate.
@@ -128,27 +129,6 @@ SR_COLD Outcome reduce_lightly(Handover<V> *handover, sr_cell *left) {
     if (outcome == in_doubt)
         *handover = {own, tile};
     return outcome;
-}
-
-// The first holder of a box to come here leaves its full accumulators to the box, and later ones add theirs to those,
-// a word to a thread. The last arrival then has only one to take: merging 528 took it 49 microseconds on an H200.
-// It comes after a barrier, and needs one before the run counts itself in.
-SR_COLD void pool_spills() {
-    static SR_SHARED uint32_t first;
-    const sr_pool *pool = &run.launch.pool;
-    uint32_t own = run.handle[0];
-    if (thread_number() == 0) {
-        fence();
-        first = sr_team_claim(sr_box_handle(&run.launch, &run.part), own);
-        fence();
-    }
-    sync_block();
-    uint32_t words = first >= SR_FIRST_HANDLE && own >= SR_FIRST_HANDLE ? sr_wide_words(pool->needs, SR_SUMS) : 0;
-    for (uint32_t i = thread_number(); i < words; i += SR_BLOCK)
-        if (uint64_t word = sr_load_fresh(sr_wide_of(pool, own, 0) + i))
-            sr_team_add(sr_wide_of(pool, first, 0) + i, word);
-    if (thread_number() == 0)
-        run.handle[0] = SR_NO_HANDLE;
 }
 
 template <class V, class Span>

@@ -1,5 +1,5 @@
 // Equal cells along the last axis: whole arrays, long rows and short rows.
-#include "last_arrival.cuh"
+#include "run.cuh"
 #include "short_sums.cuh"
 
 namespace {

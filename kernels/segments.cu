@@ -1,5 +1,5 @@
 // Ragged cells along one stretch. A thread, a warp or the block takes each segment, by its length.
-#include "last_arrival.cuh"
+#include "run.cuh"
 
 namespace {
 

@@ -4,6 +4,7 @@
 #define SR_KERNELS_STREAM_CUH
 
 #include "bins.cuh"
+#include "careful.cuh"
 #include "light.cuh"
 #include "spans.cuh"
 
@@ -11,18 +12,6 @@ struct Team {
     uint32_t lane, lanes;
     uint32_t leader; // the thread of lane 0
 };
-
-// The careful path, for any dtype and any data: every `step`th place from `place` up to `end`.
-template <class V>
-SR_COLD void add_each(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end, uint32_t step) {
-    sr_cell own;
-    sr_cell_copy(&own, cell, V::needs);
-    SR_ROLLED
-    for (; place < end; place += step)
-        sr_add_element(&run.launch, &run.task, &own, V::used(), base, sr_position_at(&run.task, place),
-                       spill_of(leader));
-    sr_cell_copy(cell, &own, V::needs);
-}
 
 // Gives the first tile that would leave a doubt in any lane. `end` is the same for the whole warp.
 template <class V, bool Sturdy, class Span>

@@ -10,6 +10,7 @@ enum {
     SR_WARP = 32,
     SR_BLOCK = 256,         /* threads of a run */
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
+    SR_BATCH = 8,           /* elements that it has in flight on the careful path */
     SR_FAN_IN = 12,         /* slots that a thread merges at a node */
     SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */

@@ -139,23 +139,47 @@ SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t needs, const sr_rules *ru
             sr_extreme_offer(&cell->extreme[k], SR_RANK_NAN, 0, index);
 }
 
+SR_INLINE bool sr_is_absent(const sr_rules *rules, sr_number x) {
+    return x.high != x.high || (x.high == rules->missing.high && x.low == rules->missing.low);
+}
+
+SR_INLINE sr_number sr_size_of(sr_number x) {
+    sr_number size = {fabs(x.high), x.high < 0 ? -x.low : x.low};
+    return size;
+}
+
+/* Offers an element that is not NaN to one of the extremes. */
+SR_INLINE void sr_cell_offer(sr_cell *cell, int extreme, sr_number x, int64_t index) {
+    sr_number value = extreme < SR_ABSMIN ? x : sr_size_of(x);
+    bool negated = extreme == SR_MIN || extreme == SR_ABSMIN;
+    sr_extreme_offer(&cell->extreme[extreme], sr_rank(negated ? -value.high : value.high),
+                     negated ? -value.low : value.low, index);
+}
+
+/* Adds a finite element to the sum of elements, of their sizes or of their squares. */
+SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_spill spill) {
+    if (sum == SR_SQUARES) {
+        sr_cell_add_products(cell, sum, x, x, spill);
+        return;
+    }
+    sr_number value = sum == SR_SUM ? x : sr_size_of(x);
+    sr_cell_add_finite(cell, sum, value.high, spill);
+    if (value.low != 0)
+        sr_cell_add_term(cell, sum, value.low, spill);
+}
+
 /* Adds any element. This is the plain reference that every fast path falls back on. Only `dot` reads y. */
 SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t needs, const sr_rules *rules, sr_number x, sr_number y,
                            int64_t index, sr_spill spill) {
-    if (SR_RARELY(x.high != x.high || (x.high == rules->missing.high && x.low == rules->missing.low))) {
+    if (SR_RARELY(sr_is_absent(rules, x))) {
         sr_cell_add_nan(cell, needs, rules, index);
         return;
     }
-    sr_number size = {fabs(x.high), x.high < 0 ? -x.low : x.low};
     cell->nonzeros += x.high != 0;
     SR_UNROLL
-    for (int k = 0; k < SR_EXTREMES; k++) {
-        sr_number value = k < SR_ABSMIN ? x : size;
-        bool negated = k == SR_MIN || k == SR_ABSMIN;
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_needs_extreme(needs, k))
-            sr_extreme_offer(&cell->extreme[k], sr_rank(negated ? -value.high : value.high),
-                             negated ? -value.low : value.low, index);
-    }
+            sr_cell_offer(cell, k, x, index);
     bool finite = sr_is_finite(x.high);
     if (needs & SR_NEED_DOT) {
         if (finite && sr_is_finite(y.high))
@@ -169,15 +193,9 @@ SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t needs, const sr_rules *rules,
         return;
     }
     SR_UNROLL
-    for (int k = SR_SUM; k <= SR_ASUM; k++) {
-        if (!sr_needs_sum(needs, k))
-            continue;
-        sr_cell_add_finite(cell, k, k == SR_SUM ? x.high : size.high, spill);
-        if (x.low != 0)
-            sr_cell_add_term(cell, k, k == SR_SUM ? x.low : size.low, spill);
-    }
-    if (needs & SR_NEED_SQUARES)
-        sr_cell_add_products(cell, SR_SQUARES, x, x, spill);
+    for (int k = SR_SUM; k <= SR_SQUARES; k++)
+        if (sr_needs_sum(needs, k))
+            sr_cell_add_to_sum(cell, k, x, spill);
 }
 
 /* Merges a cell that has the same handle, or none. */

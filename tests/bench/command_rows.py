@@ -115,7 +115,7 @@ class Rows:
         """Timed once for both instruction sets: NumPy always takes the best."""
         if (ops, dtype, axis) not in self.numpy_times:
             x = np.tile(block(dtype), size // MIB).reshape(-1, ROW_LENGTH)
-            seconds = timeit.repeat(lambda: [getattr(x, op)(axis=axis) for op in ops.split(",")], number=1, repeat=3)
+            seconds = timeit.repeat(lambda: [getattr(x, op)(axis=axis) for op in ops.split(",")], number=1, repeat=5)
             self.numpy_times[ops, dtype, axis] = summary(seconds)
         return self.numpy_times[ops, dtype, axis]
 
@@ -124,7 +124,7 @@ class Rows:
         first_cell: dict[int | None, Any] = {None: matrix.ravel(), 0: matrix[:, 0], 1: matrix[0]}
         expected = exact(ops.partition(",")[0], first_cell[axis], 1 if axis == 1 else size // MIB)
         words = ["env", f"SPLITRED_ISA={isa}", self.program, ops, self.files.raw(dtype, size), "--dtype", dtype, CPU]
-        words += ["-j1", "--chunk=4G", "--repeat=4", f"--shape=-1,{ROW_LENGTH}"]
+        words += ["-j1", "--chunk=4G", "--repeat=6", f"--shape=-1,{ROW_LENGTH}"]
         profile = self._profiled(words if axis is None else [*words, f"--axis={axis}"], expected)
         if isa not in profile["device_name"]:
             raise Skipped(f"no {isa}")
