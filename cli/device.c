@@ -6,14 +6,21 @@
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
-static const double THREAD_SUM_RATE = 6.5e9, ELEMENT_SECONDS = 1.3e-9, WIDE_PRODUCT_SECONDS = 3.8e-9;
+static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 20e-9, RESULT_SECONDS = 60e-9;
 
-static double thread_seconds(const sr_rules *rules, double elements) {
-    bool fast_dtype = rules->dtype == SR_F32 || rules->dtype == SR_F64;
-    if (fast_dtype && (rules->needs | SR_NEED_COUNT) == (SR_NEED_SUM | SR_NEED_COUNT))
-        return elements * sr_dtype_size(rules->dtype) / THREAD_SUM_RATE;
-    bool wide_products = rules->needs & (SR_NEED_SQUARES | SR_NEED_DOT) && !sr_is_narrow(rules->dtype);
-    return elements * (wide_products ? WIDE_PRODUCT_SECONDS : ELEMENT_SECONDS);
+/* As far as is known before reading: streaks and groups count as one. */
+static double expected_cells(const sr_layout *layout, const sr_item *item) {
+    const sr_shape *shape = &item->array->shape;
+    const sr_array *offsets = item->operand[SR_OFFSETS];
+    bool by_rows = layout->every || offsets || item->operand[SR_KEYS] || item->operand[SR_GROUP];
+    uint32_t reduced;
+    sr_error ignored; /* the engine reports it */
+    if (shape->rank == 0 || !sr_layout_axes(layout, shape->rank, by_rows ? 1 : UINT32_MAX, &reduced, &ignored))
+        return 0;
+    uint64_t segments = layout->every ? shape->length[0] / layout->every
+                        : offsets     ? sr_shape_elements(&offsets->shape)
+                                      : 1;
+    return (double)(segments == SR_UNKNOWN ? 1 : segments) * (double)sr_shape_product(shape, ~(reduced | by_rows));
 }
 
 /* How much sooner a GPU should finish. Only plain files count: a pipe or a decoder holds both devices to its pace. */
@@ -23,10 +30,12 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
         const sr_array *x = item->array, *y = item->operand[SR_WITH];
         if (!x->source || !x->source->is_file)
             continue;
-        sr_rules rules = sr_rules_of(&parsed->request, x->dtype, y ? y->dtype : SR_NO_DTYPE);
-        double elements = (double)sr_shape_elements(&x->shape) / (double)sr_max(1, parsed->request.shards);
+        double elements = (double)sr_shape_elements(&x->shape);
         double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));
-        gain += thread_seconds(&rules, elements) / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE);
+        double work = bytes / THREAD_RATE + elements * (item->operand[SR_GROUP] ? GROUPED_SECONDS : ELEMENT_SECONDS) +
+                      expected_cells(&parsed->layout, item) * parsed->request.op_count * RESULT_SECONDS;
+        gain += (work / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE)) /
+                (double)sr_max(1, parsed->request.shards);
     }
     return gain;
 }

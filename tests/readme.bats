@@ -21,3 +21,18 @@ load helpers
     run --separate-stderr splitred sum x.npy --device auto -v --repeat 2
     [[ $output == 5 && $stderr == *"trying the GPU"* ]]
 }
+
+# The first write fails, which ends each command soon after it has chosen.
+@test "auto tries the GPU for millions of results, but not for one of the same input" {
+    truncate -s 256M x.bin
+    choose() {
+        run --separate-stderr splitred sum x.bin --dtype f32 --device auto -v -j1 -o /dev/full --to raw "$@"
+    }
+    choose
+    [[ $stderr == *"no GPU is started"* ]]
+    for cut in '--shape -1,4 --axis 1' '--every 4'; do
+        # shellcheck disable=SC2086 # it is several words
+        choose $cut
+        [[ $stderr == *"trying the GPU, since it should finish first"* ]]
+    done
+}

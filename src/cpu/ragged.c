@@ -72,7 +72,8 @@ void sr_cpu_find_streaks(const sr_streak_search *search) {
     sr_parallel(blocks, pass_block, &pass);
 }
 
-void sr_cpu_sort_groups(const sr_group_sort *sort) {
+void sr_cpu_sort_groups(const sr_group_sort *given) {
+    const sr_group_sort copy = *given, *sort = &copy; /* which the stores cannot alias */
     uint32_t *next = sort->scratch, total = 0;
     memset(next, 0, sort->count * sizeof *next);
     for (uint64_t row = 0; row < sort->rows; row++)

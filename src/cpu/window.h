@@ -51,12 +51,29 @@ SR_INLINE void gather_as(bench *b, const window *w, const char *array, size_t si
     }
 }
 
+/* The indices that a tile of single elements takes one after another, if it has such: a group's rows, or a stretch of
+ * `gather`. A loop that does nothing else has many of their loads in flight. */
+SR_INLINE const uint32_t *listed_indices(const bench *b, const window *w, sr_pairing pairing) {
+    const sr_task *task = b->task;
+    if (task->columns > 1 || task->outer > 1 || task->reduced_rank || b->bundled || w->lanes < TILE_WIDTH)
+        return NULL;
+    if (task->order)
+        return pairing == SR_PAIR_SAME && task->row_positions == 1 ? task->order + w->place : NULL;
+    return pairing == SR_PAIR_GATHER ? task->gather + w->place : NULL;
+}
+
 /* Copies together the elements of a tile whose rows do not lie in the array as they are. */
 SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, sr_pairing pairing) {
+    const uint32_t *indices = listed_indices(b, w, pairing), count = indices ? w->rows * TILE_WIDTH : 0;
     SR_UNROLL
-    for (size_t constant = 1; constant <= 8; constant *= 2)
-        if (size == constant)
+    for (size_t constant = 1; constant <= 8; constant *= 2) {
+        if (size != constant)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            memcpy((char *)b->gathered + i * constant, (const char *)array + indices[i] * constant, constant);
+        if (!indices)
             gather_as(b, w, array, constant, pairing);
+    }
 }
 
 SR_INLINE bool lies_in_place(const bench *b, const window *w) {

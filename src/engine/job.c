@@ -5,7 +5,7 @@
 #include "base/system.h"
 #include "base/workers.h"
 
-/* A launch on a GPU ends with some 20 microseconds of merging, so it should read for several times that. On the CPU, a
+/* A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On the CPU, a
  * chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
 enum { GPU_CHUNK = 256 << 20, COPIED_CHUNK = 8 << 20, MAPPED_CHUNK_A_THREAD = 16 << 20, LEAST_CHUNK = 4096 };
 

@@ -44,12 +44,14 @@ typedef struct {
     uint64_t first, end;
 } lookup;
 
+/* It works on copies, which the stores cannot alias. */
 static void look_up_piece(void *context, uint64_t piece) {
-    const lookup *job = context;
-    for (uint64_t i = job->first + piece * PIECE, end = sr_min(job->end, i + PIECE); i < end; i++) {
+    const lookup job = *(const lookup *)context;
+    const sr_keyring ring = *job.ring;
+    for (uint64_t i = job.first + piece * PIECE, end = sr_min(job.end, i + PIECE); i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(&job->ring->table[home_of(job->ring, sr_bits_at(job->keys, job->size, i + LOOK_AHEAD))]);
-        job->numbers[i] = entry_for(job->ring, sr_bits_at(job->keys, job->size, i))->number - 1;
+            __builtin_prefetch(&ring.table[home_of(&ring, sr_bits_at(job.keys, job.size, i + LOOK_AHEAD))]);
+        job.numbers[i] = entry_for(&ring, sr_bits_at(job.keys, job.size, i))->number - 1;
     }
 }
 
