@@ -87,7 +87,7 @@ SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint32_t number, uin
 template <class V, bool Sturdy, class Span>
 SR_INLINE void add_span(Light<V, Sturdy> &light, const Span &span) {
     const Screen<V> screen(false);
-    span.visit_all([&](auto x, auto y, uint32_t place, bool live) { light.add(x, y, place, live, screen); });
+    visit_all(span, [&](auto x, auto y, uint32_t place, bool live) { light.add(x, y, place, live, screen); });
 }
 
 // Teams of `lanes` neighbouring lanes each take a cell of one span, which is empty if the team is not `active`.

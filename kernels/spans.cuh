@@ -56,13 +56,6 @@ struct VectorSpan {
         }
     }
 
-    template <class Use>
-    SR_MEMBER void visit_all(Use use) const {
-        SR_ROLLED
-        for (uint32_t tile = 0; tile < stop; tile += tile_places())
-            visit(tile, use);
-    }
-
     // Calls use(first place, end place, step) for the same elements.
     template <class Use>
     SR_MEMBER void list(uint32_t tile, Use use) const {
@@ -141,7 +134,7 @@ struct VectorSpan {
     }
 };
 
-// Neighbouring elements that the warp's window shows. A tile is one vector, as shared memory needs no loads in flight.
+// Neighbouring elements that the warp's window shows. It has no tiles, as shared memory needs no loads in flight.
 template <class V>
 struct WindowSpan {
     static constexpr uint32_t per_vector = V::per_vector;
@@ -227,13 +220,6 @@ struct StridedSpan {
     }
 
     template <class Use>
-    SR_MEMBER void visit_all(Use use) const {
-        SR_ROLLED
-        for (uint32_t tile = 0; tile < stop; tile += tile_places())
-            visit(tile, use);
-    }
-
-    template <class Use>
     SR_MEMBER void list(uint32_t tile, Use use) const {
         use(tile + own_first, (uint32_t)sr_min(stop, tile + tile_places()), step);
     }
@@ -252,5 +238,17 @@ struct StridedSpan {
             use(x[j], x[j], from + j * step, Full || from + j * step < stop);
     }
 };
+
+template <class Span, class Use>
+SR_INLINE void visit_all(const Span &span, Use use) {
+    SR_ROLLED
+    for (uint32_t tile = 0; tile < span.stop; tile += span.tile_places())
+        span.visit(tile, use);
+}
+
+template <class V, class Use>
+SR_INLINE void visit_all(const WindowSpan<V> &span, Use use) {
+    span.visit_all(use);
+}
 
 #endif

@@ -77,11 +77,6 @@ SR_INLINE uint32_t sr_dtype_size(sr_dtype dtype) {
     }
 }
 
-/* Whether a value has at most 24 significant bits and an f32's range, so that a product of two fits a double. */
-SR_INLINE bool sr_is_narrow(sr_dtype dtype) {
-    return dtype == SR_F32 || sr_dtype_size(dtype) <= 2;
-}
-
 SR_INLINE double sr_from_f16(uint32_t bits) {
     uint32_t size = bits & 0x7fff;
     double x = size < 0x400 ? (double)size * 0x1p-24 : sr_double(((uint64_t)size << 42) + ((uint64_t)1008 << 52));
