@@ -135,3 +135,10 @@ put('bad', members(npy(np.arange(50000)), 1 << 20)[:-9])"
     needs_zstd
     refuses '128 MiB' splitred sum "$ROOT/tests/fuzz/corpus/gzip/zstd-window"
 }
+
+@test "a zstd frame that ends before its stated size is damage, from a pipe too" {
+    needs_zstd
+    frame=$ROOT/tests/fuzz/corpus/gzip/zstd-short-frame
+    refuses 'damaged' splitred sum "$frame" --dtype uint8
+    refuses 'damaged' splitred sum --dtype uint8 < <(cat "$frame")
+}
