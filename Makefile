@@ -13,7 +13,8 @@ $(LATER): setup
 else
 
 VERSION := 1.0.0
-BUILD ?= build
+# Not from the environment: the tests export theirs, and run make in other trees.
+BUILD := build
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)

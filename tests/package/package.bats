@@ -42,6 +42,8 @@ does_main_job() {
     run make -s -C splitred-*/ CUDA=0 ZSTD=0 LIBDEFLATE=0 CFLAGS=-O0 PREFIX="$PWD/prefix" install demo
     echo "$output"
     [[ $status -eq 0 && $output == *"$(cat "$TESTDATA/dump.sums.txt")"*"CUDA Toolkit"* ]]
+    cmp splitred-*/build/splitred prefix/bin/splitred
+    run ! cmp -s "$BUILD/splitred" prefix/bin/splitred
     rm -r splitred-*/
     does_main_job prefix/bin/splitred
     fails 3 "no GPU code" prefix/bin/splitred sum -l layout.json dump.bin.gz --device gpu
