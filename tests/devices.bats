@@ -64,6 +64,7 @@ old_result_stays() {
 @test "a card that is out of memory is status 3, with a cure" {
     start_emulator
     EMULATOR_FAIL=cuMemAlloc:1:2 fails 3 'out of memory' splitred sum x.npy --device gpu -o out/result
+    EMULATOR_FAIL=cuCtxSetLimit:1:2 fails 3 'out of memory' splitred sum x.npy --device gpu -o out/result
     EMULATOR_FAIL=cuMemHostAlloc:1:2 fails 3 '--chunk' splitred sum x.npy --device gpu -o out/result
     old_result_stays
 }

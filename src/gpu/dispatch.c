@@ -46,9 +46,16 @@ static bool start_clock(sr_card *card, sr_error *error) {
     return started || SR_CUDA(card, cuEventRecord(card->turn_began, card->computing), "launching", error);
 }
 
+/* The driver would otherwise make room for the threads' stacks during the first launch, and so on the clock. */
 static bool find_kernel(sr_card *card, int module, const char *name, CUfunction *function, sr_error *error) {
+    const char *doing = "loading the kernels";
+    int stack;
+    size_t room;
     return sr_card_load(card, module, error) &&
-           SR_CUDA(card, cuModuleGetFunction(function, card->module[module], name), "loading the kernels", error);
+           SR_CUDA(card, cuModuleGetFunction(function, card->module[module], name), doing, error) &&
+           SR_CUDA(card, cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, *function), doing, error) &&
+           SR_CUDA(card, cuCtxGetLimit(&room, CU_LIMIT_STACK_SIZE), doing, error) &&
+           ((size_t)stack <= room || SR_CUDA(card, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)stack), doing, error));
 }
 
 static bool queue_kernel(sr_card *card, CUfunction function, uint64_t blocks, const void *argument, sr_error *error) {

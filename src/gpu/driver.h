@@ -16,6 +16,9 @@
     X(cuDeviceGetAttribute)                                                                                            \
     X(cuDevicePrimaryCtxRetain)                                                                                        \
     X(cuCtxSetCurrent)                                                                                                 \
+    X(cuCtxGetLimit)                                                                                                   \
+    X(cuCtxSetLimit)                                                                                                   \
+    X(cuFuncGetAttribute)                                                                                              \
     X(cuModuleLoadData)                                                                                                \
     X(cuModuleGetFunction)                                                                                             \
     X(cuMemGetInfo)                                                                                                    \

@@ -113,7 +113,7 @@ struct Card {
     std::deque<CUstream_st> streams;
     std::deque<CUevent_st> events;
     Heap device, pinned;
-    uint64_t memory = setting("EMULATOR_MEMORY", 1 << 30), doomed_uses = 0;
+    uint64_t memory = setting("EMULATOR_MEMORY", 1 << 30), doomed_uses = 0, stack = 1024;
 
     void drain() {
         for (CUstream_st &stream : streams)
@@ -245,6 +245,28 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
                 return CUDA_SUCCESS;
         }
         return CUDA_ERROR_NOT_FOUND;
+    });
+}
+
+// Each kernel claims more stack than a context starts with, as the reducing ones do.
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction) {
+    return call([&] {
+        *value = 2048;
+        return attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    });
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+    return call([&] {
+        *value = card().stack;
+        return limit == CU_LIMIT_STACK_SIZE ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_LIMIT;
+    });
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+    return call([&] {
+        card().stack = value;
+        return limit == CU_LIMIT_STACK_SIZE ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_LIMIT;
     });
 }
 
