@@ -92,6 +92,7 @@ struct Columns {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, StridedSpan, Columns<Variant<dtype, needs>>>(launch);                        \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, StridedSpan<V>, Columns<V>>(launch);                                                             \
     }
 SR_COLUMN_KERNELS(SR_DEFINE)

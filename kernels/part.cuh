@@ -104,7 +104,7 @@ SR_INLINE Outcome settle(Light<V, true> light, uint32_t holder, uint64_t origin,
 template <class V, class Span>
 SR_COLD Outcome reduce_lightly(Handover<V> *handover, sr_cell *left) {
     const Seat seat(Span::contiguous);
-    const Span span = span_of_part<Span>(seat);
+    const auto span = span_of_part<typename Span::Eager>(seat);
     auto length = (uint32_t)(run.part.box.end - run.part.box.begin);
     uint32_t tile = 0, end = end_of_tiles(span, length);
     Light<V, true> own;

@@ -85,6 +85,7 @@ struct WholeRows {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, VectorSpan, WholeRows<Variant<dtype, needs>>>(launch);                       \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, VectorSpan<V>, WholeRows<V>>(launch);                                                            \
     }
 SR_ROW_KERNELS(SR_DEFINE)

@@ -73,7 +73,7 @@ SR_COLD void begin_task() {
 
 // Span says how elements are loaded, and Whole how the boxes that a run holds whole are spread over its threads.
 // Parts come first, so that their merging overlaps other runs' work.
-template <class V, template <class> class Span, class Whole>
+template <class V, class Span, class Whole>
 SR_INLINE void reduce_run(const sr_launch &launch) {
     run.handle[thread_number()] = SR_NO_HANDLE;
     if (thread_number() == 0) {
@@ -87,12 +87,12 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
             begin_task();
         sync_block();
         for (uint32_t i = 0; i < run.share.parts; i++)
-            reduce_shared_box<V, Span<V>>(run.share.part[i]);
+            reduce_shared_box<V, Span>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)
             Whole::reduce((uint32_t)run.share.first_whole, (uint32_t)run.share.end_whole);
         sync_block();
         for (uint32_t i = 0; i < run.long_boxes; i++)
-            reduce_whole_box<V, Span<V>>(run.long_box[i]);
+            reduce_whole_box<V, Span>(run.long_box[i]);
     } while (run.has_task);
     if (thread_number() == 0 && run.launch.records) {
         run.record.end = nanoseconds();

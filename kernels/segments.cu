@@ -141,6 +141,7 @@ struct Segments {
 
 #define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        reduce_run<Variant<dtype, needs>, VectorSpan, Segments<Variant<dtype, needs>>>(launch);                        \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, VectorSpan<V>, Segments<V>>(launch);                                                             \
     }
 SR_SEGMENT_KERNELS(SR_DEFINE)

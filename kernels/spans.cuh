@@ -11,10 +11,12 @@ constexpr uint32_t longest_span = 1 << 30;
 
 // Neighbouring elements. It loads the aligned 16-byte vectors that cover them and masks what lies outside, so that
 // ragged ends need no loop of their own. The host aligns and pads every array for that.
-template <class V>
+template <class V, uint32_t Loads = SR_LOADS>
 struct VectorSpan {
-    static constexpr uint32_t per_vector = V::per_vector, per_tile = SR_LOADS * per_vector;
+    static constexpr uint32_t per_vector = V::per_vector, per_tile = Loads * per_vector;
     static constexpr bool contiguous = true;
+    // For a loop with registers to spare. A thread has the same places in it, so this span can go on where it stops.
+    using Eager = VectorSpan<V, V::eager_loads>;
     uint64_t at, origin;      // the element and the position of place 0
     uint32_t first, stop;     // places
     uint32_t own_first, step; // between a thread's vectors
@@ -24,7 +26,7 @@ struct VectorSpan {
           first((uint32_t)element % per_vector), stop(length ? first + length : 0), own_first(lane * per_vector),
           step(lanes * per_vector) {}
 
-    SR_MEMBER uint32_t tile_places() const { return SR_LOADS * step; }
+    SR_MEMBER uint32_t tile_places() const { return Loads * step; }
 
     // Calls use(x, y, place, live) for the thread's elements of the tile that starts at place `tile`.
     template <class Use>
@@ -39,13 +41,13 @@ struct VectorSpan {
     template <class Use>
     SR_MEMBER void visit_ahead(uint32_t tile, uint32_t end, Use use) const {
         const typename V::Value no_y[per_tile] = {};
-        Vector next[SR_LOADS] = {};
+        Vector next[Loads] = {};
         load<false, true>(next, run.task.x, at, tile + own_first);
         SR_ROLLED
         for (uint32_t from = tile + own_first; from - own_first < end; from += tile_places()) {
-            Vector xs[SR_LOADS];
+            Vector xs[Loads];
             SR_UNROLL
-            for (uint32_t k = 0; k < SR_LOADS; k++)
+            for (uint32_t k = 0; k < Loads; k++)
                 xs[k] = next[k];
             if (from - own_first + tile_places() < end)
                 load<false, true>(next, run.task.x, at, from + tile_places());
@@ -60,13 +62,13 @@ struct VectorSpan {
     template <class Use>
     SR_MEMBER void list(uint32_t tile, Use use) const {
         SR_ROLLED
-        for (uint32_t k = 0, from = tile + own_first; k < SR_LOADS && from < stop; k++, from += step)
+        for (uint32_t k = 0, from = tile + own_first; k < Loads && from < stop; k++, from += step)
             use(from < first ? first : from, from + per_vector < stop ? from + per_vector : stop, 1);
     }
 
   private:
     SR_MEMBER bool is_full(uint32_t from) const {
-        return from >= first && from + (SR_LOADS - 1) * step + per_vector <= stop;
+        return from >= first && from + (Loads - 1) * step + per_vector <= stop;
     }
 
     SR_MEMBER uint32_t place_of(uint32_t from, uint32_t j) const {
@@ -80,10 +82,10 @@ struct VectorSpan {
 
     // `start` is the element at place 0.
     template <bool Full, bool Once>
-    SR_MEMBER void load(Vector (&vectors)[SR_LOADS], const void *array, uint64_t start, uint32_t from) const {
+    SR_MEMBER void load(Vector (&vectors)[Loads], const void *array, uint64_t start, uint32_t from) const {
         const auto *own = static_cast<const typename V::Stored *>(array) + start + from;
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_LOADS; k++) {
+        for (uint32_t k = 0; k < Loads; k++) {
             const auto *vector = reinterpret_cast<const Vector *>(own + k * step);
             if (Full || from + k * step < stop)
                 vectors[k] = Once ? read_once(vector) : read_only(vector);
@@ -92,16 +94,13 @@ struct VectorSpan {
 
     template <bool Full, class Use>
     SR_MEMBER void visit_as(uint32_t from, Use use) const {
-        Vector xs[SR_LOADS] = {}, ys[SR_LOADS] = {};
+        Vector xs[Loads] = {}, ys[Loads] = {};
         typename V::Value y[per_tile] = {};
         sr_pairing pairing = run.launch.pairing;
         load<Full, true>(xs, run.task.x, at, from);
         if (V::needs & SR_NEED_DOT &&
             (pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && origin % per_vector == 0))) {
-            if (pairing == SR_PAIR_SAME)
-                load<Full, true>(ys, run.task.y, at, from);
-            else
-                load<Full, false>(ys, run.task.y, origin, from);
+            load<Full, false>(ys, run.task.y, pairing == SR_PAIR_SAME ? at : origin, from);
             SR_UNROLL
             for (uint32_t j = 0; j < per_tile; j++)
                 y[j] = V::element(ys[j / per_vector], j % per_vector);
@@ -121,10 +120,10 @@ struct VectorSpan {
     }
 
     template <bool Full, class Use>
-    SR_MEMBER void use_as(uint32_t from, const Vector (&xs)[SR_LOADS], const typename V::Value (&y)[per_tile],
+    SR_MEMBER void use_as(uint32_t from, const Vector (&xs)[Loads], const typename V::Value (&y)[per_tile],
                           Use use) const {
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_LOADS; k++) {
+        for (uint32_t k = 0; k < Loads; k++) {
             if (!Full && from + k * step >= stop)
                 break;
             SR_UNROLL
@@ -199,6 +198,7 @@ struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * V::per_vector;
     static constexpr bool contiguous = false;
     static_assert(!(V::tuned && V::needs & SR_NEED_DOT), "it loads no y");
+    using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;
 

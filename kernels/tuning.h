@@ -10,6 +10,8 @@ enum {
     SR_WARP = 32,
     SR_BLOCK = 256,         /* threads of a run */
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
+    SR_F32_SUM_LOADS = 8,   /* and in a long plain sum, which gains 1% by it */
+    SR_F64_SUM_LOADS = 6,   /* with 8, it spills registers */
     SR_BATCH = 8,           /* elements that it has in flight on the careful path */
     SR_FAN_IN = 12,         /* slots that a thread merges at a node */
     SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
@@ -49,8 +51,8 @@ enum {
     X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 3)                                                                   \
     X(rows_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                     \
     X(rows_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                     \
-    X(rows_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                           \
-    X(rows_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                           \
+    X(rows_f32_dot, SR_F32, SR_TUNED_DOT, 2)                                                                           \
+    X(rows_f64_dot, SR_F64, SR_TUNED_DOT, 2)                                                                           \
     X(rows_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                       \
     X(rows_f64_range, SR_F64, SR_TUNED_RANGE, 4)                                                                       \
     X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 3)                                                                   \

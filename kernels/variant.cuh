@@ -40,6 +40,10 @@ struct Variant {
     static constexpr bool tuned = Dtype != SR_NO_DTYPE, narrow = Dtype != SR_F64;
     static constexpr bool only_sums = Needs == SR_TUNED_SUM;
     static constexpr bool windowed = tuned && !(Needs & SR_NEED_DOT); // a window shows one array
+    static constexpr uint32_t eager_loads = !only_sums        ? SR_LOADS
+                                            : Dtype == SR_F32 ? SR_F32_SUM_LOADS
+                                            : Dtype == SR_F64 ? SR_F64_SUM_LOADS
+                                                              : SR_LOADS;
 
     using Value = std::conditional_t<narrow, float, double>;
     using Stored = std::conditional_t<Dtype == SR_F16 || Dtype == SR_BF16, uint16_t, Value>;
