@@ -6,7 +6,7 @@
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
-static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 20e-9, RESULT_SECONDS = 60e-9;
+static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 40e-9, RESULT_SECONDS = 60e-9;
 
 /* As far as is known before reading: streaks and groups count as one. */
 static double expected_cells(const sr_layout *layout, const sr_item *item) {
