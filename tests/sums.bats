@@ -72,3 +72,13 @@ for bits in range(1, 16):
     refuses 'axis' splitred sum x.npy --axis -3
     refuses 'axis' splitred sum x.npy --axis 1,-1
 }
+
+@test "a Fortran-order array gives its cells in C order, also past one block of them" {
+    for shape in 256,256,3 257,256,3 512,512,3 720,360,3; do
+        py "x = np.asfortranarray(np.random.default_rng(1).integers(-99, 99, ($shape)).astype('i2'))
+np.save('x.npy', x)
+x.sum(2, dtype='i8').tofile('want')"
+        splitred sum --axis 2 x.npy -o got.raw
+        cmp want got.raw
+    done
+}

@@ -26,11 +26,12 @@ static bool pass_on(sr_transposer *self, sr_i192 *room, sr_error *error) {
         sr_block block = {.cells = sr_min(BLOCK_CELLS, cells - first)};
         for (int k = 0; k < table->columns; k++) {
             sr_strided view = sr_strided_dense(&table->shape, sr_dtype_size(table->column[k].type), true);
-            const void *from = sr_spool_map(&self->column[k], error);
+            const char *from = sr_spool_map(&self->column[k], error);
             if (!from)
                 return false;
             block.column[k] = room + (size_t)k * BLOCK_CELLS;
-            sr_strided_gather(&view, from, first, block.cells, room + (size_t)k * BLOCK_CELLS);
+            sr_strided_gather(&view, from + sr_strided_place(&view, first), first, block.cells,
+                              room + (size_t)k * BLOCK_CELLS);
         }
         if (!self->next->write(self->next, &block, error))
             return false;
