@@ -37,15 +37,15 @@ ALL_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS) $(DEFINES) $(CPPFLAGS) $(C
 LIBS = -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE)),-ldeflate) -ldl -lm -pthread
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sections
 
-SOURCES := $(filter-out src/gpu/% src/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp))
+SOURCES := $(filter-out src/backend/cuda/% src/backend/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c))
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-SOURCES += src/cpu/run_avx2.c src/cpu/run_avx512.c
+SOURCES += src/backend/cpu/run_avx2.c src/backend/cpu/run_avx512.c
 endif
-GPU_SOURCES := $(filter-out src/gpu/absent.c,$(wildcard src/gpu/*.c))
+GPU_SOURCES := $(filter-out src/backend/cuda/absent.c,$(wildcard src/backend/cuda/*.c))
 ifeq ($(CUDA),1)
-SOURCES += $(GPU_SOURCES) src/gpu/images.S
+SOURCES += $(GPU_SOURCES) src/backend/cuda/images.S
 else
-SOURCES += src/gpu/absent.c
+SOURCES += src/backend/cuda/absent.c
 endif
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY := $(BUILD)/libsplitred.a
@@ -85,12 +85,12 @@ $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 
 AVX2_FLAGS := -mavx2 -mfma
 AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
-$(BUILD)/src/cpu/run_avx2.o: FILE_FLAGS = $(AVX2_FLAGS)
-$(BUILD)/src/cpu/run_avx512.o: FILE_FLAGS = $(AVX512_FLAGS)
+$(BUILD)/src/backend/cpu/run_avx2.o: FILE_FLAGS = $(AVX2_FLAGS)
+$(BUILD)/src/backend/cpu/run_avx512.o: FILE_FLAGS = $(AVX512_FLAGS)
 
 # The kernels: one fatbin for each file, embedded in the binary.
 KERNEL_BUILD ?= $(BUILD)/kernels
-FATBINS := $(patsubst kernels/%.cu,$(KERNEL_BUILD)/%.fatbin,$(wildcard kernels/*.cu))
+FATBINS := $(patsubst kernels/%.cu,$(KERNEL_BUILD)/%.fatbin,$(wildcard kernels/*.cu kernels/*/*.cu))
 ARCHITECTURES := $(patsubst sm_%,%,$(CUDA_ARCH))
 CUDA_INCLUDE ?= $(filter-out /usr/include,$(abspath $(dir $(realpath $(NVCC)))../include))
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
@@ -104,13 +104,14 @@ $(KERNEL_BUILD)/flags: FORCE
 $(BUILD)/gpu.flags: FORCE
 	$(call remember,$(GPU_FLAGS))
 
-$(BUILD)/src/gpu/%.o: FILE_FLAGS = $(GPU_FLAGS)
+$(BUILD)/src/backend/cuda/%.o: FILE_FLAGS = $(GPU_FLAGS)
 $(call objects,$(GPU_SOURCES)): $(BUILD)/gpu.flags
 
 $(KERNEL_BUILD)/%.fatbin: kernels/%.cu $(KERNEL_BUILD)/flags
+	@mkdir -p $(@D)
 	$(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
 
-$(BUILD)/src/gpu/images.o: src/gpu/images.S $(FATBINS)
+$(BUILD)/src/backend/cuda/images.o: src/backend/cuda/images.S $(FATBINS)
 	@mkdir -p $(@D)
 	$(CC) -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
 
@@ -125,6 +126,6 @@ clean:
 include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk .ci/lint.mk
 -include tests/bench/bench.mk
 
--include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
+-include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(KERNEL_BUILD)/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
 
 endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/system.h"
-#include "base/workers.h"
+#include "base/thread_pool.h"
 #include "device.h"
 #include "listing.h"
 #include "merge.h"

@@ -1,8 +1,8 @@
 #include "device.h"
 
-#include "base/workers.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
+#include "backend/cpu/cpu.h"
+#include "backend/cuda/gpu.h"
+#include "base/thread_pool.h"
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;

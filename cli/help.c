@@ -9,8 +9,8 @@
 #include <zstd.h>
 #endif
 
+#include "backend/cuda/gpu.h"
 #include "flags.h"
-#include "gpu/gpu.h"
 
 enum { LINE_WIDTH = 80, HELP_COLUMN = 41 };
 

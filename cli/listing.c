@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cpu/cpu.h"
+#include "backend/cpu/cpu.h"
 #include "output/escape.h"
 
 static bool write_name(const char *name, sr_file *to, sr_error *error) {

@@ -1,6 +1,6 @@
 #include "merge.h"
 
-#include "input/compression.h"
+#include "codec/compression.h"
 #include "state/merge.h"
 
 static bool add_input(sr_roster *roster, const char *path, sr_error *error) {

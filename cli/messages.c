@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/spool.h"
+#include "io/spool.h"
 #include "output/escape.h"
 
 enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128 };

@@ -1,8 +1,8 @@
 /* Splits the command line into options and other words, finds the command, and only then applies the options. */
 #include "options.h"
 
+#include "base/suggest.h"
 #include "conflicts.h"
-#include "layout/suggest.h"
 #include "values.h"
 
 enum { RLE_COLUMNS = 3 };

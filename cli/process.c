@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "messages.h"
+#include "output/atomic_file.h"
 #include "output/file.h"
-#include "output/place.h"
 
 enum { MAP_LINE_BYTES = 1024 };
 

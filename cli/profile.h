@@ -2,9 +2,9 @@
 #ifndef CLI_PROFILE_H
 #define CLI_PROFILE_H
 
+#include "backend/backend.h"
 #include "engine/profile.h"
 #include "output/file.h"
-#include "plan/backend.h"
 
 typedef struct {
     const sr_profile *profile;

@@ -8,7 +8,7 @@ RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 .PHONY: test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
 test-programs: $(TEST_PROGRAMS)
 
-$(BUILD)/tests/unit/proofs_test.o tidy/tests/unit/proofs_test.cpp: FILE_FLAGS = -Itests/emulator -Ikernels
+$(BUILD)/tests/unit/bounded_sum_test.o tidy/tests/unit/bounded_sum_test.cpp: FILE_FLAGS = -Itests/emulator -Ikernels
 
 # MPFR is linked in, so that the programs also run on a machine that did not build them.
 $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)

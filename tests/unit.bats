@@ -52,15 +52,15 @@ unit() {
 }
 
 @test "the emulator rounds up and down as IEEE 754 does" {
-    unit proofs directed
+    unit bounded_sum directed
 }
 
 @test "what the GPU's proofs accept is exact" {
-    unit proofs sound
+    unit bounded_sum sound
 }
 
 @test "the GPU's proofs fail just past their bounds" {
-    unit proofs bounds
+    unit bounded_sum bounds
 }
 
 @test "runs take each element once, with two slots each, and leave counters at zero" {

@@ -1,6 +1,6 @@
 #include "engine/digest.h"
 
-#include "exact/stored.h"
+#include "ops/stored_cell.h"
 
 #define PRIME (((uint64_t)1 << 61) - 1)
 

@@ -2,8 +2,8 @@
 #include "engine/engine.h"
 
 #include "engine/job.h"
-#include "engine/tally.h"
-#include "engine/transposer.h"
+#include "output/transpose.h"
+#include "state/cell_table.h"
 
 /* A sink that merges every cell into one. */
 typedef struct {

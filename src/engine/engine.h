@@ -2,10 +2,10 @@
 #ifndef SR_ENGINE_ENGINE_H
 #define SR_ENGINE_ENGINE_H
 
+#include "backend/backend.h"
+#include "catalog/catalog.h"
 #include "engine/profile.h"
-#include "engine/request.h"
-#include "input/catalog.h"
-#include "plan/backend.h"
+#include "ops/request.h"
 
 /* How the work is done. None of it can change a result. Zero is the default of each but `memory`. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "base/system.h"
 #include "engine/rows.h"
-#include "engine/sorter.h"
+#include "output/sort_by_key.h"
 
 typedef struct {
     sr_rows rows;

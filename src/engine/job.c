@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/system.h"
-#include "base/workers.h"
+#include "base/thread_pool.h"
 
 /* A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On the CPU, a
  * chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "engine/flight.h"
+#include "engine/execute.h"
 
 enum {
     MOST_ENTRIES = 65536,

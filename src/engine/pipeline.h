@@ -2,8 +2,8 @@
 #ifndef SR_ENGINE_PIPELINE_H
 #define SR_ENGINE_PIPELINE_H
 
+#include "array/reader.h"
 #include "engine/engine.h"
-#include "input/reader.h"
 
 /* Memory on the device. */
 typedef struct {

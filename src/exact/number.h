@@ -2,7 +2,7 @@
 #ifndef SR_EXACT_NUMBER_H
 #define SR_EXACT_NUMBER_H
 
-#include "exact/terms.h"
+#include "exact/expansion.h"
 
 typedef enum {
     SR_NO_DTYPE,

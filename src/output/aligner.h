@@ -3,8 +3,8 @@
 #ifndef SR_OUTPUT_ALIGNER_H
 #define SR_OUTPUT_ALIGNER_H
 
-#include "exact/rules.h"
-#include "layout/shape.h"
+#include "array/shape.h"
+#include "ops/spec.h"
 #include "output/file.h"
 
 enum { SR_MOST_FIELDS = 2 + SR_MOST_AXES + SR_OPS };

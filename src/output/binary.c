@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "layout/dtype.h"
+#include "array/dtype.h"
 #include "output/digits.h"
 #include "output/escape.h"
 #include "output/forms.h"
-#include "output/member.h"
+#include "output/npy_writer.h"
 
 enum { PIECE_VALUES = 8192 };
 

@@ -4,7 +4,7 @@
 #include <endian.h>
 #include <zlib.h>
 
-#include "base/workers.h"
+#include "base/thread_pool.h"
 #include "exact/portable.h"
 
 /* At worst deflate adds 5 bytes to each 16 KiB, and as many for the flush. */

@@ -3,7 +3,7 @@
 #ifndef SR_OUTPUT_COMPRESSOR_H
 #define SR_OUTPUT_COMPRESSOR_H
 
-#include "base/spool.h"
+#include "io/spool.h"
 
 typedef struct sr_compressor sr_compressor;
 

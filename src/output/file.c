@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/atomic_file.h"
 #include "output/compressor.h"
-#include "output/place.h"
 
 enum { BUFFER_BYTES = 64 << 10 };
 

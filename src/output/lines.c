@@ -1,5 +1,5 @@
 /* A line for each cell. A block is spelt in pieces on several threads, and written in order. */
-#include "base/workers.h"
+#include "base/thread_pool.h"
 #include "output/aligner.h"
 #include "output/digits.h"
 #include "output/escape.h"

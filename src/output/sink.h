@@ -2,9 +2,9 @@
 #ifndef SR_OUTPUT_SINK_H
 #define SR_OUTPUT_SINK_H
 
-#include "base/labels.h"
-#include "exact/wide.h"
-#include "layout/shape.h"
+#include "array/shape.h"
+#include "base/string_table.h"
+#include "ops/superaccumulator.h"
 
 typedef struct {
     const char *heading; /* the op; for rle: value, start, length */

@@ -5,8 +5,8 @@
 #ifndef SR_PLAN_ARRIVAL_H
 #define SR_PLAN_ARRIVAL_H
 
-#include "exact/finish.h"
-#include "exact/stored.h"
+#include "ops/finish.h"
+#include "ops/stored_cell.h"
 #include "plan/line.h"
 
 /* Its children are holders first, first + spacing, and so on. */

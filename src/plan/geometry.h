@@ -2,7 +2,7 @@
 #ifndef SR_PLAN_GEOMETRY_H
 #define SR_PLAN_GEOMETRY_H
 
-#include "layout/shape.h"
+#include "array/shape.h"
 #include "plan/launch.h"
 
 /* Slowest axis first. Axes of length 1 are gone and neighbours of one kind are joined, so kept and reduced axes

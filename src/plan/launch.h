@@ -2,7 +2,7 @@
 #ifndef SR_PLAN_LAUNCH_H
 #define SR_PLAN_LAUNCH_H
 
-#include "exact/wide.h"
+#include "ops/superaccumulator.h"
 
 enum {
     SR_MOST_RUNS = 65536,

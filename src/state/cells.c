@@ -1,6 +1,6 @@
 #include "state/cells.h"
 
-#include "exact/big.h"
+#include "ops/big_integer.h"
 #include "state/dtypes.h"
 
 /* A cell's first byte: the infinities among its elements, then those among its products. NAN_TOOK_PART stands alone. */

@@ -3,8 +3,8 @@
 #ifndef SR_STATE_CELLS_H
 #define SR_STATE_CELLS_H
 
-#include "exact/stored.h"
-#include "state/heads.h"
+#include "ops/stored_cell.h"
+#include "state/header.h"
 
 enum { SR_MOST_CELL_BYTES = 1 + (SR_SUMS + SR_EXTREMES) * SR_MOST_EXACT_BYTES + 5 * SR_MOST_COUNT_BYTES };
 

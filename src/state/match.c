@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/labels.h"
+#include "base/string_table.h"
 
 #define NONE SIZE_MAX
 

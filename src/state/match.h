@@ -2,7 +2,7 @@
 #ifndef SR_STATE_MATCH_H
 #define SR_STATE_MATCH_H
 
-#include "state/roster.h"
+#include "state/state_set.h"
 
 /* An array of the merged state. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "state/merge.h"
 
-#include "engine/sorter.h"
-#include "engine/tally.h"
+#include "output/sort_by_key.h"
+#include "state/cell_table.h"
 #include "state/cells.h"
 #include "state/match.h"
 #include "state/writer.h"

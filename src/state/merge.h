@@ -3,7 +3,7 @@
 #define SR_STATE_MERGE_H
 
 #include "output/output.h"
-#include "state/roster.h"
+#include "state/state_set.h"
 
 /* Merges the roster's sources and writes the output. Of `wishes` it takes out_dtype, ddof and partial. Nothing is
  * written unless every state is sound and they belong together. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "exact/big.h"
+#include "ops/big_integer.h"
 
 /* An exact number starts with one of these, plus 1 if it is negative. Each byte of a mantissa adds 2 to the last. */
 enum { HEAD_ZERO = 0, HEAD_INFINITY = 2, HEAD_ABSENT = 4, MOST_EXPONENT = 4096 };

@@ -2,8 +2,8 @@
 #ifndef SR_STATE_WIRE_H
 #define SR_STATE_WIRE_H
 
-#include "exact/wide.h"
-#include "input/source.h"
+#include "io/source.h"
+#include "ops/superaccumulator.h"
 
 enum {
     SR_MOST_COUNT_BYTES = 10,

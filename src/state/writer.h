@@ -2,9 +2,9 @@
 #ifndef SR_STATE_WRITER_H
 #define SR_STATE_WRITER_H
 
-#include "input/catalog.h"
+#include "catalog/catalog.h"
 #include "output/output.h"
-#include "state/heads.h"
+#include "state/header.h"
 
 /* For a reduction of `catalog`, which must outlive the sink. It records the request, and then changes it into the one
  * that the engine has to run: a state keeps the arrays of a total apart, and may need elements counted. */

@@ -7,7 +7,7 @@ HAVE_CUDA_H := $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE) /usr/include))
 EMULATOR_FLAGS = -std=c++17 -O1 -fPIC -fvisibility=hidden -fcf-protection=none $(EXACT) \
 	-Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -Itests/emulator -Isrc $(GPU_FLAGS)
 EMULATOR_OBJECTS := $(patsubst %,$(EMULATOR)/%.o,$(basename $(wildcard tests/emulator/*.cpp kernels/*.cu)))
-EMPTY_IMAGES := $(patsubst kernels/%.cu,$(BUILD)/emulator/%.fatbin,$(wildcard kernels/*.cu))
+EMPTY_IMAGES := $(patsubst kernels/%.cu,$(BUILD)/emulator/%.fatbin,$(wildcard kernels/*.cu kernels/*/*.cu))
 
 .PHONY: emulator
 emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred
@@ -21,7 +21,7 @@ $(EMULATOR)/%.o: %.cpp $(EMULATOR)/flags
 
 $(EMULATOR)/%.o: %.cu tests/emulator/module.cuh $(EMULATOR)/flags
 	@mkdir -p $(@D)
-	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<F)"' -MMD -MP -c -o $@ \
+	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ \
 		-x c++ tests/emulator/module.cuh
 
 $(EMULATOR)/libcuda.so.1: $(EMULATOR_OBJECTS)
@@ -31,7 +31,7 @@ $(EMPTY_IMAGES):
 	@mkdir -p $(@D)
 	@touch $@
 
-$(BUILD)/emulator/images.o: src/gpu/images.S $(EMPTY_IMAGES)
+$(BUILD)/emulator/images.o: src/backend/cuda/images.S $(EMPTY_IMAGES)
 	$(CC) -Wa,-I$(@D) -c -o $@ $<
 
 # These objects come before the library, so its own GPU code is never drawn in.

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "input/catalog.h"
-#include "input/reader.h"
+#include "array/reader.h"
+#include "catalog/catalog.h"
 
 enum { MOST_ITEMS = 16, MOST_READS = 64, ELEMENTS_A_READ = 1021, PIPE_HOLDS = 4096 };
 

@@ -1,8 +1,8 @@
 /* The text reader. The first two bytes choose the flags, and the rest is the text. */
 #include <string.h>
 
-#include "input/store.h"
-#include "input/text.h"
+#include "array/store.h"
+#include "formats/text/text.h"
 
 static sr_column_use use_of(void *context, const char *name) {
     bool keyed = *(const bool *)context;

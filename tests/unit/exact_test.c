@@ -1,5 +1,5 @@
-#include "exact/finish.h"
-#include "exact/stored.h"
+#include "ops/finish.h"
+#include "ops/stored_cell.h"
 #include "unit.h"
 
 static const sr_dtype formats[] = {SR_F64, SR_F64, SR_F32, SR_F16, SR_BF16};

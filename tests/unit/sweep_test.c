@@ -1,8 +1,8 @@
 /* The CPU backend, with each instruction set that is present, against adding one element at a time. */
 #include <stdlib.h>
 
-#include "cpu/cpu.h"
-#include "engine/request.h"
+#include "backend/cpu/cpu.h"
+#include "ops/request.h"
 #include "plan/arrival.h"
 #include "unit.h"
 

@@ -1,0 +1,135 @@
+// Merging the parts of a team's threads into its leader's cell, within a warp or across the block.
+#ifndef SR_KERNELS_BLOCK_MERGE_CUH
+#define SR_KERNELS_BLOCK_MERGE_CUH
+
+#include "accumulate/long_span.cuh"
+
+template <class V>
+SR_INLINE void cell_from_above(sr_cell &other, const sr_cell &cell, uint32_t distance) {
+    sr_cell_start(&other, SR_NEED_ALL);
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++) {
+        if (sr_needs_sum(V::used(), k)) {
+            SR_UNROLL
+            for (int t = 0; t < SR_TERMS; t++)
+                other.sum[k].term[t] = from_above(cell.sum[k].term[t], distance);
+        }
+        if (sr_needs_extreme(V::used(), k)) {
+            other.extreme[k].rank = from_above(cell.extreme[k].rank, distance);
+            other.extreme[k].index = from_above(cell.extreme[k].index, distance);
+            if (!V::tuned)
+                other.extreme[k].low = from_above(cell.extreme[k].low, distance);
+        }
+    }
+    if (V::used() & SR_NEED_COUNT) {
+        other.elements = from_above(cell.elements, distance);
+        other.nans = from_above(cell.nans, distance);
+    }
+    if (V::used() & SR_NEED_CENSUS) {
+        other.infinities = from_above(cell.infinities, distance);
+        other.nonzeros = from_above(cell.nonzeros, distance);
+    }
+    other.flags = from_above(cell.flags, distance);
+}
+
+// For teams of neighbouring lanes, a power of two in size. The whole warp calls it.
+template <class V>
+SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
+    SR_ROLLED
+    for (uint32_t distance = team.lanes / 2; distance; distance /= 2) {
+        sr_cell other;
+        cell_from_above<V>(other, cell, distance);
+        if (team.lane < distance)
+            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
+    }
+    sync_warp(); // orders the team's spills before the leader reads them
+}
+
+constexpr uint32_t most_words(uint32_t needs) {
+    uint32_t words = 5;
+    for (uint32_t bits = needs & (SR_NEED_SUMS | SR_NEED_EXTREMES); bits; bits &= bits - 1)
+        words += 3;
+    return words;
+}
+
+// Odd, to spread over the banks.
+template <class V>
+constexpr uint32_t exchange_words = (sizeof(Light<V, true>) / 8 > most_words(V::needs) ? sizeof(Light<V, true>) / 8
+                                                                                       : most_words(V::needs)) |
+                                    1;
+
+template <class V, bool OneColumn>
+SR_INLINE uint64_t *exchange() {
+    static SR_SHARED uint64_t words[(OneColumn ? SR_BLOCK / SR_WARP : SR_BLOCK) / 2 * exchange_words<V>];
+    return words;
+}
+
+// For `width` teams whose lanes alternate across the block. In each round the upper half of a team hands its parts to
+// the lower. A single team must have merged within its warps, and each warp then counts as one lane.
+template <class V, bool OneColumn, class Give, class Take>
+SR_INLINE void halve_teams(Team team, uint32_t width, Give give, Take take) {
+    uint64_t *first = exchange<V, OneColumn>() + team.leader * exchange_words<V>;
+    if (OneColumn)
+        team = {team.lane % SR_WARP ? (uint32_t)SR_BLOCK : team.lane / SR_WARP, SR_BLOCK / SR_WARP, 0};
+    SR_ROLLED
+    for (uint32_t count = team.lanes; count > 1;) {
+        uint32_t lower = (count + 1) / 2;
+        if (team.lane >= lower && team.lane < count)
+            give(first + (team.lane - lower) * width * exchange_words<V>);
+        sync_block();
+        if (team.lane < count - lower)
+            take(first + team.lane * width * exchange_words<V>);
+        sync_block();
+        count = lower;
+    }
+}
+
+template <class V, bool OneColumn>
+SR_INLINE void merge_in_block(Light<V, true> &light, Team team, uint32_t width) {
+    if (OneColumn)
+        light.merge_in_warp(SR_WARP);
+    halve_teams<V, OneColumn>(
+        team, width, [&](uint64_t *words) { *reinterpret_cast<Light<V, true> *>(words) = light; },
+        [&](const uint64_t *words) { light.merge(*reinterpret_cast<const Light<V, true> *>(words), Itself()); });
+}
+
+template <class V, bool OneColumn>
+SR_COLD void merge_cells_in_block(sr_cell *merged, Team team, uint32_t width) {
+    sr_cell cell;
+    sr_cell_copy(&cell, merged, V::needs);
+    if (OneColumn)
+        merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
+    halve_teams<V, OneColumn>(
+        team, width, [&](uint64_t *words) { sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, words); },
+        [&](const uint64_t *words) {
+            sr_cell other;
+            sr_cell_start(&other, SR_NEED_ALL);
+            sr_cell_unpack(&other, V::used(), words, false);
+            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
+        });
+    sr_cell_copy(merged, &cell, V::needs);
+}
+
+template <class V>
+SR_COLD void deliver(const sr_cell *cell, uint64_t number, uint32_t leader) {
+    sr_cell own;
+    sr_cell_copy(&own, cell, V::needs);
+    sr_deliver(&run.launch, &run.task, &own, V::used(), number, spill_of(leader));
+}
+
+// The careful way for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it.
+template <class V>
+SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
+    Team team = {thread_number() & (lanes - 1), lanes, thread_number() & ~(lanes - 1)};
+    sr_cell cell;
+    sr_cell_start(&cell, V::needs);
+    if (active)
+        add_each<V>(&cell, team.leader, base, begin + team.lane, end, lanes);
+    merge_in_warp<V>(cell, team);
+    cell.elements = end - begin;
+    if (active && team.lane == 0)
+        deliver<V>(&cell, number, team.leader);
+    sync_warp(); // the leader is done with the handle
+}
+
+#endif

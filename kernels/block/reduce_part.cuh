@@ -1,0 +1,188 @@
+// The whole block reduces what it holds of a box, and parks that or, if it is the whole box, delivers it.
+#ifndef SR_KERNELS_BLOCK_REDUCE_PART_CUH
+#define SR_KERNELS_BLOCK_REDUCE_PART_CUH
+
+#include "block/shared_spill.cuh"
+#include "reduce/whole_cells.cuh"
+
+// Where a thread stands in run.part: the block is one team for each column, with lanes that alternate.
+struct Seat {
+    uint32_t width;
+    Team team;
+    bool active, leads;
+
+    SR_MEMBER explicit Seat(bool one_column)
+        : width(one_column ? 1 : run.task.width), team{thread_number() / width, SR_BLOCK / width,
+                                                       thread_number() % width},
+          active(team.lane < team.lanes && team.leader < run.part.box.width), leads(active && team.lane == 0) {}
+
+    SR_MEMBER uint64_t base() const { return run.part.box.base + team.leader; }
+    SR_MEMBER uint64_t cell() const { return run.part.box.cell + team.leader; }
+    SR_MEMBER uint64_t *slot(uint32_t holder) const { return sr_slot(&run.launch, &run.part, holder, team.leader); }
+};
+
+// What a thread had done when the block left the fast path: all before place `tile`.
+template <class V>
+struct Handover {
+    Light<V, true> light;
+    uint32_t tile;
+};
+
+template <class V>
+SR_INLINE bool starts_lightly() {
+    return V::tuned && run.task.reduced_rank == 0 && run.part.box.end - run.part.box.begin <= longest_span;
+}
+
+template <class Span>
+SR_INLINE Span span_of_part(const Seat &seat) {
+    const sr_box &box = run.part.box;
+    return Span(seat.base() + box.begin * run.task.columns, box.begin,
+                seat.active ? (uint32_t)(box.end - box.begin) : 0, seat.team.lane, seat.team.lanes);
+}
+
+// Where the tiles of a span of `length` positions end, for its idle threads too.
+template <class Span>
+SR_INLINE uint32_t end_of_tiles(const Span &span, uint64_t length) {
+    return Span::contiguous ? span.stop : (uint32_t)length;
+}
+
+// Parked cells do not count their elements, since the box knows how many it has.
+template <class V>
+SR_INLINE void deliver_box(sr_cell &cell, const Seat &seat) {
+    cell.elements = run.part.length;
+    cell.flags |= run.pooled ? SR_SPILLED : 0;
+    deliver<V>(&cell, seat.cell(), seat.team.leader);
+}
+
+// In place of a holder: what the block has is all of the box.
+constexpr uint32_t no_holder = UINT32_MAX;
+
+SR_INLINE uint32_t own_holder() {
+    return run.part.holders > 1 ? block_number() - run.part.first_holder : no_holder;
+}
+
+// Either all threads are in doubt or none is. A leader is left to deliver its cell if that takes the careful way.
+enum Outcome { in_doubt, settled, left_to_deliver };
+
+// Local memory in which nothing is stored unless it is needed.
+template <class T>
+union Room {
+    T item;
+    SR_MEMBER Room() {}
+};
+
+// Merges the threads' accumulators into a holder's slot, or else into the results or `left`. Place 0 has the position
+// `origin`. In doubt, only results may have been written.
+template <class V, bool OneColumn>
+SR_INLINE Outcome settle(Light<V, true> light, uint32_t holder, uint64_t origin, bool may_finish, sr_cell *left) {
+    const Seat seat(OneColumn);
+    merge_in_block<V, OneColumn>(light, seat.team, seat.width);
+    bool open = seat.leads, fits = true;
+    if (open && holder == no_holder && run.quick && may_finish && closes_here(seat.cell()))
+        open = !write_results(light, seat.cell(), (uint32_t)run.part.length, origin);
+    sr_cell cell;
+    sr_cell_start(&cell, V::needs);
+    if (open) {
+        fits = light.doubt() == 0;
+        light.drain(cell, run.task.first_index + origin, [&](int sum, double term) {
+            fits &= fabs(term) < SR_LARGEST_ADDEND && sr_terms_add(&cell.sum[sum], term) == 0;
+        });
+    }
+    if (any_in_block(!fits))
+        return in_doubt;
+    if (open && holder == no_holder) {
+        sr_cell_copy(left, &cell, V::needs);
+        return left_to_deliver;
+    }
+    if (open)
+        sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, seat.slot(holder));
+    return settled;
+}
+
+// The usual way, from the first load to the slot or the results. It touches no local memory: with all threads of a
+// launch doing so, that traffic alone took 35 microseconds on an H200.
+template <class V, class Span>
+SR_COLD Outcome reduce_lightly(Handover<V> *handover, sr_cell *left) {
+    const Seat seat(Span::contiguous);
+    const auto span = span_of_part<typename Span::Eager>(seat);
+    auto length = (uint32_t)(run.part.box.end - run.part.box.begin);
+    uint32_t tile = 0, end = end_of_tiles(span, length);
+    Light<V, true> own;
+    SR_ROLLED
+    for (uint32_t sturdy_tiles = 1; tile < end; sturdy_tiles = sturdy_tiles < 4096 ? 4 * sturdy_tiles : sturdy_tiles) {
+        if (!has_missing()) {
+            Light<V, false> first;
+            Light<V, true> both = own;
+            uint32_t reached = take_tiles(first, span, tile, end, false);
+            both.absorb(first);
+            if (votes(both.doubt() != 0))
+                break;
+            own = both;
+            tile = reached;
+        }
+        auto stop = (uint32_t)sr_min(end, tile + sturdy_tiles * span.tile_places());
+        if ((tile = take_tiles(own, span, tile, stop, false)) < stop)
+            break;
+    }
+    Outcome outcome =
+        any_in_block(tile < end) ? in_doubt : settle<V, Span::contiguous>(own, own_holder(), span.origin, true, left);
+    if (outcome == in_doubt)
+        *handover = {own, tile};
+    return outcome;
+}
+
+template <class V, class Span>
+SR_COLD void reduce_exactly(const Handover<V> *handover) {
+    const Seat seat(Span::contiguous);
+    const sr_box &box = run.part.box;
+    uint32_t leader = seat.team.leader;
+    uint64_t begin = box.begin;
+    sr_cell cell;
+    sr_cell_start(&cell, V::needs);
+    if constexpr (V::tuned) {
+        if (starts_lightly<V>()) {
+            Span span = span_of_part<Span>(seat);
+            Stream<V, Span> stream = {cell, leader,         seat.base(),
+                                      span, handover->tile, end_of_tiles(span, box.end - begin)};
+            stream.drain(handover->light);
+            stream.take_all();
+            begin = box.end;
+        }
+        while (begin < box.end && run.task.stretch >= Span::per_tile * seat.team.lanes / 4) {
+            auto length = (uint32_t)sr_min(sr_stretch_end(&run.task, begin, box.end) - begin, longest_span);
+            Span span(seat.base() + sr_position_offset(&run.task, begin), begin, seat.active ? length : 0,
+                      seat.team.lane, seat.team.lanes);
+            Stream<V, Span>{cell, leader, seat.base(), span, 0, end_of_tiles(span, length)}.take_all();
+            begin += length;
+        }
+    }
+    if (seat.active && begin < box.end)
+        add_each<V>(&cell, leader, seat.base(), begin + seat.team.lane, box.end, seat.team.lanes);
+    merge_cells_in_block<V, Span::contiguous>(&cell, seat.team, seat.width);
+    if (Span::contiguous && run.part.holders > 1 && any_in_block(seat.leads && cell.flags & SR_SPILLED)) {
+        pool_spills();
+        cell.flags &= ~(uint32_t)SR_SPILLED;
+    }
+    if (seat.leads && run.part.holders > 1)
+        sr_cell_store(&cell, V::used(), &run.handle[leader], seat.slot(own_holder()));
+    else if (seat.leads)
+        deliver_box<V>(cell, seat);
+}
+
+// It ends with a barrier, after all of its stores.
+template <class V, class Span>
+SR_INLINE void reduce_part() {
+    Room<Handover<V>> handover;
+    Room<sr_cell> left;
+    Outcome outcome = in_doubt;
+    if constexpr (V::tuned)
+        if (starts_lightly<V>())
+            outcome = reduce_lightly<V, Span>(&handover.item, &left.item);
+    if (outcome == in_doubt)
+        reduce_exactly<V, Span>(&handover.item);
+    else if (outcome == left_to_deliver)
+        deliver_box<V>(left.item, Seat(Span::contiguous));
+    sync_block();
+}
+
+#endif

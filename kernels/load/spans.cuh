@@ -1,0 +1,254 @@
+// How a team of threads loads part of one cell. A span is taken in tiles, each with all of a thread's loads in flight
+// before the first is used. Its elements have places, which are their positions less `origin`.
+#ifndef SR_KERNELS_LOAD_SPANS_CUH
+#define SR_KERNELS_LOAD_SPANS_CUH
+
+#include "load/window.cuh"
+#include "variant.cuh"
+
+// Places are 32 bits.
+constexpr uint32_t longest_span = 1 << 30;
+
+// Neighbouring elements. It loads the aligned 16-byte vectors that cover them and masks what lies outside, so that
+// ragged ends need no loop of their own. The host aligns and pads every array for that.
+template <class V, uint32_t Loads = SR_LOADS>
+struct VectorSpan {
+    static constexpr uint32_t per_vector = V::per_vector, per_tile = Loads * per_vector;
+    static constexpr bool contiguous = true;
+    // For a loop with registers to spare. A thread has the same places in it, so this span can go on where it stops.
+    using Eager = VectorSpan<V, V::eager_loads>;
+    uint64_t at, origin;      // the element and the position of place 0
+    uint32_t first, stop;     // places
+    uint32_t own_first, step; // between a thread's vectors
+
+    SR_MEMBER VectorSpan(uint64_t element, uint64_t position, uint32_t length, uint32_t lane, uint32_t lanes)
+        : at(element & ~(uint64_t)(per_vector - 1)), origin(position - element % per_vector),
+          first((uint32_t)element % per_vector), stop(length ? first + length : 0), own_first(lane * per_vector),
+          step(lanes * per_vector) {}
+
+    SR_MEMBER uint32_t tile_places() const { return Loads * step; }
+
+    // Calls use(x, y, place, live) for the thread's elements of the tile that starts at place `tile`.
+    template <class Use>
+    SR_MEMBER void visit(uint32_t tile, Use use) const {
+        if (is_full(tile + own_first))
+            visit_as<true>(tile + own_first, use);
+        else
+            visit_as<false>(tile + own_first, use);
+    }
+
+    // The same for x alone and the tiles up to `end`, each of which is loaded while the one before is in use.
+    template <class Use>
+    SR_MEMBER void visit_ahead(uint32_t tile, uint32_t end, Use use) const {
+        const typename V::Value no_y[per_tile] = {};
+        Vector next[Loads] = {};
+        load<false, true>(next, run.task.x, at, tile + own_first);
+        SR_ROLLED
+        for (uint32_t from = tile + own_first; from - own_first < end; from += tile_places()) {
+            Vector xs[Loads];
+            SR_UNROLL
+            for (uint32_t k = 0; k < Loads; k++)
+                xs[k] = next[k];
+            if (from - own_first + tile_places() < end)
+                load<false, true>(next, run.task.x, at, from + tile_places());
+            if (is_full(from))
+                use_as<true>(from, xs, no_y, use);
+            else
+                use_as<false>(from, xs, no_y, use);
+        }
+    }
+
+    // Calls use(first place, end place, step) for the same elements.
+    template <class Use>
+    SR_MEMBER void list(uint32_t tile, Use use) const {
+        SR_ROLLED
+        for (uint32_t k = 0, from = tile + own_first; k < Loads && from < stop; k++, from += step)
+            use(from < first ? first : from, from + per_vector < stop ? from + per_vector : stop, 1);
+    }
+
+  private:
+    SR_MEMBER bool is_full(uint32_t from) const {
+        return from >= first && from + (Loads - 1) * step + per_vector <= stop;
+    }
+
+    SR_MEMBER uint32_t place_of(uint32_t from, uint32_t j) const {
+        return from + j / per_vector * step + j % per_vector;
+    }
+
+    template <bool Full>
+    SR_MEMBER bool is_live(uint32_t from, uint32_t j) const {
+        return Full || (place_of(from, j) >= first && place_of(from, j) < stop);
+    }
+
+    // `start` is the element at place 0.
+    template <bool Full, bool Once>
+    SR_MEMBER void load(Vector (&vectors)[Loads], const void *array, uint64_t start, uint32_t from) const {
+        const auto *own = static_cast<const typename V::Stored *>(array) + start + from;
+        SR_UNROLL
+        for (uint32_t k = 0; k < Loads; k++) {
+            const auto *vector = reinterpret_cast<const Vector *>(own + k * step);
+            if (Full || from + k * step < stop)
+                vectors[k] = Once ? read_once(vector) : read_only(vector);
+        }
+    }
+
+    template <bool Full, class Use>
+    SR_MEMBER void visit_as(uint32_t from, Use use) const {
+        Vector xs[Loads] = {}, ys[Loads] = {};
+        typename V::Value y[per_tile] = {};
+        sr_pairing pairing = run.launch.pairing;
+        load<Full, true>(xs, run.task.x, at, from);
+        if (V::needs & SR_NEED_DOT &&
+            (pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && origin % per_vector == 0))) {
+            load<Full, false>(ys, run.task.y, pairing == SR_PAIR_SAME ? at : origin, from);
+            SR_UNROLL
+            for (uint32_t j = 0; j < per_tile; j++)
+                y[j] = V::element(ys[j / per_vector], j % per_vector);
+        } else if (V::needs & SR_NEED_DOT) {
+            bool gathers = pairing == SR_PAIR_GATHER;
+            const auto *partners = static_cast<const typename V::Stored *>(run.task.y) + (gathers ? 0 : origin);
+            uint32_t index[per_tile];
+            SR_UNROLL
+            for (uint32_t j = 0; j < per_tile; j++)
+                index[j] = gathers && is_live<Full>(from, j) ? read_once(run.task.gather + at + place_of(from, j))
+                                                             : place_of(from, j);
+            SR_UNROLL
+            for (uint32_t j = 0; j < per_tile; j++)
+                y[j] = is_live<Full>(from, j) ? V::load(partners, index[j]) : 0;
+        }
+        use_as<Full>(from, xs, y, use);
+    }
+
+    template <bool Full, class Use>
+    SR_MEMBER void use_as(uint32_t from, const Vector (&xs)[Loads], const typename V::Value (&y)[per_tile],
+                          Use use) const {
+        SR_UNROLL
+        for (uint32_t k = 0; k < Loads; k++) {
+            if (!Full && from + k * step >= stop)
+                break;
+            SR_UNROLL
+            for (uint32_t j = k * per_vector; j < (k + 1) * per_vector; j++)
+                use(V::element(xs[k], j % per_vector), y[j], place_of(from, j), is_live<Full>(from, j));
+        }
+    }
+};
+
+// Neighbouring elements that the warp's window shows. It has no tiles, as shared memory needs no loads in flight.
+template <class V>
+struct WindowSpan {
+    static constexpr uint32_t per_vector = V::per_vector;
+    uint64_t origin;
+    uint32_t base; // the window's vector that has place 0
+    uint32_t first, stop, own_first, step;
+
+    SR_MEMBER WindowSpan(uint32_t shown_at, uint64_t position, uint32_t length, uint32_t lane, uint32_t lanes)
+        : origin(position - shown_at % per_vector), base(shown_at / per_vector), first(shown_at % per_vector),
+          stop(length ? first + length : 0), own_first(lane * per_vector), step(lanes * per_vector) {}
+
+    template <class Use>
+    SR_MEMBER void visit_all(Use use) const {
+        SR_ROLLED
+        for (uint32_t from = own_first; from < stop; from += step) {
+            const Vector vector = window_vector(base + from / per_vector);
+            if (from >= first && from + per_vector <= stop) {
+                SR_UNROLL
+                for (uint32_t j = 0; j < per_vector; j++)
+                    use(V::element(vector, j), V::element(vector, j), from + j, true);
+            } else {
+                SR_UNROLL
+                for (uint32_t j = 0; j < per_vector; j++)
+                    use(V::element(vector, j), V::element(vector, j), from + j, from + j - first < stop - first);
+            }
+        }
+    }
+};
+
+// Which elements of the task the warp's window shows.
+template <class V>
+struct Window {
+    static constexpr uint32_t per_vector = V::per_vector, room = window_vectors * per_vector;
+    uint32_t first = 0; // its low bits
+    uint64_t end = 0;
+
+    // Whether so many elements fit, however they are aligned.
+    static SR_MEMBER bool fits(uint32_t length) { return length <= room - (per_vector - 1); }
+
+    // Elements are asked for in rising order.
+    SR_MEMBER bool shows(uint64_t element, uint32_t length) const { return element + length <= end; }
+
+    // Shows as much as it can from `element` up to `limit`. The whole warp calls it.
+    SR_MEMBER void move(uint64_t element, uint64_t limit) {
+        element &= ~(uint64_t)(per_vector - 1);
+        first = (uint32_t)element;
+        end = sr_min(element + room, limit);
+        fill_window(static_cast<const typename V::Stored *>(run.task.x) + element,
+                    ((uint32_t)end - first + per_vector - 1) / per_vector);
+    }
+
+    SR_MEMBER WindowSpan<V> span(uint64_t element, uint64_t position, uint32_t length, uint32_t lane,
+                                 uint32_t lanes) const {
+        return {(uint32_t)element - first, position, length, lane, lanes};
+    }
+};
+
+// One column. Neighbouring threads take neighbouring columns, so loads of single elements coalesce, and a thread holds
+// one cell's state where 16-byte loads would make it hold four.
+template <class V>
+struct StridedSpan {
+    static constexpr uint32_t per_tile = SR_LOADS * V::per_vector;
+    static constexpr bool contiguous = false;
+    static_assert(!(V::tuned && V::needs & SR_NEED_DOT), "it loads no y");
+    using Eager = StridedSpan;
+    uint64_t at, origin;
+    uint32_t stop, own_first, step;
+
+    SR_MEMBER StridedSpan(uint64_t element, uint64_t position, uint32_t length, uint32_t lane, uint32_t lanes)
+        : at(element), origin(position), stop(length), own_first(lane), step(lanes) {}
+
+    SR_MEMBER uint32_t tile_places() const { return per_tile * step; }
+
+    template <class Use>
+    SR_MEMBER void visit(uint32_t tile, Use use) const {
+        uint32_t from = tile + own_first;
+        if (from + (per_tile - 1) * step < stop) {
+            visit_as<true, per_tile>(from, use);
+            return;
+        }
+        SR_ROLLED
+        for (; from < stop; from += per_tile / 2 * step)
+            visit_as<false, per_tile / 2>(from, use);
+    }
+
+    template <class Use>
+    SR_MEMBER void list(uint32_t tile, Use use) const {
+        use(tile + own_first, (uint32_t)sr_min(stop, tile + tile_places()), step);
+    }
+
+  private:
+    template <bool Full, uint32_t N, class Use>
+    SR_MEMBER void visit_as(uint32_t from, Use use) const {
+        uint64_t columns = run.task.columns, pitch = step * columns;
+        const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * columns;
+        typename V::Value x[N];
+        SR_UNROLL
+        for (uint32_t j = 0; j < N; j++, next += pitch)
+            x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;
+        SR_UNROLL
+        for (uint32_t j = 0; j < N; j++)
+            use(x[j], x[j], from + j * step, Full || from + j * step < stop);
+    }
+};
+
+template <class Span, class Use>
+SR_INLINE void visit_all(const Span &span, Use use) {
+    SR_ROLLED
+    for (uint32_t tile = 0; tile < span.stop; tile += span.tile_places())
+        span.visit(tile, use);
+}
+
+template <class V, class Use>
+SR_INLINE void visit_all(const WindowSpan<V> &span, Use use) {
+    span.visit_all(use);
+}
+
+#endif

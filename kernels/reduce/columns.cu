@@ -1,0 +1,98 @@
+// Any geometry: columns, middle axes, and segments whose rows are vectors.
+#include "reduce/run.cuh"
+#include "reduce/short_sums.cuh"
+
+namespace {
+
+// A round is the cells from that number on, one for each lane, whichever boxes they belong to.
+template <class V>
+struct Columns {
+    static constexpr uint32_t step = SR_BLOCK;
+    uint32_t end;
+    uint64_t longest;
+    struct Cursor {};
+
+    // A lane's cell. Those of long boxes are put off, and so never fail or come again.
+    struct Own {
+        uint32_t number;
+        uint64_t outer = 0, column, begin = 0, length = run.task.length;
+        bool active;
+
+        SR_MEMBER Own(const Columns &all, uint32_t round, uint32_t wanted)
+            : number(round + thread_number() % SR_WARP), column(number) {
+            const sr_task &task = run.task;
+            active = number < all.end && wanted >> thread_number() % SR_WARP & 1;
+            if (!active || (task.outer == 1 && !task.offsets))
+                return;
+            uint64_t row = outer = sr_divide(number, task.columns);
+            column -= row * task.columns;
+            if (!task.offsets)
+                return;
+            uint64_t segment = sr_divide(row, task.outer);
+            outer -= segment * task.outer;
+            begin = sr_segment_start(&task, segment);
+            length = sr_segment_start(&task, segment + 1) - begin;
+            active = length <= all.longest;
+            if (!active && column % task.width == 0)
+                put_off(row * task.tiles + column / task.width);
+        }
+    };
+
+    template <bool Sturdy>
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &) const {
+        const sr_task &task = run.task;
+        const Own own(*this, round, wanted);
+        bool closes = own.active && closes_here(own.number);
+        StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
+                            closes ? (uint32_t)own.length : 0, 0, 1);
+        return votes(fails_quickly<V, Sturdy>(span, 1, closes, own.number, span.stop) || own.active != closes);
+    }
+
+    template <int Bundle>
+    SR_MEMBER void load_short(float (&x)[Bundle][8], const uint32_t (&cell)[Bundle]) const {
+        auto columns = (uint32_t)run.task.columns, length = (uint32_t)run.task.length;
+        const float *first[Bundle];
+        SR_UNROLL
+        for (int k = 0; k < Bundle; k++)
+            first[k] = static_cast<const float *>(run.task.x) + cell[k] +
+                       (cell[k] < columns ? 0 : (uint64_t)(cell[k] / columns * columns) * (length - 1));
+        SR_UNROLL
+        for (uint32_t j = 0; j < 8; j++) {
+            SR_UNROLL
+            for (int k = 0; k < Bundle; k++)
+                x[k][j] = j < length ? read_only(first[k] + (uint64_t)j * columns) : 0;
+        }
+    }
+
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
+        const Own own(*this, round, wanted);
+        reduce_in_warp<V>(1, own.active, own.number, sr_outer_offset(&run.task, own.outer) + own.column, own.begin,
+                          own.begin + own.length);
+    }
+
+    // The block takes a box once that gives each of its threads a tile of loads or so.
+    static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
+        uint64_t longest = (uint64_t)SR_BLOCK / run.task.width * SR_THREAD_SEGMENT;
+        if (!run.task.offsets && run.task.length > longest) {
+            for (uint64_t box = first; box < end; box++)
+                reduce_whole_box<V, StridedSpan<V>>(box);
+            return;
+        }
+        sr_box last = sr_box_of(&run.task, end - 1);
+        Columns columns = {(uint32_t)last.cell + last.width, long_box_length(longest)};
+        first = (uint32_t)sr_box_of(&run.task, first).cell;
+        if constexpr (V::only_sums && V::dtype == SR_F32)
+            if (ShortSums<V, Columns, 8, 3>::fit())
+                return ShortSums<V, Columns, 8, 3>{columns}.reduce(first);
+        reduce_rounds<V>(columns, first + thread_number() / SR_WARP * SR_WARP, columns.end);
+    }
+};
+
+} // namespace
+
+#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, StridedSpan<V>, Columns<V>>(launch);                                                             \
+    }
+SR_COLUMN_KERNELS(SR_DEFINE)

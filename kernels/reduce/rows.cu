@@ -1,0 +1,91 @@
+// Equal cells along the last axis: whole arrays, long rows and short rows.
+#include "reduce/run.cuh"
+#include "reduce/short_sums.cuh"
+
+namespace {
+
+// A round is the rows from that number on, one for each team of the warp.
+template <class V, bool Windowed>
+struct Rows {
+    uint32_t end;
+    uint32_t step, lanes;
+    using Cursor = Window<V>;
+
+    SR_MEMBER uint32_t row_of(uint32_t round) const { return round + (thread_number() % SR_WARP >> lowest_bit(lanes)); }
+
+    SR_MEMBER bool is_active(uint32_t row, uint32_t wanted) const {
+        return row < end && wanted >> (thread_number() % SR_WARP & ~(lanes - 1)) & 1;
+    }
+
+    template <bool Sturdy>
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &window) const {
+        auto length = (uint32_t)run.task.length;
+        uint32_t row = row_of(round), lane = thread_number() & (lanes - 1);
+        uint64_t at = (uint64_t)row * length;
+        bool active = is_active(row, wanted);
+        if constexpr (Windowed) {
+            uint64_t begin = (uint64_t)round * length;
+            if (!window.shows(begin, (end - round < step ? end - round : step) * length))
+                window.move(begin, (uint64_t)end * length);
+            return votes(fails_quickly<V, Sturdy>(window.span(at, 0, active ? length : 0, lane, lanes), lanes, active,
+                                                  row, length));
+        } else {
+            VectorSpan<V> span(at, 0, active ? length : 0, lane, lanes);
+            return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
+        }
+    }
+
+    template <int Bundle>
+    SR_MEMBER void load_short(float (&x)[Bundle][4], const uint32_t (&row)[Bundle]) const {
+        uint64_t length = run.task.length;
+        if (length < 4) {
+            SR_UNROLL
+            for (uint32_t j = 0; j < 4 * Bundle; j++)
+                x[j / 4][j % 4] = j % 4 < length ? V::load(run.task.x, row[j / 4] * length + j % 4) : 0;
+            return;
+        }
+        Vector vectors[Bundle];
+        SR_UNROLL
+        for (int k = 0; k < Bundle; k++)
+            vectors[k] = read_only(static_cast<const Vector *>(run.task.x) + row[k]);
+        SR_UNROLL
+        for (int j = 0; j < 4 * Bundle; j++)
+            x[j / 4][j % 4] = V::element(vectors[j / 4], j % 4);
+    }
+
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
+        uint32_t row = row_of(round);
+        reduce_in_warp<V>(lanes, is_active(row, wanted), row, sr_outer_offset(&run.task, row), 0, run.task.length);
+    }
+};
+
+template <class V>
+struct WholeRows {
+    static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
+        uint32_t lanes = run.task.lanes;
+        uint64_t length = run.task.length;
+        if constexpr (V::only_sums && V::dtype == SR_F32)
+            if (ShortSums<V, Rows<V, false>, 4, 4>::fit())
+                return ShortSums<V, Rows<V, false>, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
+        if (lanes > SR_WARP || length > longest_span / SR_BLOCK || (V::tuned && !run.quick && length >= SR_BLOCK_ROW)) {
+            for (uint32_t row = first; row < end; row++)
+                reduce_whole_box<V, VectorSpan<V>>(row);
+            return;
+        }
+        uint32_t step = SR_WARP / lanes, places = step * (uint32_t)length;
+        take_warp_share(first, end, step);
+        if constexpr (V::windowed)
+            if (length % V::per_vector ? Window<V>::fits(places) : places <= Window<V>::room)
+                return reduce_rounds<V>(Rows<V, true>{end, step, lanes}, first, end);
+        reduce_rounds<V>(Rows<V, false>{end, step, lanes}, first, end);
+    }
+};
+
+} // namespace
+
+#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, VectorSpan<V>, WholeRows<V>>(launch);                                                            \
+    }
+SR_ROW_KERNELS(SR_DEFINE)

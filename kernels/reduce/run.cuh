@@ -1,0 +1,103 @@
+// A run: its share of each task, as parts of shared boxes and as whole ones.
+#ifndef SR_KERNELS_REDUCE_RUN_CUH
+#define SR_KERNELS_REDUCE_RUN_CUH
+
+#include "block/last_arrival.cuh"
+
+SR_COLD void hold_whole(uint64_t number) {
+    sr_box box = sr_box_of(&run.task, number);
+    run.part = {box, box.begin, box.end - box.begin, block_number(), 1};
+    run.pooled = false;
+}
+
+template <class V, class Span>
+SR_INLINE void reduce_whole_box(uint64_t box) {
+    if (thread_number() == 0)
+        hold_whole(box);
+    sync_block();
+    reduce_part<V, Span>();
+}
+
+template <class V, class Span>
+SR_INLINE void reduce_shared_box(const sr_part &part) {
+    if (thread_number() == 0) {
+        run.part = part;
+        run.pooled = false;
+    }
+    sync_block();
+    reduce_part<V, Span>();
+    climb<V, Span::contiguous>();
+}
+
+// Ragged boxes longer than this are put off for the whole block. Too few fit in a run to overfill the list.
+SR_INLINE uint64_t long_box_length(uint64_t least) {
+    return sr_max(least, run.line.steps / SR_LONG_BOXES + 1);
+}
+
+SR_INLINE void put_off(uint64_t box) {
+    run.long_box[fetch_add(&run.long_boxes, 1)] = box;
+}
+
+template <class T>
+SR_INLINE void copy_with_block(T &to, const T &from) {
+    static_assert(sizeof(T) % 4 == 0 && sizeof(T) / 4 <= SR_BLOCK, "one word to a thread");
+    if (thread_number() < sizeof(T) / 4)
+        memcpy(__builtin_assume_aligned(reinterpret_cast<char *>(&to) + 4 * thread_number(), 4),
+               __builtin_assume_aligned(reinterpret_cast<const char *>(&from) + 4 * thread_number(), 4), 4);
+    sync_block();
+}
+
+SR_COLD void begin_run() {
+    run.record = {nanoseconds(), 0, 0, 0, 0, 0};
+    run.task_number = 0;
+    if (run.launch.task_count == 1) // begin_task has the line from its own copy, which saves a trip to memory
+        return;
+    run.line = sr_line_of(&run.launch);
+    run.task_number = sr_task_at(&run.launch, sr_run_start(run.line, block_number()));
+}
+
+SR_COLD void begin_task() {
+    if (run.launch.task_count == 1)
+        run.line = sr_line_ending_with(&run.task, run.launch.runs);
+    sr_share_of(&run.share, &run.task, run.line, block_number());
+    const sr_rules &rules = run.launch.rules;
+    run.long_boxes = 0;
+    run.quick = !rules.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
+    for (uint32_t k = 0; k < rules.ops; k++)
+        run.quick &= rules.type[k] != SR_F16 && rules.type[k] != SR_BF16;
+    run.plain_sum = rules.needs == SR_NEED_SUM ? (sr_dtype)rules.type[0] : SR_NO_DTYPE;
+    run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
+    if (run.launch.records)
+        sr_record_share(&run.record, &run.task, &run.share);
+}
+
+// Span says how elements are loaded, and Whole how the boxes that a run holds whole are spread over its threads.
+// Parts come first, so that their merging overlaps other runs' work.
+template <class V, class Span, class Whole>
+SR_INLINE void reduce_run(const sr_launch &launch) {
+    run.handle[thread_number()] = SR_NO_HANDLE;
+    if (thread_number() == 0) {
+        run.launch = launch;
+        begin_run();
+    }
+    do {
+        sync_block();
+        copy_with_block(run.task, run.launch.tasks[run.task_number]);
+        if (thread_number() == 0)
+            begin_task();
+        sync_block();
+        for (uint32_t i = 0; i < run.share.parts; i++)
+            reduce_shared_box<V, Span>(run.share.part[i]);
+        if (run.share.first_whole < run.share.end_whole)
+            Whole::reduce((uint32_t)run.share.first_whole, (uint32_t)run.share.end_whole);
+        sync_block();
+        for (uint32_t i = 0; i < run.long_boxes; i++)
+            reduce_whole_box<V, Span>(run.long_box[i]);
+    } while (run.has_task);
+    if (thread_number() == 0 && run.launch.records) {
+        run.record.end = nanoseconds();
+        run.launch.records[block_number()] = run.record;
+    }
+}
+
+#endif

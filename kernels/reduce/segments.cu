@@ -1,0 +1,147 @@
+// Ragged cells along one stretch. A thread, a warp or the block takes each segment, by its length.
+#include "reduce/run.cuh"
+
+namespace {
+
+// A round is the segments from that number on, one for each lane.
+template <class V>
+struct Segments {
+    static constexpr uint32_t step = SR_WARP;
+    uint32_t end, longest;
+
+    struct Cursor {
+        uint32_t next_round = UINT32_MAX; // whose offsets are already on their way
+        uint32_t next[2] = {0, 0};
+        Window<V> window;
+    };
+
+    // Rows are under 2^31, so an offset's low word is all of it.
+    SR_MEMBER void load_offsets(uint32_t (&offsets)[2], uint32_t round) const {
+        uint32_t segment = round + thread_number() % SR_WARP;
+        const auto *words = reinterpret_cast<const uint32_t *>(run.task.offsets + segment);
+        offsets[0] = segment < end ? read_only(words) : 0;
+        offsets[1] = segment < end ? read_only(words + 2) : 0;
+    }
+
+    // A lane's segment. Long ones are put off, and so never fail or come again.
+    struct Own {
+        uint64_t begin;
+        uint32_t length;
+        bool active;
+
+        SR_MEMBER Own(const Segments &all, uint32_t segment, const uint32_t (&offsets)[2], uint32_t wanted)
+            : begin((uint64_t)offsets[0] * run.task.row_positions),
+              active(segment < all.end && wanted >> thread_number() % SR_WARP & 1) {
+            uint64_t places = (offsets[1] - offsets[0]) * run.task.row_positions;
+            if (active && places > all.longest) {
+                put_off(segment);
+                active = false;
+            }
+            length = active ? (uint32_t)places : 0;
+        }
+    };
+
+    // The warp takes the segment of each of the `owners` in turn, and leaves the total with that lane.
+    template <bool Sturdy, class SpanOf>
+    static SR_MEMBER void add_together(Light<V, Sturdy> &light, const Own &own, uint32_t owners, SpanOf span_of) {
+        uint32_t lane = thread_number() % SR_WARP;
+        SR_ROLLED
+        for (; owners; owners &= owners - 1) {
+            uint32_t owner = lowest_bit(owners);
+            Light<V, Sturdy> all;
+            add_span(all, span_of(from_lane(own.begin, owner), from_lane(own.length, owner), lane, SR_WARP));
+            all.share_in_warp();
+            if (lane == owner)
+                light = all;
+        }
+    }
+
+    // A lane adds a short segment alone.
+    template <bool Sturdy, class SpanOf>
+    static SR_MEMBER void add_segments(Light<V, Sturdy> &light, const Own &own, bool chosen, SpanOf span_of) {
+        bool alone = chosen && own.length <= SR_THREAD_SEGMENT;
+        add_span(light, span_of(own.begin, alone ? own.length : 0, 0, 1));
+        add_together(light, own, votes(chosen && !alone), span_of);
+    }
+
+    template <bool Sturdy>
+    static SR_MEMBER void add_through_window(Light<V, Sturdy> &light, const Own &own, bool pending, Window<V> &window) {
+        SR_ROLLED
+        for (uint32_t hidden = votes(pending && !window.shows(own.begin, own.length));;) {
+            if (hidden) {
+                window.move(from_lane(own.begin, lowest_bit(votes(pending))), run.task.length);
+                hidden = votes(pending && !window.shows(own.begin, own.length));
+            }
+            bool shown = pending && window.shows(own.begin, own.length);
+            add_segments(light, own, shown, [&](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
+                return window.span(begin, begin, length, lane, team);
+            });
+            if (!hidden)
+                return;
+            pending = pending && !shown;
+        }
+    }
+
+    // Without a window, lanes would wait for memory time and again.
+    static SR_MEMBER void fetch_ahead(const Own &own) {
+        uint64_t element = own.begin + SR_AHEAD_BYTES / sizeof(typename V::Stored);
+        if (own.active && element < run.task.length) {
+            prefetch(static_cast<const typename V::Stored *>(run.task.x) + element);
+            if (run.task.gather)
+                prefetch(run.task.gather + element);
+        }
+    }
+
+    template <bool Sturdy>
+    SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &cursor) const {
+        static_assert(!(V::needs & SR_NEED_EXTREMES), "the spans' origins are not kept");
+        auto in_place = [](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
+            return VectorSpan<V>(begin, begin, length, lane, team);
+        };
+        uint32_t segment = round + thread_number() % SR_WARP;
+        if (cursor.next_round != round)
+            load_offsets(cursor.next, round);
+        const Own own(*this, segment, cursor.next, wanted);
+        load_offsets(cursor.next, cursor.next_round = round + step);
+        if (segment + 8 * step < end && segment % 4 == 0)
+            prefetch(run.task.offsets + segment + 8 * step);
+        bool closes = own.active && closes_here(segment);
+        Light<V, Sturdy> light;
+        if constexpr (V::windowed) {
+            add_through_window(light, own, closes && Window<V>::fits(own.length), cursor.window);
+            add_together(light, own, votes(closes && !Window<V>::fits(own.length)), in_place);
+        } else {
+            fetch_ahead(own);
+            add_segments(light, own, closes, in_place);
+        }
+        return votes(closes ? !write_results(light, segment, own.length, 0) : own.active);
+    }
+
+    SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
+        uint32_t segment = round + thread_number() % SR_WARP;
+        uint32_t offsets[2];
+        load_offsets(offsets, round);
+        const Own own(*this, segment, offsets, wanted);
+        bool alone = own.active && own.length <= SR_THREAD_SEGMENT;
+        reduce_in_warp<V>(1, alone, segment, 0, own.begin, own.begin + own.length);
+        for (uint32_t together = votes(own.active && !alone); together; together &= together - 1) {
+            uint32_t owner = lowest_bit(together);
+            uint64_t begin = from_lane(own.begin, owner);
+            reduce_in_warp<V>(SR_WARP, true, round + owner, 0, begin, begin + from_lane(own.length, owner));
+        }
+    }
+
+    static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
+        take_warp_share(first, end, 1);
+        reduce_rounds<V>(Segments{end, (uint32_t)long_box_length(SR_WARP_SEGMENT)}, first, end);
+    }
+};
+
+} // namespace
+
+#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
+        using V = Variant<dtype, needs>;                                                                               \
+        reduce_run<V, VectorSpan<V>, Segments<V>>(launch);                                                             \
+    }
+SR_SEGMENT_KERNELS(SR_DEFINE)

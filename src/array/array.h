@@ -1,0 +1,52 @@
+/* An array: its type and shape, and where its elements are. */
+#ifndef SR_ARRAY_ARRAY_H
+#define SR_ARRAY_ARRAY_H
+
+#include "array/layout.h"
+#include "array/strided.h"
+#include "base/string_table.h"
+#include "io/source.h"
+
+typedef struct sr_array sr_array;
+
+struct sr_array {
+    char *name;     /* its own; NULL if its file is just this array */
+    char *title;    /* for messages: FILE or FILE:NAME */
+    sr_dtype dtype; /* SR_NO_DTYPE if it is not numbers */
+    sr_shape shape; /* only the slowest axis can be SR_UNKNOWN */
+    bool fortran, big_endian;
+    const sr_labels *labels; /* if set, the elements are SR_U32 numbers of these texts */
+    /* Text has the dtype SR_NO_DTYPE. */
+    uint32_t text_unit;  /* the bytes of a character; 0 if it is not text */
+    uint32_t text_bytes; /* of a NumPy string */
+    char *first_word;    /* of a column, with its line, for messages; or NULL */
+
+    sr_source *source;
+    uint64_t offset;
+    bool ends_source;  /* nothing may follow it */
+    uint64_t *strides; /* in bytes, one for each axis; NULL if it is dense */
+    /* With strides and an unknown length: where the first slice's record starts, and the bytes that make it whole. A
+     * record may hold the slices of other arrays too. */
+    uint64_t record_start, record_bytes;
+    bool is_planned; /* it counts in its source's `reads_left` */
+
+    /* Instead of a source: arrays joined along axis 0. */
+    sr_array **parts;
+    size_t part_count;
+};
+
+/* Checks the shape against the limits and, if the source's size is known, against that, which also settles a -1. */
+bool sr_array_fit(sr_array *array, sr_error *error);
+/* The same for a stream that has ended after `size` bytes. It gives the whole shape, and leaves the array as it is. */
+bool sr_array_fit_to(const sr_array *array, uint64_t size, sr_shape *shape, sr_error *error);
+/* Makes every length known, by reading the source through if need be. A pipe is spooled. */
+bool sr_array_settle(sr_array *array, sr_error *error);
+/* Whether its storage order differs from C order. */
+bool sr_array_is_transposed(const sr_array *array);
+sr_strided sr_array_view(const sr_array *array);
+/* Gives it the shape and strides of `view`, and the order in which they rise. Each slice is a record of its own. */
+bool sr_array_set_view(sr_array *array, const sr_strided *view, sr_error *error);
+/* The offset just past its last element, or SR_UNKNOWN. */
+uint64_t sr_array_end(const sr_array *array);
+
+#endif

@@ -1,0 +1,26 @@
+/* The owner of arrays and sources. */
+#ifndef SR_ARRAY_STORE_H
+#define SR_ARRAY_STORE_H
+
+#include "array/array.h"
+
+/* Starts zeroed. */
+typedef struct {
+    sr_bytes arrays, sources; /* pointers, oldest first */
+} sr_store;
+
+/* Takes a new source, or frees it and gives NULL. NULL passes through. */
+sr_source *sr_store_keep(sr_store *store, sr_source *source, sr_error *error);
+/* An array of `source`, which may be NULL, in the file called `file`. `name` may be NULL. The rest of it is zero. */
+sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *file, const char *name, sr_error *error);
+void sr_store_free(sr_store *store);
+
+static inline size_t sr_store_count(const sr_store *store) {
+    return store->arrays.size / sizeof(sr_array *);
+}
+
+static inline sr_array *sr_store_array(const sr_store *store, size_t index) {
+    return ((sr_array **)store->arrays.data)[index];
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* A device, as the engine drives it. Work is queued in order and runs while the caller goes on; a failure may show
+ * only at `wait`. */
+#ifndef SR_BACKEND_BACKEND_H
+#define SR_BACKEND_BACKEND_H
+
+#include "base/error.h"
+#include "plan/planner.h"
+#include "plan/ragged.h"
+
+typedef struct sr_backend sr_backend;
+
+struct sr_backend {
+    char name[256];
+    bool is_gpu;         /* if not, its memory is the host's */
+    uint64_t memory;     /* that is free on it */
+    double copy_seconds; /* spent moving data to and from it */
+
+    sr_appetite (*appetite)(sr_backend *self, const sr_launch *launch);
+
+    /* 256-byte aligned, not zeroed. */
+    void *(*allocate)(sr_backend *self, size_t size, sr_error *error);
+    void (*release)(sr_backend *self, void *memory);
+    /* Gives host memory for the next bytes of `to`, and may lower *size to a smaller multiple of 16. `send` then
+     * passes on the first `size` of them, and may write up to the next multiple of 16. */
+    void *(*stage)(sr_backend *self, void *to, size_t *size, sr_error *error);
+    bool (*send)(sr_backend *self, void *to, size_t size, sr_error *error);
+    /* Only while no work is queued. */
+    bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
+    bool (*zero)(sr_backend *self, void *memory, size_t size, sr_error *error);
+
+    /* Comes before a turn that is repeated for timing, and is not timed. It empties the cache of the input, and keeps
+     * the device busy while the turn is queued, as the copy does for the first. It may be NULL. */
+    bool (*cool)(sr_backend *self, sr_error *error);
+    /* A turn of work is `begin`, then any steps, `end` and `wait`. It sees all that was sent before it began. */
+    bool (*begin)(sr_backend *self, sr_error *error);
+    bool (*find_streaks)(sr_backend *self, const sr_streak_search *search, sr_error *error);
+    bool (*sort_groups)(sr_backend *self, const sr_group_sort *sort, sr_error *error);
+    bool (*reduce)(sr_backend *self, const sr_launch *launch, sr_error *error);
+    bool (*end)(sr_backend *self, sr_error *error);
+    /* Gives the turn's time on the device. */
+    bool (*wait)(sr_backend *self, double *seconds, sr_error *error);
+
+    void (*close)(sr_backend *self);
+};
+
+#endif

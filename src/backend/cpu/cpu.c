@@ -1,0 +1,186 @@
+#include "backend/cpu/cpu.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "backend/cpu/kernels.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "base/thread_pool.h"
+
+enum { RUNS_A_THREAD = 4, RUN_BYTES = 256 << 10, HUGE_PAGE = 2 << 20 };
+
+typedef struct {
+    sr_backend backend;
+    sr_cpu_run *run;
+    sr_launch launch; /* in progress */
+    sr_loop loop;
+    uint64_t first_start, last_end; /* of its runs */
+    uint64_t busy;                  /* nanoseconds of this turn */
+} cpu;
+
+static sr_appetite appetite(sr_backend *self, const sr_launch *launch) {
+    (void)self, (void)launch;
+    uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * RUNS_A_THREAD, SR_MOST_RUNS) : 1;
+    return (sr_appetite){runs, RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
+}
+
+static void *allocate(sr_backend *self, size_t size, sr_error *error) {
+    (void)self;
+    void *memory;
+    bool large = size >= (size_t)8 * HUGE_PAGE;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : 256, size) != 0) {
+        sr_out_of_memory(error, size);
+        return NULL;
+    }
+    if (large)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void release(sr_backend *self, void *memory) {
+    (void)self;
+    free(memory);
+}
+
+static void *stage(sr_backend *self, void *to, size_t *size, sr_error *error) {
+    (void)self, (void)size, (void)error;
+    return to;
+}
+
+static bool send(sr_backend *self, void *to, size_t size, sr_error *error) {
+    (void)self, (void)to, (void)size, (void)error;
+    return true;
+}
+
+static bool fetch(sr_backend *self, void *to, const void *from, size_t size, sr_error *error) {
+    (void)self, (void)error;
+    sr_parallel_copy(to, from, size);
+    return true;
+}
+
+static bool zero(sr_backend *self, void *memory, size_t size, sr_error *error) {
+    (void)self, (void)error;
+    memset(memory, 0, size);
+    return true;
+}
+
+static void take_run(void *context, uint64_t run) {
+    cpu *self = context;
+    if (run == 0)
+        self->first_start = sr_nanoseconds();
+    self->run(&self->launch, (uint32_t)run);
+    uint64_t now = sr_nanoseconds(), last = __atomic_load_n(&self->last_end, __ATOMIC_RELAXED);
+    while (last < now &&
+           !__atomic_compare_exchange_n(&self->last_end, &last, now, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+}
+
+static void finish_launch(cpu *self) {
+    sr_loop_wait(&self->loop);
+    self->busy += self->last_end - self->first_start;
+    self->first_start = self->last_end = 0;
+}
+
+static bool begin_or_end(sr_backend *self, sr_error *error) {
+    (void)self, (void)error;
+    return true;
+}
+
+static bool find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error) {
+    (void)error;
+    uint64_t start = sr_nanoseconds();
+    sr_cpu_find_streaks(search);
+    ((cpu *)backend)->busy += sr_nanoseconds() - start;
+    return true;
+}
+
+static bool sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error) {
+    (void)error;
+    uint64_t start = sr_nanoseconds();
+    sr_cpu_sort_groups(sort);
+    ((cpu *)backend)->busy += sr_nanoseconds() - start;
+    return true;
+}
+
+/* A launch too small to be worth waking a thread runs at once. */
+static bool reduce(sr_backend *backend, const sr_launch *launch, sr_error *error) {
+    (void)error;
+    cpu *self = (cpu *)backend;
+    finish_launch(self);
+    self->launch = *launch;
+    if (launch->runs == 1)
+        take_run(self, 0);
+    else
+        sr_loop_start(&self->loop, launch->runs, take_run, self);
+    return true;
+}
+
+static bool wait_for_turn(sr_backend *backend, double *seconds, sr_error *error) {
+    (void)error;
+    cpu *self = (cpu *)backend;
+    finish_launch(self);
+    *seconds = (double)self->busy * 1e-9;
+    self->busy = 0;
+    return true;
+}
+
+static void close_cpu(sr_backend *backend) {
+    finish_launch((cpu *)backend);
+    free(backend);
+}
+
+static bool choose_instructions(cpu *self, sr_error *error) {
+    const struct {
+        const char *name;
+        sr_cpu_run *run;
+        bool present;
+    } sets[] = {
+#ifdef __x86_64__
+        {"avx512", sr_run_avx512,
+         __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
+        {"avx2", sr_run_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+#else
+        {"avx512", NULL, false},
+        {"avx2", NULL, false},
+#endif
+        {"portable", sr_run_portable, true}};
+    const char *most = getenv("SPLITRED_ISA");
+    bool allowed = !most || !*most;
+    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
+        allowed = allowed || strcmp(most, sets[i].name) == 0;
+        if (allowed && sets[i].present) {
+            self->run = sets[i].run;
+            snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", sr_threads(),
+                     sr_threads() == 1 ? "" : "s", sets[i].name);
+            return true;
+        }
+    }
+    return SR_FAIL(error, "SPLITRED_ISA: '%s' is not avx512, avx2 or portable", most);
+}
+
+sr_backend *sr_cpu_open(sr_error *error) {
+    cpu *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->backend = (sr_backend){.memory = UINT64_MAX,
+                                 .appetite = appetite,
+                                 .allocate = allocate,
+                                 .release = release,
+                                 .stage = stage,
+                                 .send = send,
+                                 .fetch = fetch,
+                                 .zero = zero,
+                                 .begin = begin_or_end,
+                                 .find_streaks = find_streaks,
+                                 .sort_groups = sort_groups,
+                                 .reduce = reduce,
+                                 .end = begin_or_end,
+                                 .wait = wait_for_turn,
+                                 .close = close_cpu};
+    if (choose_instructions(self, error))
+        return &self->backend;
+    free(self);
+    return NULL;
+}

@@ -1,0 +1,16 @@
+/* The CPU's counterparts of the GPU's kernels. */
+#ifndef SR_BACKEND_CPU_KERNELS_H
+#define SR_BACKEND_CPU_KERNELS_H
+
+#include "plan/ragged.h"
+
+enum { SR_CPU_BOX_WIDTH = 1024 };
+
+/* One run of a launch. run_template.h is compiled once for each instruction set. */
+typedef void sr_cpu_run(const sr_launch *launch, uint32_t run);
+sr_cpu_run sr_run_portable, sr_run_avx2, sr_run_avx512;
+
+void sr_cpu_find_streaks(const sr_streak_search *search);
+void sr_cpu_sort_groups(const sr_group_sort *sort);
+
+#endif

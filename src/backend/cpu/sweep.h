@@ -1,0 +1,116 @@
+/* Adds one stretch of a box to its cells, a tile at a time.
+ *
+ * A narrow box is folded: `fold` of its rows, which lie end to end, are taken as one wide row. So one loop serves
+ * wide columns, narrow columns and plain rows, which are a box of one column. */
+#ifndef SR_BACKEND_CPU_SWEEP_H
+#define SR_BACKEND_CPU_SWEEP_H
+
+#include "backend/cpu/add_tile.h"
+
+enum {
+    LEAST_SWEEP = 16,            /* elements; fewer are added one at a time */
+    BAND_BYTES = 256 << 10,      /* a band of tiles, and the next, should fit the second-level cache */
+    LEAST_FOLDED_ROWS = 16,      /* that pay for draining more lanes */
+    LEAST_AHEAD_BYTES = 16 << 10 /* two tiles of f64 */
+};
+
+/* Wide rows, from `place` on. Lane l belongs to column[l], and to the step[l]th of the rows that were folded. */
+typedef struct {
+    uint64_t place, rows;
+    uint32_t width, fold;
+    uint16_t column[SR_CPU_BOX_WIDTH], step[SR_CPU_BOX_WIDTH];
+} sheet;
+
+/* How many passes over a tile look ahead, as a rule. */
+SR_INLINE uint32_t passes_of(const sr_rules *rules) {
+    uint32_t products = rules->needs & (SR_NEED_SQUARES | SR_NEED_DOT);
+    return 1 + (uint32_t)__builtin_popcount(rules->needs & (SR_NEED_SUMS | SR_NEED_EXTREMES)) +
+           (rules->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) + !!(rules->needs & SR_NEED_DOT);
+}
+
+/* Takes a sheet in bands of rows, and a band from left to right. Meanwhile a later band is asked for, in the order of
+ * memory. */
+SR_INLINE void add_bands(bench *b, const sheet *s) {
+    const sr_task *task = b->task;
+    uint64_t size = sr_dtype_size(b->launch->rules.dtype), pitch = task->columns * s->fold;
+    uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
+    while (band * s->width * size > BAND_BYTES)
+        band /= 2;
+    window w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->rules)};
+    for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {
+        w.rows = (uint32_t)sr_min(band, s->rows - row);
+        w.place = s->place + row * s->fold;
+        uintptr_t later = (uintptr_t)task->x + first * size + sr_max(LEAST_AHEAD_BYTES, w.rows * pitch * size);
+        for (uint32_t lane = 0; lane < s->width; lane += TILE_WIDTH) {
+            uint32_t done = lane * w.rows;
+            w.ahead.at = later + (pitch <= s->width ? done : done / s->width * pitch + done % s->width) * size;
+            w.first = first + lane;
+            w.lanes = (uint32_t)sr_min(TILE_WIDTH, s->width - lane);
+            w.column = s->column + lane;
+            w.step = s->step + lane;
+            w.terms = lane / TILE_WIDTH;
+            add_window(b, &w);
+        }
+    }
+}
+
+/* Moves the lanes' terms of one sum to the cells. A cell that has nothing yet takes them as they are. */
+SR_INLINE void drain(bench *b, const sheet *s, int sum) {
+    for (uint32_t lane = 0; lane < s->width; lane++) {
+        const tile_row *from = b->terms[sum][lane / TILE_WIDTH].term;
+        sr_cell *cell = &b->cell[s->column[lane]];
+        double *term = cell->sum[sum].term;
+        int t = 0;
+        if ((sr_bits(term[0]) | sr_bits(term[1]) | sr_bits(term[2])) == 0)
+            for (; t < SR_TERMS; t++)
+                term[t] = from[t].lane[lane % TILE_WIDTH];
+        for (; t < LANE_TERMS; t++)
+            if (from[t].lane[lane % TILE_WIDTH] != 0)
+                sr_cell_add_term(cell, sum, from[t].lane[lane % TILE_WIDTH], spill_of(b, s->column[lane]));
+    }
+}
+
+SR_COLD void sweep(bench *b, uint64_t place, uint64_t rows, uint32_t fold) {
+    sheet s;
+    s.place = place;
+    s.rows = rows;
+    s.width = b->box.width * fold;
+    s.fold = fold;
+    for (uint32_t lane = 0, column = 0, step = 0; lane < s.width; lane++) {
+        s.column[lane] = (uint16_t)column;
+        s.step[lane] = (uint16_t)step;
+        column = column + 1 < b->box.width ? column + 1 : 0;
+        step += column == 0;
+    }
+    uint32_t in_lanes = b->box.width > 1 ? b->launch->rules.needs : 0;
+    for (int k = 0; k < SR_SUMS; k++)
+        if (sr_needs_sum(in_lanes, k))
+            memset(b->terms[k], 0, sr_divide_up(s.width, TILE_WIDTH) * sizeof **b->terms);
+    add_bands(b, &s);
+    for (int k = 0; k < SR_SUMS; k++)
+        if (sr_needs_sum(in_lanes, k))
+            drain(b, &s, k);
+}
+
+/* The fold that fills every lane, if the rows are many enough for that; else the one that fills most of a tile's. */
+SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {
+    uint32_t full = TILE_WIDTH >> smaller_int(__builtin_ctz(width), 4);
+    if (width * full <= SR_CPU_BOX_WIDTH && rows >= (uint64_t)full * LEAST_FOLDED_ROWS)
+        return full;
+    return width < TILE_WIDTH ? TILE_WIDTH / width : 1;
+}
+
+/* Places begin to end - 1, which lie in one stretch. */
+SR_INLINE void add_stretch(bench *b, uint64_t begin, uint64_t end) {
+    uint32_t width = b->box.width;
+    if ((end - begin) * width >= LEAST_SWEEP) {
+        uint32_t fold = width == b->task->columns ? fold_of(width, end - begin) : 1;
+        uint64_t rows = sr_divide(end - begin, fold);
+        sweep(b, begin, rows, fold);
+        begin += rows * fold;
+    }
+    for (uint32_t column = 0; begin < end && column < width; column++)
+        add_each(b, column, begin, end, 1);
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* A run's working memory, and the plain way to add elements to its cells. */
+#ifndef SR_BACKEND_CPU_WORKSPACE_H
+#define SR_BACKEND_CPU_WORKSPACE_H
+
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/lane_sums.h"
+#include "plan/arrival.h"
+
+enum { BUNDLE_WIDTH = 4 * TILE_WIDTH };
+
+/* It is on the stack of the run's thread. */
+typedef struct {
+    tile x, y;
+    levels levels;
+    lane_terms terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];
+    uint64_t gathered[TILE_ROWS * TILE_WIDTH];
+    const sr_launch *launch;
+    const sr_task *task;
+    sr_box box;
+    range expected; /* of the last tile of x, as it was loaded */
+    /* Small boxes of one length are reduced as a bundle, whose columns are all of theirs. Each column then has a base
+     * of its own, and its positions are `shift` above the first box's. */
+    bool bundled;
+    uint64_t base[BUNDLE_WIDTH], shift[BUNDLE_WIDTH];
+    sr_cell cell[SR_CPU_BOX_WIDTH];
+    uint32_t handle[SR_CPU_BOX_WIDTH];
+} bench;
+
+SR_INLINE sr_spill spill_of(bench *b, uint32_t column) {
+    return (sr_spill){&b->launch->pool, &b->handle[column]};
+}
+
+SR_INLINE uint64_t base_of(const bench *b, uint32_t column) {
+    return b->bundled ? b->base[column] : b->box.base + column;
+}
+
+SR_INLINE uint64_t position_of(const bench *b, uint32_t column, uint64_t place) {
+    return b->bundled ? place + b->shift[column] : sr_position_at(b->task, place);
+}
+
+SR_INLINE void add_each_as(bench *b, uint32_t needs, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
+    for (; place < end; place += step)
+        sr_add_element(b->launch, b->task, &b->cell[column], needs, base_of(b, column), position_of(b, column, place),
+                       spill_of(b, column));
+}
+
+/* Every `step`th place of one column, one at a time. */
+SR_COLD void add_each(bench *b, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
+    if (sr_is_plain_sum(&b->launch->rules))
+        add_each_as(b, SR_NEED_SUM, column, place, end, step);
+    else
+        add_each_as(b, b->launch->rules.needs, column, place, end, step);
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* The GPU backend. It loads the CUDA driver only when it is opened, so the same binary runs where there is none. */
+#ifndef SR_BACKEND_CUDA_GPU_H
+#define SR_BACKEND_CUDA_GPU_H
+
+#include "backend/backend.h"
+
+/* Any failure is SR_BAD_DEVICE. */
+sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error);
+/* What the kernels were compiled for, such as "sm_80 sm_90"; NULL in a build without CUDA. */
+const char *sr_gpu_architectures(void);
+
+#endif

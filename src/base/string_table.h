@@ -1,0 +1,22 @@
+/* Text keys. Each distinct text gets a number, and arrays of keys hold those numbers. */
+#ifndef SR_BASE_STRING_TABLE_H
+#define SR_BASE_STRING_TABLE_H
+
+#include "base/memory.h"
+
+/* Starts zeroed. */
+typedef struct {
+    sr_bytes text, ends; /* label i ends at ((size_t *)ends.data)[i] */
+    uint32_t *table;     /* a hash table of numbers plus one */
+    size_t table_size;
+    uint32_t count;
+    uint64_t most_bytes; /* if set, what --memory allows */
+} sr_labels;
+
+/* The number of a text, which is new if the text is. Numbers count from 0. */
+bool sr_labels_number(sr_labels *labels, const char *text, size_t length, uint32_t *number, sr_error *error);
+/* Not terminated, and good until the next label is added. */
+const char *sr_label(const sr_labels *labels, uint64_t number, size_t *length);
+void sr_labels_free(sr_labels *labels);
+
+#endif

@@ -1,0 +1,49 @@
+/* What unpack.c needs to know of a compression format. Its data is pieces, such as members or frames, one after
+ * another, each of which can be decoded alone. */
+#ifndef SR_CODEC_CODEC_H
+#define SR_CODEC_CODEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What is left of a decoder's input and output. */
+typedef struct {
+    const uint8_t *from;
+    uint8_t *to;
+    size_t size, room;
+    bool piece_ended;
+} sr_flow;
+
+typedef struct {
+    const char *name;
+    bool allows_zeros; /* between and after pieces */
+
+    /* A decoder of one piece after another, in any steps; NULL if there is no memory. A step gives NULL, or what is
+     * wrong. */
+    void *(*start)(void);
+    const char *(*step)(void *decoder, sr_flow *flow);
+    void (*stop)(void *decoder);
+
+    /* The rest are optional. */
+
+    /* The size of the piece that starts `bytes`, and a bound on its output; 0 if they do not hold all of it. `last`
+     * says that the input ends there. It may be a guess, which decoding puts to the test. */
+    size_t (*measure)(const uint8_t *bytes, size_t size, bool last, uint64_t *room);
+    /* A faster way for input that is exactly one sound piece. */
+    bool (*decode)(sr_flow *flow);
+    /* The notice for input that ends with the piece that starts `bytes`, or NULL. */
+    const char *(*remark)(const uint8_t *bytes, size_t size);
+} sr_codec;
+
+/* No deflate stream grows by more: a match of 258 bytes takes two bits. */
+enum { SR_DEFLATE_RATIO = 1032 };
+
+extern const sr_codec sr_codec_gzip, sr_codec_zlib, sr_codec_deflate;
+#if SR_HAVE_ZSTD
+extern const sr_codec sr_codec_zstd;
+#endif
+
+uint32_t sr_crc32(uint32_t crc, const void *data, size_t size);
+
+#endif

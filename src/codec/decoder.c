@@ -1,0 +1,248 @@
+/* Pieces that fit the buffers are decoded as a batch, in parallel. Any other piece goes through the codec's stepwise
+ * decoder. So does one that fails in a batch, which makes that decoder the only judge of damage. */
+#include "codec/decoder.h"
+
+#include <inttypes.h>
+
+#include "exact/portable.h"
+
+enum {
+    PEEK_BYTES = 16 << 10, /* the first budget, when only a header is wanted */
+    FIRST_BYTES = 8 << 20, /* and when the data is */
+    BATCH_A_THREAD = 1 << 20,
+    STEP_INPUT = 256 << 10,
+    MOST_PIECES = 4096,
+    HEADER_ROOM = 64 /* enough to tell what a piece is */
+};
+
+typedef struct {
+    size_t from, size, to, room; /* `from` counts from the first unused byte of input */
+    size_t made;
+    bool sound;
+} piece;
+
+typedef struct {
+    sr_stream stream;
+    sr_source *source;
+    const sr_codec *codec;
+
+    uint64_t offset, end; /* in the parent: of the byte after `input`, and of the end once that is known */
+    sr_bytes input;
+    size_t used;
+
+    sr_bytes pieces, output;
+    size_t piece_count, next_piece;
+    bool distrusts_batches;
+
+    void *decoder;
+    bool in_piece, any_piece, ended;
+    uint64_t made;
+    const char *remark;
+} unpacker;
+
+static size_t held(const unpacker *self) {
+    return self->input.size - self->used;
+}
+
+static const uint8_t *unused(const unpacker *self) {
+    return (const uint8_t *)self->input.data + self->used;
+}
+
+/* It grows with the output, so that small inputs have small buffers, and no header alone can claim a large one. */
+static uint64_t budget(const unpacker *self) {
+    uint64_t wanted = sr_max(self->source->readers ? FIRST_BYTES : PEEK_BYTES, sr_times(self->made, 4));
+    return sr_min(wanted, sr_max(PEEK_BYTES, self->source->allowance));
+}
+
+static bool fill(unpacker *self, size_t more, sr_error *error) {
+    size_t got;
+    more = sr_min(more, self->end - self->offset);
+    if (self->used) {
+        memmove(self->input.data, unused(self), held(self));
+        self->input.size -= self->used;
+        self->used = 0;
+    }
+    if (!sr_bytes_reserve(&self->input, self->input.size + more, error) ||
+        !sr_source_read(self->source->parent, self->offset, (char *)self->input.data + self->input.size, more, &got,
+                        error))
+        return false;
+    self->input.size += got;
+    self->offset += got;
+    if (got < more)
+        self->end = self->offset;
+    return true;
+}
+
+/* With no way to measure pieces, a source that knows its size is taken for one piece. */
+static size_t measure(const unpacker *self, size_t from, uint64_t *room) {
+    bool last = self->offset == self->end;
+    if (from == held(self))
+        return 0;
+    if (self->codec->measure)
+        return self->codec->measure(unused(self) + from, held(self) - from, last, room);
+    *room = self->source->size;
+    return last ? held(self) - from : 0;
+}
+
+/* Lists the next pieces: enough to keep the threads busy, within the budget. There may be none. */
+static bool plan_batch(unpacker *self, sr_error *error) {
+    uint64_t most = budget(self), enough = (uint64_t)sr_threads() * BATCH_A_THREAD, room = 0;
+    piece next = {0};
+    self->pieces.size = self->piece_count = self->next_piece = 0;
+    if (!self->codec->measure && self->source->size > most)
+        return true;
+    while (self->piece_count < MOST_PIECES && (next.to < enough || self->piece_count < sr_threads())) {
+        next.size = measure(self, next.from, &room);
+        if (next.size ? room > most - next.to : self->offset == self->end || held(self) >= most)
+            break;
+        if (!next.size) {
+            if (!fill(self, sr_min(sr_max(held(self) - next.from, enough / 2), most - held(self)), error))
+                return false;
+            continue;
+        }
+        next.room = room;
+        if (!sr_bytes_append(&self->pieces, &next, sizeof next, error))
+            return false;
+        self->piece_count++;
+        next.from += next.size;
+        next.to += next.room;
+    }
+    return sr_bytes_reserve(&self->output, next.to, error);
+}
+
+static bool decode_in_one_step(const sr_codec *codec, sr_flow *flow) {
+    void *decoder = codec->start();
+    if (!decoder)
+        return false;
+    bool sound = !codec->step(decoder, flow) && flow->piece_ended && flow->size == 0;
+    codec->stop(decoder);
+    return sound;
+}
+
+static void decode_piece(void *context, uint64_t index) {
+    const unpacker *self = context;
+    piece *own = (piece *)self->pieces.data + index;
+    sr_flow flow = {unused(self) + own->from, (uint8_t *)self->output.data + own->to, own->size, own->room, false};
+    own->sound = self->codec->decode ? self->codec->decode(&flow) : decode_in_one_step(self->codec, &flow);
+    own->made = own->room - flow.room;
+}
+
+static void note_piece(unpacker *self) {
+    self->any_piece = true;
+    self->remark = self->codec->remark ? self->codec->remark(unused(self), held(self)) : NULL;
+}
+
+/* Keeps the pieces before the first that fails. Input that has misled once gets no more batches, or each of its pieces
+ * could cost a whole one. */
+static void decode_batch(unpacker *self) {
+    const piece *pieces = self->pieces.data;
+    size_t sound = 0;
+    sr_parallel(self->piece_count, decode_piece, self);
+    for (; sound < self->piece_count && pieces[sound].sound; sound++) {
+        note_piece(self);
+        self->used += pieces[sound].size;
+    }
+    self->distrusts_batches = sound < self->piece_count;
+    self->piece_count = sound;
+}
+
+/* Neighbours with no gap between them go in one copy. */
+static size_t hand_out(unpacker *self, void *to, size_t size) {
+    piece *pieces = self->pieces.data;
+    size_t first = pieces[self->next_piece].to, count = 0;
+    while (self->next_piece < self->piece_count && pieces[self->next_piece].to == first + count && count < size) {
+        piece *next = &pieces[self->next_piece];
+        size_t taken = sr_min(next->made, size - count);
+        count += taken;
+        next->to += taken;
+        next->made -= taken;
+        self->next_piece += next->made == 0;
+    }
+    sr_parallel_copy(to, (char *)self->output.data + first, count);
+    return count;
+}
+
+static bool cut_short(const unpacker *self, sr_error *error) {
+    return SR_FAIL(error, "%s: the %s data is cut short; fetch or write the file again", self->source->name,
+                   self->codec->name);
+}
+
+static bool step(unpacker *self, void *to, size_t size, size_t *got, sr_error *error) {
+    if (held(self) == 0 && !fill(self, sr_min(budget(self), STEP_INPUT), error))
+        return false;
+    if (!self->decoder && !(self->decoder = self->codec->start()))
+        return SR_FAIL(error, "%s: out of memory for the %s decoder", self->source->name, self->codec->name);
+    sr_flow flow = {unused(self), to, held(self), size, false};
+    const char *wrong = self->codec->step(self->decoder, &flow);
+    bool stuck = flow.size == held(self) && flow.room == size && !flow.piece_ended;
+    self->used = self->input.size - flow.size;
+    self->in_piece = !flow.piece_ended;
+    *got = size - flow.room;
+    if (wrong)
+        return SR_FAIL(error, "%s: near byte %" PRIu64 ": the %s data is damaged (%s); fetch or write the file again",
+                       self->source->name, self->offset - held(self), self->codec->name, wrong);
+    return !stuck || cut_short(self, error);
+}
+
+/* Afterwards no input is held only at the end. */
+static bool find_piece(unpacker *self, sr_error *error) {
+    for (;;) {
+        while (self->codec->allows_zeros && self->any_piece && held(self) && *unused(self) == 0)
+            self->used++;
+        if (held(self) >= HEADER_ROOM || self->offset == self->end)
+            return true;
+        if (!fill(self, PEEK_BYTES, error))
+            return false;
+    }
+}
+
+static bool start_pieces(unpacker *self, sr_error *error) {
+    if (!self->distrusts_batches) {
+        if (!plan_batch(self, error))
+            return false;
+        decode_batch(self);
+    }
+    self->in_piece = self->next_piece == self->piece_count;
+    if (self->in_piece)
+        note_piece(self);
+    return true;
+}
+
+static bool meet_end(unpacker *self, sr_error *error) {
+    self->ended = true;
+    self->source->remark = self->remark;
+    return self->any_piece || cut_short(self, error);
+}
+
+static bool read_unpacked(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
+    unpacker *self = (unpacker *)stream;
+    bool sound = true;
+    for (*got = 0; sound && *got == 0 && !self->ended;) {
+        if (self->next_piece < self->piece_count)
+            *got = hand_out(self, to, size);
+        else if (self->in_piece)
+            sound = step(self, to, size, got, error);
+        else
+            sound = find_piece(self, error) && (held(self) ? start_pieces(self, error) : meet_end(self, error));
+    }
+    self->made += *got;
+    return sound;
+}
+
+static void close_unpacker(sr_stream *stream) {
+    unpacker *self = (unpacker *)stream;
+    if (self->decoder)
+        self->codec->stop(self->decoder);
+    sr_bytes_free(&self->input);
+    sr_bytes_free(&self->pieces);
+    sr_bytes_free(&self->output);
+    free(self);
+}
+
+sr_stream *sr_unpack(sr_source *source, const sr_codec *codec, uint64_t start, uint64_t end, sr_error *error) {
+    unpacker *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (unpacker){{read_unpacked, close_unpacker}, source, codec, start, .end = sr_min(end, source->parent->size)};
+    return &self->stream;
+}

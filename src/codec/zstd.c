@@ -1,0 +1,66 @@
+/* Zstandard frames. */
+#include "codec/codec.h"
+
+#if SR_HAVE_ZSTD
+#define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_decompressBound, which the shared library has exported since 1.4.0 */
+#include <stdlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+typedef struct {
+    ZSTD_DCtx *context;
+    bool in_frame;
+    unsigned long long stated, made; /* bytes of this frame; the first may be one of the library's marks */
+} decoder;
+
+/* A frame's header alone sets the size of the decoder's window, so the library's limit of 128 MiB stays. */
+static void *start(void) {
+    decoder *self = calloc(1, sizeof *self);
+    if (self && (self->context = ZSTD_createDCtx()))
+        return self;
+    free(self);
+    return NULL;
+}
+
+/* Step by step, libzstd 1.5.4 does not hold a frame to its stated size if the last block is empty. */
+static const char *step(void *state, sr_flow *flow) {
+    decoder *self = state;
+    if (!self->in_frame)
+        *self = (decoder){self->context, true, ZSTD_getFrameContentSize(flow->from, flow->size), 0};
+    ZSTD_inBuffer in = {flow->from, flow->size, 0};
+    ZSTD_outBuffer out = {flow->to, flow->room, 0};
+    size_t result = ZSTD_decompressStream(self->context, &out, &in);
+    *flow = (sr_flow){flow->from + in.pos, flow->to + out.pos, flow->size - in.pos, flow->room - out.pos, result == 0};
+    self->made += out.pos;
+    self->in_frame = result != 0;
+    if (result == 0 && self->stated < ZSTD_CONTENTSIZE_ERROR && self->made != self->stated)
+        return "a frame is not of its stated size";
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return "or its window is past the limit of 128 MiB: then pipe it in from 'zstd -dc --long=31'";
+    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+}
+
+static void stop(void *state) {
+    ZSTD_freeDCtx(((decoder *)state)->context);
+    free(state);
+}
+
+static size_t measure_frame(const uint8_t *bytes, size_t size, bool last, uint64_t *room) {
+    (void)last;
+    size_t length = ZSTD_findFrameCompressedSize(bytes, size);
+    if (ZSTD_isError(length))
+        return 0;
+    *room = ZSTD_decompressBound(bytes, length);
+    return length;
+}
+
+static bool decode_frame(sr_flow *flow) {
+    size_t made = ZSTD_decompress(flow->to, flow->room, flow->from, flow->size);
+    if (ZSTD_isError(made))
+        return false;
+    flow->room -= made;
+    return true;
+}
+
+const sr_codec sr_codec_zstd = {"zstd", false, start, step, stop, measure_frame, decode_frame, NULL};
+#endif

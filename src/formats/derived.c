@@ -1,0 +1,78 @@
+#include "formats/derived.h"
+
+#include "formats/header_tokens.h"
+
+char *sr_complex_part_name(const sr_array *whole, int part, sr_error *error) {
+    return sr_format(error, "%s%s%s", whole->name ? whole->name : "", whole->name ? "." : "", part ? "imag" : "real");
+}
+
+sr_array *sr_complex_part(sr_store *store, const sr_array *whole, int part, const char *file, sr_error *error) {
+    char *name = sr_complex_part_name(whole, part, error);
+    sr_array *array = name ? sr_store_new_array(store, whole->source, file, name, error) : NULL;
+    free(name);
+    if (!array)
+        return NULL;
+    sr_strided view = sr_array_view(whole);
+    uint64_t whole_slice = sr_strided_span(&view);
+    view.element_size /= 2;
+    array->dtype = whole->dtype == SR_C64 ? SR_F32 : SR_F64;
+    array->fortran = whole->fortran;
+    array->big_endian = whole->big_endian;
+    array->offset = whole->offset + (part ? view.element_size : 0);
+    if (!sr_array_set_view(array, &view, error))
+        return NULL;
+    array->record_start = whole->strides ? whole->record_start : whole->offset;
+    array->record_bytes = whole->strides ? whole->record_bytes : whole_slice;
+    if (whole->source && whole->ends_source)
+        whole->source->promised = sr_array_end(whole);
+    return array;
+}
+
+/* NumPy pads a string with NULs. */
+static bool decode_string(const sr_array *strings, const uint8_t *bytes, sr_bytes *text, sr_error *error) {
+    size_t size = strings->text_bytes;
+    while (size && bytes[size - 1] == 0)
+        size--;
+    text->size = 0;
+    if (strings->text_unit == 1 || size == 0)
+        return sr_bytes_append(text, bytes, size, error);
+    for (size_t at = 0; at < size; at += 4) {
+        uint32_t character = (uint32_t)sr_little(bytes + at, 4);
+        if (!sr_append_character(text, strings->big_endian ? __builtin_bswap32(character) : character, error))
+            return false;
+    }
+    return true;
+}
+
+static bool number_strings(const sr_array *strings, sr_labels *labels, sr_spool *numbers, sr_error *error) {
+    sr_shape shape;
+    const uint8_t *map = sr_source_map(strings->source, error);
+    if (!map || !sr_array_fit_to(strings, strings->source->size, &shape, error))
+        return false;
+    sr_strided view = sr_array_view(strings);
+    sr_bytes text = {0};
+    bool done = true;
+    for (uint64_t i = 0, count = sr_shape_elements(&shape); done && i < count; i++) {
+        uint32_t number;
+        done = decode_string(strings, map + strings->offset + sr_strided_place(&view, i), &text, error) &&
+               (sr_labels_number(labels, text.data, text.size, &number, error) ||
+                SR_FAIL_IN(error, "%s", strings->title)) &&
+               sr_spool_write(numbers, &number, sizeof number, error);
+    }
+    sr_bytes_free(&text);
+    return done;
+}
+
+sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_labels *labels, sr_error *error) {
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes(strings->title, "", 0, error), error);
+    sr_array *keys = source ? sr_store_new_array(store, source, strings->title, NULL, error) : NULL;
+    if (!keys || !number_strings(strings, labels, &source->spool, error) ||
+        !(source->map = sr_spool_map(&source->spool, error)))
+        return NULL;
+    source->size = source->spool.size;
+    keys->dtype = SR_U32;
+    keys->shape = strings->shape;
+    keys->labels = labels;
+    keys->ends_source = true;
+    return keys;
+}

@@ -1,0 +1,11 @@
+/* NumPy's .npy format. */
+#ifndef SR_FORMATS_NPY_H
+#define SR_FORMATS_NPY_H
+
+#include "array/store.h"
+
+bool sr_is_npy(const uint8_t *head, size_t size);
+/* Adds the array of `source`, or one for each of its fields. `member` is its name in an archive, or NULL. */
+bool sr_npy_list(sr_store *store, sr_source *source, const char *file, const char *member, sr_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* NumPy's .npz format: a zip archive of .npy files. */
+#ifndef SR_FORMATS_NPZ_H
+#define SR_FORMATS_NPZ_H
+
+#include "array/store.h"
+
+/* Adds the arrays of every member. The directory is at the end, so a stream is spooled. */
+bool sr_npz_list(sr_store *store, sr_source *archive, sr_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* The safetensors format: the length of a JSON header, the header, and the tensors with no gaps. */
+#ifndef SR_FORMATS_SAFETENSORS_H
+#define SR_FORMATS_SAFETENSORS_H
+
+#include "array/store.h"
+
+bool sr_is_safetensors(const uint8_t *head, size_t size);
+/* Adds an array for each tensor, in the order of their data. */
+bool sr_safetensors_list(sr_store *store, sr_source *source, sr_error *error);
+
+#endif

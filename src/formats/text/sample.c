@@ -1,0 +1,158 @@
+#include "formats/text/sample.h"
+
+enum { MOST_ROWS = 4096 };
+
+sr_row sr_survey_row(sr_cursor *cursor) {
+    sr_row row = {.start = *cursor};
+    for (sr_field field; sr_next_field(cursor, &field);) {
+        sr_text_value value = sr_field_value(field, SR_F64, cursor->separator == ';');
+        row.kinds |= value.kind;
+        row.decimal_comma |= value.mark == SR_MARK_COMMA;
+        row.count++;
+        if (value.kind != SR_FIELD_EMPTY) {
+            row.first = row.filled ? row.first : row.count - 1;
+            row.filled = row.count;
+        }
+    }
+    return row;
+}
+
+static bool is_all_numbers(const sr_row *row) {
+    return row->kinds & SR_FIELDS_NUMERIC && !(row->kinds & SR_FIELDS_TEXT);
+}
+
+/* A first row of numbers can be no title, so it sets the count. Otherwise the rows with numbers vote, and the others
+ * break ties. */
+static const sr_row *usual_row(const sr_sample *sample) {
+    const sr_row *rows = sample->rows, *usual = NULL;
+    size_t most = 0;
+    if (sample->count && is_all_numbers(rows))
+        return rows;
+    for (size_t i = 0; i < sample->count; i++) {
+        size_t twin = 0, votes = 0;
+        while (rows[twin].count != rows[i].count)
+            twin++;
+        for (size_t k = i; twin == i && k < sample->count; k++)
+            votes += rows[k].count != rows[i].count ? 0 : rows[k].kinds & SR_FIELDS_NUMERIC ? MOST_ROWS : 1;
+        usual = votes > most ? &rows[i] : usual;
+        most = sr_max(most, votes);
+    }
+    return usual;
+}
+
+bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
+    sample->list.size = sample->count = sample->kinds = 0;
+    while (from.at < from.end && sample->count < MOST_ROWS) {
+        if (sr_start_line(&from) != SR_LINE_ROW)
+            continue;
+        sr_row row = sr_survey_row(&from);
+        if (from.fault)
+            break;
+        if (!sr_bytes_append(&sample->list, &row, sizeof row, error))
+            return false;
+        sample->kinds |= row.kinds;
+        sample->count++;
+    }
+    sample->rows = sample->list.data;
+    sample->usual = usual_row(sample);
+    return true;
+}
+
+typedef struct {
+    bool splits, frees_numbers; /* some row has several fields; and a number among them */
+    bool even;                  /* all rows have the same field count */
+    bool gaps;                  /* some row has an empty field */
+    size_t numeric;             /* rows of numbers alone, if most rows with a number are such */
+    size_t steady;              /* neighbouring rows that both have the usual field count */
+} merit;
+
+static merit judge(const sr_sample *sample) {
+    merit result = {.even = true, .gaps = sample->kinds & SR_FIELD_EMPTY};
+    size_t with_numbers = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        const sr_row *row = &sample->rows[i];
+        bool numbers = row->kinds & (SR_FIELDS_NUMERIC | SR_FIELD_MISSING | SR_FIELD_NAN);
+        result.splits |= row->count > 1;
+        result.frees_numbers |= row->count > 1 && numbers;
+        result.even &= row->count == sample->rows->count;
+        with_numbers += numbers;
+        result.numeric += numbers && !(row->kinds & SR_FIELDS_TEXT);
+        result.steady += i && row->count == sample->usual->count && row[-1].count == row->count;
+    }
+    result.numeric = 2 * result.numeric > with_numbers ? result.numeric : 0;
+    return result;
+}
+
+/* Blanks are in most text, so they face two more tests. They would pick numbers out of fields such as "5 Main St",
+ * and swallow the empty fields between tabs. */
+static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
+    if (blanks && best.splits && best.even && !best.frees_numbers && !rival.numeric)
+        return false;
+    if (rival.frees_numbers != best.frees_numbers || !best.splits)
+        return rival.frees_numbers || !best.splits;
+    if (rival.numeric != best.numeric)
+        return rival.numeric > best.numeric;
+    return rival.steady > best.steady && !(blanks && against_tabs && best.gaps);
+}
+
+bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error) {
+    static const char candidates[] = {'\t', ';', ',', SR_BLANKS, '|'}; /* the earlier wins a tie */
+    sr_sample sample = {0};
+    merit best = {0};
+    bool sampled = true, tabs = memchr(from.at, '\t', (size_t)(from.end - from.at)) != NULL;
+    *separator = SR_WHOLE_LINE;
+    for (size_t i = 0; sampled && i < sizeof candidates; i++) {
+        bool blanks = (from.separator = candidates[i]) == SR_BLANKS;
+        if (!(blanks && tabs) && !memchr(from.at, from.separator, (size_t)(from.end - from.at)))
+            continue;
+        sampled = sr_take_sample(&sample, from, error);
+        merit rival = sampled ? judge(&sample) : (merit){0};
+        bool in_text = ((blanks || from.separator == '|') && !rival.frees_numbers) ||
+                       (keys && from.separator != '\t' && !rival.numeric);
+        if (rival.splits && !in_text && beats(rival, best, blanks, *separator == '\t')) {
+            best = rival;
+            *separator = from.separator;
+        }
+    }
+    sr_bytes_free(&sample.list);
+    return sampled;
+}
+
+sr_field sr_row_line(const sr_row *row) {
+    sr_field line = {row->start.at, row->start.at, false};
+    while (!sr_is_line_end(*line.end))
+        line.end++;
+    while (sr_is_blank(*line.text))
+        line.text++;
+    while (line.end > line.text && sr_is_blank(line.end[-1]))
+        line.end--;
+    return line;
+}
+
+sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error) {
+    sr_column_survey *survey = sr_new(columns, sizeof *survey, error);
+    for (size_t i = from; survey && i < sample->count; i++) {
+        sr_cursor cursor = sample->rows[i].start;
+        sr_field field;
+        for (size_t k = 0; k < columns && sr_next_field(&cursor, &field); k++) {
+            uint8_t kind = (uint8_t)sr_field_value(field, SR_F64, false).kind;
+            survey[k].kinds |= kind;
+            survey[k].first = survey[k].first || kind & SR_FIELDS_ABSENT ? survey[k].first : kind;
+        }
+    }
+    return survey;
+}
+
+void sr_find_filled(const sr_sample *sample, size_t from, size_t *first, size_t *end) {
+    *first = sample->usual->count;
+    *end = 0;
+    for (const sr_row *row = sample->rows + from; row < sample->rows + sample->count; row++)
+        if (row->count == sample->usual->count && row->filled) {
+            *first = sr_min(*first, row->first);
+            *end = sr_max(*end, row->filled);
+        }
+    if (*end == 0) {
+        *first = 0;
+        *end = sample->usual->count;
+    }
+}

@@ -1,0 +1,61 @@
+#include "io/prefetch.h"
+
+#include "exact/portable.h"
+
+/* Each source at work holds a file open. It decodes into its head, which may take HEAD_ALLOWANCES times its allowance;
+ * its decoder has two buffers more. */
+enum { MOST_AHEAD = 24, HEAD_ALLOWANCES = 6, ALLOWANCES = HEAD_ALLOWANCES + 2 };
+enum { LEAST_ALLOWANCE = 64 << 10, MOST_ALLOWANCE = 16 << 20 };
+
+static unsigned most_ahead(void) {
+    return (unsigned)sr_min(sr_threads() - 1, MOST_AHEAD);
+}
+
+sr_source *sr_ahead_candidate(sr_source *source) {
+    while (source && !source->is_packed && !sr_source_is_random(source))
+        source = source->parent;
+    return source && source->is_packed && !source->map && sr_source_is_random(source->parent) ? source : NULL;
+}
+
+void sr_ahead_share(sr_source *first, uint64_t memory) {
+    uint64_t at_once = 0;
+    for (const sr_source *source = first; source && at_once <= most_ahead(); source = source->next_packed)
+        at_once++;
+    for (sr_source *source = first; at_once > 1 && source; source = source->next_packed)
+        source->allowance = sr_max(LEAST_ALLOWANCE, sr_min(memory / at_once / ALLOWANCES, MOST_ALLOWANCE));
+}
+
+static void decode_head(void *context, uint64_t index) {
+    sr_source *source = context;
+    sr_error met_again_later;
+    size_t got;
+    (void)index;
+    source->failed_ahead = !sr_source_peek(source, HEAD_ALLOWANCES * source->allowance, &got, &met_again_later);
+}
+
+void sr_ahead_start(sr_source *source) {
+    sr_error met_again_later;
+    source = sr_ahead_candidate(source);
+    for (unsigned i = 0; source && i < most_ahead() && (source = source->next_packed); i++) {
+        if (!source->is_listed || !sr_source_wake(source->parent, &met_again_later))
+            continue;
+        source->is_listed = false;
+        source->is_ahead = true;
+        for (sr_source *held = source; held; held = held->parent)
+            held->readers++;
+        sr_loop_start(&source->ahead, 1, decode_head, source);
+    }
+}
+
+void sr_ahead_wait(sr_source *source) {
+    for (; source && !source->is_ahead; source = source->parent)
+        source->is_listed = false;
+    if (!source)
+        return;
+    sr_loop_wait(&source->ahead);
+    source->is_ahead = false;
+    if (source->failed_ahead)
+        sr_source_rewind(source);
+    for (; source; source = source->parent)
+        source->readers--;
+}

@@ -1,0 +1,163 @@
+#include "keys/key_index.h"
+
+#include "base/thread_pool.h"
+
+enum { PIECE = 1 << 15, LOOK_AHEAD = 16 };
+#define ABSENT UINT32_MAX
+
+/* Open addressing, at most half full. */
+typedef struct sr_keyring_entry {
+    uint64_t key;
+    uint32_t number; /* plus one; 0 if the entry is empty */
+} entry;
+
+SR_INLINE uint64_t home_of(const sr_keyring *ring, uint64_t key) {
+    return (key ^ key >> 32) * 0x9e3779b97f4a7c15U >> (64 - ring->table_bits);
+}
+
+SR_INLINE entry *entry_for(const sr_keyring *ring, uint64_t key) {
+    uint64_t at = home_of(ring, key);
+    while (ring->table[at].number && ring->table[at].key != key)
+        at = (at + 1) & (((uint64_t)1 << ring->table_bits) - 1);
+    return &ring->table[at];
+}
+
+static bool grow(sr_keyring *ring, sr_error *error) {
+    int bits = ring->table ? ring->table_bits + 1 : 8;
+    entry *table = sr_new((size_t)1 << bits, sizeof *table, error);
+    if (!table)
+        return false;
+    free(ring->table);
+    ring->table = table;
+    ring->table_bits = bits;
+    for (uint32_t number = 0; number < ring->count; number++) {
+        uint64_t key = ((const uint64_t *)ring->keys.data)[number];
+        *entry_for(ring, key) = (entry){key, number + 1};
+    }
+    return true;
+}
+
+typedef struct {
+    const sr_keyring *ring;
+    const void *keys;
+    uint32_t size, *numbers;
+    uint64_t first, end;
+} lookup;
+
+/* It works on copies, which the stores cannot alias. */
+static void look_up_piece(void *context, uint64_t piece) {
+    const lookup job = *(const lookup *)context;
+    const sr_keyring ring = *job.ring;
+    for (uint64_t i = job.first + piece * PIECE, end = sr_min(job.end, i + PIECE); i < end; i++) {
+        if (i + LOOK_AHEAD < end)
+            __builtin_prefetch(&ring.table[home_of(&ring, sr_bits_at(job.keys, job.size, i + LOOK_AHEAD))]);
+        job.numbers[i] = entry_for(&ring, sr_bits_at(job.keys, job.size, i))->number - 1;
+    }
+}
+
+static bool add(sr_keyring *ring, uint64_t key, uint32_t *number, sr_error *error) {
+    if (ring->count >> (ring->table_bits - 1) && !grow(ring, error))
+        return false;
+    entry *found = entry_for(ring, key);
+    if (found->number == 0) {
+        if (ring->count == INT32_MAX)
+            return SR_FAIL(error, "--group: more than 2^31 distinct keys");
+        if (!sr_bytes_append(&ring->keys, &key, sizeof key, error))
+            return false;
+        *found = (entry){key, ++ring->count};
+    }
+    *number = found->number - 1;
+    return true;
+}
+
+/* All threads look up a round of keys, and one then adds those that were absent. */
+bool sr_keyring_number(sr_keyring *ring, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
+                       sr_error *error) {
+    if (!ring->table && !grow(ring, error))
+        return false;
+    for (lookup job = {ring, keys, size, numbers, 0, 0}; job.first < count; job.first = job.end) {
+        job.end = sr_min(count, job.first + (uint64_t)2 * PIECE * sr_threads());
+        sr_parallel(sr_divide_up(job.end - job.first, PIECE), look_up_piece, &job);
+        for (uint64_t i = job.first; i < job.end; i++)
+            if (numbers[i] == ABSENT && !add(ring, sr_bits_at(keys, size, i), &numbers[i], error))
+                return false;
+    }
+    return true;
+}
+
+typedef struct {
+    const char *text;
+    size_t length;
+} span;
+
+/* Whether a text is a whole number. If so, *digits is its size without leading zeros, and *sign is -1, 0 or 1. */
+static bool whole_number(span key, span *digits, int *sign) {
+    size_t first = key.length && (*key.text == '-' || *key.text == '+'), next = first;
+    while (next < key.length && key.text[next] >= '0' && key.text[next] <= '9')
+        next++;
+    bool whole = next == key.length && next > first;
+    while (first < key.length && key.text[first] == '0')
+        first++;
+    *digits = (span){key.text + first, key.length - first};
+    *sign = digits->length == 0 ? 0 : *key.text == '-' ? -1 : 1;
+    return whole;
+}
+
+static int compare_bytes(span a, span b) {
+    int order = memcmp(a.text, b.text, sr_min(a.length, b.length));
+    return order ? (order > 0) - (order < 0) : (a.length > b.length) - (a.length < b.length);
+}
+
+typedef struct {
+    const sr_labels *labels;
+    bool numeric;
+} text_order;
+
+static span text_of(const sr_labels *labels, uint64_t key) {
+    span text;
+    text.text = sr_label(labels, key, &text.length);
+    return text;
+}
+
+static int compare_entries(const void *left, const void *right, void *context) {
+    const text_order *how = context;
+    uint64_t first = ((const entry *)left)->key, second = ((const entry *)right)->key;
+    if (!how->labels)
+        return (first > second) - (first < second);
+    span a = text_of(how->labels, first), b = text_of(how->labels, second), a_digits, b_digits;
+    int a_sign, b_sign, order = 0;
+    if (how->numeric && whole_number(a, &a_digits, &a_sign) && whole_number(b, &b_digits, &b_sign)) {
+        order = (a_digits.length > b_digits.length) - (a_digits.length < b_digits.length);
+        order = a_sign != b_sign ? a_sign - b_sign : a_sign * (order ? order : compare_bytes(a_digits, b_digits));
+    }
+    return order ? order : compare_bytes(a, b);
+}
+
+uint32_t *sr_keyring_order(const sr_keyring *ring, sr_dtype dtype, const sr_labels *labels, sr_error *error) {
+    entry *sorted = sr_new(ring->count, sizeof *sorted, error);
+    uint32_t *order = sorted ? sr_new(ring->count, sizeof *order, error) : NULL;
+    uint64_t sign_bit = labels || sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64;
+    text_order how = {labels, true};
+    for (uint32_t number = 0; order && number < ring->count; number++) {
+        span digits;
+        int sign;
+        sorted[number] = (entry){((const uint64_t *)ring->keys.data)[number] ^ sign_bit, number};
+        how.numeric = labels && how.numeric && whole_number(text_of(labels, sorted[number].key), &digits, &sign);
+    }
+    if (order)
+        qsort_r(sorted, ring->count, sizeof *sorted, compare_entries, &how);
+    for (uint32_t i = 0; order && i < ring->count; i++)
+        order[i] = sorted[i].number;
+    free(sorted);
+    return order;
+}
+
+uint64_t sr_keyring_bytes(const sr_keyring *ring) {
+    return ring->keys.capacity + (sizeof(entry) << ring->table_bits);
+}
+
+void sr_keyring_free(sr_keyring *ring) {
+    sr_bytes_free(&ring->keys);
+    free(ring->table);
+    *ring = (sr_keyring){0};
+}

@@ -1,0 +1,24 @@
+/* Numbers the distinct keys of --group as they come, and sorts them for output. */
+#ifndef SR_KEYS_KEY_INDEX_H
+#define SR_KEYS_KEY_INDEX_H
+
+#include "base/string_table.h"
+#include "exact/number.h"
+
+/* A key is its element's bits, zero-extended. Starts zeroed. */
+typedef struct {
+    sr_bytes keys; /* uint64_t, by number */
+    struct sr_keyring_entry *table;
+    int table_bits;
+    uint32_t count;
+} sr_keyring;
+
+/* Gives the number of each of `count` keys of `size` bytes. New keys are numbered in the order in which they come. */
+bool sr_keyring_number(sr_keyring *ring, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
+                       sr_error *error);
+/* The numbers, sorted by key: as integers of `dtype`, or as the texts of `labels` if that is set. To be freed. */
+uint32_t *sr_keyring_order(const sr_keyring *ring, sr_dtype dtype, const sr_labels *labels, sr_error *error);
+uint64_t sr_keyring_bytes(const sr_keyring *ring);
+void sr_keyring_free(sr_keyring *ring);
+
+#endif

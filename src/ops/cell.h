@@ -1,0 +1,225 @@
+/* A cell's exact state: start it, add an element, merge two, store one.
+ *
+ * Each function touches only the accumulators in `needs`. Where that is a constant, the others compile away. */
+#ifndef SR_OPS_CELL_H
+#define SR_OPS_CELL_H
+
+#include "ops/superaccumulator.h"
+
+/* Non-finite values never enter a sum; these say which took part. The second three are for products. */
+enum {
+    SR_SAW_NAN = 1,
+    SR_SAW_PLUS_INFINITY = 2,
+    SR_SAW_MINUS_INFINITY = 4,
+    SR_SAW_SPECIAL = 7,
+    SR_DOT_SHIFT = 3,
+    SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_DOT_SHIFT,
+    SR_SPILLED = 64 /* the sums go on in the full accumulators of the cell's handle */
+};
+
+/* The largest value so far, and its first index. Minima are kept as the largest negated value. */
+typedef struct {
+    int64_t rank; /* of the high part: sr_rank, or one of the two below */
+    double low;
+    int64_t index;
+} sr_extreme;
+
+#define SR_RANK_EMPTY INT64_MIN
+#define SR_RANK_NAN INT64_MAX
+
+typedef struct {
+    sr_terms sum[SR_SUMS];
+    sr_extreme extreme[SR_EXTREMES];
+    uint64_t elements; /* skipped ones too; whoever walks the elements counts them */
+    uint64_t nans, infinities, nonzeros;
+    uint32_t flags;
+} sr_cell;
+
+enum { SR_MOST_CELL_WORDS = 1 + SR_TERMS * SR_SUMS + 3 * SR_EXTREMES + 4 };
+
+/* An integer that orders as the double does, with -0 below +0. Negating the double complements it. */
+SR_INLINE int64_t sr_rank(double x) {
+    int64_t bits = (int64_t)sr_bits(x);
+    return bits ^ (bits >> 63 & INT64_MAX);
+}
+
+SR_INLINE double sr_unrank(int64_t rank) {
+    return sr_double((uint64_t)(rank ^ (rank >> 63 & INT64_MAX)));
+}
+
+SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t needs) {
+    const sr_terms zero = {{0, 0, 0}};
+    const sr_extreme none = {SR_RANK_EMPTY, 0, -1};
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++) {
+        if (sr_needs_sum(needs, k))
+            cell->sum[k] = zero;
+        if (sr_needs_extreme(needs, k))
+            cell->extreme[k] = none;
+    }
+    cell->elements = cell->nans = cell->infinities = cell->nonzeros = 0;
+    cell->flags = 0;
+}
+
+SR_INLINE void sr_cell_copy(sr_cell *to, const sr_cell *from, uint32_t needs) {
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++) {
+        if (sr_needs_sum(needs, k))
+            to->sum[k] = from->sum[k];
+        if (sr_needs_extreme(needs, k))
+            to->extreme[k] = from->extreme[k];
+    }
+    to->elements = needs & SR_NEED_COUNT ? from->elements : 0;
+    to->nans = needs & SR_NEED_COUNT ? from->nans : 0;
+    to->infinities = needs & SR_NEED_CENSUS ? from->infinities : 0;
+    to->nonzeros = needs & SR_NEED_CENSUS ? from->nonzeros : 0;
+    to->flags = from->flags;
+}
+
+/* Adds a value that is known to be under SR_LARGEST_ADDEND, or a term of another cell. */
+SR_INLINE void sr_cell_add_term(sr_cell *cell, int sum, double x, sr_spill spill) {
+    x = sr_terms_add(&cell->sum[sum], x);
+    if (SR_RARELY(x != 0)) {
+        sr_spill_add(spill, sum, x, 0);
+        cell->flags |= SR_SPILLED;
+    }
+}
+
+/* Adds any finite value. */
+SR_INLINE void sr_cell_add_finite(sr_cell *cell, int sum, double x, sr_spill spill) {
+    if (fabs(x) < SR_LARGEST_ADDEND)
+        x = sr_terms_add(&cell->sum[sum], x);
+    if (SR_RARELY(x != 0)) {
+        sr_spill_add(spill, sum, x, 0);
+        cell->flags |= SR_SPILLED;
+    }
+}
+
+SR_INLINE void sr_cell_add_product(sr_cell *cell, int sum, double a, double b, sr_spill spill) {
+    double rest, product = sr_two_product(a, b, &rest);
+    if (fabs(product) > SR_SMALLEST_PRODUCT && fabs(product) < SR_LARGEST_ADDEND) {
+        sr_cell_add_term(cell, sum, product, spill);
+        if (rest != 0)
+            sr_cell_add_term(cell, sum, rest, spill);
+    } else if (a != 0 && b != 0) {
+        sr_spill_add_product(spill, sum, a, b);
+        cell->flags |= SR_SPILLED;
+    }
+}
+
+/* Adds a product of finite numbers: one product of doubles, or four if there are low parts. */
+SR_INLINE void sr_cell_add_products(sr_cell *cell, int sum, sr_number a, sr_number b, sr_spill spill) {
+    int parts = a.low != 0 || b.low != 0 ? 4 : 1;
+    SR_ROLLED
+    for (int part = 0; part < parts; part++)
+        sr_cell_add_product(cell, sum, part & 1 ? a.low : a.high, part & 2 ? b.low : b.high, spill);
+}
+
+SR_INLINE void sr_extreme_offer(sr_extreme *best, int64_t rank, double low, int64_t index) {
+    if (rank > best->rank || (rank == best->rank && (low > best->low || (low == best->low && index < best->index)))) {
+        best->rank = rank;
+        best->low = low;
+        best->index = index;
+    }
+}
+
+SR_INLINE uint32_t sr_flag_of(double special) {
+    return special > 0 ? SR_SAW_PLUS_INFINITY : special < 0 ? SR_SAW_MINUS_INFINITY : SR_SAW_NAN;
+}
+
+SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t needs, const sr_rules *rules, int64_t index) {
+    cell->nans++;
+    if (rules->skip_nan)
+        return;
+    cell->flags |= SR_SAW_NAN;
+    cell->nonzeros++;
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
+        if (sr_needs_extreme(needs, k))
+            sr_extreme_offer(&cell->extreme[k], SR_RANK_NAN, 0, index);
+}
+
+SR_INLINE bool sr_is_absent(const sr_rules *rules, sr_number x) {
+    return x.high != x.high || (x.high == rules->missing.high && x.low == rules->missing.low);
+}
+
+SR_INLINE sr_number sr_size_of(sr_number x) {
+    sr_number size = {fabs(x.high), x.high < 0 ? -x.low : x.low};
+    return size;
+}
+
+/* Offers an element that is not NaN to one of the extremes. */
+SR_INLINE void sr_cell_offer(sr_cell *cell, int extreme, sr_number x, int64_t index) {
+    sr_number value = extreme < SR_ABSMIN ? x : sr_size_of(x);
+    bool negated = extreme == SR_MIN || extreme == SR_ABSMIN;
+    sr_extreme_offer(&cell->extreme[extreme], sr_rank(negated ? -value.high : value.high),
+                     negated ? -value.low : value.low, index);
+}
+
+/* Adds a finite element to the sum of elements, of their sizes or of their squares. */
+SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_spill spill) {
+    if (sum == SR_SQUARES) {
+        sr_cell_add_products(cell, sum, x, x, spill);
+        return;
+    }
+    sr_number value = sum == SR_SUM ? x : sr_size_of(x);
+    sr_cell_add_finite(cell, sum, value.high, spill);
+    if (value.low != 0)
+        sr_cell_add_term(cell, sum, value.low, spill);
+}
+
+/* Adds any element. This is the plain reference that every fast path falls back on. Only `dot` reads y. */
+SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t needs, const sr_rules *rules, sr_number x, sr_number y,
+                           int64_t index, sr_spill spill) {
+    if (SR_RARELY(sr_is_absent(rules, x))) {
+        sr_cell_add_nan(cell, needs, rules, index);
+        return;
+    }
+    cell->nonzeros += x.high != 0;
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
+        if (sr_needs_extreme(needs, k))
+            sr_cell_offer(cell, k, x, index);
+    bool finite = sr_is_finite(x.high);
+    if (needs & SR_NEED_DOT) {
+        if (finite && sr_is_finite(y.high))
+            sr_cell_add_products(cell, SR_DOT, x, y, spill);
+        else if (y.high == y.high || !rules->skip_nan)
+            cell->flags |= sr_flag_of(x.high * y.high) << SR_DOT_SHIFT;
+    }
+    if (SR_RARELY(!finite)) {
+        cell->flags |= sr_flag_of(x.high);
+        cell->infinities++;
+        return;
+    }
+    SR_UNROLL
+    for (int k = SR_SUM; k <= SR_SQUARES; k++)
+        if (sr_needs_sum(needs, k))
+            sr_cell_add_to_sum(cell, k, x, spill);
+}
+
+/* Merges a cell that has the same handle, or none. */
+SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t needs, sr_spill spill) {
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++) {
+        if (sr_needs_sum(needs, k)) {
+            SR_UNROLL
+            for (int t = 0; t < SR_TERMS; t++)
+                if (t == 0 || other->sum[k].term[t] != 0)
+                    sr_cell_add_term(cell, k, other->sum[k].term[t], spill);
+        }
+        if (sr_needs_extreme(needs, k))
+            sr_extreme_offer(&cell->extreme[k], other->extreme[k].rank, other->extreme[k].low, other->extreme[k].index);
+    }
+    if (needs & SR_NEED_COUNT) {
+        cell->elements += other->elements;
+        cell->nans += other->nans;
+    }
+    if (needs & SR_NEED_CENSUS) {
+        cell->infinities += other->infinities;
+        cell->nonzeros += other->nonzeros;
+    }
+    cell->flags |= other->flags;
+}
+
+#endif

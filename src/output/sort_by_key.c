@@ -1,0 +1,48 @@
+#include "output/sort_by_key.h"
+
+#include "ops/request.h"
+
+enum { BLOCK_CELLS = 1 << 14 };
+
+/* Copies the first `size` bytes of each chosen record into *room, and moves *room past them. */
+static const void *pick(char **room, const void *records, size_t stride, size_t size, const uint32_t *chosen,
+                        uint64_t count) {
+    char *to = *room;
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(to + i * size, (const char *)records + chosen[i] * stride, size);
+    *room += sr_round_up(count * size, sizeof(uint64_t));
+    return to;
+}
+
+static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
+    const sr_sorter *self = (sr_sorter *)sink;
+    const sr_table *table = self->table;
+    const sr_rules *rules = table->origin.rules;
+    uint64_t groups = self->ring->count, cells = all->cells / groups,
+             step = sr_divide_up(BLOCK_CELLS, sr_max(1, cells));
+    size_t row_size = cells * sr_closed_cell_bytes(rules), padding = (SR_OPS + 1) * sizeof(uint64_t);
+    uint32_t *order = sr_keyring_order(self->ring, table->key_dtype, table->labels, error);
+    char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
+    bool written = room != NULL;
+    for (uint64_t first = 0; written && first < groups; first += step) {
+        uint64_t count = sr_min(step, groups - first);
+        sr_block block = {.cells = count * cells, .bare_rows = cells ? 0 : count, .pool = all->pool};
+        char *next = room;
+        block.keys =
+            pick(&next, self->ring->keys.data, sizeof(uint64_t), sr_dtype_size(table->key_dtype), order + first, count);
+        if (all->states)
+            block.states = pick(&next, all->states, row_size, row_size, order + first, count);
+        for (int k = 0; cells && !all->states && k < table->columns; k++) {
+            size_t size = cells * sr_dtype_size(table->column[k].type);
+            block.column[k] = pick(&next, all->column[k], size, size, order + first, count);
+        }
+        written = self->next->write(self->next, &block, error);
+    }
+    free(room);
+    free(order);
+    return written;
+}
+
+sr_sorter sr_sorter_of(sr_sink *next, const sr_table *table, const sr_keyring *ring) {
+    return (sr_sorter){{.write = write_sorted}, next, table, ring};
+}

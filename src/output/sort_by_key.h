@@ -1,0 +1,17 @@
+/* A sink that takes the cells of all groups as one block, by key number, and passes them on sorted by key. */
+#ifndef SR_OUTPUT_SORT_BY_KEY_H
+#define SR_OUTPUT_SORT_BY_KEY_H
+
+#include "keys/key_index.h"
+#include "output/sink.h"
+
+/* Only its `write` works; the table begins and ends at `next`. */
+typedef struct {
+    sr_sink sink, *next;
+    const sr_table *table;
+    const sr_keyring *ring;
+} sr_sorter;
+
+sr_sorter sr_sorter_of(sr_sink *next, const sr_table *table, const sr_keyring *ring);
+
+#endif

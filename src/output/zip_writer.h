@@ -1,0 +1,30 @@
+/* The records of a zip file whose members are stored. Every member has the earliest date that the format can say. */
+#ifndef SR_OUTPUT_ZIP_WRITER_H
+#define SR_OUTPUT_ZIP_WRITER_H
+
+#include "base/string_table.h"
+#include "output/file.h"
+
+typedef struct {
+    const char *name;
+    uint64_t offset, size; /* of its local header; of its data */
+    uint32_t crc;
+} sr_zipped;
+
+/* Starts zeroed. */
+typedef struct {
+    sr_labels names;
+    sr_bytes directory;
+} sr_zipper;
+
+/* Appends the local header to `to`. Its length depends on the name alone. */
+bool sr_zipper_header(const sr_zipped *member, sr_bytes *to, sr_error *error);
+/* Refuses a name that is too long or was taken, and else takes it. */
+bool sr_zipper_claim(sr_zipper *self, const char *name, sr_error *error);
+/* Lists a member that has been written. */
+bool sr_zipper_list(sr_zipper *self, const sr_zipped *member, sr_error *error);
+/* Writes the directory. */
+bool sr_zipper_finish(sr_zipper *self, sr_file *file, sr_error *error);
+void sr_zipper_free(sr_zipper *self);
+
+#endif

@@ -1,0 +1,197 @@
+#include "state/header.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "state/dtypes.h"
+
+enum { OPTION_SKIP_NAN = 1, OPTION_TOTAL = 2 };
+enum { TAG_WHOLE_FILE = 1, TAG_NAMED = 2 };
+
+static const char text_keys[] = "text";
+
+sr_ops_text sr_ops_spell(const sr_request *request) {
+    sr_ops_text ops = {""};
+    size_t used = 0;
+    for (int k = 0; k < request->op_count; k++)
+        used += (size_t)snprintf(ops.text + used, sizeof ops.text - used, "%s%s", k ? "," : "",
+                                 sr_op_name(request->ops[k]));
+    return ops;
+}
+
+const char *sr_key_type_name(const sr_state_head *head) {
+    return head->text_keys ? text_keys : sr_state_dtype_of(head->key_dtype)->name;
+}
+
+uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) {
+    return sr_shard_start(rows, range.end, shards) - sr_shard_start(rows, range.first, shards);
+}
+
+sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head) {
+    const sr_shard_range *ranges = job->ranges.data;
+    sr_shape held = head->shape;
+    if (job->request.shards == 0)
+        return held;
+    held.length[0] = 0;
+    for (size_t i = 0; i < job->ranges.size / sizeof *ranges; i++)
+        held.length[0] += sr_rows_in_range(head->shape.length[0], ranges[i], job->request.shards);
+    return held;
+}
+
+bool sr_head_fits(const sr_state_head *head) {
+    uint64_t elements = 1;
+    for (int axis = 0; axis < head->shape.rank; axis++)
+        elements = sr_times(elements, sr_max(1, head->shape.length[axis]));
+    return elements <= INT64_MAX && sr_times(sr_shape_elements(&head->shape), sr_dtype_size(head->dtype)) <= 1ULL << 63;
+}
+
+static bool append_string(sr_bytes *to, const char *text, sr_error *error) {
+    return sr_append_text(to, text, strlen(text), error);
+}
+
+bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error) {
+    static const uint8_t version[4] = {SR_STATE_VERSION};
+    const sr_request *request = &job->request;
+    const sr_shard_range *ranges = job->ranges.data;
+    size_t count = job->ranges.size / sizeof *ranges;
+    unsigned options = (request->skip_nan ? OPTION_SKIP_NAN : 0U) | (request->total ? OPTION_TOTAL : 0U);
+    bool done = sr_bytes_append(to, SR_STATE_MAGIC, SR_STATE_MAGIC_BYTES, error) &&
+                sr_bytes_append(to, version, sizeof version, error) &&
+                append_string(to, sr_ops_spell(request).text, error) && sr_append_count(to, options, error) &&
+                sr_append_count(to, request->shards, error) && sr_append_count(to, count, error);
+    for (size_t i = 0; done && i < count; i++)
+        done = sr_append_count(to, ranges[i].first, error) && sr_append_count(to, ranges[i].end, error);
+    return done;
+}
+
+/* A text without a zero byte. */
+static const char *scan_string(sr_scanner *in) {
+    const char *text = sr_scan_text(in);
+    sr_scan_require(in, strlen(text) == in->text.size, "a name holds a zero byte");
+    return text;
+}
+
+static bool scan_version(sr_scanner *in) {
+    for (int i = 0; i < SR_STATE_MAGIC_BYTES; i++)
+        sr_scan_require(in, sr_scan_byte(in) == (uint8_t)SR_STATE_MAGIC[i], "other bytes follow its end");
+    uint32_t version = sr_scan_word(in);
+    if (version > SR_STATE_VERSION && !in->failed) {
+        in->failed = true;
+        return SR_FAIL(in->error,
+                       "%s: the state has format version %" PRIu32 ", but this release reads up to version %d; "
+                       "unless it is damaged, it needs a newer splitred",
+                       in->name, version, SR_STATE_VERSION);
+    }
+    return sr_scan_require(in, version > 0, "there is no version 0");
+}
+
+static void scan_ops(sr_scanner *in, sr_request *request) {
+    for (const char *word = scan_string(in);; word++) {
+        size_t length = strcspn(word, ",");
+        sr_op op = sr_op_named(word, length);
+        if (!sr_scan_require(in, op < SR_OPS && !sr_request_has(request, op), "an op is unknown or repeated"))
+            return;
+        request->ops[request->op_count++] = op;
+        word += length;
+        if (!*word)
+            return;
+    }
+}
+
+static void scan_shards(sr_scanner *in, sr_state_job *job) {
+    static const char flaw[] = "its list of shards is impossible";
+    uint32_t shards = job->request.shards = (uint32_t)sr_scan_count(in, UINT32_MAX);
+    uint64_t count = sr_scan_count(in, shards), least = 0;
+    sr_scan_require(in, count > 0 || shards == 0, flaw);
+    for (; count > 0 && !in->failed; count--) {
+        sr_shard_range range;
+        range.first = (uint32_t)sr_scan_count(in, shards);
+        range.end = (uint32_t)sr_scan_count(in, shards);
+        in->failed = !sr_scan_require(in, range.first >= least && range.first < range.end, flaw) ||
+                     !sr_bytes_append(&job->ranges, &range, sizeof range, in->error);
+        least = range.end + (uint64_t)1;
+    }
+}
+
+bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
+    if (!scan_version(in))
+        return false;
+    scan_ops(in, &job->request);
+    uint64_t options = sr_scan_count(in, OPTION_SKIP_NAN | OPTION_TOTAL);
+    job->request.skip_nan = options & OPTION_SKIP_NAN;
+    job->request.total = options & OPTION_TOTAL;
+    scan_shards(in, job);
+    return !in->failed;
+}
+
+bool sr_append_head(sr_bytes *to, const sr_state_head *head, sr_error *error) {
+    uint8_t numbers[SR_MOST_EXACT_BYTES + (SR_MOST_AXES + 2) * SR_MOST_COUNT_BYTES];
+    uint8_t *next = sr_encode_element(numbers, head->missing.high == 0 ? sr_number_of(0) : head->missing);
+    next = sr_encode_count(next, (uint64_t)head->shape.rank);
+    for (int axis = 0; axis < head->shape.rank; axis++)
+        next = sr_encode_count(next, head->shape.length[axis]);
+    next = sr_encode_count(next, head->reduced & ((1ULL << head->shape.rank) - 1));
+    const char *name = head->names.name;
+    return sr_append_count(to, name ? TAG_NAMED : TAG_WHOLE_FILE, error) &&
+           append_string(to, head->names.label, error) && (!name || append_string(to, name, error)) &&
+           append_string(to, sr_state_dtype_of(head->dtype)->name, error) &&
+           append_string(to, sr_state_dtype_of(head->y_dtype)->name, error) &&
+           sr_bytes_append(to, numbers, (size_t)(next - numbers), error) &&
+           append_string(to, sr_key_type_name(head), error) &&
+           (!head->key_dtype || sr_append_count(to, head->keys, error));
+}
+
+static char *scan_name(sr_scanner *in) {
+    const char *text = scan_string(in);
+    char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
+    in->failed = !name;
+    return name;
+}
+
+static sr_dtype scan_dtype(sr_scanner *in, bool wanted) {
+    const char *name = scan_string(in);
+    sr_dtype dtype = sr_state_dtype_named(name);
+    sr_scan_require(in, wanted ? dtype != SR_NO_DTYPE : !*name, "a dtype is unknown");
+    return dtype;
+}
+
+static void scan_keys(sr_scanner *in, sr_state_head *head) {
+    const char *name = scan_string(in);
+    head->text_keys = strcmp(name, text_keys) == 0;
+    head->key_dtype = head->text_keys ? SR_U32 : sr_state_dtype_named(name);
+    if (*name && sr_scan_require(in, sr_is_integer(head->key_dtype) && head->reduced & 1, "its keys are impossible"))
+        head->keys = sr_scan_count(in, head->shape.length[0]);
+}
+
+bool sr_scan_head(sr_scanner *in, const sr_state_job *job, sr_state_head *head) {
+    const sr_request *request = &job->request;
+    uint64_t tag = sr_scan_count(in, TAG_NAMED);
+    *head = (sr_state_head){0};
+    if (tag == SR_STATE_END)
+        return false;
+    head->names.label = scan_name(in);
+    head->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
+    head->dtype = scan_dtype(in, true);
+    head->y_dtype = scan_dtype(in, sr_request_has(request, SR_OP_DOT));
+    head->missing = sr_scan_element(in, head->dtype);
+    head->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
+    for (int axis = 0; axis < head->shape.rank; axis++)
+        head->shape.length[axis] = sr_scan_count(in, INT64_MAX);
+    uint64_t all_axes = (1ULL << head->shape.rank) - 1;
+    head->reduced = (uint32_t)sr_scan_count(in, all_axes);
+    scan_keys(in, head);
+    sr_scan_require(in, sr_head_fits(head), "an array is too large");
+    if (sr_scan_require(in,
+                        (request->skip_nan || isnan(head->missing.high)) && (head->shape.rank || !request->shards) &&
+                            (!request->total || (head->reduced == all_axes && !head->key_dtype)),
+                        "an array contradicts the job"))
+        return true;
+    sr_state_names_free(&head->names);
+    return false;
+}
+
+void sr_state_names_free(sr_state_names *names) {
+    free(names->label);
+    free(names->name);
+    *names = (sr_state_names){0};
+}

@@ -1,0 +1,61 @@
+/* What a state says before its cells: the job, and a head for each array. */
+#ifndef SR_STATE_HEADER_H
+#define SR_STATE_HEADER_H
+
+#include "ops/request.h"
+#include "state/wire.h"
+
+#define SR_STATE_MAGIC "\x89SRD\r\n\x1a\n"
+enum { SR_STATE_MAGIC_BYTES = 8, SR_STATE_VERSION = 1, SR_STATE_END = 0 };
+
+/* Shards `first` to `end` - 1. */
+typedef struct {
+    uint32_t first, end;
+} sr_shard_range;
+
+typedef struct {
+    sr_request request; /* only its ops, skip_nan, total and shards */
+    sr_bytes ranges;    /* of sr_shard_range: rising, and never touching */
+} sr_state_job;
+
+typedef struct {
+    char *label; /* as the output would show it */
+    char *name;  /* its own; NULL if its file is just this array */
+} sr_state_names;
+
+typedef struct {
+    sr_state_names names;
+    sr_dtype dtype, y_dtype;
+    sr_number missing;
+    sr_shape shape; /* of the whole array, not the shard */
+    uint32_t reduced;
+    sr_dtype key_dtype; /* of --group, or SR_NO_DTYPE */
+    bool text_keys;
+    uint64_t keys;
+} sr_state_head;
+
+typedef struct {
+    char text[8 * SR_OPS];
+} sr_ops_text;
+/* "sum,mean". */
+sr_ops_text sr_ops_spell(const sr_request *request);
+/* "text", the keys' dtype, or "" without --group. */
+const char *sr_key_type_name(const sr_state_head *head);
+
+/* How many of an array's rows fall to a range of shards. */
+uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards);
+/* The head's shape, with only the rows that the job's shards hold. */
+sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head);
+/* Whether the array is within the limit of 2^63 bytes. Empty axes count as 1, so that no product of axes overflows. */
+bool sr_head_fits(const sr_state_head *head);
+
+/* These start with the magic number. */
+bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error);
+bool sr_scan_job(sr_scanner *in, sr_state_job *job);
+
+bool sr_append_head(sr_bytes *to, const sr_state_head *head, sr_error *error);
+/* False at the end of the arrays, or on failure. Otherwise the names are the caller's to free. */
+bool sr_scan_head(sr_scanner *in, const sr_state_job *job, sr_state_head *head);
+void sr_state_names_free(sr_state_names *names);
+
+#endif

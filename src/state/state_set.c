@@ -1,0 +1,254 @@
+#include "state/state_set.h"
+
+#include <inttypes.h>
+
+#include "state/cells.h"
+
+typedef struct {
+    char *name;
+    uint64_t size;
+    uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
+} state_file;
+
+static state_file *file_at(const sr_roster *roster, size_t number) {
+    return (state_file *)roster->files.data + number;
+}
+
+static size_t state_count(const sr_roster *roster) {
+    return roster->states.size / sizeof(sr_state);
+}
+
+static bool starts_as_state(sr_source *source, sr_error *error) {
+    size_t got;
+    const uint8_t *head = sr_source_peek(source, SR_STATE_MAGIC_BYTES, &got, error);
+    if (head && got == 0)
+        return SR_FAIL(error, "%s: the state is empty; make it again", source->name);
+    return head &&
+           (memcmp(head, SR_STATE_MAGIC, got) == 0 ||
+            SR_FAIL(error, "%s: not a state, or a damaged one; merge reads what --partial writes", source->name));
+}
+
+static bool spool_file(sr_roster *roster, sr_source *source, state_file *file) {
+    uint8_t *piece = roster->scanner.buffer;
+    file->spooled = roster->spool.size;
+    file->size = 0;
+    for (size_t got = 1; got; file->size += got)
+        if (!sr_source_read(source, file->size, piece, sizeof roster->scanner.buffer, &got, roster->error) ||
+            !sr_spool_write(&roster->spool, piece, got, roster->error))
+            return false;
+    return true;
+}
+
+bool sr_roster_add(sr_roster *roster, sr_source *source) {
+    state_file *file = sr_bytes_extend(&roster->files, sizeof *file, roster->error);
+    if (!file)
+        return false;
+    *file = (state_file){sr_format(roster->error, "%s", source->name), source->size, SR_UNKNOWN};
+    return file->name && starts_as_state(source, roster->error) &&
+           ((source->is_file && !source->keeps_fd) || spool_file(roster, source, file));
+}
+
+static bool open_file(sr_roster *roster, const state_file *file) {
+    sr_scanner *in = &roster->scanner;
+    if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
+        return true;
+    sr_source_free(in->source);
+    in->source = NULL;
+    if (file->spooled == SR_UNKNOWN)
+        return (in->source = sr_source_of_path(file->name, roster->error)) != NULL;
+    const uint8_t *spooled = sr_spool_map(&roster->spool, roster->error);
+    return spooled && (in->held = spooled + file->spooled);
+}
+
+static sr_scanner *scan_state(sr_roster *roster, const sr_state *state, sr_mark from, uint64_t end) {
+    sr_scanner *in = &roster->scanner;
+    in->name = state->name;
+    in->error = roster->error;
+    in->failed = in->failed || !open_file(roster, file_at(roster, state->file));
+    sr_scan_from(in, from, end);
+    return in;
+}
+
+sr_scanner *sr_roster_scan(sr_roster *roster, const sr_state_part *part) {
+    return scan_state(roster, sr_roster_state(roster, part->state), part->next, part->end.offset);
+}
+
+bool sr_roster_fits(const sr_roster *roster, uint64_t more) {
+    uint64_t own = roster->states.size + roster->parts.size + roster->stretches.size;
+    return (more <= roster->memory && own <= roster->memory - more) ||
+           SR_FAIL(roster->error,
+                   "%s: the merge holds more cells than fit in the %" PRIu64 " KiB that --memory allows; raise it",
+                   roster->scanner.name, roster->memory >> 10);
+}
+
+/* Every cell takes a byte or more, so the file's size bounds these loops. */
+static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_state_head *head) {
+    static const char flaw[] = "its groups do not add up to its rows";
+    sr_cell_form form = sr_cell_form_of(&job->request, head);
+    sr_shape held = sr_held_shape(job, head);
+    uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
+    sr_scan_require(in, cells > 0 || head->keys == 0, flaw);
+    for (uint64_t group = 0; group < (head->key_dtype ? head->keys : 1) && !in->failed; group++) {
+        uint64_t elements = left;
+        if (head->key_dtype)
+            sr_scan_key(in, head, &elements);
+        sr_scan_require(in, elements <= left, flaw);
+        left -= elements;
+        for (uint64_t i = 0; i < cells && !in->failed; i++)
+            sr_check_cell(in, &form, elements);
+    }
+    sr_scan_require(in, left == 0 || cells == 0, flaw);
+}
+
+static bool check_arrays(sr_roster *roster, sr_state *state) {
+    sr_scanner *in = &roster->scanner;
+    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(roster) - 1};
+    for (sr_state_head head; sr_scan_head(in, &state->job, &head); part.next = part.end, state->parts++) {
+        sr_state_names_free(&head.names);
+        check_cells(in, &state->job, &head);
+        part.end = sr_scan_mark(in);
+        if (in->failed || !sr_bytes_append(&roster->parts, &part, sizeof part, roster->error) ||
+            !sr_roster_fits(roster, 0))
+            return false;
+    }
+    uint32_t crc = sr_scan_mark(in).crc;
+    return sr_scan_require(in, sr_scan_word(in) == crc, "its checksum is wrong") &&
+           sr_scan_require(in, state->parts > 0, "it has no array");
+}
+
+static bool check_file(sr_roster *roster, size_t number) {
+    const state_file *file = file_at(roster, number);
+    for (uint64_t offset = 0, ordinal = 1; offset < file->size; ordinal++) {
+        sr_state *state = sr_bytes_extend(&roster->states, sizeof *state, roster->error);
+        if (!state)
+            return false;
+        *state = (sr_state){.file = number, .first_part = roster->parts.size / sizeof(sr_state_part)};
+        state->name = offset ? sr_format(roster->error, "%s: state %" PRIu64, file->name, ordinal)
+                             : sr_format(roster->error, "%s", file->name);
+        if (!state->name || !sr_scan_job(scan_state(roster, state, (sr_mark){offset, 0}, file->size), &state->job) ||
+            !check_arrays(roster, state))
+            return false;
+        offset = sr_scan_mark(&roster->scanner).offset;
+    }
+    return true;
+}
+
+static bool is_same_job(const sr_state *state, const sr_state *first, sr_error *error) {
+    const sr_request *own = &state->job.request, *other = &first->job.request;
+    sr_ops_text own_ops = sr_ops_spell(own), other_ops = sr_ops_spell(other);
+    if (strcmp(own_ops.text, other_ops.text) != 0)
+        return SR_FAIL(error, "%s: a state of a different job: its ops are %s, but those of %s are %s", state->name,
+                       own_ops.text, first->name, other_ops.text);
+    if (own->total != other->total || own->skip_nan != other->skip_nan)
+        return SR_FAIL(error, "%s: a state of a different job: of it and %s, only one was made with %s", state->name,
+                       first->name, own->total != other->total ? "--total" : "--skip-nan or --missing");
+    return true;
+}
+
+static int compare_stretches(const void *left, const void *right) {
+    const sr_stretch *a = left, *b = right;
+    if (a->range.first != b->range.first)
+        return a->range.first < b->range.first ? -1 : 1;
+    return (a->state > b->state) - (a->state < b->state);
+}
+
+static bool list_shards(sr_roster *roster, const sr_state *first) {
+    uint32_t shards = roster->job.request.shards = first->job.request.shards;
+    for (size_t number = 0; number < state_count(roster); number++) {
+        const sr_state *state = sr_roster_state(roster, number);
+        const sr_shard_range *ranges = state->job.ranges.data;
+        if (state->job.request.shards && state->job.request.shards != shards)
+            return SR_FAIL(roster->error,
+                           "%s: a state of a different job: it is one of %" PRIu32 " shards, but %s is one of %" PRIu32,
+                           state->name, state->job.request.shards, first->name, shards);
+        for (size_t i = 0; i < state->job.ranges.size / sizeof *ranges; i++)
+            if (!sr_bytes_append(&roster->stretches, &(sr_stretch){number, ranges[i]}, sizeof(sr_stretch),
+                                 roster->error))
+                return false;
+    }
+    return true;
+}
+
+/* Lists all shards in order, and joins their ranges into those of the merged state. */
+static bool order_shards(sr_roster *roster, const sr_state *first) {
+    size_t start = roster->stretches.size / sizeof(sr_stretch);
+    if (!list_shards(roster, first))
+        return false;
+    sr_stretch *stretches = (sr_stretch *)roster->stretches.data + start;
+    size_t count = roster->stretches.size / sizeof *stretches - start;
+    qsort(stretches, count, sizeof *stretches, compare_stretches);
+    sr_shard_range joined = stretches[0].range;
+    for (size_t i = 1; i < count; i++) {
+        sr_shard_range range = stretches[i].range;
+        if (range.first < joined.end)
+            return SR_FAIL(roster->error, "%s: shard %" PRIu32 "/%" PRIu32 " is repeated: %s holds it too",
+                           sr_roster_state(roster, stretches[i].state)->name, range.first, first->job.request.shards,
+                           sr_roster_state(roster, stretches[i - 1].state)->name);
+        if (range.first > joined.end && !sr_bytes_append(&roster->job.ranges, &joined, sizeof joined, roster->error))
+            return false;
+        joined = (sr_shard_range){range.first > joined.end ? range.first : joined.first, range.end};
+    }
+    if (joined.first == 0 && joined.end == first->job.request.shards) {
+        roster->job.request.shards = 0;
+        return true;
+    }
+    return sr_bytes_append(&roster->job.ranges, &joined, sizeof joined, roster->error);
+}
+
+bool sr_roster_require_all_shards(const sr_roster *roster) {
+    const sr_shard_range *ranges = roster->job.ranges.data;
+    uint32_t shards = roster->job.request.shards, missing = shards;
+    if (shards == 0)
+        return true;
+    for (size_t i = 0; i < roster->job.ranges.size / sizeof *ranges; i++)
+        missing -= ranges[i].end - ranges[i].first;
+    uint32_t first = ranges[0].first ? 0 : ranges[0].end;
+    if (missing == 1)
+        return SR_FAIL(roster->error, "merge: shard %" PRIu32 "/%" PRIu32 " is missing; give its state too", first,
+                       shards);
+    return SR_FAIL(roster->error,
+                   "merge: shard %" PRIu32 "/%" PRIu32 " is missing, and %" PRIu32 " more; give their states too",
+                   first, shards, missing - 1);
+}
+
+/* No state is compared with another until all are known to be sound, so damage is never blamed on the wrong one. The
+ * shards make one input, which stands where the first of them was given. */
+bool sr_roster_check(sr_roster *roster) {
+    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++)
+        if (!check_file(roster, number))
+            return false;
+    const sr_state *first = sr_roster_state(roster, 0);
+    bool has_shards = false, has_others = false;
+    roster->job.request = first->job.request;
+    for (size_t number = 0; number < state_count(roster); number++)
+        if (!is_same_job(sr_roster_state(roster, number), first, roster->error))
+            return false;
+    for (size_t number = 0; number < state_count(roster); number++) {
+        const sr_state *state = sr_roster_state(roster, number);
+        bool is_shard = state->job.request.shards > 0;
+        if (is_shard ? !has_shards && !order_shards(roster, state)
+                     : !sr_bytes_append(&roster->stretches, &(sr_stretch){.state = number}, sizeof(sr_stretch),
+                                        roster->error))
+            return false;
+        has_shards |= is_shard;
+        has_others |= !is_shard;
+    }
+    return !has_others || sr_roster_require_all_shards(roster);
+}
+
+void sr_roster_free(sr_roster *roster) {
+    for (size_t number = 0; number < state_count(roster); number++) {
+        free(sr_roster_state(roster, number)->name);
+        sr_bytes_free(&sr_roster_state(roster, number)->job.ranges);
+    }
+    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++)
+        free(file_at(roster, number)->name);
+    sr_source_free(roster->scanner.source);
+    sr_bytes_free(&roster->states);
+    sr_bytes_free(&roster->parts);
+    sr_bytes_free(&roster->stretches);
+    sr_bytes_free(&roster->job.ranges);
+    sr_bytes_free(&roster->files);
+    sr_bytes_free(&roster->scanner.text);
+    sr_spool_free(&roster->spool);
+}
