@@ -2,7 +2,7 @@
 files = $(sort $(shell find src kernels cli tests testdata .ci -type f \( $(foreach e,$(1),-name '*.$(e)' -o) -false \)))
 SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' tests testdata .ci)
 # Code for the GPU is read through the emulator's header, and needs cuda.h.
-NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu)
+NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)
 TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-out $(NEEDS_CUDA_H),\
 	$(filter-out %.S,$(SOURCES)) src/backend/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"

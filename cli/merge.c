@@ -3,7 +3,7 @@
 #include "codec/compression.h"
 #include "state/merge.h"
 
-static bool add_input(sr_roster *roster, const char *path, sr_error *error) {
+static bool add_input(sr_state_set *set, const char *path, sr_error *error) {
     sr_store store = {0};
     sr_source *file = sr_store_keep(&store, sr_source_of_path(path, error), error);
     size_t got;
@@ -11,18 +11,18 @@ static bool add_input(sr_roster *roster, const char *path, sr_error *error) {
     /* A state is written uncompressed whatever its ending, so that ending must draw no notice. */
     bool is_plain = head && (got == 0 || *head == (uint8_t)*SR_STATE_MAGIC);
     sr_source *plain = is_plain ? file : head ? sr_decompressed(&store, file, SR_PACKED_AUTO, error) : NULL;
-    bool added = plain && sr_roster_add(roster, plain);
+    bool added = plain && sr_state_set_add(set, plain);
     sr_store_free(&store);
     return added;
 }
 
 bool run_merge(options *parsed, bool *non_finite, sr_error *error) {
-    sr_roster roster = {.memory = parsed->schedule.memory, .error = error};
+    sr_state_set set = {.memory = parsed->schedule.memory, .error = error};
     bool done = true, found = false;
     for (size_t i = 0; done && i < parsed->inputs.path_count; i++)
-        done = add_input(&roster, parsed->inputs.paths[i], error);
-    done = done && sr_merge(&roster, &parsed->request, &parsed->output, &found);
+        done = add_input(&set, parsed->inputs.paths[i], error);
+    done = done && sr_merge(&set, &parsed->request, &parsed->output, &found);
     *non_finite = found && parsed->request.check_finite;
-    sr_roster_free(&roster);
+    sr_state_set_free(&set);
     return done;
 }

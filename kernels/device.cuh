@@ -43,28 +43,28 @@ SR_INLINE void fence() {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-SR_INLINE uint32_t votes(bool vote) {
+SR_INLINE uint32_t ballot(bool vote) {
     return __ballot_sync(SR_ALL_LANES, vote);
 }
 
 // The lanes that hold the same value as this one.
-SR_INLINE uint32_t peers(uint32_t value) {
+SR_INLINE uint32_t match_any(uint32_t value) {
     return __match_any_sync(SR_ALL_LANES, value);
 }
 
 template <class T>
-SR_INLINE T from_lane(T value, uint32_t lane) {
+SR_INLINE T shuffle(T value, uint32_t lane) {
     return __shfl_sync(SR_ALL_LANES, value, (int)lane);
 }
 
 // From `distance` lanes up; the top lanes get their own value back.
 template <class T>
-SR_INLINE T from_above(T value, uint32_t distance) {
+SR_INLINE T shuffle_down(T value, uint32_t distance) {
     return __shfl_down_sync(SR_ALL_LANES, value, distance);
 }
 
 template <class T>
-SR_INLINE T from_below(T value, uint32_t distance) {
+SR_INLINE T shuffle_up(T value, uint32_t distance) {
     return __shfl_up_sync(SR_ALL_LANES, value, distance);
 }
 

@@ -1,4 +1,4 @@
-/* What the kernel of cool.cu takes. */
+/* What the kernel of flush_l2.cu takes. */
 #ifndef SR_KERNELS_FLUSH_L2_H
 #define SR_KERNELS_FLUSH_L2_H
 
@@ -7,6 +7,6 @@
 typedef struct {
     void *buffer; /* zeroed */
     uint64_t size;
-} sr_cooling;
+} sr_l2_flush;
 
 #endif

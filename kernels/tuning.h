@@ -12,12 +12,12 @@ enum {
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
     SR_F32_SUM_LOADS = 8,   /* and in a long plain sum, which gains 1% by it */
     SR_F64_SUM_LOADS = 6,   /* with 8, it spills registers */
-    SR_BATCH = 8,           /* elements that it has in flight on the careful path */
+    SR_BATCH = 8,           /* elements that it has in flight on the exact path */
     SR_FAN_IN = 12,         /* slots that a thread merges at a node */
     SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
     SR_WARP_SEGMENT = 8192, /* and one warp */
-    SR_BLOCK_ROW = 8192,    /* from which the block takes a row that the quick path cannot */
+    SR_BLOCK_ROW = 8192,    /* from which the block takes a row that the fast finish cannot */
     SR_LONG_BOXES = 128,    /* that a run can put off until all of its threads are free */
     SR_AHEAD_BYTES = 2048,  /* how far short segments of products are prefetched */
     SR_WINDOW_BYTES = 4096, /* of a warp: 32 such windows leave a multiprocessor room for a cache */
@@ -26,17 +26,17 @@ enum {
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_BINNING_BLOCKS = 5,
-    SR_COOLING_BLOCKS = 8,
+    SR_FLUSH_BLOCKS = 8,
     SR_SORT_TILE = 8 * SR_BLOCK,
     SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */
 };
 
 enum {
-    SR_TUNED_SUM = SR_NEED_COUNT | SR_NEED_SUM,
-    SR_TUNED_SQUARES = SR_NEED_COUNT | SR_NEED_SQUARES,
-    SR_TUNED_SPREAD = SR_TUNED_SUM | SR_NEED_SQUARES,
-    SR_TUNED_DOT = SR_NEED_COUNT | SR_NEED_DOT,
-    SR_TUNED_RANGE = SR_NEED_COUNT | SR_NEED_MIN | SR_NEED_MAX,
+    SR_TUNED_SUM = SR_ACC_COUNT | SR_ACC_SUM,
+    SR_TUNED_SQUARES = SR_ACC_COUNT | SR_ACC_SQUARES,
+    SR_TUNED_SPREAD = SR_TUNED_SUM | SR_ACC_SQUARES,
+    SR_TUNED_DOT = SR_ACC_COUNT | SR_ACC_DOT,
+    SR_TUNED_RANGE = SR_ACC_COUNT | SR_ACC_MIN | SR_ACC_MAX,
     SR_TUNED_SUMMARY = SR_TUNED_SPREAD | SR_TUNED_RANGE
 };
 
@@ -57,7 +57,7 @@ enum {
     X(rows_f64_range, SR_F64, SR_TUNED_RANGE, 4)                                                                       \
     X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 3)                                                                   \
     X(rows_f64_summary, SR_F64, SR_TUNED_SUMMARY, 2)                                                                   \
-    X(rows_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+    X(rows_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
 
 #define SR_SEGMENT_KERNELS(X)                                                                                          \
     X(segments_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                       \
@@ -65,7 +65,7 @@ enum {
     X(segments_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                 \
     X(segments_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                       \
     X(segments_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                       \
-    X(segments_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+    X(segments_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
 
 #define SR_COLUMN_KERNELS(X)                                                                                           \
     X(columns_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                        \
@@ -73,6 +73,6 @@ enum {
     X(columns_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                  \
     X(columns_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                  \
     X(columns_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                    \
-    X(columns_any, SR_NO_DTYPE, SR_NEED_ALL, 2)
+    X(columns_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
 
 #endif

@@ -17,9 +17,9 @@ struct Run {
     uint64_t long_box[SR_LONG_BOXES];
     uint32_t handle[SR_BLOCK]; // a team uses that of its first thread
     uint32_t task_number, long_boxes;
-    sr_dtype plain_sum; // the result's type, if the launch asks for nothing but the sum
-    bool quick;         // whether the task's whole cells can take the quick path
-    bool pooled;        // whether handle[0] has what the holders of `part` spilled
+    sr_dtype plain_sum;     // the result's type, if the launch asks for nothing but the sum
+    bool finishes_fast;     // whether the task's whole cells can take the fast finish
+    bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool has_task;
 };
 
@@ -30,16 +30,16 @@ SR_INLINE sr_spill spill_of(uint32_t leader) {
 }
 
 SR_INLINE bool has_missing() {
-    return run.launch.rules.missing.high == run.launch.rules.missing.high;
+    return run.launch.spec.missing.high == run.launch.spec.missing.high;
 }
 
-template <sr_dtype Dtype, uint32_t Needs>
-struct Variant {
+template <sr_dtype Dtype, uint32_t Accumulators>
+struct Config {
     static constexpr sr_dtype dtype = Dtype;
-    static constexpr uint32_t needs = Needs;
+    static constexpr uint32_t accumulators = Accumulators;
     static constexpr bool tuned = Dtype != SR_NO_DTYPE, narrow = Dtype != SR_F64;
-    static constexpr bool only_sums = Needs == SR_TUNED_SUM;
-    static constexpr bool windowed = tuned && !(Needs & SR_NEED_DOT); // a window shows one array
+    static constexpr bool only_sums = Accumulators == SR_TUNED_SUM;
+    static constexpr bool windowed = tuned && !(Accumulators & SR_ACC_DOT); // a window shows one array
     static constexpr uint32_t eager_loads = !only_sums        ? SR_LOADS
                                             : Dtype == SR_F32 ? SR_F32_SUM_LOADS
                                             : Dtype == SR_F64 ? SR_F64_SUM_LOADS
@@ -50,7 +50,9 @@ struct Variant {
     static constexpr int per_vector = sizeof(Vector) / sizeof(Stored);
 
     // The accumulators that this launch uses. A tuned kernel's sums are always just those of the launch.
-    static SR_MEMBER uint32_t used() { return Needs & (run.launch.rules.needs | (tuned ? SR_NEED_SUMS : 0)); }
+    static SR_MEMBER uint32_t used() {
+        return Accumulators & (run.launch.spec.accumulators | (tuned ? SR_ACC_SUMS : 0));
+    }
 
     static SR_MEMBER Value value_of(Stored stored) {
         if constexpr (Dtype == SR_F16)

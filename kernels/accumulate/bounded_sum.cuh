@@ -9,9 +9,9 @@
 // A sum in `Levels` doubles: a rounded sum, and the sum of its rounding errors in one level fewer. A NaN, an infinity
 // or an overflow leaves a NaN or an infinity in the last level.
 template <int Levels>
-struct Sum {
+struct BoundedSum {
     double high = 0;
-    Sum<Levels - 1> rest;
+    BoundedSum<Levels - 1> rest;
 
     SR_MEMBER void add(double x) {
         high = sr_two_sum(high, x, &x);
@@ -20,15 +20,15 @@ struct Sum {
 
     // `fetch` is given each of the other's values, and may get it from another lane.
     template <class Fetch>
-    SR_MEMBER void merge(const Sum &other, Fetch fetch) {
+    SR_MEMBER void merge(const BoundedSum &other, Fetch fetch) {
         double other_high = fetch(other.high);
         rest.merge(other.rest, fetch);
         add(other_high);
     }
 
-    SR_MEMBER double doubt() const { return rest.doubt(); }
+    SR_MEMBER double error_bound() const { return rest.error_bound(); }
 
-    // If there is no doubt, these are its terms.
+    // If it is exact, these are its terms.
     template <class Use>
     SR_MEMBER void for_terms(Use use) const {
         use(high);
@@ -49,7 +49,7 @@ struct Sum {
 // The last level is one sum taken twice, rounding up and rounding down. The true sum lies between the two, so if they
 // are equal and finite, both are it. The upper one starts from +0, so it has the right sign for an exact zero.
 template <>
-struct Sum<1> {
+struct BoundedSum<1> {
     double up = 0, down = 0;
 
     SR_MEMBER void add(double x) {
@@ -58,31 +58,31 @@ struct Sum<1> {
     }
 
     template <class Fetch>
-    SR_MEMBER void merge(const Sum &other, Fetch fetch) {
+    SR_MEMBER void merge(const BoundedSum &other, Fetch fetch) {
         up = add_up(up, fetch(other.up));
         down = add_down(down, fetch(other.down));
     }
 
     // 0 if the sum is exact, and not finite if the sum is not.
-    SR_MEMBER double doubt() const { return up - down; }
+    SR_MEMBER double error_bound() const { return up - down; }
 
     template <class Use>
     SR_MEMBER void for_terms(Use use) const {
         use(up);
     }
 
-    SR_MEMBER sr_ball ball() const { return {up, 0, doubt()}; }
+    SR_MEMBER sr_ball ball() const { return {up, 0, error_bound()}; }
 };
 
 // A product of floats is a double.
 template <int Levels>
-SR_INLINE void add_product(Sum<Levels> &sum, float a, float b) {
+SR_INLINE void add_product(BoundedSum<Levels> &sum, float a, float b) {
     sum.add((double)a * (double)b);
 }
 
 // A product too small for its rounding error to be a double spoils the sum with a NaN.
 template <int Levels>
-SR_INLINE void add_product(Sum<Levels> &sum, double a, double b) {
+SR_INLINE void add_product(BoundedSum<Levels> &sum, double a, double b) {
     double error, product = sr_two_product(a, b, &error);
     sum.add(product);
     sum.rest.add(fabs(product) <= SR_SMALLEST_PRODUCT && a != 0 && b != 0 ? SR_NAN : error);

@@ -1,4 +1,4 @@
-// The careful path: a thread adds elements of any dtype and any value straight to its exact cell.
+// The exact path: a thread adds elements of any dtype and any value straight to its exact cell.
 #ifndef SR_KERNELS_ACCUMULATE_EXACT_PATH_CUH
 #define SR_KERNELS_ACCUMULATE_EXACT_PATH_CUH
 
@@ -26,11 +26,11 @@ struct Batch {
     }
 
     SR_MEMBER Batch(uint64_t at, uint64_t pitch) {
-        const sr_rules &rules = run.launch.rules;
-        load<SR_F64, SR_BOOL>(rules.dtype, at, pitch);
+        const sr_spec &spec = run.launch.spec;
+        load<SR_F64, SR_BOOL>(spec.dtype, at, pitch);
         SR_UNROLL
         for (int j = 0; j < SR_BATCH; j++) {
-            if (sr_is_absent(&rules, x[j])) {
+            if (sr_is_absent(&spec, x[j])) {
                 absent |= 1U << j;
                 x[j] = {0, 0};
             }
@@ -39,17 +39,17 @@ struct Batch {
 
     // Infinities and a cell's first NaN that takes part are left to sr_cell_add.
     SR_MEMBER bool is_ordinary(const sr_cell &cell) const {
-        bool ordinary = !absent || run.launch.rules.skip_nan || cell.flags & SR_SAW_NAN;
+        bool ordinary = !absent || run.launch.spec.skip_nan || cell.flags & SR_SAW_NAN;
         SR_UNROLL
         for (sr_number each : x)
             ordinary &= sr_is_finite(each.high);
         return ordinary;
     }
 
-    SR_MEMBER void count(sr_cell &cell, uint32_t needs) const {
+    SR_MEMBER void count(sr_cell &cell, uint32_t accumulators) const {
         cell.nans += count_bits(absent);
-        if (needs & SR_NEED_CENSUS) {
-            uint32_t nonzeros = run.launch.rules.skip_nan ? 0 : count_bits(absent);
+        if (accumulators & SR_ACC_INFS_NONZEROS) {
+            uint32_t nonzeros = run.launch.spec.skip_nan ? 0 : count_bits(absent);
             SR_UNROLL
             for (sr_number each : x)
                 nonzeros += each.high != 0;
@@ -58,11 +58,11 @@ struct Batch {
     }
 
     // Element j has the index `index` + j * `step`.
-    SR_MEMBER void add_to(sr_cell &cell, uint32_t needs, uint64_t index, uint32_t step, sr_spill spill) const {
-        count(cell, needs);
+    SR_MEMBER void add_to(sr_cell &cell, uint32_t accumulators, uint64_t index, uint32_t step, sr_spill spill) const {
+        count(cell, accumulators);
         SR_UNROLL
         for (int k = 0; k < SR_EXTREMES; k++) {
-            if (!sr_needs_extreme(needs, k))
+            if (!sr_has_extreme(accumulators, k))
                 continue;
             SR_UNROLL
             for (int j = 0; j < SR_BATCH; j++)
@@ -71,7 +71,7 @@ struct Batch {
         }
         SR_UNROLL
         for (int k = SR_SUM; k <= SR_SQUARES; k++) {
-            if (!sr_needs_sum(needs, k))
+            if (!sr_has_sum(accumulators, k))
                 continue;
             SR_UNROLL
             for (sr_number each : x)
@@ -84,24 +84,25 @@ struct Batch {
 template <class V>
 SR_COLD void add_each(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end, uint32_t step) {
     const sr_task &task = run.task;
-    const uint32_t needs = V::used();
-    const bool batches = !V::tuned && !task.order && task.reduced_rank == 0 && !(needs & SR_NEED_DOT);
+    const uint32_t accumulators = V::used();
+    const bool batches = !V::tuned && !task.order && task.reduced_rank == 0 && !(accumulators & SR_ACC_DOT);
     const uint64_t batch_places = (uint64_t)SR_BATCH * step;
     sr_cell own;
-    sr_cell_copy(&own, cell, V::needs);
+    sr_cell_copy(&own, cell, V::accumulators);
     while (place < end) {
         SR_ROLLED
         for (; batches && place + batch_places - step < end; place += batch_places) {
             const Batch batch(base + place * task.columns, step * task.columns);
             if (!batch.is_ordinary(own))
                 break;
-            batch.add_to(own, needs, task.first_index + place, step, spill_of(leader));
+            batch.add_to(own, accumulators, task.first_index + place, step, spill_of(leader));
         }
         SR_ROLLED
         for (uint64_t stop = batches ? sr_min(end, place + batch_places) : end; place < stop; place += step)
-            sr_add_element(&run.launch, &task, &own, needs, base, sr_position_at(&task, place), spill_of(leader));
+            sr_add_element(&run.launch, &task, &own, accumulators, base, sr_position_at(&task, place),
+                           spill_of(leader));
     }
-    sr_cell_copy(cell, &own, V::needs);
+    sr_cell_copy(cell, &own, V::accumulators);
 }
 
 #endif

@@ -36,7 +36,7 @@ struct Itself {
 
 // The largest rank and its first place. It starts at minus infinity, so a finite value always beats it.
 template <class Value>
-struct Best {
+struct Extreme {
     using Rank = decltype(rank_of(Value()));
     Rank rank = rank_of((Value)-SR_INFINITY);
     uint32_t place = 0;
@@ -49,7 +49,7 @@ struct Best {
     }
 
     template <class Fetch>
-    SR_MEMBER void merge(const Best &from, Fetch fetch) {
+    SR_MEMBER void merge(const Extreme &from, Fetch fetch) {
         Rank other = fetch(from.rank);
         uint32_t at = fetch(from.place);
         place = other > rank || (other == rank && at < place) ? at : place;
@@ -71,35 +71,35 @@ struct Best {
     SR_MEMBER bool finite() const { return rank < rank_of((Value)SR_INFINITY); }
 };
 
-// Which elements a sturdy accumulator counts as NaN and leaves out.
+// Which elements an extended accumulator counts as NaN and leaves out.
 template <class V>
-struct Screen {
-    typename V::Value missing = (typename V::Value)run.launch.rules.missing.high;
+struct NanFilter {
+    typename V::Value missing = (typename V::Value)run.launch.spec.missing.high;
     bool on;
 
-    // Where an index is needed, the first NaN that takes part is left to the careful path.
-    SR_MEMBER explicit Screen(bool saw_nan)
-        : on(!(V::needs & SR_NEED_EXTREMES) || run.launch.rules.skip_nan || saw_nan) {}
+    // Where an index is needed, the first NaN that takes part is left to the exact path.
+    SR_MEMBER explicit NanFilter(bool saw_nan)
+        : on(!(V::accumulators & SR_ACC_EXTREMES) || run.launch.spec.skip_nan || saw_nan) {}
 };
 
 // The first tier has just the levels that ordinary data needs: one double holds floats within 25 binades or so. The
-// sturdy tier has one more, for skewed data, and screens out NaNs.
-template <class V, bool Sturdy>
-struct Light {
+// extended tier has one more, for skewed data, and filters out NaNs.
+template <class V, bool Extended>
+struct FastAccumulator {
     using Value = typename V::Value;
-    static constexpr bool sums = V::needs & SR_NEED_SUM, ranges = V::needs & SR_NEED_EXTREMES;
-    static constexpr int product_sum = V::needs & SR_NEED_DOT ? SR_DOT : SR_SQUARES;
-    static constexpr bool multiplies = V::needs >> product_sum & 1;
-    static constexpr int levels = 1 + !V::narrow + Sturdy;
+    static constexpr bool sums = V::accumulators & SR_ACC_SUM, ranges = V::accumulators & SR_ACC_EXTREMES;
+    static constexpr int product_sum = V::accumulators & SR_ACC_DOT ? SR_DOT : SR_SQUARES;
+    static constexpr bool multiplies = V::accumulators >> product_sum & 1;
+    static constexpr int levels = 1 + !V::narrow + Extended;
 
-    Sum<levels> sum;
-    Sum<levels + 1> products;
-    Best<Value> least, most; // `least` is of the negated values. Between them, they show any NaN or infinity.
+    BoundedSum<levels> sum;
+    BoundedSum<levels + 1> products;
+    Extreme<Value> least, most; // `least` is of the negated values. Between them, they show any NaN or infinity.
     uint32_t nans = 0;
 
-    SR_MEMBER void add(Value x, Value y, uint32_t place, bool live, const Screen<V> &screen) {
-        if (Sturdy) {
-            bool absent = live && screen.on && (x != x || x == screen.missing);
+    SR_MEMBER void add(Value x, Value y, uint32_t place, bool live, const NanFilter<V> &filter) {
+        if (Extended) {
+            bool absent = live && filter.on && (x != x || x == filter.missing);
             nans += absent;
             live = live && !absent;
         }
@@ -115,7 +115,7 @@ struct Light {
     }
 
     template <class Fetch>
-    SR_MEMBER void merge(const Light &other, Fetch fetch) {
+    SR_MEMBER void merge(const FastAccumulator &other, Fetch fetch) {
         if (sums)
             sum.merge(other.sum, fetch);
         if (multiplies)
@@ -124,7 +124,7 @@ struct Light {
             least.merge(other.least, fetch);
             most.merge(other.most, fetch);
         }
-        if (Sturdy)
+        if (Extended)
             nans += fetch(other.nans);
     }
 
@@ -132,18 +132,18 @@ struct Light {
     SR_MEMBER void merge_in_warp(uint32_t lanes) {
         SR_ROLLED
         for (uint32_t distance = lanes / 2; distance; distance /= 2)
-            merge(*this, [&](auto value) { return from_above(value, distance); });
+            merge(*this, [&](auto value) { return shuffle_down(value, distance); });
     }
 
     // Afterwards every lane has all of the warp's.
     SR_MEMBER void share_in_warp() {
         SR_UNROLL
         for (uint32_t distance = SR_WARP / 2; distance; distance /= 2)
-            merge(*this, [&](auto value) { return from_lane(value, thread_number() % SR_WARP ^ distance); });
+            merge(*this, [&](auto value) { return shuffle(value, thread_number() % SR_WARP ^ distance); });
     }
 
-    // The other must have no doubt.
-    SR_MEMBER void absorb(const Light<V, false> &other) {
+    // The other must be exact.
+    SR_MEMBER void absorb(const FastAccumulator<V, false> &other) {
         if (sums)
             other.sum.for_terms([&](double term) { sum.add(term); });
         if (multiplies)
@@ -154,16 +154,16 @@ struct Light {
         }
     }
 
-    SR_MEMBER double doubt() const {
+    SR_MEMBER double error_bound() const {
         if (ranges && !(least.finite() && most.finite()))
             return SR_NAN;
-        return sums && multiplies ? sum.doubt() + products.doubt()
-               : sums             ? sum.doubt()
-               : multiplies       ? products.doubt()
+        return sums && multiplies ? sum.error_bound() + products.error_bound()
+               : sums             ? sum.error_bound()
+               : multiplies       ? products.error_bound()
                                   : 0;
     }
 
-    // There must be no doubt. Place 0 has the index `origin`. Terms go to add_term(sum, term).
+    // Its error bound must be 0. Place 0 has the index `origin`. Terms go to add_term(sum, term).
     template <class AddTerm>
     SR_MEMBER void drain(sr_cell &cell, uint64_t origin, AddTerm add_term) const {
         if (sums)
@@ -175,7 +175,7 @@ struct Light {
             most.drain(cell.extreme[SR_MAX], origin);
         }
         cell.nans += nans;
-        cell.flags |= nans && !run.launch.rules.skip_nan ? SR_SAW_NAN : 0;
+        cell.flags |= nans && !run.launch.spec.skip_nan ? SR_SAW_NAN : 0;
     }
 
     // The reverse, for a cell with no flags whose places and counts fit 32 bits.

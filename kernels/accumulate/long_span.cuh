@@ -1,5 +1,6 @@
-// Adds a long span to exact cells, for data that a light accumulator cannot hold to the end. A warp goes as far as the
-// sturdy tier stays exact and drains that into its cells. Tiles that defeat it go through bins, or element by element.
+// Adds a long span to exact cells, for data that a fast accumulator cannot hold to the end. A warp goes as far as the
+// extended tier stays exact and drains that into its cells. Tiles that defeat it go through bins, or element by
+// element.
 #ifndef SR_KERNELS_ACCUMULATE_LONG_SPAN_CUH
 #define SR_KERNELS_ACCUMULATE_LONG_SPAN_CUH
 
@@ -13,27 +14,29 @@ struct Team {
     uint32_t leader; // the thread of lane 0
 };
 
-// Gives the first tile that would leave a doubt in any lane. `end` is the same for the whole warp.
-template <class V, bool Sturdy, class Span>
-SR_INLINE uint32_t take_tiles(Light<V, Sturdy> &light, const Span &span, uint32_t tile, uint32_t end, bool saw_nan) {
-    const Screen<V> screen(saw_nan);
+// Gives the first tile that would leave an error bound in any lane. `end` is the same for the whole warp.
+template <class V, bool Extended, class Span>
+SR_INLINE uint32_t take_tiles(FastAccumulator<V, Extended> &fast, const Span &span, uint32_t tile, uint32_t end,
+                              bool saw_nan) {
+    const NanFilter<V> filter(saw_nan);
     SR_ROLLED
     for (; tile < end; tile += span.tile_places()) {
-        Light<V, Sturdy> next = light;
-        span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { next.add(x, y, place, live, screen); });
-        if (votes(next.doubt() != 0))
+        FastAccumulator<V, Extended> next = fast;
+        span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { next.add(x, y, place, live, filter); });
+        if (ballot(next.error_bound() != 0))
             break;
-        light = next;
+        fast = next;
     }
     return tile;
 }
 
 // Loops that read are functions of their own that call nothing, which is what keeps their values in registers.
 template <class V, class Span>
-SR_COLD uint32_t take_tiles_apart(Span span, uint32_t tile, uint32_t end, bool saw_nan, Light<V, true> *taken) {
-    Light<V, true> light;
-    tile = take_tiles(light, span, tile, end, saw_nan);
-    *taken = light;
+SR_COLD uint32_t take_tiles_apart(Span span, uint32_t tile, uint32_t end, bool saw_nan,
+                                  FastAccumulator<V, true> *taken) {
+    FastAccumulator<V, true> fast;
+    tile = take_tiles(fast, span, tile, end, saw_nan);
+    *taken = fast;
     return tile;
 }
 
@@ -42,7 +45,7 @@ SR_COLD bool bin_tiles(Span span, uint32_t tile, uint32_t end) {
     Bins<typename V::Value> bins;
     bins.clear();
     span.visit_ahead(tile, end, [&](auto x, auto, uint32_t, bool live) { bins.add(live ? x : 0); });
-    return !votes(!bins.finite());
+    return !ballot(!bins.finite());
 }
 
 template <class V, class Span>
@@ -53,17 +56,17 @@ struct Stream {
     Span span;
     uint32_t tile, end;
 
-    SR_MEMBER void drain(const Light<V, true> &light) {
-        light.drain(cell, run.task.first_index + span.origin,
-                    [&](int sum, double term) { sr_cell_add_finite(&cell, sum, term, spill_of(leader)); });
+    SR_MEMBER void drain(const FastAccumulator<V, true> &fast) {
+        fast.drain(cell, run.task.first_index + span.origin,
+                   [&](int sum, double term) { sr_cell_add_finite(&cell, sum, term, spill_of(leader)); });
     }
 
     // False if it took no tile at all.
     SR_MEMBER bool take() {
-        Light<V, true> light;
+        FastAccumulator<V, true> fast;
         uint32_t first = tile;
-        tile = take_tiles_apart<V>(span, tile, end, cell.flags & SR_SAW_NAN, &light);
-        drain(light);
+        tile = take_tiles_apart<V>(span, tile, end, cell.flags & SR_SAW_NAN, &fast);
+        drain(fast);
         return tile > first;
     }
 
@@ -79,7 +82,7 @@ struct Stream {
         }
     }
 
-    // It screens nothing, so it stops where there is a NaN or an infinity.
+    // It filters nothing, so it stops where there is a NaN or an infinity.
     SR_MEMBER bool take_in_bins() {
         if constexpr (V::only_sums && Span::contiguous) {
             using Own = Bins<typename V::Value>;
@@ -97,20 +100,20 @@ struct Stream {
         return tile >= end;
     }
 
-    SR_MEMBER void take_carefully(uint32_t tiles) {
+    SR_MEMBER void take_exactly(uint32_t tiles) {
         for (; tiles && tile < end; tiles--, tile += span.tile_places())
             span.list(tile, [&](uint32_t from, uint32_t to, uint32_t step) {
                 add_each<V>(&cell, leader, base, span.origin + from, span.origin + to, step);
             });
     }
 
-    // The longer the sturdy tier keeps failing at once, the longer it is left alone.
+    // The longer the extended tier keeps failing at once, the longer it is left alone.
     SR_MEMBER void take_all() {
         for (uint32_t penalty = 1; tile < end;) {
             if (take()) {
                 penalty = 1;
             } else if (penalty > 1 || !take_in_bins()) {
-                take_carefully(penalty);
+                take_exactly(penalty);
                 penalty = (uint32_t)sr_min(2 * penalty, 64);
             }
         }

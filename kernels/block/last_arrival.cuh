@@ -14,7 +14,7 @@ SR_INLINE bool arrive(sr_node node) {
         if (last)
             fence();
         if (last && sr_is_root(&run.part, node)) {
-            take_pooled_spills();
+            take_shared_spills();
             run.record.merged++;
         }
     }
@@ -31,71 +31,71 @@ SR_INLINE uint32_t holder_of(sr_node node) {
 
 // The usual way to merge a node: in registers, and with a few slots in flight at once.
 template <class V, bool OneColumn>
-SR_COLD Outcome merge_lightly(sr_node node, sr_cell *left) {
+SR_COLD Outcome merge_fast(sr_node node, sr_cell *left) {
     constexpr uint32_t batch = V::only_sums ? 3 : 1;
-    const Seat seat(OneColumn);
-    Light<V, true> light;
+    const ThreadRole role(OneColumn);
+    FastAccumulator<V, true> fast;
     uint32_t flags = 0;
     SR_ROLLED
-    for (uint32_t first = seat.team.lane; seat.active && first < node.children; first += batch * seat.team.lanes) {
+    for (uint32_t first = role.team.lane; role.active && first < node.children; first += batch * role.team.lanes) {
         sr_cell cells[batch];
         SR_UNROLL
-        for (uint32_t k = 0, child = first; k < batch; k++, child += seat.team.lanes) {
-            sr_cell_start(&cells[k], SR_NEED_ALL);
+        for (uint32_t k = 0, child = first; k < batch; k++, child += role.team.lanes) {
+            sr_cell_start(&cells[k], SR_ACC_ALL);
             if (child < node.children)
-                sr_cell_unpack(&cells[k], V::used(), seat.slot(node.first + child * node.spacing), true);
+                sr_cell_unpack(&cells[k], V::used(), role.slot(node.first + child * node.spacing), true);
         }
         SR_UNROLL
         for (const sr_cell &cell : cells) {
             flags |= cell.flags;
-            light.take(cell, run.task.first_index + run.part.first_position);
+            fast.take(cell, run.task.first_index + run.part.first_position);
         }
     }
-    bool absorbs = OneColumn && V::only_sums && run.pooled && run.quick && closes_here(seat.cell());
+    bool absorbs = OneColumn && V::only_sums && run.has_shared_spills && run.finishes_fast && closes_here(role.cell());
     if (absorbs)
-        add_pooled_digit(light.sum);
+        add_shared_digit(fast.sum);
     if (any_in_block(flags))
-        return in_doubt;
-    Outcome outcome = settle<V, OneColumn>(light, holder_of(node), run.part.first_position,
-                                           V::only_sums && (absorbs || !run.pooled), left);
-    if (absorbs && outcome != in_doubt && seat.leads) {
+        return unproven;
+    Outcome outcome = settle<V, OneColumn>(fast, holder_of(node), run.part.first_position,
+                                           V::only_sums && (absorbs || !run.has_shared_spills), left);
+    if (absorbs && outcome != unproven && role.leads) {
         run.handle[0] = SR_NO_HANDLE;
-        run.pooled = false;
+        run.has_shared_spills = false;
     }
     return outcome;
 }
 
 template <class V, bool OneColumn>
 SR_COLD void merge_exactly(sr_node node) {
-    const Seat seat(OneColumn);
-    const Team team = seat.team;
+    const ThreadRole role(OneColumn);
+    const Team team = role.team;
     sr_cell cell, merged; // calls take the address of the second, while the first can stay in registers
-    sr_cell_start(&cell, V::needs);
-    for (uint32_t child = team.lane; seat.active && child < node.children; child += team.lanes)
-        sr_cell_merge_stored(&cell, V::used(), seat.slot(node.first + child * node.spacing), &run.launch.pool,
+    sr_cell_start(&cell, V::accumulators);
+    for (uint32_t child = team.lane; role.active && child < node.children; child += team.lanes)
+        sr_cell_merge_stored(&cell, V::used(), role.slot(node.first + child * node.spacing), &run.launch.pool,
                              spill_of(team.leader));
-    sr_cell_copy(&merged, &cell, V::needs);
+    sr_cell_copy(&merged, &cell, V::accumulators);
     if (team.lanes > 1)
-        merge_cells_in_block<V, OneColumn>(&merged, team, seat.width);
-    if (seat.leads && holder_of(node) == no_holder)
-        deliver_box<V>(merged, seat);
-    else if (seat.leads)
-        sr_cell_store(&merged, V::used(), &run.handle[team.leader], seat.slot(node.first));
+        merge_cells_in_block<V, OneColumn>(&merged, team, role.width);
+    if (role.leads && holder_of(node) == no_holder)
+        deliver_box<V>(merged, role);
+    else if (role.leads)
+        sr_cell_store(&merged, V::used(), &run.handle[team.leader], role.slot(node.first));
 }
 
 // Counts the run in, and merges and climbs for as long as it is the last to arrive.
 template <class V, bool OneColumn>
 SR_COLD void climb() {
     for (sr_node node = parent_of(sr_leaf(&run.part, block_number())); arrive(node); node = parent_of(node)) {
-        Room<sr_cell> left;
-        Outcome outcome = in_doubt;
+        Uninitialized<sr_cell> left;
+        Outcome outcome = unproven;
         if constexpr (V::tuned)
             if (run.part.length <= UINT32_MAX)
-                outcome = merge_lightly<V, OneColumn>(node, &left.item);
-        if (outcome == in_doubt)
+                outcome = merge_fast<V, OneColumn>(node, &left.item);
+        if (outcome == unproven)
             merge_exactly<V, OneColumn>(node);
         else if (outcome == left_to_deliver)
-            deliver_box<V>(left.item, Seat(OneColumn));
+            deliver_box<V>(left.item, ThreadRole(OneColumn));
         sync_block();
         if (sr_is_root(&run.part, node))
             break;

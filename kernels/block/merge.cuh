@@ -5,31 +5,31 @@
 #include "accumulate/long_span.cuh"
 
 template <class V>
-SR_INLINE void cell_from_above(sr_cell &other, const sr_cell &cell, uint32_t distance) {
-    sr_cell_start(&other, SR_NEED_ALL);
+SR_INLINE void shuffle_cell_down(sr_cell &other, const sr_cell &cell, uint32_t distance) {
+    sr_cell_start(&other, SR_ACC_ALL);
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(V::used(), k)) {
+        if (sr_has_sum(V::used(), k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
-                other.sum[k].term[t] = from_above(cell.sum[k].term[t], distance);
+                other.sum[k].term[t] = shuffle_down(cell.sum[k].term[t], distance);
         }
-        if (sr_needs_extreme(V::used(), k)) {
-            other.extreme[k].rank = from_above(cell.extreme[k].rank, distance);
-            other.extreme[k].index = from_above(cell.extreme[k].index, distance);
+        if (sr_has_extreme(V::used(), k)) {
+            other.extreme[k].rank = shuffle_down(cell.extreme[k].rank, distance);
+            other.extreme[k].index = shuffle_down(cell.extreme[k].index, distance);
             if (!V::tuned)
-                other.extreme[k].low = from_above(cell.extreme[k].low, distance);
+                other.extreme[k].low = shuffle_down(cell.extreme[k].low, distance);
         }
     }
-    if (V::used() & SR_NEED_COUNT) {
-        other.elements = from_above(cell.elements, distance);
-        other.nans = from_above(cell.nans, distance);
+    if (V::used() & SR_ACC_COUNT) {
+        other.elements = shuffle_down(cell.elements, distance);
+        other.nans = shuffle_down(cell.nans, distance);
     }
-    if (V::used() & SR_NEED_CENSUS) {
-        other.infinities = from_above(cell.infinities, distance);
-        other.nonzeros = from_above(cell.nonzeros, distance);
+    if (V::used() & SR_ACC_INFS_NONZEROS) {
+        other.infinities = shuffle_down(cell.infinities, distance);
+        other.nonzeros = shuffle_down(cell.nonzeros, distance);
     }
-    other.flags = from_above(cell.flags, distance);
+    other.flags = shuffle_down(cell.flags, distance);
 }
 
 // For teams of neighbouring lanes, a power of two in size. The whole warp calls it.
@@ -38,24 +38,25 @@ SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
     SR_ROLLED
     for (uint32_t distance = team.lanes / 2; distance; distance /= 2) {
         sr_cell other;
-        cell_from_above<V>(other, cell, distance);
+        shuffle_cell_down<V>(other, cell, distance);
         if (team.lane < distance)
             sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
     }
     sync_warp(); // orders the team's spills before the leader reads them
 }
 
-constexpr uint32_t most_words(uint32_t needs) {
+constexpr uint32_t most_words(uint32_t accumulators) {
     uint32_t words = 5;
-    for (uint32_t bits = needs & (SR_NEED_SUMS | SR_NEED_EXTREMES); bits; bits &= bits - 1)
+    for (uint32_t bits = accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES); bits; bits &= bits - 1)
         words += 3;
     return words;
 }
 
 // Odd, to spread over the banks.
 template <class V>
-constexpr uint32_t exchange_words = (sizeof(Light<V, true>) / 8 > most_words(V::needs) ? sizeof(Light<V, true>) / 8
-                                                                                       : most_words(V::needs)) |
+constexpr uint32_t exchange_words = (sizeof(FastAccumulator<V, true>) / 8 > most_words(V::accumulators)
+                                         ? sizeof(FastAccumulator<V, true>) / 8
+                                         : most_words(V::accumulators)) |
                                     1;
 
 template <class V, bool OneColumn>
@@ -85,44 +86,46 @@ SR_INLINE void halve_teams(Team team, uint32_t width, Give give, Take take) {
 }
 
 template <class V, bool OneColumn>
-SR_INLINE void merge_in_block(Light<V, true> &light, Team team, uint32_t width) {
+SR_INLINE void merge_in_block(FastAccumulator<V, true> &fast, Team team, uint32_t width) {
     if (OneColumn)
-        light.merge_in_warp(SR_WARP);
+        fast.merge_in_warp(SR_WARP);
     halve_teams<V, OneColumn>(
-        team, width, [&](uint64_t *words) { *reinterpret_cast<Light<V, true> *>(words) = light; },
-        [&](const uint64_t *words) { light.merge(*reinterpret_cast<const Light<V, true> *>(words), Itself()); });
+        team, width, [&](uint64_t *words) { *reinterpret_cast<FastAccumulator<V, true> *>(words) = fast; },
+        [&](const uint64_t *words) {
+            fast.merge(*reinterpret_cast<const FastAccumulator<V, true> *>(words), Itself());
+        });
 }
 
 template <class V, bool OneColumn>
 SR_COLD void merge_cells_in_block(sr_cell *merged, Team team, uint32_t width) {
     sr_cell cell;
-    sr_cell_copy(&cell, merged, V::needs);
+    sr_cell_copy(&cell, merged, V::accumulators);
     if (OneColumn)
         merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
     halve_teams<V, OneColumn>(
         team, width, [&](uint64_t *words) { sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, words); },
         [&](const uint64_t *words) {
             sr_cell other;
-            sr_cell_start(&other, SR_NEED_ALL);
+            sr_cell_start(&other, SR_ACC_ALL);
             sr_cell_unpack(&other, V::used(), words, false);
             sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
         });
-    sr_cell_copy(merged, &cell, V::needs);
+    sr_cell_copy(merged, &cell, V::accumulators);
 }
 
 template <class V>
 SR_COLD void deliver(const sr_cell *cell, uint64_t number, uint32_t leader) {
     sr_cell own;
-    sr_cell_copy(&own, cell, V::needs);
+    sr_cell_copy(&own, cell, V::accumulators);
     sr_deliver(&run.launch, &run.task, &own, V::used(), number, spill_of(leader));
 }
 
-// The careful way for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it.
+// The exact path for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it.
 template <class V>
 SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
     Team team = {thread_number() & (lanes - 1), lanes, thread_number() & ~(lanes - 1)};
     sr_cell cell;
-    sr_cell_start(&cell, V::needs);
+    sr_cell_start(&cell, V::accumulators);
     if (active)
         add_each<V>(&cell, team.leader, base, begin + team.lane, end, lanes);
     merge_in_warp<V>(cell, team);

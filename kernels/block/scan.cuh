@@ -23,12 +23,12 @@ SR_INLINE Scanned<T> scan_warp(T value, T none, Join join) {
     uint32_t lane = thread_number() % SR_WARP;
     SR_UNROLL
     for (uint32_t distance = 1; distance < SR_WARP; distance *= 2) {
-        T below = from_below(value, distance);
+        T below = shuffle_up(value, distance);
         if (lane >= distance)
             value = join(below, value);
     }
-    T before = from_below(value, 1);
-    return {lane ? before : none, from_lane(value, SR_WARP - 1)};
+    T before = shuffle_up(value, 1);
+    return {lane ? before : none, shuffle(value, SR_WARP - 1)};
 }
 
 template <class T, class Join>

@@ -15,20 +15,20 @@ constexpr uint32_t shared_words = 10240, halves = 2 * SR_BINNED_WORDS, tile_rows
 
 // Calls add(word, value) for what one element adds to its group's words.
 template <class Use>
-SR_INLINE void bin_element(float x, const sr_rules &rules, float missing, Use add) {
+SR_INLINE void bin_element(float x, const sr_spec &spec, float missing, Use add) {
     uint32_t bits = sr_float_bits(x), field = bits >> 23 & 0xff, exponent = field ? field : 1;
     auto units = (int32_t)(((bits & 0x7fffff) | (field ? 0x800000 : 0)) << exponent % 8);
     if (SR_RARELY(field == 0xff || x == missing))
         add(x != x || x == missing ? nans_word : x > 0 ? plus_word : minus_word, 1);
     else
         add(exponent / 8, bits >> 31 ? -units : units);
-    if (rules.needs & SR_NEED_COUNT)
+    if (spec.accumulators & SR_ACC_COUNT)
         add(elements_word, 1);
 }
 
 template <class Use>
 SR_INLINE void bin_rows(const sr_binning &binning, const float *x, uint32_t begin, uint32_t end, Use add) {
-    auto missing = (float)binning.launch.rules.missing.high;
+    auto missing = (float)binning.launch.spec.missing.high;
     for (uint32_t row = begin + 4 * thread_number(); row < end; row += tile_rows) {
         Vector values[2] = {}, groups[2] = {};
         SR_UNROLL
@@ -41,7 +41,7 @@ SR_INLINE void bin_rows(const sr_binning &binning, const float *x, uint32_t begi
         SR_UNROLL
         for (uint32_t j = 0; j < 8; j++)
             if (row + j / 4 * (tile_rows / 2) + j % 4 < end)
-                bin_element(sr_float(values[j / 4].word[j % 4]), binning.launch.rules, missing,
+                bin_element(sr_float(values[j / 4].word[j % 4]), binning.launch.spec, missing,
                             [&](uint32_t word, int32_t value) { add(groups[j / 4].word[j % 4], word, value); });
     }
 }
@@ -118,7 +118,7 @@ SR_KERNEL(carry_groups, 2)(sr_binning binning) {
     }
     cell.elements = words[elements_word];
     cell.nans = words[nans_word];
-    cell.flags |= (cell.nans && !run.launch.rules.skip_nan ? SR_SAW_NAN : 0) |
+    cell.flags |= (cell.nans && !run.launch.spec.skip_nan ? SR_SAW_NAN : 0) |
                   (words[plus_word] ? SR_SAW_PLUS_INFINITY : 0) | (words[minus_word] ? SR_SAW_MINUS_INFINITY : 0);
     sr_deliver(&run.launch, run.launch.tasks, &cell, SR_TUNED_SUM, group, spill_of(thread_number()));
 }

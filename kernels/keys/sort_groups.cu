@@ -14,10 +14,10 @@ template <class Use>
 SR_INLINE void count_rows(const sr_group_sort &sort, Stretch rows, uint32_t *counts, Use use) {
     uint32_t lane = thread_number() % SR_WARP;
     for (uint32_t row = rows.begin + thread_number(); row - lane < rows.end; row += SR_BLOCK) {
-        uint32_t group = row < rows.end ? read_only(sort.groups + row) : UINT32_MAX, same = peers(group), old = 0;
+        uint32_t group = row < rows.end ? read_only(sort.groups + row) : UINT32_MAX, same = match_any(group), old = 0;
         if (row < rows.end && lane == lowest_bit(same))
             old = fetch_add(counts + group, count_bits(same));
-        old = from_lane(old, lowest_bit(same)) + count_bits(same & ((1U << lane) - 1));
+        old = shuffle(old, lowest_bit(same)) + count_bits(same & ((1U << lane) - 1));
         if (row < rows.end)
             use(row, old);
     }

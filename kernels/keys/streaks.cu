@@ -147,8 +147,8 @@ SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) 
         for (uint32_t rank = ranks.before; word; word &= word - 1, rank++)
             exchange[padded(rank)] = (uint16_t)(32 * lane + lowest_bit(word));
         sync_warp();
-        uint64_t number = done.streaks + from_lane(kept.before, 0);
-        before = from_lane(before, 0);
+        uint64_t number = done.streaks + shuffle(kept.before, 0);
+        before = shuffle(before, 0);
         auto count = (int32_t)ranks.total;
         for (int32_t first = count ? -(int32_t)(number % SR_WARP) : 0; first < count;
              first += SR_STREAK_LOADS * SR_WARP) {
@@ -166,7 +166,7 @@ SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) 
                 int64_t end = valid ? warp_row + exchange[padded(rank)] : 0;
                 int64_t start = valid && rank ? warp_row + exchange[padded(rank - 1)] : before;
                 valid = valid && (uint64_t)(end - start) >= search.least;
-                uint32_t listed = votes(valid);
+                uint32_t listed = ballot(valid);
                 if (valid) {
                     uint64_t own = number + count_bits(listed & ((1U << lane) - 1));
                     static_cast<Key *>(search.values)[own] = values[k];

@@ -38,14 +38,14 @@ struct Columns {
         }
     };
 
-    template <bool Sturdy>
+    template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &) const {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
         bool closes = own.active && closes_here(own.number);
         StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);
-        return votes(fails_quickly<V, Sturdy>(span, 1, closes, own.number, span.stop) || own.active != closes);
+        return ballot(fails_fast<V, Extended>(span, 1, closes, own.number, span.stop) || own.active != closes);
     }
 
     template <int Bundle>
@@ -90,9 +90,9 @@ struct Columns {
 
 } // namespace
 
-#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Variant<dtype, needs>;                                                                               \
+        using V = Config<dtype, accumulators>;                                                                         \
         reduce_run<V, StridedSpan<V>, Columns<V>>(launch);                                                             \
     }
 SR_COLUMN_KERNELS(SR_DEFINE)

@@ -17,7 +17,7 @@ struct Rows {
         return row < end && wanted >> (thread_number() % SR_WARP & ~(lanes - 1)) & 1;
     }
 
-    template <bool Sturdy>
+    template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &window) const {
         auto length = (uint32_t)run.task.length;
         uint32_t row = row_of(round), lane = thread_number() & (lanes - 1);
@@ -27,11 +27,11 @@ struct Rows {
             uint64_t begin = (uint64_t)round * length;
             if (!window.shows(begin, (end - round < step ? end - round : step) * length))
                 window.move(begin, (uint64_t)end * length);
-            return votes(fails_quickly<V, Sturdy>(window.span(at, 0, active ? length : 0, lane, lanes), lanes, active,
+            return ballot(fails_fast<V, Extended>(window.span(at, 0, active ? length : 0, lane, lanes), lanes, active,
                                                   row, length));
         } else {
             VectorSpan<V> span(at, 0, active ? length : 0, lane, lanes);
-            return votes(fails_quickly<V, Sturdy>(span, lanes, active, row, length));
+            return ballot(fails_fast<V, Extended>(span, lanes, active, row, length));
         }
     }
 
@@ -67,7 +67,8 @@ struct WholeRows {
         if constexpr (V::only_sums && V::dtype == SR_F32)
             if (ShortSums<V, Rows<V, false>, 4, 4>::fit())
                 return ShortSums<V, Rows<V, false>, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
-        if (lanes > SR_WARP || length > longest_span / SR_BLOCK || (V::tuned && !run.quick && length >= SR_BLOCK_ROW)) {
+        if (lanes > SR_WARP || length > longest_span / SR_BLOCK ||
+            (V::tuned && !run.finishes_fast && length >= SR_BLOCK_ROW)) {
             for (uint32_t row = first; row < end; row++)
                 reduce_whole_box<V, VectorSpan<V>>(row);
             return;
@@ -83,9 +84,9 @@ struct WholeRows {
 
 } // namespace
 
-#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Variant<dtype, needs>;                                                                               \
+        using V = Config<dtype, accumulators>;                                                                         \
         reduce_run<V, VectorSpan<V>, WholeRows<V>>(launch);                                                            \
     }
 SR_ROW_KERNELS(SR_DEFINE)

@@ -7,7 +7,7 @@
 SR_COLD void hold_whole(uint64_t number) {
     sr_box box = sr_box_of(&run.task, number);
     run.part = {box, box.begin, box.end - box.begin, block_number(), 1};
-    run.pooled = false;
+    run.has_shared_spills = false;
 }
 
 template <class V, class Span>
@@ -22,7 +22,7 @@ template <class V, class Span>
 SR_INLINE void reduce_shared_box(const sr_part &part) {
     if (thread_number() == 0) {
         run.part = part;
-        run.pooled = false;
+        run.has_shared_spills = false;
     }
     sync_block();
     reduce_part<V, Span>();
@@ -60,12 +60,12 @@ SR_COLD void begin_task() {
     if (run.launch.task_count == 1)
         run.line = sr_line_ending_with(&run.task, run.launch.runs);
     sr_share_of(&run.share, &run.task, run.line, block_number());
-    const sr_rules &rules = run.launch.rules;
+    const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
-    run.quick = !rules.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
-    for (uint32_t k = 0; k < rules.ops; k++)
-        run.quick &= rules.type[k] != SR_F16 && rules.type[k] != SR_BF16;
-    run.plain_sum = rules.needs == SR_NEED_SUM ? (sr_dtype)rules.type[0] : SR_NO_DTYPE;
+    run.finishes_fast = !spec.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
+    for (uint32_t k = 0; k < spec.ops; k++)
+        run.finishes_fast &= spec.type[k] != SR_F16 && spec.type[k] != SR_BF16;
+    run.plain_sum = spec.accumulators == SR_ACC_SUM ? (sr_dtype)spec.type[0] : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)
         sr_record_share(&run.record, &run.task, &run.share);

@@ -42,38 +42,41 @@ struct Segments {
     };
 
     // The warp takes the segment of each of the `owners` in turn, and leaves the total with that lane.
-    template <bool Sturdy, class SpanOf>
-    static SR_MEMBER void add_together(Light<V, Sturdy> &light, const Own &own, uint32_t owners, SpanOf span_of) {
+    template <bool Extended, class SpanOf>
+    static SR_MEMBER void add_together(FastAccumulator<V, Extended> &fast, const Own &own, uint32_t owners,
+                                       SpanOf span_of) {
         uint32_t lane = thread_number() % SR_WARP;
         SR_ROLLED
         for (; owners; owners &= owners - 1) {
             uint32_t owner = lowest_bit(owners);
-            Light<V, Sturdy> all;
-            add_span(all, span_of(from_lane(own.begin, owner), from_lane(own.length, owner), lane, SR_WARP));
+            FastAccumulator<V, Extended> all;
+            add_span(all, span_of(shuffle(own.begin, owner), shuffle(own.length, owner), lane, SR_WARP));
             all.share_in_warp();
             if (lane == owner)
-                light = all;
+                fast = all;
         }
     }
 
     // A lane adds a short segment alone.
-    template <bool Sturdy, class SpanOf>
-    static SR_MEMBER void add_segments(Light<V, Sturdy> &light, const Own &own, bool chosen, SpanOf span_of) {
+    template <bool Extended, class SpanOf>
+    static SR_MEMBER void add_segments(FastAccumulator<V, Extended> &fast, const Own &own, bool chosen,
+                                       SpanOf span_of) {
         bool alone = chosen && own.length <= SR_THREAD_SEGMENT;
-        add_span(light, span_of(own.begin, alone ? own.length : 0, 0, 1));
-        add_together(light, own, votes(chosen && !alone), span_of);
+        add_span(fast, span_of(own.begin, alone ? own.length : 0, 0, 1));
+        add_together(fast, own, ballot(chosen && !alone), span_of);
     }
 
-    template <bool Sturdy>
-    static SR_MEMBER void add_through_window(Light<V, Sturdy> &light, const Own &own, bool pending, Window<V> &window) {
+    template <bool Extended>
+    static SR_MEMBER void add_through_window(FastAccumulator<V, Extended> &fast, const Own &own, bool pending,
+                                             Window<V> &window) {
         SR_ROLLED
-        for (uint32_t hidden = votes(pending && !window.shows(own.begin, own.length));;) {
+        for (uint32_t hidden = ballot(pending && !window.shows(own.begin, own.length));;) {
             if (hidden) {
-                window.move(from_lane(own.begin, lowest_bit(votes(pending))), run.task.length);
-                hidden = votes(pending && !window.shows(own.begin, own.length));
+                window.move(shuffle(own.begin, lowest_bit(ballot(pending))), run.task.length);
+                hidden = ballot(pending && !window.shows(own.begin, own.length));
             }
             bool shown = pending && window.shows(own.begin, own.length);
-            add_segments(light, own, shown, [&](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
+            add_segments(fast, own, shown, [&](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
                 return window.span(begin, begin, length, lane, team);
             });
             if (!hidden)
@@ -92,9 +95,9 @@ struct Segments {
         }
     }
 
-    template <bool Sturdy>
+    template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &cursor) const {
-        static_assert(!(V::needs & SR_NEED_EXTREMES), "the spans' origins are not kept");
+        static_assert(!(V::accumulators & SR_ACC_EXTREMES), "the spans' origins are not kept");
         auto in_place = [](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
             return VectorSpan<V>(begin, begin, length, lane, team);
         };
@@ -106,15 +109,15 @@ struct Segments {
         if (segment + 8 * step < end && segment % 4 == 0)
             prefetch(run.task.offsets + segment + 8 * step);
         bool closes = own.active && closes_here(segment);
-        Light<V, Sturdy> light;
+        FastAccumulator<V, Extended> fast;
         if constexpr (V::windowed) {
-            add_through_window(light, own, closes && Window<V>::fits(own.length), cursor.window);
-            add_together(light, own, votes(closes && !Window<V>::fits(own.length)), in_place);
+            add_through_window(fast, own, closes && Window<V>::fits(own.length), cursor.window);
+            add_together(fast, own, ballot(closes && !Window<V>::fits(own.length)), in_place);
         } else {
             fetch_ahead(own);
-            add_segments(light, own, closes, in_place);
+            add_segments(fast, own, closes, in_place);
         }
-        return votes(closes ? !write_results(light, segment, own.length, 0) : own.active);
+        return ballot(closes ? !write_results(fast, segment, own.length, 0) : own.active);
     }
 
     SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
@@ -124,10 +127,10 @@ struct Segments {
         const Own own(*this, segment, offsets, wanted);
         bool alone = own.active && own.length <= SR_THREAD_SEGMENT;
         reduce_in_warp<V>(1, alone, segment, 0, own.begin, own.begin + own.length);
-        for (uint32_t together = votes(own.active && !alone); together; together &= together - 1) {
+        for (uint32_t together = ballot(own.active && !alone); together; together &= together - 1) {
             uint32_t owner = lowest_bit(together);
-            uint64_t begin = from_lane(own.begin, owner);
-            reduce_in_warp<V>(SR_WARP, true, round + owner, 0, begin, begin + from_lane(own.length, owner));
+            uint64_t begin = shuffle(own.begin, owner);
+            reduce_in_warp<V>(SR_WARP, true, round + owner, 0, begin, begin + shuffle(own.length, owner));
         }
     }
 
@@ -139,9 +142,9 @@ struct Segments {
 
 } // namespace
 
-#define SR_DEFINE(name, dtype, needs, blocks)                                                                          \
+#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
     SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Variant<dtype, needs>;                                                                               \
+        using V = Config<dtype, accumulators>;                                                                         \
         reduce_run<V, VectorSpan<V>, Segments<V>>(launch);                                                             \
     }
 SR_SEGMENT_KERNELS(SR_DEFINE)

@@ -13,13 +13,13 @@ struct ShortSums {
 
     static SR_MEMBER bool fit() {
         const sr_task &task = run.task;
-        return run.quick && run.plain_sum && task.length <= N && !task.offsets && task.carried == 0;
+        return run.finishes_fast && run.plain_sum && task.length <= N && !task.offsets && task.carried == 0;
     }
 
-    template <bool Sturdy>
+    template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &cursor) const {
         uint32_t failed = 0;
-        if constexpr (Sturdy) {
+        if constexpr (Extended) {
             SR_ROLLED
             for (uint32_t k = 0; k < Bundle; k++)
                 failed |= cells.template attempt<true>(round + k * SR_WARP, wanted, cursor);
@@ -34,13 +34,13 @@ struct ShortSums {
             cells.load_short(x, numbers);
             SR_UNROLL
             for (uint32_t k = 0; k < Bundle; k++) {
-                Sum<1> sum;
+                BoundedSum<1> sum;
                 SR_UNROLL
                 for (int j = 0; j < N; j++)
                     sum.add(x[k][j]);
                 failed |= first + k * SR_WARP < cells.end && !write_plain_sum(sum, first + k * SR_WARP);
             }
-            return votes(failed);
+            return ballot(failed);
         }
     }
 

@@ -1,5 +1,5 @@
 // Cells that a run holds whole and closes need no exact state, only a bound on the error that is small enough to round
-// by. They go from a light accumulator straight to their results, and are reduced again in the rare other case.
+// by. They go from a fast accumulator straight to their results, and are reduced again in the rare other case.
 #ifndef SR_KERNELS_REDUCE_WHOLE_CELLS_CUH
 #define SR_KERNELS_REDUCE_WHOLE_CELLS_CUH
 
@@ -22,40 +22,40 @@ SR_INLINE void write_float(double value, sr_dtype type, void *column, uint32_t n
         static_cast<double *>(column)[number] = value;
 }
 
-template <class V, bool Sturdy>
-SR_INLINE bool write_op(const Light<V, Sturdy> &light, sr_op op, sr_dtype type, void *column, uint32_t number,
-                        uint32_t length, uint64_t origin) {
-    const sr_rules &rules = run.launch.rules;
-    uint32_t n = length - (rules.skip_nan ? light.nans : 0);
+template <class V, bool Extended>
+SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_op op, sr_dtype type, void *column,
+                        uint32_t number, uint32_t length, uint64_t origin) {
+    const sr_spec &spec = run.launch.spec;
+    uint32_t n = length - (spec.skip_nan ? fast.nans : 0);
     if (op >= SR_OP_COUNT) {
-        static_cast<uint64_t *>(column)[number] = op == SR_OP_COUNT ? n : light.nans;
+        static_cast<uint64_t *>(column)[number] = op == SR_OP_COUNT ? n : fast.nans;
         return true;
     }
-    if (light.ranges && op >= SR_OP_MIN) {
+    if (fast.ranges && op >= SR_OP_MIN) {
         bool smallest = op == SR_OP_MIN || op == SR_OP_ARGMIN;
         if (op >= SR_OP_ARGMIN)
             static_cast<uint64_t *>(column)[number] =
-                run.task.first_index + origin + (smallest ? light.least.place : light.most.place);
+                run.task.first_index + origin + (smallest ? fast.least.place : fast.most.place);
         else
-            write_float(value_of_rank(smallest ? ~light.least.rank : light.most.rank), type, column, number);
-        return smallest ? light.least.found() : light.most.found();
+            write_float(value_of_rank(smallest ? ~fast.least.rank : fast.most.rank), type, column, number);
+        return smallest ? fast.least.found() : fast.most.found();
     }
-    if (sr_op_saw(op, light.nans && !rules.skip_nan ? SR_SAW_NAN : 0, n, rules.ddof)) {
+    if (sr_op_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
         write_float(SR_NAN, type, column, number);
         return !run.launch.check_finite;
     }
-    sr_ball plain = light.sum.ball(), ball = plain;
-    if (light.multiplies && (!light.sums || sr_op_sum(op) != SR_SUM))
-        ball = light.products.ball();
-    return (light.sums || light.multiplies) && sr_ball_apply(&ball, plain, V::needs, op, n, rules.ddof) &&
+    sr_ball plain = fast.sum.ball(), ball = plain;
+    if (fast.multiplies && (!fast.sums || sr_op_sum(op) != SR_SUM))
+        ball = fast.products.ball();
+    return (fast.sums || fast.multiplies) && sr_ball_apply(&ball, plain, V::accumulators, op, n, spec.ddof) &&
            write_ball(ball, type, column, number);
 }
 
 // Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
-SR_INLINE bool write_plain_sum(Sum<1> sum, uint32_t number) {
+SR_INLINE bool write_plain_sum(BoundedSum<1> sum, uint32_t number) {
     if (run.plain_sum == SR_F64) {
         reinterpret_cast<double *>(run.task.results)[number] = sum.up;
-        return sum.doubt() == 0;
+        return sum.error_bound() == 0;
     }
     reinterpret_cast<float *>(run.task.results)[number] = (float)sum.up;
     return (float)sum.up - (float)sum.down == 0;
@@ -66,44 +66,46 @@ SR_INLINE bool closes_here(uint32_t cell) {
 }
 
 // It may write wrong results before it returns false. Place 0 has the position `origin`.
-template <class V, bool Sturdy>
-SR_INLINE bool write_results(const Light<V, Sturdy> &light, uint32_t number, uint32_t length, uint64_t origin) {
-    const sr_rules &rules = run.launch.rules;
-    if constexpr (V::only_sums && Light<V, Sturdy>::levels == 1) {
+template <class V, bool Extended>
+SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t number, uint32_t length,
+                             uint64_t origin) {
+    const sr_spec &spec = run.launch.spec;
+    if constexpr (V::only_sums && FastAccumulator<V, Extended>::levels == 1) {
         if (run.plain_sum)
-            return write_plain_sum(light.sum, number);
+            return write_plain_sum(fast.sum, number);
     } else if constexpr (V::only_sums) {
-        if (run.plain_sum && (light.nans == 0 || rules.skip_nan))
-            return write_ball(light.sum.ball(), run.plain_sum, run.task.results, number) && sr_is_finite(light.doubt());
+        if (run.plain_sum && (fast.nans == 0 || spec.skip_nan))
+            return write_ball(fast.sum.ball(), run.plain_sum, run.task.results, number) &&
+                   sr_is_finite(fast.error_bound());
     }
-    bool settled = sr_is_finite(light.doubt()) && !(light.nans && !rules.skip_nan && run.launch.check_finite);
+    bool settled = sr_is_finite(fast.error_bound()) && !(fast.nans && !spec.skip_nan && run.launch.check_finite);
     SR_ROLLED
-    for (uint32_t k = 0; k < rules.ops; k++)
-        settled &= write_op(light, (sr_op)rules.op[k], (sr_dtype)rules.type[k],
-                            run.task.results + rules.before[k] * run.task.capacity, number, length, origin);
+    for (uint32_t k = 0; k < spec.ops; k++)
+        settled &= write_op(fast, (sr_op)spec.op[k], (sr_dtype)spec.type[k],
+                            run.task.results + spec.before[k] * run.task.capacity, number, length, origin);
     return settled;
 }
 
-template <class V, bool Sturdy, class Span>
-SR_INLINE void add_span(Light<V, Sturdy> &light, const Span &span) {
-    const Screen<V> screen(false);
-    visit_all(span, [&](auto x, auto y, uint32_t place, bool live) { light.add(x, y, place, live, screen); });
+template <class V, bool Extended, class Span>
+SR_INLINE void add_span(FastAccumulator<V, Extended> &fast, const Span &span) {
+    const NanFilter<V> filter(false);
+    visit_all(span, [&](auto x, auto y, uint32_t place, bool live) { fast.add(x, y, place, live, filter); });
 }
 
 // Teams of `lanes` neighbouring lanes each take a cell of one span, which is empty if the team is not `active`.
 // The whole warp calls it. True in the first lane of a team that failed.
-template <class V, bool Sturdy, class Span>
-SR_INLINE bool fails_quickly(const Span &span, uint32_t lanes, bool active, uint32_t number, uint32_t length) {
-    Light<V, Sturdy> light;
-    add_span(light, span);
-    light.merge_in_warp(lanes);
-    return active && (thread_number() & (lanes - 1)) == 0 && !write_results(light, number, length, span.origin);
+template <class V, bool Extended, class Span>
+SR_INLINE bool fails_fast(const Span &span, uint32_t lanes, bool active, uint32_t number, uint32_t length) {
+    FastAccumulator<V, Extended> fast;
+    add_span(fast, span);
+    fast.merge_in_warp(lanes);
+    return active && (thread_number() & (lanes - 1)) == 0 && !write_results(fast, number, length, span.origin);
 }
 
 // A warp goes through a run's whole cells in rounds. Cells provides, for the whole warp to call:
 //   template <bool Sturdy> uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &): gives the lanes that failed
 //   Cursor: what one attempt leaves to the next
-//   void redo(uint32_t round, uint32_t wanted): the careful way
+//   void redo(uint32_t round, uint32_t wanted): the exact path
 // Cell numbers are under SR_LAUNCH_CELLS, and are kept in 32 bits to save registers.
 // `wanted` has a bit for each lane whose cell is still to be done, and rounds are `step` apart.
 struct Progress {
@@ -120,30 +122,31 @@ SR_INLINE void take_warp_share(uint32_t &first, uint32_t &end, uint32_t grain) {
     first += (uint32_t)(grains * warp / warps * grain);
 }
 
-template <bool Sturdy, class Cells>
+template <bool Extended, class Cells>
 SR_COLD Progress attempt_rounds(Cells cells, uint32_t round, uint32_t end, uint32_t wanted) {
     typename Cells::Cursor cursor;
     SR_ROLLED
     for (; round < end; round += cells.step, wanted = SR_ALL_LANES)
-        if (uint32_t failed = cells.template attempt<Sturdy>(round, wanted, cursor))
+        if (uint32_t failed = cells.template attempt<Extended>(round, wanted, cursor))
             return {round, failed, true};
     return {round, SR_ALL_LANES, false};
 }
 
-// After a failure the sturdy tier stays on for a while, and for twice as long each time.
+// After a failure the extended tier stays on for a while, and for twice as long each time.
 template <class V, class Cells>
 SR_INLINE void reduce_rounds(const Cells &cells, uint32_t round, uint32_t end) {
     Progress progress = {round, SR_ALL_LANES, false};
-    for (uint32_t sturdy_rounds = 2; progress.round < end; sturdy_rounds += sturdy_rounds < 256 ? sturdy_rounds : 0) {
+    for (uint32_t extended_rounds = 2; progress.round < end;
+         extended_rounds += extended_rounds < 256 ? extended_rounds : 0) {
         if constexpr (V::tuned) {
-            if (run.quick && !has_missing())
+            if (run.finishes_fast && !has_missing())
                 progress = attempt_rounds<false>(cells, progress.round, end, SR_ALL_LANES);
-            if (run.quick)
+            if (run.finishes_fast)
                 progress = attempt_rounds<true>(cells, progress.round,
-                                                (uint32_t)sr_min(end, progress.round + sturdy_rounds * cells.step),
+                                                (uint32_t)sr_min(end, progress.round + extended_rounds * cells.step),
                                                 progress.wanted);
         }
-        if (progress.failed || !V::tuned || !run.quick) {
+        if (progress.failed || !V::tuned || !run.finishes_fast) {
             sync_warp(); // orders the wrong results before the right ones
             cells.redo(progress.round, progress.wanted);
             progress = {progress.round + cells.step, SR_ALL_LANES, false};

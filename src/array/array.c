@@ -123,7 +123,7 @@ bool sr_array_fit(sr_array *array, sr_error *error) {
 
 static bool settle_from_source(sr_array *array, sr_error *error) {
     sr_source *source = array->source;
-    sr_ahead_wait(source);
+    sr_prefetch_wait(source);
     uint64_t size = source->size;
     if (size == SR_UNKNOWN &&
         ((source->once && !sr_source_map(source, error)) || !sr_source_measure(source, SR_UNKNOWN, &size, error)))

@@ -15,7 +15,7 @@ struct sr_array {
     sr_dtype dtype; /* SR_NO_DTYPE if it is not numbers */
     sr_shape shape; /* only the slowest axis can be SR_UNKNOWN */
     bool fortran, big_endian;
-    const sr_labels *labels; /* if set, the elements are SR_U32 numbers of these texts */
+    const sr_string_table *labels; /* if set, the elements are SR_U32 numbers of these texts */
     /* Text has the dtype SR_NO_DTYPE. */
     uint32_t text_unit;  /* the bytes of a character; 0 if it is not text */
     uint32_t text_bytes; /* of a NumPy string */

@@ -228,7 +228,7 @@ static bool read_object(target *to, const cJSON *object, int place) {
     return true;
 }
 
-static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_labels *names) {
+static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_string_table *names) {
     sr_layout *layout = to->layout;
     target entry = {
         .layout = layout, .storage = sr_bytes_extend(list, sizeof(sr_storage), to->error), .error = to->error};
@@ -243,7 +243,7 @@ static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_labels
     uint32_t number;
     if (!name)
         return SR_FAIL(to->error, "it has no name");
-    return sr_labels_number(names, name, strlen(name), &number, to->error) &&
+    return sr_string_table_intern(names, name, strlen(name), &number, to->error) &&
            (names->count == layout->array_count || SR_FAIL(to->error, "the name '%s' is repeated", name));
 }
 
@@ -260,11 +260,11 @@ static bool set_arrays(target *to, const cJSON *value) {
         return SR_FAIL(to->error, "needs a list of objects");
     free_arrays(to->layout);
     sr_bytes list = {0};
-    sr_labels names = {0};
+    sr_string_table names = {0};
     bool read = true;
     for (const cJSON *item = value->child; read && item; item = item->next)
         read = add_array(to, item, &list, &names) || SR_FAIL_IN(to->error, "entry %zu", to->layout->array_count);
-    sr_labels_free(&names);
+    sr_string_table_free(&names);
     return read;
 }
 

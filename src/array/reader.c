@@ -37,7 +37,7 @@ static void choose_manner(sr_reader *reader) {
 
 static bool start_source(sr_reader *reader, sr_error *error) {
     sr_array *array = reader->array;
-    sr_agenda_enter(array, !reader->reading.some_rows);
+    sr_read_plan_enter(array, !reader->reading.some_rows);
     choose_manner(reader);
     if (reader->manner != SCATTERED && !array->source->spools)
         return true;
@@ -71,7 +71,7 @@ void sr_reader_close(sr_reader *reader) {
         return;
     sr_reader_close(reader->part);
     if (reader->array->source)
-        sr_agenda_leave(reader->array, !reader->is_part);
+        sr_read_plan_leave(reader->array, !reader->is_part);
     sr_bytes_free(&reader->window);
     free(reader);
 }
@@ -204,15 +204,15 @@ bool sr_reader_read(sr_reader *reader, void *to, uint64_t count, uint64_t *got, 
     return true;
 }
 
-bool sr_reader_can_lend(const sr_reader *reader) {
+bool sr_reader_can_map(const sr_reader *reader) {
     const sr_array *array = reader->array;
     return array->source && array->source->is_file && reader->manner == DENSE && !array->big_endian &&
            array->dtype != SR_BOOL && (array->source->start + array->offset) % sr_dtype_size(array->dtype) == 0;
 }
 
-const void *sr_reader_lend(sr_reader *reader, uint64_t count) {
+const void *sr_reader_map(sr_reader *reader, uint64_t count) {
     sr_error unmappable;
-    if (!sr_reader_can_lend(reader) || count > reader->end - reader->next)
+    if (!sr_reader_can_map(reader) || count > reader->end - reader->next)
         return NULL;
     const uint8_t *map = sr_source_map(reader->array->source, &unmappable);
     if (!map)

@@ -20,10 +20,10 @@ void sr_reader_close(sr_reader *reader);
  * have been read. Input that ends sooner is an error. */
 bool sr_reader_read(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
 /* Whether the elements lie in a file just as they are wanted. */
-bool sr_reader_can_lend(const sr_reader *reader);
+bool sr_reader_can_map(const sr_reader *reader);
 /* Instead of reading the next `count` elements, gives their place in a mapped file, or NULL if it cannot. They stay
  * there until the reader is closed. */
-const void *sr_reader_lend(sr_reader *reader, uint64_t count);
+const void *sr_reader_map(sr_reader *reader, uint64_t count);
 /* After the last element: checks that nothing follows where nothing may, and any checksum. */
 bool sr_reader_finish(sr_reader *reader, sr_error *error);
 

@@ -15,7 +15,7 @@ struct sr_backend {
     uint64_t memory;     /* that is free on it */
     double copy_seconds; /* spent moving data to and from it */
 
-    sr_appetite (*appetite)(sr_backend *self, const sr_launch *launch);
+    sr_occupancy (*occupancy)(sr_backend *self, const sr_launch *launch);
 
     /* 256-byte aligned, not zeroed. */
     void *(*allocate)(sr_backend *self, size_t size, sr_error *error);
@@ -28,16 +28,16 @@ struct sr_backend {
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
     bool (*zero)(sr_backend *self, void *memory, size_t size, sr_error *error);
 
-    /* Comes before a turn that is repeated for timing, and is not timed. It empties the cache of the input, and keeps
-     * the device busy while the turn is queued, as the copy does for the first. It may be NULL. */
-    bool (*cool)(sr_backend *self, sr_error *error);
-    /* A turn of work is `begin`, then any steps, `end` and `wait`. It sees all that was sent before it began. */
+    /* Comes before a submission that is repeated for timing, and is not timed. It empties the cache of the input, and
+     * keeps the device busy while the submission is queued, as the copy does for the first. It may be NULL. */
+    bool (*flush_cache)(sr_backend *self, sr_error *error);
+    /* A submission is `begin`, then any steps, `end` and `wait`. It sees all that was sent before it began. */
     bool (*begin)(sr_backend *self, sr_error *error);
     bool (*find_streaks)(sr_backend *self, const sr_streak_search *search, sr_error *error);
     bool (*sort_groups)(sr_backend *self, const sr_group_sort *sort, sr_error *error);
     bool (*reduce)(sr_backend *self, const sr_launch *launch, sr_error *error);
     bool (*end)(sr_backend *self, sr_error *error);
-    /* Gives the turn's time on the device. */
+    /* Gives the submission's time on the device. */
     bool (*wait)(sr_backend *self, double *seconds, sr_error *error);
 
     void (*close)(sr_backend *self);

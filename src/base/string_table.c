@@ -2,70 +2,72 @@
 
 #include <string.h>
 
-const char *sr_label(const sr_labels *labels, uint64_t number, size_t *length) {
-    const size_t *ends = labels->ends.data;
+const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
+    const size_t *ends = strings->ends.data;
     size_t start = number ? ends[number - 1] : 0;
     *length = ends[number] - start;
-    return (const char *)labels->text.data + start;
+    return (const char *)strings->text.data + start;
 }
 
 /* The entry that holds the text, or the empty one where it belongs. The hash is FNV-1a. */
-static uint32_t *entry_for(const sr_labels *labels, const char *text, size_t length) {
+static uint32_t *entry_for(const sr_string_table *strings, const char *text, size_t length) {
     uint64_t hash = 0xcbf29ce484222325U;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (uint8_t)text[i]) * 0x100000001b3U;
     for (hash ^= hash >> 32;; hash++) {
-        uint32_t *entry = &labels->table[hash & (labels->table_size - 1)];
+        uint32_t *entry = &strings->table[hash & (strings->table_size - 1)];
         size_t held_length;
         if (*entry == 0)
             return entry;
-        const char *held = sr_label(labels, *entry - 1, &held_length);
+        const char *held = sr_string_at(strings, *entry - 1, &held_length);
         if (held_length == length && (length == 0 || memcmp(held, text, length) == 0))
             return entry;
     }
 }
 
-static bool grow(sr_labels *labels, sr_error *error) {
-    size_t size = labels->table_size ? 2 * labels->table_size : 64;
+static bool grow(sr_string_table *strings, sr_error *error) {
+    size_t size = strings->table_size ? 2 * strings->table_size : 64;
     uint32_t *table = sr_new(size, sizeof *table, error);
     if (!table)
         return false;
-    free(labels->table);
-    labels->table = table;
-    labels->table_size = size;
-    for (uint32_t number = 0; number < labels->count; number++) {
+    free(strings->table);
+    strings->table = table;
+    strings->table_size = size;
+    for (uint32_t number = 0; number < strings->count; number++) {
         size_t length;
-        const char *text = sr_label(labels, number, &length);
-        *entry_for(labels, text, length) = number + 1;
+        const char *text = sr_string_at(strings, number, &length);
+        *entry_for(strings, text, length) = number + 1;
     }
     return true;
 }
 
-bool sr_labels_number(sr_labels *labels, const char *text, size_t length, uint32_t *number, sr_error *error) {
-    if (labels->count >= labels->table_size / 2 && !grow(labels, error))
+bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
+                            sr_error *error) {
+    if (strings->count >= strings->table_size / 2 && !grow(strings, error))
         return false;
-    uint32_t *entry = entry_for(labels, text, length);
+    uint32_t *entry = entry_for(strings, text, length);
     if (*entry == 0) {
-        if (labels->count == INT32_MAX)
+        if (strings->count == INT32_MAX)
             return SR_FAIL(error, "more than 2^31 distinct text keys");
-        if (labels->most_bytes &&
-            labels->text.size + length + labels->ends.size + labels->table_size * sizeof *entry > labels->most_bytes)
+        if (strings->most_bytes &&
+            strings->text.size + length + strings->ends.size + strings->table_size * sizeof *entry >
+                strings->most_bytes)
             return SR_FAIL(
                 error,
                 "its distinct text keys need more than the %llu bytes of --memory; raise it, or use numbers as keys",
-                (unsigned long long)labels->most_bytes);
-        if (!sr_bytes_append(&labels->text, text, length, error) ||
-            !sr_bytes_append(&labels->ends, &labels->text.size, sizeof(size_t), error))
+                (unsigned long long)strings->most_bytes);
+        if (!sr_bytes_append(&strings->text, text, length, error) ||
+            !sr_bytes_append(&strings->ends, &strings->text.size, sizeof(size_t), error))
             return false;
-        *entry = ++labels->count;
+        *entry = ++strings->count;
     }
     *number = *entry - 1;
     return true;
 }
 
-void sr_labels_free(sr_labels *labels) {
-    sr_bytes_free(&labels->text);
-    sr_bytes_free(&labels->ends);
-    free(labels->table);
-    *labels = (sr_labels){0};
+void sr_string_table_free(sr_string_table *strings) {
+    sr_bytes_free(&strings->text);
+    sr_bytes_free(&strings->ends);
+    free(strings->table);
+    *strings = (sr_string_table){0};
 }

@@ -6,17 +6,18 @@
 
 /* Starts zeroed. */
 typedef struct {
-    sr_bytes text, ends; /* label i ends at ((size_t *)ends.data)[i] */
+    sr_bytes text, ends; /* string i ends at ((size_t *)ends.data)[i] */
     uint32_t *table;     /* a hash table of numbers plus one */
     size_t table_size;
     uint32_t count;
     uint64_t most_bytes; /* if set, what --memory allows */
-} sr_labels;
+} sr_string_table;
 
 /* The number of a text, which is new if the text is. Numbers count from 0. */
-bool sr_labels_number(sr_labels *labels, const char *text, size_t length, uint32_t *number, sr_error *error);
-/* Not terminated, and good until the next label is added. */
-const char *sr_label(const sr_labels *labels, uint64_t number, size_t *length);
-void sr_labels_free(sr_labels *labels);
+bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
+                            sr_error *error);
+/* Not terminated, and good until the next string is added. */
+const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length);
+void sr_string_table_free(sr_string_table *strings);
 
 #endif

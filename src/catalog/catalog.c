@@ -229,7 +229,7 @@ static bool build(builder *self, sr_error *error) {
         (inputs->concat && !sr_concat(catalog, self->inputs.data, self->inputs.size / sizeof(sr_input_items), error)))
         return false;
     if (!inputs->listing)
-        sr_agenda_plan(catalog->items, catalog->count, self->memory);
+        sr_read_plan(catalog->items, catalog->count, self->memory);
     return say_passed_over(self->passed_over.data, self->passed_over.size / sizeof(sr_array *), error);
 }
 
@@ -253,5 +253,5 @@ void sr_catalog_free(sr_catalog *catalog) {
         free(catalog->items[i].name);
     sr_bytes_free(&catalog->item_list);
     sr_store_free(&catalog->store);
-    sr_labels_free(&catalog->labels);
+    sr_string_table_free(&catalog->labels);
 }

@@ -41,7 +41,7 @@ typedef struct {
     size_t count;
     sr_bytes item_list;
     sr_store store;
-    sr_labels labels; /* of all text keys */
+    sr_string_table labels; /* of all text keys */
 } sr_catalog;
 
 /* Gives at least one item. */

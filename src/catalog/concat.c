@@ -52,7 +52,7 @@ typedef struct {
     const sr_input_items *inputs;
     size_t input_count, width; /* `width` arrays are joined */
     sr_array **parts;          /* room for one of each input */
-    sr_labels names;
+    sr_string_table names;
     sr_bytes table; /* of each input in turn: its `width` items, in the order of the first input's */
 } joiner;
 
@@ -74,7 +74,7 @@ static bool line_up_by_name(joiner *self, const sr_input_items *input, sr_error 
     memset(row, 0, self->width * sizeof(sr_item *));
     for (const sr_item *item = items + input->first; item < items + input->end; item++) {
         uint32_t number;
-        if (!sr_labels_number(&self->names, key_of(item), strlen(key_of(item)), &number, error))
+        if (!sr_string_table_intern(&self->names, key_of(item), strlen(key_of(item)), &number, error))
             return false;
         if (number >= self->width)
             return refuse_lack(self->inputs, item, error);
@@ -140,7 +140,7 @@ bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, 
     joiner self = {catalog, inputs, count, inputs->end, .parts = sr_new(count, sizeof(sr_array *), error)};
     bool joined = self.parts && line_up(&self, error) && join_all(&self, error);
     free(self.parts);
-    sr_labels_free(&self.names);
+    sr_string_table_free(&self.names);
     sr_bytes_free(&self.table);
     return joined;
 }

@@ -22,7 +22,7 @@ static bool can_stream_again(const planner *plan, const sr_array *array, unsigne
 }
 
 static void list_for_decoding(planner *plan, sr_source *source) {
-    sr_source *packed = sr_ahead_candidate(source);
+    sr_source *packed = sr_prefetch_candidate(source);
     if (!packed || packed->is_listed)
         return;
     packed->is_listed = true;
@@ -53,7 +53,7 @@ static void plan_array(planner *plan, sr_array *array, unsigned roles) {
         plan_read(plan, array->parts[i], roles | PART);
 }
 
-void sr_agenda_plan(const sr_item *items, size_t count, uint64_t memory) {
+void sr_read_plan(const sr_item *items, size_t count, uint64_t memory) {
     planner plan = {0};
     for (size_t i = 0; i < count; i++) {
         plan.item++;
@@ -61,13 +61,13 @@ void sr_agenda_plan(const sr_item *items, size_t count, uint64_t memory) {
         for (int k = 0; k < SR_OPERANDS; k++)
             plan_array(&plan, items[i].operand[k], 0);
     }
-    sr_ahead_share(plan.first_packed, memory);
+    sr_prefetch_share(plan.first_packed, memory);
 }
 
-void sr_agenda_enter(sr_array *array, bool in_full) {
+void sr_read_plan_enter(sr_array *array, bool in_full) {
     if (in_full && array->is_planned)
-        sr_ahead_start(array->source);
-    sr_ahead_wait(array->source);
+        sr_prefetch_start(array->source);
+    sr_prefetch_wait(array->source);
     for (sr_source *source = array->source; source; source = source->parent) {
         source->readers++;
         source->reads_left -= array->is_planned;
@@ -75,7 +75,7 @@ void sr_agenda_enter(sr_array *array, bool in_full) {
     array->is_planned = false;
 }
 
-void sr_agenda_leave(const sr_array *array, bool stay) {
+void sr_read_plan_leave(const sr_array *array, bool stay) {
     sr_source *needed = NULL;
     for (sr_source *source = array->source; source; source = source->parent) {
         source->readers--;

@@ -1,4 +1,4 @@
-/* What unpack.c needs to know of a compression format. Its data is pieces, such as members or frames, one after
+/* What decoder.c needs to know of a compression format. Its data is pieces, such as members or frames, one after
  * another, each of which can be decoded alone. */
 #ifndef SR_CODEC_CODEC_H
 #define SR_CODEC_CODEC_H

@@ -30,37 +30,37 @@ static uint64_t residue(int64_t x, int exponent) {
     return x < 0 ? PRIME - size : size;
 }
 
-static uint64_t sum_residue(const sr_terms *terms, int sum, const uint64_t *wide) {
+static uint64_t sum_residue(const sr_expansion *terms, int sum, const uint64_t *superacc) {
     uint64_t total = 0;
     for (int t = 0; t < SR_TERMS; t++) {
         int exponent;
         int64_t mantissa = (int64_t)sr_mantissa(terms->term[t], &exponent);
         total += mantissa ? residue(terms->term[t] < 0 ? -mantissa : mantissa, exponent) : 0;
     }
-    for (int i = 0; wide && i < sr_wide_digits(sum); i++)
-        total = total % PRIME + residue((int64_t)wide[i], (i - sr_wide_point(sum)) * SR_DIGIT_BITS);
+    for (int i = 0; superacc && i < sr_superacc_digits(sum); i++)
+        total = total % PRIME + residue((int64_t)superacc[i], (i - sr_superacc_point(sum)) * SR_DIGIT_BITS);
     return total % PRIME;
 }
 
 /* Once a NaN has taken part, how much else was added depends on the order. */
-static uint64_t digest_state(uint64_t digest, uint32_t needs, const uint64_t *words, const sr_pool *pool) {
+static uint64_t digest_state(uint64_t digest, uint32_t accumulators, const uint64_t *words, const sr_pool *pool) {
     sr_cell cell;
-    sr_cell_start(&cell, SR_NEED_ALL);
-    uint32_t handle = sr_cell_unpack(&cell, needs, words, false), flags = cell.flags & SR_SAW_NON_FINITE;
+    sr_cell_start(&cell, SR_ACC_ALL);
+    uint32_t handle = sr_cell_unpack(&cell, accumulators, words, false), flags = cell.flags & SR_SAW_NON_FINITE;
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k) && !(flags & SR_SAW_NAN))
-            digest = mix(digest, sum_residue(&cell.sum[k], k, handle ? sr_wide_of(pool, handle, k) : NULL));
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_sum(accumulators, k) && !(flags & SR_SAW_NAN))
+            digest = mix(digest, sum_residue(&cell.sum[k], k, handle ? sr_superacc_of(pool, handle, k) : NULL));
+        if (sr_has_extreme(accumulators, k))
             digest = mix(mix(digest, (uint64_t)cell.extreme[k].rank), (uint64_t)cell.extreme[k].index);
     }
     digest = mix(mix(digest, flags & SR_SAW_NAN ? SR_SAW_NAN : flags), cell.elements);
     return mix(mix(mix(digest, cell.nans), cell.infinities), cell.nonzeros);
 }
 
-uint64_t sr_digest_block(uint64_t digest, const sr_rules *rules, const sr_block *block) {
+uint64_t sr_digest_block(uint64_t digest, const sr_spec *spec, const sr_block *block) {
     for (uint64_t cell = 0; block->states && cell < block->cells; cell++)
-        digest = digest_state(digest, rules->needs, block->states + cell * rules->cell_words, &block->pool);
-    for (uint32_t k = 0; !block->states && k < rules->ops; k++)
-        digest = sr_digest_bytes(digest, block->column[k], block->cells * sr_dtype_size(rules->type[k]));
+        digest = digest_state(digest, spec->accumulators, block->states + cell * spec->cell_words, &block->pool);
+    for (uint32_t k = 0; !block->states && k < spec->ops; k++)
+        digest = sr_digest_bytes(digest, block->column[k], block->cells * sr_dtype_size(spec->type[k]));
     return digest;
 }

@@ -6,6 +6,6 @@
 
 uint64_t sr_digest_bytes(uint64_t digest, const void *data, size_t size);
 /* Of a block's results, or of the exact values of its states, however they are split into terms. */
-uint64_t sr_digest_block(uint64_t digest, const sr_rules *rules, const sr_block *block);
+uint64_t sr_digest_block(uint64_t digest, const sr_spec *spec, const sr_block *block);
 
 #endif

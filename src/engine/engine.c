@@ -1,4 +1,4 @@
-/* Turns each item into a job: its axes, its rules, the order in which it is read, and where its cells go. */
+/* Turns each item into a job: its axes, its spec, the order in which it is read, and where its cells go. */
 #include "engine/engine.h"
 
 #include "engine/job.h"
@@ -8,7 +8,7 @@
 /* A sink that merges every cell into one. */
 typedef struct {
     sr_sink sink;
-    sr_tally tally;
+    sr_cell_table cell_table;
 } totaller;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     sr_pipeline pipeline;
     sr_sink *sink;
     sr_error *error;
-    sr_rules *rules[SR_DTYPES][SR_DTYPES]; /* made when first needed; entries that share them can share a launch */
+    sr_spec *spec[SR_DTYPES][SR_DTYPES]; /* made when first needed; entries that share them can share a launch */
     sr_transposer transposer;
     totaller total;
     uint64_t total_elements;
@@ -30,7 +30,7 @@ static bool total_begin(sr_sink *sink, const sr_table *table, sr_error *error) {
 }
 
 static bool total_write(sr_sink *sink, const sr_block *block, sr_error *error) {
-    return sr_tally_merge(&((totaller *)sink)->tally, 0, block->states, &block->pool, error);
+    return sr_cell_table_merge(&((totaller *)sink)->cell_table, 0, block->states, &block->pool, error);
 }
 
 static bool total_end(sr_sink *sink, sr_error *error) {
@@ -38,38 +38,38 @@ static bool total_end(sr_sink *sink, sr_error *error) {
     return true;
 }
 
-static sr_rules total_rules(const sr_request *request, const sr_catalog *catalog) {
+static sr_spec total_spec(const sr_request *request, const sr_catalog *catalog) {
     sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
         dtype = sr_total_dtype(dtype, item->array->dtype);
         if (item->operand[SR_WITH])
             y_dtype = sr_total_dtype(y_dtype, item->operand[SR_WITH]->dtype);
     }
-    return sr_rules_of(request, dtype, y_dtype);
+    return sr_spec_of(request, dtype, y_dtype);
 }
 
 static bool write_total(engine *self) {
     sr_table table = {.name = "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
-    sr_table_set_rules(&table, self->total.tally.rules);
+    sr_table_set_spec(&table, self->total.cell_table.spec);
     return self->sink->begin(self->sink, &table, self->error) &&
-           sr_tally_write(&self->total.tally, 0, 1, NULL, self->sink, self->error) &&
+           sr_cell_table_write(&self->total.cell_table, 0, 1, NULL, self->sink, self->error) &&
            self->sink->end(self->sink, self->error);
 }
 
-static bool choose_rules(engine *self, sr_job *job) {
+static bool choose_spec(engine *self, sr_job *job) {
     const sr_array *y = job->item->operand[SR_WITH];
     sr_dtype dtype = job->item->array->dtype, y_dtype = y ? y->dtype : SR_NO_DTYPE;
-    sr_rules **rules = &self->rules[dtype][y_dtype];
-    if (!*rules) {
-        if (!(*rules = sr_new(1, sizeof **rules, self->error)))
+    sr_spec **spec = &self->spec[dtype][y_dtype];
+    if (!*spec) {
+        if (!(*spec = sr_new(1, sizeof **spec, self->error)))
             return false;
-        **rules = sr_rules_of(self->request, dtype, y_dtype);
-        (*rules)->partial |= self->request->total;
-        if (!sr_rules_set_missing(*rules, self->request, self->error))
+        **spec = sr_spec_of(self->request, dtype, y_dtype);
+        (*spec)->partial |= self->request->total;
+        if (!sr_spec_set_missing(*spec, self->request, self->error))
             return false;
     }
-    job->rules = *rules;
-    sr_table_set_rules(&job->table, job->rules);
+    job->spec = *spec;
+    sr_table_set_spec(&job->table, job->spec);
     return true;
 }
 
@@ -120,12 +120,12 @@ static bool choose_pairing(sr_job *job) {
 static bool can_read_as_stored(const sr_job *job) {
     const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
     bool ordered = job->pairing == SR_PAIR_VECTOR;
-    for (uint32_t k = 0; k < job->rules->ops; k++)
-        ordered |= job->rules->op[k] == SR_OP_ARGMIN || job->rules->op[k] == SR_OP_ARGMAX;
+    for (uint32_t k = 0; k < job->spec->ops; k++)
+        ordered |= job->spec->op[k] == SR_OP_ARGMIN || job->spec->op[k] == SR_OP_ARGMAX;
     return sr_array_is_transposed(x) && !cuts_rows(job) && !job->request->shards && job->pairing != SR_PAIR_GATHER &&
            (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
            !(ordered && sr_shape_long_axes(&x->shape, job->reduced) > 1) &&
-           !(job->rules->partial && sr_shape_long_axes(&x->shape, ~job->reduced) > 1);
+           !(job->spec->partial && sr_shape_long_axes(&x->shape, ~job->reduced) > 1);
 }
 
 static bool choose_rows(sr_job *job) {
@@ -217,11 +217,11 @@ static bool finish_readers(sr_job *job) {
         job->elements_read / sr_shape_product(&job->shape, ~job->reduced) <
             sr_shape_elements(&job->item->operand[SR_WITH]->shape))
         return sr_job_mismatch(job, SR_WITH, "elements", false);
-    return sr_pipeline_return_loans(job->pipeline);
+    return sr_pipeline_release_maps(job->pipeline);
 }
 
 static bool run_job(engine *self, sr_job *job) {
-    if (!choose_rules(self, job) || !choose_axes(job) || !choose_pairing(job) || !choose_rows(job))
+    if (!choose_spec(self, job) || !choose_axes(job) || !choose_pairing(job) || !choose_rows(job))
         return false;
     job->reading.as_stored = can_read_as_stored(job);
     if (self->request->total)
@@ -236,7 +236,7 @@ static bool run_job(engine *self, sr_job *job) {
     return open_readers(self, job) && reduce(job) && finish_readers(job);
 }
 
-/* After a failure, a launch may still be reading what a reader lent. */
+/* After a failure, a launch may still be reading what a reader mapped. */
 static bool reduce_item(engine *self, const sr_item *item) {
     sr_job job = {.pipeline = &self->pipeline,
                   .request = self->request,
@@ -260,7 +260,7 @@ static bool reduce_all(engine *self, const sr_catalog *catalog) {
     const sr_schedule *schedule = self->pipeline.schedule;
     sr_bytes *seconds = &self->pipeline.outcome->profile.reduce_seconds;
     if (!sr_bytes_extend(seconds, sr_max(1, schedule->on_plan ? 1 : schedule->repeat) * sizeof(double), self->error) ||
-        !sr_tally_grow(&self->total.tally, 1, self->error))
+        !sr_cell_table_grow(&self->total.cell_table, 1, self->error))
         return false;
     memset(seconds->data, 0, seconds->size);
     for (size_t i = 0; i < catalog->count; i++)
@@ -271,9 +271,9 @@ static bool reduce_all(engine *self, const sr_catalog *catalog) {
 
 bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_schedule *schedule, sr_backend *backend,
                sr_sink *sink, sr_outcome *outcome, sr_error *error) {
-    sr_rules total = total_rules(request, catalog);
+    sr_spec total = total_spec(request, catalog);
     engine self = {.request = request, .sink = sink, .error = error};
-    self.total = (totaller){{.begin = total_begin, .write = total_write, .end = total_end}, {.rules = &total}};
+    self.total = (totaller){{.begin = total_begin, .write = total_write, .end = total_end}, {.spec = &total}};
     sr_pipeline_start(&self.pipeline, backend, schedule, outcome, error);
     self.pipeline.check_finite = request->check_finite;
     sr_transposer_start(&self.transposer, sink);
@@ -285,9 +285,9 @@ bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_sc
     sr_buffer_free(&self.pipeline, &self.vector);
     sr_pipeline_free(&self.pipeline);
     sr_transposer_free(&self.transposer);
-    sr_tally_free(&self.total.tally);
+    sr_cell_table_free(&self.total.cell_table);
     for (int dtype = 0; dtype < SR_DTYPES; dtype++)
         for (int y_dtype = 0; y_dtype < SR_DTYPES; y_dtype++)
-            free(self.rules[dtype][y_dtype]);
+            free(self.spec[dtype][y_dtype]);
     return done;
 }

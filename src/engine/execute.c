@@ -28,8 +28,8 @@ static uint64_t open_cells(const sr_entry *entry) {
     return entry ? sr_task_cells(&entry->task) - entry->task.closed : 0;
 }
 
-static uint64_t spill_bytes(uint32_t needs) {
-    return sr_wide_words(needs, SR_SUMS) * sizeof(uint64_t);
+static uint64_t spill_bytes(uint32_t accumulators) {
+    return sr_superacc_words(accumulators, SR_SUMS) * sizeof(uint64_t);
 }
 
 static sr_piece *piece_of(sr_pipeline *p, uint64_t number) {
@@ -50,13 +50,13 @@ static bool reserve_within_limit(sr_pipeline *p, sr_buffer *buffer, uint64_t siz
 static bool reserve_spills(sr_pipeline *p, uint64_t spills) {
     size_t count;
     sr_launch *launches = launches_of(p, &count);
-    uint32_t needs = launches[0].rules.needs;
-    if (!reserve_within_limit(p, &p->pool, (spills + 1) * spill_bytes(needs), "cells of a wide range",
+    uint32_t accumulators = launches[0].spec.accumulators;
+    if (!reserve_within_limit(p, &p->pool, (spills + 1) * spill_bytes(accumulators), "cells of a wide range",
                               "a smaller --chunk"))
         return false;
-    uint32_t capacity = (uint32_t)sr_min(p->pool.size / sr_max(1, spill_bytes(needs)) - 1, INT32_MAX);
+    uint32_t capacity = (uint32_t)sr_min(p->pool.size / sr_max(1, spill_bytes(accumulators)) - 1, INT32_MAX);
     for (size_t i = 0; i < count; i++)
-        launches[i].pool = (sr_pool){p->pool.at, &((sr_status *)p->status.at)->spills, capacity, needs};
+        launches[i].pool = (sr_pool){p->pool.at, &((sr_status *)p->status.at)->spills, capacity, accumulators};
     return true;
 }
 
@@ -102,7 +102,7 @@ static bool place_cells(sr_pipeline *p, sr_batch *batch) {
     if (!last || (!last->task.carried && !open_cells(last)))
         return true;
     sr_piece *piece = piece_of(p, last->piece);
-    uint64_t size = open_cells(last) * last->rules->cell_words * sizeof(uint64_t);
+    uint64_t size = open_cells(last) * last->spec->cell_words * sizeof(uint64_t);
     if (!piece || !sr_buffer_reserve(p, &p->carry_out, p->schedule->on_plan ? 0 : size))
         return false;
     last->task.carry_in = piece->cells.at;
@@ -111,15 +111,14 @@ static bool place_cells(sr_pipeline *p, sr_batch *batch) {
 }
 
 static bool belongs(const sr_entry *entry, const sr_entry *first) {
-    return entry->rules == first->rules && entry->pairing == first->pairing &&
-           !entry->task.order == !first->task.order &&
+    return entry->spec == first->spec && entry->pairing == first->pairing && !entry->task.order == !first->task.order &&
            sr_shape_class_of(&entry->task) == sr_shape_class_of(&first->task);
 }
 
 /* Appends a launch of `first` and all later entries that can share it. launch.tasks is set later. */
 static bool plan_launch(sr_pipeline *p, const sr_batch *batch, const sr_entry *first, bool *planned) {
     sr_backend *device = p->schedule->planned_for ? p->schedule->planned_for : p->backend;
-    sr_launch launch = {.rules = *first->rules,
+    sr_launch launch = {.spec = *first->spec,
                         .status = p->status.at,
                         .shape = sr_shape_class_of(&first->task),
                         .pairing = first->pairing,
@@ -133,12 +132,12 @@ static bool plan_launch(sr_pipeline *p, const sr_batch *batch, const sr_entry *f
             return false;
         if (entry->task.carried)
             launch.carried_pool =
-                (sr_pool){((sr_piece *)p->pieces.data)[entry->piece].pool.at, NULL, 0, launch.rules.needs};
+                (sr_pool){((sr_piece *)p->pieces.data)[entry->piece].pool.at, NULL, 0, launch.spec.accumulators};
         launch.task_count++;
         *planned = true;
     }
     sr_task *tasks = (sr_task *)p->tasks.data + start;
-    sr_plan(&launch, tasks, device->appetite(device, &launch), p->schedule->runs);
+    sr_plan(&launch, tasks, device->occupancy(device, &launch), p->schedule->runs);
     return sr_bytes_append(&p->launches, &launch, sizeof launch, p->error);
 }
 
@@ -163,7 +162,7 @@ static bool equip_launches(sr_pipeline *p, sr_batch *batch) {
     sr_launch *launches = launches_of(p, &count);
     uint64_t slot_bytes = 0, most_runs = 0, all_runs = 0, tasks = 0;
     for (const sr_launch *l = launches; l < launches + count; l++) {
-        slot_bytes = sr_max(slot_bytes, (uint64_t)2 * l->runs * l->slot_width * l->rules.cell_words * sizeof(uint64_t));
+        slot_bytes = sr_max(slot_bytes, (uint64_t)2 * l->runs * l->slot_width * l->spec.cell_words * sizeof(uint64_t));
         most_runs = sr_max(most_runs, l->runs);
         all_runs += l->runs;
     }
@@ -197,7 +196,7 @@ static bool report_plan(const sr_pipeline *p, const sr_launch *launch, uint64_t 
     return true;
 }
 
-static bool queue_turn(sr_pipeline *p, const sr_batch *batch) {
+static bool submit_steps(sr_pipeline *p, const sr_batch *batch) {
     sr_backend *backend = p->backend;
     size_t count;
     const sr_launch *launches = launches_of(p, &count);
@@ -212,17 +211,17 @@ static bool queue_turn(sr_pipeline *p, const sr_batch *batch) {
     return backend->end(backend, p->error);
 }
 
-bool sr_flight_start(sr_pipeline *p, sr_batch *batch) {
+bool sr_batch_start(sr_pipeline *p, sr_batch *batch) {
     if (!has_work(batch))
         return true;
     return sr_buffer_reserve(p, &p->status, sizeof(sr_status)) &&
            sr_buffer_reserve(p, &batch->results, batch->results_used) && prepare_ragged(p, batch) &&
            place_cells(p, batch) && plan_launches(p, batch) && (!batch->entries.size || equip_launches(p, batch)) &&
-           queue_turn(p, batch);
+           submit_steps(p, batch);
 }
 
-/* A turn that ran out of full accumulators changed nothing that it reads, and knows how many it asked for. */
-static bool finish_turn(sr_pipeline *p, sr_batch *batch, double *seconds) {
+/* A submission that ran out of superaccumulators changed nothing that it reads, and knows how many it asked for. */
+static bool await_steps(sr_pipeline *p, sr_batch *batch, double *seconds) {
     size_t count;
     const sr_launch *launches = launches_of(p, &count);
     for (*seconds = 0;;) {
@@ -233,7 +232,7 @@ static bool finish_turn(sr_pipeline *p, sr_batch *batch, double *seconds) {
         *seconds += turn;
         if (count == 0 || batch->status.spills <= launches->pool.capacity)
             return true;
-        if (!reserve_spills(p, (uint64_t)batch->status.spills + batch->status.spills / 8) || !queue_turn(p, batch))
+        if (!reserve_spills(p, (uint64_t)batch->status.spills + batch->status.spills / 8) || !submit_steps(p, batch))
             return false;
     }
 }
@@ -244,7 +243,7 @@ static bool fetch_bytes(sr_pipeline *p, sr_bytes *to, const void *from, size_t s
 }
 
 static bool fetch_pool(sr_pipeline *p, sr_batch *batch) {
-    uint64_t size = (batch->status.spills + (uint64_t)1) * spill_bytes(last_entry(batch)->rules->needs);
+    uint64_t size = (batch->status.spills + (uint64_t)1) * spill_bytes(last_entry(batch)->spec->accumulators);
     return fetch_bytes(p, &batch->fetched_pool, p->pool.at, batch->status.spills ? size : 0);
 }
 
@@ -264,9 +263,9 @@ static bool fetch_streaks(sr_pipeline *p, sr_batch *batch) {
                fetch_range(p, batch, batch->search.rows * sizeof(int64_t), streaks * sizeof(int64_t));
     entry->task.segments = streaks + 1;
     entry->task.closed = streaks * entry->task.outer * entry->task.columns;
-    for (uint32_t k = 0; k < entry->rules->ops; k++)
-        if (!fetch_range(p, batch, entry->rules->before[k] * entry->task.capacity,
-                         entry->task.closed * sr_dtype_size(entry->rules->type[k])))
+    for (uint32_t k = 0; k < entry->spec->ops; k++)
+        if (!fetch_range(p, batch, entry->spec->before[k] * entry->task.capacity,
+                         entry->task.closed * sr_dtype_size(entry->spec->type[k])))
             return false;
     return true;
 }
@@ -278,14 +277,14 @@ static bool fetch_results(sr_pipeline *p, sr_batch *batch) {
     batch->fetched = p->backend->is_gpu ? batch->fetched_room.data : batch->results.at;
     if (batch->search.keys || !last)
         return fetch_streaks(p, batch);
-    return fetch_range(p, batch, 0, batch->results_used) && (!last->rules->partial || fetch_pool(p, batch));
+    return fetch_range(p, batch, 0, batch->results_used) && (!last->spec->partial || fetch_pool(p, batch));
 }
 
 sr_block sr_entry_block(const sr_batch *batch, const sr_entry *entry) {
     sr_block block =
-        sr_block_of(entry->rules, batch->fetched + entry->results_at, entry->task.capacity, entry->task.closed);
+        sr_block_of(entry->spec, batch->fetched + entry->results_at, entry->task.capacity, entry->task.closed);
     block.keys = batch->search.keys ? batch->fetched_keys.data : NULL;
-    block.pool = (sr_pool){batch->fetched_pool.data, NULL, batch->status.spills, entry->rules->needs};
+    block.pool = (sr_pool){batch->fetched_pool.data, NULL, batch->status.spills, entry->spec->accumulators};
     return block;
 }
 
@@ -295,8 +294,8 @@ sr_block sr_streak_block_of(const sr_batch *batch) {
         .column = {batch->fetched_keys.data, batch->fetched, batch->fetched + batch->search.rows * sizeof(int64_t)}};
 }
 
-/* Of all that a turn produced: results, and the exact values of the cells that it left open. */
-static bool digest_turn(sr_pipeline *p, sr_batch *batch, uint64_t *digest) {
+/* Of all that a submission produced: results, and the exact values of the cells that it left open. */
+static bool digest_results(sr_pipeline *p, sr_batch *batch, uint64_t *digest) {
     size_t count;
     const sr_entry *entries = entries_of(batch, &count), *last = last_entry(batch);
     *digest = sr_digest_bytes(0, batch->fetched_keys.data, batch->search.keys ? batch->fetched_keys.size : 0);
@@ -308,16 +307,16 @@ static bool digest_turn(sr_pipeline *p, sr_batch *batch, uint64_t *digest) {
     }
     for (size_t i = 0; i < count; i++) {
         sr_block block = sr_entry_block(batch, &entries[i]);
-        *digest = sr_digest_block(*digest, entries[i].rules, &block);
+        *digest = sr_digest_block(*digest, entries[i].spec, &block);
     }
     if (!open_cells(last))
         return true;
     sr_bytes cells = {0};
     bool fetched = fetch_pool(p, batch) && fetch_bytes(p, &cells, p->carry_out.at,
-                                                       open_cells(last) * last->rules->cell_words * sizeof(uint64_t));
+                                                       open_cells(last) * last->spec->cell_words * sizeof(uint64_t));
     sr_block block = {.cells = open_cells(last), .states = cells.data, .pool = sr_entry_block(batch, last).pool};
     if (fetched)
-        *digest = sr_digest_block(*digest, last->rules, &block);
+        *digest = sr_digest_block(*digest, last->spec, &block);
     sr_bytes_free(&cells);
     return fetched;
 }
@@ -346,7 +345,7 @@ static void swap(sr_buffer *a, sr_buffer *b) {
     *b = old;
 }
 
-/* The open cells' handles name places in this turn's pool, so the pool goes with them. */
+/* The open cells' handles name places in this submission's pool, so the pool goes with them. */
 static void keep_open_cells(sr_pipeline *p, const sr_batch *batch) {
     const sr_entry *last = last_entry(batch);
     if (batch->search.keys) {
@@ -365,10 +364,10 @@ static void keep_open_cells(sr_pipeline *p, const sr_batch *batch) {
 }
 
 static bool queue_again(sr_pipeline *p, const sr_batch *batch) {
-    return (!p->backend->cool || p->backend->cool(p->backend, p->error)) && queue_turn(p, batch);
+    return (!p->backend->flush_cache || p->backend->flush_cache(p->backend, p->error)) && submit_steps(p, batch);
 }
 
-bool sr_flight_land(sr_pipeline *p, sr_batch *batch) {
+bool sr_batch_collect(sr_pipeline *p, sr_batch *batch) {
     sr_profile *profile = &p->outcome->profile;
     size_t repeats = profile->reduce_seconds.size / sizeof(double);
     uint64_t first_digest = 0, digest = 0;
@@ -376,8 +375,8 @@ bool sr_flight_land(sr_pipeline *p, sr_batch *batch) {
         return true;
     for (size_t repeat = 0; repeat < repeats; repeat++) {
         double seconds;
-        if ((repeat && !queue_again(p, batch)) || !finish_turn(p, batch, &seconds) || !fetch_results(p, batch) ||
-            (repeat == 0 && !trace_runs(p)) || (repeats > 1 && !digest_turn(p, batch, &digest)))
+        if ((repeat && !queue_again(p, batch)) || !await_steps(p, batch, &seconds) || !fetch_results(p, batch) ||
+            (repeat == 0 && !trace_runs(p)) || (repeats > 1 && !digest_results(p, batch, &digest)))
             return false;
         ((double *)profile->reduce_seconds.data)[repeat] += seconds;
         profile->phase[SR_REDUCE] += seconds;

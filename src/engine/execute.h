@@ -4,12 +4,12 @@
 
 #include "engine/pipeline.h"
 
-/* Plans the batch and queues its launches. The batch before it must have landed. */
-bool sr_flight_start(sr_pipeline *pipeline, sr_batch *batch);
+/* Plans the batch and queues its launches. The batch before it must have been collected. */
+bool sr_batch_start(sr_pipeline *pipeline, sr_batch *batch);
 /* Waits for them, brings the results to the host, and lets the open cells replace their piece. */
-bool sr_flight_land(sr_pipeline *pipeline, sr_batch *batch);
+bool sr_batch_collect(sr_pipeline *pipeline, sr_batch *batch);
 
-/* Of a batch that has landed. */
+/* Of a batch that has been collected. */
 sr_block sr_entry_block(const sr_batch *batch, const sr_entry *entry);
 sr_block sr_streak_block_of(const sr_batch *batch);
 

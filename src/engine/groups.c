@@ -8,7 +8,7 @@
 
 typedef struct {
     sr_rows rows;
-    sr_keyring ring;
+    sr_key_index key_index;
     sr_bytes keys, numbers; /* of a launch */
 } groups;
 
@@ -22,7 +22,7 @@ static bool number_keys(groups *self, uint64_t count) {
         !sr_bytes_reserve(&self->numbers, count * sizeof(uint32_t), job->error) ||
         !sr_reader_read(job->operand[SR_GROUP], self->keys.data, count, &got, job->error) ||
         (got < count && !sr_job_mismatch(job, SR_GROUP, "keys", true)) ||
-        !sr_keyring_number(&self->ring, self->keys.data, size, count, self->numbers.data, job->error))
+        !sr_key_index_number(&self->key_index, self->keys.data, size, count, self->numbers.data, job->error))
         return false;
     profile->input_bytes += count * size;
     profile->phase[SR_DECODE] += sr_seconds() - start;
@@ -32,18 +32,19 @@ static bool number_keys(groups *self, uint64_t count) {
 /* A launch reads each open cell and writes it anew. */
 static bool check_memory(const groups *self) {
     const sr_job *job = self->rows.job;
-    uint64_t cell_bytes = 2 * sizeof(uint64_t) * job->rules->cell_words;
-    uint64_t bytes = sr_times(sr_times(self->ring.count, self->rows.cells), cell_bytes), limit = job->pipeline->memory;
-    return (bytes <= limit && sr_keyring_bytes(&self->ring) <= limit - bytes) ||
+    uint64_t cell_bytes = 2 * sizeof(uint64_t) * job->spec->cell_words;
+    uint64_t bytes = sr_times(sr_times(self->key_index.count, self->rows.cells), cell_bytes),
+             limit = job->pipeline->memory;
+    return (bytes <= limit && sr_key_index_bytes(&self->key_index) <= limit - bytes) ||
            SR_FAIL(job->error,
                    "%s: the cells of %" PRIu32 " distinct keys need more than the %" PRIu64 " bytes of --memory",
-                   job->item->operand[SR_GROUP]->title, self->ring.count, limit);
+                   job->item->operand[SR_GROUP]->title, self->key_index.count, limit);
 }
 
 static bool reduce_launch(groups *self) {
     sr_job *job = self->rows.job;
     sr_pipeline *p = job->pipeline;
-    uint64_t known = self->ring.count, count = self->rows.most_rows;
+    uint64_t known = self->key_index.count, count = self->rows.most_rows;
     sr_entry entry;
     if (!p->schedule->chunk && self->rows.elements) /* so that carrying all cells never outweighs the rows */
         count = sr_max(count, sr_min(known * self->rows.cells, p->memory / 64) / self->rows.elements);
@@ -53,25 +54,25 @@ static bool reduce_launch(groups *self) {
         return false;
     if (count == 0 || self->rows.cells == 0)
         return true;
-    entry.task.segments = self->ring.count;
+    entry.task.segments = self->key_index.count;
     entry.task.carried = known * self->rows.cells;
     p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.data, count * sizeof(uint32_t)),
                                        .rows = count,
-                                       .count = self->ring.count};
+                                       .count = self->key_index.count};
     p->filling->sort.binned =
-        p->backend->is_gpu && self->rows.elements == 1 && sr_can_bin(job->rules, self->ring.count);
+        p->backend->is_gpu && self->rows.elements == 1 && sr_can_bin(job->spec, self->key_index.count);
     return p->filling->sort.groups && sr_pipeline_add(p, job->sink, &entry);
 }
 
 static bool write_groups(groups *self) {
     sr_job *job = self->rows.job;
-    sr_sorter sorter = sr_sorter_of(job->sink, &job->table, &self->ring);
-    job->table.shape.length[0] = self->ring.count;
+    sr_key_sorter sorter = sr_key_sorter_of(job->sink, &job->table, &self->key_index);
+    job->table.shape.length[0] = self->key_index.count;
     if (!sr_pipeline_begin(job->pipeline, job->sink, &job->table))
         return false;
     job->sink = &sorter.sink;
-    bool written = self->rows.cells == 0 ? sr_rows_write_bare(&self->rows, NULL, self->ring.count)
-                                         : sr_job_close_cells(job, self->ring.count * self->rows.cells, true, 0) &&
+    bool written = self->rows.cells == 0 ? sr_rows_write_bare(&self->rows, NULL, self->key_index.count)
+                                         : sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0) &&
                                                sr_pipeline_drain(job->pipeline);
     job->sink = sorter.next;
     return written && sr_pipeline_end(job->pipeline, job->sink);
@@ -85,7 +86,7 @@ bool sr_reduce_groups(sr_job *job) {
     while (done && !self.rows.ended)
         done = reduce_launch(&self);
     done = done && write_groups(&self);
-    sr_keyring_free(&self.ring);
+    sr_key_index_free(&self.key_index);
     sr_bytes_free(&self.keys);
     sr_bytes_free(&self.numbers);
     return done;

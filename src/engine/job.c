@@ -12,7 +12,7 @@ enum { GPU_CHUNK = 256 << 20, COPIED_CHUNK = 8 << 20, MAPPED_CHUNK_A_THREAD = 16
 static uint64_t element_bytes(const sr_job *job) {
     uint64_t size = sr_dtype_size(job->item->array->dtype);
     if (job->pairing == SR_PAIR_SAME)
-        return size + sr_dtype_size(job->rules->y_dtype);
+        return size + sr_dtype_size(job->spec->y_dtype);
     return job->pairing == SR_PAIR_GATHER ? size + sizeof(uint32_t) : size;
 }
 
@@ -21,7 +21,7 @@ static uint64_t default_chunk(const sr_job *job) {
     const sr_array *array = job->item->array;
     if ((p->schedule->planned_for ? p->schedule->planned_for : p->backend)->is_gpu)
         return GPU_CHUNK;
-    bool mapped = (!array->source && !array->parts) || (job->x && sr_reader_can_lend(job->x));
+    bool mapped = (!array->source && !array->parts) || (job->x && sr_reader_can_map(job->x));
     bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > COPIED_CHUNK;
     return mapped && large ? sr_min(GPU_CHUNK, (uint64_t)sr_threads() * MAPPED_CHUNK_A_THREAD) : COPIED_CHUNK;
 }
@@ -29,14 +29,14 @@ static uint64_t default_chunk(const sr_job *job) {
 /* Two batches hold input and two hold results, so each gets a quarter of what the open cells leave. */
 bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row_elements) {
     const sr_pipeline *p = job->pipeline;
-    uint64_t cell_bytes = job->rules->cell_words * sizeof(uint64_t), open = sr_times(cells, cell_bytes);
+    uint64_t cell_bytes = job->spec->cell_words * sizeof(uint64_t), open = sr_times(cells, cell_bytes);
     if (open > p->memory)
         return SR_FAIL(job->error,
                        "%s: its open cells (%" PRIu64 ") take %" PRIu64 " bytes, but --memory allows %" PRIu64
                        "; raise it, or reduce more axes",
                        job->item->array->title, cells, open, p->memory);
     uint64_t quarter = sr_max(LEAST_CHUNK, (p->memory - open) / 4), asked = p->schedule->chunk;
-    uint64_t closed_bytes = sr_closed_cell_bytes(job->rules) + (row_bytes ? sizeof(int64_t) : 0);
+    uint64_t closed_bytes = sr_closed_cell_bytes(job->spec) + (row_bytes ? sizeof(int64_t) : 0);
     job->chunk = sr_min(asked ? asked : default_chunk(job), quarter);
     job->most_elements =
         (uint64_t)((sr_u128)job->chunk * row_elements / (row_elements * element_bytes(job) + row_bytes));
@@ -95,9 +95,9 @@ static const uint32_t *feed_indices(sr_job *job, uint64_t count) {
 bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice, uint64_t extra_bytes, uint64_t cells) {
     sr_pipeline *p = job->pipeline;
     uint64_t count = *slices * slice;
-    *entry = (sr_entry){.rules = job->rules, .pairing = job->pairing};
+    *entry = (sr_entry){.spec = job->spec, .pairing = job->pairing};
     if (!sr_pipeline_room(p, job->chunk, count * element_bytes(job), extra_bytes,
-                          cells * sr_closed_cell_bytes(job->rules)) ||
+                          cells * sr_closed_cell_bytes(job->spec)) ||
         !(entry->task.x = sr_pipeline_feed(p, job->x, job->item->array, &count)))
         return false;
     if (slice)
@@ -127,7 +127,7 @@ bool sr_job_place(sr_job *job, sr_entry *entry, const sr_geometry *geometry, int
     if (job->pairing == SR_PAIR_VECTOR) {
         if (position + task->length > sr_shape_elements(&job->item->operand[SR_WITH]->shape))
             return sr_job_mismatch(job, SR_WITH, "elements", true);
-        task->y = (const char *)job->vector + position * sr_dtype_size(job->rules->y_dtype);
+        task->y = (const char *)job->vector + position * sr_dtype_size(job->spec->y_dtype);
     }
     return rank == 0 || (task->dims = sr_pipeline_put(job->pipeline, dims, rank * sizeof *dims)) != NULL;
 }
@@ -135,10 +135,10 @@ bool sr_job_place(sr_job *job, sr_entry *entry, const sr_geometry *geometry, int
 bool sr_job_close_cells(sr_job *job, uint64_t count, bool carried, uint64_t piece) {
     for (uint64_t done = 0, cells; done < count; done += cells) {
         cells = carried ? count : sr_min(count - done, job->most_cells);
-        sr_entry entry = {.rules = job->rules, .pairing = job->pairing, .piece = piece};
+        sr_entry entry = {.spec = job->spec, .pairing = job->pairing, .piece = piece};
         entry.task = (sr_task){.outer = 1, .columns = cells, .stretch = 1, .segments = 1, .closed = cells};
         entry.task.carried = carried ? cells : 0;
-        if (!sr_pipeline_room(job->pipeline, job->chunk, 0, 0, cells * sr_closed_cell_bytes(job->rules)) ||
+        if (!sr_pipeline_room(job->pipeline, job->chunk, 0, 0, cells * sr_closed_cell_bytes(job->spec)) ||
             !sr_pipeline_add(job->pipeline, job->sink, &entry))
             return false;
     }

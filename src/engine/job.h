@@ -1,4 +1,4 @@
-/* One item on its way through the pipeline: its readers, its rules, and how much of it a launch may take. */
+/* One item on its way through the pipeline: its readers, its spec, and how much of it a launch may take. */
 #ifndef SR_ENGINE_JOB_H
 #define SR_ENGINE_JOB_H
 
@@ -12,7 +12,7 @@ typedef struct {
     sr_sink *sink;
     sr_error *error;
 
-    const sr_rules *rules;
+    const sr_spec *spec;
     sr_pairing pairing;
     const void *vector; /* y on the device, unless it is read beside x */
     sr_reading reading;

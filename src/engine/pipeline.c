@@ -10,7 +10,7 @@ enum {
     MOST_ENTRIES = 65536,
     SHARED_ARENA = 48 << 20, /* what small arrays may fill together, if the chunk allows */
     TASK_SLACK = 4096,       /* a task's alignment and dims */
-    LEAST_LOAN = 4 << 20     /* below this, reading is cheaper than mapping and waiting for the batch */
+    LEAST_MAPPED = 4 << 20   /* below this, reading is cheaper than mapping and waiting for the batch */
 };
 
 void sr_pipeline_start(sr_pipeline *pipeline, sr_backend *backend, const sr_schedule *schedule, sr_outcome *outcome,
@@ -39,14 +39,14 @@ bool sr_buffer_reserve(sr_pipeline *pipeline, sr_buffer *buffer, size_t size) {
 void sr_pipeline_halt(sr_pipeline *p) {
     double seconds;
     sr_error ignored;
-    if (p->flying)
+    if (p->running)
         p->backend->wait(p->backend, &seconds, &ignored);
-    p->flying = NULL;
+    p->running = NULL;
 }
 
 void sr_pipeline_free(sr_pipeline *p) {
     for (sr_batch *batch = p->batches; batch < p->batches + 2; batch++) {
-        sr_bytes *lists[] = {&batch->entries,      &batch->events,       &batch->tables,      &batch->loans,
+        sr_bytes *lists[] = {&batch->entries,      &batch->events,       &batch->tables,      &batch->mapped_ranges,
                              &batch->fetched_room, &batch->fetched_keys, &batch->fetched_pool};
         for (size_t i = 0; i < sizeof lists / sizeof(sr_bytes *); i++)
             sr_bytes_free(lists[i]);
@@ -127,17 +127,17 @@ static bool read_to_device(sr_pipeline *p, char *to, sr_reader *reader, const sr
 const void *sr_pipeline_feed(sr_pipeline *p, sr_reader *reader, const sr_array *array, uint64_t *count) {
     sr_batch *batch = p->filling;
     uint64_t size = sr_dtype_size(array->dtype);
-    sr_loan loan = {NULL, *count * size};
-    char *place = next_place(batch, loan.size);
-    if (!p->backend->is_gpu && loan.size >= LEAST_LOAN)
-        loan.at = reader ? sr_reader_lend(reader, *count) : NULL;
-    if (loan.at ? !sr_bytes_append(&batch->loans, &loan, sizeof loan, p->error)
-                : reader && !read_to_device(p, place, reader, array, count))
+    sr_mapped_range mapped = {NULL, *count * size};
+    char *place = next_place(batch, mapped.size);
+    if (!p->backend->is_gpu && mapped.size >= LEAST_MAPPED)
+        mapped.at = reader ? sr_reader_map(reader, *count) : NULL;
+    if (mapped.at ? !sr_bytes_append(&batch->mapped_ranges, &mapped, sizeof mapped, p->error)
+                  : reader && !read_to_device(p, place, reader, array, count))
         return NULL;
-    batch->arena_used += loan.at ? 0 : *count * size;
+    batch->arena_used += mapped.at ? 0 : *count * size;
     batch->input_bytes += *count * size;
     p->outcome->profile.input_bytes += *count * size;
-    return loan.at ? loan.at : place;
+    return mapped.at ? mapped.at : place;
 }
 
 bool sr_pipeline_load(sr_pipeline *p, sr_buffer *buffer, sr_reader *reader, const sr_array *array) {
@@ -170,7 +170,7 @@ bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_entry *entry) {
     uint64_t most_closed = batch->search.keys ? batch->search.rows * sr_task_cells(&added.task) : added.task.closed;
     added.task.capacity = sr_round_up(most_closed, 4);
     added.results_at = batch->results_used;
-    batch->results_used += sr_round_up(added.task.capacity * sr_closed_cell_bytes(added.rules), 16);
+    batch->results_used += sr_round_up(added.task.capacity * sr_closed_cell_bytes(added.spec), 16);
     bool alone = added.task.carried || added.task.closed < sr_task_cells(&added.task);
     return add_event(p, SR_EVENT_CELLS, sink, batch->entries.size / sizeof added) &&
            sr_bytes_append(&batch->entries, &added, sizeof added, p->error) && (!alone || sr_pipeline_submit(p));
@@ -198,10 +198,10 @@ static bool tell(sr_pipeline *p, const sr_batch *batch, const sr_event *event) {
     return block.cells == 0 || event->sink->write(event->sink, &block, p->error);
 }
 
-/* Pages that were lent stay in the page cache, but no longer count as this process's memory. */
-static void give_back(sr_loan loan) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)loan.at % page;
-    madvise((char *)loan.at - skew, (loan.size + skew) / page * page, MADV_DONTNEED);
+/* Pages that were mapped stay in the page cache, but no longer count as this process's memory. */
+static void evict_pages(sr_mapped_range mapped) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)mapped.at % page;
+    madvise((char *)mapped.at - skew, (mapped.size + skew) / page * page, MADV_DONTNEED);
 }
 
 static bool hand_over(sr_pipeline *p, sr_batch *batch) {
@@ -210,9 +210,9 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
         if (!tell(p, batch, (const sr_event *)batch->events.data + i))
             return false;
     p->outcome->profile.phase[SR_WRITE] += sr_seconds() - start;
-    for (size_t i = 0; i < batch->loans.size / sizeof(sr_loan); i++)
-        give_back(((const sr_loan *)batch->loans.data)[i]);
-    batch->entries.size = batch->events.size = batch->tables.size = batch->loans.size = 0;
+    for (size_t i = 0; i < batch->mapped_ranges.size / sizeof(sr_mapped_range); i++)
+        evict_pages(((const sr_mapped_range *)batch->mapped_ranges.data)[i]);
+    batch->entries.size = batch->events.size = batch->tables.size = batch->mapped_ranges.size = 0;
     batch->arena_used = batch->results_used = batch->input_bytes = 0;
     batch->search = (sr_streak_search){0};
     batch->sort = (sr_group_sort){0};
@@ -222,22 +222,22 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
 }
 
 bool sr_pipeline_submit(sr_pipeline *p) {
-    sr_batch *done = p->flying, *next = p->filling;
-    if (done && !sr_flight_land(p, done))
+    sr_batch *done = p->running, *next = p->filling;
+    if (done && !sr_batch_collect(p, done))
         return false;
-    p->flying = next->events.size ? next : NULL;
-    if (p->flying) {
+    p->running = next->events.size ? next : NULL;
+    if (p->running) {
         p->filling = &p->batches[next == &p->batches[0]];
-        if (!sr_flight_start(p, next))
+        if (!sr_batch_start(p, next))
             return false;
     }
     return !done || hand_over(p, done);
 }
 
 bool sr_pipeline_drain(sr_pipeline *p) {
-    return sr_pipeline_submit(p) && (!p->flying || sr_pipeline_submit(p));
+    return sr_pipeline_submit(p) && (!p->running || sr_pipeline_submit(p));
 }
 
-bool sr_pipeline_return_loans(sr_pipeline *p) {
-    return (p->batches[0].loans.size == 0 && p->batches[1].loans.size == 0) || sr_pipeline_drain(p);
+bool sr_pipeline_release_maps(sr_pipeline *p) {
+    return (p->batches[0].mapped_ranges.size == 0 && p->batches[1].mapped_ranges.size == 0) || sr_pipeline_drain(p);
 }

@@ -11,7 +11,7 @@ typedef struct {
     size_t size;
 } sr_buffer;
 
-/* Open cells that are carried from one launch to a later one, with the pool of their full accumulators. */
+/* Open cells that are carried from one launch to a later one, with the pool of their superaccumulators. */
 typedef struct {
     sr_buffer cells, pool;
     uint64_t count;
@@ -20,7 +20,7 @@ typedef struct {
 /* A task, less the pointers to results and carried cells, which the pipeline sets. */
 typedef struct {
     sr_task task;
-    const sr_rules *rules;
+    const sr_spec *spec;
     sr_pairing pairing;
     uint64_t piece;    /* that it reads if it has carried cells, and replaces if it leaves any open */
     size_t results_at; /* set by the pipeline */
@@ -39,13 +39,13 @@ typedef struct {
 typedef struct {
     const void *at;
     size_t size;
-} sr_loan;
+} sr_mapped_range;
 
 typedef struct {
     sr_buffer arena, results;
     size_t arena_used, results_used;
     uint64_t input_bytes;
-    sr_bytes entries, events, tables, loans;
+    sr_bytes entries, events, tables, mapped_ranges;
     sr_streak_search search; /* if it has keys: for the one entry, or for run-length encoding */
     sr_group_sort sort;      /* if it has groups: for the one entry */
 
@@ -63,10 +63,10 @@ typedef struct {
     uint64_t memory; /* the limit */
     bool check_finite;
 
-    sr_batch batches[2], *filling, *flying;
+    sr_batch batches[2], *filling, *running;
     sr_table table; /* that sinks are in the middle of */
 
-    /* Of the batch in flight. */
+    /* Of the running batch. */
     sr_bytes launches, tasks;
     sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys;
 
@@ -88,7 +88,7 @@ bool sr_pipeline_room(sr_pipeline *pipeline, uint64_t chunk, uint64_t input, uin
 const void *sr_pipeline_put(sr_pipeline *pipeline, const void *data, size_t size);
 /* Reads up to *count elements into that room, and lowers *count at the array's end. */
 const void *sr_pipeline_feed(sr_pipeline *pipeline, sr_reader *reader, const sr_array *array, uint64_t *count);
-/* Reads a whole array into a buffer of its own, while no batch is in flight. */
+/* Reads a whole array into a buffer of its own, while no batch is running. */
 bool sr_pipeline_load(sr_pipeline *pipeline, sr_buffer *buffer, sr_reader *reader, const sr_array *array);
 
 /* These reach the sink in order, but later. An entry that reads or leaves open cells, or comes with a search or a
@@ -101,8 +101,8 @@ bool sr_pipeline_end(sr_pipeline *pipeline, sr_sink *sink);
 bool sr_pipeline_submit(sr_pipeline *pipeline);
 /* Returns when everything has reached its sink. */
 bool sr_pipeline_drain(sr_pipeline *pipeline);
-/* The same, if any batch still uses input that a reader lent. */
-bool sr_pipeline_return_loans(sr_pipeline *pipeline);
+/* The same, if any batch still uses input that a reader mapped. */
+bool sr_pipeline_release_maps(sr_pipeline *pipeline);
 
 /* Makes a buffer at least `size` bytes long. Its contents are lost if it grows. */
 bool sr_buffer_reserve(sr_pipeline *pipeline, sr_buffer *buffer, size_t size);

@@ -14,7 +14,7 @@ bool sr_rows_start(sr_rows *rows, sr_job *job, uint64_t segments, uint64_t key_b
     if (!sr_job_budget(job, open, key_bytes, sr_max(1, rows->elements)))
         return false;
     if (rows->elements > SR_LAUNCH_ELEMENTS ||
-        rows->elements * sr_dtype_size(job->rules->dtype) > job->pipeline->memory / 2)
+        rows->elements * sr_dtype_size(job->spec->dtype) > job->pipeline->memory / 2)
         return SR_FAIL(job->error, "%s: two rows are held at once, which needs more than --memory allows",
                        job->item->array->title);
     rows->most_rows = sr_max(1, sr_min(job->most_elements / sr_max(1, rows->elements), INT32_MAX));

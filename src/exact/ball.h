@@ -10,7 +10,7 @@ typedef struct {
     double high, low, radius;
 } sr_ball;
 
-SR_INLINE sr_ball sr_ball_of(sr_terms sum) {
+SR_INLINE sr_ball sr_ball_of(sr_expansion sum) {
     sr_ball ball = {0, 0, 0};
     if (sum.term[2] == 0) {
         ball.high = sr_two_sum(sum.term[0], sum.term[1], &ball.low);

@@ -14,7 +14,7 @@ enum { SR_TERMS = 3 };
 /* Stands for the unrounded sum of its terms, which need not be ordered or disjoint. */
 typedef struct {
     double term[SR_TERMS];
-} sr_terms;
+} sr_expansion;
 
 /* a + b = result + *rest, unless the sum overflows, in which case *rest is NaN (Knuth). */
 SR_INLINE double sr_two_sum(double a, double b, double *rest) {
@@ -31,7 +31,7 @@ SR_INLINE double sr_two_product(double a, double b, double *rest) {
 }
 
 /* Adds x, and returns the part of it that the terms could not hold. */
-SR_INLINE double sr_terms_add(sr_terms *sum, double x) {
+SR_INLINE double sr_expansion_add(sr_expansion *sum, double x) {
     sum->term[0] = sr_two_sum(sum->term[0], x, &x);
     if (x != 0) {
         sum->term[1] = sr_two_sum(sum->term[1], x, &x);

@@ -44,7 +44,7 @@ static bool decode_string(const sr_array *strings, const uint8_t *bytes, sr_byte
     return true;
 }
 
-static bool number_strings(const sr_array *strings, sr_labels *labels, sr_spool *numbers, sr_error *error) {
+static bool number_strings(const sr_array *strings, sr_string_table *labels, sr_spool *numbers, sr_error *error) {
     sr_shape shape;
     const uint8_t *map = sr_source_map(strings->source, error);
     if (!map || !sr_array_fit_to(strings, strings->source->size, &shape, error))
@@ -55,7 +55,7 @@ static bool number_strings(const sr_array *strings, sr_labels *labels, sr_spool 
     for (uint64_t i = 0, count = sr_shape_elements(&shape); done && i < count; i++) {
         uint32_t number;
         done = decode_string(strings, map + strings->offset + sr_strided_place(&view, i), &text, error) &&
-               (sr_labels_number(labels, text.data, text.size, &number, error) ||
+               (sr_string_table_intern(labels, text.data, text.size, &number, error) ||
                 SR_FAIL_IN(error, "%s", strings->title)) &&
                sr_spool_write(numbers, &number, sizeof number, error);
     }
@@ -63,7 +63,7 @@ static bool number_strings(const sr_array *strings, sr_labels *labels, sr_spool 
     return done;
 }
 
-sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_labels *labels, sr_error *error) {
+sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_string_table *labels, sr_error *error) {
     sr_source *source = sr_store_keep(store, sr_source_of_bytes(strings->title, "", 0, error), error);
     sr_array *keys = source ? sr_store_new_array(store, source, strings->title, NULL, error) : NULL;
     if (!keys || !number_strings(strings, labels, &source->spool, error) ||

@@ -12,6 +12,6 @@ static inline bool sr_is_complex(sr_dtype dtype) {
 char *sr_complex_part_name(const sr_array *whole, int part, sr_error *error);
 sr_array *sr_complex_part(sr_store *store, const sr_array *whole, int part, const char *file, sr_error *error);
 /* NumPy strings as keys: the numbers of their texts in `labels`. */
-sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_labels *labels, sr_error *error);
+sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_string_table *labels, sr_error *error);
 
 #endif

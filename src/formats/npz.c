@@ -52,7 +52,7 @@ static sr_stream *open_member(sr_source *source, sr_error *error) {
 typedef struct {
     sr_store *store;
     sr_source *archive;
-    sr_labels names;
+    sr_string_table names;
 } lister;
 
 static sr_source *member_source(lister *self, const sr_zip_member *member, const char *name, sr_error *error) {
@@ -75,7 +75,7 @@ static sr_source *member_source(lister *self, const sr_zip_member *member, const
 
 static bool list_named(lister *self, const sr_zip_member *member, const char *name, bool is_npy, sr_error *error) {
     uint32_t earlier = self->names.count, number;
-    if (!sr_labels_number(&self->names, name, strlen(name), &number, error))
+    if (!sr_string_table_intern(&self->names, name, strlen(name), &number, error))
         return false;
     if (number != earlier)
         return SR_FAIL(error, "%s: there are two members called '%s'; write the archive anew", self->archive->name,
@@ -110,6 +110,6 @@ bool sr_npz_list(sr_store *store, sr_source *archive, sr_error *error) {
     archive->keeps_spool = true;
     lister self = {.store = store, .archive = archive};
     bool listed = sr_zip_walk(archive, list_member, &self, error);
-    sr_labels_free(&self.names);
+    sr_string_table_free(&self.names);
     return listed;
 }

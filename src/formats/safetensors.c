@@ -19,7 +19,7 @@ typedef struct {
     sr_store *store;
     sr_source *source;
     sr_bytes word, tensors;
-    sr_labels names;
+    sr_string_table names;
 } header;
 
 static sr_dtype dtype_of(const char *tag) {
@@ -109,7 +109,7 @@ static bool take_tensor(header *self) {
     sr_scan *scan = &self->scan;
     tensor own = {.number = self->names.count};
     uint32_t number;
-    if (!sr_labels_number(&self->names, self->word.data, self->word.size, &number, scan->error))
+    if (!sr_string_table_intern(&self->names, self->word.data, self->word.size, &number, scan->error))
         return false;
     if (number != own.number)
         return SR_FAIL(scan->error, "there are two tensors called '%s'", (char *)self->word.data);
@@ -201,6 +201,6 @@ bool sr_safetensors_list(sr_store *store, sr_source *source, sr_error *error) {
                   ((take_header(&self) && place_tensors(&self, data_start)) || SR_FAIL_IN(error, "%s", source->name));
     sr_bytes_free(&self.word);
     sr_bytes_free(&self.tensors);
-    sr_labels_free(&self.names);
+    sr_string_table_free(&self.names);
     return listed;
 }

@@ -11,13 +11,13 @@ static unsigned most_ahead(void) {
     return (unsigned)sr_min(sr_threads() - 1, MOST_AHEAD);
 }
 
-sr_source *sr_ahead_candidate(sr_source *source) {
+sr_source *sr_prefetch_candidate(sr_source *source) {
     while (source && !source->is_packed && !sr_source_is_random(source))
         source = source->parent;
     return source && source->is_packed && !source->map && sr_source_is_random(source->parent) ? source : NULL;
 }
 
-void sr_ahead_share(sr_source *first, uint64_t memory) {
+void sr_prefetch_share(sr_source *first, uint64_t memory) {
     uint64_t at_once = 0;
     for (const sr_source *source = first; source && at_once <= most_ahead(); source = source->next_packed)
         at_once++;
@@ -33,9 +33,9 @@ static void decode_head(void *context, uint64_t index) {
     source->failed_ahead = !sr_source_peek(source, HEAD_ALLOWANCES * source->allowance, &got, &met_again_later);
 }
 
-void sr_ahead_start(sr_source *source) {
+void sr_prefetch_start(sr_source *source) {
     sr_error met_again_later;
-    source = sr_ahead_candidate(source);
+    source = sr_prefetch_candidate(source);
     for (unsigned i = 0; source && i < most_ahead() && (source = source->next_packed); i++) {
         if (!source->is_listed || !sr_source_wake(source->parent, &met_again_later))
             continue;
@@ -47,7 +47,7 @@ void sr_ahead_start(sr_source *source) {
     }
 }
 
-void sr_ahead_wait(sr_source *source) {
+void sr_prefetch_wait(sr_source *source) {
     for (; source && !source->is_ahead; source = source->parent)
         source->is_listed = false;
     if (!source)

@@ -5,12 +5,12 @@
 #include "io/source.h"
 
 /* The decoder behind `source` that can work ahead, or NULL. */
-sr_source *sr_ahead_candidate(sr_source *source);
+sr_source *sr_prefetch_candidate(sr_source *source);
 /* Divides `memory` among a list of candidates that are linked by `next_packed`. */
-void sr_ahead_share(sr_source *first, uint64_t memory);
+void sr_prefetch_share(sr_source *first, uint64_t memory);
 /* Sets those that follow `source` in the list to work. A failure is left for their readers to meet. */
-void sr_ahead_start(sr_source *source);
+void sr_prefetch_start(sr_source *source);
 /* Must come before any other use of a source that may be listed, or of a child of one. */
-void sr_ahead_wait(sr_source *source);
+void sr_prefetch_wait(sr_source *source);
 
 #endif

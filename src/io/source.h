@@ -48,7 +48,7 @@ struct sr_source {
     sr_spool spool;
     bool keeps_spool; /* also when it rests */
 
-    /* How it will be read: see agenda.h. */
+    /* How it will be read: see catalog/read_plan.h. */
     unsigned readers;    /* open now, of it or of its children; it does not rest while there are any */
     uint64_t reads_left; /* of the items' own arrays */
     uint64_t planned_end, planned_item;

@@ -6,39 +6,39 @@ enum { PIECE = 1 << 15, LOOK_AHEAD = 16 };
 #define ABSENT UINT32_MAX
 
 /* Open addressing, at most half full. */
-typedef struct sr_keyring_entry {
+typedef struct sr_key_index_entry {
     uint64_t key;
     uint32_t number; /* plus one; 0 if the entry is empty */
 } entry;
 
-SR_INLINE uint64_t home_of(const sr_keyring *ring, uint64_t key) {
-    return (key ^ key >> 32) * 0x9e3779b97f4a7c15U >> (64 - ring->table_bits);
+SR_INLINE uint64_t home_of(const sr_key_index *index, uint64_t key) {
+    return (key ^ key >> 32) * 0x9e3779b97f4a7c15U >> (64 - index->table_bits);
 }
 
-SR_INLINE entry *entry_for(const sr_keyring *ring, uint64_t key) {
-    uint64_t at = home_of(ring, key);
-    while (ring->table[at].number && ring->table[at].key != key)
-        at = (at + 1) & (((uint64_t)1 << ring->table_bits) - 1);
-    return &ring->table[at];
+SR_INLINE entry *entry_for(const sr_key_index *index, uint64_t key) {
+    uint64_t at = home_of(index, key);
+    while (index->table[at].number && index->table[at].key != key)
+        at = (at + 1) & (((uint64_t)1 << index->table_bits) - 1);
+    return &index->table[at];
 }
 
-static bool grow(sr_keyring *ring, sr_error *error) {
-    int bits = ring->table ? ring->table_bits + 1 : 8;
+static bool grow(sr_key_index *index, sr_error *error) {
+    int bits = index->table ? index->table_bits + 1 : 8;
     entry *table = sr_new((size_t)1 << bits, sizeof *table, error);
     if (!table)
         return false;
-    free(ring->table);
-    ring->table = table;
-    ring->table_bits = bits;
-    for (uint32_t number = 0; number < ring->count; number++) {
-        uint64_t key = ((const uint64_t *)ring->keys.data)[number];
-        *entry_for(ring, key) = (entry){key, number + 1};
+    free(index->table);
+    index->table = table;
+    index->table_bits = bits;
+    for (uint32_t number = 0; number < index->count; number++) {
+        uint64_t key = ((const uint64_t *)index->keys.data)[number];
+        *entry_for(index, key) = (entry){key, number + 1};
     }
     return true;
 }
 
 typedef struct {
-    const sr_keyring *ring;
+    const sr_key_index *index;
     const void *keys;
     uint32_t size, *numbers;
     uint64_t first, end;
@@ -47,39 +47,39 @@ typedef struct {
 /* It works on copies, which the stores cannot alias. */
 static void look_up_piece(void *context, uint64_t piece) {
     const lookup job = *(const lookup *)context;
-    const sr_keyring ring = *job.ring;
+    const sr_key_index index = *job.index;
     for (uint64_t i = job.first + piece * PIECE, end = sr_min(job.end, i + PIECE); i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(&ring.table[home_of(&ring, sr_bits_at(job.keys, job.size, i + LOOK_AHEAD))]);
-        job.numbers[i] = entry_for(&ring, sr_bits_at(job.keys, job.size, i))->number - 1;
+            __builtin_prefetch(&index.table[home_of(&index, sr_bits_at(job.keys, job.size, i + LOOK_AHEAD))]);
+        job.numbers[i] = entry_for(&index, sr_bits_at(job.keys, job.size, i))->number - 1;
     }
 }
 
-static bool add(sr_keyring *ring, uint64_t key, uint32_t *number, sr_error *error) {
-    if (ring->count >> (ring->table_bits - 1) && !grow(ring, error))
+static bool add(sr_key_index *index, uint64_t key, uint32_t *number, sr_error *error) {
+    if (index->count >> (index->table_bits - 1) && !grow(index, error))
         return false;
-    entry *found = entry_for(ring, key);
+    entry *found = entry_for(index, key);
     if (found->number == 0) {
-        if (ring->count == INT32_MAX)
+        if (index->count == INT32_MAX)
             return SR_FAIL(error, "--group: more than 2^31 distinct keys");
-        if (!sr_bytes_append(&ring->keys, &key, sizeof key, error))
+        if (!sr_bytes_append(&index->keys, &key, sizeof key, error))
             return false;
-        *found = (entry){key, ++ring->count};
+        *found = (entry){key, ++index->count};
     }
     *number = found->number - 1;
     return true;
 }
 
 /* All threads look up a round of keys, and one then adds those that were absent. */
-bool sr_keyring_number(sr_keyring *ring, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
-                       sr_error *error) {
-    if (!ring->table && !grow(ring, error))
+bool sr_key_index_number(sr_key_index *index, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
+                         sr_error *error) {
+    if (!index->table && !grow(index, error))
         return false;
-    for (lookup job = {ring, keys, size, numbers, 0, 0}; job.first < count; job.first = job.end) {
+    for (lookup job = {index, keys, size, numbers, 0, 0}; job.first < count; job.first = job.end) {
         job.end = sr_min(count, job.first + (uint64_t)2 * PIECE * sr_threads());
         sr_parallel(sr_divide_up(job.end - job.first, PIECE), look_up_piece, &job);
         for (uint64_t i = job.first; i < job.end; i++)
-            if (numbers[i] == ABSENT && !add(ring, sr_bits_at(keys, size, i), &numbers[i], error))
+            if (numbers[i] == ABSENT && !add(index, sr_bits_at(keys, size, i), &numbers[i], error))
                 return false;
     }
     return true;
@@ -109,13 +109,13 @@ static int compare_bytes(span a, span b) {
 }
 
 typedef struct {
-    const sr_labels *labels;
+    const sr_string_table *labels;
     bool numeric;
 } text_order;
 
-static span text_of(const sr_labels *labels, uint64_t key) {
+static span text_of(const sr_string_table *labels, uint64_t key) {
     span text;
-    text.text = sr_label(labels, key, &text.length);
+    text.text = sr_string_at(labels, key, &text.length);
     return text;
 }
 
@@ -133,31 +133,32 @@ static int compare_entries(const void *left, const void *right, void *context) {
     return order ? order : compare_bytes(a, b);
 }
 
-uint32_t *sr_keyring_order(const sr_keyring *ring, sr_dtype dtype, const sr_labels *labels, sr_error *error) {
-    entry *sorted = sr_new(ring->count, sizeof *sorted, error);
-    uint32_t *order = sorted ? sr_new(ring->count, sizeof *order, error) : NULL;
+uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr_string_table *labels,
+                             sr_error *error) {
+    entry *sorted = sr_new(index->count, sizeof *sorted, error);
+    uint32_t *order = sorted ? sr_new(index->count, sizeof *order, error) : NULL;
     uint64_t sign_bit = labels || sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64;
     text_order how = {labels, true};
-    for (uint32_t number = 0; order && number < ring->count; number++) {
+    for (uint32_t number = 0; order && number < index->count; number++) {
         span digits;
         int sign;
-        sorted[number] = (entry){((const uint64_t *)ring->keys.data)[number] ^ sign_bit, number};
+        sorted[number] = (entry){((const uint64_t *)index->keys.data)[number] ^ sign_bit, number};
         how.numeric = labels && how.numeric && whole_number(text_of(labels, sorted[number].key), &digits, &sign);
     }
     if (order)
-        qsort_r(sorted, ring->count, sizeof *sorted, compare_entries, &how);
-    for (uint32_t i = 0; order && i < ring->count; i++)
+        qsort_r(sorted, index->count, sizeof *sorted, compare_entries, &how);
+    for (uint32_t i = 0; order && i < index->count; i++)
         order[i] = sorted[i].number;
     free(sorted);
     return order;
 }
 
-uint64_t sr_keyring_bytes(const sr_keyring *ring) {
-    return ring->keys.capacity + (sizeof(entry) << ring->table_bits);
+uint64_t sr_key_index_bytes(const sr_key_index *index) {
+    return index->keys.capacity + (sizeof(entry) << index->table_bits);
 }
 
-void sr_keyring_free(sr_keyring *ring) {
-    sr_bytes_free(&ring->keys);
-    free(ring->table);
-    *ring = (sr_keyring){0};
+void sr_key_index_free(sr_key_index *index) {
+    sr_bytes_free(&index->keys);
+    free(index->table);
+    *index = (sr_key_index){0};
 }

@@ -8,17 +8,17 @@
 /* A key is its element's bits, zero-extended. Starts zeroed. */
 typedef struct {
     sr_bytes keys; /* uint64_t, by number */
-    struct sr_keyring_entry *table;
+    struct sr_key_index_entry *table;
     int table_bits;
     uint32_t count;
-} sr_keyring;
+} sr_key_index;
 
 /* Gives the number of each of `count` keys of `size` bytes. New keys are numbered in the order in which they come. */
-bool sr_keyring_number(sr_keyring *ring, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
-                       sr_error *error);
+bool sr_key_index_number(sr_key_index *index, const void *keys, uint32_t size, uint64_t count, uint32_t *numbers,
+                         sr_error *error);
 /* The numbers, sorted by key: as integers of `dtype`, or as the texts of `labels` if that is set. To be freed. */
-uint32_t *sr_keyring_order(const sr_keyring *ring, sr_dtype dtype, const sr_labels *labels, sr_error *error);
-uint64_t sr_keyring_bytes(const sr_keyring *ring);
-void sr_keyring_free(sr_keyring *ring);
+uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr_string_table *labels, sr_error *error);
+uint64_t sr_key_index_bytes(const sr_key_index *index);
+void sr_key_index_free(sr_key_index *index);
 
 #endif

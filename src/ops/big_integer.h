@@ -66,16 +66,16 @@ SR_COLD void sr_big_normalize(sr_big *big) {
         big->low++;
 }
 
-/* The exact value of a cell's sum. `wide` may be NULL; `room` has sr_wide_digits(sum) digits. */
-SR_COLD void sr_big_of(sr_big *big, int32_t *room, int sum, const sr_terms *terms, const uint64_t *wide) {
+/* The exact value of a cell's sum. `superacc` may be NULL; `room` has sr_superacc_digits(sum) digits. */
+SR_COLD void sr_big_of(sr_big *big, int32_t *room, int sum, const sr_expansion *terms, const uint64_t *superacc) {
     big->digit = room;
     big->low = big->high = 0;
-    big->point = sr_wide_point(sum);
+    big->point = sr_superacc_point(sum);
     big->negative = false;
     int64_t carry = 0, group[SR_WORD_GROUP];
     SR_ROLLED
-    for (int first = 0; wide && first < sr_wide_digits(sum); first += SR_WORD_GROUP) {
-        if (!sr_wide_load_group(wide + first, group) && carry == 0)
+    for (int first = 0; superacc && first < sr_superacc_digits(sum); first += SR_WORD_GROUP) {
+        if (!sr_superacc_load_group(superacc + first, group) && carry == 0)
             continue;
         sr_big_cover(big, first, first + SR_WORD_GROUP);
         SR_UNROLL

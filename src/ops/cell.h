@@ -1,6 +1,6 @@
 /* A cell's exact state: start it, add an element, merge two, store one.
  *
- * Each function touches only the accumulators in `needs`. Where that is a constant, the others compile away. */
+ * Each function touches only the accumulators in `accumulators`. Where that is a constant, the others compile away. */
 #ifndef SR_OPS_CELL_H
 #define SR_OPS_CELL_H
 
@@ -14,7 +14,7 @@ enum {
     SR_SAW_SPECIAL = 7,
     SR_DOT_SHIFT = 3,
     SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_DOT_SHIFT,
-    SR_SPILLED = 64 /* the sums go on in the full accumulators of the cell's handle */
+    SR_SPILLED = 64 /* the sums go on in the superaccumulators of the cell's handle */
 };
 
 /* The largest value so far, and its first index. Minima are kept as the largest negated value. */
@@ -28,7 +28,7 @@ typedef struct {
 #define SR_RANK_NAN INT64_MAX
 
 typedef struct {
-    sr_terms sum[SR_SUMS];
+    sr_expansion sum[SR_SUMS];
     sr_extreme extreme[SR_EXTREMES];
     uint64_t elements; /* skipped ones too; whoever walks the elements counts them */
     uint64_t nans, infinities, nonzeros;
@@ -47,38 +47,38 @@ SR_INLINE double sr_unrank(int64_t rank) {
     return sr_double((uint64_t)(rank ^ (rank >> 63 & INT64_MAX)));
 }
 
-SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t needs) {
-    const sr_terms zero = {{0, 0, 0}};
+SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t accumulators) {
+    const sr_expansion zero = {{0, 0, 0}};
     const sr_extreme none = {SR_RANK_EMPTY, 0, -1};
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k))
+        if (sr_has_sum(accumulators, k))
             cell->sum[k] = zero;
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_extreme(accumulators, k))
             cell->extreme[k] = none;
     }
     cell->elements = cell->nans = cell->infinities = cell->nonzeros = 0;
     cell->flags = 0;
 }
 
-SR_INLINE void sr_cell_copy(sr_cell *to, const sr_cell *from, uint32_t needs) {
+SR_INLINE void sr_cell_copy(sr_cell *to, const sr_cell *from, uint32_t accumulators) {
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k))
+        if (sr_has_sum(accumulators, k))
             to->sum[k] = from->sum[k];
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_extreme(accumulators, k))
             to->extreme[k] = from->extreme[k];
     }
-    to->elements = needs & SR_NEED_COUNT ? from->elements : 0;
-    to->nans = needs & SR_NEED_COUNT ? from->nans : 0;
-    to->infinities = needs & SR_NEED_CENSUS ? from->infinities : 0;
-    to->nonzeros = needs & SR_NEED_CENSUS ? from->nonzeros : 0;
+    to->elements = accumulators & SR_ACC_COUNT ? from->elements : 0;
+    to->nans = accumulators & SR_ACC_COUNT ? from->nans : 0;
+    to->infinities = accumulators & SR_ACC_INFS_NONZEROS ? from->infinities : 0;
+    to->nonzeros = accumulators & SR_ACC_INFS_NONZEROS ? from->nonzeros : 0;
     to->flags = from->flags;
 }
 
 /* Adds a value that is known to be under SR_LARGEST_ADDEND, or a term of another cell. */
 SR_INLINE void sr_cell_add_term(sr_cell *cell, int sum, double x, sr_spill spill) {
-    x = sr_terms_add(&cell->sum[sum], x);
+    x = sr_expansion_add(&cell->sum[sum], x);
     if (SR_RARELY(x != 0)) {
         sr_spill_add(spill, sum, x, 0);
         cell->flags |= SR_SPILLED;
@@ -88,7 +88,7 @@ SR_INLINE void sr_cell_add_term(sr_cell *cell, int sum, double x, sr_spill spill
 /* Adds any finite value. */
 SR_INLINE void sr_cell_add_finite(sr_cell *cell, int sum, double x, sr_spill spill) {
     if (fabs(x) < SR_LARGEST_ADDEND)
-        x = sr_terms_add(&cell->sum[sum], x);
+        x = sr_expansion_add(&cell->sum[sum], x);
     if (SR_RARELY(x != 0)) {
         sr_spill_add(spill, sum, x, 0);
         cell->flags |= SR_SPILLED;
@@ -127,20 +127,20 @@ SR_INLINE uint32_t sr_flag_of(double special) {
     return special > 0 ? SR_SAW_PLUS_INFINITY : special < 0 ? SR_SAW_MINUS_INFINITY : SR_SAW_NAN;
 }
 
-SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t needs, const sr_rules *rules, int64_t index) {
+SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, int64_t index) {
     cell->nans++;
-    if (rules->skip_nan)
+    if (spec->skip_nan)
         return;
     cell->flags |= SR_SAW_NAN;
     cell->nonzeros++;
     SR_UNROLL
     for (int k = 0; k < SR_EXTREMES; k++)
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_extreme(accumulators, k))
             sr_extreme_offer(&cell->extreme[k], SR_RANK_NAN, 0, index);
 }
 
-SR_INLINE bool sr_is_absent(const sr_rules *rules, sr_number x) {
-    return x.high != x.high || (x.high == rules->missing.high && x.low == rules->missing.low);
+SR_INLINE bool sr_is_absent(const sr_spec *spec, sr_number x) {
+    return x.high != x.high || (x.high == spec->missing.high && x.low == spec->missing.low);
 }
 
 SR_INLINE sr_number sr_size_of(sr_number x) {
@@ -169,22 +169,22 @@ SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_spill 
 }
 
 /* Adds any element. This is the plain reference that every fast path falls back on. Only `dot` reads y. */
-SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t needs, const sr_rules *rules, sr_number x, sr_number y,
+SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_number x, sr_number y,
                            int64_t index, sr_spill spill) {
-    if (SR_RARELY(sr_is_absent(rules, x))) {
-        sr_cell_add_nan(cell, needs, rules, index);
+    if (SR_RARELY(sr_is_absent(spec, x))) {
+        sr_cell_add_nan(cell, accumulators, spec, index);
         return;
     }
     cell->nonzeros += x.high != 0;
     SR_UNROLL
     for (int k = 0; k < SR_EXTREMES; k++)
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_extreme(accumulators, k))
             sr_cell_offer(cell, k, x, index);
     bool finite = sr_is_finite(x.high);
-    if (needs & SR_NEED_DOT) {
+    if (accumulators & SR_ACC_DOT) {
         if (finite && sr_is_finite(y.high))
             sr_cell_add_products(cell, SR_DOT, x, y, spill);
-        else if (y.high == y.high || !rules->skip_nan)
+        else if (y.high == y.high || !spec->skip_nan)
             cell->flags |= sr_flag_of(x.high * y.high) << SR_DOT_SHIFT;
     }
     if (SR_RARELY(!finite)) {
@@ -194,28 +194,28 @@ SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t needs, const sr_rules *rules,
     }
     SR_UNROLL
     for (int k = SR_SUM; k <= SR_SQUARES; k++)
-        if (sr_needs_sum(needs, k))
+        if (sr_has_sum(accumulators, k))
             sr_cell_add_to_sum(cell, k, x, spill);
 }
 
 /* Merges a cell that has the same handle, or none. */
-SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t needs, sr_spill spill) {
+SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t accumulators, sr_spill spill) {
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k)) {
+        if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 if (t == 0 || other->sum[k].term[t] != 0)
                     sr_cell_add_term(cell, k, other->sum[k].term[t], spill);
         }
-        if (sr_needs_extreme(needs, k))
+        if (sr_has_extreme(accumulators, k))
             sr_extreme_offer(&cell->extreme[k], other->extreme[k].rank, other->extreme[k].low, other->extreme[k].index);
     }
-    if (needs & SR_NEED_COUNT) {
+    if (accumulators & SR_ACC_COUNT) {
         cell->elements += other->elements;
         cell->nans += other->nans;
     }
-    if (needs & SR_NEED_CENSUS) {
+    if (accumulators & SR_ACC_INFS_NONZEROS) {
         cell->infinities += other->infinities;
         cell->nonzeros += other->nonzeros;
     }

@@ -78,15 +78,15 @@ SR_INLINE uint32_t sr_op_saw(sr_op op, uint32_t flags, uint64_t n, uint64_t ddof
 }
 
 /* `own` is the op's sum, and `plain` the sum of the elements, which only var and std read. */
-SR_COLD void sr_finish_exactly(sr_terms own, sr_terms plain, const sr_pool *pool, uint32_t handle, sr_op op, uint64_t n,
-                               uint64_t ddof, sr_dtype type, void *result) {
+SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_pool *pool, uint32_t handle, sr_op op,
+                               uint64_t n, uint64_t ddof, sr_dtype type, void *result) {
     int32_t room[SR_PRODUCT_DIGITS], plain_room[SR_SUM_DIGITS];
     sr_big big, plain_big;
     int sum = sr_op_sum(op);
     bool spilled = handle >= SR_FIRST_HANDLE, spread = sr_op_is_spread(op);
-    sr_big_of(&big, room, sum, &own, spilled ? sr_wide_of(pool, handle, sum) : NULL);
+    sr_big_of(&big, room, sum, &own, spilled ? sr_superacc_of(pool, handle, sum) : NULL);
     if (spread) {
-        sr_big_of(&plain_big, plain_room, SR_SUM, &plain, spilled ? sr_wide_of(pool, handle, SR_SUM) : NULL);
+        sr_big_of(&plain_big, plain_room, SR_SUM, &plain, spilled ? sr_superacc_of(pool, handle, SR_SUM) : NULL);
         sr_big_spread(&big, n, &plain_big);
     }
     if (type == SR_I192)
@@ -98,10 +98,10 @@ SR_COLD void sr_finish_exactly(sr_terms own, sr_terms plain, const sr_pool *pool
 }
 
 /* Turns the ball of an op's sum into that of its result; false if the ball arithmetic cannot vouch for it. */
-SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t needs, sr_op op, uint64_t n, uint64_t ddof) {
-    bool spread = needs & SR_NEED_SUM && needs & SR_NEED_SQUARES && sr_op_is_spread(op);
-    bool divided = spread || (needs & SR_NEED_SUM && op == SR_OP_MEAN);
-    bool root = needs & SR_NEED_SQUARES && (op == SR_OP_NORM || op == SR_OP_STD);
+SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators, sr_op op, uint64_t n, uint64_t ddof) {
+    bool spread = accumulators & SR_ACC_SUM && accumulators & SR_ACC_SQUARES && sr_op_is_spread(op);
+    bool divided = spread || (accumulators & SR_ACC_SUM && op == SR_OP_MEAN);
+    bool root = accumulators & SR_ACC_SQUARES && (op == SR_OP_NORM || op == SR_OP_STD);
     if ((divided || root) && (!sr_ball_is_moderate(*ball) || n >> 53))
         return false;
     double divisor = (double)n;
@@ -118,8 +118,8 @@ SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t needs, sr_op
     return !root || sr_ball_root(ball);
 }
 
-SR_INLINE bool sr_finish_quickly(sr_terms own, sr_terms plain, uint32_t needs, sr_op op, uint64_t n, uint64_t ddof,
-                                 sr_dtype type, void *result) {
+SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_op op, uint64_t n,
+                                 uint64_t ddof, sr_dtype type, void *result) {
     sr_ball ball = sr_ball_of(own);
     if (type == SR_I192) {
         if (ball.radius != 0 || fabs(ball.high) > 0x1p64)
@@ -128,7 +128,7 @@ SR_INLINE bool sr_finish_quickly(sr_terms own, sr_terms plain, uint32_t needs, s
         return true;
     }
     uint64_t bits;
-    if (!sr_ball_apply(&ball, sr_op_is_spread(op) ? sr_ball_of(plain) : ball, needs, op, n, ddof) ||
+    if (!sr_ball_apply(&ball, sr_op_is_spread(op) ? sr_ball_of(plain) : ball, accumulators, op, n, ddof) ||
         !sr_ball_round(ball, type, &bits))
         return false;
     sr_put_bits(result, type, bits);
@@ -136,53 +136,53 @@ SR_INLINE bool sr_finish_quickly(sr_terms own, sr_terms plain, uint32_t needs, s
 }
 
 /* The accumulators are picked by value, never by a computed index, so that a cell can live in registers. */
-SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t needs, const sr_rules *rules, sr_spill spill, sr_op op,
+SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_spill spill, sr_op op,
                             sr_dtype type, void *result) {
-    uint64_t n = cell->elements - (rules->skip_nan ? cell->nans : 0);
+    uint64_t n = cell->elements - (spec->skip_nan ? cell->nans : 0);
     if (op >= SR_OP_COUNT) {
         *(uint64_t *)result = op == SR_OP_COUNT  ? n
                               : op == SR_OP_NANS ? cell->nans
                               : op == SR_OP_INFS ? cell->infinities
                                                  : cell->nonzeros;
-    } else if (needs & SR_NEED_EXTREMES && op >= SR_OP_MIN) {
+    } else if (accumulators & SR_ACC_EXTREMES && op >= SR_OP_MIN) {
         sr_extreme best = {0, 0, 0};
         int wanted = (int)op - (op >= SR_OP_ARGMIN ? SR_OP_ARGMIN : SR_OP_MIN);
         SR_UNROLL
         for (int k = 0; k < SR_EXTREMES; k++)
-            if (sr_needs_extreme(needs, k) && k == wanted)
+            if (sr_has_extreme(accumulators, k) && k == wanted)
                 best = cell->extreme[k];
         sr_finish_extreme(best, op, type, result);
-    } else if (needs & SR_NEED_SUMS) {
-        sr_terms own = {{0, 0, 0}}, plain = own;
-        if (needs & SR_NEED_SUM)
+    } else if (accumulators & SR_ACC_SUMS) {
+        sr_expansion own = {{0, 0, 0}}, plain = own;
+        if (accumulators & SR_ACC_SUM)
             plain = cell->sum[SR_SUM];
         SR_UNROLL
         for (int k = 0; k < SR_SUMS; k++)
-            if (sr_needs_sum(needs, k) && k == sr_op_sum(op))
+            if (sr_has_sum(accumulators, k) && k == sr_op_sum(op))
                 own = cell->sum[k];
-        uint32_t saw = sr_op_saw(op, cell->flags, n, rules->ddof);
+        uint32_t saw = sr_op_saw(op, cell->flags, n, spec->ddof);
         bool spilled = cell->flags & SR_SPILLED;
         if (SR_RARELY(saw))
             sr_put_special(result, type, saw);
-        else if (SR_RARELY(spilled || !sr_finish_quickly(own, plain, needs, op, n, rules->ddof, type, result)))
+        else if (SR_RARELY(spilled || !sr_finish_by_ball(own, plain, accumulators, op, n, spec->ddof, type, result)))
             sr_finish_exactly(own, plain, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE, op, n,
-                              rules->ddof, type, result);
+                              spec->ddof, type, result);
     }
 }
 
 /* Writes row `at` of a block of results with room for `capacity` cells, a multiple of 4 so that every column is
  * aligned. The handle's accumulators are left at zero, for the next cell. */
-SR_INLINE void sr_cell_finish(const sr_cell *cell, uint32_t needs, const sr_rules *rules, sr_spill spill,
+SR_INLINE void sr_cell_finish(const sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_spill spill,
                               uint8_t *block, uint64_t capacity, uint64_t at) {
     SR_ROLLED
-    for (uint32_t k = 0; k < rules->ops; k++) {
-        sr_dtype type = (sr_dtype)rules->type[k];
-        uint32_t size = (k + 1 < rules->ops ? rules->before[k + 1] : rules->result_bytes) - rules->before[k];
-        sr_finish_op(cell, needs, rules, spill, (sr_op)rules->op[k], type,
-                     block + rules->before[k] * capacity + at * size);
+    for (uint32_t k = 0; k < spec->ops; k++) {
+        sr_dtype type = (sr_dtype)spec->type[k];
+        uint32_t size = (k + 1 < spec->ops ? spec->before[k + 1] : spec->result_bytes) - spec->before[k];
+        sr_finish_op(cell, accumulators, spec, spill, (sr_op)spec->op[k], type,
+                     block + spec->before[k] * capacity + at * size);
     }
     if (SR_RARELY(cell->flags & SR_SPILLED))
-        sr_wide_clear(spill.pool, *spill.handle);
+        sr_superacc_clear(spill.pool, *spill.handle);
 }
 
 #endif

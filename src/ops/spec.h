@@ -32,78 +32,78 @@ enum { SR_MIN, SR_MAX, SR_ABSMIN, SR_ABSMAX, SR_EXTREMES };
 
 /* Sum k is bit k, and extreme k is bit SR_SUMS + k. */
 enum {
-    SR_NEED_SUM = 1 << SR_SUM,
-    SR_NEED_ASUM = 1 << SR_ASUM,
-    SR_NEED_SQUARES = 1 << SR_SQUARES,
-    SR_NEED_DOT = 1 << SR_DOT,
-    SR_NEED_MIN = 1 << (SR_SUMS + SR_MIN),
-    SR_NEED_MAX = 1 << (SR_SUMS + SR_MAX),
-    SR_NEED_ABSMIN = 1 << (SR_SUMS + SR_ABSMIN),
-    SR_NEED_ABSMAX = 1 << (SR_SUMS + SR_ABSMAX),
-    SR_NEED_COUNT = 1 << 8,  /* elements and NaNs */
-    SR_NEED_CENSUS = 1 << 9, /* infinities and nonzeros */
-    SR_NEED_SUMS = 0x00f,
-    SR_NEED_EXTREMES = 0x0f0,
-    SR_NEED_ALL = 0x3ff
+    SR_ACC_SUM = 1 << SR_SUM,
+    SR_ACC_ASUM = 1 << SR_ASUM,
+    SR_ACC_SQUARES = 1 << SR_SQUARES,
+    SR_ACC_DOT = 1 << SR_DOT,
+    SR_ACC_MIN = 1 << (SR_SUMS + SR_MIN),
+    SR_ACC_MAX = 1 << (SR_SUMS + SR_MAX),
+    SR_ACC_ABSMIN = 1 << (SR_SUMS + SR_ABSMIN),
+    SR_ACC_ABSMAX = 1 << (SR_SUMS + SR_ABSMAX),
+    SR_ACC_COUNT = 1 << 8,         /* elements and NaNs */
+    SR_ACC_INFS_NONZEROS = 1 << 9, /* infinities and nonzeros */
+    SR_ACC_SUMS = 0x00f,
+    SR_ACC_EXTREMES = 0x0f0,
+    SR_ACC_ALL = 0x3ff
 };
 
 /* A block of results holds one column for each op: column k starts at byte before[k] * capacity. */
 typedef struct {
     sr_number missing; /* elements equal to it count as NaN; NaN if there is none */
     uint64_t ddof;
-    uint32_t needs, cell_words;
+    uint32_t accumulators, cell_words;
     sr_dtype dtype, y_dtype;
     uint32_t ops, result_bytes; /* of one cell */
     uint16_t before[SR_OPS];
     uint8_t op[SR_OPS], type[SR_OPS];
     bool skip_nan;
     bool partial; /* closed cells are stored as they are, not finished */
-} sr_rules;
+} sr_spec;
 
-SR_INLINE bool sr_needs_sum(uint32_t needs, int sum) {
-    return needs >> sum & 1;
+SR_INLINE bool sr_has_sum(uint32_t accumulators, int sum) {
+    return accumulators >> sum & 1;
 }
 
-SR_INLINE bool sr_needs_extreme(uint32_t needs, int extreme) {
-    return needs >> (SR_SUMS + extreme) & 1;
+SR_INLINE bool sr_has_extreme(uint32_t accumulators, int extreme) {
+    return accumulators >> (SR_SUMS + extreme) & 1;
 }
 
 /* Whether the ops need only the sum, with or without counts. */
-SR_INLINE bool sr_is_plain_sum(const sr_rules *rules) {
-    return (rules->needs & ~(uint32_t)SR_NEED_COUNT) == SR_NEED_SUM;
+SR_INLINE bool sr_is_plain_sum(const sr_spec *spec) {
+    return (spec->accumulators & ~(uint32_t)SR_ACC_COUNT) == SR_ACC_SUM;
 }
 
-SR_INLINE uint32_t sr_op_needs(sr_op op) {
+SR_INLINE uint32_t sr_op_accumulators(sr_op op) {
     switch (op) {
     case SR_OP_SUM:
-        return SR_NEED_SUM;
+        return SR_ACC_SUM;
     case SR_OP_ASUM:
-        return SR_NEED_ASUM;
+        return SR_ACC_ASUM;
     case SR_OP_SUMSQ:
     case SR_OP_NORM:
-        return SR_NEED_SQUARES;
+        return SR_ACC_SQUARES;
     case SR_OP_DOT:
-        return SR_NEED_DOT;
+        return SR_ACC_DOT;
     case SR_OP_MEAN:
-        return SR_NEED_SUM | SR_NEED_COUNT;
+        return SR_ACC_SUM | SR_ACC_COUNT;
     case SR_OP_VAR:
     case SR_OP_STD:
-        return SR_NEED_SUM | SR_NEED_SQUARES | SR_NEED_COUNT;
+        return SR_ACC_SUM | SR_ACC_SQUARES | SR_ACC_COUNT;
     case SR_OP_MIN:
     case SR_OP_ARGMIN:
-        return SR_NEED_MIN;
+        return SR_ACC_MIN;
     case SR_OP_MAX:
     case SR_OP_ARGMAX:
-        return SR_NEED_MAX;
+        return SR_ACC_MAX;
     case SR_OP_ABSMIN:
-        return SR_NEED_ABSMIN;
+        return SR_ACC_ABSMIN;
     case SR_OP_ABSMAX:
-        return SR_NEED_ABSMAX;
+        return SR_ACC_ABSMAX;
     case SR_OP_COUNT:
     case SR_OP_NANS:
-        return SR_NEED_COUNT;
+        return SR_ACC_COUNT;
     default:
-        return SR_NEED_CENSUS;
+        return SR_ACC_INFS_NONZEROS;
     }
 }
 

@@ -4,34 +4,34 @@
 
 #include "ops/cell.h"
 
-SR_INLINE uint32_t sr_cell_words(uint32_t needs) {
-    uint32_t words = 1 + (needs & SR_NEED_COUNT ? 2U : 0) + (needs & SR_NEED_CENSUS ? 2U : 0);
+SR_INLINE uint32_t sr_cell_words(uint32_t accumulators) {
+    uint32_t words = 1 + (accumulators & SR_ACC_COUNT ? 2U : 0) + (accumulators & SR_ACC_INFS_NONZEROS ? 2U : 0);
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++)
-        words += (sr_needs_sum(needs, k) ? (uint32_t)SR_TERMS : 0) + (sr_needs_extreme(needs, k) ? 3U : 0);
+        words += (sr_has_sum(accumulators, k) ? (uint32_t)SR_TERMS : 0) + (sr_has_extreme(accumulators, k) ? 3U : 0);
     return words;
 }
 
-SR_INLINE void sr_cell_pack(const sr_cell *cell, uint32_t needs, uint32_t handle, uint64_t *words) {
+SR_INLINE void sr_cell_pack(const sr_cell *cell, uint32_t accumulators, uint32_t handle, uint64_t *words) {
     *words++ = (uint64_t)handle << 32 | cell->flags;
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k)) {
+        if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 *words++ = sr_bits(cell->sum[k].term[t]);
         }
-        if (sr_needs_extreme(needs, k)) {
+        if (sr_has_extreme(accumulators, k)) {
             *words++ = (uint64_t)cell->extreme[k].rank;
             *words++ = sr_bits(cell->extreme[k].low);
             *words++ = (uint64_t)cell->extreme[k].index;
         }
     }
-    if (needs & SR_NEED_COUNT) {
+    if (accumulators & SR_ACC_COUNT) {
         *words++ = cell->elements;
         *words++ = cell->nans;
     }
-    if (needs & SR_NEED_CENSUS) {
+    if (accumulators & SR_ACC_INFS_NONZEROS) {
         *words++ = cell->infinities;
         *words = cell->nonzeros;
     }
@@ -43,50 +43,50 @@ SR_INLINE uint64_t sr_next_word(const uint64_t **words, bool fresh) {
 }
 
 /* Fills the needed parts of a started cell, and returns the handle. `fresh`: another run may have written it. */
-SR_INLINE uint32_t sr_cell_unpack(sr_cell *cell, uint32_t needs, const uint64_t *words, bool fresh) {
+SR_INLINE uint32_t sr_cell_unpack(sr_cell *cell, uint32_t accumulators, const uint64_t *words, bool fresh) {
     uint64_t first = sr_next_word(&words, fresh);
     cell->flags = (uint32_t)first;
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++) {
-        if (sr_needs_sum(needs, k)) {
+        if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 cell->sum[k].term[t] = sr_double(sr_next_word(&words, fresh));
         }
-        if (sr_needs_extreme(needs, k)) {
+        if (sr_has_extreme(accumulators, k)) {
             cell->extreme[k].rank = (int64_t)sr_next_word(&words, fresh);
             cell->extreme[k].low = sr_double(sr_next_word(&words, fresh));
             cell->extreme[k].index = (int64_t)sr_next_word(&words, fresh);
         }
     }
-    if (needs & SR_NEED_COUNT) {
+    if (accumulators & SR_ACC_COUNT) {
         cell->elements = sr_next_word(&words, fresh);
         cell->nans = sr_next_word(&words, fresh);
     }
-    if (needs & SR_NEED_CENSUS) {
+    if (accumulators & SR_ACC_INFS_NONZEROS) {
         cell->infinities = sr_next_word(&words, fresh);
         cell->nonzeros = sr_next_word(&words, fresh);
     }
     return (uint32_t)(first >> 32);
 }
 
-/* Stores a cell. If it spilled, its full accumulators go with it. */
-SR_INLINE void sr_cell_store(const sr_cell *cell, uint32_t needs, uint32_t *handle, uint64_t *words) {
+/* Stores a cell. If it spilled, its superaccumulators go with it. */
+SR_INLINE void sr_cell_store(const sr_cell *cell, uint32_t accumulators, uint32_t *handle, uint64_t *words) {
     uint32_t given = SR_NO_HANDLE;
     if (SR_RARELY(cell->flags & SR_SPILLED)) {
         given = *handle;
         *handle = SR_NO_HANDLE;
     }
-    sr_cell_pack(cell, needs, given, words);
+    sr_cell_pack(cell, accumulators, given, words);
 }
 
 /* Merges a stored cell, whose handle belongs to `pool`, and leaves it as it was. */
-SR_INLINE void sr_cell_merge_stored(sr_cell *cell, uint32_t needs, const uint64_t *words, const sr_pool *pool,
+SR_INLINE void sr_cell_merge_stored(sr_cell *cell, uint32_t accumulators, const uint64_t *words, const sr_pool *pool,
                                     sr_spill spill) {
     sr_cell other;
-    sr_cell_start(&other, SR_NEED_ALL);
-    uint32_t handle = sr_cell_unpack(&other, needs, words, true);
-    sr_cell_merge(cell, &other, needs, spill);
+    sr_cell_start(&other, SR_ACC_ALL);
+    uint32_t handle = sr_cell_unpack(&other, accumulators, words, true);
+    sr_cell_merge(cell, &other, accumulators, spill);
     if (SR_RARELY(handle != SR_NO_HANDLE))
         sr_spill_merge(spill, pool, handle);
 }

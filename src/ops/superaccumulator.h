@@ -1,4 +1,4 @@
-/* The full accumulator, which holds any sum of doubles or of their products, and the pool that cells take it from.
+/* The superaccumulator, which holds any sum of doubles or of their products, and the pool that cells take it from.
  *
  * It is a fixed-point number with one signed 64-bit word for each 26-bit digit. An addend changes three words by less
  * than 2^26 each and carries nothing, so the order of additions is free and a word is safe for 2^37 of them. An
@@ -19,7 +19,7 @@ enum {
     SR_PRODUCT_DIGITS = 2 * SR_SUM_DIGITS
 };
 
-/* A handle names the full accumulators of one cell. When the pool is empty, cells get SR_DUMP, whose contents mean
+/* A handle names the superaccumulators of one cell. When the pool is empty, cells get SR_DUMP, whose contents mean
  * nothing: the host sees *used > capacity and runs the launch again. */
 enum { SR_NO_HANDLE, SR_DUMP, SR_FIRST_HANDLE };
 #define SR_CLAIMED UINT32_MAX
@@ -27,7 +27,7 @@ enum { SR_NO_HANDLE, SR_DUMP, SR_FIRST_HANDLE };
 typedef struct {
     uint64_t *words; /* room for capacity + 1 cells, the dump first; it need not start zeroed */
     uint32_t *used;
-    uint32_t capacity, needs;
+    uint32_t capacity, accumulators;
 } sr_pool;
 
 /* Where a cell puts what its terms cannot hold. The threads that work on one cell share the handle. */
@@ -36,28 +36,30 @@ typedef struct {
     uint32_t *handle;
 } sr_spill;
 
-SR_INLINE int sr_wide_digits(int sum) {
+SR_INLINE int sr_superacc_digits(int sum) {
     return sum < SR_SQUARES ? SR_SUM_DIGITS : SR_PRODUCT_DIGITS;
 }
 
-SR_INLINE int sr_wide_point(int sum) {
+SR_INLINE int sr_superacc_point(int sum) {
     return sum < SR_SQUARES ? SR_SUM_POINT : SR_PRODUCT_POINT;
 }
 
 /* The words that a cell has before those of `sum`; with SR_SUMS, all of them. */
-SR_INLINE uint32_t sr_wide_words(uint32_t needs, int sum) {
-    needs &= (1U << sum) - 1;
-    return ((needs & 1) + (needs >> 1 & 1)) * SR_SUM_DIGITS + ((needs >> 2 & 1) + (needs >> 3 & 1)) * SR_PRODUCT_DIGITS;
+SR_INLINE uint32_t sr_superacc_words(uint32_t accumulators, int sum) {
+    accumulators &= (1U << sum) - 1;
+    return ((accumulators & 1) + (accumulators >> 1 & 1)) * SR_SUM_DIGITS +
+           ((accumulators >> 2 & 1) + (accumulators >> 3 & 1)) * SR_PRODUCT_DIGITS;
 }
 
-SR_INLINE uint64_t *sr_wide_of(const sr_pool *pool, uint32_t handle, int sum) {
-    return pool->words + (uint64_t)(handle - 1) * sr_wide_words(pool->needs, SR_SUMS) + sr_wide_words(pool->needs, sum);
+SR_INLINE uint64_t *sr_superacc_of(const sr_pool *pool, uint32_t handle, int sum) {
+    return pool->words + (uint64_t)(handle - 1) * sr_superacc_words(pool->accumulators, SR_SUMS) +
+           sr_superacc_words(pool->accumulators, sum);
 }
 
-SR_COLD void sr_wide_clear(const sr_pool *pool, uint32_t handle) {
-    uint64_t *words = sr_wide_of(pool, handle, 0);
+SR_COLD void sr_superacc_clear(const sr_pool *pool, uint32_t handle) {
+    uint64_t *words = sr_superacc_of(pool, handle, 0);
     SR_ROLLED
-    for (uint32_t i = sr_wide_words(pool->needs, SR_SUMS); i > 0 && handle != SR_DUMP; i--)
+    for (uint32_t i = sr_superacc_words(pool->accumulators, SR_SUMS); i > 0 && handle != SR_DUMP; i--)
         words[i - 1] = 0;
 }
 
@@ -69,7 +71,7 @@ SR_INLINE uint32_t sr_spill_open(sr_spill spill) {
         if (handle == SR_NO_HANDLE) {
             uint32_t taken = sr_launch_add(spill.pool->used, 1);
             handle = taken < spill.pool->capacity ? SR_FIRST_HANDLE + taken : (uint32_t)SR_DUMP;
-            sr_wide_clear(spill.pool, handle);
+            sr_superacc_clear(spill.pool, handle);
             sr_team_publish(spill.handle, handle);
         }
     } while (handle == SR_CLAIMED);
@@ -99,7 +101,7 @@ SR_COLD void sr_spill_add(sr_spill spill, int sum, double x, int scale) {
     if (handle == SR_DUMP)
         return;
     int32_t digit[3];
-    uint64_t *words = sr_wide_of(spill.pool, handle, sum) + sr_digits_of(x, scale, sr_wide_point(sum), digit);
+    uint64_t *words = sr_superacc_of(spill.pool, handle, sum) + sr_digits_of(x, scale, sr_superacc_point(sum), digit);
     SR_UNROLL
     for (int i = 0; i < 3; i++)
         sr_team_add(words + i, (uint64_t)(int64_t)digit[i]);
@@ -127,7 +129,7 @@ SR_INLINE int32_t sr_take_digit(int64_t *word) {
 /* Both sizes of accumulator are whole groups of words. A group is loaded at once, to pay one memory latency. */
 enum { SR_WORD_GROUP = 5 };
 
-SR_INLINE bool sr_wide_load_group(const uint64_t *words, int64_t group[SR_WORD_GROUP]) {
+SR_INLINE bool sr_superacc_load_group(const uint64_t *words, int64_t group[SR_WORD_GROUP]) {
     int64_t any = 0;
     SR_UNROLL
     for (int i = 0; i < SR_WORD_GROUP; i++) {
@@ -139,15 +141,15 @@ SR_INLINE bool sr_wide_load_group(const uint64_t *words, int64_t group[SR_WORD_G
 
 /* Adds the accumulators of another cell. No carry leaves a sum's top digit, so the sums are taken as one row. */
 SR_COLD void sr_spill_merge(sr_spill spill, const sr_pool *pool, uint32_t other) {
-    uint32_t handle = sr_spill_open(spill), count = sr_wide_words(pool->needs, SR_SUMS);
+    uint32_t handle = sr_spill_open(spill), count = sr_superacc_words(pool->accumulators, SR_SUMS);
     if (handle == SR_DUMP || other == SR_DUMP)
         return;
-    const uint64_t *from = sr_wide_of(pool, other, 0);
-    uint64_t *to = sr_wide_of(spill.pool, handle, 0);
+    const uint64_t *from = sr_superacc_of(pool, other, 0);
+    uint64_t *to = sr_superacc_of(spill.pool, handle, 0);
     int64_t carry = 0, group[SR_WORD_GROUP];
     SR_ROLLED
     for (uint32_t first = 0; first < count; first += SR_WORD_GROUP) {
-        if (!sr_wide_load_group(from + first, group) && carry == 0)
+        if (!sr_superacc_load_group(from + first, group) && carry == 0)
             continue;
         SR_UNROLL
         for (int i = 0; i < SR_WORD_GROUP; i++) {

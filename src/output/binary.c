@@ -26,7 +26,7 @@ typedef struct {
     sr_output output;
     sr_file *file;
     bool separate, stacked;
-    sr_zipper zipper;
+    sr_zip_writer zip;
     sr_table table;
     uint64_t rows;   /* its indices of axis 0 so far */
     int stack_count; /* 0 while none is open */
@@ -71,7 +71,7 @@ static bool open_stack(packer *self, int k, sr_error *error) {
     if (member->has_header)
         snprintf(member->code, sizeof member->code, "%s", sr_dtype_code(own->column.stored));
     if (self->output.format == SR_TO_NPZ) {
-        member->zipper = &self->zipper;
+        member->zip = &self->zip;
         member->name = sr_format(error, "%s%s%s.npy", self->separate ? self->table.name : "", self->separate ? "/" : "",
                                  own->column.heading);
         if (!member->name)
@@ -163,7 +163,7 @@ static bool add_numbers(packer *self, stack *own, const void *values, uint64_t c
 static bool add_texts(packer *self, stack *own, const uint32_t *numbers, uint64_t count, sr_error *error) {
     for (uint64_t i = 0; i < count; i++) {
         size_t bytes;
-        const char *text = sr_label(self->table.labels, numbers[i], &bytes), *end = bytes ? text + bytes : text;
+        const char *text = sr_string_at(self->table.labels, numbers[i], &bytes), *end = bytes ? text + bytes : text;
         if (!sr_bytes_reserve(&self->characters, (bytes + 1) * sizeof(uint32_t), error))
             return false;
         uint32_t *record = self->characters.data, length = 0;
@@ -245,7 +245,7 @@ static bool end(sr_sink *sink, sr_error *error) {
 static bool finish(sr_sink *sink, sr_error *error) {
     packer *self = (packer *)sink;
     return end_stacks(self, error) &&
-           (self->output.format != SR_TO_NPZ || sr_zipper_finish(&self->zipper, self->file, error)) &&
+           (self->output.format != SR_TO_NPZ || sr_zip_writer_finish(&self->zip, self->file, error)) &&
            sr_file_commit(self->file, error);
 }
 
@@ -253,7 +253,7 @@ static void close_packer(sr_sink *sink) {
     packer *self = (packer *)sink;
     free_stacks(self);
     sr_file_close(self->file);
-    sr_zipper_free(&self->zipper);
+    sr_zip_writer_free(&self->zip);
     sr_bytes_free(&self->characters);
     free(self);
 }

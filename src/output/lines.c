@@ -86,7 +86,7 @@ static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const u
     const void *keys = self->block->keys;
     uint64_t row = table->key_dtype ? cell / self->row_cells : 0;
     size_t length = 0;
-    const char *label = table->labels ? sr_label(table->labels, ((const uint32_t *)keys)[row], &length) : NULL;
+    const char *label = table->labels ? sr_string_at(table->labels, ((const uint32_t *)keys)[row], &length) : NULL;
     if (!sr_bytes_reserve(text, text->size + self->line_bytes + SR_ESCAPED_BYTES(length), error))
         return false;
     char *to = mempcpy((char *)text->data + text->size, self->opening.data, self->opening.size);

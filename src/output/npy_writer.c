@@ -46,7 +46,7 @@ static bool write_headers(sr_member *self, bool again, sr_error *error) {
     sr_bytes bytes = {0};
     self->offset = again ? self->offset : sr_file_size(self->file);
     sr_zipped zipped = describe(self, &header);
-    bool written = (!self->zipper || sr_zipper_header(&zipped, &bytes, error)) &&
+    bool written = (!self->zip || sr_zip_writer_header(&zipped, &bytes, error)) &&
                    sr_bytes_append(&bytes, header.text, header.size, error) &&
                    (again ? sr_file_patch(self->file, self->offset, bytes.data, bytes.size, error)
                           : sr_file_write(self->file, bytes.data, bytes.size, error));
@@ -55,8 +55,8 @@ static bool write_headers(sr_member *self, bool again, sr_error *error) {
 }
 
 bool sr_member_start(sr_member *self, bool is_next, sr_error *error) {
-    bool late = self->zipper || (self->has_header && sr_shape_unknown_axis(&self->shape) >= 0);
-    if (self->zipper && !sr_zipper_claim(self->zipper, self->name, error))
+    bool late = self->zip || (self->has_header && sr_shape_unknown_axis(&self->shape) >= 0);
+    if (self->zip && !sr_zip_writer_claim(self->zip, self->name, error))
         return SR_FAIL_IN(error, "%s", sr_file_name(self->file));
     self->in_place = is_next && (!late || sr_file_can_patch(self->file));
     self->needs_patch = self->in_place && late;
@@ -65,7 +65,7 @@ bool sr_member_start(sr_member *self, bool is_next, sr_error *error) {
 
 bool sr_member_write(sr_member *self, const void *data, size_t size, sr_error *error) {
     self->size += size;
-    if (self->zipper && size)
+    if (self->zip && size)
         self->crc = (uint32_t)crc32_z(self->crc, data, size);
     return self->in_place ? sr_file_write(self->file, data, size, error)
                           : sr_spool_write(&self->spool, data, size, error);
@@ -82,11 +82,11 @@ static bool write_spooled(sr_member *self, sr_error *error) {
 bool sr_member_end(sr_member *self, sr_error *error) {
     if (self->in_place ? self->needs_patch && !write_headers(self, true, error) : !write_spooled(self, error))
         return false;
-    if (!self->zipper)
+    if (!self->zip)
         return true;
     npy_header header = spell_header(self);
     sr_zipped zipped = describe(self, &header);
-    return sr_zipper_list(self->zipper, &zipped, error);
+    return sr_zip_writer_list(self->zip, &zipped, error);
 }
 
 void sr_member_free(sr_member *self) {

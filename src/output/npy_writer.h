@@ -12,10 +12,10 @@
 typedef struct {
     sr_file *file;
     bool has_header;
-    sr_zipper *zipper; /* NULL unless it is in an .npz file */
-    char *name;        /* in that file; owned */
-    char code[24];     /* NumPy's for its type, such as "f8" */
-    sr_shape shape;    /* the first two lengths may be SR_UNKNOWN until the end */
+    sr_zip_writer *zip; /* NULL unless it is in an .npz file */
+    char *name;         /* in that file; owned */
+    char code[24];      /* NumPy's for its type, such as "f8" */
+    sr_shape shape;     /* the first two lengths may be SR_UNKNOWN until the end */
 
     bool in_place, needs_patch;
     uint64_t offset, size;

@@ -19,16 +19,16 @@ static inline sr_column sr_column_of_elements(const char *heading, sr_dtype dtyp
 
 /* What a table's cells were reduced from. A state file records it. */
 typedef struct {
-    const sr_rules *rules;
+    const sr_spec *spec;
     sr_shape shape;   /* of the whole array, not the shard; its slowest axis may be SR_UNKNOWN */
     uint32_t reduced; /* a bit for each axis */
 } sr_origin;
 
 typedef struct {
     const char *name;
-    sr_shape shape;          /* of its cells, which come in C order; length[0] may be SR_UNKNOWN */
-    sr_dtype key_dtype;      /* of the key that each index of axis 0 has, or SR_NO_DTYPE */
-    const sr_labels *labels; /* if set, keys are SR_U32 numbers of these texts */
+    sr_shape shape;                /* of its cells, which come in C order; length[0] may be SR_UNKNOWN */
+    sr_dtype key_dtype;            /* of the key that each index of axis 0 has, or SR_NO_DTYPE */
+    const sr_string_table *labels; /* if set, keys are SR_U32 numbers of these texts */
     int columns;
     sr_column column[SR_OPS];
     sr_origin origin;
@@ -40,7 +40,8 @@ typedef struct {
     uint64_t bare_rows; /* instead of cells, if another axis of the table is empty: its indices of axis 0 */
     const void *keys;
     const void *column[SR_OPS];
-    /* Instead of columns, if the rules say `partial`: stored cells (exact/stored.h), and the pool of their handles. */
+    /* Instead of columns, if the spec says `partial`: stored cells (ops/stored_cell.h), and the pool of their handles.
+     */
     const uint64_t *states;
     sr_pool pool;
 } sr_block;

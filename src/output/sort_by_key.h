@@ -9,9 +9,9 @@
 typedef struct {
     sr_sink sink, *next;
     const sr_table *table;
-    const sr_keyring *ring;
-} sr_sorter;
+    const sr_key_index *key_index;
+} sr_key_sorter;
 
-sr_sorter sr_sorter_of(sr_sink *next, const sr_table *table, const sr_keyring *ring);
+sr_key_sorter sr_key_sorter_of(sr_sink *next, const sr_table *table, const sr_key_index *key_index);
 
 #endif

@@ -58,7 +58,7 @@ static uint8_t *room_for(sr_bytes *bytes, const sr_zipped *member, sr_error *err
 }
 
 /* It is written before the size is known, so it always has the 64-bit sizes, as NumPy's has. */
-bool sr_zipper_header(const sr_zipped *member, sr_bytes *to, sr_error *error) {
+bool sr_zip_writer_header(const sr_zipped *member, sr_bytes *to, sr_error *error) {
     enum { EXTRA = 4 + 2 * 8 };
     uint8_t *next = room_for(to, member, error);
     if (!next)
@@ -68,16 +68,16 @@ bool sr_zipper_header(const sr_zipped *member, sr_bytes *to, sr_error *error) {
     return true;
 }
 
-bool sr_zipper_claim(sr_zipper *self, const char *name, sr_error *error) {
+bool sr_zip_writer_claim(sr_zip_writer *self, const char *name, sr_error *error) {
     uint32_t taken = self->names.count, number;
     if (strlen(name) > UINT16_MAX)
         return SR_FAIL(error, "the name %.40s... is past the 65535 bytes that a member may have; use --no-name", name);
-    return sr_labels_number(&self->names, name, strlen(name), &number, error) &&
+    return sr_string_table_intern(&self->names, name, strlen(name), &number, error) &&
            (number == taken ||
             SR_FAIL(error, "two results would be the member %s; name each array once, or use --no-name", name));
 }
 
-bool sr_zipper_list(sr_zipper *self, const sr_zipped *member, sr_error *error) {
+bool sr_zip_writer_list(sr_zip_writer *self, const sr_zipped *member, sr_error *error) {
     uint64_t extra = sr_max(member->size, member->offset) >= UINT32_MAX ? 4 + 3 * 8 : 0;
     uint8_t *next = room_for(&self->directory, member, error);
     if (!next)
@@ -101,7 +101,7 @@ static uint8_t *put_zip64_end(uint8_t *to, uint64_t count, uint64_t size, uint64
     return put(put(to, offset + size, 8), 1, 4);
 }
 
-bool sr_zipper_finish(sr_zipper *self, sr_file *file, sr_error *error) {
+bool sr_zip_writer_finish(sr_zip_writer *self, sr_file *file, sr_error *error) {
     uint64_t count = self->names.count, size = self->directory.size, offset = sr_file_size(file);
     uint8_t end[RECORD_BYTES], *next = end;
     if (count >= UINT16_MAX || sr_max(size, offset) >= UINT32_MAX)
@@ -114,7 +114,7 @@ bool sr_zipper_finish(sr_zipper *self, sr_file *file, sr_error *error) {
            sr_file_write(file, end, (size_t)(next - end), error);
 }
 
-void sr_zipper_free(sr_zipper *self) {
-    sr_labels_free(&self->names);
+void sr_zip_writer_free(sr_zip_writer *self) {
+    sr_string_table_free(&self->names);
     sr_bytes_free(&self->directory);
 }

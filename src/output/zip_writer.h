@@ -13,18 +13,18 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    sr_labels names;
+    sr_string_table names;
     sr_bytes directory;
-} sr_zipper;
+} sr_zip_writer;
 
 /* Appends the local header to `to`. Its length depends on the name alone. */
-bool sr_zipper_header(const sr_zipped *member, sr_bytes *to, sr_error *error);
+bool sr_zip_writer_header(const sr_zipped *member, sr_bytes *to, sr_error *error);
 /* Refuses a name that is too long or was taken, and else takes it. */
-bool sr_zipper_claim(sr_zipper *self, const char *name, sr_error *error);
+bool sr_zip_writer_claim(sr_zip_writer *self, const char *name, sr_error *error);
 /* Lists a member that has been written. */
-bool sr_zipper_list(sr_zipper *self, const sr_zipped *member, sr_error *error);
+bool sr_zip_writer_list(sr_zip_writer *self, const sr_zipped *member, sr_error *error);
 /* Writes the directory. */
-bool sr_zipper_finish(sr_zipper *self, sr_file *file, sr_error *error);
-void sr_zipper_free(sr_zipper *self);
+bool sr_zip_writer_finish(sr_zip_writer *self, sr_file *file, sr_error *error);
+void sr_zip_writer_free(sr_zip_writer *self);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 /* A box is the last of its first holder and the first of all the others, hence two slots a run. */
 SR_INLINE uint64_t *sr_slot(const sr_launch *launch, const sr_part *part, uint32_t holder, uint32_t column) {
     uint64_t slot = 2 * (uint64_t)(part->first_holder + holder) + (holder == 0);
-    return launch->slots + (slot * launch->slot_width + column) * launch->rules.cell_words;
+    return launch->slots + (slot * launch->slot_width + column) * launch->spec.cell_words;
 }
 
 /* The holder itself, as the node that it starts from. */
@@ -51,42 +51,42 @@ SR_INLINE bool sr_arrive(const sr_launch *launch, const sr_part *part, sr_node n
     return true;
 }
 
-/* Where the holders of a box may name one set of full accumulators that all of them add to. */
+/* Where the holders of a box may name one set of superaccumulators that all of them add to. */
 SR_INLINE uint32_t *sr_box_handle(const sr_launch *launch, const sr_part *part) {
     return &launch->counters[part->first_holder * SR_RUN_COUNTERS + SR_TREE_LEVELS];
 }
 
 /* Joins a cell's share of this launch with its carried state, then finishes it or carries it on. */
-SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell *cell, uint32_t needs, uint64_t number,
-                          sr_spill spill) {
-    const sr_rules *rules = &launch->rules;
-    uint32_t stored = needs & rules->needs;
+SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell *cell, uint32_t accumulators,
+                          uint64_t number, sr_spill spill) {
+    const sr_spec *spec = &launch->spec;
+    uint32_t stored = accumulators & spec->accumulators;
     if (SR_RARELY(cell->flags & SR_SAW_NON_FINITE) && launch->check_finite)
         sr_launch_add(&launch->status->non_finite, sr_launch_add(&launch->status->non_finite, 0) == 0);
     if (number < task->carried)
-        sr_cell_merge_stored(cell, stored, task->carry_in + number * rules->cell_words, &launch->carried_pool, spill);
-    if (number < task->closed && !rules->partial) {
-        sr_cell_finish(cell, needs, rules, spill, task->results, task->capacity, number);
+        sr_cell_merge_stored(cell, stored, task->carry_in + number * spec->cell_words, &launch->carried_pool, spill);
+    if (number < task->closed && !spec->partial) {
+        sr_cell_finish(cell, accumulators, spec, spill, task->results, task->capacity, number);
         return;
     }
     bool closed = number < task->closed;
     uint64_t *words = closed ? (uint64_t *)(void *)task->results : task->carry_out;
-    sr_cell_store(cell, stored, spill.handle, words + (closed ? number : number - task->closed) * rules->cell_words);
+    sr_cell_store(cell, stored, spill.handle, words + (closed ? number : number - task->closed) * spec->cell_words);
 }
 
 /* Adds the element at a position of the cell whose position 0 is element `base`, whatever its dtype. */
-SR_INLINE void sr_add_element(const sr_launch *launch, const sr_task *task, sr_cell *cell, uint32_t needs,
+SR_INLINE void sr_add_element(const sr_launch *launch, const sr_task *task, sr_cell *cell, uint32_t accumulators,
                               uint64_t base, uint64_t position, sr_spill spill) {
     uint64_t at = base + sr_position_offset(task, position);
     sr_number y = {0, 0};
-    if (needs & SR_NEED_DOT) {
+    if (accumulators & SR_ACC_DOT) {
         sr_pairing pairing = launch->pairing;
-        y = sr_load(launch->rules.y_dtype, task->y,
+        y = sr_load(launch->spec.y_dtype, task->y,
                     pairing == SR_PAIR_GATHER   ? task->gather[at]
                     : pairing == SR_PAIR_VECTOR ? position
                                                 : at);
     }
-    sr_cell_add(cell, needs, &launch->rules, sr_load(launch->rules.dtype, task->x, at), y,
+    sr_cell_add(cell, accumulators, &launch->spec, sr_load(launch->spec.dtype, task->x, at), y,
                 (int64_t)(task->first_index + position), spill);
 }
 

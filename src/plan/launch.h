@@ -71,7 +71,7 @@ typedef struct {
 } sr_run_record;
 
 typedef struct {
-    uint32_t spills;     /* full accumulators asked for */
+    uint32_t spills;     /* superaccumulators asked for */
     uint32_t non_finite; /* not 0 if a NaN or an infinity took part */
     uint64_t streaks;    /* listed by a search for streaks */
     int64_t open_row;    /* where the streak that it left open began; negative if before row 0 */
@@ -79,9 +79,9 @@ typedef struct {
     uint32_t arrivals; /* of its blocks */
 } sr_status;
 
-/* Tasks of one shape, dtype and set of rules, laid on one line and cut into runs. */
+/* Tasks of one shape, dtype and spec, laid on one line and cut into runs. */
 typedef struct {
-    sr_rules rules;
+    sr_spec spec;
     sr_pool pool, carried_pool;
     const sr_task *tasks;
     uint64_t *slots;    /* two for each run, of slot_width cells; never assumed zero */

@@ -29,9 +29,9 @@ static void cut_tiles(sr_task *task, uint32_t box_width) {
 
 /* Threads for each row that is held whole: few, to save merging and to keep all busy with finishing, but enough to
  * coalesce and to leave none without a row. */
-static uint32_t choose_lanes(const sr_task *task, const sr_rules *rules, uint32_t threads, uint64_t rows_a_run) {
-    uint64_t bytes = task->length * sr_dtype_size(rules->dtype);
-    uint32_t lanes = 1, arrays = rules->needs & SR_NEED_DOT ? 2 : 1;
+static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, uint32_t threads, uint64_t rows_a_run) {
+    uint64_t bytes = task->length * sr_dtype_size(spec->dtype);
+    uint32_t lanes = 1, arrays = spec->accumulators & SR_ACC_DOT ? 2 : 1;
     while (lanes < COALESCING_LANES && bytes * arrays > (uint64_t)lanes * LINE_BYTES)
         lanes *= 2;
     while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < (uint64_t)4 * threads)
@@ -45,8 +45,8 @@ static uint32_t fit_to_boxes(uint32_t runs, uint64_t boxes) {
     return boxes % each == 0 && boxes / each >= runs - runs / 20 ? (uint32_t)(boxes / each) : runs;
 }
 
-void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t runs) {
-    uint32_t element_bytes = sr_dtype_size(launch->rules.dtype);
+void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t runs) {
+    uint32_t element_bytes = sr_dtype_size(launch->spec.dtype);
     uint64_t work = 0, steps = 0, boxes = 0;
     for (uint32_t t = 0; t < launch->task_count; t++) {
         const sr_task *task = &tasks[t];
@@ -54,14 +54,14 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
     }
     bool chooses = runs == 0;
     if (chooses)
-        runs = (uint32_t)sr_max(1, sr_min(appetite.runs, work / appetite.run_bytes));
+        runs = (uint32_t)sr_max(1, sr_min(occupancy.runs, work / occupancy.run_bytes));
     launch->slot_width = 1;
     for (uint32_t t = 0; t < launch->task_count; t++) {
         sr_task *task = &tasks[t];
-        cut_tiles(task, appetite.box_width);
-        if (appetite.shared_width && launch->task_count == 1 && task->columns >= appetite.box_width &&
+        cut_tiles(task, occupancy.box_width);
+        if (occupancy.shared_width && launch->task_count == 1 && task->columns >= occupancy.box_width &&
             task->segments * sr_segment_boxes(task) * MANY_HOLDERS <= runs)
-            cut_tiles(task, appetite.shared_width);
+            cut_tiles(task, occupancy.shared_width);
         uint64_t own_boxes = task->segments * sr_segment_boxes(task);
         /* All tasks of a launch must weigh a step alike, so only one that is alone has a coarser grain. */
         bool regular = !task->offsets && launch->task_count == 1;
@@ -72,7 +72,7 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t r
             task->grain = sr_max(1, task->length);
         else if (regular && task->length * own_boxes / runs >= (uint64_t)BOXES_FOR_WHOLE * ALIGNED_GRAIN)
             task->grain = ALIGNED_GRAIN;
-        task->lanes = choose_lanes(task, &launch->rules, appetite.threads, sr_divide_up(own_boxes, runs));
+        task->lanes = choose_lanes(task, &launch->spec, occupancy.threads, sr_divide_up(own_boxes, runs));
         task->first_step = steps;
         task->first_box = boxes;
         steps += sr_task_steps(task);

@@ -13,13 +13,13 @@ typedef struct {
     /* If not 0, the width of boxes that many runs share. Each then has fewer holders, and more threads to merge them.
      */
     uint32_t shared_width;
-} sr_appetite;
+} sr_occupancy;
 
 sr_shape_class sr_shape_class_of(const sr_task *task);
 
 /* Fills in the planner's part of each task, and the launch's runs and slot_width. `runs` is 0 to let it choose; there
  * are never more runs than steps. */
-void sr_plan(sr_launch *launch, sr_task *tasks, sr_appetite appetite, uint32_t runs);
+void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t runs);
 
 /* One line of `splitred plan`. Boxes are numbered through the launch. */
 typedef struct {

@@ -89,8 +89,8 @@ typedef struct {
 enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36, SR_MOST_BINNED_GROUPS = 1 << 18 };
 
 /* For rows of one element. */
-SR_INLINE bool sr_can_bin(const sr_rules *rules, uint64_t groups) {
-    return rules->dtype == SR_F32 && sr_is_plain_sum(rules) && groups <= SR_MOST_BINNED_GROUPS;
+SR_INLINE bool sr_can_bin(const sr_spec *spec, uint64_t groups) {
+    return spec->dtype == SR_F32 && sr_is_plain_sum(spec) && groups <= SR_MOST_BINNED_GROUPS;
 }
 
 SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {

@@ -4,20 +4,22 @@
 
 #include "ops/request.h"
 
-/* Starts zeroed but for its rules. */
+/* Starts zeroed but for its spec. */
 typedef struct {
-    const sr_rules *rules;
-    sr_bytes cells, pool; /* stored cells, and their full accumulators */
+    const sr_spec *spec;
+    sr_bytes cells, pool; /* stored cells, and their superaccumulators */
     uint32_t spills;
     uint64_t count;
-} sr_tally;
+} sr_cell_table;
 
 /* Adds empty cells until there are `count`. */
-bool sr_tally_grow(sr_tally *tally, uint64_t count, sr_error *error);
+bool sr_cell_table_grow(sr_cell_table *table, uint64_t count, sr_error *error);
 /* Merges a stored cell, whose handle belongs to `pool`, into cell `at`. */
-bool sr_tally_merge(sr_tally *tally, uint64_t at, const uint64_t *state, const sr_pool *pool, sr_error *error);
-/* Writes cells `first` to `first` + `count` - 1 as one block, finished or not as the rules say. Once only. */
-bool sr_tally_write(sr_tally *tally, uint64_t first, uint64_t count, const void *keys, sr_sink *sink, sr_error *error);
-void sr_tally_free(sr_tally *tally);
+bool sr_cell_table_merge(sr_cell_table *table, uint64_t at, const uint64_t *state, const sr_pool *pool,
+                         sr_error *error);
+/* Writes cells `first` to `first` + `count` - 1 as one block, finished or not as the spec says. Once only. */
+bool sr_cell_table_write(sr_cell_table *table, uint64_t first, uint64_t count, const void *keys, sr_sink *sink,
+                         sr_error *error);
+void sr_cell_table_free(sr_cell_table *table);
 
 #endif

@@ -13,15 +13,15 @@ enum { PIECE_BYTES = 6 };
 static const int sums[] = {SR_SUM, SR_ASUM, SR_SQUARES, SR_DOT};
 static const int extremes[] = {SR_MIN, SR_MAX, SR_ABSMIN, SR_ABSMAX};
 
-sr_cell_form sr_cell_form_of(const sr_request *job, const sr_state_head *head) {
+sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *header) {
     sr_cell_form form = {.indexed = (uint32_t)sr_request_has(job, SR_OP_ARGMIN) << SR_MIN |
                                     (uint32_t)sr_request_has(job, SR_OP_ARGMAX) << SR_MAX,
-                         .dtype = head->dtype,
-                         .y_dtype = head->y_dtype,
+                         .dtype = header->dtype,
+                         .y_dtype = header->y_dtype,
                          .skip_nan = job->skip_nan,
-                         .positions = sr_shape_product(&head->shape, head->reduced)};
+                         .positions = sr_shape_product(&header->shape, header->reduced)};
     for (int k = 0; k < job->op_count; k++)
-        form.needs |= sr_op_needs(job->ops[k]);
+        form.accumulators |= sr_op_accumulators(job->ops[k]);
     return form;
 }
 
@@ -37,7 +37,7 @@ static uint32_t saw_of(unsigned infinities) {
 }
 
 static bool has_sum(const sr_cell_form *form, unsigned special, int sum) {
-    return sr_needs_sum(form->needs, sum) && special != NAN_TOOK_PART &&
+    return sr_has_sum(form->accumulators, sum) && special != NAN_TOOK_PART &&
            (sum == SR_DOT ? special >> PRODUCT_SHIFT : special & BOTH_INFINITIES) == 0;
 }
 
@@ -56,19 +56,19 @@ static uint8_t *put_extreme(uint8_t *to, const sr_cell_form *form, unsigned spec
 
 uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
                         uint32_t handle) {
-    unsigned products = form->needs & SR_NEED_DOT ? infinities_of(cell->flags >> SR_DOT_SHIFT) : 0;
+    unsigned products = form->accumulators & SR_ACC_DOT ? infinities_of(cell->flags >> SR_DOT_SHIFT) : 0;
     unsigned special =
         cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
     *to++ = (uint8_t)special;
-    if (form->needs & SR_NEED_COUNT)
+    if (form->accumulators & SR_ACC_COUNT)
         to = sr_encode_count(to, cell->nans);
-    if (form->needs & SR_NEED_CENSUS)
+    if (form->accumulators & SR_ACC_INFS_NONZEROS)
         to = sr_encode_count(sr_encode_count(to, cell->infinities), cell->nonzeros);
     for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
         if (has_sum(form, special, *k))
-            to = sr_encode_sum(to, *k, &cell->sum[*k], handle ? sr_wide_of(pool, handle, *k) : NULL);
+            to = sr_encode_sum(to, *k, &cell->sum[*k], handle ? sr_superacc_of(pool, handle, *k) : NULL);
     for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
-        if (sr_needs_extreme(form->needs, *k))
+        if (sr_has_extreme(form->accumulators, *k))
             to = put_extreme(to, form, special, *k, cell->extreme[*k]);
     return to;
 }
@@ -76,7 +76,7 @@ uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *ce
 static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
     unsigned special = (unsigned)sr_scan_count(in, NAN_TOOK_PART);
     bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
-    bool float_products = form->needs & SR_NEED_DOT && (floats || sr_is_float(form->y_dtype));
+    bool float_products = form->accumulators & SR_ACC_DOT && (floats || sr_is_float(form->y_dtype));
     bool possible = nan ? floats && !form->skip_nan
                         : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
     sr_scan_require(in, possible && (cell->elements || !special),
@@ -91,13 +91,13 @@ static uint64_t took_part(const sr_cell_form *form, const sr_cell *cell) {
 }
 
 static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
-    if (form->needs & SR_NEED_COUNT) {
+    if (form->accumulators & SR_ACC_COUNT) {
         cell->nans = sr_scan_count(in, cell->elements);
         sr_scan_require(in, form->skip_nan || (cell->nans > 0) == (cell->flags == SR_SAW_NAN),
                         "a cell's count of NaNs is impossible");
     }
     uint64_t count = took_part(form, cell);
-    if (form->needs & SR_NEED_CENSUS) {
+    if (form->accumulators & SR_ACC_INFS_NONZEROS) {
         cell->infinities = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
         cell->nonzeros = sr_scan_count(in, count);
         sr_scan_require(in, cell->infinities <= cell->nonzeros, "a cell has more infinities than nonzeros");
@@ -135,7 +135,7 @@ static void scan_sum(sr_scanner *in, const sr_cell_form *form, int sum, uint64_t
 
 static void big_of(sr_big *big, int32_t *room, const sr_scanned_cell *scanned, int sum) {
     sr_big_of(big, room, sum, &scanned->cell.sum[sum],
-              scanned->handle ? sr_wide_of(&scanned->pool, scanned->handle, sum) : NULL);
+              scanned->handle ? sr_superacc_of(&scanned->pool, scanned->handle, sum) : NULL);
 }
 
 /* Whether count * squares >= sum^2. If that holds for two cells it holds for their merge, by Cauchy-Schwarz. The
@@ -161,7 +161,7 @@ static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64
         bool absolute = k == SR_ABSMIN || k == SR_ABSMAX;
         sr_number x = sr_scan_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
         if (isnan(x.high)) {
-            sr_scan_require(in, count == 0 || (form->skip_nan && !(form->needs & SR_NEED_COUNT)), flaw);
+            sr_scan_require(in, count == 0 || (form->skip_nan && !(form->accumulators & SR_ACC_COUNT)), flaw);
             return;
         }
         bool fits = !isinf(x.high) || cell->flags & SR_SAW_SPECIAL;
@@ -177,10 +177,10 @@ static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64
 
 bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned) {
     sr_cell *cell = &scanned->cell;
-    scanned->pool = (sr_pool){scanned->wide, &scanned->spills, 1, form->needs};
+    scanned->pool = (sr_pool){scanned->superacc, &scanned->spills, 1, form->accumulators};
     scanned->handle = SR_NO_HANDLE;
     scanned->spills = 0;
-    sr_cell_start(cell, SR_NEED_ALL);
+    sr_cell_start(cell, SR_ACC_ALL);
     cell->elements = elements;
     unsigned special = scan_special(in, form, cell);
     scan_counts(in, form, cell);
@@ -189,26 +189,27 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
         if (has_sum(form, special, *k))
             scan_sum(in, form, *k, count, scanned);
     for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
-        if (sr_needs_extreme(form->needs, *k))
+        if (sr_has_extreme(form->accumulators, *k))
             scan_extreme(in, form, *k, count, cell);
     return !in->failed;
 }
 
 void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements) {
     sr_scanned_cell scanned;
-    if (sr_scan_cell(in, form, elements, &scanned) && form->needs & SR_NEED_SUM && form->needs & SR_NEED_SQUARES)
+    if (sr_scan_cell(in, form, elements, &scanned) && form->accumulators & SR_ACC_SUM &&
+        form->accumulators & SR_ACC_SQUARES)
         sr_scan_require(in, has_variance(&scanned, took_part(form, &scanned.cell)), "a variance would be negative");
 }
 
-uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elements) {
+uint64_t sr_scan_key(sr_scanner *in, const sr_array_header *header, uint64_t *elements) {
     sr_i128 key = 0;
-    if (head->text_keys)
+    if (header->text_keys)
         sr_scan_text(in);
-    else if (sr_is_unsigned(head->key_dtype))
+    else if (sr_is_unsigned(header->key_dtype))
         key = sr_scan_count(in, UINT64_MAX);
     else
         key = sr_scan_signed(in);
-    sr_scan_require(in, sr_dtype_holds_integer(head->key_dtype, key), "a key does not fit its dtype");
-    *elements = sr_scan_count(in, sr_shape_product(&head->shape, head->reduced));
-    return (uint64_t)(key & (((sr_i128)1 << sr_state_dtype_of(head->key_dtype)->top) - 1));
+    sr_scan_require(in, sr_dtype_holds_integer(header->key_dtype, key), "a key does not fit its dtype");
+    *elements = sr_scan_count(in, sr_shape_product(&header->shape, header->reduced));
+    return (uint64_t)(key & (((sr_i128)1 << sr_state_dtype_of(header->key_dtype)->top) - 1));
 }

@@ -10,25 +10,25 @@ enum { SR_MOST_CELL_BYTES = 1 + (SR_SUMS + SR_EXTREMES) * SR_MOST_EXACT_BYTES + 
 
 /* Which fields the cells of an array have, and what bounds them. */
 typedef struct {
-    uint32_t needs;
+    uint32_t accumulators;
     uint32_t indexed; /* a bit for each extreme whose index is kept */
     sr_dtype dtype, y_dtype;
     bool skip_nan;
     uint64_t positions; /* every index is below this */
 } sr_cell_form;
 
-sr_cell_form sr_cell_form_of(const sr_request *job, const sr_state_head *head);
+sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *header);
 
 /* `handle` is the cell's, in `pool`. */
 uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
                         uint32_t handle);
 
-/* A cell that was read, with room for its full accumulators. It must stay in place. */
+/* A cell that was read, with room for its superaccumulators. It must stay in place. */
 typedef struct {
     sr_cell cell;
     sr_pool pool;
     uint32_t handle, spills;
-    uint64_t wide[2 * 2 * (SR_SUM_DIGITS + SR_PRODUCT_DIGITS)]; /* the dump and one cell */
+    uint64_t superacc[2 * 2 * (SR_SUM_DIGITS + SR_PRODUCT_DIGITS)]; /* the dump and one cell */
 } sr_scanned_cell;
 
 /* Reads a cell of `elements` elements. It requires values that so many elements of the dtype could give, which keeps
@@ -38,6 +38,6 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
 void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements);
 
 /* The key of a group, as its element's bits; a text is left in the scanner. Then the elements of each of its cells. */
-uint64_t sr_scan_key(sr_scanner *in, const sr_state_head *head, uint64_t *elements);
+uint64_t sr_scan_key(sr_scanner *in, const sr_array_header *header, uint64_t *elements);
 
 #endif

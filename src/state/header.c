@@ -19,30 +19,31 @@ sr_ops_text sr_ops_spell(const sr_request *request) {
     return ops;
 }
 
-const char *sr_key_type_name(const sr_state_head *head) {
-    return head->text_keys ? text_keys : sr_state_dtype_of(head->key_dtype)->name;
+const char *sr_key_type_name(const sr_array_header *header) {
+    return header->text_keys ? text_keys : sr_state_dtype_of(header->key_dtype)->name;
 }
 
 uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) {
     return sr_shard_start(rows, range.end, shards) - sr_shard_start(rows, range.first, shards);
 }
 
-sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head) {
+sr_shape sr_held_shape(const sr_state_job *job, const sr_array_header *header) {
     const sr_shard_range *ranges = job->ranges.data;
-    sr_shape held = head->shape;
+    sr_shape held = header->shape;
     if (job->request.shards == 0)
         return held;
     held.length[0] = 0;
     for (size_t i = 0; i < job->ranges.size / sizeof *ranges; i++)
-        held.length[0] += sr_rows_in_range(head->shape.length[0], ranges[i], job->request.shards);
+        held.length[0] += sr_rows_in_range(header->shape.length[0], ranges[i], job->request.shards);
     return held;
 }
 
-bool sr_head_fits(const sr_state_head *head) {
+bool sr_array_header_fits(const sr_array_header *header) {
     uint64_t elements = 1;
-    for (int axis = 0; axis < head->shape.rank; axis++)
-        elements = sr_times(elements, sr_max(1, head->shape.length[axis]));
-    return elements <= INT64_MAX && sr_times(sr_shape_elements(&head->shape), sr_dtype_size(head->dtype)) <= 1ULL << 63;
+    for (int axis = 0; axis < header->shape.rank; axis++)
+        elements = sr_times(elements, sr_max(1, header->shape.length[axis]));
+    return elements <= INT64_MAX &&
+           sr_times(sr_shape_elements(&header->shape), sr_dtype_size(header->dtype)) <= 1ULL << 63;
 }
 
 static bool append_string(sr_bytes *to, const char *text, sr_error *error) {
@@ -124,21 +125,21 @@ bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
     return !in->failed;
 }
 
-bool sr_append_head(sr_bytes *to, const sr_state_head *head, sr_error *error) {
+bool sr_append_array_header(sr_bytes *to, const sr_array_header *header, sr_error *error) {
     uint8_t numbers[SR_MOST_EXACT_BYTES + (SR_MOST_AXES + 2) * SR_MOST_COUNT_BYTES];
-    uint8_t *next = sr_encode_element(numbers, head->missing.high == 0 ? sr_number_of(0) : head->missing);
-    next = sr_encode_count(next, (uint64_t)head->shape.rank);
-    for (int axis = 0; axis < head->shape.rank; axis++)
-        next = sr_encode_count(next, head->shape.length[axis]);
-    next = sr_encode_count(next, head->reduced & ((1ULL << head->shape.rank) - 1));
-    const char *name = head->names.name;
+    uint8_t *next = sr_encode_element(numbers, header->missing.high == 0 ? sr_number_of(0) : header->missing);
+    next = sr_encode_count(next, (uint64_t)header->shape.rank);
+    for (int axis = 0; axis < header->shape.rank; axis++)
+        next = sr_encode_count(next, header->shape.length[axis]);
+    next = sr_encode_count(next, header->reduced & ((1ULL << header->shape.rank) - 1));
+    const char *name = header->names.name;
     return sr_append_count(to, name ? TAG_NAMED : TAG_WHOLE_FILE, error) &&
-           append_string(to, head->names.label, error) && (!name || append_string(to, name, error)) &&
-           append_string(to, sr_state_dtype_of(head->dtype)->name, error) &&
-           append_string(to, sr_state_dtype_of(head->y_dtype)->name, error) &&
+           append_string(to, header->names.label, error) && (!name || append_string(to, name, error)) &&
+           append_string(to, sr_state_dtype_of(header->dtype)->name, error) &&
+           append_string(to, sr_state_dtype_of(header->y_dtype)->name, error) &&
            sr_bytes_append(to, numbers, (size_t)(next - numbers), error) &&
-           append_string(to, sr_key_type_name(head), error) &&
-           (!head->key_dtype || sr_append_count(to, head->keys, error));
+           append_string(to, sr_key_type_name(header), error) &&
+           (!header->key_dtype || sr_append_count(to, header->keys, error));
 }
 
 static char *scan_name(sr_scanner *in) {
@@ -155,38 +156,40 @@ static sr_dtype scan_dtype(sr_scanner *in, bool wanted) {
     return dtype;
 }
 
-static void scan_keys(sr_scanner *in, sr_state_head *head) {
+static void scan_keys(sr_scanner *in, sr_array_header *header) {
     const char *name = scan_string(in);
-    head->text_keys = strcmp(name, text_keys) == 0;
-    head->key_dtype = head->text_keys ? SR_U32 : sr_state_dtype_named(name);
-    if (*name && sr_scan_require(in, sr_is_integer(head->key_dtype) && head->reduced & 1, "its keys are impossible"))
-        head->keys = sr_scan_count(in, head->shape.length[0]);
+    header->text_keys = strcmp(name, text_keys) == 0;
+    header->key_dtype = header->text_keys ? SR_U32 : sr_state_dtype_named(name);
+    if (*name &&
+        sr_scan_require(in, sr_is_integer(header->key_dtype) && header->reduced & 1, "its keys are impossible"))
+        header->keys = sr_scan_count(in, header->shape.length[0]);
 }
 
-bool sr_scan_head(sr_scanner *in, const sr_state_job *job, sr_state_head *head) {
+bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header) {
     const sr_request *request = &job->request;
     uint64_t tag = sr_scan_count(in, TAG_NAMED);
-    *head = (sr_state_head){0};
+    *header = (sr_array_header){0};
     if (tag == SR_STATE_END)
         return false;
-    head->names.label = scan_name(in);
-    head->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
-    head->dtype = scan_dtype(in, true);
-    head->y_dtype = scan_dtype(in, sr_request_has(request, SR_OP_DOT));
-    head->missing = sr_scan_element(in, head->dtype);
-    head->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
-    for (int axis = 0; axis < head->shape.rank; axis++)
-        head->shape.length[axis] = sr_scan_count(in, INT64_MAX);
-    uint64_t all_axes = (1ULL << head->shape.rank) - 1;
-    head->reduced = (uint32_t)sr_scan_count(in, all_axes);
-    scan_keys(in, head);
-    sr_scan_require(in, sr_head_fits(head), "an array is too large");
+    header->names.label = scan_name(in);
+    header->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
+    header->dtype = scan_dtype(in, true);
+    header->y_dtype = scan_dtype(in, sr_request_has(request, SR_OP_DOT));
+    header->missing = sr_scan_element(in, header->dtype);
+    header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
+    for (int axis = 0; axis < header->shape.rank; axis++)
+        header->shape.length[axis] = sr_scan_count(in, INT64_MAX);
+    uint64_t all_axes = (1ULL << header->shape.rank) - 1;
+    header->reduced = (uint32_t)sr_scan_count(in, all_axes);
+    scan_keys(in, header);
+    sr_scan_require(in, sr_array_header_fits(header), "an array is too large");
     if (sr_scan_require(in,
-                        (request->skip_nan || isnan(head->missing.high)) && (head->shape.rank || !request->shards) &&
-                            (!request->total || (head->reduced == all_axes && !head->key_dtype)),
+                        (request->skip_nan || isnan(header->missing.high)) &&
+                            (header->shape.rank || !request->shards) &&
+                            (!request->total || (header->reduced == all_axes && !header->key_dtype)),
                         "an array contradicts the job"))
         return true;
-    sr_state_names_free(&head->names);
+    sr_state_names_free(&header->names);
     return false;
 }
 

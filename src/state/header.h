@@ -1,4 +1,4 @@
-/* What a state says before its cells: the job, and a head for each array. */
+/* What a state says before its cells: the job, and a header for each array. */
 #ifndef SR_STATE_HEADER_H
 #define SR_STATE_HEADER_H
 
@@ -32,7 +32,7 @@ typedef struct {
     sr_dtype key_dtype; /* of --group, or SR_NO_DTYPE */
     bool text_keys;
     uint64_t keys;
-} sr_state_head;
+} sr_array_header;
 
 typedef struct {
     char text[8 * SR_OPS];
@@ -40,22 +40,22 @@ typedef struct {
 /* "sum,mean". */
 sr_ops_text sr_ops_spell(const sr_request *request);
 /* "text", the keys' dtype, or "" without --group. */
-const char *sr_key_type_name(const sr_state_head *head);
+const char *sr_key_type_name(const sr_array_header *header);
 
 /* How many of an array's rows fall to a range of shards. */
 uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards);
-/* The head's shape, with only the rows that the job's shards hold. */
-sr_shape sr_held_shape(const sr_state_job *job, const sr_state_head *head);
+/* The header's shape, with only the rows that the job's shards hold. */
+sr_shape sr_held_shape(const sr_state_job *job, const sr_array_header *header);
 /* Whether the array is within the limit of 2^63 bytes. Empty axes count as 1, so that no product of axes overflows. */
-bool sr_head_fits(const sr_state_head *head);
+bool sr_array_header_fits(const sr_array_header *header);
 
 /* These start with the magic number. */
 bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error);
 bool sr_scan_job(sr_scanner *in, sr_state_job *job);
 
-bool sr_append_head(sr_bytes *to, const sr_state_head *head, sr_error *error);
+bool sr_append_array_header(sr_bytes *to, const sr_array_header *header, sr_error *error);
 /* False at the end of the arrays, or on failure. Otherwise the names are the caller's to free. */
-bool sr_scan_head(sr_scanner *in, const sr_state_job *job, sr_state_head *head);
+bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header);
 void sr_state_names_free(sr_state_names *names);
 
 #endif

@@ -17,12 +17,12 @@ typedef struct {
 } link;
 
 typedef struct {
-    sr_labels names;
+    sr_string_table names;
     sr_bytes chains, links;
 } directory;
 
 typedef struct {
-    sr_roster *roster;
+    sr_state_set *set;
     sr_error *error;
     sr_bytes *joined;
     directory by_label, by_name;
@@ -42,7 +42,7 @@ static size_t joined_count(const matcher *self) {
 static size_t *next_entry(directory *book, const char *name, size_t state, sr_error *error) {
     uint32_t number;
     const chain empty = {NONE, NONE, state};
-    if (!sr_labels_number(&book->names, name ? name : "", name ? strlen(name) : 1, &number, error) ||
+    if (!sr_string_table_intern(&book->names, name ? name : "", name ? strlen(name) : 1, &number, error) ||
         (number == book->chains.size / sizeof empty && !sr_bytes_append(&book->chains, &empty, sizeof empty, error)) ||
         !sr_bytes_reserve(&book->links, book->links.size + sizeof(link), error))
         return NULL;
@@ -60,13 +60,13 @@ static size_t *next_entry(directory *book, const char *name, size_t state, sr_er
 }
 
 static void free_directory(directory *book) {
-    sr_labels_free(&book->names);
+    sr_string_table_free(&book->names);
     sr_bytes_free(&book->chains);
     sr_bytes_free(&book->links);
 }
 
 /* What keeps two arrays from being joined along axis 0, or NULL. */
-static const char *difference(const sr_state_head *a, const sr_state_head *b) {
+static const char *difference(const sr_array_header *a, const sr_array_header *b) {
     sr_shape a_row = sr_shape_pick(&a->shape, ~1U), b_row = sr_shape_pick(&b->shape, ~1U);
     if (a->dtype != b->dtype)
         return "the dtype";
@@ -84,130 +84,131 @@ static const char *difference(const sr_state_head *a, const sr_state_head *b) {
 }
 
 static const char *state_name(const matcher *self, const sr_state_part *part) {
-    return sr_roster_state(self->roster, part->state)->name;
+    return sr_state_set_state(self->set, part->state)->name;
 }
 
-static bool require_same_job(const matcher *self, const sr_state_part *part, const sr_state_head *head,
+static bool require_same_job(const matcher *self, const sr_state_part *part, const sr_array_header *header,
                              const sr_joined *whole) {
-    const sr_state_part *first = sr_roster_part(self->roster, whole->first_part);
-    const char *what = difference(head, &whole->head);
-    sr_shape shape = whole->head.shape;
+    const sr_state_part *first = sr_state_set_part(self->set, whole->first_part);
+    const char *what = difference(header, &whole->header);
+    sr_shape shape = whole->header.shape;
     shape.length[0] = first->rows;
     return !what ||
            SR_FAIL(self->error,
                    "%s: a state of a different job: %s (%s, shape %s) differs in %s from %s (%s, shape %s) of %s",
-                   state_name(self, part), head->names.label, sr_dtype_name(head->dtype),
-                   sr_shape_spell(&head->shape).text, what, whole->head.names.label, sr_dtype_name(whole->head.dtype),
-                   sr_shape_spell(&shape).text, state_name(self, first));
+                   state_name(self, part), header->names.label, sr_dtype_name(header->dtype),
+                   sr_shape_spell(&header->shape).text, what, whole->header.names.label,
+                   sr_dtype_name(whole->header.dtype), sr_shape_spell(&shape).text, state_name(self, first));
 }
 
 static void attach(matcher *self, size_t number, size_t array) {
     sr_joined *whole = joined_at(self, array);
-    sr_state_part *part = sr_roster_part(self->roster, number);
-    sr_roster_part(self->roster, whole->last_part)->following = number;
+    sr_state_part *part = sr_state_set_part(self->set, number);
+    sr_state_set_part(self->set, whole->last_part)->following = number;
     whole->last_part = number;
     whole->claimed_by = part->state;
     part->array = array;
     part->following = NONE;
 }
 
-static bool start_array(matcher *self, size_t number, sr_state_head *head) {
-    const sr_joined whole = {.head = *head, .first_part = number, .last_part = number};
+static bool start_array(matcher *self, size_t number, sr_array_header *header) {
+    const sr_joined whole = {.header = *header, .first_part = number, .last_part = number};
     if (!sr_bytes_append(self->joined, &whole, sizeof whole, self->error))
         return false;
-    head->names = (sr_state_names){0};
+    header->names = (sr_state_names){0};
     attach(self, number, joined_count(self) - 1);
-    return sr_roster_fits(self->roster, self->joined->size);
+    return sr_state_set_fits(self->set, self->joined->size);
 }
 
-static bool append_rows(matcher *self, size_t number, const sr_state_head *head, size_t array) {
+static bool append_rows(matcher *self, size_t number, const sr_array_header *header, size_t array) {
     sr_joined *whole = joined_at(self, array);
-    sr_state_part *part = sr_roster_part(self->roster, number);
-    if (!require_same_job(self, part, head, whole))
+    sr_state_part *part = sr_state_set_part(self->set, number);
+    if (!require_same_job(self, part, header, whole))
         return false;
-    if (head->shape.rank == 0)
+    if (header->shape.rank == 0)
         return SR_FAIL(self->error, "%s: %s is a single value, with no axis to be joined along; use --total",
-                       state_name(self, part), head->names.label);
-    part->first_row = whole->head.shape.length[0];
-    whole->head.shape.length[0] += part->rows;
+                       state_name(self, part), header->names.label);
+    part->first_row = whole->header.shape.length[0];
+    whole->header.shape.length[0] += part->rows;
     whole->is_concatenated = true;
     attach(self, number, array);
-    return sr_head_fits(&whole->head) ||
+    return sr_array_header_fits(&whole->header) ||
            SR_FAIL(self->error, "%s: joined, the array passes the limit of 2^63 bytes", state_name(self, part));
 }
 
-static bool lacks_array(const matcher *self, const sr_state_part *part, const sr_state_head *head,
+static bool lacks_array(const matcher *self, const sr_state_part *part, const sr_array_header *header,
                         const sr_state *other) {
     return SR_FAIL(self->error, "%s: a state of a different job: its array %s matches none of %s",
-                   state_name(self, part), head->names.label, other->name);
+                   state_name(self, part), header->names.label, other->name);
 }
 
 /* Shards were cut from the same arrays, so they list them in the same order. */
-static bool match_shard(matcher *self, size_t number, const sr_state_head *head) {
-    sr_state_part *part = sr_roster_part(self->roster, number);
-    size_t position = number - sr_roster_state(self->roster, part->state)->first_part;
-    const sr_state_part *twin = sr_roster_part(self->roster, self->lead->first_part + position);
+static bool match_shard(matcher *self, size_t number, const sr_array_header *header) {
+    sr_state_part *part = sr_state_set_part(self->set, number);
+    size_t position = number - sr_state_set_state(self->set, part->state)->first_part;
+    const sr_state_part *twin = sr_state_set_part(self->set, self->lead->first_part + position);
     const sr_joined *whole = joined_at(self, twin->array);
-    const char *name = head->names.name, *other = whole->head.names.name;
+    const char *name = header->names.name, *other = whole->header.names.name;
     if (name && other && strcmp(name, other) != 0)
-        return lacks_array(self, part, head, self->lead);
-    if (!require_same_job(self, part, head, whole))
+        return lacks_array(self, part, header, self->lead);
+    if (!require_same_job(self, part, header, whole))
         return false;
     if (part->rows != twin->rows)
         return SR_FAIL(self->error, "%s: a shard of a different input: %s has %" PRIu64 " rows, but %" PRIu64 " in %s",
-                       state_name(self, part), head->names.label, part->rows, twin->rows, self->lead->name);
+                       state_name(self, part), header->names.label, part->rows, twin->rows, self->lead->name);
     part->first_row = twin->first_row;
     attach(self, number, twin->array);
     return true;
 }
 
 /* A total takes any arrays. One joins its namesake, or a file the file before it, where --concat would join them. */
-static bool match_in_total(matcher *self, size_t number, sr_state_head *head) {
-    size_t count = joined_count(self), state = sr_roster_part(self->roster, number)->state;
-    if (head->shape.rank == 0)
-        return start_array(self, number, head);
-    if (!head->names.name) {
+static bool match_in_total(matcher *self, size_t number, sr_array_header *header) {
+    size_t count = joined_count(self), state = sr_state_set_part(self->set, number)->state;
+    if (header->shape.rank == 0)
+        return start_array(self, number, header);
+    if (!header->names.name) {
         const sr_joined *last = count ? joined_at(self, count - 1) : NULL;
-        bool joins = last && last->claimed_by != state && !last->head.names.name && !difference(head, &last->head);
-        return joins ? append_rows(self, number, head, count - 1) : start_array(self, number, head);
+        bool joins =
+            last && last->claimed_by != state && !last->header.names.name && !difference(header, &last->header);
+        return joins ? append_rows(self, number, header, count - 1) : start_array(self, number, header);
     }
-    size_t *entry = next_entry(&self->by_name, head->names.name, state, self->error);
+    size_t *entry = next_entry(&self->by_name, header->names.name, state, self->error);
     if (!entry || *entry != NONE)
-        return entry && append_rows(self, number, head, *entry);
+        return entry && append_rows(self, number, header, *entry);
     *entry = count;
-    return start_array(self, number, head);
+    return start_array(self, number, header);
 }
 
 /* File names are no part of a job, but where they are the same they tell which arrays belong together. */
-static bool match_in_batch(matcher *self, size_t number, sr_state_head *head) {
-    const sr_state_part *part = sr_roster_part(self->roster, number);
-    size_t *by_label = next_entry(&self->by_label, head->names.label, part->state, self->error);
-    size_t *by_name = by_label ? next_entry(&self->by_name, head->names.name, part->state, self->error) : NULL;
+static bool match_in_batch(matcher *self, size_t number, sr_array_header *header) {
+    const sr_state_part *part = sr_state_set_part(self->set, number);
+    size_t *by_label = next_entry(&self->by_label, header->names.label, part->state, self->error);
+    size_t *by_name = by_label ? next_entry(&self->by_name, header->names.name, part->state, self->error) : NULL;
     if (!by_name)
         return false;
-    if (sr_roster_state(self->roster, part->state) == self->first) {
+    if (sr_state_set_state(self->set, part->state) == self->first) {
         *by_label = *by_name = joined_count(self);
-        return start_array(self, number, head);
+        return start_array(self, number, header);
     }
     size_t array = self->first->parts == 1 ? 0 : *by_label != NONE ? *by_label : *by_name;
     if (array == NONE || joined_at(self, array)->claimed_by == part->state)
-        return lacks_array(self, part, head, self->first);
-    return append_rows(self, number, head, array);
+        return lacks_array(self, part, header, self->first);
+    return append_rows(self, number, header, array);
 }
 
 static bool match_part(matcher *self, const sr_state *state, size_t number) {
-    sr_state_part *part = sr_roster_part(self->roster, number);
-    sr_scanner *in = sr_roster_scan(self->roster, part);
-    sr_state_head head;
-    if (!sr_scan_head(in, &state->job, &head))
+    sr_state_part *part = sr_state_set_part(self->set, number);
+    sr_scanner *in = sr_state_set_scan(self->set, part);
+    sr_array_header header;
+    if (!sr_scan_array_header(in, &state->job, &header))
         return sr_scan_require(in, false, "it changed while it was read");
     part->next = sr_scan_mark(in);
-    part->rows = head.shape.length[0];
-    part->keys = head.keys;
-    bool matched = state->job.request.shards && state != self->lead ? match_shard(self, number, &head)
-                   : state->job.request.total                       ? match_in_total(self, number, &head)
-                                                                    : match_in_batch(self, number, &head);
-    sr_state_names_free(&head.names);
+    part->rows = header.shape.length[0];
+    part->keys = header.keys;
+    bool matched = state->job.request.shards && state != self->lead ? match_shard(self, number, &header)
+                   : state->job.request.total                       ? match_in_total(self, number, &header)
+                                                                    : match_in_batch(self, number, &header);
+    sr_state_names_free(&header.names);
     return matched;
 }
 
@@ -234,7 +235,7 @@ static bool shorten_labels(matcher *self) {
         if (only->array == NONE || only->next != NONE)
             continue;
         sr_joined *whole = joined_at(self, only->array);
-        sr_state_names *names = &whole->head.names;
+        sr_state_names *names = &whole->header.names;
         if (names->name && whole->is_concatenated) {
             free(names->label);
             if (!(names->label = sr_format(self->error, "%s", names->name)))
@@ -244,12 +245,12 @@ static bool shorten_labels(matcher *self) {
     return true;
 }
 
-bool sr_match_arrays(sr_roster *roster, sr_bytes *joined) {
-    matcher self = {.roster = roster, .error = roster->error, .joined = joined};
-    const sr_stretch *stretches = roster->stretches.data;
+bool sr_match_arrays(sr_state_set *set, sr_bytes *joined) {
+    matcher self = {.set = set, .error = set->error, .joined = joined};
+    const sr_stretch *stretches = set->stretches.data;
     bool done = true;
-    for (size_t i = 0; done && i < roster->stretches.size / sizeof *stretches; i++) {
-        const sr_state *state = sr_roster_state(roster, stretches[i].state);
+    for (size_t i = 0; done && i < set->stretches.size / sizeof *stretches; i++) {
+        const sr_state *state = sr_state_set_state(set, stretches[i].state);
         const sr_shard_range *ranges = state->job.ranges.data;
         if (!ranges || ranges[0].first == stretches[i].range.first)
             done = match_state(&self, state);
@@ -262,6 +263,6 @@ bool sr_match_arrays(sr_roster *roster, sr_bytes *joined) {
 
 void sr_joined_free(sr_bytes *joined) {
     for (size_t i = 0; i < joined->size / sizeof(sr_joined); i++)
-        sr_state_names_free(&((sr_joined *)joined->data)[i].head.names);
+        sr_state_names_free(&((sr_joined *)joined->data)[i].header.names);
     sr_bytes_free(joined);
 }

@@ -6,14 +6,14 @@
 
 /* An array of the merged state. */
 typedef struct {
-    sr_state_head head;           /* that of its first part, with the rows of all */
+    sr_array_header header;       /* that of its first part, with the rows of all */
     size_t first_part, last_part; /* each leads to the next by `following` */
     size_t claimed_by;            /* the last state that has a part of it */
     bool is_concatenated;         /* from several inputs, where shards count as one */
 } sr_joined;
 
 /* Fills `joined` with sr_joined, in the order of the output, and leaves each part's `next` at its cells. */
-bool sr_match_arrays(sr_roster *roster, sr_bytes *joined);
+bool sr_match_arrays(sr_state_set *set, sr_bytes *joined);
 void sr_joined_free(sr_bytes *joined);
 
 #endif

@@ -9,7 +9,7 @@
 enum { BLOCK_CELLS = 4096 };
 
 typedef struct {
-    sr_roster *roster;
+    sr_state_set *set;
     sr_error *error;
     sr_request request;
     sr_bytes joined;
@@ -18,11 +18,11 @@ typedef struct {
     size_t *part_of_state; /* for the current array */
 
     /* The current table. */
-    sr_rules rules;
+    sr_spec spec;
     sr_table table;
-    sr_tally tally;
-    sr_keyring ring;
-    sr_labels labels;
+    sr_cell_table cell_table;
+    sr_key_index key_index;
+    sr_string_table labels;
     sr_scanned_cell scanned;
 } merger;
 
@@ -45,25 +45,26 @@ static size_t joined_count(const merger *self) {
 
 /* Fails unless `cells` cells fit the memory, with their keys and `result_bytes` for each. */
 static bool cells_fit(const merger *self, uint64_t cells, uint64_t result_bytes) {
-    uint64_t word = sizeof(uint64_t), open = sr_times(cells, self->rules.cell_words * word + result_bytes);
-    uint64_t others = self->joined.size + self->tally.spills * word * sr_wide_words(self->rules.needs, SR_SUMS) +
-                      (self->ring.count ? sr_keyring_bytes(&self->ring) : 0) + self->labels.text.size;
-    return sr_roster_fits(self->roster, sr_max(open, open + others));
+    uint64_t word = sizeof(uint64_t), open = sr_times(cells, self->spec.cell_words * word + result_bytes);
+    uint64_t others = self->joined.size +
+                      self->cell_table.spills * word * sr_superacc_words(self->spec.accumulators, SR_SUMS) +
+                      (self->key_index.count ? sr_key_index_bytes(&self->key_index) : 0) + self->labels.text.size;
+    return sr_state_set_fits(self->set, sr_max(open, open + others));
 }
 
 static bool open_cells(merger *self, uint64_t cells) {
-    return cells_fit(self, cells, 0) && sr_tally_grow(&self->tally, cells, self->error);
+    return cells_fit(self, cells, 0) && sr_cell_table_grow(&self->cell_table, cells, self->error);
 }
 
 static reading start_reading(merger *self, const sr_joined *array, size_t number, uint64_t first_index) {
-    sr_state_part *part = sr_roster_part(self->roster, number);
-    const sr_state_job *job = &sr_roster_state(self->roster, part->state)->job;
-    sr_state_head head = array->head;
-    head.shape.length[0] = part->rows;
-    if (head.reduced & 1)
-        first_index += part->first_row * sr_shape_product(&head.shape, head.reduced & ~1U);
-    return (reading){part, sr_roster_scan(self->roster, part), sr_cell_form_of(&job->request, &head),
-                     sr_held_shape(job, &head), first_index};
+    sr_state_part *part = sr_state_set_part(self->set, number);
+    const sr_state_job *job = &sr_state_set_state(self->set, part->state)->job;
+    sr_array_header header = array->header;
+    header.shape.length[0] = part->rows;
+    if (header.reduced & 1)
+        first_index += part->first_row * sr_shape_product(&header.shape, header.reduced & ~1U);
+    return (reading){part, sr_state_set_scan(self->set, part), sr_cell_form_of(&job->request, &header),
+                     sr_held_shape(job, &header), first_index};
 }
 
 /* The checksum was right when the state was checked, but the file has been opened again since. */
@@ -75,43 +76,43 @@ static bool is_unchanged(const reading *from) {
 static bool merge_cell(merger *self, const reading *from, uint64_t elements, uint64_t at) {
     sr_cell *cell = &self->scanned.cell;
     uint64_t stored[SR_MOST_CELL_WORDS];
-    uint32_t spills = self->tally.spills;
+    uint32_t spills = self->cell_table.spills;
     if (!sr_scan_cell(from->in, &from->form, elements, &self->scanned))
         return false;
     self->non_finite |= (cell->flags & SR_SAW_NON_FINITE) != 0;
     for (int k = 0; k < SR_EXTREMES; k++)
         if (cell->extreme[k].rank != SR_RANK_EMPTY)
             cell->extreme[k].index += (int64_t)from->first_index;
-    sr_cell_pack(cell, self->rules.needs, self->scanned.handle, stored);
-    return sr_tally_merge(&self->tally, at, stored, &self->scanned.pool, self->error) &&
-           (self->tally.spills == spills || cells_fit(self, self->tally.count, 0));
+    sr_cell_pack(cell, self->spec.accumulators, self->scanned.handle, stored);
+    return sr_cell_table_merge(&self->cell_table, at, stored, &self->scanned.pool, self->error) &&
+           (self->cell_table.spills == spills || cells_fit(self, self->cell_table.count, 0));
 }
 
-static bool number_key(merger *self, const reading *from, const sr_state_head *head, uint64_t *elements,
+static bool number_key(merger *self, const reading *from, const sr_array_header *header, uint64_t *elements,
                        uint32_t *number) {
-    uint64_t key = sr_scan_key(from->in, head, elements);
+    uint64_t key = sr_scan_key(from->in, header, elements);
     const sr_bytes *text = &from->in->text;
     if (from->in->failed)
         return false;
-    if (head->text_keys) {
-        if (!sr_labels_number(&self->labels, text->data, text->size, number, self->error))
+    if (header->text_keys) {
+        if (!sr_string_table_intern(&self->labels, text->data, text->size, number, self->error))
             return false;
         key = *number;
     }
-    return sr_keyring_number(&self->ring, &key, sizeof key, 1, number, self->error);
+    return sr_key_index_number(&self->key_index, &key, sizeof key, 1, number, self->error);
 }
 
 /* For an array whose rows are reduced: every part adds to the same cells, or to those of its groups. */
 static bool fold_parts(merger *self, const sr_joined *array, uint64_t first_index) {
-    const sr_state_head *head = &array->head;
-    uint64_t cells = sr_shape_product(&head->shape, ~head->reduced);
+    const sr_array_header *header = &array->header;
+    uint64_t cells = sr_shape_product(&header->shape, ~header->reduced);
     for (size_t next = array->first_part; next != SIZE_MAX;) {
         reading from = start_reading(self, array, next, first_index);
-        for (uint64_t group = 0; group < (head->key_dtype ? from.part->keys : 1); group++) {
-            uint64_t elements = sr_shape_product(&from.held, head->reduced);
+        for (uint64_t group = 0; group < (header->key_dtype ? from.part->keys : 1); group++) {
+            uint64_t elements = sr_shape_product(&from.held, header->reduced);
             uint32_t number = 0;
-            if ((head->key_dtype && !number_key(self, &from, head, &elements, &number)) ||
-                !open_cells(self, sr_max(self->tally.count, (number + (uint64_t)1) * cells)))
+            if ((header->key_dtype && !number_key(self, &from, header, &elements, &number)) ||
+                !open_cells(self, sr_max(self->cell_table.count, (number + (uint64_t)1) * cells)))
                 return false;
             for (uint64_t i = 0; i < cells; i++)
                 if (!merge_cell(self, &from, elements, number * cells + i))
@@ -124,47 +125,49 @@ static bool fold_parts(merger *self, const sr_joined *array, uint64_t first_inde
     return true;
 }
 
-static bool write_tally(merger *self) {
-    uint64_t count = self->tally.count;
+static bool write_cells(merger *self) {
+    uint64_t count = self->cell_table.count;
     bool written = true;
     for (uint64_t first = 0; written && first < count; first += BLOCK_CELLS)
-        written =
-            sr_tally_write(&self->tally, first, sr_min(BLOCK_CELLS, count - first), NULL, self->sink, self->error);
-    sr_tally_free(&self->tally);
+        written = sr_cell_table_write(&self->cell_table, first, sr_min(BLOCK_CELLS, count - first), NULL, self->sink,
+                                      self->error);
+    sr_cell_table_free(&self->cell_table);
     return written;
 }
 
 static bool write_groups(merger *self) {
-    sr_sorter sorter = sr_sorter_of(self->sink, &self->table, &self->ring);
-    return cells_fit(self, self->tally.count, self->rules.partial ? 0 : self->rules.result_bytes) &&
-           sr_tally_write(&self->tally, 0, self->tally.count, NULL, &sorter.sink, self->error);
+    sr_key_sorter sorter = sr_key_sorter_of(self->sink, &self->table, &self->key_index);
+    return cells_fit(self, self->cell_table.count, self->spec.partial ? 0 : self->spec.result_bytes) &&
+           sr_cell_table_write(&self->cell_table, 0, self->cell_table.count, NULL, &sorter.sink, self->error);
 }
 
-/* A block is written when it is full, or takes half of the memory with its full accumulators. */
+/* A block is written when it is full, or takes half of the memory with its superaccumulators. */
 static bool copy_cells(merger *self, const reading *from, uint64_t cells, uint64_t elements) {
-    uint64_t most_bytes = (self->rules.cell_words + sr_wide_words(self->rules.needs, SR_SUMS)) * sizeof(uint64_t);
-    uint64_t block = sr_min(BLOCK_CELLS, self->roster->memory / 2 / most_bytes);
+    uint64_t most_bytes =
+        (self->spec.cell_words + sr_superacc_words(self->spec.accumulators, SR_SUMS)) * sizeof(uint64_t);
+    uint64_t block = sr_min(BLOCK_CELLS, self->set->memory / 2 / most_bytes);
     for (uint64_t i = 0; i < cells; i++)
-        if (!sr_tally_grow(&self->tally, self->tally.count + 1, self->error) ||
-            !merge_cell(self, from, elements, self->tally.count - 1) ||
-            (self->tally.count >= block && !write_tally(self)))
+        if (!sr_cell_table_grow(&self->cell_table, self->cell_table.count + 1, self->error) ||
+            !merge_cell(self, from, elements, self->cell_table.count - 1) ||
+            (self->cell_table.count >= block && !write_cells(self)))
             return false;
     return true;
 }
 
 /* For an array whose rows are kept: the cells pass through in the order of their rows. */
 static bool append_parts(merger *self, const sr_joined *array) {
-    const sr_state_head *head = &array->head;
-    const sr_stretch *stretches = self->roster->stretches.data;
-    for (size_t next = array->first_part; next != SIZE_MAX; next = sr_roster_part(self->roster, next)->following)
-        self->part_of_state[sr_roster_part(self->roster, next)->state] = next;
-    for (size_t i = 0; i < self->roster->stretches.size / sizeof *stretches; i++) {
-        const sr_state_job *job = &sr_roster_state(self->roster, stretches[i].state)->job;
-        sr_state_part *part = sr_roster_part(self->roster, self->part_of_state[stretches[i].state]);
-        reading from = {part, sr_roster_scan(self->roster, part), sr_cell_form_of(&job->request, head), head->shape, 0};
+    const sr_array_header *header = &array->header;
+    const sr_stretch *stretches = self->set->stretches.data;
+    for (size_t next = array->first_part; next != SIZE_MAX; next = sr_state_set_part(self->set, next)->following)
+        self->part_of_state[sr_state_set_part(self->set, next)->state] = next;
+    for (size_t i = 0; i < self->set->stretches.size / sizeof *stretches; i++) {
+        const sr_state_job *job = &sr_state_set_state(self->set, stretches[i].state)->job;
+        sr_state_part *part = sr_state_set_part(self->set, self->part_of_state[stretches[i].state]);
+        reading from = {part, sr_state_set_scan(self->set, part), sr_cell_form_of(&job->request, header), header->shape,
+                        0};
         uint32_t shards = job->request.shards;
         from.held.length[0] = shards ? sr_rows_in_range(part->rows, stretches[i].range, shards) : part->rows;
-        if (!copy_cells(self, &from, sr_shape_product(&from.held, ~head->reduced), from.form.positions))
+        if (!copy_cells(self, &from, sr_shape_product(&from.held, ~header->reduced), from.form.positions))
             return false;
         part->next = sr_scan_mark(from.in);
         const sr_shard_range *ranges = job->ranges.data;
@@ -177,38 +180,39 @@ static bool append_parts(merger *self, const sr_joined *array) {
 
 /* Elements are always counted, since a state gives the size of each group. */
 static void start_table(merger *self, const char *name, sr_dtype dtype, sr_dtype y_dtype) {
-    self->rules = sr_rules_of(&self->request, dtype, y_dtype);
-    self->rules.needs |= SR_NEED_COUNT;
-    self->rules.cell_words = sr_cell_words(self->rules.needs);
+    self->spec = sr_spec_of(&self->request, dtype, y_dtype);
+    self->spec.accumulators |= SR_ACC_COUNT;
+    self->spec.cell_words = sr_cell_words(self->spec.accumulators);
     self->table = (sr_table){.name = name};
-    sr_table_set_rules(&self->table, &self->rules);
+    sr_table_set_spec(&self->table, &self->spec);
 }
 
 static void free_table(merger *self) {
-    sr_tally_free(&self->tally);
-    sr_keyring_free(&self->ring);
-    sr_labels_free(&self->labels);
+    sr_cell_table_free(&self->cell_table);
+    sr_key_index_free(&self->key_index);
+    sr_string_table_free(&self->labels);
 }
 
 static bool merge_array(merger *self, const sr_joined *array) {
-    const sr_state_head *head = &array->head;
+    const sr_array_header *header = &array->header;
     sr_table *table = &self->table;
-    sr_shape held = sr_held_shape(&self->roster->job, head);
-    bool folds = head->reduced & 1 || head->shape.rank == 0;
-    start_table(self, head->names.label, head->dtype, head->y_dtype);
-    self->rules.missing = head->missing;
+    sr_shape held = sr_held_shape(&self->set->job, header);
+    bool folds = header->reduced & 1 || header->shape.rank == 0;
+    start_table(self, header->names.label, header->dtype, header->y_dtype);
+    self->spec.missing = header->missing;
     if (folds && !fold_parts(self, array, 0))
         return false;
-    table->origin.shape = head->shape;
-    table->origin.reduced = head->reduced;
-    table->shape = sr_shape_pick(&held, ~head->reduced | (head->key_dtype ? 1 : 0));
-    if (head->key_dtype) {
-        table->key_dtype = head->key_dtype;
-        table->labels = head->text_keys ? &self->labels : NULL;
-        table->shape.length[0] = self->ring.count;
+    table->origin.shape = header->shape;
+    table->origin.reduced = header->reduced;
+    table->shape = sr_shape_pick(&held, ~header->reduced | (header->key_dtype ? 1 : 0));
+    if (header->key_dtype) {
+        table->key_dtype = header->key_dtype;
+        table->labels = header->text_keys ? &self->labels : NULL;
+        table->shape.length[0] = self->key_index.count;
     }
     bool done = self->sink->begin(self->sink, table, self->error) && (folds || append_parts(self, array)) &&
-                (head->key_dtype ? write_groups(self) : write_tally(self)) && self->sink->end(self->sink, self->error);
+                (header->key_dtype ? write_groups(self) : write_cells(self)) &&
+                self->sink->end(self->sink, self->error);
     free_table(self);
     return done;
 }
@@ -218,18 +222,18 @@ static bool merge_total(merger *self) {
     uint64_t elements = 0;
     sr_u128 bytes = 0;
     for (size_t i = 0; i < joined_count(self); i++) {
-        const sr_state_head *head = &joined_at(self, i)->head;
-        dtype = sr_total_dtype(dtype, head->dtype);
-        y_dtype = sr_total_dtype(y_dtype, head->y_dtype);
-        bytes += (sr_u128)sr_shape_elements(&head->shape) * sr_dtype_size(head->dtype);
+        const sr_array_header *header = &joined_at(self, i)->header;
+        dtype = sr_total_dtype(dtype, header->dtype);
+        y_dtype = sr_total_dtype(y_dtype, header->y_dtype);
+        bytes += (sr_u128)sr_shape_elements(&header->shape) * sr_dtype_size(header->dtype);
     }
     if (bytes > INT64_MAX)
         return SR_FAIL(self->error, "merge: the arrays of the total pass the limit of 2^63 bytes");
     start_table(self, "total", dtype, y_dtype);
-    for (size_t i = 0; i < joined_count(self); elements += sr_shape_elements(&joined_at(self, i++)->head.shape))
+    for (size_t i = 0; i < joined_count(self); elements += sr_shape_elements(&joined_at(self, i++)->header.shape))
         if (!fold_parts(self, joined_at(self, i), elements))
             return false;
-    return self->sink->begin(self->sink, &self->table, self->error) && write_tally(self) &&
+    return self->sink->begin(self->sink, &self->table, self->error) && write_cells(self) &&
            self->sink->end(self->sink, self->error);
 }
 
@@ -238,8 +242,8 @@ static sr_sink *open_state(const merger *self, const char *path) {
     if (!names)
         return NULL;
     for (size_t i = 0; i < joined_count(self); i++)
-        names[i] = joined_at(self, i)->head.names;
-    sr_sink *sink = sr_state_writer(&self->roster->job, names, joined_count(self), path, self->error);
+        names[i] = joined_at(self, i)->header.names;
+    sr_sink *sink = sr_state_writer(&self->set->job, names, joined_count(self), path, self->error);
     free(names);
     return sink;
 }
@@ -250,12 +254,12 @@ static bool check_bare_groups(const merger *self, const sr_output *output) {
     if (!sr_output_choose(output, &format, self->error))
         return false;
     for (size_t i = 0; i < joined_count(self) && (format == SR_TO_NPY || format == SR_TO_NPZ); i++) {
-        const sr_state_head *head = &joined_at(self, i)->head;
-        if (head->key_dtype && head->shape.length[0] && sr_shape_product(&head->shape, ~head->reduced) == 0)
+        const sr_array_header *header = &joined_at(self, i)->header;
+        if (header->key_dtype && header->shape.length[0] && sr_shape_product(&header->shape, ~header->reduced) == 0)
             return SR_FAIL(self->error,
                            "merge: %s: its groups have no cells, so the states do not hold their keys; reduce it "
                            "without --partial",
-                           head->names.label);
+                           header->names.label);
     }
     return true;
 }
@@ -266,7 +270,7 @@ static bool write_output(merger *self, sr_output output) {
     output.columns = self->request.op_count;
     if (!self->request.partial && !check_bare_groups(self, &output))
         return false;
-    self->part_of_state = sr_new(self->roster->states.size / sizeof(sr_state), sizeof(size_t), self->error);
+    self->part_of_state = sr_new(self->set->states.size / sizeof(sr_state), sizeof(size_t), self->error);
     if (self->part_of_state)
         self->sink = self->request.partial ? open_state(self, output.path) : sr_output_open(&output, self->error);
     bool done = self->sink && (!total || merge_total(self));
@@ -275,15 +279,15 @@ static bool write_output(merger *self, sr_output output) {
     return done && self->sink->finish(self->sink, self->error);
 }
 
-bool sr_merge(sr_roster *roster, const sr_request *wishes, const sr_output *output, bool *non_finite) {
-    if (!sr_roster_check(roster))
+bool sr_merge(sr_state_set *set, const sr_request *wishes, const sr_output *output, bool *non_finite) {
+    if (!sr_state_set_check(set))
         return false;
-    merger self = {.roster = roster, .error = roster->error, .request = roster->job.request};
+    merger self = {.set = set, .error = set->error, .request = set->job.request};
     self.request.out_dtype = wishes->out_dtype;
     self.request.ddof = wishes->ddof;
     self.request.partial = wishes->partial;
-    self.tally.rules = &self.rules;
-    bool done = sr_match_arrays(roster, &self.joined) && (wishes->partial || sr_roster_require_all_shards(roster)) &&
+    self.cell_table.spec = &self.spec;
+    bool done = sr_match_arrays(set, &self.joined) && (wishes->partial || sr_state_set_require_all_shards(set)) &&
                 write_output(&self, *output);
     *non_finite = self.non_finite;
     if (self.sink)

@@ -5,8 +5,8 @@
 #include "output/output.h"
 #include "state/state_set.h"
 
-/* Merges the roster's sources and writes the output. Of `wishes` it takes out_dtype, ddof and partial. Nothing is
+/* Merges the set's sources and writes the output. Of `wishes` it takes out_dtype, ddof and partial. Nothing is
  * written unless every state is sound and they belong together. */
-bool sr_merge(sr_roster *roster, const sr_request *wishes, const sr_output *output, bool *non_finite);
+bool sr_merge(sr_state_set *set, const sr_request *wishes, const sr_output *output, bool *non_finite);
 
 #endif

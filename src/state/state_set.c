@@ -10,12 +10,12 @@ typedef struct {
     uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
 } state_file;
 
-static state_file *file_at(const sr_roster *roster, size_t number) {
-    return (state_file *)roster->files.data + number;
+static state_file *file_at(const sr_state_set *set, size_t number) {
+    return (state_file *)set->files.data + number;
 }
 
-static size_t state_count(const sr_roster *roster) {
-    return roster->states.size / sizeof(sr_state);
+static size_t state_count(const sr_state_set *set) {
+    return set->states.size / sizeof(sr_state);
 }
 
 static bool starts_as_state(sr_source *source, sr_error *error) {
@@ -28,61 +28,61 @@ static bool starts_as_state(sr_source *source, sr_error *error) {
             SR_FAIL(error, "%s: not a state, or a damaged one; merge reads what --partial writes", source->name));
 }
 
-static bool spool_file(sr_roster *roster, sr_source *source, state_file *file) {
-    uint8_t *piece = roster->scanner.buffer;
-    file->spooled = roster->spool.size;
+static bool spool_file(sr_state_set *set, sr_source *source, state_file *file) {
+    uint8_t *piece = set->scanner.buffer;
+    file->spooled = set->spool.size;
     file->size = 0;
     for (size_t got = 1; got; file->size += got)
-        if (!sr_source_read(source, file->size, piece, sizeof roster->scanner.buffer, &got, roster->error) ||
-            !sr_spool_write(&roster->spool, piece, got, roster->error))
+        if (!sr_source_read(source, file->size, piece, sizeof set->scanner.buffer, &got, set->error) ||
+            !sr_spool_write(&set->spool, piece, got, set->error))
             return false;
     return true;
 }
 
-bool sr_roster_add(sr_roster *roster, sr_source *source) {
-    state_file *file = sr_bytes_extend(&roster->files, sizeof *file, roster->error);
+bool sr_state_set_add(sr_state_set *set, sr_source *source) {
+    state_file *file = sr_bytes_extend(&set->files, sizeof *file, set->error);
     if (!file)
         return false;
-    *file = (state_file){sr_format(roster->error, "%s", source->name), source->size, SR_UNKNOWN};
-    return file->name && starts_as_state(source, roster->error) &&
-           ((source->is_file && !source->keeps_fd) || spool_file(roster, source, file));
+    *file = (state_file){sr_format(set->error, "%s", source->name), source->size, SR_UNKNOWN};
+    return file->name && starts_as_state(source, set->error) &&
+           ((source->is_file && !source->keeps_fd) || spool_file(set, source, file));
 }
 
-static bool open_file(sr_roster *roster, const state_file *file) {
-    sr_scanner *in = &roster->scanner;
+static bool open_file(sr_state_set *set, const state_file *file) {
+    sr_scanner *in = &set->scanner;
     if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
         return true;
     sr_source_free(in->source);
     in->source = NULL;
     if (file->spooled == SR_UNKNOWN)
-        return (in->source = sr_source_of_path(file->name, roster->error)) != NULL;
-    const uint8_t *spooled = sr_spool_map(&roster->spool, roster->error);
+        return (in->source = sr_source_of_path(file->name, set->error)) != NULL;
+    const uint8_t *spooled = sr_spool_map(&set->spool, set->error);
     return spooled && (in->held = spooled + file->spooled);
 }
 
-static sr_scanner *scan_state(sr_roster *roster, const sr_state *state, sr_mark from, uint64_t end) {
-    sr_scanner *in = &roster->scanner;
+static sr_scanner *scan_state(sr_state_set *set, const sr_state *state, sr_mark from, uint64_t end) {
+    sr_scanner *in = &set->scanner;
     in->name = state->name;
-    in->error = roster->error;
-    in->failed = in->failed || !open_file(roster, file_at(roster, state->file));
+    in->error = set->error;
+    in->failed = in->failed || !open_file(set, file_at(set, state->file));
     sr_scan_from(in, from, end);
     return in;
 }
 
-sr_scanner *sr_roster_scan(sr_roster *roster, const sr_state_part *part) {
-    return scan_state(roster, sr_roster_state(roster, part->state), part->next, part->end.offset);
+sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part) {
+    return scan_state(set, sr_state_set_state(set, part->state), part->next, part->end.offset);
 }
 
-bool sr_roster_fits(const sr_roster *roster, uint64_t more) {
-    uint64_t own = roster->states.size + roster->parts.size + roster->stretches.size;
-    return (more <= roster->memory && own <= roster->memory - more) ||
-           SR_FAIL(roster->error,
+bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
+    uint64_t own = set->states.size + set->parts.size + set->stretches.size;
+    return (more <= set->memory && own <= set->memory - more) ||
+           SR_FAIL(set->error,
                    "%s: the merge holds more cells than fit in the %" PRIu64 " KiB that --memory allows; raise it",
-                   roster->scanner.name, roster->memory >> 10);
+                   set->scanner.name, set->memory >> 10);
 }
 
 /* Every cell takes a byte or more, so the file's size bounds these loops. */
-static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_state_head *head) {
+static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_array_header *head) {
     static const char flaw[] = "its groups do not add up to its rows";
     sr_cell_form form = sr_cell_form_of(&job->request, head);
     sr_shape held = sr_held_shape(job, head);
@@ -100,15 +100,14 @@ static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_state_
     sr_scan_require(in, left == 0 || cells == 0, flaw);
 }
 
-static bool check_arrays(sr_roster *roster, sr_state *state) {
-    sr_scanner *in = &roster->scanner;
-    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(roster) - 1};
-    for (sr_state_head head; sr_scan_head(in, &state->job, &head); part.next = part.end, state->parts++) {
+static bool check_arrays(sr_state_set *set, sr_state *state) {
+    sr_scanner *in = &set->scanner;
+    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(set) - 1};
+    for (sr_array_header head; sr_scan_array_header(in, &state->job, &head); part.next = part.end, state->parts++) {
         sr_state_names_free(&head.names);
         check_cells(in, &state->job, &head);
         part.end = sr_scan_mark(in);
-        if (in->failed || !sr_bytes_append(&roster->parts, &part, sizeof part, roster->error) ||
-            !sr_roster_fits(roster, 0))
+        if (in->failed || !sr_bytes_append(&set->parts, &part, sizeof part, set->error) || !sr_state_set_fits(set, 0))
             return false;
     }
     uint32_t crc = sr_scan_mark(in).crc;
@@ -116,19 +115,19 @@ static bool check_arrays(sr_roster *roster, sr_state *state) {
            sr_scan_require(in, state->parts > 0, "it has no array");
 }
 
-static bool check_file(sr_roster *roster, size_t number) {
-    const state_file *file = file_at(roster, number);
+static bool check_file(sr_state_set *set, size_t number) {
+    const state_file *file = file_at(set, number);
     for (uint64_t offset = 0, ordinal = 1; offset < file->size; ordinal++) {
-        sr_state *state = sr_bytes_extend(&roster->states, sizeof *state, roster->error);
+        sr_state *state = sr_bytes_extend(&set->states, sizeof *state, set->error);
         if (!state)
             return false;
-        *state = (sr_state){.file = number, .first_part = roster->parts.size / sizeof(sr_state_part)};
-        state->name = offset ? sr_format(roster->error, "%s: state %" PRIu64, file->name, ordinal)
-                             : sr_format(roster->error, "%s", file->name);
-        if (!state->name || !sr_scan_job(scan_state(roster, state, (sr_mark){offset, 0}, file->size), &state->job) ||
-            !check_arrays(roster, state))
+        *state = (sr_state){.file = number, .first_part = set->parts.size / sizeof(sr_state_part)};
+        state->name = offset ? sr_format(set->error, "%s: state %" PRIu64, file->name, ordinal)
+                             : sr_format(set->error, "%s", file->name);
+        if (!state->name || !sr_scan_job(scan_state(set, state, (sr_mark){offset, 0}, file->size), &state->job) ||
+            !check_arrays(set, state))
             return false;
-        offset = sr_scan_mark(&roster->scanner).offset;
+        offset = sr_scan_mark(&set->scanner).offset;
     }
     return true;
 }
@@ -152,103 +151,102 @@ static int compare_stretches(const void *left, const void *right) {
     return (a->state > b->state) - (a->state < b->state);
 }
 
-static bool list_shards(sr_roster *roster, const sr_state *first) {
-    uint32_t shards = roster->job.request.shards = first->job.request.shards;
-    for (size_t number = 0; number < state_count(roster); number++) {
-        const sr_state *state = sr_roster_state(roster, number);
+static bool list_shards(sr_state_set *set, const sr_state *first) {
+    uint32_t shards = set->job.request.shards = first->job.request.shards;
+    for (size_t number = 0; number < state_count(set); number++) {
+        const sr_state *state = sr_state_set_state(set, number);
         const sr_shard_range *ranges = state->job.ranges.data;
         if (state->job.request.shards && state->job.request.shards != shards)
-            return SR_FAIL(roster->error,
+            return SR_FAIL(set->error,
                            "%s: a state of a different job: it is one of %" PRIu32 " shards, but %s is one of %" PRIu32,
                            state->name, state->job.request.shards, first->name, shards);
         for (size_t i = 0; i < state->job.ranges.size / sizeof *ranges; i++)
-            if (!sr_bytes_append(&roster->stretches, &(sr_stretch){number, ranges[i]}, sizeof(sr_stretch),
-                                 roster->error))
+            if (!sr_bytes_append(&set->stretches, &(sr_stretch){number, ranges[i]}, sizeof(sr_stretch), set->error))
                 return false;
     }
     return true;
 }
 
 /* Lists all shards in order, and joins their ranges into those of the merged state. */
-static bool order_shards(sr_roster *roster, const sr_state *first) {
-    size_t start = roster->stretches.size / sizeof(sr_stretch);
-    if (!list_shards(roster, first))
+static bool order_shards(sr_state_set *set, const sr_state *first) {
+    size_t start = set->stretches.size / sizeof(sr_stretch);
+    if (!list_shards(set, first))
         return false;
-    sr_stretch *stretches = (sr_stretch *)roster->stretches.data + start;
-    size_t count = roster->stretches.size / sizeof *stretches - start;
+    sr_stretch *stretches = (sr_stretch *)set->stretches.data + start;
+    size_t count = set->stretches.size / sizeof *stretches - start;
     qsort(stretches, count, sizeof *stretches, compare_stretches);
     sr_shard_range joined = stretches[0].range;
     for (size_t i = 1; i < count; i++) {
         sr_shard_range range = stretches[i].range;
         if (range.first < joined.end)
-            return SR_FAIL(roster->error, "%s: shard %" PRIu32 "/%" PRIu32 " is repeated: %s holds it too",
-                           sr_roster_state(roster, stretches[i].state)->name, range.first, first->job.request.shards,
-                           sr_roster_state(roster, stretches[i - 1].state)->name);
-        if (range.first > joined.end && !sr_bytes_append(&roster->job.ranges, &joined, sizeof joined, roster->error))
+            return SR_FAIL(set->error, "%s: shard %" PRIu32 "/%" PRIu32 " is repeated: %s holds it too",
+                           sr_state_set_state(set, stretches[i].state)->name, range.first, first->job.request.shards,
+                           sr_state_set_state(set, stretches[i - 1].state)->name);
+        if (range.first > joined.end && !sr_bytes_append(&set->job.ranges, &joined, sizeof joined, set->error))
             return false;
         joined = (sr_shard_range){range.first > joined.end ? range.first : joined.first, range.end};
     }
     if (joined.first == 0 && joined.end == first->job.request.shards) {
-        roster->job.request.shards = 0;
+        set->job.request.shards = 0;
         return true;
     }
-    return sr_bytes_append(&roster->job.ranges, &joined, sizeof joined, roster->error);
+    return sr_bytes_append(&set->job.ranges, &joined, sizeof joined, set->error);
 }
 
-bool sr_roster_require_all_shards(const sr_roster *roster) {
-    const sr_shard_range *ranges = roster->job.ranges.data;
-    uint32_t shards = roster->job.request.shards, missing = shards;
+bool sr_state_set_require_all_shards(const sr_state_set *set) {
+    const sr_shard_range *ranges = set->job.ranges.data;
+    uint32_t shards = set->job.request.shards, missing = shards;
     if (shards == 0)
         return true;
-    for (size_t i = 0; i < roster->job.ranges.size / sizeof *ranges; i++)
+    for (size_t i = 0; i < set->job.ranges.size / sizeof *ranges; i++)
         missing -= ranges[i].end - ranges[i].first;
     uint32_t first = ranges[0].first ? 0 : ranges[0].end;
     if (missing == 1)
-        return SR_FAIL(roster->error, "merge: shard %" PRIu32 "/%" PRIu32 " is missing; give its state too", first,
+        return SR_FAIL(set->error, "merge: shard %" PRIu32 "/%" PRIu32 " is missing; give its state too", first,
                        shards);
-    return SR_FAIL(roster->error,
+    return SR_FAIL(set->error,
                    "merge: shard %" PRIu32 "/%" PRIu32 " is missing, and %" PRIu32 " more; give their states too",
                    first, shards, missing - 1);
 }
 
 /* No state is compared with another until all are known to be sound, so damage is never blamed on the wrong one. The
  * shards make one input, which stands where the first of them was given. */
-bool sr_roster_check(sr_roster *roster) {
-    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++)
-        if (!check_file(roster, number))
+bool sr_state_set_check(sr_state_set *set) {
+    for (size_t number = 0; number < set->files.size / sizeof(state_file); number++)
+        if (!check_file(set, number))
             return false;
-    const sr_state *first = sr_roster_state(roster, 0);
+    const sr_state *first = sr_state_set_state(set, 0);
     bool has_shards = false, has_others = false;
-    roster->job.request = first->job.request;
-    for (size_t number = 0; number < state_count(roster); number++)
-        if (!is_same_job(sr_roster_state(roster, number), first, roster->error))
+    set->job.request = first->job.request;
+    for (size_t number = 0; number < state_count(set); number++)
+        if (!is_same_job(sr_state_set_state(set, number), first, set->error))
             return false;
-    for (size_t number = 0; number < state_count(roster); number++) {
-        const sr_state *state = sr_roster_state(roster, number);
+    for (size_t number = 0; number < state_count(set); number++) {
+        const sr_state *state = sr_state_set_state(set, number);
         bool is_shard = state->job.request.shards > 0;
-        if (is_shard ? !has_shards && !order_shards(roster, state)
-                     : !sr_bytes_append(&roster->stretches, &(sr_stretch){.state = number}, sizeof(sr_stretch),
-                                        roster->error))
+        if (is_shard
+                ? !has_shards && !order_shards(set, state)
+                : !sr_bytes_append(&set->stretches, &(sr_stretch){.state = number}, sizeof(sr_stretch), set->error))
             return false;
         has_shards |= is_shard;
         has_others |= !is_shard;
     }
-    return !has_others || sr_roster_require_all_shards(roster);
+    return !has_others || sr_state_set_require_all_shards(set);
 }
 
-void sr_roster_free(sr_roster *roster) {
-    for (size_t number = 0; number < state_count(roster); number++) {
-        free(sr_roster_state(roster, number)->name);
-        sr_bytes_free(&sr_roster_state(roster, number)->job.ranges);
+void sr_state_set_free(sr_state_set *set) {
+    for (size_t number = 0; number < state_count(set); number++) {
+        free(sr_state_set_state(set, number)->name);
+        sr_bytes_free(&sr_state_set_state(set, number)->job.ranges);
     }
-    for (size_t number = 0; number < roster->files.size / sizeof(state_file); number++)
-        free(file_at(roster, number)->name);
-    sr_source_free(roster->scanner.source);
-    sr_bytes_free(&roster->states);
-    sr_bytes_free(&roster->parts);
-    sr_bytes_free(&roster->stretches);
-    sr_bytes_free(&roster->job.ranges);
-    sr_bytes_free(&roster->files);
-    sr_bytes_free(&roster->scanner.text);
-    sr_spool_free(&roster->spool);
+    for (size_t number = 0; number < set->files.size / sizeof(state_file); number++)
+        free(file_at(set, number)->name);
+    sr_source_free(set->scanner.source);
+    sr_bytes_free(&set->states);
+    sr_bytes_free(&set->parts);
+    sr_bytes_free(&set->stretches);
+    sr_bytes_free(&set->job.ranges);
+    sr_bytes_free(&set->files);
+    sr_bytes_free(&set->scanner.text);
+    sr_spool_free(&set->spool);
 }

@@ -37,26 +37,26 @@ typedef struct {
     sr_bytes files;
     sr_spool spool; /* what came from pipes and decoders */
     sr_scanner scanner;
-} sr_roster;
+} sr_state_set;
 
 /* Adds a source, which may hold several states end to end, and which the caller can then free. */
-bool sr_roster_add(sr_roster *roster, sr_source *source);
+bool sr_state_set_add(sr_state_set *set, sr_source *source);
 /* After the last source. Fills `job` and the stretches, in the order of their rows. */
-bool sr_roster_check(sr_roster *roster);
+bool sr_state_set_check(sr_state_set *set);
 /* Fails if a shard is missing, naming it. */
-bool sr_roster_require_all_shards(const sr_roster *roster);
+bool sr_state_set_require_all_shards(const sr_state_set *set);
 /* The scanner, at the part's `next`. */
-sr_scanner *sr_roster_scan(sr_roster *roster, const sr_state_part *part);
-/* Fails unless the roster and `more` bytes fit the memory. */
-bool sr_roster_fits(const sr_roster *roster, uint64_t more);
-void sr_roster_free(sr_roster *roster);
+sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part);
+/* Fails unless the set and `more` bytes fit the memory. */
+bool sr_state_set_fits(const sr_state_set *set, uint64_t more);
+void sr_state_set_free(sr_state_set *set);
 
-static inline sr_state *sr_roster_state(const sr_roster *roster, size_t number) {
-    return (sr_state *)roster->states.data + number;
+static inline sr_state *sr_state_set_state(const sr_state_set *set, size_t number) {
+    return (sr_state *)set->states.data + number;
 }
 
-static inline sr_state_part *sr_roster_part(const sr_roster *roster, size_t number) {
-    return (sr_state_part *)roster->parts.data + number;
+static inline sr_state_part *sr_state_set_part(const sr_state_set *set, size_t number) {
+    return (sr_state_part *)set->parts.data + number;
 }
 
 #endif

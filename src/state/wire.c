@@ -19,10 +19,10 @@ uint8_t *sr_encode_signed(uint8_t *to, int64_t value) {
     return sr_encode_count(to, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
 }
 
-uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide) {
+uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_expansion *terms, const uint64_t *superacc) {
     int32_t room[SR_PRODUCT_DIGITS];
     sr_big big;
-    sr_big_of(&big, room, sum, terms, wide);
+    sr_big_of(&big, room, sum, terms, superacc);
     if (big.low == big.high)
         return sr_encode_count(to, HEAD_ZERO);
     int zeros = __builtin_ctz((unsigned)room[big.low]);
@@ -41,7 +41,7 @@ uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64
 }
 
 uint8_t *sr_encode_element(uint8_t *to, sr_number x) {
-    const sr_terms terms = {{x.high, x.low, 0}};
+    const sr_expansion terms = {{x.high, x.low, 0}};
     if (isnan(x.high))
         return sr_encode_count(to, HEAD_ABSENT);
     if (x.high == 0 || isinf(x.high))

@@ -15,7 +15,7 @@ enum {
 uint8_t *sr_encode_count(uint8_t *to, uint64_t count);
 uint8_t *sr_encode_signed(uint8_t *to, int64_t value);
 /* A cell's sum, as for sr_big_of. */
-uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_terms *terms, const uint64_t *wide);
+uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_expansion *terms, const uint64_t *superacc);
 /* An element; NaN stands for none. */
 uint8_t *sr_encode_element(uint8_t *to, sr_number x);
 

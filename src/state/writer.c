@@ -16,11 +16,11 @@ typedef struct {
     sr_bytes names; /* of sr_state_names */
     size_t tables;  /* that have begun */
 
-    /* The current table. While a length is unknown its head cannot be written, and its cells wait in the spool. */
-    sr_state_head head;
+    /* The current table. While a length is unknown its header cannot be written, and its cells wait in the spool. */
+    sr_array_header header;
     sr_cell_form form;
-    const sr_rules *rules;
-    const sr_labels *labels;
+    const sr_spec *spec;
+    const sr_string_table *labels;
     int unknown_axis;
     uint64_t elements;
     sr_spool spool;
@@ -46,30 +46,30 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     const sr_origin *origin = &table->origin;
     if (!flush(self, error))
         return false;
-    self->rules = origin->rules;
+    self->spec = origin->spec;
     self->labels = table->labels;
-    self->head = (sr_state_head){.names = ((sr_state_names *)self->names.data)[self->tables++],
-                                 .dtype = origin->rules->dtype,
-                                 .y_dtype = origin->rules->y_dtype,
-                                 .missing = origin->rules->missing,
-                                 .shape = origin->shape,
-                                 .reduced = origin->reduced,
-                                 .key_dtype = table->key_dtype,
-                                 .text_keys = table->labels != NULL,
-                                 .keys = sr_shape_elements(&table->shape) ? table->shape.length[0] : 0};
-    self->form = sr_cell_form_of(&self->job, &self->head);
+    self->header = (sr_array_header){.names = ((sr_state_names *)self->names.data)[self->tables++],
+                                     .dtype = origin->spec->dtype,
+                                     .y_dtype = origin->spec->y_dtype,
+                                     .missing = origin->spec->missing,
+                                     .shape = origin->shape,
+                                     .reduced = origin->reduced,
+                                     .key_dtype = table->key_dtype,
+                                     .text_keys = table->labels != NULL,
+                                     .keys = sr_shape_elements(&table->shape) ? table->shape.length[0] : 0};
+    self->form = sr_cell_form_of(&self->job, &self->header);
     self->elements = 0;
     self->unknown_axis = sr_shape_unknown_axis(&origin->shape);
-    return self->unknown_axis >= 0 || sr_append_head(&self->pending, &self->head, error);
+    return self->unknown_axis >= 0 || sr_append_array_header(&self->pending, &self->header, error);
 }
 
 static bool append_key(writer *self, const void *keys, uint64_t at, uint64_t elements, sr_error *error) {
-    sr_dtype dtype = self->head.key_dtype;
+    sr_dtype dtype = self->header.key_dtype;
     sr_i128 key = sr_number_to_integer(sr_load(dtype, keys, at));
     uint8_t bytes[2 * SR_MOST_COUNT_BYTES], *next = bytes;
     if (self->labels) {
         size_t length;
-        const char *text = sr_label(self->labels, (uint64_t)key, &length);
+        const char *text = sr_string_at(self->labels, (uint64_t)key, &length);
         if (!sr_append_text(&self->pending, text, length, error))
             return false;
     } else {
@@ -82,11 +82,12 @@ static bool append_key(writer *self, const void *keys, uint64_t at, uint64_t ele
 static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     writer *self = (writer *)sink;
     sr_bytes *pending = &self->pending;
-    uint64_t key_cells = self->head.key_dtype ? sr_shape_product(&self->head.shape, ~self->head.reduced) : 0;
+    uint64_t key_cells = self->header.key_dtype ? sr_shape_product(&self->header.shape, ~self->header.reduced) : 0;
     for (uint64_t i = 0; i < block->cells; i++) {
         sr_cell cell;
-        sr_cell_start(&cell, SR_NEED_ALL);
-        uint32_t handle = sr_cell_unpack(&cell, self->rules->needs, block->states + i * self->rules->cell_words, false);
+        sr_cell_start(&cell, SR_ACC_ALL);
+        uint32_t handle =
+            sr_cell_unpack(&cell, self->spec->accumulators, block->states + i * self->spec->cell_words, false);
         self->elements += cell.elements;
         if ((key_cells && i % key_cells == 0 && !append_key(self, block->keys, i / key_cells, cell.elements, error)) ||
             !sr_bytes_reserve(pending, pending->size + SR_MOST_CELL_BYTES, error))
@@ -102,14 +103,14 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
 
 static bool end(sr_sink *sink, sr_error *error) {
     writer *self = (writer *)sink;
-    sr_shape *shape = &self->head.shape;
+    sr_shape *shape = &self->header.shape;
     int axis = self->unknown_axis;
     if (axis < 0)
         return true;
     shape->length[axis] = self->elements / sr_max(1, sr_shape_product(shape, ~(1U << axis)));
     bool spooled = flush(self, error);
     self->unknown_axis = -1;
-    bool done = spooled && sr_append_head(&self->pending, &self->head, error) && flush(self, error) &&
+    bool done = spooled && sr_append_array_header(&self->pending, &self->header, error) && flush(self, error) &&
                 sr_spool_pour(&self->spool, emit, self, error);
     sr_spool_free(&self->spool);
     return done;

@@ -66,16 +66,16 @@ SR_COLD uint32_t lanes_holding(uint64_t own, uint64_t wanted, int line) {
     return lanes;
 }
 
-SR_INLINE uint32_t votes(bool vote, int line = __builtin_LINE()) {
+SR_INLINE uint32_t ballot(bool vote, int line = __builtin_LINE()) {
     return lanes_holding(vote, true, line);
 }
 
-SR_INLINE uint32_t peers(uint32_t value, int line = __builtin_LINE()) {
+SR_INLINE uint32_t match_any(uint32_t value, int line = __builtin_LINE()) {
     return lanes_holding(value, value, line);
 }
 
 template <class T>
-SR_INLINE T from_lane(T value, uint32_t lane, int line = __builtin_LINE()) {
+SR_INLINE T shuffle(T value, uint32_t lane, int line = __builtin_LINE()) {
     static_assert(sizeof value <= sizeof(uint64_t));
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof value);
@@ -84,15 +84,15 @@ SR_INLINE T from_lane(T value, uint32_t lane, int line = __builtin_LINE()) {
 }
 
 template <class T>
-SR_INLINE T from_above(T value, uint32_t distance, int line = __builtin_LINE()) {
+SR_INLINE T shuffle_down(T value, uint32_t distance, int line = __builtin_LINE()) {
     uint32_t lane = thread_number() % SR_WARP;
-    return from_lane(value, lane + distance < SR_WARP ? lane + distance : lane, line);
+    return shuffle(value, lane + distance < SR_WARP ? lane + distance : lane, line);
 }
 
 template <class T>
-SR_INLINE T from_below(T value, uint32_t distance, int line = __builtin_LINE()) {
+SR_INLINE T shuffle_up(T value, uint32_t distance, int line = __builtin_LINE()) {
     uint32_t lane = thread_number() % SR_WARP;
-    return from_lane(value, lane >= distance ? lane - distance : lane, line);
+    return shuffle(value, lane >= distance ? lane - distance : lane, line);
 }
 
 SR_INLINE uint32_t fetch_add(uint32_t *word, uint32_t value) {

@@ -1,5 +1,5 @@
-// The calls of src/gpu/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that a host
-// that forgets to wait sees stale data.
+// The calls of src/backend/cuda/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that
+// a host that forgets to wait sees stale data.
 #include <sys/mman.h>
 
 #include <chrono>

@@ -6,7 +6,7 @@ EMULATOR ?= $(BUILD)/emulator
 HAVE_CUDA_H := $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE) /usr/include))
 EMULATOR_FLAGS = -std=c++17 -O1 -fPIC -fvisibility=hidden -fcf-protection=none $(EXACT) \
 	-Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -Itests/emulator -Isrc $(GPU_FLAGS)
-EMULATOR_OBJECTS := $(patsubst %,$(EMULATOR)/%.o,$(basename $(wildcard tests/emulator/*.cpp kernels/*.cu)))
+EMULATOR_OBJECTS := $(patsubst %,$(EMULATOR)/%.o,$(basename $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)))
 EMPTY_IMAGES := $(patsubst kernels/%.cu,$(BUILD)/emulator/%.fatbin,$(wildcard kernels/*.cu kernels/*/*.cu))
 
 .PHONY: emulator

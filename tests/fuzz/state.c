@@ -19,13 +19,13 @@ static void repair_checksums(uint8_t *state, size_t size) {
 
 static bool merge(const uint8_t *states, size_t size, sr_request wishes) {
     sr_error error;
-    sr_roster roster = {.memory = MEMORY, .error = &error};
+    sr_state_set set = {.memory = MEMORY, .error = &error};
     sr_output output = {.path = "/dev/null", .format = SR_TO_TEXT, .index = true};
     sr_source *source = sr_source_of_bytes("fuzz", states, size, &error);
     bool non_finite;
-    bool merged = source && sr_roster_add(&roster, source) && sr_merge(&roster, &wishes, &output, &non_finite);
+    bool merged = source && sr_state_set_add(&set, source) && sr_merge(&set, &wishes, &output, &non_finite);
     sr_source_free(source);
-    sr_roster_free(&roster);
+    sr_state_set_free(&set);
     return merged;
 }
 

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2)
         return 0;
     bool keyed = data[0] >> 7;
-    sr_labels labels = {0};
+    sr_string_table labels = {0};
     sr_inputs inputs = {.separator = separators[data[0] & 7],
                         .header = (sr_choice)((data[0] >> 3 & 3) % 3),
                         .skip_lines = data[0] >> 6 & 1,
@@ -56,6 +56,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (text)
         read_text(text, &request);
     sr_source_free(text);
-    sr_labels_free(&labels);
+    sr_string_table_free(&labels);
     return 0;
 }

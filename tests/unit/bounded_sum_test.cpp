@@ -22,7 +22,7 @@ void test_directed() {
 
 // Whether the sum has no doubt. Its terms must then be exact, and a finite ball must hold the true sum in any case.
 template <int Levels>
-bool is_sure(const Sum<Levels> &sum, const mpfr_t truth) {
+bool is_sure(const BoundedSum<Levels> &sum, const mpfr_t truth) {
     EXACT(rest);
     sr_ball ball = sum.ball();
     if (sr_is_finite(ball.high) && sr_is_finite(ball.low) && sr_is_finite(ball.radius)) {
@@ -30,7 +30,7 @@ bool is_sure(const Sum<Levels> &sum, const mpfr_t truth) {
         mpfr_sub_d(rest, rest, ball.low, MPFR_RNDN);
         CHECK(fabs(mpfr_get_d(rest, MPFR_RNDA)) <= 2 * ball.radius);
     }
-    if (sum.doubt() != 0)
+    if (sum.error_bound() != 0)
         return false;
     mpfr_set(rest, truth, MPFR_RNDN);
     sum.for_terms([&](double term) { exact_add_product(rest, term, -1); });
@@ -41,7 +41,7 @@ bool is_sure(const Sum<Levels> &sum, const mpfr_t truth) {
 // Of the sum of x, or with y of the products.
 template <int Levels, class Value = double>
 bool proves(const std::vector<Value> &x, const std::vector<Value> &y = {}) {
-    Sum<Levels> sum;
+    BoundedSum<Levels> sum;
     EXACT(truth);
     mpfr_set_zero(truth, 1);
     for (size_t j = 0; j < x.size(); j++) {

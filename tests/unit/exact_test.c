@@ -81,8 +81,8 @@ static void work_out(mpfr_t result, sr_op op, const mpfr_t own, const mpfr_t pla
 }
 
 /* Gives the three doubles nearest to x, and makes x their sum. */
-static sr_terms terms_near(mpfr_t x) {
-    sr_terms terms;
+static sr_expansion terms_near(mpfr_t x) {
+    sr_expansion terms;
     EXACT(rest);
     mpfr_set(rest, x, MPFR_RNDN);
     for (int t = 0; t < SR_TERMS; t++) {
@@ -124,11 +124,11 @@ static bool finish_near_tie(int top, int depth, int count_bits) {
     mpfr_set_d(plain, random_bits() % 4 ? random_double(53, root_top + random_between(-9, 12)) : 0, MPFR_RNDN);
     mpfr_mul_ui(plain, plain, n - random_bits() % 2, MPFR_RNDN);
     work_back(own, op, plain, n, ddof);
-    sr_terms own_terms = terms_near(own), plain_terms = terms_near(plain);
+    sr_expansion own_terms = terms_near(own), plain_terms = terms_near(plain);
     work_out(want, op, own, plain, n, ddof);
     sr_finish_exactly(own_terms, plain_terms, NULL, SR_NO_HANDLE, op, n, ddof, format, &slow);
     CHECK(rounds_to(want, format, slow));
-    bool settled = sr_finish_quickly(own_terms, plain_terms, SR_NEED_ALL, op, n, ddof, format, &quick);
+    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_ALL, op, n, ddof, format, &quick);
     CHECK(!settled || quick == slow);
     return settled;
 }
@@ -154,32 +154,32 @@ static sr_pool dirty_pool(uint32_t capacity) {
     static uint32_t used;
     memset(words, 0xa5, sizeof words);
     used = 0;
-    return (sr_pool){words, &used, capacity, SR_NEED_ALL};
+    return (sr_pool){words, &used, capacity, SR_ACC_ALL};
 }
 
 /* Adds each pair to one of several cells, and merges them through memory. */
-static void reduce_in_parts(sr_cell *whole, sr_spill spill, const sr_rules *rules, double (*pairs)[2], int count) {
-    sr_cell_start(whole, SR_NEED_ALL);
+static void reduce_in_parts(sr_cell *whole, sr_spill spill, const sr_spec *spec, double (*pairs)[2], int count) {
+    sr_cell_start(whole, SR_ACC_ALL);
     for (int i = 0, end; i < count;) {
         uint32_t handle = SR_NO_HANDLE;
         uint64_t words[SR_MOST_CELL_WORDS];
         sr_cell part;
-        sr_cell_start(&part, SR_NEED_ALL);
+        sr_cell_start(&part, SR_ACC_ALL);
         for (end = i + random_between(4, 20); i < end && i < count; i++, part.elements++)
-            sr_cell_add(&part, SR_NEED_ALL, rules, sr_number_of(pairs[i][0]), sr_number_of(pairs[i][1]), i,
+            sr_cell_add(&part, SR_ACC_ALL, spec, sr_number_of(pairs[i][0]), sr_number_of(pairs[i][1]), i,
                         (sr_spill){spill.pool, &handle});
-        sr_cell_store(&part, SR_NEED_ALL, &handle, words);
-        sr_cell_merge_stored(whole, SR_NEED_ALL, words, spill.pool, spill);
+        sr_cell_store(&part, SR_ACC_ALL, &handle, words);
+        sr_cell_merge_stored(whole, SR_ACC_ALL, words, spill.pool, spill);
     }
 }
 
 static void check_cell(double (*pairs)[2], int count) {
-    sr_rules rules = {.missing = {NAN, 0}, .ddof = 1};
+    sr_spec spec = {.missing = {NAN, 0}, .ddof = 1};
     sr_pool pool = dirty_pool(POOL_CELLS);
     uint32_t handle = SR_NO_HANDLE;
     sr_spill spill = {&pool, &handle};
     sr_cell cell;
-    reduce_in_parts(&cell, spill, &rules, pairs, count);
+    reduce_in_parts(&cell, spill, &spec, pairs, count);
     EXACT(own);
     EXACT(plain);
     EXACT(want);
@@ -191,10 +191,10 @@ static void check_cell(double (*pairs)[2], int count) {
             exact_add_product(own, x, op == SR_OP_DOT ? pairs[i][1] : op == SR_OP_ASUM ? copysign(1, x) : factor);
             exact_add_product(plain, x, 1);
         }
-        work_out(want, op, own, plain, (uint64_t)count, rules.ddof);
+        work_out(want, op, own, plain, (uint64_t)count, spec.ddof);
         sr_dtype format = random_format();
         uint64_t bits = 0;
-        sr_finish_op(&cell, SR_NEED_ALL, &rules, spill, op, format, &bits);
+        sr_finish_op(&cell, SR_ACC_ALL, &spec, spill, op, format, &bits);
         CHECK(rounds_to(want, format, bits));
     }
 }
@@ -214,13 +214,13 @@ static void test_cells(void) {
     }
 }
 
-static bool spills(sr_pool pool, uint32_t needs, const double *x, int count) {
-    sr_rules rules = {.missing = {NAN, 0}};
+static bool spills(sr_pool pool, uint32_t accumulators, const double *x, int count) {
+    sr_spec spec = {.missing = {NAN, 0}};
     uint32_t handle = SR_NO_HANDLE;
     sr_cell cell;
-    sr_cell_start(&cell, needs);
+    sr_cell_start(&cell, accumulators);
     for (int i = 0; i < count; i++)
-        sr_cell_add(&cell, needs, &rules, sr_number_of(x[i]), sr_number_of(0), i, (sr_spill){&pool, &handle});
+        sr_cell_add(&cell, accumulators, &spec, sr_number_of(x[i]), sr_number_of(0), i, (sr_spill){&pool, &handle});
     CHECK(!(cell.flags & SR_SPILLED) == (handle == SR_NO_HANDLE));
     CHECK((handle == SR_DUMP) == (*pool.used > pool.capacity));
     return handle != SR_NO_HANDLE;
@@ -228,25 +228,25 @@ static bool spills(sr_pool pool, uint32_t needs, const double *x, int count) {
 
 static void test_bounds(void) {
     const double rungs[] = {1, 0x1p-60, 0x1p-120, 0x1p-180};
-    CHECK(!spills(dirty_pool(1), SR_NEED_SUM, rungs, 3) && spills(dirty_pool(1), SR_NEED_SUM, rungs, 4));
-    CHECK(spills(dirty_pool(0), SR_NEED_SUM, rungs, 4));
+    CHECK(!spills(dirty_pool(1), SR_ACC_SUM, rungs, 3) && spills(dirty_pool(1), SR_ACC_SUM, rungs, 4));
+    CHECK(spills(dirty_pool(0), SR_ACC_SUM, rungs, 4));
     const struct {
-        uint32_t needs;
+        uint32_t accumulators;
         double bound;
-    } bounds[] = {{SR_NEED_SUM, SR_LARGEST_ADDEND},
-                  {SR_NEED_SQUARES, sqrt(SR_LARGEST_ADDEND)},
-                  {SR_NEED_SQUARES, sqrt(SR_SMALLEST_PRODUCT)}};
+    } bounds[] = {{SR_ACC_SUM, SR_LARGEST_ADDEND},
+                  {SR_ACC_SQUARES, sqrt(SR_LARGEST_ADDEND)},
+                  {SR_ACC_SQUARES, sqrt(SR_SMALLEST_PRODUCT)}};
     for (int i = 0; i < 3; i++) {
         double inside = nextafter(bounds[i].bound, 1);
-        CHECK(!spills(dirty_pool(1), bounds[i].needs, &inside, 1));
-        CHECK(spills(dirty_pool(1), bounds[i].needs, &bounds[i].bound, 1));
+        CHECK(!spills(dirty_pool(1), bounds[i].accumulators, &inside, 1));
+        CHECK(spills(dirty_pool(1), bounds[i].accumulators, &bounds[i].bound, 1));
     }
     for (int sign = -1; sign <= 1; sign += 2) {
         uint64_t bits;
-        sr_terms past = {{ldexp(1, 280 * sign), 0, 0}}, inside = {{nextafter(past.term[0], 1), 0, 0}};
-        CHECK(sr_finish_quickly(inside, inside, SR_NEED_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
-        CHECK(!sr_finish_quickly(past, past, SR_NEED_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
-        CHECK(!sr_finish_quickly(inside, inside, SR_NEED_ALL, SR_OP_MEAN, (uint64_t)1 << 53, 0, SR_F64, &bits));
+        sr_expansion past = {{ldexp(1, 280 * sign), 0, 0}}, inside = {{nextafter(past.term[0], 1), 0, 0}};
+        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
+        CHECK(!sr_finish_by_ball(past, past, SR_ACC_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
+        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_ALL, SR_OP_MEAN, (uint64_t)1 << 53, 0, SR_F64, &bits));
     }
 }
 

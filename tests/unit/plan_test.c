@@ -110,9 +110,9 @@ static void check_once_and_free(uint8_t *counts, uint64_t count) {
 
 static void play_launch(play *p, uint32_t runs) {
     sr_launch *launch = &p->launch;
-    launch->rules = (sr_rules){.dtype = SR_F32, .cell_words = 1};
+    launch->spec = (sr_spec){.dtype = SR_F32, .cell_words = 1};
     launch->tasks = p->tasks;
-    sr_plan(launch, p->tasks, (sr_appetite){.runs = 40, .run_bytes = 64, .box_width = 64, .threads = 64}, runs);
+    sr_plan(launch, p->tasks, (sr_occupancy){.runs = 40, .run_bytes = 64, .box_width = 64, .threads = 64}, runs);
     CHECK(launch->runs >= 1 && launch->runs <= (runs ? runs : 40));
     launch->slots = zeroed((uint64_t)2 * launch->runs * launch->slot_width, sizeof(uint64_t));
     launch->counters = zeroed((uint64_t)launch->runs * SR_RUN_COUNTERS, sizeof(uint32_t));

@@ -51,31 +51,31 @@ static void fill(void *array, sr_dtype dtype, uint64_t count, uint64_t period) {
     }
 }
 
-static sr_rules some_rules(uint64_t elements, uint64_t period) {
+static sr_spec some_spec(uint64_t elements, uint64_t period) {
     sr_request request = {.skip_nan = one_in(2)};
     for (int op = 0, odds = random_between(1, 9); op < SR_OPS; op++)
         if (one_in(odds) || (op == SR_OPS - 1 && !request.op_count))
             request.ops[request.op_count++] = (sr_op)op;
-    sr_rules rules = sr_rules_of(&request, some_dtype(), some_dtype());
-    fill(xs, rules.dtype, elements, period);
-    fill(ys, rules.y_dtype, elements, period);
-    if (rules.skip_nan && one_in(2))
-        rules.missing = one_in(3) ? sr_number_of(0) : sr_load(rules.dtype, xs, random_bits() % elements);
-    return rules;
+    sr_spec spec = sr_spec_of(&request, some_dtype(), some_dtype());
+    fill(xs, spec.dtype, elements, period);
+    fill(ys, spec.y_dtype, elements, period);
+    if (spec.skip_nan && one_in(2))
+        spec.missing = one_in(3) ? sr_number_of(0) : sr_load(spec.dtype, xs, random_bits() % elements);
+    return spec;
 }
 
 static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
-    uint32_t handle = SR_NO_HANDLE, needs = launch->rules.needs;
+    uint32_t handle = SR_NO_HANDLE, accumulators = launch->spec.accumulators;
     sr_spill spill = {&launch->pool, &handle};
     for (uint64_t number = 0; number < task->closed; number++) {
         uint64_t row = number / task->columns, segment = row / task->outer;
         uint64_t base = row % task->outer * task->length * task->columns + number % task->columns;
         uint64_t place = sr_segment_start(task, segment), end = sr_segment_start(task, segment + 1);
         sr_cell cell = {0};
-        sr_cell_start(&cell, needs);
+        sr_cell_start(&cell, accumulators);
         for (; place < end; place++, cell.elements++)
-            sr_add_element(launch, task, &cell, needs, base, sr_position_at(task, place), spill);
-        sr_cell_finish(&cell, needs, &launch->rules, spill, (uint8_t *)wanted, task->capacity, number);
+            sr_add_element(launch, task, &cell, accumulators, base, sr_position_at(task, place), spill);
+        sr_cell_finish(&cell, accumulators, &launch->spec, spill, (uint8_t *)wanted, task->capacity, number);
     }
 }
 
@@ -113,12 +113,12 @@ static void check_a_launch(sr_backend *cpu) {
         picks[i] = (uint32_t)(random_bits() % elements);
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
-    launch.rules = some_rules(elements, task.columns * sr_max(1, cell_length / 2));
+    launch.spec = some_spec(elements, task.columns * sr_max(1, cell_length / 2));
     launch.pairing = (sr_pairing)random_between(SR_PAIR_SAME, SR_PAIR_GATHER);
-    launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.rules.needs};
-    sr_plan(&launch, &task, cpu->appetite(cpu, &launch), 1);
+    launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.spec.accumulators};
+    sr_plan(&launch, &task, cpu->occupancy(cpu, &launch), 1);
 
-    size_t bytes = task.capacity * launch.rules.result_bytes;
+    size_t bytes = task.capacity * launch.spec.result_bytes;
     memset(got, 0, bytes);
     memset(wanted, 0, bytes);
     sr_error error;

@@ -11,20 +11,20 @@ typedef struct {
     uint64_t place, first, pitch; /* the last two in elements: of row 0, and from row to row */
     uint32_t rows, lanes, fold;
     const uint16_t *column, *step;
-    uint32_t terms; /* which of the bench's take its sums, if the box has several columns */
+    uint32_t terms; /* which of the workspace's take its sums, if the box has several columns */
     lookahead ahead;
-} window;
+} tile_view;
 
-SR_INLINE uint64_t place_of(const window *w, uint32_t row, uint32_t lane) {
+SR_INLINE uint64_t place_of(const tile_view *w, uint32_t row, uint32_t lane) {
     return w->place + (uint64_t)row * w->fold + w->step[lane];
 }
 
-SR_INLINE int64_t index_of(const bench *b, const window *w, uint32_t row, uint32_t lane) {
+SR_INLINE int64_t index_of(const workspace *b, const tile_view *w, uint32_t row, uint32_t lane) {
     return (int64_t)(b->task->first_index + position_of(b, w->column[lane], place_of(w, row, lane)));
 }
 
 /* Where an element's partner is in y. With SR_PAIR_SAME, that is where the element is in x. */
-SR_INLINE uint64_t partner_of(const bench *b, const window *w, uint32_t row, uint32_t lane, sr_pairing pairing) {
+SR_INLINE uint64_t partner_of(const workspace *b, const tile_view *w, uint32_t row, uint32_t lane, sr_pairing pairing) {
     uint64_t position = position_of(b, w->column[lane], place_of(w, row, lane));
     if (pairing == SR_PAIR_VECTOR)
         return position;
@@ -33,7 +33,7 @@ SR_INLINE uint64_t partner_of(const bench *b, const window *w, uint32_t row, uin
 }
 
 /* Down a lane, partners are evenly spaced unless they are gathered or the rows are a group's. */
-SR_INLINE void gather_as(bench *b, const window *w, const char *array, size_t size, sr_pairing pairing) {
+SR_INLINE void gather_as(workspace *b, const tile_view *w, const char *array, size_t size, sr_pairing pairing) {
     const size_t row_bytes = size * TILE_WIDTH, stride = size * (pairing == SR_PAIR_VECTOR ? w->fold : w->pitch);
     const uint32_t rows = w->rows;
     if (w->lanes < TILE_WIDTH)
@@ -53,7 +53,7 @@ SR_INLINE void gather_as(bench *b, const window *w, const char *array, size_t si
 
 /* The indices that a tile of single elements takes one after another, if it has such: a group's rows, or a stretch of
  * `gather`. A loop that does nothing else has many of their loads in flight. */
-SR_INLINE const uint32_t *listed_indices(const bench *b, const window *w, sr_pairing pairing) {
+SR_INLINE const uint32_t *listed_indices(const workspace *b, const tile_view *w, sr_pairing pairing) {
     const sr_task *task = b->task;
     if (task->columns > 1 || task->outer > 1 || task->reduced_rank || b->bundled || w->lanes < TILE_WIDTH)
         return NULL;
@@ -63,7 +63,7 @@ SR_INLINE const uint32_t *listed_indices(const bench *b, const window *w, sr_pai
 }
 
 /* Copies together the elements of a tile whose rows do not lie in the array as they are. */
-SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, sr_pairing pairing) {
+SR_COLD void gather(workspace *b, const tile_view *w, const void *array, size_t size, sr_pairing pairing) {
     const uint32_t *indices = listed_indices(b, w, pairing), count = indices ? w->rows * TILE_WIDTH : 0;
     SR_UNROLL
     for (size_t constant = 1; constant <= 8; constant *= 2) {
@@ -76,11 +76,11 @@ SR_COLD void gather(bench *b, const window *w, const void *array, size_t size, s
     }
 }
 
-SR_INLINE bool lies_in_place(const bench *b, const window *w) {
+SR_INLINE bool lies_in_place(const workspace *b, const tile_view *w) {
     return w->lanes == TILE_WIDTH && !b->bundled && !b->task->order;
 }
 
-SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
+SR_INLINE bool load(workspace *b, tile_view *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
     bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
     if (alike && lies_in_place(b, w)) {
         uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
@@ -92,7 +92,7 @@ SR_INLINE bool load(bench *b, window *w, tile *t, sr_dtype dtype, const char *ar
 
 /* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win.
  * Indices rise along a lane, in a group too. */
-SR_COLD void offer_extremes(bench *b, window *w, int extreme, bool nans_win) {
+SR_COLD void offer_extremes(workspace *b, tile_view *w, int extreme, bool nans_win) {
     int64_t keep = extreme >= SR_ABSMIN ? INT64_MAX : -1;
     int64_t flip = extreme == SR_MIN || extreme == SR_ABSMIN ? INT64_MIN : 0;
     tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
@@ -117,13 +117,13 @@ SR_COLD void offer_extremes(bench *b, window *w, int extreme, bool nans_win) {
     }
 }
 
-SR_INLINE void take_nans(bench *b, const window *w) {
-    const sr_rules *rules = &b->launch->rules;
-    tile_counts nans = tile_drop_nans(&b->x, sr_is_integer(rules->dtype));
+SR_INLINE void take_nans(workspace *b, const tile_view *w) {
+    const sr_spec *spec = &b->launch->spec;
+    tile_counts nans = tile_drop_nans(&b->x, sr_is_integer(spec->dtype));
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
         sr_cell *cell = &b->cell[w->column[lane]];
         cell->nans += nans.lane[lane];
-        if (!rules->skip_nan && nans.lane[lane]) {
+        if (!spec->skip_nan && nans.lane[lane]) {
             cell->nonzeros += nans.lane[lane];
             cell->flags |= SR_SAW_NAN;
         }
@@ -132,7 +132,7 @@ SR_INLINE void take_nans(bench *b, const window *w) {
 
 /* Adds infinities and what is near overflow or underflow one at a time, and leaves zeros. That these have been offered
  * as extremes already does no harm. */
-SR_COLD void take_outliers(bench *b, const window *w, bool as_factor) {
+SR_COLD void take_outliers(workspace *b, const tile_view *w, bool as_factor) {
     for (uint32_t row = 0; row < w->rows; row++) {
         for (uint32_t lane = 0; lane < w->lanes; lane++) {
             if (!can_add_element(b->x.row[row].lane[lane], as_factor)) {
@@ -144,36 +144,36 @@ SR_COLD void take_outliers(bench *b, const window *w, bool as_factor) {
     tile_drop_nans(&b->x, false);
 }
 
-SR_COLD void add_leftovers(bench *b, const window *w, int sum, const tile_row *level) {
+SR_COLD void add_leftovers(workspace *b, const tile_view *w, int sum, const tile_row *level) {
     for (uint32_t lane = 0; lane < w->lanes; lane++)
         if (level->lane[lane] != 0)
             sr_cell_add_term(&b->cell[w->column[lane]], sum, level->lane[lane], spill_of(b, w->column[lane]));
 }
 
-SR_INLINE uint32_t elements_of_a_cell(const bench *b, const window *w) {
+SR_INLINE uint32_t elements_of_a_cell(const workspace *b, const tile_view *w) {
     return w->rows * (b->box.width == 1 ? TILE_WIDTH : 1);
 }
 
 /* A level spans about 48 binades, and one that the terms cannot hold costs a cell about as much as an element does. */
-SR_INLINE bool is_too_wide(const bench *b, const window *w) {
+SR_INLINE bool is_too_wide(const workspace *b, const tile_view *w) {
     range r = b->x.range;
-    return b->launch->rules.needs & SR_NEED_SUMS &&
+    return b->launch->spec.accumulators & SR_ACC_SUMS &&
            r.top - r.least > 48 * (LANE_TERMS + (int)elements_of_a_cell(b, w) / 2);
 }
 
 /* A value, a product or its error reaches at most three levels, and zeros are not passed on, so this keeps within the 8
- * additions an element that a full accumulator allows. */
-SR_INLINE void take_levels(bench *b, const window *w, int sum) {
+ * additions an element that a superaccumulator allows. */
+SR_INLINE void take_levels(workspace *b, const tile_view *w, int sum) {
     bool joined = b->box.width == 1;
     for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
         if (joined)
             sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
-        else if (lane_terms_add(&b->terms[sum][w->terms], level))
+        else if (lane_expansions_add(&b->terms[sum][w->terms], level))
             add_leftovers(b, w, sum, level);
     }
 }
 
-SR_INLINE void take_sum(bench *b, window *w, int sum) {
+SR_INLINE void take_sum(workspace *b, tile_view *w, int sum) {
     int k = k_for(elements_of_a_cell(b, w));
     if (sum < SR_SQUARES)
         sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
@@ -183,52 +183,52 @@ SR_INLINE void take_sum(bench *b, window *w, int sum) {
 }
 
 /* This and the next are false if they added nothing. */
-SR_INLINE bool take_directly(bench *b, const window *w) {
-    const sr_rules *rules = &b->launch->rules;
-    if (!sr_is_plain_sum(rules) || (rules->dtype != SR_F32 && rules->dtype != SR_F64) || !isnan(rules->missing.high) ||
+SR_INLINE bool take_directly(workspace *b, const tile_view *w) {
+    const sr_spec *spec = &b->launch->spec;
+    if (!sr_is_plain_sum(spec) || (spec->dtype != SR_F32 && spec->dtype != SR_F64) || !isnan(spec->missing.high) ||
         !lies_in_place(b, w) ||
-        !sum_directly(&b->levels, rules->dtype, (const char *)b->task->x + w->first * sr_dtype_size(rules->dtype),
+        !sum_directly(&b->levels, spec->dtype, (const char *)b->task->x + w->first * sr_dtype_size(spec->dtype),
                       w->pitch, w->rows, k_for(elements_of_a_cell(b, w)), &b->expected, w->ahead))
         return false;
     take_levels(b, w, SR_SUM);
     return true;
 }
 
-SR_INLINE bool take_tile(bench *b, window *w) {
-    const sr_rules *rules = &b->launch->rules;
-    uint32_t needs = rules->needs;
-    if (!load(b, w, &b->x, rules->dtype, b->task->x, SR_PAIR_SAME))
+SR_INLINE bool take_tile(workspace *b, tile_view *w) {
+    const sr_spec *spec = &b->launch->spec;
+    uint32_t accumulators = spec->accumulators;
+    if (!load(b, w, &b->x, spec->dtype, b->task->x, SR_PAIR_SAME))
         return false;
     b->expected = b->x.range;
-    if (needs & SR_NEED_DOT &&
-        !(load(b, w, &b->y, rules->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
+    if (accumulators & SR_ACC_DOT &&
+        !(load(b, w, &b->y, spec->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
         return false;
     /* A missing value with a low part is at least 2^53, so it matches nothing in a tile of integers. */
-    bool marked = !isnan(rules->missing.high), nans = marked || b->x.range.top == NOT_FINITE;
+    bool marked = !isnan(spec->missing.high), nans = marked || b->x.range.top == NOT_FINITE;
     if (!nans && is_too_wide(b, w))
         return false;
     if (marked)
-        tile_mark(&b->x, rules->missing.high);
-    for (int k = 0; needs & SR_NEED_EXTREMES && k < SR_EXTREMES; k++)
-        if (sr_needs_extreme(needs, k))
-            offer_extremes(b, w, k, nans && !rules->skip_nan);
+        tile_mark(&b->x, spec->missing.high);
+    for (int k = 0; accumulators & SR_ACC_EXTREMES && k < SR_EXTREMES; k++)
+        if (sr_has_extreme(accumulators, k))
+            offer_extremes(b, w, k, nans && !spec->skip_nan);
     if (nans)
         take_nans(b, w);
-    bool as_factor = needs & (SR_NEED_SQUARES | SR_NEED_DOT);
+    bool as_factor = accumulators & (SR_ACC_SQUARES | SR_ACC_DOT);
     if (SR_RARELY(!can_add(b->x.range, as_factor)))
         take_outliers(b, w, as_factor);
-    if (needs & SR_NEED_CENSUS) {
+    if (accumulators & SR_ACC_INFS_NONZEROS) {
         tile_counts nonzeros = tile_nonzeros(&b->x);
         for (uint32_t lane = 0; lane < w->lanes; lane++)
             b->cell[w->column[lane]].nonzeros += nonzeros.lane[lane];
     }
     for (int k = 0; k < SR_SUMS; k++)
-        if (sr_needs_sum(needs, k))
+        if (sr_has_sum(accumulators, k))
             take_sum(b, w, k);
     return true;
 }
 
-SR_INLINE void add_window(bench *b, window *w) {
+SR_INLINE void add_tile(workspace *b, tile_view *w) {
     if (!take_directly(b, w) && SR_RARELY(!take_tile(b, w)))
         for (uint32_t lane = 0; lane < w->lanes; lane++)
             add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);

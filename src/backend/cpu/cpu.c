@@ -16,13 +16,13 @@ typedef struct {
     sr_launch launch; /* in progress */
     sr_loop loop;
     uint64_t first_start, last_end; /* of its runs */
-    uint64_t busy;                  /* nanoseconds of this turn */
+    uint64_t busy;                  /* nanoseconds of this submission */
 } cpu;
 
-static sr_appetite appetite(sr_backend *self, const sr_launch *launch) {
+static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
     (void)self, (void)launch;
     uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * RUNS_A_THREAD, SR_MOST_RUNS) : 1;
-    return (sr_appetite){runs, RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
+    return (sr_occupancy){runs, RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
 }
 
 static void *allocate(sr_backend *self, size_t size, sr_error *error) {
@@ -116,7 +116,7 @@ static bool reduce(sr_backend *backend, const sr_launch *launch, sr_error *error
     return true;
 }
 
-static bool wait_for_turn(sr_backend *backend, double *seconds, sr_error *error) {
+static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error) {
     (void)error;
     cpu *self = (cpu *)backend;
     finish_launch(self);
@@ -165,7 +165,7 @@ sr_backend *sr_cpu_open(sr_error *error) {
     if (!self)
         return NULL;
     self->backend = (sr_backend){.memory = UINT64_MAX,
-                                 .appetite = appetite,
+                                 .occupancy = occupancy,
                                  .allocate = allocate,
                                  .release = release,
                                  .stage = stage,
@@ -177,7 +177,7 @@ sr_backend *sr_cpu_open(sr_error *error) {
                                  .sort_groups = sort_groups,
                                  .reduce = reduce,
                                  .end = begin_or_end,
-                                 .wait = wait_for_turn,
+                                 .wait = wait_for_steps,
                                  .close = close_cpu};
     if (choose_instructions(self, error))
         return &self->backend;

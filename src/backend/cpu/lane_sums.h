@@ -139,15 +139,15 @@ SR_INLINE double join_lanes(const tile_row *level) {
     return total;
 }
 
-/* An sr_terms for each lane, with a term more, since spilling from here is slower. */
+/* An sr_expansion for each lane, with a term more, since spilling from here is slower. */
 enum { LANE_TERMS = SR_TERMS + 1 };
 
 typedef struct {
     tile_row term[LANE_TERMS];
-} lane_terms;
+} lane_expansions;
 
-/* As sr_terms_add. True if something is left in the level. */
-SR_INLINE bool lane_terms_add(lane_terms *sum, tile_row *level) {
+/* As sr_expansion_add. True if something is left in the level. */
+SR_INLINE bool lane_expansions_add(lane_expansions *sum, tile_row *level) {
     for (int t = 0; t < LANE_TERMS; t++) {
         mask left = {0};
         SR_UNROLL

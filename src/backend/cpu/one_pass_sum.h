@@ -1,5 +1,5 @@
 /* Plain sums of f32 and f64 in one pass, with no tile. The levels are chosen for the range of the tile before, and
- * stand only if the range that this pass finds allows them. lanes.h has the bounds. */
+ * stand only if the range that this pass finds allows them. lane_sums.h has the bounds. */
 #ifndef SR_BACKEND_CPU_ONE_PASS_SUM_H
 #define SR_BACKEND_CPU_ONE_PASS_SUM_H
 

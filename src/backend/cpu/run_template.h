@@ -7,15 +7,15 @@ enum {
     LEAST_BUNDLE = TILE_WIDTH / 2 /* columns */
 };
 
-SR_INLINE void start_cells(bench *b, uint32_t needs) {
+SR_INLINE void start_cells(workspace *b, uint32_t accumulators) {
     for (uint32_t column = 0; column < b->box.width; column++)
-        sr_cell_start(&b->cell[column], needs);
+        sr_cell_start(&b->cell[column], accumulators);
 }
 
-SR_INLINE void reduce_box(bench *b, sr_box box, uint32_t needs) {
+SR_INLINE void reduce_box(workspace *b, sr_box box, uint32_t accumulators) {
     b->box = box;
     b->bundled = box.width > b->task->columns;
-    start_cells(b, needs);
+    start_cells(b, accumulators);
     for (uint64_t begin = box.begin, end; begin < box.end; begin = end) {
         end = sr_stretch_end(b->task, begin, box.end);
         add_stretch(b, begin, end);
@@ -24,13 +24,13 @@ SR_INLINE void reduce_box(bench *b, sr_box box, uint32_t needs) {
         b->cell[column].elements = box.end - box.begin;
 }
 
-SR_INLINE void deliver_box(bench *b, uint32_t needs) {
+SR_INLINE void deliver_box(workspace *b, uint32_t accumulators) {
     for (uint32_t column = 0; column < b->box.width; column++)
-        sr_deliver(b->launch, b->task, &b->cell[column], needs, b->box.cell + column, spill_of(b, column));
+        sr_deliver(b->launch, b->task, &b->cell[column], accumulators, b->box.cell + column, spill_of(b, column));
 }
 
 /* Box `number`, with as many of those below `end` as make a bundle with it. Their cells follow each other. */
-SR_INLINE sr_box bundle_from(bench *b, uint64_t number, uint64_t end) {
+SR_INLINE sr_box bundle_from(workspace *b, uint64_t number, uint64_t end) {
     const sr_task *task = b->task;
     sr_box first = sr_box_of(task, number);
     if (task->columns >= TILE_WIDTH || task->order || task->reduced_rank || first.end - first.begin >= LONG_BOX)
@@ -49,40 +49,41 @@ SR_INLINE sr_box bundle_from(bench *b, uint64_t number, uint64_t end) {
     return first;
 }
 
-SR_INLINE void reduce_whole(bench *b, const sr_share *share, uint32_t needs) {
+SR_INLINE void reduce_whole(workspace *b, const sr_share *share, uint32_t accumulators) {
     for (uint64_t number = share->first_whole; number < share->end_whole;) {
-        reduce_box(b, bundle_from(b, number, share->end_whole), needs);
-        deliver_box(b, needs);
+        reduce_box(b, bundle_from(b, number, share->end_whole), accumulators);
+        deliver_box(b, accumulators);
         number += b->bundled ? sr_divide(b->box.width, b->task->columns) : 1;
     }
 }
 
 /* True if this run arrived last. The count in sr_arrive both releases this run's slot and acquires the others. */
-static bool reduce_part(bench *b, const sr_part *part, uint32_t run) {
+static bool reduce_part(workspace *b, const sr_part *part, uint32_t run) {
     const sr_launch *launch = b->launch;
-    uint32_t needs = launch->rules.needs;
-    reduce_box(b, part->box, needs);
+    uint32_t accumulators = launch->spec.accumulators;
+    reduce_box(b, part->box, accumulators);
     for (sr_node node = sr_leaf(part, run); !sr_is_root(part, node);) {
         for (uint32_t column = 0; column < part->box.width; column++)
-            sr_cell_store(&b->cell[column], needs, &b->handle[column], sr_slot(launch, part, node.first, column));
+            sr_cell_store(&b->cell[column], accumulators, &b->handle[column],
+                          sr_slot(launch, part, node.first, column));
         node = sr_parent(part, node, SR_LEAST_FAN_IN);
         if (!sr_arrive(launch, part, node))
             return false;
-        start_cells(b, needs);
+        start_cells(b, accumulators);
         for (uint32_t child = 0; child < node.children; child++)
             for (uint32_t column = 0; column < part->box.width; column++)
-                sr_cell_merge_stored(&b->cell[column], needs,
+                sr_cell_merge_stored(&b->cell[column], accumulators,
                                      sr_slot(launch, part, node.first + child * node.spacing, column), &launch->pool,
                                      spill_of(b, column));
     }
-    deliver_box(b, needs);
+    deliver_box(b, accumulators);
     return true;
 }
 
 void RUN(const sr_launch *launch, uint32_t run) {
     sr_run_record record = {.start = launch->records ? sr_nanoseconds() : 0};
     sr_line line = sr_line_of(launch);
-    bench b;
+    workspace b;
     b.launch = launch;
     b.expected = (range){NOT_FINITE, 0, 0, 0};
     memset(b.handle, 0, sizeof b.handle);
@@ -92,10 +93,10 @@ void RUN(const sr_launch *launch, uint32_t run) {
         sr_share_of(&share, b.task, line, run);
         for (uint32_t i = 0; i < share.parts; i++)
             record.merged += reduce_part(&b, &share.part[i], run);
-        if (launch->rules.needs == SR_NEED_SUM)
-            reduce_whole(&b, &share, SR_NEED_SUM);
+        if (launch->spec.accumulators == SR_ACC_SUM)
+            reduce_whole(&b, &share, SR_ACC_SUM);
         else
-            reduce_whole(&b, &share, launch->rules.needs);
+            reduce_whole(&b, &share, launch->spec.accumulators);
         if (launch->records)
             sr_record_share(&record, b.task, &share);
     }

@@ -22,21 +22,21 @@ typedef struct {
 } sheet;
 
 /* How many passes over a tile look ahead, as a rule. */
-SR_INLINE uint32_t passes_of(const sr_rules *rules) {
-    uint32_t products = rules->needs & (SR_NEED_SQUARES | SR_NEED_DOT);
-    return 1 + (uint32_t)__builtin_popcount(rules->needs & (SR_NEED_SUMS | SR_NEED_EXTREMES)) +
-           (rules->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) + !!(rules->needs & SR_NEED_DOT);
+SR_INLINE uint32_t passes_of(const sr_spec *spec) {
+    uint32_t products = spec->accumulators & (SR_ACC_SQUARES | SR_ACC_DOT);
+    return 1 + (uint32_t)__builtin_popcount(spec->accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES)) +
+           (spec->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) + !!(spec->accumulators & SR_ACC_DOT);
 }
 
 /* Takes a sheet in bands of rows, and a band from left to right. Meanwhile a later band is asked for, in the order of
  * memory. */
-SR_INLINE void add_bands(bench *b, const sheet *s) {
+SR_INLINE void add_bands(workspace *b, const sheet *s) {
     const sr_task *task = b->task;
-    uint64_t size = sr_dtype_size(b->launch->rules.dtype), pitch = task->columns * s->fold;
+    uint64_t size = sr_dtype_size(b->launch->spec.dtype), pitch = task->columns * s->fold;
     uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
     while (band * s->width * size > BAND_BYTES)
         band /= 2;
-    window w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->rules)};
+    tile_view w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->spec)};
     for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {
         w.rows = (uint32_t)sr_min(band, s->rows - row);
         w.place = s->place + row * s->fold;
@@ -49,13 +49,13 @@ SR_INLINE void add_bands(bench *b, const sheet *s) {
             w.column = s->column + lane;
             w.step = s->step + lane;
             w.terms = lane / TILE_WIDTH;
-            add_window(b, &w);
+            add_tile(b, &w);
         }
     }
 }
 
 /* Moves the lanes' terms of one sum to the cells. A cell that has nothing yet takes them as they are. */
-SR_INLINE void drain(bench *b, const sheet *s, int sum) {
+SR_INLINE void drain(workspace *b, const sheet *s, int sum) {
     for (uint32_t lane = 0; lane < s->width; lane++) {
         const tile_row *from = b->terms[sum][lane / TILE_WIDTH].term;
         sr_cell *cell = &b->cell[s->column[lane]];
@@ -70,7 +70,7 @@ SR_INLINE void drain(bench *b, const sheet *s, int sum) {
     }
 }
 
-SR_COLD void sweep(bench *b, uint64_t place, uint64_t rows, uint32_t fold) {
+SR_COLD void sweep(workspace *b, uint64_t place, uint64_t rows, uint32_t fold) {
     sheet s;
     s.place = place;
     s.rows = rows;
@@ -82,13 +82,13 @@ SR_COLD void sweep(bench *b, uint64_t place, uint64_t rows, uint32_t fold) {
         column = column + 1 < b->box.width ? column + 1 : 0;
         step += column == 0;
     }
-    uint32_t in_lanes = b->box.width > 1 ? b->launch->rules.needs : 0;
+    uint32_t in_lanes = b->box.width > 1 ? b->launch->spec.accumulators : 0;
     for (int k = 0; k < SR_SUMS; k++)
-        if (sr_needs_sum(in_lanes, k))
+        if (sr_has_sum(in_lanes, k))
             memset(b->terms[k], 0, sr_divide_up(s.width, TILE_WIDTH) * sizeof **b->terms);
     add_bands(b, &s);
     for (int k = 0; k < SR_SUMS; k++)
-        if (sr_needs_sum(in_lanes, k))
+        if (sr_has_sum(in_lanes, k))
             drain(b, &s, k);
 }
 
@@ -101,7 +101,7 @@ SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {
 }
 
 /* Places begin to end - 1, which lie in one stretch. */
-SR_INLINE void add_stretch(bench *b, uint64_t begin, uint64_t end) {
+SR_INLINE void add_stretch(workspace *b, uint64_t begin, uint64_t end) {
     uint32_t width = b->box.width;
     if ((end - begin) * width >= LEAST_SWEEP) {
         uint32_t fold = width == b->task->columns ? fold_of(width, end - begin) : 1;

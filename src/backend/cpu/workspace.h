@@ -12,7 +12,7 @@ enum { BUNDLE_WIDTH = 4 * TILE_WIDTH };
 typedef struct {
     tile x, y;
     levels levels;
-    lane_terms terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];
+    lane_expansions terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];
     uint64_t gathered[TILE_ROWS * TILE_WIDTH];
     const sr_launch *launch;
     const sr_task *task;
@@ -24,32 +24,33 @@ typedef struct {
     uint64_t base[BUNDLE_WIDTH], shift[BUNDLE_WIDTH];
     sr_cell cell[SR_CPU_BOX_WIDTH];
     uint32_t handle[SR_CPU_BOX_WIDTH];
-} bench;
+} workspace;
 
-SR_INLINE sr_spill spill_of(bench *b, uint32_t column) {
+SR_INLINE sr_spill spill_of(workspace *b, uint32_t column) {
     return (sr_spill){&b->launch->pool, &b->handle[column]};
 }
 
-SR_INLINE uint64_t base_of(const bench *b, uint32_t column) {
+SR_INLINE uint64_t base_of(const workspace *b, uint32_t column) {
     return b->bundled ? b->base[column] : b->box.base + column;
 }
 
-SR_INLINE uint64_t position_of(const bench *b, uint32_t column, uint64_t place) {
+SR_INLINE uint64_t position_of(const workspace *b, uint32_t column, uint64_t place) {
     return b->bundled ? place + b->shift[column] : sr_position_at(b->task, place);
 }
 
-SR_INLINE void add_each_as(bench *b, uint32_t needs, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
+SR_INLINE void add_each_as(workspace *b, uint32_t accumulators, uint32_t column, uint64_t place, uint64_t end,
+                           uint64_t step) {
     for (; place < end; place += step)
-        sr_add_element(b->launch, b->task, &b->cell[column], needs, base_of(b, column), position_of(b, column, place),
-                       spill_of(b, column));
+        sr_add_element(b->launch, b->task, &b->cell[column], accumulators, base_of(b, column),
+                       position_of(b, column, place), spill_of(b, column));
 }
 
 /* Every `step`th place of one column, one at a time. */
-SR_COLD void add_each(bench *b, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
-    if (sr_is_plain_sum(&b->launch->rules))
-        add_each_as(b, SR_NEED_SUM, column, place, end, step);
+SR_COLD void add_each(workspace *b, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
+    if (sr_is_plain_sum(&b->launch->spec))
+        add_each_as(b, SR_ACC_SUM, column, place, end, step);
     else
-        add_each_as(b, b->launch->rules.needs, column, place, end, step);
+        add_each_as(b, b->launch->spec.accumulators, column, place, end, step);
 }
 
 #endif

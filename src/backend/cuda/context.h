@@ -11,7 +11,7 @@ typedef enum {
     SR_MODULE_STREAKS = SR_SHAPES,
     SR_MODULE_GROUPS,
     SR_MODULE_BINNED_GROUPS,
-    SR_MODULE_COOL,
+    SR_MODULE_FLUSH_L2,
     SR_MODULES
 } sr_module;
 
@@ -27,30 +27,30 @@ typedef struct {
     sr_backend backend;
     sr_driver driver;
     uint32_t multiprocessors;
-    sr_cooling cooling; /* its buffer is allocated for the first repeat */
+    sr_l2_flush l2_flush; /* its buffer is allocated for the first repeat */
     CUmodule module[SR_MODULES];
     CUstream copying, computing;
-    CUevent copied, turn_began, turn_ended;
-    bool timing;        /* turn_began has been recorded in this turn */
+    CUevent copied, steps_began, steps_ended;
+    bool timing;        /* steps_began has been recorded in this submission */
     sr_group_sort sort; /* the last one; if it is binned, its launch does all of the work */
     sr_stage stages[2], *stage;
-} sr_card;
+} sr_cuda;
 
-#define SR_CUDA(card, call, doing, error) sr_driver_check(&(card)->driver, (card)->driver.call, doing, error)
+#define SR_CUDA(cuda, call, doing, error) sr_driver_check(&(cuda)->driver, (cuda)->driver.call, doing, error)
 
 /* staging.c: reading overlaps copying, by filling one stage while the other is on its way. */
-void *sr_card_stage(sr_backend *backend, void *to, size_t *size, sr_error *error);
-bool sr_card_send(sr_backend *backend, void *to, size_t size, sr_error *error);
+void *sr_cuda_stage(sr_backend *backend, void *to, size_t *size, sr_error *error);
+bool sr_cuda_send(sr_backend *backend, void *to, size_t size, sr_error *error);
 /* Starts the copy of all that was sent. */
-bool sr_card_flush(sr_card *card, sr_error *error);
-void sr_card_free_stages(sr_card *card);
+bool sr_cuda_start_copy(sr_cuda *cuda, sr_error *error);
+void sr_cuda_free_stages(sr_cuda *cuda);
 
-/* dispatch.c: which kernel, and on how many blocks. */
-bool sr_card_load(sr_card *card, int module, sr_error *error);
-sr_appetite sr_card_appetite(sr_backend *backend, const sr_launch *launch);
-bool sr_card_cool(sr_backend *backend, sr_error *error);
-bool sr_card_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error);
-bool sr_card_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error);
-bool sr_card_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error);
+/* launch.c: which kernel, and on how many blocks. */
+bool sr_cuda_load(sr_cuda *cuda, int module, sr_error *error);
+sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch);
+bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error);
+bool sr_cuda_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error);
+bool sr_cuda_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error);
+bool sr_cuda_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error);
 
 #endif

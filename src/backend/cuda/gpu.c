@@ -9,131 +9,132 @@ const char *sr_gpu_architectures(void) {
 
 static void *allocate(sr_backend *backend, size_t size, sr_error *error) {
     CUdeviceptr memory;
-    if (!SR_CUDA((sr_card *)backend, cuMemAlloc(&memory, size), "allocating memory", error))
+    if (!SR_CUDA((sr_cuda *)backend, cuMemAlloc(&memory, size), "allocating memory", error))
         return NULL;
     return (void *)memory; /* NOLINT(performance-no-int-to-ptr): the host never reads through it */
 }
 
 /* A copy into it may still be waiting. */
 static void release(sr_backend *backend, void *memory) {
-    sr_card *card = (sr_card *)backend;
+    sr_cuda *cuda = (sr_cuda *)backend;
     sr_error ignored;
-    sr_card_flush(card, &ignored);
-    card->driver.cuStreamSynchronize(card->copying);
-    card->driver.cuMemFree((CUdeviceptr)memory);
+    sr_cuda_start_copy(cuda, &ignored);
+    cuda->driver.cuStreamSynchronize(cuda->copying);
+    cuda->driver.cuMemFree((CUdeviceptr)memory);
 }
 
 static bool fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error) {
-    sr_card *card = (sr_card *)backend;
+    sr_cuda *cuda = (sr_cuda *)backend;
     double start = sr_seconds();
-    bool fetched = size == 0 || (SR_CUDA(card, cuMemcpyDtoHAsync(to, (CUdeviceptr)from, size, card->computing),
+    bool fetched = size == 0 || (SR_CUDA(cuda, cuMemcpyDtoHAsync(to, (CUdeviceptr)from, size, cuda->computing),
                                          "copying results", error) &&
-                                 SR_CUDA(card, cuStreamSynchronize(card->computing), "copying results", error));
+                                 SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "copying results", error));
     backend->copy_seconds += sr_seconds() - start;
     return fetched;
 }
 
 static bool zero(sr_backend *backend, void *memory, size_t size, sr_error *error) {
-    sr_card *card = (sr_card *)backend;
-    return SR_CUDA(card, cuMemsetD8Async((CUdeviceptr)memory, 0, size, card->computing), "clearing memory", error);
+    sr_cuda *cuda = (sr_cuda *)backend;
+    return SR_CUDA(cuda, cuMemsetD8Async((CUdeviceptr)memory, 0, size, cuda->computing), "clearing memory", error);
 }
 
 static bool begin(sr_backend *backend, sr_error *error) {
-    sr_card *card = (sr_card *)backend;
-    card->timing = false;
-    return sr_card_flush(card, error) &&
-           SR_CUDA(card, cuEventRecord(card->copied, card->copying), "copying input", error) &&
-           SR_CUDA(card, cuStreamWaitEvent(card->computing, card->copied, 0), "copying input", error);
+    sr_cuda *cuda = (sr_cuda *)backend;
+    cuda->timing = false;
+    return sr_cuda_start_copy(cuda, error) &&
+           SR_CUDA(cuda, cuEventRecord(cuda->copied, cuda->copying), "copying input", error) &&
+           SR_CUDA(cuda, cuStreamWaitEvent(cuda->computing, cuda->copied, 0), "copying input", error);
 }
 
 static bool end(sr_backend *backend, sr_error *error) {
-    sr_card *card = (sr_card *)backend;
-    return SR_CUDA(card, cuEventRecord(card->turn_ended, card->computing), "launching", error);
+    sr_cuda *cuda = (sr_cuda *)backend;
+    return SR_CUDA(cuda, cuEventRecord(cuda->steps_ended, cuda->computing), "launching", error);
 }
 
-static bool wait_for_turn(sr_backend *backend, double *seconds, sr_error *error) {
-    sr_card *card = (sr_card *)backend;
+static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error) {
+    sr_cuda *cuda = (sr_cuda *)backend;
     float milliseconds = 0;
-    bool done = SR_CUDA(card, cuStreamSynchronize(card->computing), "reducing", error) &&
-                SR_CUDA(card, cuEventElapsedTime(&milliseconds, card->turn_began, card->turn_ended), "reducing", error);
+    bool done =
+        SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "reducing", error) &&
+        SR_CUDA(cuda, cuEventElapsedTime(&milliseconds, cuda->steps_began, cuda->steps_ended), "reducing", error);
     *seconds = (double)milliseconds * 1e-3;
     return done;
 }
 
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
-static void close_card(sr_backend *backend) {
-    sr_card_free_stages((sr_card *)backend);
+static void close_context(sr_backend *backend) {
+    sr_cuda_free_stages((sr_cuda *)backend);
     free(backend);
 }
 
-static bool make_streams(sr_card *card, sr_error *error) {
+static bool make_streams(sr_cuda *cuda, sr_error *error) {
     const char *doing = "starting the card";
-    CUevent *events[] = {&card->copied,
-                         &card->turn_began,
-                         &card->turn_ended,
-                         &card->stages[0].first_sent,
-                         &card->stages[0].all_sent,
-                         &card->stages[1].first_sent,
-                         &card->stages[1].all_sent};
+    CUevent *events[] = {&cuda->copied,
+                         &cuda->steps_began,
+                         &cuda->steps_ended,
+                         &cuda->stages[0].first_sent,
+                         &cuda->stages[0].all_sent,
+                         &cuda->stages[1].first_sent,
+                         &cuda->stages[1].all_sent};
     for (size_t i = 0; i < sizeof events / sizeof(CUevent *); i++)
-        if (!SR_CUDA(card, cuEventCreate(events[i], CU_EVENT_DEFAULT), doing, error))
+        if (!SR_CUDA(cuda, cuEventCreate(events[i], CU_EVENT_DEFAULT), doing, error))
             return false;
-    return SR_CUDA(card, cuStreamCreate(&card->copying, CU_STREAM_NON_BLOCKING), doing, error) &&
-           SR_CUDA(card, cuStreamCreate(&card->computing, CU_STREAM_NON_BLOCKING), doing, error);
+    return SR_CUDA(cuda, cuStreamCreate(&cuda->copying, CU_STREAM_NON_BLOCKING), doing, error) &&
+           SR_CUDA(cuda, cuStreamCreate(&cuda->computing, CU_STREAM_NON_BLOCKING), doing, error);
 }
 
-static bool start(sr_card *card, sr_error *error) {
+static bool start(sr_cuda *cuda, sr_error *error) {
     const char *doing = "starting the card";
-    unsigned ordinal = card->driver.ordinal;
+    unsigned ordinal = cuda->driver.ordinal;
     int count, multiprocessors, cache_bytes;
     CUdevice device;
     CUcontext context;
     size_t free_bytes, all_bytes;
-    if (!sr_driver_load(&card->driver, error) || !SR_CUDA(card, cuDeviceGetCount(&count), doing, error))
+    if (!sr_driver_load(&cuda->driver, error) || !SR_CUDA(cuda, cuDeviceGetCount(&count), doing, error))
         return false;
     if (ordinal >= (unsigned)count)
         return SR_FAIL_DEVICE(error, "gpu:%u: there is no such GPU; this machine has %d, numbered from 0", ordinal,
                               count);
-    if (!SR_CUDA(card, cuDeviceGet(&device, (int)ordinal), doing, error) ||
-        !SR_CUDA(card, cuDeviceGetName(card->backend.name, sizeof card->backend.name, device), doing, error) ||
-        !SR_CUDA(card, cuDeviceGetAttribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), doing,
+    if (!SR_CUDA(cuda, cuDeviceGet(&device, (int)ordinal), doing, error) ||
+        !SR_CUDA(cuda, cuDeviceGetName(cuda->backend.name, sizeof cuda->backend.name, device), doing, error) ||
+        !SR_CUDA(cuda, cuDeviceGetAttribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), doing,
                  error) ||
-        !SR_CUDA(card, cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device), doing, error) ||
-        !SR_CUDA(card, cuDevicePrimaryCtxRetain(&context, device), doing, error) ||
-        !SR_CUDA(card, cuCtxSetCurrent(context), doing, error) ||
-        !SR_CUDA(card, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
+        !SR_CUDA(cuda, cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device), doing, error) ||
+        !SR_CUDA(cuda, cuDevicePrimaryCtxRetain(&context, device), doing, error) ||
+        !SR_CUDA(cuda, cuCtxSetCurrent(context), doing, error) ||
+        !SR_CUDA(cuda, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
         return false;
-    card->multiprocessors = (uint32_t)multiprocessors;
-    card->cooling.size = 3 * (uint64_t)cache_bytes;
-    card->backend.memory = free_bytes;
+    cuda->multiprocessors = (uint32_t)multiprocessors;
+    cuda->l2_flush.size = 3 * (uint64_t)cache_bytes;
+    cuda->backend.memory = free_bytes;
     /* Loading a module now shows a card that the build has no code for while another device can still be chosen. */
-    return make_streams(card, error) && sr_card_load(card, SR_MODULE_GROUPS, error);
+    return make_streams(cuda, error) && sr_cuda_load(cuda, SR_MODULE_GROUPS, error);
 }
 
 sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
-    sr_card *card = sr_new(1, sizeof *card, error);
-    if (!card)
+    sr_cuda *cuda = sr_new(1, sizeof *cuda, error);
+    if (!cuda)
         return NULL;
-    card->backend = (sr_backend){.is_gpu = true,
-                                 .appetite = sr_card_appetite,
+    cuda->backend = (sr_backend){.is_gpu = true,
+                                 .occupancy = sr_cuda_occupancy,
                                  .allocate = allocate,
                                  .release = release,
-                                 .stage = sr_card_stage,
-                                 .send = sr_card_send,
+                                 .stage = sr_cuda_stage,
+                                 .send = sr_cuda_send,
                                  .fetch = fetch,
                                  .zero = zero,
-                                 .cool = sr_card_cool,
+                                 .flush_cache = sr_cuda_flush_l2,
                                  .begin = begin,
-                                 .find_streaks = sr_card_find_streaks,
-                                 .sort_groups = sr_card_sort_groups,
-                                 .reduce = sr_card_reduce,
+                                 .find_streaks = sr_cuda_find_streaks,
+                                 .sort_groups = sr_cuda_sort_groups,
+                                 .reduce = sr_cuda_reduce,
                                  .end = end,
-                                 .wait = wait_for_turn,
-                                 .close = close_card};
-    card->driver.ordinal = ordinal;
-    card->stage = &card->stages[0];
-    if (start(card, error))
-        return &card->backend;
-    free(card);
+                                 .wait = wait_for_steps,
+                                 .close = close_context};
+    cuda->driver.ordinal = ordinal;
+    cuda->stage = &cuda->stages[0];
+    if (start(cuda, error))
+        return &cuda->backend;
+    free(cuda);
     return NULL;
 }

@@ -13,5 +13,5 @@ sr_\name\()_image:
     image streaks, keys/streaks
     image groups, keys/sort_groups
     image binned_groups, keys/binned_groups
-    image cool, flush_l2
+    image flush_l2, flush_l2
     .section .note.GNU-stack, "", %progbits

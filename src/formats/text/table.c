@@ -13,21 +13,21 @@ typedef struct {
         sr_field_kind kind;
         sr_field field;
     } first[2]; /* as sr_text_column's `word` and `misfit` */
-} tally;
+} column_stats;
 
 typedef struct {
     sr_bytes rows; /* words, row after row */
     sr_bytes key;
-    uint64_t total_line; /* as in the table */
-    sr_labels labels;    /* the piece's own, which `accept` renumbers */
-    tally tallies[];
+    uint64_t total_line;    /* as in the table */
+    sr_string_table labels; /* the piece's own, which `accept` renumbers */
+    column_stats stats[];
 } workspace;
 
 static void free_workspace(void *own) {
     workspace *space = own;
     sr_bytes_free(&space->rows);
     sr_bytes_free(&space->key);
-    sr_labels_free(&space->labels);
+    sr_string_table_free(&space->labels);
     free(space);
 }
 
@@ -35,12 +35,12 @@ static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
     workspace *space = piece->own;
     uint32_t number = 0;
     bool read = sr_field_text(field, &space->key, &piece->error) &&
-                sr_labels_number(&space->labels, space->key.data, space->key.size, &number, &piece->error);
+                sr_string_table_intern(&space->labels, space->key.data, space->key.size, &number, &piece->error);
     *word = number;
     return read;
 }
 
-static void count_value(const sr_text_piece *piece, sr_field_kind kind, uint64_t whole, tally *seen) {
+static void count_value(const sr_text_piece *piece, sr_field_kind kind, uint64_t whole, column_stats *seen) {
     seen->kinds |= seen->latest;
     seen->latest = kind;
     seen->latest_line = piece->row_line;
@@ -49,7 +49,7 @@ static void count_value(const sr_text_piece *piece, sr_field_kind kind, uint64_t
 
 /* The usual case in one pass: a plain f64, and right after it a separator or a line end. Beside semicolons, a decimal
  * point has to be noted, so it is not plain. */
-static bool take_plain(sr_text_piece *piece, uint64_t *word, tally *seen) {
+static bool take_plain(sr_text_piece *piece, uint64_t *word, column_stats *seen) {
     sr_cursor *cursor = &piece->cursor;
     uint64_t whole;
     const char *end = sr_read_plain(cursor->at, SR_F64, word, &whole);
@@ -68,7 +68,7 @@ static bool take_plain(sr_text_piece *piece, uint64_t *word, tally *seen) {
     return true;
 }
 
-static uint64_t read_value(sr_text_piece *piece, sr_field field, sr_dtype dtype, tally *seen) {
+static uint64_t read_value(sr_text_piece *piece, sr_field field, sr_dtype dtype, column_stats *seen) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
     count_value(piece, value.kind, value.whole, seen);
@@ -89,7 +89,7 @@ static bool read_row(const sr_text_table *table, sr_text_piece *piece) {
     piece->failed = !words;
     for (sr_field field; !piece->failed && piece->cursor.in_row; count++) {
         const sr_text_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
-        if (column && column->dtype == SR_F64 && take_plain(piece, &words[column->slot], &space->tallies[column->slot]))
+        if (column && column->dtype == SR_F64 && take_plain(piece, &words[column->slot], &space->stats[column->slot]))
             continue;
         if (!sr_next_field(&piece->cursor, &field))
             break;
@@ -98,7 +98,7 @@ static bool read_row(const sr_text_table *table, sr_text_piece *piece) {
         else if (column->is_key)
             piece->failed = !read_key(piece, field, &words[column->slot]);
         else if (column->dtype)
-            words[column->slot] = read_value(piece, field, column->dtype, &space->tallies[column->slot]);
+            words[column->slot] = read_value(piece, field, column->dtype, &space->stats[column->slot]);
     }
     return !piece->failed && sr_piece_end_row(piece, count, stray);
 }
@@ -117,11 +117,11 @@ static bool is_total(sr_cursor row) {
 
 static bool parse_rows(const void *context, sr_text_piece *piece) {
     const sr_text_table *table = context;
-    if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(tally), &piece->error)))
+    if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(column_stats), &piece->error)))
         return false;
     workspace *space = piece->own;
-    memset(space->tallies, 0, table->used * sizeof(tally));
-    sr_labels_free(&space->labels);
+    memset(space->stats, 0, table->used * sizeof(column_stats));
+    sr_string_table_free(&space->labels);
     space->rows.size = 0;
     uint64_t rows = 0;
     sr_cursor last = piece->cursor;
@@ -156,8 +156,8 @@ bool sr_column_misfit(const sr_text_table *table, const sr_text_column *column, 
                       sr_name_excerpt(column->name).text);
 }
 
-static void add_tally(sr_text_column *column, const sr_text_piece *piece, uint64_t before) {
-    const tally *seen = &((const workspace *)piece->own)->tallies[column->slot];
+static void add_stats(sr_text_column *column, const sr_text_piece *piece, uint64_t before) {
+    const column_stats *seen = &((const workspace *)piece->own)->stats[column->slot];
     column->kinds |= seen->kinds | (piece->failed && seen->latest_line == piece->row_line ? 0 : seen->latest);
     for (int sort = 0; sort < 2; sort++) {
         sr_sighting *first = sort ? &column->misfit : &column->word;
@@ -184,13 +184,13 @@ static bool check_columns(const sr_text_table *table, uint64_t end, sr_error *er
 }
 
 static bool renumber_keys(const sr_text_table *table, sr_text_piece *piece, sr_error *error) {
-    const sr_labels *own = &((workspace *)piece->own)->labels;
+    const sr_string_table *own = &((workspace *)piece->own)->labels;
     uint32_t *numbers = sr_new(own->count, sizeof *numbers, error);
     bool numbered = numbers != NULL;
     for (uint32_t i = 0; numbered && i < own->count; i++) {
         size_t length;
-        const char *text = sr_label(own, i, &length);
-        numbered = sr_labels_number(table->labels, text, length, &numbers[i], error);
+        const char *text = sr_string_at(own, i, &length);
+        numbered = sr_string_table_intern(table->labels, text, length, &numbers[i], error);
     }
     uint64_t *words = piece->words.data, rows = *words++;
     for (const sr_text_column *column = table->columns; numbered && column < table->columns + table->dialect.end;
@@ -206,7 +206,7 @@ static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, sr
     const workspace *space = piece->own;
     for (sr_text_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
         if (column->dtype)
-            add_tally(column, piece, before);
+            add_stats(column, piece, before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
         return false;
     if (!space || piece->words.size == 0)

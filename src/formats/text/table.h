@@ -21,7 +21,7 @@ typedef struct {
     /* Set by the caller. */
     sr_dialect dialect;
     sr_text_column *columns; /* dialect.end of them */
-    sr_labels *labels;
+    sr_string_table *labels;
     bool lenient; /* a column of numbers and words is text, not an error */
 
     const char *file;

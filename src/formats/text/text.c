@@ -62,11 +62,11 @@ static bool read_matrix(const reading *self, sr_error *error) {
 }
 
 /* A column with no name goes by its number, and one whose name is taken gets its number after that. */
-static bool name_column(reading *self, size_t index, const char *given, sr_labels *taken, sr_error *error) {
+static bool name_column(reading *self, size_t index, const char *given, sr_string_table *taken, sr_error *error) {
     char **name = &self->table.columns[index].name;
     *name = *given ? sr_format(error, "%s", given) : sr_format(error, "%zu", index + 1);
     uint32_t number;
-    while (*name && sr_labels_number(taken, *name, strlen(*name), &number, error)) {
+    while (*name && sr_string_table_intern(taken, *name, strlen(*name), &number, error)) {
         if (number == index)
             return true;
         char *longer = sr_format(error, "%s.%zu", *name, index + 1);
@@ -92,7 +92,7 @@ static bool is_list_of_keys(const reading *self) {
 static bool choose_columns(reading *self, sr_error *error) {
     const sr_text_request *request = self->request;
     const char *given = self->found.names.size ? self->found.names.data : "";
-    sr_labels taken = {0};
+    sr_string_table taken = {0};
     size_t index = 0;
     for (; index < self->table.dialect.end && name_column(self, index, given, &taken, error); index++) {
         sr_text_column *column = &self->table.columns[index];
@@ -104,7 +104,7 @@ static bool choose_columns(reading *self, sr_error *error) {
         column->is_named = *given;
         given += self->found.names.size ? strlen(given) + 1 : 0;
     }
-    sr_labels_free(&taken);
+    sr_string_table_free(&taken);
     return index == self->table.dialect.end;
 }
 

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     const sr_inputs *inputs;
     const sr_storage *storage; /* NULL for an operand's own file */
-    sr_labels *labels;
+    sr_string_table *labels;
     sr_column_use whole; /* the use if the text is one array */
     bool by_column;      /* a column was picked by name or pattern */
     sr_column_use (*use)(void *context, const char *name);
