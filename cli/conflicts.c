@@ -26,13 +26,15 @@ static bool check_cells(const options *parsed, sr_error *error) {
     return true;
 }
 
-static bool check_dot(const options *parsed, sr_error *error) {
-    bool has_dot = sr_request_has(&parsed->request, SR_OP_DOT);
+static bool check_pairs(const options *parsed, sr_error *error) {
+    const sr_op *paired = NULL;
+    for (int k = 0; !paired && k < parsed->request.op_count; k++)
+        paired = sr_op_reads_y(parsed->request.ops[k]) ? parsed->request.ops[k] : NULL;
     if (parsed->inputs.gather && !parsed->inputs.with)
         return SR_FAIL(error, "--gather picks elements of the y of dot; give that with --with");
-    if (has_dot && !parsed->inputs.with)
-        return SR_FAIL(error, "dot needs a second array; give it with --with");
-    if (!has_dot && parsed->inputs.with)
+    if (paired && !parsed->inputs.with)
+        return SR_FAIL(error, "%s needs a second array; give it with --with", paired->name);
+    if (!paired && parsed->inputs.with)
         return SR_FAIL(error, "--with gives the y of dot, which is not among the ops");
     return true;
 }
@@ -66,7 +68,7 @@ static bool check_output(const options *parsed, sr_error *error) {
 static bool check_loose_words(const options *parsed, sr_error *error) {
     for (size_t i = 0; i < parsed->inputs.path_count; i++) {
         const char *word = parsed->inputs.paths[i], *ending = strrchr(word, '.'), *advice = NULL;
-        if (parsed->command == COMMAND_REDUCE && sr_op_named(word, strcspn(word, ",")) != SR_OPS)
+        if (parsed->command == COMMAND_REDUCE && sr_op_named(word, strcspn(word, ",")))
             advice = "join ops with commas and no blanks, as in sum,mean";
         else if (parsed->profile && !parsed->profile_path && ending && strcmp(ending, ".json") == 0)
             advice = "to write the profile there, put = after --profile";
@@ -77,6 +79,6 @@ static bool check_loose_words(const options *parsed, sr_error *error) {
 }
 
 bool check_conflicts(const options *parsed, sr_error *error) {
-    return check_cells(parsed, error) && check_dot(parsed, error) && check_output(parsed, error) &&
+    return check_cells(parsed, error) && check_pairs(parsed, error) && check_output(parsed, error) &&
            check_loose_words(parsed, error);
 }

@@ -25,10 +25,10 @@ static const char opening[] = "Examples:\n"
 
 static void print_ops(void) {
     int column = printf("Ops:");
-    for (sr_op op = SR_OP_SUM; op < SR_OPS; op++) {
-        if (column + 1 + (int)strlen(sr_op_name(op)) >= LINE_WIDTH)
+    for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++) {
+        if (column + 1 + (int)strlen(op->name) >= LINE_WIDTH)
             column = printf("\n    ") - 1;
-        column += printf(" %s", sr_op_name(op));
+        column += printf(" %s", op->name);
     }
     putchar('\n');
 }

@@ -87,10 +87,10 @@ static bool scan(scanner *self, sr_bytes *words) {
 }
 
 static bool refuse_op(const char *word, size_t length, sr_error *error) {
-    const char *names[SR_OPS + COMMANDS];
+    const char *names[SR_MOST_OPS + COMMANDS];
     size_t count = 0;
-    for (sr_op op = SR_OP_SUM; op < SR_OPS; op++)
-        names[count++] = sr_op_name(op);
+    for (; count < sr_op_count; count++)
+        names[count] = sr_ops[count].name;
     for (command other = COMMAND_RLE; other < COMMANDS; other++) {
         names[count++] = command_names[other];
         if (spells(word, length, command_names[other]))
@@ -105,12 +105,11 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
 static bool parse_ops(sr_request *request, const char *word, sr_error *error) {
     for (;; word++) {
         size_t length = strcspn(word, ",");
-        sr_op op = sr_op_named(word, length);
-        if (op == SR_OPS)
+        const sr_op *op = sr_op_named(word, length);
+        if (!op)
             return refuse_op(word, length, error);
-        if (sr_request_has(request, op))
-            return SR_FAIL(error, "the op %s is repeated; give it once", sr_op_name(op));
-        request->ops[request->op_count++] = op;
+        if (!sr_request_add(request, op))
+            return SR_FAIL(error, "the op %s is repeated; give it once", op->name);
         word += length;
         if (!*word)
             return true;
@@ -171,7 +170,7 @@ static void derive(options *parsed) {
     inputs->listing = parsed->command == COMMAND_INFO;
     inputs->layout = parsed->request.layout = &parsed->layout;
     if (plans)
-        parsed->request.ops[parsed->request.op_count++] = inputs->with ? SR_OP_DOT : SR_OP_SUM;
+        sr_request_add(&parsed->request, sr_op_called(inputs->with ? "dot" : "sum"));
     parsed->output.columns = parsed->command == COMMAND_RLE ? RLE_COLUMNS : parsed->request.op_count;
 }
 

@@ -39,7 +39,7 @@ struct Config {
     static constexpr uint32_t accumulators = Accumulators;
     static constexpr bool tuned = Dtype != SR_NO_DTYPE, narrow = Dtype != SR_F64;
     static constexpr bool only_sums = Accumulators == SR_TUNED_SUM;
-    static constexpr bool windowed = tuned && !(Accumulators & SR_ACC_DOT); // a window shows one array
+    static constexpr bool windowed = tuned && !(Accumulators & SR_ACC_PAIRED); // a window shows one array
     static constexpr uint32_t eager_loads = !only_sums        ? SR_LOADS
                                             : Dtype == SR_F32 ? SR_F32_SUM_LOADS
                                             : Dtype == SR_F64 ? SR_F64_SUM_LOADS

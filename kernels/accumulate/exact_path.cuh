@@ -47,13 +47,13 @@ struct Batch {
     }
 
     SR_MEMBER void count(sr_cell &cell, uint32_t accumulators) const {
-        cell.nans += count_bits(absent);
+        cell.count[SR_NANS] += count_bits(absent);
         if (accumulators & SR_ACC_INFS_NONZEROS) {
             uint32_t nonzeros = run.launch.spec.skip_nan ? 0 : count_bits(absent);
             SR_UNROLL
             for (sr_number each : x)
                 nonzeros += each.high != 0;
-            cell.nonzeros += nonzeros;
+            cell.count[SR_NONZEROS] += nonzeros;
         }
     }
 
@@ -70,12 +70,12 @@ struct Batch {
                     sr_cell_offer(&cell, k, x[j], (int64_t)(index + (uint64_t)j * step));
         }
         SR_UNROLL
-        for (int k = SR_SUM; k <= SR_SQUARES; k++) {
-            if (!sr_has_sum(accumulators, k))
+        for (int k = 0; k < SR_SUMS; k++) {
+            if (!sr_has_sum(accumulators & ~SR_ACC_PAIRED, k))
                 continue;
             SR_UNROLL
             for (sr_number each : x)
-                sr_cell_add_to_sum(&cell, k, each, spill);
+                sr_cell_add_to_sum(&cell, k, each, each, spill);
         }
     }
 };
@@ -85,7 +85,7 @@ template <class V>
 SR_COLD void add_each(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end, uint32_t step) {
     const sr_task &task = run.task;
     const uint32_t accumulators = V::used();
-    const bool batches = !V::tuned && !task.order && task.reduced_rank == 0 && !(accumulators & SR_ACC_DOT);
+    const bool batches = !V::tuned && !task.order && task.reduced_rank == 0 && !(accumulators & SR_ACC_PAIRED);
     const uint64_t batch_places = (uint64_t)SR_BATCH * step;
     sr_cell own;
     sr_cell_copy(&own, cell, V::accumulators);

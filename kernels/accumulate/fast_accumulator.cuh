@@ -174,7 +174,7 @@ struct FastAccumulator {
             least.drain(cell.extreme[SR_MIN], origin);
             most.drain(cell.extreme[SR_MAX], origin);
         }
-        cell.nans += nans;
+        cell.count[SR_NANS] += nans;
         cell.flags |= nans && !run.launch.spec.skip_nan ? SR_SAW_NAN : 0;
     }
 
@@ -191,7 +191,7 @@ struct FastAccumulator {
             least.take(cell.extreme[SR_MIN], origin);
             most.take(cell.extreme[SR_MAX], origin);
         }
-        nans += (uint32_t)cell.nans;
+        nans += (uint32_t)cell.count[SR_NANS];
     }
 };
 

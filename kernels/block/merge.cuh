@@ -8,27 +8,24 @@ template <class V>
 SR_INLINE void shuffle_cell_down(sr_cell &other, const sr_cell &cell, uint32_t distance) {
     sr_cell_start(&other, SR_ACC_ALL);
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(V::used(), k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 other.sum[k].term[t] = shuffle_down(cell.sum[k].term[t], distance);
         }
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(V::used(), k)) {
             other.extreme[k].rank = shuffle_down(cell.extreme[k].rank, distance);
             other.extreme[k].index = shuffle_down(cell.extreme[k].index, distance);
             if (!V::tuned)
                 other.extreme[k].low = shuffle_down(cell.extreme[k].low, distance);
         }
-    }
-    if (V::used() & SR_ACC_COUNT) {
-        other.elements = shuffle_down(cell.elements, distance);
-        other.nans = shuffle_down(cell.nans, distance);
-    }
-    if (V::used() & SR_ACC_INFS_NONZEROS) {
-        other.infinities = shuffle_down(cell.infinities, distance);
-        other.nonzeros = shuffle_down(cell.nonzeros, distance);
-    }
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        if (sr_has_counter(V::used(), k))
+            other.count[k] = shuffle_down(cell.count[k], distance);
     other.flags = shuffle_down(cell.flags, distance);
 }
 
@@ -46,7 +43,7 @@ SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
 }
 
 constexpr uint32_t most_words(uint32_t accumulators) {
-    uint32_t words = 5;
+    uint32_t words = 1 + SR_COUNTERS;
     for (uint32_t bits = accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES); bits; bits &= bits - 1)
         words += 3;
     return words;
@@ -129,7 +126,7 @@ SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64
     if (active)
         add_each<V>(&cell, team.leader, base, begin + team.lane, end, lanes);
     merge_in_warp<V>(cell, team);
-    cell.elements = end - begin;
+    cell.count[SR_ELEMENTS] = end - begin;
     if (active && team.lane == 0)
         deliver<V>(&cell, number, team.leader);
     sync_warp(); // the leader is done with the handle

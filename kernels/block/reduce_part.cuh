@@ -49,7 +49,7 @@ SR_INLINE uint32_t end_of_tiles(const Span &span, uint64_t length) {
 // Parked cells do not count their elements, since the box knows how many it has.
 template <class V>
 SR_INLINE void deliver_box(sr_cell &cell, const ThreadRole &role) {
-    cell.elements = run.part.length;
+    cell.count[SR_ELEMENTS] = run.part.length;
     cell.flags |= run.has_shared_spills ? SR_SPILLED : 0;
     deliver<V>(&cell, role.cell(), role.team.leader);
 }

@@ -116,9 +116,9 @@ SR_KERNEL(carry_groups, 2)(sr_binning binning) {
         sr_cell_add_term(&cell, SR_SUM, units.high * unit, spill_of(thread_number()));
         sr_cell_add_term(&cell, SR_SUM, units.low * unit, spill_of(thread_number()));
     }
-    cell.elements = words[elements_word];
-    cell.nans = words[nans_word];
-    cell.flags |= (cell.nans && !run.launch.spec.skip_nan ? SR_SAW_NAN : 0) |
+    cell.count[SR_ELEMENTS] = words[elements_word];
+    cell.count[SR_NANS] = words[nans_word];
+    cell.flags |= (cell.count[SR_NANS] && !run.launch.spec.skip_nan ? SR_SAW_NAN : 0) |
                   (words[plus_word] ? SR_SAW_PLUS_INFINITY : 0) | (words[minus_word] ? SR_SAW_MINUS_INFINITY : 0);
     sr_deliver(&run.launch, run.launch.tasks, &cell, SR_TUNED_SUM, group, spill_of(thread_number()));
 }

@@ -98,13 +98,13 @@ struct VectorSpan {
         typename V::Value y[per_tile] = {};
         sr_pairing pairing = run.launch.pairing;
         load<Full, true>(xs, run.task.x, at, from);
-        if (V::accumulators & SR_ACC_DOT &&
+        if (V::accumulators & SR_ACC_PAIRED &&
             (pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && origin % per_vector == 0))) {
             load<Full, false>(ys, run.task.y, pairing == SR_PAIR_SAME ? at : origin, from);
             SR_UNROLL
             for (uint32_t j = 0; j < per_tile; j++)
                 y[j] = V::element(ys[j / per_vector], j % per_vector);
-        } else if (V::accumulators & SR_ACC_DOT) {
+        } else if (V::accumulators & SR_ACC_PAIRED) {
             bool gathers = pairing == SR_PAIR_GATHER;
             const auto *partners = static_cast<const typename V::Stored *>(run.task.y) + (gathers ? 0 : origin);
             uint32_t index[per_tile];
@@ -197,7 +197,7 @@ template <class V>
 struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * V::per_vector;
     static constexpr bool contiguous = false;
-    static_assert(!(V::tuned && V::accumulators & SR_ACC_DOT), "it loads no y");
+    static_assert(!(V::tuned && V::accumulators & SR_ACC_PAIRED), "it loads no y");
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;

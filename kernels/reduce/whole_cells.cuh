@@ -23,31 +23,32 @@ SR_INLINE void write_float(double value, sr_dtype type, void *column, uint32_t n
 }
 
 template <class V, bool Extended>
-SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_op op, sr_dtype type, void *column,
-                        uint32_t number, uint32_t length, uint64_t origin) {
+SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, void *column, uint32_t number,
+                        uint32_t length, uint64_t origin) {
     const sr_spec &spec = run.launch.spec;
+    auto type = (sr_dtype)op.type;
     uint32_t n = length - (spec.skip_nan ? fast.nans : 0);
-    if (op >= SR_OP_COUNT) {
-        static_cast<uint64_t *>(column)[number] = op == SR_OP_COUNT ? n : fast.nans;
+    if (op.kind == SR_OF_COUNTER) {
+        static_cast<uint64_t *>(column)[number] = op.source == SR_ELEMENTS ? n : fast.nans;
         return true;
     }
-    if (fast.ranges && op >= SR_OP_MIN) {
-        bool smallest = op == SR_OP_MIN || op == SR_OP_ARGMIN;
-        if (op >= SR_OP_ARGMIN)
+    if (fast.ranges && op.kind != SR_OF_SUM) {
+        bool smallest = op.source == SR_MIN;
+        if (op.kind == SR_OF_INDEX)
             static_cast<uint64_t *>(column)[number] =
                 run.task.first_index + origin + (smallest ? fast.least.place : fast.most.place);
         else
             write_float(value_of_rank(smallest ? ~fast.least.rank : fast.most.rank), type, column, number);
         return smallest ? fast.least.found() : fast.most.found();
     }
-    if (sr_op_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
+    if (sr_result_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
         write_float(SR_NAN, type, column, number);
         return !run.launch.check_finite;
     }
     sr_ball plain = fast.sum.ball(), ball = plain;
-    if (fast.multiplies && (!fast.sums || sr_op_sum(op) != SR_SUM))
+    if (fast.multiplies && (!fast.sums || op.source != SR_SUM))
         ball = fast.products.ball();
-    return (fast.sums || fast.multiplies) && sr_ball_apply(&ball, plain, V::accumulators, op, n, spec.ddof) &&
+    return (fast.sums || fast.multiplies) && sr_ball_apply(&ball, plain, V::accumulators, op.steps, n, spec.ddof) &&
            write_ball(ball, type, column, number);
 }
 
@@ -81,8 +82,8 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
     bool settled = sr_is_finite(fast.error_bound()) && !(fast.nans && !spec.skip_nan && run.launch.check_finite);
     SR_ROLLED
     for (uint32_t k = 0; k < spec.ops; k++)
-        settled &= write_op(fast, (sr_op)spec.op[k], (sr_dtype)spec.type[k],
-                            run.task.results + spec.before[k] * run.task.capacity, number, length, origin);
+        settled &= write_op(fast, spec.finish[k], run.task.results + spec.before[k] * run.task.capacity, number, length,
+                            origin);
     return settled;
 }
 

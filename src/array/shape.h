@@ -5,10 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { SR_MOST_AXES = 32 };
+#include "base/common.h"
 
-/* A length or size that only the end of a stream will tell. */
-#define SR_UNKNOWN UINT64_MAX
+enum { SR_MOST_AXES = 32 };
 
 typedef struct {
     int rank;

@@ -1,8 +1,8 @@
 #include "array/strided.h"
 
+#include "base/common.h"
 #include "base/memory.h"
 #include "base/thread_pool.h"
-#include "exact/portable.h"
 
 enum { PIECE = 1 << 16 };
 

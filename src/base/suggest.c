@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 enum { LONGEST = 40, LEAST_PREFIX = 3 };
 

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 uint64_t sr_nanoseconds(void) {
     struct timespec now;

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 /* A run keeps half a MiB of cells on the stack, and ThreadSanitizer puts about one MiB of its own there. The default
  * size would count four times this against RLIMIT_DATA. */

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 enum {
     PEEK_BYTES = 16 << 10, /* the first budget, when only a header is wanted */

@@ -6,9 +6,9 @@
 #include <libdeflate.h>
 #endif
 
+#include "base/common.h"
 #include "base/thread_pool.h"
 #include "codec/codec.h"
-#include "exact/portable.h"
 #include "formats/header_tokens.h"
 
 enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, BGZF_END_BYTES = 28, MOST_STEP = 1 << 30, CRC_PIECE = 512 << 10 };

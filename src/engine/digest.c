@@ -47,20 +47,21 @@ static uint64_t digest_state(uint64_t digest, uint32_t accumulators, const uint6
     sr_cell cell;
     sr_cell_start(&cell, SR_ACC_ALL);
     uint32_t handle = sr_cell_unpack(&cell, accumulators, words, false), flags = cell.flags & SR_SAW_NON_FINITE;
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k) && !(flags & SR_SAW_NAN))
             digest = mix(digest, sum_residue(&cell.sum[k], k, handle ? sr_superacc_of(pool, handle, k) : NULL));
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             digest = mix(mix(digest, (uint64_t)cell.extreme[k].rank), (uint64_t)cell.extreme[k].index);
-    }
-    digest = mix(mix(digest, flags & SR_SAW_NAN ? SR_SAW_NAN : flags), cell.elements);
-    return mix(mix(mix(digest, cell.nans), cell.infinities), cell.nonzeros);
+    for (int k = 0; k < SR_COUNTERS; k++)
+        digest = mix(digest, cell.count[k]);
+    return mix(digest, flags & SR_SAW_NAN ? SR_SAW_NAN : flags);
 }
 
 uint64_t sr_digest_block(uint64_t digest, const sr_spec *spec, const sr_block *block) {
     for (uint64_t cell = 0; block->states && cell < block->cells; cell++)
         digest = digest_state(digest, spec->accumulators, block->states + cell * spec->cell_words, &block->pool);
     for (uint32_t k = 0; !block->states && k < spec->ops; k++)
-        digest = sr_digest_bytes(digest, block->column[k], block->cells * sr_dtype_size(spec->type[k]));
+        digest = sr_digest_bytes(digest, block->column[k], block->cells * sr_dtype_size(spec->finish[k].type));
     return digest;
 }

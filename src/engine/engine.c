@@ -50,7 +50,7 @@ static sr_spec total_spec(const sr_request *request, const sr_catalog *catalog) 
 
 static bool write_total(engine *self) {
     sr_table table = {.name = "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
-    sr_table_set_spec(&table, self->total.cell_table.spec);
+    sr_table_set_ops(&table, self->request, self->total.cell_table.spec);
     return self->sink->begin(self->sink, &table, self->error) &&
            sr_cell_table_write(&self->total.cell_table, 0, 1, NULL, self->sink, self->error) &&
            self->sink->end(self->sink, self->error);
@@ -69,7 +69,7 @@ static bool choose_spec(engine *self, sr_job *job) {
             return false;
     }
     job->spec = *spec;
-    sr_table_set_spec(&job->table, job->spec);
+    sr_table_set_ops(&job->table, self->request, job->spec);
     return true;
 }
 
@@ -121,7 +121,7 @@ static bool can_read_as_stored(const sr_job *job) {
     const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
     bool ordered = job->pairing == SR_PAIR_VECTOR;
     for (uint32_t k = 0; k < job->spec->ops; k++)
-        ordered |= job->spec->op[k] == SR_OP_ARGMIN || job->spec->op[k] == SR_OP_ARGMAX;
+        ordered |= job->spec->finish[k].kind == SR_OF_INDEX;
     return sr_array_is_transposed(x) && !cuts_rows(job) && !job->request->shards && job->pairing != SR_PAIR_GATHER &&
            (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
            !(ordered && sr_shape_long_axes(&x->shape, job->reduced) > 1) &&

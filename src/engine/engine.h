@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 #include "catalog/catalog.h"
 #include "engine/profile.h"
-#include "ops/request.h"
+#include "output/sink.h"
 
 /* How the work is done. None of it can change a result. Zero is the default of each but `memory`. */
 typedef struct {

@@ -265,7 +265,7 @@ static bool fetch_streaks(sr_pipeline *p, sr_batch *batch) {
     entry->task.closed = streaks * entry->task.outer * entry->task.columns;
     for (uint32_t k = 0; k < entry->spec->ops; k++)
         if (!fetch_range(p, batch, entry->spec->before[k] * entry->task.capacity,
-                         entry->task.closed * sr_dtype_size(entry->spec->type[k])))
+                         entry->task.closed * sr_dtype_size(entry->spec->finish[k].type)))
             return false;
     return true;
 }

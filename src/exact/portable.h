@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/common.h"
+
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
 #error "exact arithmetic needs IEEE 754 semantics: build without -ffast-math and its parts"
 #endif
@@ -18,39 +20,6 @@
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "only little-endian hosts are supported"
 #endif
-
-#ifdef __CUDACC__
-#define SR_INLINE static __device__ __forceinline__
-#define SR_COLD [[maybe_unused]] static __device__ __noinline__
-#define SR_UNROLL _Pragma("unroll")
-#define SR_ROLLED _Pragma("unroll 1")
-#else
-#define SR_INLINE static inline __attribute__((always_inline, unused))
-#define SR_COLD static __attribute__((noinline, unused))
-#define SR_UNROLL _Pragma("GCC unroll 16")
-#define SR_ROLLED
-#endif
-
-#define SR_RARELY(condition) __builtin_expect(!!(condition), 0)
-
-__extension__ typedef unsigned __int128 sr_u128;
-__extension__ typedef __int128 sr_i128;
-
-SR_INLINE uint64_t sr_min(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
-SR_INLINE uint64_t sr_max(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
-
-SR_INLINE uint64_t sr_divide_up(uint64_t a, uint64_t b) {
-    return a / b + (a % b != 0);
-}
-
-SR_INLINE uint64_t sr_round_up(uint64_t a, uint64_t multiple) {
-    return sr_divide_up(a, multiple) * multiple;
-}
 
 #ifdef __CUDACC__
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 bool sr_scan_ended(sr_scan *scan) {
     while (scan->next < scan->end && (*scan->next == ' ' || (*scan->next >= '\t' && *scan->next <= '\r')))

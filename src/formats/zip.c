@@ -1,8 +1,8 @@
 /* The offsets of fields are those of PKWARE's APPNOTE, section 4.3. */
 #include "formats/zip.h"
 
+#include "base/common.h"
 #include "codec/codec.h"
-#include "exact/portable.h"
 #include "formats/header_tokens.h"
 
 enum {

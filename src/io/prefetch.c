@@ -1,6 +1,6 @@
 #include "io/prefetch.h"
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 /* Each source at work holds a file open. It decodes into its head, which may take HEAD_ALLOWANCES times its allowance;
  * its decoder has two buffers more. */

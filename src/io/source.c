@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 enum { READ_PIECE = 1 << 20, PIPE_BYTES = 1 << 20, SKIP_PIECE = 64 << 10, ALLOWANCE = 16 << 20 };
 

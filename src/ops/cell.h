@@ -6,14 +6,14 @@
 
 #include "ops/superaccumulator.h"
 
-/* Non-finite values never enter a sum; these say which took part. The second three are for products. */
+/* Non-finite values never enter a sum; these say which took part. The second three are for sums that read y. */
 enum {
     SR_SAW_NAN = 1,
     SR_SAW_PLUS_INFINITY = 2,
     SR_SAW_MINUS_INFINITY = 4,
     SR_SAW_SPECIAL = 7,
-    SR_DOT_SHIFT = 3,
-    SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_DOT_SHIFT,
+    SR_PAIR_SHIFT = 3,
+    SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_PAIR_SHIFT,
     SR_SPILLED = 64 /* the sums go on in the superaccumulators of the cell's handle */
 };
 
@@ -30,12 +30,11 @@ typedef struct {
 typedef struct {
     sr_expansion sum[SR_SUMS];
     sr_extreme extreme[SR_EXTREMES];
-    uint64_t elements; /* skipped ones too; whoever walks the elements counts them */
-    uint64_t nans, infinities, nonzeros;
+    uint64_t count[SR_COUNTERS]; /* whoever walks the elements counts those */
     uint32_t flags;
 } sr_cell;
 
-enum { SR_MOST_CELL_WORDS = 1 + SR_TERMS * SR_SUMS + 3 * SR_EXTREMES + 4 };
+enum { SR_MOST_CELL_WORDS = 1 + SR_TERMS * SR_SUMS + 3 * SR_EXTREMES + SR_COUNTERS };
 
 /* An integer that orders as the double does, with -0 below +0. Negating the double complements it. */
 SR_INLINE int64_t sr_rank(double x) {
@@ -51,28 +50,31 @@ SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t accumulators) {
     const sr_expansion zero = {{0, 0, 0}};
     const sr_extreme none = {SR_RANK_EMPTY, 0, -1};
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             cell->sum[k] = zero;
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             cell->extreme[k] = none;
-    }
-    cell->elements = cell->nans = cell->infinities = cell->nonzeros = 0;
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        cell->count[k] = 0;
     cell->flags = 0;
 }
 
 SR_INLINE void sr_cell_copy(sr_cell *to, const sr_cell *from, uint32_t accumulators) {
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             to->sum[k] = from->sum[k];
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             to->extreme[k] = from->extreme[k];
-    }
-    to->elements = accumulators & SR_ACC_COUNT ? from->elements : 0;
-    to->nans = accumulators & SR_ACC_COUNT ? from->nans : 0;
-    to->infinities = accumulators & SR_ACC_INFS_NONZEROS ? from->infinities : 0;
-    to->nonzeros = accumulators & SR_ACC_INFS_NONZEROS ? from->nonzeros : 0;
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        to->count[k] = sr_has_counter(accumulators, k) ? from->count[k] : 0;
     to->flags = from->flags;
 }
 
@@ -128,11 +130,11 @@ SR_INLINE uint32_t sr_flag_of(double special) {
 }
 
 SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, int64_t index) {
-    cell->nans++;
+    cell->count[SR_NANS]++;
     if (spec->skip_nan)
         return;
     cell->flags |= SR_SAW_NAN;
-    cell->nonzeros++;
+    cell->count[SR_NONZEROS]++;
     SR_UNROLL
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
@@ -150,75 +152,80 @@ SR_INLINE sr_number sr_size_of(sr_number x) {
 
 /* Offers an element that is not NaN to one of the extremes. */
 SR_INLINE void sr_cell_offer(sr_cell *cell, int extreme, sr_number x, int64_t index) {
-    sr_number value = extreme < SR_ABSMIN ? x : sr_size_of(x);
-    bool negated = extreme == SR_MIN || extreme == SR_ABSMIN;
+    sr_number value = sr_has_extreme(SR_ACC_ABSOLUTE, extreme) ? sr_size_of(x) : x;
+    bool negated = sr_has_extreme(SR_ACC_MINIMA, extreme);
     sr_extreme_offer(&cell->extreme[extreme], sr_rank(negated ? -value.high : value.high),
                      negated ? -value.low : value.low, index);
 }
 
-/* Adds a finite element to the sum of elements, of their sizes or of their squares. */
-SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_spill spill) {
-    if (sum == SR_SQUARES) {
-        sr_cell_add_products(cell, sum, x, x, spill);
+SR_INLINE sr_number sr_factor_value(sr_factor factor, sr_number x, sr_number y) {
+    return factor == SR_Y ? y : factor == SR_ABS_X ? sr_size_of(x) : x;
+}
+
+/* Adds a finite element, with a finite partner if the sum reads that. */
+SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_number y, sr_spill spill) {
+    sr_number value = sr_factor_value(sr_factor_of(sum, 0), x, y);
+    if (sr_has_sum(SR_ACC_PRODUCTS, sum)) {
+        sr_cell_add_products(cell, sum, value, sr_factor_value(sr_factor_of(sum, 1), x, y), spill);
         return;
     }
-    sr_number value = sum == SR_SUM ? x : sr_size_of(x);
     sr_cell_add_finite(cell, sum, value.high, spill);
     if (value.low != 0)
         sr_cell_add_term(cell, sum, value.low, spill);
 }
 
-/* Adds any element. This is the plain reference that every fast path falls back on. Only `dot` reads y. */
+SR_INLINE void sr_cell_add_to_sums(sr_cell *cell, uint32_t accumulators, sr_number x, sr_number y, sr_spill spill) {
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++)
+        if (sr_has_sum(accumulators, k))
+            sr_cell_add_to_sum(cell, k, x, y, spill);
+}
+
+/* Adds any element. This is the plain reference that every fast path falls back on. Only paired sums read y. */
 SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_number x, sr_number y,
                            int64_t index, sr_spill spill) {
     if (SR_RARELY(sr_is_absent(spec, x))) {
         sr_cell_add_nan(cell, accumulators, spec, index);
         return;
     }
-    cell->nonzeros += x.high != 0;
+    cell->count[SR_NONZEROS] += x.high != 0;
     SR_UNROLL
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             sr_cell_offer(cell, k, x, index);
     bool finite = sr_is_finite(x.high);
-    if (accumulators & SR_ACC_DOT) {
+    if (accumulators & SR_ACC_PAIRED) {
         if (finite && sr_is_finite(y.high))
-            sr_cell_add_products(cell, SR_DOT, x, y, spill);
+            sr_cell_add_to_sums(cell, accumulators & SR_ACC_PAIRED, x, y, spill);
         else if (y.high == y.high || !spec->skip_nan)
-            cell->flags |= sr_flag_of(x.high * y.high) << SR_DOT_SHIFT;
+            cell->flags |= sr_flag_of(x.high * y.high) << SR_PAIR_SHIFT;
     }
     if (SR_RARELY(!finite)) {
         cell->flags |= sr_flag_of(x.high);
-        cell->infinities++;
+        cell->count[SR_INFINITIES]++;
         return;
     }
-    SR_UNROLL
-    for (int k = SR_SUM; k <= SR_SQUARES; k++)
-        if (sr_has_sum(accumulators, k))
-            sr_cell_add_to_sum(cell, k, x, spill);
+    sr_cell_add_to_sums(cell, accumulators & ~(uint32_t)SR_ACC_PAIRED, x, y, spill);
 }
 
 /* Merges a cell that has the same handle, or none. */
 SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t accumulators, sr_spill spill) {
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 if (t == 0 || other->sum[k].term[t] != 0)
                     sr_cell_add_term(cell, k, other->sum[k].term[t], spill);
         }
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             sr_extreme_offer(&cell->extreme[k], other->extreme[k].rank, other->extreme[k].low, other->extreme[k].index);
-    }
-    if (accumulators & SR_ACC_COUNT) {
-        cell->elements += other->elements;
-        cell->nans += other->nans;
-    }
-    if (accumulators & SR_ACC_INFS_NONZEROS) {
-        cell->infinities += other->infinities;
-        cell->nonzeros += other->nonzeros;
-    }
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        if (sr_has_counter(accumulators, k))
+            cell->count[k] += other->count[k];
     cell->flags |= other->flags;
 }
 

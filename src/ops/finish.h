@@ -33,59 +33,48 @@ SR_COLD void sr_put_integer(void *result, double high, double low) {
     *(sr_i192 *)result = sr_i192_of(sr_number_to_integer(x));
 }
 
-SR_INLINE void sr_finish_extreme(sr_extreme best, sr_op op, sr_dtype type, void *result) {
-    if (op == SR_OP_ARGMIN || op == SR_OP_ARGMAX) {
+SR_INLINE void sr_finish_extreme(sr_extreme best, sr_finish op, void *result) {
+    sr_dtype type = (sr_dtype)op.type;
+    if (op.kind == SR_OF_INDEX) {
         *(int64_t *)result = best.index;
         return;
     }
-    if (best.rank == SR_RANK_EMPTY && op == SR_OP_ABSMAX)
+    if (best.rank == SR_RANK_EMPTY && op.steps & SR_ZERO_IF_EMPTY)
         best.rank = 0;
     if (best.rank == SR_RANK_EMPTY || best.rank == SR_RANK_NAN) {
         sr_put_special(result, type, SR_SAW_NAN);
         return;
     }
-    double sign = op == SR_OP_MIN || op == SR_OP_ABSMIN ? -1 : 1;
-    double high = sign * sr_unrank(best.rank), low = sign * best.low;
+    double sign = sr_extreme_sign(op.source), high = sign * sr_unrank(best.rank), low = sign * best.low;
     if (type == SR_I192)
         sr_put_integer(result, high, low);
     else
         sr_put_bits(result, type, low == 0 ? sr_narrow(high, type) : sr_round_pair(high, low, type));
 }
 
-SR_INLINE bool sr_op_is_spread(sr_op op) {
-    return op == SR_OP_VAR || op == SR_OP_STD;
-}
-
-/* The sum that an op rounds, divides or takes the root of. */
-SR_INLINE int sr_op_sum(sr_op op) {
-    if (op == SR_OP_SUM || op == SR_OP_MEAN)
-        return SR_SUM;
-    return op == SR_OP_ASUM ? SR_ASUM : op == SR_OP_DOT ? SR_DOT : SR_SQUARES;
-}
-
-/* The SR_SAW flags of an op's result; 0 if it is an ordinary number. */
-SR_INLINE uint32_t sr_op_saw(sr_op op, uint32_t flags, uint64_t n, uint64_t ddof) {
+/* The SR_SAW flags of the result of a sum; 0 if it is an ordinary number. */
+SR_INLINE uint32_t sr_result_saw(sr_finish op, uint32_t flags, uint64_t n, uint64_t ddof) {
     uint32_t saw = flags & SR_SAW_SPECIAL;
-    if (op == SR_OP_DOT)
-        return (saw & SR_SAW_NAN) | (flags >> SR_DOT_SHIFT & SR_SAW_SPECIAL);
-    if (sr_op_is_spread(op))
+    if (sr_has_sum(SR_ACC_PAIRED, op.source))
+        return (saw & SR_SAW_NAN) | (flags >> SR_PAIR_SHIFT & SR_SAW_SPECIAL);
+    if (op.steps & SR_CENTRE)
         return saw || n <= ddof ? SR_SAW_NAN : 0;
-    if (op == SR_OP_MEAN && n == 0)
+    if (op.steps & SR_DIVIDE && n == 0)
         return SR_SAW_NAN;
-    if (saw == 0 || saw & SR_SAW_NAN || sr_op_sum(op) == SR_SUM)
+    if (saw == 0 || saw & SR_SAW_NAN || !sr_has_sum(SR_ACC_NEVER_NEGATIVE, op.source))
         return saw;
     return SR_SAW_PLUS_INFINITY;
 }
 
-/* `own` is the op's sum, and `plain` the sum of the elements, which only var and std read. */
-SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_pool *pool, uint32_t handle, sr_op op,
-                               uint64_t n, uint64_t ddof, sr_dtype type, void *result) {
+/* `own` is the op's sum, and `plain` the sum of the elements, which only SR_CENTRE reads. */
+SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_pool *pool, uint32_t handle, sr_finish op,
+                               uint64_t n, uint64_t ddof, void *result) {
     int32_t room[SR_PRODUCT_DIGITS], plain_room[SR_SUM_DIGITS];
     sr_big big, plain_big;
-    int sum = sr_op_sum(op);
-    bool spilled = handle >= SR_FIRST_HANDLE, spread = sr_op_is_spread(op);
-    sr_big_of(&big, room, sum, &own, spilled ? sr_superacc_of(pool, handle, sum) : NULL);
-    if (spread) {
+    sr_dtype type = (sr_dtype)op.type;
+    bool spilled = handle >= SR_FIRST_HANDLE, centred = op.steps & SR_CENTRE;
+    sr_big_of(&big, room, op.source, &own, spilled ? sr_superacc_of(pool, handle, op.source) : NULL);
+    if (centred) {
         sr_big_of(&plain_big, plain_room, SR_SUM, &plain, spilled ? sr_superacc_of(pool, handle, SR_SUM) : NULL);
         sr_big_spread(&big, n, &plain_big);
     }
@@ -93,19 +82,22 @@ SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_po
         *(sr_i192 *)result = sr_big_to_integer(&big);
     else
         sr_put_bits(result, type,
-                    sr_big_round(&big, spread || op == SR_OP_MEAN ? n : 1, spread ? n - ddof : 1,
-                                 op == SR_OP_NORM || op == SR_OP_STD, type));
+                    sr_big_round(&big, op.steps & SR_DIVIDE ? n : 1, centred ? n - ddof : 1, op.steps & SR_ROOT, type));
 }
 
-/* Turns the ball of an op's sum into that of its result; false if the ball arithmetic cannot vouch for it. */
-SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators, sr_op op, uint64_t n, uint64_t ddof) {
-    bool spread = accumulators & SR_ACC_SUM && accumulators & SR_ACC_SQUARES && sr_op_is_spread(op);
-    bool divided = spread || (accumulators & SR_ACC_SUM && op == SR_OP_MEAN);
-    bool root = accumulators & SR_ACC_SQUARES && (op == SR_OP_NORM || op == SR_OP_STD);
-    if ((divided || root) && (!sr_ball_is_moderate(*ball) || n >> 53))
+/* Turns the ball of an op's sum into that of its result; false if the ball arithmetic cannot vouch for it. A kernel
+ * leaves out the code of steps that are unusual for its accumulators, and declines those. */
+SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators, uint32_t steps, uint64_t n,
+                             uint64_t ddof) {
+    bool sums = accumulators & SR_ACC_SUM, squares = accumulators & SR_ACC_SQUARES;
+    uint32_t usual = (sums && squares ? SR_CENTRE : 0) | (sums || squares ? SR_DIVIDE : 0) | (squares ? SR_ROOT : 0);
+    if (steps & ~usual)
+        return false;
+    steps &= usual;
+    if (steps && (!sr_ball_is_moderate(*ball) || n >> 53))
         return false;
     double divisor = (double)n;
-    if (spread) {
+    if (steps & SR_CENTRE) {
         if (!sr_ball_is_moderate(plain))
             return false;
         *ball = sr_ball_spread(divisor, *ball, plain);
@@ -113,14 +105,15 @@ SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators
             *ball = sr_ball_divide(*ball, divisor);
         divisor = (double)(n - ddof) * (n >> 26 ? 1 : divisor);
     }
-    if (divided)
+    if (steps & SR_DIVIDE)
         *ball = sr_ball_divide(*ball, divisor);
-    return !root || sr_ball_root(ball);
+    return !(steps & SR_ROOT) || sr_ball_root(ball);
 }
 
-SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_op op, uint64_t n,
-                                 uint64_t ddof, sr_dtype type, void *result) {
+SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_finish op, uint64_t n,
+                                 uint64_t ddof, void *result) {
     sr_ball ball = sr_ball_of(own);
+    sr_dtype type = (sr_dtype)op.type;
     if (type == SR_I192) {
         if (ball.radius != 0 || fabs(ball.high) > 0x1p64)
             return false;
@@ -128,7 +121,7 @@ SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t 
         return true;
     }
     uint64_t bits;
-    if (!sr_ball_apply(&ball, sr_op_is_spread(op) ? sr_ball_of(plain) : ball, accumulators, op, n, ddof) ||
+    if (!sr_ball_apply(&ball, op.steps & SR_CENTRE ? sr_ball_of(plain) : ball, accumulators, op.steps, n, ddof) ||
         !sr_ball_round(ball, type, &bits))
         return false;
     sr_put_bits(result, type, bits);
@@ -136,37 +129,36 @@ SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t 
 }
 
 /* The accumulators are picked by value, never by a computed index, so that a cell can live in registers. */
-SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_spill spill, sr_op op,
-                            sr_dtype type, void *result) {
-    uint64_t n = cell->elements - (spec->skip_nan ? cell->nans : 0);
-    if (op >= SR_OP_COUNT) {
-        *(uint64_t *)result = op == SR_OP_COUNT  ? n
-                              : op == SR_OP_NANS ? cell->nans
-                              : op == SR_OP_INFS ? cell->infinities
-                                                 : cell->nonzeros;
-    } else if (accumulators & SR_ACC_EXTREMES && op >= SR_OP_MIN) {
+SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_spill spill,
+                            sr_finish op, void *result) {
+    uint64_t n = cell->count[SR_ELEMENTS] - (spec->skip_nan ? cell->count[SR_NANS] : 0);
+    if (op.kind == SR_OF_COUNTER) {
+        SR_UNROLL
+        for (int k = 0; k < SR_COUNTERS; k++)
+            n = k != SR_ELEMENTS && k == op.source ? cell->count[k] : n;
+        *(uint64_t *)result = n;
+    } else if (accumulators & SR_ACC_EXTREMES && op.kind != SR_OF_SUM) {
         sr_extreme best = {0, 0, 0};
-        int wanted = (int)op - (op >= SR_OP_ARGMIN ? SR_OP_ARGMIN : SR_OP_MIN);
         SR_UNROLL
         for (int k = 0; k < SR_EXTREMES; k++)
-            if (sr_has_extreme(accumulators, k) && k == wanted)
+            if (sr_has_extreme(accumulators, k) && k == op.source)
                 best = cell->extreme[k];
-        sr_finish_extreme(best, op, type, result);
+        sr_finish_extreme(best, op, result);
     } else if (accumulators & SR_ACC_SUMS) {
         sr_expansion own = {{0, 0, 0}}, plain = own;
         if (accumulators & SR_ACC_SUM)
             plain = cell->sum[SR_SUM];
         SR_UNROLL
         for (int k = 0; k < SR_SUMS; k++)
-            if (sr_has_sum(accumulators, k) && k == sr_op_sum(op))
+            if (sr_has_sum(accumulators, k) && k == op.source)
                 own = cell->sum[k];
-        uint32_t saw = sr_op_saw(op, cell->flags, n, spec->ddof);
+        uint32_t saw = sr_result_saw(op, cell->flags, n, spec->ddof);
         bool spilled = cell->flags & SR_SPILLED;
         if (SR_RARELY(saw))
-            sr_put_special(result, type, saw);
-        else if (SR_RARELY(spilled || !sr_finish_by_ball(own, plain, accumulators, op, n, spec->ddof, type, result)))
+            sr_put_special(result, (sr_dtype)op.type, saw);
+        else if (SR_RARELY(spilled || !sr_finish_by_ball(own, plain, accumulators, op, n, spec->ddof, result)))
             sr_finish_exactly(own, plain, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE, op, n,
-                              spec->ddof, type, result);
+                              spec->ddof, result);
     }
 }
 
@@ -176,10 +168,8 @@ SR_INLINE void sr_cell_finish(const sr_cell *cell, uint32_t accumulators, const 
                               uint8_t *block, uint64_t capacity, uint64_t at) {
     SR_ROLLED
     for (uint32_t k = 0; k < spec->ops; k++) {
-        sr_dtype type = (sr_dtype)spec->type[k];
         uint32_t size = (k + 1 < spec->ops ? spec->before[k + 1] : spec->result_bytes) - spec->before[k];
-        sr_finish_op(cell, accumulators, spec, spill, (sr_op)spec->op[k], type,
-                     block + spec->before[k] * capacity + at * size);
+        sr_finish_op(cell, accumulators, spec, spill, spec->finish[k], block + spec->before[k] * capacity + at * size);
     }
     if (SR_RARELY(cell->flags & SR_SPILLED))
         sr_superacc_clear(spill.pool, *spill.handle);

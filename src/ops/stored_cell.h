@@ -5,36 +5,42 @@
 #include "ops/cell.h"
 
 SR_INLINE uint32_t sr_cell_words(uint32_t accumulators) {
-    uint32_t words = 1 + (accumulators & SR_ACC_COUNT ? 2U : 0) + (accumulators & SR_ACC_INFS_NONZEROS ? 2U : 0);
+    uint32_t words = 1;
     SR_UNROLL
     for (int k = 0; k < SR_SUMS; k++)
-        words += (sr_has_sum(accumulators, k) ? (uint32_t)SR_TERMS : 0) + (sr_has_extreme(accumulators, k) ? 3U : 0);
+        if (sr_has_sum(accumulators, k))
+            words += SR_TERMS;
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
+        if (sr_has_extreme(accumulators, k))
+            words += 3;
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        if (sr_has_counter(accumulators, k))
+            words++;
     return words;
 }
 
 SR_INLINE void sr_cell_pack(const sr_cell *cell, uint32_t accumulators, uint32_t handle, uint64_t *words) {
     *words++ = (uint64_t)handle << 32 | cell->flags;
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 *words++ = sr_bits(cell->sum[k].term[t]);
         }
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k)) {
             *words++ = (uint64_t)cell->extreme[k].rank;
             *words++ = sr_bits(cell->extreme[k].low);
             *words++ = (uint64_t)cell->extreme[k].index;
         }
-    }
-    if (accumulators & SR_ACC_COUNT) {
-        *words++ = cell->elements;
-        *words++ = cell->nans;
-    }
-    if (accumulators & SR_ACC_INFS_NONZEROS) {
-        *words++ = cell->infinities;
-        *words = cell->nonzeros;
-    }
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        if (sr_has_counter(accumulators, k))
+            *words++ = cell->count[k];
 }
 
 SR_INLINE uint64_t sr_next_word(const uint64_t **words, bool fresh) {
@@ -47,26 +53,23 @@ SR_INLINE uint32_t sr_cell_unpack(sr_cell *cell, uint32_t accumulators, const ui
     uint64_t first = sr_next_word(&words, fresh);
     cell->flags = (uint32_t)first;
     SR_UNROLL
-    for (int k = 0; k < SR_SUMS; k++) {
+    for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 cell->sum[k].term[t] = sr_double(sr_next_word(&words, fresh));
         }
+    SR_UNROLL
+    for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k)) {
             cell->extreme[k].rank = (int64_t)sr_next_word(&words, fresh);
             cell->extreme[k].low = sr_double(sr_next_word(&words, fresh));
             cell->extreme[k].index = (int64_t)sr_next_word(&words, fresh);
         }
-    }
-    if (accumulators & SR_ACC_COUNT) {
-        cell->elements = sr_next_word(&words, fresh);
-        cell->nans = sr_next_word(&words, fresh);
-    }
-    if (accumulators & SR_ACC_INFS_NONZEROS) {
-        cell->infinities = sr_next_word(&words, fresh);
-        cell->nonzeros = sr_next_word(&words, fresh);
-    }
+    SR_UNROLL
+    for (int k = 0; k < SR_COUNTERS; k++)
+        if (sr_has_counter(accumulators, k))
+            cell->count[k] = sr_next_word(&words, fresh);
     return (uint32_t)(first >> 32);
 }
 

@@ -37,18 +37,20 @@ typedef struct {
 } sr_spill;
 
 SR_INLINE int sr_superacc_digits(int sum) {
-    return sum < SR_SQUARES ? SR_SUM_DIGITS : SR_PRODUCT_DIGITS;
+    return sr_has_sum(SR_ACC_PRODUCTS, sum) ? SR_PRODUCT_DIGITS : SR_SUM_DIGITS;
 }
 
 SR_INLINE int sr_superacc_point(int sum) {
-    return sum < SR_SQUARES ? SR_SUM_POINT : SR_PRODUCT_POINT;
+    return sr_has_sum(SR_ACC_PRODUCTS, sum) ? SR_PRODUCT_POINT : SR_SUM_POINT;
 }
 
 /* The words that a cell has before those of `sum`; with SR_SUMS, all of them. */
 SR_INLINE uint32_t sr_superacc_words(uint32_t accumulators, int sum) {
-    accumulators &= (1U << sum) - 1;
-    return ((accumulators & 1) + (accumulators >> 1 & 1)) * SR_SUM_DIGITS +
-           ((accumulators >> 2 & 1) + (accumulators >> 3 & 1)) * SR_PRODUCT_DIGITS;
+    uint32_t words = 0;
+    SR_UNROLL
+    for (int k = 0; k < SR_SUMS; k++)
+        words += k < sum && sr_has_sum(accumulators, k) ? (uint32_t)sr_superacc_digits(k) : 0;
+    return words;
 }
 
 SR_INLINE uint64_t *sr_superacc_of(const sr_pool *pool, uint32_t handle, int sum) {

@@ -7,7 +7,7 @@
 #include "ops/spec.h"
 #include "output/file.h"
 
-enum { SR_MOST_FIELDS = 2 + SR_MOST_AXES + SR_OPS };
+enum { SR_MOST_FIELDS = 2 + SR_MOST_AXES + SR_MOST_OPS };
 
 /* Starts zeroed. */
 typedef struct {

@@ -30,7 +30,7 @@ typedef struct {
     sr_table table;
     uint64_t rows;   /* its indices of axis 0 so far */
     int stack_count; /* 0 while none is open */
-    stack stacks[SR_OPS + 1];
+    stack stacks[SR_MOST_OPS + 1];
     uint64_t words[PIECE_VALUES];
     sr_bytes characters;
 } packer;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 enum { PREAMBLE = 10, ALIGNMENT = 64, LENGTH_DIGITS = 20, LATE_AXES = 2 };
 

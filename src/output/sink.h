@@ -4,6 +4,7 @@
 
 #include "array/shape.h"
 #include "base/string_table.h"
+#include "ops/request.h"
 #include "ops/superaccumulator.h"
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     sr_dtype key_dtype;            /* of the key that each index of axis 0 has, or SR_NO_DTYPE */
     const sr_string_table *labels; /* if set, keys are SR_U32 numbers of these texts */
     int columns;
-    sr_column column[SR_OPS];
+    sr_column column[SR_MOST_OPS];
     sr_origin origin;
 } sr_table;
 
@@ -39,12 +40,18 @@ typedef struct {
     uint64_t cells;
     uint64_t bare_rows; /* instead of cells, if another axis of the table is empty: its indices of axis 0 */
     const void *keys;
-    const void *column[SR_OPS];
+    const void *column[SR_MOST_OPS];
     /* Instead of columns, if the spec says `partial`: stored cells (ops/stored_cell.h), and the pool of their handles.
      */
     const uint64_t *states;
     sr_pool pool;
 } sr_block;
+
+/* Sets a table's columns, and the spec of its origin, which was made of the request. */
+void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec *spec);
+
+/* Cells 0 to `cells` - 1 of what a launch or sr_cell_finish wrote, with room for `capacity`. */
+sr_block sr_block_of(const sr_spec *spec, const void *results, uint64_t capacity, uint64_t cells);
 
 /* Each table is `begin`, any number of `write`, and `end`. A table stays in place until its end. */
 typedef struct sr_sink sr_sink;

@@ -20,7 +20,7 @@ static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
     const sr_spec *spec = table->origin.spec;
     uint64_t groups = self->key_index->count, cells = all->cells / groups,
              step = sr_divide_up(BLOCK_CELLS, sr_max(1, cells));
-    size_t row_size = cells * sr_closed_cell_bytes(spec), padding = (SR_OPS + 1) * sizeof(uint64_t);
+    size_t row_size = cells * sr_closed_cell_bytes(spec), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
     uint32_t *order = sr_key_index_order(self->key_index, table->key_dtype, table->labels, error);
     char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
     bool written = room != NULL;

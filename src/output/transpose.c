@@ -59,6 +59,6 @@ void sr_transposer_start(sr_transposer *transposer, sr_sink *next) {
 }
 
 void sr_transposer_free(sr_transposer *transposer) {
-    for (int k = 0; k < SR_OPS; k++)
+    for (int k = 0; k < SR_MOST_OPS; k++)
         sr_spool_free(&transposer->column[k]);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     sr_sink sink, *next;
     sr_table table; /* its last axis may be SR_UNKNOWN */
-    sr_spool column[SR_OPS];
+    sr_spool column[SR_MOST_OPS];
 } sr_transposer;
 
 void sr_transposer_start(sr_transposer *transposer, sr_sink *next);

@@ -1,6 +1,6 @@
 #include "output/zip_writer.h"
 
-#include "exact/portable.h"
+#include "base/common.h"
 #include "output/escape.h"
 
 enum { ZIP64_VERSION = 45, ON_UNIX = 3 << 8, UTF8_NAME = 1 << 11, JANUARY_1_1980 = 1 << 5 | 1, ZIP64_FIELD = 1 };

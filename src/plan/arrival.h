@@ -79,7 +79,7 @@ SR_INLINE void sr_add_element(const sr_launch *launch, const sr_task *task, sr_c
                               uint64_t base, uint64_t position, sr_spill spill) {
     uint64_t at = base + sr_position_offset(task, position);
     sr_number y = {0, 0};
-    if (accumulators & SR_ACC_DOT) {
+    if (accumulators & SR_ACC_PAIRED) {
         sr_pairing pairing = launch->pairing;
         y = sr_load(launch->spec.y_dtype, task->y,
                     pairing == SR_PAIR_GATHER   ? task->gather[at]

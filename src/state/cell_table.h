@@ -2,7 +2,7 @@
 #ifndef SR_STATE_CELL_TABLE_H
 #define SR_STATE_CELL_TABLE_H
 
-#include "ops/request.h"
+#include "output/sink.h"
 
 /* Starts zeroed but for its spec. */
 typedef struct {

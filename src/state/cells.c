@@ -9,19 +9,14 @@ enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2, BOTH_INFINITIES = 3, PRODUCT_SHIFT
 /* A piece of a mantissa that a double holds. */
 enum { PIECE_BYTES = 6 };
 
-/* The order of the fields in a state. */
-static const int sums[] = {SR_SUM, SR_ASUM, SR_SQUARES, SR_DOT};
-static const int extremes[] = {SR_MIN, SR_MAX, SR_ABSMIN, SR_ABSMAX};
-
 sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *header) {
-    sr_cell_form form = {.indexed = (uint32_t)sr_request_has(job, SR_OP_ARGMIN) << SR_MIN |
-                                    (uint32_t)sr_request_has(job, SR_OP_ARGMAX) << SR_MAX,
+    sr_cell_form form = {.accumulators = sr_request_accumulators(job),
                          .dtype = header->dtype,
                          .y_dtype = header->y_dtype,
                          .skip_nan = job->skip_nan,
                          .positions = sr_shape_product(&header->shape, header->reduced)};
-    for (int k = 0; k < job->op_count; k++)
-        form.accumulators |= sr_op_accumulators(job->ops[k]);
+    for (int k = 0; k < SR_EXTREMES; k++)
+        form.indexed |= (uint32_t)sr_request_has(job, SR_OF_INDEX, k) << k;
     return form;
 }
 
@@ -38,79 +33,80 @@ static uint32_t saw_of(unsigned infinities) {
 
 static bool has_sum(const sr_cell_form *form, unsigned special, int sum) {
     return sr_has_sum(form->accumulators, sum) && special != NAN_TOOK_PART &&
-           (sum == SR_DOT ? special >> PRODUCT_SHIFT : special & BOTH_INFINITIES) == 0;
-}
-
-/* Minima are held negated. */
-static double sign_of(int extreme) {
-    return extreme == SR_MIN || extreme == SR_ABSMIN ? -1 : 1;
+           (sr_has_sum(SR_ACC_PAIRED, sum) ? special >> PRODUCT_SHIFT : special & BOTH_INFINITIES) == 0;
 }
 
 static uint8_t *put_extreme(uint8_t *to, const sr_cell_form *form, unsigned special, int k, sr_extreme best) {
     bool empty = best.rank == SR_RANK_EMPTY;
     if (special != NAN_TOOK_PART)
-        to = sr_encode_element(to,
-                               (sr_number){empty ? SR_NAN : sign_of(k) * sr_unrank(best.rank), sign_of(k) * best.low});
+        to = sr_encode_element(
+            to, (sr_number){empty ? SR_NAN : sr_extreme_sign(k) * sr_unrank(best.rank), sr_extreme_sign(k) * best.low});
     return form->indexed >> k & 1 && !empty ? sr_encode_count(to, (uint64_t)best.index) : to;
 }
 
 uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
                         uint32_t handle) {
-    unsigned products = form->accumulators & SR_ACC_DOT ? infinities_of(cell->flags >> SR_DOT_SHIFT) : 0;
+    unsigned products = form->accumulators & SR_ACC_PAIRED ? infinities_of(cell->flags >> SR_PAIR_SHIFT) : 0;
     unsigned special =
         cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
     *to++ = (uint8_t)special;
     if (form->accumulators & SR_ACC_COUNT)
-        to = sr_encode_count(to, cell->nans);
+        to = sr_encode_count(to, cell->count[SR_NANS]);
     if (form->accumulators & SR_ACC_INFS_NONZEROS)
-        to = sr_encode_count(sr_encode_count(to, cell->infinities), cell->nonzeros);
-    for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
-        if (has_sum(form, special, *k))
-            to = sr_encode_sum(to, *k, &cell->sum[*k], handle ? sr_superacc_of(pool, handle, *k) : NULL);
-    for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
-        if (sr_has_extreme(form->accumulators, *k))
-            to = put_extreme(to, form, special, *k, cell->extreme[*k]);
+        to = sr_encode_count(sr_encode_count(to, cell->count[SR_INFINITIES]), cell->count[SR_NONZEROS]);
+    for (int k = 0; k < SR_SUMS; k++)
+        if (has_sum(form, special, k))
+            to = sr_encode_sum(to, k, &cell->sum[k], handle ? sr_superacc_of(pool, handle, k) : NULL);
+    for (int k = 0; k < SR_EXTREMES; k++)
+        if (sr_has_extreme(form->accumulators, k))
+            to = put_extreme(to, form, special, k, cell->extreme[k]);
     return to;
 }
 
 static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
     unsigned special = (unsigned)sr_scan_count(in, NAN_TOOK_PART);
     bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
-    bool float_products = form->accumulators & SR_ACC_DOT && (floats || sr_is_float(form->y_dtype));
+    bool float_products = form->accumulators & SR_ACC_PAIRED && (floats || sr_is_float(form->y_dtype));
     bool possible = nan ? floats && !form->skip_nan
                         : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
-    sr_scan_require(in, possible && (cell->elements || !special),
+    sr_scan_require(in, possible && (cell->count[SR_ELEMENTS] || !special),
                     "a cell has a NaN or an infinity that it cannot have");
-    cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_DOT_SHIFT;
+    cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_PAIR_SHIFT;
     return special;
 }
 
 /* How many elements took part; if no op counts them, the most that can have. */
 static uint64_t took_part(const sr_cell_form *form, const sr_cell *cell) {
-    return cell->elements - (form->skip_nan ? cell->nans : 0);
+    return cell->count[SR_ELEMENTS] - (form->skip_nan ? cell->count[SR_NANS] : 0);
 }
 
 static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
     if (form->accumulators & SR_ACC_COUNT) {
-        cell->nans = sr_scan_count(in, cell->elements);
-        sr_scan_require(in, form->skip_nan || (cell->nans > 0) == (cell->flags == SR_SAW_NAN),
+        cell->count[SR_NANS] = sr_scan_count(in, cell->count[SR_ELEMENTS]);
+        sr_scan_require(in, form->skip_nan || (cell->count[SR_NANS] > 0) == (cell->flags == SR_SAW_NAN),
                         "a cell's count of NaNs is impossible");
     }
     uint64_t count = took_part(form, cell);
     if (form->accumulators & SR_ACC_INFS_NONZEROS) {
-        cell->infinities = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
-        cell->nonzeros = sr_scan_count(in, count);
-        sr_scan_require(in, cell->infinities <= cell->nonzeros, "a cell has more infinities than nonzeros");
+        cell->count[SR_INFINITIES] = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
+        cell->count[SR_NONZEROS] = sr_scan_count(in, count);
+        sr_scan_require(in, cell->count[SR_INFINITIES] <= cell->count[SR_NONZEROS],
+                        "a cell has more infinities than nonzeros");
     }
 }
 
+static sr_dtype dtype_of_factor(const sr_cell_form *form, int sum, int which) {
+    sr_factor factor = sr_factor_of(sum, which);
+    return factor == SR_ONE ? SR_NO_DTYPE : factor == SR_Y ? form->y_dtype : form->dtype;
+}
+
 static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, const sr_exact *x) {
-    sr_dtype other = sum == SR_DOT ? form->y_dtype : sum == SR_SQUARES ? form->dtype : SR_NO_DTYPE;
-    const sr_state_dtype *a = sr_state_dtype_of(form->dtype), *b = sr_state_dtype_of(other);
-    bool is_unsigned = sr_is_unsigned(form->dtype) && (sum == SR_SUM || sr_is_unsigned(other));
+    sr_dtype own = dtype_of_factor(form, sum, 0), other = dtype_of_factor(form, sum, 1);
+    const sr_state_dtype *a = sr_state_dtype_of(own), *b = sr_state_dtype_of(other);
+    bool is_unsigned = sr_is_unsigned(own) && (!other || sr_is_unsigned(other));
     if (x->size == 0)
         return x->kind == SR_FINITE && !x->negative;
-    return count > 0 && !(x->negative && (sum == SR_ASUM || sum == SR_SQUARES || is_unsigned)) &&
+    return count > 0 && !(x->negative && (sr_has_sum(SR_ACC_NEVER_NEGATIVE, sum) || is_unsigned)) &&
            x->exponent >= a->bottom + b->bottom && x->top <= a->top + b->top + sr_bit_length(count - 1);
 }
 
@@ -158,7 +154,7 @@ static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64
     static const char flaw[] = "an extreme is impossible";
     sr_extreme best = {SR_RANK_NAN, 0, 0};
     if (cell->flags != SR_SAW_NAN) {
-        bool absolute = k == SR_ABSMIN || k == SR_ABSMAX;
+        bool absolute = sr_has_extreme(SR_ACC_ABSOLUTE, k);
         sr_number x = sr_scan_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
         if (isnan(x.high)) {
             sr_scan_require(in, count == 0 || (form->skip_nan && !(form->accumulators & SR_ACC_COUNT)), flaw);
@@ -168,7 +164,7 @@ static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64
         if (absolute && sr_is_integer(form->dtype))
             fits = x.high <= ldexp(1, sr_state_dtype_of(form->dtype)->top);
         sr_scan_require(in, fits && count > 0 && !(absolute && signbit(x.high)), flaw);
-        best = (sr_extreme){sr_rank(sign_of(k) * x.high), sign_of(k) * x.low, 0};
+        best = (sr_extreme){sr_rank(sr_extreme_sign(k) * x.high), sr_extreme_sign(k) * x.low, 0};
     }
     if (form->indexed >> k & 1)
         best.index = (int64_t)sr_scan_count(in, form->positions - 1);
@@ -181,16 +177,16 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
     scanned->handle = SR_NO_HANDLE;
     scanned->spills = 0;
     sr_cell_start(cell, SR_ACC_ALL);
-    cell->elements = elements;
+    cell->count[SR_ELEMENTS] = elements;
     unsigned special = scan_special(in, form, cell);
     scan_counts(in, form, cell);
     uint64_t count = took_part(form, cell);
-    for (const int *k = sums; k < sums + sizeof sums / sizeof *sums; k++)
-        if (has_sum(form, special, *k))
-            scan_sum(in, form, *k, count, scanned);
-    for (const int *k = extremes; k < extremes + sizeof extremes / sizeof *extremes; k++)
-        if (sr_has_extreme(form->accumulators, *k))
-            scan_extreme(in, form, *k, count, cell);
+    for (int k = 0; k < SR_SUMS; k++)
+        if (has_sum(form, special, k))
+            scan_sum(in, form, k, count, scanned);
+    for (int k = 0; k < SR_EXTREMES; k++)
+        if (sr_has_extreme(form->accumulators, k))
+            scan_extreme(in, form, k, count, cell);
     return !in->failed;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     sr_cell cell;
     sr_pool pool;
     uint32_t handle, spills;
-    uint64_t superacc[2 * 2 * (SR_SUM_DIGITS + SR_PRODUCT_DIGITS)]; /* the dump and one cell */
+    uint64_t superacc[2 * SR_SUMS * SR_PRODUCT_DIGITS]; /* the dump and one cell */
 } sr_scanned_cell;
 
 /* Reads a cell of `elements` elements. It requires values that so many elements of the dtype could give, which keeps

@@ -14,8 +14,7 @@ sr_ops_text sr_ops_spell(const sr_request *request) {
     sr_ops_text ops = {""};
     size_t used = 0;
     for (int k = 0; k < request->op_count; k++)
-        used += (size_t)snprintf(ops.text + used, sizeof ops.text - used, "%s%s", k ? "," : "",
-                                 sr_op_name(request->ops[k]));
+        used += (size_t)snprintf(ops.text + used, sizeof ops.text - used, "%s%s", k ? "," : "", request->ops[k]->name);
     return ops;
 }
 
@@ -89,10 +88,9 @@ static bool scan_version(sr_scanner *in) {
 static void scan_ops(sr_scanner *in, sr_request *request) {
     for (const char *word = scan_string(in);; word++) {
         size_t length = strcspn(word, ",");
-        sr_op op = sr_op_named(word, length);
-        if (!sr_scan_require(in, op < SR_OPS && !sr_request_has(request, op), "an op is unknown or repeated"))
+        const sr_op *op = sr_op_named(word, length);
+        if (!sr_scan_require(in, op && sr_request_add(request, op), "an op is unknown or repeated"))
             return;
-        request->ops[request->op_count++] = op;
         word += length;
         if (!*word)
             return;
@@ -174,7 +172,7 @@ bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_head
     header->names.label = scan_name(in);
     header->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
     header->dtype = scan_dtype(in, true);
-    header->y_dtype = scan_dtype(in, sr_request_has(request, SR_OP_DOT));
+    header->y_dtype = scan_dtype(in, sr_request_accumulators(request) & SR_ACC_PAIRED);
     header->missing = sr_scan_element(in, header->dtype);
     header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
     for (int axis = 0; axis < header->shape.rank; axis++)

@@ -35,7 +35,7 @@ typedef struct {
 } sr_array_header;
 
 typedef struct {
-    char text[8 * SR_OPS];
+    char text[8 * SR_MOST_OPS];
 } sr_ops_text;
 /* "sum,mean". */
 sr_ops_text sr_ops_spell(const sr_request *request);

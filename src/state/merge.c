@@ -184,7 +184,7 @@ static void start_table(merger *self, const char *name, sr_dtype dtype, sr_dtype
     self->spec.accumulators |= SR_ACC_COUNT;
     self->spec.cell_words = sr_cell_words(self->spec.accumulators);
     self->table = (sr_table){.name = name};
-    sr_table_set_spec(&self->table, &self->spec);
+    sr_table_set_ops(&self->table, &self->request, &self->spec);
 }
 
 static void free_table(merger *self) {

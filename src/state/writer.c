@@ -88,8 +88,9 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
         sr_cell_start(&cell, SR_ACC_ALL);
         uint32_t handle =
             sr_cell_unpack(&cell, self->spec->accumulators, block->states + i * self->spec->cell_words, false);
-        self->elements += cell.elements;
-        if ((key_cells && i % key_cells == 0 && !append_key(self, block->keys, i / key_cells, cell.elements, error)) ||
+        self->elements += cell.count[SR_ELEMENTS];
+        if ((key_cells && i % key_cells == 0 &&
+             !append_key(self, block->keys, i / key_cells, cell.count[SR_ELEMENTS], error)) ||
             !sr_bytes_reserve(pending, pending->size + SR_MOST_CELL_BYTES, error))
             return false;
         uint8_t *first = pending->data;
@@ -154,11 +155,11 @@ sr_sink *sr_state_writer(const sr_state_job *job, const sr_state_names *names, s
 }
 
 /* The size of a group, and a length that only a stream's end tells, are taken from the cells. */
-static bool must_count(const sr_request *request, const sr_catalog *catalog) {
+static bool must_count(const sr_catalog *catalog) {
     bool must = false;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
         must |= item->operand[SR_GROUP] || sr_shape_unknown_axis(&item->array->shape) >= 0;
-    return must && !sr_request_has(request, SR_OP_COUNT);
+    return must;
 }
 
 sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
@@ -175,7 +176,7 @@ sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_
     sr_sink *sink = sr_state_writer(&job, names, catalog->count, output->path, error);
     free(names);
     request->total = false;
-    if (must_count(request, catalog))
-        request->ops[request->op_count++] = SR_OP_COUNT;
+    if (must_count(catalog))
+        sr_request_add(request, sr_op_called("count"));
     return sink;
 }

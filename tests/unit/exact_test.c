@@ -1,4 +1,5 @@
 #include "ops/finish.h"
+#include "ops/ops.h"
 #include "ops/stored_cell.h"
 #include "unit.h"
 
@@ -64,19 +65,23 @@ static void test_elements(void) {
     }
 }
 
+static sr_finish finish_as(const sr_op *op, sr_dtype format) {
+    return sr_op_finish(op, SR_F64, SR_F64, format);
+}
+
 /* What `op` gives for n elements with the sum `plain`, where `own` is the sum that the op reads. */
-static void work_out(mpfr_t result, sr_op op, const mpfr_t own, const mpfr_t plain, uint64_t n, uint64_t ddof) {
+static void work_out(mpfr_t result, const sr_op *op, const mpfr_t own, const mpfr_t plain, uint64_t n, uint64_t ddof) {
     mpfr_set(result, own, MPFR_RNDN);
-    if (op == SR_OP_VAR || op == SR_OP_STD) {
+    if (op->steps & SR_CENTRE) {
         EXACT(square);
         mpfr_sqr(square, plain, MPFR_RNDN);
         mpfr_mul_ui(result, result, n, MPFR_RNDN);
         mpfr_sub(result, result, square, MPFR_RNDN);
         mpfr_div_ui(result, result, n - ddof, MPFR_RNDN);
     }
-    if (op == SR_OP_VAR || op == SR_OP_STD || op == SR_OP_MEAN)
+    if (op->steps & SR_DIVIDE)
         mpfr_div_ui(result, result, n, MPFR_RNDN);
-    if (op == SR_OP_NORM || op == SR_OP_STD)
+    if (op->steps & SR_ROOT)
         mpfr_sqrt(result, result, MPFR_RNDN);
 }
 
@@ -94,12 +99,12 @@ static sr_expansion terms_near(mpfr_t x) {
 }
 
 /* The inverse of work_out. */
-static void work_back(mpfr_t x, sr_op op, const mpfr_t plain, uint64_t n, uint64_t ddof) {
-    if (op == SR_OP_NORM || op == SR_OP_STD)
+static void work_back(mpfr_t x, const sr_op *op, const mpfr_t plain, uint64_t n, uint64_t ddof) {
+    if (op->steps & SR_ROOT)
         mpfr_sqr(x, x, MPFR_RNDN);
-    if (op == SR_OP_MEAN)
+    if (op->steps & SR_DIVIDE && !(op->steps & SR_CENTRE))
         mpfr_mul_ui(x, x, n, MPFR_RNDN);
-    if (op == SR_OP_VAR || op == SR_OP_STD) {
+    if (op->steps & SR_CENTRE) {
         EXACT(square);
         mpfr_sqr(square, plain, MPFR_RNDN);
         mpfr_div_ui(square, square, n, MPFR_RNDN);
@@ -110,11 +115,11 @@ static void work_back(mpfr_t x, sr_op op, const mpfr_t plain, uint64_t n, uint64
 
 /* Finishes sums whose result is `depth` bits below a tie, in both ways. True if the ball settled it. */
 static bool finish_near_tie(int top, int depth, int count_bits) {
-    static const sr_op ops[] = {SR_OP_SUM, SR_OP_MEAN, SR_OP_NORM, SR_OP_VAR, SR_OP_STD};
-    sr_op op = ops[random_bits() % 5];
+    static const char *const ops[] = {"sum", "mean", "norm", "var", "std"};
+    const sr_op *op = sr_op_called(ops[random_bits() % (sizeof ops / sizeof *ops)]);
     sr_dtype format = random_format();
     uint64_t n = 2 + (random_bits() >> (64 - count_bits)), ddof = random_bits() % 2, quick = 0, slow = 0;
-    int precision = sr_precision(format), root_top = op == SR_OP_VAR ? top / 2 : top;
+    int precision = sr_precision(format), root_top = op == sr_op_called("var") ? top / 2 : top;
     EXACT(own);
     EXACT(plain);
     EXACT(want);
@@ -126,9 +131,9 @@ static bool finish_near_tie(int top, int depth, int count_bits) {
     work_back(own, op, plain, n, ddof);
     sr_expansion own_terms = terms_near(own), plain_terms = terms_near(plain);
     work_out(want, op, own, plain, n, ddof);
-    sr_finish_exactly(own_terms, plain_terms, NULL, SR_NO_HANDLE, op, n, ddof, format, &slow);
+    sr_finish_exactly(own_terms, plain_terms, NULL, SR_NO_HANDLE, finish_as(op, format), n, ddof, &slow);
     CHECK(rounds_to(want, format, slow));
-    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_ALL, op, n, ddof, format, &quick);
+    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_ALL, finish_as(op, format), n, ddof, &quick);
     CHECK(!settled || quick == slow);
     return settled;
 }
@@ -165,7 +170,7 @@ static void reduce_in_parts(sr_cell *whole, sr_spill spill, const sr_spec *spec,
         uint64_t words[SR_MOST_CELL_WORDS];
         sr_cell part;
         sr_cell_start(&part, SR_ACC_ALL);
-        for (end = i + random_between(4, 20); i < end && i < count; i++, part.elements++)
+        for (end = i + random_between(4, 20); i < end && i < count; i++, part.count[SR_ELEMENTS]++)
             sr_cell_add(&part, SR_ACC_ALL, spec, sr_number_of(pairs[i][0]), sr_number_of(pairs[i][1]), i,
                         (sr_spill){spill.pool, &handle});
         sr_cell_store(&part, SR_ACC_ALL, &handle, words);
@@ -183,18 +188,23 @@ static void check_cell(double (*pairs)[2], int count) {
     EXACT(own);
     EXACT(plain);
     EXACT(want);
-    for (sr_op op = SR_OP_SUM; op <= SR_OP_STD; op++) {
+    for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++) {
+        if (op->kind != SR_OF_SUM)
+            continue;
         mpfr_set_zero(own, 1);
         mpfr_set_zero(plain, 1);
         for (int i = 0; i < count; i++) {
-            double x = pairs[i][0], factor = op == SR_OP_SUM || op == SR_OP_MEAN ? 1 : x;
-            exact_add_product(own, x, op == SR_OP_DOT ? pairs[i][1] : op == SR_OP_ASUM ? copysign(1, x) : factor);
+            double x = pairs[i][0], factor = op->source == SR_SUM ? 1 : x;
+            exact_add_product(own, x,
+                              op->source == SR_DOT    ? pairs[i][1]
+                              : op->source == SR_ASUM ? copysign(1, x)
+                                                      : factor);
             exact_add_product(plain, x, 1);
         }
         work_out(want, op, own, plain, (uint64_t)count, spec.ddof);
         sr_dtype format = random_format();
         uint64_t bits = 0;
-        sr_finish_op(&cell, SR_ACC_ALL, &spec, spill, op, format, &bits);
+        sr_finish_op(&cell, SR_ACC_ALL, &spec, spill, finish_as(op, format), &bits);
         CHECK(rounds_to(want, format, bits));
     }
 }
@@ -244,9 +254,10 @@ static void test_bounds(void) {
     for (int sign = -1; sign <= 1; sign += 2) {
         uint64_t bits;
         sr_expansion past = {{ldexp(1, 280 * sign), 0, 0}}, inside = {{nextafter(past.term[0], 1), 0, 0}};
-        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
-        CHECK(!sr_finish_by_ball(past, past, SR_ACC_ALL, SR_OP_MEAN, 3, 0, SR_F64, &bits));
-        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_ALL, SR_OP_MEAN, (uint64_t)1 << 53, 0, SR_F64, &bits));
+        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_ball(past, past, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), (uint64_t)1 << 53,
+                                 0, &bits));
     }
 }
 

@@ -10,7 +10,7 @@ enum { MOST_ELEMENTS = 1 << 14, MOST_CELLS = 1200, MOST_SPILLS = MOST_CELLS + 1 
 
 static uint64_t xs[MOST_ELEMENTS], ys[MOST_ELEMENTS];
 static uint32_t picks[MOST_ELEMENTS], order[MOST_ELEMENTS];
-static uint64_t got[MOST_CELLS * SR_OPS * 3], wanted[MOST_CELLS * SR_OPS * 3];
+static uint64_t got[MOST_CELLS * SR_MOST_OPS * 3], wanted[MOST_CELLS * SR_MOST_OPS * 3];
 static uint64_t pool_words[(MOST_SPILLS + 1) * SR_SUMS * SR_PRODUCT_DIGITS];
 
 static bool one_in(int odds) {
@@ -53,9 +53,9 @@ static void fill(void *array, sr_dtype dtype, uint64_t count, uint64_t period) {
 
 static sr_spec some_spec(uint64_t elements, uint64_t period) {
     sr_request request = {.skip_nan = one_in(2)};
-    for (int op = 0, odds = random_between(1, 9); op < SR_OPS; op++)
-        if (one_in(odds) || (op == SR_OPS - 1 && !request.op_count))
-            request.ops[request.op_count++] = (sr_op)op;
+    for (int op = 0, odds = random_between(1, 9); op < (int)sr_op_count; op++)
+        if (one_in(odds) || (op == (int)sr_op_count - 1 && !request.op_count))
+            request.ops[request.op_count++] = &sr_ops[op];
     sr_spec spec = sr_spec_of(&request, some_dtype(), some_dtype());
     fill(xs, spec.dtype, elements, period);
     fill(ys, spec.y_dtype, elements, period);
@@ -73,7 +73,7 @@ static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
         uint64_t place = sr_segment_start(task, segment), end = sr_segment_start(task, segment + 1);
         sr_cell cell = {0};
         sr_cell_start(&cell, accumulators);
-        for (; place < end; place++, cell.elements++)
+        for (; place < end; place++, cell.count[SR_ELEMENTS]++)
             sr_add_element(launch, task, &cell, accumulators, base, sr_position_at(task, place), spill);
         sr_cell_finish(&cell, accumulators, &launch->spec, spill, (uint8_t *)wanted, task->capacity, number);
     }

@@ -93,8 +93,8 @@ SR_INLINE bool load(workspace *b, tile_view *w, tile *t, sr_dtype dtype, const c
 /* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win.
  * Indices rise along a lane, in a group too. */
 SR_COLD void offer_extremes(workspace *b, tile_view *w, int extreme, bool nans_win) {
-    int64_t keep = extreme >= SR_ABSMIN ? INT64_MAX : -1;
-    int64_t flip = extreme == SR_MIN || extreme == SR_ABSMIN ? INT64_MIN : 0;
+    int64_t keep = sr_has_extreme(SR_ACC_ABSOLUTE, extreme) ? INT64_MAX : -1;
+    int64_t flip = sr_has_extreme(SR_ACC_MINIMA, extreme) ? INT64_MIN : 0;
     tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
     int64_t least = SR_RANK_EMPTY; /* where all lanes are of one cell, only the highest can win */
     for (uint32_t lane = 0; b->box.width == 1 && lane < w->lanes; lane++)
@@ -122,9 +122,9 @@ SR_INLINE void take_nans(workspace *b, const tile_view *w) {
     tile_counts nans = tile_drop_nans(&b->x, sr_is_integer(spec->dtype));
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
         sr_cell *cell = &b->cell[w->column[lane]];
-        cell->nans += nans.lane[lane];
+        cell->count[SR_NANS] += nans.lane[lane];
         if (!spec->skip_nan && nans.lane[lane]) {
-            cell->nonzeros += nans.lane[lane];
+            cell->count[SR_NONZEROS] += nans.lane[lane];
             cell->flags |= SR_SAW_NAN;
         }
     }
@@ -175,10 +175,11 @@ SR_INLINE void take_levels(workspace *b, const tile_view *w, int sum) {
 
 SR_INLINE void take_sum(workspace *b, tile_view *w, int sum) {
     int k = k_for(elements_of_a_cell(b, w));
-    if (sum < SR_SQUARES)
-        sum_values(&b->levels, &b->x, sum == SR_ASUM, k, &w->ahead);
+    const tile *first = sr_factor_of(sum, 0) == SR_Y ? &b->y : &b->x;
+    if (sr_has_sum(SR_ACC_PRODUCTS, sum))
+        sum_products(&b->levels, first, sr_factor_of(sum, 1) == SR_Y ? &b->y : &b->x, k, &w->ahead);
     else
-        sum_products(&b->levels, &b->x, sum == SR_DOT ? &b->y : &b->x, k, &w->ahead);
+        sum_values(&b->levels, first, sr_has_sum(SR_ACC_ABSOLUTE, sum), k, &w->ahead);
     take_levels(b, w, sum);
 }
 
@@ -200,7 +201,7 @@ SR_INLINE bool take_tile(workspace *b, tile_view *w) {
     if (!load(b, w, &b->x, spec->dtype, b->task->x, SR_PAIR_SAME))
         return false;
     b->expected = b->x.range;
-    if (accumulators & SR_ACC_DOT &&
+    if (accumulators & SR_ACC_PAIRED &&
         !(load(b, w, &b->y, spec->y_dtype, b->task->y, b->launch->pairing) && can_add(b->y.range, true)))
         return false;
     /* A missing value with a low part is at least 2^53, so it matches nothing in a tile of integers. */
@@ -214,13 +215,13 @@ SR_INLINE bool take_tile(workspace *b, tile_view *w) {
             offer_extremes(b, w, k, nans && !spec->skip_nan);
     if (nans)
         take_nans(b, w);
-    bool as_factor = accumulators & (SR_ACC_SQUARES | SR_ACC_DOT);
+    bool as_factor = accumulators & SR_ACC_PRODUCTS;
     if (SR_RARELY(!can_add(b->x.range, as_factor)))
         take_outliers(b, w, as_factor);
     if (accumulators & SR_ACC_INFS_NONZEROS) {
         tile_counts nonzeros = tile_nonzeros(&b->x);
         for (uint32_t lane = 0; lane < w->lanes; lane++)
-            b->cell[w->column[lane]].nonzeros += nonzeros.lane[lane];
+            b->cell[w->column[lane]].count[SR_NONZEROS] += nonzeros.lane[lane];
     }
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))

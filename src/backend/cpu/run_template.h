@@ -21,7 +21,7 @@ SR_INLINE void reduce_box(workspace *b, sr_box box, uint32_t accumulators) {
         add_stretch(b, begin, end);
     }
     for (uint32_t column = 0; column < box.width; column++)
-        b->cell[column].elements = box.end - box.begin;
+        b->cell[column].count[SR_ELEMENTS] = box.end - box.begin;
 }
 
 SR_INLINE void deliver_box(workspace *b, uint32_t accumulators) {

@@ -23,9 +23,10 @@ typedef struct {
 
 /* How many passes over a tile look ahead, as a rule. */
 SR_INLINE uint32_t passes_of(const sr_spec *spec) {
-    uint32_t products = spec->accumulators & (SR_ACC_SQUARES | SR_ACC_DOT);
+    uint32_t products = spec->accumulators & SR_ACC_PRODUCTS;
     return 1 + (uint32_t)__builtin_popcount(spec->accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES)) +
-           (spec->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) + !!(spec->accumulators & SR_ACC_DOT);
+           (spec->dtype == SR_F64 ? (uint32_t)__builtin_popcount(products) : 0) +
+           !!(spec->accumulators & SR_ACC_PAIRED);
 }
 
 /* Takes a sheet in bands of rows, and a band from left to right. Meanwhile a later band is asked for, in the order of

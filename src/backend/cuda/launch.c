@@ -18,7 +18,7 @@ static const kernel *choose_kernel(const sr_launch *launch) {
                         columns[] = {SR_COLUMN_KERNELS(KERNEL)};
     const sr_spec *spec = &launch->spec;
     const kernel *k = launch->shape == SR_SHAPE_ROWS ? rows : launch->shape == SR_SHAPE_SEGMENTS ? segments : columns;
-    bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_DOT) || spec->y_dtype == spec->dtype);
+    bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
     while (k->dtype != SR_NO_DTYPE &&
            !(tunable && k->dtype == spec->dtype && !(spec->accumulators & ~k->accumulators) &&
              !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS)))

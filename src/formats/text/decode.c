@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "exact/portable.h"
+#include "base/common.h"
 
 enum { BUFFER_BYTES = 64 << 10 };
 
