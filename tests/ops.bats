@@ -16,6 +16,13 @@ row() {
     row '4 11' splitred count,sum x.npy
 }
 
+@test "rms is rounded once, also from a state, and is nan of an empty cell" {
+    npy x.npy '[3.0, -4, 0, 12]' wide.npy '[1e300, -7e300]' none.npy 'np.zeros(0)' whole.npy '[1, 7]'
+    row '6.5\n5e+300\nnan\n5' splitred rms x.npy wide.npy none.npy whole.npy --no-name
+    splitred rms x.npy --partial -o x.state
+    row 6.5 splitred merge x.state
+}
+
 @test "an empty cell" {
     npy x.npy 'np.zeros(0)'
     row '0 0 0 0 nan nan nan nan nan nan 0 -1 -1 0 0 0 0 0' splitred $ALL,dot x.npy --with x.npy

@@ -6,7 +6,7 @@ _splitred_offer() {
 }
 
 _splitred() {
-    local ops='sum asum sumsq norm dot mean var std min max absmin absmax argmin argmax count nans infs nonzero'
+    local ops='sum asum sumsq norm dot mean rms var std min max absmin absmax argmin argmax count nans infs nonzero'
     local commands='rle merge info plan'
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
         --header --index --hex --partial --profile --progress --quiet --verbose --help --version'

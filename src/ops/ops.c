@@ -7,6 +7,7 @@ const sr_op sr_ops[] = {
     {"norm", SR_OF_SUM, SR_SQUARES, SR_ROOT},
     {"dot", SR_OF_SUM, SR_DOT, 0},
     {"mean", SR_OF_SUM, SR_SUM, SR_DIVIDE},
+    {"rms", SR_OF_SUM, SR_SQUARES, SR_DIVIDE | SR_ROOT},
     {"var", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE},
     {"std", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE | SR_ROOT},
     {"min", SR_OF_EXTREME, SR_MIN, 0},

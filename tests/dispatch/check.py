@@ -23,11 +23,11 @@ from random import Random
 import layouts
 from formats import DTYPES, RESULT_TYPES, Dtype, Number
 
-EVERY_OP = "sum,asum,sumsq,norm,mean,var,std,min,max,absmin,absmax,argmin,argmax,count,nans,infs,nonzero"
+EVERY_OP = "sum,asum,sumsq,norm,mean,rms,var,std,min,max,absmin,absmax,argmin,argmax,count,nans,infs,nonzero"
 OP_SETS = [
     "sum",
     "mean,count,nans",
-    "sumsq,norm",
+    "sumsq,norm,rms",
     "var,std,sum",
     "dot",
     "min,max,argmin,argmax",

@@ -88,21 +88,21 @@ class Cell:
         return value.as_integer_ratio() if value and math.isfinite(value) else float(value)
 
     def exact(self, op: str, ddof: int) -> float | tuple[int, int]:
-        """A fraction, of which norm and std are the root; or a NaN, an infinity or a signed zero."""
+        """A fraction, of which norm, rms and std are the root; or a NaN, an infinity or a signed zero."""
         n = len(self.x)
         if op == "dot":
             return self.dot
         if op in EXTREMES:
             return self.extreme(op)
-        if (op in ("var", "std") and (self.special or n <= ddof)) or (op == "mean" and n == 0):
+        if (op in ("var", "std") and (self.special or n <= ddof)) or (op in ("mean", "rms") and n == 0):
             return math.nan
         if self.special:
             return sum(self.special if op in ("sum", "mean") else map(abs, self.special))
         total, sizes, squares, unit = self.sums
         if op in ("var", "std"):
             return n * squares - total * total, n * (n - ddof) * unit * unit
-        if op in ("sumsq", "norm"):
-            return squares, unit * unit
+        if op in ("sumsq", "norm", "rms"):
+            return squares, unit * unit * (n if op == "rms" else 1)
         return sizes if op == "asum" else total, unit * n if op == "mean" else unit
 
     def text(self, op: str, integers: bool, out_dtype: str | None, ddof: int) -> str:
@@ -112,5 +112,5 @@ class Cell:
         if isinstance(value, tuple):
             if integers and op in WHOLE and not out_dtype:
                 return str(value[0] // value[1])
-            value = rounded(*value, DTYPES[out_dtype or "f64"], root=op in ("norm", "std"))
+            value = rounded(*value, DTYPES[out_dtype or "f64"], root=op in ("norm", "rms", "std"))
         return repr(value).removesuffix(".0")

@@ -115,7 +115,7 @@ static void work_back(mpfr_t x, const sr_op *op, const mpfr_t plain, uint64_t n,
 
 /* Finishes sums whose result is `depth` bits below a tie, in both ways. True if the ball settled it. */
 static bool finish_near_tie(int top, int depth, int count_bits) {
-    static const char *const ops[] = {"sum", "mean", "norm", "var", "std"};
+    static const char *const ops[] = {"sum", "mean", "norm", "rms", "var", "std"};
     const sr_op *op = sr_op_called(ops[random_bits() % (sizeof ops / sizeof *ops)]);
     sr_dtype format = random_format();
     uint64_t n = 2 + (random_bits() >> (64 - count_bits)), ddof = random_bits() % 2, quick = 0, slow = 0;
