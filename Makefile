@@ -88,9 +88,13 @@ AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
 $(BUILD)/src/backend/cpu/run_avx2.o: FILE_FLAGS = $(AVX2_FLAGS)
 $(BUILD)/src/backend/cpu/run_avx512.o: FILE_FLAGS = $(AVX512_FLAGS)
 
-# The kernels: one fatbin for each file, embedded in the binary.
+# The kernels: one fatbin for each row of the registry, embedded in the binary.
 KERNEL_BUILD ?= $(BUILD)/kernels
-FATBINS := $(patsubst kernels/%.cu,$(KERNEL_BUILD)/%.fatbin,$(wildcard kernels/*.cu kernels/*/*.cu))
+registered = $(shell echo '$(1)(X)' | $(CC) -E -P -imacros kernels/registry.h '-DX(name,...)=name' -)
+REDUCTION_KERNELS := $(call registered,SR_REDUCTION_KERNELS)
+KERNEL_UNITS := $(REDUCTION_KERNELS) $(call registered,SR_OTHER_UNITS)
+FATBINS := $(KERNEL_UNITS:%=$(KERNEL_BUILD)/%.fatbin)
+vpath %.cu kernels $(wildcard kernels/*/)
 ARCHITECTURES := $(patsubst sm_%,%,$(CUDA_ARCH))
 CUDA_INCLUDE ?= $(filter-out /usr/include,$(abspath $(dir $(realpath $(NVCC)))../include))
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
@@ -107,13 +111,17 @@ $(BUILD)/gpu.flags: FORCE
 $(BUILD)/src/backend/cuda/%.o: FILE_FLAGS = $(GPU_FLAGS)
 $(call objects,$(GPU_SOURCES)): $(BUILD)/gpu.flags
 
-$(KERNEL_BUILD)/%.fatbin: kernels/%.cu $(KERNEL_BUILD)/flags
-	@mkdir -p $(@D)
-	$(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
+COMPILE_KERNEL = $(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
 
-$(BUILD)/src/backend/cuda/images.o: src/backend/cuda/images.S $(FATBINS)
+$(REDUCTION_KERNELS:%=$(KERNEL_BUILD)/%.fatbin): $(KERNEL_BUILD)/%.fatbin: kernels/reduce/kernel.cu $(KERNEL_BUILD)/flags
+	$(COMPILE_KERNEL) -DSR_NAME=$*
+
+$(KERNEL_BUILD)/%.fatbin: %.cu $(KERNEL_BUILD)/flags
+	$(COMPILE_KERNEL)
+
+$(BUILD)/src/backend/cuda/images.o: src/backend/cuda/images.S kernels/registry.h $(FATBINS)
 	@mkdir -p $(@D)
-	$(CC) -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
+	$(CC) -Ikernels -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
 
 demo: $(BUILD)/splitred
 	@echo "The exact sum of each row of a compressed raw dump, which testdata/layout.json describes:"
@@ -126,6 +134,6 @@ clean:
 include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk .ci/lint.mk
 -include tests/bench/bench.mk
 
--include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(KERNEL_BUILD)/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
+-include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
 
 endif

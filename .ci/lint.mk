@@ -7,8 +7,8 @@ TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-o
 	$(filter-out %.S,$(SOURCES)) src/backend/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
 
-.PHONY: lint lint-format lint-shell lint-python lint-man lint-bench $(TIDY)
-lint: lint-format lint-shell lint-python lint-man lint-bench $(TIDY)
+.PHONY: lint lint-format lint-shell lint-python lint-includes lint-man lint-bench $(TIDY)
+lint: lint-format lint-shell lint-python lint-includes lint-man lint-bench $(TIDY)
 
 lint-format:
 	@clang-format --dry-run -Werror $(call files,c h cpp cu cuh)
@@ -20,7 +20,10 @@ lint-python:
 	@$(WITH_VENV) ruff check -q --no-cache .
 	@$(WITH_VENV) ruff format -q --no-cache --diff $(call files,py)
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/bench/*.py)
-	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/dispatch/*.py)
+	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/dispatch/*.py .ci/*.py)
+
+lint-includes:
+	@$(PYTHON) .ci/includes.py
 
 lint-man:
 	@mandoc -T lint -W warning $(MANUALS) </dev/null
@@ -35,6 +38,7 @@ tidy/src/backend/cpu/run_avx512.c: FILE_FLAGS = $(AVX512_FLAGS)
 tidy/src/backend/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
 # The path analysis would go through all of the inlined arithmetic again for each kernel.
 tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses
+tidy/kernels/reduce/kernel.cu: FILE_FLAGS = -DSR_NAME=rows_f32_summary
 tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FLAGS),\
 	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))
 

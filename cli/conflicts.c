@@ -6,9 +6,8 @@
 
 static bool check_cells(const options *parsed, sr_error *error) {
     const sr_layout *layout = &parsed->layout;
-    const char *cuts[] = {layout->every ? "every" : NULL,
-                          layout->offsets || layout->offset_list.data ? "offsets" : NULL, layout->keys ? "keys" : NULL,
-                          layout->group ? "group" : NULL};
+    const char *cuts[] = {layout->every ? "every" : NULL, layout->offsets || layout->offset_list.at ? "offsets" : NULL,
+                          layout->keys ? "keys" : NULL, layout->group ? "group" : NULL};
     const char *cut = NULL;
     for (size_t i = 0; i < sizeof cuts / sizeof *cuts; i++) {
         if (cut && cuts[i])

@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
+#include "io/file_source.h"
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
@@ -28,7 +29,7 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
     double threads = sr_threads(), gain = -GPU_START_SECONDS;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
         const sr_array *x = item->array, *y = item->operand[SR_WITH];
-        if (!x->source || !x->source->is_file)
+        if (!x->source || !sr_source_is_file(x->source))
             continue;
         double elements = (double)sr_shape_elements(&x->shape);
         double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));

@@ -14,6 +14,8 @@ typedef enum {
     SET_SIZE,
     SET_CHOICE, /* stores `least` plus the place of the value among the words of `value` */
     SET_FLOAT_TYPE,
+    SET_FORMAT,
+    SET_COMPRESSION,
     SET_PROFILE, /* the only one whose value may be left out */
     ADD_PATTERN,
     LOAD_LAYOUT,

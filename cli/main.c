@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "help.h"
 #include "messages.h"
+#include "parse.h"
 #include "process.h"
 
 static bool run(options *parsed, bool *non_finite, sr_error *error) {

@@ -1,18 +1,19 @@
 #include "merge.h"
 
 #include "codec/compression.h"
+#include "io/file_source.h"
 #include "state/merge.h"
 
 static bool add_input(sr_state_set *set, const char *path, sr_error *error) {
-    sr_store store = {0};
-    sr_source *file = sr_store_keep(&store, sr_source_of_path(path, error), error);
+    sr_sources sources = {0};
+    sr_source *file = sr_sources_keep(&sources, sr_source_of_path(path, error), error);
     size_t got;
     const uint8_t *head = file ? sr_source_peek(file, 1, &got, error) : NULL;
     /* A state is written uncompressed whatever its ending, so that ending must draw no notice. */
     bool is_plain = head && (got == 0 || *head == (uint8_t)*SR_STATE_MAGIC);
-    sr_source *plain = is_plain ? file : head ? sr_decompressed(&store, file, SR_PACKED_AUTO, error) : NULL;
+    sr_source *plain = is_plain ? file : head ? sr_decompressed(&sources, file, NULL, error) : NULL;
     bool added = plain && sr_state_set_add(set, plain);
-    sr_store_free(&store);
+    sr_sources_free(&sources);
     return added;
 }
 

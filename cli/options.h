@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the command line asks for. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
@@ -8,6 +8,8 @@
 #include "output/output.h"
 
 typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN, COMMANDS } command;
+
+typedef SR_VECTOR(const char *) word_list;
 
 typedef struct {
     command command;
@@ -22,11 +24,7 @@ typedef struct {
     bool profile;
     const char *profile_path;
     bool progress, quiet, verbose, help, version;
-    sr_bytes paths, patterns; /* of const char * */
+    word_list paths, patterns;
 } options;
-
-/* `parsed` starts zeroed, and must stay in place. */
-bool parse_options(options *parsed, int argc, char **argv, sr_error *error);
-void free_options(options *parsed);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
 } run_list;
 
 static run_list runs_of(const sr_profile *profile) {
-    return (run_list){profile->runs.data, profile->runs.size / sizeof(sr_traced_run)};
+    return (run_list){profile->runs.at, profile->runs.count};
 }
 
 /* One record for all: from the first start to the last end, with the sums of the counts. */
@@ -44,7 +44,7 @@ static const char *name_of(const timings *measured) {
 
 static bool write_totals(const timings *measured, sr_file *to, sr_error *error) {
     const sr_profile *profile = measured->profile;
-    const double *seconds = profile->reduce_seconds.data;
+    const double *seconds = profile->reduce_seconds.at;
     char name[SR_ESCAPED_BYTES(sizeof measured->device->name)];
     *sr_escape(name, name_of(measured), strlen(name_of(measured)), SR_AS_JSON) = '\0';
     bool written =
@@ -56,7 +56,7 @@ static bool write_totals(const timings *measured, sr_file *to, sr_error *error) 
         written =
             sr_file_print(to, error, "%s\"%s\":%.9f", phase ? "," : "", phase_names[phase], profile->phase[phase]);
     written = written && sr_file_print(to, error, "},\"reduce_seconds\":[");
-    for (size_t i = 0; written && i < profile->reduce_seconds.size / sizeof *seconds; i++)
+    for (size_t i = 0; written && i < profile->reduce_seconds.count; i++)
         written = sr_file_print(to, error, "%s%.9f", i ? "," : "", seconds[i]);
     return written;
 }
@@ -128,8 +128,8 @@ static void print_chart(run_list launch) {
 }
 
 static void print_repeats(const sr_profile *profile) {
-    const double *seconds = profile->reduce_seconds.data;
-    size_t count = profile->reduce_seconds.size / sizeof *seconds;
+    const double *seconds = profile->reduce_seconds.at;
+    size_t count = profile->reduce_seconds.count;
     double best = SR_INFINITY, worst = 0;
     for (size_t i = 0; i < count; i++) {
         best = fmin(best, seconds[i]);
@@ -155,6 +155,6 @@ void print_summary(const timings *measured) {
     for (int phase = 0; phase < SR_PHASES; phase++)
         fprintf(stderr, "%s %s %.2f", phase ? "," : "", phase_names[phase], profile->phase[phase] * 1e3);
     fputc('\n', stderr);
-    if (profile->runs.size)
+    if (profile->runs.count)
         print_chart(largest_launch(runs_of(profile)));
 }

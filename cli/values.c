@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "formats/formats.h"
+
 /* Too large a number becomes UINT64_MAX, which is past every option's limit. */
 static bool read_number(const char *text, bool has_unit, uint64_t *number) {
     static const char units[] = "KMGT";
@@ -78,12 +80,17 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
         return set_choice(field, option, value, error);
     case SET_FLOAT_TYPE:
         return set_float_type(field, option, value, error);
+    case SET_FORMAT:
+        parsed->inputs.format = sr_format_named(value);
+        return parsed->inputs.format || SR_FAIL(error, "--from: '%s' is none of %s", value, sr_spell_formats().text);
+    case SET_COMPRESSION:
+        return sr_compression_named(value, &parsed->inputs.compression, error);
     case SET_PROFILE:
         parsed->profile = parsed->schedule.trace_runs = true;
         parsed->profile_path = value;
         return true;
     case ADD_PATTERN:
-        return sr_bytes_append(&parsed->patterns, (const void *)&value, sizeof value, error);
+        return SR_PUSH(&parsed->patterns, value, error);
     case LOAD_LAYOUT:
         return sr_layout_load(&parsed->layout, value, error);
     case SET_LAYOUT_KEY:

@@ -5,7 +5,17 @@
 #include "exact/portable.h"
 #include "tuning.h"
 
-#define SR_KERNEL(name, blocks) extern "C" __global__ void __launch_bounds__(SR_BLOCK, blocks) name
+// The threads that a multiprocessor holds.
+#if __CUDA_ARCH__ == 750
+#define SR_RESIDENT_THREADS 1024
+#elif __CUDA_ARCH__ <= 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1010) || __CUDA_ARCH__ == 1030
+#define SR_RESIDENT_THREADS 2048
+#else
+#define SR_RESIDENT_THREADS 1536
+#endif
+#define SR_RESIDENT(blocks) ((blocks) < SR_RESIDENT_THREADS / SR_BLOCK ? (blocks) : SR_RESIDENT_THREADS / SR_BLOCK)
+
+#define SR_KERNEL(name, blocks) extern "C" __global__ void __launch_bounds__(SR_BLOCK, SR_RESIDENT(blocks)) name
 #define SR_SHARED __shared__
 #define SR_MEMBER __device__ __forceinline__
 
@@ -43,7 +53,7 @@ SR_INLINE void fence() {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-SR_INLINE uint32_t ballot(bool vote) {
+SR_INLINE uint32_t warp_ballot(bool vote) {
     return __ballot_sync(SR_ALL_LANES, vote);
 }
 

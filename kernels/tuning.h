@@ -1,4 +1,4 @@
-/* The kernels that are built, and the numbers that they are tuned with. None of this can change a result. */
+/* The numbers that the kernels are tuned with. None of this can change a result. */
 #ifndef SR_KERNELS_TUNING_H
 #define SR_KERNELS_TUNING_H
 
@@ -39,40 +39,5 @@ enum {
     SR_TUNED_RANGE = SR_ACC_COUNT | SR_ACC_MIN | SR_ACC_MAX,
     SR_TUNED_SUMMARY = SR_TUNED_SPREAD | SR_TUNED_RANGE
 };
-
-/* X(name, dtype, accumulators, blocks on a multiprocessor). A launch takes the first kernel of its shape that has its
- * dtype, just its sums, and at least its other accumulators. The last of each list takes anything. */
-#define SR_ROW_KERNELS(X)                                                                                              \
-    X(rows_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                           \
-    X(rows_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                           \
-    X(rows_f16_sum, SR_F16, SR_TUNED_SUM, 3)                                                                           \
-    X(rows_bf16_sum, SR_BF16, SR_TUNED_SUM, 3)                                                                         \
-    X(rows_f32_squares, SR_F32, SR_TUNED_SQUARES, 3)                                                                   \
-    X(rows_f64_squares, SR_F64, SR_TUNED_SQUARES, 3)                                                                   \
-    X(rows_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                     \
-    X(rows_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                     \
-    X(rows_f32_dot, SR_F32, SR_TUNED_DOT, 2)                                                                           \
-    X(rows_f64_dot, SR_F64, SR_TUNED_DOT, 2)                                                                           \
-    X(rows_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                       \
-    X(rows_f64_range, SR_F64, SR_TUNED_RANGE, 4)                                                                       \
-    X(rows_f32_summary, SR_F32, SR_TUNED_SUMMARY, 3)                                                                   \
-    X(rows_f64_summary, SR_F64, SR_TUNED_SUMMARY, 2)                                                                   \
-    X(rows_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
-
-#define SR_SEGMENT_KERNELS(X)                                                                                          \
-    X(segments_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                       \
-    X(segments_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                       \
-    X(segments_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                 \
-    X(segments_f32_dot, SR_F32, SR_TUNED_DOT, 3)                                                                       \
-    X(segments_f64_dot, SR_F64, SR_TUNED_DOT, 3)                                                                       \
-    X(segments_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
-
-#define SR_COLUMN_KERNELS(X)                                                                                           \
-    X(columns_f32_sum, SR_F32, SR_TUNED_SUM, 3)                                                                        \
-    X(columns_f64_sum, SR_F64, SR_TUNED_SUM, 3)                                                                        \
-    X(columns_f32_spread, SR_F32, SR_TUNED_SPREAD, 3)                                                                  \
-    X(columns_f64_spread, SR_F64, SR_TUNED_SPREAD, 3)                                                                  \
-    X(columns_f32_range, SR_F32, SR_TUNED_RANGE, 4)                                                                    \
-    X(columns_any, SR_NO_DTYPE, SR_ACC_ALL, 2)
 
 #endif

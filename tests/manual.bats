@@ -101,7 +101,10 @@ run_examples() {
         grep -q -- "$option=.*(${choices//|/ })" "$COMPLETION/_splitred"
         page_tags | grep -qF "Fl ${option#-} Cm ${choices//|/ | }"
         count=$((count + 1))
-    done < <(help_options | grep -v -- --shard | grep -oE -- '--[a-z-]+ \w+(\|\w+)+')
+    done < <(help_options | grep -v -- --shard | grep -oE -- '--[a-z-]+ \w+(\|\w+)+'
+        for option in --from --compression; do
+            splitred sum $option '?' 2>&1 | sed "s/.* none of /$option /"
+        done)
     [[ $count -gt 5 ]]
 }
 

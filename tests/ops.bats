@@ -17,8 +17,8 @@ row() {
 }
 
 @test "rms is rounded once, also from a state, and is nan of an empty cell" {
-    npy x.npy '[3.0, -4, 0, 12]' wide.npy '[1e300, -7e300]' none.npy 'np.zeros(0)' whole.npy '[1, 7]'
-    row '6.5\n5e+300\nnan\n5' splitred rms x.npy wide.npy none.npy whole.npy --no-name
+    npy x.npy '[3.0, -4, 0, 12]' wide.npy '[2.0**1000, -7 * 2.0**1000]' none.npy 'np.zeros(0)' whole.npy '[1, 7]'
+    row '6.5\n5.357543035931337e+301\nnan\n5' splitred rms x.npy wide.npy none.npy whole.npy --no-name
     splitred rms x.npy --partial -o x.state
     row 6.5 splitred merge x.state
 }

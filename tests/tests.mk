@@ -2,11 +2,16 @@
 TESTS ?= $(wildcard tests/*.bats)
 PYTHON ?= $(or $(shell tests/find-python),python3)
 UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
-TEST_PROGRAMS := $(BUILD)/splitred $(UNITS) $(if $(HAVE_CUDA_H),emulator)
+TEST_PROGRAMS := $(BUILD)/splitred small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
 RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 
-.PHONY: test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
+.PHONY: small test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
 test-programs: $(TEST_PROGRAMS)
+
+# The program with the small sizes of src/base/tuning.h, in $(BUILD)/small. It shares the kernels and the emulator.
+small: $(if $(filter 1,$(CUDA)),$(FATBINS)) $(if $(HAVE_CUDA_H),emulator)
+	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/small KERNEL_BUILD=$(KERNEL_BUILD) EMULATOR=$(EMULATOR) GPU_HINT= \
+		CFLAGS='$(CFLAGS) -O1 -DSR_SMALL_BLOCKS' all $(if $(HAVE_CUDA_H),emulator)
 
 $(BUILD)/tests/unit/bounded_sum_test.o tidy/tests/unit/bounded_sum_test.cpp: FILE_FLAGS = -Itests/emulator -Ikernels
 
@@ -21,8 +26,9 @@ test-gpu: test-programs
 	@$(RUN_TESTS) --gpu $(TESTS)
 
 # The whole suite, with the emulator as its GPU.
-test-emulator: emulator $(UNITS)
+test-emulator: emulator small $(UNITS)
 	@ln -sfn . $(BUILD)/emulator/emulator
+	@ln -sfn ../small/emulator $(BUILD)/emulator/small
 	@SPLITRED_DEVICE=gpu BUILD=$(BUILD)/emulator PYTHON=$(PYTHON) tests/run $(filter-out tests/unit.bats,$(TESTS))
 
 # Each is a build of its own. Tests see $SANITIZER, and skip what a sanitizer cannot do, such as run under ulimit -v.

@@ -2,8 +2,8 @@
 #ifndef SR_KERNELS_ACCUMULATE_BINS_CUH
 #define SR_KERNELS_ACCUMULATE_BINS_CUH
 
+#include "config.cuh"
 #include "load/window.cuh"
-#include "variant.cuh"
 
 constexpr uint32_t bin_doubles = 16 * SR_WARP;
 static_assert(bin_doubles * sizeof(double) <= SR_WINDOW_BYTES, "they take the window's room");

@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_ACCUMULATE_EXACT_PATH_CUH
 #define SR_KERNELS_ACCUMULATE_EXACT_PATH_CUH
 
-#include "variant.cuh"
+#include "config.cuh"
 
 // Elements that are loaded at once, and that each accumulator then takes a pass over. The dtype and the ops are asked
 // for once a batch, and not for each element.

@@ -4,7 +4,7 @@
 #define SR_KERNELS_ACCUMULATE_FAST_ACCUMULATOR_CUH
 
 #include "accumulate/bounded_sum.cuh"
-#include "variant.cuh"
+#include "config.cuh"
 
 // As sr_rank, in the value's own width. It is its own inverse.
 SR_INLINE int32_t flip_negative(int32_t bits) {

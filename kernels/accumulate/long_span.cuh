@@ -23,7 +23,7 @@ SR_INLINE uint32_t take_tiles(FastAccumulator<V, Extended> &fast, const Span &sp
     for (; tile < end; tile += span.tile_places()) {
         FastAccumulator<V, Extended> next = fast;
         span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { next.add(x, y, place, live, filter); });
-        if (ballot(next.error_bound() != 0))
+        if (warp_ballot(next.error_bound() != 0))
             break;
         fast = next;
     }
@@ -45,7 +45,7 @@ SR_COLD bool bin_tiles(Span span, uint32_t tile, uint32_t end) {
     Bins<typename V::Value> bins;
     bins.clear();
     span.visit_ahead(tile, end, [&](auto x, auto, uint32_t, bool live) { bins.add(live ? x : 0); });
-    return !ballot(!bins.finite());
+    return !warp_ballot(!bins.finite());
 }
 
 template <class V, class Span>

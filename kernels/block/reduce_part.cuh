@@ -117,7 +117,7 @@ SR_COLD Outcome reduce_fast(Handover<V> *handover, sr_cell *left) {
             FastAccumulator<V, true> both = own;
             uint32_t reached = take_tiles(first, span, tile, end, false);
             both.absorb(first);
-            if (ballot(both.error_bound() != 0))
+            if (warp_ballot(both.error_bound() != 0))
                 break;
             own = both;
             tile = reached;

@@ -4,7 +4,7 @@
 #define SR_KERNELS_BLOCK_SHARED_SPILL_CUH
 
 #include "accumulate/bounded_sum.cuh"
-#include "variant.cuh"
+#include "config.cuh"
 
 // The whole block calls it. It comes after a barrier, and needs one before the run counts itself in.
 SR_COLD void share_spills() {

@@ -1,7 +1,7 @@
 // Sums of f32 by group, with no sort. Each value is a whole number of its bin's unit, and integer atomics commute.
 #include "block/scan.cuh"
+#include "config.cuh"
 #include "plan/ragged.h"
-#include "variant.cuh"
 
 namespace {
 

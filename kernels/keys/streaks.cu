@@ -166,7 +166,7 @@ SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) 
                 int64_t end = valid ? warp_row + exchange[padded(rank)] : 0;
                 int64_t start = valid && rank ? warp_row + exchange[padded(rank - 1)] : before;
                 valid = valid && (uint64_t)(end - start) >= search.least;
-                uint32_t listed = ballot(valid);
+                uint32_t listed = warp_ballot(valid);
                 if (valid) {
                     uint64_t own = number + count_bits(listed & ((1U << lane) - 1));
                     static_cast<Key *>(search.values)[own] = values[k];

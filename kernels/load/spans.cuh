@@ -3,8 +3,8 @@
 #ifndef SR_KERNELS_LOAD_SPANS_CUH
 #define SR_KERNELS_LOAD_SPANS_CUH
 
+#include "config.cuh"
 #include "load/window.cuh"
-#include "variant.cuh"
 
 // Places are 32 bits.
 constexpr uint32_t longest_span = 1 << 30;
@@ -197,7 +197,6 @@ template <class V>
 struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * V::per_vector;
     static constexpr bool contiguous = false;
-    static_assert(!(V::tuned && V::accumulators & SR_ACC_PAIRED), "it loads no y");
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;

@@ -40,7 +40,7 @@ struct ShortSums {
                     sum.add(x[k][j]);
                 failed |= first + k * SR_WARP < cells.end && !write_plain_sum(sum, first + k * SR_WARP);
             }
-            return ballot(failed);
+            return warp_ballot(failed);
         }
     }
 

@@ -9,6 +9,13 @@
 
 typedef struct sr_array sr_array;
 
+/* Which elements are wanted, and in which order. */
+typedef struct {
+    bool as_stored; /* Fortran order for a Fortran array; otherwise always C order */
+    bool some_rows; /* only rows first_row to end_row - 1 of axis 0, whose length must be known; in C order */
+    uint64_t first_row, end_row;
+} sr_selection;
+
 struct sr_array {
     char *name;     /* its own; NULL if its file is just this array */
     char *title;    /* for messages: FILE or FILE:NAME */
@@ -30,6 +37,9 @@ struct sr_array {
     uint64_t record_start, record_bytes;
     bool is_planned; /* it counts in its source's `reads_left` */
 
+    /* If set, it opens the readers of an array that is of neither kind in reader_kind.h. */
+    struct sr_reader *(*open_reader)(sr_array *array, sr_selection selection, sr_error *error);
+
     /* Instead of a source: arrays joined along axis 0. */
     sr_array **parts;
     size_t part_count;
@@ -48,5 +58,20 @@ sr_strided sr_array_view(const sr_array *array);
 bool sr_array_set_view(sr_array *array, const sr_strided *view, sr_error *error);
 /* The offset just past its last element, or SR_UNKNOWN. */
 uint64_t sr_array_end(const sr_array *array);
+
+/* False for the array of a layout alone, which can only be planned. */
+static inline bool sr_array_has_input(const sr_array *array) {
+    return array->source || array->parts;
+}
+
+/* Whether it can be read through once, to find its length, and then again. */
+static inline bool sr_array_reads_twice(const sr_array *array) {
+    return array->source && !array->source->once;
+}
+
+/* Whether reading it means decompressing or parsing. */
+static inline bool sr_array_is_decoded(const sr_array *array) {
+    return array->source && array->source->parent;
+}
 
 #endif

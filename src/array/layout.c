@@ -142,18 +142,17 @@ static bool set_operand(target *to, const cJSON *value, char **operand) {
 
 static bool set_offsets(target *to, const cJSON *value) {
     sr_layout *layout = to->layout;
-    sr_bytes_free(&layout->offset_list);
+    SR_FREE(&layout->offset_list);
     free(layout->offsets);
     layout->offsets = NULL;
     if (!cJSON_IsArray(value))
         return set_operand(to, value, &layout->offsets);
     for (const cJSON *item = value->child; item; item = item->next) {
         int64_t offset;
-        if (!whole_number(item, 0, &offset, to->error) ||
-            !sr_bytes_append(&layout->offset_list, &offset, sizeof offset, to->error))
+        if (!whole_number(item, 0, &offset, to->error) || !SR_PUSH(&layout->offset_list, offset, to->error))
             return false;
     }
-    return sr_bytes_reserve(&layout->offset_list, 0, to->error);
+    return SR_RESERVE(&layout->offset_list, 0, to->error);
 }
 
 static bool set_keys(target *to, const cJSON *value) {
@@ -228,15 +227,12 @@ static bool read_object(target *to, const cJSON *object, int place) {
     return true;
 }
 
-static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_string_table *names) {
+static bool add_array(target *to, const cJSON *object, sr_string_table *names) {
     sr_layout *layout = to->layout;
-    target entry = {
-        .layout = layout, .storage = sr_bytes_extend(list, sizeof(sr_storage), to->error), .error = to->error};
+    target entry = {.layout = layout, .storage = SR_EXTEND(&layout->arrays, 1, to->error), .error = to->error};
     if (!entry.storage)
         return false;
     *entry.storage = (sr_storage){0};
-    layout->arrays = list->data;
-    layout->array_count++;
     if (!read_object(&entry, object, IN_ARRAY))
         return false;
     const char *name = entry.storage->name;
@@ -244,26 +240,23 @@ static bool add_array(target *to, const cJSON *object, sr_bytes *list, sr_string
     if (!name)
         return SR_FAIL(to->error, "it has no name");
     return sr_string_table_intern(names, name, strlen(name), &number, to->error) &&
-           (names->count == layout->array_count || SR_FAIL(to->error, "the name '%s' is repeated", name));
+           (names->count == layout->arrays.count || SR_FAIL(to->error, "the name '%s' is repeated", name));
 }
 
 static void free_arrays(sr_layout *layout) {
-    for (size_t i = 0; i < layout->array_count; i++)
-        free(layout->arrays[i].name);
-    free(layout->arrays);
-    layout->arrays = NULL;
-    layout->array_count = 0;
+    for (size_t i = 0; i < layout->arrays.count; i++)
+        free(layout->arrays.at[i].name);
+    SR_FREE(&layout->arrays);
 }
 
 static bool set_arrays(target *to, const cJSON *value) {
     if (!cJSON_IsArray(value) || !value->child)
         return SR_FAIL(to->error, "needs a list of objects");
     free_arrays(to->layout);
-    sr_bytes list = {0};
     sr_string_table names = {0};
     bool read = true;
     for (const cJSON *item = value->child; read && item; item = item->next)
-        read = add_array(to, item, &list, &names) || SR_FAIL_IN(to->error, "entry %zu", to->layout->array_count);
+        read = add_array(to, item, &names) || SR_FAIL_IN(to->error, "entry %zu", to->layout->arrays.count);
     sr_string_table_free(&names);
     return read;
 }
@@ -336,13 +329,13 @@ void sr_layout_free(sr_layout *layout) {
     free(layout->offsets);
     free(layout->keys);
     free(layout->group);
-    sr_bytes_free(&layout->offset_list);
+    SR_FREE(&layout->offset_list);
     *layout = (sr_layout){0};
 }
 
 sr_storage sr_layout_array(const sr_layout *layout, size_t index) {
     const sr_storage *top = &layout->storage;
-    sr_storage own = layout->arrays[index];
+    sr_storage own = layout->arrays.at[index];
     if (!own.endian && !(own.dtype && top->endian_is_dtypes))
         own.endian = top->endian;
     own.dtype = own.dtype ? own.dtype : top->dtype;

@@ -4,7 +4,7 @@
 
 #include "array/dtype.h"
 #include "array/shape.h"
-#include "base/memory.h"
+#include "base/vector.h"
 
 typedef enum { SR_ORDER_UNSET, SR_C_ORDER, SR_F_ORDER } sr_order;
 
@@ -23,16 +23,15 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     sr_storage storage;
-    sr_storage *arrays; /* their own keys only; `storage` has the defaults */
-    size_t array_count;
-    sr_endian flagged; /* the byte order that flags have stated */
+    SR_VECTOR(sr_storage) arrays; /* their own keys only; `storage` has the defaults */
+    sr_endian flagged;            /* the byte order that flags have stated */
 
     bool has_axes;
     int axis_count, axes[SR_MOST_AXES];
 
     uint64_t every;
     char *offsets, *keys, *group; /* operands, with paths as seen from the working directory */
-    sr_bytes offset_list;         /* of int64_t; its data is not NULL if the offsets were given as a list */
+    sr_integers offset_list;      /* its `at` is not NULL if the offsets were given as a list */
 } sr_layout;
 
 /* Reads a JSON file, or JSON itself if `argument` starts with '{'. */

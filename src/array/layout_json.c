@@ -1,9 +1,10 @@
 #include "array/layout_json.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "base/encoding.h"
 
 enum { MOST_BYTES = 64 << 20, MOST_DEPTH = 64 };
 
@@ -59,29 +60,19 @@ static cJSON *parse_utf8(const char *text, size_t size, sr_error *error) {
     return NULL;
 }
 
-static bool convert_utf16(const char *text, size_t size, sr_bytes *utf8, sr_error *error) {
-    size_t room = size / 2 * 3;
-    char *from = (char *)text, *to = sr_bytes_extend(utf8, room, error);
-    if (!to)
-        return false;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return SR_FAIL(error, "this system cannot read UTF-16; save the layout as UTF-8");
-    bool converted = iconv(converter, &from, &size, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    utf8->size -= room;
-    return converted || SR_FAIL(error, "this is not valid UTF-16; save the layout as UTF-8");
-}
-
 cJSON *sr_document_parse(const char *text, size_t size, sr_error *error) {
     if (size > MOST_BYTES) {
         sr_error_set(error, SR_BAD_INPUT, "a layout may have at most 64 MiB");
         return NULL;
     }
-    if (size < 2 || (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0))
+    const char *encoding = sr_wide_encoding((const uint8_t *)text, size);
+    if (!encoding)
         return parse_utf8(text, size, error);
     sr_bytes utf8 = {0};
-    cJSON *root = convert_utf16(text, size, &utf8, error) ? parse_utf8(utf8.data, utf8.size, error) : NULL;
+    bool converted = sr_to_utf8(encoding, text, &size, &utf8, error) && size == 0;
+    if (!converted)
+        sr_error_set(error, SR_BAD_INPUT, "this is not valid %.6s; save the layout as UTF-8", encoding);
+    cJSON *root = converted ? parse_utf8(utf8.data, utf8.size, error) : NULL;
     sr_bytes_free(&utf8);
     return root;
 }

@@ -2,18 +2,10 @@
 #ifndef SR_ARRAY_READER_H
 #define SR_ARRAY_READER_H
 
-#include "array/array.h"
-
-typedef struct sr_reader sr_reader;
-
-typedef struct {
-    bool as_stored; /* Fortran order for a Fortran array; otherwise always C order */
-    bool some_rows; /* only rows first_row to end_row - 1 of axis 0, whose length must be known; in C order */
-    uint64_t first_row, end_row;
-} sr_reading;
+#include "array/reader_kind.h"
 
 /* It may settle the array's shape. */
-sr_reader *sr_reader_open(sr_array *array, sr_reading reading, sr_error *error);
+sr_reader *sr_reader_open(sr_array *array, sr_selection selection, sr_error *error);
 void sr_reader_close(sr_reader *reader);
 
 /* Gives fewer than `count` elements only at the array's end, and then a whole number of slices of its slowest axis

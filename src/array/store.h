@@ -4,9 +4,12 @@
 
 #include "array/array.h"
 
+typedef SR_VECTOR(sr_array *) sr_arrays;
+
 /* Starts zeroed. */
 typedef struct {
-    sr_bytes arrays, sources; /* pointers, oldest first */
+    sr_arrays arrays; /* oldest first */
+    sr_sources sources;
 } sr_store;
 
 /* Takes a new source, or frees it and gives NULL. NULL passes through. */
@@ -16,11 +19,11 @@ sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *fil
 void sr_store_free(sr_store *store);
 
 static inline size_t sr_store_count(const sr_store *store) {
-    return store->arrays.size / sizeof(sr_array *);
+    return store->arrays.count;
 }
 
 static inline sr_array *sr_store_array(const sr_store *store, size_t index) {
-    return ((sr_array **)store->arrays.data)[index];
+    return store->arrays.at[index];
 }
 
 #endif

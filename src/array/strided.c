@@ -3,8 +3,7 @@
 #include "base/common.h"
 #include "base/memory.h"
 #include "base/thread_pool.h"
-
-enum { PIECE = 1 << 16 };
+#include "base/tuning.h"
 
 sr_strided sr_strided_dense(const sr_shape *shape, uint32_t element_size, bool fortran) {
     sr_strided view = {.shape = *shape, .element_size = element_size};
@@ -101,13 +100,13 @@ static void gather_piece(void *context, uint64_t piece) {
     const sr_strided *view = job->view;
     const uint64_t *length = view->shape.length;
     int last = view->shape.rank - 1;
-    uint64_t index[SR_MOST_AXES] = {0}, at = 0, rest = job->first + piece * PIECE;
-    char *to = job->to + piece * PIECE * view->element_size;
+    uint64_t index[SR_MOST_AXES] = {0}, at = 0, rest = job->first + piece * SR_GATHER_PIECE;
+    char *to = job->to + piece * SR_GATHER_PIECE * view->element_size;
     for (int axis = last; axis >= 0; rest /= length[axis--]) {
         index[axis] = rest % length[axis];
         at += index[axis] * view->stride[axis];
     }
-    for (uint64_t left = sr_min(PIECE, job->count - piece * PIECE); left;) {
+    for (uint64_t left = sr_min(SR_GATHER_PIECE, job->count - piece * SR_GATHER_PIECE); left;) {
         uint64_t step = sr_min(left, length[last] - index[last]);
         copy_line(to, job->from + (int64_t)(at - job->first_place), step, view->stride[last], view->element_size);
         to += step * view->element_size;
@@ -127,5 +126,5 @@ void sr_strided_gather(const sr_strided *view, const void *from, uint64_t first,
     if (view->shape.rank == 0)
         memcpy(to, from, count * view->element_size);
     else
-        sr_parallel(sr_divide_up(count, PIECE), gather_piece, &job);
+        sr_parallel(sr_divide_up(count, SR_GATHER_PIECE), gather_piece, &job);
 }

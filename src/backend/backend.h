@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "plan/planner.h"
-#include "plan/ragged.h"
+#include "plan/step.h"
 
 typedef struct sr_backend sr_backend;
 
@@ -31,12 +31,8 @@ struct sr_backend {
     /* Comes before a submission that is repeated for timing, and is not timed. It empties the cache of the input, and
      * keeps the device busy while the submission is queued, as the copy does for the first. It may be NULL. */
     bool (*flush_cache)(sr_backend *self, sr_error *error);
-    /* A submission is `begin`, then any steps, `end` and `wait`. It sees all that was sent before it began. */
-    bool (*begin)(sr_backend *self, sr_error *error);
-    bool (*find_streaks)(sr_backend *self, const sr_streak_search *search, sr_error *error);
-    bool (*sort_groups)(sr_backend *self, const sr_group_sort *sort, sr_error *error);
-    bool (*reduce)(sr_backend *self, const sr_launch *launch, sr_error *error);
-    bool (*end)(sr_backend *self, sr_error *error);
+    /* Submits steps, which see all that was sent before. `wait` must come before the next submission. */
+    bool (*execute)(sr_backend *self, const sr_step *steps, size_t count, sr_error *error);
     /* Gives the submission's time on the device. */
     bool (*wait)(sr_backend *self, double *seconds, sr_error *error);
 

@@ -46,7 +46,7 @@ void *sr_bytes_extend(sr_bytes *bytes, size_t more, sr_error *error) {
     if (!sr_bytes_reserve(bytes, more > SIZE_MAX - bytes->size ? SIZE_MAX : bytes->size + more, error))
         return NULL;
     bytes->size += more;
-    return (char *)bytes->data + bytes->size - more;
+    return bytes->data + bytes->size - more;
 }
 
 bool sr_bytes_append(sr_bytes *bytes, const void *data, size_t size, sr_error *error) {

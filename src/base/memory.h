@@ -15,9 +15,9 @@ char *sr_format(sr_error *error, const char *format, ...) SR_PRINTF(2, 3);
 /* Sets the error for a failed allocation. */
 void sr_out_of_memory(sr_error *error, size_t bytes);
 
-/* Starts zeroed. The data may hold any type, and moves as it grows. */
+/* Text or raw bytes; for items of a type, see vector.h. It starts zeroed, and its data moves as it grows. */
 typedef struct {
-    void *data;
+    char *data;
     size_t size, capacity;
 } sr_bytes;
 
@@ -33,6 +33,14 @@ static inline uint64_t sr_bits_at(const void *elements, uint32_t size, uint64_t 
            : size == 4 ? ((const uint32_t *)elements)[i]
            : size == 2 ? ((const uint16_t *)elements)[i]
                        : ((const uint8_t *)elements)[i];
+}
+
+/* A little-endian field of up to 8 bytes. */
+static inline uint64_t sr_little(const uint8_t *bytes, int size) {
+    uint64_t value = 0;
+    while (size-- > 0)
+        value = value << 8 | bytes[size];
+    return value;
 }
 
 /* a * b, or UINT64_MAX if that is larger. */

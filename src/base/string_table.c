@@ -3,10 +3,10 @@
 #include <string.h>
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
-    const size_t *ends = strings->ends.data;
+    const size_t *ends = strings->ends.at;
     size_t start = number ? ends[number - 1] : 0;
     *length = ends[number] - start;
-    return (const char *)strings->text.data + start;
+    return strings->text.data + start;
 }
 
 /* The entry that holds the text, or the empty one where it belongs. The hash is FNV-1a. */
@@ -50,14 +50,14 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
         if (strings->count == INT32_MAX)
             return SR_FAIL(error, "more than 2^31 distinct text keys");
         if (strings->most_bytes &&
-            strings->text.size + length + strings->ends.size + strings->table_size * sizeof *entry >
+            strings->text.size + length + SR_BYTES_OF(&strings->ends) + strings->table_size * sizeof *entry >
                 strings->most_bytes)
             return SR_FAIL(
                 error,
                 "its distinct text keys need more than the %llu bytes of --memory; raise it, or use numbers as keys",
                 (unsigned long long)strings->most_bytes);
         if (!sr_bytes_append(&strings->text, text, length, error) ||
-            !sr_bytes_append(&strings->ends, &strings->text.size, sizeof(size_t), error))
+            !SR_PUSH(&strings->ends, strings->text.size, error))
             return false;
         *entry = ++strings->count;
     }
@@ -67,7 +67,7 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
 
 void sr_string_table_free(sr_string_table *strings) {
     sr_bytes_free(&strings->text);
-    sr_bytes_free(&strings->ends);
+    SR_FREE(&strings->ends);
     free(strings->table);
     *strings = (sr_string_table){0};
 }

@@ -2,12 +2,13 @@
 #ifndef SR_BASE_STRING_TABLE_H
 #define SR_BASE_STRING_TABLE_H
 
-#include "base/memory.h"
+#include "base/vector.h"
 
 /* Starts zeroed. */
 typedef struct {
-    sr_bytes text, ends; /* string i ends at ((size_t *)ends.data)[i] */
-    uint32_t *table;     /* a hash table of numbers plus one */
+    sr_bytes text;
+    SR_VECTOR(size_t) ends; /* of each string, in `text` */
+    uint32_t *table;        /* a hash table of numbers plus one */
     size_t table_size;
     uint32_t count;
     uint64_t most_bytes; /* if set, what --memory allows */

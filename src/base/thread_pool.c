@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/tuning.h"
 
 /* A run keeps half a MiB of cells on the stack, and ThreadSanitizer puts about one MiB of its own there. The default
  * size would count four times this against RLIMIT_DATA. */
-enum { STACK_BYTES = 2 << 20, COPY_PIECE = 512 << 10 };
+enum { STACK_BYTES = 2 << 20 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, work_ended = PTHREAD_COND_INITIALIZER;
@@ -110,11 +111,11 @@ typedef struct {
 
 static void copy_piece(void *context, uint64_t index) {
     const copy *whole = context;
-    size_t start = index * COPY_PIECE;
-    memcpy(whole->to + start, whole->from + start, sr_min(COPY_PIECE, whole->size - start));
+    size_t start = index * SR_COPY_PIECE;
+    memcpy(whole->to + start, whole->from + start, sr_min(SR_COPY_PIECE, whole->size - start));
 }
 
 void sr_parallel_copy(void *to, const void *from, size_t size) {
     copy whole = {to, from, size};
-    sr_parallel(sr_divide_up(size, COPY_PIECE), copy_piece, &whole);
+    sr_parallel(sr_divide_up(size, SR_COPY_PIECE), copy_piece, &whole);
 }

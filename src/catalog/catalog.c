@@ -2,13 +2,14 @@
 
 #include <sys/stat.h>
 
+#include "base/tuning.h"
 #include "catalog/concat.h"
 #include "catalog/read_plan.h"
 #include "catalog/select.h"
+#include "io/file_source.h"
+#include "io/stream_source.h"
 
-enum { NOTICE_BYTES = 600, MOST_ALLOWANCE_A_THREAD = 16 << 20 };
-
-const char *const sr_operand_flags[SR_OPERANDS] = {"--with", "--gather", "--offsets", "--keys", "--group"};
+enum { NOTICE_BYTES = 600 };
 
 typedef struct {
     const char *argument;
@@ -23,7 +24,9 @@ typedef struct {
     uint64_t memory;
     bool has_pipes;
     size_t emptied; /* the items before this one have been taken out of their pipes */
-    sr_bytes pipes, chosen, passed_over, inputs;
+    SR_VECTOR(shared_pipe) pipes;
+    sr_arrays chosen, passed_over;
+    SR_VECTOR(sr_input_items) inputs;
 } builder;
 
 static bool exists(const char *path) {
@@ -62,17 +65,17 @@ static size_t mentions(const builder *self, const char *path) {
 
 /* A pipe that is named more than once is spooled, and each gets all of it. */
 static sr_source *open_file(builder *self, const char *argument, const char *path, sr_error *error) {
-    const shared_pipe *pipes = self->pipes.data;
-    for (size_t i = 0; i < self->pipes.size / sizeof *pipes; i++)
+    const shared_pipe *pipes = self->pipes.at;
+    for (size_t i = 0; i < self->pipes.count; i++)
         if (pipes[i].length == strlen(path) && names_file(pipes[i].argument, path, pipes[i].length))
             return pipes[i].source;
     sr_source *source = sr_store_keep(&self->chooser.catalog->store, sr_source_of_path(path, error), error);
     if (!source)
         return NULL;
-    source->allowance = sr_min(self->memory / 4, (uint64_t)sr_threads() * MOST_ALLOWANCE_A_THREAD);
+    source->allowance = sr_min(self->memory / 4, (uint64_t)sr_threads() * SR_DECODER_BYTES_A_THREAD);
     shared_pipe pipe = {argument, strlen(path), source};
     if (source->once && mentions(self, path) > 1 &&
-        !(sr_source_map(source, error) && sr_bytes_append(&self->pipes, &pipe, sizeof pipe, error)))
+        !(sr_source_map(source, error) && SR_PUSH(&self->pipes, pipe, error)))
         return NULL;
     return source;
 }
@@ -90,12 +93,12 @@ static sr_array *open_operand(builder *self, sr_operand operand, sr_error *error
     return array;
 }
 
-static sr_array *list_offsets(sr_store *store, const sr_bytes *list, sr_error *error) {
-    sr_source *source = sr_store_keep(store, sr_source_of_bytes("offsets", list->data, list->size, error), error);
+static sr_array *list_offsets(sr_store *store, const sr_integers *list, sr_error *error) {
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes("offsets", list->at, SR_BYTES_OF(list), error), error);
     sr_array *array = source ? sr_store_new_array(store, source, source->name, NULL, error) : NULL;
     if (array) {
         array->dtype = SR_I64;
-        array->shape = (sr_shape){1, {list->size / sizeof(int64_t)}};
+        array->shape = (sr_shape){1, {list->count}};
     }
     return array;
 }
@@ -108,14 +111,14 @@ static bool open_operands(builder *self, sr_error *error) {
         else if (argument && !(self->operands[k] = open_operand(self, k, error)))
             return false;
     }
-    const sr_bytes *list = &self->chooser.inputs->layout->offset_list;
-    return !list->data || (self->operands[SR_OFFSETS] = list_offsets(&self->chooser.catalog->store, list, error));
+    const sr_integers *list = &self->chooser.inputs->layout->offset_list;
+    return !list->at || (self->operands[SR_OFFSETS] = list_offsets(&self->chooser.catalog->store, list, error));
 }
 
 static bool add_item(builder *self, sr_array *array, sr_error *error) {
     const sr_inputs *inputs = self->chooser.inputs;
     sr_catalog *catalog = self->chooser.catalog;
-    sr_item *item = sr_bytes_extend(&catalog->item_list, sizeof *item, error);
+    sr_item *item = SR_EXTEND(&catalog->item_list, 1, error);
     if (!item)
         return false;
     bool with_file = (inputs->path_count > 1 || inputs->always_file) && !inputs->concat;
@@ -123,7 +126,7 @@ static bool add_item(builder *self, sr_array *array, sr_error *error) {
                                           : sr_format(error, "%s", array->name ? array->name : self->chooser.path);
     item->array = array;
     memcpy(item->operand, self->operands, sizeof item->operand);
-    catalog->items = catalog->item_list.data;
+    catalog->items = catalog->item_list.at;
     catalog->count++;
     return item->name != NULL;
 }
@@ -131,15 +134,15 @@ static bool add_item(builder *self, sr_array *array, sr_error *error) {
 static bool add_items(builder *self, sr_source *file, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     sr_input_items input = {.first = chooser->catalog->count, .is_picked = chooser->pick != NULL};
-    self->chosen.size = 0;
+    self->chosen.count = 0;
     if (!sr_choose_arrays(chooser, file, &self->chosen, self->operands, error))
         return false;
-    for (size_t i = 0; i < self->chosen.size / sizeof(sr_array *); i++)
-        if (!add_item(self, ((sr_array **)self->chosen.data)[i], error))
+    for (size_t i = 0; i < self->chosen.count; i++)
+        if (!add_item(self, self->chosen.at[i], error))
             return false;
     input.file = chooser->contents.file;
     input.end = chooser->catalog->count;
-    return sr_bytes_append(&self->inputs, &input, sizeof input, error);
+    return SR_PUSH(&self->inputs, input, error);
 }
 
 /* One writer may fill named pipes in turn, as it could for cat. It opens the next only when those before have been
@@ -151,7 +154,7 @@ static bool make_way(builder *self, const char *path, sr_error *error) {
         return true;
     for (; self->emptied < catalog->count; self->emptied++) {
         sr_source *source = catalog->items[self->emptied].array->source;
-        if (source && (source->spools = source->once) && !sr_source_map(source, error))
+        if (source && (source->use.spools = source->once) && !sr_source_map(source, error))
             return false;
     }
     return true;
@@ -169,11 +172,11 @@ static bool add_input(builder *self, const char *argument, sr_error *error) {
 }
 
 static bool refuse_no_numbers(const builder *self, const char *where, sr_error *error) {
-    const sr_array *first = self->passed_over.size ? *(sr_array **)self->passed_over.data : NULL;
+    const sr_array *first = self->passed_over.count ? *self->passed_over.at : NULL;
     const char *cause = "'splitred info' lists what there is";
     if (self->chooser.inputs->path_count == 1 && first && first->first_word)
         cause = first->first_word;
-    else if (first && self->chooser.contents.format == SR_FROM_NPZ && !first->offset)
+    else if (first && self->chooser.contents.format->has_members && !first->offset)
         cause = "of a zip only .npy members are read, so unzip other files, and save a spreadsheet as CSV";
     return SR_FAIL(error, "%s: no array of numbers is left to reduce; %s", where, cause);
 }
@@ -210,7 +213,7 @@ static bool say_passed_over(sr_array *const *arrays, size_t count, sr_error *err
                       memcmp(arrays[i + 1]->title, arrays[i]->title, length) == 0))
             continue;
         sr_say(SR_NOTICE, "%.*s passed over, as not numbers: %.*s", (int)length, arrays[i]->title, (int)names.size - 2,
-               (char *)names.data + 2);
+               names.data + 2);
         names.size = 0;
     }
     sr_bytes_free(&names);
@@ -226,11 +229,11 @@ static bool build(builder *self, sr_error *error) {
         if (!add_input(self, inputs->paths[i], error))
             return false;
     if (!check_choice(self, error) ||
-        (inputs->concat && !sr_concat(catalog, self->inputs.data, self->inputs.size / sizeof(sr_input_items), error)))
+        (inputs->concat && !sr_concat(catalog, self->inputs.at, self->inputs.count, error)))
         return false;
     if (!inputs->listing)
         sr_read_plan(catalog->items, catalog->count, self->memory);
-    return say_passed_over(self->passed_over.data, self->passed_over.size / sizeof(sr_array *), error);
+    return say_passed_over(self->passed_over.at, self->passed_over.count, error);
 }
 
 bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
@@ -241,17 +244,17 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *err
     catalog->labels.most_bytes = inputs->memory;
     bool built = (self.chooser.matched = sr_new(inputs->pattern_count, sizeof(bool), error)) && build(&self, error);
     free(self.chooser.matched);
-    sr_bytes_free(&self.pipes);
-    sr_bytes_free(&self.chosen);
-    sr_bytes_free(&self.passed_over);
-    sr_bytes_free(&self.inputs);
+    SR_FREE(&self.pipes);
+    SR_FREE(&self.chosen);
+    SR_FREE(&self.passed_over);
+    SR_FREE(&self.inputs);
     return built;
 }
 
 void sr_catalog_free(sr_catalog *catalog) {
-    for (size_t i = 0; i < catalog->item_list.size / sizeof(sr_item); i++)
+    for (size_t i = 0; i < catalog->item_list.count; i++)
         free(catalog->items[i].name);
-    sr_bytes_free(&catalog->item_list);
+    SR_FREE(&catalog->item_list);
     sr_store_free(&catalog->store);
     sr_string_table_free(&catalog->labels);
 }

@@ -53,7 +53,7 @@ typedef struct {
     size_t input_count, width; /* `width` arrays are joined */
     sr_array **parts;          /* room for one of each input */
     sr_string_table names;
-    sr_bytes table; /* of each input in turn: its `width` items, in the order of the first input's */
+    SR_VECTOR(const sr_item *) table; /* of each input in turn: its `width` items, in the order of the first input's */
 } joiner;
 
 static const char *key_of(const sr_item *item) {
@@ -68,7 +68,7 @@ static bool refuse_lack(const sr_input_items *input, const sr_item *unmatched, s
 
 static bool line_up_by_name(joiner *self, const sr_input_items *input, sr_error *error) {
     const sr_item *items = self->catalog->items;
-    const sr_item **row = sr_bytes_extend(&self->table, self->width * sizeof(sr_item *), error);
+    const sr_item **row = SR_EXTEND(&self->table, self->width, error);
     if (!row)
         return false;
     memset(row, 0, self->width * sizeof(sr_item *));
@@ -98,15 +98,14 @@ static bool line_up(joiner *self, sr_error *error) {
     }
     for (size_t i = 0; i < self->input_count; i++) {
         const sr_item *only = &self->catalog->items[self->inputs[i].first];
-        if (single && anonymous ? !sr_bytes_append(&self->table, &only, sizeof(sr_item *), error)
-                                : !line_up_by_name(self, &self->inputs[i], error))
+        if (single && anonymous ? !SR_PUSH(&self->table, only, error) : !line_up_by_name(self, &self->inputs[i], error))
             return false;
     }
     return true;
 }
 
 static const sr_item *item_at(const joiner *self, size_t input, size_t column) {
-    return ((const sr_item *const *)self->table.data)[input * self->width + column];
+    return self->table.at[input * self->width + column];
 }
 
 /* One from a file of its own is the same for every input, and already goes with the whole. */
@@ -141,6 +140,6 @@ bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, 
     bool joined = self.parts && line_up(&self, error) && join_all(&self, error);
     free(self.parts);
     sr_string_table_free(&self.names);
-    sr_bytes_free(&self.table);
+    SR_FREE(&self.table);
     return joined;
 }

@@ -2,7 +2,7 @@
 #ifndef SR_CATALOG_CONCAT_H
 #define SR_CATALOG_CONCAT_H
 
-#include "catalog/catalog.h"
+#include "catalog/item.h"
 
 /* An input, which gave items `first` to `end` - 1 of the catalog. */
 typedef struct {

@@ -13,37 +13,37 @@ typedef enum { OWN = 1, PART = 2 } role;
  * turns with those of every other input, and so many decoders cannot all stay open. */
 static bool can_stream_again(const planner *plan, const sr_array *array, unsigned roles) {
     const sr_source *source = array->source;
-    if (source->planned_item == plan->item || roles & PART)
+    if (source->use.planned_item == plan->item || roles & PART)
         return false;
     sr_strided view = sr_array_view(array);
     if (roles & OWN)
-        return source->reads_left && array->offset >= source->planned_end && sr_strided_rises(&view);
-    return array->ends_source && !source->once && !source->reads_left;
+        return source->use.reads_left && array->offset >= source->use.planned_end && sr_strided_rises(&view);
+    return array->ends_source && !source->once && !source->use.reads_left;
 }
 
 static void list_for_decoding(planner *plan, sr_source *source) {
     sr_source *packed = sr_prefetch_candidate(source);
-    if (!packed || packed->is_listed)
+    if (!packed || packed->prefetch.is_listed)
         return;
-    packed->is_listed = true;
-    *(plan->last_packed ? &plan->last_packed->next_packed : &plan->first_packed) = packed;
+    packed->prefetch.is_listed = true;
+    *(plan->last_packed ? &plan->last_packed->prefetch.next : &plan->first_packed) = packed;
     plan->last_packed = packed;
 }
 
 static void plan_read(planner *plan, sr_array *array, unsigned roles) {
     sr_source *source = array->source;
-    if (source->planned_item && !sr_source_is_random(source) && !can_stream_again(plan, array, roles))
-        source->spools = true;
+    if (source->use.planned_item && !sr_source_is_random(source) && !can_stream_again(plan, array, roles))
+        source->use.spools = true;
     /* No count tells when a file that holds only operands is needed for the last time. */
-    source->keeps_spool |= source->spools && !source->reads_left && !(roles & OWN);
-    source->planned_item = plan->item;
-    source->planned_end = sr_array_end(array);
+    source->use.keeps_spool |= source->use.spools && !source->use.reads_left && !(roles & OWN);
+    source->use.planned_item = plan->item;
+    source->use.planned_end = sr_array_end(array);
     list_for_decoding(plan, source);
     if (!(roles & OWN))
         return;
     array->is_planned = true;
     for (; source; source = source->parent)
-        source->reads_left++;
+        source->use.reads_left++;
 }
 
 static void plan_array(planner *plan, sr_array *array, unsigned roles) {
@@ -62,29 +62,4 @@ void sr_read_plan(const sr_item *items, size_t count, uint64_t memory) {
             plan_array(&plan, items[i].operand[k], 0);
     }
     sr_prefetch_share(plan.first_packed, memory);
-}
-
-void sr_read_plan_enter(sr_array *array, bool in_full) {
-    if (in_full && array->is_planned)
-        sr_prefetch_start(array->source);
-    sr_prefetch_wait(array->source);
-    for (sr_source *source = array->source; source; source = source->parent) {
-        source->readers++;
-        source->reads_left -= array->is_planned;
-    }
-    array->is_planned = false;
-}
-
-void sr_read_plan_leave(const sr_array *array, bool stay) {
-    sr_source *needed = NULL;
-    for (sr_source *source = array->source; source; source = source->parent) {
-        source->readers--;
-        if (stay && !needed && source->reads_left)
-            needed = source;
-    }
-    if (needed)
-        needed->readers++; /* so the resting stops there */
-    sr_source_rest(array->source);
-    if (needed)
-        needed->readers--;
 }

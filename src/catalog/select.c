@@ -85,7 +85,7 @@ static sr_column_use use_as_operand(void *context, const char *name) {
 
 sr_array *sr_choose_operand(sr_chooser *self, sr_source *file, sr_operand operand, sr_error *error) {
     operand_column wanted = {self->pick, operand_uses[operand]};
-    sr_text_request request = {self->inputs,   NULL,   &self->catalog->labels, wanted.use, self->pick != NULL,
+    sr_list_request request = {self->inputs,   NULL,   &self->catalog->labels, wanted.use, self->pick != NULL,
                                use_as_operand, &wanted};
     sr_contents *contents = &self->contents;
     if (!sr_contents_list(contents, &self->catalog->store, file, &request, error))
@@ -140,12 +140,12 @@ static sr_column_use use_in_input(void *context, const char *name) {
 }
 
 static bool impose_layout(const sr_chooser *self, sr_array *array, sr_error *error) {
-    bool has_header = self->contents.format != SR_FROM_RAW && self->contents.format != SR_FROM_TEXT;
-    return !has_header || !array->dtype || sr_raw_impose(array, &self->inputs->layout->storage, error);
+    return !self->contents.format->has_header || !array->dtype ||
+           sr_raw_impose(array, &self->inputs->layout->storage, error);
 }
 
 /* Parts are taken only when asked for, by a pick or a pattern. */
-static bool choose_parts(const sr_chooser *self, sr_array *array, sr_bytes *chosen, sr_error *error) {
+static bool choose_parts(const sr_chooser *self, sr_array *array, sr_arrays *chosen, sr_error *error) {
     for (int part = 0; part < 2 && (self->pick || self->inputs->pattern_count); part++) {
         char *name = sr_complex_part_name(array, part, error);
         if (!name)
@@ -157,7 +157,7 @@ static bool choose_parts(const sr_chooser *self, sr_array *array, sr_bytes *chos
         sr_array *taken = impose_layout(self, array, error)
                               ? sr_complex_part(&self->catalog->store, array, part, self->contents.file, error)
                               : NULL;
-        if (!taken || !sr_bytes_append(chosen, &taken, sizeof(sr_array *), error))
+        if (!taken || !SR_PUSH(chosen, taken, error))
             return false;
     }
     return true;
@@ -166,34 +166,34 @@ static bool choose_parts(const sr_chooser *self, sr_array *array, sr_bytes *chos
 /* Damage to its header could make a member of numbers look like something else, so its CRC is verified. */
 static bool pass_over(const sr_chooser *self, sr_array *array, sr_error *error) {
     uint64_t size;
-    if (self->contents.format == SR_FROM_NPZ && !array->strides) {
+    if (self->contents.format->has_members && !array->strides) {
         if (!sr_source_measure(array->source, SR_UNKNOWN, &size, error))
             return false;
         sr_source_rest(array->source);
     }
-    return sr_bytes_append(self->passed_over, &array, sizeof(sr_array *), error);
+    return SR_PUSH(self->passed_over, array, error);
 }
 
-static bool consider(const sr_chooser *self, sr_array *array, sr_bytes *chosen, sr_error *error) {
-    size_t before = chosen->size;
+static bool consider(const sr_chooser *self, sr_array *array, sr_arrays *chosen, sr_error *error) {
+    size_t before = chosen->count;
     if (sr_is_complex(array->dtype) && !choose_parts(self, array, chosen, error))
         return false;
     interest own = interest_in_reducing(self, array->name);
-    if (!own || (own == WANTED && chosen->size > before))
+    if (!own || (own == WANTED && chosen->count > before))
         return true;
     if (!self->inputs->listing && sr_is_complex(array->dtype))
         return refuse_complex(array, error);
     if (self->inputs->listing || (array->dtype && !array->labels))
-        return impose_layout(self, array, error) && sr_bytes_append(chosen, &array, sizeof(sr_array *), error);
+        return impose_layout(self, array, error) && SR_PUSH(chosen, array, error);
     if (own != NAMED)
         return pass_over(self, array, error);
     return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s", array->title,
                    array->first_word ? ": " : "", array->first_word ? array->first_word : "");
 }
 
-bool sr_choose_arrays(sr_chooser *self, sr_source *file, sr_bytes *chosen, sr_array **operands, sr_error *error) {
+bool sr_choose_arrays(sr_chooser *self, sr_source *file, sr_arrays *chosen, sr_array **operands, sr_error *error) {
     const sr_inputs *inputs = self->inputs;
-    sr_text_request request = {inputs,
+    sr_list_request request = {inputs,
                                &inputs->layout->storage,
                                &self->catalog->labels,
                                SR_COLUMN_VALUES,

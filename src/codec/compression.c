@@ -3,14 +3,57 @@
 #include <strings.h>
 
 #include "codec/decoder.h"
-#include "formats/header_tokens.h"
 
 enum { MOST_LAYERS = 4, MAGIC_BYTES = 10 };
 
-static const struct {
-    const char *ending;
-    sr_compression compression;
-} endings[] = {{".gz", SR_PACKED_GZIP}, {".bgz", SR_PACKED_GZIP}, {".zst", SR_PACKED_ZSTD}, {".zz", SR_PACKED_ZLIB}};
+static bool is_gzip(const uint8_t *head, size_t size) {
+    return size >= 4 && (sr_little(head, 4) & 0xe0ffffff) == 0x00088b1f;
+}
+
+/* It may start with a skippable frame, as pzstd's does. */
+static bool is_zstd(const uint8_t *head, size_t size) {
+    return size >= 4 && (sr_little(head, 4) == 0xfd2fb528 || sr_little(head, 4) >> 4 == 0x184d2a5);
+}
+
+static bool is_xz(const uint8_t *head, size_t size) {
+    return size >= MAGIC_BYTES && memcmp(head, "\3757zXZ\0", 6) == 0;
+}
+
+static bool is_bzip2(const uint8_t *head, size_t size) {
+    return size >= MAGIC_BYTES && memcmp(head, "BZh", 3) == 0 && memcmp(head + 4, "1AY&SY", 6) == 0;
+}
+
+static bool is_lz4(const uint8_t *head, size_t size) {
+    return size >= MAGIC_BYTES && sr_little(head, 4) == 0x184d2204 && head[4] >> 6 == 1;
+}
+
+/* Those without endings are here because they would pass for raw numbers. */
+static const sr_compression table[] = {
+    {.name = "none"},
+    {"gzip", {".gz", ".bgz"}, is_gzip, .codec = &sr_codec_gzip},
+    {"zlib", {".zz"}, .codec = &sr_codec_zlib},
+#if SR_HAVE_ZSTD
+    {"zstd", {".zst"}, is_zstd, .codec = &sr_codec_zstd},
+#else
+    {"zstd", {".zst"}, is_zstd, .cure = "build with libzstd, as this build has no zstd"},
+#endif
+    {"xz", .probe = is_xz, .cure = "give --compression none"},
+    {"bzip2", .probe = is_bzip2, .cure = "give --compression none"},
+    {"lz4", .probe = is_lz4, .cure = "give --compression none"},
+};
+static const sr_compression *const none = table, *const table_end = table + sizeof table / sizeof *table;
+
+bool sr_compression_named(const char *name, const sr_compression **compression, sr_error *error) {
+    char names[128] = "auto";
+    *compression = NULL;
+    for (const sr_compression *row = table; row < table_end && (row == none || row->endings[0]); row++) {
+        stpcpy(stpcpy(strchr(names, '\0'), "|"), row->name);
+        if (strcmp(name, row->name) == 0)
+            *compression = row;
+    }
+    return *compression || strcmp(name, "auto") == 0 ||
+           SR_FAIL(error, "--compression: '%s' is none of %s", name, names);
+}
 
 static bool ends_with(const char *name, size_t length, const char *ending) {
     size_t own = strlen(ending);
@@ -18,99 +61,71 @@ static bool ends_with(const char *name, size_t length, const char *ending) {
 }
 
 /* `stem` is the length of the name without that ending. */
-static sr_compression named_compression(const char *name, size_t *stem) {
+static const sr_compression *by_ending(const char *name, size_t *stem) {
     *stem = strlen(name);
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        if (ends_with(name, *stem, endings[i].ending)) {
-            *stem -= strlen(endings[i].ending);
-            return endings[i].compression;
-        }
-    return SR_PACKED_NONE;
+    for (const sr_compression *row = table; row < table_end; row++)
+        for (size_t i = 0; i < sizeof row->endings / sizeof *row->endings && row->endings[i]; i++)
+            if (ends_with(name, *stem, row->endings[i])) {
+                *stem -= strlen(row->endings[i]);
+                return row;
+            }
+    return none;
 }
 
 bool sr_has_ending(const char *name, const char *ending) {
     size_t stem;
-    named_compression(name, &stem);
+    by_ending(name, &stem);
     return ends_with(name, stem, ending);
 }
 
-/* zstd data may start with a skippable frame, as pzstd's does. */
-static sr_compression sniff(const uint8_t *head, size_t size) {
-    uint64_t magic = size >= 4 ? sr_little(head, 4) : 0;
-    if ((magic & 0xe0ffffff) == 0x00088b1f)
-        return SR_PACKED_GZIP;
-    return magic == 0xfd2fb528 || magic >> 4 == 0x184d2a5 ? SR_PACKED_ZSTD : SR_PACKED_NONE;
-}
-
-/* These would pass for raw numbers. */
-static const char *foreign_compressor(const uint8_t *head, size_t size) {
-    if (size < MAGIC_BYTES)
-        return NULL;
-    if (memcmp(head, "\3757zXZ\0", 6) == 0)
-        return "xz";
-    if (memcmp(head, "BZh", 3) == 0 && memcmp(head + 4, "1AY&SY", 6) == 0)
-        return "bzip2";
-    return sr_little(head, 4) == 0x184d2204 && head[4] >> 6 == 1 ? "lz4" : NULL;
-}
-
 /* A file that is too short to show its magic number is taken at its name, and so is found to be cut. */
-static bool guess(sr_source *source, sr_compression named, sr_compression *compression, sr_error *error) {
+static const sr_compression *guess(sr_source *source, const sr_compression *named, sr_error *error) {
     size_t got;
     const uint8_t *head = sr_source_peek(source, MAGIC_BYTES, &got, error);
     if (!head)
-        return false;
-    const char *tool = foreign_compressor(head, got);
-    if (tool)
-        return SR_FAIL(error, "%s: this is %s data; pipe it in from '%s -dc', or give --compression none", source->name,
-                       tool, tool);
-    *compression = sniff(head, got);
+        return NULL;
+    for (const sr_compression *row = table; row < table_end; row++)
+        if (row->probe && row->probe(head, got))
+            return row;
     bool may_be_cut = got == 0 || (got < 4 && (*head == 0x1f || *head == 0x28));
-    if (*compression == SR_PACKED_NONE && (named == SR_PACKED_ZLIB || may_be_cut))
-        *compression = named;
-    if (*compression == SR_PACKED_NONE && named != SR_PACKED_NONE)
-        sr_say(SR_NOTICE, "%s: despite its name it is not compressed, so it is read as it is", source->name);
-    return true;
+    if (!named->probe || may_be_cut)
+        return named;
+    sr_say(SR_NOTICE, "%s: despite its name it is not compressed, so it is read as it is", source->name);
+    return none;
 }
 
-static sr_stream *open_gzip(sr_source *source, sr_error *error) {
-    return sr_unpack(source, &sr_codec_gzip, 0, SR_UNKNOWN, error);
+static sr_stream *open_decoder(sr_source *source, void *context, sr_error *error) {
+    return sr_unpack(source, *(const sr_codec **)context, 0, SR_UNKNOWN, error);
 }
 
-static sr_stream *open_zlib(sr_source *source, sr_error *error) {
-    return sr_unpack(source, &sr_codec_zlib, 0, SR_UNKNOWN, error);
-}
-
-static sr_stream *open_zstd(sr_source *source, sr_error *error) {
-#if SR_HAVE_ZSTD
-    return sr_unpack(source, &sr_codec_zstd, 0, SR_UNKNOWN, error);
-#else
-    sr_error_set(error, SR_BAD_INPUT, "%s: this build has no zstd; pipe it in from 'zstd -dc', or build with libzstd",
-                 source->name);
-    return NULL;
-#endif
-}
-
-static sr_source *unwrap(sr_store *store, sr_source *packed, sr_compression compression, sr_error *error) {
-    static sr_stream_opener *const openers[] = {
-        [SR_PACKED_GZIP] = open_gzip, [SR_PACKED_ZLIB] = open_zlib, [SR_PACKED_ZSTD] = open_zstd};
-    if (compression == SR_PACKED_NONE)
+static sr_source *unwrap(sr_sources *owner, sr_source *packed, const sr_compression *row, sr_error *error) {
+    if (row == none)
         return packed;
-    sr_source *source = sr_store_keep(store, sr_source_decoding(packed, openers[compression], NULL, error), error);
+    if (!row->codec) {
+        sr_error_set(error, SR_BAD_INPUT, "%s: this is %s data; pipe it in from '%s -dc', or %s", packed->name,
+                     row->name, row->name, row->cure);
+        return NULL;
+    }
+    const sr_codec **context = sr_new(1, sizeof(sr_codec *), error);
+    if (!context)
+        return NULL;
+    *context = row->codec;
+    sr_source *source = sr_sources_keep(owner, sr_source_decoding(packed, open_decoder, context, error), error);
     if (source)
-        source->is_packed = true;
+        source->is_compressed = true;
     return source;
 }
 
-sr_source *sr_decompressed(sr_store *store, sr_source *file, sr_compression compression, sr_error *error) {
-    if (compression != SR_PACKED_AUTO)
-        return unwrap(store, file, compression, error);
+sr_source *sr_decompressed(sr_sources *owner, sr_source *file, const sr_compression *stated, sr_error *error) {
+    if (stated)
+        return unwrap(owner, file, stated, error);
     size_t stem;
-    sr_compression named = named_compression(file->name, &stem);
+    const sr_compression *named = by_ending(file->name, &stem);
     sr_source *source = file;
-    for (int layers = 0; layers <= MOST_LAYERS; layers++, named = SR_PACKED_NONE) {
-        if (!guess(source, named, &compression, error) || !(source = unwrap(store, source, compression, error)))
-            return NULL;
-        if (compression == SR_PACKED_NONE)
+    for (int layers = 0; layers <= MOST_LAYERS; layers++, named = none) {
+        const sr_compression *found = guess(source, named, error);
+        source = found ? unwrap(owner, source, found, error) : NULL;
+        if (!source || found == none)
             return source;
     }
     sr_error_set(error, SR_BAD_INPUT, "%s: it is compressed more than %d times over; unpack it first", file->name,

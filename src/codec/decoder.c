@@ -5,13 +5,10 @@
 #include <inttypes.h>
 
 #include "base/common.h"
+#include "base/tuning.h"
+#include "base/vector.h"
 
 enum {
-    PEEK_BYTES = 16 << 10, /* the first budget, when only a header is wanted */
-    FIRST_BYTES = 8 << 20, /* and when the data is */
-    BATCH_A_THREAD = 1 << 20,
-    STEP_INPUT = 256 << 10,
-    MOST_PIECES = 4096,
     HEADER_ROOM = 64 /* enough to tell what a piece is */
 };
 
@@ -30,8 +27,9 @@ typedef struct {
     sr_bytes input;
     size_t used;
 
-    sr_bytes pieces, output;
-    size_t piece_count, next_piece;
+    SR_VECTOR(piece) pieces;
+    size_t next_piece;
+    sr_bytes output;
     bool distrusts_batches;
 
     void *decoder;
@@ -50,8 +48,8 @@ static const uint8_t *unused(const unpacker *self) {
 
 /* It grows with the output, so that small inputs have small buffers, and no header alone can claim a large one. */
 static uint64_t budget(const unpacker *self) {
-    uint64_t wanted = sr_max(self->source->readers ? FIRST_BYTES : PEEK_BYTES, sr_times(self->made, 4));
-    return sr_min(wanted, sr_max(PEEK_BYTES, self->source->allowance));
+    uint64_t wanted = sr_max(self->source->use.readers ? SR_DECODE_FIRST : SR_DECODE_PEEK, sr_times(self->made, 4));
+    return sr_min(wanted, sr_max(SR_DECODE_PEEK, self->source->allowance));
 }
 
 static bool fill(unpacker *self, size_t more, sr_error *error) {
@@ -63,8 +61,7 @@ static bool fill(unpacker *self, size_t more, sr_error *error) {
         self->used = 0;
     }
     if (!sr_bytes_reserve(&self->input, self->input.size + more, error) ||
-        !sr_source_read(self->source->parent, self->offset, (char *)self->input.data + self->input.size, more, &got,
-                        error))
+        !sr_source_read(self->source->parent, self->offset, self->input.data + self->input.size, more, &got, error))
         return false;
     self->input.size += got;
     self->offset += got;
@@ -86,12 +83,12 @@ static size_t measure(const unpacker *self, size_t from, uint64_t *room) {
 
 /* Lists the next pieces: enough to keep the threads busy, within the budget. There may be none. */
 static bool plan_batch(unpacker *self, sr_error *error) {
-    uint64_t most = budget(self), enough = (uint64_t)sr_threads() * BATCH_A_THREAD, room = 0;
+    uint64_t most = budget(self), enough = (uint64_t)sr_threads() * SR_DECODE_BATCH, room = 0;
     piece next = {0};
-    self->pieces.size = self->piece_count = self->next_piece = 0;
+    self->pieces.count = self->next_piece = 0;
     if (!self->codec->measure && self->source->size > most)
         return true;
-    while (self->piece_count < MOST_PIECES && (next.to < enough || self->piece_count < sr_threads())) {
+    while (self->pieces.count < SR_MOST_DECODED_PIECES && (next.to < enough || self->pieces.count < sr_threads())) {
         next.size = measure(self, next.from, &room);
         if (next.size ? room > most - next.to : self->offset == self->end || held(self) >= most)
             break;
@@ -101,9 +98,8 @@ static bool plan_batch(unpacker *self, sr_error *error) {
             continue;
         }
         next.room = room;
-        if (!sr_bytes_append(&self->pieces, &next, sizeof next, error))
+        if (!SR_PUSH(&self->pieces, next, error))
             return false;
-        self->piece_count++;
         next.from += next.size;
         next.to += next.room;
     }
@@ -121,7 +117,7 @@ static bool decode_in_one_step(const sr_codec *codec, sr_flow *flow) {
 
 static void decode_piece(void *context, uint64_t index) {
     const unpacker *self = context;
-    piece *own = (piece *)self->pieces.data + index;
+    piece *own = self->pieces.at + index;
     sr_flow flow = {unused(self) + own->from, (uint8_t *)self->output.data + own->to, own->size, own->room, false};
     own->sound = self->codec->decode ? self->codec->decode(&flow) : decode_in_one_step(self->codec, &flow);
     own->made = own->room - flow.room;
@@ -135,22 +131,22 @@ static void note_piece(unpacker *self) {
 /* Keeps the pieces before the first that fails. Input that has misled once gets no more batches, or each of its pieces
  * could cost a whole one. */
 static void decode_batch(unpacker *self) {
-    const piece *pieces = self->pieces.data;
+    const piece *pieces = self->pieces.at;
     size_t sound = 0;
-    sr_parallel(self->piece_count, decode_piece, self);
-    for (; sound < self->piece_count && pieces[sound].sound; sound++) {
+    sr_parallel(self->pieces.count, decode_piece, self);
+    for (; sound < self->pieces.count && pieces[sound].sound; sound++) {
         note_piece(self);
         self->used += pieces[sound].size;
     }
-    self->distrusts_batches = sound < self->piece_count;
-    self->piece_count = sound;
+    self->distrusts_batches = sound < self->pieces.count;
+    self->pieces.count = sound;
 }
 
 /* Neighbours with no gap between them go in one copy. */
 static size_t hand_out(unpacker *self, void *to, size_t size) {
-    piece *pieces = self->pieces.data;
+    piece *pieces = self->pieces.at;
     size_t first = pieces[self->next_piece].to, count = 0;
-    while (self->next_piece < self->piece_count && pieces[self->next_piece].to == first + count && count < size) {
+    while (self->next_piece < self->pieces.count && pieces[self->next_piece].to == first + count && count < size) {
         piece *next = &pieces[self->next_piece];
         size_t taken = sr_min(next->made, size - count);
         count += taken;
@@ -158,7 +154,7 @@ static size_t hand_out(unpacker *self, void *to, size_t size) {
         next->made -= taken;
         self->next_piece += next->made == 0;
     }
-    sr_parallel_copy(to, (char *)self->output.data + first, count);
+    sr_parallel_copy(to, self->output.data + first, count);
     return count;
 }
 
@@ -168,7 +164,7 @@ static bool cut_short(const unpacker *self, sr_error *error) {
 }
 
 static bool step(unpacker *self, void *to, size_t size, size_t *got, sr_error *error) {
-    if (held(self) == 0 && !fill(self, sr_min(budget(self), STEP_INPUT), error))
+    if (held(self) == 0 && !fill(self, sr_min(budget(self), SR_DECODE_STEP), error))
         return false;
     if (!self->decoder && !(self->decoder = self->codec->start()))
         return SR_FAIL(error, "%s: out of memory for the %s decoder", self->source->name, self->codec->name);
@@ -191,7 +187,7 @@ static bool find_piece(unpacker *self, sr_error *error) {
             self->used++;
         if (held(self) >= HEADER_ROOM || self->offset == self->end)
             return true;
-        if (!fill(self, PEEK_BYTES, error))
+        if (!fill(self, SR_DECODE_PEEK, error))
             return false;
     }
 }
@@ -202,7 +198,7 @@ static bool start_pieces(unpacker *self, sr_error *error) {
             return false;
         decode_batch(self);
     }
-    self->in_piece = self->next_piece == self->piece_count;
+    self->in_piece = self->next_piece == self->pieces.count;
     if (self->in_piece)
         note_piece(self);
     return true;
@@ -218,7 +214,7 @@ static bool read_unpacked(sr_stream *stream, void *to, size_t size, size_t *got,
     unpacker *self = (unpacker *)stream;
     bool sound = true;
     for (*got = 0; sound && *got == 0 && !self->ended;) {
-        if (self->next_piece < self->piece_count)
+        if (self->next_piece < self->pieces.count)
             *got = hand_out(self, to, size);
         else if (self->in_piece)
             sound = step(self, to, size, got, error);
@@ -234,7 +230,7 @@ static void close_unpacker(sr_stream *stream) {
     if (self->decoder)
         self->codec->stop(self->decoder);
     sr_bytes_free(&self->input);
-    sr_bytes_free(&self->pieces);
+    SR_FREE(&self->pieces);
     sr_bytes_free(&self->output);
     free(self);
 }

@@ -3,7 +3,7 @@
 #define SR_CODEC_DECODER_H
 
 #include "codec/codec.h"
-#include "io/source.h"
+#include "io/stream_source.h"
 
 /* Decodes the bytes of the source's parent from `start` up to `end`, which may be SR_UNKNOWN. */
 sr_stream *sr_unpack(sr_source *source, const sr_codec *codec, uint64_t start, uint64_t end, sr_error *error);

@@ -7,11 +7,12 @@
 #endif
 
 #include "base/common.h"
+#include "base/memory.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "codec/codec.h"
-#include "formats/header_tokens.h"
 
-enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, BGZF_END_BYTES = 28, MOST_STEP = 1 << 30, CRC_PIECE = 512 << 10 };
+enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, BGZF_END_BYTES = 28, MOST_STEP = 1 << 30 };
 
 static const char member_start[3] = {0x1f, (char)0x8b, 8};
 
@@ -151,7 +152,7 @@ static void check_piece(void *context, uint64_t index) {
 
 uint32_t sr_crc32(uint32_t crc, const void *data, size_t size) {
     checksum job = {.data = data, .size = size};
-    job.piece = sr_max(CRC_PIECE, sr_divide_up(size, sizeof job.crc / sizeof *job.crc));
+    job.piece = sr_max(SR_CRC_PIECE, sr_divide_up(size, sizeof job.crc / sizeof *job.crc));
     uint64_t count = sr_divide_up(size, job.piece);
     sr_parallel(count, check_piece, &job);
     for (uint64_t i = 0; i < count; i++)

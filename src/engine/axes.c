@@ -11,7 +11,7 @@ static bool close_pieces(sr_job *job, uint64_t pieces) {
     if (!sr_pipeline_drain(job->pipeline))
         return false;
     for (uint64_t piece = 0; piece < pieces; piece++)
-        if (!sr_job_close_cells(job, ((const sr_piece *)job->pipeline->pieces.data)[piece].count, true, piece))
+        if (!sr_job_close_cells(job, job->pipeline->executor.pieces.at[piece].count, true, piece))
             return false;
     return true;
 }
@@ -55,7 +55,7 @@ bool sr_reduce_axes(sr_job *job) {
         return sr_job_budget(job, cells, 0, 1) && sr_job_close_cells(job, cells, false, 0) &&
                sr_pipeline_end(job->pipeline, job->sink);
     }
-    bool fortran = job->item->array->fortran && job->reading.as_stored;
+    bool fortran = job->item->array->fortran && job->selection.as_stored;
     sr_geometry geometry = sr_geometry_of(&job->shape, job->reduced, fortran, false);
     return sr_job_budget(job, sr_geometry_open_cells(&geometry), 0, 1) && reduce_slabs(job, &geometry) &&
            sr_pipeline_end(job->pipeline, job->sink);

@@ -133,23 +133,23 @@ static bool choose_rows(sr_job *job) {
     const sr_request *request = job->request;
     if (!request->shards)
         return true;
-    if (array->source && !array->source->once && !sr_array_settle(array, job->error))
+    if (sr_array_reads_twice(array) && !sr_array_settle(array, job->error))
         return false;
     uint64_t rows = array->shape.length[0];
     if (sr_shape_unknown_axis(&array->shape) >= 0)
         return SR_FAIL(job->error, "%s: --shard needs the row count; give the whole --shape", array->title);
-    job->reading.some_rows = true;
-    job->reading.first_row = sr_shard_start(rows, request->shard, request->shards);
-    job->reading.end_row = sr_shard_start(rows, request->shard + 1, request->shards);
+    job->selection.some_rows = true;
+    job->selection.first_row = sr_shard_start(rows, request->shard, request->shards);
+    job->selection.end_row = sr_shard_start(rows, request->shard + 1, request->shards);
     if (job->reduced & 1)
-        job->first_position = job->reading.first_row * sr_shape_product(&array->shape, job->reduced & ~1U);
+        job->first_position = job->selection.first_row * sr_shape_product(&array->shape, job->reduced & ~1U);
     return true;
 }
 
 static bool load_vector(engine *self, sr_array *y) {
     if (self->vector_array == y)
         return true;
-    sr_reader *reader = sr_pipeline_drain(&self->pipeline) ? sr_reader_open(y, (sr_reading){0}, self->error) : NULL;
+    sr_reader *reader = sr_pipeline_drain(&self->pipeline) ? sr_reader_open(y, (sr_selection){0}, self->error) : NULL;
     bool loaded =
         reader && sr_pipeline_load(&self->pipeline, &self->vector, reader, y) && sr_reader_finish(reader, self->error);
     sr_reader_close(reader);
@@ -171,13 +171,13 @@ static bool open_operand(engine *self, sr_job *job, sr_operand k) {
     if (k >= SR_OFFSETS && (operand->shape.rank == 0 || sr_shape_product(&operand->shape, ~1U) != 1))
         return SR_FAIL(job->error, "%s: %s must have one axis, not shape %s", operand->title,
                        k == SR_OFFSETS ? "offsets" : "keys", sr_shape_spell(&operand->shape).text);
-    if (job->reading.some_rows && !sr_array_settle(operand, job->error))
+    if (job->selection.some_rows && !sr_array_settle(operand, job->error))
         return false;
     uint64_t rows = x->shape.length[0], own = operand->shape.length[0];
     if (k != SR_OFFSETS && x->shape.rank && rows != own && rows != SR_UNKNOWN && own != SR_UNKNOWN)
         return SR_FAIL(job->error, "%s: there are %llu %s, but %s has %llu rows", operand->title,
                        (unsigned long long)own, k >= SR_KEYS ? "keys" : "rows", x->title, (unsigned long long)rows);
-    return (job->operand[k] = sr_reader_open(operand, job->reading, job->error)) != NULL;
+    return (job->operand[k] = sr_reader_open(operand, job->selection, job->error)) != NULL;
 }
 
 /* `plan` reads no elements if their number is known. */
@@ -187,14 +187,14 @@ static bool open_readers(engine *self, sr_job *job) {
         !(sr_array_settle(array, job->error) && sr_array_settle(offsets, job->error)))
         return false;
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
-    if (reads && !array->source && !array->parts)
+    if (reads && !sr_array_has_input(array))
         return sr_array_settle(array, job->error);
-    if (reads && !(job->x = sr_reader_open(array, job->reading, job->error)))
+    if (reads && !(job->x = sr_reader_open(array, job->selection, job->error)))
         return false;
     job->table.origin.shape = job->shape = array->shape;
     job->table.origin.reduced = job->reduced;
-    if (job->reading.some_rows)
-        job->shape.length[0] = job->reading.end_row - job->reading.first_row;
+    if (job->selection.some_rows)
+        job->shape.length[0] = job->selection.end_row - job->selection.first_row;
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
         if (job->item->operand[k] && !open_operand(self, job, k))
             return false;
@@ -223,10 +223,10 @@ static bool finish_readers(sr_job *job) {
 static bool run_job(engine *self, sr_job *job) {
     if (!choose_spec(self, job) || !choose_axes(job) || !choose_pairing(job) || !choose_rows(job))
         return false;
-    job->reading.as_stored = can_read_as_stored(job);
+    job->selection.as_stored = can_read_as_stored(job);
     if (self->request->total)
         job->sink = &self->total.sink;
-    else if (job->reading.as_stored && sr_shape_long_axes(&job->item->array->shape, ~job->reduced) > 1)
+    else if (job->selection.as_stored && sr_shape_long_axes(&job->item->array->shape, ~job->reduced) > 1)
         job->sink = &self->transposer.sink;
     bool (*reduce)(sr_job *) = self->request->op_count == 0   ? sr_encode_streaks
                                : job->item->operand[SR_GROUP] ? sr_reduce_groups
@@ -248,21 +248,21 @@ static bool reduce_item(engine *self, const sr_item *item) {
     bool done = run_job(self, &job);
     if (!done)
         sr_pipeline_halt(&self->pipeline);
-    self->total_elements += job.reading.some_rows ? sr_shape_elements(&item->array->shape) : job.elements_read;
+    self->total_elements += job.selection.some_rows ? sr_shape_elements(&item->array->shape) : job.elements_read;
     sr_reader_close(job.x);
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
         sr_reader_close(job.operand[k]);
-    sr_bytes_free(&job.indices);
+    SR_FREE(&job.indices);
     return done;
 }
 
 static bool reduce_all(engine *self, const sr_catalog *catalog) {
     const sr_schedule *schedule = self->pipeline.schedule;
-    sr_bytes *seconds = &self->pipeline.outcome->profile.reduce_seconds;
-    if (!sr_bytes_extend(seconds, sr_max(1, schedule->on_plan ? 1 : schedule->repeat) * sizeof(double), self->error) ||
-        !sr_cell_table_grow(&self->total.cell_table, 1, self->error))
+    size_t repeats = sr_max(1, schedule->on_plan ? 1 : schedule->repeat);
+    double *seconds = SR_EXTEND(&self->pipeline.outcome->profile.reduce_seconds, repeats, self->error);
+    if (!seconds || !sr_cell_table_grow(&self->total.cell_table, 1, self->error))
         return false;
-    memset(seconds->data, 0, seconds->size);
+    memset(seconds, 0, repeats * sizeof *seconds);
     for (size_t i = 0; i < catalog->count; i++)
         if (!reduce_item(self, &catalog->items[i]))
             return false;
@@ -275,14 +275,14 @@ bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_sc
     engine self = {.request = request, .sink = sink, .error = error};
     self.total = (totaller){{.begin = total_begin, .write = total_write, .end = total_end}, {.spec = &total}};
     sr_pipeline_start(&self.pipeline, backend, schedule, outcome, error);
-    self.pipeline.check_finite = request->check_finite;
+    self.pipeline.executor.check_finite = request->check_finite;
     sr_transposer_start(&self.transposer, sink);
 
     bool done = reduce_all(&self, catalog);
 
     outcome->profile.phase[SR_COPY] = backend->copy_seconds;
     sr_pipeline_halt(&self.pipeline);
-    sr_buffer_free(&self.pipeline, &self.vector);
+    sr_buffer_free(backend, &self.vector);
     sr_pipeline_free(&self.pipeline);
     sr_transposer_free(&self.transposer);
     sr_cell_table_free(&self.total.cell_table);

@@ -9,7 +9,8 @@
 typedef struct {
     sr_rows rows;
     sr_key_index key_index;
-    sr_bytes keys, numbers; /* of a launch */
+    sr_bytes keys; /* of a launch */
+    SR_VECTOR(uint32_t) numbers;
 } groups;
 
 static bool number_keys(groups *self, uint64_t count) {
@@ -18,11 +19,10 @@ static bool number_keys(groups *self, uint64_t count) {
     uint32_t size = sr_dtype_size(job->table.key_dtype);
     uint64_t got;
     double start = sr_seconds();
-    if (!sr_bytes_reserve(&self->keys, count * size, job->error) ||
-        !sr_bytes_reserve(&self->numbers, count * sizeof(uint32_t), job->error) ||
+    if (!sr_bytes_reserve(&self->keys, count * size, job->error) || !SR_RESERVE(&self->numbers, count, job->error) ||
         !sr_reader_read(job->operand[SR_GROUP], self->keys.data, count, &got, job->error) ||
         (got < count && !sr_job_mismatch(job, SR_GROUP, "keys", true)) ||
-        !sr_key_index_number(&self->key_index, self->keys.data, size, count, self->numbers.data, job->error))
+        !sr_key_index_number(&self->key_index, self->keys.data, size, count, self->numbers.at, job->error))
         return false;
     profile->input_bytes += count * size;
     profile->phase[SR_DECODE] += sr_seconds() - start;
@@ -56,7 +56,7 @@ static bool reduce_launch(groups *self) {
         return true;
     entry.task.segments = self->key_index.count;
     entry.task.carried = known * self->rows.cells;
-    p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.data, count * sizeof(uint32_t)),
+    p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)),
                                        .rows = count,
                                        .count = self->key_index.count};
     p->filling->sort.binned =
@@ -88,6 +88,6 @@ bool sr_reduce_groups(sr_job *job) {
     done = done && write_groups(&self);
     sr_key_index_free(&self.key_index);
     sr_bytes_free(&self.keys);
-    sr_bytes_free(&self.numbers);
+    SR_FREE(&self.numbers);
     return done;
 }

@@ -4,10 +4,11 @@
 
 #include "base/system.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 
 /* A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On the CPU, a
  * chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
-enum { GPU_CHUNK = 256 << 20, COPIED_CHUNK = 8 << 20, MAPPED_CHUNK_A_THREAD = 16 << 20, LEAST_CHUNK = 4096 };
+enum { LEAST_CHUNK = 4096 };
 
 static uint64_t element_bytes(const sr_job *job) {
     uint64_t size = sr_dtype_size(job->item->array->dtype);
@@ -20,10 +21,10 @@ static uint64_t default_chunk(const sr_job *job) {
     const sr_pipeline *p = job->pipeline;
     const sr_array *array = job->item->array;
     if ((p->schedule->planned_for ? p->schedule->planned_for : p->backend)->is_gpu)
-        return GPU_CHUNK;
-    bool mapped = (!array->source && !array->parts) || (job->x && sr_reader_can_map(job->x));
-    bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > COPIED_CHUNK;
-    return mapped && large ? sr_min(GPU_CHUNK, (uint64_t)sr_threads() * MAPPED_CHUNK_A_THREAD) : COPIED_CHUNK;
+        return SR_GPU_CHUNK;
+    bool mapped = !sr_array_has_input(array) || (job->x && sr_reader_can_map(job->x));
+    bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > SR_COPIED_CHUNK;
+    return mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : SR_COPIED_CHUNK;
 }
 
 /* Two batches hold input and two hold results, so each gets a quarter of what the open cells leave. */
@@ -74,11 +75,10 @@ bool sr_job_mismatch(const sr_job *job, sr_operand operand, const char *units, b
 static const uint32_t *feed_indices(sr_job *job, uint64_t count) {
     const sr_array *indices = job->item->operand[SR_GATHER], *vector = job->item->operand[SR_WITH];
     uint64_t got = count, limit = sr_shape_elements(&vector->shape);
-    if (!sr_bytes_reserve(&job->indices, count * sizeof(int64_t), job->error) ||
-        !sr_job_read_integers(job, SR_GATHER, job->indices.data, &got) ||
+    if (!SR_RESERVE(&job->indices, count, job->error) || !sr_job_read_integers(job, SR_GATHER, job->indices.at, &got) ||
         (got < count && !sr_job_mismatch(job, SR_GATHER, "indices", true)))
         return NULL;
-    const int64_t *wide = job->indices.data;
+    const int64_t *wide = job->indices.at;
     for (uint64_t i = 0; i < count; i++) {
         uint32_t narrow = (uint32_t)wide[i];
         if ((uint64_t)wide[i] >= limit) {
@@ -87,9 +87,9 @@ static const uint32_t *feed_indices(sr_job *job, uint64_t count) {
                          indices->title, job->elements_read + i, wide[i], vector->title, limit);
             return NULL;
         }
-        memcpy((char *)job->indices.data + i * sizeof narrow, &narrow, sizeof narrow);
+        memcpy((char *)job->indices.at + i * sizeof narrow, &narrow, sizeof narrow);
     }
-    return sr_pipeline_put(job->pipeline, job->indices.data, count * sizeof(uint32_t));
+    return sr_pipeline_put(job->pipeline, job->indices.at, count * sizeof(uint32_t));
 }
 
 bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice, uint64_t extra_bytes, uint64_t cells) {

@@ -2,6 +2,7 @@
 #ifndef SR_ENGINE_JOB_H
 #define SR_ENGINE_JOB_H
 
+#include "catalog/catalog.h"
 #include "engine/pipeline.h"
 #include "plan/geometry.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     const sr_spec *spec;
     sr_pairing pairing;
     const void *vector; /* y on the device, unless it is read beside x */
-    sr_reading reading;
+    sr_selection selection;
     sr_reader *x, *operand[SR_OPERANDS];
 
     sr_shape shape;          /* of what is read: a shard's own rows */
@@ -26,7 +27,7 @@ typedef struct {
     sr_table table;
 
     uint64_t chunk, most_elements, most_cells; /* of a launch */
-    sr_bytes indices;                          /* on their way to the device */
+    sr_integers indices;                       /* on their way to the device */
 } sr_job;
 
 /* Checks that `cells` open cells fit the memory, and sizes the launches in what is left. `row_bytes` of keys go with

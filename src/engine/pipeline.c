@@ -4,36 +4,18 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "engine/execute.h"
+#include "base/tuning.h"
 
 enum {
-    MOST_ENTRIES = 65536,
-    SHARED_ARENA = 48 << 20, /* what small arrays may fill together, if the chunk allows */
-    TASK_SLACK = 4096,       /* a task's alignment and dims */
-    LEAST_MAPPED = 4 << 20   /* below this, reading is cheaper than mapping and waiting for the batch */
+    TASK_SLACK = 4096, /* a task's alignment and dims */
 };
 
 void sr_pipeline_start(sr_pipeline *pipeline, sr_backend *backend, const sr_schedule *schedule, sr_outcome *outcome,
                        sr_error *error) {
     *pipeline = (sr_pipeline){.backend = backend, .schedule = schedule, .outcome = outcome, .error = error};
     pipeline->memory = sr_min(schedule->memory, backend->memory / 10 * 9);
+    pipeline->executor = (sr_executor){backend, schedule, outcome, error, .memory = pipeline->memory};
     pipeline->filling = &pipeline->batches[0];
-}
-
-void sr_buffer_free(sr_pipeline *pipeline, sr_buffer *buffer) {
-    if (buffer->at)
-        pipeline->backend->release(pipeline->backend, buffer->at);
-    *buffer = (sr_buffer){0};
-}
-
-bool sr_buffer_reserve(sr_pipeline *pipeline, sr_buffer *buffer, size_t size) {
-    if (buffer->at && size <= buffer->size)
-        return true;
-    size = sr_round_up(size + (buffer->at ? size / 8 : 0) + 1, 256);
-    sr_buffer_free(pipeline, buffer);
-    buffer->at = pipeline->backend->allocate(pipeline->backend, size, pipeline->error);
-    buffer->size = buffer->at ? size : 0;
-    return buffer->at != NULL;
 }
 
 void sr_pipeline_halt(sr_pipeline *p) {
@@ -46,37 +28,30 @@ void sr_pipeline_halt(sr_pipeline *p) {
 
 void sr_pipeline_free(sr_pipeline *p) {
     for (sr_batch *batch = p->batches; batch < p->batches + 2; batch++) {
-        sr_bytes *lists[] = {&batch->entries,      &batch->events,       &batch->tables,      &batch->mapped_ranges,
-                             &batch->fetched_room, &batch->fetched_keys, &batch->fetched_pool};
-        for (size_t i = 0; i < sizeof lists / sizeof(sr_bytes *); i++)
-            sr_bytes_free(lists[i]);
-        sr_buffer_free(p, &batch->arena);
-        sr_buffer_free(p, &batch->results);
+        SR_FREE(&batch->entries);
+        SR_FREE(&batch->events);
+        SR_FREE(&batch->tables);
+        SR_FREE(&batch->mapped_ranges);
+        sr_bytes_free(&batch->fetched_room);
+        sr_bytes_free(&batch->fetched_keys);
+        SR_FREE(&batch->fetched_pool);
+        sr_buffer_free(p->backend, &batch->arena);
+        sr_buffer_free(p->backend, &batch->results);
     }
-    for (size_t i = 0; i < p->pieces.size / sizeof(sr_piece); i++) {
-        sr_buffer_free(p, &((sr_piece *)p->pieces.data)[i].cells);
-        sr_buffer_free(p, &((sr_piece *)p->pieces.data)[i].pool);
-    }
-    sr_buffer *buffers[] = {&p->device_tasks, &p->slots,   &p->counters, &p->status, &p->records, &p->pool,
-                            &p->carry_out,    &p->scratch, &p->offsets,  &p->order,  &p->keys};
-    for (size_t i = 0; i < sizeof buffers / sizeof(sr_buffer *); i++)
-        sr_buffer_free(p, buffers[i]);
-    sr_bytes_free(&p->launches);
-    sr_bytes_free(&p->tasks);
-    sr_bytes_free(&p->pieces);
+    sr_executor_free(&p->executor);
 }
 
 bool sr_pipeline_room(sr_pipeline *p, uint64_t chunk, uint64_t input, uint64_t extra, uint64_t results) {
     sr_batch *batch = p->filling;
-    uint64_t needed = input + extra + TASK_SLACK, shared = sr_min(chunk + chunk / 4, SHARED_ARENA);
+    uint64_t needed = input + extra + TASK_SLACK, shared = sr_min(chunk + chunk / 4, SR_SHARED_ARENA);
     bool full = batch->arena_used + needed > batch->arena.size || batch->input_bytes + input > chunk ||
-                batch->results_used + results > shared || batch->entries.size >= MOST_ENTRIES * sizeof(sr_entry);
-    if (full && batch->entries.size && !sr_pipeline_submit(p))
+                batch->results_used + results > shared || batch->entries.count >= SR_MOST_ENTRIES;
+    if (full && batch->entries.count && !sr_pipeline_submit(p))
         return false;
     batch = p->filling;
-    if (batch->entries.size == 0)
+    if (batch->entries.count == 0)
         batch->arena_used = 0;
-    return batch->arena_used || sr_buffer_reserve(p, &batch->arena, sr_max(needed, shared));
+    return batch->arena_used || sr_buffer_reserve(p->backend, &batch->arena, sr_max(needed, shared), p->error);
 }
 
 /* Small pieces stay end to end, so that one copy takes many. Large ones start on a cache line. */
@@ -85,28 +60,15 @@ static char *next_place(sr_batch *batch, size_t size) {
     return (char *)batch->arena.at + batch->arena_used;
 }
 
-bool sr_pipeline_send(sr_pipeline *p, void *to, const void *data, size_t size) {
-    for (size_t done = 0, part; done < size; done += part) {
-        part = size - done;
-        void *room = p->backend->stage(p->backend, (char *)to + done, &part, p->error);
-        if (!room)
-            return false;
-        memcpy(room, (const char *)data + done, part);
-        if (!p->backend->send(p->backend, (char *)to + done, part, p->error))
-            return false;
-    }
-    return true;
-}
-
 const void *sr_pipeline_put(sr_pipeline *p, const void *data, size_t size) {
     char *place = next_place(p->filling, size);
     p->filling->arena_used += size;
-    return sr_pipeline_send(p, place, data, size) ? place : NULL;
+    return sr_backend_send(p->backend, place, data, size, p->error) ? place : NULL;
 }
 
 static bool read_to_device(sr_pipeline *p, char *to, sr_reader *reader, const sr_array *array, uint64_t *count) {
     uint64_t size = sr_dtype_size(array->dtype), done = 0;
-    double *phase = &p->outcome->profile.phase[array->source && array->source->parent ? SR_DECODE : SR_READ];
+    double *phase = &p->outcome->profile.phase[sr_array_is_decoded(array) ? SR_DECODE : SR_READ];
     for (bool more = true; more && done < *count;) {
         size_t part = (*count - done) * size;
         uint64_t got;
@@ -129,9 +91,9 @@ const void *sr_pipeline_feed(sr_pipeline *p, sr_reader *reader, const sr_array *
     uint64_t size = sr_dtype_size(array->dtype);
     sr_mapped_range mapped = {NULL, *count * size};
     char *place = next_place(batch, mapped.size);
-    if (!p->backend->is_gpu && mapped.size >= LEAST_MAPPED)
+    if (!p->backend->is_gpu && mapped.size >= SR_LEAST_MAPPED)
         mapped.at = reader ? sr_reader_map(reader, *count) : NULL;
-    if (mapped.at ? !sr_bytes_append(&batch->mapped_ranges, &mapped, sizeof mapped, p->error)
+    if (mapped.at ? !SR_PUSH(&batch->mapped_ranges, mapped, p->error)
                   : reader && !read_to_device(p, place, reader, array, count))
         return NULL;
     batch->arena_used += mapped.at ? 0 : *count * size;
@@ -145,17 +107,18 @@ bool sr_pipeline_load(sr_pipeline *p, sr_buffer *buffer, sr_reader *reader, cons
     if (size > p->memory)
         return SR_FAIL(p->error, "%s: it is held whole, and needs more than --memory allows", array->title);
     p->outcome->profile.input_bytes += size;
-    return sr_buffer_reserve(p, buffer, size) && read_to_device(p, buffer->at, reader, array, &count);
+    return sr_buffer_reserve(p->backend, buffer, size, p->error) &&
+           read_to_device(p, buffer->at, reader, array, &count);
 }
 
 static bool add_event(sr_pipeline *p, sr_event_kind kind, sr_sink *sink, size_t index) {
     sr_event event = {kind, sink, index};
-    return sr_bytes_append(&p->filling->events, &event, sizeof event, p->error);
+    return SR_PUSH(&p->filling->events, event, p->error);
 }
 
 bool sr_pipeline_begin(sr_pipeline *p, sr_sink *sink, const sr_table *table) {
-    return add_event(p, SR_EVENT_BEGIN, sink, p->filling->tables.size / sizeof *table) &&
-           sr_bytes_append(&p->filling->tables, table, sizeof *table, p->error);
+    return add_event(p, SR_EVENT_BEGIN, sink, p->filling->tables.count) &&
+           SR_PUSH(&p->filling->tables, *table, p->error);
 }
 
 bool sr_pipeline_end(sr_pipeline *p, sr_sink *sink) {
@@ -172,8 +135,8 @@ bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_entry *entry) {
     added.results_at = batch->results_used;
     batch->results_used += sr_round_up(added.task.capacity * sr_closed_cell_bytes(added.spec), 16);
     bool alone = added.task.carried || added.task.closed < sr_task_cells(&added.task);
-    return add_event(p, SR_EVENT_CELLS, sink, batch->entries.size / sizeof added) &&
-           sr_bytes_append(&batch->entries, &added, sizeof added, p->error) && (!alone || sr_pipeline_submit(p));
+    return add_event(p, SR_EVENT_CELLS, sink, batch->entries.count) && SR_PUSH(&batch->entries, added, p->error) &&
+           (!alone || sr_pipeline_submit(p));
 }
 
 bool sr_pipeline_add_streaks(sr_pipeline *p, sr_sink *sink) {
@@ -185,12 +148,12 @@ static bool tell(sr_pipeline *p, const sr_batch *batch, const sr_event *event) {
     sr_block block;
     switch (event->kind) {
     case SR_EVENT_BEGIN:
-        p->table = ((const sr_table *)batch->tables.data)[event->index];
+        p->table = batch->tables.at[event->index];
         return event->sink->begin(event->sink, &p->table, p->error);
     case SR_EVENT_END:
         return event->sink->end(event->sink, p->error);
     case SR_EVENT_CELLS:
-        block = sr_entry_block(batch, (const sr_entry *)batch->entries.data + event->index);
+        block = sr_entry_block(batch, batch->entries.at + event->index);
         break;
     default:
         block = sr_streak_block_of(batch);
@@ -206,13 +169,13 @@ static void evict_pages(sr_mapped_range mapped) {
 
 static bool hand_over(sr_pipeline *p, sr_batch *batch) {
     double start = sr_seconds();
-    for (size_t i = 0; i < batch->events.size / sizeof(sr_event) && !p->schedule->on_plan; i++)
-        if (!tell(p, batch, (const sr_event *)batch->events.data + i))
+    for (size_t i = 0; i < batch->events.count && !p->schedule->on_plan; i++)
+        if (!tell(p, batch, batch->events.at + i))
             return false;
     p->outcome->profile.phase[SR_WRITE] += sr_seconds() - start;
-    for (size_t i = 0; i < batch->mapped_ranges.size / sizeof(sr_mapped_range); i++)
-        evict_pages(((const sr_mapped_range *)batch->mapped_ranges.data)[i]);
-    batch->entries.size = batch->events.size = batch->tables.size = batch->mapped_ranges.size = 0;
+    for (size_t i = 0; i < batch->mapped_ranges.count; i++)
+        evict_pages(batch->mapped_ranges.at[i]);
+    batch->entries.count = batch->events.count = batch->tables.count = batch->mapped_ranges.count = 0;
     batch->arena_used = batch->results_used = batch->input_bytes = 0;
     batch->search = (sr_streak_search){0};
     batch->sort = (sr_group_sort){0};
@@ -223,12 +186,12 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
 
 bool sr_pipeline_submit(sr_pipeline *p) {
     sr_batch *done = p->running, *next = p->filling;
-    if (done && !sr_batch_collect(p, done))
+    if (done && !sr_batch_collect(&p->executor, done))
         return false;
-    p->running = next->events.size ? next : NULL;
+    p->running = next->events.count ? next : NULL;
     if (p->running) {
         p->filling = &p->batches[next == &p->batches[0]];
-        if (!sr_batch_start(p, next))
+        if (!sr_batch_start(&p->executor, next))
             return false;
     }
     return !done || hand_over(p, done);
@@ -239,5 +202,5 @@ bool sr_pipeline_drain(sr_pipeline *p) {
 }
 
 bool sr_pipeline_release_maps(sr_pipeline *p) {
-    return (p->batches[0].mapped_ranges.size == 0 && p->batches[1].mapped_ranges.size == 0) || sr_pipeline_drain(p);
+    return (p->batches[0].mapped_ranges.count == 0 && p->batches[1].mapped_ranges.count == 0) || sr_pipeline_drain(p);
 }

@@ -3,57 +3,7 @@
 #define SR_ENGINE_PIPELINE_H
 
 #include "array/reader.h"
-#include "engine/engine.h"
-
-/* Memory on the device. */
-typedef struct {
-    void *at;
-    size_t size;
-} sr_buffer;
-
-/* Open cells that are carried from one launch to a later one, with the pool of their superaccumulators. */
-typedef struct {
-    sr_buffer cells, pool;
-    uint64_t count;
-} sr_piece;
-
-/* A task, less the pointers to results and carried cells, which the pipeline sets. */
-typedef struct {
-    sr_task task;
-    const sr_spec *spec;
-    sr_pairing pairing;
-    uint64_t piece;    /* that it reads if it has carried cells, and replaces if it leaves any open */
-    size_t results_at; /* set by the pipeline */
-} sr_entry;
-
-typedef enum { SR_EVENT_BEGIN, SR_EVENT_CELLS, SR_EVENT_STREAKS, SR_EVENT_END } sr_event_kind;
-
-/* What a sink is to be told once a batch is done. */
-typedef struct {
-    sr_event_kind kind;
-    sr_sink *sink;
-    size_t index; /* of the table or the entry */
-} sr_event;
-
-/* Input that lies in a mapped file. */
-typedef struct {
-    const void *at;
-    size_t size;
-} sr_mapped_range;
-
-typedef struct {
-    sr_buffer arena, results;
-    size_t arena_used, results_used;
-    uint64_t input_bytes;
-    sr_bytes entries, events, tables, mapped_ranges;
-    sr_streak_search search; /* if it has keys: for the one entry, or for run-length encoding */
-    sr_group_sort sort;      /* if it has groups: for the one entry */
-
-    /* Once it is done: on the host. */
-    const uint8_t *fetched;
-    sr_bytes fetched_room, fetched_keys, fetched_pool;
-    sr_status status;
-} sr_batch;
+#include "engine/executor.h"
 
 typedef struct {
     sr_backend *backend;
@@ -61,18 +11,11 @@ typedef struct {
     sr_outcome *outcome;
     sr_error *error;
     uint64_t memory; /* the limit */
-    bool check_finite;
+    sr_executor executor;
 
     sr_batch batches[2], *filling, *running;
     sr_table table; /* that sinks are in the middle of */
 
-    /* Of the running batch. */
-    sr_bytes launches, tasks;
-    sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys;
-
-    sr_bytes pieces;
-    uint64_t piece_bytes;
-    uint64_t open_key, open_length; /* of the streak that the last search left open */
 } sr_pipeline;
 
 void sr_pipeline_start(sr_pipeline *pipeline, sr_backend *backend, const sr_schedule *schedule, sr_outcome *outcome,
@@ -103,15 +46,5 @@ bool sr_pipeline_submit(sr_pipeline *pipeline);
 bool sr_pipeline_drain(sr_pipeline *pipeline);
 /* The same, if any batch still uses input that a reader mapped. */
 bool sr_pipeline_release_maps(sr_pipeline *pipeline);
-
-/* Makes a buffer at least `size` bytes long. Its contents are lost if it grows. */
-bool sr_buffer_reserve(sr_pipeline *pipeline, sr_buffer *buffer, size_t size);
-void sr_buffer_free(sr_pipeline *pipeline, sr_buffer *buffer);
-/* Queues a copy to the device. */
-bool sr_pipeline_send(sr_pipeline *pipeline, void *to, const void *data, size_t size);
-
-static inline uint64_t sr_task_cells(const sr_task *task) {
-    return task->segments * task->outer * task->columns;
-}
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SR_ENGINE_PROFILE_H
 #define SR_ENGINE_PROFILE_H
 
-#include "base/memory.h"
+#include "base/vector.h"
 #include "plan/launch.h"
 
 typedef enum { SR_STARTUP, SR_READ, SR_DECODE, SR_COPY, SR_REDUCE, SR_WRITE, SR_PHASES } sr_phase;
@@ -19,14 +19,14 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     uint64_t input_bytes, launches;
-    double phase[SR_PHASES]; /* busy seconds */
-    sr_bytes reduce_seconds; /* a double for each repeat */
-    sr_bytes runs;           /* sr_traced_run, of the first repeat, if runs are traced */
+    double phase[SR_PHASES];          /* busy seconds */
+    SR_VECTOR(double) reduce_seconds; /* of each repeat */
+    SR_VECTOR(sr_traced_run) runs;    /* of the first repeat, if runs are traced */
 } sr_profile;
 
 static inline void sr_profile_free(sr_profile *profile) {
-    sr_bytes_free(&profile->reduce_seconds);
-    sr_bytes_free(&profile->runs);
+    SR_FREE(&profile->reduce_seconds);
+    SR_FREE(&profile->runs);
 }
 
 #endif

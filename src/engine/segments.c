@@ -1,17 +1,16 @@
 /* Reduces the segments of --offsets and --every. The offsets are streamed beside the rows, and checked on the way. */
 #include <inttypes.h>
 
+#include "base/tuning.h"
 #include "engine/rows.h"
-
-enum { OFFSETS_A_READ = 8192 };
 
 typedef struct {
     sr_rows rows;
-    sr_bytes cuts; /* of a launch: 0, then each segment's end, counted from its first row */
-    bool open;     /* a segment goes on from the last launch */
+    sr_integers cuts; /* of a launch: 0, then each segment's end, counted from its first row */
+    bool open;        /* a segment goes on from the last launch */
 
-    int64_t ahead[OFFSETS_A_READ]; /* ends of segments, as rows of the whole array */
-    uint64_t next, held;           /* in `ahead` */
+    int64_t ahead[SR_OFFSETS_A_READ]; /* ends of segments, as rows of the whole array */
+    uint64_t next, held;              /* in `ahead` */
     /* With --concat, each input may have offsets of its own, which count from its own first row. */
     size_t part;
     uint64_t base, position; /* the rows before that part; its offsets that were read */
@@ -74,7 +73,7 @@ static bool read_ahead(segments *self) {
     sr_job *job = self->rows.job;
     size_t parts = job->item->operand[SR_OFFSETS]->part_count;
     while (self->next == self->held) {
-        self->held = sr_min(OFFSETS_A_READ, own_offsets(self)->shape.length[0] - self->position);
+        self->held = sr_min(SR_OFFSETS_A_READ, own_offsets(self)->shape.length[0] - self->position);
         if (!sr_job_read_integers(job, SR_OFFSETS, self->ahead, &self->held) || !accept_offsets(self))
             return false;
         if (self->held)
@@ -92,15 +91,15 @@ static bool read_ahead(segments *self) {
 
 static bool add_cut(segments *self, uint64_t row) {
     int64_t cut = (int64_t)row;
-    return sr_bytes_append(&self->cuts, &cut, sizeof cut, self->rows.job->error);
+    return SR_PUSH(&self->cuts, cut, self->rows.job->error);
 }
 
 static uint64_t closed_segments(const segments *self) {
-    return self->cuts.size / sizeof(int64_t) - 1;
+    return self->cuts.count - 1;
 }
 
 static int64_t last_cut(const segments *self) {
-    return ((const int64_t *)self->cuts.data)[closed_segments(self)];
+    return self->cuts.at[closed_segments(self)];
 }
 
 /* Takes the offsets that a launch can hold, and says how many rows that is. */
@@ -125,7 +124,7 @@ static bool take_offsets(segments *self, uint64_t *count) {
 
 /* A stream of rows ended at rows.done, in a launch that began at `first`. Names the first offset past them. */
 static bool past_the_rows(const segments *self, uint64_t first) {
-    const int64_t *cuts = self->cuts.data;
+    const int64_t *cuts = self->cuts.at;
     uint64_t position = self->position - (self->held - self->next);
     int64_t offset = self->next < self->held ? self->ahead[self->next] : 0;
     for (uint64_t i = closed_segments(self); i > 0 && first + (uint64_t)cuts[i] > self->rows.done; i--, position--)
@@ -145,12 +144,12 @@ static bool send_entry(segments *self, sr_entry *entry, uint64_t count, bool sta
     self->open = stays_open;
     if (entry->task.segments == 0)
         return true;
-    return (entry->task.offsets = sr_pipeline_put(job->pipeline, self->cuts.data, self->cuts.size)) &&
+    return (entry->task.offsets = sr_pipeline_put(job->pipeline, self->cuts.at, SR_BYTES_OF(&self->cuts))) &&
            sr_pipeline_add(job->pipeline, job->sink, entry);
 }
 
 static bool start_launch(segments *self) {
-    self->cuts.size = 0;
+    self->cuts.count = 0;
     return add_cut(self, 0);
 }
 
@@ -169,7 +168,8 @@ static bool reduce_by_offsets(segments *self) {
         if (!start_launch(self) || !take_offsets(self, &asked))
             return false;
         count = asked;
-        if (!sr_rows_feed(&self->rows, &entry, &count, self->cuts.size + sizeof(int64_t), closed_segments(self)))
+        if (!sr_rows_feed(&self->rows, &entry, &count, SR_BYTES_OF(&self->cuts) + sizeof(int64_t),
+                          closed_segments(self)))
             return false;
         if (count < asked)
             return past_the_rows(self, first);
@@ -211,7 +211,7 @@ bool sr_reduce_segments(sr_job *job) {
         self && sr_rows_start(&self->rows, job, count, 0) && sr_pipeline_begin(job->pipeline, job->sink, &job->table) &&
         (every ? reduce_by_every(self, every) : reduce_by_offsets(self)) && sr_pipeline_end(job->pipeline, job->sink);
     if (self)
-        sr_bytes_free(&self->cuts);
+        SR_FREE(&self->cuts);
     free(self);
     return done;
 }

@@ -1,8 +1,7 @@
 /* Streaks of equal neighbours: --keys, and run-length encoding. The device finds where each streak closes, so the last
  * one of the input is left to the host. */
+#include "base/tuning.h"
 #include "engine/rows.h"
-
-enum { BARE_KEYS = 1024 };
 
 /* A sink that gives the blocks it passes on one fixed key. */
 typedef struct {
@@ -20,7 +19,7 @@ static bool write_with_key(sr_sink *sink, const sr_block *block, sr_error *error
 static bool close_last_streak(sr_job *job, uint64_t cells) {
     if (!sr_pipeline_drain(job->pipeline))
         return false;
-    keyer last = {{.write = write_with_key}, job->sink, job->pipeline->open_key};
+    keyer last = {{.write = write_with_key}, job->sink, job->pipeline->executor.open_key};
     job->sink = &last.sink;
     bool closed = sr_job_close_cells(job, cells, true, 0) && sr_pipeline_drain(job->pipeline);
     job->sink = last.next;
@@ -55,10 +54,10 @@ static bool reduce_launch(sr_rows *rows) {
 static bool list_bare_streaks(sr_rows *rows) {
     sr_job *job = rows->job;
     uint32_t size = sr_dtype_size(job->table.key_dtype);
-    for (uint64_t open = 0, keys[BARE_KEYS], count, got; !rows->ended;) {
+    for (uint64_t open = 0, keys[SR_BARE_KEYS], count, got; !rows->ended;) {
         uint64_t first = rows->done, streaks = 0;
         sr_entry unused;
-        count = BARE_KEYS;
+        count = SR_BARE_KEYS;
         if (!sr_rows_feed(rows, &unused, &count, 0, 0) ||
             !sr_reader_read(job->operand[SR_KEYS], keys, count, &got, job->error) ||
             (got < count && !sr_job_mismatch(job, SR_KEYS, "keys", true)))
@@ -97,9 +96,9 @@ static bool write_last_streak(sr_job *job, uint64_t least) {
     sr_pipeline *p = job->pipeline;
     if (!sr_pipeline_drain(p))
         return false;
-    int64_t length = (int64_t)p->open_length, start = (int64_t)job->elements_read - length;
-    sr_block block = {.cells = 1, .column = {&p->open_key, &start, &length}};
-    return job->elements_read == 0 || p->open_length < least || p->schedule->on_plan ||
+    int64_t length = (int64_t)p->executor.open_length, start = (int64_t)job->elements_read - length;
+    sr_block block = {.cells = 1, .column = {&p->executor.open_key, &start, &length}};
+    return job->elements_read == 0 || p->executor.open_length < least || p->schedule->on_plan ||
            job->sink->write(job->sink, &block, job->error);
 }
 

@@ -1,6 +1,7 @@
 #include "formats/derived.h"
 
 #include "formats/header_tokens.h"
+#include "io/stream_source.h"
 
 char *sr_complex_part_name(const sr_array *whole, int part, sr_error *error) {
     return sr_format(error, "%s%s%s", whole->name ? whole->name : "", whole->name ? "." : "", part ? "imag" : "real");
@@ -64,12 +65,14 @@ static bool number_strings(const sr_array *strings, sr_string_table *labels, sr_
 }
 
 sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_string_table *labels, sr_error *error) {
-    sr_source *source = sr_store_keep(store, sr_source_of_bytes(strings->title, "", 0, error), error);
+    sr_spool numbers = {0};
+    bool numbered = number_strings(strings, labels, &numbers, error);
+    sr_source *source =
+        numbered ? sr_store_keep(store, sr_source_of_spool(strings->title, &numbers, error), error) : NULL;
+    sr_spool_free(&numbers);
     sr_array *keys = source ? sr_store_new_array(store, source, strings->title, NULL, error) : NULL;
-    if (!keys || !number_strings(strings, labels, &source->spool, error) ||
-        !(source->map = sr_spool_map(&source->spool, error)))
+    if (!keys)
         return NULL;
-    source->size = source->spool.size;
     keys->dtype = SR_U32;
     keys->shape = strings->shape;
     keys->labels = labels;

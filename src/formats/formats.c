@@ -5,33 +5,63 @@
 #include "formats/raw.h"
 #include "formats/safetensors.h"
 #include "formats/text/dialect.h"
+#include "formats/text/text.h"
 #include "formats/zip.h"
 
 enum { SAMPLE_BYTES = 4096, MOST_SAMPLE_OFFSET = 64 << 10 };
 
-static sr_input_format format_by_magic(const uint8_t *head, size_t size) {
-    if (sr_is_npy(head, size))
-        return SR_FROM_NPY;
-    if (sr_is_zip(head, size))
-        return SR_FROM_NPZ;
-    return sr_is_safetensors(head, size) ? SR_FROM_SAFETENSORS : SR_FROM_AUTO;
+static bool list_raw(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
+    return sr_raw_list(store, source, source->name, request->inputs->layout, error);
 }
 
-static sr_input_format format_by_ending(const char *name) {
-    static const struct {
-        const char *ending;
-        sr_input_format format;
-    } endings[] = {{".txt", SR_FROM_TEXT}, {".csv", SR_FROM_TEXT}, {".tsv", SR_FROM_TEXT},
-                   {".npy", SR_FROM_NPY},  {".npz", SR_FROM_NPZ},  {".safetensors", SR_FROM_SAFETENSORS}};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        if (sr_has_ending(name, endings[i].ending))
-            return endings[i].format;
-    return SR_FROM_AUTO;
+static bool list_npy(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
+    (void)request;
+    return sr_npy_list(store, source, source->name, NULL, error);
+}
+
+/* Magic numbers are tried in this order. */
+static const sr_file_format table[] = {
+    {"raw", "raw data", .list = list_raw},
+    {"npy", ".npy", {".npy"}, sr_is_npy, list_npy, .has_header = true},
+    {"npz", ".npz", {".npz"}, sr_is_zip, sr_npz_list, .has_header = true, .has_members = true},
+    {"safetensors", "safetensors", {".safetensors"}, sr_is_safetensors, sr_safetensors_list, .has_header = true},
+    {"text", "text", {".txt", ".csv", ".tsv"}, .list = sr_text_list},
+};
+static const sr_file_format *const table_end = table + sizeof table / sizeof *table;
+
+const sr_file_format *sr_format_named(const char *name) {
+    for (const sr_file_format *row = table; row < table_end; row++)
+        if (strcmp(name, row->name) == 0)
+            return row;
+    return NULL;
+}
+
+sr_format_names sr_spell_formats(void) {
+    sr_format_names names;
+    char *end = names.text;
+    for (const sr_file_format *row = table; row < table_end; row++)
+        end = stpcpy(stpcpy(end, row == table ? "" : "|"), row->name);
+    return names;
+}
+
+static const sr_file_format *format_by_magic(const uint8_t *head, size_t size) {
+    for (const sr_file_format *row = table; row < table_end; row++)
+        if (row->probe && row->probe(head, size))
+            return row;
+    return NULL;
+}
+
+static const sr_file_format *format_by_ending(const char *name) {
+    for (const sr_file_format *row = table; row < table_end; row++)
+        for (size_t i = 0; i < sizeof row->endings / sizeof *row->endings && row->endings[i]; i++)
+            if (sr_has_ending(name, row->endings[i]))
+                return row;
+    return NULL;
 }
 
 /* Raw data may well have a header of text, so what counts is the data at its offset. */
 static bool refuse_text(sr_source *source, const sr_layout *layout, sr_error *error) {
-    uint64_t offset = layout->array_count ? sr_layout_array(layout, 0).offset : layout->storage.offset;
+    uint64_t offset = layout->arrays.count ? sr_layout_array(layout, 0).offset : layout->storage.offset;
     size_t got;
     if (offset > MOST_SAMPLE_OFFSET)
         return true;
@@ -66,50 +96,39 @@ static bool refuse_foreign(const sr_source *source, const uint8_t *head, size_t 
 }
 
 /* A file that shows no magic number, but is named as if it should, is read as that format to say what is wrong. */
-static bool choose_format(sr_source *source, const sr_text_request *request, sr_input_format *format, sr_error *error) {
+static bool choose_format(sr_source *source, const sr_list_request *request, const sr_file_format **format,
+                          sr_error *error) {
     const sr_layout *layout = request->inputs->layout;
     size_t got;
     const uint8_t *head = sr_source_peek(source, SAMPLE_BYTES, &got, error);
     if (!head)
         return false;
     *format = request->storage && request->inputs->format ? request->inputs->format : format_by_magic(head, got);
-    sr_input_format named = format_by_ending(source->name);
-    if (!*format && named != SR_FROM_TEXT && request->storage && (layout->storage.dtype || layout->array_count)) {
-        *format = SR_FROM_RAW;
+    const sr_file_format *named = format_by_ending(source->name), *raw = sr_format_named("raw"),
+                         *text = sr_format_named("text");
+    if (!*format && named != text && request->storage && (layout->storage.dtype || layout->arrays.count)) {
+        *format = raw;
         if (!refuse_text(source, layout, error))
             return false;
     }
     if (!*format && !refuse_foreign(source, head, got, error))
         return false;
     if (!*format)
-        *format = named && !sr_looks_like_text(head, got) ? named : SR_FROM_TEXT;
-    if (got == 0 && (*format == SR_FROM_RAW || *format == SR_FROM_TEXT))
+        *format = named && !sr_looks_like_text(head, got) ? named : text;
+    if (got == 0 && (*format == raw || *format == text))
         sr_say(SR_NOTICE, "%s: the input is empty (zero bytes)", source->name);
     return true;
 }
 
-static bool list_arrays(sr_store *store, sr_source *source, sr_input_format format, const sr_text_request *request,
-                        sr_error *error) {
-    static const char *const names[] = {[SR_FROM_RAW] = "raw data",
-                                        [SR_FROM_NPY] = ".npy",
-                                        [SR_FROM_NPZ] = ".npz",
-                                        [SR_FROM_SAFETENSORS] = "safetensors",
-                                        [SR_FROM_TEXT] = "text"};
-    const sr_layout *layout = request->inputs->layout;
-    sr_say(SR_DETAIL, "%s: reading %s%s", source->name, source->is_packed ? "compressed " : "", names[format]);
-    if (format == SR_FROM_RAW)
-        return sr_raw_list(store, source, source->name, layout, error);
-    if (request->storage && layout->array_count)
+static bool list_arrays(sr_store *store, sr_source *source, const sr_file_format *format,
+                        const sr_list_request *request, sr_error *error) {
+    sr_say(SR_DETAIL, "%s: reading %s%s", source->name, source->is_compressed ? "compressed " : "",
+           format->description);
+    if (format->list != list_raw && request->storage && request->inputs->layout->arrays.count)
         return SR_FAIL(error,
                        "%s: the layout's arrays describe raw data, but this is %s; leave them out, or give --from raw",
-                       source->name, names[format]);
-    if (format == SR_FROM_NPY)
-        return sr_npy_list(store, source, source->name, NULL, error);
-    if (format == SR_FROM_NPZ)
-        return sr_npz_list(store, source, error);
-    if (format == SR_FROM_SAFETENSORS)
-        return sr_safetensors_list(store, source, error);
-    return sr_text_list(store, source, request, error);
+                       source->name, format->description);
+    return format->list(store, source, request, error);
 }
 
 static bool fit(sr_array *array, sr_error *error) {
@@ -119,12 +138,12 @@ static bool fit(sr_array *array, sr_error *error) {
     return !source || source->size == SR_UNKNOWN || sr_source_check_size(source, source->size, error);
 }
 
-bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, const sr_text_request *request,
+bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, const sr_list_request *request,
                       sr_error *error) {
-    *contents = (sr_contents){file ? file->name : "the layout", SR_FROM_RAW, .first = sr_store_count(store)};
+    *contents = (sr_contents){file ? file->name : "the layout", sr_format_named("raw"), .first = sr_store_count(store)};
     if (file) {
         sr_source *source =
-            sr_decompressed(store, file, request->storage ? request->inputs->compression : SR_PACKED_AUTO, error);
+            sr_decompressed(&store->sources, file, request->storage ? request->inputs->compression : NULL, error);
         if (!source || !choose_format(source, request, &contents->format, error) ||
             !list_arrays(store, source, contents->format, request, error))
             return false;

@@ -1,16 +1,9 @@
-/* Reading headers: little-endian fields, and the tokens that JSON and Python's literals share. */
+/* Reading headers: the tokens that JSON and Python's literals share. */
 #ifndef SR_FORMATS_HEADER_TOKENS_H
 #define SR_FORMATS_HEADER_TOKENS_H
 
 #include "array/shape.h"
 #include "base/memory.h"
-
-static inline uint64_t sr_little(const uint8_t *bytes, int size) {
-    uint64_t value = 0;
-    while (size-- > 0)
-        value = value << 8 | bytes[size];
-    return value;
-}
 
 /* Each function passes over blanks first. False means that the text is not what was asked for; `error` is changed only
  * if there is more to say than that. */

@@ -21,18 +21,19 @@ typedef struct {
     sr_scan scan;
     bool latin1, fortran, is_pickled;
     sr_shape shape;
-    sr_bytes word, names, fields; /* the first field is the whole dtype */
+    sr_bytes word, names;
+    SR_VECTOR(field) fields; /* the first field is the whole dtype */
     sr_store *store;
     sr_source *source;
     const char *file;
 } header;
 
 static field *field_at(const header *self, size_t index) {
-    return (field *)self->fields.data + index;
+    return self->fields.at + index;
 }
 
 static size_t field_count(const header *self) {
-    return self->fields.size / sizeof(field);
+    return self->fields.count;
 }
 
 static bool take_word(header *self) {
@@ -59,7 +60,7 @@ static bool read_code(header *self, field *own) {
         strcmp(code, "f12") == 0 || strcmp(code, "f16") == 0 || strcmp(code, "c24") == 0 || strcmp(code, "c32") == 0;
     if (!sr_scan_number(&digits, &own->size) || !(is_long || strchr("SaUVMm", *code)) ||
         !(sr_scan_ended(&digits) || sr_scan_sees(&digits, '[')))
-        return SR_FAIL(self->scan.error, "the .npy header has the unknown dtype '%.40s'", (char *)self->word.data);
+        return SR_FAIL(self->scan.error, "the .npy header has the unknown dtype '%.40s'", self->word.data);
     own->size = sr_times(own->size, *code == 'U' ? 4 : 1);
     return true;
 }
@@ -89,12 +90,12 @@ static bool take_field(header *self, size_t parent, int depth) {
     field fresh = {.name = self->names.size, .offset = field_at(self, parent)->size};
     if (!sr_scan_take(scan, "(") || !take_name(self) || !sr_scan_take(scan, ",") ||
         !sr_bytes_append(&self->names, self->word.data, self->word.size, scan->error) ||
-        !sr_bytes_append(&self->fields, &fresh, sizeof fresh, scan->error) || !take_descr(self, index, depth + 1))
+        !SR_PUSH(&self->fields, fresh, scan->error) || !take_descr(self, index, depth + 1))
         return false;
     field *own = field_at(self, index);
     if (!take_subarray(self, &own->shape) || !sr_scan_take(scan, ")"))
         return false;
-    own->is_padding &= ((char *)self->names.data)[own->name] == '\0';
+    own->is_padding &= self->names.data[own->name] == '\0';
     uint64_t bytes = sr_times(own->size, sr_shape_elements(&own->shape));
     if (bytes >> 63 || (own->offset + bytes) >> 63)
         return SR_FAIL(scan->error, "a record is past the limit of 2^63 bytes");
@@ -132,7 +133,7 @@ static bool take_entry(header *self, unsigned *seen) {
         return sr_scan_take(scan, "(") && sr_scan_lengths(scan, ")", &self->shape);
     if (bit == 2)
         return (self->fortran = sr_scan_take(scan, "True")) || sr_scan_take(scan, "False");
-    return sr_bytes_append(&self->fields, &(field){0}, sizeof(field), scan->error) && take_descr(self, 0, 0);
+    return SR_PUSH(&self->fields, (field){0}, scan->error) && take_descr(self, 0, 0);
 }
 
 static bool take_dict(header *self) {
@@ -192,7 +193,7 @@ static bool add_fields(header *self, size_t parent, const char *prefix, const sr
         if (own->is_padding)
             continue;
         char *name = sr_format(self->scan.error, "%s%s%s", prefix ? prefix : "", prefix ? "." : "",
-                               (char *)self->names.data + own->name);
+                               self->names.data + own->name);
         added = name && add_field(self, i, name, *outer, offset + own->offset);
         free(name);
     }
@@ -254,6 +255,6 @@ bool sr_npy_list(sr_store *store, sr_source *source, const char *file, const cha
                   add_arrays(&self, member, data_start);
     sr_bytes_free(&self.word);
     sr_bytes_free(&self.names);
-    sr_bytes_free(&self.fields);
+    SR_FREE(&self.fields);
     return listed;
 }

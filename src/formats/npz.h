@@ -2,9 +2,9 @@
 #ifndef SR_FORMATS_NPZ_H
 #define SR_FORMATS_NPZ_H
 
-#include "array/store.h"
+#include "formats/format.h"
 
 /* Adds the arrays of every member. The directory is at the end, so a stream is spooled. */
-bool sr_npz_list(sr_store *store, sr_source *archive, sr_error *error);
+bool sr_npz_list(sr_store *store, sr_source *archive, const sr_list_request *request, sr_error *error);
 
 #endif

@@ -61,8 +61,8 @@ static void join_fields(const sr_store *store, size_t first) {
 
 bool sr_raw_list(sr_store *store, sr_source *source, const char *file, const sr_layout *layout, sr_error *error) {
     size_t first = sr_store_count(store);
-    for (size_t i = 0; i < sr_max(1, layout->array_count); i++) {
-        sr_storage storage = layout->array_count ? sr_layout_array(layout, i) : layout->storage;
+    for (size_t i = 0; i < sr_max(1, layout->arrays.count); i++) {
+        sr_storage storage = layout->arrays.count ? sr_layout_array(layout, i) : layout->storage;
         if (!add_array(store, source, file, &storage, error))
             return false;
     }

@@ -18,7 +18,8 @@ typedef struct {
     sr_scan scan;
     sr_store *store;
     sr_source *source;
-    sr_bytes word, tensors;
+    sr_bytes word;
+    SR_VECTOR(tensor) tensors;
     sr_string_table names;
 } header;
 
@@ -112,7 +113,7 @@ static bool take_tensor(header *self) {
     if (!sr_string_table_intern(&self->names, self->word.data, self->word.size, &number, scan->error))
         return false;
     if (number != own.number)
-        return SR_FAIL(scan->error, "there are two tensors called '%s'", (char *)self->word.data);
+        return SR_FAIL(scan->error, "there are two tensors called '%s'", self->word.data);
     own.array = sr_store_new_array(self->store, self->source, self->source->name, self->word.data, scan->error);
     if (!own.array || !sr_scan_take(scan, "{"))
         return false;
@@ -120,8 +121,7 @@ static bool take_tensor(header *self) {
     while (!sr_scan_take(scan, "}"))
         if (!take_property(self, &own, &seen) || !take_separator(scan, '}'))
             return false;
-    return seen == 7 && check_tensor(&own, scan->error) &&
-           sr_bytes_append(&self->tensors, &own, sizeof own, scan->error);
+    return seen == 7 && check_tensor(&own, scan->error) && SR_PUSH(&self->tensors, own, scan->error);
 }
 
 static bool take_header(header *self) {
@@ -147,13 +147,13 @@ static int by_place(const void *left, const void *right) {
 
 /* The tensors' arrays are the newest in the store. An empty tensor may be anywhere. */
 static bool place_tensors(header *self, uint64_t data_start) {
-    tensor *tensors = self->tensors.data;
+    tensor *tensors = self->tensors.at;
     size_t count = self->names.count, first = sr_store_count(self->store) - count;
     uint64_t end = 0;
     if (count)
         qsort(tensors, count, sizeof *tensors, by_place);
     for (size_t i = 0; i < count; i++)
-        ((sr_array **)self->store->arrays.data)[first + i] = tensors[i].array;
+        self->store->arrays.at[first + i] = tensors[i].array;
     for (const tensor *own = tensors; count > 0; own++, count--) {
         if (own->begin > end || (own->begin < end && own->begin != own->end))
             return SR_FAIL(self->scan.error, "tensor '%s' %s the one before it; the header is damaged",
@@ -194,13 +194,14 @@ static bool find_header(header *self, uint64_t *data_start) {
     return true;
 }
 
-bool sr_safetensors_list(sr_store *store, sr_source *source, sr_error *error) {
+bool sr_safetensors_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
+    (void)request;
     header self = {.scan = {.error = error}, .store = store, .source = source};
     uint64_t data_start = 0;
     bool listed = find_header(&self, &data_start) &&
                   ((take_header(&self) && place_tensors(&self, data_start)) || SR_FAIL_IN(error, "%s", source->name));
     sr_bytes_free(&self.word);
-    sr_bytes_free(&self.tensors);
+    SR_FREE(&self.tensors);
     sr_string_table_free(&self.names);
     return listed;
 }

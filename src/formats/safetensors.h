@@ -2,10 +2,10 @@
 #ifndef SR_FORMATS_SAFETENSORS_H
 #define SR_FORMATS_SAFETENSORS_H
 
-#include "array/store.h"
+#include "formats/format.h"
 
 bool sr_is_safetensors(const uint8_t *head, size_t size);
 /* Adds an array for each tensor, in the order of their data. */
-bool sr_safetensors_list(sr_store *store, sr_source *source, sr_error *error);
+bool sr_safetensors_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
 
 #endif

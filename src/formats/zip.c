@@ -37,7 +37,7 @@ static const uint8_t *fetch(walker *self, uint64_t offset, size_t size, uint64_t
     }
     bool read = sr_bytes_reserve(&self->record, size, self->error) &&
                 sr_source_read(self->archive, offset, self->record.data, size, &got, self->error);
-    return read ? self->record.data : NULL;
+    return read ? (const uint8_t *)self->record.data : NULL;
 }
 
 /* A field of the old end record must agree with zip64's, unless it is all ones. */

@@ -6,7 +6,7 @@
 
 /* The decoder behind `source` that can work ahead, or NULL. */
 sr_source *sr_prefetch_candidate(sr_source *source);
-/* Divides `memory` among a list of candidates that are linked by `next_packed`. */
+/* Divides `memory` among a list of candidates that are linked by `prefetch.next`. */
 void sr_prefetch_share(sr_source *first, uint64_t memory);
 /* Sets those that follow `source` in the list to work. A failure is left for their readers to meet. */
 void sr_prefetch_start(sr_source *source);

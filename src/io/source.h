@@ -1,68 +1,68 @@
-/* Bytes, from a file, a pipe or a decoder of another source, behind one way of reading them. */
+/* Bytes, behind one way of reading them. The kinds (file, stream, slice) have a file each, and stack. */
 #ifndef SR_IO_SOURCE_H
 #define SR_IO_SOURCE_H
 
-#include "array/shape.h"
+#include "base/common.h"
 #include "base/thread_pool.h"
-#include "io/spool.h"
-
-/* One pass over a source's bytes. `read` gives none only at the end, by when it has verified any checksum. */
-typedef struct sr_stream sr_stream;
-struct sr_stream {
-    bool (*read)(sr_stream *self, void *to, size_t size, size_t *got, sr_error *error);
-    void (*close)(sr_stream *self);
-};
+#include "base/vector.h"
 
 typedef struct sr_source sr_source;
-typedef sr_stream *sr_stream_opener(sr_source *source, sr_error *error);
 
-struct sr_source {
-    char *name;         /* for messages */
-    uint64_t size;      /* or SR_UNKNOWN */
-    bool once;          /* its bytes come from a pipe, so it cannot start again */
-    uint64_t promised;  /* the size that its header states, or SR_UNKNOWN */
-    uint64_t allowance; /* of memory, for a buffer of a decoder; its children inherit it */
-    const char *remark; /* a notice that a decoder leaves, to be said when the source rests */
-    bool remarked;
+/* Each does what the sr_source_ function of its name says, for this source alone. */
+typedef struct {
+    bool (*is_random)(const sr_source *source);
+    bool (*read)(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error);
+    const uint8_t *(*map)(sr_source *source, sr_error *error);
+    void (*rest)(sr_source *source);
+    void (*free)(sr_source *source);
+    /* Only for a kind that is not always random. */
+    bool (*measure)(sr_source *source, uint64_t most, uint64_t *size, sr_error *error);
+    void (*rewind)(sr_source *source);
+    /* May be NULL. */
+    bool (*wake)(sr_source *source, sr_error *error);
+} sr_source_kind;
 
-    /* A regular file, of which the source starts at `start`. */
-    bool is_file, keeps_fd;
-    int fd;
-    uint64_t start;
-    uint64_t inode, modified; /* when it was first opened */
-
-    /* Anything else. `head` holds the first bytes as long as no others have been read. */
-    sr_stream_opener *open;
-    sr_source *parent;
-    void *context; /* for `open`; freed with the source */
-    sr_stream *stream;
-    uint64_t position;
-    bool ended;
-    sr_bytes head;
-    bool is_packed; /* `open` decompresses */
-    /* `open` gives the bytes of a random parent from `start` on, and only checks them. After that they are read there.
-     */
-    bool is_slice, is_checked;
-
-    const uint8_t *map;
-    sr_spool spool;
-    bool keeps_spool; /* also when it rests */
-
-    /* How it will be read: see catalog/read_plan.h. */
+/* How a source will be read: see catalog/read_plan.h. */
+typedef struct {
     unsigned readers;    /* open now, of it or of its children; it does not rest while there are any */
     uint64_t reads_left; /* of the items' own arrays */
     uint64_t planned_end, planned_item;
-    bool spools, is_listed, is_ahead, failed_ahead;
-    sr_source *next_packed;
-    sr_loop ahead;
+    bool spools, keeps_spool; /* the latter also when it rests */
+} sr_source_use;
+
+/* See prefetch.h. */
+typedef struct {
+    bool is_listed, is_ahead, failed;
+    sr_source *next;
+    sr_loop loop;
+} sr_prefetch;
+
+/* The start of each kind's own struct. */
+struct sr_source {
+    const sr_source_kind *kind;
+    char *name;         /* for messages */
+    sr_source *parent;  /* whose bytes it is made from, or NULL */
+    uint64_t size;      /* or SR_UNKNOWN */
+    uint64_t promised;  /* the size that its header states, or SR_UNKNOWN */
+    uint64_t allowance; /* of memory, for a buffer of a decoder; its children inherit it */
+    bool once;          /* its bytes come from a pipe, so it cannot start again */
+    bool is_compressed; /* its parent's bytes are */
+    const char *remark; /* a notice that a decoder leaves, to be said when the source rests */
+    bool remarked;
+    sr_bytes head; /* what has been peeked at */
+    sr_source_use use;
+    sr_prefetch prefetch;
 };
 
-/* "-" is standard input. */
-sr_source *sr_source_of_path(const char *path, sr_error *error);
-/* What `open` makes of `parent`, which must outlive it. */
-sr_source *sr_source_decoding(sr_source *parent, sr_stream_opener *open, void *context, sr_error *error);
-sr_source *sr_source_of_bytes(const char *name, const void *data, size_t size, sr_error *error);
+/* For the kinds: a zeroed struct of `size` bytes that starts with a source of unknown size. */
+void *sr_source_new(const sr_source_kind *kind, size_t size, const char *name, sr_error *error);
 void sr_source_free(sr_source *source);
+
+/* Owns sources, of which later ones may be children of earlier ones. */
+typedef SR_VECTOR(sr_source *) sr_sources;
+/* Takes a new source, or frees it and gives NULL. NULL passes through. */
+sr_source *sr_sources_keep(sr_sources *sources, sr_source *source, sr_error *error);
+void sr_sources_free(sr_sources *sources);
 
 /* The first `size` bytes, or all if there are fewer, without using them up. Good until the next call. */
 const uint8_t *sr_source_peek(sr_source *source, size_t size, size_t *got, sr_error *error);

@@ -7,14 +7,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Finished spools stay on the heap until they add up to HEAP_BYTES. Tiny ones always do, since a process can have only
- * some 65,000 maps. */
-enum { BUFFER_BYTES = 256 << 10, HEAP_BYTES = 16 << 20, TINY_BYTES = 4096, EVICTED_BYTES = 1 << 20 };
+#include "base/tuning.h"
 
 static uint64_t on_heap;
 
 static bool stays_on_heap(sr_spool *spool) {
-    if (!spool->is_held && spool->size > TINY_BYTES && __atomic_load_n(&on_heap, __ATOMIC_RELAXED) > HEAP_BYTES)
+    if (!spool->is_held && spool->size > SR_TINY_SPOOL && __atomic_load_n(&on_heap, __ATOMIC_RELAXED) > SR_SPOOL_HEAP)
         return false;
     __atomic_fetch_add(&on_heap, spool->is_held ? 0 : spool->size, __ATOMIC_RELAXED);
     return spool->is_held = true;
@@ -68,9 +66,9 @@ static bool flush(sr_spool *spool, sr_error *error) {
 
 bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *error) {
     spool->size += size;
-    if (spool->buffer.size + size > BUFFER_BYTES && !flush(spool, error))
+    if (spool->buffer.size + size > SR_SPOOL_BUFFER && !flush(spool, error))
         return false;
-    if (size > BUFFER_BYTES)
+    if (size > SR_SPOOL_BUFFER)
         return sr_write_all(spool->fd, data, size) || failed(error);
     return sr_bytes_append(&spool->buffer, data, size, error);
 }
@@ -94,8 +92,8 @@ const void *sr_spool_map(sr_spool *spool, sr_error *error) {
 }
 
 void sr_spool_evict(const sr_spool *spool, uint64_t first, uint64_t end) {
-    first -= first % EVICTED_BYTES;
-    end -= end % EVICTED_BYTES;
+    first -= first % SR_SPOOL_EVICTION;
+    end -= end % SR_SPOOL_EVICTION;
     if (spool->mapping && first < end)
         madvise((char *)spool->mapping + first, end - first, MADV_DONTNEED);
 }
@@ -103,7 +101,7 @@ void sr_spool_evict(const sr_spool *spool, uint64_t first, uint64_t end) {
 bool sr_spool_pour(sr_spool *spool, sr_byte_taker *take, void *context, sr_error *error) {
     const char *data = sr_spool_map(spool, error);
     for (uint64_t first = 0, end; data && first < spool->size; first = end) {
-        end = spool->size - first > EVICTED_BYTES ? first + EVICTED_BYTES : spool->size;
+        end = spool->size - first > SR_SPOOL_EVICTION ? first + SR_SPOOL_EVICTION : spool->size;
         if (!take(context, data + first, end - first, error))
             return false;
         sr_spool_evict(spool, first, end);

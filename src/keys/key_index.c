@@ -1,8 +1,9 @@
 #include "keys/key_index.h"
 
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 
-enum { PIECE = 1 << 15, LOOK_AHEAD = 16 };
+enum { LOOK_AHEAD = 16 };
 #define ABSENT UINT32_MAX
 
 /* Open addressing, at most half full. */
@@ -31,7 +32,7 @@ static bool grow(sr_key_index *index, sr_error *error) {
     index->table = table;
     index->table_bits = bits;
     for (uint32_t number = 0; number < index->count; number++) {
-        uint64_t key = ((const uint64_t *)index->keys.data)[number];
+        uint64_t key = index->keys.at[number];
         *entry_for(index, key) = (entry){key, number + 1};
     }
     return true;
@@ -48,7 +49,7 @@ typedef struct {
 static void look_up_piece(void *context, uint64_t piece) {
     const lookup job = *(const lookup *)context;
     const sr_key_index index = *job.index;
-    for (uint64_t i = job.first + piece * PIECE, end = sr_min(job.end, i + PIECE); i < end; i++) {
+    for (uint64_t i = job.first + piece * SR_KEY_PIECE, end = sr_min(job.end, i + SR_KEY_PIECE); i < end; i++) {
         if (i + LOOK_AHEAD < end)
             __builtin_prefetch(&index.table[home_of(&index, sr_bits_at(job.keys, job.size, i + LOOK_AHEAD))]);
         job.numbers[i] = entry_for(&index, sr_bits_at(job.keys, job.size, i))->number - 1;
@@ -62,7 +63,7 @@ static bool add(sr_key_index *index, uint64_t key, uint32_t *number, sr_error *e
     if (found->number == 0) {
         if (index->count == INT32_MAX)
             return SR_FAIL(error, "--group: more than 2^31 distinct keys");
-        if (!sr_bytes_append(&index->keys, &key, sizeof key, error))
+        if (!SR_PUSH(&index->keys, key, error))
             return false;
         *found = (entry){key, ++index->count};
     }
@@ -76,8 +77,8 @@ bool sr_key_index_number(sr_key_index *index, const void *keys, uint32_t size, u
     if (!index->table && !grow(index, error))
         return false;
     for (lookup job = {index, keys, size, numbers, 0, 0}; job.first < count; job.first = job.end) {
-        job.end = sr_min(count, job.first + (uint64_t)2 * PIECE * sr_threads());
-        sr_parallel(sr_divide_up(job.end - job.first, PIECE), look_up_piece, &job);
+        job.end = sr_min(count, job.first + (uint64_t)2 * SR_KEY_PIECE * sr_threads());
+        sr_parallel(sr_divide_up(job.end - job.first, SR_KEY_PIECE), look_up_piece, &job);
         for (uint64_t i = job.first; i < job.end; i++)
             if (numbers[i] == ABSENT && !add(index, sr_bits_at(keys, size, i), &numbers[i], error))
                 return false;
@@ -142,7 +143,7 @@ uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr
     for (uint32_t number = 0; order && number < index->count; number++) {
         span digits;
         int sign;
-        sorted[number] = (entry){((const uint64_t *)index->keys.data)[number] ^ sign_bit, number};
+        sorted[number] = (entry){index->keys.at[number] ^ sign_bit, number};
         how.numeric = labels && how.numeric && whole_number(text_of(labels, sorted[number].key), &digits, &sign);
     }
     if (order)
@@ -154,11 +155,11 @@ uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr
 }
 
 uint64_t sr_key_index_bytes(const sr_key_index *index) {
-    return index->keys.capacity + (sizeof(entry) << index->table_bits);
+    return index->keys.capacity * sizeof(uint64_t) + (sizeof(entry) << index->table_bits);
 }
 
 void sr_key_index_free(sr_key_index *index) {
-    sr_bytes_free(&index->keys);
+    SR_FREE(&index->keys);
     free(index->table);
     *index = (sr_key_index){0};
 }

@@ -7,7 +7,7 @@
 
 /* A key is its element's bits, zero-extended. Starts zeroed. */
 typedef struct {
-    sr_bytes keys; /* uint64_t, by number */
+    sr_words keys; /* by number */
     struct sr_key_index_entry *table;
     int table_bits;
     uint32_t count;

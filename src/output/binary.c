@@ -4,12 +4,11 @@
 #include <stdio.h>
 
 #include "array/dtype.h"
+#include "base/tuning.h"
 #include "output/digits.h"
 #include "output/escape.h"
 #include "output/forms.h"
 #include "output/npy_writer.h"
-
-enum { PIECE_VALUES = 8192 };
 
 typedef struct {
     sr_member member;
@@ -31,8 +30,8 @@ typedef struct {
     uint64_t rows;   /* its indices of axis 0 so far */
     int stack_count; /* 0 while none is open */
     stack stacks[SR_MOST_OPS + 1];
-    uint64_t words[PIECE_VALUES];
-    sr_bytes characters;
+    uint64_t words[SR_PACK_PIECE];
+    SR_VECTOR(uint32_t) characters;
 } packer;
 
 static bool has_key_member(const packer *self) {
@@ -149,8 +148,8 @@ static bool refuse_value(const packer *self, const stack *own, const void *value
 static bool add_numbers(packer *self, stack *own, const void *values, uint64_t count, sr_error *error) {
     if (own->column.type == own->column.stored)
         return sr_member_write(&own->member, values, count * sr_dtype_size(own->column.type), error);
-    for (uint64_t first = 0; first < count; first += PIECE_VALUES) {
-        uint64_t part = sr_min(PIECE_VALUES, count - first),
+    for (uint64_t first = 0; first < count; first += SR_PACK_PIECE) {
+        uint64_t part = sr_min(SR_PACK_PIECE, count - first),
                  done = convert(self->words, own->column, values, first, part);
         if (done < part)
             return refuse_value(self, own, values, first + done, error);
@@ -164,9 +163,9 @@ static bool add_texts(packer *self, stack *own, const uint32_t *numbers, uint64_
     for (uint64_t i = 0; i < count; i++) {
         size_t bytes;
         const char *text = sr_string_at(self->table.labels, numbers[i], &bytes), *end = bytes ? text + bytes : text;
-        if (!sr_bytes_reserve(&self->characters, (bytes + 1) * sizeof(uint32_t), error))
+        if (!SR_RESERVE(&self->characters, bytes + 1, error))
             return false;
-        uint32_t *record = self->characters.data, length = 0;
+        uint32_t *record = self->characters.at, length = 0;
         while (text < end)
             record[++length] = sr_next_character(&text, end);
         record[0] = length;
@@ -197,13 +196,13 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
 static bool pad_texts(packer *self, stack *own, sr_error *error) {
     size_t width = sr_max(1, own->longest), bytes = width * sizeof(uint32_t);
     const uint32_t *record = sr_spool_map(&own->texts, error);
-    if (!record || !sr_bytes_reserve(&self->characters, bytes, error))
+    if (!record || !SR_RESERVE(&self->characters, bytes / sizeof *record, error))
         return false;
     snprintf(own->member.code, sizeof own->member.code, "U%zu", width);
     for (const uint32_t *end = record + own->texts.size / sizeof *record; record < end; record += *record + 1) {
-        memset(self->characters.data, 0, bytes);
-        memcpy(self->characters.data, record + 1, *record * sizeof *record);
-        if (!sr_member_write(&own->member, self->characters.data, bytes, error))
+        memset(self->characters.at, 0, bytes);
+        memcpy(self->characters.at, record + 1, *record * sizeof *record);
+        if (!sr_member_write(&own->member, self->characters.at, bytes, error))
             return false;
     }
     return true;
@@ -254,7 +253,7 @@ static void close_packer(sr_sink *sink) {
     free_stacks(self);
     sr_file_close(self->file);
     sr_zip_writer_free(&self->zip);
-    sr_bytes_free(&self->characters);
+    SR_FREE(&self->characters);
     free(self);
 }
 

@@ -66,7 +66,7 @@ static bool pack(sr_compressor *self, sr_error *error) {
             sr_out_of_memory(error, PIECE);
             return false;
         }
-        if (!self->take(self->context, (char *)self->packed.data + i * PACKED_PIECE, self->piece[i].size, error))
+        if (!self->take(self->context, self->packed.data + i * PACKED_PIECE, self->piece[i].size, error))
             return false;
         self->crc = crc32_combine(self->crc, self->piece[i].crc, piece_size(self, i));
     }

@@ -8,10 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/tuning.h"
 #include "output/atomic_file.h"
 #include "output/compressor.h"
-
-enum { BUFFER_BYTES = 64 << 10 };
 
 struct sr_file {
     const char *name;
@@ -83,10 +82,10 @@ bool sr_file_write(sr_file *file, const void *data, size_t size, sr_error *error
     file->size += size;
     if (file->compressor)
         return sr_compressor_write(file->compressor, data, size, error);
-    if (file->buffer.size + size > BUFFER_BYTES && !sr_file_flush(file, error))
+    if (file->buffer.size + size > SR_OUTPUT_BUFFER && !sr_file_flush(file, error))
         return false;
-    return size > BUFFER_BYTES ? send_bytes(file, data, size, error)
-                               : sr_bytes_append(&file->buffer, data, size, error);
+    return size > SR_OUTPUT_BUFFER ? send_bytes(file, data, size, error)
+                                   : sr_bytes_append(&file->buffer, data, size, error);
 }
 
 bool sr_file_print(sr_file *file, sr_error *error, const char *format, ...) {
@@ -109,7 +108,7 @@ bool sr_file_can_patch(const sr_file *file) {
 bool sr_file_patch(sr_file *file, uint64_t offset, const void *data, size_t size, sr_error *error) {
     uint64_t sent = file->size - file->buffer.size;
     if (offset >= sent) {
-        memcpy((char *)file->buffer.data + (offset - sent), data, size);
+        memcpy(file->buffer.data + (offset - sent), data, size);
         return true;
     }
     if (!sr_file_flush(file, error))

@@ -2,7 +2,9 @@
 #ifndef SR_OUTPUT_FORMS_H
 #define SR_OUTPUT_FORMS_H
 
-#include "output/output.h"
+#include "output/file.h"
+#include "output/options.h"
+#include "output/sink.h"
 
 /* Text, CSV and JSON Lines. */
 sr_sink *sr_lines_open(const sr_output *output, sr_file *file, sr_error *error);

@@ -1,11 +1,12 @@
 /* A line for each cell. A block is spelt in pieces on several threads, and written in order. */
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "output/aligner.h"
 #include "output/digits.h"
 #include "output/escape.h"
 #include "output/forms.h"
 
-enum { PIECE_VALUES = 4096, MOST_PIECES = 64, FIELD_BYTES = SR_NUMBER_TEXT + 16 };
+enum { FIELD_BYTES = SR_NUMBER_TEXT + 16 };
 
 typedef struct {
     sr_bytes text;
@@ -89,7 +90,7 @@ static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const u
     const char *label = table->labels ? sr_string_at(table->labels, ((const uint32_t *)keys)[row], &length) : NULL;
     if (!sr_bytes_reserve(text, text->size + self->line_bytes + SR_ESCAPED_BYTES(length), error))
         return false;
-    char *to = mempcpy((char *)text->data + text->size, self->opening.data, self->opening.size);
+    char *to = mempcpy(text->data + text->size, self->opening.data, self->opening.size);
     if (table->key_dtype) {
         to = put_heading(self, to, "key");
         to = table->labels ? sr_escape(to, label, length, self->spelling)
@@ -98,7 +99,7 @@ static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const u
     }
     if (self->output.index)
         to = put_indices(self, to, index);
-    text->size = (size_t)(put_results(self, to, cell) - (char *)text->data);
+    text->size = (size_t)(put_results(self, to, cell) - text->data);
     return true;
 }
 
@@ -182,7 +183,7 @@ static bool spell_opening(printer *self, sr_error *error) {
         to = sr_escape(put_heading(self, to, "name"), self->table.name, length, self->spelling);
         *to++ = self->separator;
     }
-    self->opening.size = (size_t)(to - (char *)self->opening.data);
+    self->opening.size = (size_t)(to - self->opening.data);
     return true;
 }
 
@@ -194,7 +195,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     size_t fields = (size_t)index_columns(self) + (size_t)table->columns + 2;
     self->cells_before = 0;
     self->row_cells = sr_cells_of_row(&table->shape);
-    self->piece_cells = sr_max(1, PIECE_VALUES / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
+    self->piece_cells = sr_max(1, SR_PRINT_PIECE / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
     self->line_bytes = self->opening.size + fields * FIELD_BYTES;
     self->aligner.words = sr_output_has_names(&self->output) + (table->labels != NULL);
     return is_json(self) || !(self->output.header || self->aligned) || write_header(self, error);
@@ -213,7 +214,7 @@ static void drop_needless_header(printer *self) {
         return;
     size_t header = strlen(self->table.column[0].heading) + 1;
     lines->size -= header;
-    memmove(lines->data, (char *)lines->data + header, lines->size);
+    memmove(lines->data, lines->data + header, lines->size);
 }
 
 static bool finish(sr_sink *sink, sr_error *error) {
@@ -234,7 +235,7 @@ static void close_printer(sr_sink *sink) {
 }
 
 sr_sink *sr_lines_open(const sr_output *output, sr_file *file, sr_error *error) {
-    size_t piece_count = sr_min(MOST_PIECES, 8 * (uint64_t)sr_threads());
+    size_t piece_count = sr_min(SR_MOST_PRINT_PIECES, 8 * (uint64_t)sr_threads());
     piece *pieces = sr_new(piece_count, sizeof *pieces, error);
     printer *self = pieces ? sr_new(1, sizeof *self, error) : NULL;
     if (!self) {

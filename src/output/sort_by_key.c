@@ -1,8 +1,7 @@
 #include "output/sort_by_key.h"
 
+#include "base/tuning.h"
 #include "ops/request.h"
-
-enum { BLOCK_CELLS = 1 << 14 };
 
 /* Copies the first `size` bytes of each chosen record into *room, and moves *room past them. */
 static const void *pick(char **room, const void *records, size_t stride, size_t size, const uint32_t *chosen,
@@ -19,7 +18,7 @@ static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
     const sr_table *table = self->table;
     const sr_spec *spec = table->origin.spec;
     uint64_t groups = self->key_index->count, cells = all->cells / groups,
-             step = sr_divide_up(BLOCK_CELLS, sr_max(1, cells));
+             step = sr_divide_up(SR_SORTED_CELLS, sr_max(1, cells));
     size_t row_size = cells * sr_closed_cell_bytes(spec), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
     uint32_t *order = sr_key_index_order(self->key_index, table->key_dtype, table->labels, error);
     char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
@@ -28,7 +27,7 @@ static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
         uint64_t count = sr_min(step, groups - first);
         sr_block block = {.cells = count * cells, .bare_rows = cells ? 0 : count, .pool = all->pool};
         char *next = room;
-        block.keys = pick(&next, self->key_index->keys.data, sizeof(uint64_t), sr_dtype_size(table->key_dtype),
+        block.keys = pick(&next, self->key_index->keys.at, sizeof(uint64_t), sr_dtype_size(table->key_dtype),
                           order + first, count);
         if (all->states)
             block.states = pick(&next, all->states, row_size, row_size, order + first, count);

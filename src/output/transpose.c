@@ -1,8 +1,7 @@
 #include "output/transpose.h"
 
 #include "array/strided.h"
-
-enum { BLOCK_CELLS = 1 << 16 };
+#include "base/tuning.h"
 
 static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     (void)error;
@@ -22,16 +21,16 @@ static bool keep(sr_sink *sink, const sr_block *block, sr_error *error) {
 static bool pass_on(sr_transposer *self, sr_i192 *room, sr_error *error) {
     const sr_table *table = &self->table;
     uint64_t cells = sr_shape_elements(&table->shape);
-    for (uint64_t first = 0; first < cells; first += BLOCK_CELLS) {
-        sr_block block = {.cells = sr_min(BLOCK_CELLS, cells - first)};
+    for (uint64_t first = 0; first < cells; first += SR_TRANSPOSE_CELLS) {
+        sr_block block = {.cells = sr_min(SR_TRANSPOSE_CELLS, cells - first)};
         for (int k = 0; k < table->columns; k++) {
             sr_strided view = sr_strided_dense(&table->shape, sr_dtype_size(table->column[k].type), true);
             const char *from = sr_spool_map(&self->column[k], error);
             if (!from)
                 return false;
-            block.column[k] = room + (size_t)k * BLOCK_CELLS;
+            block.column[k] = room + (size_t)k * SR_TRANSPOSE_CELLS;
             sr_strided_gather(&view, from + sr_strided_place(&view, first), first, block.cells,
-                              room + (size_t)k * BLOCK_CELLS);
+                              room + (size_t)k * SR_TRANSPOSE_CELLS);
         }
         if (!self->next->write(self->next, &block, error))
             return false;
@@ -46,7 +45,7 @@ static bool end(sr_sink *sink, sr_error *error) {
     if (unknown >= 0)
         shape->length[unknown] = self->column[0].size / sr_dtype_size(self->table.column[0].type) /
                                  sr_shape_product(shape, ~(1U << unknown));
-    sr_i192 *room = sr_new((size_t)self->table.columns * BLOCK_CELLS, sizeof *room, error);
+    sr_i192 *room = sr_new((size_t)self->table.columns * SR_TRANSPOSE_CELLS, sizeof *room, error);
     bool written = room && self->next->begin(self->next, &self->table, error) && pass_on(self, room, error) &&
                    self->next->end(self->next, error);
     free(room);

@@ -2,6 +2,7 @@
 #ifndef SR_PLAN_RAGGED_H
 #define SR_PLAN_RAGGED_H
 
+#include "base/tuning.h"
 #include "plan/launch.h"
 
 /* Finds the rows whose key differs from the one before, each of which closes a streak. The streak that was open before
@@ -86,7 +87,7 @@ typedef struct {
 } sr_binning;
 
 /* Bins take 288 bytes a group, and are fast while they fit the GPU's cache. */
-enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36, SR_MOST_BINNED_GROUPS = 1 << 18 };
+enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36 };
 
 /* For rows of one element. */
 SR_INLINE bool sr_can_bin(const sr_spec *spec, uint64_t groups) {

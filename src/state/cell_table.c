@@ -4,11 +4,11 @@
 #include "ops/stored_cell.h"
 
 static uint64_t *words_of(const sr_cell_table *table, uint64_t at) {
-    return (uint64_t *)table->cells.data + at * table->spec->cell_words;
+    return table->cells.at + at * table->spec->cell_words;
 }
 
 static sr_pool pool_of(sr_cell_table *table) {
-    return (sr_pool){table->pool.data, &table->spills, table->spills + 1, table->spec->accumulators};
+    return (sr_pool){table->pool.at, &table->spills, table->spills + 1, table->spec->accumulators};
 }
 
 static uint32_t unpack(const sr_cell_table *table, uint64_t at, sr_cell *cell) {
@@ -19,7 +19,7 @@ static uint32_t unpack(const sr_cell_table *table, uint64_t at, sr_cell *cell) {
 bool sr_cell_table_grow(sr_cell_table *table, uint64_t count, sr_error *error) {
     sr_cell empty;
     sr_cell_start(&empty, SR_ACC_ALL);
-    if (!sr_bytes_reserve(&table->cells, sr_times(count, table->spec->cell_words * sizeof(uint64_t)), error))
+    if (!SR_RESERVE(&table->cells, sr_times(count, table->spec->cell_words), error))
         return false;
     for (; table->count < count; table->count++)
         sr_cell_pack(&empty, table->spec->accumulators, SR_NO_HANDLE, words_of(table, table->count));
@@ -30,9 +30,7 @@ bool sr_cell_table_grow(sr_cell_table *table, uint64_t count, sr_error *error) {
 bool sr_cell_table_merge(sr_cell_table *table, uint64_t at, const uint64_t *state, const sr_pool *pool,
                          sr_error *error) {
     uint32_t accumulators = table->spec->accumulators;
-    if (!sr_bytes_reserve(&table->pool,
-                          (table->spills + (size_t)2) * sr_superacc_words(accumulators, SR_SUMS) * sizeof(uint64_t),
-                          error))
+    if (!SR_RESERVE(&table->pool, (table->spills + (size_t)2) * sr_superacc_words(accumulators, SR_SUMS), error))
         return false;
     sr_cell cell;
     sr_pool own = pool_of(table);
@@ -64,8 +62,8 @@ bool sr_cell_table_write(sr_cell_table *table, uint64_t first, uint64_t count, c
 }
 
 void sr_cell_table_free(sr_cell_table *table) {
-    sr_bytes_free(&table->cells);
-    sr_bytes_free(&table->pool);
+    SR_FREE(&table->cells);
+    SR_FREE(&table->pool);
     table->spills = 0;
     table->count = 0;
 }

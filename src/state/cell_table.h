@@ -7,7 +7,7 @@
 /* Starts zeroed but for its spec. */
 typedef struct {
     const sr_spec *spec;
-    sr_bytes cells, pool; /* stored cells, and their superaccumulators */
+    sr_words cells, pool; /* stored cells, and their superaccumulators */
     uint32_t spills;
     uint64_t count;
 } sr_cell_table;

@@ -27,12 +27,12 @@ uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) 
 }
 
 sr_shape sr_held_shape(const sr_state_job *job, const sr_array_header *header) {
-    const sr_shard_range *ranges = job->ranges.data;
+    const sr_shard_range *ranges = job->ranges.at;
     sr_shape held = header->shape;
     if (job->request.shards == 0)
         return held;
     held.length[0] = 0;
-    for (size_t i = 0; i < job->ranges.size / sizeof *ranges; i++)
+    for (size_t i = 0; i < job->ranges.count; i++)
         held.length[0] += sr_rows_in_range(header->shape.length[0], ranges[i], job->request.shards);
     return held;
 }
@@ -52,8 +52,8 @@ static bool append_string(sr_bytes *to, const char *text, sr_error *error) {
 bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error) {
     static const uint8_t version[4] = {SR_STATE_VERSION};
     const sr_request *request = &job->request;
-    const sr_shard_range *ranges = job->ranges.data;
-    size_t count = job->ranges.size / sizeof *ranges;
+    const sr_shard_range *ranges = job->ranges.at;
+    size_t count = job->ranges.count;
     unsigned options = (request->skip_nan ? OPTION_SKIP_NAN : 0U) | (request->total ? OPTION_TOTAL : 0U);
     bool done = sr_bytes_append(to, SR_STATE_MAGIC, SR_STATE_MAGIC_BYTES, error) &&
                 sr_bytes_append(to, version, sizeof version, error) &&
@@ -107,7 +107,7 @@ static void scan_shards(sr_scanner *in, sr_state_job *job) {
         range.first = (uint32_t)sr_scan_count(in, shards);
         range.end = (uint32_t)sr_scan_count(in, shards);
         in->failed = !sr_scan_require(in, range.first >= least && range.first < range.end, flaw) ||
-                     !sr_bytes_append(&job->ranges, &range, sizeof range, in->error);
+                     !SR_PUSH(&job->ranges, range, in->error);
         least = range.end + (uint64_t)1;
     }
 }

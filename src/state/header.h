@@ -14,8 +14,8 @@ typedef struct {
 } sr_shard_range;
 
 typedef struct {
-    sr_request request; /* only its ops, skip_nan, total and shards */
-    sr_bytes ranges;    /* of sr_shard_range: rising, and never touching */
+    sr_request request;               /* only its ops, skip_nan, total and shards */
+    SR_VECTOR(sr_shard_range) ranges; /* rising, and never touching */
 } sr_state_job;
 
 typedef struct {

@@ -18,23 +18,24 @@ typedef struct {
 
 typedef struct {
     sr_string_table names;
-    sr_bytes chains, links;
+    SR_VECTOR(chain) chains;
+    SR_VECTOR(link) links;
 } directory;
 
 typedef struct {
     sr_state_set *set;
     sr_error *error;
-    sr_bytes *joined;
+    sr_joined_list *joined;
     directory by_label, by_name;
     const sr_state *first, *lead; /* in the order of the rows: the first state, and the first shard */
 } matcher;
 
 static sr_joined *joined_at(const matcher *self, size_t number) {
-    return (sr_joined *)self->joined->data + number;
+    return self->joined->at + number;
 }
 
 static size_t joined_count(const matcher *self) {
-    return self->joined->size / sizeof(sr_joined);
+    return self->joined->count;
 }
 
 /* The entry for the next array that a state has of this name: an array's number, or NONE until the caller sets it. A
@@ -43,16 +44,16 @@ static size_t *next_entry(directory *book, const char *name, size_t state, sr_er
     uint32_t number;
     const chain empty = {NONE, NONE, state};
     if (!sr_string_table_intern(&book->names, name ? name : "", name ? strlen(name) : 1, &number, error) ||
-        (number == book->chains.size / sizeof empty && !sr_bytes_append(&book->chains, &empty, sizeof empty, error)) ||
-        !sr_bytes_reserve(&book->links, book->links.size + sizeof(link), error))
+        (number == book->chains.count && !SR_PUSH(&book->chains, empty, error)) ||
+        !SR_RESERVE(&book->links, book->links.count + 1, error))
         return NULL;
-    chain *found = (chain *)book->chains.data + number;
-    link *links = book->links.data;
+    chain *found = book->chains.at + number;
+    link *links = book->links.at;
     size_t *next = found->state != state || found->last == NONE ? &found->first : &links[found->last].next;
     if (*next == NONE) {
-        *next = book->links.size / sizeof *links;
+        *next = book->links.count;
         links[*next] = (link){NONE, NONE};
-        book->links.size += sizeof *links;
+        book->links.count++;
     }
     found->state = state;
     found->last = *next;
@@ -61,8 +62,8 @@ static size_t *next_entry(directory *book, const char *name, size_t state, sr_er
 
 static void free_directory(directory *book) {
     sr_string_table_free(&book->names);
-    sr_bytes_free(&book->chains);
-    sr_bytes_free(&book->links);
+    SR_FREE(&book->chains);
+    SR_FREE(&book->links);
 }
 
 /* What keeps two arrays from being joined along axis 0, or NULL. */
@@ -113,11 +114,11 @@ static void attach(matcher *self, size_t number, size_t array) {
 
 static bool start_array(matcher *self, size_t number, sr_array_header *header) {
     const sr_joined whole = {.header = *header, .first_part = number, .last_part = number};
-    if (!sr_bytes_append(self->joined, &whole, sizeof whole, self->error))
+    if (!SR_PUSH(self->joined, whole, self->error))
         return false;
     header->names = (sr_state_names){0};
     attach(self, number, joined_count(self) - 1);
-    return sr_state_set_fits(self->set, self->joined->size);
+    return sr_state_set_fits(self->set, SR_BYTES_OF(self->joined));
 }
 
 static bool append_rows(matcher *self, size_t number, const sr_array_header *header, size_t array) {
@@ -229,9 +230,9 @@ static bool match_state(matcher *self, const sr_state *state) {
 /* --concat leaves the file out of an array's label. It stays where it tells namesakes apart. */
 static bool shorten_labels(matcher *self) {
     const directory *book = &self->by_name;
-    const chain *chains = book->chains.data;
-    for (size_t i = 0; i < book->chains.size / sizeof *chains; i++) {
-        const link *only = (const link *)book->links.data + chains[i].first;
+    const chain *chains = book->chains.at;
+    for (size_t i = 0; i < book->chains.count; i++) {
+        const link *only = book->links.at + chains[i].first;
         if (only->array == NONE || only->next != NONE)
             continue;
         sr_joined *whole = joined_at(self, only->array);
@@ -245,13 +246,13 @@ static bool shorten_labels(matcher *self) {
     return true;
 }
 
-bool sr_match_arrays(sr_state_set *set, sr_bytes *joined) {
+bool sr_match_arrays(sr_state_set *set, sr_joined_list *joined) {
     matcher self = {.set = set, .error = set->error, .joined = joined};
-    const sr_stretch *stretches = set->stretches.data;
+    const sr_stretch *stretches = set->stretches.at;
     bool done = true;
-    for (size_t i = 0; done && i < set->stretches.size / sizeof *stretches; i++) {
+    for (size_t i = 0; done && i < set->stretches.count; i++) {
         const sr_state *state = sr_state_set_state(set, stretches[i].state);
-        const sr_shard_range *ranges = state->job.ranges.data;
+        const sr_shard_range *ranges = state->job.ranges.at;
         if (!ranges || ranges[0].first == stretches[i].range.first)
             done = match_state(&self, state);
     }
@@ -261,8 +262,8 @@ bool sr_match_arrays(sr_state_set *set, sr_bytes *joined) {
     return done;
 }
 
-void sr_joined_free(sr_bytes *joined) {
-    for (size_t i = 0; i < joined->size / sizeof(sr_joined); i++)
-        sr_state_names_free(&((sr_joined *)joined->data)[i].header.names);
-    sr_bytes_free(joined);
+void sr_joined_free(sr_joined_list *joined) {
+    for (size_t i = 0; i < joined->count; i++)
+        sr_state_names_free(&joined->at[i].header.names);
+    SR_FREE(joined);
 }

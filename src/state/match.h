@@ -12,8 +12,10 @@ typedef struct {
     bool is_concatenated;         /* from several inputs, where shards count as one */
 } sr_joined;
 
-/* Fills `joined` with sr_joined, in the order of the output, and leaves each part's `next` at its cells. */
-bool sr_match_arrays(sr_state_set *set, sr_bytes *joined);
-void sr_joined_free(sr_bytes *joined);
+typedef SR_VECTOR(sr_joined) sr_joined_list;
+
+/* Fills `joined`, in the order of the output, and leaves each part's `next` at its cells. */
+bool sr_match_arrays(sr_state_set *set, sr_joined_list *joined);
+void sr_joined_free(sr_joined_list *joined);
 
 #endif

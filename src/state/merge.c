@@ -1,18 +1,17 @@
 #include "state/merge.h"
 
+#include "base/tuning.h"
 #include "output/sort_by_key.h"
 #include "state/cell_table.h"
 #include "state/cells.h"
 #include "state/match.h"
 #include "state/writer.h"
 
-enum { BLOCK_CELLS = 4096 };
-
 typedef struct {
     sr_state_set *set;
     sr_error *error;
     sr_request request;
-    sr_bytes joined;
+    sr_joined_list joined;
     sr_sink *sink;
     bool non_finite;
     size_t *part_of_state; /* for the current array */
@@ -36,17 +35,17 @@ typedef struct {
 } reading;
 
 static sr_joined *joined_at(const merger *self, size_t number) {
-    return (sr_joined *)self->joined.data + number;
+    return self->joined.at + number;
 }
 
 static size_t joined_count(const merger *self) {
-    return self->joined.size / sizeof(sr_joined);
+    return self->joined.count;
 }
 
 /* Fails unless `cells` cells fit the memory, with their keys and `result_bytes` for each. */
 static bool cells_fit(const merger *self, uint64_t cells, uint64_t result_bytes) {
     uint64_t word = sizeof(uint64_t), open = sr_times(cells, self->spec.cell_words * word + result_bytes);
-    uint64_t others = self->joined.size +
+    uint64_t others = SR_BYTES_OF(&self->joined) +
                       self->cell_table.spills * word * sr_superacc_words(self->spec.accumulators, SR_SUMS) +
                       (self->key_index.count ? sr_key_index_bytes(&self->key_index) : 0) + self->labels.text.size;
     return sr_state_set_fits(self->set, sr_max(open, open + others));
@@ -128,9 +127,9 @@ static bool fold_parts(merger *self, const sr_joined *array, uint64_t first_inde
 static bool write_cells(merger *self) {
     uint64_t count = self->cell_table.count;
     bool written = true;
-    for (uint64_t first = 0; written && first < count; first += BLOCK_CELLS)
-        written = sr_cell_table_write(&self->cell_table, first, sr_min(BLOCK_CELLS, count - first), NULL, self->sink,
-                                      self->error);
+    for (uint64_t first = 0; written && first < count; first += SR_MERGED_CELLS)
+        written = sr_cell_table_write(&self->cell_table, first, sr_min(SR_MERGED_CELLS, count - first), NULL,
+                                      self->sink, self->error);
     sr_cell_table_free(&self->cell_table);
     return written;
 }
@@ -145,7 +144,7 @@ static bool write_groups(merger *self) {
 static bool copy_cells(merger *self, const reading *from, uint64_t cells, uint64_t elements) {
     uint64_t most_bytes =
         (self->spec.cell_words + sr_superacc_words(self->spec.accumulators, SR_SUMS)) * sizeof(uint64_t);
-    uint64_t block = sr_min(BLOCK_CELLS, self->set->memory / 2 / most_bytes);
+    uint64_t block = sr_min(SR_MERGED_CELLS, self->set->memory / 2 / most_bytes);
     for (uint64_t i = 0; i < cells; i++)
         if (!sr_cell_table_grow(&self->cell_table, self->cell_table.count + 1, self->error) ||
             !merge_cell(self, from, elements, self->cell_table.count - 1) ||
@@ -157,10 +156,10 @@ static bool copy_cells(merger *self, const reading *from, uint64_t cells, uint64
 /* For an array whose rows are kept: the cells pass through in the order of their rows. */
 static bool append_parts(merger *self, const sr_joined *array) {
     const sr_array_header *header = &array->header;
-    const sr_stretch *stretches = self->set->stretches.data;
+    const sr_stretch *stretches = self->set->stretches.at;
     for (size_t next = array->first_part; next != SIZE_MAX; next = sr_state_set_part(self->set, next)->following)
         self->part_of_state[sr_state_set_part(self->set, next)->state] = next;
-    for (size_t i = 0; i < self->set->stretches.size / sizeof *stretches; i++) {
+    for (size_t i = 0; i < self->set->stretches.count; i++) {
         const sr_state_job *job = &sr_state_set_state(self->set, stretches[i].state)->job;
         sr_state_part *part = sr_state_set_part(self->set, self->part_of_state[stretches[i].state]);
         reading from = {part, sr_state_set_scan(self->set, part), sr_cell_form_of(&job->request, header), header->shape,
@@ -170,8 +169,8 @@ static bool append_parts(merger *self, const sr_joined *array) {
         if (!copy_cells(self, &from, sr_shape_product(&from.held, ~header->reduced), from.form.positions))
             return false;
         part->next = sr_scan_mark(from.in);
-        const sr_shard_range *ranges = job->ranges.data;
-        bool is_last = !shards || ranges[job->ranges.size / sizeof *ranges - 1].end == stretches[i].range.end;
+        const sr_shard_range *ranges = job->ranges.at;
+        bool is_last = !shards || ranges[job->ranges.count - 1].end == stretches[i].range.end;
         if (is_last && !is_unchanged(&from))
             return false;
     }
@@ -270,7 +269,7 @@ static bool write_output(merger *self, sr_output output) {
     output.columns = self->request.op_count;
     if (!self->request.partial && !check_bare_groups(self, &output))
         return false;
-    self->part_of_state = sr_new(self->set->states.size / sizeof(sr_state), sizeof(size_t), self->error);
+    self->part_of_state = sr_new(self->set->states.count, sizeof(size_t), self->error);
     if (self->part_of_state)
         self->sink = self->request.partial ? open_state(self, output.path) : sr_output_open(&output, self->error);
     bool done = self->sink && (!total || merge_total(self));

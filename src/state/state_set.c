@@ -2,20 +2,15 @@
 
 #include <inttypes.h>
 
+#include "io/file_source.h"
 #include "state/cells.h"
 
-typedef struct {
-    char *name;
-    uint64_t size;
-    uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
-} state_file;
-
-static state_file *file_at(const sr_state_set *set, size_t number) {
-    return (state_file *)set->files.data + number;
+static sr_state_file *file_at(const sr_state_set *set, size_t number) {
+    return set->files.at + number;
 }
 
 static size_t state_count(const sr_state_set *set) {
-    return set->states.size / sizeof(sr_state);
+    return set->states.count;
 }
 
 static bool starts_as_state(sr_source *source, sr_error *error) {
@@ -28,7 +23,7 @@ static bool starts_as_state(sr_source *source, sr_error *error) {
             SR_FAIL(error, "%s: not a state, or a damaged one; merge reads what --partial writes", source->name));
 }
 
-static bool spool_file(sr_state_set *set, sr_source *source, state_file *file) {
+static bool spool_file(sr_state_set *set, sr_source *source, sr_state_file *file) {
     uint8_t *piece = set->scanner.buffer;
     file->spooled = set->spool.size;
     file->size = 0;
@@ -40,15 +35,15 @@ static bool spool_file(sr_state_set *set, sr_source *source, state_file *file) {
 }
 
 bool sr_state_set_add(sr_state_set *set, sr_source *source) {
-    state_file *file = sr_bytes_extend(&set->files, sizeof *file, set->error);
+    sr_state_file *file = SR_EXTEND(&set->files, 1, set->error);
     if (!file)
         return false;
-    *file = (state_file){sr_format(set->error, "%s", source->name), source->size, SR_UNKNOWN};
+    *file = (sr_state_file){sr_format(set->error, "%s", source->name), source->size, SR_UNKNOWN};
     return file->name && starts_as_state(source, set->error) &&
-           ((source->is_file && !source->keeps_fd) || spool_file(set, source, file));
+           (sr_source_reopens(source) || spool_file(set, source, file));
 }
 
-static bool open_file(sr_state_set *set, const state_file *file) {
+static bool open_file(sr_state_set *set, const sr_state_file *file) {
     sr_scanner *in = &set->scanner;
     if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
         return true;
@@ -74,7 +69,7 @@ sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part) {
 }
 
 bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
-    uint64_t own = set->states.size + set->parts.size + set->stretches.size;
+    uint64_t own = SR_BYTES_OF(&set->states) + SR_BYTES_OF(&set->parts) + SR_BYTES_OF(&set->stretches);
     return (more <= set->memory && own <= set->memory - more) ||
            SR_FAIL(set->error,
                    "%s: the merge holds more cells than fit in the %" PRIu64 " KiB that --memory allows; raise it",
@@ -107,7 +102,7 @@ static bool check_arrays(sr_state_set *set, sr_state *state) {
         sr_state_names_free(&head.names);
         check_cells(in, &state->job, &head);
         part.end = sr_scan_mark(in);
-        if (in->failed || !sr_bytes_append(&set->parts, &part, sizeof part, set->error) || !sr_state_set_fits(set, 0))
+        if (in->failed || !SR_PUSH(&set->parts, part, set->error) || !sr_state_set_fits(set, 0))
             return false;
     }
     uint32_t crc = sr_scan_mark(in).crc;
@@ -116,12 +111,12 @@ static bool check_arrays(sr_state_set *set, sr_state *state) {
 }
 
 static bool check_file(sr_state_set *set, size_t number) {
-    const state_file *file = file_at(set, number);
+    const sr_state_file *file = file_at(set, number);
     for (uint64_t offset = 0, ordinal = 1; offset < file->size; ordinal++) {
-        sr_state *state = sr_bytes_extend(&set->states, sizeof *state, set->error);
+        sr_state *state = SR_EXTEND(&set->states, 1, set->error);
         if (!state)
             return false;
-        *state = (sr_state){.file = number, .first_part = set->parts.size / sizeof(sr_state_part)};
+        *state = (sr_state){.file = number, .first_part = set->parts.count};
         state->name = offset ? sr_format(set->error, "%s: state %" PRIu64, file->name, ordinal)
                              : sr_format(set->error, "%s", file->name);
         if (!state->name || !sr_scan_job(scan_state(set, state, (sr_mark){offset, 0}, file->size), &state->job) ||
@@ -155,13 +150,13 @@ static bool list_shards(sr_state_set *set, const sr_state *first) {
     uint32_t shards = set->job.request.shards = first->job.request.shards;
     for (size_t number = 0; number < state_count(set); number++) {
         const sr_state *state = sr_state_set_state(set, number);
-        const sr_shard_range *ranges = state->job.ranges.data;
+        const sr_shard_range *ranges = state->job.ranges.at;
         if (state->job.request.shards && state->job.request.shards != shards)
             return SR_FAIL(set->error,
                            "%s: a state of a different job: it is one of %" PRIu32 " shards, but %s is one of %" PRIu32,
                            state->name, state->job.request.shards, first->name, shards);
-        for (size_t i = 0; i < state->job.ranges.size / sizeof *ranges; i++)
-            if (!sr_bytes_append(&set->stretches, &(sr_stretch){number, ranges[i]}, sizeof(sr_stretch), set->error))
+        for (size_t i = 0; i < state->job.ranges.count; i++)
+            if (!SR_PUSH(&set->stretches, ((sr_stretch){number, ranges[i]}), set->error))
                 return false;
     }
     return true;
@@ -169,11 +164,11 @@ static bool list_shards(sr_state_set *set, const sr_state *first) {
 
 /* Lists all shards in order, and joins their ranges into those of the merged state. */
 static bool order_shards(sr_state_set *set, const sr_state *first) {
-    size_t start = set->stretches.size / sizeof(sr_stretch);
+    size_t start = set->stretches.count;
     if (!list_shards(set, first))
         return false;
-    sr_stretch *stretches = (sr_stretch *)set->stretches.data + start;
-    size_t count = set->stretches.size / sizeof *stretches - start;
+    sr_stretch *stretches = set->stretches.at + start;
+    size_t count = set->stretches.count - start;
     qsort(stretches, count, sizeof *stretches, compare_stretches);
     sr_shard_range joined = stretches[0].range;
     for (size_t i = 1; i < count; i++) {
@@ -182,7 +177,7 @@ static bool order_shards(sr_state_set *set, const sr_state *first) {
             return SR_FAIL(set->error, "%s: shard %" PRIu32 "/%" PRIu32 " is repeated: %s holds it too",
                            sr_state_set_state(set, stretches[i].state)->name, range.first, first->job.request.shards,
                            sr_state_set_state(set, stretches[i - 1].state)->name);
-        if (range.first > joined.end && !sr_bytes_append(&set->job.ranges, &joined, sizeof joined, set->error))
+        if (range.first > joined.end && !SR_PUSH(&set->job.ranges, joined, set->error))
             return false;
         joined = (sr_shard_range){range.first > joined.end ? range.first : joined.first, range.end};
     }
@@ -190,15 +185,15 @@ static bool order_shards(sr_state_set *set, const sr_state *first) {
         set->job.request.shards = 0;
         return true;
     }
-    return sr_bytes_append(&set->job.ranges, &joined, sizeof joined, set->error);
+    return SR_PUSH(&set->job.ranges, joined, set->error);
 }
 
 bool sr_state_set_require_all_shards(const sr_state_set *set) {
-    const sr_shard_range *ranges = set->job.ranges.data;
+    const sr_shard_range *ranges = set->job.ranges.at;
     uint32_t shards = set->job.request.shards, missing = shards;
     if (shards == 0)
         return true;
-    for (size_t i = 0; i < set->job.ranges.size / sizeof *ranges; i++)
+    for (size_t i = 0; i < set->job.ranges.count; i++)
         missing -= ranges[i].end - ranges[i].first;
     uint32_t first = ranges[0].first ? 0 : ranges[0].end;
     if (missing == 1)
@@ -212,7 +207,7 @@ bool sr_state_set_require_all_shards(const sr_state_set *set) {
 /* No state is compared with another until all are known to be sound, so damage is never blamed on the wrong one. The
  * shards make one input, which stands where the first of them was given. */
 bool sr_state_set_check(sr_state_set *set) {
-    for (size_t number = 0; number < set->files.size / sizeof(state_file); number++)
+    for (size_t number = 0; number < set->files.count; number++)
         if (!check_file(set, number))
             return false;
     const sr_state *first = sr_state_set_state(set, 0);
@@ -224,9 +219,8 @@ bool sr_state_set_check(sr_state_set *set) {
     for (size_t number = 0; number < state_count(set); number++) {
         const sr_state *state = sr_state_set_state(set, number);
         bool is_shard = state->job.request.shards > 0;
-        if (is_shard
-                ? !has_shards && !order_shards(set, state)
-                : !sr_bytes_append(&set->stretches, &(sr_stretch){.state = number}, sizeof(sr_stretch), set->error))
+        if (is_shard ? !has_shards && !order_shards(set, state)
+                     : !SR_PUSH(&set->stretches, (sr_stretch){.state = number}, set->error))
             return false;
         has_shards |= is_shard;
         has_others |= !is_shard;
@@ -237,16 +231,16 @@ bool sr_state_set_check(sr_state_set *set) {
 void sr_state_set_free(sr_state_set *set) {
     for (size_t number = 0; number < state_count(set); number++) {
         free(sr_state_set_state(set, number)->name);
-        sr_bytes_free(&sr_state_set_state(set, number)->job.ranges);
+        SR_FREE(&sr_state_set_state(set, number)->job.ranges);
     }
-    for (size_t number = 0; number < set->files.size / sizeof(state_file); number++)
+    for (size_t number = 0; number < set->files.count; number++)
         free(file_at(set, number)->name);
     sr_source_free(set->scanner.source);
-    sr_bytes_free(&set->states);
-    sr_bytes_free(&set->parts);
-    sr_bytes_free(&set->stretches);
-    sr_bytes_free(&set->job.ranges);
-    sr_bytes_free(&set->files);
+    SR_FREE(&set->states);
+    SR_FREE(&set->parts);
+    SR_FREE(&set->stretches);
+    SR_FREE(&set->job.ranges);
+    SR_FREE(&set->files);
     sr_bytes_free(&set->scanner.text);
     sr_spool_free(&set->spool);
 }

@@ -2,6 +2,7 @@
 #ifndef SR_STATE_STATE_SET_H
 #define SR_STATE_STATE_SET_H
 
+#include "io/spool.h"
 #include "state/header.h"
 
 /* One array of one state. */
@@ -27,14 +28,22 @@ typedef struct {
     sr_shard_range range;
 } sr_stretch;
 
+typedef struct {
+    char *name;
+    uint64_t size;
+    uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
+} sr_state_file;
+
 /* Starts zeroed but for `memory` and `error`, and must stay in place. */
 typedef struct {
     uint64_t memory;
     sr_error *error;
-    sr_bytes states, parts, stretches; /* of the types above */
-    sr_state_job job;                  /* of the merged state */
+    SR_VECTOR(sr_state) states;
+    SR_VECTOR(sr_state_part) parts;
+    SR_VECTOR(sr_stretch) stretches;
+    sr_state_job job; /* of the merged state */
 
-    sr_bytes files;
+    SR_VECTOR(sr_state_file) files;
     sr_spool spool; /* what came from pipes and decoders */
     sr_scanner scanner;
 } sr_state_set;
@@ -52,11 +61,11 @@ bool sr_state_set_fits(const sr_state_set *set, uint64_t more);
 void sr_state_set_free(sr_state_set *set);
 
 static inline sr_state *sr_state_set_state(const sr_state_set *set, size_t number) {
-    return (sr_state *)set->states.data + number;
+    return set->states.at + number;
 }
 
 static inline sr_state_part *sr_state_set_part(const sr_state_set *set, size_t number) {
-    return (sr_state_part *)set->parts.data + number;
+    return set->parts.at + number;
 }
 
 #endif

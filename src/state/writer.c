@@ -2,10 +2,10 @@
 
 #include <zlib.h>
 
+#include "base/tuning.h"
+#include "io/spool.h"
 #include "output/file.h"
 #include "state/cells.h"
-
-enum { FLUSH_BYTES = 1 << 16 };
 
 typedef struct {
     sr_sink sink;
@@ -13,8 +13,8 @@ typedef struct {
     uint32_t crc;
     sr_bytes pending; /* not yet in the file or the spool */
     sr_request job;
-    sr_bytes names; /* of sr_state_names */
-    size_t tables;  /* that have begun */
+    sr_state_names *names; /* of each table */
+    size_t tables;         /* that have begun */
 
     /* The current table. While a length is unknown its header cannot be written, and its cells wait in the spool. */
     sr_array_header header;
@@ -48,7 +48,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
         return false;
     self->spec = origin->spec;
     self->labels = table->labels;
-    self->header = (sr_array_header){.names = ((sr_state_names *)self->names.data)[self->tables++],
+    self->header = (sr_array_header){.names = self->names[self->tables++],
                                      .dtype = origin->spec->dtype,
                                      .y_dtype = origin->spec->y_dtype,
                                      .missing = origin->spec->missing,
@@ -93,10 +93,10 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
              !append_key(self, block->keys, i / key_cells, cell.count[SR_ELEMENTS], error)) ||
             !sr_bytes_reserve(pending, pending->size + SR_MOST_CELL_BYTES, error))
             return false;
-        uint8_t *first = pending->data;
+        uint8_t *first = (uint8_t *)pending->data;
         pending->size =
             (size_t)(sr_encode_cell(first + pending->size, &self->form, &cell, &block->pool, handle) - first);
-        if (pending->size >= FLUSH_BYTES && !flush(self, error))
+        if (pending->size >= SR_STATE_BUFFER && !flush(self, error))
             return false;
     }
     return true;
@@ -130,7 +130,7 @@ static void close_writer(sr_sink *sink) {
     writer *self = (writer *)sink;
     sr_file_close(self->file);
     sr_bytes_free(&self->pending);
-    sr_bytes_free(&self->names);
+    free(self->names);
     sr_spool_free(&self->spool);
     free(self);
 }
@@ -147,9 +147,10 @@ sr_sink *sr_state_writer(const sr_state_job *job, const sr_state_names *names, s
     if (self->file &&
         (!sr_file_is_terminal(self->file) ||
          SR_FAIL(error, "--partial: a state is binary and is not written to a terminal; give -o FILE")) &&
-        sr_bytes_append(&self->names, names, tables * sizeof *names, error) &&
-        sr_append_job(&self->pending, job, error))
+        (self->names = sr_new(tables, sizeof *names, error)) && sr_append_job(&self->pending, job, error)) {
+        memcpy(self->names, names, tables * sizeof *names);
         return &self->sink;
+    }
     close_writer(&self->sink);
     return NULL;
 }
@@ -164,7 +165,7 @@ static bool must_count(const sr_catalog *catalog) {
 
 sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
     sr_shard_range range = {request->shard, request->shard + 1};
-    sr_state_job job = {*request, {.data = &range, .size = request->shards ? sizeof range : 0}};
+    sr_state_job job = {*request, {.at = &range, .count = request->shards > 0}};
     job.request.skip_nan |= request->missing != NULL;
     sr_state_names *names = sr_new(catalog->count, sizeof *names, error);
     if (!names)

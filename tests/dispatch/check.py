@@ -35,7 +35,7 @@ OP_SETS = [
     EVERY_OP,
     EVERY_OP + ",dot",
 ]
-TUNING = Path(__file__).resolve().parents[2] / "kernels" / "tuning.h"
+REGISTRY = Path(__file__).resolve().parents[2] / "kernels" / "registry.h"
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Command:
 
 
 def is_tuned(dtype: Dtype) -> bool:
-    return re.search(rf"\bSR_{dtype.tensor_code.replace('_', '')}\b", TUNING.read_text()) is not None
+    return re.search(rf"\bSR_{dtype.tensor_code.replace('_', '')}\b", REGISTRY.read_text()) is not None
 
 
 def vary(rng: Random, command: Command) -> Command:

@@ -46,7 +46,7 @@ class Dtype:
         elif self.name == "f8e5m2":
             array = (array.view("<u2") >> 8).astype("u1")
         elif self.name == "f8e4m3":
-            half = (array / 256).view("<u2")
+            half = (array / np.float16(256)).view("<u2")
             array = np.where(np.isnan(array), 0x7F, half >> 8 & 0x80 | half >> 7 & 0x7F).astype("u1")
         return array.tobytes()
 

@@ -8,7 +8,8 @@
 #include "exact/portable.h"
 #include "tuning.h"
 
-#define SR_KERNEL(name, blocks)                                                                                        \
+#define SR_KERNEL(name, blocks) SR_NAMED(name)
+#define SR_NAMED(name)                                                                                                 \
     static const bool name##_named = emulator::name_kernel(#name);                                                     \
     SR_PARAMETER
 #define SR_PARAMETER(parameter) SR_EXPANDED(parameter, __COUNTER__)
@@ -66,7 +67,7 @@ SR_COLD uint32_t lanes_holding(uint64_t own, uint64_t wanted, int line) {
     return lanes;
 }
 
-SR_INLINE uint32_t ballot(bool vote, int line = __builtin_LINE()) {
+SR_INLINE uint32_t warp_ballot(bool vote, int line = __builtin_LINE()) {
     return lanes_holding(vote, true, line);
 }
 

@@ -6,8 +6,10 @@ EMULATOR ?= $(BUILD)/emulator
 HAVE_CUDA_H := $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE) /usr/include))
 EMULATOR_FLAGS = -std=c++17 -O1 -fPIC -fvisibility=hidden -fcf-protection=none $(EXACT) \
 	-Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -Itests/emulator -Isrc $(GPU_FLAGS)
-EMULATOR_OBJECTS := $(patsubst %,$(EMULATOR)/%.o,$(basename $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)))
-EMPTY_IMAGES := $(patsubst kernels/%.cu,$(BUILD)/emulator/%.fatbin,$(wildcard kernels/*.cu kernels/*/*.cu))
+EMULATOR_OBJECTS := $(patsubst %.cpp,$(EMULATOR)/%.o,$(wildcard tests/emulator/*.cpp)) $(KERNEL_UNITS:%=$(EMULATOR)/%.o)
+EMPTY_IMAGES := $(KERNEL_UNITS:%=$(BUILD)/emulator/%.fatbin)
+EMULATE_KERNEL = $(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ \
+	-x c++ tests/emulator/module.cuh
 
 .PHONY: emulator
 emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred
@@ -19,10 +21,11 @@ $(EMULATOR)/%.o: %.cpp $(EMULATOR)/flags
 	@mkdir -p $(@D)
 	$(CXX) $(EMULATOR_FLAGS) -MMD -MP -c -o $@ $<
 
-$(EMULATOR)/%.o: %.cu tests/emulator/module.cuh $(EMULATOR)/flags
-	@mkdir -p $(@D)
-	$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ \
-		-x c++ tests/emulator/module.cuh
+$(REDUCTION_KERNELS:%=$(EMULATOR)/%.o): $(EMULATOR)/%.o: kernels/reduce/kernel.cu $(EMULATOR)/flags
+	$(EMULATE_KERNEL) -DSR_NAME=$*
+
+$(EMULATOR)/%.o: %.cu $(EMULATOR)/flags
+	$(EMULATE_KERNEL)
 
 $(EMULATOR)/libcuda.so.1: $(EMULATOR_OBJECTS)
 	$(CXX) -shared -pthread -Wl,--no-undefined -o $@ $^
@@ -31,8 +34,8 @@ $(EMPTY_IMAGES):
 	@mkdir -p $(@D)
 	@touch $@
 
-$(BUILD)/emulator/images.o: src/backend/cuda/images.S $(EMPTY_IMAGES)
-	$(CC) -Wa,-I$(@D) -c -o $@ $<
+$(BUILD)/emulator/images.o: src/backend/cuda/images.S kernels/registry.h $(EMPTY_IMAGES)
+	$(CC) -Ikernels -Wa,-I$(@D) -c -o $@ $<
 
 # These objects come before the library, so its own GPU code is never drawn in.
 $(BUILD)/emulator/splitred: $(call objects,$(wildcard cli/*.c) $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)

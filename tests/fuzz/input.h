@@ -8,6 +8,8 @@
 
 #include "array/reader.h"
 #include "catalog/catalog.h"
+#include "formats/formats.h"
+#include "io/spool.h"
 
 enum { MOST_ITEMS = 16, MOST_READS = 64, ELEMENTS_A_READ = 1021, PIPE_HOLDS = 4096 };
 
@@ -18,7 +20,7 @@ typedef struct {
 
 static bool read_array(sr_array *array, bool as_stored, verdict *result, sr_error *error) {
     uint64_t elements[ELEMENTS_A_READ], got = ELEMENTS_A_READ;
-    sr_reader *reader = sr_reader_open(array, (sr_reading){.as_stored = as_stored}, error);
+    sr_reader *reader = sr_reader_open(array, (sr_selection){.as_stored = as_stored}, error);
     bool sound = reader != NULL;
     for (int reads = 0; sound && got == ELEMENTS_A_READ && reads < MOST_READS; reads++) {
         sound = sr_reader_read(reader, elements, ELEMENTS_A_READ, &got, error);
@@ -67,13 +69,15 @@ static void read_both_ways(const void *data, size_t size, sr_inputs inputs) {
 }
 
 /* Every array of a format that describes itself, and the parts of complex ones. */
-static inline void read_as(const void *data, size_t size, sr_input_format format) {
+static inline void read_as(const void *data, size_t size, const sr_file_format *format) {
     static const char *const all[] = {"*"};
     static const sr_layout none;
+    const sr_compression *plain;
+    sr_error error;
+    sr_compression_named("none", &plain, &error);
     read_both_ways(
         data, size,
-        (sr_inputs){
-            .layout = &none, .patterns = all, .pattern_count = 1, .format = format, .compression = SR_PACKED_NONE});
+        (sr_inputs){.layout = &none, .patterns = all, .pattern_count = 1, .format = format, .compression = plain});
 }
 
 #endif

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sr_error error;
     if (sr_layout_parse(&layout, (const char *)data, size, "layout", 0, &error)) {
         /* Without its operands, which would name files. */
-        sr_layout arrays = {.storage = layout.storage, .arrays = layout.arrays, .array_count = layout.array_count};
-        read_both_ways(raw, sizeof raw, (sr_inputs){.layout = &arrays, .format = SR_FROM_RAW});
+        sr_layout arrays = {.storage = layout.storage, .arrays = layout.arrays};
+        read_both_ways(raw, sizeof raw, (sr_inputs){.layout = &arrays, .format = sr_format_named("raw")});
     }
     sr_layout_free(&layout);
     return 0;

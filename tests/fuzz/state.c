@@ -2,6 +2,7 @@
  * must also survive being written as a state. */
 #include <zlib.h>
 
+#include "io/stream_source.h"
 #include "state/merge.h"
 
 enum { CHECKSUM_BYTES = 4, MEMORY = 16 << 20 };

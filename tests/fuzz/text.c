@@ -3,6 +3,7 @@
 
 #include "array/store.h"
 #include "formats/text/text.h"
+#include "io/stream_source.h"
 
 static sr_column_use use_of(void *context, const char *name) {
     bool keyed = *(const bool *)context;
@@ -23,7 +24,7 @@ static void read_all(const sr_array *array, sr_error *error) {
         abort();
 }
 
-static void read_text(sr_source *text, const sr_text_request *request) {
+static void read_text(sr_source *text, const sr_list_request *request) {
     sr_store store = {0};
     sr_error error = {0};
     bool read = sr_text_list(&store, text, request, &error);
@@ -48,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                         .listing = data[1] >> 7};
     sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
     sr_column_use whole = (sr_column_use)(SR_COLUMN_VALUES + (data[1] >> 5 & 3));
-    sr_text_request request = {&inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, use_of,
+    sr_list_request request = {&inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, use_of,
                                &keyed};
     sr_error error;
     sr_source *text = sr_source_of_bytes("text", data + 2, size - 2, &error);

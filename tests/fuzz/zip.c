@@ -2,6 +2,6 @@
 #include "input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    read_as(data, size, SR_FROM_NPZ);
+    read_as(data, size, sr_format_named("npz"));
     return 0;
 }

@@ -123,7 +123,8 @@ static void check_a_launch(sr_backend *cpu) {
     memset(wanted, 0, bytes);
     sr_error error;
     double seconds;
-    CHECK(cpu->reduce(cpu, &launch, &error) && cpu->wait(cpu, &seconds, &error));
+    CHECK(cpu->execute(cpu, &(sr_step){SR_STEP_REDUCE, .launch = &launch}, 1, &error) &&
+          cpu->wait(cpu, &seconds, &error));
     reduce_plainly(&launch, &task);
     CHECK(status.spills <= MOST_SPILLS && memcmp(got, wanted, bytes) == 0);
 }

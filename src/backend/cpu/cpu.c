@@ -7,8 +7,9 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 
-enum { RUNS_A_THREAD = 4, RUN_BYTES = 256 << 10, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     sr_backend backend;
@@ -21,8 +22,8 @@ typedef struct {
 
 static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
     (void)self, (void)launch;
-    uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * RUNS_A_THREAD, SR_MOST_RUNS) : 1;
-    return (sr_occupancy){runs, RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
+    uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
+    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
 }
 
 static void *allocate(sr_backend *self, size_t size, sr_error *error) {
@@ -82,37 +83,36 @@ static void finish_launch(cpu *self) {
     self->first_start = self->last_end = 0;
 }
 
-static bool begin_or_end(sr_backend *self, sr_error *error) {
-    (void)self, (void)error;
-    return true;
+static void find_streaks(cpu *self, const sr_step *step) {
+    uint64_t start = sr_nanoseconds();
+    sr_cpu_find_streaks(step->search);
+    self->busy += sr_nanoseconds() - start;
 }
 
-static bool find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error) {
-    (void)error;
+static void sort_groups(cpu *self, const sr_step *step) {
     uint64_t start = sr_nanoseconds();
-    sr_cpu_find_streaks(search);
-    ((cpu *)backend)->busy += sr_nanoseconds() - start;
-    return true;
-}
-
-static bool sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error) {
-    (void)error;
-    uint64_t start = sr_nanoseconds();
-    sr_cpu_sort_groups(sort);
-    ((cpu *)backend)->busy += sr_nanoseconds() - start;
-    return true;
+    sr_cpu_sort_groups(step->sort);
+    self->busy += sr_nanoseconds() - start;
 }
 
 /* A launch too small to be worth waking a thread runs at once. */
-static bool reduce(sr_backend *backend, const sr_launch *launch, sr_error *error) {
-    (void)error;
-    cpu *self = (cpu *)backend;
-    finish_launch(self);
-    self->launch = *launch;
-    if (launch->runs == 1)
+static void reduce(cpu *self, const sr_step *step) {
+    self->launch = *step->launch;
+    if (self->launch.runs == 1)
         take_run(self, 0);
     else
-        sr_loop_start(&self->loop, launch->runs, take_run, self);
+        sr_loop_start(&self->loop, self->launch.runs, take_run, self);
+}
+
+/* The last step may still be running when it returns. */
+static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
+    static void (*const start[SR_STEP_KINDS])(cpu *, const sr_step *) = {
+        [SR_STEP_FIND_STREAKS] = find_streaks, [SR_STEP_SORT_GROUPS] = sort_groups, [SR_STEP_REDUCE] = reduce};
+    (void)error;
+    for (const sr_step *step = steps; step < steps + count; step++) {
+        finish_launch((cpu *)backend);
+        start[step->kind]((cpu *)backend, step);
+    }
     return true;
 }
 
@@ -172,11 +172,7 @@ sr_backend *sr_cpu_open(sr_error *error) {
                                  .send = send,
                                  .fetch = fetch,
                                  .zero = zero,
-                                 .begin = begin_or_end,
-                                 .find_streaks = find_streaks,
-                                 .sort_groups = sort_groups,
-                                 .reduce = reduce,
-                                 .end = begin_or_end,
+                                 .execute = execute,
                                  .wait = wait_for_steps,
                                  .close = close_cpu};
     if (choose_instructions(self, error))

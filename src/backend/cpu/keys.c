@@ -2,8 +2,7 @@
 #include "backend/cpu/kernels.h"
 #include "base/memory.h"
 #include "base/thread_pool.h"
-
-enum { LEAST_BLOCK_ROWS = 1 << 16 };
+#include "base/tuning.h"
 
 typedef struct {
     const sr_streak_search *search;
@@ -57,7 +56,7 @@ static void pass_block(void *context, uint64_t index) {
 }
 
 void sr_cpu_find_streaks(const sr_streak_search *search) {
-    uint64_t block_rows = sr_max(LEAST_BLOCK_ROWS, sr_divide_up(search->rows, SR_MOST_STREAK_BLOCKS));
+    uint64_t block_rows = sr_max(SR_CPU_STREAK_ROWS, sr_divide_up(search->rows, SR_MOST_STREAK_BLOCKS));
     uint64_t blocks = sr_divide_up(search->rows, block_rows);
     streak_pass pass = {search, search->scratch, block_rows, false};
     sr_parallel(blocks, pass_block, &pass);

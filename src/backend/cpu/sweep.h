@@ -6,10 +6,10 @@
 #define SR_BACKEND_CPU_SWEEP_H
 
 #include "backend/cpu/add_tile.h"
+#include "base/tuning.h"
 
 enum {
     LEAST_SWEEP = 16,            /* elements; fewer are added one at a time */
-    BAND_BYTES = 256 << 10,      /* a band of tiles, and the next, should fit the second-level cache */
     LEAST_FOLDED_ROWS = 16,      /* that pay for draining more lanes */
     LEAST_AHEAD_BYTES = 16 << 10 /* two tiles of f64 */
 };
@@ -35,7 +35,7 @@ SR_INLINE void add_bands(workspace *b, const sheet *s) {
     const sr_task *task = b->task;
     uint64_t size = sr_dtype_size(b->launch->spec.dtype), pitch = task->columns * s->fold;
     uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
-    while (band * s->width * size > BAND_BYTES)
+    while (band * s->width * size > SR_BAND_BYTES)
         band /= 2;
     tile_view w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->spec)};
     for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {

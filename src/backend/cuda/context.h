@@ -2,18 +2,13 @@
 #ifndef SR_BACKEND_CUDA_CONTEXT_H
 #define SR_BACKEND_CUDA_CONTEXT_H
 
+#include "backend/backend.h"
 #include "backend/cuda/driver.h"
-#include "backend/cuda/gpu.h"
 #include "flush_l2.h"
+#include "registry.h"
 
-/* The first are those of sr_shape_class. */
-typedef enum {
-    SR_MODULE_STREAKS = SR_SHAPES,
-    SR_MODULE_GROUPS,
-    SR_MODULE_BINNED_GROUPS,
-    SR_MODULE_FLUSH_L2,
-    SR_MODULES
-} sr_module;
+#define SR_UNIT_NUMBER(name, ...) SR_UNIT_##name,
+typedef enum { SR_REDUCTION_KERNELS(SR_UNIT_NUMBER) SR_OTHER_UNITS(SR_UNIT_NUMBER) SR_UNITS } sr_unit;
 
 /* Pinned host memory. Bytes `sent` to `used` wait to be copied to `target`. */
 typedef struct {
@@ -28,7 +23,7 @@ typedef struct {
     sr_driver driver;
     uint32_t multiprocessors;
     sr_l2_flush l2_flush; /* its buffer is allocated for the first repeat */
-    CUmodule module[SR_MODULES];
+    CUmodule module[SR_UNITS];
     CUstream copying, computing;
     CUevent copied, steps_began, steps_ended;
     bool timing;        /* steps_began has been recorded in this submission */
@@ -46,11 +41,9 @@ bool sr_cuda_start_copy(sr_cuda *cuda, sr_error *error);
 void sr_cuda_free_stages(sr_cuda *cuda);
 
 /* launch.c: which kernel, and on how many blocks. */
-bool sr_cuda_load(sr_cuda *cuda, int module, sr_error *error);
+bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error);
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch);
 bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error);
-bool sr_cuda_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error);
-bool sr_cuda_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error);
-bool sr_cuda_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error);
+bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error);
 
 #endif

@@ -1,4 +1,6 @@
 /* Opens a card, and keeps its memory and its two streams: one copies while the other computes. */
+#include "backend/cuda/gpu.h"
+
 #include "backend/cuda/context.h"
 #include "base/memory.h"
 #include "base/system.h"
@@ -38,16 +40,16 @@ static bool zero(sr_backend *backend, void *memory, size_t size, sr_error *error
     return SR_CUDA(cuda, cuMemsetD8Async((CUdeviceptr)memory, 0, size, cuda->computing), "clearing memory", error);
 }
 
-static bool begin(sr_backend *backend, sr_error *error) {
+static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     cuda->timing = false;
-    return sr_cuda_start_copy(cuda, error) &&
-           SR_CUDA(cuda, cuEventRecord(cuda->copied, cuda->copying), "copying input", error) &&
-           SR_CUDA(cuda, cuStreamWaitEvent(cuda->computing, cuda->copied, 0), "copying input", error);
-}
-
-static bool end(sr_backend *backend, sr_error *error) {
-    sr_cuda *cuda = (sr_cuda *)backend;
+    if (!sr_cuda_start_copy(cuda, error) ||
+        !SR_CUDA(cuda, cuEventRecord(cuda->copied, cuda->copying), "copying input", error) ||
+        !SR_CUDA(cuda, cuStreamWaitEvent(cuda->computing, cuda->copied, 0), "copying input", error))
+        return false;
+    for (const sr_step *step = steps; step < steps + count; step++)
+        if (!sr_cuda_queue_step(cuda, step, error))
+            return false;
     return SR_CUDA(cuda, cuEventRecord(cuda->steps_ended, cuda->computing), "launching", error);
 }
 
@@ -108,7 +110,7 @@ static bool start(sr_cuda *cuda, sr_error *error) {
     cuda->l2_flush.size = 3 * (uint64_t)cache_bytes;
     cuda->backend.memory = free_bytes;
     /* Loading a module now shows a card that the build has no code for while another device can still be chosen. */
-    return make_streams(cuda, error) && sr_cuda_load(cuda, SR_MODULE_GROUPS, error);
+    return make_streams(cuda, error) && sr_cuda_load(cuda, SR_UNIT_flush_l2, error);
 }
 
 sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
@@ -124,11 +126,7 @@ sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
                                  .fetch = fetch,
                                  .zero = zero,
                                  .flush_cache = sr_cuda_flush_l2,
-                                 .begin = begin,
-                                 .find_streaks = sr_cuda_find_streaks,
-                                 .sort_groups = sr_cuda_sort_groups,
-                                 .reduce = sr_cuda_reduce,
-                                 .end = end,
+                                 .execute = execute,
                                  .wait = wait_for_steps,
                                  .close = close_context};
     cuda->driver.ordinal = ordinal;

@@ -1,17 +1,15 @@
 /* Embeds the compiled kernels. The assembler's include path holds the folder that they are built in. */
+#include "registry.h"
+
     .section .rodata
-    .macro image name, path
+    .macro image name
     .globl sr_\name\()_image
     .hidden sr_\name\()_image
     .balign 16
 sr_\name\()_image:
-    .incbin "\path\().fatbin"
+    .incbin "\name\().fatbin"
     .endm
-    image rows, reduce/rows
-    image segments, reduce/segments
-    image columns, reduce/columns
-    image streaks, keys/streaks
-    image groups, keys/sort_groups
-    image binned_groups, keys/binned_groups
-    image flush_l2, flush_l2
+#define IMAGE(name, ...) image name;
+    SR_REDUCTION_KERNELS(IMAGE)
+    SR_OTHER_UNITS(IMAGE)
     .section .note.GNU-stack, "", %progbits

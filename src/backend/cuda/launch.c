@@ -1,27 +1,35 @@
 #include "backend/cuda/context.h"
 #include "tuning.h"
 
-/* images.S */
-extern const char sr_rows_image[], sr_segments_image[], sr_columns_image[], sr_streaks_image[], sr_groups_image[],
-    sr_binned_groups_image[], sr_flush_l2_image[];
+#define DECLARE_IMAGE(name, ...) extern const char sr_##name##_image[]; /* in images.S */
+SR_REDUCTION_KERNELS(DECLARE_IMAGE)
+SR_OTHER_UNITS(DECLARE_IMAGE)
 
 typedef struct {
     const char *name;
+    sr_unit unit;
+    sr_shape_class shape;
     sr_dtype dtype;
     uint32_t accumulators, blocks;
 } kernel;
 
-#define KERNEL(name, dtype, accumulators, blocks) {#name, dtype, accumulators, blocks},
+#define KERNEL(name, shape, dtype, accumulators, blocks)                                                               \
+    {#name, SR_UNIT_##name, SR_SHAPE_##shape, dtype, accumulators, blocks},
+#define IMAGE(name, ...) sr_##name##_image,
+
+static bool takes(const kernel *k, const sr_launch *launch) {
+    const sr_spec *spec = &launch->spec;
+    if (k->shape != launch->shape || k->dtype == SR_NO_DTYPE)
+        return k->shape == launch->shape;
+    bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
+    return tunable && k->dtype == spec->dtype && !(spec->accumulators & ~k->accumulators) &&
+           !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS);
+}
 
 static const kernel *choose_kernel(const sr_launch *launch) {
-    static const kernel rows[] = {SR_ROW_KERNELS(KERNEL)}, segments[] = {SR_SEGMENT_KERNELS(KERNEL)},
-                        columns[] = {SR_COLUMN_KERNELS(KERNEL)};
-    const sr_spec *spec = &launch->spec;
-    const kernel *k = launch->shape == SR_SHAPE_ROWS ? rows : launch->shape == SR_SHAPE_SEGMENTS ? segments : columns;
-    bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
-    while (k->dtype != SR_NO_DTYPE &&
-           !(tunable && k->dtype == spec->dtype && !(spec->accumulators & ~k->accumulators) &&
-             !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS)))
+    static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
+    const kernel *k = kernels;
+    while (!takes(k, launch))
         k++;
     return k;
 }
@@ -33,12 +41,10 @@ sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
     return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH};
 }
 
-bool sr_cuda_load(sr_cuda *cuda, int module, sr_error *error) {
-    static const char *const images[SR_MODULES] = {sr_rows_image,    sr_segments_image, sr_columns_image,
-                                                   sr_streaks_image, sr_groups_image,   sr_binned_groups_image,
-                                                   sr_flush_l2_image};
-    return cuda->module[module] ||
-           SR_CUDA(cuda, cuModuleLoadData(&cuda->module[module], images[module]), "loading the kernels", error);
+bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
+    static const char *const images[SR_UNITS] = {SR_REDUCTION_KERNELS(IMAGE) SR_OTHER_UNITS(IMAGE)};
+    return cuda->module[unit] ||
+           SR_CUDA(cuda, cuModuleLoadData(&cuda->module[unit], images[unit]), "loading the kernels", error);
 }
 
 static bool start_clock(sr_cuda *cuda, sr_error *error) {
@@ -48,12 +54,12 @@ static bool start_clock(sr_cuda *cuda, sr_error *error) {
 }
 
 /* The driver would otherwise make room for the threads' stacks during the first launch, and so on the clock. */
-static bool find_kernel(sr_cuda *cuda, int module, const char *name, CUfunction *function, sr_error *error) {
+static bool find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
     const char *doing = "loading the kernels";
     int stack;
     size_t room;
-    return sr_cuda_load(cuda, module, error) &&
-           SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[module], name), doing, error) &&
+    return sr_cuda_load(cuda, unit, error) &&
+           SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[unit], name), doing, error) &&
            SR_CUDA(cuda, cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, *function), doing, error) &&
            SR_CUDA(cuda, cuCtxGetLimit(&room, CU_LIMIT_STACK_SIZE), doing, error) &&
            ((size_t)stack <= room || SR_CUDA(cuda, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)stack), doing, error));
@@ -67,10 +73,10 @@ static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, co
 }
 
 /* Modules and kernels load when first used. A submission's clock starts only after that, with its first work. */
-static bool run_kernel(sr_cuda *cuda, int module, const char *name, uint64_t blocks, const void *argument,
+static bool run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
                        sr_error *error) {
     CUfunction function;
-    return find_kernel(cuda, module, name, &function, error) && start_clock(cuda, error) &&
+    return find_kernel(cuda, unit, name, &function, error) && start_clock(cuda, error) &&
            queue_kernel(cuda, function, blocks, argument, error);
 }
 
@@ -81,40 +87,47 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
     if (!l2_flush->buffer && (!(l2_flush->buffer = backend->allocate(backend, l2_flush->size, error)) ||
                               !backend->zero(backend, l2_flush->buffer, l2_flush->size, error)))
         return false;
-    return find_kernel(cuda, SR_MODULE_FLUSH_L2, "flush_l2", &function, error) &&
+    return find_kernel(cuda, SR_UNIT_flush_l2, "flush_l2", &function, error) &&
            queue_kernel(cuda, function, (uint64_t)cuda->multiprocessors * SR_FLUSH_BLOCKS, l2_flush, error);
 }
 
-bool sr_cuda_reduce(sr_backend *backend, const sr_launch *launch, sr_error *error) {
-    sr_cuda *cuda = (sr_cuda *)backend;
+static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_launch *launch = step->launch;
+    const kernel *k = choose_kernel(launch);
     if (!launch->indirect || !cuda->sort.binned)
-        return run_kernel(cuda, (int)launch->shape, choose_kernel(launch)->name, launch->runs, launch, error);
+        return run_kernel(cuda, k->unit, k->name, launch->runs, launch, error);
     sr_binning binning = {cuda->sort, *launch};
-    return run_kernel(cuda, SR_MODULE_BINNED_GROUPS, "bin_groups", launch->runs, &binning, error) &&
-           run_kernel(cuda, SR_MODULE_BINNED_GROUPS, "carry_groups", sr_divide_up(cuda->sort.count, SR_BLOCK), &binning,
+    return run_kernel(cuda, SR_UNIT_binned_groups, "bin_groups", launch->runs, &binning, error) &&
+           run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(cuda->sort.count, SR_BLOCK), &binning,
                       error);
 }
 
-bool sr_cuda_find_streaks(sr_backend *backend, const sr_streak_search *search, sr_error *error) {
-    sr_cuda *cuda = (sr_cuda *)backend;
+static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_streak_search *search = step->search;
     uint64_t blocks = sr_min(sr_divide_up(search->rows, SR_STREAK_TILE),
                              sr_min((uint64_t)cuda->multiprocessors * SR_STREAK_BLOCKS, SR_MOST_STREAK_BLOCKS));
-    return run_kernel(cuda, SR_MODULE_STREAKS, "mark_streaks", blocks, search, error) &&
-           run_kernel(cuda, SR_MODULE_STREAKS, "list_streaks", blocks, search, error);
+    return run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", blocks, search, error) &&
+           run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
 }
 
-bool sr_cuda_sort_groups(sr_backend *backend, const sr_group_sort *sort, sr_error *error) {
-    sr_cuda *cuda = (sr_cuda *)backend;
+static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_group_sort *sort = step->sort;
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
     cuda->sort = *sort;
-    if (!sr_cuda_load(cuda, sort->binned ? SR_MODULE_BINNED_GROUPS : SR_MODULE_GROUPS, error) ||
-        !start_clock(cuda, error) || !backend->zero(backend, sort->scratch, sr_sort_scratch(sort), error))
+    if (!sr_cuda_load(cuda, sort->binned ? SR_UNIT_binned_groups : SR_UNIT_sort_groups, error) ||
+        !start_clock(cuda, error) || !cuda->backend.zero(&cuda->backend, sort->scratch, sr_sort_scratch(sort), error))
         return false;
     if (sort->binned)
         return true;
-    return run_kernel(cuda, SR_MODULE_GROUPS, "count_groups", row_blocks, sort, error) &&
-           run_kernel(cuda, SR_MODULE_GROUPS, "total_groups", group_blocks, sort, error) &&
-           run_kernel(cuda, SR_MODULE_GROUPS, "offset_groups", group_blocks, sort, error) &&
-           run_kernel(cuda, SR_MODULE_GROUPS, "place_rows", row_blocks, sort, error);
+    return run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
+}
+
+bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *, sr_error *) = {
+        [SR_STEP_FIND_STREAKS] = find_streaks, [SR_STEP_SORT_GROUPS] = sort_groups, [SR_STEP_REDUCE] = reduce};
+    return queue[step->kind](cuda, step, error);
 }

@@ -1,7 +1,5 @@
 #include "backend/cuda/context.h"
-
-/* Pinning costs about 0.4 ms a MiB, so a stage is only as large as the input makes worthwhile. */
-enum { LEAST_STAGE = 1 << 20, MOST_STAGE = 32 << 20 };
+#include "base/tuning.h"
 
 bool sr_cuda_start_copy(sr_cuda *cuda, sr_error *error) {
     sr_stage *stage = cuda->stage;
@@ -34,7 +32,7 @@ static bool change_stage(sr_cuda *cuda, size_t wanted, sr_error *error) {
     if (!sr_cuda_start_copy(cuda, error))
         return false;
     sr_stage *stage = cuda->stage = &cuda->stages[cuda->stage == &cuda->stages[0]];
-    size_t size = sr_min(sr_round_up(wanted, LEAST_STAGE), MOST_STAGE);
+    size_t size = sr_min(sr_round_up(wanted, SR_LEAST_STAGE), SR_MOST_STAGE);
     if (!wait_for(cuda, stage, error))
         return false;
     if (size <= stage->size)
@@ -52,7 +50,7 @@ static bool change_stage(sr_cuda *cuda, size_t wanted, sr_error *error) {
 void *sr_cuda_stage(sr_backend *backend, void *to, size_t *size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     sr_stage *stage = cuda->stage;
-    if (stage->size - stage->used < sr_min(*size, MOST_STAGE / 2) && !change_stage(cuda, *size, error))
+    if (stage->size - stage->used < sr_min(*size, SR_MOST_STAGE / 2) && !change_stage(cuda, *size, error))
         return NULL;
     stage = cuda->stage;
     if ((uintptr_t)to != (uintptr_t)stage->target + (stage->used - stage->sent) && !sr_cuda_start_copy(cuda, error))
@@ -68,7 +66,7 @@ bool sr_cuda_send(sr_backend *backend, void *to, size_t size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     (void)to;
     cuda->stage->used += sr_round_up(size, 16);
-    return cuda->stage->used - cuda->stage->sent < LEAST_STAGE || sr_cuda_start_copy(cuda, error);
+    return cuda->stage->used - cuda->stage->sent < SR_LEAST_STAGE || sr_cuda_start_copy(cuda, error);
 }
 
 void sr_cuda_free_stages(sr_cuda *cuda) {

@@ -1,13 +1,12 @@
 #include "formats/text/decode.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/common.h"
-
-enum { BUFFER_BYTES = 64 << 10 };
+#include "base/encoding.h"
+#include "base/tuning.h"
+#include "io/stream_source.h"
 
 typedef struct {
     const char *encoding;
@@ -18,51 +17,41 @@ typedef struct {
     sr_stream stream;
     sr_source *from;
     decoding left;
-    iconv_t converter;
-    bool after_cr;    /* the last byte skipped was one */
-    uint64_t offset;  /* in `from` */
-    size_t torn;      /* bytes in `wide` of a character that is not yet whole */
-    size_t next, end; /* in `text` */
-    char wide[BUFFER_BYTES / 2], text[BUFFER_BYTES];
+    bool after_cr;   /* the last byte skipped was one */
+    uint64_t offset; /* in `from` */
+    size_t torn;     /* bytes in `wide` of a character that is not yet whole */
+    size_t next;     /* in `text` */
+    sr_bytes text;
+    char wide[SR_TEXT_DECODE_BYTES];
 } decoder;
 
-const char *sr_wide_encoding(const uint8_t *head, size_t size) {
-    if (size >= 4 && (memcmp(head, "\xff\xfe\0\0", 4) == 0 || memcmp(head, "\0\0\xfe\xff", 4) == 0))
-        return *head ? "UTF-32LE" : "UTF-32BE";
-    if (size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0))
-        return *head == 0xff ? "UTF-16LE" : "UTF-16BE";
-    return NULL;
-}
-
-/* Two wide bytes make at most three of UTF-8, so `text` always has room. */
 static bool convert(decoder *self, sr_error *error) {
-    size_t got, room = sizeof self->text;
+    size_t got;
     if (!sr_source_read(self->from, self->offset, self->wide + self->torn, sizeof self->wide - self->torn, &got, error))
         return false;
-    char *from = self->wide, *to = self->text;
+    size_t held = self->torn += got;
     self->offset += got;
-    self->torn += got;
-    if (iconv(self->converter, &from, &self->torn, &to, &room) == (size_t)-1 && (errno != EINVAL || to == self->text))
-        return SR_FAIL(error, "%s: byte %" PRIu64 ": the %s text is damaged or cut short; save it again",
-                       self->from->name, self->offset - self->torn, self->left.encoding);
-    memmove(self->wide, from, self->torn);
-    self->end = sizeof self->text - room;
-    return true;
+    bool converted = sr_to_utf8(self->left.encoding, self->wide, &self->torn, &self->text, error);
+    if (converted && held && self->torn == held)
+        converted = SR_FAIL(error, "the %s text is damaged or cut short; save it again", self->left.encoding);
+    memmove(self->wide, self->wide + held - self->torn, self->torn);
+    return converted || SR_FAIL_IN(error, "%s: byte %" PRIu64, self->from->name, self->offset - self->torn);
 }
 
 static bool refill(decoder *self, sr_error *error) {
-    self->next = self->end = 0;
+    self->next = self->text.size = 0;
     if (self->left.encoding)
         return convert(self, error);
-    if (!sr_source_read(self->from, self->offset, self->text, sizeof self->text, &self->end, error))
+    if (!sr_bytes_reserve(&self->text, SR_TEXT_DECODE_BYTES, error) ||
+        !sr_source_read(self->from, self->offset, self->text.data, SR_TEXT_DECODE_BYTES, &self->text.size, error))
         return false;
-    self->offset += self->end;
+    self->offset += self->text.size;
     return true;
 }
 
 static void skip(decoder *self) {
-    for (; self->next < self->end; self->next++) {
-        char c = self->text[self->next];
+    for (; self->next < self->text.size; self->next++) {
+        char c = self->text.data[self->next];
         bool rest_of_crlf = self->after_cr && c == '\n';
         self->after_cr = c == '\r' && self->left.skip_lines;
         if (!rest_of_crlf && self->left.skip_lines == 0)
@@ -73,39 +62,32 @@ static void skip(decoder *self) {
 
 static bool read_decoded(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
     decoder *self = (decoder *)stream;
-    while (self->next == self->end) {
+    while (self->next == self->text.size) {
         if (!refill(self, error))
             return false;
-        if (self->end == 0)
+        if (self->text.size == 0)
             break;
         skip(self);
     }
-    *got = sr_min(size, self->end - self->next);
-    memcpy(to, self->text + self->next, *got);
+    *got = sr_min(size, self->text.size - self->next);
+    memcpy(to, self->text.data + self->next, *got);
     self->next += *got;
     return true;
 }
 
 static void close_decoder(sr_stream *stream) {
     decoder *self = (decoder *)stream;
-    if (self->left.encoding)
-        iconv_close(self->converter);
+    sr_bytes_free(&self->text);
     free(self);
 }
 
-static sr_stream *open_decoder(sr_source *source, sr_error *error) {
+static sr_stream *open_decoder(sr_source *source, void *context, sr_error *error) {
     decoder *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
     self->stream = (sr_stream){read_decoded, close_decoder};
     self->from = source->parent;
-    self->left = *(decoding *)source->context;
-    if (self->left.encoding && (intptr_t)(self->converter = iconv_open("UTF-8", self->left.encoding)) == -1) {
-        sr_error_set(error, SR_BAD_INPUT, "%s: this system's iconv cannot read %s; save the text as UTF-8",
-                     source->name, self->left.encoding);
-        free(self);
-        return NULL;
-    }
+    self->left = *(decoding *)context;
     return &self->stream;
 }
 

@@ -4,9 +4,6 @@
 
 #include "array/store.h"
 
-/* iconv's name for the wide encoding whose byte-order mark starts the bytes, or NULL. */
-const char *sr_wide_encoding(const uint8_t *head, size_t size);
-
 /* The text without its first lines, and in UTF-8 if it was in a wide encoding. It may be `text` itself. */
 sr_source *sr_text_decoded(sr_source *text, uint64_t skip_lines, sr_store *store, sr_error *error);
 

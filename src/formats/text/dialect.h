@@ -1,9 +1,9 @@
-/* How a text is laid out, found from the flags and a bounded head. Later rows that disagree are errors. */
+/* How a text is laid out. */
 #ifndef SR_FORMATS_TEXT_DIALECT_H
 #define SR_FORMATS_TEXT_DIALECT_H
 
+#include "formats/format.h"
 #include "formats/text/fields.h"
-#include "formats/text/text.h"
 
 typedef struct {
     char separator;
@@ -23,8 +23,6 @@ typedef struct {
     sr_bytes notices; /* of what was guessed; they would only clutter an error, so they wait */
 } sr_findings;
 
-bool sr_find_dialect(sr_source *text, const sr_text_request *request, sr_dialect *dialect, sr_findings *findings,
-                     sr_error *error);
 /* Takes a new string, or NULL after a failure. */
 bool sr_add_notice(sr_findings *findings, char *notice, sr_error *error);
 

@@ -12,7 +12,7 @@ size_t sr_whole_lines(const char *text, size_t size) {
 bool sr_close_text(sr_bytes *text, sr_error *error) {
     if (!sr_bytes_reserve(text, text->size + 1 + SR_TEXT_PADDING, error))
         return false;
-    char *end = (char *)text->data + text->size;
+    char *end = text->data + text->size;
     memset(end, '\n', 1 + SR_TEXT_PADDING);
     text->size += text->size && !sr_is_line_end(end[-1]);
     return true;

@@ -41,7 +41,7 @@ static bool find_header_sign(const sr_sniffer *self, header_sign *best, sr_error
 /* Whether the request can only mean the row's words as names: one of them is an operand, or no column is picked by its
  * number. Only then is a row of words with no number below it a header. */
 static bool needs_names(const sr_sniffer *self, const sr_row *row, bool *needed, sr_error *error) {
-    const sr_text_request *request = self->request;
+    const sr_list_request *request = self->request;
     sr_cursor cursor = row->start;
     sr_bytes name = {0};
     sr_field field;

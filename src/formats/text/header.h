@@ -8,7 +8,7 @@
 /* A search for a dialect. */
 typedef struct {
     const char *file;
-    const sr_text_request *request;
+    const sr_list_request *request;
     sr_dialect *dialect;
     sr_findings *findings;
     sr_bytes head;

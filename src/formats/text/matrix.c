@@ -19,8 +19,8 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
     const char *row = piece->cursor.at, *at = row, *limit = piece->limit;
     const char separator = piece->dialect->separator;
     const size_t columns = piece->dialect->flowing ? 0 : piece->dialect->end;
-    uint64_t *words = piece->words.data, *kept = words + piece->words.size / sizeof *words, *to = kept;
-    uint64_t *room = words + piece->words.capacity / sizeof *words, lines = 0, total = 0, kept_total = 0, whole;
+    uint64_t *words = piece->words.at, *kept = words + piece->words.count, *to = kept;
+    uint64_t *room = words + piece->words.capacity, lines = 0, total = 0, kept_total = 0, whole;
     while (at < limit && to < room) {
         while (*at == ' ')
             at++;
@@ -47,7 +47,7 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
     }
     piece->cursor.at = row;
     piece->cursor.line += lines;
-    piece->words.size = (size_t)(kept - words) * sizeof *words;
+    piece->words.count = (size_t)(kept - words);
     piece->whole = sr_min(piece->whole + kept_total, SR_PAST_EXACT);
 }
 
@@ -68,7 +68,7 @@ static bool add_value(sr_text_piece *piece, sr_field field, sr_dtype dtype) {
     sr_text_value value = sr_piece_value(piece, field, dtype);
     piece->whole = sr_min(piece->whole + value.whole, SR_PAST_EXACT);
     if (value.fits)
-        return sr_bytes_append(&piece->words, &value.element, sizeof value.element, &piece->error);
+        return SR_PUSH(&piece->words, value.element, &piece->error);
     return sr_value_misfit(sr_field_excerpt(field), value.kind, dtype,
                            "correct it, or pass --header-in for a header, --skip-lines for a title, or --select for "
                            "the other columns",
@@ -78,7 +78,7 @@ static bool add_value(sr_text_piece *piece, sr_field field, sr_dtype dtype) {
 /* False if the piece ends with it. */
 static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
     const sr_dialect *dialect = piece->dialect;
-    size_t count = 0, before = piece->words.size;
+    size_t count = 0, before = piece->words.count;
     uint64_t whole = piece->whole;
     bool stray = false;
     for (sr_field field; sr_next_field(&piece->cursor, &field); count++) {
@@ -91,7 +91,7 @@ static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
     }
     if (sr_piece_end_row(piece, count, stray))
         return true;
-    piece->words.size = before;
+    piece->words.count = before;
     piece->whole = whole;
     return false;
 }
@@ -100,7 +100,7 @@ static bool parse_numbers(const void *context, sr_text_piece *piece) {
     const matrix *self = context;
     /* Room for a number in every two bytes, which is the most that plain rows have. It is touched only as it fills. */
     size_t bytes = piece->cursor.at < piece->limit ? (size_t)(piece->limit - piece->cursor.at) : 0;
-    if (!sr_bytes_reserve(&piece->words, 4 * bytes, &piece->error))
+    if (!SR_RESERVE(&piece->words, bytes / 2, &piece->error))
         return false;
     do
         read_plain(piece, self->dtype);
@@ -123,7 +123,7 @@ static bool accept_numbers(void *context, sr_text_piece *piece, uint64_t before,
     if (piece->failed)
         return true;
     self->whole = sr_min(self->whole + piece->whole, SR_PAST_EXACT);
-    self->count += piece->words.size / sizeof(uint64_t);
+    self->count += piece->words.count;
     return self->count <= sr_shape_elements(&self->shape) ||
            sr_text_fills(self->file, &self->shape, self->count, error);
 }
@@ -135,8 +135,8 @@ static bool finish_numbers(void *context, sr_error *error) {
     return sr_text_fills(self->file, &self->shape, self->count, error);
 }
 
-static sr_stream *open_numbers(sr_source *source, sr_error *error) {
-    matrix *self = source->context;
+static sr_stream *open_numbers(sr_source *source, void *context, sr_error *error) {
+    matrix *self = context;
     self->count = self->whole = 0;
     sr_parser parser = {parse_numbers, accept_numbers, finish_numbers, NULL, self, sr_dtype_size(self->dtype)};
     return sr_scanner_open(source->parent, &self->dialect, parser, error);

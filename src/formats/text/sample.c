@@ -41,19 +41,19 @@ static const sr_row *usual_row(const sr_sample *sample) {
 }
 
 bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
-    sample->list.size = sample->count = sample->kinds = 0;
+    sample->list.count = sample->count = sample->kinds = 0;
     while (from.at < from.end && sample->count < MOST_ROWS) {
         if (sr_start_line(&from) != SR_LINE_ROW)
             continue;
         sr_row row = sr_survey_row(&from);
         if (from.fault)
             break;
-        if (!sr_bytes_append(&sample->list, &row, sizeof row, error))
+        if (!SR_PUSH(&sample->list, row, error))
             return false;
         sample->kinds |= row.kinds;
         sample->count++;
     }
-    sample->rows = sample->list.data;
+    sample->rows = sample->list.at;
     sample->usual = usual_row(sample);
     return true;
 }
@@ -114,7 +114,7 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
             *separator = from.separator;
         }
     }
-    sr_bytes_free(&sample.list);
+    SR_FREE(&sample.list);
     return sampled;
 }
 

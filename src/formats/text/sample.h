@@ -2,6 +2,7 @@
 #ifndef SR_FORMATS_TEXT_SAMPLE_H
 #define SR_FORMATS_TEXT_SAMPLE_H
 
+#include "base/vector.h"
 #include "formats/text/value.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    sr_bytes list;
+    SR_VECTOR(sr_row) list;
     const sr_row *rows;
     size_t count;
     unsigned kinds;

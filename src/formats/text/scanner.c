@@ -5,9 +5,8 @@
 #include <inttypes.h>
 
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "formats/text/sample.h"
-
-enum { PIECE_BYTES = 256 << 10, MOST_PIECES = 32 };
 
 typedef struct {
     sr_stream stream;
@@ -118,9 +117,9 @@ static void parse_piece(void *context, uint64_t index) {
     sr_text_piece *piece = &self->pieces[index];
     piece->cursor = (sr_cursor){piece->cursor.at, piece->cursor.end, .line = 1, .separator = self->dialect.separator};
     piece->row_line = 1;
-    if (piece->words.capacity > 2 * PIECE_BYTES * sizeof(uint64_t)) /* left by a long line */
-        sr_bytes_free(&piece->words);
-    piece->words.size = piece->whole = piece->marks = 0;
+    if (piece->words.capacity > (size_t)2 * SR_TEXT_PIECE) /* left by a long line */
+        SR_FREE(&piece->words);
+    piece->words.count = piece->whole = piece->marks = 0;
     piece->doubtful[SR_MARK_POINT].line = piece->doubtful[SR_MARK_COMMA].line = 0;
     piece->failed = false;
     piece->failed |= !self->parser.parse(self->parser.context, piece);
@@ -162,13 +161,13 @@ static bool accept_piece(scanner *self, sr_text_piece *piece, sr_error *error) {
 static bool read_batch(scanner *self, sr_error *error) {
     sr_bytes *text = &self->text;
     size_t kept = text->size - self->used, got;
-    size_t size = sr_min(sr_max(2 * kept, self->room * PIECE_BYTES), SR_LONGEST_LINE + 2);
+    size_t size = sr_min(sr_max(2 * kept, self->room * SR_TEXT_PIECE), SR_LONGEST_LINE + 2);
     if (self->from->size < self->offset + size - kept) /* one byte more than is left shows the end */
         size = kept + (self->from->size - self->offset) + 1;
     if (kept)
-        memmove(text->data, (char *)text->data + self->used, kept);
+        memmove(text->data, text->data + self->used, kept);
     if (!sr_bytes_reserve(text, size + 1 + SR_TEXT_PADDING, error) ||
-        !sr_source_read(self->from, self->offset, (char *)text->data + kept, size - kept, &got, error))
+        !sr_source_read(self->from, self->offset, text->data + kept, size - kept, &got, error))
         return false;
     self->offset += got;
     self->ended = kept + got < size;
@@ -178,7 +177,7 @@ static bool read_batch(scanner *self, sr_error *error) {
         !memchr(text->data, '\r', SR_LONGEST_LINE + 1))
         return SR_FAIL(error, "%s: line %" PRIu64 ": this is past the limit of 64 MiB for a text line; break it up",
                        self->from->name, self->lines + 1);
-    memset((char *)text->data + text->size, '\n', SR_TEXT_PADDING);
+    memset(text->data + text->size, '\n', SR_TEXT_PADDING);
     return !self->ended || sr_close_text(text, error);
 }
 
@@ -188,7 +187,8 @@ static void cut_batch(scanner *self) {
         sr_text_piece *piece = &self->pieces[self->count];
         piece->cursor = (sr_cursor){.at = at, .end = end};
         sr_cursor cut = piece->cursor;
-        cut.at = self->stuck || self->count + 1 == self->room || end - at <= PIECE_BYTES ? end - 1 : at + PIECE_BYTES;
+        cut.at =
+            self->stuck || self->count + 1 == self->room || end - at <= SR_TEXT_PIECE ? end - 1 : at + SR_TEXT_PIECE;
         sr_skip_line(&cut);
         at = piece->limit = cut.at;
     }
@@ -214,7 +214,7 @@ static bool parse_batch(scanner *self, sr_error *error) {
         open = piece->cursor.fault == SR_QUOTE_OPEN;
         self->count = open ? i + 1 : self->count;
     }
-    self->used = (size_t)(at - (const char *)self->text.data);
+    self->used = (size_t)(at - self->text.data);
     self->stuck = open && self->used == 0;
     if (open && (self->ended || self->text.size - self->used > SR_LONGEST_LINE))
         return SR_FAIL(error, "%s: line %" PRIu64 ": a quote in this row is %s; close it", self->from->name,
@@ -227,10 +227,10 @@ static bool read_elements(sr_stream *stream, void *to, size_t size, size_t *got,
     const sr_parser *parser = &self->parser;
     for (*got = 0; *got == 0 && !self->finished;) {
         if (self->next < self->count) {
-            const sr_bytes *words = &self->pieces[self->next].words;
-            uint64_t left = words->size / sizeof(uint64_t) * parser->element_size - self->handed;
+            const sr_words *words = &self->pieces[self->next].words;
+            uint64_t left = words->count * parser->element_size - self->handed;
             if ((*got = sr_min(size, left)))
-                sr_narrow_words(to, words->data, self->handed, *got, parser->element_size);
+                sr_narrow_words(to, words->at, self->handed, *got, parser->element_size);
             self->handed = *got == left ? 0 : self->handed + *got;
             self->next += *got == left;
         } else if (self->ended) {
@@ -246,7 +246,7 @@ static bool read_elements(sr_stream *stream, void *to, size_t size, size_t *got,
 static void close_scanner(sr_stream *stream) {
     scanner *self = (scanner *)stream;
     for (size_t i = 0; i < self->room; i++) {
-        sr_bytes_free(&self->pieces[i].words);
+        SR_FREE(&self->pieces[i].words);
         if (self->pieces[i].own)
             self->parser.free_own(self->pieces[i].own);
     }
@@ -255,7 +255,7 @@ static void close_scanner(sr_stream *stream) {
 }
 
 sr_stream *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser, sr_error *error) {
-    size_t room = sr_threads() == 1 ? 1 : sr_min(2 * (uint64_t)sr_threads(), MOST_PIECES);
+    size_t room = sr_threads() == 1 ? 1 : sr_min(2 * (uint64_t)sr_threads(), SR_MOST_TEXT_PIECES);
     scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_text_piece), error);
     if (!self)
         return NULL;

@@ -4,6 +4,7 @@
 
 #include "formats/text/dialect.h"
 #include "formats/text/value.h"
+#include "io/stream_source.h"
 
 /* The first field of some sort. */
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     sr_cursor cursor;
     const char *row; /* the start of the row being read, and its line */
     uint64_t row_line;
-    sr_bytes words; /* of uint64_t: an element in the low bytes of each */
+    sr_words words; /* an element in the low bytes of each */
     uint64_t whole; /* the capped sum of sr_text_value's, for the parser to keep */
     unsigned marks; /* a bit for each sr_mark */
     sr_sighting doubtful[SR_MARKS];

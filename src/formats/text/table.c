@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/tuning.h"
+
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
 
 /* Of one used column in one piece. */
@@ -16,7 +18,7 @@ typedef struct {
 } column_stats;
 
 typedef struct {
-    sr_bytes rows; /* words, row after row */
+    sr_words rows; /* row after row */
     sr_bytes key;
     uint64_t total_line;    /* as in the table */
     sr_string_table labels; /* the piece's own, which `accept` renumbers */
@@ -25,7 +27,7 @@ typedef struct {
 
 static void free_workspace(void *own) {
     workspace *space = own;
-    sr_bytes_free(&space->rows);
+    SR_FREE(&space->rows);
     sr_bytes_free(&space->key);
     sr_string_table_free(&space->labels);
     free(space);
@@ -83,7 +85,7 @@ static uint64_t read_value(sr_text_piece *piece, sr_field field, sr_dtype dtype,
 /* False if the piece ends with it. */
 static bool read_row(const sr_text_table *table, sr_text_piece *piece) {
     workspace *space = piece->own;
-    uint64_t *words = sr_bytes_extend(&space->rows, table->used * sizeof *words, &piece->error);
+    uint64_t *words = SR_EXTEND(&space->rows, table->used, &piece->error);
     size_t count = 0;
     bool stray = false;
     piece->failed = !words;
@@ -122,7 +124,7 @@ static bool parse_rows(const void *context, sr_text_piece *piece) {
     workspace *space = piece->own;
     memset(space->stats, 0, table->used * sizeof(column_stats));
     sr_string_table_free(&space->labels);
-    space->rows.size = 0;
+    space->rows.count = 0;
     uint64_t rows = 0;
     sr_cursor last = piece->cursor;
     for (; sr_piece_next_row(piece) && read_row(table, piece); rows++) {
@@ -133,8 +135,8 @@ static bool parse_rows(const void *context, sr_text_piece *piece) {
         return !piece->failed;
     last.in_row = true;
     space->total_line = is_total(last) ? last.line : 0;
-    const uint64_t *from = space->rows.data;
-    uint64_t *to = sr_bytes_extend(&piece->words, (1 + rows * table->used) * sizeof *to, &piece->error);
+    const uint64_t *from = space->rows.at;
+    uint64_t *to = SR_EXTEND(&piece->words, 1 + rows * table->used, &piece->error);
     if (!to)
         return false;
     *to++ = rows;
@@ -192,7 +194,7 @@ static bool renumber_keys(const sr_text_table *table, sr_text_piece *piece, sr_e
         const char *text = sr_string_at(own, i, &length);
         numbered = sr_string_table_intern(table->labels, text, length, &numbers[i], error);
     }
-    uint64_t *words = piece->words.data, rows = *words++;
+    uint64_t *words = piece->words.at, rows = *words++;
     for (const sr_text_column *column = table->columns; numbered && column < table->columns + table->dialect.end;
          column++)
         for (uint64_t i = column->slot * rows; column->is_key && i < (column->slot + 1) * rows; i++)
@@ -209,15 +211,15 @@ static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, sr
             add_stats(column, piece, before);
     if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
         return false;
-    if (!space || piece->words.size == 0)
+    if (!space || piece->words.count == 0)
         return true;
-    table->rows += *(uint64_t *)piece->words.data;
+    table->rows += *piece->words.at;
     table->total_line = space->total_line ? before + space->total_line : 0;
     return renumber_keys(table, piece, error) || SR_FAIL_IN(error, "%s", table->file);
 }
 
-static sr_stream *open_chunks(sr_source *source, sr_error *error) {
-    sr_text_table *table = *(sr_text_table **)source->context;
+static sr_stream *open_chunks(sr_source *source, void *context, sr_error *error) {
+    sr_text_table *table = *(sr_text_table **)context;
     sr_parser parser = {parse_rows, accept_rows, NULL, free_workspace, table, sizeof(uint64_t)};
     return sr_scanner_open(source->parent, &table->dialect, parser, error);
 }
@@ -232,17 +234,14 @@ bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store,
     *context = table;
     sr_source *chunks = sr_store_keep(store, sr_source_decoding(text, open_chunks, context, error), error);
     bool parsed = chunks && sr_source_map(chunks, error);
-    table->chunks = chunks;
+    table->chunks = (sr_stream_source *)chunks;
     sr_source_rest(text);
     return parsed;
 }
 
-/* Every column passes over all chunks. In a wide table, mapping them again for each would cost more than the parse. */
-enum { MOST_EVICTING_COLUMNS = 16 };
-
 typedef struct {
     sr_stream stream;
-    const sr_source *chunks;
+    const sr_stream_source *chunks;
     uint64_t chunk; /* where the present one starts */
     size_t slot, used;
     uint32_t element_size;
@@ -255,7 +254,7 @@ static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, s
     *got = 0;
     if (self->left == 0)
         return true;
-    const uint64_t *chunk = (const uint64_t *)(self->chunks->map + self->chunk);
+    const uint64_t *chunk = (const uint64_t *)(self->chunks->spooled + self->chunk);
     uint64_t rows = *chunk, bytes = rows * self->element_size;
     *got = sr_min(size, bytes - self->handed);
     sr_narrow_words(to, chunk + 1 + self->slot * rows, self->handed, *got, self->element_size);
@@ -263,7 +262,7 @@ static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, s
     self->handed += *got;
     if (self->handed == bytes) {
         uint64_t end = self->chunk + (1 + self->used * rows) * sizeof *chunk;
-        if (self->used <= MOST_EVICTING_COLUMNS)
+        if (self->used <= SR_MOST_EVICTING_COLUMNS)
             sr_spool_evict(&self->chunks->spool, self->chunk, end);
         self->chunk = end;
         self->handed = 0;
@@ -275,11 +274,12 @@ static void close_column(sr_stream *stream) {
     free(stream);
 }
 
-static sr_stream *open_column(sr_source *source, sr_error *error) {
+static sr_stream *open_column(sr_source *source, void *context, sr_error *error) {
+    (void)source;
     column_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = *(column_reader *)source->context;
+    *self = *(column_reader *)context;
     return &self->stream;
 }
 

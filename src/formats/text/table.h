@@ -27,8 +27,8 @@ typedef struct {
     const char *file;
     size_t used;
     uint64_t rows;
-    uint64_t total_line;     /* of the last row, if that calls itself a total; else 0 */
-    const sr_source *chunks; /* mapped; each is a row count, and then that many words of each used column */
+    uint64_t total_line;            /* of the last row, if that calls itself a total; else 0 */
+    const sr_stream_source *chunks; /* mapped; each is a row count, and then that many words of each used column */
 } sr_text_table;
 
 bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error);

@@ -2,19 +2,21 @@
 
 #include <inttypes.h>
 
+#include "base/encoding.h"
 #include "formats/text/decode.h"
+#include "formats/text/find_dialect.h"
 #include "formats/text/matrix.h"
 #include "formats/text/table.h"
 
 typedef struct {
     sr_source *text;
-    const sr_text_request *request;
+    const sr_list_request *request;
     sr_store *store;
     sr_findings found;
     sr_text_table table;
 } reading;
 
-static sr_dtype dtype_for(const sr_text_request *request, sr_column_use use) {
+static sr_dtype dtype_for(const sr_list_request *request, sr_column_use use) {
     static const sr_dtype dtypes[] = {[SR_COLUMN_UNUSED] = SR_NO_DTYPE,
                                       [SR_COLUMN_VALUES] = SR_F64,
                                       [SR_COLUMN_FLOATS] = SR_F64,
@@ -25,7 +27,7 @@ static sr_dtype dtype_for(const sr_text_request *request, sr_column_use use) {
 }
 
 /* Whether f64 is only the default, so that a warning can offer another dtype. */
-static bool is_watched(const sr_text_request *request, sr_column_use use) {
+static bool is_watched(const sr_list_request *request, sr_column_use use) {
     return use == SR_COLUMN_VALUES && !(request->storage && request->storage->dtype);
 }
 
@@ -84,13 +86,13 @@ static bool name_column(reading *self, size_t index, const char *given, sr_strin
 
 /* One column of keys with no header is one array, as one of numbers is. */
 static bool is_list_of_keys(const reading *self) {
-    const sr_text_request *request = self->request;
+    const sr_list_request *request = self->request;
     return request->whole == SR_COLUMN_KEYS && !request->by_column && self->table.dialect.end == 1 &&
            self->found.names.size == 0;
 }
 
 static bool choose_columns(reading *self, sr_error *error) {
-    const sr_text_request *request = self->request;
+    const sr_list_request *request = self->request;
     const char *given = self->found.names.size ? self->found.names.data : "";
     sr_string_table taken = {0};
     size_t index = 0;
@@ -177,15 +179,15 @@ static bool check_storage(const sr_storage *storage, const char *file, sr_error 
            SR_FAIL(error, "%s: text cannot be read as %s; give a real dtype", file, sr_dtype_name(storage->dtype));
 }
 
-bool sr_text_list(sr_store *store, sr_source *text, const sr_text_request *request, sr_error *error) {
+bool sr_text_list(sr_store *store, sr_source *text, const sr_list_request *request, sr_error *error) {
     if (request->storage && !check_storage(request->storage, text->name, error))
         return false;
     reading self = {.request = request, .store = store};
     self.text = sr_text_decoded(text, request->inputs->skip_lines, store, error);
     bool read = self.text && sr_find_dialect(self.text, request, &self.table.dialect, &self.found, error) &&
                 (self.table.dialect.is_table ? read_table(&self, error) : read_matrix(&self, error));
-    for (size_t at = 0; read && at < self.found.notices.size; at += strlen((char *)self.found.notices.data + at) + 1)
-        sr_say(SR_NOTICE, "%s", (char *)self.found.notices.data + at);
+    for (size_t at = 0; read && at < self.found.notices.size; at += strlen(self.found.notices.data + at) + 1)
+        sr_say(SR_NOTICE, "%s", self.found.notices.data + at);
     sr_bytes_free(&self.found.names);
     sr_bytes_free(&self.found.notices);
     return read;

@@ -1,7 +1,8 @@
 // Ragged cells along one stretch. A thread, a warp or the block takes each segment, by its length.
-#include "reduce/run.cuh"
+#ifndef SR_KERNELS_REDUCE_SEGMENTS_CUH
+#define SR_KERNELS_REDUCE_SEGMENTS_CUH
 
-namespace {
+#include "reduce/run.cuh"
 
 // A round is the segments from that number on, one for each lane.
 template <class V>
@@ -63,17 +64,17 @@ struct Segments {
                                        SpanOf span_of) {
         bool alone = chosen && own.length <= SR_THREAD_SEGMENT;
         add_span(fast, span_of(own.begin, alone ? own.length : 0, 0, 1));
-        add_together(fast, own, ballot(chosen && !alone), span_of);
+        add_together(fast, own, warp_ballot(chosen && !alone), span_of);
     }
 
     template <bool Extended>
     static SR_MEMBER void add_through_window(FastAccumulator<V, Extended> &fast, const Own &own, bool pending,
                                              Window<V> &window) {
         SR_ROLLED
-        for (uint32_t hidden = ballot(pending && !window.shows(own.begin, own.length));;) {
+        for (uint32_t hidden = warp_ballot(pending && !window.shows(own.begin, own.length));;) {
             if (hidden) {
-                window.move(shuffle(own.begin, lowest_bit(ballot(pending))), run.task.length);
-                hidden = ballot(pending && !window.shows(own.begin, own.length));
+                window.move(shuffle(own.begin, lowest_bit(warp_ballot(pending))), run.task.length);
+                hidden = warp_ballot(pending && !window.shows(own.begin, own.length));
             }
             bool shown = pending && window.shows(own.begin, own.length);
             add_segments(fast, own, shown, [&](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
@@ -97,7 +98,6 @@ struct Segments {
 
     template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &cursor) const {
-        static_assert(!(V::accumulators & SR_ACC_EXTREMES), "the spans' origins are not kept");
         auto in_place = [](uint64_t begin, uint32_t length, uint32_t lane, uint32_t team) {
             return VectorSpan<V>(begin, begin, length, lane, team);
         };
@@ -112,12 +112,12 @@ struct Segments {
         FastAccumulator<V, Extended> fast;
         if constexpr (V::windowed) {
             add_through_window(fast, own, closes && Window<V>::fits(own.length), cursor.window);
-            add_together(fast, own, ballot(closes && !Window<V>::fits(own.length)), in_place);
+            add_together(fast, own, warp_ballot(closes && !Window<V>::fits(own.length)), in_place);
         } else {
             fetch_ahead(own);
             add_segments(fast, own, closes, in_place);
         }
-        return ballot(closes ? !write_results(fast, segment, own.length, 0) : own.active);
+        return warp_ballot(closes ? !write_results(fast, segment, own.length, 0) : own.active);
     }
 
     SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
@@ -127,7 +127,7 @@ struct Segments {
         const Own own(*this, segment, offsets, wanted);
         bool alone = own.active && own.length <= SR_THREAD_SEGMENT;
         reduce_in_warp<V>(1, alone, segment, 0, own.begin, own.begin + own.length);
-        for (uint32_t together = ballot(own.active && !alone); together; together &= together - 1) {
+        for (uint32_t together = warp_ballot(own.active && !alone); together; together &= together - 1) {
             uint32_t owner = lowest_bit(together);
             uint64_t begin = shuffle(own.begin, owner);
             reduce_in_warp<V>(SR_WARP, true, round + owner, 0, begin, begin + shuffle(own.length, owner));
@@ -140,11 +140,4 @@ struct Segments {
     }
 };
 
-} // namespace
-
-#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
-    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Config<dtype, accumulators>;                                                                         \
-        reduce_run<V, VectorSpan<V>, Segments<V>>(launch);                                                             \
-    }
-SR_SEGMENT_KERNELS(SR_DEFINE)
+#endif

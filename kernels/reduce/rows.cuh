@@ -1,8 +1,9 @@
 // Equal cells along the last axis: whole arrays, long rows and short rows.
+#ifndef SR_KERNELS_REDUCE_ROWS_CUH
+#define SR_KERNELS_REDUCE_ROWS_CUH
+
 #include "reduce/run.cuh"
 #include "reduce/short_sums.cuh"
-
-namespace {
 
 // A round is the rows from that number on, one for each team of the warp.
 template <class V, bool Windowed>
@@ -27,11 +28,11 @@ struct Rows {
             uint64_t begin = (uint64_t)round * length;
             if (!window.shows(begin, (end - round < step ? end - round : step) * length))
                 window.move(begin, (uint64_t)end * length);
-            return ballot(fails_fast<V, Extended>(window.span(at, 0, active ? length : 0, lane, lanes), lanes, active,
-                                                  row, length));
+            return warp_ballot(fails_fast<V, Extended>(window.span(at, 0, active ? length : 0, lane, lanes), lanes,
+                                                       active, row, length));
         } else {
             VectorSpan<V> span(at, 0, active ? length : 0, lane, lanes);
-            return ballot(fails_fast<V, Extended>(span, lanes, active, row, length));
+            return warp_ballot(fails_fast<V, Extended>(span, lanes, active, row, length));
         }
     }
 
@@ -82,11 +83,4 @@ struct WholeRows {
     }
 };
 
-} // namespace
-
-#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
-    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Config<dtype, accumulators>;                                                                         \
-        reduce_run<V, VectorSpan<V>, WholeRows<V>>(launch);                                                            \
-    }
-SR_ROW_KERNELS(SR_DEFINE)
+#endif

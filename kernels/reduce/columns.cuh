@@ -1,8 +1,9 @@
 // Any geometry: columns, middle axes, and segments whose rows are vectors.
+#ifndef SR_KERNELS_REDUCE_COLUMNS_CUH
+#define SR_KERNELS_REDUCE_COLUMNS_CUH
+
 #include "reduce/run.cuh"
 #include "reduce/short_sums.cuh"
-
-namespace {
 
 // A round is the cells from that number on, one for each lane, whichever boxes they belong to.
 template <class V>
@@ -45,7 +46,7 @@ struct Columns {
         bool closes = own.active && closes_here(own.number);
         StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);
-        return ballot(fails_fast<V, Extended>(span, 1, closes, own.number, span.stop) || own.active != closes);
+        return warp_ballot(fails_fast<V, Extended>(span, 1, closes, own.number, span.stop) || own.active != closes);
     }
 
     template <int Bundle>
@@ -88,11 +89,4 @@ struct Columns {
     }
 };
 
-} // namespace
-
-#define SR_DEFINE(name, dtype, accumulators, blocks)                                                                   \
-    SR_KERNEL(name, blocks)(sr_launch launch) {                                                                        \
-        using V = Config<dtype, accumulators>;                                                                         \
-        reduce_run<V, StridedSpan<V>, Columns<V>>(launch);                                                             \
-    }
-SR_COLUMN_KERNELS(SR_DEFINE)
+#endif

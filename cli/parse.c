@@ -1,5 +1,5 @@
 /* Splits the command line into options and other words, finds the command, and only then applies the options. */
-#include "options.h"
+#include "parse.h"
 
 #include "base/suggest.h"
 #include "conflicts.h"
@@ -12,9 +12,11 @@ typedef struct {
     const char *value;
 } setting;
 
+typedef SR_VECTOR(setting) setting_list;
+
 typedef struct {
-    char **next;       /* the word after the present one; the list ends in NULL */
-    sr_bytes settings; /* in the order given */
+    char **next;           /* the word after the present one; the list ends in NULL */
+    setting_list settings; /* in the order given */
     sr_error *error;
 } scanner;
 
@@ -44,7 +46,7 @@ static bool add_setting(scanner *self, const flag *option, const char *value) {
     if (value ? !*value && option->action != ADD_PATTERN : needs_value)
         return SR_FAIL(self->error, "--%s needs a value: %s", option->name, needs_value ? option->value : "FILE");
     setting added = {option, value};
-    return sr_bytes_append(&self->settings, &added, sizeof added, self->error);
+    return SR_PUSH(&self->settings, added, self->error);
 }
 
 static bool scan_long(scanner *self, const char *word) {
@@ -71,11 +73,11 @@ static bool scan_letters(scanner *self, const char *word) {
     return true;
 }
 
-static bool scan(scanner *self, sr_bytes *words) {
+static bool scan(scanner *self, word_list *words) {
     for (bool ended = false, scanned = true; *self->next;) {
         const char *word = *self->next++;
         if (ended || word[0] != '-' || !word[1])
-            scanned = sr_bytes_append(words, (const void *)&word, sizeof word, self->error);
+            scanned = SR_PUSH(words, word, self->error);
         else if (strcmp(word, "--") == 0)
             ended = true;
         else
@@ -117,18 +119,19 @@ static bool parse_ops(sr_request *request, const char *word, sr_error *error) {
 }
 
 static bool parse_command(options *parsed, sr_error *error) {
-    if (parsed->paths.size == 0)
+    if (parsed->paths.count == 0)
         return SR_FAIL(error, "no op was given, as in: seq 100 | splitred sum; see splitred --help");
-    const char *word = *(const char **)parsed->paths.data;
+    const char *word = *parsed->paths.at;
     for (command other = COMMAND_RLE; other < COMMANDS; other++)
         if (strcmp(word, command_names[other]) == 0)
             parsed->command = other;
     return parsed->command != COMMAND_REDUCE || parse_ops(&parsed->request, word, error);
 }
 
-static bool apply_settings(options *parsed, const sr_bytes *list, bool (*is_wanted)(const flag *), sr_error *error) {
-    const setting *settings = list->data;
-    for (size_t i = 0; i < list->size / sizeof *settings; i++) {
+static bool apply_settings(options *parsed, const setting_list *list, bool (*is_wanted)(const flag *),
+                           sr_error *error) {
+    const setting *settings = list->at;
+    for (size_t i = 0; i < list->count; i++) {
         const flag *option = settings[i].option;
         if (!is_wanted(option))
             continue;
@@ -156,16 +159,16 @@ static bool is_not_layout(const flag *option) {
 /* Fills in what follows from the options. */
 static void derive(options *parsed) {
     static const char *const standard_input[] = {"-"};
-    const char *const *words = (const char *const *)parsed->paths.data;
+    const char *const *words = parsed->paths.at;
     const sr_storage *storage = &parsed->layout.storage;
-    size_t paths = parsed->paths.size / sizeof *words - 1;
+    size_t paths = parsed->paths.count - 1;
     bool plans = parsed->command == COMMAND_PLAN;
     bool needs_no_input = plans && storage->dtype && storage->has_shape && sr_shape_unknown_axis(&storage->shape) < 0;
     sr_inputs *inputs = &parsed->inputs;
     inputs->paths = paths ? words + 1 : standard_input;
     inputs->path_count = paths ? paths : !needs_no_input;
-    inputs->patterns = (const char *const *)parsed->patterns.data;
-    inputs->pattern_count = parsed->patterns.size / sizeof *words;
+    inputs->patterns = parsed->patterns.at;
+    inputs->pattern_count = parsed->patterns.count;
     inputs->always_file = parsed->output.with_name;
     inputs->listing = parsed->command == COMMAND_INFO;
     inputs->layout = parsed->request.layout = &parsed->layout;
@@ -175,7 +178,7 @@ static void derive(options *parsed) {
 }
 
 /* Layout files are read first, so that flags win wherever they stand. */
-static bool interpret(options *parsed, const sr_bytes *settings, sr_error *error) {
+static bool interpret(options *parsed, const setting_list *settings, sr_error *error) {
     if (!apply_settings(parsed, settings, is_question, error))
         return false;
     if (parsed->help || parsed->version)
@@ -190,12 +193,12 @@ static bool interpret(options *parsed, const sr_bytes *settings, sr_error *error
 bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
     scanner words = {.next = argv + (argc > 0), .error = error};
     bool done = scan(&words, &parsed->paths) && interpret(parsed, &words.settings, error);
-    sr_bytes_free(&words.settings);
+    SR_FREE(&words.settings);
     return done;
 }
 
 void free_options(options *parsed) {
     sr_layout_free(&parsed->layout);
-    sr_bytes_free(&parsed->paths);
-    sr_bytes_free(&parsed->patterns);
+    SR_FREE(&parsed->paths);
+    SR_FREE(&parsed->patterns);
 }

@@ -1,0 +1,45 @@
+"""Checks that includes go one way: down the layers of src/, and never in a circle."""
+
+from __future__ import annotations
+
+import re
+import sys
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+# A folder of src/ may include itself and those before it.
+LAYERS = "base exact io codec array ops formats catalog keys plan backend output state engine".split()
+ROOTS = [Path("src"), Path("kernels"), Path("cli")]
+
+
+def includes(path: Path) -> list[Path]:
+    names = re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE)
+    return [next(root / name for root in [path.parent, *ROOTS] if (root / name).exists()) for name in names]
+
+
+def layer(path: Path) -> int:
+    return LAYERS.index(path.parts[1]) if path.parts[0] == "src" else -1
+
+
+def main() -> int:
+    faults: list[str] = []
+    modules: dict[Path, set[Path]] = {}  # x.c and x.h are one module
+    for path in sorted(path for root in ROOTS for path in root.rglob("*.[ch]*")):
+        text, module = path.read_text(), path.with_suffix("")
+        modules.setdefault(module, set()).update({other.with_suffix("") for other in includes(path)} - {module})
+        if path.parts[0] == "src":
+            faults += [
+                f"{path} includes {other}, of a higher layer" for other in includes(path) if layer(other) > layer(path)
+            ]
+        if path.parent.name == "engine" and re.search(r"->source\b|\bsr_source", text):
+            faults.append(f"{path} uses a source; the engine asks a reader")
+    try:
+        TopologicalSorter(modules).prepare()
+    except CycleError as error:
+        faults.append("these include each other: " + ", ".join(map(str, error.args[1])))
+    sys.stderr.writelines(fault + "\n" for fault in faults)
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,36 @@
+// What the threads of a run's block share.
+#ifndef SR_KERNELS_BLOCK_RUN_STATE_CUH
+#define SR_KERNELS_BLOCK_RUN_STATE_CUH
+
+#include <device.cuh>
+
+#include "plan/arrival.h"
+
+struct Run {
+    sr_launch launch;
+    sr_task task;
+    sr_share share;
+    sr_part part; // that the whole block is working on
+    sr_line line;
+    sr_run_record record;
+    uint64_t long_box[SR_LONG_BOXES];
+    uint32_t handle[SR_BLOCK]; // a team uses that of its first thread
+    uint32_t task_number, long_boxes;
+    sr_dtype plain_sum;     // the result's type, if the launch asks for nothing but the sum
+    bool finishes_fast;     // whether the task's whole cells can take the fast finish
+    bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
+    bool has_task;
+};
+
+// It has a fixed address, which costs no register. Passed as an argument, it would cost one in every inner loop.
+static SR_SHARED Run run;
+
+SR_INLINE sr_spill spill_of(uint32_t leader) {
+    return {&run.launch.pool, &run.handle[leader]};
+}
+
+SR_INLINE bool has_missing() {
+    return run.launch.spec.missing.high == run.launch.spec.missing.high;
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Every unit of device code. The Makefile, the embedded images, the host's choice of a kernel and the emulator all go
+ * by these rows. The assembler reads it too, so it holds only macros. */
+#ifndef SR_KERNELS_REGISTRY_H
+#define SR_KERNELS_REGISTRY_H
+
+/* X(name, shape, dtype, accumulators, blocks on a multiprocessor): reduce/kernel.cu, compiled for that row, which it
+ * checks. A launch takes the first kernel of its shape that has its dtype, just its sums, and at least its other
+ * accumulators. The last of each shape takes anything. */
+#define SR_REDUCTION_KERNELS(X)                                                                                        \
+    X(rows_f32_sum, ROWS, SR_F32, SR_TUNED_SUM, 3)                                                                     \
+    X(rows_f64_sum, ROWS, SR_F64, SR_TUNED_SUM, 3)                                                                     \
+    X(rows_f16_sum, ROWS, SR_F16, SR_TUNED_SUM, 3)                                                                     \
+    X(rows_bf16_sum, ROWS, SR_BF16, SR_TUNED_SUM, 3)                                                                   \
+    X(rows_f32_squares, ROWS, SR_F32, SR_TUNED_SQUARES, 3)                                                             \
+    X(rows_f64_squares, ROWS, SR_F64, SR_TUNED_SQUARES, 3)                                                             \
+    X(rows_f32_spread, ROWS, SR_F32, SR_TUNED_SPREAD, 3)                                                               \
+    X(rows_f64_spread, ROWS, SR_F64, SR_TUNED_SPREAD, 3)                                                               \
+    X(rows_f32_dot, ROWS, SR_F32, SR_TUNED_DOT, 2)                                                                     \
+    X(rows_f64_dot, ROWS, SR_F64, SR_TUNED_DOT, 2)                                                                     \
+    X(rows_f32_range, ROWS, SR_F32, SR_TUNED_RANGE, 4)                                                                 \
+    X(rows_f64_range, ROWS, SR_F64, SR_TUNED_RANGE, 4)                                                                 \
+    X(rows_f32_summary, ROWS, SR_F32, SR_TUNED_SUMMARY, 3)                                                             \
+    X(rows_f64_summary, ROWS, SR_F64, SR_TUNED_SUMMARY, 2)                                                             \
+    X(rows_any, ROWS, SR_NO_DTYPE, SR_ACC_ALL, 2)                                                                      \
+    X(segments_f32_sum, SEGMENTS, SR_F32, SR_TUNED_SUM, 3)                                                             \
+    X(segments_f64_sum, SEGMENTS, SR_F64, SR_TUNED_SUM, 3)                                                             \
+    X(segments_f32_spread, SEGMENTS, SR_F32, SR_TUNED_SPREAD, 3)                                                       \
+    X(segments_f32_dot, SEGMENTS, SR_F32, SR_TUNED_DOT, 3)                                                             \
+    X(segments_f64_dot, SEGMENTS, SR_F64, SR_TUNED_DOT, 3)                                                             \
+    X(segments_any, SEGMENTS, SR_NO_DTYPE, SR_ACC_ALL, 2)                                                              \
+    X(columns_f32_sum, COLUMNS, SR_F32, SR_TUNED_SUM, 3)                                                               \
+    X(columns_f64_sum, COLUMNS, SR_F64, SR_TUNED_SUM, 3)                                                               \
+    X(columns_f32_spread, COLUMNS, SR_F32, SR_TUNED_SPREAD, 3)                                                         \
+    X(columns_f64_spread, COLUMNS, SR_F64, SR_TUNED_SPREAD, 3)                                                         \
+    X(columns_f32_range, COLUMNS, SR_F32, SR_TUNED_RANGE, 4)                                                           \
+    X(columns_any, COLUMNS, SR_NO_DTYPE, SR_ACC_ALL, 2)
+
+/* X(name, folder): kernels/FOLDER/NAME.cu. */
+#define SR_OTHER_UNITS(X)                                                                                              \
+    X(streaks, keys)                                                                                                   \
+    X(sort_groups, keys)                                                                                               \
+    X(binned_groups, keys)                                                                                             \
+    X(flush_l2, .)
+
+#endif

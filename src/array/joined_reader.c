@@ -1,0 +1,70 @@
+/* Reads arrays that are joined along axis 0, one part after another. */
+#include "array/reader.h"
+
+typedef struct {
+    sr_reader reader;
+    sr_reader *part; /* the one being read */
+    size_t parts_started;
+    uint64_t rows_started;
+} joined_reader;
+
+/* Moves on to the next part that has any of the wanted rows. After the last, self->part is NULL. */
+static bool next_part(joined_reader *self, sr_error *error) {
+    if (self->part && !sr_reader_finish(self->part, error))
+        return false;
+    sr_reader_close(self->part);
+    self->part = NULL;
+    while (!self->part && self->parts_started < self->reader.array->part_count) {
+        sr_array *part = self->reader.array->parts[self->parts_started++];
+        sr_selection selection = {.some_rows = self->reader.selection.some_rows};
+        if (selection.some_rows) {
+            uint64_t first = self->rows_started, end = self->rows_started += part->shape.length[0];
+            selection.first_row = sr_max(first, self->reader.selection.first_row) - first;
+            selection.end_row = sr_max(first, sr_min(end, self->reader.selection.end_row)) - first;
+            if (selection.first_row >= selection.end_row)
+                continue;
+        }
+        if (!(self->part = sr_reader_open(part, selection, error)))
+            return false;
+        self->part->is_part = true;
+    }
+    return true;
+}
+
+static bool read_parts(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    joined_reader *self = (joined_reader *)reader;
+    for (*got = 0; *got < count;) {
+        uint64_t more = 0;
+        if (self->part && !sr_reader_read(self->part, (char *)to + *got * sr_dtype_size(self->reader.array->dtype),
+                                          count - *got, &more, error))
+            return false;
+        *got += more;
+        if (*got < count && !next_part(self, error))
+            return false;
+        if (!self->part)
+            break;
+    }
+    return true;
+}
+
+static bool finish_parts(sr_reader *reader, sr_error *error) {
+    joined_reader *self = (joined_reader *)reader;
+    do
+        if (!next_part(self, error))
+            return false;
+    while (self->part);
+    return true;
+}
+
+static void close_parts(sr_reader *reader) {
+    sr_reader_close(((joined_reader *)reader)->part);
+}
+
+sr_reader *sr_open_joined(sr_array *array, sr_selection selection, sr_error *error) {
+    static const sr_reader_kind kind = {.read = read_parts, .finish = finish_parts, .close = close_parts};
+    joined_reader *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->reader = (sr_reader){&kind, array, .selection = selection};
+    return &self->reader;
+}

@@ -1,0 +1,82 @@
+/* The sizes at which the host changes path: blocks, windows, spools and batches. None of them can change a result.
+ * Those of the kernels are in kernels/tuning.h. Each has a second, small value for the build that the tests run random
+ * jobs on, so that those jobs fall on both sides of it. Sizes are bytes unless said otherwise. */
+#ifndef SR_BASE_TUNING_H
+#define SR_BASE_TUNING_H
+
+#ifdef SR_SMALL_BLOCKS
+#define SR_TUNED(real, small) (small)
+#else
+#define SR_TUNED(real, small) (real)
+#endif
+
+/* Reading. */
+enum {
+    SR_READ_PIECE = SR_TUNED(1 << 20, 1000),         /* of a file, for one thread */
+    SR_PIPE_BYTES = SR_TUNED(1 << 20, 4096),         /* asked of the system */
+    SR_SKIP_PIECE = SR_TUNED(64 << 10, 100),         /* the first step of peeking and skipping */
+    SR_SPOOL_BUFFER = SR_TUNED(256 << 10, 1000),     /* past which a spool becomes a file */
+    SR_SPOOL_HEAP = SR_TUNED(16 << 20, 8192),        /* of all finished spools that stay in memory */
+    SR_TINY_SPOOL = SR_TUNED(4096, 64),              /* always stays there: a process has only some 65,000 maps */
+    SR_SPOOL_EVICTION = SR_TUNED(1 << 20, 64 << 10), /* whole pages */
+    SR_LEAST_PREFETCH = SR_TUNED(64 << 10, 512),     /* for a buffer of a decoder that works ahead */
+    SR_MOST_PREFETCH = SR_TUNED(16 << 20, 4096),
+    SR_DECODER_BYTES_A_THREAD = SR_TUNED(16 << 20, 16 << 10), /* for a buffer of any other decoder */
+    SR_COPY_PIECE = SR_TUNED(512 << 10, 1000),                /* of a memcpy, for one thread */
+    SR_GATHER_PIECE = SR_TUNED(1 << 16, 100),                 /* strided elements, for one thread */
+    SR_GATHER_WINDOW = SR_TUNED(4 << 20, 2000),               /* bytes that they are gathered from at once */
+    SR_TEXT_DECODE_BYTES = SR_TUNED(64 << 10, 50),            /* of text that is converted at once */
+    SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),                 /* of text, for one thread */
+    SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
+    SR_MOST_EVICTING_COLUMNS = SR_TUNED(16, 2), /* in a wider table, mapping the chunks again costs more than parsing */
+    SR_KEY_PIECE = SR_TUNED(1 << 15, 50),       /* keys that one thread looks up */
+};
+
+/* Decompressing. */
+enum {
+    SR_DECODE_PEEK = SR_TUNED(16 << 10, 128),   /* the first budget, when only a header is wanted */
+    SR_DECODE_FIRST = SR_TUNED(8 << 20, 4096),  /* and when the data is */
+    SR_DECODE_BATCH = SR_TUNED(1 << 20, 1000),  /* of output, for each thread */
+    SR_DECODE_STEP = SR_TUNED(256 << 10, 100),  /* of input, for the stepwise decoder */
+    SR_MOST_DECODED_PIECES = SR_TUNED(4096, 5), /* of a batch */
+    SR_CRC_PIECE = SR_TUNED(512 << 10, 300),    /* for one thread */
+};
+
+/* Batches. A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On
+ * the CPU, a chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
+enum {
+    SR_GPU_CHUNK = SR_TUNED(256 << 20, 32 << 10),
+    SR_COPIED_CHUNK = SR_TUNED(8 << 20, 8 << 10),
+    SR_MAPPED_CHUNK_A_THREAD = SR_TUNED(16 << 20, 16 << 10),
+    SR_LEAST_MAPPED = SR_TUNED(4 << 20, 8 << 10),   /* below this, reading beats mapping and waiting for the batch */
+    SR_MOST_ENTRIES = SR_TUNED(65536, 3),           /* tasks of a batch */
+    SR_SHARED_ARENA = SR_TUNED(48 << 20, 16 << 10), /* what small arrays may fill together, if the chunk allows */
+    SR_LEAST_SPILLS = SR_TUNED(16, 1),              /* superaccumulators of a first try */
+    SR_OFFSETS_A_READ = SR_TUNED(8192, 7),
+    SR_BARE_KEYS = SR_TUNED(1024, 7), /* read at once, where streaks have no cells */
+};
+
+/* Backends. Pinning costs about 0.4 ms a MiB, so a stage is only as large as the input makes worthwhile. */
+enum {
+    SR_LEAST_STAGE = SR_TUNED(1 << 20, 1024),
+    SR_MOST_STAGE = SR_TUNED(32 << 20, 8192),
+    SR_MOST_BINNED_GROUPS = SR_TUNED(1 << 18, 64), /* keys that a GPU adds into bins, with no sort */
+    SR_RUNS_A_THREAD = SR_TUNED(4, 3),
+    SR_CPU_RUN_BYTES = SR_TUNED(256 << 10, 512),   /* the least input that is worth a run */
+    SR_CPU_STREAK_ROWS = SR_TUNED(1 << 16, 50),    /* that one thread searches */
+    SR_BAND_BYTES = SR_TUNED(256 << 10, 16 << 10), /* a band of tiles, and the next, should fit the L2 cache */
+};
+
+/* Output. */
+enum {
+    SR_TRANSPOSE_CELLS = SR_TUNED(1 << 16, 50), /* of a block that a sink is given */
+    SR_SORTED_CELLS = SR_TUNED(1 << 14, 20),
+    SR_MERGED_CELLS = SR_TUNED(4096, 20),
+    SR_PRINT_PIECE = SR_TUNED(4096, 30), /* values that one thread prints */
+    SR_MOST_PRINT_PIECES = SR_TUNED(64, 3),
+    SR_PACK_PIECE = SR_TUNED(8192, 30), /* values that are converted at once */
+    SR_OUTPUT_BUFFER = SR_TUNED(64 << 10, 200),
+    SR_STATE_BUFFER = SR_TUNED(1 << 16, 200),
+};
+
+#endif

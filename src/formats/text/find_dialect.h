@@ -1,0 +1,10 @@
+/* Finds a text's dialect from the flags and a bounded head. Later rows that disagree are errors. */
+#ifndef SR_FORMATS_TEXT_FIND_DIALECT_H
+#define SR_FORMATS_TEXT_FIND_DIALECT_H
+
+#include "formats/text/dialect.h"
+
+bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_findings *findings,
+                     sr_error *error);
+
+#endif
