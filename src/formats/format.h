@@ -57,6 +57,8 @@ struct sr_file_format {
     bool (*list)(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
     bool has_header;  /* it describes its arrays, so that a layout can only agree or reshape */
     bool has_members; /* each array is a source of its own, with a checksum */
+    /* Whether a folder is one of these; NULL if none can be. `list` then gets a source of folder.h. */
+    bool (*probe_folder)(const char *path);
 };
 
 #endif

@@ -1,5 +1,6 @@
 #include "formats/formats.h"
 
+#include "formats/folder.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
 #include "formats/raw.h"
@@ -120,6 +121,27 @@ static bool choose_format(sr_source *source, const sr_list_request *request, con
     return true;
 }
 
+static bool choose_folder_format(const sr_source *folder, const sr_list_request *request, const sr_file_format **format,
+                                 sr_error *error) {
+    *format = request->storage ? request->inputs->format : NULL;
+    if (*format && (*format)->probe_folder)
+        return true;
+    for (*format = table; *format < table_end; ++*format)
+        if ((*format)->probe_folder && (*format)->probe_folder(folder->name))
+            return true;
+    return SR_FAIL(error, "%s: Is a directory, with no model or Zarr store in it; name its files", folder->name);
+}
+
+/* Gives the source of the format's own bytes. */
+static sr_source *unwrap(sr_store *store, sr_source *file, const sr_list_request *request,
+                         const sr_file_format **format, sr_error *error) {
+    if (sr_source_is_folder(file))
+        return choose_folder_format(file, request, format, error) ? file : NULL;
+    sr_source *source =
+        sr_decompressed(&store->sources, file, request->storage ? request->inputs->compression : NULL, error);
+    return source && choose_format(source, request, format, error) ? source : NULL;
+}
+
 static bool list_arrays(sr_store *store, sr_source *source, const sr_file_format *format,
                         const sr_list_request *request, sr_error *error) {
     sr_say(SR_DETAIL, "%s: reading %s%s", source->name, source->is_compressed ? "compressed " : "",
@@ -142,10 +164,8 @@ bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, c
                       sr_error *error) {
     *contents = (sr_contents){file ? file->name : "the layout", sr_format_named("raw"), .first = sr_store_count(store)};
     if (file) {
-        sr_source *source =
-            sr_decompressed(&store->sources, file, request->storage ? request->inputs->compression : NULL, error);
-        if (!source || !choose_format(source, request, &contents->format, error) ||
-            !list_arrays(store, source, contents->format, request, error))
+        sr_source *source = unwrap(store, file, request, &contents->format, error);
+        if (!source || !list_arrays(store, source, contents->format, request, error))
             return false;
         sr_source_rest(source);
     } else if (!sr_raw_list(store, NULL, contents->file, request->inputs->layout, error)) {
