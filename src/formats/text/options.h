@@ -1,0 +1,13 @@
+/* What the command line says of text. Zeroed, it leaves everything to the rules in splitred-text(7). */
+#ifndef SR_FORMATS_TEXT_OPTIONS_H
+#define SR_FORMATS_TEXT_OPTIONS_H
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *decimal; /* the mark, as the user spelt it; the reader checks it */
+    const char *missing; /* the list of --missing; those of its entries that are no numbers are read as NaN */
+    bool no_quotes, no_comments, header_comment, keep_empty_rows;
+} sr_text_options;
+
+#endif
