@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
+typedef enum { SR_NOT_DEFLATE, SR_FRAMING_BARE, SR_FRAMING_ZLIB, SR_FRAMING_GZIP } sr_framing;
+
 /* What is left of a decoder's input and output. */
 typedef struct {
     const uint8_t *from;
@@ -34,15 +38,24 @@ typedef struct {
     bool (*decode)(sr_flow *flow);
     /* The notice for input that ends with the piece that starts `bytes`, or NULL. */
     const char *(*remark)(const uint8_t *bytes, size_t size);
+    sr_framing framing;
 } sr_codec;
 
 /* No deflate stream grows by more: a match of 258 bytes takes two bits. */
 enum { SR_DEFLATE_RATIO = 1032 };
+/* How far back a match can reach. */
+enum { SR_DEFLATE_WINDOW = 32768 };
 
 extern const sr_codec sr_codec_gzip, sr_codec_zlib, sr_codec_deflate;
 #if SR_HAVE_ZSTD
 extern const sr_codec sr_codec_zstd;
 #endif
+
+/* Both set the error and give false. `name` is the input's. */
+bool sr_fail_damaged(const sr_codec *codec, const char *name, uint64_t offset, const char *wrong, sr_error *error);
+bool sr_fail_cut_short(const sr_codec *codec, const char *name, sr_error *error);
+/* How many of the bytes that follow a piece are zeros that may be skipped. */
+size_t sr_padding_size(const sr_codec *codec, const uint8_t *bytes, size_t size);
 
 uint32_t sr_crc32(uint32_t crc, const void *data, size_t size);
 

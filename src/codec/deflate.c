@@ -10,9 +10,9 @@
 #include "base/memory.h"
 #include "base/thread_pool.h"
 #include "base/tuning.h"
-#include "codec/codec.h"
+#include "codec/framing.h"
 
-enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, BGZF_END_BYTES = 28, MOST_STEP = 1 << 30 };
+enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, MOST_STEP = 1 << 30 };
 
 static const char member_start[3] = {0x1f, (char)0x8b, 8};
 
@@ -57,17 +57,6 @@ static void stop(void *decoder) {
     free(decoder);
 }
 
-/* From the "BC" field of the header; 0 if there is none. */
-static size_t bgzf_size(const uint8_t *bytes, size_t size) {
-    if (size < LEAST_MEMBER || memcmp(bytes, member_start, sizeof member_start) != 0 || !(bytes[3] & 4))
-        return 0;
-    size_t end = sr_min(size, 12 + sr_little(bytes + HEADER_BYTES, 2));
-    for (size_t at = 12; at + 6 <= end; at += 4 + sr_little(bytes + at + 2, 2))
-        if (memcmp(bytes + at, "BC\2\0", 4) == 0)
-            return sr_little(bytes + at + 4, 2) + 1;
-    return 0;
-}
-
 /* Other members do not state their size, so look for the next header. With its flags, level and system, random bytes
  * pass for one about once in 2^37. */
 static size_t next_header(const uint8_t *bytes, size_t size) {
@@ -84,7 +73,7 @@ static size_t next_header(const uint8_t *bytes, size_t size) {
 }
 
 static size_t measure_member(const uint8_t *bytes, size_t size, bool last, uint64_t *room) {
-    size_t length = bgzf_size(bytes, size);
+    size_t length = sr_bgzf_size(bytes, size);
     if (!length)
         length = next_header(bytes, size);
     if (!length && last)
@@ -93,11 +82,6 @@ static size_t measure_member(const uint8_t *bytes, size_t size, bool last, uint6
         return 0;
     *room = sr_min(sr_little(bytes + length - 4, 4), (uint64_t)length * SR_DEFLATE_RATIO);
     return length;
-}
-
-static const char *remark_on_end(const uint8_t *bytes, size_t size) {
-    size_t length = bgzf_size(bytes, size);
-    return length && length != BGZF_END_BYTES ? "the BGZF end marker is missing, so the file may be cut short" : NULL;
 }
 
 #if SR_HAVE_LIBDEFLATE
@@ -131,9 +115,11 @@ static uint32_t serial_crc(const void *data, size_t size) {
 }
 #endif
 
-const sr_codec sr_codec_gzip = {"gzip", true, start_gzip, step, stop, measure_member, decode_gzip, remark_on_end};
-const sr_codec sr_codec_zlib = {"zlib", false, start_zlib, step, stop, NULL, NULL, NULL};
-const sr_codec sr_codec_deflate = {"deflated", false, start_deflate, step, stop, NULL, decode_deflate, NULL};
+const sr_codec sr_codec_gzip = {"gzip",         true,        start_gzip,     step,           stop,
+                                measure_member, decode_gzip, sr_bgzf_remark, SR_FRAMING_GZIP};
+const sr_codec sr_codec_zlib = {"zlib", false, start_zlib, step, stop, NULL, NULL, NULL, SR_FRAMING_ZLIB};
+const sr_codec sr_codec_deflate = {"deflated", false,          start_deflate, step,           stop,
+                                   NULL,       decode_deflate, NULL,          SR_FRAMING_BARE};
 
 typedef struct {
     const char *data;

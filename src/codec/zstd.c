@@ -62,5 +62,5 @@ static bool decode_frame(sr_flow *flow) {
     return true;
 }
 
-const sr_codec sr_codec_zstd = {"zstd", false, start, step, stop, measure_frame, decode_frame, NULL};
+const sr_codec sr_codec_zstd = {"zstd", false, start, step, stop, measure_frame, decode_frame, NULL, SR_NOT_DEFLATE};
 #endif
