@@ -110,7 +110,7 @@ bool sr_array_fit(sr_array *array, sr_error *error) {
                        sr_shape_spell(&shape).text);
     if (unknown >= 0 && sr_shape_elements(&shape) == 0)
         return SR_FAIL(error, "%s: -1 cannot be found in a shape with an empty axis", array->title);
-    if (array->source && array->source->size != SR_UNKNOWN) {
+    if (array->source && array->source->size != SR_UNKNOWN && !array->open_reader) {
         if (!sr_array_fit_to(array, array->source->size, &shape, error))
             return false;
         array->shape = shape;
@@ -152,4 +152,37 @@ bool sr_array_settle(sr_array *array, sr_error *error) {
 
 bool sr_array_is_transposed(const sr_array *array) {
     return array->fortran && sr_shape_long_axes(&array->shape, UINT32_MAX) > 1;
+}
+
+bool sr_array_name_axis(sr_array *array, int axis, const char *name, sr_error *error) {
+    if (!array->axes && !(array->axes = sr_new((size_t)array->shape.rank, sizeof *array->axes, error)))
+        return false;
+    free(array->axes[axis].name);
+    return (array->axes[axis].name = sr_format(error, "%s", name)) != NULL;
+}
+
+void sr_array_forget_axes(sr_array *array) {
+    for (int axis = 0; array->axes && axis < array->shape.rank; axis++)
+        free(array->axes[axis].name);
+    free(array->axes);
+    array->axes = NULL;
+}
+
+int sr_array_axis_called(const sr_array *array, const char *name) {
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (sr_array_axis_name(array, axis) && strcmp(array->axes[axis].name, name) == 0)
+            return axis;
+    return -1;
+}
+
+const char *sr_array_type_name(const sr_array *array) {
+    if (array->type_name)
+        return array->type_name;
+    return array->text_unit || array->labels ? "text" : sr_dtype_name(array->dtype);
+}
+
+bool sr_arrays_share_type(const sr_array *a, const sr_array *b) {
+    if (a->type_name || b->type_name)
+        return a->type_name && b->type_name && strcmp(a->type_name, b->type_name) == 0;
+    return a->dtype == b->dtype && a->labels == b->labels;
 }

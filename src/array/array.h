@@ -3,6 +3,7 @@
 #define SR_ARRAY_ARRAY_H
 
 #include "array/layout.h"
+#include "array/slice.h"
 #include "array/strided.h"
 #include "base/string_table.h"
 #include "io/source.h"
@@ -16,6 +17,11 @@ typedef struct {
     uint64_t first_row, end_row;
 } sr_selection;
 
+typedef struct {
+    char *name;           /* or NULL */
+    sr_array *coordinate; /* one axis of this one's length, in the same store; or NULL */
+} sr_axis;
+
 struct sr_array {
     char *name;     /* its own; NULL if its file is just this array */
     char *title;    /* for messages: FILE or FILE:NAME */
@@ -27,6 +33,16 @@ struct sr_array {
     uint32_t text_unit;  /* the bytes of a character; 0 if it is not text */
     uint32_t text_bytes; /* of a NumPy string */
     char *first_word;    /* of a column, with its line, for messages; or NULL */
+    /* A constant, shown for the dtype if set: "q4_k", whose elements are read as `dtype`; or what `unreadable` is. */
+    const char *type_name;
+    bool unreadable; /* it holds numbers, but of a kind that cannot be read; its dtype is SR_NO_DTYPE */
+    /* Elements with just these bits, as a reader gives them, are missing. Those of any other NaN are not. */
+    bool has_missing;
+    uint64_t missing_bits;
+
+    bool is_coordinate;     /* it is reduced only if picked by its exact name */
+    sr_axis *axes;          /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
+    char *units, *calendar; /* or NULL */
 
     sr_source *source;
     uint64_t offset;
@@ -39,6 +55,13 @@ struct sr_array {
 
     /* If set, it opens the readers of an array that is of neither kind in reader_kind.h. */
     struct sr_reader *(*open_reader)(sr_array *array, sr_selection selection, sr_error *error);
+    /* May be set with it. Opens a reader of just a slice's elements, in C order. Without it, a slice is picked out of
+     * the rows that open_reader gives. The slice outlives the reader. */
+    struct sr_reader *(*open_slice)(sr_array *array, const sr_slice *slice, sr_error *error);
+    /* The kind's own. The store calls free_own, if set, before it frees any source. */
+    void *own;
+    void (*free_own)(void *own);
+    bool is_encoded; /* its kind decompresses or unpacks what it reads */
 
     /* Instead of a source: arrays joined along axis 0. */
     sr_array **parts;
@@ -59,9 +82,24 @@ bool sr_array_set_view(sr_array *array, const sr_strided *view, sr_error *error)
 /* The offset just past its last element, or SR_UNKNOWN. */
 uint64_t sr_array_end(const sr_array *array);
 
+/* Takes a copy of the name, once the rank is set. */
+bool sr_array_name_axis(sr_array *array, int axis, const char *name, sr_error *error);
+/* Comes before any change of its rank. */
+void sr_array_forget_axes(sr_array *array);
+/* The first axis of that name, or -1. */
+int sr_array_axis_called(const sr_array *array, const char *name);
+/* For users: "f32", "q4_k", "text". */
+const char *sr_array_type_name(const sr_array *array);
+/* Whether their dtypes are the same, as users see them. */
+bool sr_arrays_share_type(const sr_array *a, const sr_array *b);
+
+static inline const char *sr_array_axis_name(const sr_array *array, int axis) {
+    return array->axes ? array->axes[axis].name : NULL;
+}
+
 /* False for the array of a layout alone, which can only be planned. */
 static inline bool sr_array_has_input(const sr_array *array) {
-    return array->source || array->parts;
+    return array->source || array->parts || array->open_reader;
 }
 
 /* Whether it can be read through once, to find its length, and then again. */
@@ -71,7 +109,7 @@ static inline bool sr_array_reads_twice(const sr_array *array) {
 
 /* Whether reading it means decompressing or parsing. */
 static inline bool sr_array_is_decoded(const sr_array *array) {
-    return array->source && array->source->parent;
+    return array->is_encoded || (array->source && array->source->parent);
 }
 
 #endif

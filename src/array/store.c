@@ -1,10 +1,26 @@
 #include "array/store.h"
 
+#include <inttypes.h>
+
+/* What an array costs besides its struct and names: its item, its source, and the heap's own records. */
+enum { ARRAY_OVERHEAD = 512, LEAST_ALLOWED = 16 << 20 };
+
+bool sr_store_charge(sr_store *store, uint64_t bytes, const char *file, sr_error *error) {
+    store->bytes += sr_min(bytes, UINT64_MAX - store->bytes);
+    return !store->most_bytes || store->bytes <= sr_max(store->most_bytes, LEAST_ALLOWED) ||
+           SR_FAIL(error,
+                   "%s: the table of arrays takes more than the %" PRIu64 " bytes that --memory allows; raise it", file,
+                   store->most_bytes);
+}
+
 sr_source *sr_store_keep(sr_store *store, sr_source *source, sr_error *error) {
     return sr_sources_keep(&store->sources, source, error);
 }
 
 sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *file, const char *name, sr_error *error) {
+    if (!sr_store_charge(store, sizeof(sr_array) + ARRAY_OVERHEAD + strlen(file) + (name ? 3 * strlen(name) : 0), file,
+                         error))
+        return NULL;
     sr_array *array = sr_new(1, sizeof *array, error);
     if (!array || !SR_PUSH(&store->arrays, array, error)) {
         free(array);
@@ -18,12 +34,18 @@ sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *fil
 }
 
 void sr_store_free(sr_store *store) {
+    for (size_t i = sr_store_count(store); i-- > 0;)
+        if (sr_store_array(store, i)->free_own)
+            sr_store_array(store, i)->free_own(sr_store_array(store, i)->own);
     sr_sources_free(&store->sources);
     for (size_t i = 0; i < sr_store_count(store); i++) {
         sr_array *array = sr_store_array(store, i);
         free(array->name);
         free(array->title);
         free(array->first_word);
+        free(array->units);
+        free(array->calendar);
+        sr_array_forget_axes(array);
         free(array->strides);
         free(array->parts);
         free(array);

@@ -10,7 +10,11 @@ typedef SR_VECTOR(sr_array *) sr_arrays;
 typedef struct {
     sr_arrays arrays; /* oldest first */
     sr_sources sources;
+    uint64_t bytes, most_bytes; /* the latter, if set, is what --memory allows */
 } sr_store;
+
+/* Counts memory that describes the arrays of `file` against --memory. A new array counts by itself. */
+bool sr_store_charge(sr_store *store, uint64_t bytes, const char *file, sr_error *error);
 
 /* Takes a new source, or frees it and gives NULL. NULL passes through. */
 sr_source *sr_store_keep(sr_store *store, sr_source *source, sr_error *error);

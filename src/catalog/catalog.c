@@ -121,6 +121,7 @@ static bool add_item(builder *self, sr_array *array, sr_error *error) {
     sr_item *item = SR_EXTEND(&catalog->item_list, 1, error);
     if (!item)
         return false;
+    *item = (sr_item){0};
     bool with_file = (inputs->path_count > 1 || inputs->always_file) && !inputs->concat;
     item->name = array->name && with_file ? sr_format(error, "%s:%s", self->chooser.path, array->name)
                                           : sr_format(error, "%s", array->name ? array->name : self->chooser.path);
@@ -220,6 +221,14 @@ static bool say_passed_over(sr_array *const *arrays, size_t count, sr_error *err
     return said;
 }
 
+static bool choose_axes(const sr_layout *layout, sr_item *item, sr_error *error) {
+    bool by_rows = layout->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] || item->operand[SR_GROUP];
+    if (!sr_layout_axes(layout, item->array->shape.rank, by_rows ? 1 : UINT32_MAX, &item->reduced, error))
+        return SR_FAIL_IN(error, "%s", item->array->title);
+    item->reduced |= by_rows;
+    return true;
+}
+
 static bool build(builder *self, sr_error *error) {
     const sr_inputs *inputs = self->chooser.inputs;
     sr_catalog *catalog = self->chooser.catalog;
@@ -231,6 +240,9 @@ static bool build(builder *self, sr_error *error) {
     if (!check_choice(self, error) ||
         (inputs->concat && !sr_concat(catalog, self->inputs.at, self->inputs.count, error)))
         return false;
+    for (size_t i = 0; !inputs->listing && i < catalog->count; i++)
+        if (!choose_axes(inputs->layout, &catalog->items[i], error))
+            return false;
     if (!inputs->listing)
         sr_read_plan(catalog->items, catalog->count, self->memory);
     return say_passed_over(self->passed_over.at, self->passed_over.count, error);
@@ -241,7 +253,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *err
     builder self = {.chooser = {catalog, inputs, "the layout", .passed_over = &self.passed_over},
                     .arguments = {inputs->with, inputs->gather, layout->offsets, layout->keys, layout->group},
                     .memory = inputs->memory / 4};
-    catalog->labels.most_bytes = inputs->memory;
+    catalog->labels.most_bytes = catalog->store.most_bytes = inputs->memory;
     bool built = (self.chooser.matched = sr_new(inputs->pattern_count, sizeof(bool), error)) && build(&self, error);
     free(self.chooser.matched);
     SR_FREE(&self.pipes);

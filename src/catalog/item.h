@@ -7,14 +7,44 @@
 typedef enum { SR_WITH, SR_GATHER, SR_OFFSETS, SR_KEYS, SR_GROUP, SR_OPERANDS } sr_operand;
 extern const char *const sr_operand_flags[SR_OPERANDS];
 
-/* Items can be read in order, each at the same time as its operands, which are NULL if not given. */
+typedef enum { SR_EQUAL, SR_UNEQUAL, SR_LESS, SR_AT_MOST, SR_GREATER, SR_AT_LEAST } sr_comparison;
+
+/* Of --where. A bare SRC is SRC != 0. */
+typedef struct {
+    sr_array *array; /* NULL for the element itself. Text comes as SR_U32 numbers, and `value` is then such a number */
+    sr_comparison comparison;
+    const char *value;  /* a decimal number, an infinity or nan, as sr_element_parse reads one */
+    bool heeds_missing; /* --missing reaches it */
+} sr_condition;
+
+/* Items can be read in order, each at the same time as its operands, which are NULL if not given. All are as --slice
+ * leaves them. Weights and conditions are fitted: they have the array's rank, and each length is the array's or 1. Only
+ * that of axis 0 may be unknown, on either side, and then both must turn out to be the same. */
 typedef struct {
     char *name; /* as the output shows it */
     sr_array *array, *operand[SR_OPERANDS];
+    uint32_t reduced; /* a bit for each axis, a cut's axis 0 among them */
+    sr_array *weights;
+    bool weights_heed_missing;
+    sr_condition *conditions;
+    size_t condition_count;
+    /* With --rollup, the name of the total that it goes into. Those of one total are neighbours, and share the pointer.
+     */
+    const char *total;
 } sr_item;
 
-/* Starts zeroed, and owns all that its items point to. */
+/* What the command line says of the arrays and elements that take part, beyond sr_inputs. */
 typedef struct {
+    const char *const *excluded, *const *conditions; /* of --exclude and --where, as written */
+    size_t excluded_count, condition_count;
+    const char *slice, *weights, *rollup;
+    bool stack;
+} sr_choices;
+
+/* Starts zeroed but for `choices`, and owns all that its items point to. */
+typedef struct {
+    sr_choices choices;
+    size_t totals; /* with --rollup, how many there are */
     sr_item *items;
     size_t count;
     SR_VECTOR(sr_item) item_list; /* `items`, then those that --concat has joined to them */
