@@ -4,7 +4,16 @@
 
 #include "base/common.h"
 
-typedef enum { SR_TO_AUTO, SR_TO_TEXT, SR_TO_JSON, SR_TO_NPY, SR_TO_NPZ, SR_TO_RAW, SR_TO_CSV } sr_output_format;
+typedef enum {
+    SR_TO_AUTO,
+    SR_TO_TEXT,
+    SR_TO_JSON,
+    SR_TO_NPY,
+    SR_TO_NPZ,
+    SR_TO_RAW,
+    SR_TO_CSV,
+    SR_TO_NETCDF
+} sr_output_format;
 
 typedef struct {
     const char *path; /* NULL for standard output */

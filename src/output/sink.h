@@ -21,8 +21,9 @@ static inline sr_column sr_column_of_elements(const char *heading, sr_dtype dtyp
 /* What a table's cells were reduced from. A state file records it. */
 typedef struct {
     const sr_spec *spec;
-    sr_shape shape;   /* of the whole array, not the shard; its slowest axis may be SR_UNKNOWN */
-    uint32_t reduced; /* a bit for each axis */
+    sr_shape shape;               /* of the whole array, not the shard; its slowest axis may be SR_UNKNOWN */
+    uint32_t reduced;             /* a bit for each axis */
+    const struct sr_array *array; /* for its name, axes and coordinates; NULL for a total or a merge */
 } sr_origin;
 
 typedef struct {
