@@ -43,6 +43,8 @@ static uint64_t nominal_bytes(const sr_array *array) {
 
 uint64_t sr_array_end(const sr_array *array) {
     uint64_t elements = sr_shape_elements(&array->shape);
+    if (array->open_reader)
+        return array->offset + array->stored_bytes;
     return elements == SR_UNKNOWN ? elements : array->offset + (elements ? nominal_bytes(array) : 0);
 }
 
@@ -110,7 +112,7 @@ bool sr_array_fit(sr_array *array, sr_error *error) {
                        sr_shape_spell(&shape).text);
     if (unknown >= 0 && sr_shape_elements(&shape) == 0)
         return SR_FAIL(error, "%s: -1 cannot be found in a shape with an empty axis", array->title);
-    if (array->source && array->source->size != SR_UNKNOWN && !array->open_reader) {
+    if (array->source && array->source->size != SR_UNKNOWN) {
         if (!sr_array_fit_to(array, array->source->size, &shape, error))
             return false;
         array->shape = shape;

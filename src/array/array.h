@@ -32,6 +32,7 @@ struct sr_array {
     /* Text has the dtype SR_NO_DTYPE. */
     uint32_t text_unit;  /* the bytes of a character; 0 if it is not text */
     uint32_t text_bytes; /* of a NumPy string */
+    bool is_parsed;      /* from text, where the words of --missing have become NaNs */
     char *first_word;    /* of a column, with its line, for messages; or NULL */
     /* A constant, shown for the dtype if set: "q4_k", whose elements are read as `dtype`; or what `unreadable` is. */
     const char *type_name;
@@ -61,7 +62,8 @@ struct sr_array {
     /* The kind's own. The store calls free_own, if set, before it frees any source. */
     void *own;
     void (*free_own)(void *own);
-    bool is_encoded; /* its kind decompresses or unpacks what it reads */
+    uint64_t stored_bytes; /* if the kind reads `source` from `offset` on: how far */
+    bool is_encoded;       /* its kind decompresses or unpacks what it reads */
 
     /* Instead of a source: arrays joined along axis 0. */
     sr_array **parts;

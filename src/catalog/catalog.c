@@ -6,7 +6,7 @@
 #include "catalog/concat.h"
 #include "catalog/read_plan.h"
 #include "catalog/select.h"
-#include "io/file_source.h"
+#include "formats/folder.h"
 #include "io/stream_source.h"
 
 enum { NOTICE_BYTES = 600 };
@@ -31,7 +31,7 @@ typedef struct {
 
 static bool exists(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISDIR(status.st_mode));
+    return strcmp(path, "-") == 0 || stat(path, &status) == 0;
 }
 
 /* Both FILE and NAME may hold colons, so FILE is the longest start that exists. Failing that, it is all. */
@@ -69,7 +69,7 @@ static sr_source *open_file(builder *self, const char *argument, const char *pat
     for (size_t i = 0; i < self->pipes.count; i++)
         if (pipes[i].length == strlen(path) && names_file(pipes[i].argument, path, pipes[i].length))
             return pipes[i].source;
-    sr_source *source = sr_store_keep(&self->chooser.catalog->store, sr_source_of_path(path, error), error);
+    sr_source *source = sr_store_keep(&self->chooser.catalog->store, sr_source_of_input(path, error), error);
     if (!source)
         return NULL;
     source->allowance = sr_min(self->memory / 4, (uint64_t)sr_threads() * SR_DECODER_BYTES_A_THREAD);

@@ -1,7 +1,7 @@
 #include "catalog/concat.h"
 
 static const char *kind_of(const sr_array *array) {
-    return array->labels ? "text" : sr_dtype_name(array->dtype);
+    return array->labels ? "text" : sr_array_type_name(array);
 }
 
 static bool check_part(sr_array *part, const sr_array *first, sr_error *error) {
@@ -38,6 +38,7 @@ static sr_array *join(sr_store *store, sr_array *const *parts, size_t count, sr_
             rows = sr_min(rows + part->shape.length[0], (uint64_t)1 << 63);
     }
     whole->dtype = parts[0]->dtype;
+    whole->is_parsed = parts[0]->is_parsed;
     whole->labels = parts[0]->labels;
     whole->shape = parts[0]->shape;
     whole->shape.length[0] = rows;
