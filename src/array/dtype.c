@@ -12,6 +12,9 @@ static const struct {
     [SR_BF16] = {"bf16", "bfloat16", NULL},
     [SR_F8E4M3] = {"f8e4m3", "float8_e4m3fn", NULL},
     [SR_F8E5M2] = {"f8e5m2", "float8_e5m2", NULL},
+    [SR_F8E4M3FNUZ] = {"f8e4m3fnuz", "float8_e4m3fnuz", NULL},
+    [SR_F8E5M2FNUZ] = {"f8e5m2fnuz", "float8_e5m2fnuz", NULL},
+    [SR_F8E8M0] = {"f8e8m0", "float8_e8m0fnu", NULL},
     [SR_I8] = {"int8", "int8", "i1"},
     [SR_I16] = {"i16", "int16", "i2"},
     [SR_I32] = {"i32", "int32", "i4"},
@@ -41,6 +44,13 @@ sr_dtype sr_dtype_of_code(const char *code) {
     return SR_NO_DTYPE;
 }
 
+sr_dtype sr_dtype_of_numpy_name(const char *name) {
+    for (sr_dtype dtype = SR_F64; dtype <= SR_C128; dtype++)
+        if (strcmp(name, names[dtype].numpy_name) == 0)
+            return dtype;
+    return strcmp(name, "bool") == 0 ? SR_BOOL : SR_NO_DTYPE;
+}
+
 bool sr_dtype_parse(const char *text, sr_dtype *dtype, sr_endian *endian, sr_error *error) {
     for (*dtype = SR_F64; *dtype <= SR_C128; ++*dtype)
         if (strcmp(text, names[*dtype].name) == 0 || strcmp(text, names[*dtype].numpy_name) == 0)
@@ -59,7 +69,7 @@ bool sr_dtype_parse(const char *text, sr_dtype *dtype, sr_endian *endian, sr_err
         return SR_FAIL(error, "'%s' counts bytes in NumPy, but dtypes here count bits; write %s or '<%s'%s", text,
                        names[in_bytes].name, text, in_bits);
     return SR_FAIL(error,
-                   "unknown dtype '%s'; use f64, f32, f16, bf16, f8e4m3, f8e5m2, int8, i16, i32, i64, uint8, u16, u32, "
-                   "u64, bool, c64 or c128",
+                   "unknown dtype '%s'; use f64, f32, f16, bf16, f8e4m3, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f8e8m0, "
+                   "int8, i16, i32, i64, uint8, u16, u32, u64, bool, c64 or c128",
                    text);
 }

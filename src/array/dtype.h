@@ -13,6 +13,8 @@ const char *sr_dtype_name(sr_dtype dtype);
 const char *sr_dtype_code(sr_dtype dtype);
 /* From such a code; SR_NO_DTYPE if it is none. */
 sr_dtype sr_dtype_of_code(const char *code);
+/* From a name that NumPy, ml_dtypes and PyTorch share, such as "float32"; SR_NO_DTYPE if it is none. */
+sr_dtype sr_dtype_of_numpy_name(const char *name);
 /* Takes every spelling that a layout may use. *endian is set only by one that has a byte order. */
 bool sr_dtype_parse(const char *text, sr_dtype *dtype, sr_endian *endian, sr_error *error);
 

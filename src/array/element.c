@@ -63,24 +63,38 @@ static int side_of(const char *text, const char *end, double nearest) {
     return 0;
 }
 
-static double f8_value(uint32_t code, sr_dtype dtype) {
-    return dtype == SR_F8E4M3 ? sr_from_f8e4m3(code) : sr_from_f16(code << 8);
+typedef struct {
+    uint8_t overflow, nan; /* the code after the largest number's, and that of NaN */
+    double past_largest;   /* the value that the former would have as a number */
+} f8_format;
+
+static const f8_format f8_formats[SR_DTYPES] = {
+    [SR_F8E4M3] = {0x7f, 0x7f, 480},       [SR_F8E5M2] = {0x7c, 0x7f, 65536},   [SR_F8E4M3FNUZ] = {0x80, 0x80, 256},
+    [SR_F8E5M2FNUZ] = {0x80, 0x80, 65536}, [SR_F8E8M0] = {0xff, 0xff, 0x1p128},
+};
+
+static double f8_value(uint8_t code, sr_dtype dtype) {
+    uint64_t element = code;
+    return code < f8_formats[dtype].overflow ? sr_load(dtype, &element, 0).high : f8_formats[dtype].past_largest;
 }
 
 /* The codes of a sign rise with their values, so the nearest is found by walking up to the first midpoint above. */
 static uint64_t nearest_f8(double x, sr_dtype dtype) {
-    uint32_t code = 0, last = dtype == SR_F8E4M3 ? 0x7f : 0x7c;
-    for (; code < last; code++) {
-        double past_largest = dtype == SR_F8E4M3 ? 480 : 65536;
-        double middle = (f8_value(code, dtype) + (code + 1 < last ? f8_value(code + 1, dtype) : past_largest)) / 2;
+    const f8_format *format = &f8_formats[dtype];
+    if (isnan(x) || (dtype == SR_F8E8M0 && x <= 0))
+        return format->nan;
+    uint8_t code = 0;
+    for (; code < format->overflow; code++) {
+        double middle = (f8_value(code, dtype) + f8_value(code + 1, dtype)) / 2;
         if (fabs(x) < middle || (fabs(x) == middle && code % 2 == 0))
             break;
     }
-    return isnan(x) ? 0x7f : code | (signbit(x) ? 0x80U : 0);
+    bool has_sign = code || format->nan != 0x80;
+    return code | (signbit(x) && has_sign ? 0x80U : 0);
 }
 
 static uint64_t nearest_narrow(double x, sr_dtype dtype) {
-    if (dtype == SR_F8E4M3 || dtype == SR_F8E5M2)
+    if (sr_dtype_size(dtype) == 1)
         return nearest_f8(x, dtype);
     return isnan(x) ? sr_nan_bits(dtype) : sr_narrow(x, dtype);
 }

@@ -12,6 +12,9 @@ typedef enum {
     SR_BF16,
     SR_F8E4M3,
     SR_F8E5M2,
+    SR_F8E4M3FNUZ, /* these two have no infinities, and NaN has the bits of -0 */
+    SR_F8E5M2FNUZ,
+    SR_F8E8M0, /* a power of two: it has no sign, and zero bits are 2^-127 */
     SR_I8,
     SR_I16,
     SR_I32,
@@ -41,7 +44,7 @@ typedef struct {
 } sr_number;
 
 SR_INLINE bool sr_is_float(sr_dtype dtype) {
-    return dtype >= SR_F64 && dtype <= SR_F8E5M2;
+    return dtype >= SR_F64 && dtype <= SR_F8E8M0;
 }
 
 SR_INLINE bool sr_is_integer(sr_dtype dtype) {
@@ -90,6 +93,18 @@ SR_INLINE double sr_from_f8e4m3(uint32_t bits) {
     return (bits & 0x7f) == 0x7f ? SR_NAN : sr_from_f16((bits & 0x80) << 8 | (bits & 0x7f) << 7) * 256;
 }
 
+/* The bias is half the range of the exponent field. */
+SR_INLINE double sr_from_fnuz(uint32_t bits, int fraction_bits) {
+    uint64_t size = bits & 0x7f, bias = 64U >> fraction_bits;
+    double x = size >> fraction_bits ? sr_double((size << (52 - fraction_bits)) + ((1023 - bias) << 52))
+                                     : (double)size * sr_double((1024 - bias - (uint64_t)fraction_bits) << 52);
+    return bits == 0x80 ? SR_NAN : bits & 0x80 ? -x : x;
+}
+
+SR_INLINE double sr_from_f8e8m0(uint32_t bits) {
+    return bits == 0xff ? SR_NAN : sr_double((uint64_t)(bits + 1023 - 127) << 52);
+}
+
 SR_INLINE sr_number sr_number_of(double x) {
     sr_number number = {x, 0};
     return number;
@@ -116,6 +131,11 @@ SR_INLINE sr_number sr_load(sr_dtype dtype, const void *array, uint64_t at) {
         return sr_number_of(sr_from_f8e4m3(((const uint8_t *)array)[at]));
     case SR_F8E5M2:
         return sr_number_of(sr_from_f16((uint32_t)((const uint8_t *)array)[at] << 8));
+    case SR_F8E4M3FNUZ:
+    case SR_F8E5M2FNUZ:
+        return sr_number_of(sr_from_fnuz(((const uint8_t *)array)[at], dtype == SR_F8E4M3FNUZ ? 3 : 2));
+    case SR_F8E8M0:
+        return sr_number_of(sr_from_f8e8m0(((const uint8_t *)array)[at]));
     case SR_I8:
         return sr_number_of(((const int8_t *)array)[at]);
     case SR_I16:

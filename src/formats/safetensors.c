@@ -24,11 +24,26 @@ typedef struct {
 } header;
 
 static sr_dtype dtype_of(const char *tag) {
-    static const char *const tags[SR_DTYPES] = {
-        [SR_F64] = "F64",        [SR_F32] = "F32",  [SR_F16] = "F16", [SR_BF16] = "BF16", [SR_F8E4M3] = "F8_E4M3",
-        [SR_F8E5M2] = "F8_E5M2", [SR_I8] = "I8",    [SR_I16] = "I16", [SR_I32] = "I32",   [SR_I64] = "I64",
-        [SR_U8] = "U8",          [SR_U16] = "U16",  [SR_U32] = "U32", [SR_U64] = "U64",   [SR_BOOL] = "BOOL",
-        [SR_C64] = "C64",        [SR_C128] = "C128"};
+    static const char *const tags[SR_DTYPES] = {[SR_F64] = "F64",
+                                                [SR_F32] = "F32",
+                                                [SR_F16] = "F16",
+                                                [SR_BF16] = "BF16",
+                                                [SR_F8E4M3] = "F8_E4M3",
+                                                [SR_F8E5M2] = "F8_E5M2",
+                                                [SR_F8E4M3FNUZ] = "F8_E4M3FNUZ",
+                                                [SR_F8E5M2FNUZ] = "F8_E5M2FNUZ",
+                                                [SR_F8E8M0] = "F8_E8M0",
+                                                [SR_I8] = "I8",
+                                                [SR_I16] = "I16",
+                                                [SR_I32] = "I32",
+                                                [SR_I64] = "I64",
+                                                [SR_U8] = "U8",
+                                                [SR_U16] = "U16",
+                                                [SR_U32] = "U32",
+                                                [SR_U64] = "U64",
+                                                [SR_BOOL] = "BOOL",
+                                                [SR_C64] = "C64",
+                                                [SR_C128] = "C128"};
     for (sr_dtype dtype = SR_F64; dtype <= SR_C128; dtype++)
         if (strcmp(tag, tags[dtype]) == 0)
             return dtype;
@@ -166,11 +181,12 @@ static bool place_tensors(header *self, uint64_t data_start) {
 }
 
 bool sr_is_safetensors(const uint8_t *head, size_t size) {
-    if (size < LENGTH_BYTES + 2 || head[LENGTH_BYTES] != '{')
+    if (size < LENGTH_BYTES + 2)
         return false;
-    sr_scan scan = {(const char *)head + LENGTH_BYTES + 1, (const char *)head + size, NULL};
+    sr_scan scan = {(const char *)head + LENGTH_BYTES, (const char *)head + size, NULL};
     uint64_t length = sr_little(head, LENGTH_BYTES);
-    return length >= 2 && length >> 40 == 0 && (sr_scan_sees(&scan, '"') || sr_scan_sees(&scan, '}'));
+    return length >= 2 && length >> 40 == 0 && sr_scan_take(&scan, "{") &&
+           (sr_scan_sees(&scan, '"') || sr_scan_sees(&scan, '}'));
 }
 
 static bool find_header(header *self, uint64_t *data_start) {
