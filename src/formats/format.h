@@ -4,6 +4,7 @@
 
 #include "array/store.h"
 #include "codec/compression.h"
+#include "formats/text/options.h"
 
 typedef struct sr_file_format sr_file_format;
 typedef enum { SR_GUESS, SR_YES, SR_NO } sr_choice;
@@ -21,7 +22,10 @@ typedef struct {
     const char *separator;
     uint64_t skip_lines;
     sr_choice header;
-    uint64_t memory; /* --memory, of which decoders take a part */
+    sr_text_options text;
+    const char *missing; /* as --missing was written, or NULL */
+    bool no_decode;      /* ignore the attributes that mark missing values and packing */
+    uint64_t memory;     /* --memory, of which decoders take a part */
     bool concat;
     bool always_file; /* name arrays as if there were several inputs */
     bool listing;     /* for `info`: keep arrays that are not numbers */
@@ -44,6 +48,8 @@ typedef struct {
     bool by_column;      /* a column was picked by name or pattern */
     sr_column_use (*use)(void *context, const char *name);
     void *context;
+    /* Is shown a table's header before any column's use is asked for. May be NULL. */
+    bool (*see_header)(void *context, const char *const *names, size_t count, sr_error *error);
 } sr_list_request;
 
 /* A row of the table in formats.c. */

@@ -77,7 +77,7 @@ static bool has_strides(const sr_array *array, const sr_shape *strides) {
 }
 
 static const char *contradiction(const sr_array *array, const sr_storage *storage) {
-    if (storage->dtype && storage->dtype != array->dtype)
+    if (storage->dtype && (storage->dtype != array->dtype || array->type_name))
         return "dtype";
     if (storage->endian && sr_dtype_size(array->dtype) > 1 && (storage->endian == SR_BIG) != array->big_endian)
         return "endian";
@@ -121,6 +121,7 @@ static bool reshape(sr_array *array, sr_shape shape, sr_error *error) {
     for (int axis = 0; axis < shape.rank; axis++)
         view.stride[axis] *= step;
     view.element_size = sr_dtype_size(array->dtype);
+    sr_array_forget_axes(array);
     array->shape = shape;
     array->fortran = false;
     return (!array->strides || sr_array_set_view(array, &view, error)) && sr_array_fit(array, error);
@@ -133,6 +134,6 @@ bool sr_raw_impose(sr_array *array, const sr_storage *storage, sr_error *error) 
     return !key || SR_FAIL(error,
                            "%s: the layout's %s contradicts the file's own header (%s, %s endian, %c order); leave it "
                            "out, or give --from raw",
-                           array->title, key, sr_dtype_name(array->dtype), array->big_endian ? "big" : "little",
+                           array->title, key, sr_array_type_name(array), array->big_endian ? "big" : "little",
                            array->fortran ? 'F' : 'C');
 }
