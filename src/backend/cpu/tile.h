@@ -97,7 +97,11 @@ SR_INLINE int precision_of(sr_dtype dtype) {
         return 8;
     case SR_F8E4M3:
     case SR_F8E5M2:
+    case SR_F8E4M3FNUZ:
+    case SR_F8E5M2FNUZ:
         return 4;
+    case SR_F8E8M0:
+        return 1;
     default:
         return smaller_int(8 * (int)sr_dtype_size(dtype), 53);
     }
@@ -109,6 +113,16 @@ SR_INLINE floats floats_of_f16(uints bits) {
     uints normal = (((uints)size << 13) + (112U << 23)) | ((uints)(size >= 0x7c00) & 0xffU << 23);
     uints small = (uints)(__builtin_convertvector(size, floats) * 0x1p-24F);
     return (floats)(pick(size < 0x400, small, normal) | (bits & 0x8000) << 16);
+}
+
+/* As sr_from_fnuz. */
+SR_INLINE floats floats_of_fnuz(uints bits, int fraction_bits) {
+    const uint32_t bias = 64U >> fraction_bits;
+    ints size = (ints)(bits & 0x7f);
+    uints normal = ((uints)size << (23 - fraction_bits)) + ((127 - bias) << 23);
+    float unit = sr_float((128 - bias - (uint32_t)fraction_bits) << 23);
+    uints small = (uints)(__builtin_convertvector(size, floats) * unit);
+    return (floats)(pick(size < 1 << fraction_bits, small, normal) | (bits & 0x80) << 24 | (uints)(bits == 0x80));
 }
 
 /* 2 * LANES elements of up to 4 bytes, as f32 or i32. A u32 comes out 2^31 too small. */
@@ -127,6 +141,12 @@ SR_INLINE uints load_words(sr_dtype dtype, const char *from) {
         return (uints)(floats_of_f16((bits & 0x80) << 8 | (bits & 0x7f) << 7) * 256) | (uints)((bits & 0x7f) == 0x7f);
     case SR_F8E5M2:
         return (uints)floats_of_f16(bits << 8);
+    case SR_F8E4M3FNUZ:
+        return (uints)floats_of_fnuz(bits, 3);
+    case SR_F8E5M2FNUZ:
+        return (uints)floats_of_fnuz(bits, 2);
+    case SR_F8E8M0: /* the first code is half of the least normal f32, and the last is NaN */
+        return bits << 23 | ((uints)((bits == 0) | (bits == 0xff)) & 1U << 22);
     case SR_I8:
         return (bits ^ 0x80) - 0x80;
     case SR_I16:
@@ -187,7 +207,7 @@ SR_INLINE void load_as(tile *t, sr_dtype dtype, const char *from, uint64_t pitch
 /* Loads rows that lie `pitch` elements apart. False if an integer may have been rounded. */
 SR_COLD bool tile_load(tile *t, sr_dtype dtype, const void *from, uint64_t pitch, uint32_t rows, lookahead *ahead) {
     t->rows = rows;
-    SR_UNROLL
+    _Pragma("GCC unroll 32")
     for (sr_dtype constant = SR_F64; constant <= SR_BOOL; constant++)
         if (dtype == constant)
             load_as(t, constant, from, pitch, ahead);
