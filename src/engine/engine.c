@@ -193,6 +193,7 @@ static bool open_readers(engine *self, sr_job *job) {
         return false;
     job->table.origin.shape = job->shape = array->shape;
     job->table.origin.reduced = job->reduced;
+    job->table.origin.array = array;
     if (job->selection.some_rows)
         job->shape.length[0] = job->selection.end_row - job->selection.first_row;
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)

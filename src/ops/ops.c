@@ -47,6 +47,10 @@ bool sr_op_reads_y(const sr_op *op) {
     return sr_op_accumulators(op) & SR_ACC_PAIRED;
 }
 
+bool sr_op_is_unsigned(const sr_op *op, const sr_spec *spec) {
+    return sr_is_unsigned(spec->dtype) && (!sr_op_reads_y(op) || sr_is_unsigned(spec->y_dtype));
+}
+
 static sr_dtype result_type(const sr_op *op, sr_dtype dtype, sr_dtype y_dtype, sr_dtype out_dtype) {
     if (op->kind == SR_OF_INDEX || op->kind == SR_OF_COUNTER)
         return SR_I64;

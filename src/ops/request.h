@@ -11,7 +11,12 @@ typedef struct {
     const sr_op *ops[SR_MOST_OPS];
     sr_dtype out_dtype; /* or SR_NO_DTYPE */
     bool skip_nan;
-    const char *missing; /* as the user spelt it, or NULL */
+    const char *missing; /* as the user spelt it, with commas between values; or NULL */
+    bool absolute, weighted;
+    double atol, rtol; /* of differ, like `bitwise` */
+    bool bitwise;
+    /* For the command diff: an array's own missing value is a NaN, and ulps of different dtypes is NaN too. */
+    bool is_diff;
     uint64_t ddof;
     bool check_finite, total, partial;
     uint64_t min_length;    /* of a listed streak */
