@@ -12,6 +12,7 @@ typedef enum {
     SET_COUNT32,
     SET_COUNT,
     SET_SIZE,
+    SET_TOLERANCE,
     SET_CHOICE, /* stores `least` plus the place of the value among the words of `value` */
     SET_FLOAT_TYPE,
     SET_FORMAT,
@@ -34,7 +35,7 @@ typedef struct {
     const char *help;    /* NULL if it shares the line of the next option */
 } flag;
 
-enum { MOST_FLAGS = 64 };
+enum { MOST_FLAGS = 128 };
 
 extern const flag flags[];
 extern const size_t flag_count;

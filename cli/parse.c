@@ -169,6 +169,7 @@ static void derive(options *parsed) {
     inputs->path_count = paths ? paths : !needs_no_input;
     inputs->patterns = parsed->patterns.at;
     inputs->pattern_count = parsed->patterns.count;
+    inputs->missing = inputs->text.missing = parsed->request.missing;
     inputs->always_file = parsed->output.with_name;
     inputs->listing = parsed->command == COMMAND_INFO;
     inputs->layout = parsed->request.layout = &parsed->layout;

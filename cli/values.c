@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "base/decimal.h"
 #include "formats/formats.h"
 
 /* Too large a number becomes UINT64_MAX, which is past every option's limit. */
@@ -34,10 +35,14 @@ static bool set_number(void *field, const flag *option, const char *value, sr_er
                    option->least, option->most);
 }
 
+static bool set_tolerance(double *field, const flag *option, const char *value, sr_error *error) {
+    const char *end = value + strlen(value);
+    return (sr_parse_double(value, end, field) == end && *field >= 0 && isfinite(*field)) ||
+           SR_FAIL(error, "--%s: '%s' is not a finite number of 0 or more, such as 1e-6", option->name, value);
+}
+
 static bool refuse_choice(const flag *option, const char *value, sr_error *error) {
-    bool wants_csv = strcmp(option->name, "to") == 0 && strcmp(value, "csv") == 0;
-    return SR_FAIL(error, "--%s: '%s' is none of %s%s", option->name, value, option->value,
-                   wants_csv ? "; for commas, give -o a name that ends in .csv" : "");
+    return SR_FAIL(error, "--%s: '%s' is none of %s", option->name, value, option->value);
 }
 
 static bool set_choice(unsigned *field, const flag *option, const char *value, sr_error *error) {
@@ -76,6 +81,8 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
     case SET_TEXT:
         *(const char **)field = value;
         return true;
+    case SET_TOLERANCE:
+        return set_tolerance(field, option, value, error);
     case SET_CHOICE:
         return set_choice(field, option, value, error);
     case SET_FLOAT_TYPE:
