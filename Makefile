@@ -12,7 +12,7 @@ $(LATER): setup
 	@:
 else
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 # Not from the environment: the tests export theirs, and run make in other trees.
 BUILD := build
 
@@ -39,7 +39,7 @@ LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sec
 
 SOURCES := $(filter-out src/backend/cuda/% src/backend/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c))
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-SOURCES += src/backend/cpu/run_avx2.c src/backend/cpu/run_avx512.c
+SOURCES += $(wildcard src/backend/cpu/run_avx*.c)
 endif
 GPU_SOURCES := $(filter-out src/backend/cuda/absent.c,$(wildcard src/backend/cuda/*.c))
 ifeq ($(CUDA),1)
@@ -85,8 +85,8 @@ $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 
 AVX2_FLAGS := -mavx2 -mfma
 AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
-$(BUILD)/src/backend/cpu/run_avx2.o: FILE_FLAGS = $(AVX2_FLAGS)
-$(BUILD)/src/backend/cpu/run_avx512.o: FILE_FLAGS = $(AVX512_FLAGS)
+$(call objects,$(wildcard src/backend/cpu/run_avx2*.c)): FILE_FLAGS = $(AVX2_FLAGS)
+$(call objects,$(wildcard src/backend/cpu/run_avx512*.c)): FILE_FLAGS = $(AVX512_FLAGS)
 
 # The kernels: one fatbin for each row of the registry, embedded in the binary.
 KERNEL_BUILD ?= $(BUILD)/kernels

@@ -33,8 +33,8 @@ lint-bench:
 	@cppcheck -q --language=c++ --enable=warning,performance,portability --error-exitcode=1 --inline-suppr \
 		$(wildcard tests/bench/*.cu)
 
-tidy/src/backend/cpu/run_avx2.c: FILE_FLAGS = $(AVX2_FLAGS)
-tidy/src/backend/cpu/run_avx512.c: FILE_FLAGS = $(AVX512_FLAGS)
+tidy/src/backend/cpu/run_avx2%: FILE_FLAGS = $(AVX2_FLAGS)
+tidy/src/backend/cpu/run_avx512%: FILE_FLAGS = $(AVX512_FLAGS)
 tidy/src/backend/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
 # The path analysis would go through all of the inlined arithmetic again for each kernel.
 tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses

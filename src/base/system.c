@@ -133,7 +133,7 @@ sr_local_ranks sr_find_local_ranks(void) {
         if (getenv(launchers[i].rank)) {
             uint32_t rank = number_in(launchers[i].rank);
             uint32_t count = launchers[i].count ? number_in(launchers[i].count) : slurm_tasks_here();
-            return (sr_local_ranks){rank, sr_max(count, rank + 1)};
+            return (sr_local_ranks){rank, (uint32_t)sr_max(count, rank + 1)};
         }
     return (sr_local_ranks){0, 1};
 }

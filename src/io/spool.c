@@ -36,7 +36,7 @@ static const char *folder(void) {
     return name && *name ? name : "/tmp";
 }
 
-static bool failed(sr_error *error) {
+bool sr_fail_temporary(sr_error *error) {
     sr_error_from_errno(error, "cannot keep a temporary file here (set TMPDIR)");
     return SR_FAIL_IN(error, "%s", folder());
 }
@@ -53,13 +53,20 @@ static int open_unlinked(void) {
     return fd;
 }
 
+int sr_temporary_file(sr_error *error) {
+    int fd = open_unlinked();
+    if (fd < 0)
+        sr_fail_temporary(error);
+    return fd;
+}
+
 static bool flush(sr_spool *spool, sr_error *error) {
     if (!spool->has_file) {
         spool->fd = open_unlinked();
         spool->has_file = spool->fd >= 0;
     }
     if (!spool->has_file || !sr_write_all(spool->fd, spool->buffer.data, spool->buffer.size))
-        return failed(error);
+        return sr_fail_temporary(error);
     spool->buffer.size = 0;
     return true;
 }
@@ -69,7 +76,7 @@ bool sr_spool_write(sr_spool *spool, const void *data, size_t size, sr_error *er
     if (spool->buffer.size + size > SR_SPOOL_BUFFER && !flush(spool, error))
         return false;
     if (size > SR_SPOOL_BUFFER)
-        return sr_write_all(spool->fd, data, size) || failed(error);
+        return sr_write_all(spool->fd, data, size) || sr_fail_temporary(error);
     return sr_bytes_append(&spool->buffer, data, size, error);
 }
 
@@ -82,7 +89,7 @@ const void *sr_spool_map(sr_spool *spool, sr_error *error) {
         return NULL;
     void *mapping = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, spool->fd, 0);
     if (mapping == MAP_FAILED) {
-        failed(error);
+        sr_fail_temporary(error);
         return NULL;
     }
     close(spool->fd);

@@ -26,6 +26,11 @@ bool sr_spool_pour(sr_spool *spool, sr_byte_taker *take, void *context, sr_error
 /* Leaves it empty and ready for use. */
 void sr_spool_free(sr_spool *spool);
 
+/* An unlinked file in $TMPDIR, or -1. */
+int sr_temporary_file(sr_error *error);
+/* Sets the error from errno, after a failure on such a file. */
+bool sr_fail_temporary(sr_error *error);
+
 /* write(2) until all is written, even if another program left the descriptor non-blocking. On failure errno says why.
  */
 bool sr_write_all(int fd, const void *data, size_t size);
