@@ -13,8 +13,8 @@ enum { STACK_BYTES = 2 << 20 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, work_ended = PTHREAD_COND_INITIALIZER;
-static sr_loop *queue; /* loops with turns not yet started, oldest first */
-static unsigned allowed = 1, made;
+static sr_loop *queue; /* loops with turns not yet started, oldest first, but those in the background last */
+static unsigned allowed = 1, made, busy;
 
 void sr_set_threads(unsigned count) {
     allowed = count ? count : 1;
@@ -43,10 +43,11 @@ static void take_turn(sr_loop *loop) {
 static void *work(void *unused) {
     pthread_mutex_lock(&lock);
     for (;;) {
-        if (queue)
-            take_turn(queue);
-        else
+        while (!queue)
             pthread_cond_wait(&work_came, &lock);
+        busy++;
+        take_turn(queue);
+        busy--;
     }
     return unused;
 }
@@ -69,28 +70,59 @@ static void make_threads(uint64_t wanted) {
     pthread_attr_destroy(&attributes);
 }
 
-void sr_loop_start(sr_loop *loop, uint64_t count, sr_loop_body *body, void *context) {
-    *loop = (sr_loop){.body = body, .context = context, .count = count};
-    if (count == 0)
+static void enqueue(sr_loop *loop) {
+    if (loop->count == 0)
         return;
     pthread_mutex_lock(&lock);
     sr_loop **link = &queue;
-    uint64_t waiting = count;
-    for (; *link; link = &(*link)->next)
-        waiting += (*link)->count - (*link)->started;
+    while (*link && (loop->is_background || !(*link)->is_background))
+        link = &(*link)->next;
+    loop->next = *link;
     *link = loop;
-    make_threads(sr_min(allowed - 1, waiting));
+    uint64_t wanted = busy;
+    for (const sr_loop *queued = queue; queued; queued = queued->next)
+        wanted += queued->count - queued->started;
+    make_threads(sr_min(allowed - 1, wanted));
     pthread_cond_broadcast(&work_came);
     pthread_mutex_unlock(&lock);
 }
 
-void sr_loop_wait(sr_loop *loop) {
+void sr_loop_start(sr_loop *loop, uint64_t count, sr_loop_body *body, void *context) {
+    *loop = (sr_loop){.body = body, .context = context, .count = count};
+    enqueue(loop);
+}
+
+void sr_loop_start_background(sr_loop *loop, uint64_t count, sr_loop_body *body, void *context) {
+    *loop = (sr_loop){.body = body, .context = context, .count = count, .is_background = true};
+    enqueue(loop);
+}
+
+/* A turn of any other loop could be long, or could itself wait for the caller. */
+static sr_loop *other_work(const sr_loop *loop, bool takes_any) {
+    sr_loop *other = queue;
+    while (other && !takes_any && !(loop->is_background && other->is_background))
+        other = other->next;
+    return other;
+}
+
+static void wait_for(sr_loop *loop, bool takes_any) {
     pthread_mutex_lock(&lock);
-    while (loop->started < loop->count)
-        take_turn(loop);
-    while (loop->done < loop->count)
-        pthread_cond_wait(&work_ended, &lock);
+    while (loop->done < loop->count) {
+        sr_loop *next = loop->started < loop->count ? loop : other_work(loop, takes_any);
+        if (next)
+            take_turn(next);
+        else
+            pthread_cond_wait(&work_ended, &lock);
+    }
     pthread_mutex_unlock(&lock);
+}
+
+void sr_loop_wait(sr_loop *loop) {
+    wait_for(loop, false);
+}
+
+void sr_loop_wait_helping(sr_loop *loop) {
+    wait_for(loop, true);
 }
 
 void sr_parallel(uint64_t count, sr_loop_body *body, void *context) {

@@ -2,6 +2,7 @@
 #ifndef SR_BASE_THREAD_POOL_H
 #define SR_BASE_THREAD_POOL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,7 @@ typedef struct sr_loop {
     sr_loop_body *body;
     void *context;
     uint64_t count, started, done;
+    bool is_background;
     struct sr_loop *next;
 } sr_loop;
 
@@ -21,8 +23,13 @@ unsigned sr_threads(void);
 
 /* Starts body(context, i) for each i below `count`, in rising order. `loop` must stay in place until waited for. */
 void sr_loop_start(sr_loop *loop, uint64_t count, sr_loop_body *body, void *context);
+/* The same for work ahead of need, which gives way to every other loop. Its turns are short and wait for nothing, so a
+ * thread that waits for one such loop takes turns of the others meanwhile. */
+void sr_loop_start_background(sr_loop *loop, uint64_t count, sr_loop_body *body, void *context);
 /* Joins in, and returns when all are done. With one thread, this is where the whole loop runs. */
 void sr_loop_wait(sr_loop *loop);
+/* Meanwhile it takes turns of any other loop, so the caller must hold nothing that those wait for. */
+void sr_loop_wait_helping(sr_loop *loop);
 void sr_parallel(uint64_t count, sr_loop_body *body, void *context);
 
 /* memcpy, on several threads if it is large. */
