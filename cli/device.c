@@ -3,42 +3,67 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
+#include "codec/device_inflater.h"
+#include "codec/device_stream.h"
 #include "io/file_source.h"
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
+static const double THREAD_INFLATE_RATE = 0.2e9, GPU_INFLATE_RATE = 15e9;
 static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 40e-9, RESULT_SECONDS = 60e-9;
 
 /* As far as is known before reading: streaks and groups count as one. */
 static double expected_cells(const sr_layout *layout, const sr_item *item) {
     const sr_shape *shape = &item->array->shape;
     const sr_array *offsets = item->operand[SR_OFFSETS];
-    bool by_rows = layout->every || offsets || item->operand[SR_KEYS] || item->operand[SR_GROUP];
-    uint32_t reduced;
-    sr_error ignored; /* the engine reports it */
-    if (shape->rank == 0 || !sr_layout_axes(layout, shape->rank, by_rows ? 1 : UINT32_MAX, &reduced, &ignored))
-        return 0;
     uint64_t segments = layout->every ? shape->length[0] / layout->every
                         : offsets     ? sr_shape_elements(&offsets->shape)
                                       : 1;
-    return (double)(segments == SR_UNKNOWN ? 1 : segments) * (double)sr_shape_product(shape, ~(reduced | by_rows));
+    return (double)(segments == SR_UNKNOWN ? 1 : segments) * (double)sr_shape_product(shape, ~item->reduced);
 }
 
-/* How much sooner a GPU should finish. Only plain files count: a pipe or a decoder holds both devices to its pace. */
+static bool is_worth_inflating(const sr_array *array) {
+    return array && array->source && sr_is_worth_offloading(array->source);
+}
+
+/* Where only the stream's end tells an array's size, it is taken to be that of the compressed bytes. */
+static double inflating_gain(const sr_array *array) {
+    double gain = 0;
+    for (size_t i = 0; array && i < array->part_count; i++)
+        gain += inflating_gain(array->parts[i]);
+    if (!is_worth_inflating(array))
+        return gain;
+    uint64_t bytes = sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
+    bytes = bytes == SR_UNKNOWN ? array->source->parent->size : bytes;
+    return bytes == SR_UNKNOWN ? 0 : (double)bytes * (1 / (THREAD_INFLATE_RATE * sr_threads()) - 1 / GPU_INFLATE_RATE);
+}
+
+/* Only plain files count: a pipe or a decoder on the host holds both devices to its pace. */
+static double reducing_gain(const options *parsed, const sr_item *item) {
+    const sr_array *x = item->array, *y = item->operand[SR_WITH];
+    if (!x->source || !sr_source_is_file(x->source))
+        return 0;
+    double threads = sr_threads(), elements = (double)sr_shape_elements(&x->shape);
+    double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));
+    double work = bytes / THREAD_RATE + elements * (item->operand[SR_GROUP] ? GROUPED_SECONDS : ELEMENT_SECONDS) +
+                  expected_cells(&parsed->layout, item) * parsed->request.op_count * RESULT_SECONDS;
+    return work / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE);
+}
+
+/* How much sooner a GPU should finish. */
 static double expected_gain(const options *parsed, const sr_catalog *catalog) {
-    double threads = sr_threads(), gain = -GPU_START_SECONDS;
-    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
-        const sr_array *x = item->array, *y = item->operand[SR_WITH];
-        if (!x->source || !sr_source_is_file(x->source))
-            continue;
-        double elements = (double)sr_shape_elements(&x->shape);
-        double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));
-        double work = bytes / THREAD_RATE + elements * (item->operand[SR_GROUP] ? GROUPED_SECONDS : ELEMENT_SECONDS) +
-                      expected_cells(&parsed->layout, item) * parsed->request.op_count * RESULT_SECONDS;
-        gain += (work / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE)) /
-                (double)sr_max(1, parsed->request.shards);
-    }
-    return gain;
+    double gain = 0;
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
+        gain += reducing_gain(parsed, item) / (double)sr_max(1, parsed->request.shards) + inflating_gain(item->array) +
+                inflating_gain(item->operand[SR_WITH]);
+    return gain - GPU_START_SECONDS;
+}
+
+static void offload(const sr_array *array, sr_inflater *inflater) {
+    if (is_worth_inflating(array))
+        sr_source_offload(array->source, inflater);
+    for (size_t i = 0; array && i < array->part_count; i++)
+        offload(array->parts[i], inflater);
 }
 
 static sr_backend *open_automatically(const options *parsed, const sr_catalog *catalog, sr_error *error) {
@@ -49,25 +74,38 @@ static sr_backend *open_automatically(const options *parsed, const sr_catalog *c
     }
     sr_say(SR_DETAIL, "trying the GPU, since %s",
            timed ? "--profile, --runs or --repeat is given" : "it should finish first");
-    sr_backend *gpu = sr_gpu_open(0, error);
+    sr_backend *gpu = sr_gpu_open(SR_OWN_GPU, error);
     if (gpu)
         return gpu;
     sr_say(SR_DETAIL, "using the CPU: %s", error->message);
     return sr_cpu_open(error);
 }
 
-sr_backend *open_device(const options *parsed, const sr_catalog *catalog, sr_error *error) {
+static sr_backend *open_named(const options *parsed, const sr_catalog *catalog, sr_error *error) {
     const char *name = parsed->device ? parsed->device : getenv("SPLITRED_DEVICE");
     if (!name || strcmp(name, "auto") == 0 || (!parsed->device && !*name))
         return open_automatically(parsed, catalog, error);
     if (strcmp(name, "cpu") == 0)
         return sr_cpu_open(error);
     if (strcmp(name, "gpu") == 0)
-        return sr_gpu_open(0, error);
+        return sr_gpu_open(SR_OWN_GPU, error);
     size_t digits = strncmp(name, "gpu:", 4) == 0 ? strspn(name + 4, "0123456789") : 0;
     if (digits > 0 && digits < 10 && !name[4 + digits])
         return sr_gpu_open((unsigned)strtoul(name + 4, NULL, 10), error);
     sr_error_set(error, SR_BAD_INPUT, "%s: '%s' is not auto, cpu, gpu or gpu:N",
                  parsed->device ? "--device" : "SPLITRED_DEVICE", name);
     return NULL;
+}
+
+sr_backend *open_device(const options *parsed, const sr_catalog *catalog, sr_error *error) {
+    sr_backend *device = open_named(parsed, catalog, error);
+    if (!device || !device->inflater)
+        return device;
+    device->inflater->memory = sr_min(parsed->schedule.memory, device->memory) / 4;
+    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+        offload(item->array, device->inflater);
+        for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
+            offload(item->operand[k], device->inflater);
+    }
+    return device;
 }

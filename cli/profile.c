@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "codec/device_inflater.h"
 #include "messages.h"
 #include "output/escape.h"
 
@@ -42,16 +43,21 @@ static const char *name_of(const timings *measured) {
     return measured->device ? measured->device->name : "host";
 }
 
+static sr_inflater inflater_of(const timings *measured) {
+    return measured->device && measured->device->inflater ? *measured->device->inflater : (sr_inflater){0};
+}
+
 static bool write_totals(const timings *measured, sr_file *to, sr_error *error) {
     const sr_profile *profile = measured->profile;
     const double *seconds = profile->reduce_seconds.at;
     char name[SR_ESCAPED_BYTES(sizeof measured->device->name)];
     *sr_escape(name, name_of(measured), strlen(name_of(measured)), SR_AS_JSON) = '\0';
-    bool written =
-        sr_file_print(to, error,
-                      "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64
-                      ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"phases\":{",
-                      kind_of(measured), name, profile->input_bytes, measured->wall_seconds, profile->launches);
+    bool written = sr_file_print(to, error,
+                                 "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64
+                                 ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
+                                 ",\"inflate_seconds\":%.9f,\"phases\":{",
+                                 kind_of(measured), name, profile->input_bytes, measured->wall_seconds,
+                                 profile->launches, inflater_of(measured).inflated, inflater_of(measured).seconds);
     for (int phase = 0; written && phase < SR_PHASES; phase++)
         written =
             sr_file_print(to, error, "%s\"%s\":%.9f", phase ? "," : "", phase_names[phase], profile->phase[phase]);
@@ -151,6 +157,10 @@ void print_summary(const timings *measured) {
             measured->wall_seconds * 1e3, amount_of(bytes / measured->wall_seconds).text, profile->launches,
             profile->launches == 1 ? "" : "es");
     print_repeats(profile);
+    sr_inflater inflater = inflater_of(measured);
+    if (inflater.inflated)
+        fprintf(stderr, "inflated on the device: %s in %.3f ms, %s/s\n", amount_of((double)inflater.inflated).text,
+                inflater.seconds * 1e3, amount_of((double)inflater.inflated / inflater.seconds).text);
     fputs("busy ms:", stderr);
     for (int phase = 0; phase < SR_PHASES; phase++)
         fprintf(stderr, "%s %s %.2f", phase ? "," : "", phase_names[phase], profile->phase[phase] * 1e3);

@@ -83,6 +83,23 @@ SR_INLINE uint32_t fetch_add(uint32_t *word, uint32_t value) {
     return atomicAdd(word, value);
 }
 
+SR_INLINE void atomic_add(uint64_t *word, uint64_t value) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(word), value);
+}
+
+SR_INLINE void atomic_xor(uint32_t *word, uint32_t value) {
+    atomicXor(word, value);
+}
+
+// The low word of high:low >> shift % 32.
+SR_INLINE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_r(low, high, shift);
+}
+
+SR_INLINE uint32_t reverse_bits(uint32_t bits) {
+    return __brev(bits);
+}
+
 SR_INLINE uint32_t count_bits(uint32_t bits) {
     return (uint32_t)__popc(bits);
 }

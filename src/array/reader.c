@@ -24,6 +24,14 @@ const void *sr_reader_map(sr_reader *reader, uint64_t count) {
     return sr_reader_can_map(reader) ? reader->kind->map(reader, count) : NULL;
 }
 
+bool sr_reader_is_on_device(const sr_reader *reader) {
+    return reader->kind->is_on_device && reader->kind->is_on_device(reader);
+}
+
+bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    return reader->kind->read_on_device(reader, to, count, got, error);
+}
+
 bool sr_reader_finish(sr_reader *reader, sr_error *error) {
     return reader->kind->finish(reader, error);
 }

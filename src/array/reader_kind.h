@@ -11,9 +11,11 @@ typedef struct {
     bool (*read)(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
     bool (*finish)(sr_reader *reader, sr_error *error);
     void (*close)(sr_reader *reader);
-    /* These two may be NULL. */
+    /* The rest may be NULL. */
     bool (*can_map)(const sr_reader *reader);
     const void *(*map)(sr_reader *reader, uint64_t count);
+    bool (*is_on_device)(const sr_reader *reader);
+    bool (*read_on_device)(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
 } sr_reader_kind;
 
 /* The start of each kind's own struct. */

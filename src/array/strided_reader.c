@@ -3,6 +3,7 @@
 #include "base/tuning.h"
 #include "io/file_source.h"
 #include "io/source_use.h"
+#include "io/stream_source.h"
 
 typedef enum {
     DENSE,    /* straight from the source */
@@ -74,15 +75,20 @@ static bool meet_end(strided_reader *self, uint64_t *count, sr_error *error) {
     return true;
 }
 
-static bool read_dense(strided_reader *self, void *to, uint64_t *count, sr_error *error) {
+static bool read_dense_by(__typeof__(sr_source_read) *read, strided_reader *self, void *to, uint64_t *count,
+                          sr_error *error) {
     const sr_array *array = self->reader.array;
     uint64_t size = self->view.element_size;
     size_t got;
-    if (!sr_source_read(array->source, array->offset + self->next * size, to, *count * size, &got, error) ||
+    if (!read(array->source, array->offset + self->next * size, to, *count * size, &got, error) ||
         (got < *count * size && !meet_end(self, count, error)))
         return false;
     self->next += *count;
     return true;
+}
+
+static bool read_dense(strided_reader *self, void *to, uint64_t *count, sr_error *error) {
+    return read_dense_by(sr_source_read, self, to, count, error);
 }
 
 /* Reads as many of `count` elements as lie within one window, or a fair part of that. */
@@ -133,10 +139,24 @@ static bool read_strided(sr_reader *reader, void *to, uint64_t count, uint64_t *
     return true;
 }
 
+static bool is_stored_as_wanted(const sr_reader *reader) {
+    return ((const strided_reader *)reader)->manner == DENSE && !reader->array->big_endian &&
+           reader->array->dtype != SR_BOOL;
+}
+
+static bool is_on_device(const sr_reader *reader) {
+    return is_stored_as_wanted(reader) && sr_source_is_on_device(reader->array->source);
+}
+
+static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    strided_reader *self = (strided_reader *)reader;
+    *got = sr_min(count, self->end - self->next);
+    return *got == 0 || read_dense_by(sr_source_read_on_device, self, to, got, error);
+}
+
 static bool can_map(const sr_reader *reader) {
     const sr_array *array = reader->array;
-    return sr_source_is_file(array->source) && ((const strided_reader *)reader)->manner == DENSE &&
-           !array->big_endian && array->dtype != SR_BOOL &&
+    return sr_source_is_file(array->source) && is_stored_as_wanted(reader) &&
            (sr_file_source_start(array->source) + array->offset) % sr_dtype_size(array->dtype) == 0;
 }
 
@@ -165,7 +185,8 @@ static void close_strided(sr_reader *reader) {
 }
 
 sr_reader *sr_open_strided(sr_array *array, sr_selection selection, sr_error *error) {
-    static const sr_reader_kind kind = {read_strided, finish_strided, close_strided, can_map, map_elements};
+    static const sr_reader_kind kind = {read_strided, finish_strided, close_strided, can_map,
+                                        map_elements, is_on_device,   read_on_device};
     strided_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;

@@ -15,6 +15,8 @@ struct sr_backend {
     uint64_t memory;     /* that is free on it */
     double copy_seconds; /* spent moving data to and from it */
 
+    struct sr_inflater *inflater; /* NULL if it leaves inflating to the codecs */
+
     sr_occupancy (*occupancy)(sr_backend *self, const sr_launch *launch);
 
     /* 256-byte aligned, not zeroed. */
@@ -24,6 +26,8 @@ struct sr_backend {
      * passes on the first `size` of them, and may write up to the next multiple of 16. */
     void *(*stage)(sr_backend *self, void *to, size_t *size, sr_error *error);
     bool (*send)(sr_backend *self, void *to, size_t size, sr_error *error);
+    /* With an inflater: comes before that writes to memory which was also sent to. */
+    bool (*flush)(sr_backend *self, sr_error *error);
     /* Only while no work is queued. */
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
     bool (*zero)(sr_backend *self, void *memory, size_t size, sr_error *error);

@@ -69,6 +69,13 @@ const void *sr_pipeline_put(sr_pipeline *p, const void *data, size_t size) {
 static bool read_to_device(sr_pipeline *p, char *to, sr_reader *reader, const sr_array *array, uint64_t *count) {
     uint64_t size = sr_dtype_size(array->dtype), done = 0;
     double *phase = &p->outcome->profile.phase[sr_array_is_decoded(array) ? SR_DECODE : SR_READ];
+    if (sr_reader_is_on_device(reader)) {
+        double start = sr_seconds();
+        bool read =
+            p->backend->flush(p->backend, p->error) && sr_reader_read_on_device(reader, to, *count, count, p->error);
+        *phase += sr_seconds() - start;
+        return read;
+    }
     for (bool more = true; more && done < *count;) {
         size_t part = (*count - done) * size;
         uint64_t got;

@@ -4,6 +4,8 @@
 
 #include "base/tuning.h"
 
+enum { SR_PIPE_HEAD = SR_TUNED(1 << 20, 20000) };
+
 void *sr_source_new(const sr_source_kind *kind, size_t size, const char *name, sr_error *error) {
     sr_source *source = sr_new(1, size, error);
     char *own_name = source ? sr_format(error, "%s", name) : NULL;
@@ -45,6 +47,11 @@ bool sr_source_is_random(const sr_source *source) {
 }
 
 bool sr_source_read(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
+    /* A pipe keeps its start, so that a decoder which has only read a header can give way to another. */
+    size_t peeked;
+    bool keeps = source->once && !source->parent && offset <= source->head.size && offset + size <= SR_PIPE_HEAD;
+    if (keeps && !sr_source_is_random(source) && !sr_source_peek(source, offset + size, &peeked, error))
+        return false;
     size_t held = offset < source->head.size ? sr_min(size, source->head.size - offset) : 0, more = 0;
     if (held)
         sr_parallel_copy(to, source->head.data + offset, held);

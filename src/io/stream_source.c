@@ -15,13 +15,28 @@ static void rewind_stream(sr_source *source) {
     self->ended = false;
 }
 
+bool sr_read_from_device(sr_stream *self, void *to, size_t size, size_t *got, sr_error *error) {
+    return ((sr_device_stream *)self)->deliver(self, (sr_target){to, false}, size, got, error);
+}
+
+static bool start(sr_stream_source *self, sr_error *error) {
+    return self->stream || (self->stream = self->open(&self->source, self->context, error));
+}
+
+static bool is_on_device(const sr_stream *stream) {
+    return stream->read == sr_read_from_device;
+}
+
 /* The next bytes of the stream, fewer only at its end. */
-static bool pull(sr_stream_source *self, void *to, size_t size, size_t *got, sr_error *error) {
+static bool pull(sr_stream_source *self, sr_target to, size_t size, size_t *got, sr_error *error) {
     *got = 0;
-    if (!self->stream && !(self->stream = self->open(&self->source, self->context, error)))
+    if (!start(self, error))
         return false;
+    sr_stream *stream = self->stream;
     for (size_t count = 0; *got < size && !self->ended; *got += count, self->position += count) {
-        if (!self->stream->read(self->stream, (char *)to + *got, size - *got, &count, error))
+        sr_target rest = {to.at ? (char *)to.at + *got : NULL, to.on_device};
+        if (is_on_device(stream) ? !((sr_device_stream *)stream)->deliver(stream, rest, size - *got, &count, error)
+                                 : !stream->read(stream, rest.at, size - *got, &count, error))
             return false;
         self->ended = count == 0;
     }
@@ -31,10 +46,11 @@ static bool pull(sr_stream_source *self, void *to, size_t size, size_t *got, sr_
 /* Stops early at the end. */
 static bool skip_to(sr_stream_source *self, uint64_t offset, sr_error *error) {
     sr_bytes skipped = {0};
-    bool read = true;
+    bool read = start(self, error);
     for (size_t step = SR_SKIP_PIECE, count; read && self->position < offset && !self->ended;) {
         size_t size = sr_min(step, offset - self->position);
-        read = sr_bytes_reserve(&skipped, size, error) && pull(self, skipped.data, size, &count, error);
+        read = (is_on_device(self->stream) || sr_bytes_reserve(&skipped, size, error)) &&
+               pull(self, (sr_target){skipped.data, false}, size, &count, error);
         step = sr_min(2 * step, (size_t)4 * SR_READ_PIECE);
     }
     sr_bytes_free(&skipped);
@@ -52,7 +68,7 @@ static bool seek(sr_stream_source *self, uint64_t offset, sr_error *error) {
 static bool read_stream(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
     sr_stream_source *self = (sr_stream_source *)source;
     if (!self->spooled)
-        return seek(self, offset, error) && pull(self, to, size, got, error);
+        return seek(self, offset, error) && pull(self, (sr_target){to, false}, size, got, error);
     *got = offset < source->size ? sr_min(size, source->size - offset) : 0;
     if (*got) {
         sr_parallel_copy(to, self->spooled + offset, *got);
@@ -145,4 +161,28 @@ sr_source *sr_source_of_bytes(const char *name, const void *data, size_t size, s
     sr_source *source = sr_spool_write(&spool, data, size, error) ? sr_source_of_spool(name, &spool, error) : NULL;
     sr_spool_free(&spool);
     return source;
+}
+
+/* Of a pipe, no more may have been read than it has kept. */
+static bool can_start_again(const sr_source *source) {
+    return !source->once || sr_source_is_random(source) ||
+           ((const sr_stream_source *)source)->position <= source->head.size;
+}
+
+void sr_source_offload(sr_source *source, struct sr_inflater *inflater) {
+    if (!source->is_deflated || source->inflater || sr_source_is_random(source) || !can_start_again(source->parent))
+        return;
+    rewind_stream(source);
+    source->inflater = inflater;
+}
+
+bool sr_source_is_on_device(sr_source *source) {
+    sr_stream_source *self = (sr_stream_source *)source;
+    sr_error met_again_later;
+    return source->inflater && !self->spooled && start(self, &met_again_later) && is_on_device(self->stream);
+}
+
+bool sr_source_read_on_device(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
+    sr_stream_source *self = (sr_stream_source *)source;
+    return seek(self, offset, error) && pull(self, (sr_target){to, true}, size, got, error);
 }

@@ -12,6 +12,20 @@ struct sr_stream {
     void (*close)(sr_stream *self);
 };
 
+/* Where bytes are to go. If `at` is NULL, they are dropped. */
+typedef struct {
+    void *at;
+    bool on_device;
+} sr_target;
+
+/* A stream whose bytes are made on a device, and can stay there. Its `read` is sr_read_from_device. */
+typedef struct {
+    sr_stream stream;
+    bool (*deliver)(sr_stream *self, sr_target to, size_t size, size_t *got, sr_error *error);
+} sr_device_stream;
+
+bool sr_read_from_device(sr_stream *self, void *to, size_t size, size_t *got, sr_error *error);
+
 typedef sr_stream *sr_stream_opener(sr_source *source, void *context, sr_error *error);
 
 typedef struct {
@@ -35,5 +49,12 @@ void *sr_stream_source_new(const sr_source_kind *kind, size_t size, sr_source *p
 /* What has been written to a spool, which it takes over and leaves empty. */
 sr_source *sr_source_of_spool(const char *name, sr_spool *spool, sr_error *error);
 sr_source *sr_source_of_bytes(const char *name, const void *data, size_t size, sr_error *error);
+
+/* Asks that any source's later passes be inflated on a device, if that is possible. None may be under way. */
+void sr_source_offload(sr_source *source, struct sr_inflater *inflater);
+/* Whether any source's bytes are made on a device. It may start a pass to find out. */
+bool sr_source_is_on_device(sr_source *source);
+/* sr_source_read for such a source, into that device's memory. */
+bool sr_source_read_on_device(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error);
 
 #endif

@@ -100,6 +100,24 @@ SR_INLINE uint32_t fetch_add(uint32_t *word, uint32_t value) {
     return (*word += value) - value;
 }
 
+SR_INLINE void atomic_add(uint64_t *word, uint64_t value) {
+    *word += value;
+}
+
+SR_INLINE void atomic_xor(uint32_t *word, uint32_t value) {
+    *word ^= value;
+}
+
+SR_INLINE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return (uint32_t)(((uint64_t)high << 32 | low) >> shift % 32);
+}
+
+SR_INLINE uint32_t reverse_bits(uint32_t bits) {
+    bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    return __builtin_bswap32((bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f));
+}
+
 SR_INLINE uint32_t count_bits(uint32_t bits) {
     return (uint32_t)__builtin_popcount(bits);
 }

@@ -14,6 +14,8 @@
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 #pragma GCC visibility pop
 
 #include "emulator.h"
@@ -203,11 +205,14 @@ CUresult cuGetErrorString(CUresult result, const char **text) {
 }
 
 CUresult cuDeviceGetCount(int *count) {
-    return call_anywhere([&] { *count = 1; });
+    return call_anywhere([&] { *count = (int)setting("EMULATOR_CARDS", 1); });
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
-    return call_anywhere([&] { *device = ordinal; });
+    return call_anywhere([&] {
+        *device = ordinal;
+        log("card " + std::to_string(ordinal));
+    });
 }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice) {
@@ -220,6 +225,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
             *value = (int)setting("EMULATOR_MULTIPROCESSORS", 2);
         else if (attribute == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
             *value = 4096;
+        else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+            *value = (int)setting("EMULATOR_ARCHITECTURE", 0) / 10;
+        else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+            *value = (int)setting("EMULATOR_ARCHITECTURE", 0) % 10;
         else
             fault("attribute %d is not emulated", attribute);
     });
@@ -312,6 +321,13 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstre
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
     return call([&] { copy(to, on_device(from, size), size, to, stream); });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+    return call([&] {
+        stream->add(
+            [target = on_device(to, size), source = on_device(from, size), size] { memcpy(target, source, size); });
+    });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {

@@ -3,9 +3,11 @@
 //
 //   EMULATOR_SEED=N            the order of blocks, threads and streams
 //   EMULATOR_MULTIPROCESSORS=N default 2
+//   EMULATOR_CARDS=N           default 1
+//   EMULATOR_ARCHITECTURE=N    such as 90; by default, none that a build is compared with
 //   EMULATOR_MEMORY=BYTES      the card's memory; default 1 GiB
 //   EMULATOR_FAIL=CALL:N:CODE  the Nth use of CALL (cuMemAlloc, without _v2) and all later ones return CODE
-//   EMULATOR_LOG=FILE          appends "built KERNEL" for each kernel there is, and "launched KERNEL BLOCKS"
+//   EMULATOR_LOG=FILE          appends "built KERNEL" for each kernel there is, "card N" and "launched KERNEL BLOCKS"
 #ifndef SR_EMULATOR_H
 #define SR_EMULATOR_H
 

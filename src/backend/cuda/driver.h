@@ -6,6 +6,10 @@
 
 #include "base/error.h"
 
+/* CUDA 12.8 maps this to a second version, which older drivers lack. The first serves, and all have it. */
+#undef cuEventElapsedTime
+CUresult CUDAAPI cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+
 /* cuda.h maps many of these to versioned names, such as cuMemAlloc_v2. Members, calls and lookups all follow it. */
 #define SR_DRIVER_CALLS(X)                                                                                             \
     X(cuInit)                                                                                                          \
@@ -28,6 +32,7 @@
     X(cuMemFreeHost)                                                                                                   \
     X(cuMemcpyHtoDAsync)                                                                                               \
     X(cuMemcpyDtoHAsync)                                                                                               \
+    X(cuMemcpyDtoDAsync)                                                                                               \
     X(cuMemsetD8Async)                                                                                                 \
     X(cuStreamCreate)                                                                                                  \
     X(cuStreamWaitEvent)                                                                                               \

@@ -1,9 +1,10 @@
-/* Opens a card, and keeps its memory and its two streams: one copies while the other computes. */
+/* Opens a card, and keeps its memory and its streams: one copies or inflates while another reduces. */
 #include "backend/cuda/gpu.h"
 
 #include "backend/cuda/context.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "codec/device_decoder.h"
 
 const char *sr_gpu_architectures(void) {
     return SR_ARCHITECTURES;
@@ -23,6 +24,10 @@ static void release(sr_backend *backend, void *memory) {
     sr_cuda_start_copy(cuda, &ignored);
     cuda->driver.cuStreamSynchronize(cuda->copying);
     cuda->driver.cuMemFree((CUdeviceptr)memory);
+}
+
+static bool flush(sr_backend *backend, sr_error *error) {
+    return sr_cuda_start_copy((sr_cuda *)backend, error);
 }
 
 static bool fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error) {
@@ -65,6 +70,7 @@ static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error
 
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
 static void close_context(sr_backend *backend) {
+    sr_device_decoder_free_idle(backend->inflater);
     sr_cuda_free_stages((sr_cuda *)backend);
     free(backend);
 }
@@ -74,6 +80,8 @@ static bool make_streams(sr_cuda *cuda, sr_error *error) {
     CUevent *events[] = {&cuda->copied,
                          &cuda->steps_began,
                          &cuda->steps_ended,
+                         &cuda->pass_began,
+                         &cuda->pass_ended,
                          &cuda->stages[0].first_sent,
                          &cuda->stages[0].all_sent,
                          &cuda->stages[1].first_sent,
@@ -81,34 +89,65 @@ static bool make_streams(sr_cuda *cuda, sr_error *error) {
     for (size_t i = 0; i < sizeof events / sizeof(CUevent *); i++)
         if (!SR_CUDA(cuda, cuEventCreate(events[i], CU_EVENT_DEFAULT), doing, error))
             return false;
-    return SR_CUDA(cuda, cuStreamCreate(&cuda->copying, CU_STREAM_NON_BLOCKING), doing, error) &&
+    return SR_CUDA(cuda, cuStreamCreate(&cuda->uploading, CU_STREAM_NON_BLOCKING), doing, error) &&
+           SR_CUDA(cuda, cuStreamCreate(&cuda->copying, CU_STREAM_NON_BLOCKING), doing, error) &&
            SR_CUDA(cuda, cuStreamCreate(&cuda->computing, CU_STREAM_NON_BLOCKING), doing, error);
 }
 
-static bool start(sr_cuda *cuda, sr_error *error) {
+/* Machine code runs on its own and later minor versions. Any other card needs the PTX compiled, which is then cached.
+ */
+static void mention_compiling(const sr_cuda *cuda, int major, int minor) {
+    int oldest = INT32_MAX;
+    for (const char *name = SR_ARCHITECTURES; (name = strchr(name, '_')); name++) {
+        int built = (int)strtol(name + 1, NULL, 10);
+        if (built / 10 == major && built % 10 <= minor)
+            return;
+        oldest = built < oldest ? built : oldest;
+    }
+    if (10 * major + minor > oldest)
+        sr_say(SR_NOTICE,
+               "gpu:%u: this build has no machine code for sm_%d%d, so the first use of each kernel takes some "
+               "seconds; make CUDA_ARCH=native avoids that",
+               cuda->driver.ordinal, major, minor);
+}
+
+static bool describe(sr_cuda *cuda, CUdevice device, sr_error *error) {
     const char *doing = "starting the card";
-    unsigned ordinal = cuda->driver.ordinal;
-    int count, multiprocessors, cache_bytes;
+    int multiprocessors, cache_bytes, major, minor;
+    const struct {
+        int *value;
+        CUdevice_attribute attribute;
+    } wanted[] = {{&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                  {&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+                  {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+                  {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR}};
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
+        if (!SR_CUDA(cuda, cuDeviceGetAttribute(wanted[i].value, wanted[i].attribute, device), doing, error))
+            return false;
+    cuda->multiprocessors = (uint32_t)multiprocessors;
+    cuda->l2_flush.size = 3 * (uint64_t)cache_bytes;
+    mention_compiling(cuda, major, minor);
+    return SR_CUDA(cuda, cuDeviceGetName(cuda->backend.name, sizeof cuda->backend.name, device), doing, error);
+}
+
+/* Ranks take the cards in turn. With a count of 0, the rank is the number of a card that was asked for. */
+static bool start(sr_cuda *cuda, sr_local_ranks ranks, sr_error *error) {
+    const char *doing = "starting the card";
+    int count;
     CUdevice device;
-    CUcontext context;
     size_t free_bytes, all_bytes;
     if (!sr_driver_load(&cuda->driver, error) || !SR_CUDA(cuda, cuDeviceGetCount(&count), doing, error))
         return false;
+    unsigned ordinal = cuda->driver.ordinal = ranks.count && count ? ranks.rank % (unsigned)count : ranks.rank;
     if (ordinal >= (unsigned)count)
         return SR_FAIL_DEVICE(error, "gpu:%u: there is no such GPU; this machine has %d, numbered from 0", ordinal,
                               count);
-    if (!SR_CUDA(cuda, cuDeviceGet(&device, (int)ordinal), doing, error) ||
-        !SR_CUDA(cuda, cuDeviceGetName(cuda->backend.name, sizeof cuda->backend.name, device), doing, error) ||
-        !SR_CUDA(cuda, cuDeviceGetAttribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), doing,
-                 error) ||
-        !SR_CUDA(cuda, cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device), doing, error) ||
-        !SR_CUDA(cuda, cuDevicePrimaryCtxRetain(&context, device), doing, error) ||
-        !SR_CUDA(cuda, cuCtxSetCurrent(context), doing, error) ||
+    if (!SR_CUDA(cuda, cuDeviceGet(&device, (int)ordinal), doing, error) || !describe(cuda, device, error) ||
+        !SR_CUDA(cuda, cuDevicePrimaryCtxRetain(&cuda->context, device), doing, error) ||
+        !SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error) ||
         !SR_CUDA(cuda, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
         return false;
-    cuda->multiprocessors = (uint32_t)multiprocessors;
-    cuda->l2_flush.size = 3 * (uint64_t)cache_bytes;
-    cuda->backend.memory = free_bytes;
+    cuda->backend.memory = free_bytes / sr_max(1, sr_divide_up(ranks.count, (unsigned)count));
     /* Loading a module now shows a card that the build has no code for while another device can still be chosen. */
     return make_streams(cuda, error) && sr_cuda_load(cuda, SR_UNIT_flush_l2, error);
 }
@@ -123,15 +162,17 @@ sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
                                  .release = release,
                                  .stage = sr_cuda_stage,
                                  .send = sr_cuda_send,
+                                 .flush = flush,
                                  .fetch = fetch,
                                  .zero = zero,
                                  .flush_cache = sr_cuda_flush_l2,
                                  .execute = execute,
                                  .wait = wait_for_steps,
                                  .close = close_context};
-    cuda->driver.ordinal = ordinal;
+    cuda->driver.ordinal = ordinal == SR_OWN_GPU ? 0 : ordinal;
+    sr_cuda_set_up_inflater(cuda);
     cuda->stage = &cuda->stages[0];
-    if (start(cuda, error))
+    if (start(cuda, ordinal == SR_OWN_GPU ? sr_find_local_ranks() : (sr_local_ranks){ordinal, 0}, error))
         return &cuda->backend;
     free(cuda);
     return NULL;
