@@ -20,7 +20,7 @@ SR_INLINE WarpTables &warp_tables() {
     return all[thread_number() / SR_WARP];
 }
 
-enum class Stop : uint32_t { none, end_of_block, bad_code };
+enum class Stop : uint32_t { none, block_ended, bad_code };
 
 struct Progress {
     uint32_t bit;
@@ -54,7 +54,7 @@ SR_INLINE Progress decode_stretch(const sr_inflate_job &job, uint32_t bit, uint3
                     symbol = (far < 4 ? far : (2 + far % 2) << extra) + low_bits(bits >> (entry & 15), extra);
                     bit += (entry & 15) + extra;
                 } else if (!LeadIn) {
-                    stop = value == end_of_block ? Stop::end_of_block : Stop::bad_code;
+                    stop = value == end_of_block ? Stop::block_ended : Stop::bad_code;
                     end = until = symbol = count = 0;
                 }
             }
@@ -161,7 +161,7 @@ class SpanDecoder {
             size += sizes.total;
             bit = shuffle(own.to.bit, own.last_lane);
             if (auto stop = (Stop)shuffle((uint32_t)own.to.stop, own.last_lane); stop != Stop::none)
-                return stop == Stop::end_of_block;
+                return stop == Stop::block_ended;
         }
         return false;
     }

@@ -5,6 +5,8 @@
 #include "io/source_use.h"
 #include "io/stream_source.h"
 
+enum { SR_SPARSE_STRIDE = SR_TUNED(512, 40) }; /* bytes for each element, past which a map beats windows */
+
 typedef enum {
     DENSE,    /* straight from the source */
     WINDOWED, /* gathered from one stretch of the source after another */
@@ -19,6 +21,22 @@ typedef struct {
     sr_bytes window;
 } strided_reader;
 
+/* The byte of a regular file at which the source lies as it is, or SR_UNKNOWN. */
+static uint64_t place_in_file(const sr_source *source) {
+    if (!source->kind->start)
+        return sr_file_source_start(source);
+    uint64_t parent = place_in_file(source->parent);
+    return parent == SR_UNKNOWN ? parent : parent + source->kind->start(source);
+}
+
+/* Windows copy all that lies between the elements, so each of a record's many fields would cost as much as them all. */
+static bool is_sparse(const sr_strided *view, sr_source *source) {
+    sr_error unmappable;
+    uint64_t elements = sr_shape_elements(&view->shape);
+    return elements && sr_strided_span(view) / elements > SR_SPARSE_STRIDE && sr_source_is_random(source) &&
+           sr_source_map(source, &unmappable);
+}
+
 static void choose_manner(strided_reader *self) {
     const sr_array *array = self->reader.array;
     bool transposed = sr_array_is_transposed(array);
@@ -26,7 +44,7 @@ static void choose_manner(strided_reader *self) {
     if (transposed && self->reader.selection.as_stored)
         self->view = sr_strided_reversed(&self->view);
     if (array->strides)
-        self->manner = sr_strided_rises(&self->view) ? WINDOWED : SCATTERED;
+        self->manner = sr_strided_rises(&self->view) && !is_sparse(&self->view, array->source) ? WINDOWED : SCATTERED;
     else
         self->manner = transposed && !self->reader.selection.as_stored ? SCATTERED : DENSE;
 }
@@ -156,8 +174,9 @@ static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t
 
 static bool can_map(const sr_reader *reader) {
     const sr_array *array = reader->array;
-    return sr_source_is_file(array->source) && is_stored_as_wanted(reader) &&
-           (sr_file_source_start(array->source) + array->offset) % sr_dtype_size(array->dtype) == 0;
+    uint64_t place = place_in_file(array->source);
+    return place != SR_UNKNOWN && is_stored_as_wanted(reader) &&
+           (place + array->offset) % sr_dtype_size(array->dtype) == 0;
 }
 
 static const void *map_elements(sr_reader *reader, uint64_t count) {

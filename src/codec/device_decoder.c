@@ -91,8 +91,8 @@ static bool prepare_launch(sr_device_decoder *self, sr_inflate_job *job, sr_erro
     sr_inflater *device = self->device;
     const sr_span *last = &self->chain.at[self->chain.count - 1];
     size_t count = self->segments.count, room = sr_round_up(last->place + last->size, 16);
-    self->sums.count = 0;
-    if (!SR_EXTEND(&self->sums, count + 1, error))
+    self->sums.count = count + 1;
+    if (!SR_RESERVE(&self->sums, count + 1, error))
         return false;
     for (size_t i = 0; i <= count; i++)
         self->sums.at[i] =

@@ -29,8 +29,8 @@ static int compare_bits(const void *left, const void *right) {
 /* Leaves the device's starts and marks, one after the other, in `starts`. */
 static bool search(sr_survey *self, sr_inflater *device, sr_inflate_job *job, sr_error *error) {
     const uint32_t zero = 0;
-    self->starts.count = 0;
-    if (!SR_EXTEND(&self->starts, (size_t)job->strides + 1 + job->most_marks, error) ||
+    self->starts.count = (size_t)job->strides + 1 + job->most_marks;
+    if (!SR_RESERVE(&self->starts, self->starts.count, error) ||
         !sr_device_reserve(device, &self->scratch, SR_BYTES_OF(&self->starts), SIZE_MAX, error))
         return false;
     job->starts = self->scratch.at;

@@ -20,6 +20,8 @@ typedef struct {
     void (*rewind)(sr_source *source);
     /* May be NULL. */
     bool (*wake)(sr_source *source, sr_error *error);
+    /* Only for a kind that is just a stretch of its parent's bytes, and is always random: where that starts. */
+    uint64_t (*start)(const sr_source *source);
 } sr_source_kind;
 
 /* How a source will be read: see catalog/read_plan.h. */
