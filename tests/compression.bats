@@ -133,7 +133,7 @@ put('bad', members(npy(np.arange(50000)), 1 << 20)[:-9])"
 
 @test "a zstd header cannot claim a window of gigabytes" {
     needs_zstd
-    refuses '128 MiB' splitred sum "$ROOT/tests/fuzz/corpus/gzip/zstd-window"
+    refuses 'window of 2048 MiB' splitred sum --memory 1G "$ROOT/tests/fuzz/corpus/gzip/zstd-window"
 }
 
 @test "a zstd frame that ends before its stated size is damage, from a pipe too" {

@@ -13,7 +13,7 @@ bool sr_fail_cut_short(const sr_codec *codec, const char *name, sr_error *error)
 
 size_t sr_padding_size(const sr_codec *codec, const uint8_t *bytes, size_t size) {
     size_t count = 0;
-    while (codec->allows_zeros && count < size && bytes[count] == 0)
+    while (codec->framing == SR_FRAMING_GZIP && count < size && bytes[count] == 0)
         count++;
     return count;
 }

@@ -1,4 +1,4 @@
-/* What decoder.c needs to know of a compression format. Its data is pieces, such as members or frames, one after
+/* What decoders need to know of a compression format. Its data is pieces, such as members or frames, one after
  * another, each of which can be decoded alone. */
 #ifndef SR_CODEC_CODEC_H
 #define SR_CODEC_CODEC_H
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool allows_zeros; /* between and after pieces */
+    sr_framing framing;
 
     /* A decoder of one piece after another, in any steps; NULL if there is no memory. A step gives NULL, or what is
      * wrong. */
@@ -29,16 +29,16 @@ typedef struct {
     const char *(*step)(void *decoder, sr_flow *flow);
     void (*stop)(void *decoder);
 
-    /* The rest are optional. */
-
-    /* The size of the piece that starts `bytes`, and a bound on its output; 0 if they do not hold all of it. `last`
-     * says that the input ends there. It may be a guess, which decoding puts to the test. */
-    size_t (*measure)(const uint8_t *bytes, size_t size, bool last, uint64_t *room);
-    /* A faster way for input that is exactly one sound piece. */
+    /* A faster way for input that is exactly one sound piece. It takes from the flow's room what it made. */
     bool (*decode)(sr_flow *flow);
-    /* The notice for input that ends with the piece that starts `bytes`, or NULL. */
-    const char *(*remark)(const uint8_t *bytes, size_t size);
-    sr_framing framing;
+
+    /* The rest are for codecs other than deflate. */
+
+    /* The size of the piece that starts `bytes`, and a bound on its output; 0 if they do not hold all of it. */
+    size_t (*measure)(const uint8_t *bytes, size_t size, uint64_t *room);
+    /* The bytes of history that the stepwise decoder would keep for that piece. */
+    uint64_t (*window)(const uint8_t *bytes, size_t size);
+    uint64_t widest_window;
 } sr_codec;
 
 /* No deflate stream grows by more: a match of 258 bytes takes two bits. */

@@ -1,5 +1,6 @@
-/* Pieces that fit the buffers are decoded as a batch, in parallel. Any other piece goes through the codec's stepwise
- * decoder. So does one that fails in a batch, which makes that decoder the only judge of damage. */
+/* For codecs other than deflate. Pieces that fit the buffers are decoded as a batch, in parallel. Any other piece goes
+ * through the codec's stepwise decoder. So does one that fails in a batch, which makes that decoder the only judge of
+ * damage. */
 #include "codec/decoder.h"
 
 #include <inttypes.h>
@@ -7,9 +8,11 @@
 #include "base/common.h"
 #include "base/tuning.h"
 #include "base/vector.h"
+#include "codec/inflate_stream.h"
 
 enum {
-    HEADER_ROOM = 64 /* enough to tell what a piece is */
+    HEADER_ROOM = 64,         /* enough to tell what a piece is */
+    USUAL_WINDOW = 128 << 20, /* is read whatever the limit on memory */
 };
 
 typedef struct {
@@ -35,7 +38,6 @@ typedef struct {
     void *decoder;
     bool in_piece, any_piece, ended;
     uint64_t made;
-    const char *remark;
 } unpacker;
 
 static size_t held(const unpacker *self) {
@@ -70,26 +72,13 @@ static bool fill(unpacker *self, size_t more, sr_error *error) {
     return true;
 }
 
-/* With no way to measure pieces, a source that knows its size is taken for one piece. */
-static size_t measure(const unpacker *self, size_t from, uint64_t *room) {
-    bool last = self->offset == self->end;
-    if (from == held(self))
-        return 0;
-    if (self->codec->measure)
-        return self->codec->measure(unused(self) + from, held(self) - from, last, room);
-    *room = self->source->size;
-    return last ? held(self) - from : 0;
-}
-
 /* Lists the next pieces: enough to keep the threads busy, within the budget. There may be none. */
 static bool plan_batch(unpacker *self, sr_error *error) {
     uint64_t most = budget(self), enough = (uint64_t)sr_threads() * SR_DECODE_BATCH, room = 0;
     piece next = {0};
     self->pieces.count = self->next_piece = 0;
-    if (!self->codec->measure && self->source->size > most)
-        return true;
     while (self->pieces.count < SR_MOST_DECODED_PIECES && (next.to < enough || self->pieces.count < sr_threads())) {
-        next.size = measure(self, next.from, &room);
+        next.size = self->codec->measure(unused(self) + next.from, held(self) - next.from, &room);
         if (next.size ? room > most - next.to : self->offset == self->end || held(self) >= most)
             break;
         if (!next.size) {
@@ -106,26 +95,12 @@ static bool plan_batch(unpacker *self, sr_error *error) {
     return sr_bytes_reserve(&self->output, next.to, error);
 }
 
-static bool decode_in_one_step(const sr_codec *codec, sr_flow *flow) {
-    void *decoder = codec->start();
-    if (!decoder)
-        return false;
-    bool sound = !codec->step(decoder, flow) && flow->piece_ended && flow->size == 0;
-    codec->stop(decoder);
-    return sound;
-}
-
 static void decode_piece(void *context, uint64_t index) {
     const unpacker *self = context;
     piece *own = self->pieces.at + index;
     sr_flow flow = {unused(self) + own->from, (uint8_t *)self->output.data + own->to, own->size, own->room, false};
-    own->sound = self->codec->decode ? self->codec->decode(&flow) : decode_in_one_step(self->codec, &flow);
+    own->sound = self->codec->decode(&flow);
     own->made = own->room - flow.room;
-}
-
-static void note_piece(unpacker *self) {
-    self->any_piece = true;
-    self->remark = self->codec->remark ? self->codec->remark(unused(self), held(self)) : NULL;
 }
 
 /* Keeps the pieces before the first that fails. Input that has misled once gets no more batches, or each of its pieces
@@ -134,10 +109,8 @@ static void decode_batch(unpacker *self) {
     const piece *pieces = self->pieces.at;
     size_t sound = 0;
     sr_parallel(self->pieces.count, decode_piece, self);
-    for (; sound < self->pieces.count && pieces[sound].sound; sound++) {
-        note_piece(self);
+    for (; sound < self->pieces.count && pieces[sound].sound; sound++)
         self->used += pieces[sound].size;
-    }
     self->distrusts_batches = sound < self->pieces.count;
     self->pieces.count = sound;
 }
@@ -159,8 +132,7 @@ static size_t hand_out(unpacker *self, void *to, size_t size) {
 }
 
 static bool cut_short(const unpacker *self, sr_error *error) {
-    return SR_FAIL(error, "%s: the %s data is cut short; fetch or write the file again", self->source->name,
-                   self->codec->name);
+    return sr_fail_cut_short(self->codec, self->source->name, error);
 }
 
 static bool step(unpacker *self, void *to, size_t size, size_t *got, sr_error *error) {
@@ -175,21 +147,31 @@ static bool step(unpacker *self, void *to, size_t size, size_t *got, sr_error *e
     self->in_piece = !flow.piece_ended;
     *got = size - flow.room;
     if (wrong)
-        return SR_FAIL(error, "%s: near byte %" PRIu64 ": the %s data is damaged (%s); fetch or write the file again",
-                       self->source->name, self->offset - held(self), self->codec->name, wrong);
+        return sr_fail_damaged(self->codec, self->source->name, self->offset - held(self), wrong, error);
     return !stuck || cut_short(self, error);
 }
 
 /* Afterwards no input is held only at the end. */
 static bool find_piece(unpacker *self, sr_error *error) {
-    for (;;) {
-        while (self->codec->allows_zeros && self->any_piece && held(self) && *unused(self) == 0)
-            self->used++;
-        if (held(self) >= HEADER_ROOM || self->offset == self->end)
-            return true;
-        if (!fill(self, SR_DECODE_PEEK, error))
-            return false;
-    }
+    return held(self) >= HEADER_ROOM || fill(self, SR_DECODE_PEEK, error);
+}
+
+static bool check_window(const unpacker *self, sr_error *error) {
+    const sr_codec *codec = self->codec;
+    const sr_source *file = self->source;
+    while (file->parent)
+        file = file->parent;
+    uint64_t window = codec->window(unused(self), held(self)), mebibytes = sr_divide_up(window, 1 << 20);
+    if (window > codec->widest_window)
+        return SR_FAIL(error,
+                       "%s: its %s window of %" PRIu64 " MiB is past the library's limit of %" PRIu64
+                       " MiB; compress it with a smaller one",
+                       self->source->name, codec->name, mebibytes, codec->widest_window >> 20);
+    if (window > sr_max(USUAL_WINDOW, file->memory))
+        return SR_FAIL(error,
+                       "%s: its %s window of %" PRIu64 " MiB is more than --memory allows; give --memory %" PRIu64 "M",
+                       self->source->name, codec->name, mebibytes, mebibytes);
+    return true;
 }
 
 static bool start_pieces(unpacker *self, sr_error *error) {
@@ -199,14 +181,12 @@ static bool start_pieces(unpacker *self, sr_error *error) {
         decode_batch(self);
     }
     self->in_piece = self->next_piece == self->pieces.count;
-    if (self->in_piece)
-        note_piece(self);
-    return true;
+    self->any_piece = true;
+    return !self->in_piece || check_window(self, error);
 }
 
 static bool meet_end(unpacker *self, sr_error *error) {
     self->ended = true;
-    self->source->remark = self->remark;
     return self->any_piece || cut_short(self, error);
 }
 
@@ -236,6 +216,8 @@ static void close_unpacker(sr_stream *stream) {
 }
 
 sr_stream *sr_unpack(sr_source *source, const sr_codec *codec, uint64_t start, uint64_t end, sr_error *error) {
+    if (codec->framing != SR_NOT_DEFLATE)
+        return sr_inflate_stream(source, codec, start, end, error);
     unpacker *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;

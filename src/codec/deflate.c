@@ -1,20 +1,16 @@
-/* Deflate: bare as in a zip, as a zlib stream, and as gzip members, of which BGZF's state their size. */
+/* Deflate: bare as in a zip, as a zlib stream, and as gzip members. These decode a piece alone;
+ * inflate_stream.c is for whole inputs. */
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
-#if SR_HAVE_LIBDEFLATE
-#include <libdeflate.h>
-#endif
 
 #include "base/common.h"
-#include "base/memory.h"
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "codec/framing.h"
+#include "codec/inflater.h"
 
-enum { LEAST_MEMBER = 20, HEADER_BYTES = 10, MOST_STEP = 1 << 30 };
-
-static const char member_start[3] = {0x1f, (char)0x8b, 8};
+enum { MOST_STEP = 1 << 30 };
 
 static void *start_inflating(int window_bits) {
     z_stream *z = calloc(1, sizeof *z);
@@ -57,69 +53,39 @@ static void stop(void *decoder) {
     free(decoder);
 }
 
-/* Other members do not state their size, so look for the next header. With its flags, level and system, random bytes
- * pass for one about once in 2^37. */
-static size_t next_header(const uint8_t *bytes, size_t size) {
-    for (size_t at = LEAST_MEMBER; at + HEADER_BYTES <= size; at++) {
-        const uint8_t *found = memchr(bytes + at, member_start[0], size - HEADER_BYTES + 1 - at);
-        if (!found)
-            break;
-        at = (size_t)(found - bytes);
-        if (memcmp(found, member_start, sizeof member_start) == 0 && found[3] < 32 &&
-            (found[8] == 0 || found[8] == 2 || found[8] == 4) && (found[9] < 20 || found[9] == 255))
-            return at;
-    }
-    return 0;
-}
-
-static size_t measure_member(const uint8_t *bytes, size_t size, bool last, uint64_t *room) {
-    size_t length = sr_bgzf_size(bytes, size);
-    if (!length)
-        length = next_header(bytes, size);
-    if (!length && last)
-        length = size;
-    if (length < LEAST_MEMBER || length > size)
-        return 0;
-    *room = sr_min(sr_little(bytes + length - 4, 4), (uint64_t)length * SR_DEFLATE_RATIO);
-    return length;
-}
-
-#if SR_HAVE_LIBDEFLATE
-static bool decode_whole(sr_flow *flow, __typeof__(libdeflate_gzip_decompress_ex) *decompress) {
-    struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
-    size_t used = 0, made = 0;
-    bool sound = decoder &&
-                 decompress(decoder, flow->from, flow->size, flow->to, flow->room, &used, &made) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(decoder);
+static bool decode_whole(sr_framing framing, sr_flow *flow) {
+    sr_member_header header = sr_parse_member_header(framing, flow->from, flow->size);
+    if (header.status != SR_HEADER_WHOLE)
+        return false;
+    sr_packed packed = {flow->from, 0, flow->size};
+    sr_symbols output = {flow->to, flow->to, flow->to + flow->room, false};
+    sr_inflater inflater = {.bit = header.size * 8};
+    while (inflater.stage != SR_AT_TRAILER)
+        if (sr_inflate_block(&inflater, &packed, &output) != SR_BLOCK_ENDED)
+            return false;
+    size_t trailer = sr_divide_up(inflater.bit, 8), made = (size_t)(output.next - flow->to);
+    if (trailer + sr_trailer_size(framing) != flow->size ||
+        sr_check_trailer(framing, flow->from + trailer, sr_checksum_of(framing, flow->to, made)))
+        return false;
     flow->room -= made;
-    return sound && used == flow->size;
+    return true;
 }
 
 static bool decode_gzip(sr_flow *flow) {
-    return decode_whole(flow, libdeflate_gzip_decompress_ex);
+    return decode_whole(SR_FRAMING_GZIP, flow);
+}
+
+static bool decode_zlib(sr_flow *flow) {
+    return decode_whole(SR_FRAMING_ZLIB, flow);
 }
 
 static bool decode_deflate(sr_flow *flow) {
-    return decode_whole(flow, libdeflate_deflate_decompress_ex);
+    return decode_whole(SR_FRAMING_BARE, flow);
 }
 
-static uint32_t serial_crc(const void *data, size_t size) {
-    return libdeflate_crc32(0, data, size);
-}
-#else
-#define decode_gzip NULL
-#define decode_deflate NULL
-
-static uint32_t serial_crc(const void *data, size_t size) {
-    return (uint32_t)crc32_z(0, data, size);
-}
-#endif
-
-const sr_codec sr_codec_gzip = {"gzip",         true,        start_gzip,     step,           stop,
-                                measure_member, decode_gzip, sr_bgzf_remark, SR_FRAMING_GZIP};
-const sr_codec sr_codec_zlib = {"zlib", false, start_zlib, step, stop, NULL, NULL, NULL, SR_FRAMING_ZLIB};
-const sr_codec sr_codec_deflate = {"deflated", false,          start_deflate, step,           stop,
-                                   NULL,       decode_deflate, NULL,          SR_FRAMING_BARE};
+const sr_codec sr_codec_gzip = {"gzip", SR_FRAMING_GZIP, start_gzip, step, stop, .decode = decode_gzip};
+const sr_codec sr_codec_zlib = {"zlib", SR_FRAMING_ZLIB, start_zlib, step, stop, .decode = decode_zlib};
+const sr_codec sr_codec_deflate = {"deflated", SR_FRAMING_BARE, start_deflate, step, stop, .decode = decode_deflate};
 
 typedef struct {
     const char *data;
@@ -133,7 +99,7 @@ static size_t piece_size(const checksum *job, uint64_t index) {
 
 static void check_piece(void *context, uint64_t index) {
     checksum *job = context;
-    job->crc[index] = serial_crc(job->data + index * job->piece, piece_size(job, index));
+    job->crc[index] = sr_checksum_of(SR_FRAMING_GZIP, job->data + index * job->piece, piece_size(job, index)).value;
 }
 
 uint32_t sr_crc32(uint32_t crc, const void *data, size_t size) {

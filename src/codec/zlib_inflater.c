@@ -84,6 +84,15 @@ const char *sr_zlib_step(sr_zlib_inflater *self, sr_flow *flow, sr_block_boundar
     return NULL;
 }
 
+/* A bit at a time, because it neither starts nor ends on a byte's boundary. */
+void sr_zlib_replay_header(sr_zlib_inflater *self, const uint8_t *header, uint32_t first_bit, uint32_t end_bit) {
+    sr_block_boundary boundary;
+    for (uint32_t bit = first_bit; bit < end_bit; bit++) {
+        inflatePrime(&self->z, 1, header[bit / 8] >> bit % 8 & 1);
+        sr_zlib_step(self, &(sr_flow){0}, &boundary);
+    }
+}
+
 size_t sr_zlib_window(sr_zlib_inflater *self, uint8_t window[SR_DEFLATE_WINDOW]) {
     uInt size = 0;
     inflateGetDictionary(&self->z, window, &size);

@@ -19,6 +19,8 @@ void sr_zlib_free(sr_zlib_inflater *inflater);
 /* A block starts at `bit`, after `window`, of up to SR_DEFLATE_WINDOW bytes. Input goes on from byte `bit / 8`. False
  * if there is no memory. */
 bool sr_zlib_start(sr_zlib_inflater *inflater, uint64_t bit, const uint8_t *window, size_t window_size);
+/* After sr_zlib_start, says that `bit` is in fact within a coded block, whose header is these bits of `header`. */
+void sr_zlib_replay_header(sr_zlib_inflater *inflater, const uint8_t *header, uint32_t first_bit, uint32_t end_bit);
 /* The header of a gzip member or zlib stream starts at byte `offset`. Its end counts as the first boundary. */
 void sr_zlib_start_member(sr_zlib_inflater *inflater, sr_framing framing, uint64_t offset);
 

@@ -5,7 +5,9 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_decompressBound, which the shared library has exported since 1.4.0 */
 #include <stdlib.h>
 #include <zstd.h>
-#include <zstd_errors.h>
+
+#include "base/common.h"
+#include "base/memory.h"
 
 typedef struct {
     ZSTD_DCtx *context;
@@ -13,11 +15,13 @@ typedef struct {
     unsigned long long stated, made; /* bytes of this frame; the first may be one of the library's marks */
 } decoder;
 
-/* A frame's header alone sets the size of the decoder's window, so the library's limit of 128 MiB stays. */
+/* The caller holds the window to its own limit. */
 static void *start(void) {
     decoder *self = calloc(1, sizeof *self);
-    if (self && (self->context = ZSTD_createDCtx()))
+    if (self && (self->context = ZSTD_createDCtx())) {
+        ZSTD_DCtx_setParameter(self->context, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
         return self;
+    }
     free(self);
     return NULL;
 }
@@ -35,8 +39,6 @@ static const char *step(void *state, sr_flow *flow) {
     self->in_frame = result != 0;
     if (result == 0 && self->stated < ZSTD_CONTENTSIZE_ERROR && self->made != self->stated)
         return "a frame is not of its stated size";
-    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-        return "or its window is past the limit of 128 MiB: then pipe it in from 'zstd -dc --long=31'";
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
@@ -45,8 +47,7 @@ static void stop(void *state) {
     free(state);
 }
 
-static size_t measure_frame(const uint8_t *bytes, size_t size, bool last, uint64_t *room) {
-    (void)last;
+static size_t measure_frame(const uint8_t *bytes, size_t size, uint64_t *room) {
     size_t length = ZSTD_findFrameCompressedSize(bytes, size);
     if (ZSTD_isError(length))
         return 0;
@@ -62,5 +63,24 @@ static bool decode_frame(sr_flow *flow) {
     return true;
 }
 
-const sr_codec sr_codec_zstd = {"zstd", false, start, step, stop, measure_frame, decode_frame, NULL, SR_NOT_DEFLATE};
+/* RFC 8878, 3.1.1.1. The library keeps no more than the frame's content, where that is stated. */
+static uint64_t window_of_frame(const uint8_t *bytes, size_t size) {
+    enum { DESCRIPTOR = 4, WINDOW = 5, SINGLE_SEGMENT = 32 };
+    if (size <= WINDOW || sr_little(bytes, 4) != ZSTD_MAGICNUMBER)
+        return 0;
+    uint64_t content = ZSTD_getFrameContentSize(bytes, size);
+    if (bytes[DESCRIPTOR] & SINGLE_SEGMENT)
+        return content < ZSTD_CONTENTSIZE_ERROR ? content : 0;
+    return sr_min(content, (uint64_t)(8 + bytes[WINDOW] % 8) << (7 + bytes[WINDOW] / 8));
+}
+
+const sr_codec sr_codec_zstd = {"zstd",
+                                SR_NOT_DEFLATE,
+                                start,
+                                step,
+                                stop,
+                                decode_frame,
+                                measure_frame,
+                                window_of_frame,
+                                UINT64_C(1) << ZSTD_WINDOWLOG_MAX};
 #endif

@@ -1,0 +1,15 @@
+/* Guesses where a block starts, knowing nothing of what came before. */
+#ifndef SR_CODEC_BLOCK_FINDER_H
+#define SR_CODEC_BLOCK_FINDER_H
+
+#include "codec/codec.h"
+#include "codec/huffman.h"
+
+/* The first bit in the bytes from `offset` to `end` that looks like the start of a dynamic or stored block that is not
+ * the last, or else the first block of a gzip member that starts there; SR_UNKNOWN if there is none. */
+uint64_t sr_find_block(const sr_packed *packed, uint64_t offset, uint64_t end, sr_framing framing,
+                       sr_block_codes *scratch);
+/* Whether the block that does start at `bit` is of a kind that is found, other than as a member's first. */
+bool sr_is_findable(const sr_packed *packed, uint64_t bit);
+
+#endif
