@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "codec/decoder.h"
+#include "codec/device_stream.h"
 
 enum { MOST_LAYERS = 4, MAGIC_BYTES = 10 };
 
@@ -95,7 +96,10 @@ static const sr_compression *guess(sr_source *source, const sr_compression *name
 }
 
 static sr_stream *open_decoder(sr_source *source, void *context, sr_error *error) {
-    return sr_unpack(source, *(const sr_codec **)context, 0, SR_UNKNOWN, error);
+    const sr_codec *codec = *(const sr_codec **)context;
+    if (sr_inflates_on_device(source))
+        return sr_unpack_on_device(source, codec, error);
+    return sr_unpack(source, codec, 0, SR_UNKNOWN, error);
 }
 
 static sr_source *unwrap(sr_sources *owner, sr_source *packed, const sr_compression *row, sr_error *error) {
@@ -111,8 +115,10 @@ static sr_source *unwrap(sr_sources *owner, sr_source *packed, const sr_compress
         return NULL;
     *context = row->codec;
     sr_source *source = sr_sources_keep(owner, sr_source_decoding(packed, open_decoder, context, error), error);
-    if (source)
-        source->is_compressed = true;
+    if (!source)
+        return NULL;
+    source->is_compressed = true;
+    source->is_deflated = row->codec->framing != SR_NOT_DEFLATE;
     return source;
 }
 
