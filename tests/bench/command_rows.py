@@ -14,7 +14,7 @@ import harness
 import numpy as np
 import processes
 from files import MIB, Files, block, exact, exact_of_file
-from harness import GIB, Record, Words
+from harness import GIB, Record, Skipped, Words, at_least, at_most
 from processes import Command, summary
 
 BUDGET = 1.5
@@ -26,18 +26,6 @@ NUMPY_SUM = "import numpy, sys; print(numpy.memmap(sys.argv[1], 'f4', 'r').sum()
 NUMPY_BATCH = "import numpy, sys; print(*(a.sum() for a in numpy.load(sys.argv[1]).values()))"
 
 Times = dict[str, Record]
-
-
-class Skipped(Exception):
-    """This machine lacks what the row needs."""
-
-
-def at_least(what: str, value: float, target: float) -> Record:
-    return {"what": what, "value": value, "target": f">= {target:g}", "met": value >= target}
-
-
-def at_most(what: str, value: float, target: float) -> Record:
-    return {"what": what, "value": value, "target": f"<= {target:g}", "met": value <= target}
 
 
 def ratio(times: Times, slow: str, fast: str) -> float:

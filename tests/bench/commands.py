@@ -10,8 +10,8 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from command_rows import Rows, Skipped
-from harness import GIB, Record
+from command_rows import Rows
+from harness import GIB, Record, Skipped
 
 
 def measure(row: Callable[[], Record]) -> Record:
@@ -27,8 +27,7 @@ def columns(record: Record) -> list[str]:
     if "times" not in record:
         return [record["name"], "", "", f"skipped: {record['skipped']}" if "skipped" in record else "FAILED"]
     times = ", ".join(f"{name} {each['seconds'] * 1e3:.1f}" for name, each in record["times"].items())
-    checks = ", ".join(f"{check['what']} {check['value']:.3g} ({check['target']})" for check in record["checks"])
-    return [record["name"], times, checks, harness.verdict(record["checks"])]
+    return [record["name"], times, harness.show_checks(record["checks"]), harness.verdict(record["checks"])]
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""What both benchmarks share: options, scratch space, running a command, targets and the results file."""
+"""What the benchmarks share: options, scratch space, running a command, targets and the results file."""
 
 import argparse
 import json
@@ -24,6 +24,10 @@ Words = Sequence[str | Path]
 
 class Mismatch(Exception):
     """A result is wrong, so its time means nothing."""
+
+
+class Skipped(Exception):
+    """This machine lacks what the row needs."""
 
 
 def common_options(description: str | None) -> argparse.ArgumentParser:
@@ -65,6 +69,21 @@ def attempt(what: str, action: Callable[[], T]) -> T | None:
 def spread(seconds: Sequence[float]) -> float:
     """The range as a share of the median."""
     return (max(seconds) - min(seconds)) / statistics.median(seconds)
+
+
+def at_least(what: str, value: float | None, target: float) -> Record:
+    return {"what": what, "value": value, "target": f">= {target:g}", "met": None if value is None else value >= target}
+
+
+def at_most(what: str, value: float, target: float) -> Record:
+    return {"what": what, "value": value, "target": f"<= {target:g}", "met": value <= target}
+
+
+def show_checks(checks: Sequence[Record]) -> str:
+    values = ["?" if check["value"] is None else f"{check['value']:.3g}" for check in checks]
+    return ", ".join(
+        f"{check['what']} {value} ({check['target']})" for check, value in zip(checks, values, strict=True)
+    )
 
 
 def verdict(checks: Sequence[Record]) -> str:

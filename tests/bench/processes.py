@@ -33,7 +33,7 @@ def with_peak(words: Words) -> Words:
 
 def verify(output: str, expected: float) -> None:
     got = output.split(maxsplit=1)[0]
-    if float(got) != expected:
+    if (int(got) if isinstance(expected, int) else float(got)) != expected:
         raise Mismatch(f"got {got} for {expected!r}")
 
 

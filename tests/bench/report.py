@@ -1,4 +1,4 @@
-"""Puts the benchmarks' results into README.md, between its markers, and draws speed.svg."""
+"""Puts the benchmarks' results into README.md, between its markers, and draws speed.svg and inflate.svg."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import chart
 import commands
+import inflate
 from harness import Record, listing, shapes_mean, verdict
 
 HEADLINES = {
@@ -21,6 +22,21 @@ HEADLINES = {
     "keys power": "sum by streaks of keys",
     "group 65536": "sum by 65,536 unsorted keys",
     "csr power": "CSR matrix times vector",
+}
+KINDS = {
+    "normal": "normal f32",
+    "rounded": "f32 to two decimals",
+    "shuffled": "the same, shuffled",
+    "bf16": "bf16 weights",
+    "zeros": "90% zeros",
+}
+# The row and the rate that each bar shows.
+INFLATE_BARS = {
+    "splitred": ("default", "splitred"),
+    "splitred --device cpu": ("cpu -j16", "splitred"),
+    "rapidgzip, 16 threads": ("cpu -j16", "rapidgzip"),
+    "NumPy": ("cpu -j1", "NumPy"),
+    "gzip -dc": ("cpu -j1", "gzip -dc"),
 }
 
 
@@ -41,7 +57,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def score(rows: Collection[Record]) -> str:
     verdicts = [verdict(row["checks"]) for row in rows if row.get("checks") and row.get("ours", [True])[0]]
-    unmeasured = sum("times" not in row and not row.get("ours", [None])[0] for row in rows)
+    unmeasured = sum(not {"times", "rates"} & row.keys() and not row.get("ours", [None])[0] for row in rows)
     text = f"{verdicts.count('met')} of the {len(verdicts)} rows with a target meet it."
     return f"{text} Rows that failed or were skipped: {unmeasured}." if unmeasured else text
 
@@ -87,6 +103,24 @@ def command_section(results: Record) -> str:
     return f"{listing(results['versions'])}.\n{score(rows)}\n\n{body}"
 
 
+def inflate_section(results: Record) -> str:
+    rows = results["rows"].values()
+    body = table(["row", "GB/s of decoded bytes", "figure (target)", "verdict"], map(inflate.columns, rows))
+    return f"{listing(results['versions'])}.\n{score(rows)}\n\n![GB/s of whole commands](inflate.svg)\n\n{body}"
+
+
+def inflate_chart(results: Record) -> str:
+    groups: dict[str, dict[str, float]] = {}
+    for kind, label in KINDS.items():
+        for name, (family, key) in INFLATE_BARS.items():
+            if rate := results["rows"].get(f"{family} {kind}", {}).get("rates", {}).get(key):
+                groups.setdefault(label, {})[name] = rate
+    if not groups:
+        raise SystemExit("report.py: no whole command was measured")
+    machine = results["versions"]["GPU"] or "no GPU"
+    return chart.draw_groups(f"Whole command on one gzip stream, GB/s decoded; {machine}", groups)
+
+
 def kernel_chart(results: Record) -> str:
     gigabytes, pairs = results["bytes"] / 1e9, []
     for name, label in HEADLINES.items():
@@ -109,6 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", type=Path, nargs="*", metavar="JSON", help="results of kernels.py")
     parser.add_argument("--commands", type=Path, nargs="*", metavar="JSON", help="results of commands.py")
+    parser.add_argument("--inflate", type=Path, nargs="*", metavar="JSON", help="results of inflate.py")
     parser.add_argument("--readme", type=Path, default=Path(__file__).with_name("README.md"), help="the page to fill")
     options = parser.parse_args()
     text = options.readme.read_text()
@@ -118,6 +153,10 @@ def main() -> None:
         options.readme.with_name("speed.svg").write_text(kernel_chart(results))
     if options.commands:
         text = replace(text, "commands", command_section(load(options.commands)))
+    if options.inflate:
+        results = load(options.inflate)
+        text = replace(text, "inflate", inflate_section(results))
+        options.readme.with_name("inflate.svg").write_text(inflate_chart(results))
     options.readme.write_text(text)
 
 
