@@ -54,15 +54,18 @@ typedef struct {
 
 /* A row of the table in formats.c. */
 struct sr_file_format {
-    const char *name;        /* for --from */
+    const char *name;        /* for --from; NULL if it is only ever guessed */
     const char *description; /* for messages */
     const char *endings[4];  /* of files' names */
     /* Whether the first bytes show its magic number; NULL if it has none. */
     bool (*probe)(const uint8_t *head, size_t size);
     /* Adds the arrays of `source` to the store. */
     bool (*list)(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
-    bool has_header;  /* it describes its arrays, so that a layout can only agree or reshape */
-    bool has_members; /* each array is a source of its own, with a checksum */
+    bool has_header;       /* it describes its arrays, so that a layout can only agree or reshape */
+    bool has_members;      /* each array is a source of its own, with a checksum */
+    bool overrules_layout; /* a layout's offset, strides or arrays do not make it raw data */
+    /* Whether a zip with a member of this name is one of these; may be NULL. */
+    bool (*probe_member)(const char *name);
     /* Whether a folder is one of these; NULL if none can be. `list` then gets a source of folder.h. */
     bool (*probe_folder)(const char *path);
 };

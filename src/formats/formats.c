@@ -1,38 +1,82 @@
 #include "formats/formats.h"
 
+#include <strings.h>
+
 #include "formats/folder.h"
+#include "formats/foreign.h"
+#include "formats/model/gguf.h"
+#include "formats/model/safetensors.h"
+#include "formats/model/sharded.h"
+#include "formats/model/torch.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
 #include "formats/raw.h"
-#include "formats/safetensors.h"
-#include "formats/text/dialect.h"
 #include "formats/text/text.h"
 #include "formats/zip.h"
 
-enum { SAMPLE_BYTES = 4096, MOST_SAMPLE_OFFSET = 64 << 10 };
+enum { SAMPLE_BYTES = SR_FOREIGN_HEAD, MOST_SAMPLE_OFFSET = 64 << 10, SIGNATURE_BYTES = 10 };
 
 static bool list_raw(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
     return sr_raw_list(store, source, source->name, request->inputs->layout, error);
 }
 
 static bool list_npy(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
-    (void)request;
-    return sr_npy_list(store, source, source->name, NULL, error);
+    return sr_npy_list(store, source, source->name, NULL, &request->inputs->layout->storage, error);
 }
 
-/* Magic numbers are tried in this order. */
+static bool is_zarr_member(const char *name) {
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    return strcmp(last, ".zarray") == 0 || strcmp(last, ".zgroup") == 0 || strcmp(last, "zarr.json") == 0;
+}
+
+static bool refuse_zipped_zarr(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
+    (void)store, (void)request;
+    return SR_FAIL(error, "%s: this is a zipped Zarr store, which is not read; unzip it, and name the folder",
+                   source->name);
+}
+
+/* Probes are tried in this order. */
 static const sr_file_format table[] = {
     {"raw", "raw data", .list = list_raw},
-    {"npy", ".npy", {".npy"}, sr_is_npy, list_npy, .has_header = true},
-    {"npz", ".npz", {".npz"}, sr_is_zip, sr_npz_list, .has_header = true, .has_members = true},
-    {"safetensors", "safetensors", {".safetensors"}, sr_is_safetensors, sr_safetensors_list, .has_header = true},
+    {"npy", ".npy", {".npy"}, sr_is_npy, list_npy, .has_header = true, .overrules_layout = true},
+    {"npz",
+     ".npz",
+     {".npz"},
+     sr_is_zip,
+     sr_npz_list,
+     .has_header = true,
+     .has_members = true,
+     .overrules_layout = true,
+     .probe_member = sr_is_npz_member},
+    {"safetensors",
+     "safetensors",
+     {".safetensors"},
+     sr_is_safetensors,
+     sr_safetensors_list,
+     .has_header = true,
+     .overrules_layout = true},
+    {"torch",
+     "a file of torch.save",
+     {".pt", ".pth", ".ckpt"},
+     sr_is_old_torch,
+     sr_torch_list,
+     .has_header = true,
+     .probe_member = sr_is_torch_member},
+    {"gguf", "GGUF", {".gguf"}, sr_is_gguf, sr_gguf_list, .has_header = true},
+    {NULL, "a zipped Zarr store", .list = refuse_zipped_zarr, .probe_member = is_zarr_member},
+    {NULL,
+     "a model's folder or index",
+     {".index.json"},
+     .list = sr_sharded_list,
+     .has_header = true,
+     .probe_folder = sr_is_model_folder},
     {"text", "text", {".txt", ".csv", ".tsv"}, .list = sr_text_list},
 };
 static const sr_file_format *const table_end = table + sizeof table / sizeof *table;
 
 const sr_file_format *sr_format_named(const char *name) {
     for (const sr_file_format *row = table; row < table_end; row++)
-        if (strcmp(name, row->name) == 0)
+        if (row->name && strcmp(name, row->name) == 0)
             return row;
     return NULL;
 }
@@ -41,7 +85,8 @@ sr_format_names sr_spell_formats(void) {
     sr_format_names names;
     char *end = names.text;
     for (const sr_file_format *row = table; row < table_end; row++)
-        end = stpcpy(stpcpy(end, row == table ? "" : "|"), row->name);
+        if (row->name)
+            end = stpcpy(stpcpy(end, row == table ? "" : "|"), row->name);
     return names;
 }
 
@@ -74,50 +119,122 @@ static bool refuse_text(sr_source *source, const sr_layout *layout, sr_error *er
                    source->name);
 }
 
-/* Formats that are not read. With a dtype they are raw data like any other, since arrays lie in many of them. */
-static bool refuse_foreign(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
-    static const struct {
-        size_t at;
-        const char *magic, *advice;
-    } formats[] = {
-        {0, "\x89SRD\r\n", "a state, which only splitred merge reads"},
-        {0, "\x89HDF\r\n", "HDF5 or netCDF, which is not read; save the arrays as .npy"},
-        {0, "CDF\1", "netCDF, which is not read; save the arrays as .npy"},
-        {0, "CDF\2", "netCDF, which is not read; save the arrays as .npy"},
-        {0, "PAR1\x15", "Parquet, which is not read; save the table as CSV or .npz"},
-        {0, "\xd0\xcf\x11\xe0", "a spreadsheet, which is not read; save it as CSV"},
-        {257, "ustar", "a tar archive, which is not read; pipe one file in from 'tar -xOf'"},
-    };
-    for (size_t i = 0; sr_is_binary((const char *)head, size) && i < sizeof formats / sizeof *formats; i++) {
-        size_t at = formats[i].at, length = strlen(formats[i].magic);
-        if (size >= at + length && memcmp(head + at, formats[i].magic, length) == 0)
-            return SR_FAIL(error, "%s: this is %s", source->name, formats[i].advice);
-    }
-    return true;
+/* The first row that claims any member wins, so one .npy settles it. */
+static bool see_member(void *context, const char *name) {
+    const sr_file_format **best = context;
+    for (const sr_file_format *row = table; row < *best; row++)
+        if (row->probe_member && row->probe_member(name))
+            *best = row;
+    return !sr_is_npz_member(name);
 }
 
-/* A file that shows no magic number, but is named as if it should, is read as that format to say what is wrong. */
-static bool choose_format(sr_source *source, const sr_list_request *request, const sr_file_format **format,
-                          sr_error *error) {
-    const sr_layout *layout = request->inputs->layout;
+/* Leaves NULL if it shows none. */
+static bool format_by_content(sr_source *source, const sr_file_format **format, sr_error *error) {
     size_t got;
     const uint8_t *head = sr_source_peek(source, SAMPLE_BYTES, &got, error);
     if (!head)
         return false;
-    *format = request->storage && request->inputs->format ? request->inputs->format : format_by_magic(head, got);
-    const sr_file_format *named = format_by_ending(source->name), *raw = sr_format_named("raw"),
-                         *text = sr_format_named("text");
-    if (!*format && named != text && request->storage && (layout->storage.dtype || layout->arrays.count)) {
-        *format = raw;
-        if (!refuse_text(source, layout, error))
-            return false;
+    *format = format_by_magic(head, got);
+    const sr_file_format *claimed = table_end;
+    if (sr_is_zip(head, got) && !sr_zip_names(source, see_member, &claimed, error))
+        return false;
+    *format = claimed < table_end ? claimed : *format;
+    return true;
+}
+
+/* For a file whose name promises what `probe` looks for. Fails if it lacks that by just one byte. */
+static bool check_signature(sr_source *source, bool (*probe)(const uint8_t *head, size_t size), const char *format,
+                            const char *flag, sr_error *error) {
+    uint8_t mended[SIGNATURE_BYTES];
+    size_t got;
+    const uint8_t *head = sr_source_peek(source, sizeof mended, &got, error);
+    if (!head || probe(head, got))
+        return head != NULL;
+    for (size_t at = 0; at < got; at++) {
+        memcpy(mended, head, got);
+        while (++mended[at] != head[at])
+            if (probe(mended, got))
+                return SR_FAIL(error,
+                               "%s: byte %zu: the signature of %s is damaged; fetch or write the file again, or "
+                               "give %s",
+                               source->name, at, format, flag);
     }
-    if (!*format && !refuse_foreign(source, head, got, error))
+    return true;
+}
+
+static bool check_compression_signature(sr_source *file, sr_error *error) {
+    static const char *const names[] = {"gzip", "zstd"};
+    const char *ending = strrchr(file->name, '.');
+    for (size_t i = 0; ending && i < sizeof names / sizeof *names; i++) {
+        const sr_compression *row;
+        if (!sr_compression_named(names[i], &row, error))
+            return false;
+        for (size_t k = 0; k < sizeof row->endings / sizeof *row->endings && row->endings[k]; k++)
+            if (strcasecmp(ending, row->endings[k]) == 0)
+                return check_signature(file, row->probe, row->name, "--compression none", error);
+    }
+    return true;
+}
+
+typedef enum { NOT_RAW, MAY_BE_RAW, SAID_TO_BE_RAW } rawness;
+
+/* A dtype alone may be a slip, but whoever says where the elements lie knows the file. */
+static rawness rawness_of(const sr_list_request *request, const sr_file_format *named) {
+    const sr_layout *layout = request->inputs->layout;
+    if (!request->storage || (named && named->list == sr_text_list) || !(layout->storage.dtype || layout->arrays.count))
+        return NOT_RAW;
+    return layout->storage.has_offset || layout->storage.has_strides || layout->arrays.count ? SAID_TO_BE_RAW
+                                                                                             : MAY_BE_RAW;
+}
+
+/* For a file that shows no format that is read. If it is named as if it should, it is read as that, to say what is
+ * wrong. */
+static bool guess_unmarked(sr_source *source, const sr_list_request *request, const sr_file_format **format,
+                           sr_error *error) {
+    const sr_file_format *named = format_by_ending(source->name);
+    rawness raw = rawness_of(request, named);
+    if (named && named->probe && !check_signature(source, named->probe, named->description, "--from raw", error))
+        return false;
+    size_t got;
+    const uint8_t *head = sr_source_peek(source, SAMPLE_BYTES, &got, error);
+    if (!head || (raw != SAID_TO_BE_RAW && !sr_refuse_foreign(source, head, got, error)))
+        return false;
+    *format = named;
+    if (named && named->list == sr_sharded_list && raw != SAID_TO_BE_RAW)
+        return true;
+    if (raw != SAID_TO_BE_RAW && !request->inputs->skip_lines && !sr_refuse_json(source, head, got, error))
+        return false;
+    if (raw || !named || sr_looks_like_text(head, got))
+        *format = sr_format_named(raw ? "raw" : "text");
+    return !raw || refuse_text(source, request->inputs->layout, error);
+}
+
+static bool guess_format(sr_source *source, const sr_list_request *request, const sr_file_format **format,
+                         sr_error *error) {
+    if (!format_by_content(source, format, error))
         return false;
     if (!*format)
-        *format = named && !sr_looks_like_text(head, got) ? named : text;
-    if (got == 0 && (*format == raw || *format == text))
+        return guess_unmarked(source, request, format, error);
+    if (!(*format)->overrules_layout && rawness_of(request, NULL) == SAID_TO_BE_RAW)
+        *format = sr_format_named("raw");
+    return true;
+}
+
+static bool choose_format(sr_source *source, const sr_list_request *request, const sr_file_format **format,
+                          sr_error *error) {
+    *format = request->storage ? request->inputs->format : NULL;
+    if (!*format && !guess_format(source, request, format, error))
+        return false;
+    size_t got;
+    const uint8_t *head = sr_source_peek(source, SAMPLE_BYTES, &got, error);
+    if (!head)
+        return false;
+    const sr_file_format *named = format_by_ending(source->name);
+    if (got == 0 && !(*format)->has_header)
         sr_say(SR_NOTICE, "%s: the input is empty (zero bytes)", source->name);
+    else if ((*format)->list == list_raw && named && named->probe && !format_by_magic(head, got))
+        sr_say(SR_NOTICE, "%s: despite its name it does not start as %s does, and is read as raw data", source->name,
+               named->description);
     return true;
 }
 
@@ -137,8 +254,11 @@ static sr_source *unwrap(sr_store *store, sr_source *file, const sr_list_request
                          const sr_file_format **format, sr_error *error) {
     if (sr_source_is_folder(file))
         return choose_folder_format(file, request, format, error) ? file : NULL;
-    sr_source *source =
-        sr_decompressed(&store->sources, file, request->storage ? request->inputs->compression : NULL, error);
+    const sr_compression *compression = request->storage ? request->inputs->compression : NULL;
+    bool is_settled = compression || (request->storage && request->inputs->format);
+    if (!is_settled && !check_compression_signature(file, error))
+        return NULL;
+    sr_source *source = sr_decompressed(&store->sources, file, compression, error);
     return source && choose_format(source, request, format, error) ? source : NULL;
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+enum { MOST_JSON_DEPTH = 64 };
+
 bool sr_scan_ended(sr_scan *scan) {
     while (scan->next < scan->end && (*scan->next == ' ' || (*scan->next >= '\t' && *scan->next <= '\r')))
         scan->next++;
@@ -55,6 +57,13 @@ bool sr_append_character(sr_bytes *text, uint32_t character, sr_error *error) {
     return sr_bytes_append(text, bytes, (size_t)more + 1, error);
 }
 
+bool sr_append_name(sr_bytes *text, const char *name, size_t size, sr_error *error) {
+    for (const char *nul; (nul = memchr(name, '\0', size)); size -= (size_t)(nul + 1 - name), name = nul + 1)
+        if (!sr_bytes_append(text, name, (size_t)(nul - name), error) || !sr_append_character(text, 0xfffd, error))
+            return false;
+    return sr_bytes_append(text, name, size, error);
+}
+
 static bool take_hex(sr_scan *scan, int digits, uint32_t *value) {
     for (*value = 0; digits > 0 && scan->next < scan->end && isxdigit((unsigned char)*scan->next); digits--) {
         int digit = tolower((unsigned char)*scan->next++);
@@ -103,4 +112,34 @@ bool sr_scan_string(sr_scan *scan, bool latin1, sr_bytes *text) {
             return false;
     }
     return false;
+}
+
+bool sr_scan_json_string(sr_scan *scan, sr_bytes *text) {
+    return sr_scan_sees(scan, '"') && sr_scan_string(scan, false, text);
+}
+
+bool sr_scan_json_separator(sr_scan *scan, char close) {
+    return sr_scan_take(scan, ",") ? !sr_scan_sees(scan, close) : sr_scan_sees(scan, close);
+}
+
+static bool skip_value(sr_scan *scan, sr_bytes *scratch, int depth) {
+    if (sr_scan_sees(scan, '"'))
+        return sr_scan_json_string(scan, scratch);
+    const char *close = sr_scan_take(scan, "{") ? "}" : sr_scan_take(scan, "[") ? "]" : NULL;
+    if (!close) {
+        const char *first = scan->next;
+        while (scan->next < scan->end && *scan->next && strchr("0123456789+-.Eaeflnrstu", *scan->next))
+            scan->next++;
+        return scan->next > first;
+    }
+    while (!sr_scan_take(scan, close))
+        if (depth == MOST_JSON_DEPTH ||
+            (*close == '}' && !(sr_scan_json_string(scan, scratch) && sr_scan_take(scan, ":"))) ||
+            !skip_value(scan, scratch, depth + 1) || !sr_scan_json_separator(scan, *close))
+            return false;
+    return true;
+}
+
+bool sr_scan_json_value(sr_scan *scan, sr_bytes *scratch) {
+    return skip_value(scan, scratch, 0);
 }

@@ -22,6 +22,13 @@ bool sr_scan_lengths(sr_scan *scan, const char *close, sr_shape *shape);
 /* A string in either quotes, with its escapes undone, as terminated UTF-8. `latin1` says how the header is encoded. */
 bool sr_scan_string(sr_scan *scan, bool latin1, sr_bytes *text);
 
+/* JSON: a string; a comma, or the `close` of the list, which is left; and any value, nested at most 64 deep. */
+bool sr_scan_json_string(sr_scan *scan, sr_bytes *text);
+bool sr_scan_json_separator(sr_scan *scan, char close);
+bool sr_scan_json_value(sr_scan *scan, sr_bytes *scratch);
+
+/* Appends a name's bytes. A NUL would cut it short, so that becomes the replacement character. */
+bool sr_append_name(sr_bytes *text, const char *name, size_t size, sr_error *error);
 /* Appends a character as UTF-8. */
 bool sr_append_character(sr_bytes *text, uint32_t character, sr_error *error);
 

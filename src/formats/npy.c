@@ -2,9 +2,13 @@
  * first read into a list of fields. */
 #include "formats/npy.h"
 
-#include "formats/header_tokens.h"
+#include <stdio.h>
 
-enum { MOST_HEADER = 1 << 20, MOST_NESTING = 32, MOST_NAME = 1024 };
+#include "formats/derived.h"
+#include "formats/header_tokens.h"
+#include "formats/npy_code.h"
+
+enum { MOST_HEADER = 1 << 20, MOST_NESTING = 32, MOST_NAME = 1024, MOST_CODE = 48 };
 
 typedef struct {
     size_t name;     /* its place in the header's `names` */
@@ -12,9 +16,8 @@ typedef struct {
     uint64_t size;   /* of one element */
     sr_shape shape;  /* of a subarray */
     size_t end;      /* its own fields follow it, up to this one */
-    bool is_record, is_padding, big_endian;
-    sr_dtype dtype;
-    uint32_t text_unit;
+    bool is_record;
+    sr_npy_code code; /* if it is none */
 } field;
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
     sr_store *store;
     sr_source *source;
     const char *file;
+    const sr_storage *opaque;
 } header;
 
 static field *field_at(const header *self, size_t index) {
@@ -42,78 +46,142 @@ static bool take_word(header *self) {
     return sr_scan_string(&self->scan, self->latin1, &self->word);
 }
 
-/* Such as "<f4", "|S8" or "<M8[ns]". */
-static bool read_code(header *self, field *own) {
-    const char *code = self->word.data;
-    own->big_endian = *code == '>';
-    code += *code && strchr("<>|=", *code);
-    own->dtype = strcmp(code, "?") == 0 ? SR_BOOL : sr_dtype_of_code(code);
-    own->text_unit = *code == 'U' ? 4 : *code == 'S' || *code == 'a';
-    own->is_padding = *code == 'V';
-    self->is_pickled |= *code == 'O';
-    if (own->dtype || *code == 'O') {
-        own->size = sr_dtype_size(own->dtype);
+static bool set_code(header *self, field *own, const char *text) {
+    if (!sr_npy_code_parse(text, &own->code))
+        return SR_FAIL(self->scan.error, "the .npy header has the unknown dtype '%.40s'", text);
+    own->size = own->code.size;
+    self->is_pickled |= own->code.class == SR_NPY_OBJECT;
+    return true;
+}
+
+/* Makes a field a subarray of what it was. */
+static bool nest(header *self, field *own, sr_shape outer) {
+    if (outer.rank + own->shape.rank > SR_MOST_AXES)
+        return SR_FAIL(self->scan.error, "an array has more than %d axes, which is the limit", SR_MOST_AXES);
+    for (int axis = 0; axis < own->shape.rank; axis++)
+        outer.length[outer.rank++] = own->shape.length[axis];
+    own->shape = outer;
+    return true;
+}
+
+/* A tuple or list of lengths, or one alone. */
+static bool take_shape(sr_scan *scan, sr_shape *shape) {
+    const char *close = sr_scan_take(scan, "(") ? ")" : sr_scan_take(scan, "[") ? "]" : NULL;
+    shape->rank = 1;
+    return close ? sr_scan_lengths(scan, close, shape) : sr_scan_number(scan, &shape->length[0]);
+}
+
+/* It lies at the end of its parent so far. */
+static bool begin_field(header *self, size_t parent, const char *name) {
+    field fresh = {.name = self->names.size, .offset = field_at(self, parent)->size};
+    return sr_bytes_append(&self->names, name, strlen(name) + 1, self->scan.error) &&
+           SR_PUSH(&self->fields, fresh, self->scan.error);
+}
+
+static bool end_field(header *self, size_t parent, size_t index) {
+    field *own = field_at(self, index);
+    uint64_t bytes = sr_times(own->size, sr_shape_elements(&own->shape));
+    if (bytes >> 63 || (own->offset + bytes) >> 63)
+        return SR_FAIL(self->scan.error, "a record is past the limit of 2^63 bytes");
+    own->end = field_count(self);
+    field_at(self, parent)->size += bytes;
+    return true;
+}
+
+/* A code with perhaps a shape before it, as in "(2,3)<f4" or ">3i2", up to a comma. */
+static bool take_shaped_code(header *self, sr_scan *text, field *own) {
+    char code[MOST_CODE];
+    bool has_order = !sr_scan_ended(text) && strchr("<>|=", *text->next);
+    const char *order = text->next;
+    text->next += has_order;
+    bool has_shape = !sr_scan_ended(text) && strchr("(0123456789", *text->next);
+    if ((has_shape && !take_shape(text, &own->shape)) || sr_scan_ended(text))
+        return false;
+    size_t length = strcspn(text->next, ", ");
+    bool needs_order = has_order && *text->next != *order;
+    snprintf(code, sizeof code, "%.*s%.*s", needs_order, order, (int)length, text->next);
+    text->next += length;
+    return set_code(self, own, code);
+}
+
+/* The last word: one code, or several with commas between, which are the fields f0, f1 and so on. */
+static bool read_codes(header *self, size_t index) {
+    sr_scan text = {self->word.data, self->word.data + self->word.size - 1, self->scan.error}, first = text;
+    field lone = *field_at(self, index);
+    if (!take_shaped_code(self, &first, &lone))
+        return false;
+    if (sr_scan_ended(&first)) {
+        *field_at(self, index) = lone;
         return true;
     }
-    sr_scan digits = {code + (*code != '\0'), code + strlen(code), NULL};
-    bool is_long =
-        strcmp(code, "f12") == 0 || strcmp(code, "f16") == 0 || strcmp(code, "c24") == 0 || strcmp(code, "c32") == 0;
-    if (!sr_scan_number(&digits, &own->size) || !(is_long || strchr("SaUVMm", *code)) ||
-        !(sr_scan_ended(&digits) || sr_scan_sees(&digits, '[')))
-        return SR_FAIL(self->scan.error, "the .npy header has the unknown dtype '%.40s'", self->word.data);
-    own->size = sr_times(own->size, *code == 'U' ? 4 : 1);
+    field_at(self, index)->is_record = true;
+    for (size_t own = field_count(self); !sr_scan_ended(&text); own++) {
+        char name[MOST_CODE];
+        snprintf(name, sizeof name, "f%zu", own - index - 1);
+        if (!begin_field(self, index, name) || !take_shaped_code(self, &text, field_at(self, own)) ||
+            !end_field(self, index, own) || !(sr_scan_take(&text, ",") || sr_scan_ended(&text)))
+            return false;
+    }
     return true;
 }
 
 static bool take_descr(header *self, size_t index, int depth);
+
+/* A descr, perhaps a shape, and the `close` of the tuple that holds them. */
+static bool take_shaped_descr(header *self, size_t index, const char *close, int depth) {
+    sr_scan *scan = &self->scan;
+    sr_shape shape;
+    if (!take_descr(self, index, depth + 1))
+        return false;
+    if (sr_scan_take(scan, ",") && !sr_scan_sees(scan, *close)) {
+        if (!take_shape(scan, &shape) || !nest(self, field_at(self, index), shape))
+            return false;
+        sr_scan_take(scan, ",");
+    }
+    return sr_scan_take(scan, close);
+}
+
+/* A title may be any object; these are those that are no containers. */
+static bool take_title(header *self) {
+    sr_scan *scan = &self->scan;
+    if (take_word(self))
+        return true;
+    const char *comma = memchr(scan->next, ',', (size_t)(scan->end - scan->next));
+    scan->next = comma ? comma : scan->end;
+    return comma != NULL;
+}
 
 /* A name, or (title, name). */
 static bool take_name(header *self) {
     sr_scan *scan = &self->scan;
     if (!sr_scan_take(scan, "("))
         return take_word(self);
-    return take_word(self) && sr_scan_take(scan, ",") && take_word(self) && sr_scan_take(scan, ")");
+    return take_title(self) && sr_scan_take(scan, ",") && take_word(self) && sr_scan_take(scan, ")");
 }
 
-static bool take_subarray(header *self, sr_shape *shape) {
-    sr_scan *scan = &self->scan;
-    if (!sr_scan_take(scan, ",") || sr_scan_sees(scan, ')'))
-        return true;
-    shape->rank = 1;
-    return sr_scan_take(scan, "(") ? sr_scan_lengths(scan, ")", shape) : sr_scan_number(scan, &shape->length[0]);
-}
-
-/* (name, descr) or (name, descr, shape), at the end of its parent so far. */
+/* (name, descr) or (name, descr, shape). */
 static bool take_field(header *self, size_t parent, int depth) {
     sr_scan *scan = &self->scan;
     size_t index = field_count(self);
-    field fresh = {.name = self->names.size, .offset = field_at(self, parent)->size};
-    if (!sr_scan_take(scan, "(") || !take_name(self) || !sr_scan_take(scan, ",") ||
-        !sr_bytes_append(&self->names, self->word.data, self->word.size, scan->error) ||
-        !SR_PUSH(&self->fields, fresh, scan->error) || !take_descr(self, index, depth + 1))
+    const char *close = sr_scan_take(scan, "(") ? ")" : sr_scan_take(scan, "[") ? "]" : NULL;
+    if (!close || !take_name(self) || !sr_scan_take(scan, ",") || !begin_field(self, parent, self->word.data))
         return false;
-    field *own = field_at(self, index);
-    if (!take_subarray(self, &own->shape) || !sr_scan_take(scan, ")"))
-        return false;
-    own->is_padding &= self->names.data[own->name] == '\0';
-    uint64_t bytes = sr_times(own->size, sr_shape_elements(&own->shape));
-    if (bytes >> 63 || (own->offset + bytes) >> 63)
-        return SR_FAIL(scan->error, "a record is past the limit of 2^63 bytes");
-    field_at(self, parent)->size += bytes;
-    return true;
+    return take_shaped_descr(self, index, close, depth) && end_field(self, parent, index);
 }
 
+/* A string, a list of fields, or (descr, shape). */
 static bool take_descr(header *self, size_t index, int depth) {
     sr_scan *scan = &self->scan;
     if (depth > MOST_NESTING)
         return SR_FAIL(scan->error, "the dtype is nested more than %d deep", MOST_NESTING);
-    bool is_record = field_at(self, index)->is_record = sr_scan_take(scan, "[");
-    if (!is_record && !(take_word(self) && read_code(self, field_at(self, index))))
-        return false;
-    while (is_record && !sr_scan_take(scan, "]"))
+    if (sr_scan_take(scan, "("))
+        return take_shaped_descr(self, index, ")", depth);
+    if (!sr_scan_take(scan, "["))
+        return take_word(self) && read_codes(self, index);
+    field_at(self, index)->is_record = true;
+    while (!sr_scan_take(scan, "]"))
         if (!take_field(self, index, depth) || (!sr_scan_take(scan, ",") && !sr_scan_sees(scan, ']')))
             return false;
-    field_at(self, index)->end = field_count(self);
     return true;
 }
 
@@ -145,7 +213,37 @@ static bool take_dict(header *self) {
     while (!sr_scan_take(scan, "}"))
         if (!take_entry(self, &seen) || (!sr_scan_take(scan, ",") && !sr_scan_sees(scan, '}')))
             return false;
-    return seen == 7 && sr_scan_ended(scan);
+    if (seen != 7 || !sr_scan_ended(scan))
+        return false;
+    field_at(self, 0)->end = field_count(self);
+    return true;
+}
+
+/* Opaque elements of 1 or 2 bytes are most likely floats of ml_dtypes; longer ones are not taken for numbers. */
+static bool name_opaque(const header *self, const sr_npy_code *code, sr_array *array) {
+    const sr_storage *given = self->opaque;
+    if (given->dtype && sr_dtype_size(given->dtype) == code->size) {
+        array->dtype = given->dtype;
+        array->big_endian = (code->endian ? code->endian : given->endian) == SR_BIG;
+        return true;
+    }
+    if (code->size != 1 && code->size != 2)
+        return true;
+    return sr_mark_unreadable(
+        array, sr_format(self->scan.error, "its dtype is %s; give a --dtype of that size, such as %s",
+                         code->size == 1 ? "an opaque byte" : "2 opaque bytes", code->size == 1 ? "f8e4m3" : "bf16"));
+}
+
+static bool set_type(const header *self, const sr_npy_code *code, sr_array *array) {
+    array->dtype = code->dtype;
+    array->big_endian = code->endian == SR_BIG;
+    if ((code->class == SR_NPY_BYTES || code->class == SR_NPY_UNICODE) && code->size <= INT32_MAX) {
+        array->text_unit = code->class == SR_NPY_UNICODE ? 4 : 1;
+        array->text_bytes = (uint32_t)code->size;
+    }
+    if (code->class == SR_NPY_LONG_DOUBLE)
+        return sr_mark_unreadable(array, sr_format(self->scan.error, "it holds long doubles; save them as float64"));
+    return code->class != SR_NPY_OPAQUE || name_opaque(self, code, array);
 }
 
 static sr_array *add_array(header *self, const field *own, const char *name, uint64_t offset) {
@@ -155,13 +253,7 @@ static sr_array *add_array(header *self, const field *own, const char *name, uin
     array->shape = self->shape;
     array->fortran = self->fortran;
     array->offset = offset;
-    array->dtype = own->dtype;
-    array->big_endian = own->big_endian;
-    if (own->text_unit && own->size <= INT32_MAX) {
-        array->text_unit = own->text_unit;
-        array->text_bytes = (uint32_t)own->size;
-    }
-    return array;
+    return set_type(self, &own->code, array) ? array : NULL;
 }
 
 static bool add_fields(header *self, size_t parent, const char *prefix, const sr_strided *outer, uint64_t offset);
@@ -170,10 +262,11 @@ static bool add_fields(header *self, size_t parent, const char *prefix, const sr
 static bool add_field(header *self, size_t index, const char *name, sr_strided view, uint64_t offset) {
     const field *own = field_at(self, index);
     sr_error *error = self->scan.error;
-    if (strlen(name) > MOST_NAME)
+    if (name && strlen(name) > MOST_NAME)
         return SR_FAIL(error, "%s: the name of a field is longer than %d bytes", self->source->name, MOST_NAME);
     if (view.shape.rank + own->shape.rank > SR_MOST_AXES)
-        return SR_FAIL(error, "%s:%s: it has more than %d axes, which is the limit", self->file, name, SR_MOST_AXES);
+        return SR_FAIL(error, "%s: a field has more than %d axes, which is the limit", self->source->name,
+                       SR_MOST_AXES);
     sr_strided inner = sr_strided_dense(&own->shape, 1, false);
     for (int axis = 0; axis < own->shape.rank; axis++) {
         view.shape.length[view.shape.rank] = own->shape.length[axis];
@@ -190,7 +283,8 @@ static bool add_fields(header *self, size_t parent, const char *prefix, const sr
     bool added = true;
     for (size_t i = parent + 1; added && i < field_at(self, parent)->end; i = field_at(self, i)->end) {
         const field *own = field_at(self, i);
-        if (own->is_padding)
+        bool is_padding = own->code.class == SR_NPY_OPAQUE && self->names.data[own->name] == '\0';
+        if (is_padding)
             continue;
         char *name = sr_format(self->scan.error, "%s%s%s", prefix ? prefix : "", prefix ? "." : "",
                                self->names.data + own->name);
@@ -204,12 +298,13 @@ static bool add_arrays(header *self, const char *member, uint64_t offset) {
     const field *whole = field_at(self, 0);
     if (self->is_pickled)
         return add_array(self, &(field){0}, member, offset) != NULL;
-    uint64_t bytes = sr_times(whole->size, sr_shape_elements(&self->shape));
+    uint64_t size = sr_times(whole->size, sr_shape_elements(&whole->shape));
+    uint64_t bytes = sr_times(size, sr_shape_elements(&self->shape));
     if (bytes >> 63)
         return SR_FAIL(self->scan.error, "%s: shape %s is past the limit of 2^63 bytes", self->source->name,
                        sr_shape_spell(&self->shape).text);
     self->source->promised = offset + bytes;
-    if (!whole->is_record) {
+    if (!whole->is_record && whole->shape.rank == 0) {
         sr_array *array = add_array(self, whole, member, offset);
         if (array)
             array->ends_source = true;
@@ -217,8 +312,8 @@ static bool add_arrays(header *self, const char *member, uint64_t offset) {
     }
     sr_strided view = sr_strided_dense(&self->shape, 1, self->fortran);
     for (int axis = 0; axis < view.shape.rank; axis++)
-        view.stride[axis] *= whole->size;
-    return add_fields(self, 0, member, &view, offset);
+        view.stride[axis] *= size;
+    return add_field(self, 0, member, view, offset);
 }
 
 bool sr_is_npy(const uint8_t *head, size_t size) {
@@ -248,8 +343,9 @@ static bool find_dict(header *self, uint64_t *data_start) {
     return true;
 }
 
-bool sr_npy_list(sr_store *store, sr_source *source, const char *file, const char *member, sr_error *error) {
-    header self = {.scan = {.error = error}, .store = store, .source = source, .file = file};
+bool sr_npy_list(sr_store *store, sr_source *source, const char *file, const char *member, const sr_storage *opaque,
+                 sr_error *error) {
+    header self = {.scan = {.error = error}, .store = store, .source = source, .file = file, .opaque = opaque};
     uint64_t data_start = 0;
     bool listed = find_dict(&self, &data_start) && (take_dict(&self) || SR_FAIL_IN(error, "%s", source->name)) &&
                   add_arrays(&self, member, data_start);

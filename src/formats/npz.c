@@ -6,6 +6,7 @@
 typedef struct {
     sr_store *store;
     sr_source *archive;
+    const sr_storage *opaque;
     sr_string_table names;
 } lister;
 
@@ -22,10 +23,15 @@ static bool list_named(lister *self, const sr_zip_member *member, const char *na
     if (!head)
         return false;
     bool listed = is_npy || sr_is_npy(head, got)
-                      ? sr_npy_list(self->store, source, self->archive->name, name, error)
+                      ? sr_npy_list(self->store, source, self->archive->name, name, self->opaque, error)
                       : sr_store_new_array(self->store, source, self->archive->name, name, error) != NULL;
     sr_source_rewind(source);
     return listed;
+}
+
+bool sr_is_npz_member(const char *name) {
+    size_t length = strlen(name);
+    return length >= 4 && strcmp(name + length - 4, ".npy") == 0;
 }
 
 /* Folders hold no data. Nor does __MACOSX, whose files are named after the real ones. */
@@ -33,7 +39,7 @@ static bool list_member(void *context, const sr_zip_member *member, sr_error *er
     size_t length = strlen(member->name);
     if ((length && member->name[length - 1] == '/' && member->size == 0) || strncmp(member->name, "__MACOSX/", 9) == 0)
         return true;
-    bool is_npy = length >= 4 && strcmp(member->name + length - 4, ".npy") == 0;
+    bool is_npy = sr_is_npz_member(member->name);
     char *name = sr_format(error, "%.*s", (int)length - (is_npy ? 4 : 0), member->name);
     bool listed = name && list_named(context, member, name, is_npy, error);
     free(name);
@@ -41,11 +47,7 @@ static bool list_member(void *context, const sr_zip_member *member, sr_error *er
 }
 
 bool sr_npz_list(sr_store *store, sr_source *archive, const sr_list_request *request, sr_error *error) {
-    (void)request;
-    if (!sr_source_is_random(archive) && !sr_source_map(archive, error))
-        return false;
-    archive->use.keeps_spool = true;
-    lister self = {.store = store, .archive = archive};
+    lister self = {store, archive, .opaque = &request->inputs->layout->storage};
     bool listed = sr_zip_walk(archive, list_member, &self, error);
     sr_string_table_free(&self.names);
     return listed;

@@ -97,7 +97,7 @@ static uint64_t even_step(const sr_array *array) {
         if (view.shape.length[axis] <= 1)
             continue;
         step = step ? step : view.stride[axis];
-        if (view.stride[axis] != step * inner)
+        if (!step || view.stride[axis] != step * inner)
             return 0;
     }
     return step ? step : view.element_size;
@@ -116,7 +116,7 @@ static bool reshape(sr_array *array, sr_shape shape, sr_error *error) {
         return true;
     if (!step && elements)
         return SR_FAIL(error, "%s: it is %s, so its shape %s cannot become %s; leave the shape out", array->title,
-                       array->fortran ? "in Fortran order" : "a subarray of records", own.text, asked.text);
+                       array->fortran ? "in Fortran order" : "an uneven view", own.text, asked.text);
     sr_strided view = sr_strided_dense(&shape, 1, false);
     for (int axis = 0; axis < shape.rank; axis++)
         view.stride[axis] *= step;

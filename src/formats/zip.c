@@ -64,6 +64,9 @@ static bool read_zip64_end(walker *self, uint64_t *size) {
 }
 
 static bool find_directory(walker *self) {
+    if (!sr_source_is_random(self->archive) && !sr_source_map(self->archive, self->error))
+        return false;
+    self->archive->use.keeps_spool = true;
     uint64_t total = self->archive->size, tail_size = sr_min(total, END_BYTES + MOST_COMMENT), back = END_BYTES;
     const uint8_t *tail = fetch(self, total - tail_size, tail_size, total), *record = NULL;
     if (!tail)
@@ -157,6 +160,18 @@ static bool find_data(walker *self, sr_zip_member *member) {
 
 bool sr_is_zip(const uint8_t *head, size_t size) {
     return size >= 4 && (memcmp(head, "PK\3\4", 4) == 0 || memcmp(head, "PK\5\6", 4) == 0);
+}
+
+bool sr_zip_names(sr_source *archive, bool (*see)(void *context, const char *name), void *context, sr_error *error) {
+    walker self = {.archive = archive, .error = error};
+    sr_zip_member member;
+    bool walked = find_directory(&self);
+    for (uint64_t i = 0; walked && i < self.count; i++)
+        if ((walked = read_entry(&self, &member)) && !see(context, member.name))
+            break;
+    sr_bytes_free(&self.record);
+    sr_bytes_free(&self.name);
+    return walked;
 }
 
 bool sr_zip_walk(sr_source *archive, sr_zip_visitor *visit, void *context, sr_error *error) {

@@ -1,26 +1,20 @@
 /* The header is read as it goes by, not with cJSON: that rounds integers past 2^53, and its tree for a header of 100 MB
  * can take 40 times as much memory. */
-#include "formats/safetensors.h"
+#include "formats/model/safetensors.h"
 
 #include <inttypes.h>
 
+#include "formats/derived.h"
 #include "formats/header_tokens.h"
+#include "formats/model/extents.h"
 
-enum { MOST_HEADER = 100000000, MOST_DEPTH = 64, LENGTH_BYTES = 8 };
-
-typedef struct {
-    sr_array *array;
-    uint64_t begin, end;
-    size_t number;
-} tensor;
+enum { MOST_HEADER = 100000000, LENGTH_BYTES = 8 };
 
 typedef struct {
     sr_scan scan;
-    sr_store *store;
     sr_source *source;
     sr_bytes word;
-    SR_VECTOR(tensor) tensors;
-    sr_string_table names;
+    sr_extents tensors;
 } header;
 
 static sr_dtype dtype_of(const char *tag) {
@@ -51,34 +45,11 @@ static sr_dtype dtype_of(const char *tag) {
 }
 
 static bool take_word(header *self) {
-    return sr_scan_sees(&self->scan, '"') && sr_scan_string(&self->scan, false, &self->word);
+    return sr_scan_json_string(&self->scan, &self->word);
 }
 
 static bool word_is(const header *self, const char *word) {
     return strcmp(self->word.data, word) == 0;
-}
-
-/* A comma, or the close of the list, which is left. */
-static bool take_separator(sr_scan *scan, char close) {
-    return sr_scan_take(scan, ",") ? !sr_scan_sees(scan, close) : sr_scan_sees(scan, close);
-}
-
-static bool skip_value(header *self, int depth) {
-    sr_scan *scan = &self->scan;
-    if (sr_scan_sees(scan, '"'))
-        return take_word(self);
-    const char *close = sr_scan_take(scan, "{") ? "}" : sr_scan_take(scan, "[") ? "]" : NULL;
-    if (!close) {
-        const char *first = scan->next;
-        while (scan->next < scan->end && *scan->next && strchr("0123456789+-.Eaeflnrstu", *scan->next))
-            scan->next++;
-        return scan->next > first;
-    }
-    while (!sr_scan_take(scan, close))
-        if (depth == MOST_DEPTH || (*close == '}' && !(take_word(self) && sr_scan_take(scan, ":"))) ||
-            !skip_value(self, depth + 1) || !take_separator(scan, *close))
-            return false;
-    return true;
 }
 
 /* The format has floats of 4, 6 and 8 bits that are not read here. Any other tag is damage. */
@@ -87,11 +58,14 @@ static bool take_dtype(header *self, sr_array *array) {
         return false;
     const char *tag = self->word.data;
     array->dtype = dtype_of(tag);
-    return array->dtype || strncmp(tag, "F8_", 3) == 0 || strncmp(tag, "F6_", 3) == 0 || strncmp(tag, "F4", 2) == 0 ||
-           SR_FAIL(self->scan.error, "tensor '%s' has the unknown dtype '%.40s'", array->name, tag);
+    if (array->dtype)
+        return true;
+    if (strncmp(tag, "F8_", 3) == 0 || strncmp(tag, "F6_", 3) == 0 || strncmp(tag, "F4", 2) == 0)
+        return sr_mark_unreadable(array, sr_format(self->scan.error, "its dtype, %.40s, is not read", tag));
+    return SR_FAIL(self->scan.error, "tensor '%s' has the unknown dtype '%.40s'", array->name, tag);
 }
 
-static bool take_property(header *self, tensor *own, unsigned *seen) {
+static bool take_property(header *self, sr_extent *own, unsigned *seen) {
     sr_scan *scan = &self->scan;
     if (!take_word(self) || !sr_scan_take(scan, ":"))
         return false;
@@ -106,10 +80,10 @@ static bool take_property(header *self, tensor *own, unsigned *seen) {
     if (bit == 4)
         return sr_scan_take(scan, "[") && sr_scan_number(scan, &own->begin) && sr_scan_take(scan, ",") &&
                sr_scan_number(scan, &own->end) && sr_scan_take(scan, "]");
-    return skip_value(self, 0);
+    return sr_scan_json_value(scan, &self->word);
 }
 
-static bool check_tensor(const tensor *own, sr_error *error) {
+static bool check_tensor(const sr_extent *own, sr_error *error) {
     const sr_array *array = own->array;
     uint64_t bytes = sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
     if (bytes >> 63 || own->end >> 63)
@@ -123,20 +97,14 @@ static bool check_tensor(const tensor *own, sr_error *error) {
 /* Its name is the last word. */
 static bool take_tensor(header *self) {
     sr_scan *scan = &self->scan;
-    tensor own = {.number = self->names.count};
-    uint32_t number;
-    if (!sr_string_table_intern(&self->names, self->word.data, self->word.size, &number, scan->error))
-        return false;
-    if (number != own.number)
-        return SR_FAIL(scan->error, "there are two tensors called '%s'", self->word.data);
-    own.array = sr_store_new_array(self->store, self->source, self->source->name, self->word.data, scan->error);
-    if (!own.array || !sr_scan_take(scan, "{"))
+    sr_extent *own = sr_extents_add(&self->tensors, self->word.data, scan->error);
+    if (!own || !sr_scan_take(scan, "{"))
         return false;
     unsigned seen = 0;
     while (!sr_scan_take(scan, "}"))
-        if (!take_property(self, &own, &seen) || !take_separator(scan, '}'))
+        if (!take_property(self, own, &seen) || !sr_scan_json_separator(scan, '}'))
             return false;
-    return seen == 7 && check_tensor(&own, scan->error) && SR_PUSH(&self->tensors, own, scan->error);
+    return seen == 7 && check_tensor(own, scan->error);
 }
 
 static bool take_header(header *self) {
@@ -146,38 +114,10 @@ static bool take_header(header *self) {
         return false;
     while (!sr_scan_take(scan, "}"))
         if (!take_word(self) || !sr_scan_take(scan, ":") ||
-            !(word_is(self, "__metadata__") ? skip_value(self, 0) : take_tensor(self)) || !take_separator(scan, '}'))
+            !(word_is(self, "__metadata__") ? sr_scan_json_value(scan, &self->word) : take_tensor(self)) ||
+            !sr_scan_json_separator(scan, '}'))
             return false;
     return sr_scan_ended(scan);
-}
-
-static int by_place(const void *left, const void *right) {
-    const tensor *a = left, *b = right;
-    if (a->begin != b->begin)
-        return a->begin < b->begin ? -1 : 1;
-    if (a->end != b->end)
-        return a->end < b->end ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
-/* The tensors' arrays are the newest in the store. An empty tensor may be anywhere. */
-static bool place_tensors(header *self, uint64_t data_start) {
-    tensor *tensors = self->tensors.at;
-    size_t count = self->names.count, first = sr_store_count(self->store) - count;
-    uint64_t end = 0;
-    if (count)
-        qsort(tensors, count, sizeof *tensors, by_place);
-    for (size_t i = 0; i < count; i++)
-        self->store->arrays.at[first + i] = tensors[i].array;
-    for (const tensor *own = tensors; count > 0; own++, count--) {
-        if (own->begin > end || (own->begin < end && own->begin != own->end))
-            return SR_FAIL(self->scan.error, "tensor '%s' %s the one before it; the header is damaged",
-                           own->array->name, own->begin > end ? "leaves a gap after" : "overlaps");
-        own->array->offset = data_start + end;
-        end = sr_max(end, own->end);
-    }
-    self->source->promised = data_start + end;
-    return true;
 }
 
 bool sr_is_safetensors(const uint8_t *head, size_t size) {
@@ -212,12 +152,11 @@ static bool find_header(header *self, uint64_t *data_start) {
 
 bool sr_safetensors_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
     (void)request;
-    header self = {.scan = {.error = error}, .store = store, .source = source};
+    header self = {.scan = {.error = error}, .source = source, .tensors = {.store = store, .source = source}};
     uint64_t data_start = 0;
-    bool listed = find_header(&self, &data_start) &&
-                  ((take_header(&self) && place_tensors(&self, data_start)) || SR_FAIL_IN(error, "%s", source->name));
+    bool listed = find_header(&self, &data_start) && (take_header(&self) || SR_FAIL_IN(error, "%s", source->name)) &&
+                  sr_extents_place(&self.tensors, data_start, SR_NO_GAPS, error);
     sr_bytes_free(&self.word);
-    SR_FREE(&self.tensors);
-    sr_string_table_free(&self.names);
+    sr_extents_free(&self.tensors);
     return listed;
 }

@@ -1,6 +1,6 @@
 /* The safetensors format: the length of a JSON header, the header, and the tensors with no gaps. */
-#ifndef SR_FORMATS_SAFETENSORS_H
-#define SR_FORMATS_SAFETENSORS_H
+#ifndef SR_FORMATS_MODEL_SAFETENSORS_H
+#define SR_FORMATS_MODEL_SAFETENSORS_H
 
 #include "formats/format.h"
 

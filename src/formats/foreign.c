@@ -1,0 +1,208 @@
+#include "formats/foreign.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "formats/header_tokens.h"
+#include "formats/text/dialect.h"
+
+/* Each of these sees at least HEADER_BYTES, of which those past the input's end are zero. */
+enum { HEADER_BYTES = 512, TAR_CHECKSUM = 148 };
+
+static bool is_binary(const uint8_t *head, size_t size) {
+    return sr_is_binary((const char *)head, size);
+}
+
+static uint64_t big(const uint8_t *bytes, int size) {
+    return __builtin_bswap64(sr_little(bytes, size)) >> (64 - 8 * size);
+}
+
+/* The oldest kind has no magic number. All have the sum of the header's bytes, in octal. */
+static bool is_tar(const uint8_t *head, size_t size) {
+    uint64_t sum = 0, stated = 0;
+    for (size_t i = 0; i < HEADER_BYTES; i++)
+        sum += i >= TAR_CHECKSUM && i < TAR_CHECKSUM + 8 ? ' ' : head[i];
+    const uint8_t *digit = head + TAR_CHECKSUM, *end = digit + 8;
+    while (digit < end && *digit == ' ')
+        digit++;
+    for (; digit < end && *digit >= '0' && *digit <= '7'; digit++)
+        stated = 8 * stated + (uint64_t)(*digit - '0');
+    return size >= HEADER_BYTES && is_binary(head, size) && (stated == sum || memcmp(head + 257, "ustar", 5) == 0);
+}
+
+/* A stream starts with the length of its schema, a flatbuffer whose root lies a few words in. */
+static bool is_arrow_stream(const uint8_t *head, size_t size) {
+    uint64_t length = sr_little(head + 4, 4), root = sr_little(head + 8, 4);
+    if (size < 32 || length < 32 || length % 8 || length >> 28 || root < 12 || root > 64 || root % 4)
+        return false;
+    uint64_t back = sr_little(head + 8 + root, 4);
+    return back >= 8 && back <= 16 && back <= root - 4 && sr_little(head + 8 + root - back, 2) == back;
+}
+
+static bool is_grib(const uint8_t *head, size_t size) {
+    return size >= 16 && (head[7] == 1 || head[7] == 2) && is_binary(head, size);
+}
+
+/* A bulletin of the WMO has some lines of text first. */
+static bool is_grib_bulletin(const uint8_t *head, size_t size) {
+    const uint8_t *start = memmem(head, 128, "\r\r\nGRIB", 7);
+    return start && is_grib(start + 3, size - (size_t)(start + 3 - head));
+}
+
+static bool is_matlab(const uint8_t *head, size_t size) {
+    return size >= 128 && (memcmp(head + 124, "\0\1IM", 4) == 0 || memcmp(head + 124, "\1\0MI", 4) == 0);
+}
+
+/* The first segment has a name, or ends where another starts. */
+static bool is_jpeg(const uint8_t *head, size_t size) {
+    uint64_t next = 4 + big(head + 4, 2);
+    bool is_named = head[3] >> 4 == 0xe && (memcmp(head + 6, "JFIF", 5) == 0 || memcmp(head + 6, "Exif", 5) == 0);
+    return is_named || (head[3] >= 0xc0 && head[3] < 0xff && next >= 6 && next + 1 < size && head[next] == 0xff &&
+                        head[next + 1] >= 0xc0 && head[next + 1] < 0xff);
+}
+
+static uint64_t tiff_field(const uint8_t *head, uint64_t at, int size) {
+    return *head == 'I' ? sr_little(head + at, size) : big(head + at, size);
+}
+
+/* If the first directory is in sight, it has entries, and the first has a tag and a type. Four bytes are evidence
+ * enough for one that is not. */
+static bool is_tiff(const uint8_t *head, size_t size) {
+    uint64_t version = tiff_field(head, 2, 2), at = tiff_field(head, 4, 4);
+    if (version == 43)
+        return tiff_field(head, 4, 2) == 8 && tiff_field(head, 6, 2) == 0 && tiff_field(head, 8, 8) >= 16;
+    if (version != 42 || at < 8)
+        return false;
+    if (at + 14 > size)
+        return size >= SR_FOREIGN_HEAD && at % 2 == 0;
+    uint64_t type = tiff_field(head, at + 4, 2);
+    return tiff_field(head, at, 2) && tiff_field(head, at + 2, 2) >= 254 && type >= 1 && type <= 13;
+}
+
+static bool is_wav(const uint8_t *head, size_t size) {
+    (void)size;
+    return memcmp(head, "RIFF", 4) == 0 || memcmp(head, "RIFX", 4) == 0 || memcmp(head, "RF64", 4) == 0;
+}
+
+/* It has no magic number: the usual properties, a dictionary of 2 or 3 times a power of two, a size that may be
+ * unknown, and then a zero and coded bytes, which few are. */
+static bool is_lzma(const uint8_t *head, size_t size) {
+    uint64_t dictionary = sr_little(head + 1, 4), length = sr_little(head + 5, 8);
+    if (size < 18 || dictionary < 4096 || dictionary >> __builtin_ctzll(dictionary) > 3 || head[13] != 0)
+        return false;
+    int zeros = 0;
+    for (size_t i = 14; i < size && i < 30; i++)
+        zeros += head[i] == 0;
+    return length == UINT64_MAX || (length && length >> 40 == 0 && zeros <= 4);
+}
+
+static bool is_web_page(const uint8_t *head, size_t size) {
+    static const char *const starts[] = {"<!doctype html", "<html", "<head>", "<body"};
+    sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
+    sr_scan_take(&scan, "\xef\xbb\xbf");
+    bool has_prologue = sr_scan_take(&scan, "<?xml") || sr_scan_take(&scan, "<!--");
+    for (; !sr_scan_ended(&scan); scan.next++) {
+        for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+            if ((size_t)(scan.end - scan.next) > strlen(starts[i]) &&
+                strncasecmp(scan.next, starts[i], strlen(starts[i])) == 0)
+                return true;
+        if (!has_prologue)
+            break;
+    }
+    return false;
+}
+
+typedef struct {
+    const char *magic;
+    size_t length, at;
+    bool (*makes_sense)(const uint8_t *head, size_t size); /* NULL if the magic number is enough */
+    const char *what, *advice;
+} foreign_format;
+
+#define MAGIC(text) text, sizeof(text) - 1
+
+static const char save_table[] = "save the table as CSV or .npz", save_arrays[] = "save the arrays as .npy or .npz",
+                  save_image[] = "save the pixels as .npy";
+
+static const foreign_format table[] = {
+    {MAGIC("\x89HDF\r\n"), 0, NULL, "HDF5 or netCDF", save_arrays},
+    {MAGIC("CDF\1"), 0, NULL, "netCDF", save_arrays},
+    {MAGIC("CDF\2"), 0, NULL, "netCDF", save_arrays},
+    {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", "only splitred merge reads it"},
+    {MAGIC(""), 0, is_tar, "a tar archive", "pipe one file in from 'tar -xOf'"},
+    {MAGIC("PAR1\x15"), 0, NULL, "Parquet", save_table},
+    {MAGIC("PAR1\x19"), 0, NULL, "Parquet", save_table},
+    {MAGIC("ARROW1\0\0"), 0, NULL, "Arrow or Feather", save_table},
+    {MAGIC("FEA1\0\0\0\0"), 0, NULL, "Arrow's old Feather", save_table},
+    {MAGIC("\xff\xff\xff\xff"), 0, is_arrow_stream, "an Arrow stream", save_table},
+    {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), 0, NULL, "a spreadsheet", "save it as CSV"},
+    {MAGIC("SQLite format 3\0"), 0, NULL, "an SQLite database", "pipe a query in from 'sqlite3 -csv -header'"},
+    {MAGIC("SIMPLE  =                    "), 0, NULL, "FITS", save_arrays},
+    {MAGIC("GRIB"), 0, is_grib, "GRIB", "convert it with grib_to_netcdf"},
+    {MAGIC(""), 0, is_grib_bulletin, "GRIB", "convert it with grib_to_netcdf"},
+    {MAGIC("MATLAB"), 0, is_matlab, "a MATLAB 5 file", "save it with -v7.3, or as .npz"},
+    {MAGIC("\x89PNG\r\n\x1a\n"), 0, NULL, "a PNG image", save_image},
+    {MAGIC("\xff\xd8\xff"), 0, is_jpeg, "a JPEG image", save_image},
+    {MAGIC("II"), 0, is_tiff, "a TIFF image", save_image},
+    {MAGIC("MM"), 0, is_tiff, "a TIFF image", save_image},
+    {MAGIC("WAVE"), 8, is_wav, "a WAV file", "describe its samples, usually with --dtype i16 --offset 44"},
+    {MAGIC("\x5d"), 0, is_lzma, "lzma data", "pipe it in from 'xz -dc'"},
+    {MAGIC("\x02\x21\x4c\x18"), 0, is_binary, "lz4 data", "pipe it in from 'lz4 -dc'"},
+    {MAGIC("version https://git-lfs.github.com/spec/"), 0, NULL, "a Git LFS pointer",
+     "fetch the file itself with 'git lfs pull'"},
+    {MAGIC(""), 0, is_web_page, "a web page (HTML)", "a download may have failed, so fetch the file itself"},
+};
+
+static bool refuse(const sr_source *source, const char *what, const char *advice, sr_error *error) {
+    return SR_FAIL(error, "%s: this is %s, which is not read; %s", source->name, what, advice);
+}
+
+bool sr_refuse_foreign(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
+    uint8_t padded[HEADER_BYTES] = {0};
+    if (size < HEADER_BYTES)
+        head = memcpy(padded, head, size);
+    for (const foreign_format *row = table; row < table + sizeof table / sizeof *table; row++)
+        if (size >= row->at + row->length && memcmp(head + row->at, row->magic, row->length) == 0 &&
+            (!row->makes_sense || row->makes_sense(head, size)))
+            return refuse(source, row->what, row->advice, error);
+    return true;
+}
+
+/* Passes over an object or a list, or as much of it as there is. False if something in it is not JSON's. */
+static bool skip_nest(sr_scan *scan) {
+    size_t depth = 0;
+    bool in_string = false;
+    for (; scan->next < scan->end; scan->next++) {
+        char c = *scan->next;
+        if (c == '\0' || (!in_string && !isdigit((unsigned char)c) && !strchr("{}[]\":,+-. \t\r\nEINaefilnrstuy", c)))
+            return false;
+        scan->next += in_string && c == '\\' && scan->next + 1 < scan->end;
+        in_string ^= c == '"';
+        depth += !in_string && (c == '{' || c == '[');
+        if (!in_string && (c == '}' || c == ']') && --depth == 0) {
+            scan->next++;
+            break;
+        }
+    }
+    return true;
+}
+
+/* One list, or objects and nothing else: a table may have an object as its title. */
+static bool is_json(const uint8_t *head, size_t size) {
+    sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
+    sr_scan_take(&scan, "\xef\xbb\xbf");
+    if (is_binary(head, size) || sr_scan_ended(&scan))
+        return false;
+    if (sr_scan_sees(&scan, '['))
+        return memchr(head, ',', size) && skip_nest(&scan) && sr_scan_ended(&scan);
+    bool has_key = memchr(head, '"', size) && memchr(head, ':', size);
+    while (has_key && sr_scan_sees(&scan, '{'))
+        if (!skip_nest(&scan))
+            return false;
+    return sr_scan_ended(&scan);
+}
+
+bool sr_refuse_json(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
+    return !is_json(head, size) ||
+           refuse(source, "JSON", "pipe its numbers in from jq, as in 'jq .loss' or 'jq .[]'", error);
+}

@@ -1,0 +1,14 @@
+/* The table of formats that are known but not read, and that would pass for raw numbers or text. */
+#ifndef SR_FORMATS_FOREIGN_H
+#define SR_FORMATS_FOREIGN_H
+
+#include "io/source.h"
+
+enum { SR_FOREIGN_HEAD = 4096 }; /* the bytes that these are given, unless the source has fewer */
+
+/* Fails, with the format's name and a way forward, if the source's first bytes show one. */
+bool sr_refuse_foreign(const sr_source *source, const uint8_t *head, size_t size, sr_error *error);
+/* The same for JSON, which is text that a reader may be told to skip. */
+bool sr_refuse_json(const sr_source *source, const uint8_t *head, size_t size, sr_error *error);
+
+#endif
