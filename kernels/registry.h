@@ -40,6 +40,7 @@
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \
+    X(inflate, inflate)                                                                                                \
     X(flush_l2, .)
 
 #endif
