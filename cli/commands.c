@@ -4,7 +4,9 @@
 
 #include "base/system.h"
 #include "base/thread_pool.h"
+#include "catalog/passed_over.h"
 #include "device.h"
+#include "diff.h"
 #include "listing.h"
 #include "merge.h"
 #include "messages.h"
@@ -23,13 +25,14 @@ typedef struct {
     sr_sink *sink;
     sr_file *listing, *trace;
     sr_outcome outcome;
+    bool differs;
     progress meter;
 } work;
 
 static void describe_inputs(const sr_catalog *catalog) {
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
         const sr_array *array = item->array;
-        sr_say(SR_DETAIL, "%s: %s, shape (%s)%s%s", array->title, sr_dtype_name(array->dtype),
+        sr_say(SR_DETAIL, "%s: %s, shape (%s)%s%s", array->title, sr_array_type_name(array),
                sr_shape_spell(&array->shape).text, array->fortran ? ", Fortran order" : "",
                array->big_endian ? ", big-endian" : "");
     }
@@ -37,6 +40,7 @@ static void describe_inputs(const sr_catalog *catalog) {
 
 static bool open_inputs(work *self) {
     const options *parsed = self->parsed;
+    self->catalog.choices = parsed->choices;
     if (!sr_catalog_open(&self->catalog, &parsed->inputs, self->error))
         return false;
     if (parsed->command == COMMAND_RLE && self->catalog.count > 1)
@@ -65,7 +69,9 @@ static bool start_device(work *self) {
 
 static bool open_sink(work *self) {
     options *parsed = self->parsed;
-    parsed->output.tables = parsed->request.total ? 1 : self->catalog.count;
+    parsed->output.tables = parsed->choices.rollup  ? self->catalog.totals
+                            : parsed->request.total ? 1
+                                                    : self->catalog.count;
     self->sink = parsed->request.partial ? sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error)
                                          : sr_output_open(&parsed->output, self->error);
     return self->sink != NULL;
@@ -73,13 +79,30 @@ static bool open_sink(work *self) {
 
 static bool reduce(work *self) {
     options *parsed = self->parsed;
-    if (!open_inputs(self) || !open_sink(self) || !start_device(self))
+    if (!start_device(self))
         return false;
     start_progress(&self->meter, parsed, &self->catalog);
     bool done = sr_reduce(&parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink, &self->outcome,
                           self->error);
     end_progress(&self->meter, done);
     return done;
+}
+
+/* Whoever asks for a GPU or for timings gets every pair reduced. */
+static bool can_skip_equal_pairs(const options *parsed) {
+    const char *device = parsed->device ? parsed->device : getenv("SPLITRED_DEVICE");
+    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !(device && strncmp(device, "gpu", 3) == 0);
+}
+
+static bool diff(work *self) {
+    sr_catalog *catalog = &self->catalog;
+    if (!open_inputs(self) ||
+        !(self->sink = open_diff_sink(self->parsed, catalog->diff.pairs, &self->differs, self->error)))
+        return false;
+    for (size_t i = 0; i < catalog->diff.unlike.count; i++)
+        print_message(catalog->diff.unlike.at[i]);
+    self->differs = catalog->diff.unlike.count > 0;
+    return (!can_skip_equal_pairs(self->parsed) || drop_equal_pairs(catalog, self->error)) && reduce(self);
 }
 
 static bool list(work *self) {
@@ -111,8 +134,10 @@ static bool perform(work *self) {
     case COMMAND_INFO:
     case COMMAND_PLAN:
         return list(self);
+    case COMMAND_DIFF:
+        return diff(self);
     default:
-        return reduce(self);
+        return open_inputs(self) && open_sink(self) && reduce(self);
     }
 }
 
@@ -134,23 +159,33 @@ static bool conclude(work *self) {
     return !self->trace || sr_file_commit(self->trace, self->error);
 }
 
+/* The results stand, but a check cannot vouch for what it has not seen. */
+static bool check_coverage(const work *self) {
+    const sr_array *unread = self->catalog.unreadable;
+    bool is_diff = self->parsed->command == COMMAND_DIFF;
+    return !unread || !(is_diff || self->parsed->request.check_finite) ||
+           SR_FAIL(self->error, "%s: %s had to pass over it: %s; to leave it out, give --exclude", unread->title,
+                   is_diff ? "diff" : "--check-finite", sr_why_unreadable(unread));
+}
+
 static void release(work *self) {
     if (self->sink)
         self->sink->close(self->sink);
+    sr_catalog_free(&self->catalog); /* its streams may be using the device */
     if (self->device)
         self->device->close(self->device);
     sr_file_close(self->listing);
     sr_file_close(self->trace);
-    sr_catalog_free(&self->catalog);
     sr_profile_free(&self->outcome.profile);
 }
 
-bool run_command(options *parsed, bool *non_finite, sr_error *error) {
+bool run_command(options *parsed, bool *found, sr_error *error) {
     work self = {.parsed = parsed, .error = error, .start = sr_seconds()};
     sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
     parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
-    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform(&self) && conclude(&self);
-    *non_finite = self.outcome.non_finite;
+    bool done =
+        resolve_shard(parsed, error) && open_trace(&self) && perform(&self) && conclude(&self) && check_coverage(&self);
+    *found = self.outcome.non_finite || self.differs;
     release(&self);
     return done;
 }

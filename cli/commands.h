@@ -4,7 +4,7 @@
 
 #include "options.h"
 
-/* Sets *non_finite if --check-finite found something. */
-bool run_command(options *parsed, bool *non_finite, sr_error *error);
+/* *found is set if --check-finite or diff found something. */
+bool run_command(options *parsed, bool *found, sr_error *error);
 
 #endif

@@ -14,14 +14,48 @@ static bool check_cells(const options *parsed, sr_error *error) {
             return SR_FAIL(error, "--%s and --%s both cut the rows into cells; give one", cut, cuts[i]);
         cut = cut ? cut : cuts[i];
     }
-    const char *many = cut ? cut : layout->has_axes ? "axis" : NULL;
+    const char *many = cut ? cut : !layout->has_axes ? NULL : layout->keeps_axes ? "keep" : "axis";
     if (cut && !layout->group && (parsed->shard || parsed->request.partial))
         return SR_FAIL(error, "%s cannot be used with --%s; a state holds whole arrays, --axis, --total or --group",
                        parsed->shard ? "--shard" : "--partial", cut);
     if (many && parsed->request.total)
         return SR_FAIL(error, "--total makes one cell, and --%s makes many; give one", many);
-    if (many && parsed->command == COMMAND_RLE)
-        return SR_FAIL(error, "rle takes the array flat, but the layout has the key '%s'; remove it", many);
+    if (many && (parsed->command == COMMAND_RLE || parsed->command == COMMAND_DIFF))
+        return SR_FAIL(error, "%s takes the array flat, but the layout has the key '%s'; remove it",
+                       command_names[parsed->command], many);
+    if (parsed->choices.rollup && (many || parsed->request.total))
+        return SR_FAIL(error, "--rollup makes a cell for each match, and cannot be used with --%s; give one",
+                       many ? many : "total");
+    if (parsed->choices.rollup && parsed->request.partial)
+        return SR_FAIL(error, "--partial cannot be used with --rollup; give --total and --select for each state");
+    return true;
+}
+
+static bool check_inputs(const options *parsed, sr_error *error) {
+    const sr_inputs *inputs = &parsed->inputs;
+    if (inputs->concat && parsed->choices.stack)
+        return SR_FAIL(error, "--concat and --stack both join the inputs; give one");
+    if (parsed->command == COMMAND_DIFF && inputs->path_count != 2)
+        return SR_FAIL(error, "diff takes two inputs, as in: splitred diff INPUT REFERENCE");
+    if (inputs->text.header_comment && (inputs->text.no_comments || inputs->header == SR_NO))
+        return SR_FAIL(error, "--header-comment and --%s contradict each other; give one",
+                       inputs->text.no_comments ? "no-comments" : "no-header-in");
+    for (size_t i = 0; i < parsed->conditions.count; i++)
+        if (!*parsed->conditions.at[i])
+            return SR_FAIL(error, "--where needs a value: COND");
+    return true;
+}
+
+static bool check_tolerances(const sr_request *request, sr_error *error) {
+    const char *tolerance = request->atol > 0 ? "atol" : request->rtol > 0 ? "rtol" : NULL;
+    bool is_heeded = false;
+    for (int k = 0; k < request->op_count; k++)
+        is_heeded |= strcmp(request->ops[k]->name, "differ") == 0;
+    if (tolerance && request->bitwise)
+        return SR_FAIL(error, "--bitwise and --%s contradict each other; give one", tolerance);
+    if ((tolerance || request->bitwise) && !is_heeded)
+        sr_say(SR_NOTICE, "--%s changes only the op differ, which is not among the ops",
+               tolerance ? tolerance : "bitwise");
     return true;
 }
 
@@ -31,10 +65,10 @@ static bool check_pairs(const options *parsed, sr_error *error) {
         paired = sr_op_reads_y(parsed->request.ops[k]) ? parsed->request.ops[k] : NULL;
     if (parsed->inputs.gather && !parsed->inputs.with)
         return SR_FAIL(error, "--gather picks elements of the y of dot; give that with --with");
-    if (paired && !parsed->inputs.with)
+    if (paired && !parsed->inputs.with && parsed->command != COMMAND_DIFF)
         return SR_FAIL(error, "%s needs a second array; give it with --with", paired->name);
     if (!paired && parsed->inputs.with)
-        return SR_FAIL(error, "--with gives the y of dot, which is not among the ops");
+        return SR_FAIL(error, "--with gives the y of dot, corr and their like, and none is among the ops");
     return true;
 }
 
@@ -57,9 +91,10 @@ static bool check_output(const options *parsed, sr_error *error) {
                        parsed->profile_path);
     if ((lists || !parsed->request.partial) && !sr_output_choose(output, &format, error))
         return false;
-    if (lists && format != SR_TO_TEXT)
-        return SR_FAIL(error, "%s: %s writes only tab-separated text", output->format ? "--to" : output->path,
-                       command_names[parsed->command]);
+    bool is_info = parsed->command == COMMAND_INFO;
+    if (lists && format != SR_TO_TEXT && !(is_info && format == SR_TO_JSON))
+        return SR_FAIL(error, "%s: %s writes only tab-separated text%s", output->format ? "--to" : output->path,
+                       command_names[parsed->command], is_info ? " or JSON" : "");
     return true;
 }
 
@@ -78,6 +113,6 @@ static bool check_loose_words(const options *parsed, sr_error *error) {
 }
 
 bool check_conflicts(const options *parsed, sr_error *error) {
-    return check_cells(parsed, error) && check_pairs(parsed, error) && check_output(parsed, error) &&
-           check_loose_words(parsed, error);
+    return check_cells(parsed, error) && check_inputs(parsed, error) && check_tolerances(&parsed->request, error) &&
+           check_pairs(parsed, error) && check_output(parsed, error) && check_loose_words(parsed, error);
 }

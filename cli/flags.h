@@ -13,12 +13,12 @@ typedef enum {
     SET_COUNT,
     SET_SIZE,
     SET_TOLERANCE,
-    SET_CHOICE, /* stores `least` plus the place of the value among the words of `value` */
+    SET_FORM,
     SET_FLOAT_TYPE,
     SET_FORMAT,
     SET_COMPRESSION,
     SET_PROFILE, /* the only one whose value may be left out */
-    ADD_PATTERN,
+    ADD_WORD,    /* to a list; it may be empty */
     LOAD_LAYOUT,
     SET_LAYOUT_KEY,
 } flag_action;

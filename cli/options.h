@@ -7,7 +7,7 @@
 #include "engine/engine.h"
 #include "output/output.h"
 
-typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN, COMMANDS } command;
+typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_DIFF, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN, COMMANDS } command;
 
 typedef SR_VECTOR(const char *) word_list;
 
@@ -15,6 +15,7 @@ typedef struct {
     command command;
     sr_layout layout;
     sr_inputs inputs;
+    sr_choices choices;
     sr_request request;
     sr_schedule schedule;
     sr_output output;
@@ -23,8 +24,9 @@ typedef struct {
     uint64_t memory;
     bool profile;
     const char *profile_path;
+    bool all; /* diff shows equal pairs too */
     bool progress, quiet, verbose, help, version;
-    word_list paths, patterns;
+    word_list paths, patterns, excluded, conditions;
 } options;
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "base/suggest.h"
 #include "conflicts.h"
+#include "diff.h"
+#include "messages.h"
 #include "values.h"
 
 enum { RLE_COLUMNS = 3 };
@@ -43,7 +45,7 @@ static bool add_setting(scanner *self, const flag *option, const char *value) {
         return SR_FAIL(self->error, "--%s takes no value", option->name);
     if (needs_value && !value && *self->next)
         value = *self->next++;
-    if (value ? !*value && option->action != ADD_PATTERN : needs_value)
+    if (value ? !*value && option->action != ADD_WORD : needs_value)
         return SR_FAIL(self->error, "--%s needs a value: %s", option->name, needs_value ? option->value : "FILE");
     setting added = {option, value};
     return SR_PUSH(&self->settings, added, self->error);
@@ -125,7 +127,17 @@ static bool parse_command(options *parsed, sr_error *error) {
     for (command other = COMMAND_RLE; other < COMMANDS; other++)
         if (strcmp(word, command_names[other]) == 0)
             parsed->command = other;
+    if (parsed->command == COMMAND_DIFF)
+        return add_diff_ops(&parsed->request, error);
     return parsed->command != COMMAND_REDUCE || parse_ops(&parsed->request, word, error);
+}
+
+static bool refuse_for_command(const flag *option, command given, sr_error *error) {
+    for (command only = COMMAND_RLE; only < COMMANDS; only++)
+        if (option->commands == 1U << only)
+            return SR_FAIL(error, "--%s means nothing to %s; it is for %s", option->name, command_names[given],
+                           command_names[only]);
+    return SR_FAIL(error, "--%s means nothing to %s; leave it out", option->name, command_names[given]);
 }
 
 static bool apply_settings(options *parsed, const setting_list *list, bool (*is_wanted)(const flag *),
@@ -136,8 +148,7 @@ static bool apply_settings(options *parsed, const setting_list *list, bool (*is_
         if (!is_wanted(option))
             continue;
         if (!(option->commands >> parsed->command & 1))
-            return SR_FAIL(error, "--%s means nothing to %s%s", option->name, command_names[parsed->command],
-                           option->commands == 1U << COMMAND_RLE ? "; it is for rle" : "; leave it out");
+            return refuse_for_command(option, parsed->command, error);
         if (!apply_flag(parsed, option, settings[i].value, error))
             return false;
     }
@@ -148,12 +159,44 @@ static bool is_question(const flag *option) {
     return option->field == offsetof(options, help) || option->field == offsetof(options, version);
 }
 
+static bool is_memory(const flag *option) {
+    return option->field == offsetof(options, memory);
+}
+
 static bool is_layout(const flag *option) {
     return option->action == LOAD_LAYOUT;
 }
 
 static bool is_not_layout(const flag *option) {
     return !is_layout(option);
+}
+
+/* Lists and layout files add up. */
+static void mention_repeats(const setting_list *settings) {
+    const char *last[MOST_FLAGS] = {0};
+    bool is_told[MOST_FLAGS] = {0};
+    for (size_t i = settings->count; i-- > 0;) {
+        setting given = settings->at[i];
+        size_t index = (size_t)(given.option - flags);
+        if (!given.value || given.option->action == ADD_WORD || is_layout(given.option) || is_told[index])
+            continue;
+        last[index] = last[index] ? last[index] : given.value;
+        is_told[index] = strcmp(given.value, last[index]) != 0;
+        if (is_told[index])
+            sr_say(SR_NOTICE, "--%s is given more than once; the last, '%s', counts and '%s' does not%s",
+                   given.option->name, last[index], given.value,
+                   strstr(given.option->value, ",...") ? "; for several, join them with commas" : "");
+    }
+}
+
+static void derive_choices(options *parsed) {
+    sr_choices *choices = &parsed->choices;
+    choices->excluded = parsed->excluded.at;
+    choices->excluded_count = parsed->excluded.count;
+    choices->conditions = parsed->conditions.at;
+    choices->condition_count = parsed->conditions.count;
+    choices->diff = parsed->command == COMMAND_DIFF;
+    parsed->request.weighted = choices->weights != NULL;
 }
 
 /* Fills in what follows from the options. */
@@ -184,11 +227,17 @@ static bool interpret(options *parsed, const setting_list *settings, sr_error *e
         return false;
     if (parsed->help || parsed->version)
         return true;
-    if (!parse_command(parsed, error) || !apply_settings(parsed, settings, is_layout, error) ||
-        !apply_settings(parsed, settings, is_not_layout, error))
+    if (!parse_command(parsed, error) || !apply_settings(parsed, settings, is_memory, error) ||
+        !apply_settings(parsed, settings, is_layout, error) || !apply_settings(parsed, settings, is_not_layout, error))
         return false;
     derive(parsed);
-    return check_conflicts(parsed, error);
+    derive_choices(parsed);
+    listen_to_library(parsed->quiet, parsed->verbose);
+    if (!check_conflicts(parsed, error))
+        return false;
+    parsed->request.total |= parsed->choices.rollup != NULL;
+    mention_repeats(settings);
+    return true;
 }
 
 bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
@@ -202,4 +251,6 @@ void free_options(options *parsed) {
     sr_layout_free(&parsed->layout);
     SR_FREE(&parsed->paths);
     SR_FREE(&parsed->patterns);
+    SR_FREE(&parsed->excluded);
+    SR_FREE(&parsed->conditions);
 }

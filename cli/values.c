@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/decimal.h"
+#include "base/system.h"
 #include "formats/formats.h"
 
 /* Too large a number becomes UINT64_MAX, which is past every option's limit. */
@@ -45,15 +46,14 @@ static bool refuse_choice(const flag *option, const char *value, sr_error *error
     return SR_FAIL(error, "--%s: '%s' is none of %s", option->name, value, option->value);
 }
 
-static bool set_choice(unsigned *field, const flag *option, const char *value, sr_error *error) {
-    *field = (unsigned)option->least;
-    for (const char *word = option->value; *word; ++*field) {
-        size_t length = strcspn(word, "|");
-        if (length == strlen(value) && memcmp(word, value, length) == 0)
+static bool set_form(sr_output *output, const char *value, sr_error *error) {
+    static const char *const names[] = {
+        [SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",      [SR_TO_NPZ] = "npz",
+        [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "csv",   [SR_TO_NETCDF] = "netcdf"};
+    for (output->format = SR_TO_TEXT; output->format < sizeof names / sizeof *names; output->format++)
+        if (strcmp(value, names[output->format]) == 0)
             return true;
-        word += length + (word[length] != '\0');
-    }
-    return refuse_choice(option, value, error);
+    return SR_FAIL(error, "--to: '%s' is none of text|json|npy|npz|raw|csv|netcdf", value);
 }
 
 static bool set_least(unsigned *field, const flag *option, sr_error *error) {
@@ -83,8 +83,8 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
         return true;
     case SET_TOLERANCE:
         return set_tolerance(field, option, value, error);
-    case SET_CHOICE:
-        return set_choice(field, option, value, error);
+    case SET_FORM:
+        return set_form(&parsed->output, value, error);
     case SET_FLOAT_TYPE:
         return set_float_type(field, option, value, error);
     case SET_FORMAT:
@@ -96,9 +96,10 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
         parsed->profile = parsed->schedule.trace_runs = true;
         parsed->profile_path = value;
         return true;
-    case ADD_PATTERN:
-        return SR_PUSH(&parsed->patterns, value, error);
+    case ADD_WORD:
+        return SR_PUSH((word_list *)field, value, error);
     case LOAD_LAYOUT:
+        parsed->layout.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
         return sr_layout_load(&parsed->layout, value, error);
     case SET_LAYOUT_KEY:
         return sr_layout_set(&parsed->layout, option->name, value, error);

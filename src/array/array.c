@@ -45,7 +45,12 @@ uint64_t sr_array_end(const sr_array *array) {
     uint64_t elements = sr_shape_elements(&array->shape);
     if (array->open_reader)
         return array->offset + array->stored_bytes;
-    return elements == SR_UNKNOWN ? elements : array->offset + (elements ? nominal_bytes(array) : 0);
+    if (elements == SR_UNKNOWN || elements == 0)
+        return elements ? elements : array->offset;
+    if (!array->strides)
+        return array->offset + nominal_bytes(array);
+    sr_strided view = sr_array_view(array); /* its elements may overlap */
+    return array->offset + sr_strided_span(&view);
 }
 
 static const char cut_or_wrong[] = "the input is cut short, or the layout is wrong";

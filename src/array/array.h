@@ -63,6 +63,7 @@ struct sr_array {
     void *own;
     void (*free_own)(void *own);
     uint64_t stored_bytes; /* if the kind reads `source` from `offset` on: how far */
+    sr_array *base;        /* if the kind reads another array: that one */
     bool is_encoded;       /* its kind decompresses or unpacks what it reads */
 
     /* Instead of a source: arrays joined along axis 0. */

@@ -31,12 +31,36 @@ static bool next_part(joined_reader *self, sr_error *error) {
     return true;
 }
 
+/* Gives a part's missing elements the bits that the whole has for them. */
+static bool mark_missing(const sr_array *whole, const sr_array *part, void *elements, uint64_t count, sr_error *error) {
+    uint32_t size = sr_dtype_size(whole->dtype);
+    if (!whole->has_missing || (part->has_missing && part->missing_bits == whole->missing_bits))
+        return true;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t bits = sr_bits_at(elements, size, i);
+        if (bits == whole->missing_bits)
+            return SR_FAIL(error,
+                           "%s: it holds a value that marks missing ones in another input, so they cannot be joined; "
+                           "reduce them apart, or give --no-decode",
+                           part->title);
+        if (part->has_missing && bits == part->missing_bits)
+            memcpy((char *)elements + i * size, &whole->missing_bits, size);
+    }
+    return true;
+}
+
+static bool read_part(joined_reader *self, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    const sr_array *whole = self->reader.array;
+    return sr_reader_read(self->part, to, count, got, error) &&
+           mark_missing(whole, whole->parts[self->parts_started - 1], to, *got, error);
+}
+
 static bool read_parts(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     joined_reader *self = (joined_reader *)reader;
     for (*got = 0; *got < count;) {
         uint64_t more = 0;
-        if (self->part && !sr_reader_read(self->part, (char *)to + *got * sr_dtype_size(self->reader.array->dtype),
-                                          count - *got, &more, error))
+        if (self->part &&
+            !read_part(self, (char *)to + *got * sr_dtype_size(self->reader.array->dtype), count - *got, &more, error))
             return false;
         *got += more;
         if (*got < count && !next_part(self, error))

@@ -16,6 +16,7 @@ typedef struct {
     int folder_length;
     sr_endian stated; /* by a key of the object being read */
     sr_error *error;
+    sr_integers *plain_offsets; /* see sr_document; may be NULL */
 } target;
 
 /* cJSON holds numbers as doubles, so from 2^53 on it may already have rounded. */
@@ -113,18 +114,50 @@ static bool set_name(target *to, const cJSON *value) {
     return (to->storage->name = sr_format(to->error, "%s", value->valuestring)) != NULL;
 }
 
-static bool set_axis(target *to, const cJSON *value) {
-    sr_shape list;
-    if (!number_list(value, -SR_MOST_AXES, &list, to->error))
-        return false;
-    to->layout->has_axes = true;
-    to->layout->axis_count = list.rank;
-    for (int i = 0; i < list.rank; i++) {
-        if ((int64_t)list.length[i] >= SR_MOST_AXES)
-            return SR_FAIL(to->error, "an array has at most %d axes", SR_MOST_AXES);
-        to->layout->axes[i] = (int)(int64_t)list.length[i];
+static void forget_axes(sr_layout *layout) {
+    for (int i = 0; i < SR_MOST_AXES; i++) {
+        free(layout->axis_names[i]);
+        layout->axis_names[i] = NULL;
     }
+    layout->axis_count = 0;
+}
+
+static bool add_axis(target *to, const cJSON *value) {
+    sr_layout *layout = to->layout;
+    int64_t number = 0;
+    if (layout->axis_count == SR_MOST_AXES)
+        return SR_FAIL(to->error, "more than %d axes", SR_MOST_AXES);
+    if (cJSON_IsString(value) && *value->valuestring) {
+        if (!(layout->axis_names[layout->axis_count] = sr_format(to->error, "%s", value->valuestring)))
+            return false;
+    } else if (!whole_number(value, -SR_MOST_AXES, &number, to->error)) {
+        return false;
+    }
+    if (number >= SR_MOST_AXES)
+        return SR_FAIL(to->error, "an array has at most %d axes", SR_MOST_AXES);
+    layout->axes[layout->axis_count++] = (int)number;
     return true;
+}
+
+static bool set_axes(target *to, const cJSON *value, bool keeps) {
+    bool is_list = cJSON_IsArray(value);
+    if (to->layout->has_axes && to->layout->keeps_axes != keeps)
+        return SR_FAIL(to->error, "--keep stands in for --axis and a layout's axis; give one");
+    forget_axes(to->layout);
+    to->layout->has_axes = true;
+    to->layout->keeps_axes = keeps;
+    for (const cJSON *item = is_list ? value->child : value; item; item = is_list ? item->next : NULL)
+        if (!add_axis(to, item))
+            return false;
+    return true;
+}
+
+static bool set_axis(target *to, const cJSON *value) {
+    return set_axes(to, value, false);
+}
+
+static bool set_keep(target *to, const cJSON *value) {
+    return set_axes(to, value, true);
 }
 
 static bool set_every(target *to, const cJSON *value) {
@@ -147,6 +180,10 @@ static bool set_offsets(target *to, const cJSON *value) {
     layout->offsets = NULL;
     if (!cJSON_IsArray(value))
         return set_operand(to, value, &layout->offsets);
+    if (to->plain_offsets) {
+        layout->offset_list = *to->plain_offsets;
+        *to->plain_offsets = (sr_integers){0};
+    }
     for (const cJSON *item = value->child; item; item = item->next) {
         int64_t offset;
         if (!whole_number(item, 0, &offset, to->error) || !SR_PUSH(&layout->offset_list, offset, to->error))
@@ -165,7 +202,7 @@ static bool set_group(target *to, const cJSON *value) {
 
 static bool set_arrays(target *to, const cJSON *value);
 
-enum { TOP = 1, IN_ARRAY = 2, NUMBERS = 4 };
+enum { TOP = 1, IN_ARRAY = 2, ONLY_FLAG = 4, NUMBERS = 8, NAMES = 16 };
 
 static const struct {
     const char *name;
@@ -180,7 +217,8 @@ static const struct {
     {"strides", set_strides, TOP | IN_ARRAY | NUMBERS},
     {"name", set_name, IN_ARRAY},
     {"arrays", set_arrays, TOP},
-    {"axis", set_axis, TOP | NUMBERS},
+    {"axis", set_axis, TOP | NUMBERS | NAMES},
+    {"keep", set_keep, ONLY_FLAG | NUMBERS | NAMES},
     {"every", set_every, TOP | NUMBERS},
     {"offsets", set_offsets, TOP},
     {"keys", set_keys, TOP},
@@ -263,10 +301,10 @@ static bool set_arrays(target *to, const cJSON *value) {
 
 bool sr_layout_parse(sr_layout *layout, const char *text, size_t size, const char *origin, size_t folder_length,
                      sr_error *error) {
-    cJSON *root = sr_document_parse(text, size, error);
-    target to = {layout, &layout->storage, origin, (int)folder_length, SR_ENDIAN_UNSET, error};
-    bool read = root && read_object(&to, root, TOP);
-    cJSON_Delete(root);
+    sr_document document = {.memory = layout->memory};
+    target to = {layout, &layout->storage, origin, (int)folder_length, SR_ENDIAN_UNSET, error, &document.offsets};
+    bool read = sr_document_parse(&document, text, size, error) && read_object(&to, document.root, TOP);
+    sr_document_free(&document);
     return read || SR_FAIL_IN(error, "%s", origin);
 }
 
@@ -304,8 +342,28 @@ static cJSON *numbers_of(const char *text) {
     return only;
 }
 
+/* "time,-1" is a list of a name and a number. */
+static cJSON *names_of(const char *text) {
+    cJSON *list = cJSON_CreateArray();
+    for (const char *next = text; list && *next; next += *next == ',') {
+        next += strspn(next, " ");
+        size_t length = strcspn(next, ",");
+        char *word = strndup(next, length);
+        cJSON *item = !word                                      ? NULL
+                      : strspn(word, "+-.0123456789 ") == length ? numbers_of(word)
+                                                                 : cJSON_CreateString(word);
+        free(word);
+        if (!cJSON_AddItemToArray(list, item)) {
+            cJSON_Delete(list);
+            return NULL;
+        }
+        next += length;
+    }
+    return list;
+}
+
 bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_error *error) {
-    int found = find_key(key, TOP);
+    int found = find_key(key, TOP | ONLY_FLAG);
     if (found == KEYS)
         return SR_FAIL(error, "--%s is no layout key", key);
     bool numbers = keys[found].traits & NUMBERS, list = keys[found].set == set_offsets && *value == '[';
@@ -313,11 +371,13 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
     cJSON *json = numbers ? numbers_of(value)
                   : list  ? cJSON_ParseWithOpts(value, NULL, true)
                           : cJSON_CreateString(value);
+    if (!json && keys[found].traits & NAMES)
+        json = names_of(value);
     if (!json && errno == ENOMEM)
         return SR_FAIL(error, "--%s: out of memory", key);
     if (!json)
         return SR_FAIL(error, "--%s: '%s' is not a whole number, or several with commas", key, value);
-    target to = {layout, &layout->storage, "", 0, layout->flagged, error};
+    target to = {layout, &layout->storage, "", 0, layout->flagged, error, NULL};
     bool set = keys[found].set(&to, json);
     layout->flagged = to.stated;
     cJSON_Delete(json);
@@ -326,6 +386,7 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
 
 void sr_layout_free(sr_layout *layout) {
     free_arrays(layout);
+    forget_axes(layout);
     free(layout->offsets);
     free(layout->keys);
     free(layout->group);

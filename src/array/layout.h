@@ -22,12 +22,14 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
+    uint64_t memory; /* if set, what --memory allows for reading it */
     sr_storage storage;
     SR_VECTOR(sr_storage) arrays; /* their own keys only; `storage` has the defaults */
     sr_endian flagged;            /* the byte order that flags have stated */
 
-    bool has_axes;
+    bool has_axes, keeps_axes; /* the latter if those listed are the ones that are not reduced */
     int axis_count, axes[SR_MOST_AXES];
+    char *axis_names[SR_MOST_AXES]; /* for each that is given by name */
 
     uint64_t every;
     char *offsets, *keys, *group; /* operands, with paths as seen from the working directory */

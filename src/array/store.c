@@ -33,6 +33,25 @@ sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *fil
     return array->title ? array : NULL;
 }
 
+static bool copy_text(char **to, const char *text, sr_error *error) {
+    return !text || (*to = sr_format(error, "%s", text));
+}
+
+sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *error) {
+    sr_array *array = sr_store_new_array(store, NULL, model->title, NULL, error);
+    if (!array || !copy_text(&array->name, model->name, error) || !copy_text(&array->units, model->units, error) ||
+        !copy_text(&array->calendar, model->calendar, error))
+        return NULL;
+    array->dtype = model->dtype;
+    array->type_name = model->type_name;
+    array->labels = model->labels;
+    array->is_parsed = model->is_parsed;
+    array->has_missing = model->has_missing;
+    array->missing_bits = model->missing_bits;
+    array->is_coordinate = model->is_coordinate;
+    return array;
+}
+
 void sr_store_free(sr_store *store) {
     for (size_t i = sr_store_count(store); i-- > 0;)
         if (sr_store_array(store, i)->free_own)

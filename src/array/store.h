@@ -20,6 +20,8 @@ bool sr_store_charge(sr_store *store, uint64_t bytes, const char *file, sr_error
 sr_source *sr_store_keep(sr_store *store, sr_source *source, sr_error *error);
 /* An array of `source`, which may be NULL, in the file called `file`. `name` may be NULL. The rest of it is zero. */
 sr_array *sr_store_new_array(sr_store *store, sr_source *source, const char *file, const char *name, sr_error *error);
+/* An array with the name, title, type and missing value of `model`, but no shape and no elements. */
+sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *error);
 void sr_store_free(sr_store *store);
 
 static inline size_t sr_store_count(const sr_store *store) {

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* These are the program's exit statuses. */
-typedef enum { SR_OK = 0, SR_NON_FINITE = 1, SR_BAD_INPUT = 2, SR_BAD_DEVICE = 3 } sr_status_code;
+/* These are the program's exit statuses. What is found is a difference, or a value that is not finite. */
+typedef enum { SR_OK = 0, SR_FOUND = 1, SR_BAD_INPUT = 2, SR_BAD_DEVICE = 3 } sr_status_code;
 
 typedef struct {
     sr_status_code status;

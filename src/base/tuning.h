@@ -25,8 +25,11 @@ enum {
     SR_COPY_PIECE = SR_TUNED(512 << 10, 1000),                /* of a memcpy, for one thread */
     SR_GATHER_PIECE = SR_TUNED(1 << 16, 100),                 /* strided elements, for one thread */
     SR_GATHER_WINDOW = SR_TUNED(4 << 20, 2000),               /* bytes that they are gathered from at once */
-    SR_TEXT_DECODE_BYTES = SR_TUNED(64 << 10, 50),            /* of text that is converted at once */
-    SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),                 /* of text, for one thread */
+    SR_PICK_WINDOW = SR_TUNED(1 << 20, 200),       /* of an array that a slice is picked from as it goes by */
+    SR_LABEL_PIECE = SR_TUNED(4096, 7),            /* text keys that a condition tests at once */
+    SR_COMPARE_PIECE = SR_TUNED(128 << 10, 104),   /* of each side of a diff, for one thread */
+    SR_TEXT_DECODE_BYTES = SR_TUNED(64 << 10, 50), /* of text that is converted at once */
+    SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),      /* of text, for one thread */
     SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
     SR_MOST_EVICTING_COLUMNS = SR_TUNED(16, 2), /* in a wider table, mapping the chunks again costs more than parsing */
     SR_KEY_PIECE = SR_TUNED(1 << 15, 50),       /* keys that one thread looks up */

@@ -5,7 +5,7 @@
 #include "catalog/item.h"
 #include "formats/format.h"
 
-/* Gives at least one item. */
+/* Gives at least one item, but for a diff. */
 bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
 void sr_catalog_free(sr_catalog *catalog);
 

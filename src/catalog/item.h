@@ -11,7 +11,7 @@ typedef enum { SR_EQUAL, SR_UNEQUAL, SR_LESS, SR_AT_MOST, SR_GREATER, SR_AT_LEAS
 
 /* Of --where. A bare SRC is SRC != 0. */
 typedef struct {
-    sr_array *array; /* NULL for the element itself. Text comes as SR_U32 numbers, and `value` is then such a number */
+    sr_array *array; /* of numbers; NULL for the element itself */
     sr_comparison comparison;
     const char *value;  /* a decimal number, an infinity or nan, as sr_element_parse reads one */
     bool heeds_missing; /* --missing reaches it */
@@ -33,12 +33,31 @@ typedef struct {
     const char *total;
 } sr_item;
 
+/* All of an item's other arrays, in one row: its operands, its weights, and that of each condition. */
+enum { SR_WEIGHTS_SLOT = SR_OPERANDS, SR_CONDITION_SLOT };
+
+static inline size_t sr_item_slots(const sr_item *item) {
+    return SR_CONDITION_SLOT + item->condition_count;
+}
+
+sr_array **sr_item_slot(sr_item *item, size_t slot);
+const char *sr_slot_flag(size_t slot);
+
+/* An input, which gave items `first` to `end` - 1 of the catalog. */
+typedef struct {
+    const char *file;
+    size_t first, end;
+    bool is_picked;
+    bool is_narrowed; /* patterns chose among its arrays */
+} sr_input_items;
+
 /* What the command line says of the arrays and elements that take part, beyond sr_inputs. */
 typedef struct {
     const char *const *excluded, *const *conditions; /* of --exclude and --where, as written */
     size_t excluded_count, condition_count;
     const char *slice, *weights, *rollup;
     bool stack;
+    bool diff; /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 
 /* Starts zeroed but for `choices`, and owns all that its items point to. */
@@ -47,9 +66,20 @@ typedef struct {
     size_t totals; /* with --rollup, how many there are */
     sr_item *items;
     size_t count;
-    SR_VECTOR(sr_item) item_list; /* `items`, then those that --concat has joined to them */
+    const sr_array *unreadable; /* the first array of numbers that had to be passed over, or NULL */
+    struct {
+        size_t pairs;                   /* also those whose shapes differ */
+        SR_VECTOR(const char *) unlike; /* a line for each array that has no pair, or one of another shape */
+    } diff;
+    SR_VECTOR(sr_item) item_list; /* holds `items` */
+    SR_VECTOR(void *) owned;
     sr_store store;
     sr_string_table labels; /* of all text keys */
 } sr_catalog;
+
+/* As sr_new, but the catalog frees it. */
+void *sr_catalog_new(sr_catalog *catalog, size_t count, size_t size, sr_error *error);
+/* Takes a new string, or frees it and gives NULL. NULL passes through. */
+char *sr_catalog_text(sr_catalog *catalog, char *text, sr_error *error);
 
 #endif

@@ -46,20 +46,24 @@ static void plan_read(planner *plan, sr_array *array, unsigned roles) {
         source->use.reads_left++;
 }
 
+/* Only the first read of an array can count as its own. */
 static void plan_array(planner *plan, sr_array *array, unsigned roles) {
-    if (array && array->source)
-        plan_read(plan, array, roles);
-    for (size_t i = 0; array && i < array->part_count; i++)
-        plan_read(plan, array->parts[i], roles | PART);
+    if (!array)
+        return;
+    if (array->source)
+        plan_read(plan, array, array->is_planned ? roles & ~(unsigned)OWN : roles);
+    plan_array(plan, array->base, roles);
+    for (size_t i = 0; i < array->part_count; i++)
+        plan_array(plan, array->parts[i], roles | PART);
 }
 
-void sr_read_plan(const sr_item *items, size_t count, uint64_t memory) {
+void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory) {
     planner plan = {0};
     for (size_t i = 0; i < count; i++) {
         plan.item++;
         plan_array(&plan, items[i].array, OWN);
-        for (int k = 0; k < SR_OPERANDS; k++)
-            plan_array(&plan, items[i].operand[k], 0);
+        for (size_t slot = 0; slot < sr_item_slots(&items[i]); slot++)
+            plan_array(&plan, *sr_item_slot(&items[i], slot), slot == SR_WITH && in_pairs ? OWN : 0);
     }
     sr_prefetch_share(plan.first_packed, memory);
 }

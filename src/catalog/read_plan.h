@@ -5,7 +5,7 @@
 
 #include "catalog/item.h"
 
-/* `memory` is for decoding ahead. */
-void sr_read_plan(const sr_item *items, size_t count, uint64_t memory);
+/* `in_pairs` says that each item has a y of its own. `memory` is for decoding ahead. */
+void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory);
 
 #endif

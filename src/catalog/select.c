@@ -1,219 +1,176 @@
 #include "catalog/select.h"
 
-#include <fnmatch.h>
-
-#include "base/suggest.h"
 #include "formats/derived.h"
 #include "formats/raw.h"
 
-static const char *const part_names[] = {"real", "imag"};
-static const sr_column_use operand_uses[SR_OPERANDS] = {SR_COLUMN_FLOATS, SR_COLUMN_INTEGERS, SR_COLUMN_INTEGERS,
-                                                        SR_COLUMN_KEYS, SR_COLUMN_KEYS};
-
-static sr_array *array_at(const sr_chooser *self, size_t index) {
-    return sr_store_array(&self->catalog->store, index);
-}
-
-static bool same(const char *a, const char *b) {
-    return a && b && strcmp(a, b) == 0;
-}
-
-/* Which part of a complex array the name means, or -1. */
-static int part_called(const sr_array *array, const char *name) {
-    size_t length = array->name ? strlen(array->name) : 0;
-    if (!sr_is_complex(array->dtype) ||
-        (array->name && (strncmp(name, array->name, length) != 0 || name[length++] != '.')))
-        return -1;
-    return same(name + length, part_names[0]) ? 0 : same(name + length, part_names[1]) ? 1 : -1;
-}
-
-static bool refuse_name(const sr_chooser *self, const char *name, sr_error *error) {
-    const char *near = NULL;
-    for (size_t i = self->contents.first; !near && i < self->contents.end; i++)
-        if (array_at(self, i)->name)
-            near = sr_nearest_word(name, strlen(name), (const char *const *)&array_at(self, i)->name, 1);
-    if (near)
-        return SR_FAIL(error, "%s: there is no array '%s'; did you mean '%s'?", self->contents.file, name, near);
-    return SR_FAIL(error, "%s: there is no array '%s'; 'splitred info' lists them", self->contents.file, name);
-}
-
-static bool refuse_complex(const sr_array *array, sr_error *error) {
-    char joint = array->name ? '.' : ':';
-    return SR_FAIL(error, "%s: it is complex; pick a part, as %s%creal or %s%cimag%s", array->title, array->title,
-                   joint, array->title, joint, array->name ? ", or other arrays with --select" : "");
-}
-
-static sr_array *find(const sr_chooser *self, const char *name, sr_error *error) {
-    for (size_t i = self->contents.first; i < self->contents.end; i++) {
-        sr_array *array = array_at(self, i);
-        int part = part_called(array, name);
-        if (part >= 0)
-            return sr_complex_part(&self->catalog->store, array, part, self->contents.file, error);
-        if (same(array->name, name))
-            return array;
-    }
-    refuse_name(self, name, error);
-    return NULL;
-}
-
-/* `array` may be NULL, after a failure. */
-static sr_array *as_operand(const sr_chooser *self, sr_array *array, sr_operand operand, sr_error *error) {
-    bool is_key = operand_uses[operand] == SR_COLUMN_KEYS;
-    if (!array)
-        return NULL;
-    if (is_key && array->text_bytes)
-        return sr_string_keys(&self->catalog->store, array, &self->catalog->labels, error);
-    if (sr_is_complex(array->dtype))
-        refuse_complex(array, error);
-    else if (!array->dtype || (array->labels && !is_key))
-        sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none", array->title,
-                     sr_operand_flags[operand], is_key ? " or text" : "");
-    else
-        return array;
-    return NULL;
-}
-
-typedef struct {
-    const char *pick;
-    sr_column_use use;
-} operand_column;
-
-static sr_column_use use_as_operand(void *context, const char *name) {
-    const operand_column *wanted = context;
-    return !wanted->pick || same(name, wanted->pick) ? wanted->use : SR_COLUMN_UNUSED;
-}
-
-sr_array *sr_choose_operand(sr_chooser *self, sr_source *file, sr_operand operand, sr_error *error) {
-    operand_column wanted = {self->pick, operand_uses[operand]};
-    sr_list_request request = {self->inputs,   NULL,   &self->catalog->labels, wanted.use, self->pick != NULL,
-                               use_as_operand, &wanted};
-    sr_contents *contents = &self->contents;
-    if (!sr_contents_list(contents, &self->catalog->store, file, &request, error))
-        return NULL;
-    if (!self->pick && contents->end - contents->first != 1) {
-        sr_error_set(error, SR_BAD_INPUT, "%s: it has %zu arrays, and %s needs one; pick it as %s:NAME", contents->file,
-                     contents->end - contents->first, sr_operand_flags[operand], self->path);
-        return NULL;
-    }
-    sr_array *array =
-        as_operand(self, self->pick ? find(self, self->pick, error) : array_at(self, contents->first), operand, error);
-    sr_contents_rest(contents, &self->catalog->store);
-    return array;
-}
-
 typedef enum { UNWANTED, WANTED, NAMED } interest;
 
-/* A file that is one array goes by its path. */
-static interest interest_in(const sr_chooser *self, const char *name) {
-    const sr_inputs *inputs = self->inputs;
-    if (self->pick && !same(name, self->pick))
-        return UNWANTED;
+/* Whether `word`, a name or a column's number, means the array called `name`. */
+static bool means(const sr_chooser *self, const char *word, const char *name) {
+    return name && strcmp(sr_listing_name_for(self->listing, word), name) == 0;
+}
+
+/* A number counts only until some array has it for a name. */
+static const sr_name *selecting_number(const sr_chooser *self, const char *number) {
+    const sr_name *pattern = *number ? sr_patterns_match_number(&self->selected, number) : NULL;
+    return pattern && !self->selected.by_name[pattern->index] ? pattern : NULL;
+}
+
+/* What --select and --exclude say. A file that is one array goes by its path. */
+static interest interest_of_patterns(const sr_chooser *self, const char *name, const sr_name **by_number) {
+    static const interest interests[] = {[SR_NO_MATCH] = UNWANTED, [SR_GLOB_MATCH] = WANTED, [SR_EXACT_MATCH] = NAMED};
+    sr_number_text number = sr_listing_number_of(self->listing, name);
     name = name ? name : self->path;
-    interest most = inputs->pattern_count ? UNWANTED : WANTED;
-    for (size_t i = 0; i < inputs->pattern_count; i++) {
-        interest own = same(name, inputs->patterns[i])              ? NAMED
-                       : fnmatch(inputs->patterns[i], name, 0) == 0 ? WANTED
-                                                                    : UNWANTED;
-        self->matched[i] |= own != UNWANTED;
-        most = own > most ? own : most;
+    interest own = self->selected.count ? interests[sr_patterns_match(&self->selected, name)] : WANTED;
+    const sr_name *pattern = selecting_number(self, number.text);
+    *by_number = own ? NULL : pattern;
+    bool is_excluded = sr_patterns_match(&self->excluded, name);
+    is_excluded |= *number.text && sr_patterns_match_number(&self->excluded, number.text);
+    return is_excluded ? UNWANTED : pattern ? NAMED : own;
+}
+
+/* The use that the operands of this name need most, so that a column that is also a key is kept as text. */
+static sr_column_use use_as_operand(const sr_chooser *self, const char *name, size_t first_slot, size_t end_slot) {
+    sr_column_use most = SR_COLUMN_UNUSED;
+    for (size_t slot = first_slot; slot < end_slot; slot++) {
+        const sr_slot *operand = &self->operands.slot[slot];
+        if (self->operands.is_own[slot] && means(self, operand->argument + 1, name) && operand->use > most)
+            most = operand->use;
     }
-    return most && self->pick ? NAMED : most;
+    return most;
 }
 
-/* The last operand of that name, so that a column that is also a key is kept as text; or -1. */
-static int operand_called(const sr_chooser *self, const char *name) {
-    int operand = SR_OPERANDS - 1;
-    while (operand >= 0 && !same(name, self->operands[operand]))
-        operand--;
-    return operand;
-}
-
-/* An operand is not reduced, unless it is the very array that was picked. */
-static interest interest_in_reducing(const sr_chooser *self, const char *name) {
-    interest own = interest_in(self, name);
-    return self->pick || operand_called(self, name) < 0 ? own : UNWANTED;
+static bool is_among_picks(const sr_chooser *self, const char *name) {
+    sr_number_text number = sr_listing_number_of(self->listing, name);
+    return name && (sr_names_find(&self->picks, name) || (*number.text && sr_names_find(&self->picks, number.text)));
 }
 
 static sr_column_use use_in_input(void *context, const char *name) {
-    int operand = operand_called(context, name);
-    return operand >= 0 ? operand_uses[operand] : interest_in(context, name) ? SR_COLUMN_VALUES : SR_COLUMN_UNUSED;
+    const sr_chooser *self = context;
+    const sr_name *by_number;
+    sr_column_use operand = use_as_operand(self, name, 0, SR_CONDITION_SLOT);
+    sr_column_use condition = use_as_operand(self, name, SR_CONDITION_SLOT, self->operands.count);
+    if (operand || condition == SR_COLUMN_KEYS)
+        return operand > condition ? operand : condition;
+    bool is_wanted = (!self->pick || is_among_picks(self, name)) && interest_of_patterns(self, name, &by_number);
+    return is_wanted ? SR_COLUMN_VALUES : condition;
+}
+
+static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
+    const sr_chooser *self = context;
+    bool has_numbers = self->selected.has_numbers || self->excluded.has_numbers;
+    for (size_t i = 0; i < self->picks.count; i++)
+        has_numbers |= sr_column_number(self->picks.at[i].text) > 0;
+    for (size_t slot = 0; slot < self->operands.count; slot++)
+        has_numbers |= self->operands.is_own[slot] && sr_column_number(self->operands.slot[slot].argument + 1);
+    return !has_numbers || sr_listing_see_header(self->listing, names, count, error);
+}
+
+bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
+    sr_list_request request = {.inputs = self->inputs,
+                               .storage = &self->inputs->layout->storage,
+                               .labels = &self->catalog->labels,
+                               .whole = SR_COLUMN_VALUES,
+                               .by_column = self->pick || self->selected.count || self->excluded.has_numbers,
+                               .use = use_in_input,
+                               .context = self,
+                               .see_header = see_header};
+    for (size_t slot = 0; slot < self->operands.count; slot++)
+        request.by_column |= self->operands.is_own[slot];
+    return sr_contents_list(&self->listing->contents, self->listing->store, file, &request, error);
+}
+
+/* An operand is not reduced, unless it is the very array that was picked. That of a condition is. */
+static interest interest_in(const sr_chooser *self, const char *name, const sr_name **by_number) {
+    *by_number = NULL;
+    if (self->pick && !means(self, self->pick, name))
+        return UNWANTED;
+    interest own = interest_of_patterns(self, name, by_number);
+    if (self->pick)
+        return own ? NAMED : UNWANTED;
+    return use_as_operand(self, name, 0, SR_CONDITION_SLOT) ? UNWANTED : own;
 }
 
 static bool impose_layout(const sr_chooser *self, sr_array *array, sr_error *error) {
-    return !self->contents.format->has_header || !array->dtype ||
+    return !self->listing->contents.format->has_header || !array->dtype ||
            sr_raw_impose(array, &self->inputs->layout->storage, error);
 }
 
+static bool take(sr_chooser *self, sr_chosen chosen, sr_error *error) {
+    sr_passed_over *passed = &self->passed_over;
+    const char *lacked = sr_fitter_lacking_axis(&self->fitter, chosen.array);
+    if (!lacked)
+        return SR_PUSH(&self->chosen, chosen, error);
+    passed->lacked = passed->lacked ? passed->lacked : lacked;
+    return SR_PUSH(&passed->lacking, chosen.array, error);
+}
+
 /* Parts are taken only when asked for, by a pick or a pattern. */
-static bool choose_parts(const sr_chooser *self, sr_array *array, sr_arrays *chosen, sr_error *error) {
-    for (int part = 0; part < 2 && (self->pick || self->inputs->pattern_count); part++) {
+static bool choose_parts(sr_chooser *self, sr_array *array, bool *any, sr_error *error) {
+    for (int part = 0; part < 2 && (self->pick || self->selected.count); part++) {
+        sr_chosen chosen;
         char *name = sr_complex_part_name(array, part, error);
         if (!name)
             return false;
-        interest own = interest_in_reducing(self, name);
+        interest own = interest_in(self, name, &chosen.number);
         free(name);
         if (!own)
             continue;
-        sr_array *taken = impose_layout(self, array, error)
-                              ? sr_complex_part(&self->catalog->store, array, part, self->contents.file, error)
-                              : NULL;
-        if (!taken || !SR_PUSH(chosen, taken, error))
+        *any = true;
+        if (!impose_layout(self, array, error))
+            return false;
+        chosen.array = sr_complex_part(self->listing->store, array, part, self->listing->contents.file, error);
+        if (!chosen.array || !take(self, chosen, error))
             return false;
     }
     return true;
 }
 
 /* Damage to its header could make a member of numbers look like something else, so its CRC is verified. */
-static bool pass_over(const sr_chooser *self, sr_array *array, sr_error *error) {
+static bool pass_over(sr_chooser *self, sr_array *array, sr_error *error) {
     uint64_t size;
-    if (self->contents.format->has_members && !array->strides) {
+    if (self->listing->contents.format->has_members && array->source && !array->strides) {
         if (!sr_source_measure(array->source, SR_UNKNOWN, &size, error))
             return false;
         sr_source_rest(array->source);
     }
-    return SR_PUSH(self->passed_over, array, error);
+    sr_arrays *list = array->unreadable ? &self->passed_over.unreadable : &self->passed_over.not_numbers;
+    return SR_PUSH(list, array, error);
 }
 
-static bool consider(const sr_chooser *self, sr_array *array, sr_arrays *chosen, sr_error *error) {
-    size_t before = chosen->count;
-    if (sr_is_complex(array->dtype) && !choose_parts(self, array, chosen, error))
+static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
+    bool has_parts = false, listing = self->inputs->listing;
+    sr_chosen chosen = {.array = array};
+    if (sr_is_complex(array->dtype) && !choose_parts(self, array, &has_parts, error))
         return false;
-    interest own = interest_in_reducing(self, array->name);
-    if (!own || (own == WANTED && chosen->count > before))
+    interest own = interest_in(self, array->name, &chosen.number);
+    bool needs_naming = has_parts || (array->is_coordinate && !listing && !self->catalog->choices.diff);
+    if (!own || (own == WANTED && needs_naming))
         return true;
-    if (!self->inputs->listing && sr_is_complex(array->dtype))
-        return refuse_complex(array, error);
-    if (self->inputs->listing || (array->dtype && !array->labels))
-        return impose_layout(self, array, error) && SR_PUSH(chosen, array, error);
+    if (!listing && sr_is_complex(array->dtype))
+        return sr_refuse_complex(array, error);
+    if (listing || (array->dtype && !array->labels))
+        return impose_layout(self, array, error) && take(self, chosen, error);
     if (own != NAMED)
         return pass_over(self, array, error);
+    if (array->unreadable)
+        return SR_FAIL(error, "%s: %s", array->title, sr_why_unreadable(array));
     return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s", array->title,
                    array->first_word ? ": " : "", array->first_word ? array->first_word : "");
 }
 
-bool sr_choose_arrays(sr_chooser *self, sr_source *file, sr_arrays *chosen, sr_array **operands, sr_error *error) {
-    const sr_inputs *inputs = self->inputs;
-    sr_list_request request = {inputs,
-                               &inputs->layout->storage,
-                               &self->catalog->labels,
-                               SR_COLUMN_VALUES,
-                               self->pick || inputs->pattern_count,
-                               use_in_input,
-                               self};
-    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
-        request.by_column |= self->operands[k] != NULL;
-    if (!sr_contents_list(&self->contents, &self->catalog->store, file, &request, error) ||
-        (self->pick && !find(self, self->pick, error)))
+bool sr_choose_arrays(sr_chooser *self, sr_error *error) {
+    sr_listing *listing = self->listing;
+    const sr_name *picked = NULL;
+    self->chosen.count = 0;
+    if ((self->pick && !(picked = sr_listing_look_up(listing, self->pick, error))) ||
+        !sr_operands_find_own(&self->operands, listing, error))
         return false;
-    for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++) {
-        if (self->operands[k] && !file)
-            return SR_FAIL(error, "%s :%s needs an input", sr_operand_flags[k], self->operands[k]);
-        if (self->operands[k] && !(operands[k] = as_operand(self, find(self, self->operands[k], error), k, error)))
+    for (; picked; picked = sr_names_next(&listing->arrays, picked))
+        if (!consider(self, sr_store_array(listing->store, picked->index), error))
             return false;
-    }
-    for (size_t i = self->contents.first; i < self->contents.end; i++)
-        if (!consider(self, array_at(self, i), chosen, error))
+    for (size_t i = listing->contents.first; !self->pick && i < listing->contents.end; i++)
+        if (!consider(self, sr_store_array(listing->store, i), error))
             return false;
-    sr_contents_rest(&self->contents, &self->catalog->store);
     return true;
 }

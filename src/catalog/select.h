@@ -1,24 +1,34 @@
-/* Which arrays of a file are wanted, and for what. */
+/* Which arrays of an input are wanted, and for what. */
 #ifndef SR_CATALOG_SELECT_H
 #define SR_CATALOG_SELECT_H
 
-#include "catalog/item.h"
-#include "formats/formats.h"
+#include "catalog/fit.h"
+#include "catalog/operands.h"
+#include "catalog/passed_over.h"
 
-/* For one file. The caller sets all but `contents`. */
+typedef struct {
+    sr_array *array;
+    const sr_name *number; /* the pattern that chose it, if only as a column's number; or NULL */
+} sr_chosen;
+
 typedef struct {
     sr_catalog *catalog;
     const sr_inputs *inputs;
-    const char *path, *pick;           /* FILE, and NAME or NULL */
-    const char *operands[SR_OPERANDS]; /* NAME, for each that is given as :NAME */
-    bool *matched;                     /* for each pattern: whether any array has matched it */
-    sr_arrays *passed_over;            /* gets each array that would be wanted if it were numbers */
-    sr_contents contents;
+    sr_operands operands;
+    sr_fitter fitter;
+    sr_patterns selected, excluded;
+    sr_passed_over passed_over;
+
+    /* The input in hand. */
+    const char *path, *pick; /* FILE, and NAME or NULL */
+    sr_listing *listing;
+    sr_names picks; /* all that will be picked from the listing */
+    SR_VECTOR(sr_chosen) chosen;
 } sr_chooser;
 
-/* Of an input: appends each array that is to be reduced, and sets the operands that it holds. */
-bool sr_choose_arrays(sr_chooser *chooser, sr_source *file, sr_arrays *chosen, sr_array **operands, sr_error *error);
-/* Of an operand's own file: the picked array, or its only one. */
-sr_array *sr_choose_operand(sr_chooser *chooser, sr_source *file, sr_operand operand, sr_error *error);
+/* Fills the listing. A NULL file stands for the layout alone. */
+bool sr_list_input(sr_chooser *chooser, sr_source *file, sr_error *error);
+/* Fills `chosen` from the listing, and sets the operands that it holds. */
+bool sr_choose_arrays(sr_chooser *chooser, sr_error *error);
 
 #endif

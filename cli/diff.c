@@ -1,0 +1,178 @@
+#include "diff.h"
+
+#include <stdatomic.h>
+
+#include "array/reader.h"
+#include "base/tuning.h"
+
+enum { COUNT, DIFFER, MAXDIFF, ARGDIFF, ULPS, RELDIST, COLUMNS };
+
+bool add_diff_ops(sr_request *request, sr_error *error) {
+    static const char *const names[COLUMNS] = {"count", "differ", "maxdiff", "argdiff", "ulps", "reldist"};
+    for (int k = 0; k < COLUMNS; k++)
+        if (!sr_op_called(names[k]) || !sr_request_add(request, sr_op_called(names[k])))
+            return SR_FAIL(error, "diff needs the op %s", names[k]);
+    request->is_diff = true;
+    return true;
+}
+
+typedef struct {
+    sr_bytes side[2];
+    size_t size;
+    atomic_bool differs;
+} comparison;
+
+static void compare_piece(void *context, uint64_t piece) {
+    comparison *self = context;
+    size_t at = piece * SR_COMPARE_PIECE;
+    if (memcmp(self->side[0].data + at, self->side[1].data + at, sr_min(SR_COMPARE_PIECE, self->size - at)) != 0)
+        self->differs = true;
+}
+
+/* Stops at the first difference. One thread reads pieces that stay in its cache, and several need enough to share. */
+static bool compare_readers(comparison *self, sr_reader *const readers[2], uint32_t element_size, sr_error *error) {
+    size_t most = sr_threads() == 1 ? SR_COMPARE_PIECE : (size_t)sr_threads() * SR_READ_PIECE;
+    self->differs = false;
+    do {
+        uint64_t got[2];
+        for (int i = 0; i < 2; i++)
+            if (!sr_bytes_reserve(&self->side[i], most, error) ||
+                !sr_reader_read(readers[i], self->side[i].data, most / element_size, &got[i], error))
+                return false;
+        self->size = got[0] * element_size;
+        sr_parallel(sr_divide_up(self->size, SR_COMPARE_PIECE), compare_piece, self);
+    } while (self->size && !self->differs);
+    return self->differs || (sr_reader_finish(readers[0], error) && sr_reader_finish(readers[1], error));
+}
+
+static bool compare_arrays(comparison *self, sr_array *x, sr_array *y, sr_error *error) {
+    sr_selection selection = {.as_stored = sr_array_is_transposed(x) && sr_array_is_transposed(y)};
+    sr_reader *readers[2] = {sr_reader_open(x, selection, error)};
+    readers[1] = readers[0] ? sr_reader_open(y, selection, error) : NULL;
+    bool compared = readers[1] && compare_readers(self, readers, sr_dtype_size(x->dtype), error);
+    sr_reader_close(readers[0]);
+    sr_reader_close(readers[1]);
+    return compared;
+}
+
+/* What must be decoded is not, since a late difference would have it decoded twice. */
+static bool reads_cheaply(const sr_array *array) {
+    return array->source && !array->is_encoded && sr_source_is_random(array->source);
+}
+
+static bool is_worth_comparing(const sr_array *x, const sr_array *y) {
+    return reads_cheaply(x) && reads_cheaply(y) && sr_arrays_share_type(x, y) && x->has_missing == y->has_missing &&
+           x->missing_bits == y->missing_bits;
+}
+
+bool drop_equal_pairs(sr_catalog *catalog, sr_error *error) {
+    comparison self = {0};
+    size_t kept = 0;
+    bool done = true;
+    for (const sr_item *item = catalog->items; done && item < catalog->items + catalog->count; item++) {
+        sr_array *x = item->array, *y = item->operand[SR_WITH];
+        self.differs = true;
+        done = !is_worth_comparing(x, y) || compare_arrays(&self, x, y, error);
+        if (self.differs)
+            catalog->items[kept++] = *item;
+    }
+    catalog->count = kept;
+    sr_bytes_free(&self.side[0]);
+    sr_bytes_free(&self.side[1]);
+    return done;
+}
+
+typedef struct {
+    const char *name;
+    sr_column column[COLUMNS];
+    union {
+        sr_i192 wide;
+        double real;
+    } value[COLUMNS]; /* each starts with a value of its column's type */
+} row;
+
+typedef struct {
+    sr_sink sink;
+    sr_output output;
+    sr_sink *shown;
+    bool shows_all, *differs;
+    row open;
+    SR_VECTOR(row) rows;
+} diff_sink;
+
+static bool begin_pair(sr_sink *sink, const sr_table *table, sr_error *error) {
+    (void)error;
+    row *open = &((diff_sink *)sink)->open;
+    *open = (row){.name = table->name};
+    memcpy(open->column, table->column, sizeof open->column);
+    return true;
+}
+
+static bool write_pair(sr_sink *sink, const sr_block *block, sr_error *error) {
+    (void)error;
+    row *open = &((diff_sink *)sink)->open;
+    for (int k = 0; block->cells && k < COLUMNS; k++)
+        memcpy(&open->value[k], block->column[k], sr_dtype_size(open->column[k].type));
+    return true;
+}
+
+static bool end_pair(sr_sink *sink, sr_error *error) {
+    diff_sink *self = (diff_sink *)sink;
+    bool differs = self->open.value[DIFFER].wide.word[0] != 0;
+    *self->differs |= differs;
+    return !(differs || self->shows_all) || SR_PUSH(&self->rows, self->open, error);
+}
+
+/* The integers of a binary form have no NaN, which ulps is where the dtypes differ. */
+static void make_ulps_real(row *pair) {
+    if (pair->column[ULPS].type != SR_I192)
+        return;
+    sr_i192 steps = pair->value[ULPS].wide;
+    pair->value[ULPS].real = steps.word[2] == SR_I192_NAN ? SR_NAN : (double)steps.word[0];
+    pair->column[ULPS].type = pair->column[ULPS].stored = SR_F64;
+}
+
+static bool show_row(sr_sink *sink, const row *pair, sr_error *error) {
+    sr_table table = {.name = pair->name, .columns = COLUMNS};
+    sr_block block = {.cells = 1};
+    for (int k = 0; k < COLUMNS; k++) {
+        table.column[k] = pair->column[k];
+        block.column[k] = &pair->value[k];
+    }
+    return sink->begin(sink, &table, error) && sink->write(sink, &block, error) && sink->end(sink, error);
+}
+
+static bool show_rows(sr_sink *sink, sr_error *error) {
+    diff_sink *self = (diff_sink *)sink;
+    sr_output_format format;
+    self->output.tables = self->rows.count;
+    if (!sr_output_choose(&self->output, &format, error) || !(self->shown = sr_output_open(&self->output, error)))
+        return false;
+    for (row *pair = self->rows.at; pair < self->rows.at + self->rows.count; pair++) {
+        if (format != SR_TO_TEXT && format != SR_TO_CSV && format != SR_TO_JSON)
+            make_ulps_real(pair);
+        if (!show_row(self->shown, pair, error))
+            return false;
+    }
+    return self->shown->finish(self->shown, error);
+}
+
+static void close_diff(sr_sink *sink) {
+    diff_sink *self = (diff_sink *)sink;
+    if (self->shown)
+        self->shown->close(self->shown);
+    SR_FREE(&self->rows);
+    free(self);
+}
+
+sr_sink *open_diff_sink(const options *parsed, size_t pairs, bool *differs, sr_error *error) {
+    diff_sink *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->sink = (sr_sink){begin_pair, write_pair, end_pair, show_rows, close_diff};
+    self->output = parsed->output;
+    self->output.with_name |= pairs > 1;
+    self->shows_all = parsed->all;
+    self->differs = differs;
+    return &self->sink;
+}

@@ -1,0 +1,15 @@
+/* The command diff: the pairs of a catalog go through six ops, and those that differ are shown. */
+#ifndef CLI_DIFF_H
+#define CLI_DIFF_H
+
+#include "options.h"
+
+bool add_diff_ops(sr_request *request, sr_error *error);
+
+/* Drops the pairs whose elements have the same bytes, where that is quick to see. */
+bool drop_equal_pairs(sr_catalog *catalog, sr_error *error);
+
+/* Keeps the rows that are to be shown, and writes them when it is finished. It sets *differs if any pair does. */
+sr_sink *open_diff_sink(const options *parsed, size_t pairs, bool *differs, sr_error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* Arrays made of others without copying: sliced, with axes moved or added, or joined along axis 0. */
+#ifndef SR_ARRAY_VIEW_H
+#define SR_ARRAY_VIEW_H
+
+#include "array/store.h"
+
+enum { SR_NEW_AXIS = -1 };
+
+/* An axis of the base that is not in `from` has a count of 1. Along a new axis, the elements repeat. */
+typedef struct {
+    sr_slice slice; /* of the base */
+    sr_shape shape;
+    int from[SR_MOST_AXES]; /* the base's axis, or SR_NEW_AXIS */
+} sr_view;
+
+sr_view sr_view_of_slice(const sr_slice *slice);
+/* Gives `base` itself if the view changes nothing. Axis names and coordinates go along. Only a base that lies at
+ * strides in a source may have an unknown length, which the view must take whole. */
+sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error);
+
+/* The parts have one type, and agree in all lengths but the first. One part is given back as it is. */
+sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, sr_error *error);
+
+/* For view.c: makes `array` read a view of a base of any kind, through the base's own readers. */
+bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, sr_error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* The conditions of --where: their spelling, and those on text. */
+#ifndef SR_CATALOG_CONDITION_H
+#define SR_CATALOG_CONDITION_H
+
+#include "catalog/item.h"
+
+/* Fills in the comparison and the value, which points into `text`. *source is a new string, or NULL if the condition is
+ * on the element itself. */
+bool sr_condition_parse(sr_condition *condition, char **source, const char *text, sr_error *error);
+bool sr_is_number(const char *text);
+
+/* Checks the value against the condition's array. One of text is replaced by one of numbers that pass alike. `missing`
+ * is the list of --missing, or NULL. */
+bool sr_condition_bind(sr_store *store, sr_condition *condition, const char *missing, sr_error *error);
+
+#endif

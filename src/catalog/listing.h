@@ -1,0 +1,36 @@
+/* The arrays of one file, found by name, or in a table with a header by number. */
+#ifndef SR_CATALOG_LISTING_H
+#define SR_CATALOG_LISTING_H
+
+#include "catalog/names.h"
+#include "formats/formats.h"
+
+/* Starts zeroed but for `store`. */
+typedef struct {
+    sr_store *store;
+    sr_contents contents;
+    sr_names arrays; /* with their places in the store; made when first needed */
+    bool is_indexed;
+    SR_VECTOR(char *) header;
+    sr_names columns; /* of the header, with their numbers */
+} sr_listing;
+
+typedef struct {
+    char text[24];
+} sr_number_text;
+
+/* From then on, columns have numbers. */
+bool sr_listing_see_header(sr_listing *listing, const char *const *names, size_t count, sr_error *error);
+/* The column's name, if `word` is its number and no column's name; otherwise `word`. */
+const char *sr_listing_name_for(const sr_listing *listing, const char *word);
+/* The word for which that gives the column `name`, or the empty one. */
+sr_number_text sr_listing_number_of(const sr_listing *listing, const char *name);
+
+/* The first array that has this name, or is complex and has a part of this name; see sr_names_next. NULL is an error.
+ */
+const sr_name *sr_listing_look_up(sr_listing *listing, const char *name, sr_error *error);
+/* That array, or that part. */
+sr_array *sr_listing_find(sr_listing *listing, const char *name, sr_error *error);
+void sr_listing_free(sr_listing *listing);
+
+#endif

@@ -1,0 +1,207 @@
+#include "catalog/operands.h"
+
+#include "catalog/condition.h"
+#include "catalog/passed_over.h"
+#include "formats/derived.h"
+#include "io/stream_source.h"
+
+static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
+    sr_condition *condition = &self->conditions[index];
+    sr_slot *slot = &self->slot[SR_CONDITION_SLOT + index];
+    char *source;
+    if (!sr_condition_parse(condition, &source, self->catalog->choices.conditions[index], error) ||
+        (source && !(slot->argument = sr_catalog_text(self->catalog, source, error))))
+        return false;
+    slot->use = sr_is_number(condition->value) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
+    condition->heeds_missing = !slot->argument || *slot->argument == ':';
+    return true;
+}
+
+static sr_array *list_offsets(sr_store *store, const sr_integers *list, sr_error *error) {
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes("offsets", list->at, SR_BYTES_OF(list), error), error);
+    sr_array *array = source ? sr_store_new_array(store, source, source->name, NULL, error) : NULL;
+    if (array) {
+        array->dtype = SR_I64;
+        array->shape = (sr_shape){1, {list->count}};
+    }
+    return array;
+}
+
+bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
+    const sr_layout *layout = inputs->layout;
+    size_t conditions = catalog->choices.condition_count;
+    *self =
+        (sr_operands){catalog, inputs, .count = SR_CONDITION_SLOT + conditions, .references.store = &catalog->store};
+    if (!(self->slot = sr_catalog_new(catalog, self->count, sizeof *self->slot, error)) ||
+        !(self->is_own = sr_catalog_new(catalog, self->count, sizeof *self->is_own, error)) ||
+        !(self->conditions = sr_catalog_new(catalog, conditions, sizeof *self->conditions, error)))
+        return false;
+    self->slot[SR_WITH] = (sr_slot){inputs->with, .use = SR_COLUMN_FLOATS};
+    self->slot[SR_GATHER] = (sr_slot){inputs->gather, .use = SR_COLUMN_INTEGERS};
+    self->slot[SR_OFFSETS] = (sr_slot){layout->offsets, .use = SR_COLUMN_INTEGERS};
+    self->slot[SR_KEYS] = (sr_slot){layout->keys, .use = SR_COLUMN_KEYS};
+    self->slot[SR_GROUP] = (sr_slot){layout->group, .use = SR_COLUMN_KEYS};
+    self->slot[SR_WEIGHTS_SLOT] = (sr_slot){catalog->choices.weights, .use = SR_COLUMN_FLOATS};
+    for (size_t i = 0; i < conditions; i++)
+        if (!add_condition(self, i, error))
+            return false;
+    for (size_t slot = 0; slot < self->count; slot++)
+        self->is_own[slot] = self->slot[slot].argument && *self->slot[slot].argument == ':';
+    return !layout->offset_list.at ||
+           (self->slot[SR_OFFSETS].array = list_offsets(&catalog->store, &layout->offset_list, error));
+}
+
+bool sr_refuse_complex(const sr_array *array, sr_error *error) {
+    char joint = array->name ? '.' : ':';
+    return SR_FAIL(error, "%s: it is complex; pick a part, as %s%creal or %s%cimag%s", array->title, array->title,
+                   joint, array->title, joint, array->name ? ", or other arrays with --select" : "");
+}
+
+/* `array` may be NULL, after a failure. */
+static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slot, sr_error *error) {
+    bool takes_text = self->slot[slot].use == SR_COLUMN_KEYS || slot >= SR_CONDITION_SLOT;
+    if (!array)
+        return NULL;
+    if (takes_text && array->text_bytes)
+        return sr_string_keys(&self->catalog->store, array, &self->catalog->labels, error);
+    if (sr_is_complex(array->dtype))
+        sr_refuse_complex(array, error);
+    else if (array->unreadable)
+        sr_error_set(error, SR_BAD_INPUT, "%s: %s", array->title, sr_why_unreadable(array));
+    else if (!array->dtype || (array->labels && !takes_text))
+        sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none", array->title, sr_slot_flag(slot),
+                     self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "");
+    else
+        return array;
+    return NULL;
+}
+
+typedef struct {
+    sr_listing *listing;
+    const char *pick;
+    sr_column_use use;
+} operand_column;
+
+static sr_column_use use_as_operand(void *context, const char *name) {
+    const operand_column *wanted = context;
+    bool is_wanted = !wanted->pick || (name && strcmp(name, sr_listing_name_for(wanted->listing, wanted->pick)) == 0);
+    return is_wanted ? wanted->use : SR_COLUMN_UNUSED;
+}
+
+static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
+    const operand_column *wanted = context;
+    return !wanted->pick || !sr_column_number(wanted->pick) ||
+           sr_listing_see_header(wanted->listing, names, count, error);
+}
+
+/* Coordinates do not count beside other arrays. */
+static sr_array *only_array(const sr_listing *listing, size_t slot, sr_error *error) {
+    const sr_contents *contents = &listing->contents;
+    size_t count = contents->end - contents->first, candidates = 0;
+    sr_array *found = NULL;
+    for (size_t i = contents->first; i < contents->end; i++)
+        if (count == 1 || !sr_store_array(listing->store, i)->is_coordinate) {
+            found = sr_store_array(listing->store, i);
+            candidates++;
+        }
+    if (candidates == 1)
+        return found;
+    sr_error_set(error, SR_BAD_INPUT, "%s: it has %zu arrays, and %s needs one; pick it as %s:NAME", contents->file,
+                 count, sr_slot_flag(slot), contents->file);
+    return NULL;
+}
+
+/* A table of references may have columns of text too, so its columns are read as those of an input are. */
+static bool list_file(sr_operands *self, sr_listing *listing, size_t slot, sr_source *file, const char *pick,
+                      sr_error *error) {
+    sr_column_use use = self->slot[slot].use;
+    operand_column wanted = {listing, pick, slot == SR_WITH && !pick ? SR_COLUMN_VALUES : use};
+    sr_list_request request = {.inputs = self->inputs,
+                               .labels = &self->catalog->labels,
+                               .whole = use,
+                               .by_column = pick != NULL,
+                               .use = use_as_operand,
+                               .context = &wanted,
+                               .see_header = see_header};
+    return sr_contents_list(&listing->contents, listing->store, file, &request, error);
+}
+
+static bool take_from_file(sr_operands *self, sr_listing *listing, size_t slot, const char *pick, sr_error *error) {
+    if (slot == SR_WITH && !pick && listing->contents.end - listing->contents.first > 1) {
+        self->pairs_by_name = true;
+        return true;
+    }
+    sr_array *array = pick ? sr_listing_find(listing, pick, error) : only_array(listing, slot, error);
+    return (self->slot[slot].array = as_operand(self, array, slot, error)) != NULL;
+}
+
+bool sr_operands_open(sr_operands *self, size_t slot, sr_source *file, const char *pick, sr_error *error) {
+    sr_listing brief = {.store = &self->catalog->store}, *listing = slot == SR_WITH ? &self->references : &brief;
+    bool opened = list_file(self, listing, slot, file, pick, error) && take_from_file(self, listing, slot, pick, error);
+    if (opened)
+        sr_contents_rest(&listing->contents, listing->store);
+    sr_listing_free(&brief);
+    return opened;
+}
+
+bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error) {
+    for (size_t slot = 0; slot < self->count; slot++) {
+        if (!self->is_own[slot])
+            continue;
+        const char *name = self->slot[slot].argument + 1;
+        if (!self->inputs->path_count)
+            return SR_FAIL(error, "%s :%s needs an input", sr_slot_flag(slot), name);
+        sr_array *array = sr_listing_find(input, name, error);
+        if (!array && slot >= SR_CONDITION_SLOT && strchr(name, '='))
+            return SR_FAIL(error, "--where ':%s': there is no array of that name; to compare, write ==", name);
+        if (!(self->slot[slot].array = as_operand(self, array, slot, error)))
+            return false;
+    }
+    return true;
+}
+
+bool sr_operands_give(const sr_operands *self, sr_item *item, sr_error *error) {
+    item->condition_count = self->count - SR_CONDITION_SLOT;
+    item->weights_heed_missing = self->is_own[SR_WEIGHTS_SLOT];
+    if (item->condition_count) {
+        if (!(item->conditions = sr_catalog_new(self->catalog, item->condition_count, sizeof(sr_condition), error)))
+            return false;
+        memcpy(item->conditions, self->conditions, item->condition_count * sizeof(sr_condition));
+    }
+    for (size_t slot = 0; slot < self->count; slot++)
+        *sr_item_slot(item, slot) = self->slot[slot].array;
+    return true;
+}
+
+bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
+    if (!self->pairs_by_name)
+        return true;
+    const char *name = item->array->name;
+    sr_array *y =
+        name ? sr_listing_find(&self->references, name, error) : only_array(&self->references, SR_WITH, error);
+    if (!y && name)
+        return SR_FAIL_IN(error, "--with pairs arrays by name");
+    return (item->operand[SR_WITH] = as_operand(self, y, SR_WITH, error)) != NULL;
+}
+
+static bool has_label(const sr_string_table *labels, const char *wanted) {
+    for (uint32_t number = 0; number < labels->count; number++) {
+        size_t length;
+        const char *text = sr_string_at(labels, number, &length);
+        if (length == strlen(wanted) && (!length || memcmp(text, wanted, length) == 0))
+            return true;
+    }
+    return false;
+}
+
+void sr_operands_say_absent(const sr_operands *self) {
+    for (size_t slot = SR_CONDITION_SLOT; slot < self->count; slot++) {
+        const char *value = self->conditions[slot - SR_CONDITION_SLOT].value;
+        if (self->slot[slot].use == SR_COLUMN_KEYS && !has_label(&self->catalog->labels, value))
+            sr_say(SR_NOTICE, "--where: no element of %s is '%s'", self->slot[slot].argument, value);
+    }
+}
+
+void sr_operands_free(sr_operands *self) {
+    sr_listing_free(&self->references);
+}

@@ -1,0 +1,41 @@
+/* What the command line gives as SRC: operands, weights and conditions. Each has a slot of an item. */
+#ifndef SR_CATALOG_OPERANDS_H
+#define SR_CATALOG_OPERANDS_H
+
+#include "catalog/item.h"
+#include "catalog/listing.h"
+
+typedef struct {
+    const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */
+    sr_column_use use;
+    sr_array *array; /* for a :NAME, that of the input in hand */
+} sr_slot;
+
+/* Starts zeroed. */
+typedef struct {
+    sr_catalog *catalog;
+    const sr_inputs *inputs;
+    sr_slot *slot;
+    size_t count;
+    bool *is_own; /* for each slot: whether it is a :NAME */
+    sr_condition *conditions;
+    sr_listing references; /* of a --with file of several arrays */
+    bool pairs_by_name;
+} sr_operands;
+
+bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
+/* Takes a slot's array from a file of its own: the picked one, or its only one. */
+bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
+/* Takes each :NAME from an input. */
+bool sr_operands_find_own(sr_operands *operands, sr_listing *input, sr_error *error);
+/* Gives the item the arrays that the slots now have. */
+bool sr_operands_give(const sr_operands *operands, sr_item *item, sr_error *error);
+/* Gives the item the y of its own name, if `pairs_by_name`. */
+bool sr_operands_pair(sr_operands *operands, sr_item *item, sr_error *error);
+/* A notice for each condition on a text that no input has. */
+void sr_operands_say_absent(const sr_operands *operands);
+void sr_operands_free(sr_operands *operands);
+
+bool sr_refuse_complex(const sr_array *array, sr_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* Arrays that would be reduced if they could be, and what is said of them. */
+#ifndef SR_CATALOG_PASSED_OVER_H
+#define SR_CATALOG_PASSED_OVER_H
+
+#include "array/store.h"
+
+/* Starts zeroed. */
+typedef struct {
+    sr_arrays not_numbers, unreadable, lacking;
+    const char *lacked; /* an axis that the first of `lacking` lacks */
+} sr_passed_over;
+
+/* Why an array that is marked so cannot be read. */
+const char *sr_why_unreadable(const sr_array *array);
+/* Gives the notices. */
+bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error);
+/* The error for inputs that leave nothing. `has_members` is that of the last one's format. */
+bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool is_one_input, bool has_members,
+                           sr_error *error);
+void sr_passed_over_free(sr_passed_over *passed);
+
+#endif
