@@ -105,7 +105,7 @@ notes() {
         refuses "line 1: '$word' is not a number" splitred sum t.csv
     done
     put '[1, 2, 3]\n'
-    refuses 'line 1: lists in brackets' splitred sum t.csv
+    refuses 'line 1: lists in brackets' splitred sum --from text t.csv
 }
 
 @test "numbers that may name columns give a notice" {
@@ -139,8 +139,6 @@ notes() {
     refuses "line 2: column 'a': '1,234' has a thousands separator" splitred sum t.csv
     put 'a,b,c\n1,2,x\n1,234,5,\n'
     refuses 'line 3: this row has 4 fields, not 3' splitred sum t.csv
-    put 'a\tb\n1,5\t2\n'
-    refuses 'decimal comma' splitred sum t.csv
 }
 
 @test "a line that could be a comment or a row is refused" {
@@ -148,10 +146,10 @@ notes() {
     refuses 'line 3: this could be a comment' splitred sum --group :k t.csv
     put '#tag,5\na,1\n'
     refuses 'line 1: this could be a comment' splitred sum t.csv
-    put '#k,v\na,1\n# a remark, no more\n"#tag",5\n'
+    put '#k,v\na,1\n# a remark\n"#tag",5\n'
     gives '#tag\t5\na\t1' splitred sum --group :1 t.csv
     put 'v,w\n1,1\n#2,5\n'
-    gives 1 splitred sum t.csv:w
+    notes 1 --no-comments splitred sum t.csv:w
 }
 
 @test "quotes hold separators, quotes and line ends" {

@@ -53,7 +53,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_KINDS := fuzzer-no-link,address,undefined
 
 fuzz:
-	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ fuzz-all
+	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS=-DSR_SMALL_BLOCKS fuzz-all
 
 $(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes
 $(FUZZERS): %: %.o $(LIBRARY)

@@ -79,7 +79,7 @@ np.array([float(t) for t in texts]).tofile("want.bin")'
 
 @test "missing values are NaN, and empty rows are no rows" {
     put '1,,3\n,,\nNA,N/A,#N/A\n \t\nnull,nan,6\n#N/A,1,NaN\n'
-    gives '1\t3\n1\t3\n9\t2' splitred sum,nans --skip-nan --axis 0 t.txt
+    gives '1\t3\n1\t3\n9\t2' splitred sum,nans -q --skip-nan --axis 0 t.txt
     put '1\n""\n,\n2\n'
     gives '3\t1' splitred sum,nans --skip-nan t.txt
 }
@@ -142,7 +142,7 @@ np.array([float(t) for t in texts]).tofile("want.bin")'
     refuses "line 1: '1,5' has a thousands separator or a decimal comma" splitred sum t.txt
     put '1,5\n2,25\n'
     gives 3.75 splitred sum --separator ';' t.txt
-    put '1.234;2\n3;4,5\n'
+    put '1.234;2\n3,5;4\n'
     refuses "line 1: '1.234' could have a thousands separator" splitred sum t.txt
     put '1,234;2\n3;4,5\n'
     gives '4.234\n6.5' splitred sum --axis 0 t.txt

@@ -1,6 +1,9 @@
 #include "base/string_table.h"
 
-#include <string.h>
+#include "base/common.h"
+#include "base/tuning.h"
+
+enum { PREFETCHED = 128, MOST_CACHED = SR_TUNED(8192, 10) }; /* strings */
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
     const size_t *ends = strings->ends.at;
@@ -9,43 +12,84 @@ const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t
     return strings->text.data + start;
 }
 
-/* The entry that holds the text, or the empty one where it belongs. The hash is FNV-1a. */
-static uint32_t *entry_for(const sr_string_table *strings, const char *text, size_t length) {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)text[i]) * 0x100000001b3U;
-    for (hash ^= hash >> 32;; hash++) {
-        uint32_t *entry = &strings->table[hash & (strings->table_size - 1)];
-        size_t held_length;
-        if (*entry == 0)
-            return entry;
-        const char *held = sr_string_at(strings, *entry - 1, &held_length);
-        if (held_length == length && (length == 0 || memcmp(held, text, length) == 0))
+static uint64_t load(const char *at, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, at, size);
+    return word;
+}
+
+/* Two words that hold the last 16 bytes, or all if there are fewer. With the length, they tell short texts apart. */
+typedef struct {
+    uint64_t low, high;
+} tail;
+
+static inline tail tail_of(const char *text, size_t length) {
+    const char *end = text + length;
+    if (length >= 8)
+        return (tail){load(length > 16 ? end - 16 : text, 8), load(end - 8, 8)};
+    if (length >= 4)
+        return (tail){load(text, 4), load(end - 4, 4)};
+    return length ? (tail){load(text, 1) << 8 | load(text + length / 2, 1), load(end - 1, 1)} : (tail){0, 0};
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static inline uint32_t hash_of(const char *text, size_t length) {
+    uint64_t hash = length * 0xd6e8feb86659fd93U;
+    for (size_t at = 0; at + 16 < length; at += 8)
+        hash = mix(hash, load(text + at, 8));
+    tail last = tail_of(text, length);
+    return (uint32_t)(mix(mix(mix(hash, last.low), last.high), 0) >> 32);
+}
+
+static inline bool holds(const sr_string_table *strings, uint32_t number, const char *text, size_t length) {
+    size_t held_length;
+    const char *held = sr_string_at(strings, number, &held_length);
+    if (held_length != length)
+        return false;
+    tail a = tail_of(held, length), b = tail_of(text, length);
+    return a.low == b.low && a.high == b.high && (length <= 16 || memcmp(held, text, length - 16) == 0);
+}
+
+static uint64_t *home_of(const sr_string_table *strings, uint32_t hash) {
+    return &strings->table[hash & (strings->table_size - 1)];
+}
+
+/* The entry that holds the text, or the empty one where it belongs. */
+static inline uint64_t *entry_for(const sr_string_table *strings, const char *text, size_t length, uint32_t hash) {
+    for (uint32_t probe = hash;; probe++) {
+        uint64_t *entry = home_of(strings, probe);
+        if (*entry == 0 || (*entry >> 32 == hash && holds(strings, (uint32_t)*entry - 1, text, length)))
             return entry;
     }
 }
 
 static bool grow(sr_string_table *strings, sr_error *error) {
-    size_t size = strings->table_size ? 2 * strings->table_size : 64;
-    uint32_t *table = sr_new(size, sizeof *table, error);
+    size_t old_size = strings->table_size, size = old_size ? 2 * old_size : 64;
+    uint64_t *old = strings->table, *table = sr_new(size, sizeof *table, error);
     if (!table)
         return false;
-    free(strings->table);
     strings->table = table;
     strings->table_size = size;
-    for (uint32_t number = 0; number < strings->count; number++) {
-        size_t length;
-        const char *text = sr_string_at(strings, number, &length);
-        *entry_for(strings, text, length) = number + 1;
+    for (size_t i = 0; i < old_size; i++) {
+        uint32_t probe = (uint32_t)(old[i] >> 32);
+        while (old[i] && *home_of(strings, probe))
+            probe++;
+        if (old[i])
+            *home_of(strings, probe) = old[i];
     }
+    free(old);
     return true;
 }
 
-bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
-                            sr_error *error) {
+static bool intern(sr_string_table *strings, const char *text, size_t length, uint32_t hash, uint32_t *number,
+                   sr_error *error) {
     if (strings->count >= strings->table_size / 2 && !grow(strings, error))
         return false;
-    uint32_t *entry = entry_for(strings, text, length);
+    uint64_t *entry = entry_for(strings, text, length, hash);
     if (*entry == 0) {
         if (strings->count == INT32_MAX)
             return SR_FAIL(error, "more than 2^31 distinct text keys");
@@ -59,9 +103,67 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
         if (!sr_bytes_append(&strings->text, text, length, error) ||
             !SR_PUSH(&strings->ends, strings->text.size, error))
             return false;
-        *entry = ++strings->count;
+        *entry = (uint64_t)hash << 32 | ++strings->count;
     }
-    *number = *entry - 1;
+    *number = (uint32_t)*entry - 1;
+    return true;
+}
+
+bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
+                            sr_error *error) {
+    return intern(strings, text, length, hash_of(text, length), number, error);
+}
+
+/* The number that the text probably has, or -1. */
+static inline int64_t guess(const sr_string_table *strings, uint32_t hash) {
+    const uint64_t *entry = home_of(strings, hash);
+    for (uint32_t probe = hash; *entry && *entry >> 32 != hash;)
+        entry = home_of(strings, ++probe);
+    return (int64_t)(uint32_t)*entry - 1;
+}
+
+/* A look-up waits for its entry, then for where the string is, and then for the string. Each is asked for in a pass. */
+static void prefetch(const sr_string_table *strings, const sr_string_query *queries, size_t count) {
+    int64_t numbers[PREFETCHED];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(home_of(strings, queries[i].hash));
+    for (size_t i = 0; i < count; i++)
+        if ((numbers[i] = guess(strings, queries[i].hash)) > 0)
+            __builtin_prefetch(&strings->ends.at[numbers[i] - 1]);
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] > 0)
+            __builtin_prefetch(strings->text.data + strings->ends.at[numbers[i] - 1]);
+}
+
+size_t sr_string_table_find_all(const sr_string_table *strings, sr_string_query *queries, size_t count) {
+    size_t absent = 0;
+    for (size_t i = 0; i < count; i++)
+        queries[i].hash = hash_of(queries[i].text, queries[i].length);
+    if (strings->count == 0)
+        return count;
+    for (size_t i = 0; i < count; i++) {
+        if (i % PREFETCHED == 0 && strings->count > MOST_CACHED)
+            prefetch(strings, queries + i, sr_min(PREFETCHED, count - i));
+        uint64_t entry = *entry_for(strings, queries[i].text, queries[i].length, queries[i].hash);
+        uint32_t number = (uint32_t)entry - 1;
+        if (entry)
+            memcpy(queries[i].number, &number, sizeof number);
+        else
+            queries[absent++] = queries[i];
+    }
+    return absent;
+}
+
+bool sr_string_table_intern_all(sr_string_table *strings, const sr_string_query *queries, size_t count,
+                                sr_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number;
+        if (i % PREFETCHED == 0 && strings->count > MOST_CACHED)
+            prefetch(strings, queries + i, sr_min(PREFETCHED, count - i));
+        if (!intern(strings, queries[i].text, queries[i].length, queries[i].hash, &number, error))
+            return false;
+        memcpy(queries[i].number, &number, sizeof number);
+    }
     return true;
 }
 

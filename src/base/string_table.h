@@ -8,7 +8,7 @@
 typedef struct {
     sr_bytes text;
     SR_VECTOR(size_t) ends; /* of each string, in `text` */
-    uint32_t *table;        /* a hash table of numbers plus one */
+    uint64_t *table;        /* open addressing: a hash in the high half, and a number plus one in the low */
     size_t table_size;
     uint32_t count;
     uint64_t most_bytes; /* if set, what --memory allows */
@@ -20,5 +20,19 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
 /* Not terminated, and good until the next string is added. */
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length);
 void sr_string_table_free(sr_string_table *strings);
+
+/* One of many texts that are looked up together, so that their waits for memory overlap. */
+typedef struct {
+    const char *text;
+    uint32_t length, hash;
+    void *number; /* where its uint32_t goes, aligned or not */
+} sr_string_query;
+
+/* Numbers those that the table has, and moves the others to the front, with their hashes. Gives how many those are.
+ * Several threads may do this at once, while none adds a string. */
+size_t sr_string_table_find_all(const sr_string_table *strings, sr_string_query *queries, size_t count);
+/* Numbers those others. */
+bool sr_string_table_intern_all(sr_string_table *strings, const sr_string_query *queries, size_t count,
+                                sr_error *error);
 
 #endif

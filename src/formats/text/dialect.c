@@ -7,8 +7,9 @@ bool sr_is_binary(const char *bytes, size_t size) {
     return false;
 }
 
-bool sr_add_notice(sr_findings *findings, char *notice, sr_error *error) {
-    bool added = notice && sr_bytes_append(&findings->notices, notice, strlen(notice) + 1, error);
-    free(notice);
-    return added;
+sr_cursor sr_dialect_cursor(const sr_dialect *dialect) {
+    return (sr_cursor){.options = &dialect->options,
+                       .least = dialect->flowing ? 1 : dialect->end,
+                       .most = dialect->flowing ? SIZE_MAX : dialect->most,
+                       .separator = dialect->separator};
 }

@@ -3,6 +3,7 @@
 #define SR_FORMATS_TEXT_FIELDS_H
 
 #include "base/memory.h"
+#include "formats/text/options.h"
 
 enum { SR_TEXT_PADDING = 8, SR_LONGEST_LINE = 64 << 20 };
 
@@ -11,21 +12,31 @@ enum { SR_BLANKS = ' ', SR_WHOLE_LINE = '\n' };
 
 typedef enum { SR_QUOTES_FINE, SR_QUOTE_OPEN, SR_QUOTE_STRAY } sr_quote_fault;
 
+/* How a row's quoted fields hold a quote. It is decided at the row's first \". */
+typedef enum { SR_ESCAPES_UNSEEN, SR_ESCAPES_DOUBLED, SR_ESCAPES_BACKSLASH } sr_escapes;
+
 typedef struct {
     const char *at, *end;
     uint64_t line; /* goes up at each line end */
+    const sr_text_options *options;
+    size_t least, most; /* the fields of a row; 0 while they are unknown */
     char separator;
+    bool wanted_count; /* a line would have been read better with them */
+
     bool in_row;
+    const char *row;     /* its start */
+    size_t empty_fields; /* if it is a row of only separators: how many are still to be given */
+    sr_escapes escapes;
     sr_quote_fault fault; /* ends the row, and leaves `at` within it */
 } sr_cursor;
 
 /* Without its quotes, or the blanks around it. */
 typedef struct {
     const char *text, *end;
-    bool quoted;
+    bool quoted, backslashes;
 } sr_field;
 
-typedef enum { SR_LINE_EMPTY, SR_LINE_COMMENT, SR_LINE_ROW } sr_line_kind;
+typedef enum { SR_LINE_BLANK, SR_LINE_SEPARATORS, SR_LINE_COMMENT, SR_LINE_ROW } sr_line_kind;
 
 static inline bool sr_is_line_end(char c) {
     return c == '\n' || c == '\r';
@@ -35,25 +46,44 @@ static inline bool sr_is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
+/* Whether the separator stands for itself. */
+static inline bool sr_is_delimiter(char separator) {
+    return separator != SR_BLANKS && separator != SR_WHOLE_LINE;
+}
+
 /* The start of the line after the line end at `at`. */
 static inline const char *sr_past_line_end(const char *at, const char *end) {
     return at + 1 + (at[0] == '\r' && at + 1 < end && at[1] == '\n');
 }
 
+/* Takes the line at the cursor as a row, whatever it starts with. */
+static inline void sr_start_row(sr_cursor *cursor) {
+    cursor->in_row = true;
+    cursor->row = cursor->at;
+    cursor->escapes = SR_ESCAPES_UNSEEN;
+}
+
 /* How many of the bytes are whole lines. A last CR ends none, since an LF may follow it. */
 size_t sr_whole_lines(const char *text, size_t size);
-/* Ends the text with a line end if it has none, and pads it. */
+/* Drops a last Ctrl-Z, ends the text with a line end if it has none, and pads it. */
 bool sr_close_text(sr_bytes *text, sr_error *error);
 
-/* #N/A, #DIV/0! and #NAME? are what a spreadsheet has for a value. They start no comment. */
-bool sr_is_failed_cell(const char *at);
-/* Passes over an empty line or a comment, or starts a row. */
+/* Starts a row, or passes over a line that is none. Either way, `row` is its start, past any byte-order mark. */
 sr_line_kind sr_start_line(sr_cursor *cursor);
 void sr_skip_line(sr_cursor *cursor);
 /* False once the row has ended. */
 bool sr_next_field(sr_cursor *cursor, sr_field *field);
-/* Sets `text` to the field with its doubled quotes made single, and terminated. */
-bool sr_field_text(sr_field field, sr_bytes *text, sr_error *error);
+/* Appends the field, with its escaped quotes made plain. */
+bool sr_append_field(sr_bytes *text, sr_field field, sr_error *error);
+
+/* The length of the spreadsheet's error that the text starts with (#N/A, #DIV/0!, #NAME?, #NV, #####), or 0. */
+size_t sr_failed_cell(const char *at);
+/* Whether the line at `row` starts with a field that is such an error, and so would be a row if it had the count. */
+bool sr_starts_with_failed_cell(const sr_cursor *cursor);
+/* The fields of the line at `row`, were it a row; 0 if a quote in it stays open. */
+size_t sr_count_fields(const sr_cursor *cursor);
+/* Whether the row just read, between tabs, has several lines that would each be a row if quotes were characters. */
+bool sr_swallows_rows(const sr_cursor *cursor);
 
 /* The start of a field, fit for a one-line message. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "formats/text/find_dialect.h"
 
-#include <inttypes.h>
-
 #include "formats/text/header.h"
 
 enum { HEAD_BYTES = 64 << 10, HEAD_ROWS = 4, BINARY_PROBE = 1024 };
@@ -26,16 +24,17 @@ static bool read_head(sr_sniffer *self, sr_source *text, sr_error *error) {
             return SR_FAIL(error,
                            "%s: this is no known format, and it has control bytes that text lacks; give --dtype or a "
                            "layout for raw data, or a byte-order mark for UTF-16",
-                           self->file);
+                           self->findings->file);
         self->has_all = got < want;
         self->head.size = 0;
         if (!sr_bytes_append(&self->head, bytes, self->has_all ? got : sr_whole_lines(bytes, got), error) ||
             !sr_close_text(&self->head, error))
             return false;
         const char *head = self->head.data;
-        self->start = (sr_cursor){.at = head + (memcmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
+        self->start = (sr_cursor){.at = head + (strncmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
                                   .end = head + self->head.size,
                                   .line = self->request->inputs->skip_lines + 1,
+                                  .options = &self->request->inputs->text,
                                   .separator = SR_WHOLE_LINE};
         if (self->has_all || want > SR_LONGEST_LINE || has_enough_rows(self->start))
             return true;
@@ -64,63 +63,106 @@ static bool find_separator(sr_sniffer *self, sr_error *error) {
            SR_FAIL(error, "--separator takes one character that no number holds, \\t for tabs, or ' ' for blanks");
 }
 
+static bool check_decimal(const sr_sniffer *self, sr_error *error) {
+    const char *decimal = self->start.options->decimal;
+    if (decimal && strcmp(decimal, ",") != 0 && strcmp(decimal, ".") != 0)
+        return SR_FAIL(error, "--decimal takes , or .");
+    return !decimal || *decimal != self->start.separator ||
+           SR_FAIL(error, "%s: the comma cannot be both the separator and the decimal mark; save it with semicolons",
+                   self->findings->file);
+}
+
+static bool apply_rule(const sr_sniffer *self, sr_text_rule rule, const sr_row *row, sr_error *error) {
+    sr_evidence evidence = {row->start.line, .text = sr_field_excerpt(sr_row_line(row))};
+    return sr_apply_rule(self->findings, rule, evidence, error);
+}
+
+static const char *find_in_line(const sr_row *row, char c) {
+    sr_field line = sr_row_line(row);
+    return memchr(line.text, c, (size_t)(line.end - line.text));
+}
+
+/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma, or NULL. */
+static const sr_row *find_fraction(const sr_sample *sample) {
+    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = ';'};
+    const sr_row *fraction = NULL;
+    for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+        const char *comma = find_in_line(row, ',');
+        if (comma && (row->count != 2 || sr_field_value(&as_one, sr_row_line(row), SR_F64).kind != SR_FIELD_NUMBER))
+            return NULL;
+        fraction = !fraction && comma && comma[1] == '0' && sr_is_digit(comma[2]) ? row : fraction;
+    }
+    return fraction;
+}
+
 /* 1,234 is two numbers or one. So is 1,05, but a leading zero is too weak a sign to refuse on. */
 static bool check_commas(const sr_sniffer *self, sr_error *error) {
-    const sr_row *thousands = NULL, *fraction = NULL;
-    bool all_thousands = true, all_fractions = true;
-    for (size_t i = 0; i < self->sample.count; i++) {
-        const sr_row *row = &self->sample.rows[i];
-        sr_field line = sr_row_line(row);
-        const char *comma = memchr(line.text, ',', (size_t)(line.end - line.text));
-        if (!comma)
+    const char *decimal = self->start.options->decimal;
+    const sr_row *row = self->sample.rows;
+    if (decimal ? *decimal == ',' : self->start.separator != ',')
+        return true;
+    if (!sr_commas_group_thousands(&self->sample))
+        return decimal || !(row = find_fraction(&self->sample)) ||
+               apply_rule(self, SR_TEXT_FRACTION_OR_COLUMNS, row, error);
+    while (!find_in_line(row, ','))
+        row++;
+    return apply_rule(self, decimal ? SR_TEXT_THOUSANDS_NOT_COLUMNS : SR_TEXT_THOUSANDS_OR_COLUMNS, row, error);
+}
+
+/* Rows that a quote has taken in would mislead the search for a header. */
+static bool check_quotes(const sr_sniffer *self, sr_error *error) {
+    for (size_t i = 0; self->start.separator == '\t' && i < self->sample.count; i++) {
+        sr_cursor cursor = self->sample.rows[i].start;
+        for (sr_field field; sr_next_field(&cursor, &field);)
             continue;
-        all_thousands &= sr_has_thousands(line, ',');
-        all_fractions &= row->count == 2 && sr_field_value(line, SR_F64, true).kind == SR_FIELD_NUMBER;
-        thousands = thousands ? thousands : row;
-        fraction = !fraction && comma[1] == '0' && sr_is_digit(comma[2]) ? row : fraction;
+        if (sr_swallows_rows(&cursor))
+            return apply_rule(self, SR_TEXT_SWALLOWED_ROWS, &self->sample.rows[i], error);
     }
-    if (thousands && all_thousands)
-        return SR_FAIL(error,
-                       "%s: line %" PRIu64 ": the comma in '%s' could be a thousands separator; pass --separator , if "
-                       "it separates columns, or --separator ';' if it is a decimal comma, or else remove it",
-                       self->file, thousands->start.line, sr_field_excerpt(sr_row_line(thousands)).text);
-    if (fraction && all_fractions)
-        return sr_add_notice(self->findings,
-                             sr_format(error,
-                                       "%s: line %" PRIu64
-                                       ": '%s' is read as two columns; for a decimal comma, pass --separator ';'",
-                                       self->file, fraction->start.line, sr_field_excerpt(sr_row_line(fraction)).text),
-                             error);
     return true;
 }
 
-static bool read_names(const sr_sniffer *self, sr_error *error) {
-    sr_cursor cursor = self->sample.rows[self->top].start;
-    sr_bytes name = {0};
+/* A name ends at any zero byte in it. */
+static bool add_name(sr_bytes *names, sr_field field, sr_error *error) {
+    size_t start = names->size;
+    if (!sr_append_field(names, field, error))
+        return false;
+    names->size = start + strlen(names->data + start) + 1;
+    return true;
+}
+
+static bool read_names(const sr_sniffer *self, sr_cursor header, sr_error *error) {
+    sr_dialect *dialect = self->dialect;
+    sr_bytes *names = &self->columns->names;
+    sr_cursor after = header;
+    sr_row row = sr_survey_row(&after);
     sr_field field;
-    bool read = true;
-    for (size_t k = 0; read && sr_next_field(&cursor, &field); k++)
-        read = k >= self->dialect->end ||
-               (sr_field_text(field, &name, error) &&
-                sr_bytes_append(&self->findings->names, name.data, strlen(name.data) + 1, error));
-    sr_bytes_free(&name);
-    self->dialect->offset = (uint64_t)(cursor.at - self->head.data);
-    self->dialect->line = cursor.line;
-    return read;
+    if (dialect->has_index && !sr_bytes_append(names, "index", sizeof "index", error))
+        return false;
+    bool lacks_index = dialect->has_index && row.count < self->sample.usual->count;
+    if (dialect->has_index && !lacks_index)
+        sr_next_field(&header, &field);
+    dialect->end = sr_min(self->sample.usual->count, row.count + lacks_index);
+    dialect->most = sr_max(self->sample.usual->count, row.count + lacks_index);
+    dialect->is_table = dialect->has_header = true;
+    dialect->offset = (uint64_t)(after.at - self->head.data);
+    dialect->line = after.line;
+    for (size_t k = dialect->has_index; k < dialect->end && sr_next_field(&header, &field); k++)
+        if (!add_name(names, field, error))
+            return false;
+    return true;
 }
 
 static bool find_text_columns(const sr_sniffer *self, sr_error *error) {
     sr_dialect *dialect = self->dialect;
     size_t from = self->top + self->has_header;
-    if (!(self->sample.kinds & (SR_FIELDS_TEXT | SR_FIELD_COMMAS)))
+    if (!dialect->is_table && !(self->sample.kinds & SR_FIELDS_UNREAD))
         return true;
-    sr_column_survey *columns = sr_survey_columns(&self->sample, from, dialect->end, error);
+    sr_column_survey *columns = self->columns->survey = sr_survey_columns(&self->sample, from, dialect->end, error);
     if (!columns)
         return false;
-    dialect->text_first = columns->kinds & SR_FIELDS_TEXT || !columns->first;
+    dialect->text_first = self->sample.kinds & SR_FIELDS_UNREAD && (columns->kinds & SR_FIELDS_TEXT || !columns->first);
     for (size_t k = 0; k < dialect->end; k++)
         dialect->is_table |= columns[k].first & SR_FIELDS_TEXT && !(columns[k].kinds & SR_FIELD_NUMBER);
-    free(columns);
     return true;
 }
 
@@ -141,8 +183,8 @@ static bool describe_matrix(const sr_sniffer *self, sr_error *error) {
     sr_find_filled(&self->sample, 0, &dialect->first, &dialect->end);
     if (!dialect->flowing && dialect->end - dialect->first < dialect->most)
         return sr_add_notice(self->findings,
-                             sr_format(error, "%s: the empty column at the %s of the rows is left out", self->file,
-                                       dialect->first ? "start" : "end"),
+                             sr_format(error, "%s: the empty column at the %s of the rows is left out",
+                                       self->findings->file, dialect->first ? "start" : "end"),
                              error);
     return true;
 }
@@ -153,7 +195,7 @@ static bool has_counting_names(const sr_row *row) {
     size_t labels = 0, counted = 0;
     double next = 0;
     for (sr_field field; sr_next_field(&cursor, &field);) {
-        sr_text_value value = sr_field_value(field, SR_F64, false);
+        sr_text_value value = sr_field_value(&cursor, field, SR_F64);
         double x = sr_double(value.element);
         bool starts = (x >= 1800 && x <= 2200) || (x == 0 && row->first == 1);
         if (value.kind != SR_FIELD_NUMBER && !counted)
@@ -174,33 +216,31 @@ static bool is_bracketed(const sr_row *row) {
     return *line.text == '[' && (line.end[-1] == ']' || line.end[-1] == ',') && at >= line.end;
 }
 
+/* "0,1" over "1.5,2.5": a data frame that was saved with no index. */
+static bool has_numbered_columns(const sr_sample *sample) {
+    const sr_row *row = sample->rows;
+    if (sample->count < 2 || row->count < 2 || row->first || !sr_counts_from_zero(row))
+        return false;
+    return find_in_line(row + 1, '.') || (row->start.separator != ',' && find_in_line(row + 1, ','));
+}
+
 static bool check_first_data(const sr_sniffer *self, sr_error *error) {
     const sr_row *row = self->sample.rows;
     bool guessed = !self->told && !self->lone_keys;
     if (guessed && is_bracketed(row))
-        return SR_FAIL(error, "%s: line %" PRIu64 ": lists in brackets are not read; remove them, as with tr -d '[]'",
-                       self->file, row->start.line);
-    if (self->request->inputs->header == SR_GUESS && has_counting_names(row))
-        return sr_add_notice(
-            self->findings,
-            sr_format(error, "%s: line %" PRIu64 " is taken as data; pass --header-in if its numbers name the columns",
-                      self->file, row->start.line),
-            error);
-    return !guessed || row->start.separator != ',' || check_commas(self, error);
+        return apply_rule(self, SR_TEXT_BRACKETS, row, error);
+    if (self->request->inputs->header == SR_GUESS && (has_counting_names(row) || has_numbered_columns(&self->sample)))
+        return apply_rule(self, SR_TEXT_NUMBERS_AS_NAMES, row, error);
+    return !guessed || check_commas(self, error);
 }
 
 static bool describe_rows(sr_sniffer *self, sr_error *error) {
-    const sr_sample *sample = &self->sample;
     sr_dialect *dialect = self->dialect;
-    if (!sr_find_top(self, error))
+    if (!check_quotes(self, error) || !sr_find_top(self, error))
         return false;
-    size_t usual = sample->usual->count, named = self->has_header ? sample->rows[self->top].count : usual;
-    dialect->end = sr_min(usual, named);
-    dialect->most = sr_max(usual, named);
-    dialect->is_table |= self->has_header;
-    for (size_t i = self->top + self->has_header; i < sample->count; i++)
-        dialect->decimal_comma |= sample->rows[i].decimal_comma;
-    if (self->has_header ? !read_names(self, error) : !check_first_data(self, error))
+    dialect->end = dialect->most = self->sample.usual->count;
+    sr_cursor header = self->has_header ? self->sample.rows[self->top].start : self->comment;
+    if (header.at ? !read_names(self, header, error) : !check_first_data(self, error))
         return false;
     if (!find_text_columns(self, error))
         return false;
@@ -221,9 +261,12 @@ static bool sample_rows(sr_sniffer *self, sr_error *error) {
 
 static bool sniff(sr_sniffer *self, sr_source *text, sr_error *error) {
     sr_dialect *dialect = self->dialect;
-    if (!read_head(self, text, error) || !find_separator(self, error) || !sample_rows(self, error))
+    if (!read_head(self, text, error) || !find_separator(self, error) || !check_decimal(self, error) ||
+        !sample_rows(self, error))
         return false;
-    *dialect = (sr_dialect){.separator = self->start.separator,
+    *dialect = (sr_dialect){.options = *self->start.options,
+                            .separator = self->start.separator,
+                            .lenient = self->request->inputs->listing,
                             .is_table = self->request->by_column || self->lone_keys,
                             .flowing = self->sample.count == 0,
                             .end = 1,
@@ -238,12 +281,12 @@ static bool sniff(sr_sniffer *self, sr_source *text, sr_error *error) {
     return true;
 }
 
-bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_findings *findings,
-                     sr_error *error) {
-    sr_sniffer self = {.file = text->name,
-                       .request = request,
+bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_columns_seen *columns,
+                     sr_findings *findings, sr_error *error) {
+    sr_sniffer self = {.request = request,
                        .dialect = dialect,
                        .findings = findings,
+                       .columns = columns,
                        .lone_keys = request->whole == SR_COLUMN_KEYS && !request->by_column};
     bool found = sniff(&self, text, error);
     sr_bytes_free(&self.head);

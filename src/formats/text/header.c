@@ -1,10 +1,14 @@
 #include "formats/text/header.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
+static bool apply_rule(const sr_sniffer *self, sr_text_rule rule, const sr_row *row, sr_error *error) {
+    sr_evidence evidence = {row->start.line, sr_field_excerpt(sr_row_line(row)), .fields = row->count};
+    return sr_apply_rule(self->findings, rule, evidence, error);
+}
+
 /* A word with a letter. "-", "$5", "#REF!" and "None" stand where a value should, so they make no header. */
-static bool is_name(sr_field field) {
+static bool is_name(const sr_cursor *cursor, sr_field field) {
     bool letter = false, foreign = false, digit = false;
     for (const char *at = field.text; at < field.end; at++) {
         letter |= sr_is_letter(*at);
@@ -12,8 +16,8 @@ static bool is_name(sr_field field) {
         digit |= sr_is_digit(*at);
     }
     bool none = field.end - field.text == 4 && memcmp(field.text, "None", 4) == 0;
-    return (letter || (foreign && !digit)) && !none && !sr_is_failed_cell(field.text) &&
-           sr_field_value(field, SR_F64, false).kind == SR_FIELD_WORD;
+    return (letter || (foreign && !digit)) && !none && sr_failed_cell(field.text) != (size_t)(field.end - field.text) &&
+           sr_field_value(cursor, field, SR_F64).kind == SR_FIELD_WORD;
 }
 
 /* What stands below a word of the top row, from the weakest sign of a header to the strongest. */
@@ -31,7 +35,7 @@ static bool find_header_sign(const sr_sniffer *self, header_sign *best, sr_error
             column->kinds && (!column->first || column->kinds & SR_FIELDS_NUMERIC) ? ABOVE_LATE_NUMBER : ABOVE_WORDS;
         if (column->first & SR_FIELDS_NUMERIC)
             sign = column->kinds & SR_FIELDS_TEXT ? ABOVE_MIXTURE : ABOVE_NUMBERS;
-        if (sign > *best && is_name(field))
+        if (sign > *best && is_name(&cursor, field))
             *best = sign;
     }
     free(below);
@@ -46,7 +50,8 @@ static bool needs_names(const sr_sniffer *self, const sr_row *row, bool *needed,
     sr_bytes name = {0};
     sr_field field;
     bool by_number = false, as_operand = false, read = true;
-    for (size_t k = 1; sr_next_field(&cursor, &field) && (read = sr_field_text(field, &name, error)); k++) {
+    for (size_t k = 1; sr_next_field(&cursor, &field) && (read = sr_append_field(&name, field, error));
+         k++, name.size = 0) {
         char number[24];
         snprintf(number, sizeof number, "%zu", k);
         by_number |= request->use(request->context, number) != SR_COLUMN_UNUSED;
@@ -66,10 +71,7 @@ static bool find_header(sr_sniffer *self, sr_error *error) {
     if (self->request->inputs->header == SR_YES)
         self->has_header = self->top == 0 || sign == ABOVE_NUMBERS || !has_values;
     else if (sign == ABOVE_MIXTURE && has_values)
-        return SR_FAIL(error,
-                       "%s: line %" PRIu64 ": this could be a header or data, since the column below its word has both "
-                       "numbers and words; pass --header-in or --no-header-in",
-                       self->file, row->start.line);
+        return apply_rule(self, SR_TEXT_HEADER_OR_DATA, row, error);
     else
         self->has_header = sign >= ABOVE_MIXTURE || (row->kinds == SR_FIELD_WORD && sign == ABOVE_LATE_NUMBER &&
                                                      (row->count > 1 || !self->lone_keys));
@@ -117,16 +119,7 @@ static bool check_doubtful_header(const sr_sniffer *self, sr_error *error) {
     bool split = false;
     for (const char *at = line.text; row->start.separator == SR_WHOLE_LINE && at + 1 < line.end; at++)
         split |= *at == '\t' || *at == ';' || (*at == ',' && at[1] != ' ');
-    if (split && *line.text != '"')
-        return SR_FAIL(error,
-                       "%s: line %" PRIu64 ": this has several fields, but the rows below have one; pass --header-in "
-                       "if it names that column, or --skip-lines %" PRIu64,
-                       self->file, row->start.line, row->start.line);
-    return sr_add_notice(
-        self->findings,
-        sr_format(error, "%s: line %" PRIu64 ": '%s' is taken as the header; pass --no-header-in if it is data",
-                  self->file, row->start.line, sr_field_excerpt(line).text),
-        error);
+    return apply_rule(self, split && *line.text != '"' ? SR_TEXT_SPLIT_HEADER : SR_TEXT_DOUBTFUL_HEADER, row, error);
 }
 
 /* Words in the first field alone, and then an empty row. */
@@ -145,53 +138,155 @@ static bool check_preamble(const sr_sniffer *self, sr_error *error) {
     if (row == left || row == end || row->kinds != SR_FIELD_NUMBER || self->sample.usual->count > 1 ||
         self->lone_keys || self->request->by_column)
         return true;
-    return SR_FAIL(error,
-                   "%s: line %" PRIu64 ": '%s' is not a number; correct it, or pass --skip-lines %" PRIu64
-                   " to start at the first number",
-                   self->file, left->start.line, sr_field_excerpt(sr_row_line(left)).text, row->start.line - 1);
+    sr_evidence evidence = {left->start.line, sr_field_excerpt(sr_row_line(left)), .skip = row->start.line - 1};
+    return sr_apply_rule(self->findings, SR_TEXT_PREAMBLE, evidence, error);
 }
 
 static bool note_title(const sr_sniffer *self, sr_error *error) {
     const sr_row *rows = self->sample.rows;
     if (self->top)
-        return sr_add_notice(self->findings,
-                             sr_format(error,
-                                       "%s: line %" PRIu64 " is taken as the header, and what is above it as a title",
-                                       self->file, rows[self->top].start.line),
-                             error);
-    if (self->request->inputs->header == SR_GUESS && is_padded_title(&self->sample))
-        return sr_add_notice(
-            self->findings,
-            sr_format(error, "%s: line %" PRIu64 " is taken as %s; pass --skip-lines %" PRIu64 " if it is a title",
-                      self->file, rows->start.line, self->has_header ? "the header" : "data", rows->start.line),
-            error);
+        return apply_rule(self, SR_TEXT_TITLE, &rows[self->top], error);
+    if (self->request->inputs->header != SR_GUESS || !is_padded_title(&self->sample))
+        return true;
+    sr_evidence evidence = {rows->start.line, .name = self->has_header ? "the header" : "data"};
+    return sr_apply_rule(self->findings, SR_TEXT_PADDED_TITLE, evidence, error);
+}
+
+static sr_field first_field(const sr_row *row) {
+    sr_cursor cursor = row->start;
+    sr_field field = {0};
+    sr_next_field(&cursor, &field);
+    return field;
+}
+
+static bool spells(sr_field field, size_t number) {
+    char text[24];
+    int size = snprintf(text, sizeof text, "%zu", number);
+    return field.end - field.text == size && memcmp(field.text, text, (size_t)size) == 0;
+}
+
+bool sr_counts_from_zero(const sr_row *row) {
+    sr_cursor cursor = row->start;
+    size_t k = 0;
+    for (sr_field field; sr_next_field(&cursor, &field); k++)
+        if (k >= row->first && !spells(field, k - row->first))
+            return false;
     return true;
 }
 
+/* A data frame with no names of its own: ",0,1" over rows that start 0, 1, 2. */
+static bool is_numbered_frame(const sr_sample *sample) {
+    if (sample->count < 2 || sample->rows->first != 1 || !sr_counts_from_zero(sample->rows))
+        return false;
+    for (size_t i = 1; i < sample->count; i++)
+        if (!spells(first_field(&sample->rows[i]), i - 1))
+            return false;
+    return true;
+}
+
+/* Without an empty last one, which may come of a trailing separator. */
+static size_t true_fields(const sr_row *row) {
+    return row->count - (row->filled < row->count);
+}
+
+/* Whether every row below has one field more. With `named`, each must also start with a word or a quoted field. */
+static bool is_one_short(const sr_sample *sample, const sr_row *header, bool named) {
+    const sr_row *end = sample->rows + sample->count;
+    for (const sr_row *row = header + 1; row < end; row++) {
+        sr_field name = first_field(row);
+        if (row->count <= header->count || true_fields(row) != true_fields(header) + 1 ||
+            (named && !name.quoted && !(sr_field_value(&row->start, name, SR_F64).kind & SR_FIELDS_TEXT)))
+            return false;
+    }
+    return header + 1 < end;
+}
+
+/* R's write.table leaves the row names out of the header. That is then the last of the titles, or, if its names are
+ * numbers, a first row that says so by its quotes or by --header-in. */
+static bool find_row_names(sr_sniffer *self) {
+    const sr_row *header = &self->sample.rows[self->top ? self->top - 1 : 0];
+    bool may_be = self->top ? !self->has_header : self->has_header || first_field(header).quoted;
+    if (!may_be || !is_one_short(&self->sample, header, true))
+        return false;
+    self->top = (size_t)(header - self->sample.rows);
+    self->sample.usual = header + 1;
+    return self->has_header = self->dialect->has_index = true;
+}
+
+static bool refuse_titles(const sr_sniffer *self, sr_error *error) {
+    const sr_row *rows = self->sample.rows, *last = &rows[self->top - 1];
+    bool one_short = is_one_short(&self->sample, last, false);
+    const sr_row *row = one_short ? last : rows;
+    sr_evidence evidence = {row->start.line, .fields = row->count, .wanted = self->sample.usual->count,
+                            .skip = last[1].start.line - 1};
+    return sr_apply_rule(self->findings, one_short ? SR_TEXT_SHORT_HEADER : SR_TEXT_TITLE_OVER_DATA, evidence, error);
+}
+
+/* Past the # of the last comment above the first row, if that has as many fields. Else its `at` is NULL. */
+static sr_cursor find_comment_above(const sr_sniffer *self) {
+    const sr_row *first = self->sample.rows;
+    sr_cursor comment = {0};
+    for (sr_cursor cursor = self->start; cursor.line < first->start.line;)
+        if (sr_start_line(&cursor) == SR_LINE_COMMENT)
+            comment = cursor;
+        else if (cursor.in_row)
+            break;
+    if (!comment.at)
+        return comment;
+    comment.end = comment.at;
+    comment.at = (const char *)memchr(comment.row, '#', (size_t)(comment.end - comment.row)) + 1;
+    while (*comment.at == '#')
+        comment.at++;
+    comment.line--;
+    sr_start_row(&comment);
+    sr_cursor after = comment;
+    sr_row names = sr_survey_row(&after);
+    bool fits = names.filled && !after.fault && (names.count == first->count || names.count == true_fields(first));
+    return fits ? comment : (sr_cursor){0};
+}
+
+/* An operand's own file is under the same option, but need have no such comment. */
+static bool heed_comment(sr_sniffer *self, sr_error *error) {
+    const sr_inputs *inputs = self->request->inputs;
+    const sr_row *first = self->sample.rows;
+    bool takes_numbers =
+        inputs->header == SR_YES && first->kinds & SR_FIELDS_NUMERIC && !(first->kinds & SR_FIELDS_TEXT);
+    if (!inputs->text.header_comment)
+        return !takes_numbers || !find_comment_above(self).at ||
+               apply_rule(self, SR_TEXT_COMMENT_OVER_HEADER, first, error);
+    self->comment = find_comment_above(self);
+    return self->comment.at || !self->request->storage || apply_rule(self, SR_TEXT_NO_HEADER_COMMENT, first, error);
+}
+
 /* Titles count only above a header. With none, every row is data, and one that does not fit is an error later. */
-bool sr_find_top(sr_sniffer *self, sr_error *error) {
-    const sr_row *rows = self->sample.rows;
-    sr_choice choice = self->request->inputs->header;
-    if (choice == SR_NO)
-        return true;
+static bool find_titles(sr_sniffer *self, sr_error *error) {
     while (is_title(self))
         self->top++;
     if (!find_header(self, error))
         return false;
-    if (!self->has_header && self->top && rows->count == self->sample.usual->count) {
+    if (find_row_names(self))
+        return note_title(self, error) && apply_rule(self, SR_TEXT_ROW_NAMES, &self->sample.rows[self->top], error);
+    if (!self->has_header && self->top && self->sample.rows->count == self->sample.usual->count) {
         self->top = 0;
         if (!find_header(self, error))
             return false;
     }
     if (!self->has_header && self->top)
-        return SR_FAIL(error,
-                       "%s: line %" PRIu64
-                       ": this has %zu field%s, but the rows below have %zu; pass --skip-lines %" PRIu64
-                       " if it is a title, or --separator if they are split wrongly (';' for decimal commas)",
-                       self->file, rows->start.line, rows->count, rows->count == 1 ? "" : "s",
-                       self->sample.usual->count, rows[self->top].start.line - 1);
-    if (!check_preamble(self, error) || !note_title(self, error))
+        return refuse_titles(self, error);
+    return check_preamble(self, error) && note_title(self, error);
+}
+
+bool sr_find_top(sr_sniffer *self, sr_error *error) {
+    sr_choice choice = self->request->inputs->header;
+    if (!heed_comment(self, error))
         return false;
-    bool doubtful = rows[self->top].count == 1 || rows[self->top].kinds & SR_FIELDS_NUMERIC;
+    if (choice == SR_NO || self->comment.at)
+        return true;
+    if (choice == SR_GUESS && is_numbered_frame(&self->sample))
+        return self->has_header = self->dialect->has_index = true;
+    if (!find_titles(self, error))
+        return false;
+    const sr_row *top = &self->sample.rows[self->top];
+    bool doubtful = !self->dialect->has_index && (top->count == 1 || top->kinds & SR_FIELDS_NUMERIC);
     return !self->has_header || choice == SR_YES || !doubtful || check_doubtful_header(self, error);
 }

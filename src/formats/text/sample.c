@@ -5,9 +5,8 @@ enum { MOST_ROWS = 4096 };
 sr_row sr_survey_row(sr_cursor *cursor) {
     sr_row row = {.start = *cursor};
     for (sr_field field; sr_next_field(cursor, &field);) {
-        sr_text_value value = sr_field_value(field, SR_F64, cursor->separator == ';');
+        sr_text_value value = sr_field_value(cursor, field, SR_F64);
         row.kinds |= value.kind;
-        row.decimal_comma |= value.mark == SR_MARK_COMMA;
         row.count++;
         if (value.kind != SR_FIELD_EMPTY) {
             row.first = row.filled ? row.first : row.count - 1;
@@ -40,13 +39,13 @@ static const sr_row *usual_row(const sr_sample *sample) {
     return usual;
 }
 
-bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
+static bool take_rows(sr_sample *sample, sr_cursor *from, sr_error *error) {
     sample->list.count = sample->count = sample->kinds = 0;
-    while (from.at < from.end && sample->count < MOST_ROWS) {
-        if (sr_start_line(&from) != SR_LINE_ROW)
+    while (from->at < from->end && sample->count < MOST_ROWS) {
+        if (sr_start_line(from) != SR_LINE_ROW)
             continue;
-        sr_row row = sr_survey_row(&from);
-        if (from.fault)
+        sr_row row = sr_survey_row(from);
+        if (from->fault)
             break;
         if (!SR_PUSH(&sample->list, row, error))
             return false;
@@ -56,6 +55,28 @@ bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
     sample->rows = sample->list.at;
     sample->usual = usual_row(sample);
     return true;
+}
+
+/* How some lines are read depends on the field count, so if there are such, the others settle that first. */
+bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error) {
+    sr_cursor first = from;
+    if (!take_rows(sample, &first, error))
+        return false;
+    from.least = sample->count ? sample->usual->count : 1;
+    from.most = sample->count ? from.least : SIZE_MAX;
+    return !first.wanted_count || take_rows(sample, &from, error);
+}
+
+bool sr_commas_group_thousands(const sr_sample *sample) {
+    bool any = false;
+    for (size_t i = 0; i < sample->count; i++) {
+        sr_field line = sr_row_line(&sample->rows[i]);
+        bool has_comma = memchr(line.text, ',', (size_t)(line.end - line.text)) != NULL;
+        if (has_comma && !sr_has_thousands(line, ','))
+            return false;
+        any |= has_comma;
+    }
+    return any;
 }
 
 typedef struct {
@@ -97,18 +118,21 @@ static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
 
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error) {
     static const char candidates[] = {'\t', ';', ',', SR_BLANKS, '|'}; /* the earlier wins a tie */
+    const char *decimal = from.options->decimal;
     sr_sample sample = {0};
     merit best = {0};
     bool sampled = true, tabs = memchr(from.at, '\t', (size_t)(from.end - from.at)) != NULL;
     *separator = SR_WHOLE_LINE;
     for (size_t i = 0; sampled && i < sizeof candidates; i++) {
         bool blanks = (from.separator = candidates[i]) == SR_BLANKS;
-        if (!(blanks && tabs) && !memchr(from.at, from.separator, (size_t)(from.end - from.at)))
+        if ((decimal && *decimal == from.separator) ||
+            (!(blanks && tabs) && !memchr(from.at, from.separator, (size_t)(from.end - from.at))))
             continue;
         sampled = sr_take_sample(&sample, from, error);
         merit rival = sampled ? judge(&sample) : (merit){0};
         bool in_text = ((blanks || from.separator == '|') && !rival.frees_numbers) ||
-                       (keys && from.separator != '\t' && !rival.numeric);
+                       (keys && from.separator != '\t' && !rival.numeric) ||
+                       (decimal && from.separator == ',' && sampled && sr_commas_group_thousands(&sample));
         if (rival.splits && !in_text && beats(rival, best, blanks, *separator == '\t')) {
             best = rival;
             *separator = from.separator;
@@ -119,7 +143,7 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
 }
 
 sr_field sr_row_line(const sr_row *row) {
-    sr_field line = {row->start.at, row->start.at, false};
+    sr_field line = {.text = row->start.at, .end = row->start.at};
     while (!sr_is_line_end(*line.end))
         line.end++;
     while (sr_is_blank(*line.text))
@@ -135,7 +159,7 @@ sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t
         sr_cursor cursor = sample->rows[i].start;
         sr_field field;
         for (size_t k = 0; k < columns && sr_next_field(&cursor, &field); k++) {
-            uint8_t kind = (uint8_t)sr_field_value(field, SR_F64, false).kind;
+            uint8_t kind = (uint8_t)sr_field_value(&cursor, field, SR_F64).kind;
             survey[k].kinds |= kind;
             survey[k].first = survey[k].first || kind & SR_FIELDS_ABSENT ? survey[k].first : kind;
         }

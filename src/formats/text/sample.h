@@ -9,8 +9,7 @@ typedef struct {
     sr_cursor start;
     size_t count;         /* of fields */
     size_t first, filled; /* all but fields `first` to `filled` - 1 are empty */
-    unsigned kinds;       /* of sr_field_kind */
-    bool decimal_comma;
+    unsigned kinds;       /* of its fields */
 } sr_row;
 
 /* Starts zeroed. */
@@ -27,6 +26,9 @@ sr_row sr_survey_row(sr_cursor *cursor);
 bool sr_take_sample(sr_sample *sample, sr_cursor from, sr_error *error);
 /* SR_WHOLE_LINE if nothing splits the rows. Keys may hold blanks. */
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error);
+
+/* Whether there are commas, and each line that has one is a single number with its thousands grouped. */
+bool sr_commas_group_thousands(const sr_sample *sample);
 
 /* The row's first line, without the blanks around it. */
 sr_field sr_row_line(const sr_row *row);

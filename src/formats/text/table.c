@@ -1,273 +1,178 @@
 #include "formats/text/table.h"
 
-#include <inttypes.h>
-
 #include "base/tuning.h"
+#include "io/source_use.h"
+#include "io/stream_source.h"
 
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
 
-/* Of one used column in one piece. */
-typedef struct {
-    unsigned kinds, latest; /* of the fields above the latest, and of that one, whose row may be ragged */
-    uint64_t whole, latest_line;
-    struct {
-        uint64_t line;
-        sr_field_kind kind;
-        sr_field field;
-    } first[2]; /* as sr_text_column's `word` and `misfit` */
-} column_stats;
+/* The most that wait in memory for a column that is read behind another. */
+enum { SR_WAITING_CHUNK_BYTES = SR_TUNED(64 << 20, 40 << 10) };
 
-typedef struct {
-    sr_words rows; /* row after row */
-    sr_bytes key;
-    uint64_t total_line;    /* as in the table */
-    sr_string_table labels; /* the piece's own, which `accept` renumbers */
-    column_stats stats[];
-} workspace;
-
-static void free_workspace(void *own) {
-    workspace *space = own;
-    SR_FREE(&space->rows);
-    sr_bytes_free(&space->key);
-    sr_string_table_free(&space->labels);
-    free(space);
+static void free_columns(sr_text_table *table) {
+    for (size_t i = 0; table->columns && i < table->dialect.end; i++)
+        free(table->columns[i].name);
+    free(table->columns);
+    table->columns = NULL;
+    sr_scanner_close(table->scanner);
+    table->scanner = NULL;
 }
 
-static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
-    workspace *space = piece->own;
-    uint32_t number = 0;
-    bool read = sr_field_text(field, &space->key, &piece->error) &&
-                sr_string_table_intern(&space->labels, space->key.data, space->key.size, &number, &piece->error);
-    *word = number;
-    return read;
+static void free_table(sr_source *owner) {
+    sr_text_table *table = (sr_text_table *)owner;
+    free_columns(table);
+    sr_bytes_free(&table->findings.notices);
+    sr_chunks_free(&table->chunks);
 }
 
-static void count_value(const sr_text_piece *piece, sr_field_kind kind, uint64_t whole, column_stats *seen) {
-    seen->kinds |= seen->latest;
-    seen->latest = kind;
-    seen->latest_line = piece->row_line;
-    seen->whole = sr_min(seen->whole + whole, SR_PAST_EXACT);
+sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_findings *findings,
+                            sr_error *error) {
+    static const sr_source_kind never_read = {.free = free_table};
+    sr_text_table *table = sr_source_new(&never_read, sizeof *table, text->name, error);
+    if (!table || !sr_store_keep(store, &table->owner, error))
+        return NULL;
+    table->text = text;
+    table->dialect = *dialect;
+    table->findings = *findings;
+    findings->notices = (sr_bytes){0};
+    return (table->columns = sr_new(dialect->end, sizeof *table->columns, error)) ? table : NULL;
 }
 
-/* The usual case in one pass: a plain f64, and right after it a separator or a line end. Beside semicolons, a decimal
- * point has to be noted, so it is not plain. */
-static bool take_plain(sr_text_piece *piece, uint64_t *word, column_stats *seen) {
-    sr_cursor *cursor = &piece->cursor;
-    uint64_t whole;
-    const char *end = sr_read_plain(cursor->at, SR_F64, word, &whole);
-    if (!end || (cursor->separator == ';' && !whole))
-        return false;
-    if (sr_is_line_end(*end)) {
-        cursor->at = sr_past_line_end(end, cursor->end);
-        cursor->line++;
-        cursor->in_row = false;
-    } else if (*end == cursor->separator && *end != SR_BLANKS) {
-        cursor->at = end + 1;
-    } else {
-        return false;
+bool sr_table_refuse(sr_text_table *table, const sr_sighting *field, sr_error *error) {
+    const sr_text_column *column = &table->columns[field->column];
+    sr_cursor cursor = sr_dialect_cursor(&table->dialect);
+    sr_evidence evidence = {field->line, field->text, .column = column->name};
+    sr_text_rule rule = sr_misfit_rule(&cursor, field->facts, column->dtype, &evidence);
+    if (rule == SR_TEXT_WORD_NEAR_TOP && field->line >= table->dialect.line + NEAR_THE_TOP &&
+        column->facts & SR_FIELD_NUMBER)
+        rule = SR_TEXT_WORD_AMONG_NUMBERS;
+    return sr_apply_rule(&table->findings, rule, evidence, error);
+}
+
+/* Refuses the earliest field so far that spoils a column of numbers. */
+static bool check_columns(sr_text_table *table, const sr_column_facts *facts, sr_error *error) {
+    for (size_t i = 0; i < table->dialect.end; i++)
+        table->columns[i].facts = facts->of.at[i];
+    for (size_t i = 0; i < facts->sightings.count && !table->dialect.lenient; i++) {
+        const sr_sighting *field = &facts->sightings.at[i];
+        if (field->facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT) && facts->of.at[field->column] & SR_FIELD_NUMBER)
+            return sr_table_refuse(table, field, error);
     }
-    count_value(piece, SR_FIELD_NUMBER, whole, seen);
     return true;
 }
 
-static uint64_t read_value(sr_text_piece *piece, sr_field field, sr_dtype dtype, column_stats *seen) {
-    sr_text_value value = sr_piece_value(piece, field, dtype);
-    int sort = !(value.kind & (SR_FIELDS_TEXT | SR_FIELD_COMMAS));
-    count_value(piece, value.kind, value.whole, seen);
-    if (!value.fits && !seen->first[sort].line) {
-        seen->first[sort].line = piece->row_line;
-        seen->first[sort].kind = value.kind;
-        seen->first[sort].field = field;
-    }
-    return value.element;
+static void parse_rows(const void *context, sr_text_piece *piece) {
+    sr_parse_table_rows(&((const sr_text_table *)context)->layout, piece);
 }
 
-/* False if the piece ends with it. */
-static bool read_row(const sr_text_table *table, sr_text_piece *piece) {
-    workspace *space = piece->own;
-    uint64_t *words = SR_EXTEND(&space->rows, table->used, &piece->error);
-    size_t count = 0;
-    bool stray = false;
-    piece->failed = !words;
-    for (sr_field field; !piece->failed && piece->cursor.in_row; count++) {
-        const sr_text_column *column = count < table->dialect.end ? &table->columns[count] : NULL;
-        if (column && column->dtype == SR_F64 && take_plain(piece, &words[column->slot], &space->stats[column->slot]))
-            continue;
-        if (!sr_next_field(&piece->cursor, &field))
-            break;
-        if (!column)
-            stray |= field.text < field.end;
-        else if (column->is_key)
-            piece->failed = !read_key(piece, field, &words[column->slot]);
-        else if (column->dtype)
-            words[column->slot] = read_value(piece, field, column->dtype, &space->stats[column->slot]);
-    }
-    return !piece->failed && sr_piece_end_row(piece, count, stray);
-}
-
-static bool is_total(sr_cursor row) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum"};
-    for (sr_field field; sr_next_field(&row, &field);) {
-        size_t size = (size_t)(field.end - field.text);
-        size -= size && field.end[-1] == ':';
-        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-            if (strlen(words[i]) == size && strncasecmp(words[i], field.text, size) == 0)
-                return true;
-    }
-    return false;
-}
-
-static bool parse_rows(const void *context, sr_text_piece *piece) {
-    const sr_text_table *table = context;
-    if (!piece->own && !(piece->own = sr_new(1, sizeof(workspace) + table->used * sizeof(column_stats), &piece->error)))
-        return false;
-    workspace *space = piece->own;
-    memset(space->stats, 0, table->used * sizeof(column_stats));
-    sr_string_table_free(&space->labels);
-    space->rows.count = 0;
-    uint64_t rows = 0;
-    sr_cursor last = piece->cursor;
-    for (; sr_piece_next_row(piece) && read_row(table, piece); rows++) {
-        last.at = piece->row;
-        last.line = piece->row_line;
-    }
-    if (piece->failed || rows == 0)
-        return !piece->failed;
-    last.in_row = true;
-    space->total_line = is_total(last) ? last.line : 0;
-    const uint64_t *from = space->rows.at;
-    uint64_t *to = SR_EXTEND(&piece->words, 1 + rows * table->used, &piece->error);
-    if (!to)
-        return false;
-    *to++ = rows;
-    for (size_t slot = 0; slot < table->used; slot++)
-        for (uint64_t row = 0; row < rows; row++)
-            *to++ = from[row * table->used + slot];
-    return true;
-}
-
-bool sr_column_misfit(const sr_text_table *table, const sr_text_column *column, const sr_sighting *field,
-                      sr_error *error) {
-    sr_value_misfit(field->excerpt, field->kind, column->dtype,
-                    field->line < table->dialect.line + NEAR_THE_TOP
-                        ? "correct it, or pass --header-in for a header, --skip-lines for a title or a row above "
-                          "units, or --select for the other columns"
-                        : "the column has numbers too, so correct it, or --select the other columns",
-                    error);
-    return SR_FAIL_IN(error, "%s: line %" PRIu64 ": column '%s'", table->file, field->line,
-                      sr_name_excerpt(column->name).text);
-}
-
-static void add_stats(sr_text_column *column, const sr_text_piece *piece, uint64_t before) {
-    const column_stats *seen = &((const workspace *)piece->own)->stats[column->slot];
-    column->kinds |= seen->kinds | (piece->failed && seen->latest_line == piece->row_line ? 0 : seen->latest);
-    for (int sort = 0; sort < 2; sort++) {
-        sr_sighting *first = sort ? &column->misfit : &column->word;
-        if (!first->line && seen->first[sort].line)
-            *first = (sr_sighting){before + seen->first[sort].line, seen->first[sort].kind,
-                                   sr_field_excerpt(seen->first[sort].field)};
-    }
-    column->whole = sr_min(column->whole + seen->whole, SR_PAST_EXACT);
-}
-
-/* The earliest field so far that spoils a column of numbers, if it is before line `end`. */
-static bool check_columns(const sr_text_table *table, uint64_t end, sr_error *error) {
-    const sr_text_column *worst = NULL;
-    const sr_sighting *field = NULL;
-    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
-        for (int sort = 0; sort < 2 && column->kinds & SR_FIELD_NUMBER && !table->lenient; sort++) {
-            const sr_sighting *first = sort ? &column->misfit : &column->word;
-            if (first->line && first->line < (field ? field->line : end)) {
-                worst = column;
-                field = first;
-            }
-        }
-    return !worst || sr_column_misfit(table, worst, field, error);
-}
-
-static bool renumber_keys(const sr_text_table *table, sr_text_piece *piece, sr_error *error) {
-    const sr_string_table *own = &((workspace *)piece->own)->labels;
-    uint32_t *numbers = sr_new(own->count, sizeof *numbers, error);
-    bool numbered = numbers != NULL;
-    for (uint32_t i = 0; numbered && i < own->count; i++) {
-        size_t length;
-        const char *text = sr_string_at(own, i, &length);
-        numbered = sr_string_table_intern(table->labels, text, length, &numbers[i], error);
-    }
-    uint64_t *words = piece->words.at, rows = *words++;
-    for (const sr_text_column *column = table->columns; numbered && column < table->columns + table->dialect.end;
-         column++)
-        for (uint64_t i = column->slot * rows; column->is_key && i < (column->slot + 1) * rows; i++)
-            words[i] = numbers[words[i]];
-    free(numbers);
-    return numbered;
-}
-
-static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, sr_error *error) {
+static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, const sr_column_facts *facts,
+                        sr_error *error) {
     sr_text_table *table = context;
-    const workspace *space = piece->own;
-    for (sr_text_column *column = table->columns; space && column < table->columns + table->dialect.end; column++)
-        if (column->dtype)
-            add_stats(column, piece, before);
-    if (!check_columns(table, piece->failed ? before + piece->row_line : UINT64_MAX, error))
+    const sr_table_rows *own = piece->own;
+    if (facts && !check_columns(table, facts, error))
         return false;
-    if (!space || piece->words.count == 0)
+    if (piece->state || piece->output.size == 0)
         return true;
-    table->rows += *piece->words.at;
-    table->total_line = space->total_line ? before + space->total_line : 0;
-    return renumber_keys(table, piece, error) || SR_FAIL_IN(error, "%s", table->file);
-}
-
-static sr_stream *open_chunks(sr_source *source, void *context, sr_error *error) {
-    sr_text_table *table = *(sr_text_table **)context;
-    sr_parser parser = {parse_rows, accept_rows, NULL, free_workspace, table, sizeof(uint64_t)};
-    return sr_scanner_open(source->parent, &table->dialect, parser, error);
-}
-
-bool sr_text_table_parse(sr_text_table *table, sr_source *text, sr_store *store, sr_error *error) {
-    table->file = text->name;
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
-        column->slot = column->dtype ? table->used++ : 0;
-    sr_text_table **context = sr_new(1, sizeof(sr_text_table *), error);
-    if (!context)
+        if (sr_column_is_kept(column))
+            column->whole = sr_min(column->whole + own->whole[column->slot], SR_PAST_EXACT);
+    table->rows += sr_chunk_rows(piece->output.data);
+    table->total_line = own->total_line ? before + own->total_line : 0;
+    return sr_string_table_intern_all(table->labels, own->new_keys.at, own->new_keys.count, error) ||
+           SR_FAIL_IN(error, "%s", table->findings.file);
+}
+
+static bool parse_piece(sr_text_table *table, sr_error *error) {
+    sr_text_piece *piece;
+    if (!sr_scanner_next(table->scanner, &piece, error))
         return false;
-    *context = table;
-    sr_source *chunks = sr_store_keep(store, sr_source_decoding(text, open_chunks, context, error), error);
-    bool parsed = chunks && sr_source_map(chunks, error);
-    table->chunks = (sr_stream_source *)chunks;
-    sr_source_rest(text);
-    return parsed;
+    if (piece)
+        return piece->output.size == 0 || sr_chunks_add(&table->chunks, &piece->output, error);
+    table->ended = true;
+    sr_source_end_read(table->text, false);
+    return true;
+}
+
+bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
+    sr_chunk_layout *layout = &table->layout;
+    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels};
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        if (sr_column_is_kept(column)) {
+            column->slot = (uint32_t)layout->kept++;
+            column->before = (uint32_t)layout->row_bytes;
+            layout->row_bytes += sr_dtype_size(column->dtype);
+            layout->keys += column->is_key;
+        }
+    table->chunks = (sr_chunk_queue){layout->kept, .row_bytes = layout->row_bytes};
+    table->most_waiting = sr_min(SR_WAITING_CHUNK_BYTES, store->most_bytes ? store->most_bytes / 4 : UINT64_MAX);
+    sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
+    if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
+        return false;
+    sr_source_begin_read(table->text, false, false);
+    for (int pieces = 0; pieces < 2 && !table->ended; pieces++) /* the second shows the end of a short text */
+        if (!parse_piece(table, error))
+            return false;
+    return true;
+}
+
+bool sr_table_spool(sr_text_table *table, sr_error *error) {
+    if (!sr_chunks_start_spool(&table->chunks, error))
+        return false;
+    while (!table->ended)
+        if (!parse_piece(table, error))
+            return false;
+    return sr_chunks_close_spool(&table->chunks, error);
+}
+
+static bool finish(sr_text_table *table, sr_error *error) {
+    bool any_numbers = false;
+    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++) {
+        any_numbers |= column->is_values && column->facts & SR_FIELD_NUMBER;
+        if (column->watch && !(column->facts & SR_FIELDS_UNREAD))
+            sr_warn_of_rounding(column->whole, table->findings.file);
+    }
+    free_columns(table);
+    sr_evidence totals = {table->total_line, .skip = table->total_line - 1};
+    if (table->total_line && table->rows >= 2 && any_numbers &&
+        !sr_apply_rule(&table->findings, SR_TEXT_TOTALS, totals, error))
+        return false;
+    sr_say_notices(&table->findings);
+    return true;
+}
+
+bool sr_table_listed(sr_text_table *table, sr_error *error) {
+    return !table->ended || finish(table, error);
 }
 
 typedef struct {
     sr_stream stream;
-    const sr_stream_source *chunks;
-    uint64_t chunk; /* where the present one starts */
-    size_t slot, used;
-    uint32_t element_size;
-    uint64_t handed, left; /* bytes: of this chunk, and of the column */
+    sr_text_table *table;
+    uint32_t before, element_size;
+    uint64_t place, handed; /* of the present chunk, and the column's bytes of it */
 } column_reader;
+
+static bool parse_more(sr_text_table *table, sr_error *error) {
+    bool spools = table->chunks.end - table->chunks.first > table->most_waiting;
+    if (!(spools ? sr_table_spool : parse_piece)(table, error))
+        return false;
+    return !table->ended || finish(table, error);
+}
 
 static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
     column_reader *self = (column_reader *)stream;
-    (void)error;
+    sr_chunk_queue *chunks = &self->table->chunks;
     *got = 0;
-    if (self->left == 0)
+    while (self->place == chunks->end && !self->table->ended)
+        if (!parse_more(self->table, error))
+            return false;
+    if (self->place == chunks->end)
         return true;
-    const uint64_t *chunk = (const uint64_t *)(self->chunks->spooled + self->chunk);
-    uint64_t rows = *chunk, bytes = rows * self->element_size;
+    const char *chunk = sr_chunk_at(chunks, self->place);
+    uint64_t rows = sr_chunk_rows(chunk), bytes = rows * self->element_size;
     *got = sr_min(size, bytes - self->handed);
-    sr_narrow_words(to, chunk + 1 + self->slot * rows, self->handed, *got, self->element_size);
-    self->left -= *got;
-    self->handed += *got;
-    if (self->handed == bytes) {
-        uint64_t end = self->chunk + (1 + self->used * rows) * sizeof *chunk;
-        if (self->used <= SR_MOST_EVICTING_COLUMNS)
-            sr_spool_evict(&self->chunks->spool, self->chunk, end);
-        self->chunk = end;
-        self->handed = 0;
-    }
-    return true;
+    memcpy(to, chunk + sizeof rows + rows * self->before + self->handed, *got);
+    self->handed = (self->handed + *got) % bytes;
+    return self->handed || sr_chunks_pass(chunks, &self->place, error);
 }
 
 static void close_column(sr_stream *stream) {
@@ -283,19 +188,17 @@ static sr_stream *open_column(sr_source *source, void *context, sr_error *error)
     return &self->stream;
 }
 
-sr_source *sr_column_source(const sr_text_table *table, const sr_text_column *column, sr_source *text,
-                            sr_error *error) {
+sr_source *sr_column_source(sr_text_table *table, const sr_text_column *column, sr_error *error) {
     uint32_t size = sr_dtype_size(column->dtype);
     column_reader *start = sr_new(1, sizeof *start, error);
     if (!start)
         return NULL;
-    *start = (column_reader){{read_column, close_column}, table->chunks, 0, column->slot, table->used, size,
-                             .left = table->rows * size};
-    sr_source *source = sr_source_decoding(text, open_column, start, error);
-    if (source) { /* it no longer depends on the text */
+    *start = (column_reader){{read_column, close_column}, table, column->before, .element_size = size};
+    sr_source *source = sr_source_decoding(table->text, open_column, start, error);
+    if (source) { /* the table holds the text */
         source->parent = NULL;
-        source->once = false;
-        source->size = table->rows * size;
+        source->once = !table->ended;
+        source->size = table->ended ? table->rows * size : SR_UNKNOWN;
     }
     return source;
 }
