@@ -26,41 +26,42 @@ typedef struct {
     uint64_t elements;
 } expansion;
 
-SR_INLINE void expand_as(sr_quant type, const uint8_t *__restrict__ from, float *__restrict__ to, uint64_t blocks) {
-    for (; blocks > 0; blocks--, from += sr_quant_bytes(type), to += sr_quant_elements(type)) {
-        SR_UNROLL
-        for (uint32_t group = 0; group < SR_MOST_QUANT_ELEMENTS / SR_QUANT_GROUP; group++)
-            if (group < sr_quant_elements(type) / SR_QUANT_GROUP)
-                sr_quant_expand(type, from, group, to + (size_t)group * SR_QUANT_GROUP);
+SR_INLINE void expand_as(sr_quant type, const expansion *job, uint64_t piece) {
+    uint64_t first = piece * SR_QUANT_PIECE, length = sr_quant_elements(type);
+    const uint8_t *from = job->from + first / length * sr_quant_bytes(type);
+    float *to = job->to + first, *end = to + sr_min(SR_QUANT_PIECE, job->elements - first);
+    for (; to < end; from += sr_quant_bytes(type), to += length)
+        sr_quant_expand(type, from, to);
+}
+
+/* With its type a constant, a group's loop is vectorized. */
+static void expand_piece(void *context, uint64_t piece) {
+    const expansion *job = context;
+    switch (job->type) {
+    case SR_Q4_0:
+        expand_as(SR_Q4_0, job, piece);
+        break;
+    case SR_Q4_1:
+        expand_as(SR_Q4_1, job, piece);
+        break;
+    case SR_Q5_0:
+        expand_as(SR_Q5_0, job, piece);
+        break;
+    case SR_Q5_1:
+        expand_as(SR_Q5_1, job, piece);
+        break;
+    case SR_Q8_0:
+        expand_as(SR_Q8_0, job, piece);
+        break;
+    case SR_Q4_K:
+        expand_as(SR_Q4_K, job, piece);
+        break;
+    case SR_Q5_K:
+        expand_as(SR_Q5_K, job, piece);
+        break;
+    default:
+        expand_as(SR_Q6_K, job, piece);
     }
-}
-
-/* Each type gets a loop of its own, which the compiler vectorizes. */
-SR_INLINE void expand_piece(const expansion *job, uint64_t piece) {
-    uint64_t first = piece * SR_QUANT_PIECE, length = sr_quant_elements(job->type);
-    SR_UNROLL
-    for (sr_quant constant = SR_Q4_0; constant < SR_QUANTS; constant++)
-        if (job->type == constant)
-            expand_as(constant, job->from + first / length * sr_quant_bytes(constant), job->to + first,
-                      sr_min(SR_QUANT_PIECE, job->elements - first) / length);
-}
-
-static void expand_portable(void *job, uint64_t piece) {
-    expand_piece(job, piece);
-}
-
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static void expand_avx2(void *job, uint64_t piece) {
-    expand_piece(job, piece);
-}
-#endif
-
-static sr_loop_body *best_expander(void) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return expand_avx2;
-#endif
-    return expand_portable;
 }
 
 /* The next blocks. */
@@ -70,7 +71,7 @@ static bool expand(quant_reader *self, float *to, uint64_t blocks, sr_error *err
         !sr_reader_read(self->block_reader, self->window.data, bytes, &got, error))
         return false;
     expansion job = {self->type, (const uint8_t *)self->window.data, to, blocks * sr_quant_elements(self->type)};
-    sr_parallel(sr_divide_up(job.elements, SR_QUANT_PIECE), best_expander(), &job);
+    sr_parallel(sr_divide_up(job.elements, SR_QUANT_PIECE), expand_piece, &job);
     return true;
 }
 

@@ -48,17 +48,17 @@ SR_INLINE float sr_quant_factor(const uint8_t *block, uint32_t pair, uint32_t wh
     return (float)(pair < 4 ? own & 63 : nibble | own >> 6 << 4);
 }
 
-SR_INLINE float sr_quant_scale(sr_quant type, const uint8_t *block, uint32_t group) {
+SR_INLINE float sr_quant_scale(sr_quant type, const uint8_t *block, float d, uint32_t group) {
     if (type == SR_Q6_K)
-        return sr_quant_f16(block + 208) * (float)(int8_t)block[192 + group];
-    return type >= SR_Q4_K ? sr_quant_f16(block) * sr_quant_factor(block, group / 2, 0) : sr_quant_f16(block);
+        return d * (float)(int8_t)block[192 + group];
+    return type >= SR_Q4_K ? d * sr_quant_factor(block, group / 2, 0) : d;
 }
 
 /* Adding -0 changes nothing, not even the sign of a zero. */
-SR_INLINE float sr_quant_offset(sr_quant type, const uint8_t *block, uint32_t group) {
+SR_INLINE float sr_quant_offset(sr_quant type, const uint8_t *block, float m, uint32_t group) {
     if (type == SR_Q4_K || type == SR_Q5_K)
-        return -(sr_quant_f16(block + 2) * sr_quant_factor(block, group / 2, 1));
-    return type == SR_Q4_1 || type == SR_Q5_1 ? sr_quant_f16(block + 2) : -0.0F;
+        return -(m * sr_quant_factor(block, group / 2, 1));
+    return type == SR_Q4_1 || type == SR_Q5_1 ? m : -0.0F;
 }
 
 /* Fields of `bits` bits, packed so that `width` groups in a row take the lowest field of as many times 16 bytes, the
@@ -69,8 +69,11 @@ SR_INLINE int sr_quant_field(const uint8_t *fields, uint32_t bits, uint32_t widt
     return bytes[lane] >> group / width % layers * bits & ((1 << bits) - 1);
 }
 
+/* Masks, since SSE2 cannot shift each lane by its own count. */
 SR_INLINE int sr_quant_fifth_bit(const uint8_t *bits, size_t group, size_t lane) {
-    return (bits[2 * group] | bits[2 * group + 1] << 8) >> (int)lane & 1;
+    static const uint16_t masks[SR_QUANT_GROUP] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                                   256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    return ((bits[2 * group] | bits[2 * group + 1] << 8) & masks[lane]) != 0;
 }
 
 SR_INLINE int sr_quant_level(sr_quant type, const uint8_t *block, uint32_t group, size_t lane) {
@@ -94,12 +97,16 @@ SR_INLINE int sr_quant_level(sr_quant type, const uint8_t *block, uint32_t group
     }
 }
 
-/* The elements of one of a block's groups. */
-SR_INLINE void sr_quant_expand(sr_quant type, const uint8_t *__restrict__ block, uint32_t group,
-                               float *__restrict__ to) {
-    float scale = sr_quant_scale(type, block, group), offset = sr_quant_offset(type, block, group);
-    for (int lane = 0; lane < SR_QUANT_GROUP; lane++)
-        to[lane] = scale * (float)sr_quant_level(type, block, group, (size_t)lane) + offset;
+/* A block's elements. A group's are stored last, so that no store can seem to change the block while it is read. */
+SR_INLINE void sr_quant_expand(sr_quant type, const uint8_t *block, float *to) {
+    float d = sr_quant_f16(block + (type == SR_Q6_K ? 208 : 0)), m = sr_quant_f16(block + 2);
+    for (uint32_t group = 0; group < sr_quant_elements(type) / SR_QUANT_GROUP; group++, to += SR_QUANT_GROUP) {
+        float scale = sr_quant_scale(type, block, d, group), offset = sr_quant_offset(type, block, m, group);
+        float elements[SR_QUANT_GROUP];
+        for (int lane = 0; lane < SR_QUANT_GROUP; lane++)
+            elements[lane] = scale * (float)sr_quant_level(type, block, group, (size_t)lane) + offset;
+        memcpy(to, elements, sizeof elements);
+    }
 }
 
 #endif
