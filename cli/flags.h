@@ -32,7 +32,7 @@ typedef struct {
     size_t field; /* in `options` */
     uint64_t least, most;
     const char *section; /* that it starts in the help */
-    const char *help;    /* NULL if it shares the line of the next option */
+    const char *help;    /* NULL if it shares the line of the next option, or its section is a mere list */
 } flag;
 
 enum { MOST_FLAGS = 128 };

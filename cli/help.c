@@ -17,11 +17,13 @@ enum { LINE_WIDTH = 80, HELP_COLUMN = 41 };
 static const char opening[] = "Examples:\n"
                               "  seq 100 | splitred sum,mean\n"
                               "  splitred nans,absmax,norm model.safetensors\n"
+                              "  splitred diff run1.npz run2.npz --rtol 1e-6\n"
+                              "  splitred mean,std era5.nc:t2m --axis time -o climate.nc\n"
                               "  splitred mean,std dump.bin.gz --dtype f32 --shape -1,6 --axis 0 -o stats.npz\n"
                               "  splitred count,mean birds.csv --group :species --select mass --skip-nan\n"
                               "\n"
                               "Usage: splitred OP[,OP...] [OPTION]... [INPUT]...  exact results, rounded once\n"
-                              "       splitred rle|info|plan|merge ...  list streaks, arrays, runs; join states\n";
+                              "       splitred diff|info|merge|rle|plan [OPTION]... [INPUT]...\n";
 
 static void print_ops(void) {
     int column = printf("Ops:");
@@ -33,10 +35,17 @@ static void print_ops(void) {
     putchar('\n');
 }
 
-static int print_usage(const flag *option) {
-    int width = option->letter ? printf("-%c|", option->letter) : 0;
+/* Starts a new line if this one has no room for the option. Gives the column after it. */
+static int print_usage(const flag *option, int column) {
+    char usage[LINE_WIDTH], letter[] = {'-', option->letter, '|', '\0'};
     const char *value = option->value ? option->value : "";
-    return width + printf("--%s%s%s", option->name, *value && option->action != SET_PROFILE ? " " : "", value);
+    int width = snprintf(usage, sizeof usage, "%s--%s%s%s", option->letter ? letter : "", option->name,
+                         *value && option->action != SET_PROFILE ? " " : "", value);
+    if (column + width + 3 > LINE_WIDTH) {
+        puts(",");
+        column = 0;
+    }
+    return column + printf("%s%s", column ? ", " : "  ", usage);
 }
 
 static bool flush_standard_output(sr_error *error) {
@@ -50,10 +59,11 @@ bool print_help(sr_error *error) {
     for (const flag *option = flags; option < flags + flag_count; option++) {
         if (option->section)
             printf("%s:\n", option->section);
-        column += printf(column ? ", " : "  ");
-        column += print_usage(option);
-        if (option->help) {
-            printf("%*s %s\n", column < HELP_COLUMN - 1 ? HELP_COLUMN - 1 - column : 0, "", option->help);
+        column = print_usage(option, column);
+        if (option->help)
+            printf("%*s %s", column < HELP_COLUMN - 1 ? HELP_COLUMN - 1 - column : 0, "", option->help);
+        if (option->help || option + 1 == flags + flag_count || option[1].section) {
+            putchar('\n');
             column = 0;
         }
     }

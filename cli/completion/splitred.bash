@@ -6,14 +6,18 @@ _splitred_offer() {
 }
 
 _splitred() {
-    local ops='sum asum sumsq norm dot mean rms var std min max absmin absmax argmin argmax count nans infs nonzero'
-    local commands='rle merge info plan'
+    local ops='sum asum sumsq norm dot mean rms var std min max absmin absmax argmin argmax count nans infs nonzero
+        cov corr cosine dist reldist maxdiff argdiff ulps differ'
+    local dtypes='f64 f32 f16 bf16 f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0
+        int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128'
+    local commands='rle diff merge info plan'
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
-        --header --index --hex --partial --profile --progress --quiet --verbose --help --version'
-    local with_file='--layout --offsets --keys --group --with --gather --output'
+        --header --index --hex --partial --profile --progress --quiet --verbose --help --version --stack --abs
+        --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows'
+    local with_file='--layout --offsets --keys --group --with --gather --where --weights --output'
     local with_word='--dtype --shape --order --endian --offset --strides --from --compression --separator --skip-lines
         --select --axis --every --missing --ddof --min-length --to --out-dtype --shard --device --threads --runs
-        --chunk --memory --repeat'
+        --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal'
     local current=${COMP_WORDS[COMP_CWORD]} option='' has_command='' word i
     COMPREPLY=()
 
@@ -36,12 +40,12 @@ _splitred() {
     fi
 
     case $option in
-    --dtype) _splitred_offer 'f64 f32 f16 bf16 f8e4m3 f8e5m2 int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128' "$current" ;;
+    --dtype) _splitred_offer "$dtypes" "$current" ;;
     --order) _splitred_offer 'C F' "$current" ;;
     --endian) _splitred_offer 'little big' "$current" ;;
-    --from) _splitred_offer 'raw npy npz safetensors text' "$current" ;;
+    --from) _splitred_offer 'raw npy npz safetensors torch gguf netcdf hdf5 zarr text' "$current" ;;
     --compression) _splitred_offer 'auto none gzip zlib zstd' "$current" ;;
-    --to) _splitred_offer 'text json npy npz raw' "$current" ;;
+    --to) _splitred_offer 'text json npy npz raw csv netcdf' "$current" ;;
     --out-dtype) _splitred_offer 'f16 bf16 f32 f64' "$current" ;;
     --device) _splitred_offer 'auto cpu gpu' "$current" ;;
     --shard) _splitred_offer auto "$current" ;;
