@@ -10,7 +10,7 @@ static bool read_number(const char *text, size_t length, double *number) {
     return length && sr_parse_double(text, text + length, number) == text + length;
 }
 
-bool sr_is_number(const char *text) {
+bool sr_spells_number(const char *text) {
     double number;
     return read_number(text, strlen(text), &number);
 }
@@ -46,7 +46,7 @@ bool sr_condition_parse(sr_condition *condition, char **source, const char *text
         return (*source = sr_format(error, "%s", text)) != NULL;
     while (end > text && end[-1] == ' ')
         end--;
-    if ((end == text || orders(condition)) && !sr_is_number(condition->value))
+    if ((end == text || orders(condition)) && !sr_spells_number(condition->value))
         return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value,
                        end == text ? "" : ", and text takes only == and !=");
     return end == text || (*source = sr_format(error, "%.*s", (int)(end - text), text));
@@ -135,7 +135,7 @@ static sr_reader *open_tests(sr_array *array, sr_selection selection, sr_error *
 
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     sr_array *text = condition->array, *array = sr_store_new_like(store, text, error);
-    bool as_numbers = text->is_parsed && sr_is_number(condition->value);
+    bool as_numbers = text->is_parsed && sr_spells_number(condition->value);
     if (!as_numbers && orders(condition))
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
     if (!array || !(array->own = sr_new(1, sizeof(text_test), error)))
@@ -156,7 +156,7 @@ static bool test_text(sr_store *store, sr_condition *condition, const char *miss
 bool sr_condition_bind(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     if (condition->array && condition->array->labels)
         return test_text(store, condition, missing, error);
-    return !condition->array || sr_is_number(condition->value) ||
+    return !condition->array || sr_spells_number(condition->value) ||
            SR_FAIL(error, "%s: it holds numbers, but --where compares it with '%s', which is none",
                    condition->array->title, condition->value);
 }

@@ -7,7 +7,7 @@
 /* Fills in the comparison and the value, which points into `text`. *source is a new string, or NULL if the condition is
  * on the element itself. */
 bool sr_condition_parse(sr_condition *condition, char **source, const char *text, sr_error *error);
-bool sr_is_number(const char *text);
+bool sr_spells_number(const char *text);
 
 /* Checks the value against the condition's array. One of text is replaced by one of numbers that pass alike. `missing`
  * is the list of --missing, or NULL. */

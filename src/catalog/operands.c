@@ -12,7 +12,7 @@ static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
     if (!sr_condition_parse(condition, &source, self->catalog->choices.conditions[index], error) ||
         (source && !(slot->argument = sr_catalog_text(self->catalog, source, error))))
         return false;
-    slot->use = sr_is_number(condition->value) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
+    slot->use = sr_spells_number(condition->value) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
     condition->heeds_missing = !slot->argument || *slot->argument == ':';
     return true;
 }
