@@ -1,0 +1,456 @@
+/* A band is the least stretch of the slice, in C order, that no chunk reaches out of: one chunk deep on the first axis
+ * on which chunks hold several indices. Whole bands are decoded into a ring of windows, ahead of the reading. A band
+ * that is too large for a window is decoded into a temporary file, part by part, and windows are gathered from that. */
+#include "array/chunk_reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "array/chunk_blocks.h"
+#include "array/chunk_tuning.h"
+#include "array/reader_kind.h"
+#include "io/spool.h"
+
+/* A chunk takes two buffers and a place in a window. */
+enum { COPIES_OF_A_CHUNK = 3, LEAST_MEMORY = 16 << 20 };
+
+typedef struct chunk_reader chunk_reader;
+
+/* What one thread decodes in. */
+typedef struct workspace {
+    sr_bytes raw, spare, part;
+    struct workspace *next;
+} workspace;
+
+typedef struct window window;
+typedef bool part_task(window *window, uint64_t number, workspace *space, sr_error *error);
+
+struct window {
+    chunk_reader *reader;
+    sr_block_of_slice block;
+    uint64_t elements, parts, parts_taken;
+    sr_bytes data;
+    part_task *task;
+    sr_loop loop;
+    uint64_t failed_part; /* the first, or SR_UNKNOWN; the lock guards it and the error */
+    sr_error error;
+};
+
+struct chunk_reader {
+    sr_reader reader;
+    const sr_chunks *chunks;
+    void *handle;
+    sr_tiling tiling;
+    sr_converter converter;
+    uint64_t elements, started, given; /* all; those in windows so far; those read */
+
+    int band_axis, axis;      /* windows are cut along the latter */
+    uint64_t length, workers; /* of a window: its indices on that axis, and the threads that may fill it */
+    window *windows;
+    size_t window_count, oldest, busy; /* a ring */
+    uint64_t left;                     /* unread elements of the oldest, once it is full */
+    bool stops;
+
+    pthread_mutex_t lock;
+    workspace *idle;
+
+    bool spills;
+    int fd;
+    window band; /* its data has a byte for each part, which says whether it is in the file */
+    uint64_t band_end, part_room;
+};
+
+static void repeat(const chunk_reader *self, const sr_block_of_slice *part, void *to, const uint64_t *strides,
+                   const uint64_t *element) {
+    static const uint64_t none[SR_MOST_AXES];
+    sr_tiling_copy(&self->tiling, part, to, strides, element, none);
+}
+
+/* Cuts a part down to what is stored, and says how many elements are left. */
+static uint64_t clip(const chunk_reader *self, sr_block_of_slice *part) {
+    for (int axis = 0; axis < self->tiling.slice.rank; axis++) {
+        uint64_t end = sr_tiling_reach(&self->tiling, axis, self->chunks->extent[axis]);
+        part->end[axis] = sr_max(part->first[axis], sr_min(part->end[axis], end));
+    }
+    return sr_tiling_elements(&self->tiling, part);
+}
+
+/* Whether the part is all of its chunk, and is wanted just as that lies once decoded. */
+static bool is_wanted_as_decoded(const chunk_reader *self, const sr_block_of_slice *part, const uint64_t *strides) {
+    const sr_strided *chunk = &self->chunks->chunk;
+    for (int axis = 0; axis < chunk->shape.rank; axis++)
+        if (chunk->shape.length[axis] > 1 && strides[axis] != chunk->stride[axis])
+            return false;
+    return sr_tiling_elements(&self->tiling, part) * chunk->element_size == self->chunks->bytes;
+}
+
+static void copy_out(const chunk_reader *self, const sr_block_of_slice *part, void *to, const uint64_t *strides,
+                     const uint8_t *decoded) {
+    const sr_strided *chunk = &self->chunks->chunk;
+    uint64_t steps[SR_MOST_AXES], offset = self->chunks->offset;
+    for (int axis = 0; axis < chunk->shape.rank; axis++) {
+        uint64_t index = sr_tiling_index(&self->tiling, axis, part->first[axis]);
+        offset += index % chunk->shape.length[axis] * chunk->stride[axis];
+        steps[axis] = self->tiling.slice.range[axis].step * chunk->stride[axis];
+    }
+    sr_tiling_copy(&self->tiling, part, to, strides, decoded + offset, steps);
+}
+
+/* Puts a part's stored elements at `to`. If `is_written` is given, a part that is all fill is only reported there. */
+static bool decode_part(const chunk_reader *self, sr_block_of_slice part, void *to, const uint64_t *strides,
+                        workspace *space, bool *is_written, sr_error *error) {
+    const sr_chunks *chunks = self->chunks;
+    sr_block_of_slice whole = part;
+    uint64_t stored = clip(self, &part);
+    bool is_padded = stored < sr_tiling_elements(&self->tiling, &whole);
+    if (is_padded)
+        repeat(self, &whole, to, strides, &chunks->padding);
+    if (!stored)
+        return true;
+    sr_shape place = {.rank = chunks->shape.rank};
+    for (int axis = 0; axis < place.rank; axis++)
+        place.length[axis] = sr_tiling_index(&self->tiling, axis, part.first[axis]) / self->tiling.chunk[axis];
+    sr_raw_chunk raw = {.chunks = chunks, .buffer = &space->raw};
+    raw.target = is_wanted_as_decoded(self, &part, strides) ? to : NULL;
+    if (!chunks->kind->fetch(self->handle, place.length, &raw, error) ||
+        (raw.data && !sr_raw_chunk_decode(&raw, &space->spare, error)))
+        return SR_FAIL_IN(error, "chunk %s", place.rank ? sr_shape_spell(&place).text : "0");
+    if (!raw.data && is_written && !is_padded)
+        *is_written = false;
+    else if (!raw.data)
+        repeat(self, &part, to, strides, &chunks->fill);
+    else if (raw.data != to)
+        copy_out(self, &part, to, strides, raw.data);
+    return true;
+}
+
+static bool decode_into_window(window *own, uint64_t number, workspace *space, sr_error *error) {
+    const sr_tiling *tiling = &own->reader->tiling;
+    sr_block_of_slice part = sr_tiling_part(tiling, &own->block, number);
+    uint64_t strides[SR_MOST_AXES];
+    sr_tiling_strides(tiling, &own->block, strides);
+    char *to = own->data.data + sr_tiling_offset(tiling, &own->block, &part);
+    return decode_part(own->reader, part, to, strides, space, NULL, error);
+}
+
+static bool transfer(int fd, bool writes, char *data, uint64_t size, uint64_t offset, sr_error *error) {
+    for (uint64_t done = 0; done < size;) {
+        ssize_t count = writes ? pwrite(fd, data + done, size - done, (off_t)(offset + done))
+                               : pread(fd, data + done, size - done, (off_t)(offset + done));
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return sr_fail_temporary(error);
+        done += count > 0 ? (uint64_t)count : 0;
+    }
+    return true;
+}
+
+static bool decode_into_file(window *band, uint64_t number, workspace *space, sr_error *error) {
+    const chunk_reader *self = band->reader;
+    sr_block_of_slice part = sr_tiling_part(&self->tiling, &band->block, number);
+    uint64_t strides[SR_MOST_AXES], bytes = sr_tiling_elements(&self->tiling, &part) * self->tiling.element_size;
+    sr_tiling_strides(&self->tiling, &part, strides);
+    bool is_written = true;
+    if (!sr_bytes_reserve(&space->part, bytes, error) ||
+        !decode_part(self, part, space->part.data, strides, space, &is_written, error))
+        return false;
+    band->data.data[number] = (char)is_written;
+    return !is_written || transfer(self->fd, true, space->part.data, bytes, number * self->part_room, error);
+}
+
+/* A window's part is one stretch of the band's part, since both take all that the chunk has of the later axes. */
+static bool gather_from_file(window *own, uint64_t number, workspace *space, sr_error *error) {
+    const chunk_reader *self = own->reader;
+    const sr_tiling *tiling = &self->tiling;
+    sr_block_of_slice part = sr_tiling_part(tiling, &own->block, number);
+    uint64_t to_strides[SR_MOST_AXES], from_strides[SR_MOST_AXES];
+    sr_tiling_strides(tiling, &own->block, to_strides);
+    sr_tiling_strides(tiling, &part, from_strides);
+    char *to = own->data.data + sr_tiling_offset(tiling, &own->block, &part);
+    uint64_t kept_number = sr_tiling_part_number(tiling, &self->band.block, &part);
+    if (!self->band.data.data[kept_number]) {
+        repeat(self, &part, to, to_strides, &self->chunks->fill);
+        return true;
+    }
+    sr_block_of_slice kept = sr_tiling_part(tiling, &self->band.block, kept_number);
+    uint64_t bytes = sr_tiling_elements(tiling, &part) * tiling->element_size;
+    uint64_t offset = kept_number * self->part_room + sr_tiling_offset(tiling, &kept, &part);
+    if (!sr_bytes_reserve(&space->part, bytes, error) ||
+        !transfer(self->fd, false, space->part.data, bytes, offset, error))
+        return false;
+    sr_tiling_copy(tiling, &part, to, to_strides, space->part.data, from_strides);
+    return true;
+}
+
+static workspace *take_workspace(chunk_reader *self, sr_error *error) {
+    pthread_mutex_lock(&self->lock);
+    workspace *space = self->idle;
+    if (space)
+        self->idle = space->next;
+    pthread_mutex_unlock(&self->lock);
+    return space ? space : sr_new(1, sizeof *space, error);
+}
+
+/* Parts are taken in order, and each that was taken is done, so the error that is kept does not depend on timing. */
+static void fill_window(void *context, uint64_t worker) {
+    window *own = context;
+    chunk_reader *self = own->reader;
+    sr_error error;
+    workspace *space = take_workspace(self, &error);
+    bool sound = space != NULL;
+    uint64_t number = 0;
+    (void)worker;
+    while (sound && !__atomic_load_n(&self->stops, __ATOMIC_RELAXED) &&
+           (number = __atomic_fetch_add(&own->parts_taken, 1, __ATOMIC_RELAXED)) < own->parts)
+        sound = own->task(own, number, space, &error);
+    pthread_mutex_lock(&self->lock);
+    if (!sound && number < own->failed_part) {
+        __atomic_store_n(&own->parts_taken, own->parts, __ATOMIC_RELAXED);
+        own->failed_part = number;
+        own->error = error;
+    }
+    if (space) {
+        space->next = self->idle;
+        self->idle = space;
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* A small array is not worth waking a thread for. */
+static void start_window(chunk_reader *self, window *own, part_task *task) {
+    own->reader = self;
+    own->task = task;
+    own->parts = sr_tiling_parts(&self->tiling, &own->block);
+    own->parts_taken = 0;
+    own->failed_part = SR_UNKNOWN;
+    if (own->elements == self->elements && sr_times(own->parts, self->chunks->bytes) <= SR_FLAT_CHUNK)
+        fill_window(own, 0);
+    else
+        sr_loop_start(&own->loop, sr_min(own->parts, self->workers), fill_window, own);
+}
+
+static bool await_window(window *own, sr_error *error) {
+    sr_loop_wait_helping(&own->loop);
+    if (own->failed_part != SR_UNKNOWN)
+        *error = own->error;
+    return own->failed_part == SR_UNKNOWN;
+}
+
+static bool spill_band(chunk_reader *self, sr_error *error) {
+    window *band = &self->band;
+    band->block = sr_tiling_block(&self->tiling, self->started, self->band_axis, 1, true);
+    band->elements = sr_tiling_elements(&self->tiling, &band->block);
+    self->band_end = self->started + band->elements;
+    uint64_t parts = sr_tiling_parts(&self->tiling, &band->block);
+    if (parts > sr_max(self->chunks->memory, LEAST_MEMORY) / 4 || sr_times(parts, self->part_room) >> 63)
+        return SR_FAIL(error, "%" PRIu64 " chunks lie side by side, which is more than --memory allows; use --slice",
+                       parts);
+    if (!sr_bytes_reserve(&band->data, parts, error) || (self->fd < 0 && (self->fd = sr_temporary_file(error)) < 0))
+        return false;
+    start_window(self, band, decode_into_file);
+    return await_window(band, error);
+}
+
+/* The file holds one band, so the next must wait until no window is gathered from it. */
+static bool start_windows(chunk_reader *self, sr_error *error) {
+    while (self->busy < self->window_count && self->started < self->elements) {
+        if (self->spills && self->started == self->band_end && self->busy)
+            return true;
+        if (self->spills && self->started == self->band_end && !spill_band(self, error))
+            return false;
+        window *own = &self->windows[(self->oldest + self->busy) % self->window_count];
+        uint64_t length = self->length, size = self->tiling.element_size;
+        if (self->spills)
+            length = sr_min(length,
+                            (self->band_end - self->started) * size / sr_tiling_bytes_below(&self->tiling, self->axis));
+        own->block = sr_tiling_block(&self->tiling, self->started, self->axis, length, !self->spills);
+        own->elements = sr_tiling_elements(&self->tiling, &own->block);
+        if (!sr_bytes_reserve(&own->data, own->elements * size, error))
+            return false;
+        start_window(self, own, self->spills ? gather_from_file : decode_into_window);
+        self->started += own->elements;
+        self->busy++;
+    }
+    return true;
+}
+
+static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *error) {
+    window *own = &self->windows[self->oldest];
+    if (!self->left) {
+        if (!start_windows(self, error) || !await_window(own, error))
+            return false;
+        self->left = own->elements;
+    }
+    *count = sr_min(*count, self->left);
+    if (!sr_convert(&self->converter, own->data.data + (own->elements - self->left) * self->tiling.element_size, to,
+                    *count))
+        return SR_FAIL(error, "a value unpacks to the number that stands for missing ones; use --no-decode");
+    self->given += *count;
+    self->left -= *count;
+    if (self->left)
+        return true;
+    self->oldest = (self->oldest + 1) % self->window_count;
+    self->busy--;
+    return start_windows(self, error);
+}
+
+static bool read_chunks(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    chunk_reader *self = (chunk_reader *)reader;
+    uint64_t size = sr_dtype_size(sr_decoded_dtype(&self->chunks->decoding));
+    *got = sr_min(count, self->elements - self->given);
+    for (uint64_t done = 0, more; done < *got; done += more) {
+        more = *got - done;
+        if (!read_some(self, (char *)to + done * size, &more, error))
+            return SR_FAIL_IN(error, "%s", reader->array->title);
+    }
+    return true;
+}
+
+static bool finish_chunks(sr_reader *reader, sr_error *error) {
+    const chunk_reader *self = (chunk_reader *)reader;
+    const sr_chunks *chunks = self->chunks;
+    if (!chunks->kind->check_all || !self->given || self->given != sr_shape_elements(&chunks->shape))
+        return true;
+    return chunks->kind->check_all(self->handle, error) || SR_FAIL_IN(error, "%s", reader->array->title);
+}
+
+static void close_chunks(sr_reader *reader) {
+    chunk_reader *self = (chunk_reader *)reader;
+    __atomic_store_n(&self->stops, true, __ATOMIC_RELAXED);
+    for (size_t i = 0; self->windows && i < self->window_count; i++) {
+        sr_loop_wait(&self->windows[i].loop);
+        sr_bytes_free(&self->windows[i].data);
+    }
+    for (workspace *space; (space = self->idle); free(space)) {
+        self->idle = space->next;
+        sr_bytes_free(&space->raw);
+        sr_bytes_free(&space->spare);
+        sr_bytes_free(&space->part);
+    }
+    if (self->handle)
+        self->chunks->kind->close(self->handle);
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self->windows);
+    sr_bytes_free(&self->band.data);
+    sr_converter_free(&self->converter);
+}
+
+/* Windows of about `bytes`, cut along the first axis from `first` to `last` that allows it. */
+static void cut_windows(chunk_reader *self, uint64_t bytes, int first, int last) {
+    for (self->axis = first; self->axis < last && sr_tiling_bytes_below(&self->tiling, self->axis) > bytes;)
+        self->axis++;
+    self->length = sr_max(1, bytes / sr_tiling_bytes_below(&self->tiling, self->axis));
+}
+
+/* Enough windows to give every thread two chunks, as far as the memory goes. Large chunks raise the usual bound on it,
+ * or they would be decoded one at a time. */
+static void plan_windows(chunk_reader *self) {
+    const sr_tiling *tiling = &self->tiling;
+    int rank = tiling->slice.rank;
+    uint64_t threads = sr_threads(), chunk = self->chunks->bytes, quarter = self->chunks->memory / 4;
+    uint64_t budget = sr_min(quarter, sr_max(SR_WINDOWS_BYTES, sr_times(threads, chunk)));
+    uint64_t least = sr_max(tiling->element_size, sr_min(SR_LEAST_WINDOW, budget / 4));
+    self->part_room = tiling->element_size;
+    for (int axis = 0; axis < rank; axis++)
+        self->part_room *= sr_tiling_depth(tiling, axis);
+    while (self->band_axis < rank - 1 && sr_tiling_depth(tiling, self->band_axis) == 1)
+        self->band_axis++;
+    uint64_t band =
+        (rank ? sr_tiling_depth(tiling, self->band_axis) : 1) * sr_tiling_bytes_below(tiling, self->band_axis);
+    self->spills = band > sr_max(budget, sr_max(least, self->part_room));
+    uint64_t bytes = self->spills ? sr_max(least, budget / 4) : band > least ? band : least + band;
+    if (self->spills)
+        cut_windows(self, bytes, self->band_axis, rank - 1);
+    else
+        cut_windows(self, least, 0, self->band_axis);
+
+    uint64_t wanted = threads == 1   ? 1
+                      : self->spills ? 2
+                                     : 1 + sr_divide_up(2 * threads, sr_max(1, bytes / self->part_room));
+    uint64_t fitting = sr_max(1, quarter / sr_times(COPIES_OF_A_CHUNK, chunk));
+    wanted = sr_min(wanted, sr_divide_up(sr_tiling_bytes_below(tiling, -1), least));
+    self->window_count = sr_max(1, sr_min(sr_min(wanted, fitting), budget / bytes));
+    self->workers = fitting >= threads ? threads : fitting / self->window_count;
+}
+
+static bool check_readable(sr_chunks *chunks, const char *title, sr_error *error) {
+    if (chunks->refusal)
+        return SR_FAIL(error, "%s", chunks->refusal);
+    if (sr_max(chunks->bytes, chunks->library_bytes) > sr_max(chunks->memory, LEAST_MEMORY) / COPIES_OF_A_CHUNK)
+        return SR_FAIL(error, "a chunk of shape %s needs more than --memory allows, which must be %d times its size",
+                       sr_shape_spell(&chunks->chunk.shape).text, COPIES_OF_A_CHUNK);
+    for (int k = 0; k < chunks->filter_count; k++)
+        if (chunks->filters[k].filter->prepare && !chunks->filters[k].filter->prepare(error))
+            return false;
+    if (chunks->remark)
+        sr_say(SR_NOTICE, "%s: %s", title, chunks->remark);
+    free(chunks->remark);
+    chunks->remark = NULL;
+    return true;
+}
+
+static bool start_reader(chunk_reader *self, sr_error *error) {
+    sr_array *array = self->reader.array;
+    self->elements = sr_tiling_bytes_below(&self->tiling, -1) / self->tiling.element_size;
+    if (!check_readable(array->own, array->title, error) || !(self->handle = self->chunks->kind->open(array, error)))
+        return false;
+    if (!self->elements)
+        return true;
+    plan_windows(self);
+    if (self->spills)
+        sr_say(SR_DETAIL, "%s: chunks of shape %s are put in order through a temporary file", array->title,
+               sr_shape_spell(&self->chunks->chunk.shape).text);
+    self->windows = sr_new(self->window_count, sizeof *self->windows, error);
+    return self->windows && sr_converter_start(&self->converter, &self->chunks->decoding, self->elements, error);
+}
+
+static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *error) {
+    static const sr_reader_kind kind = {.read = read_chunks, .finish = finish_chunks, .close = close_chunks};
+    const sr_chunks *chunks = array->own;
+    chunk_reader *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (chunk_reader){.reader = {.kind = &kind, .array = array},
+                           .chunks = chunks,
+                           .tiling = {*slice, chunks->chunk.shape.length, chunks->chunk.element_size},
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .fd = -1};
+    if (start_reader(self, error))
+        return &self->reader;
+    sr_error_prefix(error, "%s", array->title);
+    close_chunks(&self->reader);
+    free(self);
+    return NULL;
+}
+
+static sr_reader *open_slice(sr_array *array, const sr_slice *slice, sr_error *error) {
+    if (sr_shapes_match(&array->shape, &sr_chunks_of(array)->shape))
+        return open_stored(array, slice, error);
+    sr_error_set(error, SR_BAD_INPUT, "%s: with another --shape it can be read only whole; leave out --shape",
+                 array->title);
+    return NULL;
+}
+
+static sr_reader *open_rows(sr_array *array, sr_selection selection, sr_error *error) {
+    const sr_shape *shape = selection.some_rows ? &array->shape : &sr_chunks_of(array)->shape;
+    sr_slice slice = {.rank = shape->rank};
+    for (int axis = 0; axis < slice.rank; axis++)
+        slice.range[axis] = (sr_range){0, shape->length[axis], 1};
+    if (!selection.some_rows)
+        return open_stored(array, &slice, error);
+    slice.range[0] = (sr_range){selection.first_row, selection.end_row - selection.first_row, 1};
+    return open_slice(array, &slice, error);
+}
+
+void sr_chunks_attach(sr_array *array) {
+    sr_chunks *chunks = array->own;
+    sr_decoding_settle(&chunks->decoding);
+    array->dtype = sr_decoded_dtype(&chunks->decoding);
+    array->has_missing = chunks->decoding.has_missing;
+    array->missing_bits = chunks->decoding.missing_bits;
+    array->is_encoded = chunks->filter_count > 0;
+    array->open_reader = open_rows;
+    array->open_slice = open_slice;
+}

@@ -1,0 +1,17 @@
+/* The metadata of one Zarr array, in version 2 or 3. */
+#ifndef SR_FORMATS_GRID_ZARR_ARRAY_H
+#define SR_FORMATS_GRID_ZARR_ARRAY_H
+
+#include "formats/grid/variables.h"
+#include "formats/grid/zarr_folder.h"
+
+typedef struct {
+    int version;
+    bool is_array;
+    const cJSON *metadata, *attributes; /* the latter may be NULL */
+} sr_zarr_node;
+
+/* Adds an array, or notes the attributes of a group. `name` is NULL for the root. */
+bool sr_zarr_add(sr_variables *variables, const char *name, const sr_zarr_node *node, sr_error *error);
+
+#endif
