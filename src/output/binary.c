@@ -1,14 +1,13 @@
 /* Results as arrays: a member for each column, and in an .npz file one for the keys. Tables go into members of their
  * own if those can carry names, and else stack along a new first axis. */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "array/dtype.h"
 #include "base/tuning.h"
-#include "output/digits.h"
 #include "output/escape.h"
 #include "output/forms.h"
 #include "output/npy_writer.h"
+#include "output/words.h"
 
 typedef struct {
     sr_member member;
@@ -115,44 +114,14 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     return true;
 }
 
-static bool fits(sr_i192 x, sr_dtype stored) {
-    uint64_t extension = stored == SR_I64 && x.word[0] >> 63 ? UINT64_MAX : 0;
-    return x.word[1] == extension && x.word[2] == extension;
-}
-
-/* Gives how many values it widened or narrowed to 64 bits; fewer if one does not fit. */
-static uint64_t convert(uint64_t *to, sr_column column, const void *values, uint64_t first, uint64_t count) {
-    for (uint64_t i = 0; i < count; i++) {
-        if (column.type == SR_I192) {
-            sr_i192 wide = ((const sr_i192 *)values)[first + i];
-            if (!fits(wide, column.stored))
-                return i;
-            to[i] = wide.word[0];
-        } else {
-            sr_number value = sr_load(column.type, values, first + i);
-            to[i] = column.stored == SR_F64 ? sr_bits(value.high) : (uint64_t)sr_number_to_integer(value);
-        }
-    }
-    return count;
-}
-
-static bool refuse_value(const packer *self, const stack *own, const void *values, uint64_t at, sr_error *error) {
-    char text[SR_NUMBER_TEXT];
-    *sr_put_number(text, own->column.type, values, at, SR_DECIMAL) = '\0';
-    return SR_FAIL(error,
-                   "%s: cell %" PRIu64 " of %s: the %s is %s, which %s cannot hold; use --out-dtype f64, or write text",
-                   sr_file_name(self->file), own->count + at, self->table.name, own->column.heading, text,
-                   sr_dtype_name(own->column.stored));
-}
-
 static bool add_numbers(packer *self, stack *own, const void *values, uint64_t count, sr_error *error) {
     if (own->column.type == own->column.stored)
         return sr_member_write(&own->member, values, count * sr_dtype_size(own->column.type), error);
     for (uint64_t first = 0; first < count; first += SR_PACK_PIECE) {
         uint64_t part = sr_min(SR_PACK_PIECE, count - first),
-                 done = convert(self->words, own->column, values, first, part);
+                 done = sr_to_words(self->words, own->column, values, first, part);
         if (done < part)
-            return refuse_value(self, own, values, first + done, error);
+            return sr_refuse_word(self->file, &self->table, own->column, values, first + done, own->count, error);
         if (!sr_member_write(&own->member, self->words, part * sizeof *self->words, error))
             return false;
     }

@@ -4,15 +4,16 @@
 
 #include "output/forms.h"
 
-static const char *const format_names[] = {[SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",
-                                           [SR_TO_NPZ] = "npz",   [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "CSV"};
+static const char *const format_names[] = {
+    [SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",      [SR_TO_NPZ] = "npz",
+    [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "CSV",   [SR_TO_NETCDF] = "NetCDF"};
 
 static const struct {
     const char *ending;
     sr_output_format format;
 } endings[] = {{"", SR_TO_TEXT},    {".txt", SR_TO_TEXT},  {".tsv", SR_TO_TEXT},   {".csv", SR_TO_CSV},
                {".npy", SR_TO_NPY}, {".json", SR_TO_JSON}, {".jsonl", SR_TO_JSON}, {".npz", SR_TO_NPZ},
-               {".bin", SR_TO_RAW}, {".raw", SR_TO_RAW}};
+               {".bin", SR_TO_RAW}, {".raw", SR_TO_RAW},   {".nc", SR_TO_NETCDF}};
 
 static bool is_compressed(const char *path) {
     const char *dot = path ? strrchr(path, '.') : NULL;
@@ -20,7 +21,7 @@ static bool is_compressed(const char *path) {
 }
 
 static bool is_binary(sr_output_format format) {
-    return format == SR_TO_NPY || format == SR_TO_NPZ || format == SR_TO_RAW;
+    return format == SR_TO_NPY || format == SR_TO_NPZ || format == SR_TO_RAW || format == SR_TO_NETCDF;
 }
 
 /* The dot that starts a hidden file's name starts no ending. */
@@ -34,7 +35,8 @@ static bool format_of_path(const char *path, sr_output_format *format, sr_error 
             *format = endings[i].format;
             return true;
         }
-    return SR_FAIL(error, "%s: the ending %.*s names no form of output; say which with --to text|json|npy|npz|raw",
+    return SR_FAIL(error,
+                   "%s: the ending %.*s names no form of output; say which with --to text|json|npy|npz|raw|csv|netcdf",
                    path, (int)length, ending);
 }
 
@@ -79,7 +81,11 @@ sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
         return NULL;
     bool binary = is_binary(settled.format);
     sr_file *file = sr_output_file(output->path, binary, error);
-    sr_sink *sink = file ? (binary ? sr_binary_open : sr_lines_open)(&settled, file, error) : NULL;
+    if (!file)
+        return NULL;
+    sr_sink *sink = (settled.format == SR_TO_NETCDF ? sr_netcdf_open
+                     : binary                       ? sr_binary_open
+                                                    : sr_lines_open)(&settled, file, error);
     if (sink)
         tell_choice(&settled, file);
     else

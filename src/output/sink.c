@@ -5,7 +5,7 @@ void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec 
     table->columns = (int)spec->ops;
     for (uint32_t k = 0; k < spec->ops; k++) {
         const sr_op *op = request->ops[k];
-        bool is_unsigned = sr_is_unsigned(spec->dtype) && (!sr_op_reads_y(op) || sr_is_unsigned(spec->y_dtype));
+        bool is_unsigned = sr_op_is_unsigned(op, spec);
         sr_dtype type = spec->finish[k].type, integer = is_unsigned ? SR_U64 : SR_I64;
         table->column[k] = (sr_column){op->name, type, type == SR_I192 ? integer : type};
     }
