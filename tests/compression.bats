@@ -131,9 +131,16 @@ put('bad', members(npy(np.arange(50000)), 1 << 20)[:-9])"
     gives 'x.gz\tf32\t500000' env TMPDIR=/nonexistent splitred info --dtype f32 x.gz
 }
 
-@test "a zstd header cannot claim a window of gigabytes" {
+@test "a zstd window past 128 MiB is read if it fits --memory, and is named otherwise" {
     needs_zstd
-    refuses 'window of 2048 MiB' splitred sum --memory 1G "$ROOT/tests/fuzz/corpus/gzip/zstd-window"
+    write "
+runs = ((1 << 20 | 2).to_bytes(3, 'little') + b'\1') * 300 + b'\1\0\0'
+for name, window in (('128M', 0x88), ('144M', 0x89), ('4G', 0xb0)):
+    put(name, b'\x28\xb5\x2f\xfd\0' + bytes([window]) + runs)"
+    gives 39321600 piped 128M sum --dtype uint8 --memory 1M
+    gives 39321600 splitred sum --dtype uint8 -j 1 --memory 144M 144M
+    refuses 'window of 144 MiB is more than --memory allows' splitred sum --dtype uint8 -j 1 --memory 143M 144M
+    refuses "window of 4096 MiB is past the library's limit" splitred sum --dtype uint8 -j 1 --memory 8G 4G
 }
 
 @test "a zstd frame that ends before its stated size is damage, from a pipe too" {

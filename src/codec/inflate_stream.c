@@ -8,7 +8,7 @@
 #include "codec/rounds.h"
 #include "codec/zlib_inflater.h"
 
-enum { WINDOW = SR_DEFLATE_WINDOW, BUFFER_BYTES = WINDOW + SR_INFLATE_STEP + SR_LONGEST_MATCH };
+enum { WINDOW = SR_DEFLATE_WINDOW, STEP_ROOM = SR_INFLATE_STEP + SR_LONGEST_MATCH, BUFFER_BYTES = WINDOW + STEP_ROOM };
 
 typedef enum { BETWEEN_MEMBERS, WITH_ZLIB, IN_BLOCKS, ENDED } stream_stage;
 
@@ -170,10 +170,9 @@ static bool hand_to_zlib(reader *self, sr_error *error) {
 }
 
 /* Up to the first block at `stop` or later. Past the round's end, more input may be all that is missing. */
-static bool decode_blocks(reader *self, uint64_t stop, size_t size, sr_error *error) {
+static bool decode_blocks(reader *self, uint64_t stop, sr_error *error) {
     sr_inflater *inflater = &self->inflater;
     sr_inflate_status status;
-    make_room(self, size);
     do
         status = sr_inflate_block(inflater, &self->round->packed, &self->output);
     while (status == SR_BLOCK_ENDED && inflater->stage == SR_AT_BLOCK && inflater->bit < stop);
@@ -237,7 +236,40 @@ static bool advance(reader *self, size_t size, sr_error *error) {
     const sr_share *share = sr_round_next_share(self->round, self->inflater.bit);
     if (share && share->start == self->inflater.bit && self->inflater.stage == SR_AT_BLOCK)
         return take_shares(self, error);
-    return decode_blocks(self, share ? share->start : self->round->end * 8, size, error);
+    bool goes_on_in_place = size > WINDOW + STEP_ROOM && self->round->count == 0;
+    make_room(self, goes_on_in_place ? WINDOW + SR_LONGEST_MATCH : size);
+    return decode_blocks(self, share ? share->start : self->round->end * 8, error);
+}
+
+static bool can_go_on_in_place(const reader *self, size_t room) {
+    return room >= STEP_ROOM && self->stage == IN_BLOCKS && self->inflater.stage != SR_AT_TRAILER &&
+           self->round->count == 0 && offset_of(self) < self->round->end;
+}
+
+/* Once the caller's buffer holds the window, an unsplit round goes straight into it: at a ratio of 7, the copy would
+ * take a tenth of the time. */
+static bool decode_in_place(reader *self, uint8_t *to, size_t size, size_t *got, sr_error *error) {
+    sr_symbols *output = &self->output;
+    bool sound = true;
+    output->history = to + *got - window_size(self);
+    for (output->next = to + *got; sound && can_go_on_in_place(self, size - *got); *got = (size_t)(output->next - to)) {
+        self->given = output->next;
+        output->end = output->next + STEP_ROOM;
+        sound = decode_blocks(self, self->round->end * 8, error);
+    }
+    size_t window = window_size(self);
+    output->history = memcpy(self->buffer, output->next - window, window);
+    self->given = output->next = self->buffer + window;
+    return sound;
+}
+
+static bool hand_out_own(reader *self, uint8_t *to, size_t size, size_t *got, sr_error *error) {
+    *got = sr_min(size, (size_t)(self->output.next - self->given));
+    memcpy(to, self->given, *got);
+    self->given += *got;
+    if (*got < window_size(self) || !can_go_on_in_place(self, size - *got))
+        return true;
+    return decode_in_place(self, to, size, got, error);
 }
 
 static void write_pieces(void *context, uint64_t turn) {
@@ -283,15 +315,12 @@ static bool read_inflated(sr_stream *stream, void *to, size_t size, size_t *got,
     reader *self = (reader *)stream;
     bool sound = true;
     for (*got = 0; sound && *got == 0 && size && self->stage != ENDED;) {
-        if (self->given < self->output.next) {
-            *got = sr_min(size, (size_t)(self->output.next - self->given));
-            memcpy(to, self->given, *got);
-            self->given += *got;
-        } else if (self->next_piece < self->pieces.count) {
+        if (self->given < self->output.next)
+            sound = hand_out_own(self, to, size, got, error);
+        else if (self->next_piece < self->pieces.count)
             sound = hand_out_pieces(self, to, size, got, error);
-        } else {
+        else
             sound = advance(self, size, error);
-        }
     }
     self->made += *got;
     return sound;
