@@ -7,9 +7,9 @@
 #include "base/common.h"
 #include "base/tuning.h"
 
-/* A run keeps half a MiB of cells on the stack, and ThreadSanitizer puts about one MiB of its own there. The default
- * size would count four times this against RLIMIT_DATA. */
-enum { STACK_BYTES = 2 << 20 };
+/* A run keeps just over a MiB of cells on the stack, and ThreadSanitizer puts about one MiB of its own there. The
+ * default size would count twice this against RLIMIT_DATA. */
+enum { STACK_BYTES = 4 << 20 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, work_ended = PTHREAD_COND_INITIALIZER;
