@@ -80,7 +80,7 @@ Path('header').write_bytes(b'\x1f\x8b\x08\2' + HEADER[4:] + b'no' + pack(b'1')[1
     streams "
 first = np.round(random.standard_normal(9000), 1).tobytes()
 for size in range(100, 3000, 400):
-    rest, stream = first[-size:] + first, zlib.compressobj(1, zlib.DEFLATED, -15, 1, zdict=first[-32768:])
+    rest, stream = first[-size:] + first, zlib.compressobj(9, zlib.DEFLATED, -15, 1, zdict=first[-32768:])
     own = random.integers(200, 216, size, 'u1').tobytes()
     Path(f'{size}.gz').write_bytes(pack(first, memory=1) + wrap(stream.compress(own + rest) + stream.flush(), own + rest))"
     for file in *.gz; do
