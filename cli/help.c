@@ -21,7 +21,6 @@ static const char opening[] = "Examples:\n"
                               "  splitred mean,std era5.nc:t2m --axis time -o climate.nc\n"
                               "  splitred mean,std dump.bin.gz --dtype f32 --shape -1,6 --axis 0 -o stats.npz\n"
                               "  splitred count,mean birds.csv --group :species --select mass --skip-nan\n"
-                              "\n"
                               "Usage: splitred OP[,OP...] [OPTION]... [INPUT]...  exact results, rounded once\n"
                               "       splitred diff|info|merge|rle|plan [OPTION]... [INPUT]...\n";
 

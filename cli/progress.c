@@ -11,13 +11,15 @@ static const double UNASKED_DELAY = 1, TERMINAL_PAUSE = 0.2, LOG_PAUSE = 1, LONG
  * for each, though it is read once, so this is an estimate. */
 static double expected_bytes(const sr_catalog *catalog) {
     double bytes = 0;
-    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+    for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
         if (sr_shape_unknown_axis(&item->array->shape) >= 0)
             return 0;
         bytes += (double)sr_shape_elements(&item->array->shape) * sr_dtype_size(item->array->dtype);
-        for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
-            if (item->operand[k] && sr_shape_unknown_axis(&item->operand[k]->shape) < 0)
-                bytes += (double)sr_shape_elements(&item->operand[k]->shape) * sr_dtype_size(item->operand[k]->dtype);
+        for (size_t slot = 0; slot < sr_item_slots(item); slot++) {
+            const sr_array *operand = *sr_item_slot(item, slot);
+            if (operand && sr_shape_unknown_axis(&operand->shape) < 0)
+                bytes += (double)sr_shape_elements(&operand->shape) * sr_dtype_size(operand->dtype);
+        }
     }
     return bytes;
 }

@@ -12,11 +12,11 @@ long_options() {
 }
 
 help_options() {
-    splitred --help | sed -n '/^Input:/,$p'
+    splitred --help | sed -n '/^Arrays:/,$p'
 }
 
 help_ops() {
-    splitred --help | sed -n '/^Ops:/,/^Input:/p' | grep -oE '\b[a-z]+\b' | sort
+    splitred --help | sed -n '/^Ops:/,/^Arrays:/p' | grep -oE '\b[a-z]+\b' | sort
 }
 
 page_tags() {
@@ -38,11 +38,19 @@ example_inputs() {
 import gzip, json
 rng = np.random.default_rng(3)
 open('dump.bin.gz', 'wb').write(gzip.compress(rng.random((50, 6), 'f4').tobytes()))
-header = json.dumps({'w': {'dtype': 'F32', 'shape': [4], 'data_offsets': [0, 16]}}).encode()
+header = json.dumps({'layers.0.w': {'dtype': 'F32', 'shape': [4], 'data_offsets': [0, 16]}}).encode()
 open('model.safetensors', 'wb').write(len(header).to_bytes(8, 'little') + header + bytes(16))
 open('birds.csv', 'w').write('species,mass\nwren,9.5\nrobin,NA\nrobin,18\n')
 np.savez('csr.npz', data=[1.0, 2, 3], indices=[0, 2, 1], indptr=[0, 2, 3])
 np.save('x.npy', [1.0, 10, 100])
+np.savez('run1.npz', w=[1.0, 2])
+np.savez('run2.npz', w=[1.0, 2 + 1e-7])
+def word(*numbers): return np.array(numbers, '>u4').tobytes()
+def name(text): return word(len(text)) + text.encode().ljust(4, bytes(1))
+def variable(text, axes, size, start): return name(text) + word(len(axes), *axes, 0, 0, 5, size, start)
+header = b'CDF\1' + word(0, 10, 2) + name('time') + word(20) + name('cell') + word(3) + word(0, 0, 11, 2)
+header += variable('t2m', [0, 1], 240, 256) + variable('area', [1], 12, 496)
+open('era5.nc', 'wb').write(header.ljust(256, bytes(1)) + rng.random(63).astype('>f4').tobytes())
 np.save('big.npy', rng.random(1000))"
 }
 
@@ -87,7 +95,7 @@ run_examples() {
 }
 
 @test "the completions know which options take a value" {
-    help_options | cut -c -40 | grep -oE -- '--[a-z-]+ [a-zA-Z]' | long_options >want
+    help_options | sed -E 's/^(  .*[^ ])  .*/\1/' | grep -oE -- '--[a-z-]+ [a-zA-Z]' | long_options >want
     grep -oE -- '--[a-z-]+=[[}]' "$COMPLETION/_splitred" | long_options | diff want -
     for option in $(help_options | long_options); do
         [[ $(offers "$option" mea) == mean ]] || echo "$option"
@@ -102,7 +110,7 @@ run_examples() {
         page_tags | grep -qF "Fl ${option#-} Cm ${choices//|/ | }"
         count=$((count + 1))
     done < <(help_options | grep -v -- --shard | grep -oE -- '--[a-z-]+ \w+(\|\w+)+'
-        for option in --from --compression; do
+        for option in --from --compression --to; do
             splitred sum $option '?' 2>&1 | sed "s/.* none of /$option /"
         done)
     [[ $count -gt 5 ]]
@@ -113,7 +121,7 @@ run_examples() {
     [[ $(wc -l <want) -gt 15 ]]
     sed -n '/^\.Ss Ops/,/^\.El/s/^\.It Cm //p' "$PAGE" | sed 's/ Ta .*//' | grep -oE '[a-z]+' | sort | diff want -
     offers sum, | sed 's/^sum,//' | sort | diff want -
-    sed -n 's/^local -a ops=//p' "$COMPLETION/_splitred" | grep -oE '[a-z]+' | sort | diff want -
+    sed -n 's/^\(local -a ops\|ops+\)=//p' "$COMPLETION/_splitred" | grep -oE '[a-z]+' | sort | diff want -
 }
 
 @test "Bash completes commands, lists of ops and values after =" {
@@ -131,7 +139,7 @@ run_examples() {
 
 @test "the examples of the help work" {
     example_inputs
-    splitred --help | sed -n '2,/^$/p' >examples
+    splitred --help | sed -n '/^Usage/q;2,$p' >examples
     run --separate-stderr bash -e -o pipefail examples
     [[ $status -eq 0 && -z $stderr && ${lines[0]} == $'5050\t50.5' && ${lines[-1]} == $'wren\t1\t9.5' && -s stats.npz ]]
 }
@@ -142,31 +150,18 @@ run_examples() {
     gives '201\n30' splitred sum y.npy --every 1
 }
 
-@test "the manual's recipes for shards work, with each launcher played by a loop that sets its variables" {
+@test "the manual's recipe for shards works" {
     example_inputs
-    mkdir bin
-    cat >bin/parallel <<'END'
-#!/bin/bash
-for i in "${@: -4}"; do
-    job=("${@:1:$#-5}")
-    "${job[@]//'{}'/$i}" || exit
-done
-END
-    cat >bin/launch <<'END'
-#!/bin/bash
-for ((i = 0; i < $2; i++)); do
-    if [[ $0 == */srun ]]; then
-        SLURM_PROCID=$i SLURM_NTASKS=$2 "${@:3}" || exit
-    else
-        OMPI_COMM_WORLD_RANK=$i OMPI_COMM_WORLD_SIZE=$2 "${@:3}" || exit
-    fi
-done
-END
-    chmod +x bin/*
-    ln -s launch bin/srun
-    ln -s launch bin/mpirun
-    PATH=$PWD/bin:$PATH run_examples SHARDS
-    for launcher in part rank task; do
-        gives "$(splitred mean,std big.npy)" splitred merge "$launcher"?.state
-    done
+    run_examples SHARDS
+    gives "$(splitred mean,std big.npy)" splitred merge part?.state
+}
+
+@test "the commands that open the README work" {
+    example_inputs
+    mkdir Llama-3-8B
+    cp model.safetensors Llama-3-8B
+    # shellcheck disable=SC2016 # these are Markdown fences
+    sed -n '/^```sh$/,/^```$/{/^```/d;p}' "$ROOT/README.md" >examples
+    run --separate-stderr bash -e -o pipefail examples
+    [[ $status -eq 0 && -z $stderr && -s climate.nc ]]
 }

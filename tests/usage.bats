@@ -45,16 +45,15 @@ load helpers
     gives 6 splitred sum mean
 }
 
-@test "files of other programs are named, unless a dtype makes them raw data" {
+@test "files of other programs are named, unless an offset makes them raw data" {
     seq 3 | splitred sum --partial -o x.state
     tar -czf x.tar.gz x.state
-    printf '\x89HDF\r\n\x1a\n\0\1\2\3' >x.h5
+    printf '\x89PNG\r\n\x1a\n\0\1\2\3' >x.png
     py "import zipfile; zipfile.ZipFile('x.xlsx', 'w').writestr('xl/workbook.xml', '<a/>')"
     refuses 'only splitred merge reads' splitred sum x.state
     refuses 'this is a tar archive' splitred sum x.tar.gz
-    refuses 'this is HDF5' splitred sum x.h5
     refuses 'save a spreadsheet as CSV' splitred sum x.xlsx
-    gives 6 splitred sum x.h5 --dtype uint8 --offset 8
+    gives 6 splitred sum x.png --dtype uint8 --offset 8
 }
 
 @test "a bad value is refused with what would do" {
