@@ -2,7 +2,7 @@
 #ifndef SR_FORMATS_TEXT_COLUMNS_H
 #define SR_FORMATS_TEXT_COLUMNS_H
 
-#include "formats/text/find_dialect.h"
+#include "formats/text/sample.h"
 #include "formats/text/table.h"
 
 bool sr_list_columns(sr_store *store, sr_text_table *table, const sr_columns_seen *seen, const sr_list_request *request,

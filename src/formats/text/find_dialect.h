@@ -5,12 +5,6 @@
 #include "formats/text/dialect.h"
 #include "formats/text/sample.h"
 
-/* What the head shows of a table's columns. Starts zeroed, and is the caller's to free. */
-typedef struct {
-    sr_bytes names;           /* the header's fields, terminated: `end` of them, or none */
-    sr_column_survey *survey; /* `end` of them, or NULL if there are no rows */
-} sr_columns_seen;
-
 bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_columns_seen *columns,
                      sr_findings *findings, sr_error *error);
 

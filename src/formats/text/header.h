@@ -2,7 +2,8 @@
 #ifndef SR_FORMATS_TEXT_HEADER_H
 #define SR_FORMATS_TEXT_HEADER_H
 
-#include "formats/text/find_dialect.h"
+#include "formats/text/dialect.h"
+#include "formats/text/sample.h"
 
 /* A search for a dialect. */
 typedef struct {

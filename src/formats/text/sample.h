@@ -37,6 +37,12 @@ typedef struct {
     uint8_t kinds, first; /* of all its fields, and of the first that is not absent */
 } sr_column_survey;
 
+/* What the head shows of a table's columns. Starts zeroed, and is the caller's to free. */
+typedef struct {
+    sr_bytes names;           /* the header's fields, terminated: one for each, or none */
+    sr_column_survey *survey; /* one for each, or NULL if there are no rows */
+} sr_columns_seen;
+
 /* The first `columns` fields of the rows from `from` on. To be freed. */
 sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error);
 /* The fields that are filled in any usual row from `from` on: *first to *end - 1. All of them, if none is. */

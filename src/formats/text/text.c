@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "formats/text/columns.h"
 #include "formats/text/decode.h"
+#include "formats/text/find_dialect.h"
 #include "formats/text/matrix.h"
 
 typedef struct {
