@@ -94,3 +94,9 @@ assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 96 * 1024"
     run timeout 20 splitred count --header-in <bare.txt
     [[ "$status $output" == "$want" ]]
 }
+
+@test "a file of sysfs, which claims a size that it lacks, is read" {
+    file=/sys/devices/system/cpu/kernel_max
+    [[ -r $file ]] || skip "there is no sysfs"
+    gives "$(cat $file)" splitred sum $file
+}

@@ -8,6 +8,7 @@
 
 #include "base/tuning.h"
 #include "io/pipe_source.h"
+#include "io/spool.h"
 
 typedef struct {
     sr_source source;
@@ -16,6 +17,8 @@ typedef struct {
     uint64_t start;           /* of the source, in the file */
     uint64_t inode, modified; /* when it was first opened */
     uint8_t *mapping;         /* of the whole file */
+    sr_spool copy;            /* instead, if its file system maps nothing */
+    bool was_short;           /* when it last went to rest */
 } file_source;
 
 static uint64_t modified_at(const struct stat *status) {
@@ -23,7 +26,7 @@ static uint64_t modified_at(const struct stat *status) {
 }
 
 static bool shrank(const sr_source *source, sr_error *error) {
-    return SR_FAIL(error, "%s: the file shrank while it was being read", source->name);
+    return SR_FAIL(error, "%s: the file shrank while it was being read; run again once it is complete", source->name);
 }
 
 /* A file that grows keeps its inode, and one on a file system whose inode numbers do not last keeps its time. */
@@ -34,7 +37,7 @@ static bool is_same_file(const file_source *self, int fd, sr_error *error) {
         return SR_FAIL_ERRNO(error, source->name);
     if (status.st_ino != self->inode && modified_at(&status) != self->modified)
         return SR_FAIL(error, "%s: the file was replaced while it was being read; run again", source->name);
-    return (uint64_t)status.st_size >= source->size || shrank(source, error);
+    return (uint64_t)status.st_size >= self->start + source->size || shrank(source, error);
 }
 
 static bool wake(sr_source *source, sr_error *error) {
@@ -83,23 +86,47 @@ static bool read_file(sr_source *source, uint64_t offset, void *to, size_t size,
     return job.failure == 0 || SR_FAIL_ERRNO(error, source->name);
 }
 
+static const uint8_t *copy_file(file_source *self, sr_error *error) {
+    sr_bytes piece = {0};
+    bool copied = sr_bytes_reserve(&piece, SR_READ_PIECE, error);
+    while (copied && self->copy.size < self->source.size)
+        copied = read_file(&self->source, self->copy.size, piece.data, SR_READ_PIECE, &piece.size, error) &&
+                 sr_spool_write(&self->copy, piece.data, piece.size, error);
+    sr_bytes_free(&piece);
+    return copied ? sr_spool_map(&self->copy, error) : NULL;
+}
+
 static const uint8_t *map_file(sr_source *source, sr_error *error) {
     file_source *self = (file_source *)source;
-    if (self->mapping)
-        return self->mapping + self->start;
+    if (self->copy.size && self->copy.size == source->size)
+        return sr_spool_map(&self->copy, error);
     if (!wake(source, error))
         return NULL;
-    void *mapping = mmap(NULL, self->start + source->size, PROT_READ, MAP_SHARED, self->fd, 0);
-    if (mapping == MAP_FAILED) {
-        sr_error_from_errno(error, source->name);
-        return NULL;
-    }
-    self->mapping = mapping;
-    return self->mapping + self->start;
+    if (self->mapping || (self->mapping = sr_map_for_reading(self->fd, self->start + source->size)))
+        return self->mapping + self->start;
+    if (errno == ENODEV)
+        return copy_file(self, error);
+    sr_error_from_errno(error, source->name);
+    return NULL;
+}
+
+static bool is_short(const file_source *self) {
+    struct stat status;
+    return self->was_short || (self->fd >= 0 && fstat(self->fd, &status) == 0 &&
+                               (uint64_t)status.st_size < self->start + self->source.size);
+}
+
+bool sr_check_files(const sr_sources *sources, sr_error *error) {
+    for (size_t i = 0; i < sources->count; i++)
+        if (sr_file_source_start(sources->at[i]) != SR_UNKNOWN && is_short((const file_source *)sources->at[i]))
+            return shrank(sources->at[i], error);
+    return true;
 }
 
 static void rest_file(sr_source *source) {
     file_source *self = (file_source *)source;
+    self->was_short = is_short(self);
+    sr_spool_free(&self->copy);
     if (self->mapping)
         munmap(self->mapping, self->start + source->size);
     self->mapping = NULL;
@@ -134,6 +161,13 @@ static sr_source *source_of_file(const char *name, int fd, bool keeps_fd, const 
     return &self->source;
 }
 
+/* Files in /proc claim to be empty, and those in /sys to fill a page. They take no blocks. */
+static bool has_true_size(int fd, const struct stat *status) {
+    char last;
+    return S_ISREG(status->st_mode) && status->st_size > 0 &&
+           (status->st_blocks || pread(fd, &last, 1, status->st_size - 1) == 1);
+}
+
 sr_source *sr_source_of_path(const char *path, sr_error *error) {
     bool standard = strcmp(path, "-") == 0;
     const char *name = standard ? "standard input" : path;
@@ -142,7 +176,7 @@ sr_source *sr_source_of_path(const char *path, sr_error *error) {
     sr_source *source = NULL;
     if (fd < 0 || fstat(fd, &status) != 0)
         sr_error_from_errno(error, name);
-    else if (S_ISREG(status.st_mode) && status.st_size > 0) /* files such as those of /proc claim to be empty */
+    else if (has_true_size(fd, &status))
         source = source_of_file(name, fd, standard, &status, error);
     else
         source = sr_source_of_pipe(name, fd, error);

@@ -14,5 +14,8 @@ bool sr_source_reopens(const sr_source *source);
 static inline bool sr_source_is_file(const sr_source *source) {
     return sr_file_source_start(source) != SR_UNKNOWN;
 }
+/* After reading, fails if any file among them has got shorter. A map shows that only for whole pages: the rest of the
+ * last one reads as zeros. */
+bool sr_check_files(const sr_sources *sources, sr_error *error);
 
 #endif

@@ -31,6 +31,14 @@ bool sr_write_all(int fd, const void *data, size_t size) {
     return true;
 }
 
+/* A FUSE mount with direct I/O refuses a shared map, since it cannot keep one coherent. */
+void *sr_map_for_reading(int fd, size_t size) {
+    void *mapping = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED && errno == ENODEV)
+        mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return mapping == MAP_FAILED ? NULL : mapping;
+}
+
 static const char *folder(void) {
     const char *name = getenv("TMPDIR");
     return name && *name ? name : "/tmp";
@@ -87,8 +95,8 @@ const void *sr_spool_map(sr_spool *spool, sr_error *error) {
         return sr_bytes_reserve(&spool->buffer, 0, error) ? spool->buffer.data : NULL;
     if (!flush(spool, error))
         return NULL;
-    void *mapping = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, spool->fd, 0);
-    if (mapping == MAP_FAILED) {
+    void *mapping = sr_map_for_reading(spool->fd, spool->size);
+    if (!mapping) {
         sr_fail_temporary(error);
         return NULL;
     }

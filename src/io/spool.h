@@ -31,6 +31,9 @@ int sr_temporary_file(sr_error *error);
 /* Sets the error from errno, after a failure on such a file. */
 bool sr_fail_temporary(sr_error *error);
 
+/* Maps the start of a file for reading. On failure it gives NULL, and errno says why. */
+void *sr_map_for_reading(int fd, size_t size);
+
 /* write(2) until all is written, even if another program left the descriptor non-blocking. On failure errno says why.
  */
 bool sr_write_all(int fd, const void *data, size_t size);
