@@ -25,6 +25,42 @@ old_is_kept() {
     gives y ls -A out
 }
 
+@test "a replaced file is on disk before it takes the old one's name" {
+    strace -o /dev/null true 2>/dev/null || skip "needs strace"
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer cannot run under strace"
+    keep_old
+    strace -o calls -e trace=fsync,/^rename splitred sum -o out/y <<<1
+    [[ $(grep -oE '^(fsync|rename)' calls | xargs) == 'fsync rename' ]]
+}
+
+@test "a replaced file keeps its ACL, and gets none from its folder" {
+    keep_old
+    chmod 640 out/y
+    setfacl -d -m u:12345:rw out 2>/dev/null || skip "needs setfacl, and a file system with ACLs"
+    for _ in none one; do
+        getfacl -n out/y >want
+        splitred sum -o out/y <<<1
+        getfacl -n out/y | cmp want -
+        setfacl -m u:777:r,g::- out/y
+    done
+}
+
+@test "a replaced file that changes group opens to no one new" {
+    setpriv --bounding-set=-chown true 2>/dev/null && [[ $UID -eq 0 ]] || skip "needs root, to make a file of another group"
+    keep_old
+    for modes in 660:600 664:644 606:600; do
+        chgrp 12345 out/y
+        chmod ${modes%:*} out/y
+        setpriv --bounding-set=-chown splitred sum -o out/y <<<1
+        gives ${modes#*:} stat -c %a out/y
+    done
+}
+
+@test "a key that starts with a tab or a CR is no formula" {
+    printf 'k,v\n"\t=1",1\n"\r=2",2\n' | splitred sum --group :k -o y.csv
+    printf '"\x27\t=1",1\n"\x27\r=2",2\n' | cmp - y.csv
+}
+
 @test "-o follows symbolic links, also to a file that is not there yet" {
     keep_old
     mkdir links

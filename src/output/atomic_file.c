@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/limits.h>
 #include <linux/magic.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/system.h"
@@ -84,10 +86,33 @@ static int open_descriptor(const char *link, const struct stat *wanted) {
     return open(link, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
 }
 
-/* Only root may give a file away, and some file systems have no modes, so each of these is done as far as it goes. */
-static void inherit(int fd, const struct stat *old) {
-    bool same_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
-    fchmod(fd, old->st_mode & (same_group ? ALLPERMS : ACCESSPERMS));
+/* Gives the draft the old file's list, or takes away one that it got from its folder. */
+static bool copy_acl(int fd, const char *old, const char *name) {
+    char list[XATTR_SIZE_MAX];
+    ssize_t size = getxattr(old, name, list, sizeof list);
+    if (size >= 0)
+        return fsetxattr(fd, name, list, (size_t)size, 0) == 0;
+    return errno == ENOTSUP || (errno == ENODATA && (fremovexattr(fd, name) == 0 || errno == ENODATA));
+}
+
+static bool has_acl(const char *path, const char *name) {
+    return getxattr(path, name, NULL, 0) >= 0;
+}
+
+/* The draft starts as its owner's alone, and opens only as far as it can be shown that the old file did. In another
+ * group, members of either may have had the old group's rights or everyone's, so they get what both had. Only root may
+ * give a file away, and some file systems have no modes, so a failure here is none of the command. */
+static void inherit(int fd, const char *path, const struct stat *old) {
+    static const char posix_acl[] = "system.posix_acl_access", nfs_acl[] = "system.nfs4_acl";
+    struct stat own;
+    bool same_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0 ||
+                      (fstat(fd, &own) == 0 && own.st_gid == old->st_gid);
+    mode_t mode = old->st_mode & S_IRWXU, shared = old->st_mode >> 3 & old->st_mode & S_IRWXO;
+    if (same_group && copy_acl(fd, path, posix_acl) && copy_acl(fd, path, nfs_acl))
+        mode = old->st_mode & ALLPERMS;
+    else if (!has_acl(path, posix_acl) && !has_acl(path, nfs_acl) && !same_group && copy_acl(fd, path, posix_acl))
+        mode |= shared << 3 | shared;
+    fchmod(fd, mode);
 }
 
 /* The draft's name is listed before it can exist, so that no signal comes too early. */
@@ -107,7 +132,7 @@ static bool open_draft(sr_place *place, const struct stat *old) {
         place->draft_has_name = place->fd >= 0;
     }
     if (place->fd >= 0 && old)
-        inherit(place->fd, old);
+        inherit(place->fd, place->target, old);
     return place->fd >= 0;
 }
 
@@ -135,8 +160,16 @@ static bool name_draft(sr_place *place) {
     return place->draft_has_name;
 }
 
+/* Otherwise a crash could leave the name with neither the old bytes nor the new. A new file risks nothing. */
+static bool make_durable(const sr_place *place) {
+    return access(place->target, F_OK) != 0 || fsync(place->fd) == 0 || errno == EINVAL || errno == ENOSYS ||
+           errno == ENOTSUP;
+}
+
 /* A network file system may tell of a failed write only when the file is closed. */
 bool sr_place_commit(sr_place *place) {
+    if (place->replaces && !make_durable(place))
+        return false;
     if (place->replaces && !place->draft_has_name && !name_draft(place))
         return false;
     int fd = place->fd;

@@ -75,7 +75,7 @@ static char *put_with_backslashes(char *to, const char *text, const char *end, s
 /* To a spreadsheet, -inf is a formula too. */
 static bool is_formula(const char *text, const char *end) {
     double value;
-    if (text == end || !*text || !strchr("=+-@", *text))
+    if (text == end || !*text || !strchr("=+-@\t\r", *text))
         return false;
     return sr_parse_double(text, end, &value) != end || text[1] > '9';
 }

@@ -118,3 +118,20 @@ void sr_zip_writer_free(sr_zip_writer *self) {
     sr_string_table_free(&self->names);
     sr_bytes_free(&self->directory);
 }
+
+char *sr_zip_member_name(const char *name, size_t inner, const char *heading, sr_error *error) {
+    size_t length = strlen(name);
+    const char *first = name + length - sr_min(inner, length);
+    char *member = sr_new(3 * length + strlen(heading) + sizeof "/.npy", 1, error), *to = member;
+    if (!member)
+        return NULL;
+    for (const char *at = name; *at;)
+        if ((at == first || (at > first && at[-1] == '/')) && strncmp(at, "..", 2) == 0 && (!at[2] || at[2] == '/')) {
+            to = stpcpy(to, "%2E%2E");
+            at += 2;
+        } else {
+            *to++ = *at++;
+        }
+    stpcpy(stpcpy(stpcpy(to, "/"), heading), ".npy");
+    return member;
+}

@@ -26,5 +26,8 @@ bool sr_zip_writer_list(sr_zip_writer *self, const sr_zipped *member, sr_error *
 /* Writes the directory. */
 bool sr_zip_writer_finish(sr_zip_writer *self, sr_file *file, sr_error *error);
 void sr_zip_writer_free(sr_zip_writer *self);
+/* A new string: NAME/HEADING.npy. The last `inner` bytes of the name came from inside an input, so a .. among them is
+ * written %2E%2E, and cannot lead out of the folder that the archive is unpacked in. */
+char *sr_zip_member_name(const char *name, size_t inner, const char *heading, sr_error *error);
 
 #endif
