@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#define ARRAY_ADVICE "for a shard a task, use --array=0-LAST and --shard $SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT"
+
 /* In order of precedence: under mpirun in a Slurm job, Slurm's variables describe the launcher and not the rank. */
 static const struct {
     const char *rank, *size;
@@ -20,19 +22,38 @@ static const char *read_number(const char *text, char stop, uint32_t *number) {
     return *text >= '0' && *text <= '9' && *end == stop && value <= UINT32_MAX ? end + 1 : NULL;
 }
 
+/* Slurm gives a batch script the rank 0, and only srun starts a step with other ranks. */
+static void check_slurm(const sr_request *request) {
+    const char *step = getenv("SLURM_STEP_ID") ? getenv("SLURM_STEP_ID") : getenv("SLURM_STEPID");
+    uint32_t number; /* the largest ones stand for the batch script and for salloc's shell */
+    bool in_step = request->shard || (step && read_number(step, '\0', &number) && number < INT32_MAX);
+    if (getenv("SLURM_ARRAY_TASK_ID"))
+        sr_say(SR_NOTICE,
+               "--shard auto: this is shard %" PRIu32 "/%" PRIu32 " in every task of the job array; " ARRAY_ADVICE,
+               request->shard, request->shards);
+    else if (getenv("SLURM_JOB_ID") && !in_step)
+        sr_say(SR_NOTICE,
+               "--shard auto: outside srun, a batch script is only shard %" PRIu32 "/%" PRIu32
+               "; start splitred with srun",
+               request->shard, request->shards);
+}
+
 static bool ask_scheduler(sr_request *request, sr_error *error) {
     for (size_t i = 0; i < sizeof schedulers / sizeof *schedulers; i++) {
         const char *rank = getenv(schedulers[i].rank), *size = getenv(schedulers[i].size);
         if (!rank)
             continue;
         if (!size)
-            return SR_FAIL(error, "--shard auto: %s is set, but %s is not; give --shard I/N", schedulers[i].rank,
-                           schedulers[i].size);
+            return SR_FAIL(error, "--shard auto: %s is set, but %s is not; %s", schedulers[i].rank, schedulers[i].size,
+                           getenv("SLURM_ARRAY_TASK_ID") ? ARRAY_ADVICE
+                                                         : "run under mpirun or srun, or give --shard I/N");
         if (!read_number(rank, '\0', &request->shard) || !read_number(size, '\0', &request->shards) ||
             request->shard >= request->shards)
             return SR_FAIL(error, "--shard auto: %s=%s and %s=%s name no shard; give --shard I/N", schedulers[i].rank,
                            rank, schedulers[i].size, size);
         sr_say(SR_DETAIL, "shard %s/%s, from %s and %s", rank, size, schedulers[i].rank, schedulers[i].size);
+        if (strcmp(schedulers[i].rank, "SLURM_PROCID") == 0)
+            check_slurm(request);
         return true;
     }
     return SR_FAIL(error, "--shard auto: none of OMPI_COMM_WORLD_RANK, PMI_RANK and SLURM_PROCID is set; run under "
