@@ -20,7 +20,7 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
-# Machine code for each of these, and PTX of the last for newer cards.
+# Machine code for each of these, and PTX of the last for newer cards. `native` means the cards of this machine.
 CUDA_ARCH ?= 80 90
 
 has = $(shell pkg-config --exists $(1) 2>/dev/null && echo 1 || echo 0)
@@ -95,8 +95,13 @@ REDUCTION_KERNELS := $(call registered,SR_REDUCTION_KERNELS)
 KERNEL_UNITS := $(REDUCTION_KERNELS) $(call registered,SR_OTHER_UNITS)
 FATBINS := $(KERNEL_UNITS:%=$(KERNEL_BUILD)/%.fatbin)
 vpath %.cu kernels $(wildcard kernels/*/)
-ARCHITECTURES := $(patsubst sm_%,%,$(CUDA_ARCH))
-CUDA_INCLUDE ?= $(filter-out /usr/include,$(abspath $(dir $(realpath $(NVCC)))../include))
+CARDS = $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p' | sort -nu),\
+	$(error CUDA_ARCH=native: nvidia-smi shows no card; name its compute capability, as in CUDA_ARCH=86))
+ARCHITECTURES := $(patsubst sm_%,%,$(if $(filter native,$(CUDA_ARCH)),$(CARDS),$(CUDA_ARCH)))
+# A conda toolkit has its headers only under targets/, and Debian's has them where the compiler looks anyway.
+TOOLKIT := $(abspath $(dir $(realpath $(shell command -v $(firstword $(NVCC) nvcc))))..)
+CUDA_INCLUDE ?= $(filter-out /usr/include,$(patsubst %/cuda.h,%,\
+	$(firstword $(wildcard $(TOOLKIT)/include/cuda.h $(TOOLKIT)/targets/*/include/cuda.h))))
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
 GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=compute_$(a),code=sm_$(a)) \
 	-gencode arch=compute_$(lastword $(ARCHITECTURES)),code=compute_$(lastword $(ARCHITECTURES))

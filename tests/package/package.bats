@@ -36,6 +36,28 @@ does_main_job() {
     does_main_job root/usr/bin/splitred
 }
 
+@test "lintian accepts the .deb" {
+    command -v lintian || skip "needs lintian"
+    [[ -z ${SANITIZER-} ]] || skip "an instrumented program is not packaged"
+    package deb
+    lintian --fail-on error,warning splitred_*.deb
+}
+
+@test "cuda.h is found in a conda toolkit, and CUDA_ARCH=native asks for the cards" {
+    mkdir -p conda/bin conda/include conda/targets/x86_64-linux/include
+    touch conda/targets/x86_64-linux/include/cuda.h
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\nprintf "$CAPABILITIES"\n' | tee conda/bin/nvcc >conda/bin/nvidia-smi
+    chmod +x conda/bin/*
+    flags() {
+        CAPABILITIES=$1 PATH=$PWD/conda/bin:$PATH make -s -C "$ROOT" BUILD="$PWD" CUDA_ARCH=native "$PWD/gpu.flags"
+    }
+    flags '12.0\n8.6\n8.6\n'
+    [[ $(cat gpu.flags) == *"-isystem $PWD/conda/targets/x86_64-linux/include "*'"sm_86 sm_120"'* ]]
+    run -2 flags 'No devices were found\n'
+    [[ $output == *'shows no card'* ]]
+}
+
 @test "the tarball builds and installs without CUDA or the optional libraries" {
     package dist
     tar xf splitred-*.tar.gz
