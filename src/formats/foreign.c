@@ -18,7 +18,9 @@ static uint64_t big(const uint8_t *bytes, int size) {
 }
 
 /* The oldest kind has no magic number. All have the sum of the header's bytes, in octal. */
-static bool is_tar(const uint8_t *head, size_t size) {
+bool sr_is_tar(const uint8_t *head, size_t size) {
+    if (size < HEADER_BYTES)
+        return false;
     uint64_t sum = 0, stated = 0;
     for (size_t i = 0; i < HEADER_BYTES; i++)
         sum += i >= TAR_CHECKSUM && i < TAR_CHECKSUM + 8 ? ' ' : head[i];
@@ -27,7 +29,7 @@ static bool is_tar(const uint8_t *head, size_t size) {
         digit++;
     for (; digit < end && *digit >= '0' && *digit <= '7'; digit++)
         stated = 8 * stated + (uint64_t)(*digit - '0');
-    return size >= HEADER_BYTES && is_binary(head, size) && (stated == sum || memcmp(head + 257, "ustar", 5) == 0);
+    return (stated == sum || memcmp(head + 257, "ustar", 5) == 0) && is_binary(head, size);
 }
 
 /* A stream starts with the length of its schema, a flatbuffer whose root lies a few words in. */
@@ -125,11 +127,8 @@ static const char save_table[] = "save the table as CSV or .npz", save_arrays[] 
                   save_image[] = "save the pixels as .npy";
 
 static const foreign_format table[] = {
-    {MAGIC("\x89HDF\r\n"), 0, NULL, "HDF5 or netCDF", save_arrays},
-    {MAGIC("CDF\1"), 0, NULL, "netCDF", save_arrays},
-    {MAGIC("CDF\2"), 0, NULL, "netCDF", save_arrays},
     {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", "only splitred merge reads it"},
-    {MAGIC(""), 0, is_tar, "a tar archive", "pipe one file in from 'tar -xOf'"},
+    {MAGIC(""), 0, sr_is_tar, "a tar archive", "pipe one file in from 'tar -xOf'"},
     {MAGIC("PAR1\x15"), 0, NULL, "Parquet", save_table},
     {MAGIC("PAR1\x19"), 0, NULL, "Parquet", save_table},
     {MAGIC("ARROW1\0\0"), 0, NULL, "Arrow or Feather", save_table},

@@ -66,6 +66,8 @@ struct sr_file_format {
     bool overrules_layout; /* a layout's offset, strides or arrays do not make it raw data */
     /* Whether a zip with a member of this name is one of these; may be NULL. */
     bool (*probe_member)(const char *name);
+    /* Looks for a magic number that may lie past the first bytes; may be NULL. */
+    bool (*search)(sr_source *source, bool *found, sr_error *error);
     /* Whether a folder is one of these; NULL if none can be. `list` then gets a source of folder.h. */
     bool (*probe_folder)(const char *path);
 };

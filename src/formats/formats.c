@@ -4,6 +4,9 @@
 
 #include "formats/folder.h"
 #include "formats/foreign.h"
+#include "formats/grid/hdf5.h"
+#include "formats/grid/netcdf.h"
+#include "formats/grid/zarr.h"
 #include "formats/model/gguf.h"
 #include "formats/model/safetensors.h"
 #include "formats/model/sharded.h"
@@ -63,6 +66,9 @@ static const sr_file_format table[] = {
      .has_header = true,
      .probe_member = sr_is_torch_member},
     {"gguf", "GGUF", {".gguf"}, sr_is_gguf, sr_gguf_list, .has_header = true},
+    {"netcdf", "NetCDF", {".nc", ".nc4"}, sr_is_netcdf, sr_netcdf_list, .has_header = true},
+    {"hdf5", "HDF5", {".h5", ".hdf5"}, sr_is_hdf5, sr_hdf5_list, .has_header = true, .search = sr_hdf5_search},
+    {"zarr", "Zarr", .list = sr_zarr_list, .has_header = true, .probe_folder = sr_is_zarr},
     {NULL, "a zipped Zarr store", .list = refuse_zipped_zarr, .probe_member = is_zarr_member},
     {NULL,
      "a model's folder or index",
@@ -128,6 +134,16 @@ static bool see_member(void *context, const char *name) {
     return !sr_is_npz_member(name);
 }
 
+static bool format_by_search(sr_source *source, const sr_file_format **format, sr_error *error) {
+    for (const sr_file_format *row = table; !*format && row < table_end; row++) {
+        bool found = false;
+        if (row->search && !row->search(source, &found, error))
+            return false;
+        *format = found ? row : NULL;
+    }
+    return true;
+}
+
 /* Leaves NULL if it shows none. */
 static bool format_by_content(sr_source *source, const sr_file_format **format, sr_error *error) {
     size_t got;
@@ -139,7 +155,13 @@ static bool format_by_content(sr_source *source, const sr_file_format **format, 
     if (sr_is_zip(head, got) && !sr_zip_names(source, see_member, &claimed, error))
         return false;
     *format = claimed < table_end ? claimed : *format;
-    return true;
+    if (*format && !(*format)->search)
+        return true;
+    if (sr_is_tar(head, got)) { /* what lies behind its header is a member */
+        *format = NULL;
+        return true;
+    }
+    return *format || got < SAMPLE_BYTES || format_by_search(source, format, error);
 }
 
 /* For a file whose name promises what `probe` looks for. Fails if it lacks that by just one byte. */

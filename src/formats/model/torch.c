@@ -192,8 +192,8 @@ static bool describe_tensor(lister *self, const sr_torch_find *find, sr_array *a
     if (!stored || !dtype)
         return sr_mark_unreadable(array, sr_format(self->error, "its type, %s, is not read", type.text));
     if (has_lazy_signs(self, item(self, find->arguments, METADATA + (uint32_t)find->has_dtype)))
-        return sr_mark_unreadable(array,
-                                  sr_format(self->error, "it is a negated or conjugated view; save its clone()"));
+        return sr_mark_unreadable(
+            array, sr_format(self->error, "it is a negated or conjugated view; save its resolve_conj().resolve_neg()"));
     array->dtype = dtype;
     array->big_endian = self->big_endian;
     return open_storage(self, id, stored, array) && place_view(array, &view, self->error);
