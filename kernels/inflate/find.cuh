@@ -15,13 +15,14 @@ SR_INLINE void fill_space_of_three() {
     sync_block();
 }
 
-// The bits of some words that pass the cheap tests for a header: one in 2,500 of random bits.
+// The bits of some words that pass the cheap tests for a header.
 class Candidates {
     const uint32_t *words;
     uint32_t next, end;              // words
     uint32_t held[4] = {}, left = 0; // the present word and three more; and its bits that are still to be tried
 
-    // Bits 0 0 1, and neither count of codes above 29; or three zeros that end a byte.
+    // Bits 0 0 1, and neither count of codes above 29, and at least 12 precode lengths, as any block has with a code
+    // of under 5 bits; or three zeros that end a byte.
     SR_MEMBER void load() {
         SR_UNROLL
         for (uint32_t k = 0; k < 4; k++)
@@ -29,7 +30,7 @@ class Candidates {
         next++;
         auto from = [&](uint32_t bit) { return funnel_right(held[0], held[1], bit); };
         uint32_t dynamic =
-            from(2) & ~(from(4) & from(5) & from(6) & from(7)) & ~(from(9) & from(10) & from(11) & from(12));
+            from(2) & from(16) & ~(from(4) & from(5) & from(6) & from(7)) & ~(from(9) & from(10) & from(11) & from(12));
         left = ~held[0] & ~from(1) & (dynamic | (~from(2) & 0x20202020));
     }
 

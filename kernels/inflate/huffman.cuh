@@ -3,15 +3,33 @@
 #define SR_KERNELS_INFLATE_HUFFMAN_CUH
 
 #include "block/scan.cuh"
-#include "inflate/bits.cuh"
+#include "inflate/block_header.cuh"
 
-// What bits that are no code give. It is one bit long, so that a lane which is out of step moves on.
-constexpr uint32_t no_symbol = 511;
+// A table's entry has the code's length in bits 0 to 3, a count of extra bits above that, and a value in its high byte.
+struct Entry {
+    static constexpr uint32_t is_length = 0x80; // or the block's end, or invalid; a length has 3 bits of count
+    static constexpr uint32_t special = 0xf0, no_length = 7, block_end = special, invalid = 0x100 | special;
+
+    // A length is 3 + value + extra bits.
+    static SR_MEMBER uint32_t of_literal(uint32_t symbol) {
+        uint32_t code = symbol - 257, extra = code < 8 || code == 28 ? 0 : code / 4 - 1;
+        if (symbol <= end_of_block || symbol >= most_literal_codes)
+            return symbol < end_of_block ? symbol << 8 : symbol == end_of_block ? block_end : invalid;
+        return (code < 8 ? code : code == 28 ? 255 : (4 + code % 4) << extra) << 8 | is_length | extra << 4;
+    }
+
+    // A distance is 1 + (value << count) + extra bits.
+    static SR_MEMBER uint32_t of_distance(uint32_t symbol) {
+        return symbol < 4                     ? symbol << 8
+               : symbol < most_distance_codes ? (2 + symbol % 2) << 8 | (symbol / 2 - 1) << 4
+                                              : invalid;
+    }
+};
 
 template <uint32_t FastBits, uint32_t Symbols>
 class HuffmanTable {
-    uint16_t fast[1 << FastBits];   // symbol << 4 | length; 0 for a longer code
-    uint16_t sorted[Symbols];       // the symbols by code
+    uint16_t fast[1 << FastBits];   // entries; 0 for a longer code
+    uint16_t sorted[Symbols];       // entries by code, without their lengths
     uint16_t limit[16], offset[16]; // for each length: where its codes end, as 15 bits; and where its symbols start
 
     SR_MEMBER uint32_t search(uint32_t bits) const {
@@ -20,8 +38,8 @@ class HuffmanTable {
         for (uint32_t step = 8; step; step /= 2)
             shorter += code >= limit[shorter + step] ? step : 0;
         if (shorter == 15)
-            return no_symbol << 4 | 1;
-        return (uint32_t)sorted[offset[shorter + 1] + ((code - limit[shorter]) >> (14 - shorter))] << 4 | (shorter + 1);
+            return Entry::invalid | 1; // one bit long, so that a lane which is out of step moves on
+        return (uint32_t)sorted[offset[shorter + 1] + ((code - limit[shorter]) >> (14 - shorter))] | (shorter + 1);
     }
 
     // Calls use(symbol, its length, how many symbols of that length came before it), and leaves the counts in `fast`.
@@ -44,7 +62,8 @@ class HuffmanTable {
 
   public:
     // The whole warp calls it, with lengths that take no more than the code space.
-    SR_MEMBER void build(const uint8_t *lengths, uint32_t count) {
+    template <class EntryOf>
+    SR_MEMBER void build(const uint8_t *lengths, uint32_t count, EntryOf entry_of) {
         uint32_t lane = thread_number() % SR_WARP;
         rank_symbols(lengths, count, [](uint32_t, uint32_t, uint32_t) {});
         uint32_t own = fast[lane], space = own << (15 - lane % 16);
@@ -54,7 +73,7 @@ class HuffmanTable {
             offset[lane] = (uint16_t)before;
         }
         rank_symbols(lengths, count, [&](uint32_t symbol, uint32_t length, uint32_t rank) {
-            sorted[offset[length] + rank] = (uint16_t)symbol;
+            sorted[offset[length] + rank] = (uint16_t)entry_of(symbol);
         });
         for (uint32_t bits = lane; bits < 1 << FastBits; bits += SR_WARP) {
             uint32_t entry = search(bits);
@@ -63,7 +82,6 @@ class HuffmanTable {
         sync_warp();
     }
 
-    // symbol << 4 | length.
     SR_MEMBER uint32_t decode(uint32_t bits) const {
         uint32_t entry = fast[low_bits(bits, FastBits)];
         return entry ? entry : search(bits);

@@ -36,25 +36,22 @@ SR_INLINE Progress decode_stretch(const sr_inflate_job &job, uint32_t bit, uint3
     for (LaneReader reader(job.input, tables.rings, bit); bit < until; reader.advance()) {
         SR_ROLLED
         for (uint32_t end = lesser(until, reader.end()); bit < end;) {
-            uint32_t bits = reader.peek(bit), entry = tables.literals.decode(bits), value = entry >> 4;
-            uint32_t symbol = literal_bit | value, count = 1;
+            uint32_t bits = reader.peek(bit), entry = tables.literals.decode(bits);
+            uint32_t symbol = literal_bit | (entry >> 8), count = 1;
             bit += entry & 15;
-            if (value >= end_of_block) {
-                uint32_t code = value - 257, extra = code < 8 || code >= 28 ? 0 : code / 4 - 1, far = no_symbol;
-                if (code < most_literal_codes - 257) {
-                    count = code == 28 ? 258
-                                       : 3 + (code < 8 ? code : (4 + code % 4) << extra) +
-                                             low_bits(bits >> (entry & 15), extra);
+            if (entry & Entry::is_length) {
+                uint32_t extra = entry >> 4 & 7, first = entry;
+                if (extra < Entry::no_length) {
+                    count = 3 + (entry >> 8) + low_bits(bits >> (entry & 15), extra);
                     bits = reader.peek(bit += extra);
                     entry = tables.distances.decode(bits);
-                    far = entry >> 4;
                 }
-                if (far < most_distance_codes) {
-                    extra = far < 4 ? 0 : far / 2 - 1;
-                    symbol = (far < 4 ? far : (2 + far % 2) << extra) + low_bits(bits >> (entry & 15), extra);
+                if ((entry & Entry::special) != Entry::special) {
+                    extra = entry >> 4 & 15;
+                    symbol = (entry >> 8 << extra) + low_bits(bits >> (entry & 15), extra);
                     bit += (entry & 15) + extra;
                 } else if (!LeadIn) {
-                    stop = value == end_of_block ? Stop::block_ended : Stop::bad_code;
+                    stop = first >> 4 == Entry::block_end >> 4 ? Stop::block_ended : Stop::bad_code;
                     end = until = symbol = count = 0;
                 }
             }
@@ -64,40 +61,41 @@ SR_INLINE Progress decode_stretch(const sr_inflate_job &job, uint32_t bit, uint3
     return {bit, stop};
 }
 
-// A lane's stretch, once all lanes are in step. Those after `last_lane` have none.
+// A lane's stretch of a tile, once all lanes are in step. Those after the block's end are empty, and stop as it did.
 struct LaneStretch {
-    uint32_t from, until, size = 0, last_lane = 0;
-    Progress to = {0, Stop::none};
-
-    SR_MEMBER LaneStretch(const sr_inflate_job &job, uint32_t origin, uint32_t step) {
-        uint32_t lane = thread_number() % SR_WARP;
-        from = lesser(origin + lane * step, 8 * job.size);
-        until = lesser(from + step, 8 * job.size);
-        from = decode_stretch<true>(job, from - lesser(from - origin, SR_LEAD_IN_BITS), from, [](uint32_t, uint32_t) {
-               }).bit;
-        SR_ROLLED
-        for (bool is_astray = true;;) {
-            if (is_astray) {
-                size = 0;
-                to = decode_stretch<false>(job, from, until, [&](uint32_t, uint32_t count) { size += count; });
-            }
-            uint32_t stopped = warp_ballot(to.stop != Stop::none), before = shuffle_up(to.bit, 1);
-            last_lane = lowest_bit(stopped | 1U << (SR_WARP - 1));
-            is_astray = lane && !(stopped >> (lane - 1) & 1) && before != from;
-            from = is_astray ? before : from;
-            if (!warp_ballot(is_astray && lane <= last_lane))
-                break;
-        }
-        size = lane <= last_lane ? size : 0;
-    }
+    uint32_t from, size;
+    Progress to;
 };
+
+SR_INLINE LaneStretch bring_into_step(const sr_inflate_job &job, uint32_t origin, uint32_t step) {
+    uint32_t lane = thread_number() % SR_WARP, from = lesser(origin + lane * step, 8 * job.size);
+    uint32_t until = lesser(from + step, 8 * job.size), size = 0, last_lane = 0;
+    Progress to =
+        decode_stretch<true>(job, from - lesser(from - origin, SR_LEAD_IN_BITS), from, [](uint32_t, uint32_t) {});
+    from = to.bit;
+    SR_ROLLED
+    for (bool is_astray = true;;) {
+        if (is_astray) {
+            size = 0;
+            to = decode_stretch<false>(job, from, until, [&](uint32_t, uint32_t count) { size += count; });
+        }
+        uint32_t stopped = warp_ballot(to.stop != Stop::none), before = shuffle_up(to.bit, 1);
+        last_lane = lowest_bit(stopped | 1U << (SR_WARP - 1));
+        is_astray = lane && !(stopped >> (lane - 1) & 1) && before != from;
+        from = is_astray ? before : from;
+        if (!warp_ballot(is_astray && lane <= last_lane))
+            break;
+    }
+    uint32_t source = lesser(lane, last_lane);
+    return {from, lane <= last_lane ? size : 0, {shuffle(to.bit, source), (Stop)shuffle((uint32_t)to.stop, source)}};
+}
 
 // All lanes hold the same members.
 template <bool Writes>
 class SpanDecoder {
     const sr_inflate_job &job;
     const sr_span span;
-    uint32_t bit, size = 0; // so far
+    uint32_t bit, size = 0, tiles = 0; // so far
 
     SR_MEMBER bool is_within_limits() const {
         return bit <= 8 * job.size && bit - span.start <= job.most_span_bits && size <= job.most_span_size;
@@ -131,15 +129,16 @@ class SpanDecoder {
             distance_codes = header.distance_codes;
         }
         sync_warp();
-        tables.literals.build(tables.lengths, literal_codes);
-        tables.distances.build(tables.lengths + literal_codes, distance_codes);
+        tables.literals.build(tables.lengths, literal_codes, [](uint32_t symbol) { return Entry::of_literal(symbol); });
+        tables.distances.build(tables.lengths + literal_codes, distance_codes,
+                               [](uint32_t symbol) { return Entry::of_distance(symbol); });
         return true;
     }
 
     SR_MEMBER void write(const LaneStretch &own, uint32_t place) const {
         SymbolWriter writer(job.symbols, place);
         bool too_far = false;
-        decode_stretch<false>(job, own.from, own.until, [&](uint32_t symbol, uint32_t count) {
+        decode_stretch<false>(job, own.from, own.to.bit, [&](uint32_t symbol, uint32_t count) {
             too_far |= count > 1 && symbol >= writer.place - (uint32_t)span.floor;
             writer.put(symbol, count);
         });
@@ -148,19 +147,29 @@ class SpanDecoder {
             *job.too_far = 1;
     }
 
+    SR_MEMBER LaneStretch take_tile(uint32_t bits) {
+        uint32_t lane = thread_number() % SR_WARP, tile = tiles++;
+        auto *kept = job.kept[span.number].lanes[tile % SR_KEPT_TILES];
+        if (Writes && tile < SR_KEPT_TILES)
+            return {lane ? kept[lane - 1].end : bit, kept[lane].size, {kept[lane].end, (Stop)kept[lane].stop}};
+        LaneStretch own =
+            bring_into_step(job, bit, lesser(bits / SR_WARP / 32 * 32 + SR_LEAST_STRETCH_BITS, SR_MOST_STRETCH_BITS));
+        if (tile < SR_KEPT_TILES)
+            kept[lane] = {own.to.bit, own.size, (uint32_t)own.to.stop};
+        return own;
+    }
+
     // A tile reaches to where the block is thought to end. Past that, tiles grow with what has been taken.
     SR_MEMBER bool take_codes(uint32_t likely_end) {
         SR_ROLLED
         for (uint32_t first = bit; bit < 8 * job.size && is_within_limits();) {
-            uint32_t tile = likely_end > bit ? likely_end - bit : (bit - first) / 4;
-            const LaneStretch own(job, bit,
-                                  lesser(tile / SR_WARP / 32 * 32 + SR_LEAST_STRETCH_BITS, SR_MOST_STRETCH_BITS));
+            const LaneStretch own = take_tile(likely_end > bit ? likely_end - bit : (bit - first) / 4);
             Scanned<uint32_t> sizes = scan_warp(own.size, 0U, Add());
             if (Writes && own.size)
                 write(own, span.place + size + sizes.before);
             size += sizes.total;
-            bit = shuffle(own.to.bit, own.last_lane);
-            if (auto stop = (Stop)shuffle((uint32_t)own.to.stop, own.last_lane); stop != Stop::none)
+            bit = shuffle(own.to.bit, SR_WARP - 1);
+            if (auto stop = (Stop)shuffle((uint32_t)own.to.stop, SR_WARP - 1); stop != Stop::none)
                 return stop == Stop::block_ended;
         }
         return false;
@@ -192,12 +201,12 @@ class SpanDecoder {
     // member's last, or is not sound, and gives the span of those that were.
     template <class NextStart>
     SR_MEMBER sr_span run(NextStart next_start) {
-        sr_span done = {span.start, span.start, 0, 0, 0, 0};
+        sr_span done = {span.start, span.start, 0, 0, 0, 0, 0};
         uint32_t likely_bits = SR_WARP * SR_MOST_STRETCH_BITS, next = next_start(bit + 1);
         SR_ROLLED
         for (bool is_last = false; !is_last && bit != next && take_block(lesser(next, bit + likely_bits), is_last);) {
             likely_bits = (bit - done.end) / 8 * 9;
-            done = {span.start, bit, size, is_last, 0, 0};
+            done = {span.start, bit, size, is_last, 0, 0, 0};
             next = next_start(bit);
         }
         return done;

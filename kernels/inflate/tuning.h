@@ -9,7 +9,7 @@ enum {
     SR_SPAN_BLOCKS = 4,
     SR_LITERAL_TABLE_BITS = 10,
     SR_DISTANCE_TABLE_BITS = 8,
-    SR_LEAD_IN_BITS = 768, /* a multiple of 8, as a stretch is, since a code of only 8 bits never falls into step */
+    SR_LEAD_IN_BITS = 512, /* a multiple of 8, as a stretch is, since a code of only 8 bits never falls into step */
     SR_LEAST_STRETCH_BITS = 64,
     SR_MOST_STRETCH_BITS = 16384,
 

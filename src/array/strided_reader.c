@@ -5,7 +5,8 @@
 #include "io/source_use.h"
 #include "io/stream_source.h"
 
-enum { SR_SPARSE_STRIDE = SR_TUNED(512, 40) }; /* bytes for each element, past which a map beats windows */
+/* Past either, a map beats windows: bytes for each element, and between two. */
+enum { SR_SPARSE_STRIDE = SR_TUNED(512, 40), SR_SPARSE_GAP = SR_TUNED(64 << 10, 300) };
 
 typedef enum {
     DENSE,    /* straight from the source */
@@ -29,11 +30,24 @@ static uint64_t place_in_file(const sr_source *source) {
     return parent == SR_UNKNOWN ? parent : parent + source->kind->start(source);
 }
 
-/* Windows copy all that lies between the elements, so each of a record's many fields would cost as much as them all. */
+static uint64_t widest_gap(const sr_strided *view) {
+    uint64_t span = view->element_size, widest = 0;
+    for (int axis = view->shape.rank - 1; axis >= 0; axis--)
+        if (view->shape.length[axis] > 1) {
+            widest = sr_max(widest, view->stride[axis] - sr_min(view->stride[axis], span));
+            span += (view->shape.length[axis] - 1) * view->stride[axis];
+        }
+    return widest;
+}
+
+/* Windows copy all that lies between the elements: a slice would cost as much as the whole, and so would each of a
+ * record's many fields. */
 static bool is_sparse(const sr_strided *view, sr_source *source) {
     sr_error unmappable;
     uint64_t elements = sr_shape_elements(&view->shape);
-    return elements && sr_strided_span(view) / elements > SR_SPARSE_STRIDE && sr_source_is_random(source) &&
+    if (elements == 0 || !sr_source_is_random(source))
+        return false;
+    return (sr_strided_span(view) / elements > SR_SPARSE_STRIDE || widest_gap(view) > SR_SPARSE_GAP) &&
            sr_source_map(source, &unmappable);
 }
 

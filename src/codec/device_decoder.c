@@ -75,7 +75,9 @@ static bool chain_spans(sr_device_decoder *self, sr_error *error) {
         if ((is_first || starts) &&
             !SR_PUSH(&self->segments, ((segment){starts ? origin + bit / 8 : SR_UNKNOWN, .place = place}), error))
             return false;
-        if (!SR_PUSH(&self->chain, ((sr_span){bit, found->end, found->size, found->is_last, place, floor}), error))
+        sr_span span = {bit,   found->end, found->size, found->is_last, (uint32_t)(found - self->survey.spans.at),
+                        place, floor};
+        if (!SR_PUSH(&self->chain, span, error))
             return false;
         segment *last = &self->segments.at[self->segments.count - 1];
         last->checksum.size += found->size;
@@ -108,6 +110,7 @@ static bool prepare_launch(sr_device_decoder *self, sr_inflate_job *job, sr_erro
     job->sum_count = (uint32_t)count;
     job->too_far = &job->sums[count].crc;
     job->spans = (sr_span *)(job->sums + count + 1);
+    job->kept = self->survey.kept.at;
     job->span_count = (uint32_t)self->chain.count;
     job->symbols = self->symbols.at;
     job->output = self->output.at;

@@ -14,10 +14,11 @@ struct sr_inflater {
     double seconds;                 /* that the passes took */
     struct sr_device_decoder *idle; /* the last to be closed, with its buffers and what it decoded ahead */
 
-    /* On the device, or else pinned on the host. These three may be called from any thread. */
+    /* On the device, or else pinned on the host.  */
     void *(*allocate)(sr_inflater *self, size_t size, bool on_device, sr_error *error);
     void (*release)(sr_inflater *self, void *memory, bool on_device);
-    /* From pinned memory, beside the other work. With `waits`, it returns once all uploads so far have arrived. */
+    /* From pinned memory, beside the other work and from any thread. With `waits`, it returns once all uploads so far
+     * have arrived. */
     bool (*upload)(sr_inflater *self, void *to, const void *from, size_t size, bool waits, sr_error *error);
 
     /* Host memory is free for other use when it returns. */

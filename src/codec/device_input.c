@@ -22,12 +22,7 @@ static bool reserve_window(sr_inflater *device, sr_input_window *window, size_t 
 /* A piece is on its way to the device while the next is read. */
 static bool load(sr_device_input *self, sr_error *error) {
     sr_input_window *next = &self->next;
-    uint64_t left = self->source->size - sr_min(self->source->size, next->offset);
-    size_t end = self->margin + sr_min(self->wanted, left);
-    next->first = next->end = self->margin;
-    next->is_last = left <= self->wanted;
-    if (!reserve_window(self->device, next, end, error))
-        return false;
+    size_t end = self->margin + self->wanted;
     for (size_t got; next->end < end; next->end += got) {
         size_t size = sr_min(SR_UPLOAD_PIECE, end - next->end);
         if (!sr_source_read(self->source, next->offset + next->end - self->margin, next->host + next->end, size, &got,
@@ -50,11 +45,21 @@ static void load_next(void *context, uint64_t index) {
     self->failed = !load(self, &self->error);
 }
 
+/* Pinning holds up every other call to the driver, so it is not left to the loader. */
 static void start_loading(sr_device_input *self, uint64_t offset, size_t size) {
-    self->next.offset = offset;
-    self->wanted = sr_min(size, self->most_bytes);
+    sr_input_window *next = &self->next;
+    uint64_t left = self->source->size - sr_min(self->source->size, offset), most = sr_min(left, self->most_bytes);
+    self->wanted = sr_min(size, most);
     self->has_next = true;
-    sr_loop_start(&self->loader, 1, load_next, self);
+    next->offset = offset;
+    next->first = next->end = self->margin;
+    next->is_last = left == self->wanted;
+    /* A file that will come back to this window gets the room for that at once. */
+    size_t capacity =
+        self->margin + (self->source->size != SR_UNKNOWN && left - self->wanted > most ? most : self->wanted);
+    self->failed = !reserve_window(self->device, next, capacity, &self->error);
+    if (!self->failed)
+        sr_loop_start(&self->loader, 1, load_next, self);
 }
 
 void sr_device_input_wait(sr_device_input *self) {

@@ -15,9 +15,17 @@ enum {
 typedef struct {
     uint32_t start;
     uint32_t end, size, is_last; /* set by measuring; end == start if not even one block was sound */
-    uint32_t place;              /* set for decoding */
+    uint32_t number, place;      /* set for decoding; the first is that under which it was measured */
     int32_t floor;               /* the place of its member's first byte, or one that no match can reach before */
 } sr_span;
+
+/* What measuring leaves of a span's first tiles, so that decoding need not bring their lanes into step again. */
+enum { SR_KEPT_TILES = 8 };
+typedef struct {
+    struct {
+        uint32_t end, size : 30, stop : 2;
+    } lanes[SR_KEPT_TILES][32];
+} sr_kept_tiles;
 
 /* One member's bytes in the output. The sums start at zero. */
 typedef struct {
@@ -41,6 +49,7 @@ typedef struct {
     uint32_t *marks; /* a count, which starts at zero; then up to most_marks bytes at which the magic number stands */
 
     sr_span *spans;
+    sr_kept_tiles *kept; /* for each that is measured */
     uint32_t span_count, most_span_bits, most_span_size;
 
     const uint8_t *history; /* the SR_HISTORY bytes before the output */

@@ -75,8 +75,10 @@ static bool list_spans(sr_survey *self, uint32_t strides, sr_error *error) {
 
 static bool measure(sr_survey *self, sr_inflater *device, sr_inflate_job *job, sr_error *error) {
     size_t size = SR_BYTES_OF(&self->spans);
-    if (!sr_device_reserve(device, &self->scratch, size, SIZE_MAX, error))
+    if (!sr_device_reserve(device, &self->scratch, size, SIZE_MAX, error) ||
+        !sr_device_reserve(device, &self->kept, self->spans.count * sizeof *job->kept, SIZE_MAX, error))
         return false;
+    job->kept = self->kept.at;
     job->spans = self->scratch.at;
     job->span_count = (uint32_t)self->spans.count;
     return device->copy(device, job->spans, self->spans.at, size, SR_TO_DEVICE, error) &&
@@ -125,4 +127,5 @@ void sr_survey_free(sr_survey *self, sr_inflater *device) {
     SR_FREE(&self->starts);
     SR_FREE(&self->members);
     device->release(device, self->scratch.at, true);
+    device->release(device, self->kept.at, true);
 }

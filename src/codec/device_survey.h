@@ -14,7 +14,7 @@ typedef struct {
     uint32_t first; /* bit */
     sr_spans spans; /* by their starts */
     sr_bit_list starts, members;
-    sr_device_room scratch;
+    sr_device_room scratch, kept;
 } sr_survey;
 
 /* From `bit`, which is known to start a block. A bare framing stands for the members of a zip. `job` has the input and

@@ -9,16 +9,9 @@ static sr_cuda *cuda_of(sr_inflater *inflater) {
     return (sr_cuda *)((char *)inflater - offsetof(sr_cuda, inflater));
 }
 
-/* For the calls that may come from any thread. */
-static bool enter(sr_cuda *cuda, sr_error *error) {
-    return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error);
-}
-
 static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_error *error) {
     sr_cuda *cuda = cuda_of(inflater);
     void *pinned;
-    if (!enter(cuda, error))
-        return NULL;
     if (on_device)
         return cuda->backend.allocate(&cuda->backend, size, error);
     return SR_CUDA(cuda, cuMemHostAlloc(&pinned, size, 0), "pinning memory", error) ? pinned : NULL;
@@ -26,8 +19,7 @@ static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_err
 
 static void release(sr_inflater *inflater, void *memory, bool on_device) {
     sr_cuda *cuda = cuda_of(inflater);
-    sr_error ignored;
-    if (!memory || !enter(cuda, &ignored))
+    if (!memory)
         return;
     cuda->driver.cuStreamSynchronize(cuda->uploading);
     cuda->driver.cuStreamSynchronize(cuda->copying);
@@ -39,8 +31,9 @@ static void release(sr_inflater *inflater, void *memory, bool on_device) {
 
 static bool upload(sr_inflater *inflater, void *to, const void *from, size_t size, bool waits, sr_error *error) {
     sr_cuda *cuda = cuda_of(inflater);
-    if (!enter(cuda, error) || (size && !SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->uploading),
-                                                 "copying input", error)))
+    if (!SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error) ||
+        (size &&
+         !SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->uploading), "copying input", error)))
         return false;
     return !waits || SR_CUDA(cuda, cuStreamSynchronize(cuda->uploading), "copying input", error);
 }
