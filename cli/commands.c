@@ -7,6 +7,7 @@
 #include "catalog/passed_over.h"
 #include "device.h"
 #include "diff.h"
+#include "io/file_source.h"
 #include "listing.h"
 #include "merge.h"
 #include "messages.h"
@@ -150,7 +151,8 @@ static bool open_trace(work *self) {
 /* The trace is written out before the results take their place, so that a failure to write it costs no old output. */
 static bool conclude(work *self) {
     timings measured = {&self->outcome.profile, self->device, sr_seconds() - self->start};
-    if ((self->trace && !write_trace(&measured, self->trace, self->error)) ||
+    if (!sr_check_files(&self->catalog.store.sources, self->error) ||
+        (self->trace && !write_trace(&measured, self->trace, self->error)) ||
         (self->sink && !self->sink->finish(self->sink, self->error)) ||
         (self->listing && !sr_file_commit(self->listing, self->error)))
         return false;

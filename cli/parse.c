@@ -189,6 +189,16 @@ static void mention_repeats(const setting_list *settings) {
     }
 }
 
+/* Whether a table can be reduced as it is parsed: nothing needs its length or its keys beforehand. */
+static bool may_stream_text(const options *parsed) {
+    const sr_inputs *inputs = &parsed->inputs;
+    const sr_choices *choices = &parsed->choices;
+    bool has_operands = parsed->layout.keys || parsed->layout.offsets || parsed->layout.offset_list.at ||
+                        inputs->with || choices->weights || choices->condition_count;
+    bool is_rearranged = inputs->concat || choices->stack || choices->slice || choices->rollup || parsed->shard;
+    return parsed->command == COMMAND_REDUCE && inputs->path_count == 1 && !has_operands && !is_rearranged;
+}
+
 static void derive_choices(options *parsed) {
     sr_choices *choices = &parsed->choices;
     choices->excluded = parsed->excluded.at;
@@ -197,6 +207,7 @@ static void derive_choices(options *parsed) {
     choices->condition_count = parsed->conditions.count;
     choices->diff = parsed->command == COMMAND_DIFF;
     parsed->request.weighted = choices->weights != NULL;
+    parsed->inputs.text.may_stream = may_stream_text(parsed);
 }
 
 /* Fills in what follows from the options. */

@@ -1,9 +1,8 @@
-/* NumPy's basic index: as it was written, and as it falls on one array. */
+/* Evenly spaced indices of each axis of an array. */
 #ifndef SR_ARRAY_SLICE_H
 #define SR_ARRAY_SLICE_H
 
 #include "array/shape.h"
-#include "base/error.h"
 
 /* Indices first, first + step, ..., of one axis. All are inside it, and step is at least 1. */
 typedef struct {
@@ -20,27 +19,5 @@ typedef struct {
 sr_slice sr_slice_whole(const sr_shape *shape);
 /* The counts, of dropped axes too. */
 sr_shape sr_slice_shape(const sr_slice *slice);
-
-typedef enum { SR_INDEX_RANGE, SR_INDEX_NUMBER, SR_INDEX_ELLIPSIS } sr_index_kind;
-
-typedef struct {
-    sr_index_kind kind;
-    const char *axis;          /* its name, or NULL */
-    int64_t start, stop, step; /* negative ends count from the axis's end */
-} sr_index_entry;
-
-/* What --slice says. Starts zeroed. */
-typedef struct {
-    char *text; /* holds the names */
-    int count;
-    sr_index_entry entry[SR_MOST_AXES + 1];
-} sr_index;
-
-bool sr_index_parse(sr_index *index, const char *text, sr_error *error);
-void sr_index_free(sr_index *index);
-
-struct sr_array;
-/* An unknown length is settled, unless the slice takes all of it and can be read as it streams. */
-bool sr_index_apply(const sr_index *index, struct sr_array *array, sr_slice *slice, sr_error *error);
 
 #endif

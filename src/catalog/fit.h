@@ -2,6 +2,7 @@
 #ifndef SR_CATALOG_FIT_H
 #define SR_CATALOG_FIT_H
 
+#include "array/index.h"
 #include "catalog/item.h"
 
 typedef struct {
