@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Shards under the schedulers that users run. All processes stay on this machine.
+# shellcheck disable=SC2030,SC2031 # each test exports its own variables
 
 load helpers
 
@@ -47,7 +48,7 @@ setup() {
     for task in 0 1 2; do
         SLURM_ARRAY_TASK_ID=$task bash -c "splitred ${JOB[*]} $advice --partial -o %r.state"
     done
-    splitred merge ?.state | cmp want -
+    splitred merge ./?.state | cmp want -
     refuses SLURM_ARRAY_TASK_COUNT env -u SLURM_NTASKS SLURM_ARRAY_TASK_ID=1 splitred "${JOB[@]}" --shard auto --partial
 }
 
