@@ -4,12 +4,14 @@
 
 #include "block/run_state.cuh"
 #include "load/loader.cuh"
+#include "op_sets.h"
 
 template <sr_dtype Dtype, uint32_t Accumulators>
 struct Config : Loader<Dtype> {
     static constexpr sr_dtype dtype = Dtype;
     static constexpr uint32_t accumulators = Accumulators;
     static constexpr bool tuned = Dtype != SR_NO_DTYPE;
+    static constexpr bool full = Accumulators & SR_ACC_FULL;
     static constexpr bool only_sums = Accumulators == SR_TUNED_SUM;
     static constexpr bool windowed = tuned && !(Accumulators & SR_ACC_PAIRED); // a window shows one array
     static constexpr uint32_t eager_loads = !only_sums        ? SR_LOADS
@@ -28,6 +30,9 @@ struct Config : Loader<Dtype> {
     static SR_MEMBER uint32_t used() {
         return Accumulators & (run.launch.spec.accumulators | (tuned ? SR_ACC_SUMS : 0));
     }
+
+    // Those that are started and copied. A basic cell has them all, which lets the compiler keep it in registers.
+    static SR_MEMBER uint32_t held() { return full ? used() : Accumulators; }
 };
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_TUNING_H
 #define SR_KERNELS_TUNING_H
 
-#include "ops/spec.h"
+#include "exact/number.h"
 
 #define SR_ALL_LANES 0xffffffffU
 
@@ -25,19 +25,11 @@ enum {
     SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
+    SR_FULL_BLOCKS = 2,
     SR_BINNING_BLOCKS = 5,
     SR_FLUSH_BLOCKS = 8,
     SR_SORT_TILE = 8 * SR_BLOCK,
     SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */
-};
-
-enum {
-    SR_TUNED_SUM = SR_ACC_COUNT | SR_ACC_SUM,
-    SR_TUNED_SQUARES = SR_ACC_COUNT | SR_ACC_SQUARES,
-    SR_TUNED_SPREAD = SR_TUNED_SUM | SR_ACC_SQUARES,
-    SR_TUNED_DOT = SR_ACC_COUNT | SR_ACC_DOT,
-    SR_TUNED_RANGE = SR_ACC_COUNT | SR_ACC_MIN | SR_ACC_MAX,
-    SR_TUNED_SUMMARY = SR_TUNED_SPREAD | SR_TUNED_RANGE
 };
 
 #endif

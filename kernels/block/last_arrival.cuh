@@ -70,11 +70,11 @@ SR_COLD void merge_exactly(sr_node node) {
     const ThreadRole role(OneColumn);
     const Team team = role.team;
     sr_cell cell, merged; // calls take the address of the second, while the first can stay in registers
-    sr_cell_start(&cell, V::accumulators);
+    sr_cell_start(&cell, V::held());
     for (uint32_t child = team.lane; role.active && child < node.children; child += team.lanes)
         sr_cell_merge_stored(&cell, V::used(), role.slot(node.first + child * node.spacing), &run.launch.pool,
                              spill_of(team.leader));
-    sr_cell_copy(&merged, &cell, V::accumulators);
+    sr_cell_copy(&merged, &cell, V::held());
     if (team.lanes > 1)
         merge_cells_in_block<V, OneColumn>(&merged, team, role.width);
     if (role.leads && holder_of(node) == no_holder)

@@ -4,17 +4,31 @@
 
 #include "accumulate/long_span.cuh"
 
+#if SR_FULL_CELL
+#include "accumulate/full_path.cuh"
+#endif
+
+// A thread's share of the places from `begin` up to `end`, which its team adds to one cell.
+template <class V>
+SR_INLINE void add_share(sr_cell *cell, Team team, uint64_t base, uint64_t begin, uint64_t end) {
+#if SR_FULL_CELL
+    add_to_full_cell(cell, team, base, begin, end);
+#else
+    add_each<V>(cell, team.leader, base, begin + team.lane, end, team.lanes);
+#endif
+}
+
 template <class V>
 SR_INLINE void shuffle_cell_down(sr_cell &other, const sr_cell &cell, uint32_t distance) {
-    sr_cell_start(&other, SR_ACC_ALL);
-    SR_UNROLL
+    sr_cell_prepare(&other, V::used());
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(V::used(), k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 other.sum[k].term[t] = shuffle_down(cell.sum[k].term[t], distance);
         }
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(V::used(), k)) {
             other.extreme[k].rank = shuffle_down(cell.extreme[k].rank, distance);
@@ -42,11 +56,22 @@ SR_INLINE void merge_in_warp(sr_cell &cell, Team team) {
     sync_warp(); // orders the team's spills before the leader reads them
 }
 
+// A full cell goes through shared memory in slices, each with at most this many sums and extremes.
+constexpr uint32_t slice_rows = 8;
+
 constexpr uint32_t most_words(uint32_t accumulators) {
-    uint32_t words = 1 + SR_COUNTERS;
+    uint32_t rows = 0;
     for (uint32_t bits = accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES); bits; bits &= bits - 1)
-        words += 3;
-    return words;
+        rows++;
+    return 1 + SR_COUNTERS + 3 * (rows < slice_rows ? rows : slice_rows);
+}
+
+// The first slice of a set of accumulators. It has all the counters.
+SR_INLINE uint32_t first_slice(uint32_t accumulators) {
+    uint32_t later = accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES);
+    for (uint32_t row = 0; row < slice_rows; row++)
+        later &= later - 1;
+    return accumulators & ~later;
 }
 
 // Odd, to spread over the banks.
@@ -96,24 +121,30 @@ SR_INLINE void merge_in_block(FastAccumulator<V, true> &fast, Team team, uint32_
 template <class V, bool OneColumn>
 SR_COLD void merge_cells_in_block(sr_cell *merged, Team team, uint32_t width) {
     sr_cell cell;
-    sr_cell_copy(&cell, merged, V::accumulators);
+    sr_cell_copy(&cell, merged, V::held());
     if (OneColumn)
         merge_in_warp<V>(cell, {team.lane % SR_WARP, SR_WARP, 0});
-    halve_teams<V, OneColumn>(
-        team, width, [&](uint64_t *words) { sr_cell_pack(&cell, V::used(), SR_NO_HANDLE, words); },
-        [&](const uint64_t *words) {
-            sr_cell other;
-            sr_cell_start(&other, SR_ACC_ALL);
-            sr_cell_unpack(&other, V::used(), words, false);
-            sr_cell_merge(&cell, &other, V::used(), spill_of(team.leader));
-        });
-    sr_cell_copy(merged, &cell, V::accumulators);
+    uint32_t left = V::used();
+    do {
+        const uint32_t slice = V::full ? first_slice(left) : left;
+        halve_teams<V, OneColumn>(
+            team, width,
+            [&](uint64_t *words) { sr_cell_pack(&cell, V::full ? slice : V::used(), SR_NO_HANDLE, words); },
+            [&](const uint64_t *words) {
+                sr_cell other;
+                sr_cell_prepare(&other, slice);
+                sr_cell_unpack(&other, V::full ? slice : V::used(), words, false);
+                sr_cell_merge(&cell, &other, V::full ? slice : V::used(), spill_of(team.leader));
+            });
+        left &= ~slice;
+    } while (V::full && left);
+    sr_cell_copy(merged, &cell, V::held());
 }
 
 template <class V>
 SR_COLD void deliver(const sr_cell *cell, uint64_t number, uint32_t leader) {
     sr_cell own;
-    sr_cell_copy(&own, cell, V::accumulators);
+    sr_cell_copy(&own, cell, V::held());
     sr_deliver(&run.launch, &run.task, &own, V::used(), number, spill_of(leader));
 }
 
@@ -122,9 +153,9 @@ template <class V>
 SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
     Team team = {thread_number() & (lanes - 1), lanes, thread_number() & ~(lanes - 1)};
     sr_cell cell;
-    sr_cell_start(&cell, V::accumulators);
+    sr_cell_start(&cell, V::held());
     if (active)
-        add_each<V>(&cell, team.leader, base, begin + team.lane, end, lanes);
+        add_share<V>(&cell, team, base, begin, end);
     merge_in_warp<V>(cell, team);
     cell.count[SR_ELEMENTS] = end - begin;
     if (active && team.lane == 0)

@@ -82,7 +82,7 @@ SR_INLINE Outcome settle(FastAccumulator<V, true> fast, uint32_t holder, uint64_
     if (open && holder == no_holder && run.finishes_fast && may_finish && closes_here(role.cell()))
         open = !write_results(fast, role.cell(), (uint32_t)run.part.length, origin);
     sr_cell cell;
-    sr_cell_start(&cell, V::accumulators);
+    sr_cell_start(&cell, V::held());
     if (open) {
         fits = fast.error_bound() == 0;
         fast.drain(cell, run.task.first_index + origin, [&](int sum, double term) {
@@ -92,7 +92,7 @@ SR_INLINE Outcome settle(FastAccumulator<V, true> fast, uint32_t holder, uint64_
     if (any_in_block(!fits))
         return unproven;
     if (open && holder == no_holder) {
-        sr_cell_copy(left, &cell, V::accumulators);
+        sr_cell_copy(left, &cell, V::held());
         return left_to_deliver;
     }
     if (open)
@@ -140,7 +140,7 @@ SR_COLD void reduce_exactly(const Handover<V> *handover) {
     uint32_t leader = role.team.leader;
     uint64_t begin = box.begin;
     sr_cell cell;
-    sr_cell_start(&cell, V::accumulators);
+    sr_cell_start(&cell, V::held());
     if constexpr (V::tuned) {
         if (starts_fast<V>()) {
             Span span = span_of_part<Span>(role);
@@ -159,7 +159,7 @@ SR_COLD void reduce_exactly(const Handover<V> *handover) {
         }
     }
     if (role.active && begin < box.end)
-        add_each<V>(&cell, leader, role.base(), begin + role.team.lane, box.end, role.team.lanes);
+        add_share<V>(&cell, role.team, role.base(), begin, box.end);
     merge_cells_in_block<V, Span::contiguous>(&cell, role.team, role.width);
     if (Span::contiguous && run.part.holders > 1 && any_in_block(role.leads && cell.flags & SR_SPILLED)) {
         share_spills();

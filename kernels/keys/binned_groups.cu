@@ -1,4 +1,6 @@
 // Sums of f32 by group, with no sort. Each value is a whole number of its bin's unit, and integer atomics commute.
+#define SR_BASIC_CELL
+
 #include "block/scan.cuh"
 #include "config.cuh"
 #include "plan/ragged.h"

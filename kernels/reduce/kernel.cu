@@ -1,4 +1,6 @@
 // The reducing kernel SR_NAME: one row of the registry.
+#define SR_BASIC_CELL
+
 #include "reduce/columns.cuh"
 #include "reduce/rows.cuh"
 #include "reduce/segments.cuh"

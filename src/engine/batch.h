@@ -4,6 +4,7 @@
 
 #include "backend/buffer.h"
 #include "base/vector.h"
+#include "catalog/item.h"
 #include "output/sink.h"
 
 /* A task, less the pointers to results and carried cells, which the pipeline sets. */
@@ -11,8 +12,10 @@ typedef struct {
     sr_task task;
     const sr_spec *spec;
     sr_pairing pairing;
-    uint64_t piece;    /* that it reads if it has carried cells, and replaces if it leaves any open */
-    size_t results_at; /* set by the pipeline */
+    const sr_item *item;
+    uint64_t first_element; /* of the task, in the whole array */
+    uint64_t piece;         /* that it reads if it has carried cells, and replaces if it leaves any open */
+    size_t results_at;      /* set by the pipeline */
 } sr_entry;
 
 typedef enum { SR_EVENT_BEGIN, SR_EVENT_CELLS, SR_EVENT_STREAKS, SR_EVENT_END } sr_event_kind;

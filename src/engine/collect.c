@@ -179,7 +179,6 @@ bool sr_batch_collect(sr_executor *self, sr_batch *batch) {
                                   self->backend->name, repeat + 1);
     }
     profile->launches += sr_max(1, self->launches.count);
-    self->outcome->non_finite |= batch->status.non_finite != 0;
     keep_open_cells(self, batch);
-    return true;
+    return sr_findings_report(self, batch);
 }

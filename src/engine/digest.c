@@ -48,7 +48,7 @@ static uint64_t digest_state(uint64_t digest, uint32_t accumulators, const uint6
     sr_cell_start(&cell, SR_ACC_ALL);
     uint32_t handle = sr_cell_unpack(&cell, accumulators, words, false), flags = cell.flags & SR_SAW_NON_FINITE;
     for (int k = 0; k < SR_SUMS; k++)
-        if (sr_has_sum(accumulators, k) && !(flags & SR_SAW_NAN))
+        if (sr_has_sum(accumulators, k) && (!(flags & SR_SAW_NAN) || sr_has_sum(SR_ACC_COMPARING, k)))
             digest = mix(digest, sum_residue(&cell.sum[k], k, handle ? sr_superacc_of(pool, handle, k) : NULL));
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))

@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 
 #include "engine/job.h"
+#include "engine/specs.h"
 #include "output/transpose.h"
 #include "state/cell_table.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     sr_sink sink;
     sr_cell_table cell_table;
+    sr_spec spec;
 } totaller;
 
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
     sr_pipeline pipeline;
     sr_sink *sink;
     sr_error *error;
-    sr_spec *spec[SR_DTYPES][SR_DTYPES]; /* made when first needed; entries that share them can share a launch */
+    sr_specs specs;
+    sr_choice_feed choices;
     sr_transposer transposer;
     totaller total;
     uint64_t total_elements;
@@ -38,37 +41,27 @@ static bool total_end(sr_sink *sink, sr_error *error) {
     return true;
 }
 
-static sr_spec total_spec(const sr_request *request, const sr_catalog *catalog) {
-    sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
-    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
-        dtype = sr_total_dtype(dtype, item->array->dtype);
-        if (item->operand[SR_WITH])
-            y_dtype = sr_total_dtype(y_dtype, item->operand[SR_WITH]->dtype);
-    }
-    return sr_spec_of(request, dtype, y_dtype);
+static bool start_total(engine *self, const sr_item *first, const sr_item *end) {
+    sr_dtypes dtypes = {0};
+    for (const sr_item *item = first; item < end; item++)
+        dtypes = sr_total_dtypes(dtypes, sr_item_dtypes(item));
+    self->total.spec = sr_spec_of(self->request, dtypes);
+    self->total_elements = 0;
+    sr_cell_table_free(&self->total.cell_table);
+    return sr_cell_table_grow(&self->total.cell_table, 1, self->error);
 }
 
-static bool write_total(engine *self) {
-    sr_table table = {.name = "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
-    sr_table_set_ops(&table, self->request, self->total.cell_table.spec);
+static bool write_total(engine *self, const char *name) {
+    sr_table table = {.name = name ? name : "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
+    sr_table_set_ops(&table, self->request, &self->total.spec);
     return self->sink->begin(self->sink, &table, self->error) &&
            sr_cell_table_write(&self->total.cell_table, 0, 1, NULL, self->sink, self->error) &&
            self->sink->end(self->sink, self->error);
 }
 
 static bool choose_spec(engine *self, sr_job *job) {
-    const sr_array *y = job->item->operand[SR_WITH];
-    sr_dtype dtype = job->item->array->dtype, y_dtype = y ? y->dtype : SR_NO_DTYPE;
-    sr_spec **spec = &self->spec[dtype][y_dtype];
-    if (!*spec) {
-        if (!(*spec = sr_new(1, sizeof **spec, self->error)))
-            return false;
-        **spec = sr_spec_of(self->request, dtype, y_dtype);
-        (*spec)->partial |= self->request->total;
-        if (!sr_spec_set_missing(*spec, self->request, self->error))
-            return false;
-    }
-    job->spec = *spec;
+    if (!(job->spec = sr_specs_for(&self->specs, job->item, self->error)))
+        return false;
     sr_table_set_ops(&job->table, self->request, job->spec);
     return true;
 }
@@ -84,9 +77,7 @@ static bool choose_axes(sr_job *job) {
     bool by_rows = cuts_rows(job);
     if (array->shape.rank == 0 && (by_rows || job->request->shards))
         return SR_FAIL(job->error, "%s: a single value has no rows to cut", array->title);
-    if (!sr_layout_axes(job->request->layout, array->shape.rank, by_rows ? 1 : UINT32_MAX, &job->reduced, job->error))
-        return SR_FAIL_IN(job->error, "%s", array->title);
-    job->reduced |= by_rows;
+    job->reduced = job->item->reduced;
     return true;
 }
 
@@ -119,11 +110,13 @@ static bool choose_pairing(sr_job *job) {
 /* A Fortran array is reduced as it is stored unless positions or rows must come in C order. */
 static bool can_read_as_stored(const sr_job *job) {
     const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
-    bool ordered = job->pairing == SR_PAIR_VECTOR;
+    bool ordered = job->pairing == SR_PAIR_VECTOR, fitted = job->item->weights;
+    for (size_t i = 0; i < job->item->condition_count; i++)
+        fitted |= job->item->conditions[i].array != NULL;
     for (uint32_t k = 0; k < job->spec->ops; k++)
         ordered |= job->spec->finish[k].kind == SR_OF_INDEX;
-    return sr_array_is_transposed(x) && !cuts_rows(job) && !job->request->shards && job->pairing != SR_PAIR_GATHER &&
-           (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
+    return sr_array_is_transposed(x) && !fitted && !cuts_rows(job) && !job->request->shards &&
+           job->pairing != SR_PAIR_GATHER && (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
            !(ordered && sr_shape_long_axes(&x->shape, job->reduced) > 1) &&
            !(job->spec->partial && sr_shape_long_axes(&x->shape, ~job->reduced) > 1);
 }
@@ -141,6 +134,7 @@ static bool choose_rows(sr_job *job) {
     job->selection.some_rows = true;
     job->selection.first_row = sr_shard_start(rows, request->shard, request->shards);
     job->selection.end_row = sr_shard_start(rows, request->shard + 1, request->shards);
+    job->first_element = job->selection.first_row * sr_shape_product(&array->shape, ~1U);
     if (job->reduced & 1)
         job->first_position = job->selection.first_row * sr_shape_product(&array->shape, job->reduced & ~1U);
     return true;
@@ -186,6 +180,8 @@ static bool open_readers(engine *self, sr_job *job) {
     if (offsets && offsets->parts && /* each part's offsets are checked against its own rows */
         !(sr_array_settle(array, job->error) && sr_array_settle(offsets, job->error)))
         return false;
+    if (sr_needs_full_cell(job->spec) && !sr_choice_feed_open(job->choices, job->item, job->spec, job->selection))
+        return false;
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
     if (reads && !sr_array_has_input(array))
         return sr_array_settle(array, job->error);
@@ -218,7 +214,7 @@ static bool finish_readers(sr_job *job) {
         job->elements_read / sr_shape_product(&job->shape, ~job->reduced) <
             sr_shape_elements(&job->item->operand[SR_WITH]->shape))
         return sr_job_mismatch(job, SR_WITH, "elements", false);
-    return sr_pipeline_release_maps(job->pipeline);
+    return sr_choice_feed_finish(job->choices) && sr_pipeline_release_maps(job->pipeline);
 }
 
 static bool run_job(engine *self, sr_job *job) {
@@ -242,6 +238,7 @@ static bool reduce_item(engine *self, const sr_item *item) {
     sr_job job = {.pipeline = &self->pipeline,
                   .request = self->request,
                   .item = item,
+                  .choices = &self->choices,
                   .sink = self->sink,
                   .error = self->error,
                   .first_index = self->request->total ? self->total_elements : 0,
@@ -253,42 +250,64 @@ static bool reduce_item(engine *self, const sr_item *item) {
     sr_reader_close(job.x);
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
         sr_reader_close(job.operand[k]);
+    sr_choice_feed_close(&self->choices);
     SR_FREE(&job.indices);
     return done;
+}
+
+static bool reduce_items(engine *self, const sr_item *first, const sr_item *end) {
+    for (const sr_item *item = first; item < end; item++)
+        if (!reduce_item(self, item))
+            return false;
+    return sr_pipeline_drain(&self->pipeline);
+}
+
+static bool reduce_totals(engine *self, const sr_item *first, const sr_item *last) {
+    do {
+        const char *name = first < last ? first->total : NULL;
+        const sr_item *end = first;
+        while (end < last && end->total == name)
+            end++;
+        if (!start_total(self, first, end) || !reduce_items(self, first, end) ||
+            (!self->pipeline.schedule->on_plan && !write_total(self, name)))
+            return false;
+        first = end;
+    } while (first < last);
+    return true;
 }
 
 static bool reduce_all(engine *self, const sr_catalog *catalog) {
     const sr_schedule *schedule = self->pipeline.schedule;
     size_t repeats = sr_max(1, schedule->on_plan ? 1 : schedule->repeat);
     double *seconds = SR_EXTEND(&self->pipeline.outcome->profile.reduce_seconds, repeats, self->error);
-    if (!seconds || !sr_cell_table_grow(&self->total.cell_table, 1, self->error))
+    if (!seconds)
         return false;
     memset(seconds, 0, repeats * sizeof *seconds);
-    for (size_t i = 0; i < catalog->count; i++)
-        if (!reduce_item(self, &catalog->items[i]))
-            return false;
-    return sr_pipeline_drain(&self->pipeline) && (!self->request->total || schedule->on_plan || write_total(self));
+    return (self->request->total ? reduce_totals : reduce_items)(self, catalog->items, catalog->items + catalog->count);
 }
 
 bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_schedule *schedule, sr_backend *backend,
                sr_sink *sink, sr_outcome *outcome, sr_error *error) {
-    sr_spec total = total_spec(request, catalog);
-    engine self = {.request = request, .sink = sink, .error = error};
-    self.total = (totaller){{.begin = total_begin, .write = total_write, .end = total_end}, {.spec = &total}};
+    sr_request own = *request;
+    own.chooses |= request->total && sr_catalog_chooses(request, catalog); /* a total's cells must be alike */
+    engine self = {.request = &own, .sink = sink, .error = error};
+    self.total.sink = (sr_sink){.begin = total_begin, .write = total_write, .end = total_end};
+    self.total.cell_table.spec = &self.total.spec;
+    self.choices = (sr_choice_feed){.pipeline = &self.pipeline, .lists = {.text = request->missing}};
+    self.specs = (sr_specs){.request = &own, .lists = &self.choices.lists};
     sr_pipeline_start(&self.pipeline, backend, schedule, outcome, error);
     self.pipeline.executor.check_finite = request->check_finite;
     sr_transposer_start(&self.transposer, sink);
 
-    bool done = reduce_all(&self, catalog);
+    bool done = sr_request_check(request, error) && reduce_all(&self, catalog);
 
     outcome->profile.phase[SR_COPY] = backend->copy_seconds;
     sr_pipeline_halt(&self.pipeline);
     sr_buffer_free(backend, &self.vector);
+    sr_choice_feed_free(&self.choices);
     sr_pipeline_free(&self.pipeline);
     sr_transposer_free(&self.transposer);
     sr_cell_table_free(&self.total.cell_table);
-    for (int dtype = 0; dtype < SR_DTYPES; dtype++)
-        for (int y_dtype = 0; y_dtype < SR_DTYPES; y_dtype++)
-            free(self.spec[dtype][y_dtype]);
+    sr_specs_free(&self.specs);
     return done;
 }

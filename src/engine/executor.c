@@ -191,6 +191,9 @@ static bool list_steps(sr_executor *self, const sr_batch *batch) {
 }
 
 static bool submit_steps(sr_executor *self) {
+    size_t findings = SR_BYTES_OF(&self->fetched_findings);
+    if (findings && !self->backend->zero(self->backend, self->findings.at, findings, self->error))
+        return false;
     if (!self->backend->zero(self->backend, self->status.at, sizeof(sr_status), self->error) ||
         !self->backend->execute(self->backend, self->steps.at, self->steps.count, self->error))
         return false;
@@ -205,7 +208,8 @@ bool sr_batch_start(sr_executor *self, sr_batch *batch) {
         return true;
     if (!reserve(self, &self->status, sizeof(sr_status)) || !reserve(self, &batch->results, batch->results_used))
         return false;
-    if (!prepare_ragged(self, batch) || !place_cells(self, batch) || !plan_launches(self, batch))
+    if (!prepare_ragged(self, batch) || !place_cells(self, batch) || !sr_findings_prepare(self, batch) ||
+        !plan_launches(self, batch))
         return false;
     if (batch->entries.count && !equip_launches(self, batch))
         return false;
@@ -223,11 +227,12 @@ void sr_executor_free(sr_executor *self) {
     }
     sr_buffer *buffers[] = {&self->device_tasks, &self->slots, &self->counters,  &self->status,
                             &self->records,      &self->pool,  &self->carry_out, &self->scratch,
-                            &self->offsets,      &self->order, &self->keys};
+                            &self->offsets,      &self->order, &self->keys,      &self->findings};
     for (size_t i = 0; i < sizeof buffers / sizeof(sr_buffer *); i++)
         sr_buffer_free(self->backend, buffers[i]);
     SR_FREE(&self->launches);
     SR_FREE(&self->tasks);
     SR_FREE(&self->pieces);
     SR_FREE(&self->steps);
+    SR_FREE(&self->fetched_findings);
 }

@@ -25,10 +25,14 @@ typedef struct {
     SR_VECTOR(sr_task) tasks;
     SR_VECTOR(sr_step) steps;
     sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys;
+    sr_buffer findings; /* of the entries that want them */
+    SR_VECTOR(sr_findings) fetched_findings;
 
     SR_VECTOR(sr_piece) pieces;
     uint64_t piece_bytes;
     uint64_t open_key, open_length; /* of the streak that the last search left open */
+    const sr_item *told_item;
+    uint32_t told_flags; /* that have been found in it so far */
 } sr_executor;
 
 /* Plans the batch and submits its steps. The batch before it must have been collected. */
@@ -38,6 +42,10 @@ bool sr_batch_restart(sr_executor *self, uint64_t spills);
 /* Whether the runs of the next launch are to be recorded. */
 bool sr_executor_traces(const sr_executor *self);
 void sr_executor_free(sr_executor *self);
+
+/* Points the batch's tasks at their findings; and, once it is done, fails or gives notices for them. */
+bool sr_findings_prepare(sr_executor *self, sr_batch *batch);
+bool sr_findings_report(sr_executor *self, const sr_batch *batch);
 
 /* Waits for the steps, brings the results to the host, and lets the open cells replace their piece. */
 bool sr_batch_collect(sr_executor *self, sr_batch *batch);

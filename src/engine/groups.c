@@ -1,16 +1,25 @@
 /* Reduces unsorted groups. The host numbers the keys as it reads them; the device sorts each chunk's rows by number
- * and reduces them as segments, all of which stay open until the input ends. */
+ * and reduces them as segments, all of which stay open until the input ends.
+ *
+ * A launch carries every open cell. Once those far outnumber its elements, they move to the host, and a launch has only
+ * the groups of its own rows. */
 #include <inttypes.h>
 
 #include "base/system.h"
+#include "engine/host_groups.h"
 #include "engine/rows.h"
 #include "output/sort_by_key.h"
+
+enum { MOST_CELLS_AN_ELEMENT = 8 }; /* that a launch carries */
 
 typedef struct {
     sr_rows rows;
     sr_key_index key_index;
     sr_bytes keys; /* of a launch */
     SR_VECTOR(uint32_t) numbers;
+    sr_sink *sink; /* the job's own */
+    sr_host_groups host;
+    sr_spec unfinished; /* the job's spec, once its cells go to `host` */
 } groups;
 
 static bool number_keys(groups *self, uint64_t count) {
@@ -41,51 +50,106 @@ static bool check_memory(const groups *self) {
                    job->item->operand[SR_GROUP]->title, self->key_index.count, limit);
 }
 
+static bool is_on_host(const groups *self) {
+    return self->rows.job->spec == &self->unfinished;
+}
+
+static bool move_to_host(groups *self) {
+    sr_job *job = self->rows.job;
+    self->unfinished = *job->spec;
+    self->unfinished.partial = true;
+    job->spec = &self->unfinished;
+    job->sink = &self->host.sink;
+    return sr_host_groups_await_all(&self->host, self->key_index.count, job->error) &&
+           sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0);
+}
+
+static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t known) {
+    sr_job *job = self->rows.job;
+    sr_pipeline *p = job->pipeline;
+    uint32_t segments = self->key_index.count;
+    if (p->schedule->on_plan) /* no block will come */
+        self->host.awaited.count = 0;
+    if (is_on_host(self) &&
+        !sr_host_groups_await(&self->host, self->numbers.at, count, segments, &segments, job->error))
+        return false;
+    entry->task.segments = segments;
+    entry->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
+    entry->task.closed = is_on_host(self) ? segments * self->rows.cells : 0;
+    p->filling->sort = (sr_group_sort){
+        .groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)), .rows = count, .count = segments};
+    p->filling->sort.binned =
+        p->backend->is_gpu && self->rows.elements == 1 && !is_on_host(self) && sr_can_bin(job->spec, segments);
+    return p->filling->sort.groups && sr_pipeline_add(p, job->sink, entry) &&
+           (!is_on_host(self) || sr_pipeline_submit(p));
+}
+
 static bool reduce_launch(groups *self) {
     sr_job *job = self->rows.job;
     sr_pipeline *p = job->pipeline;
-    uint64_t known = self->key_index.count, count = self->rows.most_rows;
+    uint64_t known = self->key_index.count, count = self->rows.most_rows, open = known * self->rows.cells;
     sr_entry entry;
     if (!p->schedule->chunk && self->rows.elements) /* so that carrying all cells never outweighs the rows */
-        count = sr_max(count, sr_min(known * self->rows.cells, p->memory / 64) / self->rows.elements);
+        count = sr_max(count, sr_min(open, sr_min(p->memory / 64, SR_FULL_LAUNCH_ELEMENTS)) / self->rows.elements);
+    if (!is_on_host(self) && self->rows.elements && open / MOST_CELLS_AN_ELEMENT > count * self->rows.elements &&
+        !move_to_host(self))
+        return false;
     count = sr_min(sr_min(count, INT32_MAX), job->shape.length[0] - self->rows.done);
     if (!sr_rows_feed(&self->rows, &entry, &count, count * sizeof(uint32_t), 0) || !number_keys(self, count) ||
         !check_memory(self))
         return false;
-    if (count == 0 || self->rows.cells == 0)
+    return count == 0 || self->rows.cells == 0 || send_entry(self, &entry, count, known);
+}
+
+static bool drop_unlisted(groups *self) {
+    sr_job *job = self->rows.job;
+    if (!job->choices->admits || self->rows.elements == 0 || job->pipeline->schedule->on_plan)
         return true;
-    entry.task.segments = self->key_index.count;
-    entry.task.carried = known * self->rows.cells;
-    p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)),
-                                       .rows = count,
-                                       .count = self->key_index.count};
-    p->filling->sort.binned =
-        p->backend->is_gpu && self->rows.elements == 1 && sr_can_bin(job->spec, self->key_index.count);
-    return p->filling->sort.groups && sr_pipeline_add(p, job->sink, &entry);
+    if ((!is_on_host(self) && !move_to_host(self)) || !sr_pipeline_drain(job->pipeline))
+        return false;
+    sr_host_groups_keep_admitted(&self->host, &self->key_index);
+    return true;
+}
+
+static bool write_cells(groups *self) {
+    sr_job *job = self->rows.job;
+    sr_cell_table *table = &self->host.table;
+    if (self->rows.cells == 0)
+        return sr_rows_write_bare(&self->rows, NULL, self->key_index.count);
+    if (!is_on_host(self))
+        return sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0) &&
+               sr_pipeline_drain(job->pipeline);
+    return sr_pipeline_drain(job->pipeline) &&
+           (job->pipeline->schedule->on_plan ||
+            sr_cell_table_write(table, 0, table->count, NULL, job->sink, job->error));
 }
 
 static bool write_groups(groups *self) {
     sr_job *job = self->rows.job;
-    sr_key_sorter sorter = sr_key_sorter_of(job->sink, &job->table, &self->key_index);
+    sr_key_sorter sorter = sr_key_sorter_of(self->sink, &job->table, &self->key_index);
     job->table.shape.length[0] = self->key_index.count;
-    if (!sr_pipeline_begin(job->pipeline, job->sink, &job->table))
+    if (job->table.origin.shape.length[0] == SR_UNKNOWN)
+        job->table.origin.shape.length[0] = self->rows.done;
+    if (!sr_pipeline_begin(job->pipeline, self->sink, &job->table))
         return false;
     job->sink = &sorter.sink;
-    bool written = self->rows.cells == 0 ? sr_rows_write_bare(&self->rows, NULL, self->key_index.count)
-                                         : sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0) &&
-                                               sr_pipeline_drain(job->pipeline);
-    job->sink = sorter.next;
+    bool written = write_cells(self);
+    job->sink = self->sink;
     return written && sr_pipeline_end(job->pipeline, job->sink);
 }
 
 bool sr_reduce_groups(sr_job *job) {
-    groups self = {0};
+    groups self = {.sink = job->sink};
     job->table.key_dtype = job->item->operand[SR_GROUP]->dtype;
     job->table.labels = job->item->operand[SR_GROUP]->labels;
     bool done = sr_rows_start(&self.rows, job, SR_UNKNOWN, sizeof(uint32_t));
+    self.host = sr_host_groups_of(job->spec, self.rows.cells);
     while (done && !self.rows.ended)
         done = reduce_launch(&self);
-    done = done && write_groups(&self);
+    done = done && drop_unlisted(&self) && write_groups(&self);
+    job->spec = self.host.table.spec;
+    job->sink = self.sink;
+    sr_host_groups_free(&self.host);
     sr_key_index_free(&self.key_index);
     sr_bytes_free(&self.keys);
     SR_FREE(&self.numbers);

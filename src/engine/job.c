@@ -11,7 +11,7 @@
 enum { LEAST_CHUNK = 4096 };
 
 static uint64_t element_bytes(const sr_job *job) {
-    uint64_t size = sr_dtype_size(job->item->array->dtype);
+    uint64_t size = sr_dtype_size(job->item->array->dtype) + sr_choice_feed_element_bytes(job->choices);
     if (job->pairing == SR_PAIR_SAME)
         return size + sr_dtype_size(job->spec->y_dtype);
     return job->pairing == SR_PAIR_GATHER ? size + sizeof(uint32_t) : size;
@@ -41,7 +41,7 @@ bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row
     job->chunk = sr_min(asked ? asked : default_chunk(job), quarter);
     job->most_elements =
         (uint64_t)((sr_u128)job->chunk * row_elements / (row_elements * element_bytes(job) + row_bytes));
-    job->most_elements = sr_min(job->most_elements, SR_LAUNCH_ELEMENTS);
+    job->most_elements = sr_min(job->most_elements, sr_job_launch_elements(job));
     job->most_cells =
         sr_max(1, (asked ? quarter : sr_min(quarter, 4 * job->chunk)) / sr_max(closed_bytes, cell_bytes / 2));
     job->most_cells = sr_min(job->most_cells, SR_LAUNCH_CELLS / 2);
@@ -95,7 +95,9 @@ static const uint32_t *feed_indices(sr_job *job, uint64_t count) {
 bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice, uint64_t extra_bytes, uint64_t cells) {
     sr_pipeline *p = job->pipeline;
     uint64_t count = *slices * slice;
-    *entry = (sr_entry){.spec = job->spec, .pairing = job->pairing};
+    *entry = (sr_entry){.spec = job->spec, .pairing = job->pairing, .item = job->item};
+    entry->first_element = job->first_element + job->elements_read;
+    extra_bytes += sr_choice_feed_extra_bytes(job->choices, count);
     if (!sr_pipeline_room(p, job->chunk, count * element_bytes(job), extra_bytes,
                           cells * sr_closed_cell_bytes(job->spec)) ||
         !(entry->task.x = sr_pipeline_feed(p, job->x, job->item->array, &count)))
@@ -113,6 +115,9 @@ bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice,
         if (!(entry->task.gather = feed_indices(job, count)))
             return false;
     }
+    if (count && sr_needs_full_cell(job->spec) &&
+        !(entry->task.choice = sr_choice_feed_next(job->choices, entry->first_element, job->elements_read, count)))
+        return false;
     job->elements_read += count;
     return true;
 }
@@ -135,7 +140,7 @@ bool sr_job_place(sr_job *job, sr_entry *entry, const sr_geometry *geometry, int
 bool sr_job_close_cells(sr_job *job, uint64_t count, bool carried, uint64_t piece) {
     for (uint64_t done = 0, cells; done < count; done += cells) {
         cells = carried ? count : sr_min(count - done, job->most_cells);
-        sr_entry entry = {.spec = job->spec, .pairing = job->pairing, .piece = piece};
+        sr_entry entry = {.spec = job->spec, .pairing = job->pairing, .item = job->item, .piece = piece};
         entry.task = (sr_task){.outer = 1, .columns = cells, .stretch = 1, .segments = 1, .closed = cells};
         entry.task.carried = carried ? cells : 0;
         if (!sr_pipeline_room(job->pipeline, job->chunk, 0, 0, cells * sr_closed_cell_bytes(job->spec)) ||

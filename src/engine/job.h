@@ -3,7 +3,7 @@
 #define SR_ENGINE_JOB_H
 
 #include "catalog/catalog.h"
-#include "engine/pipeline.h"
+#include "engine/choice_feed.h"
 #include "plan/geometry.h"
 
 typedef struct {
@@ -17,18 +17,24 @@ typedef struct {
     sr_pairing pairing;
     const void *vector; /* y on the device, unless it is read beside x */
     sr_selection selection;
+    sr_choice_feed *choices; /* open if the spec needs full cells */
     sr_reader *x, *operand[SR_OPERANDS];
 
     sr_shape shape;          /* of what is read: a shard's own rows */
     uint32_t reduced;        /* a bit for each axis */
     uint64_t first_position; /* of those rows, in the whole array */
-    uint64_t first_index;    /* of the whole array, in a total */
+    uint64_t first_element;
+    uint64_t first_index; /* of the whole array, in a total */
     uint64_t elements_read;
     sr_table table;
 
     uint64_t chunk, most_elements, most_cells; /* of a launch */
     sr_integers indices;                       /* on their way to the device */
 } sr_job;
+
+static inline uint64_t sr_job_launch_elements(const sr_job *job) {
+    return sr_needs_full_cell(job->spec) ? SR_FULL_LAUNCH_ELEMENTS : SR_LAUNCH_ELEMENTS;
+}
 
 /* Checks that `cells` open cells fit the memory, and sizes the launches in what is left. `row_bytes` of keys go with
  * each `row_elements` elements. */

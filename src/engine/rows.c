@@ -13,7 +13,7 @@ bool sr_rows_start(sr_rows *rows, sr_job *job, uint64_t segments, uint64_t key_b
     uint64_t open = rows->elements ? rows->cells : sr_times(sr_max(1, rows->cells), shape->length[0]);
     if (!sr_job_budget(job, open, key_bytes, sr_max(1, rows->elements)))
         return false;
-    if (rows->elements > SR_LAUNCH_ELEMENTS ||
+    if (rows->elements > sr_job_launch_elements(job) ||
         rows->elements * sr_dtype_size(job->spec->dtype) > job->pipeline->memory / 2)
         return SR_FAIL(job->error, "%s: two rows are held at once, which needs more than --memory allows",
                        job->item->array->title);

@@ -88,6 +88,41 @@ SR_INLINE bool sr_ball_root(sr_ball *x) {
     return true;
 }
 
+/* Whether it is exactly 0, or well clear of 0. */
+SR_INLINE bool sr_ball_has_sign(sr_ball x) {
+    return x.radius == 0 || fabs(x.high) > 0x1p20 * x.radius;
+}
+
+/* The next three take balls whose low part is at most a unit in the last place of the high one, and whose results are
+ * between 2^-900 and 2^900 in size, or 0. What they drop or round is then under 2^-100 of the largest value. */
+SR_INLINE sr_ball sr_ball_times(sr_ball a, sr_ball b) {
+    sr_ball result;
+    double rest, product = sr_two_product(a.high, b.high, &rest), cross = a.high * b.low + a.low * b.high;
+    result.high = sr_two_sum(product, rest + cross, &result.low);
+    result.radius = fabs(a.high) * b.radius + a.radius * (fabs(b.high) + b.radius) +
+                    (a.low == 0 && b.low == 0 ? 0 : fabs(product) * 0x1p-100);
+    return result;
+}
+
+SR_INLINE sr_ball sr_ball_minus(sr_ball a, sr_ball b) {
+    sr_ball result = {0, 0, a.radius + b.radius};
+    result.high = sr_two_sum(a.high, -b.high, &result.low);
+    sr_ball_add_low(&result, a.low);
+    sr_ball_add_low(&result, -b.low);
+    result.high = sr_two_sum(result.high, result.low, &result.low);
+    return result;
+}
+
+/* For a divisor that is well above 0. */
+SR_INLINE sr_ball sr_ball_over(sr_ball a, sr_ball b) {
+    sr_ball result;
+    double high = a.high / b.high, remainder = fma(-high, b.high, a.high);
+    bool exact = remainder == 0 && a.low == 0 && b.low == 0;
+    result.high = sr_two_sum(high, (remainder + a.low - high * b.low) / b.high, &result.low);
+    result.radius = 2 * (a.radius + fabs(high) * b.radius) / b.high + (exact ? 0 : fabs(high) * 0x1p-100);
+    return result;
+}
+
 /* True if the whole ball rounds to the same bits. The slack also covers the rounding of low +- slack. */
 SR_INLINE bool sr_ball_round(sr_ball x, sr_dtype format, uint64_t *bits) {
     double slack = x.radius == 0 ? 0 : 2 * x.radius + fabs(x.low) * 0x1p-51;

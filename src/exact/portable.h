@@ -69,6 +69,15 @@ SR_INLINE uint32_t sr_launch_add(uint32_t *counter, uint32_t value) {
     return atomicAdd(counter, value);
 }
 
+SR_INLINE void sr_launch_or(uint32_t *word, uint32_t bits) {
+    atomicOr(word, bits);
+}
+
+/* To at least `value`. */
+SR_INLINE void sr_launch_raise(uint64_t *word, uint64_t value) {
+    atomicMax((unsigned long long *)word, (unsigned long long)value);
+}
+
 #else
 
 SR_INLINE uint64_t sr_bits(double x) {
@@ -120,6 +129,17 @@ SR_INLINE void sr_team_publish(uint32_t *word, uint32_t value) {
 
 SR_INLINE uint32_t sr_launch_add(uint32_t *counter, uint32_t value) {
     return __atomic_fetch_add(counter, value, __ATOMIC_ACQ_REL);
+}
+
+SR_INLINE void sr_launch_or(uint32_t *word, uint32_t bits) {
+    if (bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))
+        __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+SR_INLINE void sr_launch_raise(uint64_t *word, uint64_t value) {
+    uint64_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (old < value && !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
 }
 
 #endif

@@ -49,16 +49,16 @@ SR_INLINE uint64_t sr_narrow(double x, sr_dtype format) {
     return sr_round(sr_bits(x) >> 63, mantissa, exponent, false, format);
 }
 
-/* Rounds a + b. For narrower formats the sum is first rounded to an odd double, which no second rounding can tell
- * from the exact value. */
-SR_INLINE uint64_t sr_round_pair(double a, double b, sr_dtype format) {
-    if (format == SR_F64)
-        return sr_bits(a + b);
+/* a + b, rounded to an odd double if it is not exact. No second rounding to fewer bits can tell that from the sum. */
+SR_INLINE double sr_odd_sum(double a, double b) {
     double rest;
     uint64_t bits = sr_bits(sr_two_sum(a, b, &rest));
-    if (rest != 0)
-        bits = (bits - ((bits ^ sr_bits(rest)) >> 63)) | 1;
-    return sr_narrow(sr_double(bits), format);
+    return sr_double(rest != 0 ? (bits - ((bits ^ sr_bits(rest)) >> 63)) | 1 : bits);
+}
+
+/* Rounds a + b. */
+SR_INLINE uint64_t sr_round_pair(double a, double b, sr_dtype format) {
+    return format == SR_F64 ? sr_bits(a + b) : sr_narrow(sr_odd_sum(a, b), format);
 }
 
 #endif

@@ -66,12 +66,26 @@ SR_COLD void sr_big_normalize(sr_big *big) {
         big->low++;
 }
 
-/* The exact value of a cell's sum. `superacc` may be NULL; `room` has sr_superacc_digits(sum) digits. */
-SR_COLD void sr_big_of(sr_big *big, int32_t *room, int sum, const sr_expansion *terms, const uint64_t *superacc) {
+SR_INLINE void sr_big_start(sr_big *big, int32_t *room, int point) {
     big->digit = room;
     big->low = big->high = 0;
-    big->point = sr_superacc_point(sum);
+    big->point = point;
     big->negative = false;
+}
+
+/* Adds x * 2^scale, for finite x other than 0, to digits that are yet to be normalized. */
+SR_INLINE void sr_big_add_double(sr_big *big, double x, int scale) {
+    int32_t digit[3];
+    int place = sr_digits_of(x, scale, big->point, digit);
+    sr_big_cover(big, place, place + 3);
+    SR_UNROLL
+    for (int i = 0; i < 3; i++)
+        big->digit[place + i] += digit[i];
+}
+
+/* The exact value of a cell's sum. `superacc` may be NULL; `room` has sr_superacc_digits(sum) digits. */
+SR_COLD void sr_big_of(sr_big *big, int32_t *room, int sum, const sr_expansion *terms, const uint64_t *superacc) {
+    sr_big_start(big, room, sr_superacc_point(sum));
     int64_t carry = 0, group[SR_WORD_GROUP];
     SR_ROLLED
     for (int first = 0; superacc && first < sr_superacc_digits(sum); first += SR_WORD_GROUP) {
@@ -85,16 +99,9 @@ SR_COLD void sr_big_of(sr_big *big, int32_t *room, int sum, const sr_expansion *
         }
     }
     SR_ROLLED
-    for (int t = 0; t < SR_TERMS; t++) {
-        if (terms->term[t] == 0)
-            continue;
-        int32_t digit[3];
-        int place = sr_digits_of(terms->term[t], 0, big->point, digit);
-        sr_big_cover(big, place, place + 3);
-        SR_UNROLL
-        for (int i = 0; i < 3; i++)
-            room[place + i] += digit[i];
-    }
+    for (int t = 0; t < SR_TERMS; t++)
+        if (terms->term[t] != 0)
+            sr_big_add_double(big, terms->term[t], 0);
     sr_big_normalize(big);
 }
 
@@ -171,6 +178,15 @@ SR_INLINE uint64_t sr_integer_root(sr_u128 x) {
     return root;
 }
 
+/* Rounds it, or its root. It has more than 114 bits. */
+SR_INLINE uint64_t sr_leading_round(sr_leading *x, bool negative, bool root, sr_dtype format) {
+    sr_u128 top = sr_leading_top(x, root ? 114 : 64);
+    if (!root)
+        return sr_round(negative, (uint64_t)top, x->exponent, x->inexact, format);
+    uint64_t mantissa = sr_integer_root(top);
+    return sr_round(negative, mantissa, x->exponent / 2, x->inexact || (sr_u128)mantissa * mantissa != top, format);
+}
+
 /* Rounds big / (first * second), or its root. */
 SR_COLD uint64_t sr_big_round(const sr_big *big, uint64_t first, uint64_t second, bool root, sr_dtype format) {
     if (big->low == big->high)
@@ -181,11 +197,99 @@ SR_COLD uint64_t sr_big_round(const sr_big *big, uint64_t first, uint64_t second
         sr_leading_divide(&x, first);
     if (second > 1)
         sr_leading_divide(&x, second);
-    sr_u128 top = sr_leading_top(&x, root ? 114 : 64);
-    if (!root)
-        return sr_round(big->negative, (uint64_t)top, x.exponent, x.inexact, format);
-    uint64_t mantissa = sr_integer_root(top);
-    return sr_round(false, mantissa, x.exponent / 2, x.inexact || (sr_u128)mantissa * mantissa != top, format);
+    return sr_leading_round(&x, big->negative, root, format);
+}
+
+/* Room for a whole number, and for a product of sums with four factors of an element and two counts in all. Half of the
+ * latter holds one of two factors and a count. */
+enum { SR_WHOLE_DIGITS = 3, SR_RATIO_DIGITS = 4 * SR_SUM_DIGITS + 20 };
+
+SR_INLINE void sr_big_of_whole(sr_big *big, int32_t *room, uint64_t x) {
+    sr_big_start(big, room, 0);
+    for (; x; x >>= SR_DIGIT_BITS)
+        room[big->high++] = (int32_t)(x & SR_DIGIT_MASK);
+}
+
+SR_INLINE bool sr_big_is_positive(const sr_big *big) {
+    return big->low < big->high && !big->negative;
+}
+
+/* Adds or subtracts a * b, to digits that are yet to be normalized and whose point is no lower than the product's. A
+ * column is under 180 * 2^52. */
+SR_COLD void sr_big_add_product(sr_big *to, const sr_big *a, const sr_big *b, bool subtracts) {
+    if (a->low == a->high || b->low == b->high)
+        return;
+    int shift = to->point - a->point - b->point, sign = subtracts != (a->negative != b->negative) ? -1 : 1;
+    sr_big_cover(to, a->low + b->low + shift, a->high + b->high + shift);
+    int64_t carry = 0;
+    SR_ROLLED
+    for (int i = a->low + b->low; i < a->high + b->high; i++, carry >>= SR_DIGIT_BITS) {
+        SR_ROLLED
+        for (int j = i - b->high < a->low ? a->low : i - b->high + 1; j < a->high && i - j >= b->low; j++)
+            carry += (int64_t)a->digit[j] * b->digit[i - j];
+        to->digit[i + shift] += sign * (int32_t)(carry & SR_DIGIT_MASK);
+    }
+}
+
+SR_INLINE void sr_big_multiply(sr_big *product, int32_t *room, const sr_big *a, const sr_big *b) {
+    sr_big_start(product, room, a->point + b->point);
+    sr_big_add_product(product, a, b, false);
+    sr_big_normalize(product);
+}
+
+/* Digits `top` - 4 to `top` + 1, in units of digit `top`. */
+SR_INLINE double sr_big_estimate(const sr_big *big, int top) {
+    double x = 0;
+    SR_ROLLED
+    for (int i = top - 4; i <= top + 1; i++)
+        x = x * (1.0 / (1 << SR_DIGIT_BITS)) + sr_big_digit(big, i);
+    return x * (1 << SR_DIGIT_BITS);
+}
+
+/* Takes `times` the size of `other`, moved up by `shift` digits, from the size of `big`. The sign flips if that was too
+ * much. */
+SR_COLD void sr_big_take(sr_big *big, const sr_big *other, int64_t times, int shift) {
+    sr_big_cover(big, other->low + shift, other->high + shift + 1);
+    int64_t carry = 0;
+    SR_ROLLED
+    for (int i = other->low; i <= other->high; i++, carry >>= SR_DIGIT_BITS) {
+        carry += times * sr_big_digit(other, i);
+        big->digit[i + shift] -= (int32_t)(carry & SR_DIGIT_MASK);
+    }
+    sr_big_normalize(big);
+}
+
+/* The quotient of the sizes of two numbers other than 0, in 7 digits of which the first may be 0: 130 bits or more.
+ * `rest` has SR_RATIO_DIGITS of room, at whose top it becomes the remainder. A digit's estimate is off by under 2^-20,
+ * so taken a little high it is right or one too large. */
+SR_COLD void sr_big_divide(sr_leading *quotient, sr_big *rest, const sr_big *divisor) {
+    const int digits = 7, up = SR_RATIO_DIGITS - 2 - rest->high;
+    SR_ROLLED
+    for (int i = rest->high - 1; i >= rest->low; i--)
+        rest->digit[i + up] = rest->digit[i];
+    rest->low += up;
+    rest->high += up;
+    rest->negative = false;
+    int shift = rest->high - divisor->high;
+    double estimate = sr_big_estimate(divisor, divisor->high - 1);
+    quotient->exponent = (shift - digits + 1 - up - rest->point + divisor->point) * SR_DIGIT_BITS;
+    SR_ROLLED
+    for (int i = SR_LEADING_DIGITS - 1; i >= 0; i--) {
+        int64_t digit = 0;
+        if (i < digits) {
+            double share = sr_big_estimate(rest, divisor->high - 1 + shift) / estimate;
+            digit = (int64_t)(share + 0x1p-10);
+            sr_big_take(rest, divisor, digit, shift);
+            if (rest->negative) { /* it is now the size of what is lacking, and one divisor more makes that up */
+                sr_big_take(rest, divisor, 1, shift);
+                rest->negative = false;
+                digit--;
+            }
+            shift--;
+        }
+        quotient->digit[i] = (uint32_t)digit;
+    }
+    quotient->inexact = rest->low < rest->high;
 }
 
 /* The value of a whole number under 2^191 in size. */

@@ -13,8 +13,15 @@ enum {
     SR_SAW_MINUS_INFINITY = 4,
     SR_SAW_SPECIAL = 7,
     SR_PAIR_SHIFT = 3,
-    SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_PAIR_SHIFT,
-    SR_SPILLED = 64 /* the sums go on in the superaccumulators of the cell's handle */
+    SR_SPILLED = 64, /* the sums go on in the superaccumulators of the cell's handle */
+
+    /* Of the pairs that are compared: one with a NaN or an infinity, and then whether it differed by either. */
+    SR_SAW_ODD_PAIR = 128,
+    SR_SAW_LONE_NAN = 256,
+    SR_SAW_INFINITE_GAP = 512,
+    SR_SKIPPED_LONE_NAN = 1024,
+    SR_ADMITTED = 2048, /* see sr_fitted */
+    SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_PAIR_SHIFT | SR_SAW_ODD_PAIR
 };
 
 /* The largest value so far, and its first index. Minima are kept as the largest negated value. */
@@ -49,11 +56,11 @@ SR_INLINE double sr_unrank(int64_t rank) {
 SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t accumulators) {
     const sr_expansion zero = {{0, 0, 0}};
     const sr_extreme none = {SR_RANK_EMPTY, 0, -1};
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             cell->sum[k] = zero;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             cell->extreme[k] = none;
@@ -63,12 +70,17 @@ SR_INLINE void sr_cell_start(sr_cell *cell, uint32_t accumulators) {
     cell->flags = 0;
 }
 
+/* Starts a cell that is about to be filled. A basic one is started whole, so that the compiler sees it set. */
+SR_INLINE void sr_cell_prepare(sr_cell *cell, uint32_t accumulators) {
+    sr_cell_start(cell, SR_FULL_CELL ? accumulators : (uint32_t)SR_ACC_ALL);
+}
+
 SR_INLINE void sr_cell_copy(sr_cell *to, const sr_cell *from, uint32_t accumulators) {
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             to->sum[k] = from->sum[k];
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             to->extreme[k] = from->extreme[k];
@@ -104,7 +116,7 @@ SR_INLINE void sr_cell_add_product(sr_cell *cell, int sum, double a, double b, s
         if (rest != 0)
             sr_cell_add_term(cell, sum, rest, spill);
     } else if (a != 0 && b != 0) {
-        sr_spill_add_product(spill, sum, a, b);
+        sr_spill_add_product(spill, sum, a, b, 0);
         cell->flags |= SR_SPILLED;
     }
 }
@@ -135,7 +147,7 @@ SR_INLINE void sr_cell_add_nan(sr_cell *cell, uint32_t accumulators, const sr_sp
         return;
     cell->flags |= SR_SAW_NAN;
     cell->count[SR_NONZEROS]++;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             sr_extreme_offer(&cell->extreme[k], SR_RANK_NAN, 0, index);
@@ -175,21 +187,17 @@ SR_INLINE void sr_cell_add_to_sum(sr_cell *cell, int sum, sr_number x, sr_number
 }
 
 SR_INLINE void sr_cell_add_to_sums(sr_cell *cell, uint32_t accumulators, sr_number x, sr_number y, sr_spill spill) {
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             sr_cell_add_to_sum(cell, k, x, y, spill);
 }
 
-/* Adds any element. This is the plain reference that every fast path falls back on. Only paired sums read y. */
-SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_number x, sr_number y,
-                           int64_t index, sr_spill spill) {
-    if (SR_RARELY(sr_is_absent(spec, x))) {
-        sr_cell_add_nan(cell, accumulators, spec, index);
-        return;
-    }
+/* Adds an element that is not NaN to basic accumulators. Only paired sums read y. */
+SR_INLINE void sr_cell_add_number(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_number x, sr_number y,
+                                  int64_t index, sr_spill spill) {
     cell->count[SR_NONZEROS] += x.high != 0;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             sr_cell_offer(cell, k, x, index);
@@ -208,9 +216,51 @@ SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t accumulators, const sr_spec *
     sr_cell_add_to_sums(cell, accumulators & ~(uint32_t)SR_ACC_PAIRED, x, y, spill);
 }
 
+/* Adds any element to basic accumulators. This is the plain reference that every fast path falls back on. */
+SR_INLINE void sr_cell_add(sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_number x, sr_number y,
+                           int64_t index, sr_spill spill) {
+    if (SR_RARELY(sr_is_absent(spec, x)))
+        sr_cell_add_nan(cell, accumulators, spec, index);
+    else
+        sr_cell_add_number(cell, accumulators, spec, x, y, index, spill);
+}
+
+#if SR_FULL_CELL
+/* As sr_extreme_offer, with a third term. */
+SR_INLINE void sr_cell_offer_gap(sr_cell *cell, int64_t rank, double low, double tail, int64_t index) {
+    sr_extreme *best = &cell->extreme[SR_MAX_GAP];
+    double best_tail = sr_double(cell->count[SR_GAP_TAIL]);
+    bool wins = rank != best->rank  ? rank > best->rank
+                : low != best->low  ? low > best->low
+                : tail != best_tail ? tail > best_tail
+                                    : index < best->index;
+    if (wins) {
+        best->rank = rank;
+        best->low = low;
+        best->index = index;
+        cell->count[SR_GAP_TAIL] = sr_bits(tail);
+    }
+}
+#endif
+
+/* How many elements took part. */
+SR_INLINE uint64_t sr_cell_count(const sr_cell *cell, bool skip_nan) {
+    uint64_t count = cell->count[SR_ELEMENTS] - (skip_nan ? cell->count[SR_NANS] : 0);
+#if SR_FULL_CELL
+    count -= cell->count[SR_LEFT_OUT];
+#endif
+    return count;
+}
+
 /* Merges a cell that has the same handle, or none. */
 SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t accumulators, sr_spill spill) {
-    SR_UNROLL
+#if SR_FULL_CELL
+    const sr_extreme *gap = &other->extreme[SR_MAX_GAP];
+    if (accumulators & SR_ACC_MAX_GAP)
+        sr_cell_offer_gap(cell, gap->rank, gap->low, sr_double(other->count[SR_GAP_TAIL]), gap->index);
+    accumulators &= ~(uint32_t)SR_ACC_MAX_GAP;
+#endif
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
@@ -218,7 +268,7 @@ SR_INLINE void sr_cell_merge(sr_cell *cell, const sr_cell *other, uint32_t accum
                 if (t == 0 || other->sum[k].term[t] != 0)
                     sr_cell_add_term(cell, k, other->sum[k].term[t], spill);
         }
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             sr_extreme_offer(&cell->extreme[k], other->extreme[k].rank, other->extreme[k].low, other->extreme[k].index);

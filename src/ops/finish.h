@@ -7,6 +7,11 @@
 #include "ops/big_integer.h"
 #include "ops/cell.h"
 
+#if SR_FULL_CELL
+#include "ops/gap.h"
+#include "ops/ratios.h"
+#endif
+
 SR_INLINE void sr_put_bits(void *result, sr_dtype type, uint64_t bits) {
     if (type == SR_F32)
         *(uint32_t *)result = (uint32_t)bits;
@@ -128,10 +133,66 @@ SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t 
     return true;
 }
 
+#if SR_FULL_CELL
+SR_INLINE void sr_finish_gap(sr_extreme best, sr_dtype type, void *result) {
+    if (best.rank >= SR_RANK_INFINITE_GAP) {
+        sr_put_special(result, type, best.rank == SR_RANK_NAN ? SR_SAW_NAN : SR_SAW_PLUS_INFINITY);
+        return;
+    }
+    sr_gap gap = sr_gap_of_rank(best.rank == SR_RANK_EMPTY ? SR_RANK_NO_GAP : best.rank, best.low, 0);
+    if (type == SR_I192)
+        sr_put_integer(result, gap.high, gap.low);
+    else if (gap.halved)
+        sr_put_special(result, type, SR_SAW_PLUS_INFINITY);
+    else /* high + low may be a tie, which the tail has settled */
+        sr_put_bits(result, type, type == SR_F64 ? sr_bits(gap.high) : sr_round_pair(gap.high, gap.low, type));
+}
+
+/* The SR_SAW flags of a ratio; 0 if it is an ordinary number. */
+SR_INLINE uint32_t sr_ratio_saw(sr_finish op, uint32_t flags) {
+    if (op.steps & SR_DISTANCE)
+        return flags & SR_SAW_LONE_NAN ? SR_SAW_NAN : flags & SR_SAW_INFINITE_GAP ? SR_SAW_PLUS_INFINITY : 0;
+    if (op.source == SR_WEIGHTED_MEAN)
+        return flags & SR_SAW_SPECIAL;
+    return flags & (op.source == SR_WEIGHTED_VARIANCE ? SR_SAW_SPECIAL : SR_SAW_ODD_PAIR) ? SR_SAW_NAN : 0;
+}
+
+SR_INLINE void sr_finish_ratio(const sr_cell *cell, const sr_spec *spec, sr_spill spill, sr_finish op, void *result) {
+    bool spilled = cell->flags & SR_SPILLED;
+    const sr_atoms atoms = {cell, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE, spec->ddof};
+    uint32_t saw = sr_ratio_saw(op, cell->flags);
+    uint64_t bits;
+    if (saw) {
+        sr_put_special(result, (sr_dtype)op.type, saw);
+        return;
+    }
+    if (spilled || !sr_ratio_by_ball(&atoms, op, &bits))
+        bits = sr_ratio_exactly(&atoms, op);
+    sr_put_bits(result, (sr_dtype)op.type, bits);
+}
+
+/* False if the op is finished as those of a basic cell are. */
+SR_INLINE bool sr_finish_full_op(const sr_cell *cell, const sr_spec *spec, sr_spill spill, sr_finish op, void *result) {
+    if (op.steps & SR_UNDEFINED)
+        sr_put_special(result, (sr_dtype)op.type, SR_SAW_NAN);
+    else if (op.kind == SR_OF_RATIO)
+        sr_finish_ratio(cell, spec, spill, op, result);
+    else if (op.kind == SR_OF_EXTREME && op.source == SR_MAX_GAP)
+        sr_finish_gap(cell->extreme[SR_MAX_GAP], (sr_dtype)op.type, result);
+    else
+        return false;
+    return true;
+}
+#endif
+
 /* The accumulators are picked by value, never by a computed index, so that a cell can live in registers. */
 SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr_spec *spec, sr_spill spill,
                             sr_finish op, void *result) {
-    uint64_t n = cell->count[SR_ELEMENTS] - (spec->skip_nan ? cell->count[SR_NANS] : 0);
+#if SR_FULL_CELL
+    if (sr_finish_full_op(cell, spec, spill, op, result))
+        return;
+#endif
+    uint64_t n = sr_cell_count(cell, spec->skip_nan);
     if (op.kind == SR_OF_COUNTER) {
         SR_UNROLL
         for (int k = 0; k < SR_COUNTERS; k++)
@@ -139,7 +200,7 @@ SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr
         *(uint64_t *)result = n;
     } else if (accumulators & SR_ACC_EXTREMES && op.kind != SR_OF_SUM) {
         sr_extreme best = {0, 0, 0};
-        SR_UNROLL
+        SR_EACH_ROW
         for (int k = 0; k < SR_EXTREMES; k++)
             if (sr_has_extreme(accumulators, k) && k == op.source)
                 best = cell->extreme[k];
@@ -148,7 +209,7 @@ SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr
         sr_expansion own = {{0, 0, 0}}, plain = own;
         if (accumulators & SR_ACC_SUM)
             plain = cell->sum[SR_SUM];
-        SR_UNROLL
+        SR_EACH_ROW
         for (int k = 0; k < SR_SUMS; k++)
             if (sr_has_sum(accumulators, k) && k == op.source)
                 own = cell->sum[k];

@@ -20,13 +20,16 @@ static inline const sr_op *sr_op_called(const char *name) {
     return sr_op_named(name, strlen(name));
 }
 
+/* What it is under --weights, or NULL if it cannot be given with that. */
+const sr_op *sr_op_weighted(const sr_op *op);
+
 /* What a cell must hold for it. */
 uint32_t sr_op_accumulators(const sr_op *op);
 bool sr_op_reads_y(const sr_op *op);
 /* Whether an integer result is never negative. The spec gives the dtypes. */
 bool sr_op_is_unsigned(const sr_op *op, const sr_spec *spec);
 
-/* For elements of these dtypes. `out_dtype` may be SR_NO_DTYPE. */
-sr_finish sr_op_finish(const sr_op *op, sr_dtype dtype, sr_dtype y_dtype, sr_dtype out_dtype);
+/* For the spec's dtypes. `out_dtype` may be SR_NO_DTYPE. */
+sr_finish sr_op_finish(const sr_op *op, const sr_spec *spec, sr_dtype out_dtype);
 
 #endif

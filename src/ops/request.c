@@ -9,11 +9,28 @@ bool sr_request_has(const sr_request *request, sr_finish_kind kind, int source) 
     return false;
 }
 
+/* Op k as it is worked out. */
+static const sr_op *op_at(const sr_request *request, int k) {
+    const sr_op *weighted = request->weighted ? sr_op_weighted(request->ops[k]) : NULL;
+    return weighted ? weighted : request->ops[k];
+}
+
 uint32_t sr_request_accumulators(const sr_request *request) {
     uint32_t accumulators = 0;
     for (int k = 0; k < request->op_count; k++)
-        accumulators |= sr_op_accumulators(request->ops[k]);
-    return accumulators;
+        accumulators |= sr_op_accumulators(op_at(request, k));
+    bool full = accumulators & ~(uint32_t)SR_ACC_BASIC || request->absolute || request->weighted || request->chooses;
+    return accumulators | (full ? SR_ACC_FULL : 0);
+}
+
+bool sr_request_check(const sr_request *request, sr_error *error) {
+    for (int k = 0; request->weighted && k < request->op_count; k++)
+        if (!sr_op_weighted(request->ops[k]))
+            return SR_FAIL(error,
+                           "--weights: %s cannot be weighted; sum, mean, var and std can, and count, nans, min, max, "
+                           "argmin and argmax may come along",
+                           request->ops[k]->name);
+    return true;
 }
 
 bool sr_request_add(sr_request *request, const sr_op *op) {
@@ -24,23 +41,33 @@ bool sr_request_add(sr_request *request, const sr_op *op) {
     return true;
 }
 
-sr_dtype sr_total_dtype(sr_dtype a, sr_dtype b) {
+static sr_dtype total_dtype(sr_dtype a, sr_dtype b) {
     if (!a || !b)
         return a ? a : b;
     return sr_is_float(a) || sr_is_float(b) ? SR_F64 : sr_is_unsigned(a) && sr_is_unsigned(b) ? SR_U64 : SR_I64;
 }
 
-sr_spec sr_spec_of(const sr_request *request, sr_dtype dtype, sr_dtype y_dtype) {
+sr_dtypes sr_total_dtypes(sr_dtypes a, sr_dtypes b) {
+    return (sr_dtypes){total_dtype(a.x, b.x), total_dtype(a.y, b.y), total_dtype(a.weight, b.weight)};
+}
+
+sr_spec sr_spec_of(const sr_request *request, sr_dtypes dtypes) {
     sr_spec spec = {.missing = {SR_NAN, 0},
                     .ddof = request->ddof,
                     .accumulators = sr_request_accumulators(request),
-                    .dtype = dtype,
-                    .y_dtype = y_dtype,
+                    .dtype = dtypes.x,
+                    .y_dtype = dtypes.y,
                     .ops = (uint32_t)request->op_count,
                     .skip_nan = request->skip_nan || request->missing,
-                    .partial = request->partial};
+                    .partial = request->partial,
+                    .absolute = request->absolute,
+                    .bitwise = request->bitwise,
+                    .missing_is_nan = request->is_diff,
+                    .weight_dtype = dtypes.weight,
+                    .atol = request->atol,
+                    .rtol = request->rtol};
     for (int k = 0; k < request->op_count; k++) {
-        spec.finish[k] = sr_op_finish(request->ops[k], dtype, y_dtype, request->out_dtype);
+        spec.finish[k] = sr_op_finish(op_at(request, k), &spec, request->out_dtype);
         spec.before[k] = (uint16_t)spec.result_bytes;
         spec.result_bytes += sr_dtype_size(spec.finish[k].type);
     }
@@ -48,28 +75,10 @@ sr_spec sr_spec_of(const sr_request *request, sr_dtype dtype, sr_dtype y_dtype) 
     return spec;
 }
 
-bool sr_spec_set_missing(sr_spec *spec, const sr_request *request, sr_error *error) {
-    const char *text = request->missing;
-    uint64_t element;
-    if (!text)
-        return true;
-    if (!sr_element_parse(text, text + strlen(text), SR_F64, &element))
-        return SR_FAIL(error, "--missing: '%s' is not a number", text);
-    bool finite = sr_is_finite(sr_double(element));
-    if (sr_element_parse(text, text + strlen(text), spec->dtype, &element)) {
-        union {
-            uint64_t bits;
-            uint32_t word;
-            uint16_t half;
-            double f64;
-            float f32;
-        } any = {element};
-        sr_number missing = sr_load(spec->dtype, &any, 0);
-        if (!finite || sr_is_finite(missing.high)) {
-            spec->missing = missing;
-            return true;
-        }
-    }
-    sr_say(SR_NOTICE, "--missing: %s cannot hold %s, so no such element is left out", sr_dtype_name(spec->dtype), text);
-    return true;
+void sr_spec_drop_steps(sr_spec *spec) {
+    for (uint32_t k = 0; k < spec->ops; k++)
+        if (spec->finish[k].kind == SR_OF_EXTREME && spec->finish[k].source == SR_MAX_STEPS)
+            spec->finish[k].steps = SR_UNDEFINED;
+    spec->accumulators &= ~(uint32_t)SR_ACC_MAX_STEPS;
+    spec->cell_words = sr_cell_words(spec->accumulators);
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool skip_nan;
     const char *missing; /* as the user spelt it, with commas between values; or NULL */
     bool absolute, weighted;
+    bool chooses;      /* by conditions, or by missing values that a basic spec cannot hold; the library sets it */
     double atol, rtol; /* of differ, like `bitwise` */
     bool bitwise;
     /* For the command diff: an array's own missing value is a NaN, and ulps of different dtypes is NaN too. */
@@ -31,12 +32,20 @@ uint32_t sr_request_accumulators(const sr_request *request);
 /* Appends an op, unless it is there already: then it is false. */
 bool sr_request_add(sr_request *request, const sr_op *op);
 
-/* The dtype whose results are those of a total over arrays of both. Either may be SR_NO_DTYPE, for no array. */
-sr_dtype sr_total_dtype(sr_dtype a, sr_dtype b);
-/* The spec for arrays of one dtype; y_dtype is SR_NO_DTYPE if no op reads y. Ignores `missing`. */
-sr_spec sr_spec_of(const sr_request *request, sr_dtype dtype, sr_dtype y_dtype);
-/* Reads request->missing in the spec's dtype. A value that the dtype cannot hold matches nothing. */
-bool sr_spec_set_missing(sr_spec *spec, const sr_request *request, sr_error *error);
+/* Refuses ops that cannot be weighted. */
+bool sr_request_check(const sr_request *request, sr_error *error);
+
+/* Each is SR_NO_DTYPE if there is no such array. */
+typedef struct {
+    sr_dtype x, y, weight;
+} sr_dtypes;
+
+/* The dtypes whose results are those of a total over arrays of both. */
+sr_dtypes sr_total_dtypes(sr_dtypes a, sr_dtypes b);
+/* Ignores the values of `missing`. */
+sr_spec sr_spec_of(const sr_request *request, sr_dtypes dtypes);
+/* Makes ulps NaN, for arrays that do not share a dtype. */
+void sr_spec_drop_steps(sr_spec *spec);
 /* The first of an array's rows that falls to a shard. Shard `shards` starts at their end. */
 static inline uint64_t sr_shard_start(uint64_t rows, uint32_t shard, uint32_t shards) {
     return (uint64_t)((sr_u128)rows * shard / shards);

@@ -4,21 +4,24 @@
 
 #include "ops/accumulators.h"
 
-enum { SR_MOST_OPS = 24 }; /* of one command */
+enum { SR_MOST_OPS = 32 }; /* of one command */
 
 /* What an op's result is read from. */
-typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER } sr_finish_kind;
+typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER, SR_OF_RATIO } sr_finish_kind;
 
 /* What is done to that, exactly and in this order, before it is rounded. n elements took part. */
 enum {
     SR_CENTRE = 1, /* a sum of squares S becomes (n S - sum^2) / (n - ddof) */
     SR_DIVIDE = 2, /* by n */
     SR_ROOT = 4,
-    SR_ZERO_IF_EMPTY = 8 /* an extreme is otherwise NaN */
+    SR_ZERO_IF_EMPTY = 8,    /* an extreme is otherwise NaN */
+    SR_ROOT_OF_DIVISOR = 16, /* of a ratio */
+    SR_DISTANCE = 32,        /* a ratio is 0 if its top is, and else infinite if its divisor is 0 */
+    SR_UNDEFINED = 64        /* the result is NaN */
 };
 
 typedef struct {
-    uint8_t kind, source; /* an sr_finish_kind, and the tag of a sum, an extreme or a counter */
+    uint8_t kind, source; /* an sr_finish_kind, and the tag of a sum, an extreme, a counter or a ratio */
     uint8_t steps;
     uint8_t type; /* the sr_dtype of the result */
 } sr_finish;
@@ -34,11 +37,21 @@ typedef struct {
     uint16_t before[SR_MOST_OPS];
     bool skip_nan;
     bool partial; /* closed cells are stored as they are, not finished */
+
+    /* For full cells, which take missing values from a task's choice. */
+    bool absolute, bitwise;
+    bool missing_is_nan; /* an array's own missing value is otherwise left out */
+    sr_dtype weight_dtype;
+    double atol, rtol;
 } sr_spec;
 
 /* Whether the ops need only the sum, with or without counts. */
 SR_INLINE bool sr_is_plain_sum(const sr_spec *spec) {
     return (spec->accumulators & ~(uint32_t)SR_ACC_COUNT) == SR_ACC_SUM;
+}
+
+SR_INLINE bool sr_needs_full_cell(const sr_spec *spec) {
+    return spec->accumulators & SR_ACC_FULL;
 }
 
 /* The bytes of a closed cell. */

@@ -6,11 +6,11 @@
 
 SR_INLINE uint32_t sr_cell_words(uint32_t accumulators) {
     uint32_t words = 1;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k))
             words += SR_TERMS;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k))
             words += 3;
@@ -23,14 +23,14 @@ SR_INLINE uint32_t sr_cell_words(uint32_t accumulators) {
 
 SR_INLINE void sr_cell_pack(const sr_cell *cell, uint32_t accumulators, uint32_t handle, uint64_t *words) {
     *words++ = (uint64_t)handle << 32 | cell->flags;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 *words++ = sr_bits(cell->sum[k].term[t]);
         }
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k)) {
             *words++ = (uint64_t)cell->extreme[k].rank;
@@ -52,14 +52,14 @@ SR_INLINE uint64_t sr_next_word(const uint64_t **words, bool fresh) {
 SR_INLINE uint32_t sr_cell_unpack(sr_cell *cell, uint32_t accumulators, const uint64_t *words, bool fresh) {
     uint64_t first = sr_next_word(&words, fresh);
     cell->flags = (uint32_t)first;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(accumulators, k)) {
             SR_UNROLL
             for (int t = 0; t < SR_TERMS; t++)
                 cell->sum[k].term[t] = sr_double(sr_next_word(&words, fresh));
         }
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (sr_has_extreme(accumulators, k)) {
             cell->extreme[k].rank = (int64_t)sr_next_word(&words, fresh);
@@ -87,7 +87,7 @@ SR_INLINE void sr_cell_store(const sr_cell *cell, uint32_t accumulators, uint32_
 SR_INLINE void sr_cell_merge_stored(sr_cell *cell, uint32_t accumulators, const uint64_t *words, const sr_pool *pool,
                                     sr_spill spill) {
     sr_cell other;
-    sr_cell_start(&other, SR_ACC_ALL);
+    sr_cell_prepare(&other, accumulators);
     uint32_t handle = sr_cell_unpack(&other, accumulators, words, true);
     sr_cell_merge(cell, &other, accumulators, spill);
     if (SR_RARELY(handle != SR_NO_HANDLE))

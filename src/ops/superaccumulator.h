@@ -2,13 +2,14 @@
  *
  * It is a fixed-point number with one signed 64-bit word for each 26-bit digit. An addend changes three words by less
  * than 2^26 each and carries nothing, so the order of additions is free and a word is safe for 2^37 of them. An
- * element makes at most 8 additions to a sum, a launch has at most SR_LAUNCH_ELEMENTS, and merging carries. */
+ * element makes at most 8 additions to a sum, or 64 in a full cell. That bounds a launch, and merging carries. */
 #ifndef SR_OPS_SUPERACCUMULATOR_H
 #define SR_OPS_SUPERACCUMULATOR_H
 
 #include "ops/spec.h"
 
 #define SR_LAUNCH_ELEMENTS ((uint64_t)1 << 33)
+#define SR_FULL_LAUNCH_ELEMENTS ((uint64_t)1 << 30)
 
 enum {
     SR_DIGIT_BITS = 26,
@@ -16,7 +17,8 @@ enum {
     SR_SUM_POINT = 42,  /* digits below 1: down to 2^-1092 */
     SR_SUM_DIGITS = 85, /* up to 2^1118, past 2^63 times the largest double */
     SR_PRODUCT_POINT = 2 * SR_SUM_POINT,
-    SR_PRODUCT_DIGITS = 2 * SR_SUM_DIGITS
+    SR_PRODUCT_DIGITS = 2 * SR_SUM_DIGITS,
+    SR_TRIPLE_DIGITS = 3 * SR_SUM_DIGITS
 };
 
 /* A handle names the superaccumulators of one cell. When the pool is empty, cells get SR_DUMP, whose contents mean
@@ -37,17 +39,17 @@ typedef struct {
 } sr_spill;
 
 SR_INLINE int sr_superacc_digits(int sum) {
-    return sr_has_sum(SR_ACC_PRODUCTS, sum) ? SR_PRODUCT_DIGITS : SR_SUM_DIGITS;
+    return sr_factor_count(sum) * SR_SUM_DIGITS;
 }
 
 SR_INLINE int sr_superacc_point(int sum) {
-    return sr_has_sum(SR_ACC_PRODUCTS, sum) ? SR_PRODUCT_POINT : SR_SUM_POINT;
+    return sr_factor_count(sum) * SR_SUM_POINT;
 }
 
 /* The words that a cell has before those of `sum`; with SR_SUMS, all of them. */
 SR_INLINE uint32_t sr_superacc_words(uint32_t accumulators, int sum) {
     uint32_t words = 0;
-    SR_UNROLL
+    SR_EACH_ROW
     for (int k = 0; k < SR_SUMS; k++)
         words += k < sum && sr_has_sum(accumulators, k) ? (uint32_t)sr_superacc_digits(k) : 0;
     return words;
@@ -85,7 +87,7 @@ SR_INLINE int sr_digits_of(double x, int scale, int point, int32_t digit[3]) {
     int exponent;
     uint64_t mantissa = sr_mantissa(x, &exponent);
     int bit = exponent + scale + point * SR_DIGIT_BITS;
-    if (bit < 0) { /* no product has a bit below 2^-2148, so these are zeros */
+    if (bit < 0) { /* no product has a bit below the lowest digit, so these are zeros */
         mantissa >>= -bit;
         bit = 0;
     }
@@ -109,14 +111,22 @@ SR_COLD void sr_spill_add(sr_spill spill, int sum, double x, int scale) {
         sr_team_add(words + i, (uint64_t)(int64_t)digit[i]);
 }
 
-/* Adds a finite product of any size: as whole numbers, the mantissas multiply without overflow or underflow. */
-SR_COLD void sr_spill_add_product(sr_spill spill, int sum, double a, double b) {
+/* a * b = (result + *rest) * 2^*scale, for any finite a and b: as whole numbers, the mantissas multiply without
+ * overflow or underflow. */
+SR_INLINE double sr_whole_product(double a, double b, double *rest, int *scale) {
     int a_exponent, b_exponent;
     double a_whole = (double)sr_mantissa(a, &a_exponent), b_whole = (double)sr_mantissa(b, &b_exponent);
-    double rest, product = sr_two_product((a < 0) != (b < 0) ? -a_whole : a_whole, b_whole, &rest);
-    sr_spill_add(spill, sum, product, a_exponent + b_exponent);
+    *scale = a_exponent + b_exponent;
+    return sr_two_product((a < 0) != (b < 0) ? -a_whole : a_whole, b_whole, rest);
+}
+
+/* Adds a * b * 2^scale, for finite a and b other than 0. */
+SR_COLD void sr_spill_add_product(sr_spill spill, int sum, double a, double b, int scale) {
+    int own_scale;
+    double rest, product = sr_whole_product(a, b, &rest, &own_scale);
+    sr_spill_add(spill, sum, product, own_scale + scale);
     if (rest != 0)
-        sr_spill_add(spill, sum, rest, a_exponent + b_exponent);
+        sr_spill_add(spill, sum, rest, own_scale + scale);
 }
 
 /* Splits a word into a digit in [-2^25, 2^25) and a carry. With digits of both signs, a negative number does not
@@ -128,7 +138,7 @@ SR_INLINE int32_t sr_take_digit(int64_t *word) {
     return digit;
 }
 
-/* Both sizes of accumulator are whole groups of words. A group is loaded at once, to pay one memory latency. */
+/* All sizes of accumulator are whole groups of words. A group is loaded at once, to pay one memory latency. */
 enum { SR_WORD_GROUP = 5 };
 
 SR_INLINE bool sr_superacc_load_group(const uint64_t *words, int64_t group[SR_WORD_GROUP]) {

@@ -9,6 +9,10 @@
 #include "ops/stored_cell.h"
 #include "plan/line.h"
 
+#if SR_FULL_CELL
+#include "plan/choice.h"
+#endif
+
 /* Its children are holders first, first + spacing, and so on. */
 typedef struct {
     uint32_t first, spacing, children, level;
@@ -61,8 +65,9 @@ SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell 
                           uint64_t number, sr_spill spill) {
     const sr_spec *spec = &launch->spec;
     uint32_t stored = accumulators & spec->accumulators;
-    if (SR_RARELY(cell->flags & SR_SAW_NON_FINITE) && launch->check_finite)
-        sr_launch_add(&launch->status->non_finite, sr_launch_add(&launch->status->non_finite, 0) == 0);
+    uint32_t findings = cell->flags & (SR_SAW_NON_FINITE | SR_SKIPPED_LONE_NAN);
+    if (SR_RARELY(findings) && task->findings)
+        sr_launch_or(&task->findings->flags, findings);
     if (number < task->carried)
         sr_cell_merge_stored(cell, stored, task->carry_in + number * spec->cell_words, &launch->carried_pool, spill);
     if (number < task->closed && !spec->partial) {
@@ -74,20 +79,26 @@ SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell 
     sr_cell_store(cell, stored, spill.handle, words + (closed ? number : number - task->closed) * spec->cell_words);
 }
 
+/* Where in y the partner of element `at` is. */
+SR_INLINE uint64_t sr_partner(const sr_launch *launch, const sr_task *task, uint64_t at, uint64_t position) {
+    return launch->pairing == SR_PAIR_GATHER ? task->gather[at] : launch->pairing == SR_PAIR_VECTOR ? position : at;
+}
+
 /* Adds the element at a position of the cell whose position 0 is element `base`, whatever its dtype. */
 SR_INLINE void sr_add_element(const sr_launch *launch, const sr_task *task, sr_cell *cell, uint32_t accumulators,
                               uint64_t base, uint64_t position, sr_spill spill) {
     uint64_t at = base + sr_position_offset(task, position);
-    sr_number y = {0, 0};
-    if (accumulators & SR_ACC_PAIRED) {
-        sr_pairing pairing = launch->pairing;
-        y = sr_load(launch->spec.y_dtype, task->y,
-                    pairing == SR_PAIR_GATHER   ? task->gather[at]
-                    : pairing == SR_PAIR_VECTOR ? position
-                                                : at);
+    int64_t index = (int64_t)(task->first_index + position);
+#if SR_FULL_CELL
+    if (accumulators & SR_ACC_FULL) {
+        sr_add_chosen(&launch->spec, task, cell, at, sr_partner(launch, task, at, position), index, spill);
+        return;
     }
-    sr_cell_add(cell, accumulators, &launch->spec, sr_load(launch->spec.dtype, task->x, at), y,
-                (int64_t)(task->first_index + position), spill);
+#endif
+    sr_number y = {0, 0};
+    if (accumulators & SR_ACC_PAIRED)
+        y = sr_load(launch->spec.y_dtype, task->y, sr_partner(launch, task, at, position));
+    sr_cell_add(cell, accumulators, &launch->spec, sr_load(launch->spec.dtype, task->x, at), y, index, spill);
 }
 
 #endif

@@ -26,6 +26,12 @@ typedef enum {
     SR_PAIR_GATHER  /* y[gather[i]] */
 } sr_pairing;
 
+/* What the elements of a task turned out to hold. It starts zeroed. */
+typedef struct {
+    uint64_t bad_weight; /* the complement of the first element that has one */
+    uint32_t flags;      /* those of its cells that tell of NaNs and infinities */
+} sr_findings;
+
 /* One array's part of a chunk: a dense slab of `outer` * `length` * `columns` elements.
  *
  * The reduced axes are numbered together by a position, 0 to length - 1. Kept axes that lie inside all reduced ones
@@ -33,6 +39,8 @@ typedef enum {
  * the number (s * outer + o) * columns + c. */
 typedef struct {
     const void *x, *y;
+    const struct sr_task_choice *choice; /* for full cells */
+    sr_findings *findings;               /* NULL unless they are wanted */
     const uint32_t *gather;
     const int64_t *offsets; /* segments + 1 row numbers; NULL for one segment */
     const uint32_t *order;  /* for groups: the row that stands at each place of the offsets */
@@ -71,10 +79,9 @@ typedef struct {
 } sr_run_record;
 
 typedef struct {
-    uint32_t spills;     /* superaccumulators asked for */
-    uint32_t non_finite; /* not 0 if a NaN or an infinity took part */
-    uint64_t streaks;    /* listed by a search for streaks */
-    int64_t open_row;    /* where the streak that it left open began; negative if before row 0 */
+    uint32_t spills;  /* superaccumulators asked for */
+    uint64_t streaks; /* listed by a search for streaks */
+    int64_t open_row; /* where the streak that it left open began; negative if before row 0 */
     uint64_t open_key;
     uint32_t arrivals; /* of its blocks */
 } sr_status;

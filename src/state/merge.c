@@ -14,7 +14,8 @@ typedef struct {
     sr_joined_list joined;
     sr_sink *sink;
     bool non_finite;
-    size_t *part_of_state; /* for the current array */
+    size_t last_non_finite; /* the array that was found so last */
+    size_t *part_of_state;  /* for the current array */
 
     /* The current table. */
     sr_spec spec;
@@ -72,13 +73,21 @@ static bool is_unchanged(const reading *from) {
     return sr_scan_require(from->in, mark.offset == end.offset && mark.crc == end.crc, "it changed while it was read");
 }
 
+static void note_non_finite(merger *self, size_t array) {
+    if (self->request.check_finite && (!self->non_finite || self->last_non_finite != array))
+        sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity", joined_at(self, array)->header.names.label);
+    self->non_finite = true;
+    self->last_non_finite = array;
+}
+
 static bool merge_cell(merger *self, const reading *from, uint64_t elements, uint64_t at) {
     sr_cell *cell = &self->scanned.cell;
     uint64_t stored[SR_MOST_CELL_WORDS];
     uint32_t spills = self->cell_table.spills;
     if (!sr_scan_cell(from->in, &from->form, elements, &self->scanned))
         return false;
-    self->non_finite |= (cell->flags & SR_SAW_NON_FINITE) != 0;
+    if (cell->flags & SR_SAW_NON_FINITE)
+        note_non_finite(self, from->part->array);
     for (int k = 0; k < SR_EXTREMES; k++)
         if (cell->extreme[k].rank != SR_RANK_EMPTY)
             cell->extreme[k].index += (int64_t)from->first_index;
@@ -177,9 +186,13 @@ static bool append_parts(merger *self, const sr_joined *array) {
     return true;
 }
 
+static sr_dtypes dtypes_of(const sr_array_header *header) {
+    return (sr_dtypes){header->dtype, header->y_dtype, SR_NO_DTYPE};
+}
+
 /* Elements are always counted, since a state gives the size of each group. */
-static void start_table(merger *self, const char *name, sr_dtype dtype, sr_dtype y_dtype) {
-    self->spec = sr_spec_of(&self->request, dtype, y_dtype);
+static void start_table(merger *self, const char *name, sr_dtypes dtypes) {
+    self->spec = sr_spec_of(&self->request, dtypes);
     self->spec.accumulators |= SR_ACC_COUNT;
     self->spec.cell_words = sr_cell_words(self->spec.accumulators);
     self->table = (sr_table){.name = name};
@@ -197,7 +210,7 @@ static bool merge_array(merger *self, const sr_joined *array) {
     sr_table *table = &self->table;
     sr_shape held = sr_held_shape(&self->set->job, header);
     bool folds = header->reduced & 1 || header->shape.rank == 0;
-    start_table(self, header->names.label, header->dtype, header->y_dtype);
+    start_table(self, header->names.label, dtypes_of(header));
     self->spec.missing = header->missing;
     if (folds && !fold_parts(self, array, 0))
         return false;
@@ -217,18 +230,17 @@ static bool merge_array(merger *self, const sr_joined *array) {
 }
 
 static bool merge_total(merger *self) {
-    sr_dtype dtype = SR_NO_DTYPE, y_dtype = SR_NO_DTYPE;
+    sr_dtypes dtypes = {0};
     uint64_t elements = 0;
     sr_u128 bytes = 0;
     for (size_t i = 0; i < joined_count(self); i++) {
         const sr_array_header *header = &joined_at(self, i)->header;
-        dtype = sr_total_dtype(dtype, header->dtype);
-        y_dtype = sr_total_dtype(y_dtype, header->y_dtype);
+        dtypes = sr_total_dtypes(dtypes, dtypes_of(header));
         bytes += (sr_u128)sr_shape_elements(&header->shape) * sr_dtype_size(header->dtype);
     }
     if (bytes > INT64_MAX)
         return SR_FAIL(self->error, "merge: the arrays of the total pass the limit of 2^63 bytes");
-    start_table(self, "total", dtype, y_dtype);
+    start_table(self, "total", dtypes);
     for (size_t i = 0; i < joined_count(self); elements += sr_shape_elements(&joined_at(self, i++)->header.shape))
         if (!fold_parts(self, joined_at(self, i), elements))
             return false;
@@ -283,6 +295,7 @@ bool sr_merge(sr_state_set *set, const sr_request *wishes, const sr_output *outp
         return false;
     merger self = {.set = set, .error = set->error, .request = set->job.request};
     self.request.out_dtype = wishes->out_dtype;
+    self.request.check_finite = wishes->check_finite;
     self.request.ddof = wishes->ddof;
     self.request.partial = wishes->partial;
     self.cell_table.spec = &self.spec;

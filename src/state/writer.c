@@ -5,6 +5,7 @@
 #include "base/tuning.h"
 #include "io/spool.h"
 #include "output/file.h"
+#include "plan/choosing.h"
 #include "state/cells.h"
 
 typedef struct {
@@ -164,6 +165,10 @@ static bool must_count(const sr_catalog *catalog) {
 }
 
 sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
+    if (sr_request_accumulators(request) & SR_ACC_FULL || sr_catalog_chooses(request, catalog)) {
+        sr_error_set(error, SR_BAD_INPUT, "--partial: a state cannot hold a job that compares, chooses or weights");
+        return NULL;
+    }
     sr_shard_range range = {request->shard, request->shard + 1};
     sr_state_job job = {*request, {.at = &range, .count = request->shards > 0}};
     job.request.skip_nan |= request->missing != NULL;

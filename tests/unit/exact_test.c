@@ -66,7 +66,7 @@ static void test_elements(void) {
 }
 
 static sr_finish finish_as(const sr_op *op, sr_dtype format) {
-    return sr_op_finish(op, SR_F64, SR_F64, format);
+    return sr_op_finish(op, &(sr_spec){.dtype = SR_F64, .y_dtype = SR_F64}, format);
 }
 
 /* What `op` gives for n elements with the sum `plain`, where `own` is the sum that the op reads. */
@@ -133,7 +133,7 @@ static bool finish_near_tie(int top, int depth, int count_bits) {
     work_out(want, op, own, plain, n, ddof);
     sr_finish_exactly(own_terms, plain_terms, NULL, SR_NO_HANDLE, finish_as(op, format), n, ddof, &slow);
     CHECK(rounds_to(want, format, slow));
-    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_ALL, finish_as(op, format), n, ddof, &quick);
+    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_BASIC, finish_as(op, format), n, ddof, &quick);
     CHECK(!settled || quick == slow);
     return settled;
 }
@@ -159,22 +159,22 @@ static sr_pool dirty_pool(uint32_t capacity) {
     static uint32_t used;
     memset(words, 0xa5, sizeof words);
     used = 0;
-    return (sr_pool){words, &used, capacity, SR_ACC_ALL};
+    return (sr_pool){words, &used, capacity, SR_ACC_BASIC};
 }
 
 /* Adds each pair to one of several cells, and merges them through memory. */
 static void reduce_in_parts(sr_cell *whole, sr_spill spill, const sr_spec *spec, double (*pairs)[2], int count) {
-    sr_cell_start(whole, SR_ACC_ALL);
+    sr_cell_start(whole, SR_ACC_BASIC);
     for (int i = 0, end; i < count;) {
         uint32_t handle = SR_NO_HANDLE;
         uint64_t words[SR_MOST_CELL_WORDS];
         sr_cell part;
-        sr_cell_start(&part, SR_ACC_ALL);
+        sr_cell_start(&part, SR_ACC_BASIC);
         for (end = i + random_between(4, 20); i < end && i < count; i++, part.count[SR_ELEMENTS]++)
-            sr_cell_add(&part, SR_ACC_ALL, spec, sr_number_of(pairs[i][0]), sr_number_of(pairs[i][1]), i,
+            sr_cell_add(&part, SR_ACC_BASIC, spec, sr_number_of(pairs[i][0]), sr_number_of(pairs[i][1]), i,
                         (sr_spill){spill.pool, &handle});
-        sr_cell_store(&part, SR_ACC_ALL, &handle, words);
-        sr_cell_merge_stored(whole, SR_ACC_ALL, words, spill.pool, spill);
+        sr_cell_store(&part, SR_ACC_BASIC, &handle, words);
+        sr_cell_merge_stored(whole, SR_ACC_BASIC, words, spill.pool, spill);
     }
 }
 
@@ -204,7 +204,7 @@ static void check_cell(double (*pairs)[2], int count) {
         work_out(want, op, own, plain, (uint64_t)count, spec.ddof);
         sr_dtype format = random_format();
         uint64_t bits = 0;
-        sr_finish_op(&cell, SR_ACC_ALL, &spec, spill, finish_as(op, format), &bits);
+        sr_finish_op(&cell, SR_ACC_BASIC, &spec, spill, finish_as(op, format), &bits);
         CHECK(rounds_to(want, format, bits));
     }
 }
@@ -254,10 +254,10 @@ static void test_bounds(void) {
     for (int sign = -1; sign <= 1; sign += 2) {
         uint64_t bits;
         sr_expansion past = {{ldexp(1, 280 * sign), 0, 0}}, inside = {{nextafter(past.term[0], 1), 0, 0}};
-        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
-        CHECK(!sr_finish_by_ball(past, past, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
-        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_ALL, finish_as(sr_op_called("mean"), SR_F64), (uint64_t)1 << 53,
-                                 0, &bits));
+        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_ball(past, past, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64),
+                                 (uint64_t)1 << 53, 0, &bits));
     }
 }
 

@@ -53,10 +53,11 @@ static void fill(void *array, sr_dtype dtype, uint64_t count, uint64_t period) {
 
 static sr_spec some_spec(uint64_t elements, uint64_t period) {
     sr_request request = {.skip_nan = one_in(2)};
-    for (int op = 0, odds = random_between(1, 9); op < (int)sr_op_count; op++)
-        if (one_in(odds) || (op == (int)sr_op_count - 1 && !request.op_count))
-            request.ops[request.op_count++] = &sr_ops[op];
-    sr_spec spec = sr_spec_of(&request, some_dtype(), some_dtype());
+    for (int odds = random_between(1, 9); request.op_count == 0;)
+        for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
+            if (one_in(odds) && !(sr_op_accumulators(op) & SR_ACC_COMPARING))
+                sr_request_add(&request, op);
+    sr_spec spec = sr_spec_of(&request, (sr_dtypes){some_dtype(), some_dtype(), SR_NO_DTYPE});
     fill(xs, spec.dtype, elements, period);
     fill(ys, spec.y_dtype, elements, period);
     if (spec.skip_nan && one_in(2))

@@ -229,10 +229,4 @@ SR_INLINE bool take_tile(workspace *b, tile_view *w) {
     return true;
 }
 
-SR_INLINE void add_tile(workspace *b, tile_view *w) {
-    if (!take_directly(b, w) && SR_RARELY(!take_tile(b, w)))
-        for (uint32_t lane = 0; lane < w->lanes; lane++)
-            add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);
-}
-
 #endif

@@ -13,7 +13,7 @@ enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     sr_backend backend;
-    sr_cpu_run *run;
+    sr_cpu_run *run, *run_full;
     sr_launch launch; /* in progress */
     sr_loop loop;
     uint64_t first_start, last_end; /* of its runs */
@@ -70,7 +70,7 @@ static void take_run(void *context, uint64_t run) {
     cpu *self = context;
     if (run == 0)
         self->first_start = sr_nanoseconds();
-    self->run(&self->launch, (uint32_t)run);
+    (sr_needs_full_cell(&self->launch.spec) ? self->run_full : self->run)(&self->launch, (uint32_t)run);
     uint64_t now = sr_nanoseconds(), last = __atomic_load_n(&self->last_end, __ATOMIC_RELAXED);
     while (last < now &&
            !__atomic_compare_exchange_n(&self->last_end, &last, now, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
@@ -133,25 +133,26 @@ static void close_cpu(sr_backend *backend) {
 static bool choose_instructions(cpu *self, sr_error *error) {
     const struct {
         const char *name;
-        sr_cpu_run *run;
+        sr_cpu_run *run, *run_full;
         bool present;
     } sets[] = {
 #ifdef __x86_64__
-        {"avx512", sr_run_avx512,
+        {"avx512", sr_run_avx512, sr_run_avx512_full,
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
              __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
-        {"avx2", sr_run_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+        {"avx2", sr_run_avx2, sr_run_avx2_full, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
 #else
-        {"avx512", NULL, false},
-        {"avx2", NULL, false},
+        {"avx512", NULL, NULL, false},
+        {"avx2", NULL, NULL, false},
 #endif
-        {"portable", sr_run_portable, true}};
+        {"portable", sr_run_portable, sr_run_portable_full, true}};
     const char *most = getenv("SPLITRED_ISA");
     bool allowed = !most || !*most;
     for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
         allowed = allowed || strcmp(most, sets[i].name) == 0;
         if (allowed && sets[i].present) {
             self->run = sets[i].run;
+            self->run_full = sets[i].run_full;
             snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", sr_threads(),
                      sr_threads() == 1 ? "" : "s", sets[i].name);
             return true;

@@ -1,4 +1,4 @@
-/* A run on the CPU. The including file sets LANES, and names the function with RUN. */
+/* A run on the CPU. The including file sets LANES, and names the function with RUN, and may ask for basic cells. */
 #include "backend/cpu/sweep.h"
 #include "base/system.h"
 
@@ -93,7 +93,7 @@ void RUN(const sr_launch *launch, uint32_t run) {
         sr_share_of(&share, b.task, line, run);
         for (uint32_t i = 0; i < share.parts; i++)
             record.merged += reduce_part(&b, &share.part[i], run);
-        if (launch->spec.accumulators == SR_ACC_SUM)
+        if (!SR_FULL_CELL && launch->spec.accumulators == SR_ACC_SUM)
             reduce_whole(&b, &share, SR_ACC_SUM);
         else
             reduce_whole(&b, &share, launch->spec.accumulators);

@@ -8,6 +8,10 @@
 #include "backend/cpu/add_tile.h"
 #include "base/tuning.h"
 
+#if SR_FULL_CELL
+#include "backend/cpu/full_tile.h"
+#endif
+
 enum {
     LEAST_SWEEP = 16,            /* elements; fewer are added one at a time */
     LEAST_FOLDED_ROWS = 16,      /* that pay for draining more lanes */
@@ -20,6 +24,16 @@ typedef struct {
     uint32_t width, fold;
     uint16_t column[SR_CPU_BOX_WIDTH], step[SR_CPU_BOX_WIDTH];
 } sheet;
+
+SR_INLINE void add_tile(workspace *b, tile_view *w) {
+#if SR_FULL_CELL
+    bool taken = take_full_tile(b, w);
+#else
+    bool taken = take_directly(b, w) || take_tile(b, w);
+#endif
+    for (uint32_t lane = 0; SR_RARELY(!taken) && lane < w->lanes; lane++)
+        add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);
+}
 
 /* How many passes over a tile look ahead, as a rule. */
 SR_INLINE uint32_t passes_of(const sr_spec *spec) {

@@ -11,6 +11,11 @@ enum { BUNDLE_WIDTH = 4 * TILE_WIDTH };
 /* It is on the stack of the run's thread. */
 typedef struct {
     tile x, y;
+#if SR_FULL_CELL
+    tile weights, spare;
+    mask taken[TILE_ROWS * ACROSS];
+    bool sifted;
+#endif
     levels levels;
     lane_expansions terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];
     uint64_t gathered[TILE_ROWS * TILE_WIDTH];
@@ -47,7 +52,7 @@ SR_INLINE void add_each_as(workspace *b, uint32_t accumulators, uint32_t column,
 
 /* Every `step`th place of one column, one at a time. */
 SR_COLD void add_each(workspace *b, uint32_t column, uint64_t place, uint64_t end, uint64_t step) {
-    if (sr_is_plain_sum(&b->launch->spec))
+    if (!SR_FULL_CELL && sr_is_plain_sum(&b->launch->spec))
         add_each_as(b, SR_ACC_SUM, column, place, end, step);
     else
         add_each_as(b, b->launch->spec.accumulators, column, place, end, step);

@@ -1,4 +1,5 @@
 #include "backend/cuda/context.h"
+#include "op_sets.h"
 #include "tuning.h"
 
 #define DECLARE_IMAGE(name, ...) extern const char sr_##name##_image[]; /* in images.S */
@@ -28,6 +29,12 @@ static bool takes(const kernel *k, const sr_launch *launch) {
 
 static const kernel *choose_kernel(const sr_launch *launch) {
     static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
+    static const kernel full[SR_SHAPES] = {
+        [SR_SHAPE_ROWS] = {"rows_full", SR_UNIT_rows_full, .blocks = SR_FULL_BLOCKS},
+        [SR_SHAPE_SEGMENTS] = {"segments_full", SR_UNIT_segments_full, .blocks = SR_FULL_BLOCKS},
+        [SR_SHAPE_COLUMNS] = {"columns_full", SR_UNIT_columns_full, .blocks = SR_FULL_BLOCKS}};
+    if (sr_needs_full_cell(&launch->spec))
+        return &full[launch->shape];
     const kernel *k = kernels;
     while (!takes(k, launch))
         k++;
