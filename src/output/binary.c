@@ -2,7 +2,7 @@
  * own if those can carry names, and else stack along a new first axis. */
 #include <stdio.h>
 
-#include "array/dtype.h"
+#include "array/array.h"
 #include "base/tuning.h"
 #include "output/escape.h"
 #include "output/forms.h"
@@ -50,6 +50,14 @@ static sr_shape layer_of(const packer *self, const stack *own) {
     return sr_shape_pick(&own->member.shape, self->stacked ? ~1U : ~0U);
 }
 
+/* A path that the user typed stays as it is. */
+static char *member_name(const packer *self, const char *heading, sr_error *error) {
+    const sr_array *array = self->table.origin.array;
+    size_t inner = !array ? SIZE_MAX : array->name ? strlen(array->name) : 0;
+    return self->separate ? sr_zip_member_name(self->table.name, inner, heading, error)
+                          : sr_format(error, "%s.npy", heading);
+}
+
 static bool open_stack(packer *self, int k, sr_error *error) {
     stack *own = &self->stacks[k];
     sr_member *member = &own->member;
@@ -70,8 +78,7 @@ static bool open_stack(packer *self, int k, sr_error *error) {
         snprintf(member->code, sizeof member->code, "%s", sr_dtype_code(own->column.stored));
     if (self->output.format == SR_TO_NPZ) {
         member->zip = &self->zip;
-        member->name = sr_format(error, "%s%s%s.npy", self->separate ? self->table.name : "", self->separate ? "/" : "",
-                                 own->column.heading);
+        member->name = member_name(self, own->column.heading, error);
         if (!member->name)
             return false;
     }
