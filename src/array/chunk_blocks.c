@@ -67,21 +67,21 @@ uint64_t sr_tiling_offset(const sr_tiling *tiling, const sr_block_of_slice *bloc
     return element * tiling->element_size;
 }
 
-static uint64_t parts_along(const sr_tiling *tiling, const sr_block_of_slice *block, int axis) {
+uint64_t sr_tiling_parts_along(const sr_tiling *tiling, const sr_block_of_slice *block, int axis) {
     return chunk_holding(tiling, axis, block->end[axis] - 1) - chunk_holding(tiling, axis, block->first[axis]) + 1;
 }
 
 uint64_t sr_tiling_parts(const sr_tiling *tiling, const sr_block_of_slice *block) {
     uint64_t parts = 1;
     for (int axis = 0; axis < tiling->slice.rank; axis++)
-        parts *= parts_along(tiling, block, axis);
+        parts *= sr_tiling_parts_along(tiling, block, axis);
     return parts;
 }
 
 sr_block_of_slice sr_tiling_part(const sr_tiling *tiling, const sr_block_of_slice *block, uint64_t number) {
     sr_block_of_slice part;
     for (int axis = tiling->slice.rank - 1; axis >= 0; axis--) {
-        uint64_t along = parts_along(tiling, block, axis);
+        uint64_t along = sr_tiling_parts_along(tiling, block, axis);
         uint64_t chunk = chunk_holding(tiling, axis, block->first[axis]) + number % along;
         part.first[axis] = sr_max(block->first[axis], chunk_start(tiling, axis, chunk));
         part.end[axis] = sr_min(block->end[axis], chunk_start(tiling, axis, chunk + 1));
@@ -94,7 +94,7 @@ uint64_t sr_tiling_part_number(const sr_tiling *tiling, const sr_block_of_slice 
                                const sr_block_of_slice *inner) {
     uint64_t number = 0;
     for (int axis = 0; axis < tiling->slice.rank; axis++)
-        number = number * parts_along(tiling, block, axis) + chunk_holding(tiling, axis, inner->first[axis]) -
+        number = number * sr_tiling_parts_along(tiling, block, axis) + chunk_holding(tiling, axis, inner->first[axis]) -
                  chunk_holding(tiling, axis, block->first[axis]);
     return number;
 }

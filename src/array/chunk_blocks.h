@@ -39,6 +39,7 @@ uint64_t sr_tiling_offset(const sr_tiling *tiling, const sr_block_of_slice *bloc
 
 /* A part is what one chunk holds of a block. They are numbered in C order. */
 uint64_t sr_tiling_parts(const sr_tiling *tiling, const sr_block_of_slice *block);
+uint64_t sr_tiling_parts_along(const sr_tiling *tiling, const sr_block_of_slice *block, int axis);
 sr_block_of_slice sr_tiling_part(const sr_tiling *tiling, const sr_block_of_slice *block, uint64_t number);
 /* The number of the part in which `inner` starts. */
 uint64_t sr_tiling_part_number(const sr_tiling *tiling, const sr_block_of_slice *block, const sr_block_of_slice *inner);

@@ -1,6 +1,4 @@
-/* A band is the least stretch of the slice, in C order, that no chunk reaches out of: one chunk deep on the first axis
- * on which chunks hold several indices. Whole bands are decoded into a ring of windows, ahead of the reading. A band
- * that is too large for a window is decoded into a temporary file, part by part, and windows are gathered from that. */
+/* Chunks are decoded into a ring of windows, ahead of the reading, in the order that chunk_plan.h chooses. */
 #include "array/chunk_reader.h"
 
 #include <errno.h>
@@ -8,13 +6,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "array/chunk_blocks.h"
-#include "array/chunk_tuning.h"
+#include "array/chunk_plan.h"
 #include "array/reader_kind.h"
+#include "base/tuning.h"
 #include "io/spool.h"
 
-/* A chunk takes two buffers and a place in a window. */
-enum { COPIES_OF_A_CHUNK = 3, LEAST_MEMORY = 16 << 20 };
+enum { LEAST_MEMORY = 16 << 20 };
 
 typedef struct chunk_reader chunk_reader;
 
@@ -46,20 +43,19 @@ struct chunk_reader {
     sr_converter converter;
     uint64_t elements, started, given; /* all; those in windows so far; those read */
 
-    int band_axis, axis;      /* windows are cut along the latter */
-    uint64_t length, workers; /* of a window: its indices on that axis, and the threads that may fill it */
-    window *windows;
-    size_t window_count, oldest, busy; /* a ring */
-    uint64_t left;                     /* unread elements of the oldest, once it is full */
+    sr_chunk_plan plan;
+    window *windows; /* a ring, made by the first read */
+    size_t oldest, busy;
+    uint64_t windows_started;
+    uint64_t left; /* unread elements of the oldest, once it is full */
     bool stops;
 
     pthread_mutex_t lock;
     workspace *idle;
 
-    bool spills;
     int fd;
     window band; /* its data has a byte for each part, which says whether it is in the file */
-    uint64_t band_end, part_room;
+    uint64_t band_end;
 };
 
 static void repeat(const chunk_reader *self, const sr_block_of_slice *part, void *to, const uint64_t *strides,
@@ -156,7 +152,7 @@ static bool decode_into_file(window *band, uint64_t number, workspace *space, sr
         !decode_part(self, part, space->part.data, strides, space, &is_written, error))
         return false;
     band->data.data[number] = (char)is_written;
-    return !is_written || transfer(self->fd, true, space->part.data, bytes, number * self->part_room, error);
+    return !is_written || transfer(self->fd, true, space->part.data, bytes, number * self->plan.part_bytes, error);
 }
 
 /* A window's part is one stretch of the band's part, since both take all that the chunk has of the later axes. */
@@ -175,7 +171,7 @@ static bool gather_from_file(window *own, uint64_t number, workspace *space, sr_
     }
     sr_block_of_slice kept = sr_tiling_part(tiling, &self->band.block, kept_number);
     uint64_t bytes = sr_tiling_elements(tiling, &part) * tiling->element_size;
-    uint64_t offset = kept_number * self->part_room + sr_tiling_offset(tiling, &kept, &part);
+    uint64_t offset = kept_number * self->plan.part_bytes + sr_tiling_offset(tiling, &kept, &part);
     if (!sr_bytes_reserve(&space->part, bytes, error) ||
         !transfer(self->fd, false, space->part.data, bytes, offset, error))
         return false;
@@ -227,7 +223,7 @@ static void start_window(chunk_reader *self, window *own, part_task *task) {
     if (own->elements == self->elements && sr_times(own->parts, self->chunks->bytes) <= SR_FLAT_CHUNK)
         fill_window(own, 0);
     else
-        sr_loop_start(&own->loop, sr_min(own->parts, self->workers), fill_window, own);
+        sr_loop_start(&own->loop, sr_min(own->parts, self->plan.workers), fill_window, own);
 }
 
 static bool await_window(window *own, sr_error *error) {
@@ -239,11 +235,11 @@ static bool await_window(window *own, sr_error *error) {
 
 static bool spill_band(chunk_reader *self, sr_error *error) {
     window *band = &self->band;
-    band->block = sr_tiling_block(&self->tiling, self->started, self->band_axis, 1, true);
+    band->block = sr_tiling_block(&self->tiling, self->started, self->plan.band_axis, 1, true);
     band->elements = sr_tiling_elements(&self->tiling, &band->block);
     self->band_end = self->started + band->elements;
     uint64_t parts = sr_tiling_parts(&self->tiling, &band->block);
-    if (parts > sr_max(self->chunks->memory, LEAST_MEMORY) / 4 || sr_times(parts, self->part_room) >> 63)
+    if (parts > sr_max(self->chunks->memory, LEAST_MEMORY) / 4 || sr_times(parts, self->plan.part_bytes) >> 63)
         return SR_FAIL(error, "%" PRIu64 " chunks lie side by side, which is more than --memory allows; use --slice",
                        parts);
     if (!sr_bytes_reserve(&band->data, parts, error) || (self->fd < 0 && (self->fd = sr_temporary_file(error)) < 0))
@@ -252,30 +248,50 @@ static bool spill_band(chunk_reader *self, sr_error *error) {
     return await_window(band, error);
 }
 
+static sr_block_of_slice next_block(const chunk_reader *self) {
+    const sr_chunk_plan *plan = &self->plan;
+    if (plan->order == SR_IN_TILES)
+        return sr_tile_at(&plan->tiles, self->windows_started).block;
+    if (plan->order == SR_IN_BANDS)
+        return sr_tiling_block(&self->tiling, self->started, plan->axis, plan->length, true);
+    uint64_t in_band = (self->band_end - self->started) * self->tiling.element_size;
+    uint64_t length = sr_min(plan->length, in_band / sr_tiling_bytes_below(&self->tiling, plan->axis));
+    return sr_tiling_block(&self->tiling, self->started, plan->axis, length, false);
+}
+
 /* The file holds one band, so the next must wait until no window is gathered from it. */
 static bool start_windows(chunk_reader *self, sr_error *error) {
-    while (self->busy < self->window_count && self->started < self->elements) {
-        if (self->spills && self->started == self->band_end && self->busy)
+    bool spills = self->plan.order == SR_SPILLED;
+    while (self->busy < self->plan.window_count && self->started < self->elements) {
+        if (spills && self->started == self->band_end && self->busy)
             return true;
-        if (self->spills && self->started == self->band_end && !spill_band(self, error))
+        if (spills && self->started == self->band_end && !spill_band(self, error))
             return false;
-        window *own = &self->windows[(self->oldest + self->busy) % self->window_count];
-        uint64_t length = self->length, size = self->tiling.element_size;
-        if (self->spills)
-            length = sr_min(length,
-                            (self->band_end - self->started) * size / sr_tiling_bytes_below(&self->tiling, self->axis));
-        own->block = sr_tiling_block(&self->tiling, self->started, self->axis, length, !self->spills);
+        window *own = &self->windows[(self->oldest + self->busy) % self->plan.window_count];
+        own->block = next_block(self);
         own->elements = sr_tiling_elements(&self->tiling, &own->block);
-        if (!sr_bytes_reserve(&own->data, own->elements * size, error))
+        if (!sr_bytes_reserve(&own->data, own->elements * self->tiling.element_size, error))
             return false;
-        start_window(self, own, self->spills ? gather_from_file : decode_into_window);
+        start_window(self, own, spills ? gather_from_file : decode_into_window);
         self->started += own->elements;
+        self->windows_started++;
         self->busy++;
     }
     return true;
 }
 
+static bool make_windows(chunk_reader *self, sr_error *error) {
+    if (self->plan.order != SR_IN_BANDS)
+        sr_say(SR_DETAIL, "%s: chunks of shape %s are %s", self->reader.array->title,
+               sr_shape_spell(&self->chunks->chunk.shape).text,
+               self->plan.order == SR_SPILLED ? "put in order through a temporary file" : "reduced tile by tile");
+    self->windows = sr_new(self->plan.window_count, sizeof *self->windows, error);
+    return self->windows != NULL;
+}
+
 static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *error) {
+    if (!self->windows && !make_windows(self, error))
+        return false;
     window *own = &self->windows[self->oldest];
     if (!self->left) {
         if (!start_windows(self, error) || !await_window(own, error))
@@ -290,7 +306,7 @@ static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *e
     self->left -= *count;
     if (self->left)
         return true;
-    self->oldest = (self->oldest + 1) % self->window_count;
+    self->oldest = (self->oldest + 1) % self->plan.window_count;
     self->busy--;
     return start_windows(self, error);
 }
@@ -318,7 +334,7 @@ static bool finish_chunks(sr_reader *reader, sr_error *error) {
 static void close_chunks(sr_reader *reader) {
     chunk_reader *self = (chunk_reader *)reader;
     __atomic_store_n(&self->stops, true, __ATOMIC_RELAXED);
-    for (size_t i = 0; self->windows && i < self->window_count; i++) {
+    for (size_t i = 0; self->windows && i < self->plan.window_count; i++) {
         sr_loop_wait(&self->windows[i].loop);
         sr_bytes_free(&self->windows[i].data);
     }
@@ -337,50 +353,12 @@ static void close_chunks(sr_reader *reader) {
     sr_converter_free(&self->converter);
 }
 
-/* Windows of about `bytes`, cut along the first axis from `first` to `last` that allows it. */
-static void cut_windows(chunk_reader *self, uint64_t bytes, int first, int last) {
-    for (self->axis = first; self->axis < last && sr_tiling_bytes_below(&self->tiling, self->axis) > bytes;)
-        self->axis++;
-    self->length = sr_max(1, bytes / sr_tiling_bytes_below(&self->tiling, self->axis));
-}
-
-/* Enough windows to give every thread two chunks, as far as the memory goes. Large chunks raise the usual bound on it,
- * or they would be decoded one at a time. */
-static void plan_windows(chunk_reader *self) {
-    const sr_tiling *tiling = &self->tiling;
-    int rank = tiling->slice.rank;
-    uint64_t threads = sr_threads(), chunk = self->chunks->bytes, quarter = self->chunks->memory / 4;
-    uint64_t budget = sr_min(quarter, sr_max(SR_WINDOWS_BYTES, sr_times(threads, chunk)));
-    uint64_t least = sr_max(tiling->element_size, sr_min(SR_LEAST_WINDOW, budget / 4));
-    self->part_room = tiling->element_size;
-    for (int axis = 0; axis < rank; axis++)
-        self->part_room *= sr_tiling_depth(tiling, axis);
-    while (self->band_axis < rank - 1 && sr_tiling_depth(tiling, self->band_axis) == 1)
-        self->band_axis++;
-    uint64_t band =
-        (rank ? sr_tiling_depth(tiling, self->band_axis) : 1) * sr_tiling_bytes_below(tiling, self->band_axis);
-    self->spills = band > sr_max(budget, sr_max(least, self->part_room));
-    uint64_t bytes = self->spills ? sr_max(least, budget / 4) : band > least ? band : least + band;
-    if (self->spills)
-        cut_windows(self, bytes, self->band_axis, rank - 1);
-    else
-        cut_windows(self, least, 0, self->band_axis);
-
-    uint64_t wanted = threads == 1   ? 1
-                      : self->spills ? 2
-                                     : 1 + sr_divide_up(2 * threads, sr_max(1, bytes / self->part_room));
-    uint64_t fitting = sr_max(1, quarter / sr_times(COPIES_OF_A_CHUNK, chunk));
-    wanted = sr_min(wanted, sr_divide_up(sr_tiling_bytes_below(tiling, -1), least));
-    self->window_count = sr_max(1, sr_min(sr_min(wanted, fitting), budget / bytes));
-    self->workers = fitting >= threads ? threads : fitting / self->window_count;
-}
-
 static bool check_readable(sr_chunks *chunks, const char *title, sr_error *error) {
     if (chunks->refusal)
         return SR_FAIL(error, "%s", chunks->refusal);
-    if (sr_max(chunks->bytes, chunks->library_bytes) > sr_max(chunks->memory, LEAST_MEMORY) / COPIES_OF_A_CHUNK)
+    if (sr_max(chunks->bytes, chunks->library_bytes) > sr_max(chunks->memory, LEAST_MEMORY) / SR_COPIES_OF_A_CHUNK)
         return SR_FAIL(error, "a chunk of shape %s needs more than --memory allows, which must be %d times its size",
-                       sr_shape_spell(&chunks->chunk.shape).text, COPIES_OF_A_CHUNK);
+                       sr_shape_spell(&chunks->chunk.shape).text, SR_COPIES_OF_A_CHUNK);
     for (int k = 0; k < chunks->filter_count; k++)
         if (chunks->filters[k].filter->prepare && !chunks->filters[k].filter->prepare(error))
             return false;
@@ -398,12 +376,8 @@ static bool start_reader(chunk_reader *self, sr_error *error) {
         return false;
     if (!self->elements)
         return true;
-    plan_windows(self);
-    if (self->spills)
-        sr_say(SR_DETAIL, "%s: chunks of shape %s are put in order through a temporary file", array->title,
-               sr_shape_spell(&self->chunks->chunk.shape).text);
-    self->windows = sr_new(self->window_count, sizeof *self->windows, error);
-    return self->windows && sr_converter_start(&self->converter, &self->chunks->decoding, self->elements, error);
+    self->plan = sr_plan_c_order(self->chunks, &self->tiling);
+    return sr_converter_start(&self->converter, &self->chunks->decoding, self->elements, error);
 }
 
 static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *error) {

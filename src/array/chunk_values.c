@@ -1,8 +1,8 @@
 #include "array/chunk_values.h"
 
-#include "array/chunk_tuning.h"
 #include "base/memory.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "exact/round.h"
 
 /* For packed floats, whose own NaNs are not missing: an arbitrary number near -10^308. */

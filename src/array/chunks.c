@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "array/chunk_tuning.h"
+#include "base/tuning.h"
 
 static void free_chunks(void *own) {
     sr_chunks *chunks = own;

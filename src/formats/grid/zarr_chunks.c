@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "array/chunk_tuning.h"
+#include "base/tuning.h"
 #include "formats/grid/zarr_folder.h"
 
 typedef struct {
