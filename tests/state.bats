@@ -29,7 +29,7 @@ $1"
 }
 
 @test "a reader written from the manual gets the same results" {
-    for name in floats integers missing groups text-keys batch; do
+    for name in floats integers missing groups text-keys batch pairs mixed-pairs weighted chosen; do
         reader "$TESTDATA/states/$name.state" | diff "$TESTDATA/states/$name.txt" -
     done
     reader "$TESTDATA/states/ends.shard" | cut -f 2- | diff <(sed 3,4d "$TESTDATA/states/shards.txt") -
@@ -57,6 +57,25 @@ x.tofile('c.bin'); x.T.tofile('f.bin'); x.astype('>f8').tofile('big.bin')"
     done
 }
 
+@test "version 2 is canonical too, and names the option in which jobs differ" {
+    py "
+rng = np.random.default_rng(4)
+x = rng.normal(size=(300, 35)) * 2.0 ** rng.integers(-600, 600, (300, 35))
+x[:, :9] = rng.choice([0, -0., 1, np.inf, np.nan], (300, 9), p=[.4, .4, .194, .003, .003])
+np.save('x', x); np.save('y', np.where(rng.random(x.shape) < .99, x, x[::-1])); np.save('w', rng.integers(3, size=300) / 3)"
+    for job in "cov,corr,reldist,argdiff,ulps,differ,dot,mean --with y.npy" "count,differ,maxdiff,ulps --with y.npy" \
+        "std,argmin,nans --weights w.npy" "$OPS --where >-1 --abs"; do
+        read -r -a state <<<"splitred $job x.npy --axis 0 --partial"
+        "${state[@]}" --device cpu --runs 1 >want
+        "${state[@]}" --runs 37 --chunk 4K | cmp want -
+        splitred merge want --partial | cmp want -
+    done
+    splitred differ x.npy --with y.npy --partial -o plain
+    for option in --abs --bitwise --atol=1 --rtol=1 --where='>0'; do
+        refuses "${option%%=*}" splitred merge plain <(splitred differ x.npy --with y.npy --partial "$option")
+    done
+}
+
 @test "a sum of ordinary data takes a few bytes" {
     py "np.save('x', np.random.default_rng(3).normal(size=(1000, 100)).astype('f4'))"
     [[ $(splitred sum x.npy --axis 1 --partial | wc -c) -lt 9000 ]]
@@ -80,9 +99,9 @@ open('longer.bad', 'wb').write(good + b'\0')"
 
 @test "other files and newer versions are named" {
     echo 1 >one.txt
-    forge "forge('new.state', 'sum', b'', version=2)"
+    forge "forge('new.state', 'sum', b'', version=3)"
     refuses "one.txt: not a state" splitred merge one.txt
-    refuses "new.state: the state has format version 2" splitred merge new.state
+    refuses "new.state: the state has format version 3" splitred merge new.state
     refuses "absent.state: No such file" splitred merge absent.state
     refuses "standard input: not a state" splitred merge < <(yes)
 }
@@ -90,6 +109,7 @@ open('longer.bad', 'wb').write(good + b'\0')"
 @test "values that no input gives are refused, whatever the checksum says" {
     forge "
 forge('sound', 'var', b'\0\0' + exact(3) + exact(5))
+forge('sound-gap', 'maxdiff', b'\0' + exact(3) + b'\0\0', version=2)
 forge('variance.bad', 'var', b'\0\0' + exact(3) + exact(1, 2))
 forge('no-squares.bad', 'std', b'\0\0' + exact(1, -1074) + b'\0')
 forge('large.bad', 'sum', b'\0' + exact(1, 1025))
@@ -109,8 +129,15 @@ forge('keys.bad', 'sum', b'\0\2\0\0', shape=[2**59], keys=text('i64') + count(2*
 forge('key.bad', 'sum', count(256) + b'\2\0\0', keys=text('uint8') + count(1))
 forge('groups.bad', 'sum', b'\0\1\0\0', keys=text('i64') + count(1))
 forge('shards.bad', 'sum', b'\0\0', shards=[2, 1, 1, 3])
+forge('version.bad', 'differ', b'\0\0')
+forge('differing.bad', 'differ', b'\0\3', version=2)
+forge('left-out.bad', 'count', b'\0\3\0', version=2)
+forge('gap.bad', 'maxdiff', b'\0' + exact(1) + exact(1) + b'\0', version=2)
+forge('wide-gap.bad', 'maxdiff', b'\0' + exact(1, 1025) + b'\0\0', version=2)
+forge('lone-nan.bad', 'dist', b'\x40\0', version=2)
 forge('ops.bad', 'sum,sum', b'\0\0')"
     gives 0.25 splitred merge sound
+    gives 3 splitred merge sound-gap
     for bad in *.bad; do
         refuses "$bad: byte " splitred merge "$bad"
     done

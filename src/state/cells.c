@@ -1,10 +1,16 @@
 #include "state/cells.h"
 
-#include "ops/big_integer.h"
+#include "ops/gap.h"
 #include "state/dtypes.h"
 
 /* A cell's first byte: the infinities among its elements, then those among its products. NAN_TOOK_PART stands alone. */
 enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2, BOTH_INFINITIES = 3, PRODUCT_SHIFT = 2, NAN_TOOK_PART = 16 };
+
+/* In version 2, those of the pairs that are compared are added to it. */
+enum { ELEMENT_BITS = 31, ODD_PAIR = 32, LONE_NAN = 64, INFINITE_GAP = 128, PAIR_BITS = 224, PAIR_FLAG_SHIFT = 2 };
+_Static_assert(ODD_PAIR << PAIR_FLAG_SHIFT == SR_SAW_ODD_PAIR && LONE_NAN << PAIR_FLAG_SHIFT == SR_SAW_LONE_NAN &&
+                   INFINITE_GAP << PAIR_FLAG_SHIFT == SR_SAW_INFINITE_GAP,
+               "they are a cell's flags, shifted");
 
 /* A piece of a mantissa that a double holds. */
 enum { PIECE_BYTES = 6 };
@@ -13,7 +19,9 @@ sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *heade
     sr_cell_form form = {.accumulators = sr_request_accumulators(job),
                          .dtype = header->dtype,
                          .y_dtype = header->y_dtype,
+                         .weight_dtype = header->weight_dtype,
                          .skip_nan = job->skip_nan,
+                         .absolute = job->absolute,
                          .positions = sr_shape_product(&header->shape, header->reduced)};
     for (int k = 0; k < SR_EXTREMES; k++)
         form.indexed |= (uint32_t)sr_request_has(job, SR_OF_INDEX, k) << k;
@@ -32,6 +40,8 @@ static uint32_t saw_of(unsigned infinities) {
 }
 
 static bool has_sum(const sr_cell_form *form, unsigned special, int sum) {
+    if (sr_has_sum(form->accumulators & SR_ACC_COMPARING, sum))
+        return true;
     return sr_has_sum(form->accumulators, sum) && special != NAN_TOOK_PART &&
            (sr_has_sum(SR_ACC_PAIRED, sum) ? special >> PRODUCT_SHIFT : special & BOTH_INFINITIES) == 0;
 }
@@ -44,46 +54,84 @@ static uint8_t *put_extreme(uint8_t *to, const sr_cell_form *form, unsigned spec
     return form->indexed >> k & 1 && !empty ? sr_encode_count(to, (uint64_t)best.index) : to;
 }
 
-uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
-                        uint32_t handle) {
-    unsigned products = form->accumulators & SR_ACC_PAIRED ? infinities_of(cell->flags >> SR_PAIR_SHIFT) : 0;
-    unsigned special =
-        cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
-    *to++ = (uint8_t)special;
-    if (form->accumulators & SR_ACC_COUNT)
-        to = sr_encode_count(to, cell->count[SR_NANS]);
-    if (form->accumulators & SR_ACC_INFS_NONZEROS)
-        to = sr_encode_count(sr_encode_count(to, cell->count[SR_INFINITIES]), cell->count[SR_NONZEROS]);
-    for (int k = 0; k < SR_SUMS; k++)
-        if (has_sum(form, special, k))
-            to = sr_encode_sum(to, k, &cell->sum[k], handle ? sr_superacc_of(pool, handle, k) : NULL);
-    for (int k = 0; k < SR_EXTREMES; k++)
-        if (sr_has_extreme(form->accumulators, k))
-            to = put_extreme(to, form, special, k, cell->extreme[k]);
+static uint8_t *put_gap(uint8_t *to, const sr_cell_form *form, const sr_cell *cell) {
+    sr_extreme best = cell->extreme[SR_MAX_GAP];
+    if (best.rank == SR_RANK_EMPTY)
+        return sr_encode_element(to, sr_number_of(SR_NAN));
+    if (best.rank < SR_RANK_INFINITE_GAP) {
+        sr_gap gap = sr_gap_of_rank(best.rank, best.low, sr_double(cell->count[SR_GAP_TAIL]));
+        const sr_expansion high = {{gap.high, gap.halved ? gap.high : 0, 0}};
+        to = sr_encode_sum(to, SR_SUM, &high, NULL);
+        to = sr_encode_element(to, sr_number_of(gap.low));
+        to = sr_encode_element(to, sr_number_of(gap.tail));
+    }
+    return form->indexed >> SR_MAX_GAP & 1 ? sr_encode_count(to, (uint64_t)best.index) : to;
+}
+
+static uint8_t *put_steps(uint8_t *to, sr_extreme best) {
+    if (best.rank == SR_RANK_NAN)
+        return to;
+    return sr_encode_element(to, (sr_number){best.rank == SR_RANK_EMPTY ? 0 : sr_unrank(best.rank), best.low});
+}
+
+static bool has_left_out(const sr_cell_form *form) {
+    return form->accumulators & SR_ACC_COUNT && form->accumulators & SR_ACC_FULL;
+}
+
+static uint8_t *put_counts(uint8_t *to, const sr_cell_form *form, const sr_cell *cell) {
+    if (has_left_out(form))
+        to = sr_encode_count(to, cell->count[SR_LEFT_OUT]);
+    for (int k = SR_NANS; k < SR_GAP_TAIL; k++)
+        if (k != SR_LEFT_OUT && sr_has_counter(form->accumulators, k))
+            to = sr_encode_count(to, cell->count[k]);
     return to;
 }
 
+uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
+                        uint32_t handle) {
+    unsigned products = form->accumulators & SR_ACC_DOT ? infinities_of(cell->flags >> SR_PAIR_SHIFT) : 0;
+    unsigned special =
+        cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
+    to = sr_encode_count(to, special | (cell->flags >> PAIR_FLAG_SHIFT & PAIR_BITS));
+    to = put_counts(to, form, cell);
+    for (int k = 0; k < SR_SUMS; k++)
+        if (has_sum(form, special, k))
+            to = sr_encode_sum(to, k, &cell->sum[k], handle ? sr_superacc_of(pool, handle, k) : NULL);
+    for (int k = 0; k < SR_BASIC_ROWS; k++)
+        if (sr_has_extreme(form->accumulators, k))
+            to = put_extreme(to, form, special, k, cell->extreme[k]);
+    if (form->accumulators & SR_ACC_MAX_GAP)
+        to = put_gap(to, form, cell);
+    return form->accumulators & SR_ACC_MAX_STEPS ? put_steps(to, cell->extreme[SR_MAX_STEPS]) : to;
+}
+
 static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
-    unsigned special = (unsigned)sr_scan_count(in, NAN_TOOK_PART);
+    bool compares = form->accumulators & SR_ACC_COMPARING;
+    unsigned all = (unsigned)sr_scan_count(in, NAN_TOOK_PART | (compares ? PAIR_BITS : 0));
+    unsigned special = all & ELEMENT_BITS, pairs = all & PAIR_BITS;
     bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
     bool float_products = form->accumulators & SR_ACC_PAIRED && (floats || sr_is_float(form->y_dtype));
     bool possible = nan ? floats && !form->skip_nan
                         : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
-    sr_scan_require(in, possible && (cell->count[SR_ELEMENTS] || !special),
+    possible &= special <= NAN_TOOK_PART && (!pairs || (float_products && pairs & ODD_PAIR));
+    sr_scan_require(in, possible && (cell->count[SR_ELEMENTS] || !all),
                     "a cell has a NaN or an infinity that it cannot have");
     cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_PAIR_SHIFT;
+    cell->flags |= pairs << PAIR_FLAG_SHIFT;
     return special;
 }
 
 /* How many elements took part; if no op counts them, the most that can have. */
 static uint64_t took_part(const sr_cell_form *form, const sr_cell *cell) {
-    return cell->count[SR_ELEMENTS] - (form->skip_nan ? cell->count[SR_NANS] : 0);
+    return sr_cell_count(cell, form->skip_nan);
 }
 
 static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
+    uint64_t elements = cell->count[SR_ELEMENTS], left_out = has_left_out(form) ? sr_scan_count(in, elements) : 0;
+    cell->count[SR_LEFT_OUT] = left_out;
     if (form->accumulators & SR_ACC_COUNT) {
-        cell->count[SR_NANS] = sr_scan_count(in, cell->count[SR_ELEMENTS]);
-        sr_scan_require(in, form->skip_nan || (cell->count[SR_NANS] > 0) == (cell->flags == SR_SAW_NAN),
+        uint64_t nans = cell->count[SR_NANS] = sr_scan_count(in, elements - (form->skip_nan ? left_out : 0));
+        sr_scan_require(in, form->skip_nan || (cell->flags & SR_SAW_NAN ? nans > 0 : nans <= left_out),
                         "a cell's count of NaNs is impossible");
     }
     uint64_t count = took_part(form, cell);
@@ -93,21 +141,38 @@ static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell)
         sr_scan_require(in, cell->count[SR_INFINITIES] <= cell->count[SR_NONZEROS],
                         "a cell has more infinities than nonzeros");
     }
+    for (int k = SR_PAIRS; k <= SR_DIFFERING; k++)
+        if (sr_has_counter(form->accumulators, k))
+            cell->count[k] = sr_scan_count(in, count);
 }
 
-static sr_dtype dtype_of_factor(const sr_cell_form *form, int sum, int which) {
-    sr_factor factor = sr_factor_of(sum, which);
-    return factor == SR_ONE ? SR_NO_DTYPE : factor == SR_Y ? form->y_dtype : form->dtype;
+/* The values that a factor can have. */
+typedef struct {
+    int bottom, top;
+    bool is_unsigned;
+} extent;
+
+static extent extent_of(const sr_cell_form *form, sr_factor factor) {
+    const sr_state_dtype *x = sr_state_dtype_of(form->dtype), *y = sr_state_dtype_of(form->y_dtype);
+    if (factor == SR_GAP)
+        return (extent){x->bottom < y->bottom ? x->bottom : y->bottom, (x->top > y->top ? x->top : y->top) + 1, true};
+    if (factor == SR_ONE)
+        return (extent){0, 0, true};
+    sr_dtype dtype = factor == SR_Y ? form->y_dtype : factor == SR_WEIGHT ? form->weight_dtype : form->dtype;
+    return (extent){sr_state_dtype_of(dtype)->bottom, sr_state_dtype_of(dtype)->top,
+                    factor == SR_WEIGHT || sr_is_unsigned(dtype)};
 }
 
 static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, const sr_exact *x) {
-    sr_dtype own = dtype_of_factor(form, sum, 0), other = dtype_of_factor(form, sum, 1);
-    const sr_state_dtype *a = sr_state_dtype_of(own), *b = sr_state_dtype_of(other);
-    bool is_unsigned = sr_is_unsigned(own) && (!other || sr_is_unsigned(other));
+    extent all = {0, 0, true};
+    for (int which = 0; which < 3; which++) {
+        extent own = extent_of(form, sr_factor_of(sum, which));
+        all = (extent){all.bottom + own.bottom, all.top + own.top, all.is_unsigned && own.is_unsigned};
+    }
     if (x->size == 0)
         return x->kind == SR_FINITE && !x->negative;
-    return count > 0 && !(x->negative && (sr_has_sum(SR_ACC_NEVER_NEGATIVE, sum) || is_unsigned)) &&
-           x->exponent >= a->bottom + b->bottom && x->top <= a->top + b->top + sr_bit_length(count - 1);
+    return count > 0 && !(x->negative && (sr_has_sum(SR_ACC_NEVER_NEGATIVE, sum) || all.is_unsigned)) &&
+           x->exponent >= all.bottom && x->top <= all.top + sr_bit_length(count - 1);
 }
 
 static void scan_sum(sr_scanner *in, const sr_cell_form *form, int sum, uint64_t count, sr_scanned_cell *scanned) {
@@ -153,11 +218,12 @@ static bool has_variance(const sr_scanned_cell *scanned, uint64_t count) {
 static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64_t count, sr_cell *cell) {
     static const char flaw[] = "an extreme is impossible";
     sr_extreme best = {SR_RANK_NAN, 0, 0};
-    if (cell->flags != SR_SAW_NAN) {
-        bool absolute = sr_has_extreme(SR_ACC_ABSOLUTE, k);
+    if (!(cell->flags & SR_SAW_NAN)) {
+        bool absolute = sr_has_extreme(SR_ACC_ABSOLUTE, k) || form->absolute;
         sr_number x = sr_scan_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
         if (isnan(x.high)) {
-            sr_scan_require(in, count == 0 || (form->skip_nan && !(form->accumulators & SR_ACC_COUNT)), flaw);
+            bool may_drop = form->skip_nan || form->accumulators & SR_ACC_FULL;
+            sr_scan_require(in, count == 0 || (may_drop && !(form->accumulators & SR_ACC_COUNT)), flaw);
             return;
         }
         bool fits = !isinf(x.high) || cell->flags & SR_SAW_SPECIAL;
@@ -169,6 +235,51 @@ static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64
     if (form->indexed >> k & 1)
         best.index = (int64_t)sr_scan_count(in, form->positions - 1);
     cell->extreme[k] = best;
+}
+
+/* A term of a gap, of which the first may be twice what a double holds. NaN if there is none. */
+static double scan_gap_term(sr_scanner *in, const sr_cell_form *form, bool *halved) {
+    extent range = extent_of(form, SR_GAP);
+    sr_exact x;
+    sr_scan_exact(in, &x);
+    bool fits = x.kind != SR_INFINITE && x.exponent >= range.bottom &&
+                x.top <= range.top + (range.top <= DBL_MAX_EXP) && x.top - x.exponent <= DBL_MANT_DIG;
+    if (!sr_scan_require(in, fits, "a gap is impossible") || x.kind == SR_ABSENT)
+        return SR_NAN;
+    *halved = x.top > DBL_MAX_EXP;
+    return (x.negative ? -1 : 1) * ldexp((double)sr_exact_bytes(&x, 0, 8), x.exponent - *halved);
+}
+
+static void scan_gap(sr_scanner *in, const sr_cell_form *form, uint64_t count, sr_cell *cell) {
+    sr_extreme best = {cell->flags & SR_SAW_LONE_NAN ? SR_RANK_NAN : SR_RANK_INFINITE_GAP, 0, 0};
+    if (!(cell->flags & (SR_SAW_LONE_NAN | SR_SAW_INFINITE_GAP))) {
+        sr_gap gap = {0};
+        bool large = false;
+        if (isnan(gap.high = scan_gap_term(in, form, &gap.halved)))
+            return;
+        best.low = scan_gap_term(in, form, &large);
+        gap.tail = scan_gap_term(in, form, &large);
+        bool whole = sr_is_integer(form->dtype) && sr_is_integer(form->y_dtype);
+        bool falls = fabs(best.low) <= ldexp(gap.high, 1 - DBL_MANT_DIG) && fabs(gap.tail) <= fabs(best.low);
+        if (!sr_scan_require(in, count > 0 && falls && !signbit(gap.high) && (!whole || gap.high < 0x1p65),
+                             "a gap is impossible"))
+            return;
+        best.rank = sr_gap_rank(gap);
+        cell->count[SR_GAP_TAIL] = sr_bits(gap.tail);
+    }
+    if (form->indexed >> SR_MAX_GAP & 1)
+        best.index = (int64_t)sr_scan_count(in, form->positions - 1);
+    cell->extreme[SR_MAX_GAP] = best;
+}
+
+static void scan_steps(sr_scanner *in, sr_cell *cell) {
+    sr_extreme best = {SR_RANK_NAN, 0, 0};
+    if (!(cell->flags & SR_SAW_LONE_NAN)) {
+        sr_number steps = sr_scan_element(in, SR_U64);
+        sr_scan_require(in, !isnan(steps.high), "a cell has no steps");
+        best = (sr_extreme){sr_rank(steps.high), steps.low, 0};
+    }
+    cell->extreme[SR_MAX_STEPS] = best;
 }
 
 bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned) {
@@ -184,9 +295,13 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
     for (int k = 0; k < SR_SUMS; k++)
         if (has_sum(form, special, k))
             scan_sum(in, form, k, count, scanned);
-    for (int k = 0; k < SR_EXTREMES; k++)
+    for (int k = 0; k < SR_BASIC_ROWS; k++)
         if (sr_has_extreme(form->accumulators, k))
             scan_extreme(in, form, k, count, cell);
+    if (form->accumulators & SR_ACC_MAX_GAP)
+        scan_gap(in, form, count, cell);
+    if (form->accumulators & SR_ACC_MAX_STEPS)
+        scan_steps(in, cell);
     return !in->failed;
 }
 

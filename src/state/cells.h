@@ -6,14 +6,17 @@
 #include "ops/stored_cell.h"
 #include "state/header.h"
 
-enum { SR_MOST_CELL_BYTES = 1 + (SR_SUMS + SR_EXTREMES) * SR_MOST_EXACT_BYTES + 5 * SR_MOST_COUNT_BYTES };
+enum {
+    SR_MOST_CELL_BYTES =
+        (SR_SUMS + SR_EXTREMES + 2) * SR_MOST_EXACT_BYTES + (SR_COUNTERS + SR_EXTREMES) * SR_MOST_COUNT_BYTES
+};
 
 /* Which fields the cells of an array have, and what bounds them. */
 typedef struct {
     uint32_t accumulators;
     uint32_t indexed; /* a bit for each extreme whose index is kept */
-    sr_dtype dtype, y_dtype;
-    bool skip_nan;
+    sr_dtype dtype, y_dtype, weight_dtype;
+    bool skip_nan, absolute;
     uint64_t positions; /* every index is below this */
 } sr_cell_form;
 

@@ -5,7 +5,7 @@
 
 #include "state/dtypes.h"
 
-enum { OPTION_SKIP_NAN = 1, OPTION_TOTAL = 2 };
+enum { OPTION_SKIP_NAN = 1, OPTION_TOTAL = 2, OPTION_ABSOLUTE = 4, OPTION_WEIGHTED = 8, OPTION_BITWISE = 16 };
 enum { TAG_WHOLE_FILE = 1, TAG_NAMED = 2 };
 
 static const char text_keys[] = "text";
@@ -49,15 +49,52 @@ static bool append_string(sr_bytes *to, const char *text, sr_error *error) {
     return sr_append_text(to, text, strlen(text), error);
 }
 
+static const char *choices_of(const sr_state_job *job) {
+    return job->choices ? job->choices : "";
+}
+
+const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b) {
+    const sr_request *own = &a->request, *other = &b->request;
+    const struct {
+        bool differs;
+        const char *option;
+    } options[] = {{own->total != other->total, "--total"},
+                   {own->skip_nan != other->skip_nan, "--skip-nan or --missing"},
+                   {own->absolute != other->absolute, "--abs"},
+                   {own->weighted != other->weighted, "--weights"},
+                   {own->bitwise != other->bitwise, "--bitwise"},
+                   {own->atol != other->atol, "its --atol"},
+                   {own->rtol != other->rtol, "its --rtol"},
+                   {strcmp(choices_of(a), choices_of(b)) != 0, "its --where or list for --missing"}};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        if (options[i].differs)
+            return options[i].option;
+    return NULL;
+}
+
+static unsigned options_of(const sr_request *request) {
+    return (request->skip_nan ? OPTION_SKIP_NAN : 0U) | (request->total ? OPTION_TOTAL : 0U) |
+           (request->absolute ? OPTION_ABSOLUTE : 0U) | (request->weighted ? OPTION_WEIGHTED : 0U) |
+           (request->bitwise ? OPTION_BITWISE : 0U);
+}
+
+static bool append_choices(sr_bytes *to, const sr_state_job *job, sr_error *error) {
+    uint8_t numbers[2 * SR_MOST_EXACT_BYTES];
+    uint8_t *next = sr_encode_element(numbers, sr_number_of(fabs(job->request.atol)));
+    next = sr_encode_element(next, sr_number_of(fabs(job->request.rtol)));
+    return sr_bytes_append(to, numbers, (size_t)(next - numbers), error) && append_string(to, choices_of(job), error);
+}
+
 bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error) {
-    static const uint8_t version[4] = {SR_STATE_VERSION};
     const sr_request *request = &job->request;
+    const uint8_t version[4] = {sr_is_full_job(request) ? 2 : 1};
     const sr_shard_range *ranges = job->ranges.at;
     size_t count = job->ranges.count;
-    unsigned options = (request->skip_nan ? OPTION_SKIP_NAN : 0U) | (request->total ? OPTION_TOTAL : 0U);
     bool done = sr_bytes_append(to, SR_STATE_MAGIC, SR_STATE_MAGIC_BYTES, error) &&
                 sr_bytes_append(to, version, sizeof version, error) &&
-                append_string(to, sr_ops_spell(request).text, error) && sr_append_count(to, options, error) &&
+                append_string(to, sr_ops_spell(request).text, error) &&
+                sr_append_count(to, options_of(request), error) &&
+                (!sr_is_full_job(request) || append_choices(to, job, error)) &&
                 sr_append_count(to, request->shards, error) && sr_append_count(to, count, error);
     for (size_t i = 0; done && i < count; i++)
         done = sr_append_count(to, ranges[i].first, error) && sr_append_count(to, ranges[i].end, error);
@@ -71,7 +108,14 @@ static const char *scan_string(sr_scanner *in) {
     return text;
 }
 
-static bool scan_version(sr_scanner *in) {
+static char *scan_name(sr_scanner *in) {
+    const char *text = scan_string(in);
+    char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
+    in->failed = !name;
+    return name;
+}
+
+static bool scan_version(sr_scanner *in, sr_request *request) {
     for (int i = 0; i < SR_STATE_MAGIC_BYTES; i++)
         sr_scan_require(in, sr_scan_byte(in) == (uint8_t)SR_STATE_MAGIC[i], "other bytes follow its end");
     uint32_t version = sr_scan_word(in);
@@ -82,6 +126,7 @@ static bool scan_version(sr_scanner *in) {
                        "unless it is damaged, it needs a newer splitred",
                        in->name, version, SR_STATE_VERSION);
     }
+    request->chooses = version > 1;
     return sr_scan_require(in, version > 0, "there is no version 0");
 }
 
@@ -112,18 +157,37 @@ static void scan_shards(sr_scanner *in, sr_state_job *job) {
     }
 }
 
+static void scan_options(sr_scanner *in, sr_request *request) {
+    uint64_t options = sr_scan_count(in, 2 * (request->chooses ? OPTION_BITWISE : OPTION_TOTAL) - 1);
+    sr_error ignored;
+    request->skip_nan = options & OPTION_SKIP_NAN;
+    request->total = options & OPTION_TOTAL;
+    request->absolute = options & OPTION_ABSOLUTE;
+    request->weighted = options & OPTION_WEIGHTED;
+    request->bitwise = options & OPTION_BITWISE;
+    sr_scan_require(in, sr_request_check(request, &ignored) && sr_is_full_job(request) == request->chooses,
+                    "an op contradicts the job");
+}
+
+static void scan_choices(sr_scanner *in, sr_state_job *job) {
+    job->request.atol = sr_scan_element(in, SR_F64).high;
+    job->request.rtol = sr_scan_element(in, SR_F64).high;
+    sr_scan_require(in, job->request.atol >= 0 && job->request.rtol >= 0, "a tolerance is impossible");
+    job->choices = scan_name(in);
+}
+
 bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
-    if (!scan_version(in))
+    if (!scan_version(in, &job->request))
         return false;
     scan_ops(in, &job->request);
-    uint64_t options = sr_scan_count(in, OPTION_SKIP_NAN | OPTION_TOTAL);
-    job->request.skip_nan = options & OPTION_SKIP_NAN;
-    job->request.total = options & OPTION_TOTAL;
+    scan_options(in, &job->request);
+    if (job->request.chooses)
+        scan_choices(in, job);
     scan_shards(in, job);
     return !in->failed;
 }
 
-bool sr_append_array_header(sr_bytes *to, const sr_array_header *header, sr_error *error) {
+bool sr_append_array_header(sr_bytes *to, const sr_request *job, const sr_array_header *header, sr_error *error) {
     uint8_t numbers[SR_MOST_EXACT_BYTES + (SR_MOST_AXES + 2) * SR_MOST_COUNT_BYTES];
     uint8_t *next = sr_encode_element(numbers, header->missing.high == 0 ? sr_number_of(0) : header->missing);
     next = sr_encode_count(next, (uint64_t)header->shape.rank);
@@ -135,16 +199,10 @@ bool sr_append_array_header(sr_bytes *to, const sr_array_header *header, sr_erro
            append_string(to, header->names.label, error) && (!name || append_string(to, name, error)) &&
            append_string(to, sr_state_dtype_of(header->dtype)->name, error) &&
            append_string(to, sr_state_dtype_of(header->y_dtype)->name, error) &&
+           (!job->weighted || append_string(to, sr_state_dtype_of(header->weight_dtype)->name, error)) &&
            sr_bytes_append(to, numbers, (size_t)(next - numbers), error) &&
            append_string(to, sr_key_type_name(header), error) &&
            (!header->key_dtype || sr_append_count(to, header->keys, error));
-}
-
-static char *scan_name(sr_scanner *in) {
-    const char *text = scan_string(in);
-    char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
-    in->failed = !name;
-    return name;
 }
 
 static sr_dtype scan_dtype(sr_scanner *in, bool wanted) {
@@ -173,6 +231,7 @@ bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_head
     header->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
     header->dtype = scan_dtype(in, true);
     header->y_dtype = scan_dtype(in, sr_request_accumulators(request) & SR_ACC_PAIRED);
+    header->weight_dtype = request->weighted ? scan_dtype(in, true) : SR_NO_DTYPE;
     header->missing = sr_scan_element(in, header->dtype);
     header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
     for (int axis = 0; axis < header->shape.rank; axis++)

@@ -6,7 +6,7 @@
 #include "state/wire.h"
 
 #define SR_STATE_MAGIC "\x89SRD\r\n\x1a\n"
-enum { SR_STATE_MAGIC_BYTES = 8, SR_STATE_VERSION = 1, SR_STATE_END = 0 };
+enum { SR_STATE_MAGIC_BYTES = 8, SR_STATE_VERSION = 2, SR_STATE_END = 0 };
 
 /* Shards `first` to `end` - 1. */
 typedef struct {
@@ -14,8 +14,9 @@ typedef struct {
 } sr_shard_range;
 
 typedef struct {
-    sr_request request;               /* only its ops, skip_nan, total and shards */
+    sr_request request;               /* only its ops, shards, and the options that a cell depends on */
     SR_VECTOR(sr_shard_range) ranges; /* rising, and never touching */
+    char *choices;                    /* its conditions and its list of missing values, spelt out; or NULL */
 } sr_state_job;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
 
 typedef struct {
     sr_state_names names;
-    sr_dtype dtype, y_dtype;
+    sr_dtype dtype, y_dtype, weight_dtype;
     sr_number missing;
     sr_shape shape; /* of the whole array, not the shard */
     uint32_t reduced;
@@ -49,11 +50,19 @@ sr_shape sr_held_shape(const sr_state_job *job, const sr_array_header *header);
 /* Whether the array is within the limit of 2^63 bytes. Empty axes count as 1, so that no product of axes overflows. */
 bool sr_array_header_fits(const sr_array_header *header);
 
+/* Whether it needs version 2. */
+static inline bool sr_is_full_job(const sr_request *request) {
+    return sr_request_accumulators(request) & SR_ACC_FULL;
+}
+
+/* The option in which two jobs differ, or NULL. Their ops are the same. */
+const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b);
+
 /* These start with the magic number. */
 bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error);
 bool sr_scan_job(sr_scanner *in, sr_state_job *job);
 
-bool sr_append_array_header(sr_bytes *to, const sr_array_header *header, sr_error *error);
+bool sr_append_array_header(sr_bytes *to, const sr_request *job, const sr_array_header *header, sr_error *error);
 /* False at the end of the arrays, or on failure. Otherwise the names are the caller's to free. */
 bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header);
 void sr_state_names_free(sr_state_names *names);

@@ -79,6 +79,8 @@ static const char *difference(const sr_array_header *a, const sr_array_header *b
         return "--axis";
     if (a->y_dtype != b->y_dtype)
         return "the dtype of --with";
+    if (a->weight_dtype != b->weight_dtype)
+        return "the dtype of --weights";
     bool same_missing = isnan(a->missing.high) ? isnan(b->missing.high)
                                                : a->missing.high == b->missing.high && a->missing.low == b->missing.low;
     return same_missing ? NULL : "--missing";

@@ -187,7 +187,7 @@ static bool append_parts(merger *self, const sr_joined *array) {
 }
 
 static sr_dtypes dtypes_of(const sr_array_header *header) {
-    return (sr_dtypes){header->dtype, header->y_dtype, SR_NO_DTYPE};
+    return (sr_dtypes){header->dtype, header->y_dtype, header->weight_dtype};
 }
 
 /* Elements are always counted, since a state gives the size of each group. */

@@ -92,7 +92,7 @@ static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_array_
         for (uint64_t i = 0; i < cells && !in->failed; i++)
             sr_check_cell(in, &form, elements);
     }
-    sr_scan_require(in, left == 0 || cells == 0, flaw);
+    sr_scan_require(in, left == 0 || cells == 0 || (head->key_dtype && job->choices && *job->choices), flaw);
 }
 
 static bool check_arrays(sr_state_set *set, sr_state *state) {
@@ -133,10 +133,9 @@ static bool is_same_job(const sr_state *state, const sr_state *first, sr_error *
     if (strcmp(own_ops.text, other_ops.text) != 0)
         return SR_FAIL(error, "%s: a state of a different job: its ops are %s, but those of %s are %s", state->name,
                        own_ops.text, first->name, other_ops.text);
-    if (own->total != other->total || own->skip_nan != other->skip_nan)
-        return SR_FAIL(error, "%s: a state of a different job: of it and %s, only one was made with %s", state->name,
-                       first->name, own->total != other->total ? "--total" : "--skip-nan or --missing");
-    return true;
+    const char *option = sr_jobs_differ_in(&state->job, &first->job);
+    return !option || SR_FAIL(error, "%s: a state of a different job: of it and %s, only one was made with %s",
+                              state->name, first->name, option);
 }
 
 static int compare_stretches(const void *left, const void *right) {
@@ -213,9 +212,12 @@ bool sr_state_set_check(sr_state_set *set) {
     const sr_state *first = sr_state_set_state(set, 0);
     bool has_shards = false, has_others = false;
     set->job.request = first->job.request;
-    for (size_t number = 0; number < state_count(set); number++)
+    set->job.choices = first->job.choices;
+    for (size_t number = 0; number < state_count(set); number++) {
         if (!is_same_job(sr_state_set_state(set, number), first, set->error))
             return false;
+        set->job.request.chooses |= sr_state_set_state(set, number)->job.request.chooses;
+    }
     for (size_t number = 0; number < state_count(set); number++) {
         const sr_state *state = sr_state_set_state(set, number);
         bool is_shard = state->job.request.shards > 0;
@@ -231,6 +233,7 @@ bool sr_state_set_check(sr_state_set *set) {
 void sr_state_set_free(sr_state_set *set) {
     for (size_t number = 0; number < state_count(set); number++) {
         free(sr_state_set_state(set, number)->name);
+        free(sr_state_set_state(set, number)->job.choices);
         SR_FREE(&sr_state_set_state(set, number)->job.ranges);
     }
     for (size_t number = 0; number < set->files.count; number++)

@@ -20,7 +20,7 @@ uint8_t *sr_encode_signed(uint8_t *to, int64_t value) {
 }
 
 uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_expansion *terms, const uint64_t *superacc) {
-    int32_t room[SR_PRODUCT_DIGITS];
+    int32_t room[SR_TRIPLE_DIGITS];
     sr_big big;
     sr_big_of(&big, room, sum, terms, superacc);
     if (big.low == big.high)

@@ -1,5 +1,6 @@
 #include "state/writer.h"
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/tuning.h"
@@ -52,6 +53,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->header = (sr_array_header){.names = self->names[self->tables++],
                                      .dtype = origin->spec->dtype,
                                      .y_dtype = origin->spec->y_dtype,
+                                     .weight_dtype = origin->spec->weight_dtype,
                                      .missing = origin->spec->missing,
                                      .shape = origin->shape,
                                      .reduced = origin->reduced,
@@ -61,7 +63,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->form = sr_cell_form_of(&self->job, &self->header);
     self->elements = 0;
     self->unknown_axis = sr_shape_unknown_axis(&origin->shape);
-    return self->unknown_axis >= 0 || sr_append_array_header(&self->pending, &self->header, error);
+    return self->unknown_axis >= 0 || sr_append_array_header(&self->pending, &self->job, &self->header, error);
 }
 
 static bool append_key(writer *self, const void *keys, uint64_t at, uint64_t elements, sr_error *error) {
@@ -112,8 +114,8 @@ static bool end(sr_sink *sink, sr_error *error) {
     shape->length[axis] = self->elements / sr_max(1, sr_shape_product(shape, ~(1U << axis)));
     bool spooled = flush(self, error);
     self->unknown_axis = -1;
-    bool done = spooled && sr_append_array_header(&self->pending, &self->header, error) && flush(self, error) &&
-                sr_spool_pour(&self->spool, emit, self, error);
+    bool done = spooled && sr_append_array_header(&self->pending, &self->job, &self->header, error) &&
+                flush(self, error) && sr_spool_pour(&self->spool, emit, self, error);
     sr_spool_free(&self->spool);
     return done;
 }
@@ -164,14 +166,23 @@ static bool must_count(const sr_catalog *catalog) {
     return must;
 }
 
-sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
-    if (sr_request_accumulators(request) & SR_ACC_FULL || sr_catalog_chooses(request, catalog)) {
-        sr_error_set(error, SR_BAD_INPUT, "--partial: a state cannot hold a job that compares, chooses or weights");
-        return NULL;
+/* A line for each condition, with no name of a file or an array, and one for a list of missing values. */
+static bool spell_choices(sr_bytes *to, const sr_request *request, const sr_choices *choices, sr_error *error) {
+    for (size_t i = 0; i < choices->condition_count; i++) {
+        const char *text = choices->conditions[i], *test = strpbrk(text, "=!<>");
+        bool is_own = test == text + strspn(text, " ");
+        test = test && access(text, F_OK) != 0 ? test : "!=0";
+        if (!sr_bytes_append(to, is_own ? "x" : "c", 1, error) || !sr_bytes_append(to, test, strlen(test), error) ||
+            !sr_bytes_append(to, "\n", 1, error))
+            return false;
     }
-    sr_shard_range range = {request->shard, request->shard + 1};
-    sr_state_job job = {*request, {.at = &range, .count = request->shards > 0}};
-    job.request.skip_nan |= request->missing != NULL;
+    if (request->missing && strchr(request->missing, ',') &&
+        !(sr_bytes_append(to, "m", 1, error) && sr_bytes_append(to, request->missing, strlen(request->missing), error)))
+        return false;
+    return sr_bytes_append(to, "", 1, error);
+}
+
+static sr_sink *open_writer(const sr_state_job *job, const sr_catalog *catalog, const char *path, sr_error *error) {
     sr_state_names *names = sr_new(catalog->count, sizeof *names, error);
     if (!names)
         return NULL;
@@ -179,8 +190,20 @@ sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_
         const sr_array *array = catalog->items[i].array;
         names[i] = (sr_state_names){catalog->items[i].name, (array->parts ? array->parts[0] : array)->name};
     }
-    sr_sink *sink = sr_state_writer(&job, names, catalog->count, output->path, error);
+    sr_sink *sink = sr_state_writer(job, names, catalog->count, path, error);
     free(names);
+    return sink;
+}
+
+sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
+    sr_shard_range range = {request->shard, request->shard + 1};
+    sr_bytes choices = {0};
+    request->chooses = sr_catalog_chooses(request, catalog);
+    bool spelt = spell_choices(&choices, request, &catalog->choices, error);
+    sr_state_job job = {*request, {.at = &range, .count = request->shards > 0}, choices.data};
+    job.request.skip_nan |= request->missing != NULL;
+    sr_sink *sink = spelt ? open_writer(&job, catalog, output->path, error) : NULL;
+    sr_bytes_free(&choices);
     request->total = false;
     if (must_count(catalog))
         sr_request_add(request, sr_op_called("count"));

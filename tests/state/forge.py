@@ -31,8 +31,10 @@ def forge(
     shards: Sequence[int] = (0, 0),
     version: int = 1,
 ) -> None:
-    job = b"\x89SRD\r\n\x1a\n" + version.to_bytes(4, "little") + text(ops) + b"".join(map(count, [0, *shards]))
-    head = b"\1" + text("x") + text(dtype) + text(dtype if "dot" in ops else "") + b"\4"
+    options = b"\0" + b"\0\0\0" * (version == 2)
+    job = b"\x89SRD\r\n\x1a\n" + version.to_bytes(4, "little") + text(ops) + options + b"".join(map(count, shards))
+    paired = any(op in ops for op in ("dot", "diff", "dist"))
+    head = b"\1" + text("x") + text(dtype) + text(dtype if paired else "") + b"\4"
     body = job + head + b"".join(map(count, [len(shape), *shape, reduced])) + keys + cells + b"\0"
     with open(path, "wb") as file:
         file.write(body + zlib.crc32(body).to_bytes(4, "little"))

@@ -11,11 +11,25 @@ from fractions import Fraction
 from typing import Any
 
 SUMS = {"sum": "sum mean var std", "asum": "asum", "sumsq": "sumsq norm var std", "dot": "dot"}
+PAIR_SUMS = {
+    "x": "cov corr",
+    "y": "cov corr",
+    "xx": "corr cosine",
+    "yy": "corr cosine reldist",
+    "xy": "cov corr cosine",
+    "gaps": "dist reldist",
+}
+WEIGHTED_SUMS = {"w": "mean var std", "sum": "sum mean var std", "sumsq": "var std"}
+PAIRED = "dot cov corr cosine dist reldist maxdiff".split()
+ROUNDED = "norm mean var std cov corr cosine dist reldist".split()
 EXTREMES = {"min": "min argmin", "max": "max argmax", "absmin": "absmin", "absmax": "absmax"}
 INFINITIES = [0.0, math.inf, -math.inf, math.nan]
 
 
 class State(io.BytesIO):
+    version = 1
+    weighted = False
+
     def count(self) -> int:
         byte = self.read(1)[0]
         return byte if byte < 128 else byte - 128 + 128 * self.count()
@@ -41,25 +55,50 @@ def read_cell(state: State, ops: list[str], size: int, skips: bool) -> dict[str,
     def needed(by: str) -> bool:
         return any(op in ops for op in by.split())
 
-    flags = state.count()
-    cell: dict[str, Any] = {"nans": state.count() if needed("mean var std count nans") else 0}
-    cell["count"] = size - cell["nans"] * skips
+    pair_flags, flags = divmod(state.count(), 32)
+    counts = needed("count nans" if state.weighted else "mean rms var std count nans")
+    left_out = state.count() if counts and state.version == 2 else 0
+    cell: dict[str, Any] = {"nans": state.count() if counts else 0, "odd": pair_flags}
+    cell["count"] = cell["w"] = size - left_out - cell["nans"] * skips
     if needed("infs nonzero"):
         cell["infs"], cell["nonzero"] = state.count(), state.count()
-    for field in (field for field, by in SUMS.items() if needed(by)):
+    cell.update({field: state.count() for field, by in (("pairs", "cov corr"), ("differ", "differ")) if needed(by)})
+    for field in (field for field, by in (WEIGHTED_SUMS if state.weighted else SUMS).items() if needed(by)):
         bits = flags >> 2 if field == "dot" else flags & 3
         if flags == 16:
             cell[field] = math.nan
         elif bits:
-            cell[field] = INFINITIES[bits] if field in ("sum", "dot") else math.inf
+            cell[field] = INFINITIES[bits] if field in ("sum", "dot") else 1.0 if field == "w" else math.inf
         else:
             cell[field] = Fraction(state.exact() or 0)
+    cell.update({field: Fraction(state.exact() or 0) for field, by in PAIR_SUMS.items() if needed(by)})
     for field in (field for field, by in EXTREMES.items() if needed(by)):
         value = math.nan if flags == 16 else state.exact()
         cell[field] = value if value is not None else 0.0 if field == "absmax" else math.nan
         if "arg" + field in ops:
             cell["arg" + field] = -1 if value is None else state.count()
+    if needed("maxdiff argdiff"):
+        first = math.nan if pair_flags & 2 else math.inf if pair_flags & 4 else state.exact()
+        rest = [] if first is None or pair_flags & 6 else [state.exact(), state.exact()]
+        cell["maxdiff"] = sum(Fraction(term or 0) for term in [first, *rest]) if rest else first or 0.0
+        cell["argdiff"] = state.count() if first is not None and "argdiff" in ops else -1
+    if needed("ulps"):
+        cell["ulps"] = math.nan if pair_flags & 2 else int(state.exact() or 0)
     return cell
+
+
+def comparison(cell: dict[str, Any], op: str) -> Any:
+    if op.endswith("dist"):
+        if cell["odd"] & 6:
+            return math.nan if cell["odd"] & 2 else math.inf
+        below = cell["yy"] if op == "reldist" else 1
+        return root(cell["gaps"] / below) if below else math.inf if cell["gaps"] else 0.0
+
+    def moment(a: str, b: str) -> Any:
+        return cell[a + b] if op == "cosine" else cell["pairs"] * cell[a + b] - cell[a] * cell[b]
+
+    top, below = moment("x", "y"), cell["pairs"] ** 4 if op == "cov" else moment("x", "x") * moment("y", "y")
+    return math.nan if cell["odd"] or not below else root(top**2 / below) * (-1 if top < 0 else 1)
 
 
 def root(x: Fraction | float) -> Fraction | float:
@@ -72,7 +111,9 @@ def root(x: Fraction | float) -> Fraction | float:
 
 
 def result(cell: dict[str, Any], op: str) -> Any:
-    n = cell["count"]
+    n = cell["w"]
+    if op in PAIRED and op in ROUNDED:
+        return comparison(cell, op)
     if op == "mean":
         return cell["sum"] / n if n else math.nan
     if op == "var":
@@ -95,14 +136,16 @@ def array_lines(state: State, tag: int, ops: list[str], skips: bool, held: list[
     label = state.text()
     if tag == 2:
         state.text()
-    dtype, y_dtype, _missing = state.text(), state.text(), state.exact()
+    dtype, y_dtype = state.text(), state.text()
+    dtype += state.text() if state.weighted else ""
+    state.exact()
     shape = [state.count() for _ in range(state.count())]
     if held:
         shape[0] = sum(int(end * shape[0]) - int(first * shape[0]) for first, end in zip(held[::2], held[1::2]))
     reduced, key_type = state.count(), state.text()
     cells = math.prod(length for axis, length in enumerate(shape) if not reduced >> axis & 1)
     size = math.prod(length for axis, length in enumerate(shape) if reduced >> axis & 1)
-    whole = [op not in ("norm", "mean", "var", "std") and "f" not in dtype + y_dtype * (op == "dot") for op in ops]
+    whole = [op not in ROUNDED and "f" not in dtype + y_dtype * (op in PAIRED) for op in ops]
     for _ in range(state.count() if key_type else 1):
         start = [label]
         if key_type:
@@ -117,9 +160,13 @@ def main(path: str) -> None:
     with open(path, "rb") as file:
         data = file.read()
     state = State(data[:-4])
-    assert state.read(12) == b"\x89SRD\r\n\x1a\n\x01\0\0\0"
+    assert state.read(12) == b"\x89SRD\r\n\x1a\n" + bytes([data[8], 0, 0, 0])
     assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
-    ops, options, shards = state.text().split(","), state.count(), state.count()
+    ops, options = state.text().split(","), state.count()
+    state.version, state.weighted = data[8], bool(options & 8)
+    if state.version == 2:
+        state.exact(), state.exact(), state.text()
+    shards = state.count()
     held = [Fraction(state.count(), shards) for _ in range(2 * state.count())]
     while tag := state.count():
         for line in array_lines(state, tag, ops, bool(options & 1), held):
