@@ -15,7 +15,7 @@ static const struct {
     [SR_TEXT_PADDED_TITLE] = {NOTICE, " is taken as {name}; pass --skip-lines {line} if it is a title"},
     [SR_TEXT_TITLE_OVER_DATA] = {REFUSE,
                                  ": this has {fields}, but the rows below have {wanted}; pass --skip-lines {skip} if "
-                                 "it is a title, or else --separator, or --decimal , for decimal commas"},
+                                 "it is a title, or else --separator, or --decimal if numbers hold commas"},
     [SR_TEXT_PREAMBLE] =
         {REFUSE, ": '{text}' is not a number; correct it, or pass --skip-lines {skip} to start at the first number"},
     [SR_TEXT_DOUBTFUL_HEADER] = {NOTICE, ": '{text}' is taken as the header; pass --no-header-in if it is data"},
@@ -28,7 +28,7 @@ static const struct {
                                    "'index'; pass --skip-lines {line} if it is a title"},
     [SR_TEXT_SHORT_HEADER] = {REFUSE, ": this has {fields}, but the rows below have one more; if they start with row "
                                       "numbers, put 'index' before the header's names and pass --exclude index; else "
-                                      "pass --decimal , for decimal commas, or --skip-lines {skip} for a title"},
+                                      "pass --decimal if numbers hold commas, or --skip-lines {skip} for a title"},
     [SR_TEXT_COMMENT_OVER_HEADER] = {NOTICE, " has numbers, and is taken as the header; if the comment above it is the "
                                              "header, pass --header-comment instead of --header-in"},
     [SR_TEXT_NO_HEADER_COMMENT] =
