@@ -38,7 +38,10 @@ static bool is_arrow_stream(const uint8_t *head, size_t size) {
     if (size < 32 || length < 32 || length % 8 || length >> 28 || root < 12 || root > 64 || root % 4)
         return false;
     uint64_t back = sr_little(head + 8 + root, 4);
-    return back >= 8 && back <= 16 && back <= root - 4 && sr_little(head + 8 + root - back, 2) == back;
+    if (back < 8 || back > 16 || back > root - 4)
+        return false;
+    const uint8_t *fields = head + 8 + root - back; /* its own size, and the root's */
+    return sr_little(fields, 2) == back && sr_little(fields + 2, 2) >= 8 && sr_little(fields + 2, 2) <= 64;
 }
 
 static bool is_grib(const uint8_t *head, size_t size) {
