@@ -7,13 +7,11 @@
 
 enum { COUNT, DIFFER, MAXDIFF, ARGDIFF, ULPS, RELDIST, COLUMNS };
 
-bool add_diff_ops(sr_request *request, sr_error *error) {
+void add_diff_ops(sr_request *request) {
     static const char *const names[COLUMNS] = {"count", "differ", "maxdiff", "argdiff", "ulps", "reldist"};
     for (int k = 0; k < COLUMNS; k++)
-        if (!sr_op_called(names[k]) || !sr_request_add(request, sr_op_called(names[k])))
-            return SR_FAIL(error, "diff needs the op %s", names[k]);
+        sr_request_add(request, sr_op_called(names[k]));
     request->is_diff = true;
-    return true;
 }
 
 typedef struct {

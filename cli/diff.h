@@ -4,7 +4,7 @@
 
 #include "options.h"
 
-bool add_diff_ops(sr_request *request, sr_error *error);
+void add_diff_ops(sr_request *request);
 
 /* Drops the pairs whose elements have the same bytes, where that is quick to see. */
 bool drop_equal_pairs(sr_catalog *catalog, sr_error *error);

@@ -128,7 +128,7 @@ static bool parse_command(options *parsed, sr_error *error) {
         if (strcmp(word, command_names[other]) == 0)
             parsed->command = other;
     if (parsed->command == COMMAND_DIFF)
-        return add_diff_ops(&parsed->request, error);
+        add_diff_ops(&parsed->request);
     return parsed->command != COMMAND_REDUCE || parse_ops(&parsed->request, word, error);
 }
 

@@ -126,7 +126,7 @@ run_examples() {
 
 @test "Bash completes commands, lists of ops and values after =" {
     gives 'merge' offers -j 2 mer
-    gives 'sum,argmin\nsum,argmax' offers sum,arg
+    gives 'sum,argmin\nsum,argmax\nsum,argdiff' offers sum,arg
     gives 'npy\nnpz' offers sum --to = np
     gives 'C\nF' offers sum --order =
     gives '' offers sum me

@@ -68,7 +68,7 @@ load helpers
     refuses '--memory' splitred sum --memory 99999999999999999999G
     refuses '--chunk' splitred sum --chunk 1.5M
     refuses 'none of raw|npy|npz|safetensors|' splitred sum --from np
-    refuses 'ends in .csv' splitred sum --to csv
+    refuses 'none of text|json' splitred sum --to xml
     refuses 'none of f16|bf16|f32|f64' splitred sum --out-dtype i64
     refuses 'none of f16|bf16|f32|f64' splitred sum --out-dtype '>f4'
 }

@@ -409,16 +409,3 @@ sr_storage sr_layout_array(const sr_layout *layout, size_t index) {
     own.has_offset |= top->has_offset;
     return own;
 }
-
-bool sr_layout_axes(const sr_layout *layout, int rank, uint32_t otherwise, uint32_t *axes, sr_error *error) {
-    *axes = layout->has_axes ? 0 : otherwise & (uint32_t)(((uint64_t)1 << rank) - 1);
-    for (int i = 0; i < layout->axis_count; i++) {
-        int given = layout->axes[i], axis = given < 0 ? given + rank : given;
-        if (axis < 0 || axis >= rank)
-            return SR_FAIL(error, "there is no axis %d: the array has %d; check --axis and --shape", given, rank);
-        if (*axes >> axis & 1)
-            return SR_FAIL(error, "axis %d is listed twice", axis);
-        *axes |= 1U << axis;
-    }
-    return true;
-}

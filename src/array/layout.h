@@ -47,7 +47,5 @@ void sr_layout_free(sr_layout *layout);
 
 /* The keys of an entry of `arrays`, with the defaults filled in. */
 sr_storage sr_layout_array(const sr_layout *layout, size_t index);
-/* A bit for each axis that the layout lists, of an array with `rank` axes. If it lists none, `otherwise`. */
-bool sr_layout_axes(const sr_layout *layout, int rank, uint32_t otherwise, uint32_t *axes, sr_error *error);
 
 #endif

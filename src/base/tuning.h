@@ -45,8 +45,6 @@ enum {
     SR_CRC_PIECE = SR_TUNED(512 << 10, 300),    /* for one thread */
 };
 
-#ifndef SR_ARRAY_CHUNK_TUNING_H
-#define SR_ARRAY_CHUNK_TUNING_H
 /* Chunked arrays. */
 enum {
     SR_FLAT_CHUNK = SR_TUNED(256 << 10, 100),     /* into which an array that lies in one piece is cut */
@@ -55,7 +53,6 @@ enum {
     SR_CONVERT_PIECE = SR_TUNED(1 << 16, 70),     /* elements that one thread unpacks */
     SR_VERIFIED_SHARDS = SR_TUNED(1 << 14, 2),    /* of a Zarr array, whose indexes are remembered to be sound */
 };
-#endif
 
 /* Batches. A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On
  * the CPU, a chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
