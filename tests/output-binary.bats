@@ -152,3 +152,11 @@ assert len(y.files) == 66000 and y['d/999/max'] == 999"
     run splitred sum --hex -o y.npy <<<1
     [[ $status -eq 0 && $output == 'splitred: --hex does not change npy output' ]]
 }
+
+@test "keys that npy leaves out give a notice, and the dots of a name stay inside an npz" {
+    printf 'k,../../up\n1,2\n' >table.csv
+    run --separate-stderr splitred sum table.csv --group :k -o sums.npy
+    [[ $status -eq 0 && $stderr == *"sums.npy: the keys are left out"* ]]
+    splitred sum table.csv -o sums.npz
+    py "assert list(np.load('sums.npz')) == ['k/sum', '%2E%2E/%2E%2E/up/sum']"
+}

@@ -114,6 +114,9 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     bool is_first = self->stack_count == 0;
     self->table = *table;
     self->rows = 0;
+    if (is_first && table->key_dtype && !has_key_member(self))
+        sr_say(SR_NOTICE, "%s: the keys are left out; npz output has them, as the member key",
+               sr_file_name(self->file));
     self->stack_count = table->columns + has_key_member(self);
     for (int k = 0; k < self->stack_count; k++)
         if (!(is_first ? open_stack : extend_stack)(self, k, error))
