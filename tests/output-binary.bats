@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # Bats sets stderr
 # Results as .npy, .npz and raw. NumPy is the judge of each file.
 
 load helpers

@@ -1,0 +1,184 @@
+#!/usr/bin/env bats
+# NetCDF, HDF5 and Zarr, and NetCDF output. testdata/grids/make.py wrote the stored files.
+# shellcheck disable=SC2154 # Bats sets output and stderr
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp "$TESTDATA"/grids/*.{nc,h5} .
+    tar -xzf "$TESTDATA/grids/zarr.tar.gz"
+}
+
+grids() {
+    "${PYTHON:-python3}" "$ROOT/tests/grids.py" "$@"
+}
+
+holds_expected() {
+    grids elements "$TESTDATA/grids/expected.npz" "$@"
+}
+
+# needs FILE: skips the test if the library that the file takes is not installed.
+needs() {
+    run splitred count "$1"
+    [[ $output != *"install the package"* ]] || skip "${output##*: }"
+}
+
+# flip FILE BYTE: changes one bit. A negative place counts from the end.
+flip() {
+    py "data = bytearray(open('$1', 'rb').read()); data[$2] ^= 16; open('$1', 'wb').write(data)"
+}
+
+# dumps FILE TEXT...: each text is in what ncdump prints.
+dumps() {
+    command -v ncdump >/dev/null || skip "ncdump is not installed"
+    local dump text
+    dump=$(ncdump "$1" | tr -s ' \t\n' ' ')
+    for text in "${@:2}"; do
+        [[ $dump == *"$text"* ]] || { echo "no '$text' in: $dump" && return 1; }
+    done
+}
+
+@test "classic NetCDF of each version, with records, also through a pipe and gzip" {
+    holds_expected cdf1.nc cdf2.nc cdf5.nc
+    gives 'label\ttext\t7\ty\nwind\tf32\t5,7,9\tstep,y,x\ndepth\tf64\t7,9\ty,x\nflag\tint8\t5,9\tstep,x\none\ti16\t' splitred info cdf2.nc
+    splitred sum,argmax cdf1.nc -q >want
+    gzip <cdf1.nc >packed
+    splitred sum,argmax packed -q | cmp - want
+    splitred sum,argmax -q <packed | cmp - want
+}
+
+@test "the count of records is found from the size if the writer left it open" {
+    printf '\xff\xff\xff\xff' | dd of=cdf1.nc bs=1 seek=4 conv=notrunc status=none
+    holds_expected cdf1.nc
+}
+
+@test "missing values and packing" {
+    holds_expected conventions5.nc
+    gives '8\t1' splitred count,nans conventions5.nc:packed
+    gives '-32667' splitred sum conventions5.nc:packed --no-decode
+    gives '4611686018427388415' splitred max conventions5.nc:fill_wide
+    run --separate-stderr splitred count conventions5.nc:worded
+    [[ $stderr == *"ignored, as text or out of range for i16: missing_value, valid_max" ]]
+}
+
+@test "an array of more elements than bit patterns unpacks to the same values" {
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
+x = np.arange(-70000, 70000).astype('>i2')
+grids.write_zarr('packed', x, [9999], scale_factor=0.25, add_offset=3, missing_value=[5, -7])
+grids.write_zarr('limited', x.astype('u1'), [9999], valid_range=[3, 200])
+np.save('packed.npy', np.where(np.isin(x, [5, -7]), np.nan, x / 4 + 3))
+np.save('limited.npy', np.where((x % 256 < 3) | (x % 256 > 200), np.nan, x % 256))"
+    for name in packed limited; do
+        gives "$(splitred mean,nans,argmin $name.npy --skip-nan)" splitred mean,nans,argmin $name
+    done
+}
+
+@test "NetCDF-4: conventions, short variables, bare dimensions and groups" {
+    needs dimensions.nc
+    holds_expected conventions4.nc dimensions.nc
+    gives 'inner/v\tf64\t3\tx\nlong\tf32\t5,3\ttime,x\nshort\ti16\t5,3\ttime,x\nstation\ti32\t2,3\tstation,x\nx\ti32\t2\tstation' \
+        splitred info dimensions.nc
+}
+
+@test "HDF5: layouts, filters and compounds, behind a user block" {
+    needs storage.h5:blosc
+    holds_expected storage.h5
+    splitred sum storage.h5 -q >want
+    gzip <storage.h5 | splitred sum -q | cmp - want
+    refuses 'storage.h5:noted.note' splitred sum storage.h5:noted.note
+}
+
+@test "HDF5 opens no other file, and refuses what it cannot read by name" {
+    needs dimensions.nc
+    mkfifo other.h5
+    run timeout 20 splitred info links.h5
+    [[ $(cut -f1 <<<"$output" | xargs) == 'a/x apart away odd pieced vast' ]]
+    refuses 'external link' timeout 20 splitred sum links.h5:away
+    refuses 'its storage is external' timeout 20 splitred sum links.h5:apart
+    refuses 'its storage is virtual' timeout 20 splitred sum links.h5:pieced
+    refuses 'filter 40001' splitred sum links.h5:odd
+    refuses 'a chunk of shape 32768,32768 needs more than --memory' splitred sum links.h5:vast --memory 1G
+}
+
+@test "a missing libhdf5 is named, and classic files need none" {
+    SPLITRED_LIBHDF5=absent.so refuses 'install the package libhdf5-dev' splitred sum climate.nc
+    SPLITRED_LIBHDF5=absent.so gives 3 splitred sum cdf5.nc:one
+}
+
+@test "Zarr 2 and 3: codecs, shards and absent chunks" {
+    needs v2.zarr:blosc
+    holds_expected v2.zarr v3.zarr
+    gives '202914184810805067770' splitred sum v3.zarr/in/sparse
+}
+
+@test "a Zarr store's links and named pipes are not opened" {
+    mv v2.zarr/zlib/0.0.0 outside
+    ln -s ../../outside v2.zarr/zlib/0.0.0
+    refuses 'v2.zarr:zlib: chunk 0,0,0: 0.0.0 is a symbolic link' splitred sum v2.zarr:zlib
+    rm v2.zarr/zlib/0.0.0
+    mkfifo v2.zarr/zlib/0.0.0
+    refuses 'not a regular file' timeout 20 splitred sum v2.zarr:zlib
+    ln -s .. v2.zarr/in/loop
+    refuses 'external link' splitred sum v2.zarr:in/loop
+}
+
+@test "one dataset gives the same results in each form, and its coordinates are left out" {
+    needs climate.nc
+    holds_expected climate.nc climate2.zarr climate3.zarr
+    for file in climate.nc climate2.zarr climate3.zarr; do
+        gives 'area\t4\t2\nsst\t19\t5' splitred count,nans $file
+        gives '2\n3' splitred count $file:sst --slice time=-1 --keep lat
+    done
+}
+
+@test "damage is an error that names the array, unless a slice skips it" {
+    flip v3.zarr/gzip/c/2/0/0 20
+    refuses 'v3.zarr:gzip: chunk 2,0,0: its crc32c data is damaged' splitred sum v3.zarr:gzip
+    gives 252 splitred count v3.zarr:gzip --slice :4
+    flip v3.zarr/zstd/c/0/0/0 -9
+    refuses 'shard c/0/0/0 is damaged' splitred sum v3.zarr:zstd
+    truncate -s -1 v2.zarr/zlib/1.1.1
+    refuses 'v2.zarr:zlib: chunk 1,1,1: its deflate data is damaged (it is cut short)' splitred sum v2.zarr:zlib
+    sed -i 's/"zlib"/"bz2"/' v2.zarr/zlib/.zarray
+    refuses "the Zarr codec 'bz2' is not read" splitred sum v2.zarr:zlib
+    head -c -4 cdf5.nc >cut.nc
+    refuses 'cut.nc:flag: the file is cut short' splitred sum cut.nc:wind
+    gzip cut.nc
+    refuses 'cut.nc.gz:wind: the file is cut short' splitred sum cut.nc.gz:wind
+    refuses 'header is cut short' splitred sum - < <(head -c 100 cdf5.nc)
+    needs climate.nc
+    head -c -1 climate.nc >cut.nc
+    refuses 'cut.nc: the HDF5 data is damaged or cut short' splitred sum cut.nc
+}
+
+@test "NetCDF output keeps the names and coordinates of axes, and reads back" {
+    splitred mean,count climate3.zarr:sst --slice lon=::2 --axis lat -o out.nc
+    gives "$(splitred mean climate3.zarr:sst --slice lon=::2 --axis lat)" splitred max out.nc:sst_mean --keep time,lon
+    dumps out.nc 'time = 4 ; lon = 2 ;' 'double sst_mean(time, lon) ; sst_mean:_FillValue = NaN ;' \
+        'int64 sst_count(time, lon) ; data:' 'time:calendar = "360_day"' 'lon:units = "degrees_east"' 'lon = 0, 240 ;'
+}
+
+@test "NetCDF output of cuts, empty cells and odd names" {
+    printf 'kind,-a/b \npear,1\nfig,2\npear,4\n' >table.csv
+    splitred sum table.csv --group :kind -o keys.nc
+    npy x.npy 'np.array([[1, 9], [9, 9]], "i2")' none.npy 'np.zeros((0, 3))'
+    splitred min x.npy --missing 9 --every 1 -o gaps.nc
+    gives '1\t3' splitred count,nans gaps.nc
+    splitred sum none.npy --axis 1 -o none.nc
+    gives 0 splitred count none.nc
+    dumps keys.nc 'char key(key, key_length)' 'key = "fig", "pear" ;' '_a_b = 2, 5 ;'
+    dumps gaps.nc 'int64 data(segment, dim1) ;' ':_FillValue = -9223372036854775806LL ;' 'data = 1, _, _, _ ;'
+    dumps none.nc 'dim0 = UNLIMITED'
+}
+
+@test "NetCDF output refuses clashes and types that it lacks" {
+    py 'np.savez("x.npz", **{"a/b": [[1]], "a_b": [[2]], "c": [[1, 2]]})'
+    refuses 'clashes' splitred sum x.npz -o out.nc
+    refuses 'axes called dim0 clash, with lengths 1 and 2' splitred sum x.npz:a_b x.npz:c --axis 0 -o out.nc
+    refuses 'NetCDF has no f16' splitred sum x.npz:c --out-dtype f16 -o out.nc
+    cp -r climate2.zarr later.zarr
+    sed -i 's/2020-01-01/2021-01-01/' later.zarr/time/.zattrs
+    refuses 'different coordinates' splitred sum climate2.zarr:sst later.zarr:sst --keep time -o out.nc
+    [[ ! -e out.nc ]]
+}
