@@ -201,6 +201,18 @@ assert interrupt(signal.SIGHUP, signal.SIG_IGN) == 0 and open('out/y').read(2) =
     [[ $(ls -A out) == y && $(<out/y) == 1 ]]
 }
 
+@test "a mapped file that loses less than a page is an error too" {
+    py "
+import os, subprocess
+np.ones((1 << 21) + 100).tofile('x.bin')
+job = 'splitred sum x.bin --dtype f64 --every 2 --chunk 1M -j 3'.split()
+child = subprocess.Popen(job, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+child.stdout.read(1)
+os.truncate('x.bin', (8 << 21) + 8)
+message = child.communicate()[1].decode()
+assert child.returncode == 2 and message.count('\\n') == 1 and 'x.bin: the file shrank' in message, (child.returncode, message)"
+}
+
 @test "a file that shrinks while it is read is one line and status 2" {
     py "
 import os, subprocess

@@ -217,3 +217,15 @@ with open("t.csv", "w", newline="") as f:
     [[ $output == 6 && $stderr == 'splitred: t.csv: line 4 looks like a row of totals'*'head -n 3' ]]
     gives 3 splitred sum --select n < <(head -n 3 t.csv)
 }
+
+@test "one column is reduced as it is parsed, with no temporary file" {
+    py 'open("t.csv", "w").write("k,note,v\n" + "".join(f"k{i % 3},x,{i}\n" for i in range(400000)))'
+    want='k0\t26666733333\nk1\t26666466667\nk2\t26666600000'
+    gives "$want" env TMPDIR=/nonexistent splitred sum -q --group :k t.csv
+    gives "$want" env TMPDIR=/nonexistent splitred sum -q --group :k < <(gzip -1 <t.csv)
+    gives "$want" splitred sum -q --group :k --memory 8M --chunk 3M t.csv # the values run too far ahead of the keys
+    echo 'Total,x,0' >>t.csv
+    notes 79999800000 'line 400002 looks like a row of totals' splitred sum t.csv:v
+    echo 'k0,5,0' >>t.csv
+    refuses "line 2: column 'note'" splitred sum -q --group :k t.csv
+}

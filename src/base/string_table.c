@@ -1,9 +1,12 @@
 #include "base/string_table.h"
 
+#include <sys/mman.h>
+
 #include "base/common.h"
 #include "base/tuning.h"
 
 enum { PREFETCHED = 128, MOST_CACHED = SR_TUNED(8192, 10) }; /* strings */
+enum { HUGE_PAGE = 2 << 20 };
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
     const size_t *ends = strings->ends.at;
@@ -67,11 +70,19 @@ static inline uint64_t *entry_for(const sr_string_table *strings, const char *te
     }
 }
 
+/* Look-ups land anywhere in the table, and with small pages each would miss the TLB too. */
+static void ask_for_huge_pages(void *memory, size_t size) {
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static bool grow(sr_string_table *strings, sr_error *error) {
     size_t old_size = strings->table_size, size = old_size ? 2 * old_size : 64;
     uint64_t *old = strings->table, *table = sr_new(size, sizeof *table, error);
     if (!table)
         return false;
+    ask_for_huge_pages(table, size * sizeof *table);
     strings->table = table;
     strings->table_size = size;
     for (size_t i = 0; i < old_size; i++) {
@@ -112,6 +123,13 @@ static bool intern(sr_string_table *strings, const char *text, size_t length, ui
 bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
                             sr_error *error) {
     return intern(strings, text, length, hash_of(text, length), number, error);
+}
+
+void sr_strings_prefetch(const sr_string_table *strings, const uint32_t *numbers, size_t count) {
+    for (size_t i = 0; strings->count > MOST_CACHED && i < count; i++) {
+        size_t length;
+        __builtin_prefetch(sr_string_at(strings, numbers[i], &length));
+    }
 }
 
 /* The number that the text probably has, or -1. */

@@ -21,6 +21,9 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length);
 void sr_string_table_free(sr_string_table *strings);
 
+/* Says that these strings are about to be read, so that their waits for memory overlap. */
+void sr_strings_prefetch(const sr_string_table *strings, const uint32_t *numbers, size_t count);
+
 /* One of many texts that are looked up together, so that their waits for memory overlap. */
 typedef struct {
     const char *text;
