@@ -3,13 +3,15 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
+#include "codec/device_estimate.h"
 #include "codec/device_inflater.h"
 #include "codec/device_stream.h"
 #include "io/file_source.h"
 
 /* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
-static const double THREAD_INFLATE_RATE = 0.2e9, GPU_INFLATE_RATE = 15e9;
+static const double THREAD_INFLATE_RATE = 0.18e9, GPU_INFLATE_RATE = 20e9, GPU_FILE_SECONDS = 3e-3;
+enum { LEAST_SAMPLED = 16 << 20 };
 static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 40e-9, RESULT_SECONDS = 60e-9;
 
 /* As far as is known before reading: streaks and groups count as one. */
@@ -26,16 +28,24 @@ static bool is_worth_inflating(const sr_array *array) {
     return array && array->source && sr_is_worth_offloading(array->source);
 }
 
-/* Where only the stream's end tells an array's size, it is taken to be that of the compressed bytes. */
-static double inflating_gain(const sr_array *array) {
+/* Where only a stream's end tells the size, a large file is sampled, and a small one counts as it is. */
+static uint64_t inflated_bytes(const sr_array *array) {
+    uint64_t bytes = sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
+    uint64_t compressed = array->source->parent->size;
+    return bytes != SR_UNKNOWN ? bytes : compressed < LEAST_SAMPLED ? compressed : sr_estimate_inflated(array->source);
+}
+
+/* The members of an archive share launches, whereas each file waits for its own. `file` is the last one seen. */
+static double inflating_gain(const sr_array *array, const sr_source **file) {
     double gain = 0;
     for (size_t i = 0; array && i < array->part_count; i++)
-        gain += inflating_gain(array->parts[i]);
+        gain += inflating_gain(array->parts[i], file);
     if (!is_worth_inflating(array))
         return gain;
-    uint64_t bytes = sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
-    bytes = bytes == SR_UNKNOWN ? array->source->parent->size : bytes;
-    return bytes == SR_UNKNOWN ? 0 : (double)bytes * (1 / (THREAD_INFLATE_RATE * sr_threads()) - 1 / GPU_INFLATE_RATE);
+    gain = (double)inflated_bytes(array) * (1 / (THREAD_INFLATE_RATE * sr_threads()) - 1 / GPU_INFLATE_RATE);
+    gain -= *file == array->source->parent ? 0 : GPU_FILE_SECONDS;
+    *file = array->source->parent;
+    return gain;
 }
 
 /* Only plain files count: a pipe or a decoder on the host holds both devices to its pace. */
@@ -53,9 +63,10 @@ static double reducing_gain(const options *parsed, const sr_item *item) {
 /* How much sooner a GPU should finish. */
 static double expected_gain(const options *parsed, const sr_catalog *catalog) {
     double gain = 0;
+    const sr_source *x_file = NULL, *y_file = NULL;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
-        gain += reducing_gain(parsed, item) / (double)sr_max(1, parsed->request.shards) + inflating_gain(item->array) +
-                inflating_gain(item->operand[SR_WITH]);
+        gain += reducing_gain(parsed, item) / (double)sr_max(1, parsed->request.shards) +
+                inflating_gain(item->array, &x_file) + inflating_gain(item->operand[SR_WITH], &y_file);
     return gain - GPU_START_SECONDS;
 }
 
@@ -102,10 +113,10 @@ sr_backend *open_device(const options *parsed, const sr_catalog *catalog, sr_err
     if (!device || !device->inflater)
         return device;
     device->inflater->memory = sr_min(parsed->schedule.memory, device->memory) / 4;
-    for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
+    for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
         offload(item->array, device->inflater);
-        for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
-            offload(item->operand[k], device->inflater);
+        for (size_t slot = 0; slot < sr_item_slots(item); slot++)
+            offload(*sr_item_slot(item, slot), device->inflater);
     }
     return device;
 }

@@ -98,3 +98,34 @@ old_result_stays() {
     done
     grep -q 'launched .* 1024$' log
 }
+
+@test "auto counts inflating as work, by a header's size or a sample's ratio" {
+    start_emulator
+    py "import gzip
+member = gzip.compress(np.random.default_rng(1).integers(0, 2, 1 << 20, 'u1').tobytes(), 1)
+open('small.gz', 'wb').write(member * 10)
+open('large.gz', 'wb').write(member * 100)"
+    choice() { EMULATOR_FAIL=cuInit:1 splitred count "$@" --dtype f64 -v 2>&1 | grep -oE 'trying the GPU|no GPU is started'; }
+    gives 'no GPU is started' choice small.gz -j 1
+    gives 'trying the GPU' choice large.gz -j 1
+    gives 'no GPU is started' choice large.gz -j 16
+    gives 'trying the GPU' choice small.gz -j 1 --shape 100000000
+}
+
+@test "the ranks on a node take the cards in turn, unless one is named" {
+    start_emulator
+    export EMULATOR_CARDS=2 OMPI_COMM_WORLD_LOCAL_SIZE=4
+    for rank in 0 1 2 3; do
+        OMPI_COMM_WORLD_LOCAL_RANK=$rank gives 2048 splitred sum x.npy --device gpu
+    done
+    OMPI_COMM_WORLD_LOCAL_RANK=1 gives 2048 splitred sum x.npy --device gpu:0
+    gives 'card 0\ncard 1\ncard 0\ncard 1\ncard 0' grep ^card log
+}
+
+@test "a card that has only PTX to run is told of" {
+    start_emulator
+    EMULATOR_ARCHITECTURE=990 splitred sum x.npy --device gpu 2>notice
+    grep -q 'no machine code for sm_990.*CUDA_ARCH=native' notice
+    built=$(splitred --version | grep -oE 'sm_[0-9]+' | head -1)
+    EMULATOR_ARCHITECTURE=${built#sm_} gives 2048 splitred sum x.npy --device gpu
+}

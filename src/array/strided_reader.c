@@ -218,8 +218,13 @@ static void close_strided(sr_reader *reader) {
 }
 
 sr_reader *sr_open_strided(sr_array *array, sr_selection selection, sr_error *error) {
-    static const sr_reader_kind kind = {read_strided, finish_strided, close_strided, can_map,
-                                        map_elements, is_on_device,   read_on_device};
+    static const sr_reader_kind kind = {read_strided,
+                                        finish_strided,
+                                        close_strided,
+                                        .can_map = can_map,
+                                        .map = map_elements,
+                                        .is_on_device = is_on_device,
+                                        .read_on_device = read_on_device};
     strided_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;

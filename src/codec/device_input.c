@@ -9,9 +9,12 @@ static void free_window(sr_inflater *device, sr_input_window *window) {
     window->capacity = 0;
 }
 
-static bool reserve_window(sr_inflater *device, sr_input_window *window, size_t capacity, sr_error *error) {
+/* It at least doubles, so that files of rising sizes do not each pin anew. */
+static bool reserve_window(const sr_device_input *self, sr_input_window *window, size_t capacity, sr_error *error) {
+    sr_inflater *device = self->device;
     if (capacity <= window->capacity)
         return true;
+    capacity = sr_max(capacity, sr_min(2 * window->capacity, self->margin + self->most_bytes));
     free_window(device, window);
     window->host = device->allocate(device, capacity, false, error);
     window->device = window->host ? device->allocate(device, capacity + SR_INPUT_PADDING, true, error) : NULL;
@@ -48,16 +51,13 @@ static void load_next(void *context, uint64_t index) {
 /* Pinning holds up every other call to the driver, so it is not left to the loader. */
 static void start_loading(sr_device_input *self, uint64_t offset, size_t size) {
     sr_input_window *next = &self->next;
-    uint64_t left = self->source->size - sr_min(self->source->size, offset), most = sr_min(left, self->most_bytes);
-    self->wanted = sr_min(size, most);
+    uint64_t left = self->source->size - sr_min(self->source->size, offset);
+    self->wanted = sr_min(sr_min(size, self->most_bytes), left);
     self->has_next = true;
     next->offset = offset;
     next->first = next->end = self->margin;
     next->is_last = left == self->wanted;
-    /* A file that will come back to this window gets the room for that at once. */
-    size_t capacity =
-        self->margin + (self->source->size != SR_UNKNOWN && left - self->wanted > most ? most : self->wanted);
-    self->failed = !reserve_window(self->device, next, capacity, &self->error);
+    self->failed = !reserve_window(self, next, self->margin + self->wanted, &self->error);
     if (!self->failed)
         sr_loop_start(&self->loader, 1, load_next, self);
 }
@@ -92,13 +92,13 @@ static bool carry_over(sr_device_input *self, size_t size, sr_error *error) {
     return self->device->upload(self->device, next->device + next->first, next->host + next->first, size, true, error);
 }
 
-/* The first window at a new offset is small, so that the device starts soon and a small input pins little. */
+/* The first window of a pipe is small, so that a short one pins little. */
 static bool move_on(sr_device_input *self, uint64_t offset, sr_error *error) {
     uint64_t end = end_of(self, &self->present);
     size_t carried = offset >= begin_of(self, &self->present) && offset < end ? end - offset : 0;
     sr_device_input_wait(self);
     if (!self->has_next || offset + carried < self->next.offset || offset + carried > end_of(self, &self->next)) {
-        start_loading(self, offset + carried, SR_FIRST_WINDOW);
+        start_loading(self, offset + carried, self->source->size == SR_UNKNOWN ? SR_FIRST_WINDOW : self->most_bytes);
         sr_device_input_wait(self);
     }
     self->has_next = false;

@@ -6,7 +6,7 @@
 
 enum {
     SR_LEAST_OFFLOADED = SR_TUNED(1 << 20, 200),   /* compressed bytes that are worth a device's buffers */
-    SR_FIRST_WINDOW = SR_TUNED(4 << 20, 3000),     /* of input */
+    SR_FIRST_WINDOW = SR_TUNED(4 << 20, 3000),     /* of a pipe */
     SR_MOST_WINDOW = SR_TUNED(64 << 20, 16 << 10), /* about one block of zlib's for each warp that a large card holds */
     SR_MOST_SPAN = SR_TUNED(2 << 20, 4 << 10),     /* of input; one warp is no faster than zlib */
     SR_UPLOAD_PIECE = SR_TUNED(32 << 20, 1000),

@@ -9,9 +9,16 @@ static sr_cuda *cuda_of(sr_inflater *inflater) {
     return (sr_cuda *)((char *)inflater - offsetof(sr_cuda, inflater));
 }
 
+/* A source may be read on any thread. */
+static bool enter(sr_cuda *cuda, sr_error *error) {
+    return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error);
+}
+
 static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_error *error) {
     sr_cuda *cuda = cuda_of(inflater);
     void *pinned;
+    if (!enter(cuda, error))
+        return NULL;
     if (on_device)
         return cuda->backend.allocate(&cuda->backend, size, error);
     return SR_CUDA(cuda, cuMemHostAlloc(&pinned, size, 0), "pinning memory", error) ? pinned : NULL;
@@ -19,7 +26,8 @@ static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_err
 
 static void release(sr_inflater *inflater, void *memory, bool on_device) {
     sr_cuda *cuda = cuda_of(inflater);
-    if (!memory)
+    sr_error ignored;
+    if (!memory || !enter(cuda, &ignored))
         return;
     cuda->driver.cuStreamSynchronize(cuda->uploading);
     cuda->driver.cuStreamSynchronize(cuda->copying);
@@ -31,9 +39,8 @@ static void release(sr_inflater *inflater, void *memory, bool on_device) {
 
 static bool upload(sr_inflater *inflater, void *to, const void *from, size_t size, bool waits, sr_error *error) {
     sr_cuda *cuda = cuda_of(inflater);
-    if (!SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error) ||
-        (size &&
-         !SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->uploading), "copying input", error)))
+    if (!enter(cuda, error) || (size && !SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->uploading),
+                                                 "copying input", error)))
         return false;
     return !waits || SR_CUDA(cuda, cuStreamSynchronize(cuda->uploading), "copying input", error);
 }
@@ -44,6 +51,8 @@ static bool copy(sr_inflater *inflater, void *to, const void *from, size_t size,
     sr_cuda *cuda = cuda_of(inflater);
     if (size == 0)
         return true;
+    if (!enter(cuda, error))
+        return false;
     if (direction == SR_TO_DEVICE)
         return SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->copying), doing, error);
     if (direction == SR_ON_DEVICE)
@@ -115,7 +124,7 @@ static bool decode_spans(sr_cuda *cuda, sr_inflate_job job, sr_error *error) {
 static bool run(sr_inflater *inflater, sr_inflate_pass pass, const sr_inflate_job *job, sr_error *error) {
     static bool (*const passes[])(sr_cuda *, sr_inflate_job, sr_error *) = {
         [SR_FIND_STARTS] = find_starts, [SR_MEASURE_SPANS] = measure_spans, [SR_DECODE_SPANS] = decode_spans};
-    return passes[pass](cuda_of(inflater), *job, error);
+    return enter(cuda_of(inflater), error) && passes[pass](cuda_of(inflater), *job, error);
 }
 
 void sr_cuda_set_up_inflater(sr_cuda *cuda) {
