@@ -75,10 +75,11 @@ for at in (0, 32768, 700000):
 
 @test "--with a file of several arrays gives each x the y of its name" {
     py "np.savez('a', p=[1, 2], q=[3]); np.savez('b', q=[10], p=[100, 1000], extra=[0]); np.save('x', [1])"
-    printf '%s\n' k,q,r a,2,5 >t.csv
+    printf '%s\n' k,q,mixed a,2,5 b,3,x >t.csv
     gives 'p\t2100\nq\t30' splitred dot a.npz --with b.npz
     gives '4260' splitred dot a.npz a.npz --with <(gzip <b.npz) --total
-    gives '6' splitred dot a.npz:q --with t.csv
+    gives '13' splitred dot t.csv:q --with t.csv
+    gives '13' splitred dot t.csv --select 'q*' --with t.csv
     refuses "there is no array 'extra'" splitred dot b.npz --with a.npz
     refuses 'pick it as b.npz:NAME' splitred dot x.npy --with b.npz
 }

@@ -100,8 +100,22 @@ static void close_view(sr_reader *reader) {
     sr_spool_free(&self->spool);
 }
 
+/* An axis that the view drops has one index, so it may count as kept. */
+static const struct sr_tiles *use_view_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
+    view_reader *self = (view_reader *)reader;
+    if (self->manner != PASSED || !self->inner->kind->use_tiles)
+        return NULL;
+    const sr_view *view = reader->array->own;
+    uint32_t of_base = 0;
+    for (int axis = 0; axis < view->shape.rank; axis++)
+        if (view->from[axis] != SR_NEW_AXIS && reduced >> axis & 1)
+            of_base |= 1U << view->from[axis];
+    return self->inner->kind->use_tiles(self->inner, of_base, positions_matter);
+}
+
 static view_reader *new_reader(sr_array *array, const sr_slice *slice, sr_error *error) {
-    static const sr_reader_kind kind = {.read = read_view, .finish = finish_view, .close = close_view};
+    static const sr_reader_kind kind = {
+        .read = read_view, .finish = finish_view, .close = close_view, .use_tiles = use_view_tiles};
     view_reader *self = sr_new(1, sizeof *self, error);
     if (self) {
         sr_shape counts = sr_slice_shape(slice);

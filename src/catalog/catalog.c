@@ -39,9 +39,23 @@ static bool split_arguments(builder *self, sr_error *error) {
     return sr_arguments_seal(&self->arguments, error);
 }
 
+/* By the picks if every input is one, and otherwise by --select. */
+static bool foresee_names(builder *self, sr_error *error) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    sr_patterns *paired = &self->chooser.operands.paired;
+    if (self->picked.count < self->input_count)
+        return sr_patterns_start(paired, inputs->patterns, inputs->pattern_count, error);
+    const char **picks = sr_catalog_new(self->chooser.catalog, self->input_count, sizeof *picks, error);
+    for (size_t i = 0; picks && i < self->input_count; i++)
+        picks[i] = self->arguments.list.at[i].pick;
+    return picks && sr_patterns_start(paired, picks, self->input_count, error);
+}
+
 static bool open_operands(builder *self, sr_error *error) {
     sr_operands *operands = &self->chooser.operands;
     size_t index = self->chooser.inputs->path_count;
+    if (is_file(operands, SR_WITH) && !foresee_names(self, error))
+        return false;
     for (size_t slot = 0; slot < operands->count; slot++) {
         if (!is_file(operands, slot))
             continue;

@@ -69,8 +69,9 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
     else if (array->unreadable)
         sr_error_set(error, SR_BAD_INPUT, "%s: %s", array->title, sr_why_unreadable(array));
     else if (!array->dtype || (array->labels && !takes_text))
-        sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none", array->title, sr_slot_flag(slot),
-                     self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "");
+        sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none%s%s", array->title,
+                     sr_slot_flag(slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
+                     array->first_word ? ": " : "", array->first_word ? array->first_word : "");
     else
         return array;
     return NULL;
@@ -80,16 +81,26 @@ typedef struct {
     sr_listing *listing;
     const char *pick;
     sr_column_use use;
+    const sr_patterns *paired; /* for the references of --with, else NULL */
+    size_t columns;            /* of its header */
 } operand_column;
+
+/* A column that no x can pair with may hold anything. */
+static bool is_wanted(const operand_column *wanted, const char *name) {
+    if (wanted->pick)
+        return name && strcmp(name, sr_listing_name_for(wanted->listing, wanted->pick)) == 0;
+    const sr_patterns *paired = wanted->paired;
+    return !paired || wanted->columns < 2 || !paired->count || paired->has_numbers || sr_patterns_match(paired, name);
+}
 
 static sr_column_use use_as_operand(void *context, const char *name) {
     const operand_column *wanted = context;
-    bool is_wanted = !wanted->pick || (name && strcmp(name, sr_listing_name_for(wanted->listing, wanted->pick)) == 0);
-    return is_wanted ? wanted->use : SR_COLUMN_UNUSED;
+    return is_wanted(wanted, name) ? wanted->use : SR_COLUMN_UNUSED;
 }
 
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
-    const operand_column *wanted = context;
+    operand_column *wanted = context;
+    wanted->columns = count;
     return !wanted->pick || !sr_column_number(wanted->pick) ||
            sr_listing_see_header(wanted->listing, names, count, error);
 }
@@ -115,7 +126,8 @@ static sr_array *only_array(const sr_listing *listing, size_t slot, sr_error *er
 static bool list_file(sr_operands *self, sr_listing *listing, size_t slot, sr_source *file, const char *pick,
                       sr_error *error) {
     sr_column_use use = self->slot[slot].use;
-    operand_column wanted = {listing, pick, slot == SR_WITH && !pick ? SR_COLUMN_VALUES : use};
+    bool may_pair = slot == SR_WITH && !pick;
+    operand_column wanted = {listing, pick, may_pair ? SR_COLUMN_VALUES : use, may_pair ? &self->paired : NULL, 0};
     sr_list_request request = {.inputs = self->inputs,
                                .labels = &self->catalog->labels,
                                .whole = use,
@@ -204,4 +216,5 @@ void sr_operands_say_absent(const sr_operands *self) {
 
 void sr_operands_free(sr_operands *self) {
     sr_listing_free(&self->references);
+    sr_patterns_free(&self->paired);
 }

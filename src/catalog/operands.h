@@ -21,6 +21,7 @@ typedef struct {
     sr_condition *conditions;
     sr_listing references; /* of a --with file of several arrays */
     bool pairs_by_name;
+    sr_patterns paired; /* if it has any: the name of every x matches one */
 } sr_operands;
 
 bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
