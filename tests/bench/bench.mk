@@ -4,31 +4,35 @@ PYTHON ?= python3
 CCCL_INCLUDE ?=
 BENCH_ARCH ?= native
 
-.PHONY: bench bench-kernels bench-commands bench-inflate bench-report
+COMMAND_BENCHMARKS := commands inflate workloads grids checkpoints
+BENCHMARKS := kernels drawn-gpu drawn-cpu $(COMMAND_BENCHMARKS)
+
+.PHONY: bench bench-report $(BENCHMARKS:%=bench-%)
 # One after the other, even under -j.
 bench:
-	$(MAKE) bench-kernels
-	$(MAKE) bench-commands
-	$(MAKE) bench-inflate
+	$(MAKE) -j1 -k $(BENCHMARKS:%=bench-%)
 
 ifeq ($(CUDA),1)
 bench-kernels: $(BUILD)/splitred $(BUILD)/peers.so
 	$(PYTHON) tests/bench/kernels.py --program $< --peers $(BUILD)/peers.so --json $(BUILD)/kernels.json $(BENCH_FLAGS)
+
+bench-drawn-gpu: $(BUILD)/splitred $(BUILD)/peers.so
+	$(PYTHON) tests/bench/drawn.py --device gpu --program $< --peers $(BUILD)/peers.so --json $(BUILD)/drawn-gpu.json \
+		$(BENCH_FLAGS)
 else
-bench-kernels:
-	@echo "The kernel benchmark is skipped: this build is for the CPU only."
+bench-kernels bench-drawn-gpu:
+	@echo "$@ is skipped: this build is for the CPU only."
 endif
 
 $(BUILD)/peers.so: tests/bench/peers.cu
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -O3 -arch=$(BENCH_ARCH) $(addprefix -I,$(CCCL_INCLUDE)) -shared -Xcompiler -fPIC -o $@ $<
 
-bench-commands: $(BUILD)/splitred
-	$(PYTHON) tests/bench/commands.py --program $< --json $(BUILD)/commands.json $(BENCH_FLAGS)
+bench-drawn-cpu: $(BUILD)/splitred
+	$(PYTHON) tests/bench/drawn.py --program $< --json $(BUILD)/drawn-cpu.json $(BENCH_FLAGS)
 
-bench-inflate: $(BUILD)/splitred
-	$(PYTHON) tests/bench/inflate.py --program $< --json $(BUILD)/inflate.json $(BENCH_FLAGS)
+$(COMMAND_BENCHMARKS:%=bench-%): bench-%: $(BUILD)/splitred
+	$(PYTHON) tests/bench/$*.py --program $< --json $(BUILD)/$*.json $(BENCH_FLAGS)
 
 bench-report:
-	$(PYTHON) tests/bench/report.py --kernels $(wildcard $(BUILD)/kernels.json) \
-		--commands $(wildcard $(BUILD)/commands.json) --inflate $(wildcard $(BUILD)/inflate.json)
+	$(PYTHON) tests/bench/report.py $(foreach name,$(BENCHMARKS),--$(name) $(wildcard $(BUILD)/$(name).json))

@@ -35,6 +35,13 @@ def exact(op: str, values: Any, times: int = 1) -> float:
     return float(mean if op == "mean" else mean * len(scaled) * times)
 
 
+def exact_sum(values: Any) -> Fraction:
+    """Of up to 2^29 f32 values: the significands of one exponent add up exactly in a double."""
+    significands, exponents = np.frexp(values)
+    sums = np.bincount(exponents + 150, significands).tolist()
+    return sum((Fraction(total) * Fraction(2) ** (place - 150) for place, total in enumerate(sums)), Fraction())
+
+
 def exact_of_file(op: str, dtype: str, size: int) -> float:
     """`size` is under a block, or whole blocks."""
     return exact(op, block(dtype)[: size // block(dtype).itemsize], max(1, size // MIB))

@@ -1,6 +1,7 @@
 """What the benchmarks share: options, scratch space, running a command, targets and the results file."""
 
 import argparse
+import importlib.metadata
 import json
 import os
 import shutil
@@ -95,6 +96,18 @@ def verdict(checks: Sequence[Record]) -> str:
 def processor() -> str:
     names = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
     return f"{names[0].partition(':')[2].strip() if names else os.uname().machine}, {CORES} cores"
+
+
+def version(package: str) -> str | None:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def need(package: str) -> None:
+    if not version(package):
+        raise Skipped(f"no {package}")
 
 
 def listing(versions: Record) -> str:

@@ -1,7 +1,6 @@
 """Times splitred on deflate streams, beside rapidgzip, libdeflate, gzip and NumPy. Rates are GB/s of decoded bytes."""
 
 import argparse
-import importlib.metadata
 import json
 import os
 import re
@@ -35,13 +34,6 @@ print(time.perf_counter() - start)"""
 MEAN_TARGETS = {"card": 20, "default": 3}
 
 Rates = dict[str, float | None]  # None for a peer that is missing
-
-
-def rapidgzip_version() -> str | None:
-    try:
-        return importlib.metadata.version("rapidgzip")
-    except importlib.metadata.PackageNotFoundError:
-        return None
 
 
 def against(rates: Rates, peer: str, target: float) -> Record:
@@ -96,7 +88,7 @@ class Rows:
         }
 
     def _rapidgzip(self, kind: str, packed: Input, threads: int) -> Rates:
-        if not rapidgzip_version() or not self.options.with_peers:
+        if not harness.version("rapidgzip") or not self.options.with_peers:
             return {"rapidgzip": None}
         key = f"{kind} {packed.size} {threads}"
         if key not in self.remembered:
@@ -263,7 +255,7 @@ def main() -> int:
             "CPU": harness.processor(),
             "GPU": rows.gpu,
             "NumPy": np.__version__,
-            "rapidgzip": rapidgzip_version(),
+            "rapidgzip": harness.version("rapidgzip"),
         }
         print(harness.listing(versions) + "; GB/s of decoded bytes", flush=True)
 

@@ -1,5 +1,6 @@
 """Wall time and peak memory of pipelines."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import Mismatch, Record, Words
 
@@ -29,6 +31,17 @@ class Command:
 def with_peak(words: Words) -> Words:
     """The same command, which then prints its peak resident memory in KiB."""
     return [sys.executable, "-S", "-c", _PEAK, *words]
+
+
+def peak_heap(words: Words) -> float:
+    """The most MiB seen resident besides mapped pages, looking every millisecond."""
+    peak = 0
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            peak = max(peak, int(found[1]) if found else 0)
+            time.sleep(1e-3)
+    return peak / 1024
 
 
 def verify(output: str, expected: float) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import chart
 import commands
+import drawn
 import inflate
 from harness import Record, listing, shapes_mean, verdict
 
@@ -43,7 +44,7 @@ INFLATE_BARS = {
 def load(paths: Sequence[Path]) -> Record:
     """A row of a later file replaces the row of that name, so that part of a benchmark can be run again."""
     files = [json.loads(path.read_text()) for path in paths]
-    machines = {(file["versions"].get("CPU"), file["versions"]["GPU"]) for file in files}
+    machines = {(file["versions"].get("CPU"), file["versions"].get("GPU")) for file in files}
     if len(machines) > 1 or not all(file.get("verified", True) for file in files):
         raise SystemExit("report.py: the results must be verified, and from one kind of machine")
     rows = {row["name"]: row for file in files for row in file["rows"]}
@@ -121,6 +122,14 @@ def inflate_chart(results: Record) -> str:
     return chart.draw_groups(f"Whole command on one gzip stream, GB/s decoded; {machine}", groups)
 
 
+def drawn_section(results: Record) -> str:
+    rows = list(results["rows"].values())
+    facts = [f"{listing(results['versions'])}; seed {results['seed']}; {results['bytes'] >> 20} MiB of x.", score(rows)]
+    body = table(["job", "GB/s of all operands", "speed (target)", "verdict"], map(drawn.columns, rows))
+    folded = ["", "<details><summary>Every job</summary>", "", body, "", "</details>"]
+    return "\n".join([*facts, *drawn.summaries(rows, results["device"]), *folded])
+
+
 def kernel_chart(results: Record) -> str:
     gigabytes, pairs = results["bytes"] / 1e9, []
     for name, label in HEADLINES.items():
@@ -139,24 +148,31 @@ def replace(text: str, marker: str, section: str) -> str:
     return re.sub(f"{start}.*?{end}", lambda _: f"{start}\n{section}\n{end}", text, flags=re.DOTALL)
 
 
+SECTIONS = {
+    "kernels": kernel_section,
+    "inflate": inflate_section,
+    "drawn-gpu": drawn_section,
+    "drawn-cpu": drawn_section,
+}
+SECTIONS |= dict.fromkeys(("commands", "workloads", "grids", "checkpoints"), command_section)
+CHARTS = {"kernels": ("speed.svg", kernel_chart), "inflate": ("inflate.svg", inflate_chart)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernels", type=Path, nargs="*", metavar="JSON", help="results of kernels.py")
-    parser.add_argument("--commands", type=Path, nargs="*", metavar="JSON", help="results of commands.py")
-    parser.add_argument("--inflate", type=Path, nargs="*", metavar="JSON", help="results of inflate.py")
+    for name in SECTIONS:
+        parser.add_argument(
+            f"--{name}", dest=name, type=Path, nargs="*", metavar="JSON", help=f"results of bench-{name}"
+        )
     parser.add_argument("--readme", type=Path, default=Path(__file__).with_name("README.md"), help="the page to fill")
     options = parser.parse_args()
     text = options.readme.read_text()
-    if options.kernels:
-        results = load(options.kernels)
-        text = replace(text, "kernels", kernel_section(results))
-        options.readme.with_name("speed.svg").write_text(kernel_chart(results))
-    if options.commands:
-        text = replace(text, "commands", command_section(load(options.commands)))
-    if options.inflate:
-        results = load(options.inflate)
-        text = replace(text, "inflate", inflate_section(results))
-        options.readme.with_name("inflate.svg").write_text(inflate_chart(results))
+    for name in filter(vars(options).get, SECTIONS):
+        results = load(vars(options)[name])
+        text = replace(text, name, SECTIONS[name](results))
+        if name in CHARTS:
+            file, draw = CHARTS[name]
+            options.readme.with_name(file).write_text(draw(results))
     options.readme.write_text(text)
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from files import GZIP_HEADER, MIB
+from files import GZIP_HEADER, MIB, exact_sum
 from harness import CORES, NPY_HEADER_BYTES, Mismatch, Skipped, npy_header
 
 WINDOW = 32768
@@ -35,20 +35,13 @@ class Input:
     expected: float
 
 
-def _exact_sum(values: Any) -> Fraction:
-    """Of up to 2^29 f32 values: the significands of one exponent add up exactly in a double."""
-    significands, exponents = np.frexp(values)
-    sums = np.bincount(exponents + 150, significands).tolist()
-    return sum((Fraction(total) * Fraction(2) ** (place - 150) for place, total in enumerate(sums)), Fraction())
-
-
 def content(kind: str, size: int) -> tuple[bytes, Fraction]:
     """The bytes, and their sum."""
     random = np.random.default_rng(1)
     values: Any = random.standard_normal(size // (2 if kind == "bf16" else 4), np.float32)
     if kind == "bf16":
         high = (values * np.float32(0.02)).view("<u4") >> 16
-        return high.astype("<u2").tobytes(), _exact_sum((high << 16).view("<f4"))
+        return high.astype("<u2").tobytes(), exact_sum((high << 16).view("<f4"))
     if kind == "zeros":
         values[random.random(len(values), np.float32) < 0.9] = 0
     elif kind != "normal":
@@ -56,7 +49,7 @@ def content(kind: str, size: int) -> tuple[bytes, Fraction]:
     if kind == "shuffled":
         planes = values.view("u1").reshape(-1, 4).T.tobytes()
         return planes, Fraction(int(np.frombuffer(planes, "<i4").sum(dtype="i8")))
-    return values.tobytes(), _exact_sum(values)
+    return values.tobytes(), exact_sum(values)
 
 
 def _deflate_stretch(data: bytes, start: int) -> bytes:

@@ -1,0 +1,114 @@
+"""Times nans, absmax and norm of whole models, cached, beside PyTorch and the gguf package."""
+
+import argparse
+import importlib.metadata
+import importlib.util
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import commands
+import harness
+import models
+import numpy as np
+import processes
+from harness import CORES, GIB, Mismatch, Record, Skipped, Words, at_least, at_most, version
+from processes import Command
+
+TENSORS = 300
+BUDGET = 1
+PEERS = {"folder": "torch", ".pt": "torch", "Q4_K": "gguf", "Q8_0": "gguf"}
+
+
+def has(package: str) -> bool:
+    return importlib.util.find_spec(package) is not None
+
+
+class Rows:
+    def __init__(self, options: argparse.Namespace, directory: Path) -> None:
+        self.options, self.directory = options, directory / "input"
+        self.rows = max(1, int(options.size * GIB) // 2 // TENSORS // models.ROW)
+        self.made: dict[str, Path] = {}
+        self.peer_runs: dict[tuple[str, int], list[float]] = {}
+
+    def _clear(self) -> None:
+        shutil.rmtree(self.directory, ignore_errors=True)
+        self.directory.mkdir()
+        self.made = {}
+
+    def _write(self, kind: str, count: int, rows: int, row: int = models.ROW) -> Path:
+        names, path = models.names(count), self.directory / str(count)
+        if kind in models.BLOCKS:
+            return models.gguf(path.with_suffix(".gguf"), names, kind, (rows, row))
+        if kind == ".pt" and not has("torch"):
+            raise Skipped("no PyTorch")
+        return (models.torch_file if kind == ".pt" else models.sharded)(path, names, models.weights(rows)[:, :row])
+
+    def _model(self, kind: str) -> Path:
+        """Only one is kept."""
+        if kind not in self.made:
+            self._clear()
+            self.made[kind] = self._write(kind, TENSORS, self.rows)
+        return self.made[kind]
+
+    def _peer(self, kind: str, threads: int) -> list[float]:
+        """The gguf package has one thread, so it runs once for all rows of a type."""
+        key = (kind, threads if PEERS[kind] == "torch" else 1)
+        if key not in self.peer_runs:
+            words: Words = [sys.executable, Path(__file__).with_name("model_peers.py"), self._model(kind), str(threads)]
+            self.peer_runs[key] = [float(word) for word in harness.run(words, self.options.timeout).split()]
+        return self.peer_runs[key]
+
+    def _check(self, kind: str, threads: int) -> Record:
+        if threads > CORES:
+            raise Skipped(f"only {CORES} cores")
+        words = [self.options.program, "nans,absmax,norm", self._model(kind), f"-j{threads}", "--device=cpu"]
+        lines = [line.split("\t")[1:] for line in harness.run(words, self.options.timeout).splitlines()]
+        if lines != [lines[0]] * TENSORS:
+            raise Mismatch("equal tensors have different results")
+        times = processes.race({"splitred": Command([words])}, BUDGET, self.options.timeout)
+        speed = None
+        if has(PEERS[kind]):
+            seconds, nans, absmax, _ = self._peer(kind, threads)
+            if [nans, absmax] != [float(word) for word in lines[0][:2]]:
+                raise Mismatch(f"got {lines[0]} for {nans} and {absmax}")
+            times[PEERS[kind]] = {"seconds": seconds, "runs": 1}
+            speed = seconds / times["splitred"]["seconds"]
+        return {
+            "times": times,
+            "checks": [at_least("speed", speed, 5), at_most("MiB", processes.peak_heap(words), 512)],
+        }
+
+    def _listing(self, kind: str) -> Record:
+        self._clear()
+        few = self.options.tensors // 10
+        paths = {f"{count:,}": self._write(kind, count, 1, 32) for count in (few, 10 * few)}
+        listings = {count: Command([[self.options.program, "info", path]]) for count, path in paths.items()}
+        times = processes.race(listings, BUDGET / 2, self.options.timeout)
+        short, long = (each["seconds"] for each in times.values())
+        return {"times": times, "checks": [at_most("time", long / short, 11)]}
+
+    def __iter__(self) -> Iterator[tuple[str, Callable[[], Record]]]:
+        for kind in PEERS:
+            for threads in (2, 16):
+                yield f"{kind}, {threads} threads", partial(self._check, kind, threads)
+        for kind in ("folder", ".pt", "Q8_0"):
+            yield f"info of {kind}, 10 times the tensors", partial(self._listing, kind)
+
+
+def main() -> int:
+    parser = harness.common_options(__doc__)
+    parser.add_argument("--program", default=str(harness.BUILD / "splitred"), help="the splitred binary")
+    parser.add_argument("--size", type=float, default=4, metavar="GIB", help="of a model, as bf16")
+    parser.add_argument("--tensors", type=int, default=100_000, metavar="N", help="the most that `info` lists")
+    options = parser.parse_args()
+    versions = {"CPU": harness.processor(), "NumPy": np.__version__, "PyTorch": version("torch")}
+    versions |= {"gguf": version("gguf"), "models of": f"{options.size:g} GiB as bf16, in {TENSORS} tensors"}
+    with harness.scratch(int((options.size + 1) * GIB)) as directory:
+        return commands.run_rows(options, versions, Rows(options, Path(directory)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,77 @@
+"""The checkpoint benchmark's inputs. Every tensor of a model has the same values, so exact results are cheap."""
+
+import json
+import struct
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ROW = 4096
+SHARDS = 4
+# ggml's number for the type, a block's elements and bytes, and the count of f16 scales that it starts with.
+BLOCKS = {"Q4_K": (12, 256, 144, 2), "Q8_0": (8, 32, 34, 1)}
+
+
+def names(count: int) -> list[str]:
+    return [f"model.layers.{i // 10}.part{i % 10}.weight" for i in range(count)]
+
+
+def weights(rows: int) -> Any:
+    """The bits of bf16 values."""
+    values = np.random.default_rng(1).standard_normal((rows, ROW), "f4") * np.float32(0.02)
+    return (values.view("u4") >> 16).astype("u2")
+
+
+def _write(path: Path, header: bytes, tensor: bytes, count: int) -> Path:
+    with path.open("wb") as file:
+        file.write(header)
+        for _ in range(count):
+            file.write(tensor)
+    return path
+
+
+def safetensors(path: Path, tensors: Sequence[str], bits: Any) -> Path:
+    size = bits.nbytes
+    entries = {
+        name: {"dtype": "BF16", "shape": bits.shape, "data_offsets": [i * size, (i + 1) * size]}
+        for i, name in enumerate(tensors)
+    }
+    header = json.dumps(entries).encode()
+    header += b" " * (-len(header) % 8)
+    return _write(path, struct.pack("<Q", len(header)) + header, bits.tobytes(), len(tensors))
+
+
+def sharded(folder: Path, tensors: Sequence[str], bits: Any) -> Path:
+    folder.mkdir()
+    shards = {f"model-{i + 1:05}-of-{SHARDS:05}.safetensors": tensors[i::SHARDS] for i in range(SHARDS)}
+    with ThreadPoolExecutor(SHARDS) as pool:
+        list(pool.map(lambda shard: safetensors(folder / shard, shards[shard], bits), shards))
+    weight_map = {name: shard for shard in shards for name in shards[shard]}
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
+    return folder
+
+
+def torch_file(path: Path, tensors: Sequence[str], bits: Any) -> Path:
+    import torch
+
+    # Each from_numpy makes a storage of its own, which is saved on its own, though all share their memory.
+    torch.save({name: torch.from_numpy(bits.view("i2")).view(torch.bfloat16) for name in tensors}, path)
+    return path
+
+
+def gguf(path: Path, tensors: Sequence[str], kind: str, shape: Sequence[int]) -> Path:
+    """Random levels, with scales of the usual size."""
+    number, length, size, scales = BLOCKS[kind]
+    rng = np.random.default_rng(1)
+    blocks = rng.integers(0, 256, (shape[0] * shape[1] // length, size), "u1")
+    blocks[:, : 2 * scales] = rng.uniform(1e-4, 4e-4, (len(blocks), scales)).astype("f2").view("u1")
+    data = blocks.tobytes() + bytes(-blocks.nbytes % 32)
+    header = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), 0)
+    header += b"".join(
+        struct.pack("<Q", len(name)) + name.encode() + struct.pack("<IQQIQ", 2, *shape[::-1], number, i * len(data))
+        for i, name in enumerate(tensors)
+    )
+    return _write(path, header + bytes(-len(header) % 32), data, len(tensors))

@@ -1,0 +1,125 @@
+"""Times diff, --slice and --group as whole commands on cached files, beside cmp, DuckDB and Polars."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import commands
+import harness
+import numpy as np
+import processes
+from command_rows import ratio
+from files import MIB, Files, block, exact, exact_of_file, exact_sum
+from harness import CORES, GIB, Record, Skipped, Words, at_least, at_most, version
+from processes import Command
+
+BUDGET = 1.5
+CPU = "--device=cpu"
+PERIOD = 2_000_000  # rows, after which a table repeats
+# Each prints its seconds, without those of its import.
+TABLE_PEERS = {
+    "duckdb": """import duckdb, sys, time
+start, connection = time.perf_counter(), duckdb.connect(config={'threads': sys.argv[2]})
+connection.execute('create table t as select key, sum(x) from read_csv(?) group by key order by key', [sys.argv[1]])
+print(time.perf_counter() - start)""",
+    "polars": """import os, sys, time
+os.environ['POLARS_MAX_THREADS'] = sys.argv[2]
+import polars
+start = time.perf_counter()
+polars.scan_csv(sys.argv[1]).group_by('key').agg(polars.col('x').sum()).sort('key').collect()
+print(time.perf_counter() - start)""",
+}
+
+
+class Rows:
+    def __init__(self, options: argparse.Namespace, directory: Path) -> None:
+        self.options, self.program, self.directory, self.files = options, options.program, directory, Files(directory)
+        self.size = max(1, int(options.size * GIB) // (100 * MIB)) * 100 * MIB
+
+    def _race(self, contenders: dict[str, Command]) -> dict[str, Record]:
+        return processes.race(contenders, BUDGET, self.options.timeout)
+
+    def _diff(self) -> Record:
+        first = self.files.raw("f32", self.size // 4)
+        second = shutil.copy(first, self.directory / "copy.bin")
+        words = [self.program, "diff", first, second, "--dtype=f32", "-j1", CPU]
+        times = self._race({"splitred": Command([words]), "cmp": Command([["cmp", first, second]])})
+        checks = [
+            at_least("speed", ratio(times, "cmp", "splitred"), 0.7),
+            at_most("MiB", processes.peak_heap(words), 64),
+        ]
+        Path(second).unlink()
+        return {"times": times, "checks": checks}
+
+    def _slice(self) -> Record:
+        row = len(block("f32"))
+        words = [self.program, "sum", self.files.raw("f32", self.size), "--dtype=f32", f"--shape=-1,{row}"]
+        rows = self.size // MIB // 100
+        part = Command([[*words, f"--slice={50 * rows}:{51 * rows}"]], exact_of_file("sum", "f32", rows * MIB))
+        times = self._race({"1%": part, "whole": Command([words], exact_of_file("sum", "f32", self.size))})
+        return {"times": times, "checks": [at_least("speed", ratio(times, "whole", "1%"), 20)]}
+
+    def _grouped(self, count: int, threads: int) -> Record:
+        if threads > CORES:
+            raise Skipped(f"only {CORES} cores")
+        size, path = self.size // 10, self.directory / "keys.npy"
+        keys = np.random.default_rng(1).integers(count, size=size // 4, dtype="i4")
+        np.save(path, keys)
+        first = block("f32")[np.flatnonzero(keys == keys.min()) % len(block("f32"))]
+        words = [self.program, "sum", self.files.raw("f32", size), "--dtype=f32", f"--group={path}", CPU]
+        processes.verify(harness.run(words, self.options.timeout).split("\t", 1)[1], float(exact_sum(first)))
+        times = self._race({f"-j{j}": Command([[*words, f"-j{j}", "--to=npz"]]) for j in (1, threads)})
+        return {"times": times, "checks": [at_least("speed", ratio(times, "-j1", f"-j{threads}"), threads / 2)]}
+
+    def _write_table(self, count: int) -> tuple[Path, float]:
+        """And the sum of its first key."""
+        path, random = self.directory / "table.csv", np.random.default_rng(1)
+        period = min(PERIOD, self.options.rows)
+        keys, values = random.integers(count, size=period), np.round(random.standard_normal(period), 6)
+        lines = "".join(f"k{key:07},{value:.6f}\n" for key, value in zip(keys.tolist(), values.tolist(), strict=True))
+        path.write_text("key,x\n" + lines * (self.options.rows // period))
+        return path, exact("sum", values[keys == keys.min()], self.options.rows // period)
+
+    def _table(self, count: int, threads: int) -> Record:
+        if threads > CORES:
+            raise Skipped(f"only {CORES} cores")
+        path, expected = self._write_table(count)
+        words: Words = [self.program, "sum", path, "--group=:key", "--no-name", f"-j{threads}"]
+        output = harness.run(processes.with_peak(words), self.options.timeout)
+        processes.verify(output.split("\t", 1)[1], expected)
+        times, peak = self._race({"splitred": Command([words])}), int(output.split()[-1])
+        for name in filter(version, TABLE_PEERS):
+            peer = processes.with_peak([sys.executable, "-c", TABLE_PEERS[name], path, str(threads)])
+            runs = [harness.run(peer, self.options.timeout).split()[-2:] for _ in range(3)]
+            times[name] = processes.summary([float(seconds) for seconds, _ in runs]) | {"peak": int(runs[0][1])}
+        best = min(TABLE_PEERS.keys() & times.keys(), key=lambda name: times[name]["seconds"], default=None)
+        checks = [at_least("speed", ratio(times, best, "splitred") if best else None, 1)]
+        checks += [at_most("memory", peak / times[best]["peak"], 1)] if best else []
+        return {"times": times, "checks": checks, "missing": [name for name in TABLE_PEERS if name not in times]}
+
+    def __iter__(self) -> Iterator[tuple[str, Callable[[], Record]]]:
+        yield "diff of equal files, 1 thread", self._diff
+        yield "slice", self._slice
+        for count in (10, 1000, 10**6):
+            yield f"{count:,} integer keys", partial(self._grouped, count, 16)
+        for count in (100, 10**6):
+            for threads in (2, 16):
+                yield f"CSV by {count:,} keys, {threads} threads", partial(self._table, count, threads)
+
+
+def main() -> int:
+    parser = harness.common_options(__doc__)
+    parser.add_argument("--program", default=str(harness.BUILD / "splitred"), help="the splitred binary")
+    parser.add_argument("--size", type=float, default=4, metavar="GIB", help="of the file that is sliced")
+    parser.add_argument("--rows", type=int, default=10**7, metavar="N", help="of the CSV")
+    options = parser.parse_args()
+    versions = {"CPU": harness.processor(), "DuckDB": version("duckdb"), "Polars": version("polars")}
+    with harness.scratch(int((options.size + 1) * GIB)) as directory:
+        return commands.run_rows(options, versions, Rows(options, Path(directory)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
