@@ -120,6 +120,8 @@ static void spell_piece(void *context, uint64_t number) {
     sr_bytes text = {own->text.data, 0, own->text.capacity};
     bool spelt = true;
     advance(index, &self->table.shape, self->cells_before + first);
+    if (self->table.labels && self->row_cells == 1)
+        sr_strings_prefetch(self->table.labels, (const uint32_t *)self->block->keys + first, end - first);
     for (uint64_t cell = first; spelt && cell < end; cell++) {
         spelt = add_line(self, &text, cell, index, &own->error);
         advance(index, &self->table.shape, self->output.index);
