@@ -323,6 +323,13 @@ static bool read_chunks(sr_reader *reader, void *to, uint64_t count, uint64_t *g
     return true;
 }
 
+static const sr_tiles *use_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
+    chunk_reader *self = (chunk_reader *)reader;
+    bool may = self->elements && sr_shapes_match(&reader->array->shape, &self->chunks->shape);
+    return may && sr_plan_tiles(&self->plan, self->chunks, &self->tiling, reduced, positions_matter) ? &self->plan.tiles
+                                                                                                     : NULL;
+}
+
 static bool finish_chunks(sr_reader *reader, sr_error *error) {
     const chunk_reader *self = (chunk_reader *)reader;
     const sr_chunks *chunks = self->chunks;
@@ -381,7 +388,8 @@ static bool start_reader(chunk_reader *self, sr_error *error) {
 }
 
 static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *error) {
-    static const sr_reader_kind kind = {.read = read_chunks, .finish = finish_chunks, .close = close_chunks};
+    static const sr_reader_kind kind = {
+        .read = read_chunks, .finish = finish_chunks, .close = close_chunks, .use_tiles = use_tiles};
     const sr_chunks *chunks = array->own;
     chunk_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
