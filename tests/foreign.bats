@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # Bats sets stderr
 # Telling formats: those that are refused by name, damaged signatures, and the many spellings of a header.
 load helpers
 load formats
@@ -43,8 +44,29 @@ put('LFS.1', b'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 12
         refuses "${file%.*}" piped "$file" sum --dtype uint8
         gives "$(wc -c <"$file")" splitred count "$file" --dtype uint8 --from raw
     done
+    refuses JSON splitred sum --dtype uint8 <<<'[5]'
     gives 44850 splitred sum WAV.1 --dtype f32 --offset 44
     gives 5624 splitred count "$TESTDATA/checkpoints/types.gguf" --dtype uint8 --offset 8
+}
+
+@test "the advice for a WAV file reads just its samples" {
+    write "
+import struct
+def chunk(tag, body):
+    return tag + struct.pack('<I', len(body)) + body + bytes(len(body) % 2)
+def wav(tag, samples, before=b'', after=b'', bits=None):
+    fmt = chunk(b'fmt ', struct.pack('<HHIIHH', tag, 1, 8000, 0, 0, bits or 8 * samples.itemsize))
+    return chunk(b'RIFF', b'WAVE' + fmt + before + chunk(b'data', samples.tobytes()) + after)
+put('plain.wav', wav(1, np.arange(5, dtype='i2')))
+put('odd.wav', wav(1, np.arange(5, dtype='u1')))
+put('tagged.wav', wav(3, np.arange(5, dtype='f4'), chunk(b'fact', b'abc'), chunk(b'LIST', b'text')))
+put('24.wav', wav(1, np.arange(6, dtype='u1'), bits=24))"
+    for file in plain odd tagged; do
+        refuses 'for its samples, give' splitred sum $file.wav
+        read -ra flags <<<"${stderr##*give}"
+        gives '10\t5' splitred sum,count $file.wav "${flags[@]}"
+    done
+    refuses 'sox' splitred sum 24.wav
 }
 
 @test "data that only starts like a format is read" {

@@ -1,8 +1,11 @@
 #include "formats/foreign.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
+#include "array/dtype.h"
 #include "formats/header_tokens.h"
 #include "formats/text/dialect.h"
 
@@ -89,6 +92,40 @@ static bool is_wav(const uint8_t *head, size_t size) {
     return memcmp(head, "RIFF", 4) == 0 || memcmp(head, "RIFX", 4) == 0 || memcmp(head, "RF64", 4) == 0;
 }
 
+typedef struct {
+    char text[160];
+} advice_text;
+
+/* From the body of a "fmt " chunk. An extensible one gives its true tag later. */
+static sr_dtype sample_dtype(const uint8_t *format) {
+    enum { INTEGER = 1, FLOAT = 3, EXTENSIBLE = 0xfffe };
+    uint64_t tag = sr_little(format + (sr_little(format, 2) == EXTENSIBLE ? 24 : 0), 2),
+             bits = sr_little(format + 14, 2);
+    if (tag == FLOAT)
+        return bits == 32 ? SR_F32 : bits == 64 ? SR_F64 : SR_NO_DTYPE;
+    return tag != INTEGER ? SR_NO_DTYPE : bits == 8 ? SR_U8 : bits == 16 ? SR_I16 : bits == 32 ? SR_I32 : SR_NO_DTYPE;
+}
+
+/* Gives the layout of plain samples. Strides allow other chunks to follow them. */
+static void find_samples(const uint8_t *head, size_t size, advice_text *advice) {
+    sr_dtype dtype = SR_NO_DTYPE;
+    uint64_t at = 12, length = 0;
+    for (; at + 8 <= size; at += 8 + length + length % 2) {
+        length = sr_little(head + at + 4, 4);
+        if (memcmp(head + at, "data", 4) == 0)
+            break;
+        if (memcmp(head + at, "fmt ", 4) == 0 && at + 8 + 26 <= size)
+            dtype = sample_dtype(head + at + 8);
+    }
+    if (!dtype || at + 8 > size || memcmp(head, "RIFF", 4) != 0)
+        return;
+    int used =
+        sprintf(advice->text, "for its samples, give --dtype %s --offset %" PRIu64, sr_dtype_name(dtype), at + 8);
+    if (at + length < sr_little(head + 4, 4))
+        sprintf(advice->text + used, " --shape %" PRIu64 " --strides %u", length / sr_dtype_size(dtype),
+                sr_dtype_size(dtype));
+}
+
 /* It has no magic number: the usual properties, a dictionary of 2 or 3 times a power of two, a size that may be
  * unknown, and then a zero and coded bytes, which few are. */
 static bool is_lzma(const uint8_t *head, size_t size) {
@@ -122,41 +159,53 @@ typedef struct {
     size_t length, at;
     bool (*makes_sense)(const uint8_t *head, size_t size); /* NULL if the magic number is enough */
     const char *what, *advice;
+    void (*improve)(const uint8_t *head, size_t size, advice_text *advice); /* from the header; may be NULL */
 } foreign_format;
 
 #define MAGIC(text) text, sizeof(text) - 1
 
 static const char save_table[] = "save the table as CSV or .npz", save_arrays[] = "save the arrays as .npy or .npz",
+                  convert_grib[] = "convert it with 'grib_to_netcdf -D NC_DOUBLE'",
                   save_image[] = "save the pixels as .npy";
 
 static const foreign_format table[] = {
-    {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", "only splitred merge reads it"},
-    {MAGIC(""), 0, sr_is_tar, "a tar archive", "pipe one file in from 'tar -xOf'"},
-    {MAGIC("PAR1\x15"), 0, NULL, "Parquet", save_table},
-    {MAGIC("PAR1\x19"), 0, NULL, "Parquet", save_table},
-    {MAGIC("ARROW1\0\0"), 0, NULL, "Arrow or Feather", save_table},
-    {MAGIC("FEA1\0\0\0\0"), 0, NULL, "Arrow's old Feather", save_table},
-    {MAGIC("\xff\xff\xff\xff"), 0, is_arrow_stream, "an Arrow stream", save_table},
-    {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), 0, NULL, "a spreadsheet", "save it as CSV"},
-    {MAGIC("SQLite format 3\0"), 0, NULL, "an SQLite database", "pipe a query in from 'sqlite3 -csv -header'"},
-    {MAGIC("SIMPLE  =                    "), 0, NULL, "FITS", save_arrays},
-    {MAGIC("GRIB"), 0, is_grib, "GRIB", "convert it with grib_to_netcdf"},
-    {MAGIC(""), 0, is_grib_bulletin, "GRIB", "convert it with grib_to_netcdf"},
-    {MAGIC("MATLAB"), 0, is_matlab, "a MATLAB 5 file", "save it with -v7.3, or as .npz"},
-    {MAGIC("\x89PNG\r\n\x1a\n"), 0, NULL, "a PNG image", save_image},
-    {MAGIC("\xff\xd8\xff"), 0, is_jpeg, "a JPEG image", save_image},
-    {MAGIC("II"), 0, is_tiff, "a TIFF image", save_image},
-    {MAGIC("MM"), 0, is_tiff, "a TIFF image", save_image},
-    {MAGIC("WAVE"), 8, is_wav, "a WAV file", "describe its samples, usually with --dtype i16 --offset 44"},
-    {MAGIC("\x5d"), 0, is_lzma, "lzma data", "pipe it in from 'xz -dc'"},
-    {MAGIC("\x02\x21\x4c\x18"), 0, is_binary, "lz4 data", "pipe it in from 'lz4 -dc'"},
+    {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", .advice = "only splitred merge reads it"},
+    {MAGIC(""), 0, sr_is_tar, "a tar archive", .advice = "pipe one file in from 'tar -xOf'"},
+    {MAGIC("PAR1\x15"), 0, NULL, "Parquet", .advice = save_table},
+    {MAGIC("PAR1\x19"), 0, NULL, "Parquet", .advice = save_table},
+    {MAGIC("ARROW1\0\0"), 0, NULL, "Arrow or Feather", .advice = save_table},
+    {MAGIC("FEA1\0\0\0\0"), 0, NULL, "Arrow's old Feather", .advice = save_table},
+    {MAGIC("\xff\xff\xff\xff"), 0, is_arrow_stream, "an Arrow stream", .advice = save_table},
+    {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), 0, NULL, "a spreadsheet", .advice = "save it as CSV"},
+    {MAGIC("SQLite format 3\0"), 0, NULL, "an SQLite database",
+     .advice = "pipe a query in from 'sqlite3 -csv -header'"},
+    {MAGIC("SIMPLE  =                    "), 0, NULL, "FITS", .advice = save_arrays},
+    {MAGIC("GRIB"), 0, is_grib, "GRIB", .advice = convert_grib},
+    {MAGIC(""), 0, is_grib_bulletin, "GRIB", .advice = convert_grib},
+    {MAGIC("MATLAB"), 0, is_matlab, "a MATLAB 5 file", .advice = "save it with -v7.3, or as .npz"},
+    {MAGIC("\x89PNG\r\n\x1a\n"), 0, NULL, "a PNG image", .advice = save_image},
+    {MAGIC("\xff\xd8\xff"), 0, is_jpeg, "a JPEG image", .advice = save_image},
+    {MAGIC("II"), 0, is_tiff, "a TIFF image", .advice = save_image},
+    {MAGIC("MM"), 0, is_tiff, "a TIFF image", .advice = save_image},
+    {MAGIC("WAVE"), 8, is_wav, "a WAV file", .advice = "pipe it in from 'sox FILE -t f64 -' with --dtype f64",
+     .improve = find_samples},
+    {MAGIC("\x5d"), 0, is_lzma, "lzma data", .advice = "pipe it in from 'xz -dc'"},
+    {MAGIC("\x02\x21\x4c\x18"), 0, is_binary, "lz4 data", .advice = "pipe it in from 'lz4 -dc'"},
     {MAGIC("version https://git-lfs.github.com/spec/"), 0, NULL, "a Git LFS pointer",
-     "fetch the file itself with 'git lfs pull'"},
-    {MAGIC(""), 0, is_web_page, "a web page (HTML)", "a download may have failed, so fetch the file itself"},
+     .advice = "fetch the file itself with 'git lfs pull'"},
+    {MAGIC(""), 0, is_web_page, "a web page (HTML)", .advice = "a download may have failed, so fetch the file itself"},
 };
 
 static bool refuse(const sr_source *source, const char *what, const char *advice, sr_error *error) {
     return SR_FAIL(error, "%s: this is %s, which is not read; %s", source->name, what, advice);
+}
+
+static bool refuse_as(const sr_source *source, const foreign_format *row, const uint8_t *head, size_t size,
+                      sr_error *error) {
+    advice_text better = {{0}};
+    if (row->improve)
+        row->improve(head, size, &better);
+    return refuse(source, row->what, *better.text ? better.text : row->advice, error);
 }
 
 bool sr_refuse_foreign(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
@@ -166,7 +215,7 @@ bool sr_refuse_foreign(const sr_source *source, const uint8_t *head, size_t size
     for (const foreign_format *row = table; row < table + sizeof table / sizeof *table; row++)
         if (size >= row->at + row->length && memcmp(head + row->at, row->magic, row->length) == 0 &&
             (!row->makes_sense || row->makes_sense(head, size)))
-            return refuse(source, row->what, row->advice, error);
+            return refuse_as(source, row, head, size, error);
     return true;
 }
 
@@ -189,22 +238,24 @@ static bool skip_nest(sr_scan *scan) {
     return true;
 }
 
-/* One list, or objects and nothing else: a table may have an object as its title. */
-static bool is_json(const uint8_t *head, size_t size) {
+/* Objects and nothing else, since a table may have one as its title; or lists. The reader of text has its own advice
+ * for lists that may be its rows. */
+static bool is_json(const uint8_t *head, size_t size, bool as_text) {
     sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
     sr_scan_take(&scan, "\xef\xbb\xbf");
     if (is_binary(head, size) || sr_scan_ended(&scan))
         return false;
-    if (sr_scan_sees(&scan, '['))
+    char opening = sr_scan_sees(&scan, '[') ? '[' : '{';
+    if (opening == '[' && as_text)
         return memchr(head, ',', size) && skip_nest(&scan) && sr_scan_ended(&scan);
-    bool has_key = memchr(head, '"', size) && memchr(head, ':', size);
-    while (has_key && sr_scan_sees(&scan, '{'))
+    bool has_content = opening == '[' ? size > 2 : memchr(head, '"', size) && memchr(head, ':', size);
+    while (has_content && sr_scan_sees(&scan, opening))
         if (!skip_nest(&scan))
             return false;
     return sr_scan_ended(&scan);
 }
 
-bool sr_refuse_json(const sr_source *source, const uint8_t *head, size_t size, sr_error *error) {
-    return !is_json(head, size) ||
+bool sr_refuse_json(const sr_source *source, const uint8_t *head, size_t size, bool as_text, sr_error *error) {
+    return !is_json(head, size, as_text) ||
            refuse(source, "JSON", "pipe its numbers in from jq, as in 'jq .loss' or 'jq .[]'", error);
 }

@@ -224,7 +224,7 @@ static bool guess_unmarked(sr_source *source, const sr_list_request *request, co
     *format = named;
     if (named && named->list == sr_sharded_list && raw != SAID_TO_BE_RAW)
         return true;
-    if (raw != SAID_TO_BE_RAW && !request->inputs->skip_lines && !sr_refuse_json(source, head, got, error))
+    if (raw != SAID_TO_BE_RAW && !request->inputs->skip_lines && !sr_refuse_json(source, head, got, !raw, error))
         return false;
     if (raw || !named || sr_looks_like_text(head, got))
         *format = sr_format_named(raw ? "raw" : "text");
