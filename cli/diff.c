@@ -82,6 +82,7 @@ bool drop_equal_pairs(sr_catalog *catalog, sr_error *error) {
 
 typedef struct {
     const char *name;
+    const sr_array *array;
     sr_column column[COLUMNS];
     union {
         sr_i192 wide;
@@ -101,7 +102,7 @@ typedef struct {
 static bool begin_pair(sr_sink *sink, const sr_table *table, sr_error *error) {
     (void)error;
     row *open = &((diff_sink *)sink)->open;
-    *open = (row){.name = table->name};
+    *open = (row){.name = table->name, .array = table->origin.array};
     memcpy(open->column, table->column, sizeof open->column);
     return true;
 }
@@ -132,6 +133,7 @@ static void make_ulps_real(row *pair) {
 
 static bool show_row(sr_sink *sink, const row *pair, sr_error *error) {
     sr_table table = {.name = pair->name, .columns = COLUMNS};
+    table.origin = (sr_origin){.array = pair->array, .shape = pair->array->shape, .reduced = UINT32_MAX};
     sr_block block = {.cells = 1};
     for (int k = 0; k < COLUMNS; k++) {
         table.column[k] = pair->column[k];

@@ -97,6 +97,7 @@ attributes = dict(${5-})
     gives '3120\n7564' splitred sum g:v --keep time --weights :turned
     gives '3100\n7500' splitred sum g:v --keep time --weights :turned --slice lon=1:
     gives '30' splitred sum g --select time
+    refuses 'picked by its exact name' splitred sum g --select 'ti*'
     refuses "there is no axis 'depth'" splitred sum g --axis depth
     refuses 'which --slice drops' splitred sum g:v --slice time=0 --axis time
     refuses "has no axis 'lon'" splitred sum g:time --weights :turned
@@ -113,6 +114,8 @@ attributes = dict(${5-})
     gives '24\n24' splitred sum a:v a:v --stack --keep 0 --weights :area
     refuses 'marks missing ones in another input' splitred sum a:v c:v --concat
     refuses 'axes in one order' splitred sum a:v d:v --concat
+    run --separate-stderr splitred dot a:v --with d:v
+    [[ $output == 14 && $stderr == *"its axis 'x' is matched by position"* ]]
 }
 
 @test "a condition tests text, or the numbers in a column of keys" {

@@ -44,7 +44,7 @@ static bool parse_entry(sr_index_entry *entry, char *text, sr_error *error) {
         read_number(&at, others[colons]);
     }
     if (*at || !colons)
-        return SR_FAIL(error, "'%s' is neither a whole number nor START:STOP:STEP", numbers);
+        return SR_FAIL(error, "'%s' is neither an index nor START:STOP:STEP, in whole numbers", numbers);
     return entry->step > 0 || SR_FAIL(error, "the step of '%s' must be positive", numbers);
 }
 

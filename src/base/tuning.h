@@ -61,7 +61,7 @@ enum {
     SR_COPIED_CHUNK = SR_TUNED(8 << 20, 8 << 10),
     SR_MAPPED_CHUNK_A_THREAD = SR_TUNED(16 << 20, 16 << 10),
     SR_LEAST_MAPPED = SR_TUNED(4 << 20, 8 << 10),   /* below this, reading beats mapping and waiting for the batch */
-    SR_MOST_ENTRIES = SR_TUNED(65536, 3),           /* tasks of a batch */
+    SR_MOST_ENTRIES = SR_TUNED(8192, 3),            /* tasks of a batch; each holds over 1 KiB on the host */
     SR_SHARED_ARENA = SR_TUNED(48 << 20, 16 << 10), /* what small arrays may fill together, if the chunk allows */
     SR_LEAST_SPILLS = SR_TUNED(16, 1),              /* superaccumulators of a first try */
     SR_OFFSETS_A_READ = SR_TUNED(8192, 7),

@@ -93,8 +93,8 @@ static bool place_by_name(fitting *self, sr_error *error) {
         const char *name = self->operand->axes[own].name;
         int axis = free_axis_called(self, name);
         if (axis < 0 && self->operand->shape.length[own] != 1)
-            return SR_FAIL(error, "%s: it does not fit %s for %s, which has no axis '%s'", self->operand->title,
-                           self->x->title, self->flag, name);
+            return SR_FAIL(error, "%s: %s does not fit %s, which has no axis '%s'; choose the arrays with --select",
+                           self->operand->title, self->flag, self->x->title, name);
         if (axis >= 0 && !can_lie_along(self, own, axis))
             return misfit(self, "axes of one name need one length", error);
         if (axis >= 0)
@@ -248,11 +248,33 @@ static bool slice_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
     return cut(fitter->store, &item->array, &slice, error);
 }
 
+/* y and keys go by position, which lengths alone may not show to be wrong. */
+static void mention_crossed_axes(const sr_array *x, const sr_array *operand) {
+    for (int own = 0; operand && own < operand->shape.rank; own++) {
+        const char *name = sr_array_axis_name(operand, own);
+        const char *met = own < x->shape.rank ? sr_array_axis_name(x, own) : NULL;
+        if (name && met && strcmp(name, met) != 0 && sr_array_axis_called(x, name) >= 0) {
+            sr_say(SR_NOTICE, "%s: its axis '%s' is matched by position, with the axis '%s' of %s", operand->title,
+                   name, met, x->title);
+            return;
+        }
+    }
+}
+
+static void check_order_of_axes(const sr_item *item) {
+    const sr_array *y = item->operand[SR_WITH];
+    if (y && sr_shapes_match(&y->shape, &item->array->shape))
+        mention_crossed_axes(item->array, y);
+    mention_crossed_axes(item->array, item->operand[SR_KEYS]);
+    mention_crossed_axes(item->array, item->operand[SR_GROUP]);
+}
+
 bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
     if (fitter->index && item->array->dtype && !slice_item(fitter, item, error))
         return false;
     if (fitter->listing)
         return true;
+    check_order_of_axes(item);
     if (!choose_axes(fitter->layout, item, error) || (!fitter->index && !fit_operands(fitter, item, error)))
         return false;
     for (size_t i = 0; i < item->condition_count; i++)

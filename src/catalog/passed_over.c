@@ -54,6 +54,8 @@ bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool
     if (passed->unreadable.count) {
         where = passed->unreadable.at[0]->title;
         cause = sr_why_unreadable(passed->unreadable.at[0]);
+    } else if (passed->has_coordinates) {
+        cause = "a coordinate is reduced only if it is picked by its exact name";
     } else if (is_one_input && first && first->first_word) {
         cause = first->first_word;
     } else if (first && has_members && !first->offset) {

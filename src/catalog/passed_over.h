@@ -7,7 +7,8 @@
 /* Starts zeroed. */
 typedef struct {
     sr_arrays not_numbers, unreadable, lacking;
-    const char *lacked; /* an axis that the first of `lacking` lacks */
+    const char *lacked;   /* an axis that the first of `lacking` lacks */
+    bool has_coordinates; /* these are passed over in silence */
 } sr_passed_over;
 
 /* Why an array that is marked so cannot be read. */

@@ -145,6 +145,7 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return false;
     interest own = interest_in(self, array->name, &chosen.number);
     bool needs_naming = has_parts || (array->is_coordinate && !listing && !self->catalog->choices.diff);
+    self->passed_over.has_coordinates |= own == WANTED && needs_naming && array->is_coordinate;
     if (!own || (own == WANTED && needs_naming))
         return true;
     if (!listing && sr_is_complex(array->dtype))
