@@ -25,6 +25,8 @@ enum {
     SR_COPY_PIECE = SR_TUNED(512 << 10, 1000),                /* of a memcpy, for one thread */
     SR_GATHER_PIECE = SR_TUNED(1 << 16, 100),                 /* strided elements, for one thread */
     SR_GATHER_WINDOW = SR_TUNED(4 << 20, 2000),               /* bytes that they are gathered from at once */
+    SR_QUANT_PIECE = SR_TUNED(1 << 15, 512),                  /* elements of whole blocks that one thread expands */
+    SR_QUANT_WINDOW = SR_TUNED(4 << 20, 1000),                /* bytes of such blocks that are read at once */
     SR_PICK_WINDOW = SR_TUNED(1 << 20, 200),       /* of an array that a slice is picked from as it goes by */
     SR_LABEL_PIECE = SR_TUNED(4096, 7),            /* text keys that a condition tests at once */
     SR_COMPARE_PIECE = SR_TUNED(128 << 10, 104),   /* of each side of a diff, for one thread */
