@@ -79,13 +79,14 @@ bool sr_source_measure(sr_source *source, uint64_t most, uint64_t *size, sr_erro
 }
 
 bool sr_source_check_size(const sr_source *source, uint64_t size, sr_error *error) {
-    if (source->promised == SR_UNKNOWN || size == source->promised)
+    uint64_t least = source->promised == SR_UNKNOWN ? source->needed : source->promised;
+    if (size >= least && size <= source->promised)
         return true;
     if (size > source->promised)
         return SR_FAIL(error, "%s: more data follows byte %" PRIu64 ", where it should end; check how it was written",
                        source->name, source->promised);
     return SR_FAIL(error, "%s: it is cut short, at byte %" PRIu64 " of %" PRIu64 "; fetch or write it again",
-                   source->name, size, source->promised);
+                   source->name, size, least);
 }
 
 const uint8_t *sr_source_map(sr_source *source, sr_error *error) {

@@ -46,6 +46,7 @@ struct sr_source {
     sr_source *parent;            /* whose bytes it is made from, or NULL */
     uint64_t size;                /* or SR_UNKNOWN */
     uint64_t promised;            /* the size that its header states, or SR_UNKNOWN */
+    uint64_t needed;              /* the least size that its header allows, where it states none */
     uint64_t allowance;           /* of memory, for a buffer of a decoder; its children inherit it */
     uint64_t memory;              /* --memory; only a source with no parent has it, and 0 means that none was given */
     bool once;                    /* its bytes come from a pipe, so it cannot start again */
