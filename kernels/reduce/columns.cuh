@@ -82,9 +82,11 @@ struct Columns {
         sr_box last = sr_box_of(&run.task, end - 1);
         Columns columns = {(uint32_t)last.cell + last.width, long_box_length(longest)};
         first = (uint32_t)sr_box_of(&run.task, first).cell;
-        if constexpr (V::only_sums && V::dtype == SR_F32)
-            if (ShortSums<V, Columns, 8, 3>::fit())
-                return ShortSums<V, Columns, 8, 3>{columns}.reduce(first);
+        if constexpr (V::only_sums && V::dtype == SR_F32) {
+            using Short = ShortSums<V, Columns, 8, 3>; /* nvcc 12.0 and earlier cannot parse it in place */
+            if (Short::fit())
+                return Short{columns}.reduce(first);
+        }
         reduce_rounds<V>(columns, first + thread_number() / SR_WARP * SR_WARP, columns.end);
     }
 };

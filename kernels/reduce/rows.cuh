@@ -65,9 +65,11 @@ struct WholeRows {
     static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         uint32_t lanes = run.task.lanes;
         uint64_t length = run.task.length;
-        if constexpr (V::only_sums && V::dtype == SR_F32)
-            if (ShortSums<V, Rows<V, false>, 4, 4>::fit())
-                return ShortSums<V, Rows<V, false>, 4, 4>{{end, SR_BLOCK, 1}}.reduce(first);
+        if constexpr (V::only_sums && V::dtype == SR_F32) {
+            using Short = ShortSums<V, Rows<V, false>, 4, 4>; /* nvcc 12.0 and earlier cannot parse it in place */
+            if (Short::fit())
+                return Short{{end, SR_BLOCK, 1}}.reduce(first);
+        }
         if (lanes > SR_WARP || length > longest_span / SR_BLOCK ||
             (V::tuned && !run.finishes_fast && length >= SR_BLOCK_ROW)) {
             for (uint32_t row = first; row < end; row++)
