@@ -5,7 +5,7 @@
 
 /* X(name, shape, dtype, accumulators, blocks on a multiprocessor): reduce/kernel.cu, compiled for that row, which it
  * checks. A launch takes the first kernel of its shape that has its dtype, just its sums, and at least its other
- * accumulators. The last of each shape takes any job of basic cells, and SHAPE_full below takes the others. */
+ * accumulators. The last of each shape takes any job of basic cells, and `full` below takes the others. */
 #define SR_REDUCTION_KERNELS(X)                                                                                        \
     X(rows_f32_sum, ROWS, SR_F32, SR_TUNED_SUM, 3)                                                                     \
     X(rows_f64_sum, ROWS, SR_F64, SR_TUNED_SUM, 3)                                                                     \
@@ -37,9 +37,7 @@
 
 /* X(name, folder): kernels/FOLDER/NAME.cu. */
 #define SR_OTHER_UNITS(X)                                                                                              \
-    X(rows_full, reduce)                                                                                               \
-    X(segments_full, reduce)                                                                                           \
-    X(columns_full, reduce)                                                                                            \
+    X(full, reduce)                                                                                                    \
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \

@@ -26,6 +26,7 @@ enum {
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_FULL_BLOCKS = 2,
+    SR_TESTED_OCTETS = 4, /* of a condition, that a thread has in flight */
     SR_BINNING_BLOCKS = 5,
     SR_FLUSH_BLOCKS = 8,
     SR_SORT_TILE = 8 * SR_BLOCK,

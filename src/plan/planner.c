@@ -32,9 +32,11 @@ static void cut_tiles(sr_task *task, uint32_t box_width) {
 static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, uint32_t threads, uint64_t rows_a_run) {
     uint64_t bytes = task->length * sr_dtype_size(spec->dtype);
     uint32_t lanes = 1, arrays = spec->accumulators & SR_ACC_PAIRED ? 2 : 1;
-    while (lanes < COALESCING_LANES && bytes * arrays > (uint64_t)lanes * LINE_BYTES)
+    bool full = sr_needs_full_cell(spec); /* its lanes load up to 32 bytes at once, and cost more to merge */
+    uint64_t enough = full ? (uint64_t)3 * threads / 2 : (uint64_t)4 * threads;
+    while (lanes < (full ? COALESCING_LANES / 2 : COALESCING_LANES) && bytes * arrays > (uint64_t)lanes * LINE_BYTES)
         lanes *= 2;
-    while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < (uint64_t)4 * threads)
+    while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < enough)
         lanes *= 2;
     return lanes;
 }

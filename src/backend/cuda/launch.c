@@ -29,12 +29,9 @@ static bool takes(const kernel *k, const sr_launch *launch) {
 
 static const kernel *choose_kernel(const sr_launch *launch) {
     static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
-    static const kernel full[SR_SHAPES] = {
-        [SR_SHAPE_ROWS] = {"rows_full", SR_UNIT_rows_full, .blocks = SR_FULL_BLOCKS},
-        [SR_SHAPE_SEGMENTS] = {"segments_full", SR_UNIT_segments_full, .blocks = SR_FULL_BLOCKS},
-        [SR_SHAPE_COLUMNS] = {"columns_full", SR_UNIT_columns_full, .blocks = SR_FULL_BLOCKS}};
+    static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
     if (sr_needs_full_cell(&launch->spec))
-        return &full[launch->shape];
+        return &full;
     const kernel *k = kernels;
     while (!takes(k, launch))
         k++;
