@@ -55,6 +55,9 @@ bool sr_reduce_axes(sr_job *job) {
         return sr_job_budget(job, cells, 0, 1) && sr_job_close_cells(job, cells, false, 0) &&
                sr_pipeline_end(job->pipeline, job->sink);
     }
+    const struct sr_tiles *tiles = sr_job_tiles(job);
+    if (tiles)
+        return sr_reduce_tiles(job, tiles) && sr_pipeline_end(job->pipeline, job->sink);
     bool fortran = job->item->array->fortran && job->selection.as_stored;
     sr_geometry geometry = sr_geometry_of(&job->shape, job->reduced, fortran, false);
     return sr_job_budget(job, sr_geometry_open_cells(&geometry), 0, 1) && reduce_slabs(job, &geometry) &&

@@ -54,6 +54,9 @@ bool sr_job_mismatch(const sr_job *job, sr_operand operand, const char *units, b
 
 /* The kinds of job. Each writes one table. */
 bool sr_reduce_axes(sr_job *job);
+/* For that: the tiles in which x would rather be read, or NULL; and the cells of a job that is read so. */
+const struct sr_tiles *sr_job_tiles(sr_job *job);
+bool sr_reduce_tiles(sr_job *job, const struct sr_tiles *tiles);
 bool sr_reduce_segments(sr_job *job);
 bool sr_reduce_streaks(sr_job *job);
 bool sr_reduce_groups(sr_job *job);

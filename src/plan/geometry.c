@@ -61,7 +61,7 @@ sr_slab sr_cutter_slab(const sr_cutter *cutter) {
             slab.first_position = slab.first_position * length + index;
             slab.opens &= index == 0;
             slab.closes &= step >= length - index;
-        } else if (d > 0) {
+        } else if (d > 0 || cutter->stays_open) {
             slab.piece = slab.piece * sr_divide_up(length, step) + index / step;
         }
     }

@@ -30,6 +30,7 @@ typedef struct {
     int axis;
     uint64_t block;
     uint64_t index[SR_MOST_AXES]; /* of the current slab, up to `axis` */
+    bool stays_open;              /* its cells come back after the last slab, so that all of them are open at once */
 } sr_cutter;
 
 typedef struct {
