@@ -20,6 +20,7 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+import chosen
 import layouts
 from formats import DTYPES, RESULT_TYPES, Dtype, Number
 
@@ -111,6 +112,14 @@ def commands(seed: int, dtype: Dtype, layout: str, rounds: int, folder: Path) ->
             yield vary(rng, command(ops))
 
 
+def all_commands(options: argparse.Namespace, folder: Path) -> Iterator[tuple[list[str], list[tuple[str, str]]]]:
+    for name, layout in product(options.dtype or DTYPES, layouts.LAYOUTS * (options.rounds > 0)):
+        for command in commands(options.seed, DTYPES[name], layout, options.rounds, folder):
+            yield command.arguments(), list(command.expected())
+    for number in range(options.chosen):
+        yield chosen.command(f"{options.seed} {number}", folder / f"chosen-{number}")
+
+
 def fault_in(words: list[str], expected: list[tuple[str, str]]) -> str | None:
     done = subprocess.run(words, capture_output=True, text=True, timeout=600, check=False)
     lines = done.stdout.splitlines()
@@ -132,7 +141,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=1, help="of varied options for each input")
+    parser.add_argument("--rounds", type=int, default=1, help="of varied options for each input; 0 for none")
+    parser.add_argument("--chosen", type=int, default=80, help="jobs that compare, choose or weight")
     parser.add_argument("--dtype", action="append", choices=DTYPES, help="check only these")
     parser.add_argument("--isa", action="append", help="run each command with this SPLITRED_ISA")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -142,16 +152,14 @@ def main() -> int:
     started: list[tuple[list[str], Future[str | None]]] = []
     cells = 0
     with ThreadPoolExecutor(options.jobs) as pool:
-        for name, layout in product(options.dtype or DTYPES, layouts.LAYOUTS):
-            for command in commands(options.seed, DTYPES[name], layout, options.rounds, folder):
-                expected = list(command.expected())
-                cells += len(expected)
-                for isa in options.isa or [""]:
-                    settings = [f"SPLITRED_ISA={isa}", f"EMULATOR_LOG={log}", f"EMULATOR_SEED={len(started)}"]
-                    words = ["env", *settings, options.program, *command.arguments()]
-                    started.append((words, pool.submit(fault_in, words, expected)))
+        for arguments, expected in all_commands(options, folder):
+            cells += len(expected)
+            for isa in options.isa or [""]:
+                settings = [f"SPLITRED_ISA={isa}", f"EMULATOR_LOG={log}", f"EMULATOR_SEED={len(started)}"]
+                words = ["env", *settings, options.program, *arguments]
+                started.append((words, pool.submit(fault_in, words, expected)))
     faults = [f"{shlex.join(words)}\n  {fault}" for words, future in started if (fault := future.result())]
-    if log.exists() and not options.dtype:
+    if log.exists() and options.rounds and not options.dtype:
         faults += [f"{kernel} was never launched" for kernel in sorted(never_launched(log))]
     print(*faults[:10], sep="\n", end="\n" * bool(faults))
     print(f"{len(started)} commands, {cells} cells, {len(faults)} faults")

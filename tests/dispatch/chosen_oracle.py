@@ -1,0 +1,111 @@
+"""What the ops of two arrays, and the weighted ones, must print for a cell, worked out in Python's integers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul
+
+from formats import DTYPES, Dtype, Number
+from oracle import over_one_denominator, rounded
+
+PAIR_OPS = "cov corr cosine dist reldist maxdiff argdiff differ ulps".split()
+WEIGHTED_OPS = "sum mean var std".split()
+
+
+@dataclass
+class Asked:
+    dtype: Dtype
+    integers: bool  # both sides are
+    out_dtype: str | None
+    ddof: int
+    atol: float = 0
+    rtol: float = 0
+
+    def spell(self, above: int, below: int, root: bool = False, whole: bool = False) -> str:
+        if whole and not self.out_dtype:
+            return str(above // below)
+        return repr(rounded(above, below, DTYPES[self.out_dtype or "f64"], root)).removesuffix(".0")
+
+
+def weighted(op: str, x: list[Number], w: list[Number], asked: Asked) -> str:
+    special = [value for value in x if not math.isfinite(value)]
+    if special:
+        return repr(sum(special) if op in ("sum", "mean") else math.nan)
+    (x, x_unit), (w, w_unit) = over_one_denominator(x), over_one_denominator(w)
+    mass, first = sum(w), sum(map(mul, w, x))
+    if op == "sum":
+        return asked.spell(first, x_unit * w_unit, whole=asked.integers)
+    free = mass - asked.ddof * w_unit * (op != "mean")
+    if free <= 0:
+        return "nan"
+    if op == "mean":
+        return asked.spell(first, mass * x_unit)
+    second = sum(weight * value * value for weight, value in zip(w, x))
+    return asked.spell(mass * second - first**2, mass * free * x_unit**2, root=op == "std")
+
+
+def steps_from_zero(value: Number, dtype: Dtype) -> int:
+    if not dtype.precision or value == 0:
+        return int(value)
+    size = min(abs(value), dtype.largest)
+    unit = max(math.frexp(size)[1] - dtype.precision, dtype.tiniest)
+    steps = ((unit - dtype.tiniest) << (dtype.precision - 1)) + int(math.ldexp(size, -unit)) + math.isinf(value)
+    return steps if value > 0 else -steps
+
+
+class Pairs:
+    """The pairs that take part."""
+
+    def __init__(self, x: list[Number], y: list[Number], indices: list[int]) -> None:
+        self.all = list(zip(x, y, indices))
+        finite = [pair for pair in self.all if math.isfinite(pair[0]) and math.isfinite(pair[1])]
+        self.lone_nans = [i for a, b, i in self.all if (a != a) != (b != b)]
+        self.infinite = [i for a, b, i in self.all if a == a and b == b and a != b and math.inf in (abs(a), abs(b))]
+        both, self.unit = over_one_denominator([side for a, b, _ in finite for side in (a, b)])
+        self.x, self.y, self.indices = both[::2], both[1::2], [i for _, _, i in finite]
+        self.gaps = [abs(a - b) for a, b in zip(self.x, self.y)]
+
+    def likeness(self, op: str, asked: Asked) -> str:
+        n = len(self.all)
+
+        def moment(a: list[int], b: list[int]) -> int:
+            return int(sum(map(mul, a, b)) * (1 if op == "cosine" else n) - sum(a) * sum(b) * (op != "cosine"))
+
+        above = moment(self.x, self.y)
+        below = n * (n - asked.ddof) * self.unit**2 if op == "cov" else moment(self.x, self.x) * moment(self.y, self.y)
+        if len(self.x) < n or below <= 0:
+            return "nan"
+        return asked.spell(above, below) if op == "cov" else asked.spell(above * abs(above), below, root=True)
+
+    def distance(self, op: str, asked: Asked) -> str:
+        if self.lone_nans or self.infinite:
+            return "nan" if self.lone_nans else "inf"
+        if op == "maxdiff":
+            return asked.spell(max(self.gaps, default=0), self.unit, whole=asked.integers)
+        above, below = sum(map(mul, self.gaps, self.gaps)), self.unit**2 if op == "dist" else sum(b * b for b in self.y)
+        return "inf" if above and not below else asked.spell(above, below, root=True)
+
+    def widest(self) -> int:
+        if self.lone_nans or self.infinite:
+            return (self.lone_nans or self.infinite)[0]
+        if any(self.gaps):
+            return self.indices[self.gaps.index(max(self.gaps))]
+        return self.all[0][2] if self.all else -1
+
+    def text(self, op: str, asked: Asked) -> str:
+        if op == "argdiff":
+            return str(self.widest())
+        if op == "differ":
+            (atol, rtol), unit = over_one_denominator([Fraction(asked.atol), Fraction(asked.rtol)])
+            apart = sum(gap * unit > atol * self.unit + rtol * abs(b) for gap, b in zip(self.gaps, self.y))
+            return str(apart + len(self.lone_nans) + len(self.infinite))
+        if op == "ulps":
+            sides = [
+                [steps_from_zero(side, asked.dtype) for side in (a, b)] for a, b, _ in self.all if a == a and b == b
+            ]
+            return (
+                "nan" if self.lone_nans else asked.spell(max((abs(a - b) for a, b in sides), default=0), 1, whole=True)
+            )
+        return self.likeness(op, asked) if op in ("cov", "corr", "cosine") else self.distance(op, asked)
