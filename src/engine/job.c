@@ -8,7 +8,7 @@
 
 /* A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On the CPU, a
  * chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
-enum { LEAST_CHUNK = 4096 };
+enum { LEAST_CHUNK = 4096, ELEMENTS_AN_OPEN_CELL = 64, MOST_DEEPENING = 12 };
 
 static uint64_t element_bytes(const sr_job *job) {
     uint64_t size = sr_dtype_size(job->item->array->dtype) + sr_choice_feed_element_bytes(job->choices);
@@ -17,14 +17,20 @@ static uint64_t element_bytes(const sr_job *job) {
     return job->pairing == SR_PAIR_GATHER ? size + sizeof(uint32_t) : size;
 }
 
-static uint64_t default_chunk(const sr_job *job) {
+/* A launch loads and stores each open cell, which on the CPU costs as much as adding dozens of elements to it. With
+ * 2^20 cells of f64, chunks of 8, 32 and 128 MiB took 2.7, 0.8 and 0.3 s for 64 rows. */
+static uint64_t default_chunk(const sr_job *job, uint64_t open_cells) {
     const sr_pipeline *p = job->pipeline;
     const sr_array *array = job->item->array;
     if ((p->schedule->planned_for ? p->schedule->planned_for : p->backend)->is_gpu)
         return SR_GPU_CHUNK;
     bool mapped = !sr_array_has_input(array) || (job->x && sr_reader_can_map(job->x));
     bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > SR_COPIED_CHUNK;
-    return mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : SR_COPIED_CHUNK;
+    uint64_t busy =
+        mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : SR_COPIED_CHUNK;
+    uint64_t deep = sr_min(sr_times(open_cells, ELEMENTS_AN_OPEN_CELL * element_bytes(job)),
+                           (uint64_t)MOST_DEEPENING * SR_COPIED_CHUNK);
+    return sr_max(busy, deep);
 }
 
 /* Two batches hold input and two hold results, so each gets a quarter of what the open cells leave. */
@@ -38,7 +44,7 @@ bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row
                        job->item->array->title, cells, open, p->memory);
     uint64_t quarter = sr_max(LEAST_CHUNK, (p->memory - open) / 4), asked = p->schedule->chunk;
     uint64_t closed_bytes = sr_closed_cell_bytes(job->spec) + (row_bytes ? sizeof(int64_t) : 0);
-    job->chunk = sr_min(asked ? asked : default_chunk(job), quarter);
+    job->chunk = sr_min(asked ? asked : default_chunk(job, cells), quarter);
     job->most_elements =
         (uint64_t)((sr_u128)job->chunk * row_elements / (row_elements * element_bytes(job) + row_bytes));
     job->most_elements = sr_min(job->most_elements, sr_job_launch_elements(job));
