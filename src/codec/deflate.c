@@ -5,8 +5,6 @@
 #include <zlib.h>
 
 #include "base/common.h"
-#include "base/thread_pool.h"
-#include "base/tuning.h"
 #include "codec/framing.h"
 #include "codec/inflater.h"
 
@@ -86,28 +84,3 @@ static bool decode_deflate(sr_flow *flow) {
 const sr_codec sr_codec_gzip = {"gzip", SR_FRAMING_GZIP, start_gzip, step, stop, .decode = decode_gzip};
 const sr_codec sr_codec_zlib = {"zlib", SR_FRAMING_ZLIB, start_zlib, step, stop, .decode = decode_zlib};
 const sr_codec sr_codec_deflate = {"deflated", SR_FRAMING_BARE, start_deflate, step, stop, .decode = decode_deflate};
-
-typedef struct {
-    const char *data;
-    size_t size, piece;
-    uint32_t crc[64];
-} checksum;
-
-static size_t piece_size(const checksum *job, uint64_t index) {
-    return sr_min(job->piece, job->size - index * job->piece);
-}
-
-static void check_piece(void *context, uint64_t index) {
-    checksum *job = context;
-    job->crc[index] = sr_checksum_of(SR_FRAMING_GZIP, job->data + index * job->piece, piece_size(job, index)).value;
-}
-
-uint32_t sr_crc32(uint32_t crc, const void *data, size_t size) {
-    checksum job = {.data = data, .size = size};
-    job.piece = sr_max(SR_CRC_PIECE, sr_divide_up(size, sizeof job.crc / sizeof *job.crc));
-    uint64_t count = sr_divide_up(size, job.piece);
-    sr_parallel(count, check_piece, &job);
-    for (uint64_t i = 0; i < count; i++)
-        crc = (uint32_t)crc32_combine(crc, job.crc[i], (z_off_t)piece_size(&job, i));
-    return crc;
-}

@@ -7,6 +7,8 @@
 
 #include "base/common.h"
 #include "base/memory.h"
+#include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "codec/zlib_inflater.h"
 
 enum { GZIP_HEADER = 10, LEAST_MEMBER = 20, HAS_EXTRA = 4, BGZF_END_BYTES = 28 };
@@ -47,6 +49,35 @@ sr_checksum sr_checksum_join(sr_framing framing, sr_checksum first, sr_checksum 
         first.value = (uint32_t)adler32_combine(first.value, second.value, (z_off_t)second.size);
     first.size += second.size;
     return first;
+}
+
+typedef struct {
+    sr_framing framing;
+    const char *data;
+    size_t size, piece;
+    sr_checksum of_piece[64];
+} checksum_job;
+
+static void check_piece(void *context, uint64_t index) {
+    checksum_job *job = context;
+    size_t start = index * job->piece;
+    job->of_piece[index] = sr_checksum_of(job->framing, job->data + start, sr_min(job->piece, job->size - start));
+}
+
+sr_checksum sr_parallel_checksum(sr_framing framing, const void *data, size_t size) {
+    if (size <= SR_CRC_PIECE || framing == SR_FRAMING_BARE)
+        return sr_checksum_of(framing, data, size);
+    checksum_job job = {framing, data, .size = size};
+    job.piece = sr_max(SR_CRC_PIECE, sr_divide_up(size, sizeof job.of_piece / sizeof *job.of_piece));
+    uint64_t count = sr_divide_up(size, job.piece);
+    sr_parallel(count, check_piece, &job);
+    for (uint64_t i = 1; i < count; i++)
+        job.of_piece[0] = sr_checksum_join(framing, job.of_piece[0], job.of_piece[i]);
+    return job.of_piece[0];
+}
+
+uint32_t sr_crc32(uint32_t crc, const void *data, size_t size) {
+    return (uint32_t)crc32_combine(crc, sr_parallel_checksum(SR_FRAMING_GZIP, data, size).value, (z_off_t)size);
 }
 
 size_t sr_trailer_size(sr_framing framing) {

@@ -26,6 +26,7 @@ typedef struct {
 
 /* On this thread. With no bytes, it is where a member's checksum starts. */
 sr_checksum sr_checksum_of(sr_framing framing, const void *data, size_t size);
+sr_checksum sr_parallel_checksum(sr_framing framing, const void *data, size_t size);
 sr_checksum sr_checksum_join(sr_framing framing, sr_checksum first, sr_checksum second);
 
 /* The trailer starts at the first whole byte after the last block. */

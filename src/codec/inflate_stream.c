@@ -76,7 +76,7 @@ static void make_room(reader *self, size_t size) {
 
 static void check_output(reader *self) {
     sr_framing framing = self->codec->framing;
-    sr_checksum more = sr_checksum_of(framing, self->given, (size_t)(self->output.next - self->given));
+    sr_checksum more = sr_parallel_checksum(framing, self->given, (size_t)(self->output.next - self->given));
     self->checksum = sr_checksum_join(framing, self->checksum, more);
 }
 
@@ -169,13 +169,18 @@ static bool hand_to_zlib(reader *self, sr_error *error) {
     return true;
 }
 
-/* Up to the first block at `stop` or later. Past the round's end, more input may be all that is missing. */
-static bool decode_blocks(reader *self, uint64_t stop, sr_error *error) {
-    sr_inflater *inflater = &self->inflater;
+static bool is_at_share(const reader *self) {
+    const sr_share *share = sr_round_next_share(self->round, self->inflater.bit);
+    return share && share->start == self->inflater.bit && self->inflater.stage == SR_AT_BLOCK;
+}
+
+/* Up to a share, or the round's end. Past that, more input may be all that a declined block lacks. */
+static bool decode_blocks(reader *self, sr_error *error) {
     sr_inflate_status status;
     do
-        status = sr_inflate_block(inflater, &self->round->packed, &self->output);
-    while (status == SR_BLOCK_ENDED && inflater->stage == SR_AT_BLOCK && inflater->bit < stop);
+        status = sr_inflate_block(&self->inflater, &self->round->packed, &self->output);
+    while (status == SR_BLOCK_ENDED && self->inflater.stage == SR_AT_BLOCK && offset_of(self) < self->round->end &&
+           !is_at_share(self));
     check_output(self);
     if (status != SR_DECLINED || (offset_of(self) >= self->round->end && !self->round->is_last))
         return true;
@@ -209,10 +214,8 @@ static void move_past(reader *self, const sr_share *share) {
 /* All that follow each other from here. */
 static bool take_shares(reader *self, sr_error *error) {
     self->pieces.count = self->next_piece = 0;
-    while (self->inflater.stage == SR_AT_BLOCK) {
+    while (is_at_share(self)) {
         sr_share *share = sr_round_next_share(self->round, self->inflater.bit);
-        if (!share || share->start != self->inflater.bit)
-            break;
         bool fits = sr_share_learn_window(share, self->output.next - window_size(self), window_size(self));
         sr_round_pass_share(self->round, fits);
         if (!fits)
@@ -233,29 +236,30 @@ static bool advance(reader *self, size_t size, sr_error *error) {
         return step_with_zlib(self, size, error);
     if (self->inflater.stage == SR_AT_TRAILER)
         return end_member(self, error);
-    const sr_share *share = sr_round_next_share(self->round, self->inflater.bit);
-    if (share && share->start == self->inflater.bit && self->inflater.stage == SR_AT_BLOCK)
+    if (is_at_share(self))
         return take_shares(self, error);
-    bool goes_on_in_place = size > WINDOW + STEP_ROOM && self->round->count == 0;
+    bool goes_on_in_place = size > WINDOW + STEP_ROOM;
     make_room(self, goes_on_in_place ? WINDOW + SR_LONGEST_MATCH : size);
-    return decode_blocks(self, share ? share->start : self->round->end * 8, error);
+    return decode_blocks(self, error);
 }
 
 static bool can_go_on_in_place(const reader *self, size_t room) {
     return room >= STEP_ROOM && self->stage == IN_BLOCKS && self->inflater.stage != SR_AT_TRAILER &&
-           self->round->count == 0 && offset_of(self) < self->round->end;
+           offset_of(self) < self->round->end && !is_at_share(self);
 }
 
-/* Once the caller's buffer holds the window, an unsplit round goes straight into it: at a ratio of 7, the copy would
- * take a tenth of the time. */
+/* Once the caller's buffer holds the window, blocks go straight into it: at a ratio of 7, the copy would take a tenth
+ * of the time. One thread takes the checksum in steps that are still in its cache, and more take it together. */
 static bool decode_in_place(reader *self, uint8_t *to, size_t size, size_t *got, sr_error *error) {
     sr_symbols *output = &self->output;
     bool sound = true;
     output->history = to + *got - window_size(self);
-    for (output->next = to + *got; sound && can_go_on_in_place(self, size - *got); *got = (size_t)(output->next - to)) {
+    output->next = to + *got;
+    while (sound && can_go_on_in_place(self, size - *got)) {
         self->given = output->next;
-        output->end = output->next + STEP_ROOM;
-        sound = decode_blocks(self, self->round->end * 8, error);
+        output->end = sr_threads() == 1 ? output->next + STEP_ROOM : to + size;
+        sound = decode_blocks(self, error);
+        *got = (size_t)(output->next - to);
     }
     size_t window = window_size(self);
     output->history = memcpy(self->buffer, output->next - window, window);

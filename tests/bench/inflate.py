@@ -155,7 +155,7 @@ class Rows:
     def _encoder_rates(self, kind: str, encoder: str) -> Rates:
         if kind not in self.encoded:
             self.encoded[kind] = Encoded(kind, max(MIB, self.piece_size // 4))
-        packed = self._warm(self.encoded[kind].stream(encoder, self.directory / "encoded.gz", self.size // 8))
+        packed = self._warm(self.encoded[kind].stream(encoder, self.directory / "encoded.gz", min(self.size, GIB)))
         rates = {f"{label} on the CPU": rate for label, rate in self._ours(packed, CPU).items()}
         return rates | {
             f"{label} on the card": rate for label, rate in (self._on_card(packed) if self.gpu else {}).items()
