@@ -73,7 +73,7 @@ static sr_range range_within(sr_range range, uint64_t start, uint64_t rows) {
 static sr_array *view_parts(sr_store *store, const sr_array *base, const sr_view *view, sr_error *error) {
     sr_arrays parts = {0};
     sr_view own = *view;
-    bool viewed = true;
+    bool viewed = SR_RESERVE(&parts, base->part_count, error);
     uint64_t start = 0;
     for (size_t i = 0; viewed && i < base->part_count; start += base->parts[i++]->shape.length[0]) {
         own.slice.range[0] = range_within(view->slice.range[0], start, base->parts[i]->shape.length[0]);
