@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A folder of src/ may include itself and those before it.
-LAYERS = "base exact io codec array ops formats catalog keys plan backend output state engine".split()
+LAYERS = "base exact io codec array ops formats catalog keys plan backend output state engine order".split()
 ROOTS = [Path("src"), Path("kernels"), Path("cli")]
 
 

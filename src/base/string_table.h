@@ -4,6 +4,8 @@
 
 #include "base/vector.h"
 
+enum { SR_MOST_PARTS = 16 };
+
 /* Starts zeroed. */
 typedef struct {
     sr_bytes text;
@@ -12,7 +14,22 @@ typedef struct {
     size_t table_size;
     uint32_t count;
     uint64_t most_bytes; /* if set, what --memory allows */
+    /* Empty, or each string is a tuple of keys, with a letter here for each part: t for text, and i or u for an integer
+     * in decimal, of a signed or an unsigned dtype. A part is its length in decimal, a colon, and its bytes. */
+    char parts[SR_MOST_PARTS + 1];
 } sr_string_table;
+
+/* Gives the next part of a tuple that ends at `end`, and moves *tuple past it. Damage gives a short part. */
+static inline const char *sr_tuple_next(const char **tuple, const char *end, size_t *length) {
+    const char *next = *tuple;
+    size_t stated = 0;
+    for (; next < end && *next != ':'; next++)
+        stated = 10 * stated + (size_t)(*next - '0');
+    next += next < end;
+    *length = stated < (size_t)(end - next) ? stated : (size_t)(end - next);
+    *tuple = next + *length;
+    return next;
+}
 
 /* The number of a text, which is new if the text is. Numbers count from 0. */
 bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
