@@ -48,7 +48,7 @@ static const sr_op weighted_ops[] = {
 };
 
 const size_t sr_op_count = sizeof sr_ops / sizeof *sr_ops;
-_Static_assert(sizeof sr_ops / sizeof *sr_ops <= SR_MOST_OPS, "a command may ask for every op");
+_Static_assert(sizeof sr_ops / sizeof *sr_ops <= SR_MOST_SPEC_OPS, "a command may ask for every op");
 
 const sr_op *sr_op_named(const char *word, size_t length) {
     for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)

@@ -4,7 +4,8 @@
 
 #include "ops/accumulators.h"
 
-enum { SR_MOST_OPS = 32 }; /* of one command */
+/* Of one command, with its percentiles; and of the table of ops, which a spec has room for. */
+enum { SR_MOST_OPS = 64, SR_MOST_SPEC_OPS = 28 };
 
 /* What an op's result is read from. */
 typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER, SR_OF_RATIO } sr_finish_kind;
@@ -33,8 +34,8 @@ typedef struct {
     uint32_t accumulators, cell_words;
     sr_dtype dtype, y_dtype;
     uint32_t ops, result_bytes; /* of one cell */
-    sr_finish finish[SR_MOST_OPS];
-    uint16_t before[SR_MOST_OPS];
+    sr_finish finish[SR_MOST_SPEC_OPS];
+    uint16_t before[SR_MOST_SPEC_OPS];
     bool skip_nan;
     bool partial; /* closed cells are stored as they are, not finished */
 

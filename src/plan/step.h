@@ -4,7 +4,15 @@
 
 #include "plan/ragged.h"
 
-typedef enum { SR_STEP_FIND_STREAKS, SR_STEP_SORT_GROUPS, SR_STEP_REDUCE, SR_STEP_KINDS } sr_step_kind;
+typedef enum { SR_STEP_FIND_STREAKS, SR_STEP_SORT_GROUPS, SR_STEP_REDUCE, SR_STEP_ORDER, SR_STEP_KINDS } sr_step_kind;
+
+/* Work of the order layer, which brings its own code for either device. */
+typedef struct {
+    const char *kernel; /* of kernels/order/order.cu */
+    uint64_t tiles;     /* the most blocks that it can use */
+    const void *argument;
+    void (*on_host)(const void *argument);
+} sr_order_step;
 
 /* What it points to must stay in place until the steps have been waited for. */
 typedef struct {
@@ -13,6 +21,7 @@ typedef struct {
         const sr_streak_search *search;
         const sr_group_sort *sort;
         const sr_launch *launch;
+        const sr_order_step *order;
     };
 } sr_step;
 

@@ -95,6 +95,12 @@ static void sort_groups(cpu *self, const sr_step *step) {
     self->busy += sr_nanoseconds() - start;
 }
 
+static void order(cpu *self, const sr_step *step) {
+    uint64_t start = sr_nanoseconds();
+    step->order->on_host(step->order->argument);
+    self->busy += sr_nanoseconds() - start;
+}
+
 /* A launch too small to be worth waking a thread runs at once. */
 static void reduce(cpu *self, const sr_step *step) {
     self->launch = *step->launch;
@@ -106,8 +112,10 @@ static void reduce(cpu *self, const sr_step *step) {
 
 /* The last step may still be running when it returns. */
 static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
-    static void (*const start[SR_STEP_KINDS])(cpu *, const sr_step *) = {
-        [SR_STEP_FIND_STREAKS] = find_streaks, [SR_STEP_SORT_GROUPS] = sort_groups, [SR_STEP_REDUCE] = reduce};
+    static void (*const start[SR_STEP_KINDS])(cpu *, const sr_step *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
+                                                                         [SR_STEP_SORT_GROUPS] = sort_groups,
+                                                                         [SR_STEP_REDUCE] = reduce,
+                                                                         [SR_STEP_ORDER] = order};
     (void)error;
     for (const sr_step *step = steps; step < steps + count; step++) {
         finish_launch((cpu *)backend);
