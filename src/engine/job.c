@@ -18,7 +18,8 @@ static uint64_t element_bytes(const sr_job *job) {
 }
 
 /* A launch loads and stores each open cell, which on the CPU costs as much as adding dozens of elements to it. With
- * 2^20 cells of f64, chunks of 8, 32 and 128 MiB took 2.7, 0.8 and 0.3 s for 64 rows. */
+ * 2^20 cells of f64, chunks of 8, 32 and 128 MiB took 2.7, 0.8 and 0.3 s for 64 rows. A mapped one may be as large as
+ * the cells that it would carry, so a few long rows make one launch, which carries none. */
 static uint64_t default_chunk(const sr_job *job, uint64_t open_cells) {
     const sr_pipeline *p = job->pipeline;
     const sr_array *array = job->item->array;
@@ -28,8 +29,9 @@ static uint64_t default_chunk(const sr_job *job, uint64_t open_cells) {
     bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > SR_COPIED_CHUNK;
     uint64_t busy =
         mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : SR_COPIED_CHUNK;
+    uint64_t carried = mapped ? sr_times(open_cells, 2 * sizeof(uint64_t) * job->spec->cell_words) : 0;
     uint64_t deep = sr_min(sr_times(open_cells, ELEMENTS_AN_OPEN_CELL * element_bytes(job)),
-                           (uint64_t)MOST_DEEPENING * SR_COPIED_CHUNK);
+                           sr_max((uint64_t)MOST_DEEPENING * SR_COPIED_CHUNK, carried));
     return sr_max(busy, deep);
 }
 

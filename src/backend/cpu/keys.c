@@ -4,6 +4,8 @@
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 
+enum { PLACES_AHEAD = 16 };
+
 typedef struct {
     const sr_streak_search *search;
     sr_streak_block *blocks;
@@ -71,18 +73,49 @@ void sr_cpu_find_streaks(const sr_streak_search *search) {
     sr_parallel(blocks, pass_block, &pass);
 }
 
-void sr_cpu_sort_groups(const sr_group_sort *given) {
-    const sr_group_sort copy = *given, *sort = &copy; /* which the stores cannot alias */
-    uint32_t *next = sort->scratch, total = 0;
-    memset(next, 0, sort->count * sizeof *next);
-    for (uint64_t row = 0; row < sort->rows; row++)
-        next[sort->groups[row]]++;
+/* Each part of the rows has a count, and then a next place, for each group. */
+typedef struct {
+    sr_group_sort sort;
+    uint32_t *next;
+    uint64_t part_rows;
+} sort_pass;
+
+/* These two work on copies, which the stores cannot alias. */
+static void count_part(void *context, uint64_t part) {
+    const sort_pass pass = *(const sort_pass *)context;
+    uint32_t *counts = pass.next + part * pass.sort.count;
+    memset(counts, 0, pass.sort.count * sizeof *counts);
+    for (uint64_t row = part * pass.part_rows, end = sr_min(pass.sort.rows, row + pass.part_rows); row < end; row++)
+        counts[pass.sort.groups[row]]++;
+}
+
+static void place_part(void *context, uint64_t part) {
+    const sort_pass pass = *(const sort_pass *)context;
+    const uint32_t *groups = pass.sort.groups;
+    uint32_t *next = pass.next + part * pass.sort.count;
+    for (uint64_t row = part * pass.part_rows, end = sr_min(pass.sort.rows, row + pass.part_rows); row < end; row++) {
+        if (row + PLACES_AHEAD < end)
+            __builtin_prefetch(&pass.sort.order[next[groups[row + PLACES_AHEAD]]], 1);
+        pass.sort.order[next[groups[row]]++] = (uint32_t)row;
+    }
+}
+
+/* The parts' counts take no more memory than the order does. Without that memory, one part does all. */
+void sr_cpu_sort_groups(const sr_group_sort *sort) {
+    uint64_t parts = sr_min(sr_threads(), sort->rows / sr_max(sort->count, SR_CPU_STREAK_ROWS));
+    uint32_t *own = parts > 1 ? malloc(parts * sort->count * sizeof *own) : NULL, total = 0;
+    parts = own ? parts : 1;
+    sort_pass pass = {*sort, own ? own : sort->scratch, sr_divide_up(sort->rows, parts)};
+    sr_parallel(parts, count_part, &pass);
     for (uint64_t group = 0; group < sort->count; group++) {
-        uint32_t rows = next[group];
-        sort->offsets[group] = next[group] = total;
-        total += rows;
+        sort->offsets[group] = total;
+        for (uint64_t part = 0; part < parts; part++) {
+            uint32_t *next = &pass.next[part * sort->count + group], rows = *next;
+            *next = total;
+            total += rows;
+        }
     }
     sort->offsets[sort->count] = total;
-    for (uint64_t row = 0; row < sort->rows; row++)
-        sort->order[next[sort->groups[row]]++] = (uint32_t)row;
+    sr_parallel(parts, place_part, &pass);
+    free(own);
 }

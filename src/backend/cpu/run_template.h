@@ -2,6 +2,10 @@
 #include "backend/cpu/sweep.h"
 #include "base/system.h"
 
+#if !SR_FULL_CELL
+#include "backend/cpu/short_cells.h"
+#endif
+
 enum {
     LONG_BOX = 128,               /* positions; from here on, folding a box costs less than gathering it */
     LEAST_BUNDLE = TILE_WIDTH / 2 /* columns */
@@ -49,8 +53,25 @@ SR_INLINE sr_box bundle_from(workspace *b, uint64_t number, uint64_t end) {
     return first;
 }
 
+/* Reduces boxes from `number` on as short cells for as long as that works, and gives the first that is left. */
+SR_INLINE uint64_t pass_short_boxes(workspace *b, uint64_t number, uint64_t end) {
+#if SR_FULL_CELL
+    (void)b, (void)end;
+    return number;
+#else
+    const sr_task *task = b->task;
+    if (number >= end || !has_short_cells(b->launch, task))
+        return number;
+    sr_box last = sr_box_of(task, end - 1);
+    uint64_t cell = reduce_short_cells(b, sr_box_of(task, number).cell, last.cell + last.width);
+    return cell == last.cell + last.width ? end
+                                          : cell / task->columns * task->tiles + cell % task->columns / task->width;
+#endif
+}
+
 SR_INLINE void reduce_whole(workspace *b, const sr_share *share, uint32_t accumulators) {
-    for (uint64_t number = share->first_whole; number < share->end_whole;) {
+    for (uint64_t number = share->first_whole;
+         (number = pass_short_boxes(b, number, share->end_whole)) < share->end_whole;) {
         reduce_box(b, bundle_from(b, number, share->end_whole), accumulators);
         deliver_box(b, accumulators);
         number += b->bundled ? sr_divide(b->box.width, b->task->columns) : 1;
@@ -86,6 +107,7 @@ void RUN(const sr_launch *launch, uint32_t run) {
     workspace b;
     b.launch = launch;
     b.expected = (range){NOT_FINITE, 0, 0, 0};
+    b.has_longs = false;
     memset(b.handle, 0, sizeof b.handle);
     for (uint32_t t = sr_task_at(launch, sr_run_start(line, run)); sr_run_reaches(launch, line, run, t); t++) {
         sr_share share;

@@ -10,6 +10,8 @@
 
 #if SR_FULL_CELL
 #include "backend/cpu/full_tile.h"
+#else
+#include "backend/cpu/long_tile.h"
 #endif
 
 enum {
@@ -29,7 +31,7 @@ SR_INLINE void add_tile(workspace *b, tile_view *w) {
 #if SR_FULL_CELL
     bool taken = take_full_tile(b, w);
 #else
-    bool taken = take_directly(b, w) || take_tile(b, w);
+    bool taken = take_directly(b, w) || (!b->has_longs && take_tile(b, w)) || take_longs(b, w);
 #endif
     for (uint32_t lane = 0; SR_RARELY(!taken) && lane < w->lanes; lane++)
         add_each(b, w->column[lane], place_of(w, 0, lane), place_of(w, w->rows, lane), w->fold);
@@ -118,6 +120,8 @@ SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {
 /* Places begin to end - 1, which lie in one stretch. */
 SR_INLINE void add_stretch(workspace *b, uint64_t begin, uint64_t end) {
     uint32_t width = b->box.width;
+    if (b->task->order && b->task->row_positions == 1 && end - begin <= ROWS_AHEAD)
+        look_ahead_in_order(b, begin, end);
     if ((end - begin) * width >= LEAST_SWEEP) {
         uint32_t fold = width == b->task->columns ? fold_of(width, end - begin) : 1;
         uint64_t rows = sr_divide(end - begin, fold);

@@ -6,7 +6,7 @@
 #include "backend/cpu/lane_sums.h"
 #include "plan/arrival.h"
 
-enum { BUNDLE_WIDTH = 4 * TILE_WIDTH };
+enum { BUNDLE_WIDTH = 4 * TILE_WIDTH, ROWS_AHEAD = 48 };
 
 /* It is on the stack of the run's thread. */
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     const sr_task *task;
     sr_box box;
     range expected; /* of the last tile of x, as it was loaded */
+    bool has_longs; /* a tile of the run had integers that doubles cannot hold */
     /* Small boxes of one length are reduced as a bundle, whose columns are all of theirs. Each column then has a base
      * of its own, and its positions are `shift` above the first box's. */
     bool bundled;
@@ -48,6 +49,14 @@ SR_INLINE void add_each_as(workspace *b, uint32_t accumulators, uint32_t column,
     for (; place < end; place += step)
         sr_add_element(b->launch, b->task, &b->cell[column], accumulators, base_of(b, column),
                        position_of(b, column, place), spill_of(b, column));
+}
+
+/* The rows of small groups lie all over the input, so those of the groups to come are asked for. */
+SR_INLINE void look_ahead_in_order(const workspace *b, uint64_t place, uint64_t end) {
+    const sr_task *task = b->task;
+    size_t row_bytes = task->columns * sr_dtype_size(b->launch->spec.dtype);
+    for (place += ROWS_AHEAD, end = sr_min(end + ROWS_AHEAD, task->length); place < end; place++)
+        __builtin_prefetch((const char *)task->x + task->order[place] * row_bytes);
 }
 
 /* Every `step`th place of one column, one at a time. */
