@@ -34,7 +34,7 @@ const flag flags[] = {
     {"every", 0, "N", REDUCERS, .action = SET_LAYOUT_KEY},
     {"offsets", 0, "SRC", REDUCERS, .action = SET_LAYOUT_KEY, .help = "a cell for each N rows; each segment"},
     {"keys", 0, "SRC", REDUCERS, .action = SET_LAYOUT_KEY},
-    {"group", 0, "SRC", REDUCERS, .action = SET_LAYOUT_KEY, .help = "for each streak of keys; distinct key"},
+    {"group", 0, "SRC,...", REDUCERS, .action = SET_LAYOUT_KEY, .help = "for each streak of keys; distinct key"},
     {"total", 0, NULL, REDUCERS, .action = SET_TRUE, AT(request.total)},
     {"rollup", 0, "REGEX", REDUCERS, .action = SET_TEXT, AT(choices.rollup),
      .help = "for all arrays; for each match of names"},

@@ -196,6 +196,8 @@ static bool may_stream_text(const options *parsed) {
     bool has_operands = parsed->layout.keys || parsed->layout.offsets || parsed->layout.offset_list.at ||
                         inputs->with || choices->weights || choices->condition_count;
     bool is_rearranged = inputs->concat || choices->stack || choices->slice || choices->rollup || parsed->shard;
+    const char *group = parsed->layout.group;
+    has_operands |= choices->counts_rows || parsed->layout.later_groups.count || (group && strchr(group, ','));
     return parsed->command == COMMAND_REDUCE && inputs->path_count == 1 && !has_operands && !is_rearranged;
 }
 
@@ -206,6 +208,8 @@ static void derive_choices(options *parsed) {
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;
     choices->diff = parsed->command == COMMAND_DIFF;
+    choices->counts_rows =
+        parsed->layout.group && parsed->request.op_count == 1 && parsed->request.ops[0] == sr_op_called("count");
     parsed->request.weighted = choices->weights != NULL;
     parsed->inputs.text.may_stream = may_stream_text(parsed);
 }

@@ -196,8 +196,23 @@ static bool set_keys(target *to, const cJSON *value) {
     return set_operand(to, value, &to->layout->keys);
 }
 
+static void forget_later_groups(sr_layout *layout) {
+    for (size_t i = 0; i < layout->later_groups.count; i++)
+        free(layout->later_groups.at[i]);
+    SR_FREE(&layout->later_groups);
+}
+
 static bool set_group(target *to, const cJSON *value) {
-    return set_operand(to, value, &to->layout->group);
+    sr_layout *layout = to->layout;
+    bool is_list = cJSON_IsArray(value);
+    forget_later_groups(layout);
+    if (!set_operand(to, is_list ? value->child : value, &layout->group))
+        return false;
+    for (const cJSON *item = is_list && value->child ? value->child->next : NULL; item; item = item->next)
+        if (!SR_PUSH(&layout->later_groups, NULL, to->error) ||
+            !set_operand(to, item, &layout->later_groups.at[layout->later_groups.count - 1]))
+            return false;
+    return true;
 }
 
 static bool set_arrays(target *to, const cJSON *value);
@@ -380,6 +395,7 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
     target to = {layout, &layout->storage, "", 0, layout->flagged, error, NULL};
     bool set = keys[found].set(&to, json);
     layout->flagged = to.stated;
+    layout->group_is_flag |= keys[found].set == set_group;
     cJSON_Delete(json);
     return set || SR_FAIL_IN(error, "--%s", key);
 }
@@ -387,6 +403,7 @@ bool sr_layout_set(sr_layout *layout, const char *key, const char *value, sr_err
 void sr_layout_free(sr_layout *layout) {
     free_arrays(layout);
     forget_axes(layout);
+    forget_later_groups(layout);
     free(layout->offsets);
     free(layout->keys);
     free(layout->group);

@@ -32,8 +32,10 @@ typedef struct {
     char *axis_names[SR_MOST_AXES]; /* for each that is given by name */
 
     uint64_t every;
-    char *offsets, *keys, *group; /* operands, with paths as seen from the working directory */
-    sr_integers offset_list;      /* its `at` is not NULL if the offsets were given as a list */
+    char *offsets, *keys, *group;   /* operands, with paths as seen from the working directory */
+    SR_VECTOR(char *) later_groups; /* if `group` is the first of a list */
+    bool group_is_flag;             /* then it may be several, with commas */
+    sr_integers offset_list;        /* its `at` is not NULL if the offsets were given as a list */
 } sr_layout;
 
 /* Reads a JSON file, or JSON itself if `argument` starts with '{'. */

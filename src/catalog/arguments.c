@@ -10,18 +10,21 @@ bool sr_path_exists(const char *path) {
     return strcmp(path, "-") == 0 || stat(path, &status) == 0;
 }
 
-/* Both FILE and NAME may hold colons, so FILE is the longest start that exists. Failing that, it is all. */
+/* Both FILE and NAME may hold colons, so FILE is the longest start that exists. */
+bool sr_cut_to_path(char *text) {
+    for (char *colon; !sr_path_exists(text); *colon = '\0')
+        if (!(colon = strrchr(text, ':')))
+            return false;
+    return true;
+}
+
 bool sr_arguments_add(sr_arguments *self, const char *text, sr_error *error) {
-    char *path = sr_catalog_text(self->catalog, sr_format(error, "%s", text), error), *colon;
-    sr_argument argument = {path, NULL};
+    char *path = sr_catalog_text(self->catalog, sr_format(error, "%s", text), error);
     if (!path)
         return false;
-    while ((colon = strrchr(path, ':')) && !sr_path_exists(path)) {
-        *colon = '\0';
-        argument.pick = text + (colon - path) + 1;
-    }
-    if (argument.pick && !sr_path_exists(path))
-        argument = (sr_argument){text, NULL};
+    sr_argument argument = {text, NULL};
+    if (strchr(text, ':') && sr_cut_to_path(path) && text[strlen(path)])
+        argument = (sr_argument){path, text + strlen(path) + 1};
     return sr_names_add(&self->by_path, argument.path, self->list.count, error) &&
            SR_PUSH(&self->list, argument, error);
 }

@@ -28,5 +28,7 @@ sr_source *sr_arguments_open(sr_arguments *arguments, size_t index, sr_error *er
 void sr_arguments_free(sr_arguments *arguments);
 
 bool sr_path_exists(const char *path);
+/* Cuts FILE:NAME down to FILE. False if there is no such file. */
+bool sr_cut_to_path(char *text);
 
 #endif

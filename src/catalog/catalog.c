@@ -2,6 +2,7 @@
 
 #include "catalog/arguments.h"
 #include "catalog/concat.h"
+#include "catalog/grouping.h"
 #include "catalog/pairs.h"
 #include "catalog/read_plan.h"
 #include "catalog/rollup.h"
@@ -16,6 +17,7 @@ typedef struct {
     size_t input_count;
     SR_VECTOR(sr_input_items) inputs;
     SR_VECTOR(const sr_name *) numbers; /* for each item, as in sr_chosen */
+    sr_grouping grouping;
 } builder;
 
 static bool is_file(const sr_operands *operands, size_t slot) {
@@ -63,7 +65,7 @@ static bool open_operands(builder *self, sr_error *error) {
         sr_source *file = sr_arguments_open(&self->arguments, index++, error);
         if (!file && !sr_path_exists(argument.path) && !strpbrk(argument.path, "/.:"))
             return SR_FAIL(error, "%s: No such file; for a column or array of the input, write %s :%s", argument.path,
-                           sr_slot_flag(slot), argument.path);
+                           sr_operands_flag(operands, slot), argument.path);
         if (!file || !sr_operands_open(operands, slot, file, argument.pick, error))
             return false;
     }
@@ -99,7 +101,7 @@ static bool add_items(builder *self, sr_error *error) {
     input.end = chooser->catalog->count;
     input.is_narrowed =
         !chooser->pick && (chooser->selected.count || chooser->excluded.count) && contents->end - contents->first > 1;
-    return SR_PUSH(&self->inputs, input, error);
+    return SR_PUSH(&self->inputs, input, error) && sr_grouping_note_input(&self->grouping, chooser->path, error);
 }
 
 static bool gather_picks(builder *self, const sr_name *first, sr_error *error) {
@@ -167,6 +169,10 @@ static bool check_choice(const builder *self, sr_error *error) {
     for (size_t i = 0; i < chooser->excluded.count; i++)
         if (is_unmatched(&chooser->excluded, i))
             sr_say(SR_NOTICE, "%s: no array matches --exclude '%s'", where, chooser->excluded.text[i]);
+    if (!chooser->catalog->count && chooser->inputs->layout->group && !chooser->passed_over.not_numbers.count &&
+        !sr_passed_over_numbers(&chooser->passed_over))
+        return SR_FAIL(error, "%s: no array of numbers is left to reduce; the op count alone counts each group's rows",
+                       where);
     return chooser->catalog->count || sr_passed_over_refuse(&chooser->passed_over, where, self->input_count == 1,
                                                             last->format->has_members, error);
 }
@@ -184,14 +190,23 @@ static bool choose(builder *self, sr_error *error) {
         if (!add_input(self, i, error))
             return false;
     drop_misnumbered(self);
+    if (!chooser->catalog->count && choices->counts_rows && !sr_passed_over_numbers(&chooser->passed_over)) {
+        chooser->passed_over.not_numbers.count = 0;
+        if (!sr_grouping_stand_in(&self->grouping, self->inputs.at, error))
+            return false;
+    }
     return check_choice(self, error);
 }
 
 static bool arrange(builder *self, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     sr_catalog *catalog = chooser->catalog;
-    if ((chooser->inputs->concat || catalog->choices.stack) &&
-        !sr_concat(catalog, self->inputs.at, self->inputs.count, chooser->operands.is_own, error))
+    bool joins = chooser->inputs->concat || catalog->choices.stack;
+    if (!sr_grouping_combine(&self->grouping, self->inputs.at, joins, error))
+        return false;
+    if (joins && !sr_concat(catalog, self->inputs.at, self->inputs.count, chooser->operands.is_own, error))
+        return false;
+    if (!sr_grouping_give_rows(&self->grouping, error))
         return false;
     if (catalog->choices.diff && !sr_pair_inputs(catalog, self->inputs.at, error))
         return false;
@@ -225,6 +240,7 @@ static void free_builder(builder *self) {
     sr_passed_over_free(&chooser->passed_over);
     SR_FREE(&chooser->picks);
     SR_FREE(&chooser->chosen);
+    sr_grouping_free(&self->grouping);
     sr_index_free(&self->index);
     sr_arguments_free(&self->arguments);
     SR_FREE(&self->picked);
@@ -241,6 +257,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *err
                                       .index = catalog->choices.slice ? &self.index : NULL,
                                       .missing = inputs->text.missing,
                                       .listing = inputs->listing};
+    self.grouping.operands = &self.chooser.operands;
     catalog->labels.most_bytes = catalog->store.most_bytes = inputs->memory;
     bool built = (self.listings = sr_new(self.input_count, sizeof *self.listings, error)) && build(&self, error);
     free_builder(&self);

@@ -177,16 +177,22 @@ static bool join_all(const joiner *self, sr_error *error) {
     return true;
 }
 
-bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, const bool *is_own, sr_error *error) {
+static joiner joiner_of(sr_catalog *catalog, sr_array **parts, size_t count) {
     bool stacks = catalog->choices.stack;
-    joiner self = {catalog,
-                   inputs,
-                   count,
-                   inputs->end,
-                   is_own,
-                   stacks,
-                   stacks ? "--stack" : "--concat",
-                   .parts = sr_new(count, sizeof(sr_array *), error)};
+    return (joiner){catalog, .input_count = count, .stacks = stacks, .flag = stacks ? "--stack" : "--concat",
+                    .parts = parts};
+}
+
+sr_array *sr_concat_arrays(sr_catalog *catalog, sr_array **parts, size_t count, sr_error *error) {
+    joiner self = joiner_of(catalog, parts, count);
+    return join_parts(&self, error);
+}
+
+bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, const bool *is_own, sr_error *error) {
+    joiner self = joiner_of(catalog, sr_new(count, sizeof(sr_array *), error), count);
+    self.inputs = inputs;
+    self.width = inputs->end;
+    self.is_own = is_own;
     bool joined = self.parts && line_up(&self, error) && join_all(&self, error);
     free(self.parts);
     sr_string_table_free(&self.names);

@@ -57,7 +57,9 @@ typedef struct {
     size_t excluded_count, condition_count;
     const char *slice, *weights, *rollup;
     bool stack;
-    bool diff; /* there are two inputs, and the arrays of the second are the y of the first */
+    bool counts_rows; /* with --group: if no array of numbers is left, the rows stand for one */
+    bool takes_text;  /* text that is asked for by name is an item, with labels */
+    bool diff;        /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 
 /* Starts zeroed but for `choices`, and owns all that its items point to. */

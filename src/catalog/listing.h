@@ -8,6 +8,7 @@
 /* Starts zeroed but for `store`. */
 typedef struct {
     sr_store *store;
+    sr_source *file; /* of an input */
     sr_contents contents;
     sr_names arrays; /* with their places in the store; made when first needed */
     bool is_indexed;

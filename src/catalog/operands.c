@@ -1,5 +1,6 @@
 #include "catalog/operands.h"
 
+#include "catalog/arguments.h"
 #include "catalog/condition.h"
 #include "catalog/passed_over.h"
 #include "formats/derived.h"
@@ -27,13 +28,80 @@ static sr_array *list_offsets(sr_store *store, const sr_integers *list, sr_error
     return array;
 }
 
+static bool add_key(sr_operands *self, const char *argument, sr_error *error) {
+    if (self->count == self->item_slots + SR_MOST_PARTS - 1)
+        return SR_FAIL(error, "--group takes at most %d keys", SR_MOST_PARTS);
+    self->slot[self->count++] = (sr_slot){argument, .use = SR_COLUMN_KEYS};
+    return true;
+}
+
+/* Whether the text, up to some comma or its end, is :NAME or names a file that is there. */
+static bool starts_operand(const char *text, char *room) {
+    for (size_t length = 0; *text != ':'; length++) {
+        length += strcspn(text + length, ",");
+        memcpy(room, text, length);
+        room[length] = '\0';
+        if (sr_cut_to_path(room))
+            return true;
+        if (!text[length])
+            return false;
+    }
+    return true;
+}
+
+/* Names may hold commas, so one parts two keys only if a key follows it, or a whole file's name comes before it. */
+static bool split_group(sr_operands *self, const char *group, sr_error *error) {
+    char *text = sr_catalog_text(self->catalog, sr_format(error, "%s", group), error);
+    char *room = text ? sr_catalog_text(self->catalog, sr_format(error, "%s", group), error) : NULL;
+    if (!room)
+        return false;
+    if (*group != ':' && sr_cut_to_path(room) && strchr(room, ','))
+        return true;
+    self->slot[SR_GROUP].argument = text;
+    for (char *key = text, *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
+        *comma = '\0';
+        if (!starts_operand(comma + 1, room) && !sr_path_exists(key))
+            *comma = ',';
+        else if (!add_key(self, key = comma + 1, error))
+            return false;
+    }
+    self->whole_group = *group == ':' && self->count > self->item_slots ? group : NULL;
+    return true;
+}
+
+static bool add_keys(sr_operands *self, sr_error *error) {
+    const sr_layout *layout = self->inputs->layout;
+    for (size_t i = 0; i < layout->later_groups.count; i++)
+        if (!add_key(self, layout->later_groups.at[i], error))
+            return false;
+    return !layout->group_is_flag || !strchr(layout->group, ',') || split_group(self, layout->group, error);
+}
+
+static void decide_on_split(sr_operands *self, bool has_whole) {
+    if (has_whole) {
+        self->slot[SR_GROUP].argument = self->whole_group;
+        self->count = self->item_slots;
+    }
+    self->whole_group = NULL;
+}
+
+void sr_operands_see_header(sr_operands *self, const char *const *names, size_t count) {
+    for (size_t i = 0; self->whole_group && i < count; i++)
+        if (strcmp(names[i], self->whole_group + 1) == 0)
+            decide_on_split(self, true);
+}
+
+const char *sr_operands_flag(const sr_operands *self, size_t slot) {
+    return sr_slot_flag(slot < self->item_slots ? slot : SR_GROUP);
+}
+
 bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
     const sr_layout *layout = inputs->layout;
     size_t conditions = catalog->choices.condition_count;
-    *self =
-        (sr_operands){catalog, inputs, .count = SR_CONDITION_SLOT + conditions, .references.store = &catalog->store};
-    if (!(self->slot = sr_catalog_new(catalog, self->count, sizeof *self->slot, error)) ||
-        !(self->is_own = sr_catalog_new(catalog, self->count, sizeof *self->is_own, error)) ||
+    *self = (sr_operands){catalog, inputs, .references.store = &catalog->store};
+    self->count = self->item_slots = SR_CONDITION_SLOT + conditions;
+    if (!(self->slot = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->slot, error)) ||
+        !(self->is_own = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->is_own, error)) ||
         !(self->conditions = sr_catalog_new(catalog, conditions, sizeof *self->conditions, error)))
         return false;
     self->slot[SR_WITH] = (sr_slot){inputs->with, .use = SR_COLUMN_FLOATS};
@@ -45,6 +113,8 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
     for (size_t i = 0; i < conditions; i++)
         if (!add_condition(self, i, error))
             return false;
+    if (!add_keys(self, error))
+        return false;
     for (size_t slot = 0; slot < self->count; slot++)
         self->is_own[slot] = self->slot[slot].argument && *self->slot[slot].argument == ':';
     return !layout->offset_list.at ||
@@ -70,7 +140,7 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
         sr_error_set(error, SR_BAD_INPUT, "%s: %s", array->title, sr_why_unreadable(array));
     else if (!array->dtype || (array->labels && !takes_text))
         sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none%s%s", array->title,
-                     sr_slot_flag(slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
+                     sr_operands_flag(self, slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
                      array->first_word ? ": " : "", array->first_word ? array->first_word : "");
     else
         return array;
@@ -106,7 +176,7 @@ static bool see_header(void *context, const char *const *names, size_t count, sr
 }
 
 /* Coordinates do not count beside other arrays. */
-static sr_array *only_array(const sr_listing *listing, size_t slot, sr_error *error) {
+static sr_array *only_array(const sr_operands *self, const sr_listing *listing, size_t slot, sr_error *error) {
     const sr_contents *contents = &listing->contents;
     size_t count = contents->end - contents->first, candidates = 0;
     sr_array *found = NULL;
@@ -118,7 +188,7 @@ static sr_array *only_array(const sr_listing *listing, size_t slot, sr_error *er
     if (candidates == 1)
         return found;
     sr_error_set(error, SR_BAD_INPUT, "%s: it has %zu arrays, and %s needs one; pick it as %s:NAME", contents->file,
-                 count, sr_slot_flag(slot), contents->file);
+                 count, sr_operands_flag(self, slot), contents->file);
     return NULL;
 }
 
@@ -143,7 +213,7 @@ static bool take_from_file(sr_operands *self, sr_listing *listing, size_t slot, 
         self->pairs_by_name = true;
         return true;
     }
-    sr_array *array = pick ? sr_listing_find(listing, pick, error) : only_array(listing, slot, error);
+    sr_array *array = pick ? sr_listing_find(listing, pick, error) : only_array(self, listing, slot, error);
     return (self->slot[slot].array = as_operand(self, array, slot, error)) != NULL;
 }
 
@@ -157,15 +227,21 @@ bool sr_operands_open(sr_operands *self, size_t slot, sr_source *file, const cha
 }
 
 bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error) {
+    sr_error absent;
+    if (self->whole_group)
+        decide_on_split(self, sr_listing_look_up(input, self->whole_group + 1, &absent) != NULL);
     for (size_t slot = 0; slot < self->count; slot++) {
         if (!self->is_own[slot])
             continue;
         const char *name = self->slot[slot].argument + 1;
         if (!self->inputs->path_count)
-            return SR_FAIL(error, "%s :%s needs an input", sr_slot_flag(slot), name);
+            return SR_FAIL(error, "%s :%s needs an input", sr_operands_flag(self, slot), name);
         sr_array *array = sr_listing_find(input, name, error);
-        if (!array && slot >= SR_CONDITION_SLOT && strchr(name, '='))
+        if (!array && slot >= SR_CONDITION_SLOT && slot < self->item_slots && strchr(name, '='))
             return SR_FAIL(error, "--where ':%s': there is no array of that name; to compare, write ==", name);
+        if (!array && slot == SR_GROUP && strchr(name, ','))
+            return SR_FAIL(error, "%s: there is no array '%s'; for several keys, write --group :A,:B",
+                           input->contents.file, name);
         if (!(self->slot[slot].array = as_operand(self, array, slot, error)))
             return false;
     }
@@ -173,14 +249,14 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
 }
 
 bool sr_operands_give(const sr_operands *self, sr_item *item, sr_error *error) {
-    item->condition_count = self->count - SR_CONDITION_SLOT;
+    item->condition_count = self->item_slots - SR_CONDITION_SLOT;
     item->weights_heed_missing = self->is_own[SR_WEIGHTS_SLOT];
     if (item->condition_count) {
         if (!(item->conditions = sr_catalog_new(self->catalog, item->condition_count, sizeof(sr_condition), error)))
             return false;
         memcpy(item->conditions, self->conditions, item->condition_count * sizeof(sr_condition));
     }
-    for (size_t slot = 0; slot < self->count; slot++)
+    for (size_t slot = 0; slot < self->item_slots; slot++)
         *sr_item_slot(item, slot) = self->slot[slot].array;
     return true;
 }
@@ -190,7 +266,7 @@ bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
         return true;
     const char *name = item->array->name;
     sr_array *y =
-        name ? sr_listing_find(&self->references, name, error) : only_array(&self->references, SR_WITH, error);
+        name ? sr_listing_find(&self->references, name, error) : only_array(self, &self->references, SR_WITH, error);
     if (!y && name)
         return SR_FAIL_IN(error, "--with pairs arrays by name");
     return (item->operand[SR_WITH] = as_operand(self, y, SR_WITH, error)) != NULL;
@@ -207,7 +283,7 @@ static bool has_label(const sr_string_table *labels, const char *wanted) {
 }
 
 void sr_operands_say_absent(const sr_operands *self) {
-    for (size_t slot = SR_CONDITION_SLOT; slot < self->count; slot++) {
+    for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
         const char *value = self->conditions[slot - SR_CONDITION_SLOT].value;
         if (self->slot[slot].use == SR_COLUMN_KEYS && !has_label(&self->catalog->labels, value))
             sr_say(SR_NOTICE, "--where: no element of %s is '%s'", self->slot[slot].argument, value);

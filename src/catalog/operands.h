@@ -1,4 +1,5 @@
-/* What the command line gives as SRC: operands, weights and conditions. Each has a slot of an item. */
+/* What the command line gives as SRC: operands, weights and conditions. Each has a slot of an item, and
+ * after those come the keys of --group from its second on. */
 #ifndef SR_CATALOG_OPERANDS_H
 #define SR_CATALOG_OPERANDS_H
 
@@ -16,8 +17,10 @@ typedef struct {
     sr_catalog *catalog;
     const sr_inputs *inputs;
     sr_slot *slot;
-    size_t count;
-    bool *is_own; /* for each slot: whether it is a :NAME */
+    size_t count, item_slots;
+    const char
+        *whole_group; /* a --group :NAME that has been split, until the first input shows whether it has that NAME */
+    bool *is_own;     /* for each slot: whether it is a :NAME */
     sr_condition *conditions;
     sr_listing references; /* of a --with file of several arrays */
     bool pairs_by_name;
@@ -27,6 +30,9 @@ typedef struct {
 bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
 /* Takes a slot's array from a file of its own: the picked one, or its only one. */
 bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
+const char *sr_operands_flag(const sr_operands *operands, size_t slot);
+/* Undoes the split of --group if a table's header has the whole name. */
+void sr_operands_see_header(sr_operands *operands, const char *const *names, size_t count);
 /* Takes each :NAME from an input. */
 bool sr_operands_find_own(sr_operands *operands, sr_listing *input, sr_error *error);
 /* Gives the item the arrays that the slots now have. */

@@ -11,6 +11,11 @@ typedef struct {
     bool has_coordinates; /* these are passed over in silence */
 } sr_passed_over;
 
+/* Whether any array of numbers was. */
+static inline bool sr_passed_over_numbers(const sr_passed_over *passed) {
+    return passed->unreadable.count || passed->lacking.count;
+}
+
 /* Why an array that is marked so cannot be read. */
 const char *sr_why_unreadable(const sr_array *array);
 /* Gives the notices. */

@@ -29,12 +29,15 @@ static interest interest_of_patterns(const sr_chooser *self, const char *name, c
     return is_excluded ? UNWANTED : pattern ? NAMED : own;
 }
 
-/* The use that the operands of this name need most, so that a column that is also a key is kept as text. */
-static sr_column_use use_as_operand(const sr_chooser *self, const char *name, size_t first_slot, size_t end_slot) {
+/* The use that the conditions of this name, or the other operands, need most: a column that is also a key stays text.
+ */
+static sr_column_use use_as_operand(const sr_chooser *self, const char *name, bool in_conditions) {
     sr_column_use most = SR_COLUMN_UNUSED;
-    for (size_t slot = first_slot; slot < end_slot; slot++) {
+    for (size_t slot = 0; slot < self->operands.count; slot++) {
         const sr_slot *operand = &self->operands.slot[slot];
-        if (self->operands.is_own[slot] && means(self, operand->argument + 1, name) && operand->use > most)
+        bool is_condition = slot >= SR_CONDITION_SLOT && slot < self->operands.item_slots;
+        if (is_condition == in_conditions && self->operands.is_own[slot] && means(self, operand->argument + 1, name) &&
+            operand->use > most)
             most = operand->use;
     }
     return most;
@@ -48,8 +51,8 @@ static bool is_among_picks(const sr_chooser *self, const char *name) {
 static sr_column_use use_in_input(void *context, const char *name) {
     const sr_chooser *self = context;
     const sr_name *by_number;
-    sr_column_use operand = use_as_operand(self, name, 0, SR_CONDITION_SLOT);
-    sr_column_use condition = use_as_operand(self, name, SR_CONDITION_SLOT, self->operands.count);
+    sr_column_use operand = use_as_operand(self, name, false);
+    sr_column_use condition = use_as_operand(self, name, true);
     if (operand || condition == SR_COLUMN_KEYS)
         return operand > condition ? operand : condition;
     bool is_wanted = (!self->pick || is_among_picks(self, name)) && interest_of_patterns(self, name, &by_number);
@@ -57,7 +60,8 @@ static sr_column_use use_in_input(void *context, const char *name) {
 }
 
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
-    const sr_chooser *self = context;
+    sr_chooser *self = context;
+    sr_operands_see_header(&self->operands, names, count);
     bool has_numbers = self->selected.has_numbers || self->excluded.has_numbers;
     for (size_t i = 0; i < self->picks.count; i++)
         has_numbers |= sr_column_number(self->picks.at[i].text) > 0;
@@ -77,7 +81,10 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .see_header = see_header};
     for (size_t slot = 0; slot < self->operands.count; slot++)
         request.by_column |= self->operands.is_own[slot];
-    return sr_contents_list(&self->listing->contents, self->listing->store, file, &request, error);
+    self->listing->file = file;
+    bool may_list_again = self->catalog->choices.takes_text && (self->pick || self->selected.count);
+    return !(may_list_again && file && file->once && !sr_source_map(file, error)) &&
+           sr_contents_list(&self->listing->contents, self->listing->store, file, &request, error);
 }
 
 /* An operand is not reduced, unless it is the very array that was picked. That of a condition is. */
@@ -88,7 +95,7 @@ static interest interest_in(const sr_chooser *self, const char *name, const sr_n
     interest own = interest_of_patterns(self, name, by_number);
     if (self->pick)
         return own ? NAMED : UNWANTED;
-    return use_as_operand(self, name, 0, SR_CONDITION_SLOT) ? UNWANTED : own;
+    return use_as_operand(self, name, false) ? UNWANTED : own;
 }
 
 static bool impose_layout(const sr_chooser *self, sr_array *array, sr_error *error) {
@@ -138,6 +145,45 @@ static bool pass_over(sr_chooser *self, sr_array *array, sr_error *error) {
     return SR_PUSH(list, array, error);
 }
 
+static sr_column_use use_as_text(void *wanted, const char *name) {
+    return name && strcmp(name, wanted) == 0 ? SR_COLUMN_KEYS : SR_COLUMN_UNUSED;
+}
+
+/* Only parsing a column shows that it is text, and then it must be parsed again for its words. */
+static sr_array *number_text(const sr_chooser *self, sr_array *text, sr_error *error) {
+    sr_store *store = self->listing->store;
+    if (text->labels)
+        return text;
+    if (text->text_bytes)
+        return sr_string_keys(store, text, &self->catalog->labels, error);
+    sr_listing again = {.store = store};
+    sr_list_request request = {.inputs = self->inputs,
+                               .storage = &self->inputs->layout->storage,
+                               .labels = &self->catalog->labels,
+                               .whole = SR_COLUMN_KEYS,
+                               .by_column = true,
+                               .use = use_as_text,
+                               .context = text->name};
+    bool listed = sr_contents_list(&again.contents, store, self->listing->file, &request, error);
+    sr_array *words = listed ? sr_listing_find(&again, text->name, error) : NULL;
+    sr_listing_free(&again);
+    return words;
+}
+
+static bool take_text(sr_chooser *self, sr_chosen chosen, sr_error *error) {
+    const char *name = chosen.array->name;
+    if (!(chosen.array = number_text(self, chosen.array, error)))
+        return false;
+    if (name && !chosen.array->name && !(chosen.array->name = sr_format(error, "%s", name)))
+        return false;
+    return take(self, chosen, error);
+}
+
+static bool is_readable_text(const sr_chooser *self, const sr_array *array) {
+    bool is_column = array->text_unit && array->name && self->listing->contents.format == sr_format_named("text");
+    return array->labels || array->text_bytes || is_column;
+}
+
 static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
     bool has_parts = false, listing = self->inputs->listing;
     sr_chosen chosen = {.array = array};
@@ -154,6 +200,8 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return impose_layout(self, array, error) && take(self, chosen, error);
     if (own != NAMED)
         return pass_over(self, array, error);
+    if (self->catalog->choices.takes_text && is_readable_text(self, array))
+        return take_text(self, chosen, error);
     if (array->unreadable)
         return SR_FAIL(error, "%s: %s", array->title, sr_why_unreadable(array));
     return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s", array->title,

@@ -1,0 +1,198 @@
+#include "catalog/key_tuples.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "array/reader.h"
+#include "base/tuning.h"
+#include "io/stream_source.h"
+
+enum { MOST_DIGITS = 24 };
+
+typedef struct {
+    sr_array *const *keys;
+    size_t count;
+    sr_reader *readers[SR_MOST_PARTS];
+    uint32_t row_bytes;
+    sr_string_table rows; /* the elements of each combination, side by side; they get the numbers of its label */
+    sr_string_table *labels;
+    sr_bytes label;
+    sr_spool spool;
+
+    /* For SR_TUPLE_ROWS rows. */
+    uint64_t *column;
+    char *block;
+    sr_string_query *queries;
+    uint32_t *numbers;
+    size_t block_rows, unknown[SR_TUPLE_ROWS / SR_TUPLE_PIECE]; /* of each piece: rows that `rows` lacked */
+} combiner;
+
+/* The key's source may hold what is to be reduced too, so a pipe is kept. */
+static bool prepare(sr_array *key, sr_error *error) {
+    for (size_t i = 0; i < key->part_count; i++)
+        if (!prepare(key->parts[i], error))
+            return false;
+    if (key->source && key->source->once && !sr_source_map(key->source, error))
+        return false;
+    return (!key->base || prepare(key->base, error)) && sr_array_settle(key, error);
+}
+
+static bool check_key(const sr_array *key, const sr_array *first, sr_error *error) {
+    if (!sr_is_integer(key->dtype))
+        return SR_FAIL(error, "%s: the keys of --group must be integers or text, not %s", key->title,
+                       sr_array_type_name(key));
+    if (key->shape.rank == 0 || sr_shape_product(&key->shape, ~1U) != 1)
+        return SR_FAIL(error, "%s: keys must have one axis, not shape %s", key->title,
+                       sr_shape_spell(&key->shape).text);
+    return key->shape.length[0] == first->shape.length[0] ||
+           SR_FAIL(error, "%s: there are %" PRIu64 " keys, but %s has %" PRIu64, key->title, key->shape.length[0],
+                   first->title, first->shape.length[0]);
+}
+
+/* Keys of one stream cannot be read side by side unless it is spooled. */
+static bool open_keys(combiner *self, sr_error *error) {
+    for (size_t k = 0; k < self->count; k++) {
+        sr_array *key = self->keys[k];
+        if (!prepare(key, error) || !check_key(key, self->keys[0], error))
+            return false;
+        self->row_bytes += sr_dtype_size(key->dtype);
+        self->labels->parts[k] = (char)(key->labels ? 't' : sr_is_unsigned(key->dtype) ? 'u' : 'i');
+        for (size_t other = 0; key->source && other < k; other++)
+            key->source->use.spools |= self->keys[other]->source == key->source && !sr_source_is_random(key->source);
+    }
+    for (size_t k = 0; k < self->count; k++)
+        if (!(self->readers[k] = sr_reader_open(self->keys[k], (sr_selection){0}, error)))
+            return false;
+    return (self->column = sr_new(SR_TUPLE_ROWS, sizeof *self->column, error)) &&
+           (self->block = sr_new(SR_TUPLE_ROWS, self->row_bytes, error)) &&
+           (self->queries = sr_new(SR_TUPLE_ROWS, sizeof *self->queries, error)) &&
+           (self->numbers = sr_new(SR_TUPLE_ROWS, sizeof *self->numbers, error));
+}
+
+static bool read_block(combiner *self, sr_error *error) {
+    for (size_t k = 0, at = 0; k < self->count; k++) {
+        uint32_t size = sr_dtype_size(self->keys[k]->dtype);
+        uint64_t got;
+        if (!sr_reader_read(self->readers[k], self->column, self->block_rows, &got, error))
+            return false;
+        for (size_t row = 0; row < got; row++)
+            memcpy(self->block + row * self->row_bytes + at, (char *)self->column + row * size, size);
+        at += size;
+    }
+    return true;
+}
+
+static void look_up_piece(void *context, uint64_t piece) {
+    combiner *self = context;
+    size_t first = piece * SR_TUPLE_PIECE, count = sr_min(SR_TUPLE_PIECE, self->block_rows - first);
+    for (size_t row = first; row < first + count; row++)
+        self->queries[row] =
+            (sr_string_query){self->block + row * self->row_bytes, self->row_bytes, 0, &self->numbers[row]};
+    self->unknown[piece] = sr_string_table_find_all(&self->rows, self->queries + first, count);
+}
+
+static bool spell_part(sr_bytes *label, const sr_array *key, const char *element, sr_error *error) {
+    uint32_t size = sr_dtype_size(key->dtype), shift = 64 - 8 * size;
+    uint64_t bits = sr_little((const uint8_t *)element, (int)size);
+    char digits[MOST_DIGITS], head[MOST_DIGITS];
+    const char *text = digits;
+    size_t length;
+    if (key->labels)
+        text = sr_string_at(key->labels, bits, &length);
+    else if (sr_is_unsigned(key->dtype))
+        length = (size_t)snprintf(digits, sizeof digits, "%" PRIu64, bits);
+    else
+        length = (size_t)snprintf(digits, sizeof digits, "%" PRId64, (int64_t)(bits << shift) >> shift);
+    return sr_bytes_append(label, head, (size_t)snprintf(head, sizeof head, "%zu:", length), error) &&
+           sr_bytes_append(label, text, length, error);
+}
+
+static bool label_new_rows(combiner *self, sr_error *error) {
+    while (self->labels->count < self->rows.count) {
+        size_t length;
+        uint32_t number;
+        const char *element = sr_string_at(&self->rows, self->labels->count, &length);
+        self->label.size = 0;
+        for (size_t k = 0; k < self->count; element += sr_dtype_size(self->keys[k++]->dtype))
+            if (!spell_part(&self->label, self->keys[k], element, error))
+                return false;
+        if (!sr_string_table_intern(self->labels, self->label.data, self->label.size, &number, error))
+            return false;
+    }
+    return true;
+}
+
+static bool number_block(combiner *self, sr_error *error) {
+    size_t pieces = sr_divide_up(self->block_rows, SR_TUPLE_PIECE);
+    sr_parallel(pieces, look_up_piece, self);
+    for (size_t piece = 0; piece < pieces; piece++)
+        if (!sr_string_table_intern_all(&self->rows, self->queries + piece * SR_TUPLE_PIECE, self->unknown[piece],
+                                        error))
+            return false;
+    return label_new_rows(self, error);
+}
+
+static bool number_rows(combiner *self, sr_error *error) {
+    for (uint64_t left = self->keys[0]->shape.length[0]; left; left -= self->block_rows) {
+        self->block_rows = sr_min(left, SR_TUPLE_ROWS);
+        if (!read_block(self, error))
+            return false;
+        if (!number_block(self, error))
+            return SR_FAIL_IN(error, "%s", self->keys[0]->title);
+        if (!sr_spool_write(&self->spool, self->numbers, self->block_rows * sizeof *self->numbers, error))
+            return false;
+    }
+    for (size_t k = 0; k < self->count; k++)
+        if (!sr_reader_finish(self->readers[k], error))
+            return false;
+    return true;
+}
+
+static void free_combiner(combiner *self) {
+    for (size_t k = 0; k < self->count; k++)
+        sr_reader_close(self->readers[k]);
+    sr_string_table_free(&self->rows);
+    sr_bytes_free(&self->label);
+    sr_spool_free(&self->spool);
+    free(self->column);
+    free(self->block);
+    free(self->queries);
+    free(self->numbers);
+}
+
+static void free_labels(void *labels) {
+    sr_string_table_free(labels);
+    free(labels);
+}
+
+sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, sr_error *error) {
+    sr_array *array = sr_store_new_array(store, NULL, keys[0]->title, NULL, error);
+    if (!array || !(array->own = sr_new(1, sizeof(sr_string_table), error)))
+        return NULL;
+    array->free_own = free_labels;
+    combiner self = {.keys = keys, .count = count, .labels = array->own};
+    self.rows.most_bytes = self.labels->most_bytes = store->most_bytes;
+    if (open_keys(&self, error) && number_rows(&self, error))
+        array->source = sr_store_keep(store, sr_source_of_spool(array->title, &self.spool, error), error);
+    free_combiner(&self);
+    array->dtype = SR_U32;
+    array->shape = (sr_shape){1, {keys[0]->shape.length[0]}};
+    array->labels = array->own;
+    array->ends_source = true;
+    return array->source ? array : NULL;
+}
+
+/* The one value is none that a --missing meant for real columns would have. */
+sr_array *sr_rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) {
+    static const double value = 0x1.23456789abcdep-1000;
+    if (!sr_array_settle(keys, error))
+        return NULL;
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
+    sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;
+    sr_strided rows = {sr_shape_pick(&keys->shape, 1), {0}, sizeof value};
+    if (!array)
+        return NULL;
+    array->dtype = SR_F64;
+    array->is_parsed = true;
+    return sr_array_set_view(array, &rows, error) ? array : NULL;
+}
