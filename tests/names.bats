@@ -75,3 +75,22 @@ open('bad.json', 'w').write('{\"offsets\": [0,\n\n3],\n]')"
     refuses 'but --memory allows' splitred sum x.txt -l reals.json --memory 16M
     refuses 'line 4: this is not valid JSON' splitred sum x.txt -l bad.json
 }
+
+@test "count alone counts the rows of each group where there are no numbers" {
+    printf '%s\n' k,j a,x b,y a,y >t.csv
+    gives 'a\t2\nb\t1' splitred count t.csv --header-in --group :k --missing 0
+    gives 'a\t2\nb\t2' splitred count t.csv t.csv --header-in --group :k --concat --where :j==y
+    gives 'a\t1\nb\t1' splitred count --header-in --group :k --slice 1: < <(gzip <t.csv)
+    refuses 'no array of numbers is left' splitred count,sum t.csv --header-in --group :k
+}
+
+@test "a comma in --group parts two keys only if no one operand has the whole name" {
+    printf '%s\n' '"x,y","x,:y",x,y,v' p,q,r,s,1 >t.csv
+    npy a.npy '[1]' 'a.npy,a.npy' '[7]'
+    gives 'p\t1' splitred sum t.csv:v --group :x,y
+    gives 'q\t1' splitred sum t.csv:v --group :x,:y
+    gives '7\t1' splitred sum a.npy --group a.npy,a.npy
+    refuses 'write --group :A,:B' splitred sum t.csv:v --group :y,x
+    refuses 'nowhere.npy: No such file' splitred sum t.csv:v --group a.npy,nowhere.npy
+    refuses 'at most 16 keys' splitred sum t.csv:v --group "$(printf ':x,%.0s' {1..16}):y"
+}
