@@ -13,6 +13,7 @@ enum {
     SR_F32_SUM_LOADS = 8,   /* and in a long plain sum, which gains 1% by it */
     SR_F64_SUM_LOADS = 6,   /* with 8, it spills registers */
     SR_BATCH = 8,           /* elements that it has in flight on the exact path */
+    SR_FLEXIBLE_BATCH = 8,  /* the least that a flexible kernel takes between its branches */
     SR_FAN_IN = 12,         /* slots that a thread merges at a node */
     SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */

@@ -85,7 +85,7 @@ template <class V>
 SR_COLD void add_each(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end, uint32_t step) {
     const sr_task &task = run.task;
     const uint32_t accumulators = V::used();
-    const bool batches = !V::tuned && !task.order && task.reduced_rank == 0 && !(accumulators & SR_ACC_PAIRED);
+    const bool batches = V::wide_integers && !task.order && task.reduced_rank == 0 && !(accumulators & SR_ACC_PAIRED);
     const uint64_t batch_places = (uint64_t)SR_BATCH * step;
     sr_cell own;
     sr_cell_copy(&own, cell, V::accumulators);

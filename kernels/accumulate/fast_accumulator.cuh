@@ -19,6 +19,14 @@ SR_INLINE int64_t rank_of(double x) {
     return sr_rank(x);
 }
 
+SR_INLINE int32_t rank_of_size(float x) {
+    return (int32_t)sr_float_bits(x) & INT32_MAX;
+}
+
+SR_INLINE int64_t rank_of_size(double x) {
+    return (int64_t)sr_bits(x) & INT64_MAX;
+}
+
 SR_INLINE double value_of_rank(int32_t rank) {
     return sr_float((uint32_t)flip_negative(rank));
 }
@@ -82,6 +90,22 @@ struct NanFilter {
         : on(!(V::accumulators & SR_ACC_EXTREMES) || run.launch.spec.skip_nan || saw_nan) {}
 };
 
+// Afterwards the first of each `lanes` neighbouring lanes has them all.
+template <class Fast>
+SR_INLINE void merge_lanes(Fast &fast, uint32_t lanes) {
+    SR_ROLLED
+    for (uint32_t distance = lanes / 2; distance; distance /= 2)
+        fast.merge(fast, [&](auto value) { return shuffle_down(value, distance); });
+}
+
+// Afterwards every lane has all of the warp's.
+template <class Fast>
+SR_INLINE void share_among_lanes(Fast &fast) {
+    SR_UNROLL
+    for (uint32_t distance = SR_WARP / 2; distance; distance /= 2)
+        fast.merge(fast, [&](auto value) { return shuffle(value, thread_number() % SR_WARP ^ distance); });
+}
+
 // The first tier has just the levels that ordinary data needs: one double holds floats within 25 binades or so. The
 // extended tier has one more, for skewed data, and filters out NaNs.
 template <class V, bool Extended>
@@ -128,19 +152,8 @@ struct FastAccumulator {
             nans += fetch(other.nans);
     }
 
-    // Afterwards the first of each `lanes` neighbouring lanes has them all.
-    SR_MEMBER void merge_in_warp(uint32_t lanes) {
-        SR_ROLLED
-        for (uint32_t distance = lanes / 2; distance; distance /= 2)
-            merge(*this, [&](auto value) { return shuffle_down(value, distance); });
-    }
-
-    // Afterwards every lane has all of the warp's.
-    SR_MEMBER void share_in_warp() {
-        SR_UNROLL
-        for (uint32_t distance = SR_WARP / 2; distance; distance /= 2)
-            merge(*this, [&](auto value) { return shuffle(value, thread_number() % SR_WARP ^ distance); });
-    }
+    SR_MEMBER void merge_in_warp(uint32_t lanes) { merge_lanes(*this, lanes); }
+    SR_MEMBER void share_in_warp() { share_among_lanes(*this); }
 
     // The other must be exact.
     SR_MEMBER void absorb(const FastAccumulator<V, false> &other) {

@@ -6,7 +6,7 @@
 
 #include "accumulate/bins.cuh"
 #include "accumulate/exact_path.cuh"
-#include "accumulate/fast_accumulator.cuh"
+#include "accumulate/flexible_accumulator.cuh"
 #include "load/spans.cuh"
 
 struct Team {
@@ -22,7 +22,7 @@ SR_INLINE uint32_t take_tiles(FastAccumulator<V, Extended> &fast, const Span &sp
     SR_ROLLED
     for (; tile < end; tile += span.tile_places()) {
         FastAccumulator<V, Extended> next = fast;
-        span.visit(tile, [&](auto x, auto y, uint32_t place, bool live) { next.add(x, y, place, live, filter); });
+        span.visit(tile, [&](auto &&...elements) { next.add(elements..., filter); });
         if (warp_ballot(next.error_bound() != 0))
             break;
         fast = next;

@@ -33,7 +33,7 @@ SR_INLINE void shuffle_cell_down(sr_cell &other, const sr_cell &cell, uint32_t d
         if (sr_has_extreme(V::used(), k)) {
             other.extreme[k].rank = shuffle_down(cell.extreme[k].rank, distance);
             other.extreme[k].index = shuffle_down(cell.extreme[k].index, distance);
-            if (!V::tuned)
+            if (V::wide_integers)
                 other.extreme[k].low = shuffle_down(cell.extreme[k].low, distance);
         }
     SR_UNROLL

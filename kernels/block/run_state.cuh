@@ -20,6 +20,7 @@ struct Run {
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool has_task;
+    bool wants_indices; // some op does
 };
 
 // It has a fixed address, which costs no register. Passed as an argument, it would cost one in every inner loop.

@@ -9,6 +9,28 @@
 // Places are 32 bits.
 constexpr uint32_t longest_span = 1 << 30;
 
+// Bit i is set if element i of N is at a place from `first` up to `stop`.
+template <int N, class PlaceOf>
+SR_INLINE uint32_t live_among(PlaceOf place_of, uint32_t first, uint32_t stop) {
+    uint32_t live = ~0U >> (32 - N);
+    if (place_of(0) < first || place_of(N - 1) >= stop) {
+        SR_UNROLL
+        for (int i = 0; i < N; i++)
+            live &= place_of(i) >= first && place_of(i) < stop ? ~0U : ~(1U << i);
+    }
+    return live;
+}
+
+// A flexible kernel takes elements in batches, as use(x, live, place_of). These are of vectors that are `step` apart.
+template <class V, int Vectors, class Use>
+SR_INLINE void use_batch(const Vector *vectors, uint32_t from, uint32_t step, uint32_t first, uint32_t stop, Use use) {
+    constexpr int count = Vectors * V::per_vector;
+    auto place_of = [&](int i) { return from + i / V::per_vector * step + i % V::per_vector; };
+    typename V::Value x[count];
+    V::convert(x, [&](int i) { return V::bits_of(vectors, i); });
+    use(x, live_among<count>(place_of, first, stop), place_of);
+}
+
 // Neighbouring elements. It loads the aligned 16-byte vectors that cover them and masks what lies outside, so that
 // ragged ends need no loop of their own. The host aligns and pads every array for that.
 template <class V, uint32_t Loads = SR_LOADS>
@@ -31,7 +53,9 @@ struct VectorSpan {
     // Calls use(x, y, place, live) for the thread's elements of the tile that starts at place `tile`.
     template <class Use>
     SR_MEMBER void visit(uint32_t tile, Use use) const {
-        if (is_full(tile + own_first))
+        if constexpr (V::flexible)
+            visit_batches(tile + own_first, use);
+        else if (is_full(tile + own_first))
             visit_as<true>(tile + own_first, use);
         else
             visit_as<false>(tile + own_first, use);
@@ -89,6 +113,27 @@ struct VectorSpan {
             const auto *vector = reinterpret_cast<const Vector *>(own + k * step);
             if (Full || from + k * step < stop)
                 vectors[k] = Once ? read_once(vector) : read_only(vector);
+        }
+    }
+
+    // The vectors move down their registers, so that the loop need not be unrolled. These kernels wait for
+    // arithmetic as much as for memory, and gain up to 9% on an H200 by asking for the next tile.
+    template <class Use>
+    SR_MEMBER void visit_batches(uint32_t from, Use use) const {
+        constexpr uint32_t vectors = (SR_FLEXIBLE_BATCH + per_vector - 1) / per_vector;
+        static_assert(Loads % vectors == 0, "a tile is whole batches");
+        Vector xs[Loads] = {};
+        load<false, true>(xs, run.task.x, at, from);
+        SR_UNROLL
+        for (uint32_t k = Loads; k < 2 * Loads; k++)
+            if (from + k * step < stop)
+                prefetch(static_cast<const typename V::Stored *>(run.task.x) + at + from + k * step);
+        SR_ROLLED
+        for (uint32_t k = 0; k < Loads && from < stop; k += vectors, from += vectors * step) {
+            use_batch<V, vectors>(xs, from, step, first, stop, use);
+            SR_UNROLL
+            for (uint32_t j = vectors; j < Loads; j++)
+                xs[j - vectors] = xs[j];
         }
     }
 
@@ -150,7 +195,9 @@ struct WindowSpan {
         SR_ROLLED
         for (uint32_t from = own_first; from < stop; from += step) {
             const Vector vector = window_vector(base + from / per_vector);
-            if (from >= first && from + per_vector <= stop) {
+            if constexpr (V::flexible) {
+                use_batch<V, 1>(&vector, from, step, first, stop, use);
+            } else if (from >= first && from + per_vector <= stop) {
                 SR_UNROLL
                 for (uint32_t j = 0; j < per_vector; j++)
                     use(V::element(vector, j), V::element(vector, j), from + j, true);
@@ -195,8 +242,9 @@ struct Window {
 // one cell's state where 16-byte loads would make it hold four.
 template <class V>
 struct StridedSpan {
-    static constexpr uint32_t per_tile = SR_LOADS * V::per_vector;
+    static constexpr uint32_t per_tile = SR_LOADS * (V::per_vector < 8 ? V::per_vector : 8);
     static constexpr bool contiguous = false;
+    static constexpr uint32_t per_end = V::flexible ? SR_FLEXIBLE_BATCH : per_tile / 2; // at a time, of a ragged end
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;
@@ -214,8 +262,8 @@ struct StridedSpan {
             return;
         }
         SR_ROLLED
-        for (; from < stop; from += per_tile / 2 * step)
-            visit_as<false, per_tile / 2>(from, use);
+        for (; from < stop; from += per_end * step)
+            visit_as<false, per_end>(from, use);
     }
 
     template <class Use>
@@ -229,12 +277,22 @@ struct StridedSpan {
         uint64_t columns = run.task.columns, pitch = step * columns;
         const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * columns;
         typename V::Value x[N];
-        SR_UNROLL
-        for (uint32_t j = 0; j < N; j++, next += pitch)
-            x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;
-        SR_UNROLL
-        for (uint32_t j = 0; j < N; j++)
-            use(x[j], x[j], from + j * step, Full || from + j * step < stop);
+        if constexpr (V::flexible) {
+            typename V::Bits bits[N];
+            auto place_of = [&](int j) { return from + j * step; };
+            SR_UNROLL
+            for (uint32_t j = 0; j < N; j++, next += pitch)
+                bits[j] = Full || place_of(j) < stop ? read_once(next) : 0;
+            V::convert(x, [&](int j) { return bits[j]; });
+            use(x, Full ? ~0U >> (32 - N) : live_among<N>(place_of, 0, stop), place_of);
+        } else {
+            SR_UNROLL
+            for (uint32_t j = 0; j < N; j++, next += pitch)
+                x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;
+            SR_UNROLL
+            for (uint32_t j = 0; j < N; j++)
+                use(x[j], x[j], from + j * step, Full || from + j * step < stop);
+        }
     }
 };
 

@@ -63,8 +63,11 @@ SR_COLD void begin_task() {
     const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
     run.finishes_fast = !spec.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
-    for (uint32_t k = 0; k < spec.ops; k++)
+    run.wants_indices = false;
+    for (uint32_t k = 0; k < spec.ops; k++) {
         run.finishes_fast &= spec.finish[k].type != SR_F16 && spec.finish[k].type != SR_BF16;
+        run.wants_indices |= spec.finish[k].kind == SR_OF_INDEX;
+    }
     run.plain_sum = spec.accumulators == SR_ACC_SUM ? (sr_dtype)spec.finish[0].type : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)

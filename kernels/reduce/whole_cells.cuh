@@ -52,6 +52,60 @@ SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, 
            write_ball(ball, type, column, number);
 }
 
+// Of a ball that holds a whole number.
+SR_INLINE bool write_integer(sr_ball ball, void *column, uint32_t number) {
+    bool settled = ball.radius == 0 && fabs(ball.high) < 0x1p62;
+    static_cast<sr_i192 *>(column)[number] = sr_i192_of(settled ? (int64_t)ball.high + (int64_t)ball.low : 0);
+    return settled;
+}
+
+template <class Fast>
+SR_INLINE bool write_extreme(const Fast &fast, sr_finish op, void *column, uint32_t number, uint64_t origin) {
+    bool smallest = op.source == SR_MIN;
+    double value = value_of_rank(smallest                 ? ~fast.least.rank
+                                 : op.source == SR_MAX    ? fast.most.rank
+                                 : op.source == SR_ABSMIN ? fast.least_size
+                                                          : fast.most_size);
+    if (op.kind == SR_OF_INDEX)
+        static_cast<uint64_t *>(column)[number] =
+            run.task.first_index + origin + (smallest ? fast.least.place : fast.most.place);
+    else if (op.type != SR_I192)
+        write_float(value, (sr_dtype)op.type, column, number);
+    else if (!write_integer({value, 0, 0}, column, number))
+        return false;
+    return smallest ? fast.least.found() : op.source == SR_MAX ? fast.most.found() : fast.most_size >= 0;
+}
+
+template <sr_dtype Class, bool Extended>
+SR_INLINE bool write_op(const FastAccumulator<Config<Class, SR_TUNED_FLEXIBLE>, Extended> &fast, sr_finish op,
+                        void *column, uint32_t number, uint32_t length, uint64_t origin) {
+    const sr_spec &spec = run.launch.spec;
+    uint32_t n = length - (spec.skip_nan ? fast.nans : 0);
+    if (op.kind == SR_OF_COUNTER) {
+        static_cast<uint64_t *>(column)[number] = op.source == SR_ELEMENTS   ? n
+                                                  : op.source == SR_NANS     ? fast.nans
+                                                  : op.source == SR_NONZEROS ? fast.counted_nonzeros()
+                                                                             : 0;
+        return true;
+    }
+    if (op.kind != SR_OF_SUM)
+        return write_extreme(fast, op, column, number, origin);
+    if (sr_result_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
+        if (op.type != SR_I192)
+            write_float(SR_NAN, (sr_dtype)op.type, column, number);
+        return !run.launch.check_finite && op.type != SR_I192;
+    }
+    sr_ball plain = fast.sum.ball(), ball = plain;
+    if (op.source == SR_ASUM)
+        ball = fast.sizes.ball();
+    if (op.source == SR_SQUARES)
+        ball = fast.squares.ball();
+    if (op.type == SR_I192)
+        return write_integer(ball, column, number);
+    return sr_ball_apply(&ball, plain, SR_TUNED_FLEXIBLE, op.steps, n, spec.ddof) &&
+           write_ball(ball, (sr_dtype)op.type, column, number);
+}
+
 // Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
 SR_INLINE bool write_plain_sum(BoundedSum<1> sum, uint32_t number) {
     if (run.plain_sum == SR_F64) {
@@ -90,7 +144,7 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
 template <class V, bool Extended, class Span>
 SR_INLINE void add_span(FastAccumulator<V, Extended> &fast, const Span &span) {
     const NanFilter<V> filter(false);
-    visit_all(span, [&](auto x, auto y, uint32_t place, bool live) { fast.add(x, y, place, live, filter); });
+    visit_all(span, [&](auto &&...elements) { fast.add(elements..., filter); });
 }
 
 // Teams of `lanes` neighbouring lanes each take a cell of one span, which is empty if the team is not `active`.
@@ -104,7 +158,7 @@ SR_INLINE bool fails_fast(const Span &span, uint32_t lanes, bool active, uint32_
 }
 
 // A warp goes through a run's whole cells in rounds. Cells provides, for the whole warp to call:
-//   template <bool Sturdy> uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &): gives the lanes that failed
+//   template <bool Extended> uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &): gives the lanes that failed
 //   Cursor: what one attempt leaves to the next
 //   void redo(uint32_t round, uint32_t wanted): the exact path
 // Cell numbers are under SR_LAUNCH_CELLS, and are kept in 32 bits to save registers.

@@ -1,4 +1,5 @@
 #include "backend/cuda/context.h"
+#include "load/dtype_class.h"
 #include "op_sets.h"
 #include "tuning.h"
 
@@ -18,10 +19,21 @@ typedef struct {
     {#name, SR_UNIT_##name, SR_SHAPE_##shape, dtype, accumulators, blocks},
 #define IMAGE(name, ...) sr_##name##_image,
 
+/* Segments do not keep the origins that indices need. */
+static bool takes_flexibly(const kernel *k, const sr_launch *launch) {
+    const sr_spec *spec = &launch->spec;
+    for (uint32_t i = 0; i < spec->ops && k->shape == SR_SHAPE_SEGMENTS; i++)
+        if (spec->finish[i].kind == SR_OF_INDEX)
+            return false;
+    return !launch->indirect && k->dtype == sr_dtype_class(spec->dtype) && !(spec->accumulators & ~k->accumulators);
+}
+
 static bool takes(const kernel *k, const sr_launch *launch) {
     const sr_spec *spec = &launch->spec;
     if (k->shape != launch->shape || k->dtype == SR_NO_DTYPE)
         return k->shape == launch->shape;
+    if (k->accumulators == SR_TUNED_FLEXIBLE)
+        return takes_flexibly(k, launch);
     bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
     return tunable && k->dtype == spec->dtype && !(spec->accumulators & ~k->accumulators) &&
            !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS);
