@@ -25,7 +25,7 @@ static double expected_cells(const sr_layout *layout, const sr_item *item) {
 }
 
 static bool is_worth_inflating(const sr_array *array) {
-    return array && array->source && sr_is_worth_offloading(array->source);
+    return array->source && sr_is_worth_offloading(array->source);
 }
 
 /* Where only a stream's end tells the size, a large file is sampled, and a small one counts as it is. */
@@ -40,7 +40,7 @@ static double inflating_gain(const sr_array *array, const sr_source **file) {
     double gain = 0;
     for (size_t i = 0; array && i < array->part_count; i++)
         gain += inflating_gain(array->parts[i], file);
-    if (!is_worth_inflating(array))
+    if (!array || !is_worth_inflating(array))
         return gain;
     gain = (double)inflated_bytes(array) * (1 / (THREAD_INFLATE_RATE * sr_threads()) - 1 / GPU_INFLATE_RATE);
     gain -= *file == array->source->parent ? 0 : GPU_FILE_SECONDS;
@@ -71,7 +71,7 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
 }
 
 static void offload(const sr_array *array, sr_inflater *inflater) {
-    if (is_worth_inflating(array))
+    if (array && is_worth_inflating(array))
         sr_source_offload(array->source, inflater);
     for (size_t i = 0; array && i < array->part_count; i++)
         offload(array->parts[i], inflater);

@@ -85,6 +85,15 @@ static void swap_bytes(void *elements, uint64_t count, uint32_t size) {
         ((uint64_t *)elements)[i] = __builtin_bswap64(((uint64_t *)elements)[i]);
 }
 
+static void normalize_bools(uint8_t *bytes, uint64_t count) {
+    typedef uint8_t block __attribute__((vector_size(16), aligned(1)));
+    uint64_t i = 0;
+    for (; i + sizeof(block) <= count; i += sizeof(block))
+        *(block *)(bytes + i) = (block)(*(block *)(bytes + i) != 0) & 1;
+    for (; i < count; i++)
+        bytes[i] = bytes[i] != 0;
+}
+
 static bool read_scattered(strided_reader *self, void *to, uint64_t *count, sr_error *error) {
     const uint8_t *map = sr_source_map(self->reader.array->source, error);
     if (!map)
@@ -166,8 +175,8 @@ static bool read_strided(sr_reader *reader, void *to, uint64_t count, uint64_t *
         return false;
     if (reader->array->big_endian)
         swap_bytes(to, *got, sr_dtype_size(reader->array->dtype));
-    for (uint64_t i = 0; reader->array->dtype == SR_BOOL && i < *got; i++)
-        ((uint8_t *)to)[i] = ((uint8_t *)to)[i] != 0;
+    if (reader->array->dtype == SR_BOOL)
+        normalize_bools(to, *got);
     return true;
 }
 
