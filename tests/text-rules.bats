@@ -46,6 +46,7 @@ notes() {
     put 'a,b / 1,10 / #####,20 / #DIV/0!,5'
     gives 35 splitred sum t.csv:b
     refuses "line 3: column 'a': '#####' is not a number" splitred sum t.csv
+    gives 1 splitred sum --missing '#####,#DIV/0!' t.csv:a
     put '##### / #N/A means none / 1 / #NVT ensemble / #N/A / ##### / 2'
     gives '3\t1' splitred sum,nans --skip-nan t.csv
     put '#N/A is none, here / 1 2 / #N/A 4 / #N/A'
@@ -105,11 +106,14 @@ notes() {
     gives 'r1\t1\nr2\t2' splitred sum -q --group :index --select x t.csv
     put '"2020" "2021" / "1" 1 10'
     notes '2020\t1\n2021\t10' 'as row names' splitred sum t.csv
+    put '"k" "u" / "1" "a" "p" / "2" "b" "q"'
+    seq 2 >x.txt
+    gives 'a\t1\nb\t2' splitred sum -q --group t.csv:k x.txt
     put 'k,v / a,1, / b,2,'
     gives 3 splitred sum t.csv:v
     put 'x y / 1 1 10 / 2 2 20'
     refuses "put 'index' before" splitred sum t.csv
-    gives 30 splitred sum --select y < <(sed '1s/^/index /' t.csv)
+    gives 'x\t3\ny\t30' splitred sum --exclude index < <(sed '1s/^/index /' t.csv)
 }
 
 @test "a row of only separators is no row, unless it is kept" {
@@ -143,6 +147,8 @@ notes() {
     gives 582 splitred sum --decimal . --separator , t.csv
     refuses 'both the separator and the decimal mark' splitred sum --decimal , --separator , t.csv
     refuses '--decimal takes' splitred sum --decimal x t.csv
+    put 'a,b / 1,2'
+    refuses 'leave that out' splitred sum --decimal , t.csv
     put '9.007.199.254.740.993'
     gives 9007199254740993 splitred sum --decimal , --dtype i64 t.csv
     for bad in 1.20 0.123 1234.567 1.5e3; do
@@ -183,6 +189,17 @@ notes() {
     refuses --decimal splitred sum t.csv
     printf '1,5\t2\n' >>t.csv
     gives 350003.5 splitred sum t.csv
+}
+
+@test "--missing takes words for text, and no list beside decimal commas" {
+    put 'a\tb / \\N\t4 / 2\t\\N / 3\t. / 4\t-999'
+    gives 'a\t9\t1\nb\t4\t3' splitred sum,nans --missing '\N,.,-999' t.csv
+    put 'none 1 / 2 3'
+    gives 6 splitred sum --missing none t.csv
+    notes 2 'is no number' splitred sum --missing 'none,1;2' t.csv:1
+    put 'a;b / 1,5;-999'
+    refuses 'could be a list or one number' splitred sum --missing=-999,9 t.csv
+    gives 'a\t1.5\nb\t0' splitred sum --missing=-999 t.csv
 }
 
 @test "what C libraries print for NaN and infinity is read" {

@@ -1,4 +1,4 @@
-/* The text reader. The first two bytes choose the flags, and the rest is the text. */
+/* The text reader. The first two bytes and the length choose the flags, and the rest is the text. */
 #include <string.h>
 
 #include "array/store.h"
@@ -39,6 +39,7 @@ static void read_text(sr_source *text, const sr_list_request *request) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const separators[] = {NULL, NULL, NULL, NULL, ",", ";", "\t", " "};
     static const sr_dtype dtypes[] = {SR_NO_DTYPE, SR_F32, SR_I64, SR_U8, SR_F16, SR_BF16, SR_F8E4M3, SR_BOOL};
+    static const char *const decimals[7] = {",", "."};
     if (size < 2)
         return 0;
     bool keyed = data[0] >> 7;
@@ -46,6 +47,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sr_inputs inputs = {.separator = separators[data[0] & 7],
                         .header = (sr_choice)((data[0] >> 3 & 3) % 3),
                         .skip_lines = data[0] >> 6 & 1,
+                        .text = {decimals[size % 7], size % 3 ? NULL : "x,1,2", .no_quotes = size % 11 == 0,
+                                 .no_comments = size % 13 == 0, .header_comment = size % 5 == 0,
+                                 .keep_empty_rows = size % 4 == 0, .may_stream = size % 2},
                         .listing = data[1] >> 7};
     sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
     sr_column_use whole = (sr_column_use)(SR_COLUMN_VALUES + (data[1] >> 5 & 3));

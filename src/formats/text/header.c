@@ -119,7 +119,10 @@ static bool check_doubtful_header(const sr_sniffer *self, sr_error *error) {
     bool split = false;
     for (const char *at = line.text; row->start.separator == SR_WHOLE_LINE && at + 1 < line.end; at++)
         split |= *at == '\t' || *at == ';' || (*at == ',' && at[1] != ' ');
-    return apply_rule(self, split && *line.text != '"' ? SR_TEXT_SPLIT_HEADER : SR_TEXT_DOUBTFUL_HEADER, row, error);
+    const char *decimal = row->start.options->decimal;
+    sr_text_rule refusal =
+        decimal && *decimal == ',' && holds_any(line, ",") ? SR_TEXT_COMMA_IN_HEADER : SR_TEXT_SPLIT_HEADER;
+    return apply_rule(self, split && *line.text != '"' ? refusal : SR_TEXT_DOUBTFUL_HEADER, row, error);
 }
 
 /* Words in the first field alone, and then an empty row. */
@@ -202,10 +205,11 @@ static bool is_one_short(const sr_sample *sample, const sr_row *header, bool nam
 }
 
 /* R's write.table leaves the row names out of the header. That is then the last of the titles, or, if its names are
- * numbers, a first row that says so by its quotes or by --header-in. */
+ * numbers, a first row that --header-in points to. Several quoted names say so too. */
 static bool find_row_names(sr_sniffer *self) {
     const sr_row *header = &self->sample.rows[self->top ? self->top - 1 : 0];
-    bool may_be = self->top ? !self->has_header : self->has_header || first_field(header).quoted;
+    bool may_be =
+        (self->top ? !self->has_header : self->has_header) || (first_field(header).quoted && header->filled > 1);
     if (!may_be || !is_one_short(&self->sample, header, true))
         return false;
     self->top = (size_t)(header - self->sample.rows);

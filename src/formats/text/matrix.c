@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
     const size_t columns = piece->dialect->flowing ? 0 : piece->dialect->end;
     const uint16_t *known = piece->facts.of.at;
     uint64_t *words = words_of(piece), *kept = words + piece->output.size / sizeof *words, *to = kept;
-    uint64_t *room = words + piece->output.capacity / sizeof *words, lines = 0, total = *words;
+    uint64_t *room = words + piece->output.capacity / sizeof *words, lines = 0, total = *words, kept_total = total;
     for (sr_text_value value; at < limit && to < room;) {
         while (*at == ' ')
             at++;
@@ -64,9 +64,10 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
             break;
         row = ++at;
         kept = to;
-        *words = total;
+        kept_total = total;
         lines++;
     }
+    *words = kept_total;
     piece->cursor.at = row;
     piece->cursor.line += lines;
     piece->output.size = (size_t)(kept - words) * sizeof *words;

@@ -23,6 +23,8 @@ static const struct {
                                         "numbers and words; pass --header-in or --no-header-in"},
     [SR_TEXT_SPLIT_HEADER] = {REFUSE, ": this has several fields, but the rows below have one; pass --header-in if it "
                                       "names that column, or --skip-lines {line}"},
+    [SR_TEXT_COMMA_IN_HEADER] = {REFUSE, ": commas seem to separate these names, but --decimal , makes the rows one "
+                                         "column; leave that out, or pass --header-in if this is one name"},
     [SR_TEXT_NUMBERS_AS_NAMES] = {NOTICE, " is taken as data; pass --header-in if its numbers name the columns"},
     [SR_TEXT_ROW_NAMES] = {NOTICE, " is taken as a header that lacks the first column, and that as row names, called "
                                    "'index'; pass --skip-lines {line} if it is a title"},
