@@ -187,6 +187,7 @@ def save(file, *tensors, size=128, metadata=()):
     put(file + '.gguf', gguf(tensors, bytes(size), metadata))
 w = 'w', (64,), 8, 0
 save('cut', w, size=67)
+save('later', w, ('v', (9,), 0, 96))
 save('twice', w, w)
 save('overlap', w, ('v', (1,), 0, 32))
 save('crooked', ('w', (1,), 0, 4))
@@ -198,7 +199,8 @@ save('zero', metadata=[gguf_string('general.alignment') + struct.pack('<II', 4, 
 put('old.gguf', b'GGUF\1\0\0\0' + bytes(8))
 put('big.gguf', b'GGUF\0\0\0\3' + bytes(16))"
     refuses "before the end of tensor 'w'" splitred sum cut.gguf
-    refuses 'standard input:w' piped cut.gguf sum
+    refuses 'cut short' piped cut.gguf sum
+    refuses 'cut short' piped later.gguf sum --select w
     refuses "two tensors called 'w'" splitred sum twice.gguf
     refuses 'overlaps' splitred sum overlap.gguf
     refuses 'cannot start at 4' splitred sum crooked.gguf

@@ -51,6 +51,8 @@ bool sr_extents_place(sr_extents *self, uint64_t data_start, sr_gaps gaps, sr_er
     }
     if (gaps == SR_NO_GAPS)
         self->source->promised = data_start + end;
+    else if (self->list.count)
+        self->source->needed = data_start + end;
     return true;
 }
 

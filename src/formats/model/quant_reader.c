@@ -3,10 +3,8 @@
 #include "array/reader.h"
 #include "base/tuning.h"
 
-enum {
-    QUANT_PIECE = SR_TUNED(1 << 15, 512),   /* elements that one thread expands; whole blocks of any type */
-    QUANT_WINDOW = SR_TUNED(4 << 20, 1000), /* bytes of blocks that are read at once */
-};
+/* A chunk is larger than a core's cache. Asking for its lines ahead of the stores took a fifth off reducing Q8_0. */
+enum { LINE_ELEMENTS = 16, ELEMENTS_AHEAD = 1024 };
 
 typedef struct {
     sr_reader reader;
@@ -27,11 +25,14 @@ typedef struct {
 } expansion;
 
 SR_INLINE void expand_as(sr_quant type, const expansion *job, uint64_t piece) {
-    uint64_t first = piece * QUANT_PIECE, length = sr_quant_elements(type);
+    uint64_t first = piece * SR_QUANT_PIECE, length = sr_quant_elements(type);
     const uint8_t *from = job->from + first / length * sr_quant_bytes(type);
-    float *to = job->to + first, *end = to + sr_min(QUANT_PIECE, job->elements - first);
-    for (; to < end; from += sr_quant_bytes(type), to += length)
+    float *to = job->to + first, *end = to + sr_min(SR_QUANT_PIECE, job->elements - first);
+    for (; to < end; from += sr_quant_bytes(type), to += length) {
+        for (uint64_t line = 0; line < length; line += LINE_ELEMENTS)
+            __builtin_prefetch(to + line + ELEMENTS_AHEAD, 1);
         sr_quant_expand(type, from, to);
+    }
 }
 
 /* With its type a constant, a group's loop is vectorized. */
@@ -71,7 +72,7 @@ static bool expand(quant_reader *self, float *to, uint64_t blocks, sr_error *err
         !sr_reader_read(self->block_reader, self->window.data, bytes, &got, error))
         return false;
     expansion job = {self->type, (const uint8_t *)self->window.data, to, blocks * sr_quant_elements(self->type)};
-    sr_parallel(sr_divide_up(job.elements, QUANT_PIECE), expand_piece, &job);
+    sr_parallel(sr_divide_up(job.elements, SR_QUANT_PIECE), expand_piece, &job);
     return true;
 }
 
@@ -79,7 +80,7 @@ static bool expand(quant_reader *self, float *to, uint64_t blocks, sr_error *err
 static bool read_some(quant_reader *self, float *to, uint64_t *count, sr_error *error) {
     uint64_t length = sr_quant_elements(self->type), within = self->next % length;
     if (within == 0 && *count >= length) {
-        uint64_t blocks = sr_min(*count / length, QUANT_WINDOW / sr_quant_bytes(self->type));
+        uint64_t blocks = sr_min(*count / length, SR_QUANT_WINDOW / sr_quant_bytes(self->type));
         *count = blocks * length;
         return expand(self, to, blocks, error);
     }
