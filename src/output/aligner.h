@@ -4,10 +4,11 @@
 #define SR_OUTPUT_ALIGNER_H
 
 #include "array/shape.h"
+#include "base/string_table.h"
 #include "ops/spec.h"
 #include "output/file.h"
 
-enum { SR_MOST_FIELDS = 2 + SR_MOST_AXES + SR_MOST_OPS };
+enum { SR_MOST_FIELDS = 1 + SR_MOST_PARTS + SR_MOST_AXES + SR_MOST_OPS };
 
 /* Starts zeroed. */
 typedef struct {

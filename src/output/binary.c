@@ -1,4 +1,4 @@
-/* Results as arrays: a member for each column, and in an .npz file one for the keys. Tables go into members of their
+/* Results as arrays: a member for each column, and in an .npz file one for each key. Tables go into members of their
  * own if those can carry names, and else stack along a new first axis. */
 #include <stdio.h>
 
@@ -6,6 +6,7 @@
 #include "base/tuning.h"
 #include "output/escape.h"
 #include "output/forms.h"
+#include "output/key_fields.h"
 #include "output/npy_writer.h"
 #include "output/words.h"
 
@@ -28,17 +29,23 @@ typedef struct {
     sr_table table;
     uint64_t rows;   /* its indices of axis 0 so far */
     int stack_count; /* 0 while none is open */
-    stack stacks[SR_MOST_OPS + 1];
+    stack stacks[SR_MOST_OPS + SR_MOST_PARTS];
     uint64_t words[SR_PACK_PIECE];
     SR_VECTOR(uint32_t) characters;
 } packer;
 
-static bool has_key_member(const packer *self) {
-    return self->output.format == SR_TO_NPZ && self->table.key_dtype;
+static int key_members(const packer *self) {
+    return self->output.format == SR_TO_NPZ ? sr_key_fields(&self->table) : 0;
+}
+
+static bool holds_text(const sr_table *table, int k) {
+    return k >= table->columns && !sr_key_field_dtype(table, k - table->columns);
 }
 
 static sr_column column_of(const sr_table *table, int k) {
-    return k < table->columns ? table->column[k] : sr_column_of_elements("key", table->key_dtype);
+    int field = k - table->columns;
+    return field < 0 ? table->column[k]
+                     : sr_column_of_elements(sr_key_field_heading(table, field), sr_key_field_dtype(table, field));
 }
 
 static sr_shape shape_of(const sr_table *table, int k) {
@@ -63,7 +70,7 @@ static bool open_stack(packer *self, int k, sr_error *error) {
     sr_member *member = &own->member;
     sr_shape layer = shape_of(&self->table, k);
     own->column = column_of(&self->table, k);
-    own->is_text = k == self->table.columns && self->table.labels;
+    own->is_text = holds_text(&self->table, k);
     if (own->column.stored == SR_BF16 && self->output.format != SR_TO_RAW)
         return SR_FAIL(error, "%s: NumPy has no bf16; write raw, text or json, or use another --out-dtype",
                        sr_file_name(self->file));
@@ -98,8 +105,8 @@ static bool extend_stack(packer *self, int k, sr_error *error) {
     stack *own = &self->stacks[k];
     sr_column column = column_of(&self->table, k);
     sr_shape shape = shape_of(&self->table, k);
-    bool is_key = k == self->table.columns;
-    if (column.stored != own->column.stored || (is_key && own->is_text != (self->table.labels != NULL)))
+    bool is_key = k >= self->table.columns;
+    if (column.stored != own->column.stored || own->is_text != holds_text(&self->table, k))
         return SR_FAIL(error,
                        "%s: the %s of %s has another type than those before, so they do not stack; %s npz with names",
                        sr_file_name(self->file), column.heading, self->table.name,
@@ -114,10 +121,9 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     bool is_first = self->stack_count == 0;
     self->table = *table;
     self->rows = 0;
-    if (is_first && table->key_dtype && !has_key_member(self))
-        sr_say(SR_NOTICE, "%s: the keys are left out; npz output has them, as the member key",
-               sr_file_name(self->file));
-    self->stack_count = table->columns + has_key_member(self);
+    if (is_first && table->key_dtype && !key_members(self))
+        sr_say(SR_NOTICE, "%s: the keys are left out; npz output has them", sr_file_name(self->file));
+    self->stack_count = table->columns + key_members(self);
     for (int k = 0; k < self->stack_count; k++)
         if (!(is_first ? open_stack : extend_stack)(self, k, error))
             return false;
@@ -138,10 +144,23 @@ static bool add_numbers(packer *self, stack *own, const void *values, uint64_t c
     return true;
 }
 
-static bool add_texts(packer *self, stack *own, const uint32_t *numbers, uint64_t count, sr_error *error) {
+static bool add_integer_parts(packer *self, stack *own, int field, const uint32_t *labels, uint64_t count,
+                              sr_error *error) {
+    for (uint64_t first = 0; first < count; first += SR_PACK_PIECE) {
+        uint64_t part = sr_min(SR_PACK_PIECE, count - first);
+        for (uint64_t i = 0; i < part; i++)
+            self->words[i] = sr_key_field_integer(&self->table, labels[first + i], field);
+        if (!sr_member_write(&own->member, self->words, part * sizeof *self->words, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_texts(packer *self, stack *own, int field, const uint32_t *labels, uint64_t count, sr_error *error) {
     for (uint64_t i = 0; i < count; i++) {
         size_t bytes;
-        const char *text = sr_string_at(self->table.labels, numbers[i], &bytes), *end = bytes ? text + bytes : text;
+        const char *text = sr_key_field_text(&self->table, labels[i], field, &bytes),
+                   *end = bytes ? text + bytes : text;
         if (!SR_RESERVE(&self->characters, bytes + 1, error))
             return false;
         uint32_t *record = self->characters.at, length = 0;
@@ -161,11 +180,14 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     self->rows += rows;
     for (int k = 0; k < self->stack_count; k++) {
         stack *own = &self->stacks[k];
-        bool is_key = k == self->table.columns;
+        bool is_key = k >= self->table.columns;
         const void *values = is_key ? block->keys : block->column[k];
         uint64_t count = is_key ? rows : block->cells;
-        if (count &&
-            !(own->is_text ? add_texts(self, own, values, count, error) : add_numbers(self, own, values, count, error)))
+        bool added =
+            count == 0 || (is_key && self->table.labels ? (own->is_text ? add_texts : add_integer_parts)(
+                                                              self, own, k - self->table.columns, values, count, error)
+                                                        : add_numbers(self, own, values, count, error));
+        if (!added)
             return false;
         own->count += count;
     }

@@ -5,8 +5,9 @@
 #include "output/digits.h"
 #include "output/escape.h"
 #include "output/forms.h"
+#include "output/key_fields.h"
 
-enum { FIELD_BYTES = SR_NUMBER_TEXT + 16 };
+enum { HEADING_BYTES = 32, FIELD_BYTES = SR_NUMBER_TEXT + HEADING_BYTES + 8 };
 
 typedef struct {
     sr_bytes text;
@@ -82,6 +83,19 @@ static char *put_results(const printer *self, char *to, uint64_t cell) {
     return to;
 }
 
+static char *put_tuple(const printer *self, char *to, uint32_t label) {
+    to = stpcpy(to, is_json(self) ? "[" : "");
+    for (int field = 0; field < sr_key_fields(&self->table); field++) {
+        sr_dtype dtype = sr_key_field_dtype(&self->table, field);
+        size_t length;
+        const char *text = sr_key_field_text(&self->table, label, field, &length);
+        uint64_t number = dtype ? sr_key_field_integer(&self->table, label, field) : 0;
+        to = dtype ? sr_put_number(to, dtype, &number, 0, self->notation) : sr_escape(to, text, length, self->spelling);
+        *to++ = self->separator;
+    }
+    return stpcpy(to - 1, is_json(self) ? "]" : "");
+}
+
 static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const uint64_t *index, sr_error *error) {
     const sr_table *table = &self->table;
     const void *keys = self->block->keys;
@@ -92,9 +106,10 @@ static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const u
         return false;
     char *to = mempcpy(text->data + text->size, self->opening.data, self->opening.size);
     if (table->key_dtype) {
-        to = put_heading(self, to, "key");
-        to = table->labels ? sr_escape(to, label, length, self->spelling)
-                           : sr_put_number(to, table->key_dtype, keys, row, self->notation);
+        to = put_heading(self, to, sr_key_heading(table));
+        to = sr_has_tuple_keys(table) ? put_tuple(self, to, ((const uint32_t *)keys)[row])
+             : table->labels          ? sr_escape(to, label, length, self->spelling)
+                                      : sr_put_number(to, table->key_dtype, keys, row, self->notation);
         *to++ = self->separator;
     }
     if (self->output.index)
@@ -149,7 +164,7 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
 
 /* It is repeated only if a table has another number of index columns. */
 static bool write_header(printer *self, sr_error *error) {
-    char line[SR_MOST_FIELDS * 16], *to = line;
+    char line[SR_MOST_FIELDS * HEADING_BYTES], *to = line;
     int indices = index_columns(self);
     if (self->headed_indices == indices)
         return true;
@@ -158,8 +173,8 @@ static bool write_header(printer *self, sr_error *error) {
         to = stpcpy(to, "name");
         *to++ = self->separator;
     }
-    if (self->table.key_dtype) {
-        to = stpcpy(to, "key");
+    for (int field = 0; field < sr_key_fields(&self->table); field++) {
+        to = stpcpy(to, sr_key_field_heading(&self->table, field));
         *to++ = self->separator;
     }
     for (int axis = 0; axis < indices; axis++) {
@@ -194,12 +209,12 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->table = *table;
     if (!spell_opening(self, error))
         return false;
-    size_t fields = (size_t)index_columns(self) + (size_t)table->columns + 2;
+    size_t fields = (size_t)index_columns(self) + (size_t)table->columns + (size_t)sr_key_fields(table) + 2;
     self->cells_before = 0;
     self->row_cells = sr_cells_of_row(&table->shape);
     self->piece_cells = sr_max(1, SR_PRINT_PIECE / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
     self->line_bytes = self->opening.size + fields * FIELD_BYTES;
-    self->aligner.words = sr_output_has_names(&self->output) + (table->labels != NULL);
+    self->aligner.words = sr_output_has_names(&self->output) + (table->labels ? sr_key_fields(table) : 0);
     return is_json(self) || !(self->output.header || self->aligned) || write_header(self, error);
 }
 

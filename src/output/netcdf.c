@@ -8,21 +8,17 @@
 #include "exact/round.h"
 #include "formats/grid/netcdf_types.h"
 #include "output/forms.h"
+#include "output/key_fields.h"
 #include "output/netcdf_writer.h"
 #include "output/words.h"
-
-/* What a dimension has been given, so that another table's can be held against it. */
-typedef struct {
-    const sr_array *array;
-    bool has_values;
-    uint64_t digest;
-} coordinate;
 
 typedef struct {
     sr_sink sink;
     sr_output output;
     sr_netcdf_writer writer;
-    SR_VECTOR(coordinate) coordinates; /* of each dimension */
+    sr_string_table coordinate_names;
+    sr_words digests;                        /* of each of those, so that another table's can be held against it */
+    SR_VECTOR(const sr_array *) last_copied; /* for each dimension */
 
     sr_table table;
     uint64_t rows, cells; /* so far */
@@ -125,20 +121,21 @@ static bool copy_bytes(void *spool, const void *data, size_t size, sr_error *err
     return sr_spool_write(spool, data, size, error);
 }
 
-/* The first table to give a dimension coordinates writes them, and any other must have the same. */
+/* The first table that has a coordinate writes it, and any other must have the same. It frees the values. */
 static bool add_coordinate(exporter *self, const sr_netcdf_variable *variable, sr_spool *values, sr_error *error) {
-    coordinate *known = &self->coordinates.at[variable->dimensions[0]];
     uint64_t digest = 0xcbf29ce484222325U;
+    uint32_t number;
     sr_spool copy = {0};
-    bool added = sr_spool_pour(values, digest_bytes, &digest, error);
+    bool added =
+        sr_string_table_intern(&self->coordinate_names, variable->name, strlen(variable->name), &number, error) &&
+        sr_spool_pour(values, digest_bytes, &digest, error);
     digest_bytes(&digest, variable->units, variable->units ? strlen(variable->units) : 0, error);
-    if (added && known->has_values && known->digest != digest)
+    if (added && number == self->digests.count)
+        added = SR_PUSH(&self->digests, digest, error) && sr_spool_pour(values, copy_bytes, &copy, error) &&
+                sr_netcdf_add(&self->writer, variable, &copy, error);
+    else if (added && self->digests.at[number] != digest)
         added = SR_FAIL(error, "%s: axes called %s clash, with different coordinates; write a file for each, or npz",
                         file_name(self), variable->name);
-    else if (added && !known->has_values)
-        added = sr_spool_pour(values, copy_bytes, &copy, error) && sr_netcdf_add(&self->writer, variable, &copy, error);
-    known->has_values = true;
-    known->digest = digest;
     sr_spool_free(&copy);
     sr_spool_free(values);
     return added;
@@ -157,9 +154,9 @@ static bool read_coordinate(exporter *self, sr_array *array, sr_spool *values, s
 
 static bool copy_coordinate(exporter *self, const sr_axis *axis, uint32_t dimension, sr_error *error) {
     sr_array *array = axis->coordinate;
-    if (self->coordinates.at[dimension].array == array)
+    if (self->last_copied.at[dimension] == array)
         return true;
-    self->coordinates.at[dimension].array = array;
+    self->last_copied.at[dimension] = array;
     sr_netcdf_variable variable = {axis->name,  netcdf_dtype(array->dtype), 1,
                                    {dimension}, .units = array->units,      .calendar = array->calendar};
     variable.fill = array->missing_bits;
@@ -173,36 +170,53 @@ static bool copy_coordinate(exporter *self, const sr_axis *axis, uint32_t dimens
 
 static bool add_dimension(exporter *self, const char *name, uint64_t length, uint32_t *number, sr_error *error) {
     return sr_netcdf_dimension(&self->writer, name, length, number, error) &&
-           (*number < self->coordinates.count || SR_PUSH(&self->coordinates, (coordinate){0}, error));
+           (*number < self->last_copied.count || SR_PUSH(&self->last_copied, NULL, error));
 }
 
 /* Texts are rows of characters, padded to the longest. */
-static bool spell_keys(exporter *self, sr_spool *texts, uint32_t *dimension, sr_error *error) {
-    const uint32_t *numbers = sr_spool_map(&self->keys, error);
-    size_t count = self->keys.size / sizeof *numbers, width = 1, length;
-    for (size_t i = 0; numbers && i < count; i++) {
-        sr_string_at(self->table.labels, numbers[i], &length);
+static bool spell_texts(exporter *self, int field, const uint32_t *labels, sr_netcdf_variable *variable,
+                        sr_spool *values, sr_error *error) {
+    size_t count = self->keys.size / sizeof *labels, width = 1, length;
+    for (size_t i = 0; i < count; i++) {
+        sr_key_field_text(&self->table, labels[i], field, &length);
         width = sr_max(width, length);
     }
-    char *zeros = numbers ? sr_new(width, 1, error) : NULL;
-    bool spelt = zeros && add_dimension(self, "key_length", width, dimension, error);
+    char name[32], *zeros = sr_new(width, 1, error);
+    snprintf(name, sizeof name, "%s_length", variable->name);
+    bool spelt = zeros && add_dimension(self, name, width, &variable->dimensions[variable->rank++], error);
     for (size_t i = 0; spelt && i < count; i++) {
-        const char *text = sr_string_at(self->table.labels, numbers[i], &length);
-        spelt = sr_spool_write(texts, text, length, error) && sr_spool_write(texts, zeros, width - length, error);
+        const char *text = sr_key_field_text(&self->table, labels[i], field, &length);
+        spelt = sr_spool_write(values, text, length, error) && sr_spool_write(values, zeros, width - length, error);
     }
     free(zeros);
     return spelt;
 }
 
+static bool spell_integers(exporter *self, int field, const uint32_t *labels, sr_spool *values, sr_error *error) {
+    for (size_t i = 0; i < self->keys.size / sizeof *labels; i++) {
+        uint64_t big = __builtin_bswap64(sr_key_field_integer(&self->table, labels[i], field));
+        if (!sr_spool_write(values, &big, sizeof big, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_keys(exporter *self, uint32_t dimension, sr_error *error) {
-    sr_netcdf_variable variable = {"key", netcdf_dtype(self->table.key_dtype), 1, .dimensions = {dimension}};
-    if (!self->table.labels)
-        return add_coordinate(self, &variable, &self->keys, error);
-    sr_spool texts = {0};
-    variable.dtype = SR_NO_DTYPE;
-    bool added = spell_keys(self, &texts, &variable.dimensions[variable.rank++], error) &&
-                 add_coordinate(self, &variable, &texts, error);
-    sr_spool_free(&texts);
+    const sr_table *table = &self->table;
+    sr_netcdf_variable plain = {sr_key_heading(table), netcdf_dtype(table->key_dtype), 1, .dimensions = {dimension}};
+    if (!table->labels)
+        return add_coordinate(self, &plain, &self->keys, error);
+    const uint32_t *labels = sr_spool_map(&self->keys, error);
+    bool added = labels != NULL;
+    for (int field = 0; added && field < sr_key_fields(table); field++) {
+        sr_netcdf_variable variable = {sr_key_field_heading(table, field), sr_key_field_dtype(table, field), 1,
+                                       .dimensions = {dimension}};
+        sr_spool values = {0};
+        added = (variable.dtype ? spell_integers(self, field, labels, &values, error)
+                                : spell_texts(self, field, labels, &variable, &values, error)) &&
+                add_coordinate(self, &variable, &values, error);
+        sr_spool_free(&values);
+    }
     sr_spool_free(&self->keys);
     return added;
 }
@@ -213,9 +227,9 @@ static bool add_axes(exporter *self, uint32_t *dimensions, sr_error *error) {
     const sr_origin *origin = &table->origin;
     int kept = sr_shape_pick(&origin->shape, ~origin->reduced).rank,
         first = table->key_dtype || table->shape.rank > kept;
-    if (first &&
-        (!add_dimension(self, table->key_dtype ? "key" : "segment", table->shape.length[0], dimensions, error) ||
-         (table->key_dtype && !add_keys(self, dimensions[0], error))))
+    if (first && (!add_dimension(self, table->key_dtype ? sr_key_heading(table) : "segment", table->shape.length[0],
+                                 dimensions, error) ||
+                  (table->key_dtype && !add_keys(self, dimensions[0], error))))
         return false;
     for (int k = first, axis = 0; k < table->shape.rank; k++, axis++) {
         while (axis < origin->shape.rank && origin->reduced >> axis & 1)
@@ -243,7 +257,10 @@ static bool end(sr_sink *sink, sr_error *error) {
     sr_table *table = &self->table;
     if (table->shape.rank && table->shape.length[0] == SR_UNKNOWN)
         table->shape.length[0] = self->cells ? self->cells / sr_cells_of_row(&table->shape) : self->rows;
-    sr_netcdf_variable variable = {.rank = table->shape.rank};
+    char parts[8 * SR_MOST_PARTS] = "", *next = parts;
+    for (int field = 0; sr_has_tuple_keys(table) && field < sr_key_fields(table); field++)
+        next = stpcpy(stpcpy(next, field ? " " : ""), sr_key_field_heading(table, field));
+    sr_netcdf_variable variable = {.rank = table->shape.rank, .coordinates = *parts ? parts : NULL};
     bool added = add_axes(self, variable.dimensions, error);
     for (int k = 0; added && k < table->columns; k++) {
         char *name = variable_name(self, k, error);
@@ -267,7 +284,9 @@ static void close_exporter(sr_sink *sink) {
     for (int k = 0; k < SR_MOST_OPS; k++)
         sr_spool_free(&self->columns[k]);
     sr_spool_free(&self->keys);
-    SR_FREE(&self->coordinates);
+    SR_FREE(&self->last_copied);
+    SR_FREE(&self->digests);
+    sr_string_table_free(&self->coordinate_names);
     sr_netcdf_free(&self->writer);
     free(self);
 }

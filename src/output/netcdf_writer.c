@@ -106,7 +106,8 @@ static void put_text_attribute(pen *self, const char *name, const char *text) {
 static void put_attributes(pen *self, const sr_netcdf_variable *variable) {
     const char *encoding = variable->dtype ? NULL : "utf-8";
     put_list(self, SR_NC_ATTRIBUTES,
-             (uint64_t)variable->has_fill + !!variable->units + !!variable->calendar + !!encoding);
+             (uint64_t)variable->has_fill + !!variable->units + !!variable->calendar + !!variable->coordinates +
+                 !!encoding);
     if (variable->has_fill) {
         put_text(self, "_FillValue", strlen("_FillValue"));
         put_number(self, sr_netcdf_type(variable->dtype), 4);
@@ -115,6 +116,7 @@ static void put_attributes(pen *self, const sr_netcdf_variable *variable) {
     }
     put_text_attribute(self, "units", variable->units);
     put_text_attribute(self, "calendar", variable->calendar);
+    put_text_attribute(self, "coordinates", variable->coordinates);
     put_text_attribute(self, "_Encoding", encoding);
 }
 

@@ -14,8 +14,8 @@ typedef struct {
     int rank;
     uint32_t dimensions[SR_MOST_AXES + 1];
     bool has_fill;
-    uint64_t fill;                /* its bits */
-    const char *units, *calendar; /* or NULL */
+    uint64_t fill;                              /* its bits */
+    const char *units, *calendar, *coordinates; /* or NULL */
 } sr_netcdf_variable;
 
 /* Starts zeroed, but for the file. */

@@ -34,6 +34,7 @@ typedef struct {
     int columns;
     sr_column column[SR_MOST_OPS];
     sr_origin origin;
+    const char *key_heading; /* a constant; NULL for "key" */
 } sr_table;
 
 /* In a table with keys, a block has whole indices of axis 0, and one key for each of them. */
