@@ -338,7 +338,8 @@ static void free_lister(lister *self) {
 }
 
 static bool list_open_file(lister *self, sr_error *error) {
-    bool is_open = sr_hdf5_file_use(self->file, error), listed = is_open && sr_hdf5_call(list_file, self, error);
+    bool is_open = sr_hdf5_file_use(self->file, error),
+         listed = is_open && sr_hdf5_call(self->file->source->name, list_file, self, error);
     if (is_open)
         sr_hdf5_file_end_use(self->file);
     return listed ? sr_variables_link(&self->variables, error)

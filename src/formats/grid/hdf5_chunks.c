@@ -21,15 +21,15 @@ static bool close_object(void *id, sr_error *error) {
     return true;
 }
 
-static void close_outside(hid_t *id) {
+static void close_outside(const sr_hdf5_file *file, hid_t *id) {
     sr_error unheeded;
     if (*id > 0)
-        sr_hdf5_call(close_object, id, &unheeded);
+        sr_hdf5_call(file->source->name, close_object, id, &unheeded);
     *id = 0;
 }
 
 static void close_file(sr_hdf5_file *file) {
-    close_outside(&file->id);
+    close_outside(file, &file->id);
     sr_source_end_read(file->source, false);
 }
 
@@ -59,7 +59,7 @@ bool sr_hdf5_file_use(sr_hdf5_file *file, sr_error *error) {
         sr_source_begin_read(file->source, false, false);
         bool is_there = sr_source_reopens(file->source) ? sr_source_wake(file->source, error)
                                                         : (job.image = sr_source_map(file->source, error)) != NULL;
-        if (!is_there || !sr_hdf5_call(open_file, &job, error)) {
+        if (!is_there || !sr_hdf5_call(file->source->name, open_file, &job, error)) {
             close_file(file);
             return false;
         }
@@ -103,6 +103,7 @@ typedef struct {
 
 typedef struct {
     const stored_field *stored;
+    const char *title;
     hid_t dataset, type;
     uint64_t written, found; /* chunks; the first is counted only once one seems to be absent */
 } reader;
@@ -128,8 +129,8 @@ static bool open_dataset(void *context, sr_error *error) {
 
 static void close_reader(void *handle) {
     reader *self = handle;
-    close_outside(&self->type);
-    close_outside(&self->dataset);
+    close_outside(self->stored->file, &self->type);
+    close_outside(self->stored->file, &self->dataset);
     sr_hdf5_file_end_use(self->stored->file);
     free(self);
 }
@@ -141,8 +142,8 @@ static void *open_reader(sr_array *array, sr_error *error) {
         free(self);
         return NULL;
     }
-    *self = (reader){.stored = stored, .written = SR_UNKNOWN};
-    if (stored->manner < RAW || sr_hdf5_call(open_dataset, self, error))
+    *self = (reader){.stored = stored, .title = array->title, .written = SR_UNKNOWN};
+    if (stored->manner < RAW || sr_hdf5_call(self->title, open_dataset, self, error))
         return self;
     close_reader(self);
     return NULL;
@@ -203,9 +204,10 @@ static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_err
     case FLAT:
         return sr_fetch_flat(stored->file->source, stored->begin, place, raw, error);
     case RAW:
-        return sr_hdf5_call(fetch_raw, &job, error);
+        return sr_hdf5_call(job.reader->title, fetch_raw, &job, error);
     case BY_LIBRARY:
-        return sr_raw_chunk_reserve(raw, stored->chunks.bytes, error) && sr_hdf5_call(fetch_by_library, &job, error);
+        return sr_raw_chunk_reserve(raw, stored->chunks.bytes, error) &&
+               sr_hdf5_call(job.reader->title, fetch_by_library, &job, error);
     default:
         return true;
     }

@@ -2,12 +2,11 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "array/chunk_filters.h"
+#include "formats/grid/hdf5_work.h"
 
 typedef struct {
     hid_t error_class, major, minor;
@@ -57,30 +56,13 @@ static struct {
 /* The lock guards all of these. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *library;
-static bool has_crashed;
 static char complaint[256];
 static size_t filter_room;
 
-static const int faults[] = {SIGSEGV, SIGFPE};
-static struct sigaction old_actions[sizeof faults / sizeof *faults];
-static _Thread_local sigjmp_buf *escape;
+static _Thread_local const char *at_work;
 
-/* A fault elsewhere happens again as this returns, and goes to whoever had it before. */
-static void catch_fault(int number) {
-    if (escape)
-        siglongjmp(*escape, 1);
-    sigaction(number, &old_actions[number == SIGFPE], NULL);
-}
-
-/* A loop in a file's trees overflows the stack, so the thread that lists files handles faults on another. */
-static void watch_faults(void) {
-    static char room[128 << 10];
-    stack_t old;
-    if (sigaltstack(NULL, &old) == 0 && old.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
-    struct sigaction action = {.sa_handler = catch_fault, .sa_flags = SA_NODEFER | SA_ONSTACK};
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigaction(faults[i], &action, &old_actions[i]);
+const char *sr_hdf5_at_work(void) {
+    return at_work;
 }
 
 static int keep_innermost(unsigned depth, const H5E_error2_t *entry, void *context) {
@@ -183,33 +165,21 @@ static bool load(sr_error *error) {
         return SR_FAIL(error, "libhdf5 cannot be started");
     for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
         own.H5Zregister(&filters[i]);
-    watch_faults();
     library = found;
     return true;
 }
 
 /* A thread-safe build of the library has an error stack for each thread. */
-static bool call_guarded(bool (*work)(void *, sr_error *), void *context, sr_error *error) {
+bool sr_hdf5_call(const char *title, bool (*work)(void *context, sr_error *error), void *context, sr_error *error) {
     static _Thread_local bool listens;
-    sigjmp_buf here;
-    if (sigsetjmp(here, false)) {
-        has_crashed = true;
-        return false;
-    }
-    if (!listens)
+    pthread_mutex_lock(&lock);
+    bool done = library || load(error);
+    if (done && !listens)
         listens = own.H5Eset_auto2(H5_DEFAULT, note_complaint, NULL) >= 0;
     *complaint = '\0';
-    escape = &here;
-    return work(context, error); /* NOLINT(clang-analyzer-core.StackAddressEscape): the caller clears it */
-}
-
-bool sr_hdf5_call(bool (*work)(void *context, sr_error *error), void *context, sr_error *error) {
-    pthread_mutex_lock(&lock);
-    bool done = !has_crashed && (library || load(error)) && call_guarded(work, context, error);
-    escape = NULL;
-    if (has_crashed)
-        sr_error_set(error, SR_BAD_INPUT,
-                     "the HDF5 data is so damaged that libhdf5 broke down; fetch or write the file again");
+    at_work = title;
+    done = done && work(context, error);
+    at_work = NULL;
     pthread_mutex_unlock(&lock);
     return done;
 }

@@ -106,9 +106,8 @@ typedef struct {
 /* All that follows sr_hdf5_call is for use inside it. */
 extern sr_hdf5_functions sr_h5;
 
-/* Loads the library if need be, and does `work` under the one lock. The library does not check all that it reads, so a
- * fault inside it is caught. That is an error, and so is every later call. */
-bool sr_hdf5_call(bool (*work)(void *context, sr_error *error), void *context, sr_error *error);
+/* Loads the library if need be, and does `work` under the one lock, for the file or array called `title`. */
+bool sr_hdf5_call(const char *title, bool (*work)(void *context, sr_error *error), void *context, sr_error *error);
 /* Sets the error from what the library last complained of. It is always false. */
 bool sr_hdf5_fail(sr_error *error);
 
