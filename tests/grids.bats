@@ -152,6 +152,26 @@ np.save('limited.npy', np.where((x % 256 < 3) | (x % 256 > 200), np.nan, x % 256
     refuses 'cut.nc: the HDF5 data is damaged or cut short' splitred sum cut.nc
 }
 
+@test "any chunks, slices and axes give what the plain array does, in bands, in tiles and through a file" {
+    [[ -x $BUILD/small/splitred ]] || skip "it needs the build with small blocks"
+    PATH=$BUILD/small:$PATH grids random 1 40 2>said || { tail -n 5 said && false; }
+    grep -q 'tile by tile' said
+    grep -q 'through a temporary file' said
+}
+
+@test "chunks that are deep on axis 0 stay within --memory" {
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
+x = np.arange(40 * 90 * 100, dtype='f4').reshape(40, 90, 100) % 1021
+grids.write_zarr('tiles', x, [40, 8, 16])
+np.save('x.npy', x)"
+    for job in '--axis 0' '--axis 1,2' '--every 7 --axis 0,1,2'; do
+        # shellcheck disable=SC2086
+        splitred mean,argmax tiles $job --memory 4M | cmp - <(splitred mean,argmax x.npy $job)
+    done
+    TMPDIR=absent gives 9000 bash -c 'splitred mean tiles --axis 0 --memory 4M | wc -l'
+    TMPDIR=absent refuses 'set TMPDIR' splitred argmax tiles --memory 4M
+}
+
 @test "NetCDF output keeps the names and coordinates of axes, and reads back" {
     splitred mean,count climate3.zarr:sst --slice lon=::2 --axis lat -o out.nc
     gives "$(splitred mean climate3.zarr:sst --slice lon=::2 --axis lat)" splitred max out.nc:sst_mean --keep time,lon
