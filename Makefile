@@ -20,7 +20,7 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
-# Machine code for each of these, and PTX of the last for newer cards. `native` means the cards of this machine.
+# Machine code for each of these, and PTX for newer cards. `native` means the cards of this machine.
 CUDA_ARCH ?= 80 90
 
 has = $(shell pkg-config --exists $(1) 2>/dev/null && echo 1 || echo 0)
@@ -41,6 +41,7 @@ SOURCES := $(filter-out src/backend/cuda/% src/backend/cpu/run_avx%,$(wildcard s
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 SOURCES += $(wildcard src/backend/cpu/run_avx*.c)
 endif
+SOURCES := $(filter-out $(LEAVE_OUT),$(SOURCES))
 GPU_SOURCES := $(filter-out src/backend/cuda/absent.c,$(wildcard src/backend/cuda/*.c))
 ifeq ($(CUDA),1)
 SOURCES += $(GPU_SOURCES) src/backend/cuda/images.S
@@ -97,14 +98,18 @@ FATBINS := $(KERNEL_UNITS:%=$(KERNEL_BUILD)/%.fatbin)
 vpath %.cu kernels $(wildcard kernels/*/)
 CARDS = $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p' | sort -nu),\
 	$(error CUDA_ARCH=native: nvidia-smi shows no card; name its compute capability, as in CUDA_ARCH=86))
-ARCHITECTURES := $(patsubst sm_%,%,$(if $(filter native,$(CUDA_ARCH)),$(CARDS),$(CUDA_ARCH)))
+ARCHITECTURES := $(shell printf '%s\n' $(patsubst sm_%,%,$(if $(filter native,$(CUDA_ARCH)),$(CARDS),$(CUDA_ARCH))) | sort -n)
 # A conda toolkit has its headers only under targets/, and Debian's has them where the compiler looks anyway.
 TOOLKIT := $(abspath $(dir $(realpath $(shell command -v $(firstword $(NVCC) nvcc))))..)
 CUDA_INCLUDE ?= $(filter-out /usr/include,$(patsubst %/cuda.h,%,\
 	$(firstword $(wildcard $(TOOLKIT)/include/cuda.h $(TOOLKIT)/targets/*/include/cuda.h))))
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
-GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=compute_$(a),code=sm_$(a)) \
-	-gencode arch=compute_$(lastword $(ARCHITECTURES)),code=compute_$(lastword $(ARCHITECTURES))
+# The source is the same for these (see __CUDA_ARCH__ in kernels/device.cuh), so it is compiled once, for the oldest.
+ALIKE := $(filter 80 90 100,$(ARCHITECTURES))
+ptx_for = compute_$(if $(filter $(1),$(ALIKE)),$(firstword $(ALIKE)),$(1))
+NEWEST_PTX = $(call ptx_for,$(lastword $(ARCHITECTURES)))
+GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=$(call ptx_for,$(a)),code=sm_$(a)) \
+	-gencode arch=$(NEWEST_PTX),code=$(NEWEST_PTX)
 ALL_NVCCFLAGS = -std=c++17 -O3 --threads 0 $(NVCCFLAGS) --fmad=false -Isrc -Ikernels $(GENCODE) -Xfatbin -compress-all
 
 $(KERNEL_BUILD)/flags: FORCE

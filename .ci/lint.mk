@@ -38,9 +38,15 @@ tidy/src/backend/cpu/run_avx512%: FILE_FLAGS = $(AVX512_FLAGS)
 tidy/src/backend/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
 # The path analysis would go through all of the inlined arithmetic again for each kernel.
 tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses
+# The same goes for each copy of the CPU's runs but one.
+tidy/src/backend/cpu/run_avx% tidy/src/backend/cpu/run_portable.c: TIDY_FLAGS = --checks=-clang-analyzer-*
 tidy/kernels/reduce/kernel.cu: FILE_FLAGS = -DSR_NAME=rows_f32_summary
 tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FLAGS),\
 	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))
 
+# The default of 225,000 steps a function takes several times as long.
+TIDY_STEPS ?= 40000
+
 $(TIDY): tidy/%:
-	@clang-tidy --quiet $(TIDY_FLAGS) $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics
+	@clang-tidy --quiet $(TIDY_FLAGS) $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)

@@ -20,7 +20,7 @@ $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
 	$(LINK) -o $@ $^ -Wl,-Bstatic -lmpfr -lgmp -Wl,-Bdynamic $(LIBS)
 
 test: test-programs
-	@$(RUN_TESTS) $(TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats)
+	@$(RUN_TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats) $(TESTS)
 
 test-gpu: test-programs
 	@$(RUN_TESTS) --gpu $(TESTS)
@@ -35,7 +35,7 @@ test-emulator: emulator small $(UNITS)
 instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \
 	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
 
-ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,unit usage manual layout)
+ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,unit usage manual layout readme plan foreign names schedulers)
 
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
@@ -52,8 +52,10 @@ FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=15
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_KINDS := fuzzer-no-link,address,undefined
 
+# Fuzzers reduce nothing, and the CPU's runs take the longest to compile.
 fuzz:
-	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS=-DSR_SMALL_BLOCKS fuzz-all
+	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS=-DSR_SMALL_BLOCKS \
+		LEAVE_OUT='src/backend/cpu/run_%' fuzz-all
 
 $(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes
 $(FUZZERS): %: %.o $(LIBRARY)
