@@ -6,7 +6,7 @@
 #include "codec/inflater.h"
 
 /* A word holds the first 13 bits of a header at each bit of its first STEP bytes. */
-enum { STEP = 6, COMPLETE = 128, KRAFT_BITS = 12, LONGEST_MEMBER_HEADER = 1024 };
+enum { STEP = 6, COMPLETE = 128, KRAFT_BITS = 12, LONGEST_MEMBER_HEADER = 1024, LONGEST_STORED_BLOCK = 5 + UINT16_MAX };
 
 /* The Kraft sum of four code lengths of three bits, in units of 2^-7. */
 static uint16_t kraft_sums[1 << KRAFT_BITS];
@@ -87,6 +87,11 @@ uint64_t sr_find_block(const sr_packed *packed, uint64_t offset, uint64_t end, s
         found = sr_min(aligned, find_dynamic(*packed, offset, stop, scratch));
     }
     return found;
+}
+
+uint64_t sr_find_stored_block(const sr_packed *packed, uint64_t offset, uint64_t end, sr_framing framing,
+                              sr_block_codes *scratch) {
+    return find_aligned(packed, offset, sr_min(end, offset + LONGEST_STORED_BLOCK), framing, scratch);
 }
 
 bool sr_is_findable(const sr_packed *packed, uint64_t bit) {

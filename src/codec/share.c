@@ -107,10 +107,21 @@ static bool decode_block(sr_share *self, const sr_packed *packed, uint64_t end, 
     return self->member_ends.at[self->member_ends.count - 1].header < end;
 }
 
+/* Where the last use began with a stored block, this one is likely to. */
+static void find_start(sr_share *self, const sr_packed *packed, uint64_t offset, uint64_t end, sr_framing framing) {
+    sr_block_codes *scratch = &self->inflater.codes;
+    self->start = self->started_stored ? sr_find_stored_block(packed, offset, end, framing, scratch) : SR_UNKNOWN;
+    if (self->start == SR_UNKNOWN)
+        self->start = sr_find_block(packed, offset, end, framing, scratch);
+    uint64_t head = self->start == SR_UNKNOWN ? 0 : sr_packed_bits(packed, self->start);
+    /* An empty one is a flush, between blocks of any kind. */
+    self->started_stored = self->start % 8 == 5 && (head & 7) == SR_BLOCK_STORED << 1 && (uint16_t)(head >> 3);
+}
+
 void sr_share_decode(sr_share *self, const sr_packed *packed, uint64_t offset, uint64_t end, sr_framing framing,
                      size_t room) {
     sr_inflater *inflater = &self->inflater;
-    self->start = sr_find_block(packed, offset, end, framing, &inflater->codes);
+    find_start(self, packed, offset, end, framing);
     if (self->start == SR_UNKNOWN || !reserve(self, room)) {
         self->start = SR_UNKNOWN;
         return;

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     uint64_t start;       /* the bit; SR_UNKNOWN if none was found */
     sr_inflater inflater; /* where it stopped */
+    bool started_stored;
     uint8_t *memory;
     size_t room;
     const uint16_t *wide; /* the first `wide_count` of the `made` symbols */
