@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/grid/hdf5_work.h"
 #include "messages.h"
 #include "output/atomic_file.h"
 #include "output/file.h"
@@ -76,10 +77,38 @@ static void report_lost_page(int number, siginfo_t *fault, void *context) {
     _exit(SR_BAD_INPUT);
 }
 
+/* A fault inside libhdf5 comes of a damaged file. Its heap may be broken, so nothing goes on. */
+static void report_fault(int number) {
+    static const char cause[] = ": the HDF5 data is so damaged that libhdf5 broke down; fetch or write the file again";
+    char message[MAP_LINE_BYTES + sizeof cause];
+    const char *title = sr_hdf5_at_work();
+    if (!title) {
+        die_tidily(number);
+        return;
+    }
+    sr_remove_drafts();
+    stpcpy(mempcpy(message, title, strnlen(title, MAP_LINE_BYTES)), cause);
+    print_message(message);
+    _exit(SR_BAD_INPUT);
+}
+
+/* A loop in a file's trees overflows the stack, so the handler has one of its own. A sanitizer's handlers stay. */
+static void handle_faults(void) {
+    static const int faults[] = {SIGSEGV, SIGFPE, SIGABRT};
+    static char room[64 << 10];
+    struct sigaction report = {.sa_handler = report_fault, .sa_flags = (int)SA_RESETHAND | SA_ONSTACK}, old;
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        if (sigaction(faults[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(faults[i], &report, NULL);
+}
+
 /* A signal that the caller ignores, as nohup does, stays ignored. SIGPIPE is the exception: it is how a closed pipe
  * ends the program without a word. With SIGXFSZ ignored, a write past the limit on file size fails like any other. */
 static void handle_signals(void) {
-    static const int deadly[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,   SIGPIPE, SIGALRM, SIGTERM,
+    static const int deadly[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE,   SIGALRM, SIGTERM,
                                  SIGUSR1, SIGUSR2, SIGXCPU, SIGVTALRM, SIGIO,   SIGPWR};
     struct sigaction tidy = {.sa_handler = die_tidily, .sa_flags = (int)SA_RESETHAND}, old;
     sigset_t needed;
@@ -97,6 +126,7 @@ static void handle_signals(void) {
 bool prepare_process(sr_error *error) {
     fesetenv(FE_DFL_ENV);
     handle_signals();
+    handle_faults();
     sr_before_terminal(hide_status);
     return fill_standard_descriptors(error);
 }
