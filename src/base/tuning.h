@@ -36,7 +36,10 @@ enum {
     SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),      /* of text, for one thread */
     SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
     SR_MOST_EVICTING_COLUMNS = SR_TUNED(16, 2), /* in a wider table, mapping the chunks again costs more than parsing */
-    SR_KEY_PIECE = SR_TUNED(1 << 15, 50),       /* keys that one thread looks up */
+    SR_MOST_WAITING_ROWS_BYTES =
+        SR_TUNED(64 << 20, 40 << 10),            /* of a streamed table, for a column that is read behind another */
+    SR_MOST_CACHED_STRINGS = SR_TUNED(8192, 10), /* past which look-ups of text keys are prefetched */
+    SR_KEY_PIECE = SR_TUNED(1 << 15, 50),        /* keys that one thread looks up */
 };
 
 /* Decompressing. */
