@@ -226,6 +226,7 @@ put('big.gguf', b'GGUF\0\0\0\3' + bytes(16))"
         gives 'z\t2\na\t6\nm\t12' splitred sum $input
     done
     gives 12 splitred sum m:m
+    refuses 'cannot be raw data' splitred sum m --from raw --dtype f32
     cd m
     gives 20 splitred sum --total model.safetensors.index.json
 }

@@ -265,6 +265,9 @@ static bool choose_folder_format(const sr_source *folder, const sr_list_request 
     *format = request->storage ? request->inputs->format : NULL;
     if (*format && (*format)->probe_folder)
         return true;
+    if (*format && !(*format)->has_header)
+        return SR_FAIL(error, "%s: Is a directory, which cannot be %s; name its files", folder->name,
+                       (*format)->description);
     for (*format = table; *format < table_end; ++*format)
         if ((*format)->probe_folder && (*format)->probe_folder(folder->name))
             return true;
