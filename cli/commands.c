@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/thread_pool.h"
 #include "catalog/passed_over.h"
+#include "counts.h"
 #include "device.h"
 #include "diff.h"
 #include "io/file_source.h"
@@ -73,8 +74,11 @@ static bool open_sink(work *self) {
     parsed->output.tables = parsed->choices.rollup  ? self->catalog.totals
                             : parsed->request.total ? 1
                                                     : self->catalog.count;
-    self->sink = parsed->request.partial ? sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error)
-                                         : sr_output_open(&parsed->output, self->error);
+    self->sink = parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST
+                     ? open_summary_sink(&parsed->order, parsed, &self->catalog, self->error)
+                 : parsed->request.partial
+                     ? sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error)
+                     : sr_output_open(&parsed->output, self->error);
     return self->sink != NULL;
 }
 
@@ -83,8 +87,8 @@ static bool reduce(work *self) {
     if (!start_device(self))
         return false;
     start_progress(&self->meter, parsed, &self->catalog);
-    bool done = sr_reduce(&parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink, &self->outcome,
-                          self->error);
+    bool done = sr_order_reduce(&parsed->order, &parsed->request, &self->catalog, &parsed->schedule, self->device,
+                                self->sink, &self->outcome, self->error);
     end_progress(&self->meter, done);
     return done;
 }

@@ -20,7 +20,7 @@ static bool check_cells(const options *parsed, sr_error *error) {
                        parsed->shard ? "--shard" : "--partial", cut);
     if (many && parsed->request.total)
         return SR_FAIL(error, "--total makes one cell, and --%s makes many; give one", many);
-    if (many && (parsed->command == COMMAND_RLE || parsed->command == COMMAND_DIFF))
+    if (many && parsed->command >= COMMAND_RLE && parsed->command <= COMMAND_DIFF)
         return SR_FAIL(error, "%s takes the array flat, but the layout has the key '%s'; remove it",
                        command_names[parsed->command], many);
     if (parsed->choices.rollup && (many || parsed->request.total))
@@ -102,7 +102,8 @@ static bool check_output(const options *parsed, sr_error *error) {
 static bool check_loose_words(const options *parsed, sr_error *error) {
     for (size_t i = 0; i < parsed->inputs.path_count; i++) {
         const char *word = parsed->inputs.paths[i], *ending = strrchr(word, '.'), *advice = NULL;
-        if (parsed->command == COMMAND_REDUCE && sr_op_named(word, strcspn(word, ",")))
+        if (parsed->command == COMMAND_REDUCE &&
+            (sr_op_named(word, strcspn(word, ",")) || (sr_is_order_op(word, strcspn(word, ",")) && !ending)))
             advice = "join ops with commas and no blanks, as in sum,mean";
         else if (parsed->profile && !parsed->profile_path && ending && strcmp(ending, ".json") == 0)
             advice = "to write the profile there, put = after --profile";
@@ -114,5 +115,6 @@ static bool check_loose_words(const options *parsed, sr_error *error) {
 
 bool check_conflicts(const options *parsed, sr_error *error) {
     return check_cells(parsed, error) && check_inputs(parsed, error) && check_tolerances(&parsed->request, error) &&
-           check_pairs(parsed, error) && check_output(parsed, error) && check_loose_words(parsed, error);
+           check_pairs(parsed, error) && sr_order_check(&parsed->order, &parsed->request, error) &&
+           check_output(parsed, error) && check_loose_words(parsed, error);
 }

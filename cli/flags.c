@@ -4,20 +4,23 @@ enum { MOST_THREADS = 4096, MOST_REPEATS = 1000000 };
 
 enum {
     ONLY_RLE = 1 << COMMAND_RLE,
+    ONLY_HIST = 1 << COMMAND_HIST,
     ONLY_DIFF = 1 << COMMAND_DIFF,
     ONLY_INFO = 1 << COMMAND_INFO,
     REDUCERS = 1 << COMMAND_REDUCE | 1 << COMMAND_PLAN,
+    COUNTERS = 1 << COMMAND_COUNTS | ONLY_HIST,
+    CHOOSERS = REDUCERS | COUNTERS,
     COMPARERS = REDUCERS | ONLY_DIFF,
     FINISHERS = REDUCERS | 1 << COMMAND_MERGE,
-    WRITERS = FINISHERS | ONLY_RLE | ONLY_DIFF,
-    JOINERS = REDUCERS | ONLY_RLE | ONLY_INFO,
+    WRITERS = FINISHERS | COUNTERS | ONLY_RLE | ONLY_DIFF,
+    JOINERS = CHOOSERS | ONLY_RLE | ONLY_INFO,
     READERS = JOINERS | ONLY_DIFF,
     ALL = READERS | WRITERS,
 };
 
 const char *const command_names[COMMANDS] = {
-    [COMMAND_REDUCE] = "a reduction", [COMMAND_RLE] = "rle",   [COMMAND_DIFF] = "diff",
-    [COMMAND_MERGE] = "merge",        [COMMAND_INFO] = "info", [COMMAND_PLAN] = "plan"};
+    [COMMAND_REDUCE] = "a reduction", [COMMAND_RLE] = "rle",   [COMMAND_DIFF] = "diff",     [COMMAND_MERGE] = "merge",
+    [COMMAND_INFO] = "info",          [COMMAND_PLAN] = "plan", [COMMAND_COUNTS] = "counts", [COMMAND_HIST] = "hist"};
 
 #define AT(field) offsetof(options, field)
 
@@ -35,20 +38,25 @@ const flag flags[] = {
     {"offsets", 0, "SRC", REDUCERS, .action = SET_LAYOUT_KEY, .help = "a cell for each N rows; each segment"},
     {"keys", 0, "SRC", REDUCERS, .action = SET_LAYOUT_KEY},
     {"group", 0, "SRC,...", REDUCERS, .action = SET_LAYOUT_KEY, .help = "for each streak of keys; distinct key"},
-    {"total", 0, NULL, REDUCERS, .action = SET_TRUE, AT(request.total)},
-    {"rollup", 0, "REGEX", REDUCERS, .action = SET_TEXT, AT(choices.rollup),
+    {"total", 0, NULL, CHOOSERS, .action = SET_TRUE, AT(request.total)},
+    {"rollup", 0, "REGEX", CHOOSERS, .action = SET_TEXT, AT(choices.rollup),
      .help = "for all arrays; for each match of names"},
 
-    {"skip-nan", 0, NULL, COMPARERS, .action = SET_TRUE, AT(request.skip_nan), .section = "Values"},
-    {"missing", 0, "V,...", COMPARERS | ONLY_INFO, .action = SET_TEXT, AT(request.missing),
+    {"skip-nan", 0, NULL, COMPARERS | COUNTERS, .action = SET_TRUE, AT(request.skip_nan), .section = "Values"},
+    {"missing", 0, "V,...", COMPARERS | COUNTERS | ONLY_INFO, .action = SET_TEXT, AT(request.missing),
      .help = "leave out NaNs; and these too"},
-    {"where", 0, "COND", REDUCERS, .action = ADD_WORD, AT(conditions), .help = "only where SRC, 'SRC>=2020' or '>0'"},
+    {"where", 0, "COND", CHOOSERS, .action = ADD_WORD, AT(conditions), .help = "only where SRC, 'SRC>=2020' or '>0'"},
     {"weights", 0, "SRC", REDUCERS, .action = SET_TEXT, AT(choices.weights)},
-    {"abs", 0, NULL, REDUCERS, .action = SET_TRUE, AT(request.absolute),
+    {"abs", 0, NULL, CHOOSERS, .action = SET_TRUE, AT(request.absolute),
      .help = "weight sum, mean, var, std; take |x|"},
     {"ddof", 0, "N", FINISHERS, .action = SET_COUNT, AT(request.ddof), .most = INT64_MAX},
     {"min-length", 0, "N", ONLY_RLE, .action = SET_COUNT, AT(request.min_length), .least = 1, .most = INT64_MAX,
      .help = "divide var by n - N; shortest of rle"},
+    {"method", 0, "linear|lower|higher", 1 << COMMAND_REDUCE, .action = SET_TEXT, AT(order.method),
+     .help = "pN between two elements"},
+    {"bins", 0, "N", ONLY_HIST, .action = SET_COUNT32, AT(order.bins), .least = 1, .most = SR_MOST_BINS},
+    {"range", 0, "LO,HI", ONLY_HIST, .action = SET_TEXT, AT(order.range)},
+    {"edges", 0, "E,...", ONLY_HIST, .action = SET_TEXT, AT(order.edges), .help = "hist: even bins; or these"},
     {"check-finite", 0, NULL, FINISHERS, .action = SET_TRUE, AT(request.check_finite),
      .help = "exit 1 if a NaN or infinity took part"},
 
@@ -69,8 +77,8 @@ const flag flags[] = {
     {"header", 0, NULL, WRITERS, .action = SET_TRUE, AT(output.header)},
     {"index", 0, NULL, WRITERS, .action = SET_TRUE, AT(output.index)},
     {"hex", 0, NULL, WRITERS, .action = SET_TRUE, AT(output.hex), .help = "add headings; indices; floats as %a"},
-    {"partial", 0, NULL, FINISHERS, .action = SET_TRUE, AT(request.partial)},
-    {"shard", 0, "I/N|auto", REDUCERS, .action = SET_TEXT, AT(shard), .help = "a state for merge; of part of the rows"},
+    {"partial", 0, NULL, FINISHERS | COUNTERS, .action = SET_TRUE, AT(request.partial)},
+    {"shard", 0, "I/N|auto", CHOOSERS, .action = SET_TEXT, AT(shard), .help = "a state for merge; of part of the rows"},
 
     {"dtype", 0, "TYPE", READERS, .action = SET_LAYOUT_KEY, .section = "Input, if it is raw or is not what it seems"},
     {"shape", 0, "N,...", READERS, .action = SET_LAYOUT_KEY},

@@ -22,7 +22,7 @@ static const char opening[] = "Examples:\n"
                               "  splitred mean,std dump.bin.gz --dtype f32 --shape -1,6 --axis 0 -o stats.npz\n"
                               "  splitred count,mean birds.csv --group :species --select mass --skip-nan\n"
                               "Usage: splitred OP[,OP...] [OPTION]... [INPUT]...  exact results, rounded once\n"
-                              "       splitred diff|info|merge|rle|plan [OPTION]... [INPUT]...\n";
+                              "       splitred diff|hist|counts|info|merge|rle|plan [OPTION]... [INPUT]...\n";
 
 static void print_ops(void) {
     int column = printf("Ops:");
@@ -31,7 +31,7 @@ static void print_ops(void) {
             column = printf("\n    ") - 1;
         column += printf(" %s", op->name);
     }
-    putchar('\n');
+    puts(" median pN distinct");
 }
 
 /* Starts a new line if this one has no room for the option. Gives the column after it. */

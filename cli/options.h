@@ -4,10 +4,20 @@
 
 #include <stdio.h>
 
-#include "engine/engine.h"
+#include "order/order.h"
 #include "output/output.h"
 
-typedef enum { COMMAND_REDUCE, COMMAND_RLE, COMMAND_DIFF, COMMAND_MERGE, COMMAND_INFO, COMMAND_PLAN, COMMANDS } command;
+typedef enum {
+    COMMAND_REDUCE,
+    COMMAND_RLE,
+    COMMAND_COUNTS,
+    COMMAND_HIST,
+    COMMAND_DIFF,
+    COMMAND_MERGE,
+    COMMAND_INFO,
+    COMMAND_PLAN,
+    COMMANDS
+} command;
 
 typedef SR_VECTOR(const char *) word_list;
 
@@ -17,6 +27,7 @@ typedef struct {
     sr_inputs inputs;
     sr_choices choices;
     sr_request request;
+    sr_order_request order;
     sr_schedule schedule;
     sr_output output;
     const char *device, *shard;

@@ -95,6 +95,8 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
     size_t count = 0;
     for (; count < sr_op_count; count++)
         names[count] = sr_ops[count].name;
+    names[count++] = "median";
+    names[count++] = "distinct";
     for (command other = COMMAND_RLE; other < COMMANDS; other++) {
         names[count++] = command_names[other];
         if (spells(word, length, command_names[other]))
@@ -106,14 +108,22 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
                              (int)length, word);
 }
 
-static bool parse_ops(sr_request *request, const char *word, sr_error *error) {
+static bool add_op(options *parsed, const char *word, size_t length, sr_error *error) {
+    int column = parsed->request.op_count + parsed->order.op_count;
+    const sr_op *op = sr_op_named(word, length);
+    if (column == SR_MOST_OPS)
+        return SR_FAIL(error, "a command takes at most %d ops", SR_MOST_OPS);
+    if (!op)
+        return sr_is_order_op(word, length) ? sr_order_add(&parsed->order, word, length, column, error)
+                                            : refuse_op(word, length, error);
+    return sr_request_add(&parsed->request, op) || SR_FAIL(error, "the op %s is repeated; give it once", op->name);
+}
+
+static bool parse_ops(options *parsed, const char *word, sr_error *error) {
     for (;; word++) {
         size_t length = strcspn(word, ",");
-        const sr_op *op = sr_op_named(word, length);
-        if (!op)
-            return refuse_op(word, length, error);
-        if (!sr_request_add(request, op))
-            return SR_FAIL(error, "the op %s is repeated; give it once", op->name);
+        if (!add_op(parsed, word, length, error))
+            return false;
         word += length;
         if (!*word)
             return true;
@@ -127,9 +137,11 @@ static bool parse_command(options *parsed, sr_error *error) {
     for (command other = COMMAND_RLE; other < COMMANDS; other++)
         if (strcmp(word, command_names[other]) == 0)
             parsed->command = other;
+    if (parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST)
+        parsed->order.kind = parsed->command == COMMAND_HIST ? SR_ORDER_HIST : SR_ORDER_COUNTS;
     if (parsed->command == COMMAND_DIFF)
         add_diff_ops(&parsed->request);
-    return parsed->command != COMMAND_REDUCE || parse_ops(&parsed->request, word, error);
+    return parsed->command != COMMAND_REDUCE || parse_ops(parsed, word, error);
 }
 
 static bool refuse_for_command(const flag *option, command given, sr_error *error) {
@@ -198,7 +210,8 @@ static bool may_stream_text(const options *parsed) {
     bool is_rearranged = inputs->concat || choices->stack || choices->slice || choices->rollup || parsed->shard;
     const char *group = parsed->layout.group;
     has_operands |= choices->counts_rows || parsed->layout.later_groups.count || (group && strchr(group, ','));
-    return parsed->command == COMMAND_REDUCE && inputs->path_count == 1 && !has_operands && !is_rearranged;
+    return (parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST) && inputs->path_count == 1 &&
+           !has_operands && !is_rearranged;
 }
 
 static void derive_choices(options *parsed) {
@@ -207,9 +220,10 @@ static void derive_choices(options *parsed) {
     choices->excluded_count = parsed->excluded.count;
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;
+    choices->takes_text = parsed->command == COMMAND_COUNTS;
     choices->diff = parsed->command == COMMAND_DIFF;
-    choices->counts_rows =
-        parsed->layout.group && parsed->request.op_count == 1 && parsed->request.ops[0] == sr_op_called("count");
+    choices->counts_rows = parsed->layout.group && !parsed->order.kind && parsed->request.op_count == 1 &&
+                           parsed->request.ops[0] == sr_op_called("count");
     parsed->request.weighted = choices->weights != NULL;
     parsed->inputs.text.may_stream = may_stream_text(parsed);
 }
@@ -233,7 +247,8 @@ static void derive(options *parsed) {
     inputs->layout = parsed->request.layout = &parsed->layout;
     if (plans)
         sr_request_add(&parsed->request, sr_op_called(inputs->with ? "dot" : "sum"));
-    parsed->output.columns = parsed->command == COMMAND_RLE ? RLE_COLUMNS : parsed->request.op_count;
+    parsed->output.columns =
+        parsed->command == COMMAND_RLE ? RLE_COLUMNS : sr_order_columns(&parsed->order, &parsed->request);
 }
 
 /* Layout files are read first, so that flags win wherever they stand. */
