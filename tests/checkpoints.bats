@@ -121,6 +121,15 @@ put('unchecked.pt', re.sub(rb'(?s)(PK\x03\x04.{10}|PK\x01\x02.{12}).{4}', lambda
     gives 1001 splitred sum unchecked.pt:b
 }
 
+@test "a storage too large to stay mapped is verified in steps" {
+    model "
+size = 17 << 20
+put('x.pt', torch_zip(tensor('0', size, 0, (size,), (1,)), {'data/0': np.ones(size, 'f4').tobytes()}))"
+    gives $((17 << 20)) splitred sum x.pt --threads 1
+    printf x | dd of=x.pt bs=1 seek=1000 conv=notrunc status=none
+    refuses CRC splitred sum x.pt --threads 1
+}
+
 @test "a pickle that nests, expands or grows past the limits is refused at once" {
     model "
 one, storage = tensor('0', 1, 0, (), ()), {'data/0': np.float32(1).tobytes()}

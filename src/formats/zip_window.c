@@ -1,7 +1,13 @@
 #include "formats/zip_window.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/tuning.h"
 #include "codec/codec.h"
+#include "io/file_source.h"
+
+enum { MOST_RESIDENT_CHUNKS = 4 };
 
 typedef struct {
     sr_source source;
@@ -23,14 +29,26 @@ static bool crc_by_reading(const window *self, uint32_t *crc, sr_error *error) {
     return read;
 }
 
-/* A large member is checked in the map from which it will be reduced, so that its pages are faulted in only once. */
+/* The member will be reduced from the same map, so its pages stay there, unless they are too many. What is larger than
+ * a step is a map of a file, never the heap. */
+static uint32_t crc_in_map(const uint8_t *member, uint64_t size) {
+    uint64_t step = (uint64_t)MOST_RESIDENT_CHUNKS * SR_MAPPED_CHUNK_A_THREAD * sr_threads();
+    uint32_t crc = 0;
+    for (; size > step; member += step, size -= step) {
+        crc = sr_crc32(crc, member, step);
+        madvise((void *)(member - (uintptr_t)member % (size_t)sysconf(_SC_PAGESIZE)), step, MADV_DONTNEED);
+    }
+    return sr_crc32(crc, member, size);
+}
+
 static bool check(sr_source *source, sr_error *error) {
     window *self = (window *)source;
     if (self->is_checked)
         return true;
     sr_error unmappable;
-    const uint8_t *map = source->size >= SR_LEAST_MAPPED ? sr_source_map(source->parent, &unmappable) : NULL;
-    uint32_t crc = map ? sr_crc32(0, map + self->start, source->size) : 0;
+    bool is_worth_mapping = source->size >= SR_LEAST_MAPPED && sr_source_is_file(source->parent);
+    const uint8_t *map = is_worth_mapping ? sr_source_map(source->parent, &unmappable) : NULL;
+    uint32_t crc = map ? crc_in_map(map + self->start, source->size) : 0;
     if (!map && !crc_by_reading(self, &crc, error))
         return false;
     self->is_checked = crc == self->crc;
