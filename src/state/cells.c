@@ -314,7 +314,7 @@ void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements) 
 
 uint64_t sr_scan_key(sr_scanner *in, const sr_array_header *header, uint64_t *elements) {
     sr_i128 key = 0;
-    if (header->text_keys)
+    if (*header->text_keys)
         sr_scan_text(in);
     else if (sr_is_unsigned(header->key_dtype))
         key = sr_scan_count(in, UINT64_MAX);

@@ -19,7 +19,18 @@ sr_ops_text sr_ops_spell(const sr_request *request) {
 }
 
 const char *sr_key_type_name(const sr_array_header *header) {
-    return header->text_keys ? text_keys : sr_state_dtype_of(header->key_dtype)->name;
+    return *header->text_keys ? header->text_keys : sr_state_dtype_of(header->key_dtype)->name;
+}
+
+void sr_set_text_keys(sr_array_header *header, const sr_string_table *labels) {
+    if (labels)
+        snprintf(header->text_keys, sizeof header->text_keys, "%s%s%.*s", text_keys, *labels->parts ? ":" : "",
+                 SR_MOST_PARTS, labels->parts);
+}
+
+const char *sr_key_parts(const sr_array_header *header) {
+    const char *colon = strchr(header->text_keys, ':');
+    return colon ? colon + 1 : "";
 }
 
 uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards) {
@@ -212,10 +223,19 @@ static sr_dtype scan_dtype(sr_scanner *in, bool wanted) {
     return dtype;
 }
 
-static void scan_keys(sr_scanner *in, sr_array_header *header) {
+static bool names_tuples(const char *name) {
+    size_t length = strlen(text_keys);
+    if (strncmp(name, text_keys, length) != 0 || name[length] != ':')
+        return false;
+    size_t parts = strspn(name + length + 1, "tiu");
+    return parts > 1 && parts <= SR_MOST_PARTS && !name[length + 1 + parts];
+}
+
+static void scan_keys(sr_scanner *in, const sr_request *job, sr_array_header *header) {
     const char *name = scan_string(in);
-    header->text_keys = strcmp(name, text_keys) == 0;
-    header->key_dtype = header->text_keys ? SR_U32 : sr_state_dtype_named(name);
+    if (strcmp(name, text_keys) == 0 || (job->chooses && names_tuples(name)))
+        memcpy(header->text_keys, name, strlen(name) + 1);
+    header->key_dtype = *header->text_keys ? SR_U32 : sr_state_dtype_named(name);
     if (*name &&
         sr_scan_require(in, sr_is_integer(header->key_dtype) && header->reduced & 1, "its keys are impossible"))
         header->keys = sr_scan_count(in, header->shape.length[0]);
@@ -238,7 +258,7 @@ bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_head
         header->shape.length[axis] = sr_scan_count(in, INT64_MAX);
     uint64_t all_axes = (1ULL << header->shape.rank) - 1;
     header->reduced = (uint32_t)sr_scan_count(in, all_axes);
-    scan_keys(in, header);
+    scan_keys(in, request, header);
     sr_scan_require(in, sr_array_header_fits(header), "an array is too large");
     if (sr_scan_require(in,
                         (request->skip_nan || isnan(header->missing.high)) &&

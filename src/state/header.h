@@ -2,6 +2,7 @@
 #ifndef SR_STATE_HEADER_H
 #define SR_STATE_HEADER_H
 
+#include "base/string_table.h"
 #include "ops/request.h"
 #include "state/wire.h"
 
@@ -30,8 +31,8 @@ typedef struct {
     sr_number missing;
     sr_shape shape; /* of the whole array, not the shard */
     uint32_t reduced;
-    sr_dtype key_dtype; /* of --group, or SR_NO_DTYPE */
-    bool text_keys;
+    sr_dtype key_dtype;                             /* of --group, or SR_NO_DTYPE */
+    char text_keys[SR_MOST_PARTS + sizeof "text:"]; /* "text", then a colon and the parts of any tuples; or empty */
     uint64_t keys;
 } sr_array_header;
 
@@ -40,8 +41,12 @@ typedef struct {
 } sr_ops_text;
 /* "sum,mean". */
 sr_ops_text sr_ops_spell(const sr_request *request);
-/* "text", the keys' dtype, or "" without --group. */
+/* Its `text_keys`, the keys' dtype, or "" without --group. */
 const char *sr_key_type_name(const sr_array_header *header);
+/* `labels` may be NULL. */
+void sr_set_text_keys(sr_array_header *header, const sr_string_table *labels);
+/* As a string table has them. */
+const char *sr_key_parts(const sr_array_header *header);
 
 /* How many of an array's rows fall to a range of shards. */
 uint64_t sr_rows_in_range(uint64_t rows, sr_shard_range range, uint32_t shards);

@@ -73,7 +73,7 @@ static const char *difference(const sr_array_header *a, const sr_array_header *b
         return "the dtype";
     if (a->shape.rank != b->shape.rank || !sr_shapes_match(&a_row, &b_row))
         return "the axes after the first";
-    if (a->key_dtype != b->key_dtype || a->text_keys != b->text_keys)
+    if (a->key_dtype != b->key_dtype || strcmp(a->text_keys, b->text_keys) != 0)
         return "--group or the type of its keys";
     if (a->reduced != b->reduced)
         return "--axis";

@@ -102,7 +102,7 @@ static bool number_key(merger *self, const reading *from, const sr_array_header 
     const sr_bytes *text = &from->in->text;
     if (from->in->failed)
         return false;
-    if (header->text_keys) {
+    if (*header->text_keys) {
         if (!sr_string_table_intern(&self->labels, text->data, text->size, number, self->error))
             return false;
         key = *number;
@@ -219,7 +219,8 @@ static bool merge_array(merger *self, const sr_joined *array) {
     table->shape = sr_shape_pick(&held, ~header->reduced | (header->key_dtype ? 1 : 0));
     if (header->key_dtype) {
         table->key_dtype = header->key_dtype;
-        table->labels = header->text_keys ? &self->labels : NULL;
+        memcpy(self->labels.parts, sr_key_parts(header), strlen(sr_key_parts(header)) + 1);
+        table->labels = *header->text_keys ? &self->labels : NULL;
         table->shape.length[0] = self->key_index.count;
     }
     bool done = self->sink->begin(self->sink, table, self->error) && (folds || append_parts(self, array)) &&

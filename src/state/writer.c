@@ -58,8 +58,8 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
                                      .shape = origin->shape,
                                      .reduced = origin->reduced,
                                      .key_dtype = table->key_dtype,
-                                     .text_keys = table->labels != NULL,
                                      .keys = sr_shape_elements(&table->shape) ? table->shape.length[0] : 0};
+    sr_set_text_keys(&self->header, table->labels);
     self->form = sr_cell_form_of(&self->job, &self->header);
     self->elements = 0;
     self->unknown_axis = sr_shape_unknown_axis(&origin->shape);
@@ -182,6 +182,12 @@ static bool spell_choices(sr_bytes *to, const sr_request *request, const sr_choi
     return sr_bytes_append(to, "", 1, error);
 }
 
+/* They need version 2, which is that of full cells. */
+static bool has_tuples(const sr_catalog *catalog) {
+    const sr_array *keys = catalog->count ? catalog->items->operand[SR_GROUP] : NULL;
+    return keys && keys->labels && *keys->labels->parts;
+}
+
 static sr_sink *open_writer(const sr_state_job *job, const sr_catalog *catalog, const char *path, sr_error *error) {
     sr_state_names *names = sr_new(catalog->count, sizeof *names, error);
     if (!names)
@@ -198,7 +204,7 @@ static sr_sink *open_writer(const sr_state_job *job, const sr_catalog *catalog, 
 sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
     sr_shard_range range = {request->shard, request->shard + 1};
     sr_bytes choices = {0};
-    request->chooses = sr_catalog_chooses(request, catalog);
+    request->chooses = sr_catalog_chooses(request, catalog) || has_tuples(catalog);
     bool spelt = spell_choices(&choices, request, &catalog->choices, error);
     sr_state_job job = {*request, {.at = &range, .count = request->shards > 0}, choices.data};
     job.request.skip_nan |= request->missing != NULL;
