@@ -74,11 +74,12 @@ static bool open_sink(work *self) {
     parsed->output.tables = parsed->choices.rollup  ? self->catalog.totals
                             : parsed->request.total ? 1
                                                     : self->catalog.count;
-    self->sink = parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST
-                     ? open_summary_sink(&parsed->order, parsed, &self->catalog, self->error)
-                 : parsed->request.partial
-                     ? sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error)
-                     : sr_output_open(&parsed->output, self->error);
+    if (parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST)
+        self->sink = open_summary_sink(&parsed->order, parsed, &self->catalog, self->error);
+    else if (parsed->request.partial)
+        self->sink = sr_state_open(&parsed->request, &self->catalog, &parsed->output, self->error);
+    else
+        self->sink = sr_output_open(&parsed->output, self->error);
     return self->sink != NULL;
 }
 

@@ -80,7 +80,7 @@ const flag flags[] = {
     {"partial", 0, NULL, FINISHERS | COUNTERS, .action = SET_TRUE, AT(request.partial)},
     {"shard", 0, "I/N|auto", CHOOSERS, .action = SET_TEXT, AT(shard), .help = "a state for merge; of part of the rows"},
 
-    {"dtype", 0, "TYPE", READERS, .action = SET_LAYOUT_KEY, .section = "Input, if it is raw or is not what it seems"},
+    {"dtype", 0, "TYPE", READERS, .action = SET_LAYOUT_KEY, .section = "Input, if it is raw or a guess is wrong"},
     {"shape", 0, "N,...", READERS, .action = SET_LAYOUT_KEY},
     {"order", 0, "C|F", READERS, .action = SET_LAYOUT_KEY},
     {"endian", 0, "little|big", READERS, .action = SET_LAYOUT_KEY},
@@ -91,15 +91,15 @@ const flag flags[] = {
     {"compression", 0, "CODEC", READERS, .action = SET_COMPRESSION},
     {"no-decode", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.no_decode)},
 
-    {"separator", 0, "C", READERS, .action = SET_TEXT, AT(inputs.separator), .section = "Text, where a guess is wrong"},
+    {"separator", 0, "C", READERS, .action = SET_TEXT, AT(inputs.separator)},
     {"decimal", 0, "C", READERS, .action = SET_TEXT, AT(inputs.text.decimal)},
     {"skip-lines", 0, "N", READERS, .action = SET_COUNT, AT(inputs.skip_lines), .most = INT64_MAX},
+    {"keep-empty-rows", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.keep_empty_rows)},
     {"header-in", 0, NULL, READERS, .action = SET_LEAST, AT(inputs.header), .least = SR_YES},
     {"no-header-in", 0, NULL, READERS, .action = SET_LEAST, AT(inputs.header), .least = SR_NO},
     {"header-comment", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.header_comment)},
     {"no-comments", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.no_comments)},
     {"no-quotes", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.no_quotes)},
-    {"keep-empty-rows", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.keep_empty_rows)},
 
     {"device", 0, "auto|cpu|gpu[:N]", ALL, .action = SET_TEXT, AT(device),
      .section = "Execution, which changes no result (the full story: man splitred)"},

@@ -16,7 +16,7 @@ help_options() {
 }
 
 help_ops() {
-    splitred --help | sed -n '/^Ops:/,/^Arrays:/p' | grep -oE '\b[a-z]+\b' | sort
+    splitred --help | sed -n '/^Ops:/,/^Arrays:/p' | grep -oE '\b[a-z]+\b|pN' | tr -d N | sort
 }
 
 page_tags() {
@@ -119,9 +119,9 @@ run_examples() {
 @test "the manual and both completions have exactly the ops of the help" {
     help_ops >want
     [[ $(wc -l <want) -gt 15 ]]
-    sed -n '/^\.Ss Ops/,/^\.El/s/^\.It Cm //p' "$PAGE" | sed 's/ Ta .*//' | grep -oE '[a-z]+' | sort | diff want -
-    offers sum, | sed 's/^sum,//' | sort | diff want -
-    sed -n 's/^\(local -a ops\|ops+\)=//p' "$COMPLETION/_splitred" | grep -oE '[a-z]+' | sort | diff want -
+    sed -n '/^\.Ss Ops/,/^\.El/s/^\.It Cm //p' "$PAGE" | sed 's/ \(Ta\|Ns\) .*//' | grep -oE '[a-z]+' | sort | diff want -
+    offers sum, | sed 's/^sum,//' | tr -d 0-9 | sort -u | diff want -
+    sed -n 's/^\(local -a ops\|ops+\)=//p' "$COMPLETION/_splitred" | grep -oE '[a-z]+' | sort -u | diff want -
 }
 
 @test "Bash completes commands, lists of ops and values after =" {

@@ -7,17 +7,18 @@ _splitred_offer() {
 
 _splitred() {
     local ops='sum asum sumsq norm dot mean rms var std min max absmin absmax argmin argmax count nans infs nonzero
-        cov corr cosine dist reldist maxdiff argdiff ulps differ'
+        cov corr cosine dist reldist maxdiff argdiff ulps differ median distinct p25 p50 p75 p90 p99'
     local dtypes='f64 f32 f16 bf16 f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0
         int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128'
-    local commands='rle diff merge info plan'
+    local commands='rle diff counts hist merge info plan'
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
         --header --index --hex --partial --profile --progress --quiet --verbose --help --version --stack --abs
         --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows'
     local with_file='--layout --offsets --keys --group --with --gather --where --weights --output'
     local with_word='--dtype --shape --order --endian --offset --strides --from --compression --separator --skip-lines
         --select --axis --every --missing --ddof --min-length --to --out-dtype --shard --device --threads --runs
-        --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal'
+        --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal
+        --method --bins --range --edges'
     local current=${COMP_WORDS[COMP_CWORD]} option='' has_command='' word i
     COMPREPLY=()
 
@@ -47,6 +48,7 @@ _splitred() {
     --compression) _splitred_offer 'auto none gzip zlib zstd' "$current" ;;
     --to) _splitred_offer 'text json npy npz raw csv netcdf' "$current" ;;
     --out-dtype) _splitred_offer 'f16 bf16 f32 f64' "$current" ;;
+    --method) _splitred_offer 'linear lower higher' "$current" ;;
     --device) _splitred_offer 'auto cpu gpu' "$current" ;;
     --shard) _splitred_offer auto "$current" ;;
     '')
