@@ -53,6 +53,7 @@
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \
+    X(order, order)                                                                                                    \
     X(inflate, inflate)                                                                                                \
     X(flush_l2, .)
 

@@ -142,8 +142,16 @@ static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
            run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
 }
 
+static bool order(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks = sr_min(step->order->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_order, step->order->kernel, blocks, step->order->argument, error);
+}
+
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *, sr_error *) = {
-        [SR_STEP_FIND_STREAKS] = find_streaks, [SR_STEP_SORT_GROUPS] = sort_groups, [SR_STEP_REDUCE] = reduce};
+    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *,
+                                              sr_error *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
+                                                             [SR_STEP_SORT_GROUPS] = sort_groups,
+                                                             [SR_STEP_REDUCE] = reduce,
+                                                             [SR_STEP_ORDER] = order};
     return queue[step->kind](cuda, step, error);
 }
