@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "base/tuning.h"
 
-enum { PREFETCHED = 128, MOST_CACHED = SR_TUNED(8192, 10) }; /* strings */
+enum { PREFETCHED = 128 }; /* strings at once */
 enum { HUGE_PAGE = 2 << 20 };
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
@@ -126,7 +126,7 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
 }
 
 void sr_strings_prefetch(const sr_string_table *strings, const uint32_t *numbers, size_t count) {
-    for (size_t i = 0; strings->count > MOST_CACHED && i < count; i++) {
+    for (size_t i = 0; strings->count > SR_MOST_CACHED_STRINGS && i < count; i++) {
         size_t length;
         __builtin_prefetch(sr_string_at(strings, numbers[i], &length));
     }
@@ -160,7 +160,7 @@ size_t sr_string_table_find_all(const sr_string_table *strings, sr_string_query 
     if (strings->count == 0)
         return count;
     for (size_t i = 0; i < count; i++) {
-        if (i % PREFETCHED == 0 && strings->count > MOST_CACHED)
+        if (i % PREFETCHED == 0 && strings->count > SR_MOST_CACHED_STRINGS)
             prefetch(strings, queries + i, sr_min(PREFETCHED, count - i));
         uint64_t entry = *entry_for(strings, queries[i].text, queries[i].length, queries[i].hash);
         uint32_t number = (uint32_t)entry - 1;
@@ -176,7 +176,7 @@ bool sr_string_table_intern_all(sr_string_table *strings, const sr_string_query 
                                 sr_error *error) {
     for (size_t i = 0; i < count; i++) {
         uint32_t number;
-        if (i % PREFETCHED == 0 && strings->count > MOST_CACHED)
+        if (i % PREFETCHED == 0 && strings->count > SR_MOST_CACHED_STRINGS)
             prefetch(strings, queries + i, sr_min(PREFETCHED, count - i));
         if (!intern(strings, queries[i].text, queries[i].length, queries[i].hash, &number, error))
             return false;

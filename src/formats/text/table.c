@@ -6,9 +6,6 @@
 
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
 
-/* The most that wait in memory for a column that is read behind another. */
-enum { SR_WAITING_CHUNK_BYTES = SR_TUNED(64 << 20, 40 << 10) };
-
 static void free_columns(sr_text_table *table) {
     for (size_t i = 0; table->columns && i < table->dialect.end; i++)
         free(table->columns[i].name);
@@ -104,7 +101,7 @@ bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
             layout->keys += column->is_key;
         }
     table->chunks = (sr_chunk_queue){layout->kept, .row_bytes = layout->row_bytes};
-    table->most_waiting = sr_min(SR_WAITING_CHUNK_BYTES, store->most_bytes ? store->most_bytes / 4 : UINT64_MAX);
+    table->most_waiting = sr_min(SR_MOST_WAITING_ROWS_BYTES, store->most_bytes ? store->most_bytes / 4 : UINT64_MAX);
     sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
     if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
         return false;
