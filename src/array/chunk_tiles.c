@@ -70,7 +70,7 @@ sr_tiles sr_tiles_of(const sr_tiling *chunks, uint32_t reduced, bool positions_m
 sr_tile sr_tile_at(const sr_tiles *tiles, uint64_t number) {
     sr_tiling tiling = tiling_of(tiles);
     sr_block_of_slice all = sr_tiling_block(&tiling, 0, -1, 0, false);
-    uint64_t place[SR_MOST_AXES], in_c_order = 0;
+    uint64_t place[SR_MOST_AXES] = {0}, in_c_order = 0;
     for (int reduced = 1; reduced >= 0; reduced--)
         for (int axis = tiles->slice.rank - 1; axis >= 0; axis--)
             if ((int)(tiles->reduced >> axis & 1) == reduced) {

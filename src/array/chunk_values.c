@@ -121,7 +121,7 @@ static void copy_in_order(const sr_decoding *decoding, const void *from, void *t
     for (uint64_t i = 0; swapped == 8 && i < count; i++)
         ((uint64_t *)to)[i] = __builtin_bswap64(((const uint64_t *)from)[i]);
     for (uint64_t i = 0; decoding->stored == SR_BOOL && i < count; i++)
-        ((uint8_t *)to)[i] = ((uint8_t *)to)[i] != 0;
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] != 0;
 }
 
 static bool unpack_each(const sr_decoding *decoding, const void *from, double *to, uint64_t count) {
