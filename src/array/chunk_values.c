@@ -191,7 +191,7 @@ static void mark(const sr_decoding *decoding, void *at, uint64_t count) {
 /* In steps that stay in the first cache. */
 static bool compute(const sr_decoding *decoding, const char *from, char *to, uint64_t count) {
     enum { STEP = 1024 };
-    uint64_t ordered[STEP], size = sr_dtype_size(decoding->stored);
+    uint64_t ordered[STEP] = {0}, size = sr_dtype_size(decoding->stored);
     bool distinct = true;
     if (!decoding->is_packed && !needs_marks(decoding)) {
         copy_in_order(decoding, from, to, count);
