@@ -73,7 +73,10 @@ class Command:
 
 
 def is_tuned(dtype: Dtype) -> bool:
-    return re.search(rf"\bSR_{dtype.tensor_code.replace('_', '')}\b", REGISTRY.read_text()) is not None
+    return (
+        re.search(rf"\bSR_{dtype.tensor_code.replace('_', '')}, (?!SR_TUNED_FLEXIBLE)", REGISTRY.read_text())
+        is not None
+    )
 
 
 def vary(rng: Random, command: Command) -> Command:
@@ -93,7 +96,7 @@ def vary(rng: Random, command: Command) -> Command:
 
 
 def commands(seed: int, dtype: Dtype, layout: str, rounds: int, folder: Path) -> Iterator[Command]:
-    """A dtype with kernels of its own gets every set of ops; the others share one kernel, and get a few."""
+    """A dtype with kernels of its own gets every set of ops; the others share those of their class, and get a few."""
     rng, tuned = Random(f"{seed} {dtype.name} {layout}"), is_tuned(dtype)
     arrays = layouts.arrays(rng, layout, dtype, dtype.name in ("f32", "f64"), folder)
     pairings = ["same", "gather"] + ["vector"] * (layout in layouts.AXES)
@@ -104,6 +107,8 @@ def commands(seed: int, dtype: Dtype, layout: str, rounds: int, folder: Path) ->
     for ops in OP_SETS[:-2] if tuned and layout in ("rows", "columns", "offsets") else []:
         yield command(ops)
     yield command(OP_SETS[-1])
+    if not tuned and layout in ("rows", "columns"):
+        yield command(EVERY_OP)
     if tuned:
         yield Command("sum", arrays, layouts.flags(layout), out_dtype="f32")
     for _ in range(rounds):

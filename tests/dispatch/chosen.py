@@ -21,7 +21,10 @@ PLAIN_OPS = "sum asum norm mean var min max absmax argmin argmax count nans infs
 UNWEIGHTED_OPS = "count nans min max argmin argmax".split()
 SIGNS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LIKELY_DTYPES = ["f32", "f32", "bf16", "f16", "f64", "i64"]
-SHAPES = {"rows": [(1, 9000), (9, 1024)], "columns": [(1100, 8), (70, 128), (3, 40, 64)]}
+SHAPES: dict[str, list[tuple[int, ...]]] = {
+    "rows": [(1, 9000), (9, 1024)],
+    "columns": [(1100, 8), (70, 128), (3, 40, 64)],
+}
 
 
 def some_dtype(rng: Random) -> Dtype:
@@ -133,7 +136,7 @@ class Job:
         cell = Cell(x, other, [index for _, index in kept], skips, None)
         other = [math.nan if value in self.missing else value for value in other] if self.y else other
         taken = [(a, b, index) for a, b, (_, index) in zip(x, other, kept) if not skips or (a == a and b == b)]
-        sides = [[each[k] for each in taken] for k in range(3)]
+        sides: list[list[Number]] = [[each[k] for each in taken] for k in range(3)]
         pairs = Pairs(*sides) if "y" in self.tensors else None
 
         def text(op: str) -> str:

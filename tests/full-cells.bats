@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# The edges of comparing, choosing and weighting. tests/dispatch/chosen.py has the random jobs.
+# shellcheck disable=SC2154 # Bats sets stderr
+
+load helpers
+
+@test "gaps are ordered by their exact values, past overflow and past two doubles" {
+    npy x.npy '[1e308, 1.5e308, 1.5e308, 1]' y.npy '[-1e308, -1e308, -1.0000000000000002e308, 0]'
+    gives 'inf\t2' splitred maxdiff,argdiff x.npy --with y.npy
+    npy x.npy 'np.full(3, 2**62 + 1)' y.npy '[1e-300, -1e-300, -2e-300]'
+    gives 2 splitred argdiff x.npy --with y.npy
+    gives 2 splitred merge <(splitred argdiff x.npy --with y.npy --partial --shard 0/2) \
+        <(splitred argdiff x.npy --with y.npy --partial --shard 1/2)
+    npy x.npy '[1 + 2.0**-24]' y.npy '[-5e-324]'
+    gives 1.0000001192092896 splitred maxdiff x.npy --with y.npy --out-dtype f32
+}
+
+@test "a tolerance is met exactly" {
+    npy x.npy 'np.tile([1.5, np.nextafter(1.5, 2), 0.5], 40)' y.npy 'np.ones(120)'
+    gives 40 splitred differ x.npy --with y.npy --atol 0.25 --rtol 0.25
+    gives 120 splitred differ x.npy --with y.npy --atol 0.25 --rtol 0.24999999999999997
+}
+
+@test "weighted variance takes products of three doubles over their whole range" {
+    npy x.npy '[-2.0**500, 2.0**500]' w.npy '[2.0**1023] * 2'
+    gives "$(py 'print(2.0**1000)')" splitred var x.npy --weights w.npy
+    npy x.npy '[-5e-324, 5e-324]' w.npy '[5e-324] * 2'
+    gives '0\t5e-324' splitred var,std x.npy --weights w.npy
+}
+
+@test "the first bad weight is named, whatever the schedule" {
+    npy x.npy 'np.ones(9000, "f4")' w.npy 'np.where(np.isin(np.arange(9000), [4321, 8000]), -1, 1).astype("f4")'
+    refuses "w.npy: the weight of element 4321 of x.npy" splitred mean x.npy --weights w.npy --runs 7
+    refuses "element 4321" splitred mean x.npy --weights w.npy --chunk 4K
+    refuses "element 8000" splitred mean x.npy --weights w.npy --partial --shard 1/2 -o state
+    gives 8998 splitred count x.npy --weights w.npy --where 'w.npy>0'
+    refuses "norm cannot be weighted" splitred norm x.npy --weights w.npy
+}
+
+@test "a weight for each row is read beside rows that are longer than a chunk" {
+    npy w.npy '[[1], [0], [3]]'
+    py "np.ones(3 * 2500).tofile('x.bin')"
+    gives 10000 splitred sum --dtype f64 --shape -1,2500 --weights w.npy --chunk 4K < <(cat x.bin)
+    refuses "fewer rows" splitred sum --dtype f64 --shape -1,2500 --weights w.npy < <(cat x.bin x.bin)
+    refuses "more rows" splitred sum --dtype f64 --shape -1,2500 --weights w.npy < <(head -c 40000 x.bin)
+}
+
+@test "integers are compared with the exact value of a decimal" {
+    npy x.npy 'np.array([2**53, 2**53 + 1, -2**63, 0])'
+    gives 1 splitred count x.npy --where '>9007199254740992.0000000001'
+    gives 4 splitred count x.npy --where '>-9223372036854775808.5'
+    gives 2 splitred count x.npy --where '<1e-999999999999'
+    gives 1 splitred count x.npy --where '==90071992547409930e-1'
+}
+
+@test "--check-finite names each array once, in a merge too" {
+    py "np.savez('a', good=np.ones(3000), bad=np.full(3000, np.inf), worse=[np.nan])"
+    want="splitred: a.npz:bad: --check-finite found a NaN or an infinity"
+    run -1 --separate-stderr splitred sum a.npz --check-finite --chunk 4K
+    [[ $stderr == "$want"$'\n'"${want/bad/worse}" ]]
+    run -1 --separate-stderr splitred merge <(splitred sum a.npz --partial) --check-finite
+    [[ $stderr == *bad*worse* && $stderr != *good* ]]
+}
+
+@test "groups that outnumber a chunk's rows give the same results from the host" {
+    py "rng = np.random.default_rng(1)
+np.save('k', rng.integers(9000, size=20000))
+np.save('x', np.ldexp(rng.normal(size=(20000, 2)), rng.integers(-300, 300, (20000, 2))))"
+    for job in "sum,std,argmax" "mean,count --where k.npy>99" "sum --partial"; do
+        read -r -a command <<<"splitred $job x.npy --group k.npy"
+        "${command[@]}" --chunk 1M >want
+        "${command[@]}" --chunk 4K | cmp want -
+    done
+}
