@@ -2,6 +2,7 @@
  * sink puts the two together. Where it would have nothing to do, it is not run. */
 #include "order/statistics.h"
 
+#include "engine/engine.h"
 #include "order/records.h"
 #include "order/tuning.h"
 

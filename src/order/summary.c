@@ -5,16 +5,7 @@
 #include "keys/key_index.h"
 #include "order/tuning.h"
 
-enum { USUAL_BINS = 10, BYTES_A_BIN = 32 /* its edge, and its count on the device, fetched and in all */ };
-
-static uint32_t bins_of(const sr_order_request *order) {
-    return order->bins ? order->bins : USUAL_BINS;
-}
-
-bool sr_order_edges(const sr_order_request *order, sr_edges *edges, sr_error *error) {
-    return order->edges ? sr_edges_listed(edges, order->edges, error)
-                        : sr_edges_of_range(edges, order->range, bins_of(order), error);
-}
+enum { BYTES_A_BIN = 32 /* its edge, and its count on the device, fetched and in all */ };
 
 static bool is_below(sr_number a, sr_number b) {
     return a.high < b.high || (a.high == b.high && a.low < b.low);
@@ -38,7 +29,8 @@ static bool find_edges(sr_summary *self, const sr_order_request *order, const sr
         least = is_below(low, least) ? low : least;
         most = is_below(most, high) ? high : most;
     }
-    return is_below(most, least) || sr_edges_between(&self->edges, least, most, bins_of(order), scan->worker->error);
+    return is_below(most, least) ||
+           sr_edges_between(&self->edges, least, most, sr_order_bins(order), scan->worker->error);
 }
 
 /* Without edges there is no finite element, and one bin that holds nothing tells the NaNs from the rest. */

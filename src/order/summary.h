@@ -2,9 +2,9 @@
 #ifndef SR_ORDER_SUMMARY_H
 #define SR_ORDER_SUMMARY_H
 
-#include "order/edges.h"
-#include "order/order.h"
+#include "order/request.h"
 #include "order/tally.h"
+#include "output/sink.h"
 
 /* Starts zeroed but for the first two. */
 typedef struct {
@@ -18,13 +18,6 @@ typedef struct {
     uint64_t outside;
 } sr_summary;
 
-/* Whether the edges are known before any element is. */
-static inline bool sr_order_has_edges(const sr_order_request *order) {
-    return order->edges || order->range;
-}
-
-/* Those that --edges or --range give. */
-bool sr_order_edges(const sr_order_request *order, sr_edges *edges, sr_error *error);
 bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan);
 /* A histogram is written as one block. */
 bool sr_summary_write(const sr_summary *self, sr_sink *sink, sr_error *error);

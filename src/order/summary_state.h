@@ -2,6 +2,7 @@
 #ifndef SR_ORDER_SUMMARY_STATE_H
 #define SR_ORDER_SUMMARY_STATE_H
 
+#include "io/source.h"
 #include "order/summary.h"
 #include "output/options.h"
 

@@ -166,7 +166,13 @@ class Job:
         out = f"f{code}" if self.has_floats or method == "linear" or code != "8" else None
 
         def result(op: str, cell: list[Any]) -> Any:
-            return len(cell) if op == "count" else len(counts(cell)) if op == "distinct" else percentile(cell, op, method, out)
+            return (
+                len(cell)
+                if op == "count"
+                else len(counts(cell))
+                if op == "distinct"
+                else percentile(cell, op, method, out)
+            )
 
         return [[*key, *(result(op, cell) for op in ops)] for key, cell in cells]
 
