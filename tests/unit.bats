@@ -51,6 +51,10 @@ unit() {
     unit sweep plain
 }
 
+@test "the CPU's tiles choose, weight and compare as one element at a time does" {
+    unit sweep full
+}
+
 @test "the emulator rounds up and down as IEEE 754 does" {
     unit bounded_sum directed
 }

@@ -9,8 +9,8 @@ constexpr uint32_t window_vectors = SR_WINDOW_BYTES / sizeof(Vector);
 
 // Bins borrow it too, so it holds nothing once the loop that filled it has ended.
 SR_INLINE Vector *warp_room() {
-    alignas(
-        128) static SR_SHARED Vector room[SR_BLOCK / SR_WARP][window_vectors]; // off a line, short rows lose a fifth
+    // Off a cache line, short rows lose a fifth of their speed.
+    alignas(128) static SR_SHARED Vector room[SR_BLOCK / SR_WARP][window_vectors];
     return room[thread_number() / SR_WARP];
 }
 

@@ -8,7 +8,7 @@
 
 enum { MOST_ELEMENTS = 1 << 14, MOST_CELLS = 1200, MOST_SPILLS = MOST_CELLS + 1 };
 
-static uint64_t xs[MOST_ELEMENTS], ys[MOST_ELEMENTS];
+static uint64_t xs[MOST_ELEMENTS], ys[MOST_ELEMENTS], tested[MOST_ELEMENTS];
 static uint32_t picks[MOST_ELEMENTS], order[MOST_ELEMENTS];
 static uint64_t got[MOST_CELLS * SR_MOST_OPS * 3], wanted[MOST_CELLS * SR_MOST_OPS * 3];
 static uint64_t pool_words[(MOST_SPILLS + 1) * SR_SUMS * SR_PRODUCT_DIGITS];
@@ -65,6 +65,68 @@ static sr_spec some_spec(uint64_t elements, uint64_t period) {
     return spec;
 }
 
+static sr_missing some_missing(const void *array, sr_dtype dtype, uint64_t elements, sr_number *listed) {
+    sr_missing missing = {.own = sr_number_of(NAN), .listed = listed, .listed_count = listed && one_in(2)};
+    if (listed)
+        *listed = sr_load(dtype, array, random_bits() % elements);
+    if (one_in(3))
+        missing.own = sr_load(dtype, array, random_bits() % elements);
+    missing.own_nans = isnan(missing.own.high) && one_in(4);
+    return missing;
+}
+
+/* It lies as x does, or repeats each element, or repeats as a whole. */
+static sr_fitted some_operand(const void *array, sr_dtype dtype, uint64_t elements, sr_dim dims[2]) {
+    bool whole = one_in(2);
+    dims[0] = (sr_dim){some_size(elements), whole};
+    dims[1] = (sr_dim){elements, !whole};
+    sr_fitted operand = {array, dims, .rank = whole && one_in(2) ? 1 : 2, .dtype = dtype};
+    operand.missing = some_missing(array, dtype, elements, NULL);
+    operand.value = sr_load(dtype, array, random_bits() % elements);
+    operand.accepts = (uint32_t)random_between(1, 7);
+    return operand;
+}
+
+static sr_request some_full_request(void) {
+    sr_request request = {.chooses = true, .skip_nan = one_in(2), .absolute = one_in(4), .weighted = one_in(3)};
+    uint32_t allowed = one_in(2) ? SR_ACC_ALL : SR_ACC_COUNT | (SR_ACC_COMPARING & ~(one_in(2) ? SR_ACC_PAIRS : 0));
+    for (int odds = random_between(1, 6); request.op_count == 0;)
+        for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
+            if (one_in(odds) && (request.weighted ? sr_op_weighted(op) != NULL : !(sr_op_accumulators(op) & ~allowed)))
+                sr_request_add(&request, op);
+    request.is_diff = !request.weighted && one_in(3);
+    request.atol = one_in(2) ? 0 : 1;
+    request.rtol = one_in(2) ? 0 : 0.25;
+    return request;
+}
+
+/* The weights, if there are any, are in ys. */
+static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period) {
+    static sr_task_choice choice;
+    static sr_fitted condition;
+    static sr_dim dims[2][2];
+    static sr_number listed[2];
+    sr_request request = some_full_request();
+    sr_dtype dtype = some_dtype(), other = one_in(4) ? some_dtype() : dtype, tested_dtype = some_dtype();
+    request.bitwise = other == dtype && one_in(4);
+    sr_spec spec = sr_spec_of(&request, (sr_dtypes){dtype, other, request.weighted ? other : SR_NO_DTYPE});
+    fill(xs, dtype, elements, period);
+    fill(ys, other, elements, period);
+    fill(tested, tested_dtype, elements, period);
+    if (other != dtype)
+        sr_spec_drop_steps(&spec);
+    else if (one_in(2))
+        memcpy(ys, xs, (elements - random_bits() % elements / 2) * sr_dtype_size(dtype));
+    condition = some_operand(tested, tested_dtype, elements, dims[0]);
+    choice = (sr_task_choice){some_missing(xs, dtype, elements, spec.skip_nan ? &listed[0] : NULL),
+                              some_missing(ys, other, elements, spec.skip_nan ? &listed[1] : NULL),
+                              .conditions = &condition, .condition_count = one_in(3)};
+    if (request.weighted)
+        choice.weights = some_operand(ys, other, elements, dims[1]);
+    task->choice = &choice;
+    return spec;
+}
+
 static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
     uint32_t handle = SR_NO_HANDLE, accumulators = launch->spec.accumulators;
     sr_spill spill = {&launch->pool, &handle};
@@ -91,7 +153,8 @@ static void cut_segments(sr_task *task) {
     task->stretch = task->length *= task->segments;
 }
 
-static void check_a_launch(sr_backend *cpu) {
+static void check_a_launch(sr_backend *cpu, bool full) {
+    sr_findings findings = {0};
     sr_task task = {.x = xs, .y = ys, .gather = picks, .results = (uint8_t *)got, .segments = 1, .row_positions = 1};
     task.columns = one_in(2) ? 1 : some_size(MOST_CELLS);
     task.stretch = task.length = some_size(MOST_ELEMENTS / task.columns);
@@ -114,7 +177,9 @@ static void check_a_launch(sr_backend *cpu) {
         picks[i] = (uint32_t)(random_bits() % elements);
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
-    launch.spec = some_spec(elements, task.columns * sr_max(1, cell_length / 2));
+    uint64_t period = task.columns * sr_max(1, cell_length / 2);
+    launch.spec = full ? some_full_spec(&task, elements, period) : some_spec(elements, period);
+    task.findings = full ? &findings : NULL;
     launch.pairing = (sr_pairing)random_between(SR_PAIR_SAME, SR_PAIR_GATHER);
     launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.spec.accumulators};
     sr_plan(&launch, &task, cpu->occupancy(cpu, &launch), 1);
@@ -126,21 +191,32 @@ static void check_a_launch(sr_backend *cpu) {
     double seconds;
     CHECK(cpu->execute(cpu, &(sr_step){SR_STEP_REDUCE, .launch = &launch}, 1, &error) &&
           cpu->wait(cpu, &seconds, &error));
+    sr_findings found = findings;
+    findings = (sr_findings){0};
     reduce_plainly(&launch, &task);
+    CHECK(found.bad_weight == findings.bad_weight);
     CHECK(status.spills <= MOST_SPILLS && memcmp(got, wanted, bytes) == 0);
 }
 
-static void test_plain(void) {
+static void check_launches(bool full, int count) {
     static const char *const sets[] = {"portable", "avx2", "avx512"};
     for (int set = 0; set < 3; set++) {
         sr_error error;
         CHECK(setenv("SPLITRED_ISA", sets[set], 1) == 0);
         sr_backend *cpu = sr_cpu_open(&error);
         CHECK(cpu);
-        for (int i = 0; strstr(cpu->name, sets[set]) && i < 1000; i++)
-            check_a_launch(cpu);
+        for (int i = 0; strstr(cpu->name, sets[set]) && i < count; i++)
+            check_a_launch(cpu, full);
         cpu->close(cpu);
     }
 }
 
-const unit_case unit_cases[] = {{"plain", test_plain}, {NULL, NULL}};
+static void test_plain(void) {
+    check_launches(false, 1000);
+}
+
+static void test_full(void) {
+    check_launches(true, 250);
+}
+
+const unit_case unit_cases[] = {{"plain", test_plain}, {"full", test_full}, {NULL, NULL}};

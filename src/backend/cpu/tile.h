@@ -207,8 +207,10 @@ SR_INLINE void load_as(tile *t, sr_dtype dtype, const char *from, uint64_t pitch
 /* Loads rows that lie `pitch` elements apart. False if an integer may have been rounded. */
 SR_COLD bool tile_load(tile *t, sr_dtype dtype, const void *from, uint64_t pitch, uint32_t rows, lookahead *ahead) {
     t->rows = rows;
-    _Pragma("GCC unroll 32") for (sr_dtype constant = SR_F64; constant <= SR_BOOL; constant++) if (dtype == constant)
-        load_as(t, constant, from, pitch, ahead);
+#pragma GCC unroll 32
+    for (sr_dtype constant = SR_F64; constant <= SR_BOOL; constant++)
+        if (dtype == constant)
+            load_as(t, constant, from, pitch, ahead);
     return sr_is_float(dtype) || t->range.top <= 53;
 }
 
