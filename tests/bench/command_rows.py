@@ -119,6 +119,39 @@ class Rows:
         times = {"splitred": summary(profile["reduce_seconds"][1:]), "NumPy": self._in_numpy(ops, dtype, axis, size)}
         return speedup(times, 0.9 if ops == "sum" else 3)
 
+    def _order(self, job: str, peer: Callable[[Any], object], target: float, size: int) -> Record:
+        """The whole command on one thread, against NumPy's call alone."""
+        words = [self.program, *job.split(), self.files.raw("f32", size), "--dtype=f32", CPU, "-j1"]
+        x = np.tile(block("f32"), size // MIB)
+        numpy = summary(timeit.repeat(partial(peer, x), number=1, repeat=2))
+        return speedup(self._race({"splitred": Command([words])}) | {"NumPy": numpy}, target)
+
+    def _text_median(self, lines: int) -> Record:
+        if not shutil.which("datamash"):
+            raise Skipped("no datamash")
+        path, _ = self.files.text(lines)
+        datamash = Command([["sh", "-c", 'exec datamash median 1 <"$0"', path]])
+        return speedup(self._race({"splitred": Command([[self.program, "median", path]]), "datamash": datamash}), 5)
+
+    def _order_rows(self, lines: int) -> Iterator[tuple[str, Callable[[], Record]]]:
+        size = self._scaled(256 * MIB)
+        rows = "median --to=raw --shape"
+        jobs: list[tuple[str, str, Callable[[Any], object], float]] = [
+            ("percentiles", "p50,p99,p99.9", lambda x: np.percentile(x, [50, 99, 99.9]), 3),
+            ("median rows 32", f"{rows}=-1,32 --axis=1", lambda x: np.median(x.reshape(-1, 32), 1), 1),
+            ("median rows 1024", f"{rows}=-1,1024 --axis=1", lambda x: np.median(x.reshape(-1, 1024), 1), 1),
+            (
+                "median columns 256",
+                f"{rows}=256,{size // 1024} --axis=0",
+                lambda x: np.median(x.reshape(256, -1), 0),
+                1,
+            ),
+            ("hist 200", "hist --bins=200", lambda x: np.histogram(x, 200), 3),
+        ]
+        for name, job, peer, target in jobs:
+            yield f"order {name}", partial(self._order, job, peer, target, size)
+        yield f"order text {lines:,} lines", partial(self._text_median, lines)
+
     def _pipe(self, size: int) -> Record:
         cat: Words = ["cat", self.files.raw("f32", size)]
         ours = Command([cat, [self.program, "sum", "--dtype=f32"]], exact_of_file("sum", "f32", size))
@@ -193,6 +226,7 @@ class Rows:
         yield f"gzip {size_name(packed)}", partial(self._compressed, self.files.gzip, packed, 1)
         yield f"BGZF {size_name(packed)}", partial(self._compressed, self.files.bgzf, packed, 8)
         yield f"text {lines:,} lines", partial(self._text, lines)
+        yield from self._order_rows(lines)
         yield "seq 10", self._tiny
         yield f"batch {arrays:,} arrays", partial(self._batch, arrays)
         yield from self._of_dtype("f32", "sum")

@@ -168,6 +168,32 @@ def _grouped(store: Store, _cub: Cub, name: str, groups: str) -> Job:
     return Job(words, peers, 2 * out.nbytes, cell=lambda i: [x[keys == i]])
 
 
+def _percentiles(store: Store, _cub: Cub, name: str) -> Job:
+    x, ranks = store[name], [50, 99, 99.9]
+    places = torch.tensor([int((N - 1) * rank / 100) for rank in ranks], device=x.device)
+    peers: Peers = {
+        "PyTorch": lambda: x.sort().values[places],  # torch.quantile refuses so many elements
+        "CuPy": in_cupy(lambda a: cupy().percentile(a, ranks), x),
+    }
+    return Job([",".join(f"p{rank}" for rank in ranks), *store.words(name), *RESIDENT], peers, form="text")
+
+
+def _medians(length: int, store: Store, _cub: Cub, name: str) -> Job:
+    x = store[name].view(-1, length)
+    peers: Peers = {"PyTorch": lambda: x.median(1), "CuPy": in_cupy(lambda a: cupy().median(a, 1), x)}
+    return Job(["median", *store.words(name, x.shape), "--axis", "1", *RESIDENT_F32], peers, 4 * len(x))
+
+
+def _histogram(bins: int, store: Store, cub: Cub, name: str) -> Job:
+    x = store[name]
+    peers: Peers = {"CUB": partial(cub, "histogram", x, x.new_empty(bins), bins, N)}
+    return Job(["hist", *store.words(name), f"--bins={bins}", "--range=-5,5", *RESIDENT], peers, form="text")
+
+
+def _counts(store: Store, _cub: Cub, name: str) -> Job:
+    return Job(["counts", *store.words(name), *RESIDENT], {"PyTorch": store[name].bincount}, form="text")
+
+
 def _sparse(store: Store, _cub: Cub, *names: str) -> Job:
     x, y, indices, offsets = (store[name] for name in names)
     shape, pointers = (len(offsets) - 1, len(y)), offsets.int()
@@ -235,6 +261,14 @@ def _ragged_rows() -> Iterator[Row]:
     yield Row("csr power", ["f32", f"vector:{LONGEST}", f"below:{LONGEST}", "offsets:power"], _sparse, {"best": 0.6})
 
 
+def _order_rows() -> Iterator[Row]:
+    yield Row("order percentiles", ["f32"], _percentiles, {"best": 5})
+    for length in (32, 1024):
+        yield Row(f"order median rows {length}", ["f32"], partial(_medians, length), {"best": 1})
+    yield Row("order hist 200", ["f32"], partial(_histogram, 200), {"CUB": 0.7})
+    yield Row("order counts 50000", ["below:50000"], _counts, {"best": 1})
+
+
 def _default_rows() -> Iterator[Row]:
     shapes = {
         "whole": ((N,), 0),
@@ -260,4 +294,4 @@ def _untargeted_rows() -> Iterator[Row]:
 
 
 def rows() -> list[Row]:
-    return [*_dense_rows(), *_ragged_rows(), *_default_rows(), *_untargeted_rows()]
+    return [*_dense_rows(), *_ragged_rows(), *_order_rows(), *_default_rows(), *_untargeted_rows()]

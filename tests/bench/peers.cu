@@ -2,6 +2,7 @@
 // call queues its work on the default stream and returns a cudaError_t.
 #include <cstdint>
 
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
@@ -137,6 +138,12 @@ int segment_sums(const float *x, float *out, int64_t segments, const int64_t *of
 int reduce_by_key(const int *keys, const float *x, int *out_keys, float *out, int *streaks, int64_t n) {
     return cub::DeviceReduce::ReduceByKey(scratch, scratch_bytes, keys, out_keys, x, out, streaks, plus{},
                                           static_cast<int>(n));
+}
+
+// Of the range -5 to 5.
+int histogram(const float *x, int *counts, int64_t bins, int64_t n) {
+    return cub::DeviceHistogram::HistogramEven(scratch, scratch_bytes, x, counts, static_cast<int>(bins) + 1, -5.0F,
+                                               5.0F, static_cast<int>(n));
 }
 
 int encode(const int *x, int *values, int *lengths, int *streaks, int64_t n) {
