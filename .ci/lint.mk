@@ -21,6 +21,7 @@ lint-python:
 	@$(WITH_VENV) ruff format -q --no-cache --diff $(call files,py)
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/bench/*.py)
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/dispatch/*.py .ci/*.py)
+	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/order/*.py)
 
 lint-includes:
 	@$(PYTHON) .ci/includes.py
