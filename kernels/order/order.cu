@@ -73,7 +73,8 @@ SR_KERNEL(find_extremes, SR_ORDER_BLOCKS)(sr_pass pass) {
 }
 
 SR_KERNEL(count_digits, SR_ORDER_BLOCKS)(sr_pass pass) {
-    static SR_SHARED uint32_t own[SR_SHARED_SLOTS + 1];
+    static SR_SHARED uint32_t counters[SR_SHARED_SLOTS + 1];
+    uint32_t *own = counters;
     static SR_SHARED uint64_t lows[SR_MOST_WINDOWS];
     if (thread_number() < pass.windows)
         lows[thread_number()] = pass.lows[thread_number()];
@@ -119,10 +120,11 @@ SR_KERNEL(count_bins, SR_ORDER_BLOCKS)(sr_pass pass) {
 SR_KERNEL(select_cells, SR_ORDER_BLOCKS)(sr_selecting job) {
     static SR_SHARED uint32_t counts[SR_CELLS_A_TILE][CELL_DIGITS];
     const uint32_t warp = thread_number() / SR_WARP;
+    uint32_t *own = counts[warp];
     with_word(job.coder.size, [&](auto word) {
         for (uint32_t cell = block_number() * SR_CELLS_A_TILE + warp; cell < job.cells;
              cell += block_count() * SR_CELLS_A_TILE)
-            select_cell<decltype(word)>(job, cell, counts[warp]);
+            select_cell<decltype(word)>(job, cell, own);
     });
 }
 

@@ -4,7 +4,7 @@
 #include "order/host_steps.h"
 #include "order/steps.h"
 
-enum { FILTER_BITS = 16 };
+enum { FILTER_BITS = 16, BLOCK = 64 };
 
 /* The pass as one share sees it: a copy, which stores to the counters cannot alias. */
 static sr_pass share_of(const sr_pass *whole, uint64_t share) {
@@ -32,13 +32,31 @@ SR_INLINE void with_size(void (*loop)(sr_pass, uint32_t), sr_pass pass) {
         loop(pass, 1);
 }
 
+/* For elements of up to 4 bytes, in a form that compilers turn into vector code. */
+SR_INLINE bool block_lies_within(const sr_pass *pass, uint32_t size, uint64_t first, uint32_t least, uint32_t most) {
+    const uint32_t flip = (uint32_t)pass->coder.flip, carry = (uint32_t)pass->coder.carry;
+    const uint32_t bias = (uint32_t)pass->coder.bias;
+    const void *x = (const char *)pass->x + first * size;
+    uint32_t strays = 0;
+    for (uint32_t i = 0; i < BLOCK; i++) {
+        uint32_t bits = (uint32_t)sr_bits_at(x, size, i), negative = 0 - (bits >> (8 * size - 1));
+        strays |= (((bits ^ (negative & flip)) + (negative & carry)) ^ bias) - least > most - least;
+    }
+    return !strays;
+}
+
 static inline void extremes_loop(sr_pass pass, uint32_t size) {
     uint64_t least = ~pass.counts[0], most = pass.counts[1];
-    for (uint64_t i = 0; i < pass.count; i++) {
-        uint64_t code = code_at(&pass, size, i);
-        if (SR_RARELY(code < least || code > most) && sr_is_number(&pass.coder, code)) {
-            least = sr_min(least, code);
-            most = sr_max(most, code);
+    for (uint64_t first = 0; first < pass.count; first += BLOCK) {
+        if (size <= 4 && least <= most && first + BLOCK <= pass.count &&
+            block_lies_within(&pass, size, first, (uint32_t)least, (uint32_t)most))
+            continue;
+        for (uint64_t i = first; i < sr_min(first + BLOCK, pass.count); i++) {
+            uint64_t code = code_at(&pass, size, i);
+            if (SR_RARELY(code < least || code > most) && sr_is_number(&pass.coder, code)) {
+                least = sr_min(least, code);
+                most = sr_max(most, code);
+            }
         }
     }
     pass.counts[0] = ~least;
