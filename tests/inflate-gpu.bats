@@ -49,7 +49,9 @@ print(*x[1:] @ x[0], sep='\\n')")
 
 @test "a driver that fails while inflating is status 3" {
     [[ $SMALL == */emulator/* ]] || skip "only the emulator fails on request"
-    py "import gzip; open('x.gz', 'wb').write(gzip.compress(np.arange(9000.0).tobytes()))"
+    py "import zlib
+z = zlib.compressobj(6, zlib.DEFLATED, 31, 3)
+open('x.gz', 'wb').write(z.compress(np.arange(9000.0).tobytes()) + z.flush())"
     for call in cuMemHostAlloc:2 cuMemAlloc:3 cuMemcpyHtoDAsync:2 cuMemcpyDtoDAsync:1 cuLaunchKernel:3; do
         EMULATOR_FAIL=$call fails 3 'gpu:0: while' "$SMALL" sum x.gz --dtype f64
     done
