@@ -155,6 +155,15 @@ SECTIONS = {
     "drawn-cpu": drawn_section,
 }
 SECTIONS |= dict.fromkeys(("commands", "workloads", "grids", "checkpoints"), command_section)
+# These are on the page only once they have figures.
+HEADINGS = {
+    "inflate": "Inflating",
+    "drawn-gpu": "Drawn jobs on the GPU",
+    "drawn-cpu": "Drawn jobs on one CPU thread",
+    "workloads": "Comparing, slicing and grouping",
+    "grids": "Gridded files",
+    "checkpoints": "Checkpoints",
+}
 CHARTS = {"kernels": ("speed.svg", kernel_chart), "inflate": ("inflate.svg", inflate_chart)}
 
 
@@ -169,7 +178,8 @@ def main() -> None:
     text = options.readme.read_text()
     for name in filter(vars(options).get, SECTIONS):
         results = load(vars(options)[name])
-        text = replace(text, name, SECTIONS[name](results))
+        heading = f"## {HEADINGS[name]}\n\n" if name in HEADINGS else ""
+        text = replace(text, name, heading + SECTIONS[name](results))
         if name in CHARTS:
             file, draw = CHARTS[name]
             options.readme.with_name(file).write_text(draw(results))
