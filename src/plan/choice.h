@@ -77,7 +77,8 @@ SR_INLINE bool sr_passes(const sr_fitted *condition, sr_number x) {
 SR_INLINE bool sr_passes_all(const sr_task_choice *choice, sr_cell *cell, sr_number x, uint64_t at) {
     bool passes = true;
     SR_ROLLED
-    for (const sr_fitted *test = choice->conditions; test != choice->conditions + choice->condition_count; test++) {
+    for (uint32_t i = 0; i < choice->condition_count; i++) {
+        const sr_fitted *test = &choice->conditions[i];
         if (sr_passes(test, test->data ? sr_load_fitted(test, at) : x))
             continue;
         if (test->admits)

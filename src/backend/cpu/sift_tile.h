@@ -225,7 +225,7 @@ SR_INLINE bool is_all_positive(tile *t) {
     const vector *x = vectors_of(t);
     mask others = {0};
     for (uint32_t i = 0, end = t->rows * ACROSS; i < end; i++)
-        others |= (mask)x[i] | ((mask)x[i] - 1);
+        others |= (mask)x[i] | (mask)((ulongs)x[i] - 1);
     return !any(others & INT64_MIN);
 }
 
