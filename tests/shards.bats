@@ -116,7 +116,7 @@ agrees() {
     echo inf | splitred count --partial -o infinite.state
     gives 2 splitred merge finite.state finite.state --check-finite
     gives 2 splitred merge finite.state infinite.state
-    run -1 splitred merge finite.state infinite.state --check-finite
+    run -1 --separate-stderr splitred merge finite.state infinite.state --check-finite
     [[ $output == 2 ]]
     echo nan | splitred count --skip-nan --partial | gives 0 splitred merge --check-finite
 }

@@ -215,7 +215,7 @@ struct Undone {
 
 SR_COLD Undone add_octets(sr_cell *cell, uint32_t leader, const Stint stint, const Passes &passes) {
     const sr_spec &spec = run.launch.spec;
-    const OctetReader reader;
+    const OctetReader reader = {};
     const Tolerance tolerance(spec);
     OctetAccumulator fast;
     uint32_t odd = 0, all_nans = 0;
@@ -240,7 +240,7 @@ SR_COLD Undone add_octets(sr_cell *cell, uint32_t leader, const Stint stint, con
 }
 
 SR_COLD void add_moments_again(sr_cell *cell, uint32_t leader, const Stint stint, const Passes &passes, Undone undone) {
-    const OctetReader reader;
+    const OctetReader reader = {};
     const bool triples = run.launch.spec.accumulators & SR_ACC_WEIGHTED_SQUARES;
     SR_ROLLED
     for (uint32_t k = 0, nans; k < stint.octets; k++) {
