@@ -202,3 +202,15 @@ np.save('x.npy', x)"
     refuses 'different coordinates' splitred sum climate2.zarr:sst later.zarr:sst --keep time -o out.nc
     [[ ! -e out.nc ]]
 }
+
+@test "several keys of their own types go to NetCDF, npz and JSON" {
+    printf 'k,v\nx,1\n"y,z",2\nx,4\n' >table.csv
+    npy signed.npy '[-1, 5, -1]' wide.npy 'np.array([2**64 - 1, 3, 2**64 - 1], "u8")'
+    local job=(splitred sum table.csv --group ':k,signed.npy,wide.npy')
+    gives '{"key":["x",-1,18446744073709551615],"sum":5}\n{"key":["y,z",5,3],"sum":2}' "${job[@]}" --to json
+    "${job[@]}" -o keys.npz
+    py "got = np.load('keys.npz')
+assert [got[f'key{k}'].tolist() for k in range(3)] == [['x', 'y,z'], [-1, 5], [2**64 - 1, 3]]"
+    "${job[@]}" -o keys.nc
+    dumps keys.nc 'v:coordinates = "key0 key1 key2"' 'key0 = "x", "y,z" ; key1 = -1, 5 ; key2 = 18446744073709551615, 3 ;'
+}
