@@ -99,6 +99,13 @@ np.savez('b.npz', v=[8, 6, 5], o=[0, 0, 3])"
     gives 'a\t1\t1\nb\t4.5\t2' splitred median,distinct --group :site --select v --where ':year>1' < <(gzip <t.csv)
     gives 'value\tcount\na\t1\nb\t3\nc\t1' splitred counts t.csv:site --header
     gives 'a\t1\nb\t2' splitred counts t.csv:site --where ':year>1'
+    gives 'c\t1' splitred counts t.csv:site --missing a,b
+    refuses 'it is text' splitred counts t.csv:site --where '>0'
+}
+
+@test "the empty segments of a single row move no cell" {
+    npy x.npy 'np.arange(300.0)[None]' o.npy 'np.array([0, 0, 1, 1])'
+    gives "$(splitred mean x.npy --offsets o.npy)" splitred median x.npy --offsets o.npy --chunk 4K
 }
 
 @test "bad ops and bins are refused" {

@@ -128,6 +128,30 @@ SR_KERNEL(select_cells, SR_ORDER_BLOCKS)(sr_selecting job) {
     });
 }
 
+// A block takes squares of a warp's width. The spare word of each row keeps a column's words in different banks.
+SR_KERNEL(transpose, SR_ORDER_BLOCKS)(sr_transposing job) {
+    static SR_SHARED uint64_t words[SR_WARP][SR_WARP + 1];
+    auto *square = words;
+    const uint32_t lane = thread_number() % SR_WARP, warp = thread_number() / SR_WARP;
+    const uint32_t down = (job.rows + SR_WARP - 1) / SR_WARP, across = (job.columns + SR_WARP - 1) / SR_WARP;
+    with_word(job.size, [&](auto word) {
+        using Word = decltype(word);
+        for (uint32_t number = block_number(); number < down * across; number += block_count()) {
+            const uint32_t top = number % down * SR_WARP, left = number / down * SR_WARP;
+            SR_UNROLL
+            for (uint32_t step = 0; step < SR_WARP; step += SR_BLOCK / SR_WARP)
+                if (top + step + warp < job.rows && left + lane < job.columns)
+                    square[step + warp][lane] = read_once(static_cast<const Word *>(job.from) +
+                                                          (top + step + warp) * job.columns + left + lane);
+            sync_block();
+            for (uint32_t i = warp; i < SR_WARP; i += SR_BLOCK / SR_WARP)
+                if (top + lane < job.rows && left + i < job.columns)
+                    static_cast<Word *>(job.to)[(left + i) * job.rows + top + lane] = Word(square[lane][i]);
+            sync_block();
+        }
+    });
+}
+
 // The table has two slots for each element, and then a counter for each slot. The lanes of a warp that have one value
 // count together.
 SR_KERNEL(hash_values, SR_ORDER_BLOCKS)(sr_hashing job) {

@@ -174,7 +174,9 @@ bool sr_cells_find(sr_cells *self, const sr_input *input, sr_worker *worker) {
                        .every = is_cut ? worker->request->layout->every : 1};
     self->kept_rank = find_dims(self->kept, shape, ~item->reduced);
     self->reduced_rank = find_dims(self->reduced, shape, item->reduced & (item->operand[SR_GROUP] ? inner : ~0U));
-    self->are_contiguous = !item->operand[SR_GROUP] && self->reduced_rank == 1 && self->reduced[0].stride == 1;
+    bool are_even = !item->operand[SR_GROUP] && self->reduced_rank == 1;
+    self->are_contiguous = are_even && self->reduced[0].stride == 1 && (!is_cut || self->row_cells == 1);
+    self->neighbours = are_even && !self->are_contiguous && self->kept[0].stride == 1 ? self->kept[0].length : 0;
     if (self->every)
         self->segments = sr_divide_up(self->rows, self->every);
     else if (!find_cuts(self, worker))

@@ -14,6 +14,7 @@ typedef struct {
     sr_dim kept[SR_MOST_AXES], reduced[SR_MOST_AXES];
     uint32_t kept_rank, reduced_rank;
     bool are_contiguous; /* each is one stretch of elements, and follows the one before */
+    uint64_t neighbours; /* or each is a column of a matrix that is so wide; or else 0 */
 
     sr_spool cut_spool;
     size_t order_mapped; /* its bytes, if it is a temporary file */

@@ -27,7 +27,7 @@ static bool read_double(const char *text, const char *end, double *value) {
 }
 
 bool sr_edges_listed(sr_edges *edges, const char *list, sr_error *error) {
-    for (const char *text = list, *end = list - 1; end < list || *end; text = end + 1) {
+    for (const char *text = list, *end; text; text = *end ? end + 1 : NULL) {
         double edge;
         end = strchrnul(text, ',');
         if (!read_double(text, end, &edge))

@@ -109,6 +109,8 @@ void sr_held_evict(const sr_held *self, uint64_t first, uint64_t count) {
         sr_spool_evict(&self->spool, first * size, (first + count) * size);
         return;
     }
+    if (sr_times(sr_shape_elements(&self->array->shape), size) <= SR_SPOOL_BUFFER)
+        return; /* the copy of so small a file, made where none can be mapped, lies on the heap */
     char *start = (char *)self->data + first * size;
     size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)start % page;
     madvise(start - skew, (count * size + skew) / page * page, MADV_DONTNEED);

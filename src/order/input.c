@@ -64,6 +64,8 @@ static bool prepare_test(sr_input *self, sr_worker *worker, size_t i) {
     const sr_held *held = condition->array ? &self->slots[SR_CONDITION_SLOT + i] : &self->x;
     const sr_shape *shape = &self->x.shape;
     sr_test *test = &self->tests[i];
+    if (!condition->array && held->array->labels)
+        return SR_FAIL(worker->error, "%s: it is text; name it in --where, as in ':NAME!=VALUE'", held->array->title);
     if (shape->rank && held->shape.length[0] != 1 && held->shape.length[0] != shape->length[0])
         return SR_FAIL(worker->error, "%s: it does not fit %s (shape %s), because it has %s rows", held->array->title,
                        self->item->array->title, sr_shape_spell(shape).text,

@@ -13,6 +13,7 @@ typedef struct {
 
     /* The batch. */
     uint64_t first, elements, longest, piece_cells;
+    bool is_matrix; /* its cells are sent as the columns that they are, and the GPU transposes them */
     SR_VECTOR(sr_span) spans;
     sr_words records;
 } finder;
@@ -23,7 +24,11 @@ static bool plan_batch(finder *self) {
     uint64_t chunk = sr_worker_chunk(self->worker, (uint64_t)SR_BATCH_A_THREAD * sr_threads());
     uint64_t cell_bytes = sizeof(sr_span) + self->wishes->record_words * sizeof(uint64_t);
     self->spans.count = self->elements = self->longest = 0;
-    for (uint64_t cell = self->first; cell < self->cells.count && bytes < chunk; cell++) {
+    uint64_t width = self->cells.neighbours, height = sr_cells_place(&self->cells, self->first).length;
+    self->is_matrix = self->worker->backend->is_gpu && width && width * height >= SR_LEAST_MATRIX &&
+                      sr_input_is_plain(self->input, &self->form);
+    uint64_t end = self->is_matrix ? sr_round_up(self->first + 1, width) : self->cells.count;
+    for (uint64_t cell = self->first; cell < end && bytes < chunk; cell++) {
         uint64_t length = sr_cells_place(&self->cells, cell).length;
         sr_span span = {(uint32_t)self->elements, (uint32_t)length};
         if (length > SR_SMALL_CELL)
@@ -48,6 +53,13 @@ static void pick_cells(void *context, uint64_t piece) {
     }
 }
 
+static void copy_row(void *context, uint64_t row) {
+    const finder *self = context;
+    uint64_t size = sr_dtype_size(self->form.dtype), bytes = self->spans.count * size;
+    uint64_t at = sr_cells_place(&self->cells, self->first).start + row * self->cells.reduced[0].stride;
+    memcpy(self->worker->picked.data + row * bytes, self->input->data + at * size, bytes);
+}
+
 static const void *send_elements(finder *self) {
     sr_worker *worker = self->worker;
     uint64_t size = sr_dtype_size(self->form.dtype);
@@ -58,7 +70,10 @@ static const void *send_elements(finder *self) {
         if (!sr_bytes_reserve(&worker->picked, self->elements * size, worker->error))
             return NULL;
         self->piece_cells = sr_max(1, SR_PICK_PIECE / (self->elements / self->spans.count + 1));
-        sr_parallel(sr_divide_up(self->spans.count, self->piece_cells), pick_cells, self);
+        if (self->is_matrix)
+            sr_parallel(self->longest, copy_row, self);
+        else
+            sr_parallel(sr_divide_up(self->spans.count, self->piece_cells), pick_cells, self);
         data = worker->picked.data;
     }
     return sr_worker_place(worker, &worker->input, data, self->elements * size);
@@ -73,6 +88,19 @@ static bool send_batch(finder *self, sr_selecting *job) {
         return false;
     worker->outcome->profile.phase[SR_READ] += sr_seconds() - start;
     return true;
+}
+
+static bool run_steps(finder *self, sr_selecting *job, size_t zeroed) {
+    sr_worker *worker = self->worker;
+    sr_transposing matrix = {job->x, NULL, job->longest, job->cells, job->coder.size};
+    const sr_order_step steps[] = {{"transpose", sr_divide_up(self->elements, SR_PASS_TILE), &matrix, NULL},
+                                   {"select_cells", sr_divide_up(job->cells, SR_CELLS_A_TILE), job, sr_select_cells}};
+    if (!self->is_matrix)
+        return sr_worker_run(worker, &steps[1], 1, zeroed);
+    if (!sr_buffer_reserve(worker->backend, &worker->transposed, self->elements * matrix.size, worker->error))
+        return false;
+    job->x = matrix.to = worker->transposed.at;
+    return sr_worker_run(worker, steps, 2, zeroed);
 }
 
 static bool select_batch(finder *self) {
@@ -94,8 +122,7 @@ static bool select_batch(finder *self) {
         return false;
     job.scratch = worker->scratch.at;
     job.records = worker->output.at;
-    sr_order_step step = {"select_cells", sr_divide_up(job.cells, SR_CELLS_A_TILE), &job, sr_select_cells};
-    if (!sr_worker_run(worker, &step, 1, zeroed))
+    if (!run_steps(self, &job, zeroed))
         return false;
     if (self->cells.are_contiguous && self->elements)
         sr_held_evict(&self->input->x, sr_cells_place(&self->cells, self->first).start, self->elements);

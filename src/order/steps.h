@@ -82,6 +82,13 @@ typedef struct {
     bool skip_nan;
 } sr_selecting;
 
+/* For transpose, on a GPU only: each column of a dense matrix becomes a row. */
+typedef struct {
+    const void *from;
+    void *to;
+    uint32_t rows, columns, size;
+} sr_transposing;
+
 /* For hash_values and then list_values, on a GPU only. `table` is zeroed, and has 4 * `count` + 2 words. Its last two
  * become the number of NaNs, and that of the pairs in `list`: a code, and how often it came. */
 typedef struct {

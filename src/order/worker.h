@@ -16,7 +16,7 @@ typedef struct {
     sr_error *error;
     sr_missing_lists lists;
 
-    sr_buffer input, table, wishes, scratch, output;
+    sr_buffer input, transposed, table, wishes, scratch, output;
     sr_bytes read, picked; /* elements on the host */
     sr_words counts;       /* of the last pass */
 } sr_worker;
