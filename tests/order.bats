@@ -159,8 +159,8 @@ np.savez('b.npz', v=[8, 6, 5], o=[0, 0, 3])"
     splitred hist x --edges 0,9 --abs --partial -o abs
     splitred counts x --partial -o counts
     splitred sum x --partial -o sum
-    head -c -1 a >cut
-    for other in edges abs counts sum cut; do
+    head -c -1 a >short
+    for other in edges abs counts sum short; do
         refuses "$other: " splitred merge a $other
     done
 }

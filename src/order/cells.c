@@ -214,7 +214,7 @@ uint64_t sr_cells_pick(const sr_cells *self, const sr_cell_place *place, const s
         uint64_t within = position - row * self->row_positions;
         uint64_t at = place->start + sr_dims_offset(self->reduced, self->reduced_rank, within);
         at += self->order ? self->order[place->first_row + row] * self->row_elements : 0;
-        within -= within < fastest.length ? 0 : sr_divide(within, fastest.length) * fastest.length;
+        within = within < fastest.length ? within : within % sr_max(1, fastest.length);
         run = sr_min(fastest.length - within, first + count - position);
         picked += sr_input_pick(self->input, form, at, fastest.stride, run, (char *)to + picked * size);
     }

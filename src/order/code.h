@@ -14,7 +14,7 @@ typedef struct {
 
 SR_INLINE sr_coder sr_coder_of(sr_dtype dtype, bool absolute) {
     uint32_t size = sr_dtype_size(dtype);
-    uint64_t sign = (uint64_t)1 << (8 * size - 1), all = sign | (sign - 1);
+    uint64_t sign = (uint64_t)1 << (8 * size - 1) % 64, all = sign | (sign - 1);
     sr_coder coder = {sign, 0, 0, 0, 0, all, dtype, size, absolute};
     if (sr_is_float(dtype)) {
         uint64_t infinity = sr_infinity_bits(false, dtype);

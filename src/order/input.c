@@ -134,9 +134,15 @@ bool sr_input_is_plain(const sr_input *self, const sr_form *form) {
            form->dtype == x->dtype;
 }
 
-static bool passes(const sr_test *test, sr_number x, uint64_t at) {
+/* As sr_passes, but with no branch that depends on how the value stands. */
+SR_INLINE bool passes(const sr_test *test, sr_number x, uint64_t at) {
     const sr_fitted *fitted = &test->fitted;
-    return sr_passes(fitted, fitted->data ? sr_load_fitted(fitted, at) : x);
+    x = fitted->data ? sr_load_fitted(fitted, at) : x;
+    if (SR_RARELY(x.low != 0 || fitted->value.low != 0))
+        return sr_passes(fitted, x);
+    double bound = fitted->value.high;
+    int stands = (x.high < bound) * SR_BELOW + (x.high == bound) * SR_SAME + (x.high > bound) * SR_ABOVE;
+    return !sr_is_missing(&fitted->missing, x) && (uint32_t)stands & fitted->accepts;
 }
 
 SR_INLINE void copy_strided(void *to, const void *from, uint32_t size, uint64_t stride, uint64_t count) {
@@ -171,28 +177,44 @@ static bool convert(const sr_form *form, sr_number x, void *to) {
     return true;
 }
 
-uint64_t sr_input_pick(const sr_input *self, const sr_form *form, uint64_t at, uint64_t stride, uint64_t count,
-                       void *to) {
-    const sr_dtype dtype = self->item->array->dtype;
-    const uint32_t size = sr_dtype_size(dtype), picked_size = sr_dtype_size(form->dtype);
+/* It works on copies, which the stores cannot alias. */
+SR_INLINE uint64_t choose(const sr_input *self, const sr_form *form, sr_dtype dtype, bool converts, uint64_t at,
+                          uint64_t stride, uint64_t count, char *to) {
+    const uint32_t size = sr_dtype_size(dtype), picked_size = converts ? sr_dtype_size(form->dtype) : size;
     const char *from = self->data + (at - self->first) * size;
-    if (sr_input_is_plain(self, form)) {
-        copy_elements(to, from, size, stride, count);
-        return count;
-    }
+    const sr_missing missing = self->missing;
+    const sr_test *tests = self->tests;
+    const size_t test_count = self->item->condition_count;
     uint64_t picked = 0;
-    for (uint64_t i = 0; i < count; i++, at += stride, from += stride * size) {
-        sr_number x = sr_load(dtype, from, 0);
-        bool takes_part = !sr_is_missing(&self->missing, x);
-        for (size_t k = 0; k < self->item->condition_count; k++)
-            takes_part &= passes(&self->tests[k], x, at);
-        if (form->dtype == dtype && !form->refines)
-            copy_elements((char *)to + picked * size, from, size, 1, 1);
+    for (uint64_t i = 0; i < count; i++) {
+        sr_number x = sr_load(dtype, from, i * stride);
+        bool takes_part = !sr_is_missing(&missing, x);
+        for (size_t k = 0; k < test_count; k++)
+            takes_part &= passes(&tests[k], x, at + i * stride);
+        if (converts)
+            takes_part &= convert(form, x, to + picked * picked_size);
         else
-            takes_part &= convert(form, x, (char *)to + picked * picked_size);
+            memcpy(to + picked * size, from + i * stride * size, size);
         picked += takes_part;
     }
     return picked;
+}
+
+uint64_t sr_input_pick(const sr_input *self, const sr_form *form, uint64_t at, uint64_t stride, uint64_t count,
+                       void *to) {
+    const sr_dtype dtype = self->item->array->dtype;
+    const uint32_t size = sr_dtype_size(dtype);
+    if (sr_input_is_plain(self, form)) {
+        copy_elements(to, self->data + (at - self->first) * size, size, stride, count);
+        return count;
+    }
+    if (form->dtype != dtype || form->refines)
+        return choose(self, form, dtype, true, at, stride, count, to);
+    if (dtype == SR_F32)
+        return choose(self, form, SR_F32, false, at, stride, count, to);
+    if (dtype == SR_F64)
+        return choose(self, form, SR_F64, false, at, stride, count, to);
+    return choose(self, form, dtype, false, at, stride, count, to);
 }
 
 bool sr_input_admits(const sr_input *self, uint64_t at) {

@@ -96,6 +96,23 @@ SR_INLINE bool sr_halves_exactly(sr_number x) {
     return x.low == 0 && (x.high == 0 || fabs(x.high) > 0x1p-1000);
 }
 
+/* Whether its product with a whole number under 2^20 is exact, and far from the ends of the range. */
+SR_INLINE bool sr_is_short(sr_number x) {
+    return x.low == 0 && (uint32_t)sr_bits(x.high) << 12 == 0 && (x.high == 0 || fabs(x.high) > 0x1p-500) &&
+           fabs(x.high) < 0x1p500;
+}
+
+/* If the sum of the two products is exact too, only the division rounds. For a narrower type its exact remainder
+ * makes it round to odd. */
+SR_COLD uint64_t sr_interpolate_short(double a, double b, uint64_t rest, uint64_t bottom, sr_dtype type) {
+    double lost, divisor = (double)bottom, sum = sr_two_sum(a * (double)(bottom - rest), b * (double)rest, &lost);
+    if (lost != 0)
+        return sr_interpolate(sr_number_of(a), sr_number_of(b), rest, bottom, type);
+    double quotient = sum / divisor, remainder = type == SR_F64 ? 0 : fma(-quotient, divisor, sum);
+    uint64_t bits = sr_bits(quotient);
+    return sr_narrow(sr_double(remainder != 0 ? (bits - ((bits ^ sr_bits(remainder)) >> 63)) | 1 : bits), type);
+}
+
 /* `b` counts only if there is a rest. */
 SR_INLINE void sr_put_percentile(const sr_wish *wish, sr_number a, sr_number b, uint64_t rest, uint64_t *record) {
     if (rest == 0 || (sr_bits(a.high) == sr_bits(b.high) && a.low == b.low))
@@ -106,6 +123,8 @@ SR_INLINE void sr_put_percentile(const sr_wish *wish, sr_number a, sr_number b, 
         record[wish->word] = sr_infinity_bits(sr_is_finite(b.high), wish->type);
     else if (rest == wish->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
         record[wish->word] = sr_round_pair(a.high / 2, b.high / 2, wish->type);
+    else if (wish->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
+        record[wish->word] = sr_interpolate_short(a.high, b.high, rest, wish->bottom, wish->type);
     else
         record[wish->word] = sr_interpolate(a, b, rest, wish->bottom, wish->type);
 }
