@@ -23,6 +23,10 @@ static uint64_t some_size(uint64_t most) {
     return sr_min(most, one_in(3) ? (uint64_t)random_between(1, 300) : sizes[random_bits() % 16]);
 }
 
+static uint64_t some_below(uint64_t count) {
+    return (uint64_t)random_between(0, (int)count - 1);
+}
+
 static sr_dtype some_dtype(void) {
     return (sr_dtype)random_between(SR_F64, one_in(2) ? SR_F32 : SR_BOOL);
 }
@@ -61,16 +65,16 @@ static sr_spec some_spec(uint64_t elements, uint64_t period) {
     fill(xs, spec.dtype, elements, period);
     fill(ys, spec.y_dtype, elements, period);
     if (spec.skip_nan && one_in(2))
-        spec.missing = one_in(3) ? sr_number_of(0) : sr_load(spec.dtype, xs, random_bits() % elements);
+        spec.missing = one_in(3) ? sr_number_of(0) : sr_load(spec.dtype, xs, some_below(elements));
     return spec;
 }
 
 static sr_missing some_missing(const void *array, sr_dtype dtype, uint64_t elements, sr_number *listed) {
     sr_missing missing = {.own = sr_number_of(NAN), .listed = listed, .listed_count = listed && one_in(2)};
     if (listed)
-        *listed = sr_load(dtype, array, random_bits() % elements);
+        *listed = sr_load(dtype, array, some_below(elements));
     if (one_in(3))
-        missing.own = sr_load(dtype, array, random_bits() % elements);
+        missing.own = sr_load(dtype, array, some_below(elements));
     missing.own_nans = isnan(missing.own.high) && one_in(4);
     return missing;
 }
@@ -82,7 +86,7 @@ static sr_fitted some_operand(const void *array, sr_dtype dtype, uint64_t elemen
     dims[1] = (sr_dim){elements, !whole};
     sr_fitted operand = {array, dims, .rank = whole && one_in(2) ? 1 : 2, .dtype = dtype};
     operand.missing = some_missing(array, dtype, elements, NULL);
-    operand.value = sr_load(dtype, array, random_bits() % elements);
+    operand.value = sr_load(dtype, array, some_below(elements));
     operand.accepts = (uint32_t)random_between(1, 7);
     return operand;
 }
@@ -116,7 +120,7 @@ static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period)
     if (other != dtype)
         sr_spec_drop_steps(&spec);
     else if (one_in(2))
-        memcpy(ys, xs, (elements - random_bits() % elements / 2) * sr_dtype_size(dtype));
+        memcpy(ys, xs, (elements - some_below(elements) / 2) * sr_dtype_size(dtype));
     condition = some_operand(tested, tested_dtype, elements, dims[0]);
     choice = (sr_task_choice){some_missing(xs, dtype, elements, spec.skip_nan ? &listed[0] : NULL),
                               some_missing(ys, other, elements, spec.skip_nan ? &listed[1] : NULL),
@@ -174,7 +178,7 @@ static void check_a_launch(sr_backend *cpu, bool full) {
         cut_segments(&task);
     }
     for (uint64_t i = 0; i < elements; i++)
-        picks[i] = (uint32_t)(random_bits() % elements);
+        picks[i] = (uint32_t)(some_below(elements));
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
     uint64_t period = task.columns * sr_max(1, cell_length / 2);
