@@ -62,6 +62,8 @@ static double reducing_gain(const options *parsed, const sr_item *item) {
 
 /* How much sooner a GPU should finish. */
 static double expected_gain(const options *parsed, const sr_catalog *catalog) {
+    if (parsed->order.kind) /* it makes several passes, from a spool on the host */
+        return 0;
     double gain = 0;
     const sr_source *x_file = NULL, *y_file = NULL;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
