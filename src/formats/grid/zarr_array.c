@@ -141,7 +141,7 @@ static bool append_word(sr_attribute *attribute, const char *word, sr_bytes *tex
 
 static bool read_attribute(const cJSON *value, sr_attribute *attribute, sr_error *error) {
     sr_bytes text = {0};
-    bool is_list = cJSON_IsArray(value);
+    bool is_list = value && cJSON_IsArray(value);
     attribute->is_set = value && !cJSON_IsNull(value);
     for (const cJSON *item = is_list ? value->child : value; item; item = is_list ? item->next : NULL) {
         const char *word = cJSON_IsBool(item) ? (cJSON_IsTrue(item) ? "true" : "false") : sr_json_text(item);
@@ -248,11 +248,11 @@ static bool read_endian(const builder *self, const cJSON *codec, bool *big_endia
 
 static bool read_index_codecs(const builder *self, const cJSON *list) {
     const cJSON *codec = cJSON_IsArray(list) ? list->child : NULL;
-    if (strcmp(name_of(codec), "bytes") != 0)
+    if (!codec || strcmp(name_of(codec), "bytes") != 0)
         return refuse(self, "index codec", name_of(codec));
     if (!read_endian(self, codec, &self->zarr->index_is_big_endian))
         return false;
-    self->zarr->index_has_checksum = strcmp(name_of(codec->next), "crc32c") == 0;
+    self->zarr->index_has_checksum = codec->next && strcmp(name_of(codec->next), "crc32c") == 0;
     codec = self->zarr->index_has_checksum ? codec->next->next : codec->next;
     return !codec || refuse(self, "index codec", name_of(codec));
 }
