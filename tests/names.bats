@@ -76,6 +76,12 @@ open('bad.json', 'w').write('{\"offsets\": [0,\n\n3],\n]')"
     refuses 'line 4: this is not valid JSON' splitred sum x.txt -l bad.json
 }
 
+@test "a file that is named twice has its text passed over once" {
+    py "np.savez('x', v=[1], s='text')"
+    run --separate-stderr splitred diff x.npz x.npz
+    [[ $status -eq 0 && $stderr == 'splitred: x.npz: passed over, as not numbers: s' ]]
+}
+
 @test "count alone counts the rows of each group where there are no numbers" {
     printf '%s\n' k,j a,x b,y a,y >t.csv
     gives 'a\t2\nb\t1' splitred count t.csv --header-in --group :k --missing 0

@@ -11,19 +11,29 @@ static size_t file_length(const sr_array *array) {
     return array->name ? strlen(array->title) - strlen(array->name) : 0;
 }
 
+/* A file may be named twice. */
+static bool is_repeated(sr_array *const *arrays, size_t first, size_t index) {
+    for (size_t i = first; i < index; i++)
+        if (strcmp(arrays[i]->title, arrays[index]->title) == 0)
+            return true;
+    return false;
+}
+
 /* The arrays of one file share a notice, as far as it has room. */
 static bool say_together(const sr_arrays *list, const char *of_one, const char *of_several, sr_error *error) {
     sr_array *const *arrays = list->at;
     sr_bytes names = {0};
     bool said = true;
-    for (size_t i = 0; said && i < list->count; i++) {
+    for (size_t i = 0, first = 0; said && i < list->count; i++) {
         size_t length = file_length(arrays[i]);
         if (!length) {
             sr_say(SR_NOTICE, "%s: passed over, %s", arrays[i]->title, of_one);
             continue;
         }
-        said = sr_bytes_append(&names, ", ", 2, error) &&
-               sr_bytes_append(&names, arrays[i]->name, strlen(arrays[i]->name), error);
+        first = names.size ? first : i;
+        if (!is_repeated(arrays, first, i))
+            said = sr_bytes_append(&names, ", ", 2, error) &&
+                   sr_bytes_append(&names, arrays[i]->name, strlen(arrays[i]->name), error);
         if (!said || (i + 1 < list->count && names.size < NOTICE_BYTES && file_length(arrays[i + 1]) == length &&
                       memcmp(arrays[i + 1]->title, arrays[i]->title, length) == 0))
             continue;
