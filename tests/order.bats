@@ -52,6 +52,23 @@ print(*np.bincount(x, minlength=9000), sep='\\n')")
     gives "$(grep -vx 0 <<<"$want")" bash -c 'splitred counts x.npy | cut -f2'
 }
 
+@test "floats beside each edge go to their own bins" {
+    [[ -x $BUILD/small/splitred ]] || skip "the small build is missing"
+    py "edges = np.array([-np.inf, -2.7, -1, -0.3, 0, 0.1, 0.1001, 0.1002, 1.5, 3.3])
+for code in 'f4', 'f2':
+    near = [np.nextafter(edges.astype(code), np.array(to, code)) for to in (-np.inf, edges, np.inf)]
+    x = np.concatenate([np.random.default_rng(1).standard_normal(1200).astype(code), *near, np.array([-0.0, np.nan], code)])
+    np.save(code, np.random.default_rng(1).permutation(x))
+    for name, y in (code, x), (code + '--abs', abs(x)):
+        np.savetxt(name, np.histogram(y[y == y].astype('f8'), edges)[0], '%d')"
+    for code in f4 f2; do
+        for option in '' --abs; do
+            "$BUILD/small/splitred" hist -q -j1 $code.npy $option --edges=-inf,-2.7,-1,-0.3,0,0.1,0.1001,0.1002,1.5,3.3 >got
+            gives "$(cat $code$option)" cut -f3 got
+        done
+    done
+}
+
 @test "a percentile is rounded once, and its rank is exact" {
     gives 'median\tsum\tp99.9\tdistinct\n2.5\t10\t3.997\t4' splitred median,sum,p99.9,distinct --header < <(seq 4)
     gives '29\t29' bash -c 'seq 0 100 | splitred p29,p29.0 --method lower'

@@ -27,13 +27,13 @@ SR_INLINE bool is_number(const sr_coder &coder, Code code) {
 template <class Use>
 SR_INLINE void with_word(uint32_t size, Use use) {
     if (size == 8)
-        use(uint64_t());
+        use(uint64_t{0});
     else if (size == 4)
-        use(uint32_t());
+        use(uint32_t{0});
     else if (size == 2)
-        use(uint16_t());
+        use(uint16_t{0});
     else
-        use(uint8_t());
+        use(uint8_t{0});
 }
 
 template <class Word>

@@ -3,8 +3,9 @@
 #include "base/thread_pool.h"
 #include "order/host_steps.h"
 #include "order/steps.h"
+#include "order/tuning.h"
 
-enum { FILTER_BITS = 16, BLOCK = 64 };
+enum { FILTER_BITS = 16, BLOCK = 64, SAMPLE = 256, UNGUIDED = UINT16_MAX };
 
 /* The pass as one share sees it: a copy, which stores to the counters cannot alias. */
 static sr_pass share_of(const sr_pass *whole, uint64_t share) {
@@ -128,14 +129,60 @@ SR_INLINE void bins_loop(sr_pass pass, sr_dtype dtype) {
     }
 }
 
+/* For each value of a float's top 16 bits: the lower bin, if such floats lie in at most two, and short of the end. */
+static void make_guide(const sr_pass *pass, uint16_t *guide) {
+    const uint32_t shift = 8 * pass->coder.size - FILTER_BITS;
+    for (uint32_t top = 0; top < 1 << FILTER_BITS; top++) {
+        uint64_t one = sr_code_of(&pass->coder, top << shift),
+                 other = sr_code_of(&pass->coder, ((top + 1) << shift) - 1);
+        sr_number least = sr_value_of(&pass->coder, sr_min(one, other)),
+                  most = sr_value_of(&pass->coder, sr_max(one, other));
+        uint32_t bin = sr_search_bin(pass->edges, pass->slots, least);
+        bool is_clear = bin < sr_min(pass->slots, UNGUIDED) && most.high < pass->edges[sr_min(bin + 2, pass->slots)];
+        guide[top] = is_clear ? (uint16_t)bin : UNGUIDED;
+    }
+}
+
+SR_INLINE void guided_loop(sr_pass pass, sr_dtype dtype, const uint16_t *guide) {
+    const uint32_t size = sr_dtype_size(dtype);
+    for (uint64_t i = 0; i < pass.count; i++) {
+        double x = sr_load(dtype, pass.x, i).high;
+        x = pass.coder.absolute ? fabs(x) : x;
+        uint32_t slot = guide[sr_bits_at(pass.x, size, i) >> (8 * size - FILTER_BITS)];
+        if (!SR_RARELY(slot == UNGUIDED))
+            pass.counts[slot + (x >= pass.edges[slot + 1])]++;
+        else if ((slot = sr_search_bin(pass.edges, pass.slots, sr_number_of(x))) != SR_NO_SLOT)
+            pass.counts[slot]++;
+    }
+}
+
+/* False, and nothing is counted, unless the guide knows nearly all of a sample. */
+static bool count_guided(sr_pass pass) {
+    uint16_t guide[1 << FILTER_BITS];
+    const uint32_t size = pass.coder.size;
+    uint32_t unguided = 0;
+    make_guide(&pass, guide);
+    for (uint64_t i = 0; i < SAMPLE; i++)
+        unguided += guide[sr_bits_at(pass.x, size, pass.count * i / SAMPLE) >> (8 * size - FILTER_BITS)] == UNGUIDED;
+    if (unguided > SAMPLE / 16)
+        return false;
+    if (pass.coder.dtype == SR_F32)
+        guided_loop(pass, SR_F32, guide);
+    else if (pass.coder.dtype == SR_BF16)
+        guided_loop(pass, SR_BF16, guide);
+    else
+        guided_loop(pass, SR_F16, guide);
+    return true;
+}
+
 static void bins_share(void *context, uint64_t share) {
     sr_pass pass = share_of(context, share);
+    if (sr_is_float(pass.coder.dtype) && pass.coder.size <= 4 && pass.count >= SR_LEAST_GUIDED && count_guided(pass))
+        return;
     if (pass.coder.dtype == SR_F64)
         bins_loop(pass, SR_F64);
     else if (pass.coder.dtype == SR_F32)
         bins_loop(pass, SR_F32);
-    else if (pass.coder.dtype == SR_BF16)
-        bins_loop(pass, SR_BF16);
     else
         bins_loop(pass, pass.coder.dtype);
 }

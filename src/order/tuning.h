@@ -16,8 +16,9 @@ enum {
     SR_DIRECT_SLOTS = SR_TUNED(1 << 20, 200), /* values in a range that are counted without hashing */
     SR_HASH_PIECE = SR_TUNED(1 << 18, 90),    /* elements that the host hashes between two looks at its memory */
     SR_DEVICE_HASH_PIECE = SR_TUNED(1 << 24, 900),
-    SR_LEAST_MATRIX = SR_TUNED(1 << 22, 60), /* elements of columns that are worth a launch to transpose */
-    SR_RESULT_PIECE = SR_TUNED(1 << 16, 7)   /* cells of a block that is written */
+    SR_LEAST_MATRIX = SR_TUNED(1 << 22, 60),  /* elements of columns that are worth a launch to transpose */
+    SR_LEAST_GUIDED = SR_TUNED(1 << 21, 100), /* floats of a share that are worth a table of bins by top bits */
+    SR_RESULT_PIECE = SR_TUNED(1 << 16, 7)    /* cells of a block that is written */
 };
 
 #endif
