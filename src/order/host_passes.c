@@ -144,7 +144,7 @@ static void make_guide(const sr_pass *pass, uint16_t *guide) {
 }
 
 SR_INLINE void guided_loop(sr_pass pass, sr_dtype dtype, const uint16_t *guide) {
-    const uint32_t size = sr_dtype_size(dtype);
+    const uint32_t size = dtype == SR_F32 ? 4 : 2;
     for (uint64_t i = 0; i < pass.count; i++) {
         double x = sr_load(dtype, pass.x, i).high;
         x = pass.coder.absolute ? fabs(x) : x;
