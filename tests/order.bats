@@ -181,3 +181,11 @@ np.savez('b.npz', v=[8, 6, 5], o=[0, 0, 3])"
         refuses "$other: " splitred merge a $other
     done
 }
+
+@test "stored states of counts and hist open, and are still what is written" {
+    for state in "$TESTDATA"/order-states/*.state; do
+        splitred merge -q "$state" | diff "${state%.state}.txt" -
+    done
+    "$TESTDATA/order-states/generate"
+    diff -r -x generate "$TESTDATA/order-states" .
+}
