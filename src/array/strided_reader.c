@@ -5,9 +5,6 @@
 #include "io/source_use.h"
 #include "io/stream_source.h"
 
-/* Past either, a map beats windows: bytes for each element, and between two. */
-enum { SR_SPARSE_STRIDE = SR_TUNED(512, 40), SR_SPARSE_GAP = SR_TUNED(64 << 10, 300) };
-
 typedef enum {
     DENSE,    /* straight from the source */
     WINDOWED, /* gathered from one stretch of the source after another */

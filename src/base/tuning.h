@@ -37,9 +37,13 @@ enum {
     SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
     SR_MOST_EVICTING_COLUMNS = SR_TUNED(16, 2), /* in a wider table, mapping the chunks again costs more than parsing */
     SR_MOST_WAITING_ROWS_BYTES =
-        SR_TUNED(64 << 20, 40 << 10),            /* of a streamed table, for a column that is read behind another */
-    SR_MOST_CACHED_STRINGS = SR_TUNED(8192, 10), /* past which look-ups of text keys are prefetched */
-    SR_KEY_PIECE = SR_TUNED(1 << 15, 50),        /* keys that one thread looks up */
+        SR_TUNED(64 << 20, 40 << 10),              /* of a streamed table, for a column that is read behind another */
+    SR_MOST_CACHED_STRINGS = SR_TUNED(8192, 10),   /* past which look-ups of text keys are prefetched */
+    SR_SPARSE_STRIDE = SR_TUNED(512, 40),          /* for each element, past which a map beats windows */
+    SR_SPARSE_GAP = SR_TUNED(64 << 10, 300),       /* between two, likewise */
+    SR_PIPE_HEAD = SR_TUNED(1 << 20, 20000),       /* that a pipe keeps, so that its decoder can start again */
+    SR_LEAST_SHARED_SORT = SR_TUNED(1 << 14, 100), /* keys whose buckets are worth all threads */
+    SR_KEY_PIECE = SR_TUNED(1 << 15, 50),          /* keys that one thread looks up */
 };
 
 /* Decompressing. */
@@ -50,6 +54,51 @@ enum {
     SR_DECODE_STEP = SR_TUNED(256 << 10, 100),  /* of input, for the stepwise decoder */
     SR_MOST_DECODED_PIECES = SR_TUNED(4096, 5), /* of a batch */
     SR_CRC_PIECE = SR_TUNED(512 << 10, 300),    /* for one thread */
+};
+
+/* Inflating on the CPU. */
+enum {
+    SR_INFLATE_STEP = SR_TUNED(256 << 10, 700),  /* of output, for the thread that reads */
+    SR_INFLATE_PIECE = SR_TUNED(256 << 10, 500), /* of output that one thread resolves and checks */
+    SR_SPLIT_AFTER = SR_TUNED(256 << 10, 100),   /* of output, which shows the ratio */
+    SR_SPLIT_LATE = SR_TUNED(8 << 20, 2000),     /* the same for a header, or while other inputs are decoded too */
+    SR_LEAST_SHARE = SR_TUNED(8 << 10, 40),      /* of input, for one thread */
+    SR_MOST_SHARE = SR_TUNED(512 << 10, 400),
+    SR_SHARE_OVERLAP = SR_TUNED(384 << 10, 1000),  /* for its last block; libdeflate's reach 300,000 bytes */
+    SR_LEAST_SHARE_ROOM = SR_TUNED(2 << 20, 2048), /* for its output */
+    SR_MOST_SHARE_ROOM = SR_TUNED(8 << 20, 256 << 10),
+    SR_MOST_UNSPLIT = SR_TUNED(128 << 20, 2000), /* of input that is not searched, after searches in vain */
+};
+
+/* Inflating on a GPU. */
+enum {
+    SR_LEAST_OFFLOADED = SR_TUNED(1 << 20, 200),   /* compressed bytes that are worth a device's buffers */
+    SR_FIRST_WINDOW = SR_TUNED(4 << 20, 3000),     /* of a pipe */
+    SR_MOST_WINDOW = SR_TUNED(64 << 20, 16 << 10), /* about one block of zlib's for each warp that a large card holds */
+    SR_MOST_SPAN = SR_TUNED(2 << 20, 4 << 10),     /* of input; one warp is no faster than zlib */
+    SR_UPLOAD_PIECE = SR_TUNED(32 << 20, 1000),
+    SR_SEARCH_STRIDE = SR_TUNED(12 << 10, 256),     /* one start is sought in each; under zlib's blocks */
+    SR_BYTES_A_MARK = SR_TUNED(2 << 10, 256),       /* members that are smaller on average are left to zlib */
+    SR_MOST_INFLATED = SR_TUNED(512 << 20, 300000), /* of one launch */
+    SR_ZLIB_STRETCH = SR_TUNED(256 << 10, 300)      /* the least input that zlib takes, and its output at a time */
+};
+
+/* Order statistics. */
+enum {
+    SR_SMALL_CELL = SR_TUNED(1 << 17, 300),      /* elements up to which one thread or warp selects in a cell */
+    SR_BATCH_A_THREAD = SR_TUNED(2 << 20, 3000), /* bytes of such cells */
+    SR_MAPPED_SCAN = SR_TUNED(128 << 20, 5000),  /* bytes of a launch on the CPU, if they are read in place */
+    SR_COPIED_SCAN = SR_TUNED(16 << 20, 3000),
+    SR_PICK_PIECE = SR_TUNED(1 << 15, 70),       /* elements that a thread gathers or selects in at a time */
+    SR_LEAST_PASS_SHARE = SR_TUNED(1 << 16, 50), /* elements that are worth a thread in a pass */
+    SR_HOST_DIGIT = SR_TUNED(16, 5),             /* bits: the counters that are in use stay in a core's cache */
+    SR_HOST_SLOTS = SR_TUNED(1 << 19, 256),      /* counters of a pass, for each thread */
+    SR_DIRECT_SLOTS = SR_TUNED(1 << 20, 200),    /* values in a range that are counted without hashing */
+    SR_HASH_PIECE = SR_TUNED(1 << 18, 90),       /* elements that the host hashes between two looks at its memory */
+    SR_DEVICE_HASH_PIECE = SR_TUNED(1 << 24, 900),
+    SR_LEAST_MATRIX = SR_TUNED(1 << 22, 60),  /* elements of columns that are worth a launch to transpose */
+    SR_LEAST_GUIDED = SR_TUNED(1 << 21, 100), /* floats of a share that are worth a table of bins by top bits */
+    SR_RESULT_PIECE = SR_TUNED(1 << 16, 7)    /* cells of a block that is written */
 };
 
 /* Chunked arrays. */

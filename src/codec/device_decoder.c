@@ -1,7 +1,7 @@
 #include "codec/device_decoder.h"
 
+#include "base/tuning.h"
 #include "codec/device_survey.h"
-#include "codec/device_tuning.h"
 #include "codec/zlib_inflater.h"
 
 enum { ADLER_MODULUS = 65521, LEAST_WINDOW = 4 * SR_HISTORY };

@@ -1,6 +1,6 @@
 #include "codec/device_input.h"
 
-#include "codec/device_tuning.h"
+#include "base/tuning.h"
 
 static void free_window(sr_inflater *device, sr_input_window *window) {
     device->release(device, window->host, false);

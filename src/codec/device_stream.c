@@ -1,7 +1,7 @@
 #include "codec/device_stream.h"
 
+#include "base/tuning.h"
 #include "codec/device_decoder.h"
-#include "codec/device_tuning.h"
 #include "codec/zlib_inflater.h"
 
 enum { BGZF_HEADER = 64 }; /* enough to tell one */

@@ -1,6 +1,6 @@
 #include "codec/device_survey.h"
 
-#include "codec/device_tuning.h"
+#include "base/tuning.h"
 #include "codec/framing.h"
 
 enum { ZIP_HEADER = 30, ZIP_DEFLATED = 8, LONGEST_GUESSED_HEADER = 1024 };

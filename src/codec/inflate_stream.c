@@ -3,8 +3,8 @@
  * decoder declines goes to zlib, which alone judges damage. */
 #include "codec/inflate_stream.h"
 
+#include "base/tuning.h"
 #include "codec/framing.h"
-#include "codec/inflate_tuning.h"
 #include "codec/rounds.h"
 #include "codec/zlib_inflater.h"
 

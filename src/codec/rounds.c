@@ -1,6 +1,6 @@
 #include "codec/rounds.h"
 
-#include "codec/inflate_tuning.h"
+#include "base/tuning.h"
 
 enum {
     LEAST_OVERLAP = 2 * SR_LONGEST_BLOCK_HEADER,

@@ -4,8 +4,6 @@
 
 #include "base/tuning.h"
 
-enum { SR_PIPE_HEAD = SR_TUNED(1 << 20, 20000) };
-
 void *sr_source_new(const sr_source_kind *kind, size_t size, const char *name, sr_error *error) {
     sr_source *source = sr_new(1, size, error);
     char *own_name = source ? sr_format(error, "%s", name) : NULL;

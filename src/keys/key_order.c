@@ -6,7 +6,6 @@
 
 enum { BUCKETS = 256, FEW = 24 };
 enum { MOST_WORDS = 6 }; /* of a text that are sorted by radix, which bounds the depth of calls */
-enum { LEAST_SHARED_SORT = SR_TUNED(1 << 14, 100) }; /* keys whose buckets are worth all threads */
 
 typedef struct {
     const char *text;
@@ -177,9 +176,9 @@ static void sort_bucket(void *context, uint64_t bucket) {
     }
     partition parts = {self, .place = place};
     split(&parts, first, count, bits < BUCKETS ? 0 : 56 - __builtin_clzll(bits));
-    if (count >= LEAST_SHARED_SORT)
+    if (count >= SR_LEAST_SHARED_SORT)
         sr_parallel(BUCKETS, sort_bucket, &parts);
-    for (size_t i = 0; count < LEAST_SHARED_SORT && i < BUCKETS; i++)
+    for (size_t i = 0; count < SR_LEAST_SHARED_SORT && i < BUCKETS; i++)
         sort_bucket(&parts, i);
 }
 

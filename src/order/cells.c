@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/tuning.h"
 #include "keys/key_index.h"
-#include "order/tuning.h"
 
 bool sr_cuts_rows(const sr_request *request, const sr_item *item) {
     return request->layout->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] || item->operand[SR_GROUP];

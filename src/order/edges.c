@@ -5,8 +5,8 @@
 
 #include "base/decimal.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "order/percentile.h"
-#include "order/tuning.h"
 
 enum { MOST_PLACES = 1100 }; /* any f64 has fewer, and with so many a finite end still fits its room */
 

@@ -1,9 +1,9 @@
 /* Passes on the CPU. Each share of the elements has counters of its own. */
 #include "base/memory.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "order/host_steps.h"
 #include "order/steps.h"
-#include "order/tuning.h"
 
 enum { FILTER_BITS = 16, BLOCK = 64, SAMPLE = 256, UNGUIDED = UINT16_MAX };
 

@@ -1,9 +1,9 @@
 /* Small cells on the CPU: a thread copies a cell's codes, and partitions them around the positions that are wanted. */
 #include "base/memory.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "order/host_steps.h"
 #include "order/steps.h"
-#include "order/tuning.h"
 
 enum { FEW = 6 }; /* codes that are sorted by insertion */
 

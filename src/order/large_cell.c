@@ -2,8 +2,8 @@
  * depend only on the dtype, and never on ties or on the order of the input. */
 #include "order/large_cell.h"
 
+#include "base/tuning.h"
 #include "order/tally.h"
-#include "order/tuning.h"
 
 /* A position among the codes that start as `code` does. */
 typedef struct {

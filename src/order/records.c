@@ -1,8 +1,8 @@
 #include "order/records.h"
 
 #include "base/system.h"
+#include "base/tuning.h"
 #include "order/host_steps.h"
-#include "order/tuning.h"
 
 typedef struct {
     sr_worker *worker;

@@ -1,7 +1,7 @@
 #include "order/scan.h"
 
 #include "base/system.h"
-#include "order/tuning.h"
+#include "base/tuning.h"
 
 enum { MOST_PIECES = 256 };
 

@@ -2,9 +2,9 @@
  * sink puts the two together. Where it would have nothing to do, it is not run. */
 #include "order/statistics.h"
 
+#include "base/tuning.h"
 #include "engine/engine.h"
 #include "order/records.h"
-#include "order/tuning.h"
 
 typedef struct {
     sr_sink sink, *next;

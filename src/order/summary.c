@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/tuning.h"
 #include "keys/key_index.h"
-#include "order/tuning.h"
 
 enum { BYTES_A_BIN = 32 /* its edge, and its count on the device, fetched and in all */ };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "order/tuning.h"
+#include "base/tuning.h"
 #include "output/file.h"
 #include "state/dtypes.h"
 #include "state/wire.h"

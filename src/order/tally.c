@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #include "base/system.h"
+#include "base/tuning.h"
 #include "keys/key_index.h"
-#include "order/tuning.h"
 
 typedef struct {
     sr_tally *tally;

@@ -1,8 +1,8 @@
 #include "order/worker.h"
 
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "order/host_steps.h"
-#include "order/tuning.h"
 
 enum { LEAST_CHUNK = 4096, MOST_CHUNK = 1 << 30, MOST_STEPS = 2 };
 
@@ -68,7 +68,7 @@ static size_t counter_bytes(const sr_pass *pass) {
 bool sr_pass_start(sr_worker *self, sr_pass *pass, uint64_t expected) {
     sr_backend *backend = self->backend;
     uint64_t words = pass->slots + 1, affordable = self->schedule->memory / 4 / sizeof(uint64_t) / words;
-    uint64_t shares = sr_min(sr_threads(), sr_min(affordable, expected / sr_max(SR_LEAST_SHARE, words)));
+    uint64_t shares = sr_min(sr_threads(), sr_min(affordable, expected / sr_max(SR_LEAST_PASS_SHARE, words)));
     pass->shares = backend->is_gpu ? 1 : (uint32_t)sr_max(1, shares);
     if (pass->lows && !(pass->lows = sr_worker_place(self, &self->table, pass->lows, pass->windows * sizeof(uint64_t))))
         return false;

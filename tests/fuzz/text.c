@@ -53,8 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                         .listing = data[1] >> 7};
     sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
     sr_column_use whole = (sr_column_use)(SR_COLUMN_VALUES + (data[1] >> 5 & 3));
-    sr_list_request request = {&inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, use_of,
-                               &keyed};
+    sr_list_request request = {
+        &inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, .use = use_of, .context = &keyed};
     sr_error error;
     sr_source *text = sr_source_of_bytes("text", data + 2, size - 2, &error);
     sr_looks_like_text(data + 2, size - 2);
