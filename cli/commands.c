@@ -1,17 +1,17 @@
 #include "commands.h"
 
-#include <inttypes.h>
-
 #include "base/system.h"
 #include "base/thread_pool.h"
 #include "catalog/passed_over.h"
-#include "counts.h"
+#include "counts_and_hist.h"
 #include "device.h"
 #include "diff.h"
+#include "equal_pairs.h"
+#include "info.h"
 #include "io/file_source.h"
-#include "listing.h"
 #include "merge.h"
 #include "messages.h"
+#include "plan.h"
 #include "profile.h"
 #include "progress.h"
 #include "shard.h"

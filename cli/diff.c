@@ -1,10 +1,5 @@
 #include "diff.h"
 
-#include <stdatomic.h>
-
-#include "array/reader.h"
-#include "base/tuning.h"
-
 enum { COUNT, DIFFER, MAXDIFF, ARGDIFF, ULPS, RELDIST, COLUMNS };
 
 void add_diff_ops(sr_request *request) {
@@ -12,72 +7,6 @@ void add_diff_ops(sr_request *request) {
     for (int k = 0; k < COLUMNS; k++)
         sr_request_add(request, sr_op_called(names[k]));
     request->is_diff = true;
-}
-
-typedef struct {
-    sr_bytes side[2];
-    size_t size;
-    atomic_bool differs;
-} comparison;
-
-static void compare_piece(void *context, uint64_t piece) {
-    comparison *self = context;
-    size_t at = piece * SR_COMPARE_PIECE;
-    if (memcmp(self->side[0].data + at, self->side[1].data + at, sr_min(SR_COMPARE_PIECE, self->size - at)) != 0)
-        self->differs = true;
-}
-
-/* Stops at the first difference. One thread reads pieces that stay in its cache, and several need enough to share. */
-static bool compare_readers(comparison *self, sr_reader *const readers[2], uint32_t element_size, sr_error *error) {
-    size_t most = sr_threads() == 1 ? SR_COMPARE_PIECE : (size_t)sr_threads() * SR_READ_PIECE;
-    self->differs = false;
-    do {
-        uint64_t got[2];
-        for (int i = 0; i < 2; i++)
-            if (!sr_bytes_reserve(&self->side[i], most, error) ||
-                !sr_reader_read(readers[i], self->side[i].data, most / element_size, &got[i], error))
-                return false;
-        self->size = got[0] * element_size;
-        sr_parallel(sr_divide_up(self->size, SR_COMPARE_PIECE), compare_piece, self);
-    } while (self->size && !self->differs);
-    return self->differs || (sr_reader_finish(readers[0], error) && sr_reader_finish(readers[1], error));
-}
-
-static bool compare_arrays(comparison *self, sr_array *x, sr_array *y, sr_error *error) {
-    sr_selection selection = {.as_stored = sr_array_is_transposed(x) && sr_array_is_transposed(y)};
-    sr_reader *readers[2] = {sr_reader_open(x, selection, error)};
-    readers[1] = readers[0] ? sr_reader_open(y, selection, error) : NULL;
-    bool compared = readers[1] && compare_readers(self, readers, sr_dtype_size(x->dtype), error);
-    sr_reader_close(readers[0]);
-    sr_reader_close(readers[1]);
-    return compared;
-}
-
-/* What must be decoded is not, since a late difference would have it decoded twice. */
-static bool reads_cheaply(const sr_array *array) {
-    return array->source && !array->is_encoded && sr_source_is_random(array->source);
-}
-
-static bool is_worth_comparing(const sr_array *x, const sr_array *y) {
-    return reads_cheaply(x) && reads_cheaply(y) && sr_arrays_share_type(x, y) && x->has_missing == y->has_missing &&
-           x->missing_bits == y->missing_bits;
-}
-
-bool drop_equal_pairs(sr_catalog *catalog, sr_error *error) {
-    comparison self = {0};
-    size_t kept = 0;
-    bool done = true;
-    for (const sr_item *item = catalog->items; done && item < catalog->items + catalog->count; item++) {
-        sr_array *x = item->array, *y = item->operand[SR_WITH];
-        self.differs = true;
-        done = !is_worth_comparing(x, y) || compare_arrays(&self, x, y, error);
-        if (self.differs)
-            catalog->items[kept++] = *item;
-    }
-    catalog->count = kept;
-    sr_bytes_free(&self.side[0]);
-    sr_bytes_free(&self.side[1]);
-    return done;
 }
 
 typedef struct {
@@ -149,7 +78,7 @@ static bool show_rows(sr_sink *sink, sr_error *error) {
     if (!sr_output_choose(&self->output, &format, error) || !(self->shown = sr_output_open(&self->output, error)))
         return false;
     for (row *pair = self->rows.at; pair < self->rows.at + self->rows.count; pair++) {
-        if (format != SR_TO_TEXT && format != SR_TO_CSV && format != SR_TO_JSON)
+        if (sr_output_is_binary(format))
             make_ulps_real(pair);
         if (!show_row(self->shown, pair, error))
             return false;

@@ -6,9 +6,6 @@
 
 void add_diff_ops(sr_request *request);
 
-/* Drops the pairs whose elements have the same bytes, where that is quick to see. */
-bool drop_equal_pairs(sr_catalog *catalog, sr_error *error);
-
 /* Keeps the rows that are to be shown, and writes them when it is finished. It sets *differs if any pair does. */
 sr_sink *open_diff_sink(const options *parsed, size_t pairs, bool *differs, sr_error *error);
 

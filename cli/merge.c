@@ -1,7 +1,7 @@
 #include "merge.h"
 
 #include "codec/compression.h"
-#include "counts.h"
+#include "counts_and_hist.h"
 #include "io/file_source.h"
 #include "state/merge.h"
 

@@ -4,10 +4,9 @@
 #include "base/suggest.h"
 #include "conflicts.h"
 #include "diff.h"
+#include "flag_values.h"
+#include "implied.h"
 #include "messages.h"
-#include "values.h"
-
-enum { RLE_COLUMNS = 3 };
 
 typedef struct {
     const flag *option;
@@ -201,56 +200,6 @@ static void mention_repeats(const setting_list *settings) {
     }
 }
 
-/* Whether a table can be reduced as it is parsed: nothing needs its length or its keys beforehand. */
-static bool may_stream_text(const options *parsed) {
-    const sr_inputs *inputs = &parsed->inputs;
-    const sr_choices *choices = &parsed->choices;
-    bool has_operands = parsed->layout.keys || parsed->layout.offsets || parsed->layout.offset_list.at ||
-                        inputs->with || choices->weights || choices->condition_count;
-    bool is_rearranged = inputs->concat || choices->stack || choices->slice || choices->rollup || parsed->shard;
-    const char *group = parsed->layout.group;
-    has_operands |= choices->counts_rows || parsed->layout.later_groups.count || (group && strchr(group, ','));
-    return (parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST) && inputs->path_count == 1 &&
-           !has_operands && !is_rearranged;
-}
-
-static void derive_choices(options *parsed) {
-    sr_choices *choices = &parsed->choices;
-    choices->excluded = parsed->excluded.at;
-    choices->excluded_count = parsed->excluded.count;
-    choices->conditions = parsed->conditions.at;
-    choices->condition_count = parsed->conditions.count;
-    choices->takes_text = parsed->command == COMMAND_COUNTS;
-    choices->diff = parsed->command == COMMAND_DIFF;
-    choices->counts_rows = parsed->layout.group && !parsed->order.kind && parsed->request.op_count == 1 &&
-                           parsed->request.ops[0] == sr_op_called("count");
-    parsed->request.weighted = choices->weights != NULL;
-    parsed->inputs.text.may_stream = may_stream_text(parsed);
-}
-
-/* Fills in what follows from the options. */
-static void derive(options *parsed) {
-    static const char *const standard_input[] = {"-"};
-    const char *const *words = parsed->paths.at;
-    const sr_storage *storage = &parsed->layout.storage;
-    size_t paths = parsed->paths.count - 1;
-    bool plans = parsed->command == COMMAND_PLAN;
-    bool needs_no_input = plans && storage->dtype && storage->has_shape && sr_shape_unknown_axis(&storage->shape) < 0;
-    sr_inputs *inputs = &parsed->inputs;
-    inputs->paths = paths ? words + 1 : standard_input;
-    inputs->path_count = paths ? paths : !needs_no_input;
-    inputs->patterns = parsed->patterns.at;
-    inputs->pattern_count = parsed->patterns.count;
-    inputs->missing = inputs->text.missing = parsed->request.missing;
-    inputs->always_file = parsed->output.with_name;
-    inputs->listing = parsed->command == COMMAND_INFO;
-    inputs->layout = parsed->request.layout = &parsed->layout;
-    if (plans)
-        sr_request_add(&parsed->request, sr_op_called(inputs->with ? "dot" : "sum"));
-    parsed->output.columns =
-        parsed->command == COMMAND_RLE ? RLE_COLUMNS : sr_order_columns(&parsed->order, &parsed->request);
-}
-
 /* Layout files are read first, so that flags win wherever they stand. */
 static bool interpret(options *parsed, const setting_list *settings, sr_error *error) {
     if (!apply_settings(parsed, settings, is_question, error))
@@ -260,8 +209,7 @@ static bool interpret(options *parsed, const setting_list *settings, sr_error *e
     if (!parse_command(parsed, error) || !apply_settings(parsed, settings, is_memory, error) ||
         !apply_settings(parsed, settings, is_layout, error) || !apply_settings(parsed, settings, is_not_layout, error))
         return false;
-    derive(parsed);
-    derive_choices(parsed);
+    derive_implied(parsed);
     listen_to_library(parsed->quiet, parsed->verbose);
     if (!check_conflicts(parsed, error))
         return false;

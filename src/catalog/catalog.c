@@ -2,8 +2,8 @@
 
 #include "catalog/arguments.h"
 #include "catalog/concat.h"
+#include "catalog/diff_pairs.h"
 #include "catalog/grouping.h"
-#include "catalog/pairs.h"
 #include "catalog/read_plan.h"
 #include "catalog/rollup.h"
 #include "catalog/select.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/suggest.h"
-#include "formats/derived.h"
+#include "catalog/complex_parts.h"
 
 enum { PART_LETTERS = 4, COLUMN_BYTES = 64 };
 

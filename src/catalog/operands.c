@@ -1,9 +1,10 @@
 #include "catalog/operands.h"
 
 #include "catalog/arguments.h"
+#include "catalog/complex_parts.h"
 #include "catalog/condition.h"
 #include "catalog/passed_over.h"
-#include "formats/derived.h"
+#include "catalog/string_keys.h"
 #include "io/stream_source.h"
 
 static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
@@ -119,12 +120,6 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
         self->is_own[slot] = self->slot[slot].argument && *self->slot[slot].argument == ':';
     return !layout->offset_list.at ||
            (self->slot[SR_OFFSETS].array = list_offsets(&catalog->store, &layout->offset_list, error));
-}
-
-bool sr_refuse_complex(const sr_array *array, sr_error *error) {
-    char joint = array->name ? '.' : ':';
-    return SR_FAIL(error, "%s: it is complex; pick a part, as %s%creal or %s%cimag%s", array->title, array->title,
-                   joint, array->title, joint, array->name ? ", or other arrays with --select" : "");
 }
 
 /* `array` may be NULL, after a failure. */

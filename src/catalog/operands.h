@@ -43,6 +43,4 @@ bool sr_operands_pair(sr_operands *operands, sr_item *item, sr_error *error);
 void sr_operands_say_absent(const sr_operands *operands);
 void sr_operands_free(sr_operands *operands);
 
-bool sr_refuse_complex(const sr_array *array, sr_error *error);
-
 #endif

@@ -1,6 +1,7 @@
 #include "catalog/select.h"
 
-#include "formats/derived.h"
+#include "catalog/complex_parts.h"
+#include "catalog/string_keys.h"
 #include "formats/raw.h"
 
 typedef enum { UNWANTED, WANTED, NAMED } interest;

@@ -23,9 +23,8 @@ typedef struct {
     uint64_t skip_lines;
     sr_choice header;
     sr_text_options text;
-    const char *missing; /* as --missing was written, or NULL */
-    bool no_decode;      /* ignore the attributes that mark missing values and packing */
-    uint64_t memory;     /* --memory, of which decoders take a part */
+    bool no_decode;  /* ignore the attributes that mark missing values and packing */
+    uint64_t memory; /* --memory, of which decoders take a part */
     bool concat;
     bool always_file; /* name arrays as if there were several inputs */
     bool listing;     /* for `info`: keep arrays that are not numbers */

@@ -4,24 +4,51 @@
 
 #include "output/forms.h"
 
-static const char *const format_names[] = {
-    [SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",      [SR_TO_NPZ] = "npz",
-    [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "CSV",   [SR_TO_NETCDF] = "NetCDF"};
-
 static const struct {
-    const char *ending;
-    sr_output_format format;
-} endings[] = {{"", SR_TO_TEXT},    {".txt", SR_TO_TEXT},  {".tsv", SR_TO_TEXT},   {".csv", SR_TO_CSV},
-               {".npy", SR_TO_NPY}, {".json", SR_TO_JSON}, {".jsonl", SR_TO_JSON}, {".npz", SR_TO_NPZ},
-               {".bin", SR_TO_RAW}, {".raw", SR_TO_RAW},   {".nc", SR_TO_NETCDF}};
+    const char *name, *description; /* for --to; for messages */
+    const char *endings[3];
+    bool is_binary;
+    sr_sink *(*open)(const sr_output *output, sr_file *file, sr_error *error);
+} forms[] = {
+    [SR_TO_TEXT] = {"text", "text", {"", ".txt", ".tsv"}, false, sr_lines_open},
+    [SR_TO_JSON] = {"json", "json", {".json", ".jsonl"}, false, sr_lines_open},
+    [SR_TO_NPY] = {"npy", "npy", {".npy"}, true, sr_binary_open},
+    [SR_TO_NPZ] = {"npz", "npz", {".npz"}, true, sr_binary_open},
+    [SR_TO_RAW] = {"raw", "raw", {".bin", ".raw"}, true, sr_binary_open},
+    [SR_TO_CSV] = {"csv", "CSV", {".csv"}, false, sr_lines_open},
+    [SR_TO_NETCDF] = {"netcdf", "NetCDF", {".nc"}, true, sr_netcdf_open},
+};
+
+enum { FORMS = sizeof forms / sizeof *forms, MOST_ENDINGS = sizeof forms->endings / sizeof *forms->endings };
+
+typedef struct {
+    char text[FORMS * 12];
+} form_names;
+
+static form_names spell_forms(void) {
+    form_names names;
+    char *end = names.text;
+    for (int form = SR_TO_TEXT; form < FORMS; form++)
+        end = stpcpy(stpcpy(end, form == SR_TO_TEXT ? "" : "|"), forms[form].name);
+    return names;
+}
+
+bool sr_output_format_named(const char *name, sr_output_format *format, sr_error *error) {
+    for (int form = SR_TO_TEXT; form < FORMS; form++)
+        if (strcmp(name, forms[form].name) == 0) {
+            *format = (sr_output_format)form;
+            return true;
+        }
+    return SR_FAIL(error, "--to: '%s' is none of %s", name, spell_forms().text);
+}
 
 static bool is_compressed(const char *path) {
     const char *dot = path ? strrchr(path, '.') : NULL;
     return dot && strcasecmp(dot, ".gz") == 0;
 }
 
-static bool is_binary(sr_output_format format) {
-    return format == SR_TO_NPY || format == SR_TO_NPZ || format == SR_TO_RAW || format == SR_TO_NETCDF;
+bool sr_output_is_binary(sr_output_format format) {
+    return forms[format].is_binary;
 }
 
 /* The dot that starts a hidden file's name starts no ending. */
@@ -30,14 +57,14 @@ static bool format_of_path(const char *path, sr_output_format *format, sr_error 
     size_t length = strlen(name) - (is_compressed(name) ? strlen(".gz") : 0);
     const char *dot = memrchr(name, '.', length), *ending = dot && dot > name ? dot : name + length;
     length -= (size_t)(ending - name);
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        if (strlen(endings[i].ending) == length && strncasecmp(endings[i].ending, ending, length) == 0) {
-            *format = endings[i].format;
-            return true;
-        }
-    return SR_FAIL(error,
-                   "%s: the ending %.*s names no form of output; say which with --to text|json|npy|npz|raw|csv|netcdf",
-                   path, (int)length, ending);
+    for (int form = SR_TO_TEXT; form < FORMS; form++)
+        for (int i = 0; i < MOST_ENDINGS && forms[form].endings[i]; i++)
+            if (strlen(forms[form].endings[i]) == length && strncasecmp(forms[form].endings[i], ending, length) == 0) {
+                *format = (sr_output_format)form;
+                return true;
+            }
+    return SR_FAIL(error, "%s: the ending %.*s names no form of output; say which with --to %s", path, (int)length,
+                   ending, spell_forms().text);
 }
 
 bool sr_output_choose(const sr_output *output, sr_output_format *format, sr_error *error) {
@@ -46,7 +73,7 @@ bool sr_output_choose(const sr_output *output, sr_output_format *format, sr_erro
         return false;
     if (output->columns > 1 && (*format == SR_TO_NPY || *format == SR_TO_RAW))
         return SR_FAIL(error, "%s: %s holds one result a cell, and there are %d; write npz, or text",
-                       output->path ? output->path : "--to", format_names[*format], output->columns);
+                       output->path ? output->path : "--to", forms[*format].description, output->columns);
     return true;
 }
 
@@ -64,8 +91,8 @@ sr_file *sr_output_file(const char *path, bool binary, sr_error *error) {
 }
 
 static void tell_choice(const sr_output *output, const sr_file *file) {
-    const char *form = format_names[output->format];
-    bool binary = is_binary(output->format), spelt = !binary && output->format != SR_TO_JSON;
+    const char *form = forms[output->format].description;
+    bool binary = forms[output->format].is_binary, spelt = !binary && output->format != SR_TO_JSON;
     sr_say(SR_DETAIL, "%s: writing %s%s", sr_file_name(file), form, is_compressed(output->path) ? ", gzipped" : "");
     if (output->hex && !spelt)
         sr_say(SR_NOTICE, "--hex does not change %s output", form);
@@ -79,13 +106,10 @@ sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
     sr_output settled = *output;
     if (!sr_output_choose(output, &settled.format, error))
         return NULL;
-    bool binary = is_binary(settled.format);
-    sr_file *file = sr_output_file(output->path, binary, error);
+    sr_file *file = sr_output_file(output->path, forms[settled.format].is_binary, error);
     if (!file)
         return NULL;
-    sr_sink *sink = (settled.format == SR_TO_NETCDF ? sr_netcdf_open
-                     : binary                       ? sr_binary_open
-                                                    : sr_lines_open)(&settled, file, error);
+    sr_sink *sink = forms[settled.format].open(&settled, file, error);
     if (sink)
         tell_choice(&settled, file);
     else

@@ -1,4 +1,4 @@
-#include "values.h"
+#include "flag_values.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -46,16 +46,6 @@ static bool refuse_choice(const flag *option, const char *value, sr_error *error
     return SR_FAIL(error, "--%s: '%s' is none of %s", option->name, value, option->value);
 }
 
-static bool set_form(sr_output *output, const char *value, sr_error *error) {
-    static const char *const names[] = {
-        [SR_TO_TEXT] = "text", [SR_TO_JSON] = "json", [SR_TO_NPY] = "npy",      [SR_TO_NPZ] = "npz",
-        [SR_TO_RAW] = "raw",   [SR_TO_CSV] = "csv",   [SR_TO_NETCDF] = "netcdf"};
-    for (output->format = SR_TO_TEXT; output->format < sizeof names / sizeof *names; output->format++)
-        if (strcmp(value, names[output->format]) == 0)
-            return true;
-    return SR_FAIL(error, "--to: '%s' is none of text|json|npy|npz|raw|csv|netcdf", value);
-}
-
 static bool set_least(unsigned *field, const flag *option, sr_error *error) {
     for (const flag *rival = flags; rival < flags + flag_count; rival++)
         if (rival != option && rival->action == SET_LEAST && rival->field == option->field && rival->least == *field)
@@ -84,7 +74,7 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
     case SET_TOLERANCE:
         return set_tolerance(field, option, value, error);
     case SET_FORM:
-        return set_form(&parsed->output, value, error);
+        return sr_output_format_named(value, &parsed->output.format, error);
     case SET_FLOAT_TYPE:
         return set_float_type(field, option, value, error);
     case SET_FORMAT:

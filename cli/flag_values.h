@@ -1,6 +1,6 @@
 /* From the text of an option's value to its field. */
-#ifndef CLI_VALUES_H
-#define CLI_VALUES_H
+#ifndef CLI_FLAG_VALUES_H
+#define CLI_FLAG_VALUES_H
 
 #include "flags.h"
 

@@ -1,4 +1,4 @@
-#include "catalog/pairs.h"
+#include "catalog/diff_pairs.h"
 
 #include "catalog/names.h"
 

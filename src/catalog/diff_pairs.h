@@ -1,6 +1,6 @@
 /* Pairing the arrays of diff's two inputs. */
-#ifndef SR_CATALOG_PAIRS_H
-#define SR_CATALOG_PAIRS_H
+#ifndef SR_CATALOG_DIFF_PAIRS_H
+#define SR_CATALOG_DIFF_PAIRS_H
 
 #include "catalog/item.h"
 

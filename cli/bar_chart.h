@@ -1,6 +1,6 @@
-/* Where the results of `hist` go. */
-#ifndef CLI_HIST_H
-#define CLI_HIST_H
+/* The bars that `hist` draws on a terminal. */
+#ifndef CLI_BAR_CHART_H
+#define CLI_BAR_CHART_H
 
 #include "output/output.h"
 

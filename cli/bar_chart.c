@@ -1,4 +1,4 @@
-#include "hist.h"
+#include "bar_chart.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

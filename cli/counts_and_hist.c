@@ -1,6 +1,6 @@
-#include "counts.h"
+#include "counts_and_hist.h"
 
-#include "hist.h"
+#include "bar_chart.h"
 
 static sr_sink *open_results(const sr_output *output, bool is_hist, sr_error *error) {
     return (is_hist ? open_hist_sink : sr_output_open)(output, error);

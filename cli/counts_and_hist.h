@@ -1,6 +1,6 @@
 /* What `counts` and `hist` share: their sinks, and the merging of their states. */
-#ifndef CLI_COUNTS_H
-#define CLI_COUNTS_H
+#ifndef CLI_COUNTS_AND_HIST_H
+#define CLI_COUNTS_AND_HIST_H
 
 #include "options.h"
 #include "order/summary_state.h"
