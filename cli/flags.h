@@ -31,8 +31,9 @@ typedef struct {
     flag_action action;
     size_t field; /* in `options` */
     uint64_t least, most;
-    const char *section; /* that it starts in the help */
-    const char *help;    /* NULL if it shares the line of the next option, or its section is a mere list */
+    const char *section; /* that it starts in the help; those before the first are each of one command */
+    const char *help;    /* NULL if that of the next option covers it, or its section is a mere list */
+    bool shares_line;    /* with the next option, though it has its own help */
 } flag;
 
 enum { MOST_FLAGS = 128 };

@@ -2,9 +2,10 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "base/error.h"
+#include "options.h"
 
-bool print_help(sr_error *error);
+/* That of a reduction has every option, and that of another command its own. */
+bool print_help(command asked, sr_error *error);
 bool print_version(sr_error *error);
 
 #endif

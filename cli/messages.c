@@ -1,5 +1,6 @@
 #include "messages.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "io/spool.h"
 #include "output/escape.h"
 
-enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128 };
+enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128, RECENT_NOTICES = 16 };
 
 static bool hears_notices, hears_details;
 static atomic_bool status_shows;
@@ -39,8 +40,23 @@ void print_message(const char *message) {
     sr_write_all(STDERR_FILENO, line, (size_t)(end - line));
 }
 
+/* A file that is named twice, or must be parsed twice, would give each of its notices again. */
+static bool is_news(const char *notice) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char recent[RECENT_NOTICES][MESSAGE_BYTES];
+    static size_t said;
+    bool is_new = true;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < RECENT_NOTICES; i++)
+        is_new &= strcmp(recent[i], notice) != 0;
+    if (is_new)
+        snprintf(recent[said++ % RECENT_NOTICES], MESSAGE_BYTES, "%s", notice);
+    pthread_mutex_unlock(&lock);
+    return is_new;
+}
+
 static void hear(sr_loudness loudness, const char *message) {
-    if (loudness == SR_NOTICE ? hears_notices : hears_details)
+    if (loudness == SR_NOTICE ? hears_notices && is_news(message) : hears_details)
         print_message(message);
 }
 

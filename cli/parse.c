@@ -77,7 +77,7 @@ static bool scan_letters(scanner *self, const char *word) {
 static bool scan(scanner *self, word_list *words) {
     for (bool ended = false, scanned = true; *self->next;) {
         const char *word = *self->next++;
-        if (ended || word[0] != '-' || !word[1])
+        if (ended || word[0] != '-' || !word[1] || word[1] == ':')
             scanned = SR_PUSH(words, word, self->error);
         else if (strcmp(word, "--") == 0)
             ended = true;
@@ -87,6 +87,37 @@ static bool scan(scanner *self, word_list *words) {
             return false;
     }
     return true;
+}
+
+/* What other tools call them. */
+static const char *synonym_of(const char *word, size_t length) {
+    static const struct {
+        const char *theirs, *ours;
+    } synonyms[] = {{"avg", "mean"},
+                    {"average", "mean"},
+                    {"variance", "var"},
+                    {"sd", "std"},
+                    {"stddev", "std"},
+                    {"minimum", "min"},
+                    {"maximum", "max"},
+                    {"l1", "asum"},
+                    {"l2", "norm"},
+                    {"nnz", "nonzero"},
+                    {"q1", "p25"},
+                    {"q3", "p75"},
+                    {"percentile", "pN, as in p90"},
+                    {"quantile", "pN, as in p90"},
+                    {"nunique", "distinct"},
+                    {"unique", "counts"},
+                    {"histogram", "hist"},
+                    {"compare", "diff"},
+                    {"ls", "info"},
+                    {"nansum", "sum --skip-nan"},
+                    {"nanmean", "mean --skip-nan"}};
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
+        if (spells(word, length, synonyms[i].theirs))
+            return synonyms[i].ours;
+    return NULL;
 }
 
 static bool refuse_op(const char *word, size_t length, sr_error *error) {
@@ -101,7 +132,9 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
         if (spells(word, length, command_names[other]))
             return SR_FAIL(error, "%s is a command of its own, and cannot be listed with ops", command_names[other]);
     }
-    const char *nearest = length ? sr_nearest_word(word, length, names, count) : NULL;
+    const char *nearest = synonym_of(word, length);
+    if (!nearest && length)
+        nearest = sr_nearest_word(word, length, names, count);
     return nearest ? SR_FAIL(error, "unknown op '%.*s'; did you mean %s?", (int)length, word, nearest)
                    : SR_FAIL(error, "unknown op '%.*s'; the ops come first, and splitred --help lists them",
                              (int)length, word);
@@ -129,18 +162,24 @@ static bool parse_ops(options *parsed, const char *word, sr_error *error) {
     }
 }
 
+/* `help` may stand before the command. */
+static void find_command(options *parsed) {
+    const word_list *words = &parsed->paths;
+    size_t at = words->count && strcmp(*words->at, "help") == 0;
+    parsed->help |= at > 0;
+    for (command other = COMMAND_RLE; at < words->count && other < COMMANDS; other++)
+        if (strcmp(words->at[at], command_names[other]) == 0)
+            parsed->command = other;
+}
+
 static bool parse_command(options *parsed, sr_error *error) {
     if (parsed->paths.count == 0)
         return SR_FAIL(error, "no op was given, as in: seq 100 | splitred sum; see splitred --help");
-    const char *word = *parsed->paths.at;
-    for (command other = COMMAND_RLE; other < COMMANDS; other++)
-        if (strcmp(word, command_names[other]) == 0)
-            parsed->command = other;
     if (parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST)
         parsed->order.kind = parsed->command == COMMAND_HIST ? SR_ORDER_HIST : SR_ORDER_COUNTS;
     if (parsed->command == COMMAND_DIFF)
         add_diff_ops(&parsed->request);
-    return parsed->command != COMMAND_REDUCE || parse_ops(parsed, word, error);
+    return parsed->command != COMMAND_REDUCE || parse_ops(parsed, *parsed->paths.at, error);
 }
 
 static bool refuse_for_command(const flag *option, command given, sr_error *error) {
@@ -202,6 +241,7 @@ static void mention_repeats(const setting_list *settings) {
 
 /* Layout files are read first, so that flags win wherever they stand. */
 static bool interpret(options *parsed, const setting_list *settings, sr_error *error) {
+    find_command(parsed);
     if (!apply_settings(parsed, settings, is_question, error))
         return false;
     if (parsed->help || parsed->version)

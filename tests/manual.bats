@@ -12,11 +12,11 @@ long_options() {
 }
 
 help_options() {
-    splitred --help | sed -n '/^Arrays:/,$p'
+    splitred --help | sed -n '/^  -/,$p'
 }
 
 help_ops() {
-    splitred --help | sed -n '/^Ops:/,/^Arrays:/p' | grep -oE '\b[a-z]+\b|pN' | tr -d N | sort
+    splitred --help | sed -n '/^Ops:/,/^Commands/{/^Commands/!p}' | grep -oE '\b[a-z]+\b|pN' | tr -d N | sort
 }
 
 page_tags() {
@@ -142,6 +142,23 @@ run_examples() {
     splitred --help | sed -n '/^Usage/q;2,$p' >examples
     run --separate-stderr bash -e -o pipefail examples
     [[ $status -eq 0 && -z $stderr && ${lines[0]} == $'5050\t50.5' && ${lines[-1]} == $'wren\t1\t9.5' && -s stats.npz ]]
+}
+
+@test "each command's help has examples that work, and just the options that it takes" {
+    local command option
+    example_inputs
+    for command in rle counts hist diff merge info plan; do
+        splitred "$command" --help >help
+        splitred help "$command" | cmp - help
+        [[ $(wc -l <help) -le 48 && $(wc -L <help) -le 80 ]]
+        sed -n '/^Usage/q;2,$p' help >examples
+        run --separate-stderr bash -e -o pipefail examples
+        [[ $status -eq 0 && -z $stderr ]]
+    done
+    for option in $(help_options | long_options); do
+        [[ $(splitred merge "$option" 1 2>&1 </dev/null) == *'means nothing to merge'* ]] || echo "$option"
+    done >taken
+    splitred merge --help | sed -n '/^  -/,$p' | long_options | diff taken -
 }
 
 @test "the examples of the manual work" {

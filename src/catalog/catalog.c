@@ -63,9 +63,8 @@ static bool open_operands(builder *self, sr_error *error) {
             continue;
         sr_argument argument = self->arguments.list.at[index];
         sr_source *file = sr_arguments_open(&self->arguments, index++, error);
-        if (!file && !sr_path_exists(argument.path) && !strpbrk(argument.path, "/.:"))
-            return SR_FAIL(error, "%s: No such file; for a column or array of the input, write %s :%s", argument.path,
-                           sr_operands_flag(operands, slot), argument.path);
+        if (!file && !sr_path_exists(argument.path))
+            sr_operands_explain_absent(operands, slot, error);
         if (!file || !sr_operands_open(operands, slot, file, argument.pick, error))
             return false;
     }
@@ -173,8 +172,9 @@ static bool check_choice(const builder *self, sr_error *error) {
         !sr_passed_over_numbers(&chooser->passed_over))
         return SR_FAIL(error, "%s: no array of numbers is left to reduce; the op count alone counts each group's rows",
                        where);
-    return chooser->catalog->count || sr_passed_over_refuse(&chooser->passed_over, where, self->input_count == 1,
-                                                            last->format->has_members, error);
+    return chooser->catalog->count ||
+           sr_passed_over_refuse(&chooser->passed_over, where, self->input_count == 1, last->format->has_members,
+                                 chooser->catalog->choices.takes_text, error);
 }
 
 static bool choose(builder *self, sr_error *error) {
@@ -195,7 +195,7 @@ static bool choose(builder *self, sr_error *error) {
         if (!sr_grouping_stand_in(&self->grouping, self->inputs.at, error))
             return false;
     }
-    return check_choice(self, error);
+    return sr_check_named_dtype(chooser, error) && check_choice(self, error);
 }
 
 static bool arrange(builder *self, sr_error *error) {

@@ -29,5 +29,5 @@ sr_array *sr_complex_part(sr_store *store, const sr_array *whole, int part, cons
 bool sr_refuse_complex(const sr_array *array, sr_error *error) {
     char joint = array->name ? '.' : ':';
     return SR_FAIL(error, "%s: it is complex; pick a part, as %s%creal or %s%cimag%s", array->title, array->title,
-                   joint, array->title, joint, array->name ? ", or other arrays with --select" : "");
+                   joint, array->title, joint, array->name ? ", or both parts of all with --select '*'" : "");
 }

@@ -38,18 +38,44 @@ static bool orders(const sr_condition *condition) {
     return condition->comparison != SR_EQUAL && condition->comparison != SR_UNEQUAL;
 }
 
-bool sr_condition_parse(sr_condition *condition, char **source, const char *text, sr_error *error) {
+/* Blanks after a number are dropped; those of a text are part of it. */
+static bool trim_number(sr_catalog *catalog, sr_condition *condition, sr_error *error) {
+    size_t length = strcspn(condition->value, " ");
+    double number;
+    if (condition->value[length + strspn(condition->value + length, " ")] ||
+        !read_number(condition->value, length, &number))
+        return true;
+    condition->value = sr_catalog_text(catalog, sr_format(error, "%.*s", (int)length, condition->value), error);
+    return condition->value != NULL;
+}
+
+static bool refuse_value(const sr_condition *condition, const char *text, bool has_source, sr_error *error) {
+    sr_condition second;
+    const char *advice =
+        has_source ? ", and text takes only == and !=" : "; a condition on text names its column, as in ':NAME==VALUE'";
+    if (*condition->value && strchr("<>=", *condition->value))
+        advice = "; the signs are == != < <= > >=";
+    else if (find_sign(condition->value, &second))
+        advice = "; give --where once for each condition";
+    return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value, advice);
+}
+
+bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char **source, const char *text,
+                        sr_error *error) {
     *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = "0"};
-    *source = NULL;
+    *source = text;
     const char *end = access(text, F_OK) == 0 ? NULL : find_sign(text, condition);
     if (!end)
-        return (*source = sr_format(error, "%s", text)) != NULL;
+        return true;
     while (end > text && end[-1] == ' ')
         end--;
+    if (!trim_number(catalog, condition, error))
+        return false;
     if ((end == text || orders(condition)) && !sr_spells_number(condition->value))
-        return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value,
-                       end == text ? "" : ", and text takes only == and !=");
-    return end == text || (*source = sr_format(error, "%.*s", (int)(end - text), text));
+        return refuse_value(condition, text, end > text, error);
+    *source = NULL;
+    return end == text ||
+           (*source = sr_catalog_text(catalog, sr_format(error, "%.*s", (int)(end - text), text), error));
 }
 
 /* What an array of text is read as: 1 or 0 for a test of text, and f64 for a column of keys that is compared with a
@@ -77,6 +103,14 @@ static bool passes(const text_test *test, const char *text, size_t length) {
     return equal == (test->condition.comparison == SR_EQUAL) && !is_listed(test->missing, text, length);
 }
 
+/* Its commas may be decimal marks or group thousands, which only a column of numbers has rules for. */
+static bool has_marked_digits(const char *text, size_t length) {
+    size_t marked = 0;
+    while (marked < length && text[marked] && strchr("0123456789+-.,", text[marked]))
+        marked++;
+    return marked == length && length > 1 && memchr(text, ',', length);
+}
+
 /* A word equals no number. */
 static bool value_of(const sr_array *array, const char *text, size_t length, double *value, sr_error *error) {
     const text_test *test = array->own;
@@ -86,6 +120,10 @@ static bool value_of(const sr_array *array, const char *text, size_t length, dou
         *value = NAN;
         return true;
     }
+    if (has_marked_digits(text, length))
+        return SR_FAIL(error,
+                       "%s: --where: keys stay text, so '%.*s' is no number; compare with a key as it is written",
+                       array->title, (int)sr_min(length, 40), text);
     read_number(test->condition.value, strlen(test->condition.value), value);
     *value = *value == 0;
     return !orders(&test->condition) ||
@@ -133,9 +171,15 @@ static sr_reader *open_tests(sr_array *array, sr_selection selection, sr_error *
     return &self->reader;
 }
 
+/* Such an identifier shares its f64 with its neighbours. */
+static bool asks_for_long_integer(const sr_condition *condition) {
+    const char *digits = condition->value + (*condition->value == '-');
+    return !orders(condition) && !digits[strspn(digits, "0123456789")] && strtod(digits, NULL) >= 0x1p53;
+}
+
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     sr_array *text = condition->array, *array = sr_store_new_like(store, text, error);
-    bool as_numbers = text->is_parsed && sr_spells_number(condition->value);
+    bool as_numbers = text->is_parsed && sr_spells_number(condition->value) && !asks_for_long_integer(condition);
     if (!as_numbers && orders(condition))
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
     if (!array || !(array->own = sr_new(1, sizeof(text_test), error)))

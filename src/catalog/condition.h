@@ -4,9 +4,10 @@
 
 #include "catalog/item.h"
 
-/* Fills in the comparison and the value, which points into `text`. *source is a new string, or NULL if the condition is
- * on the element itself. */
-bool sr_condition_parse(sr_condition *condition, char **source, const char *text, sr_error *error);
+/* Fills in the comparison and the value. *source is NULL if the condition is on the element itself. Both strings last
+ * as long as `text` and the catalog. */
+bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char **source, const char *text,
+                        sr_error *error);
 bool sr_spells_number(const char *text);
 
 /* Checks the value against the condition's array. One of text is replaced by one of numbers that pass alike. `missing`

@@ -17,6 +17,9 @@ static bool note(pairing *self, char *line) {
 }
 
 static bool note_unpaired(pairing *self, const sr_array *array, const sr_input_items *other) {
+    if (other->is_picked)
+        return note(self, sr_format(self->error, "%s: it has no pair, since another array of %s was picked",
+                                    array->title, other->file));
     return note(self, sr_format(self->error, "%s: %s has no such array of numbers", array->title, other->file));
 }
 

@@ -19,6 +19,14 @@ const char *sr_fitter_lacking_axis(const sr_fitter *fitter, const sr_array *arra
     return NULL;
 }
 
+/* Of an axis that it lacks. */
+static const char *other_cause(const sr_array *array) {
+    if (!array->name)
+        return " and --shape";
+    return array->is_parsed ? ", or drop the header with --skip-lines to read a table of numbers as one matrix"
+                            : ", or choose the arrays with --select";
+}
+
 static bool listed_axes(const sr_layout *layout, const sr_array *array, uint32_t *axes, sr_error *error) {
     const char *flag = layout->keeps_axes ? "--keep" : "--axis";
     int rank = array->shape.rank;
@@ -29,7 +37,8 @@ static bool listed_axes(const sr_layout *layout, const sr_array *array, uint32_t
         if (name && axis < 0)
             return SR_FAIL(error, "%s names the axis '%s', which --slice drops; slice it as a range", flag, name);
         if (axis < 0 || axis >= rank)
-            return SR_FAIL(error, "there is no axis %d: the array has %d; check %s and --shape", given, rank, flag);
+            return SR_FAIL(error, "there is no axis %d: the array has %d; check %s%s", given, rank, flag,
+                           other_cause(array));
         if (*axes >> axis & 1)
             return SR_FAIL(error, "axis %d is listed twice", axis);
         *axes |= 1U << axis;
@@ -249,11 +258,11 @@ static bool slice_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
 }
 
 /* y and keys go by position, which lengths alone may not show to be wrong. */
-static void mention_crossed_axes(const sr_array *x, const sr_array *operand) {
+static void mention_crossed_axes(const sr_array *x, const sr_array *operand, bool any_other_name) {
     for (int own = 0; operand && own < operand->shape.rank; own++) {
         const char *name = sr_array_axis_name(operand, own);
         const char *met = own < x->shape.rank ? sr_array_axis_name(x, own) : NULL;
-        if (name && met && strcmp(name, met) != 0 && sr_array_axis_called(x, name) >= 0) {
+        if (name && met && strcmp(name, met) != 0 && (any_other_name || sr_array_axis_called(x, name) >= 0)) {
             sr_say(SR_NOTICE, "%s: its axis '%s' is matched by position, with the axis '%s' of %s", operand->title,
                    name, met, x->title);
             return;
@@ -264,9 +273,9 @@ static void mention_crossed_axes(const sr_array *x, const sr_array *operand) {
 static void check_order_of_axes(const sr_item *item) {
     const sr_array *y = item->operand[SR_WITH];
     if (y && sr_shapes_match(&y->shape, &item->array->shape))
-        mention_crossed_axes(item->array, y);
-    mention_crossed_axes(item->array, item->operand[SR_KEYS]);
-    mention_crossed_axes(item->array, item->operand[SR_GROUP]);
+        mention_crossed_axes(item->array, y, false);
+    mention_crossed_axes(item->array, item->operand[SR_KEYS], true);
+    mention_crossed_axes(item->array, item->operand[SR_GROUP], true);
 }
 
 bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {

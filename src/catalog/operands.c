@@ -10,9 +10,7 @@
 static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
     sr_condition *condition = &self->conditions[index];
     sr_slot *slot = &self->slot[SR_CONDITION_SLOT + index];
-    char *source;
-    if (!sr_condition_parse(condition, &source, self->catalog->choices.conditions[index], error) ||
-        (source && !(slot->argument = sr_catalog_text(self->catalog, source, error))))
+    if (!sr_condition_parse(self->catalog, condition, &slot->argument, self->catalog->choices.conditions[index], error))
         return false;
     slot->use = sr_spells_number(condition->value) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
     condition->heeds_missing = !slot->argument || *slot->argument == ':';
@@ -94,6 +92,27 @@ void sr_operands_see_header(sr_operands *self, const char *const *names, size_t 
 
 const char *sr_operands_flag(const sr_operands *self, size_t slot) {
     return sr_slot_flag(slot < self->item_slots ? slot : SR_GROUP);
+}
+
+/* As it was written, if the slot is that of a condition; else NULL. */
+static const char *condition_of(const sr_operands *self, size_t slot) {
+    bool is_condition = slot >= SR_CONDITION_SLOT && slot < self->item_slots;
+    return is_condition ? self->catalog->choices.conditions[slot - SR_CONDITION_SLOT] : NULL;
+}
+
+/* Replaces the error if a condition's operand is not there, and has what was meant for a sign. */
+static bool check_signs(const sr_operands *self, size_t slot, sr_error *error) {
+    return !condition_of(self, slot) || !strchr(self->slot[slot].argument, '=') ||
+           SR_FAIL(error, "--where '%s': there is no array or file of that name; to compare, write == != < <= > or >=",
+                   condition_of(self, slot));
+}
+
+void sr_operands_explain_absent(const sr_operands *self, size_t slot, sr_error *error) {
+    const char *argument = self->slot[slot].argument, *condition = condition_of(self, slot);
+    const char *quote = condition || strpbrk(argument, " ()") ? "'" : "";
+    if (check_signs(self, slot, error) && !strpbrk(argument, "/.:"))
+        sr_error_set(error, SR_BAD_INPUT, "%s: No such file; for a column or array of the input, write %s %s:%s%s",
+                     argument, sr_operands_flag(self, slot), quote, condition ? condition : argument, quote);
 }
 
 bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
@@ -232,8 +251,8 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
         if (!self->inputs->path_count)
             return SR_FAIL(error, "%s :%s needs an input", sr_operands_flag(self, slot), name);
         sr_array *array = sr_listing_find(input, name, error);
-        if (!array && slot >= SR_CONDITION_SLOT && slot < self->item_slots && strchr(name, '='))
-            return SR_FAIL(error, "--where ':%s': there is no array of that name; to compare, write ==", name);
+        if (!array && !check_signs(self, slot, error))
+            return false;
         if (!array && slot == SR_GROUP && strchr(name, ','))
             return SR_FAIL(error, "%s: there is no array '%s'; for several keys, write --group :A,:B",
                            input->contents.file, name);
@@ -281,7 +300,10 @@ void sr_operands_say_absent(const sr_operands *self) {
     for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
         const char *value = self->conditions[slot - SR_CONDITION_SLOT].value;
         if (self->slot[slot].use == SR_COLUMN_KEYS && !has_label(&self->catalog->labels, value))
-            sr_say(SR_NOTICE, "--where: no element of %s is '%s'", self->slot[slot].argument, value);
+            sr_say(SR_NOTICE, "--where: no element of %s is '%s'%s", self->slot[slot].argument, value,
+                   strpbrk(value, "\"'")   ? "; a text needs no quotes of its own"
+                   : strpbrk(value, "=<>") ? "; give --where once for each condition"
+                                           : "");
     }
 }
 

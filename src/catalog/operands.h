@@ -18,9 +18,9 @@ typedef struct {
     const sr_inputs *inputs;
     sr_slot *slot;
     size_t count, item_slots;
-    const char
-        *whole_group; /* a --group :NAME that has been split, until the first input shows whether it has that NAME */
-    bool *is_own;     /* for each slot: whether it is a :NAME */
+    /* A --group :NAME that has been split, until the first input shows whether it has that NAME. */
+    const char *whole_group;
+    bool *is_own; /* for each slot: whether it is a :NAME */
     sr_condition *conditions;
     sr_listing references; /* of a --with file of several arrays */
     bool pairs_by_name;
@@ -31,6 +31,8 @@ bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inpu
 /* Takes a slot's array from a file of its own: the picked one, or its only one. */
 bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
 const char *sr_operands_flag(const sr_operands *operands, size_t slot);
+/* Improves the error for a file that is not there. */
+void sr_operands_explain_absent(const sr_operands *operands, size_t slot, sr_error *error);
 /* Undoes the split of --group if a table's header has the whole name. */
 void sr_operands_see_header(sr_operands *operands, const char *const *names, size_t count);
 /* Takes each :NAME from an input. */

@@ -54,7 +54,7 @@ bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error) {
 }
 
 bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool is_one_input, bool has_members,
-                           sr_error *error) {
+                           bool takes_text, sr_error *error) {
     if (passed->lacking.count)
         return SR_FAIL(error, "%s: there is no axis '%s'; %s", passed->lacking.at[0]->title, passed->lacked,
                        passed->lacking.at[0]->axes ? "'splitred info' lists the names"
@@ -66,6 +66,10 @@ bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool
         cause = sr_why_unreadable(passed->unreadable.at[0]);
     } else if (passed->has_coordinates) {
         cause = "a coordinate is reduced only if it is picked by its exact name";
+    } else if (takes_text && first && first->text_unit && first->name) {
+        return SR_FAIL(error,
+                       "%s: text is counted only if it is picked by its exact name or number, as with --select '%s'",
+                       where, first->name);
     } else if (is_one_input && first && first->first_word) {
         cause = first->first_word;
     } else if (first && has_members && !first->offset) {

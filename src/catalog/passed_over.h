@@ -20,9 +20,10 @@ static inline bool sr_passed_over_numbers(const sr_passed_over *passed) {
 const char *sr_why_unreadable(const sr_array *array);
 /* Gives the notices. */
 bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error);
-/* The error for inputs that leave nothing. `has_members` is that of the last one's format. */
+/* The error for inputs that leave nothing. `has_members` is that of the last one's format, and `takes_text` the choice.
+ */
 bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool is_one_input, bool has_members,
-                           sr_error *error);
+                           bool takes_text, sr_error *error);
 void sr_passed_over_free(sr_passed_over *passed);
 
 #endif

@@ -52,6 +52,8 @@ static bool gather(roller *self, sr_error *error) {
     for (size_t i = 0; i < catalog->count; i++)
         if (!add_member(self, i, error))
             return false;
+    if (strstr(catalog->choices.rollup, "\\d"))
+        sr_say(SR_NOTICE, "--rollup: in a POSIX expression \\d is the letter d; for a digit, write [0-9]");
     if (!self->leaders.count)
         sr_say(SR_NOTICE, "no name matches --rollup '%s', so each array stands alone", catalog->choices.rollup);
     qsort(self->members, catalog->count, sizeof *self->members, compare_members);

@@ -99,9 +99,21 @@ static interest interest_in(const sr_chooser *self, const char *name, const sr_n
     return use_as_operand(self, name, false) ? UNWANTED : own;
 }
 
-static bool impose_layout(const sr_chooser *self, sr_array *array, sr_error *error) {
-    return !self->listing->contents.format->has_header || !array->dtype ||
-           sr_raw_impose(array, &self->inputs->layout->storage, error);
+/* A dtype that NumPy lacks names opaque elements, and leaves the arrays beside them as they are. */
+static bool impose_layout(sr_chooser *self, sr_array *array, sr_error *error) {
+    const sr_file_format *format = self->listing->contents.format;
+    sr_storage storage = self->inputs->layout->storage;
+    if (format->has_opaque_dtypes && storage.dtype && !sr_dtype_code(storage.dtype) && array->dtype) {
+        self->has_opaque |= array->dtype == storage.dtype;
+        self->not_opaque = self->not_opaque || array->dtype == storage.dtype ? self->not_opaque : array;
+        storage.dtype = SR_NO_DTYPE;
+    }
+    return !format->has_header || !array->dtype || sr_raw_impose(array, &storage, error);
+}
+
+bool sr_check_named_dtype(const sr_chooser *self, sr_error *error) {
+    return self->has_opaque || !self->not_opaque ||
+           sr_raw_impose(self->not_opaque, &self->inputs->layout->storage, error);
 }
 
 static bool take(sr_chooser *self, sr_chosen chosen, sr_error *error) {
@@ -205,8 +217,9 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return take_text(self, chosen, error);
     if (array->unreadable)
         return SR_FAIL(error, "%s: %s", array->title, sr_why_unreadable(array));
-    return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s", array->title,
-                   array->first_word ? ": " : "", array->first_word ? array->first_word : "");
+    return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s%s", array->title,
+                   array->first_word ? ": " : "", array->first_word ? array->first_word : "",
+                   is_readable_text(self, array) ? "; 'splitred counts' takes text" : "");
 }
 
 bool sr_choose_arrays(sr_chooser *self, sr_error *error) {

@@ -18,6 +18,8 @@ typedef struct {
     sr_fitter fitter;
     sr_patterns selected, excluded;
     sr_passed_over passed_over;
+    bool has_opaque;      /* an array has taken the layout's dtype for its opaque elements */
+    sr_array *not_opaque; /* the first that could not */
 
     /* The input in hand. */
     const char *path, *pick; /* FILE, and NAME or NULL */
@@ -30,5 +32,7 @@ typedef struct {
 bool sr_list_input(sr_chooser *chooser, sr_source *file, sr_error *error);
 /* Fills `chosen` from the listing, and sets the operands that it holds. */
 bool sr_choose_arrays(sr_chooser *chooser, sr_error *error);
+/* After the last input: a dtype that is meant for opaque elements must have met some. */
+bool sr_check_named_dtype(const sr_chooser *chooser, sr_error *error);
 
 #endif

@@ -60,9 +60,10 @@ struct sr_file_format {
     bool (*probe)(const uint8_t *head, size_t size);
     /* Adds the arrays of `source` to the store. */
     bool (*list)(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
-    bool has_header;       /* it describes its arrays, so that a layout can only agree or reshape */
-    bool has_members;      /* each array is a source of its own, with a checksum */
-    bool overrules_layout; /* a layout's offset, strides or arrays do not make it raw data */
+    bool has_header;        /* it describes its arrays, so that a layout can only agree or reshape */
+    bool has_members;       /* each array is a source of its own, with a checksum */
+    bool has_opaque_dtypes; /* which the layout's dtype may name */
+    bool overrules_layout;  /* a layout's offset, strides or arrays do not make it raw data */
     /* Whether a zip with a member of this name is one of these; may be NULL. */
     bool (*probe_member)(const char *name);
     /* Looks for a magic number that may lie past the first bytes; may be NULL. */

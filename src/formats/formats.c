@@ -14,10 +14,11 @@
 #include "formats/npy.h"
 #include "formats/npz.h"
 #include "formats/raw.h"
+#include "formats/text/dialect.h"
 #include "formats/text/text.h"
 #include "formats/zip.h"
 
-enum { SAMPLE_BYTES = SR_FOREIGN_HEAD, MOST_SAMPLE_OFFSET = 64 << 10, SIGNATURE_BYTES = 10 };
+enum { SAMPLE_BYTES = SR_FOREIGN_HEAD, MOST_SAMPLE_OFFSET = 64 << 10, SIGNATURE_BYTES = 10, RAW_SAMPLE_BYTES = 1024 };
 
 static bool list_raw(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
     return sr_raw_list(store, source, source->name, request->inputs->layout, error);
@@ -41,7 +42,14 @@ static bool refuse_zipped_zarr(sr_store *store, sr_source *source, const sr_list
 /* Probes are tried in this order. */
 static const sr_file_format table[] = {
     {"raw", "raw data", .list = list_raw},
-    {"npy", ".npy", {".npy"}, sr_is_npy, list_npy, .has_header = true, .overrules_layout = true},
+    {"npy",
+     ".npy",
+     {".npy"},
+     sr_is_npy,
+     list_npy,
+     .has_header = true,
+     .has_opaque_dtypes = true,
+     .overrules_layout = true},
     {"npz",
      ".npz",
      {".npz"},
@@ -49,6 +57,7 @@ static const sr_file_format table[] = {
      sr_npz_list,
      .has_header = true,
      .has_members = true,
+     .has_opaque_dtypes = true,
      .overrules_layout = true,
      .probe_member = sr_is_npz_member},
     {"safetensors",
@@ -209,6 +218,13 @@ static rawness rawness_of(const sr_list_request *request, const sr_file_format *
                                                                                              : MAY_BE_RAW;
 }
 
+/* UTF-16 and UTF-32 have control bytes too, but start with their mark. */
+static bool can_only_be_raw(const uint8_t *head, size_t size) {
+    size_t start = sr_min(size, 4);
+    return sr_is_binary((const char *)head, sr_min(size, RAW_SAMPLE_BYTES)) && !memmem(head, start, "\xff\xfe", 2) &&
+           !memmem(head, start, "\xfe\xff", 2);
+}
+
 /* For a file that shows no format that is read. If it is named as if it should, it is read as that, to say what is
  * wrong. */
 static bool guess_unmarked(sr_source *source, const sr_list_request *request, const sr_file_format **format,
@@ -226,6 +242,11 @@ static bool guess_unmarked(sr_source *source, const sr_list_request *request, co
         return true;
     if (raw != SAID_TO_BE_RAW && !request->inputs->skip_lines && !sr_refuse_json(source, head, got, !raw, error))
         return false;
+    if (!request->storage && !named && !request->inputs->separator && can_only_be_raw(head, got))
+        return SR_FAIL(error,
+                       "%s: this is no known format, and an operand cannot be raw data; convert such data with "
+                       "'splitred max %s --dtype TYPE --shape N,... --every 1 -o FILE.npy'",
+                       source->name, source->name);
     if (raw || !named || sr_looks_like_text(head, got))
         *format = sr_format_named(raw ? "raw" : "text");
     return !raw || refuse_text(source, request->inputs->layout, error);

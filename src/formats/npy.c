@@ -234,6 +234,10 @@ static bool name_opaque(const header *self, const sr_npy_code *code, sr_array *a
                          code->size == 1 ? "an opaque byte" : "2 opaque bytes", code->size == 1 ? "f8e4m3" : "bf16"));
 }
 
+static bool explain(const header *self, sr_array *array, const char *why) {
+    return (array->first_word = sr_format(self->scan.error, "%s", why)) != NULL;
+}
+
 static bool set_type(const header *self, const sr_npy_code *code, sr_array *array) {
     array->dtype = code->dtype;
     array->big_endian = code->endian == SR_BIG;
@@ -241,6 +245,8 @@ static bool set_type(const header *self, const sr_npy_code *code, sr_array *arra
         array->text_unit = code->class == SR_NPY_UNICODE ? 4 : 1;
         array->text_bytes = (uint32_t)code->size;
     }
+    if (code->class == SR_NPY_TIME)
+        return explain(self, array, "it holds dates or times; save them with astype('int64') or astype(str)");
     if (code->class == SR_NPY_LONG_DOUBLE)
         return sr_mark_unreadable(array, sr_format(self->scan.error, "it holds long doubles; save them as float64"));
     return code->class != SR_NPY_OPAQUE || name_opaque(self, code, array);
@@ -296,8 +302,12 @@ static bool add_fields(header *self, size_t parent, const char *prefix, const sr
 
 static bool add_arrays(header *self, const char *member, uint64_t offset) {
     const field *whole = field_at(self, 0);
-    if (self->is_pickled)
-        return add_array(self, &(field){0}, member, offset) != NULL;
+    if (self->is_pickled) {
+        sr_array *objects = add_array(self, &(field){0}, member, offset);
+        return objects &&
+               explain(self, objects,
+                       "it holds pickled objects; save a dict with numpy.savez, and strings with astype(str)");
+    }
     uint64_t size = sr_times(whole->size, sr_shape_elements(&whole->shape));
     uint64_t bytes = sr_times(size, sr_shape_elements(&self->shape));
     if (bytes >> 63)

@@ -133,7 +133,7 @@ bool sr_raw_impose(sr_array *array, const sr_storage *storage, sr_error *error) 
     const char *key = contradiction(array, storage);
     return !key || SR_FAIL(error,
                            "%s: the layout's %s contradicts the file's own header (%s, %s endian, %c order); leave it "
-                           "out, or give --from raw",
+                           "out, since it is for raw data",
                            array->title, key, sr_array_type_name(array), array->big_endian ? "big" : "little",
                            array->fortran ? 'F' : 'C');
 }
