@@ -27,6 +27,22 @@ advised() {
     gives 2 splitred sum t.csv:v --where ':year > 2020 '
 }
 
+@test "a condition tells long whole numbers in text apart" {
+    printf 'id,v\n9007199254740993,1\n9007199254740992,2\n' >ids.csv
+    gives 1 splitred sum ids.csv:v --where ':id==9007199254740993'
+    gives 2 splitred sum ids.csv:v --where 'ids.csv:id<9007199254740993'
+    fails 0 '--from text --dtype i64' splitred count ids.csv --where ':id==9007199254740993'
+    gives 'id\t1\nv\t1' splitred count ids.csv --where ':id==9007199254740993' --from text --dtype i64
+    printf 'hash,v\n18446744073709551615,1\n18446744073709551614,2\n' >hashes.csv
+    gives 2 splitred sum hashes.csv:v --where ':hash==18446744073709551614'
+}
+
+@test "--dtype reaches a column that is compared with, but not the y of dot" {
+    printf 'a,b,c\n9007199254740993,9007199254740993,0.5\n' >t.csv
+    gives '0\t0' splitred differ,ulps t.csv:a --with :b --dtype i64
+    gives 4503599627370496 splitred dot t.csv:a --with :c --dtype i64
+}
+
 @test "a condition on keys tells long identifiers apart, and refuses digits with commas" {
     printf 'id,v\n9007199254740993,1\n9007199254740992,2\n' >ids.csv
     gives '9007199254740993\t1' splitred sum ids.csv:v --group :id --where ':id==9007199254740993'

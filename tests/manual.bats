@@ -164,12 +164,13 @@ run_examples() {
 @test "the examples of the manual work" {
     example_inputs
     run_examples EXAMPLES
+    PAGE=$ROOT/man/splitred-devices.7 run_examples PLANS
     gives '201\n30' splitred sum y.npy --every 1
 }
 
 @test "the manual's recipe for shards works" {
     example_inputs
-    run_examples SHARDS
+    PAGE=$ROOT/man/splitred-parallel.7 run_examples DESCRIPTION
     gives "$(splitred mean,std big.npy)" splitred merge part?.state
 }
 

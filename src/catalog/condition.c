@@ -10,7 +10,7 @@ static bool read_number(const char *text, size_t length, double *number) {
     return length && sr_parse_double(text, text + length, number) == text + length;
 }
 
-bool sr_spells_number(const char *text) {
+static bool spells_number(const char *text) {
     double number;
     return read_number(text, strlen(text), &number);
 }
@@ -60,6 +60,22 @@ static bool refuse_value(const sr_condition *condition, const char *text, bool h
     return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value, advice);
 }
 
+/* An identifier or a time in nanoseconds, which may share its f64 with its neighbours. */
+static bool is_long_integer(const char *value) {
+    const char *digits = value + (*value == '-');
+    return !digits[strspn(digits, "0123456789")] && strtod(digits, NULL) >= 0x1p53;
+}
+
+sr_column_use sr_condition_use(const sr_condition *condition) {
+    if (!spells_number(condition->value))
+        return SR_COLUMN_KEYS;
+    if (!is_long_integer(condition->value))
+        return SR_COLUMN_FLOATS;
+    if (fabs(strtod(condition->value, NULL)) < 0x1p63)
+        return SR_COLUMN_INTEGERS;
+    return orders(condition) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
+}
+
 bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char **source, const char *text,
                         sr_error *error) {
     *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = "0"};
@@ -71,7 +87,7 @@ bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char
         end--;
     if (!trim_number(catalog, condition, error))
         return false;
-    if ((end == text || orders(condition)) && !sr_spells_number(condition->value))
+    if ((end == text || orders(condition)) && !spells_number(condition->value))
         return refuse_value(condition, text, end > text, error);
     *source = NULL;
     return end == text ||
@@ -171,15 +187,10 @@ static sr_reader *open_tests(sr_array *array, sr_selection selection, sr_error *
     return &self->reader;
 }
 
-/* Such an identifier shares its f64 with its neighbours. */
-static bool asks_for_long_integer(const sr_condition *condition) {
-    const char *digits = condition->value + (*condition->value == '-');
-    return !orders(condition) && !digits[strspn(digits, "0123456789")] && strtod(digits, NULL) >= 0x1p53;
-}
-
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     sr_array *text = condition->array, *array = sr_store_new_like(store, text, error);
-    bool as_numbers = text->is_parsed && sr_spells_number(condition->value) && !asks_for_long_integer(condition);
+    bool as_numbers =
+        text->is_parsed && spells_number(condition->value) && (orders(condition) || !is_long_integer(condition->value));
     if (!as_numbers && orders(condition))
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
     if (!array || !(array->own = sr_new(1, sizeof(text_test), error)))
@@ -200,7 +211,7 @@ static bool test_text(sr_store *store, sr_condition *condition, const char *miss
 bool sr_condition_bind(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     if (condition->array && condition->array->labels)
         return test_text(store, condition, missing, error);
-    return !condition->array || sr_spells_number(condition->value) ||
+    return !condition->array || spells_number(condition->value) ||
            SR_FAIL(error, "%s: it holds numbers, but --where compares it with '%s', which is none",
                    condition->array->title, condition->value);
 }

@@ -59,6 +59,7 @@ typedef struct {
     bool stack;
     bool counts_rows; /* with --group: if no array of numbers is left, the rows stand for one */
     bool takes_text;  /* text that is asked for by name is an item, with labels */
+    bool compares;    /* an op other than dot reads y */
     bool diff;        /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 

@@ -12,7 +12,7 @@ static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
     sr_slot *slot = &self->slot[SR_CONDITION_SLOT + index];
     if (!sr_condition_parse(self->catalog, condition, &slot->argument, self->catalog->choices.conditions[index], error))
         return false;
-    slot->use = sr_spells_number(condition->value) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
+    slot->use = sr_condition_use(condition);
     condition->heeds_missing = !slot->argument || *slot->argument == ':';
     return true;
 }
@@ -115,6 +115,12 @@ void sr_operands_explain_absent(const sr_operands *self, size_t slot, sr_error *
                      argument, sr_operands_flag(self, slot), quote, condition ? condition : argument, quote);
 }
 
+/* Columns of one table that are to be compared are read in one dtype. */
+static sr_column_use use_of_y(const sr_catalog *catalog, const sr_inputs *inputs) {
+    bool is_own = inputs->with && *inputs->with == ':';
+    return is_own && catalog->choices.compares && inputs->layout->storage.dtype ? SR_COLUMN_VALUES : SR_COLUMN_FLOATS;
+}
+
 bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
     const sr_layout *layout = inputs->layout;
     size_t conditions = catalog->choices.condition_count;
@@ -124,7 +130,7 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
         !(self->is_own = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->is_own, error)) ||
         !(self->conditions = sr_catalog_new(catalog, conditions, sizeof *self->conditions, error)))
         return false;
-    self->slot[SR_WITH] = (sr_slot){inputs->with, .use = SR_COLUMN_FLOATS};
+    self->slot[SR_WITH] = (sr_slot){inputs->with, .use = use_of_y(catalog, inputs)};
     self->slot[SR_GATHER] = (sr_slot){inputs->gather, .use = SR_COLUMN_INTEGERS};
     self->slot[SR_OFFSETS] = (sr_slot){layout->offsets, .use = SR_COLUMN_INTEGERS};
     self->slot[SR_KEYS] = (sr_slot){layout->keys, .use = SR_COLUMN_KEYS};
