@@ -97,15 +97,22 @@ SR_INLINE int sr_quant_level(sr_quant type, const uint8_t *block, uint32_t group
     }
 }
 
-/* A block's elements. A group's are stored last, so that no store can seem to change the block while it is read. */
+/* A block's elements. Levels come first, as bytes, and then all that share a scale: each is a loop over whole vectors.
+ */
 SR_INLINE void sr_quant_expand(sr_quant type, const uint8_t *block, float *to) {
     float d = sr_quant_f16(block + (type == SR_Q6_K ? 208 : 0)), m = sr_quant_f16(block + 2);
-    for (uint32_t group = 0; group < sr_quant_elements(type) / SR_QUANT_GROUP; group++, to += SR_QUANT_GROUP) {
+    uint32_t groups = sr_quant_elements(type) / SR_QUANT_GROUP, sharing = type == SR_Q6_K ? 1 : 2;
+    int8_t levels[SR_MOST_QUANT_ELEMENTS];
+    SR_UNROLL
+    for (uint32_t group = 0; group < groups; group++)
+        for (size_t lane = 0; lane < SR_QUANT_GROUP; lane++)
+            levels[(size_t)group * SR_QUANT_GROUP + lane] = (int8_t)sr_quant_level(type, block, group, lane);
+    SR_UNROLL
+    for (uint32_t group = 0; group < groups; group += sharing) {
         float scale = sr_quant_scale(type, block, d, group), offset = sr_quant_offset(type, block, m, group);
-        float elements[SR_QUANT_GROUP];
-        for (int lane = 0; lane < SR_QUANT_GROUP; lane++)
-            elements[lane] = scale * (float)sr_quant_level(type, block, group, (size_t)lane) + offset;
-        memcpy(to, elements, sizeof elements);
+        size_t first = (size_t)group * SR_QUANT_GROUP;
+        for (size_t i = 0; i < (size_t)sharing * SR_QUANT_GROUP; i++)
+            to[first + i] = scale * (float)levels[first + i] + offset;
     }
 }
 
