@@ -108,12 +108,20 @@ SR_INLINE void copy_each(char *to, const char *from, walk line, size_t size) {
         memcpy(to + i * line.to, from + i * line.from, size);
 }
 
+static void repeat_element(char *to, const char *element, size_t size, size_t bytes) {
+    memcpy(to, element, size);
+    for (size_t done = size; done < bytes; done *= 2)
+        memcpy(to + done, to, sr_min(done, bytes - done));
+}
+
 static void copy_axes(char *to, const char *from, const walk *outer, const walk *line, size_t size) {
     if (outer != line)
         for (uint64_t i = 0; i < outer->count; i++)
             copy_axes(to + i * outer->to, from + i * outer->from, outer - 1, line, size);
     else if (line->to == size && line->from == size)
         memcpy(to, from, line->count * size);
+    else if (line->to == size && line->from == 0)
+        repeat_element(to, from, size, line->count * size);
     else if (size == 1)
         copy_each(to, from, *line, 1);
     else if (size == 2)

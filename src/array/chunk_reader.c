@@ -40,7 +40,6 @@ struct chunk_reader {
     const sr_chunks *chunks;
     void *handle;
     sr_tiling tiling;
-    sr_converter converter;
     uint64_t elements, started, given; /* all; those in windows so far; those read */
 
     sr_chunk_plan plan;
@@ -299,8 +298,8 @@ static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *e
         self->left = own->elements;
     }
     *count = sr_min(*count, self->left);
-    if (!sr_convert(&self->converter, own->data.data + (own->elements - self->left) * self->tiling.element_size, to,
-                    *count))
+    if (!sr_convert(&self->chunks->decoding, own->data.data + (own->elements - self->left) * self->tiling.element_size,
+                    to, *count))
         return SR_FAIL(error, "a value unpacks to the number that stands for missing ones; use --no-decode");
     self->given += *count;
     self->left -= *count;
@@ -357,7 +356,6 @@ static void close_chunks(sr_reader *reader) {
         close(self->fd);
     free(self->windows);
     sr_bytes_free(&self->band.data);
-    sr_converter_free(&self->converter);
 }
 
 static bool check_readable(sr_chunks *chunks, const char *title, sr_error *error) {
@@ -381,10 +379,9 @@ static bool start_reader(chunk_reader *self, sr_error *error) {
     self->elements = sr_tiling_bytes_below(&self->tiling, -1) / self->tiling.element_size;
     if (!check_readable(array->own, array->title, error) || !(self->handle = self->chunks->kind->open(array, error)))
         return false;
-    if (!self->elements)
-        return true;
-    self->plan = sr_plan_c_order(self->chunks, &self->tiling);
-    return sr_converter_start(&self->converter, &self->chunks->decoding, self->elements, error);
+    if (self->elements)
+        self->plan = sr_plan_c_order(self->chunks, &self->tiling);
+    return true;
 }
 
 static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *error) {

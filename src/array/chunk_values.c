@@ -43,6 +43,14 @@ static bool is_missing(const sr_decoding *decoding, sr_number x) {
     return sr_is_below(x, decoding->least) || sr_is_below(decoding->most, x);
 }
 
+static bool has_limits(const sr_decoding *decoding) {
+    return decoding->least.high > -SR_INFINITY || decoding->most.high < SR_INFINITY;
+}
+
+static bool has_value_limits(const sr_decoding *decoding) {
+    return decoding->least_value > -SR_INFINITY || decoding->most_value < SR_INFINITY;
+}
+
 /* If limits leave anything out, they leave out an end of the dtype's range: a finite one, if that will do. */
 static bool find_outlier(const sr_decoding *decoding, uint64_t *bits) {
     sr_dtype dtype = decoding->stored;
@@ -65,7 +73,7 @@ void sr_decoding_settle(sr_decoding *decoding) {
     decoding->has_missing = decoding->nans_are_missing ||
                             (decoding->fill_count ? sr_element_of(decoding->fills[0], decoding->stored, &bits)
                                                   : find_outlier(decoding, &bits)) ||
-                            decoding->least_value > -SR_INFINITY || decoding->most_value < SR_INFINITY;
+                            has_value_limits(decoding);
     if (decoding->is_packed)
         bits = is_float && (!decoding->nans_are_missing || decoding->scale.high == 0) ? unlikely_bits
                                                                                       : sr_nan_bits(SR_F64);
@@ -110,169 +118,206 @@ static double unpack(const sr_decoding *decoding, sr_number x) {
     return isfinite(exact) ? exact + 0.0 : rough;
 }
 
-static void copy_in_order(const sr_decoding *decoding, const void *from, void *to, uint64_t count) {
+/* Elements are converted in steps of this many: a loop of a fixed length is vectorized, and stays in the first cache.
+ */
+enum { STEP = 256 };
+
+SR_INLINE void put_in_order(const sr_decoding *decoding, const void *restrict from, void *restrict to) {
     uint32_t size = sr_dtype_size(decoding->stored), swapped = decoding->big_endian ? size : 0;
-    if (!swapped)
-        memcpy(to, from, count * size);
-    for (uint64_t i = 0; swapped == 2 && i < count; i++)
-        ((uint16_t *)to)[i] = __builtin_bswap16(((const uint16_t *)from)[i]);
-    for (uint64_t i = 0; swapped == 4 && i < count; i++)
-        ((uint32_t *)to)[i] = __builtin_bswap32(((const uint32_t *)from)[i]);
-    for (uint64_t i = 0; swapped == 8 && i < count; i++)
-        ((uint64_t *)to)[i] = __builtin_bswap64(((const uint64_t *)from)[i]);
-    for (uint64_t i = 0; decoding->stored == SR_BOOL && i < count; i++)
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] != 0;
+    if (decoding->stored == SR_BOOL)
+        for (int i = 0; i < STEP; i++)
+            ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] != 0;
+    else if (swapped == 2)
+        for (int i = 0; i < STEP; i++)
+            ((uint16_t *)to)[i] = __builtin_bswap16(((const uint16_t *)from)[i]);
+    else if (swapped == 4)
+        for (int i = 0; i < STEP; i++)
+            ((uint32_t *)to)[i] = __builtin_bswap32(((const uint32_t *)from)[i]);
+    else if (swapped == 8)
+        for (int i = 0; i < STEP; i++)
+            ((uint64_t *)to)[i] = __builtin_bswap64(((const uint64_t *)from)[i]);
+    else
+        memcpy(to, from, (size_t)STEP * size);
 }
 
-static bool unpack_each(const sr_decoding *decoding, const void *from, double *to, uint64_t count) {
-    bool distinct = true;
-    for (uint64_t i = 0; i < count; i++) {
+/* The definition. */
+static bool convert_each(const sr_decoding *decoding, const void *from, char *to) {
+    uint32_t size = sr_dtype_size(sr_decoded_dtype(decoding));
+    bool distinct = true, may_clash = decoding->is_packed && decoding->missing_bits == unlikely_bits;
+    for (size_t i = 0; i < STEP; i++) {
         sr_number x = sr_load(decoding->stored, from, i);
-        double value = unpack(decoding, x);
+        double value = decoding->is_packed ? unpack(decoding, x) : 0;
+        uint64_t bits = decoding->is_packed ? sr_bits(value) : sr_bits_at(from, size, i);
         bool missing = is_missing(decoding, x) || value < decoding->least_value || value > decoding->most_value;
-        distinct &= missing || sr_bits(value) != unlikely_bits || decoding->missing_bits != unlikely_bits;
-        to[i] = missing ? sr_double(decoding->missing_bits) : value;
+        distinct &= missing || !may_clash || bits != unlikely_bits;
+        memcpy(to + i * size, missing ? &decoding->missing_bits : &bits, size);
     }
     return distinct;
 }
 
-typedef float floats __attribute__((vector_size(16), aligned(4)));
-typedef double doubles __attribute__((vector_size(16), aligned(8)));
-typedef int32_t float_mask __attribute__((vector_size(16)));
-typedef int64_t double_mask __attribute__((vector_size(16)));
-
-/* These two give how many elements they did. */
-static uint64_t mark_floats(const sr_decoding *decoding, floats *at, uint64_t count) {
-    float least = (float)decoding->least.high, most = (float)decoding->most.high, fills[SR_MOST_FILLS];
-    int32_t nans = -(int32_t)decoding->nans_are_missing, bits = (int32_t)decoding->missing_bits;
-    int fill_count = decoding->fill_count;
-    for (int k = 0; k < fill_count; k++)
-        fills[k] = (float)decoding->fills[k].high;
-    for (uint64_t i = 0; i < count / 4; i++) {
-        floats x = at[i];
-        float_mask missing = (x < least) | (x > most) | ((x != x) & nans);
-        for (int k = 0; k < fill_count; k++)
-            missing |= x == fills[k];
-        at[i] = (floats)(((float_mask)x & ~missing) | (missing & bits));
-    }
-    return count - count % 4;
+SR_INLINE void widen_as(sr_dtype dtype, const void *restrict from, double *restrict to) {
+    for (size_t i = 0; i < STEP; i++)
+        to[i] = sr_load(dtype, from, i).high;
 }
 
-static uint64_t mark_doubles(const sr_decoding *decoding, doubles *at, uint64_t count) {
-    double least = decoding->least.high, most = decoding->most.high;
-    int64_t nans = -(int64_t)decoding->nans_are_missing, bits = (int64_t)decoding->missing_bits;
-    for (uint64_t i = 0; i < count / 2; i++) {
-        doubles x = at[i];
-        double_mask missing = (x < least) | (x > most) | ((x != x) & nans);
-        for (int k = 0; k < decoding->fill_count; k++)
-            missing |= x == decoding->fills[k].high;
-        at[i] = (doubles)(((double_mask)x & ~missing) | (missing & bits));
-    }
-    return count - count % 2;
+/* The usual dtypes get loops of their own. */
+SR_INLINE void widen(sr_dtype dtype, const void *from, double *to) {
+    if (dtype == SR_F32)
+        widen_as(SR_F32, from, to);
+    else if (dtype == SR_F64)
+        widen_as(SR_F64, from, to);
+    else if (dtype == SR_I8)
+        widen_as(SR_I8, from, to);
+    else if (dtype == SR_U8)
+        widen_as(SR_U8, from, to);
+    else if (dtype == SR_I16)
+        widen_as(SR_I16, from, to);
+    else if (dtype == SR_U16)
+        widen_as(SR_U16, from, to);
+    else if (dtype == SR_I32)
+        widen_as(SR_I32, from, to);
+    else
+        widen_as(dtype, from, to);
 }
 
-/* One fill stands for itself, unless it is a float's zero, which has two signs. */
-static bool needs_marks(const sr_decoding *decoding) {
-    return decoding->has_missing &&
-           (decoding->fill_count != 1 || decoding->nans_are_missing || decoding->least.high > -SR_INFINITY ||
-            decoding->most.high < SR_INFINITY || (sr_is_float(decoding->stored) && decoding->fills[0].high == 0));
-}
-
-static void mark(const sr_decoding *decoding, void *at, uint64_t count) {
-    uint32_t size = sr_dtype_size(decoding->stored);
-    uint64_t done = decoding->stored == SR_F32   ? mark_floats(decoding, at, count)
-                    : decoding->stored == SR_F64 ? mark_doubles(decoding, at, count)
-                                                 : 0;
-    for (; done < count; done++)
-        if (is_missing(decoding, sr_load(decoding->stored, at, done)))
-            memcpy((char *)at + done * size, &decoding->missing_bits, size);
-}
-
-/* In steps that stay in the first cache. */
-static bool compute(const sr_decoding *decoding, const char *from, char *to, uint64_t count) {
-    enum { STEP = 1024 };
-    uint64_t ordered[STEP] = {0}, size = sr_dtype_size(decoding->stored);
-    bool distinct = true;
-    if (!decoding->is_packed && !needs_marks(decoding)) {
-        copy_in_order(decoding, from, to, count);
-        return true;
-    }
-    for (uint64_t first = 0; first < count; first += STEP) {
-        uint64_t step = sr_min(STEP, count - first);
-        copy_in_order(decoding, from + first * size, decoding->is_packed ? (char *)ordered : to + first * size, step);
-        if (decoding->is_packed)
-            distinct &= unpack_each(decoding, ordered, (double *)to + first, step);
-        else
-            mark(decoding, to + first * size, step);
-    }
-    return distinct;
-}
-
-SR_INLINE void look_up_each(const char *table, const void *from, char *to, uint64_t count, uint32_t size,
-                            uint32_t value_size) {
+SR_INLINE void unpack_step(const sr_decoding *decoding, const double *restrict x, double *restrict to) {
+    double scale = decoding->scale.high, offset = decoding->offset.high;
     SR_UNROLL
-    for (uint64_t i = 0; i < count; i++)
-        memcpy(to + i * value_size, table + sr_bits_at(from, size, i) * value_size, value_size);
+    for (int i = 0; i < STEP; i++)
+        to[i] = fma(x[i], scale, offset);
 }
 
-static void look_up(const sr_converter *converter, const void *from, void *to, uint64_t count) {
-    bool is_byte = sr_dtype_size(converter->decoding->stored) == 1;
-    if (converter->decoding->is_packed && is_byte)
-        look_up_each(converter->table, from, to, count, 1, 8);
-    else if (converter->decoding->is_packed)
-        look_up_each(converter->table, from, to, count, 2, 8);
-    else if (is_byte)
-        look_up_each(converter->table, from, to, count, 1, 1);
-    else
-        look_up_each(converter->table, from, to, count, 2, 2);
+/* Where x equals `least`, or for a range lies outside it. A NaN does neither. */
+SR_INLINE void mark_as(uint32_t size, uint64_t marker, const double *restrict x, void *restrict to, bool is_range,
+                       double least, double most) {
+    for (size_t i = 0; i < STEP; i++) {
+        bool missing = is_range ? (x[i] < least) | (x[i] > most) : x[i] == least;
+        if (size == 1)
+            ((uint8_t *)to)[i] = missing ? (uint8_t)marker : ((uint8_t *)to)[i];
+        else if (size == 2)
+            ((uint16_t *)to)[i] = missing ? (uint16_t)marker : ((uint16_t *)to)[i];
+        else if (size == 4)
+            ((uint32_t *)to)[i] = missing ? (uint32_t)marker : ((uint32_t *)to)[i];
+        else
+            ((uint64_t *)to)[i] = missing ? marker : ((uint64_t *)to)[i];
+    }
 }
 
-bool sr_converter_start(sr_converter *converter, const sr_decoding *decoding, uint64_t elements, sr_error *error) {
-    uint32_t size = sr_dtype_size(decoding->stored);
-    uint64_t patterns = size == 1 ? 1 << 8 : 1 << 16;
-    *converter = (sr_converter){decoding, NULL};
-    if (size > 2 || elements < patterns || !(decoding->is_packed || needs_marks(decoding)))
-        return true;
-    char *stored = sr_new(patterns, size, error);
-    char *table = stored ? sr_new(patterns, sr_dtype_size(sr_decoded_dtype(decoding)), error) : NULL;
-    for (uint64_t bits = 0; table && bits < patterns; bits++)
-        memcpy(stored + bits * size, &bits, size);
-    bool started = table != NULL;
-    if (table && compute(decoding, stored, table, patterns))
-        converter->table = table;
-    else
-        free(table);
-    free(stored);
-    return started;
+SR_INLINE void mark(uint32_t size, const sr_decoding *decoding, const double *x, void *to) {
+    for (int k = 0; k < decoding->fill_count; k++)
+        mark_as(size, decoding->missing_bits, x, to, false, decoding->fills[k].high, 0);
+    if (has_limits(decoding))
+        mark_as(size, decoding->missing_bits, x, to, true, decoding->least.high, decoding->most.high);
+}
+
+SR_INLINE bool clashes(const double *values) {
+    uint64_t found = 0;
+    for (int i = 0; i < STEP; i++)
+        found |= values[i] == sr_double(unlikely_bits) ? UINT64_MAX : 0;
+    return found;
+}
+
+/* Whether doubles hold all that is computed with, and NaNs can stay as they are. */
+static bool suits_doubles(const sr_decoding *decoding) {
+    bool is_long = decoding->stored == SR_I64 || decoding->stored == SR_U64;
+    return !is_long && decoding->scale.low == 0 && decoding->offset.low == 0 &&
+           !(decoding->nans_are_missing && decoding->missing_bits == unlikely_bits);
+}
+
+/* A lone fill stands for itself, unless it is a float's zero, which has two signs. So do NaNs. */
+static bool needs_marks(const sr_decoding *decoding) {
+    bool has_zeros = decoding->fill_count && sr_is_float(decoding->stored) && decoding->fills[0].high == 0;
+    int standing = decoding->is_packed || decoding->nans_are_missing ? 0 : 1;
+    return decoding->has_missing && (has_limits(decoding) || has_zeros || decoding->fill_count > standing);
 }
 
 typedef struct {
-    const sr_converter *converter;
+    const sr_decoding *decoding;
+    bool marks, in_doubles;
     const char *from;
     char *to;
     uint64_t count;
     bool clashed;
 } conversion;
 
-static void convert_piece(void *context, uint64_t piece) {
-    conversion *job = context;
-    const sr_decoding *decoding = job->converter->decoding;
-    uint64_t first = piece * SR_CONVERT_PIECE, count = sr_min(SR_CONVERT_PIECE, job->count - first);
-    const char *from = job->from + first * sr_dtype_size(decoding->stored);
-    char *to = job->to + first * sr_dtype_size(sr_decoded_dtype(decoding));
-    if (job->converter->table)
-        look_up(job->converter, from, to, count);
-    else if (!compute(decoding, from, to, count))
-        __atomic_store_n(&job->clashed, true, __ATOMIC_RELAXED);
+SR_INLINE bool convert_step(const conversion *job, const char *from, char *to) {
+    const sr_decoding *decoding = job->decoding;
+    uint64_t room[STEP];
+    double x[STEP];
+    void *ordered = decoding->is_packed || (job->marks && !job->in_doubles) ? (void *)room : to;
+    put_in_order(decoding, from, ordered);
+    if (!decoding->is_packed && !job->marks)
+        return true;
+    if (!job->in_doubles)
+        return convert_each(decoding, ordered, to);
+    widen(decoding->stored, ordered, x);
+    if (decoding->is_packed)
+        unpack_step(decoding, x, (double *)to);
+    if (decoding->is_packed && decoding->missing_bits == unlikely_bits && clashes((double *)to))
+        return convert_each(decoding, ordered, to);
+    uint32_t size = sr_dtype_size(sr_decoded_dtype(decoding));
+    if (size == 1)
+        mark(1, decoding, x, to);
+    else if (size == 2)
+        mark(2, decoding, x, to);
+    else if (size == 4)
+        mark(4, decoding, x, to);
+    else
+        mark(8, decoding, x, to);
+    if (has_value_limits(decoding)) {
+        memcpy(x, to, sizeof x);
+        mark_as(8, decoding->missing_bits, x, to, true, decoding->least_value, decoding->most_value);
+    }
+    return true;
 }
 
-bool sr_convert(const sr_converter *converter, const void *from, void *to, uint64_t count) {
-    conversion job = {converter, from, to, count, false};
-    sr_parallel(sr_divide_up(count, SR_CONVERT_PIECE), convert_piece, &job);
+/* Both sides are larger than a core's cache, and a step's passes would wait for them in turn. */
+SR_INLINE void prefetch_step(const char *at, size_t size) {
+    enum { STEPS_AHEAD = 2, LINE = 64 };
+    for (size_t byte = 0; byte < STEP * size; byte += LINE)
+        __builtin_prefetch(at + STEPS_AHEAD * size * STEP + byte);
+}
+
+/* The last step is filled up with copies of its first element. */
+SR_INLINE void convert_steps(conversion *job, uint64_t piece) {
+    size_t from_size = sr_dtype_size(job->decoding->stored), to_size = sr_dtype_size(sr_decoded_dtype(job->decoding));
+    uint64_t end = sr_min((piece + 1) * SR_CONVERT_PIECE, job->count), last_from[STEP], last_to[STEP];
+    for (uint64_t first = piece * SR_CONVERT_PIECE; first < end; first += STEP) {
+        const char *from = job->from + first * from_size;
+        char *to = job->to + first * to_size;
+        prefetch_step(from, from_size);
+        prefetch_step(to, to_size);
+        bool is_short = end - first < STEP;
+        for (uint64_t i = 0; is_short && i < STEP; i++)
+            memcpy((char *)last_from + i * from_size, from + (i < end - first ? i : 0) * from_size, from_size);
+        if (!convert_step(job, is_short ? (char *)last_from : from, is_short ? (char *)last_to : to))
+            __atomic_store_n(&job->clashed, true, __ATOMIC_RELAXED);
+        if (is_short)
+            memcpy(to, last_to, (end - first) * to_size);
+    }
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2,fma"))) static void convert_with_avx2(conversion *job, uint64_t piece) {
+    convert_steps(job, piece);
+}
+#endif
+
+static void convert_piece(void *job, uint64_t piece) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        convert_with_avx2(job, piece);
+        return;
+    }
+#endif
+    convert_steps(job, piece);
+}
+
+bool sr_convert(const sr_decoding *decoding, const void *from, void *to, uint64_t count) {
+    conversion job = {decoding, needs_marks(decoding), suits_doubles(decoding), from, to, count, false};
+    if (job.marks || decoding->is_packed || decoding->big_endian || decoding->stored == SR_BOOL)
+        sr_parallel(sr_divide_up(count, SR_CONVERT_PIECE), convert_piece, &job);
+    else
+        sr_parallel_copy(to, from, count * sr_dtype_size(decoding->stored));
     return !job.clashed;
-}
-
-void sr_converter_free(sr_converter *converter) {
-    free(converter->table);
-    converter->table = NULL;
 }

@@ -48,16 +48,8 @@ static inline uint64_t sr_as_stored(uint64_t bits, uint32_t size, bool big_endia
 /* A number as an element of `dtype`, in its low bytes. A float is rounded. False if the dtype cannot hold it. */
 bool sr_element_of(sr_number number, sr_dtype dtype, uint64_t *bits);
 
-/* A decoding, made ready for an array of some size. */
-typedef struct {
-    const sr_decoding *decoding;
-    void *table; /* the value of every stored bit pattern, if there are few; or NULL */
-} sr_converter;
-
-bool sr_converter_start(sr_converter *converter, const sr_decoding *decoding, uint64_t elements, sr_error *error);
 /* On all threads. Both places are aligned. False if a value that is not missing came out as `missing_bits`, which takes
  * packed floats that were made for it. */
-bool sr_convert(const sr_converter *converter, const void *from, void *to, uint64_t count);
-void sr_converter_free(sr_converter *converter);
+bool sr_convert(const sr_decoding *decoding, const void *from, void *to, uint64_t count);
 
 #endif
