@@ -62,16 +62,8 @@ dumps() {
     [[ $stderr == *"ignored, as text or out of range for i16: missing_value, valid_max" ]]
 }
 
-@test "an array of more elements than bit patterns unpacks to the same values" {
-    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
-x = np.arange(-70000, 70000).astype('>i2')
-grids.write_zarr('packed', x, [9999], scale_factor=0.25, add_offset=3, missing_value=[5, -7])
-grids.write_zarr('limited', x.astype('u1'), [9999], valid_range=[3, 200])
-np.save('packed.npy', np.where(np.isin(x, [5, -7]), np.nan, x / 4 + 3))
-np.save('limited.npy', np.where((x % 256 < 3) | (x % 256 > 200), np.nan, x % 256))"
-    for name in packed limited; do
-        gives "$(splitred mean,nans,argmin $name.npy --skip-nan)" splitred mean,nans,argmin $name
-    done
+@test "each dtype is unpacked and marked alike, in whole steps and in the last" {
+    grids conventions
 }
 
 @test "NetCDF-4: conventions, short variables, bare dimensions and groups" {
@@ -99,6 +91,13 @@ np.save('limited.npy', np.where((x % 256 < 3) | (x % 256 > 200), np.nan, x % 256
     refuses 'its storage is virtual' timeout 20 splitred sum links.h5:pieced
     refuses 'filter 40001' splitred sum links.h5:odd
     refuses 'a chunk of shape 32768,32768 needs more than --memory' splitred sum links.h5:vast --memory 1G
+}
+
+@test "what needs a newer libhdf5 is passed over, and an open file is not called damaged" {
+    needs dimensions.nc
+    run --separate-stderr splitred sum newer.h5
+    [[ $output == $'flags\t2\nplain\t7\ntagged\t5' || ($output == 7 && $stderr == *'flags: passed over: it needs a newer'*) ]]
+    refuses 'its writer has not closed it' splitred sum open.h5
 }
 
 @test "a missing libhdf5 is named, and classic files need none" {

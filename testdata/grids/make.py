@@ -7,6 +7,7 @@ for what is missing. Packed values are worked out in fractions.
 from __future__ import annotations
 
 import os
+import shutil
 import tarfile
 import tempfile
 from fractions import Fraction
@@ -151,9 +152,20 @@ def write_hdf5() -> None:
         file.create_dataset("vast", (1 << 20, 1 << 20), "i1", chunks=(1 << 15, 1 << 15))
 
 
+def write_newer() -> None:
+    """libhdf5 1.10 does not know these forms of an enum. The copy is made while the file is open."""
+    with h5py.File("newer.h5", "w", libver=("v112", "v112")) as file:
+        file["flags"], file["plain"], file["tagged"] = [True, True], [3, 4], [5]
+        file.attrs["done"] = file["tagged"].attrs["done"] = True
+        file.flush()
+        shutil.copy("newer.h5", "open.h5")
+
+
 def write_zarr(folder: Path) -> None:
     shards: dict[str, Any] = {"shards": (4, 6, 10)}
     turned = codecs.ShardingCodec(chunk_shape=(2, 3, 2), codecs=[codecs.BytesCodec()], index_location="start")
+    inner = codecs.ShardingCodec(chunk_shape=(1, 3, 2), codecs=[codecs.BytesCodec()], index_location="start")
+    nested = codecs.ShardingCodec(chunk_shape=(3, 2, 6), codecs=[codecs.TransposeCodec(order=(1, 0, 2)), inner])
     stores: dict[Any, dict[str, dict[str, Any]]] = {
         2: {
             "zlib": {"compressors": numcodecs.Zlib(), "order": "F", "dtype": ">f8"},
@@ -162,6 +174,8 @@ def write_zarr(folder: Path) -> None:
         3: {
             "gzip": {"compressors": [codecs.GzipCodec(), codecs.Crc32cCodec()]},
             "zstd": {"filters": codecs.TransposeCodec(order=(2, 0, 1)), **shards},
+            "prefixed": {"compressors": codecs.numcodecs.Zlib(), "chunks": CUBE.shape},
+            "nested": {"chunks": (6, 4, 12), "serializer": nested, "compressors": None},
             "turned": {
                 "chunks": (6, 6, 10),
                 "filters": codecs.TransposeCodec(order=(2, 0, 1)),
@@ -218,6 +232,7 @@ def main() -> None:
     write_conventions("conventions4.nc", "NETCDF4")
     write_dimensions()
     write_hdf5()
+    write_newer()
     with tempfile.TemporaryDirectory() as folder:
         write_zarr(Path(folder))
         write_climate(Path(folder))

@@ -1,5 +1,6 @@
 #include "formats/grid/hdf5.h"
 
+#include "formats/derived.h"
 #include "formats/grid/hdf5_chunks.h"
 
 enum { SIGNATURE_BYTES = 8, LEAST_USER_BLOCK = 512, MOST_STREAMED_BLOCK = 64 << 10, MOST_PATH_BYTES = 4096 };
@@ -40,7 +41,7 @@ bool sr_hdf5_search(sr_source *source, bool *found, sr_error *error) {
 typedef struct {
     char *path, *name; /* as the file has it, and as it is listed; the latter only for what may be listed */
     uint64_t address;
-    bool is_external, is_scale, is_bare, is_unlimited;
+    bool is_external, is_too_new, is_scale, is_bare, is_unlimited;
     int rank;
     uint64_t *lengths, *scales; /* for each axis; the latter are addresses, or SR_UNKNOWN */
     uint64_t *dimension_ids;    /* NetCDF's, for a scale of several axes */
@@ -174,7 +175,9 @@ static bool survey_entry(lister *self, hid_t group, size_t index) {
                     : kind == H5I_DATASET ? survey_dataset(self, object, own)
                                           : true;
     sr_hdf5_close(object);
-    return surveyed;
+    if (surveyed || kind == H5I_GROUP)
+        return surveyed;
+    return own->is_too_new = sr_hdf5_was_too_new(self->file->id);
 }
 
 static bool survey_group(lister *self, hid_t group, const char *path) {
@@ -307,18 +310,27 @@ static bool add_dataset(lister *self, const entry *own) {
     return added;
 }
 
+static bool add_entry(lister *self, const entry *own) {
+    if (own->is_external)
+        return sr_variables_add_link(&self->variables, own->name, self->error);
+    if (!own->is_too_new)
+        return !own->lengths || own->is_bare || add_dataset(self, own);
+    sr_array *array = sr_variables_add(&self->variables, own->name, &(sr_shape){0}, self->error);
+    return array && sr_mark_unreadable(array, sr_format(self->error, SR_HDF5_TOO_NEW));
+}
+
 static bool list_file(void *context, sr_error *error) {
     lister *self = context;
     hid_t root = self->file->id;
     self->is_netcdf = sr_h5.H5Aexists(root, "_NCProperties") > 0;
+    if (!read_attributes(self, root, SR_COORDINATES) && !sr_hdf5_was_too_new(root))
+        return false;
     if (!SR_RESERVE(&self->entries, 0, error) || !SR_RESERVE(&self->scales, 0, error) ||
-        !read_attributes(self, root, SR_COORDINATES) ||
         !sr_variables_describe(&self->variables, NULL, &self->attributes, error) || !survey_group(self, root, "") ||
         !order_entries(self))
         return false;
-    for (const entry *own = self->entries.at; own != self->entries.at + self->entries.count; own++)
-        if (own->is_external ? !sr_variables_add_link(&self->variables, own->name, error)
-                             : own->lengths && !own->is_bare && !add_dataset(self, own))
+    for (size_t i = 0; i < self->entries.count; i++)
+        if (!add_entry(self, &self->entries.at[i]))
             return false;
     return true;
 }

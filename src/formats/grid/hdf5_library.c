@@ -32,9 +32,15 @@ typedef struct {
     size_t (*run)(unsigned flags, size_t count, const unsigned *values, size_t size, size_t *room, void **buffer);
 } H5Z_class2_t;
 
+typedef struct {
+    unsigned superblock_version;
+    uint64_t rest[9];
+} H5F_info2_t;
+
 #define OWN_FUNCTIONS(X)                                                                                               \
     X(int, H5Eset_auto2, (hid_t, int (*)(hid_t, void *), void *))                                                      \
     X(int, H5Ewalk2, (hid_t, int, int (*)(unsigned, const H5E_error2_t *, void *), void *))                            \
+    X(int, H5Fget_info2, (hid_t, H5F_info2_t *))                                                                       \
     X(hid_t, H5Fopen, (const char *, unsigned, hid_t))                                                                 \
     X(int, H5PLset_loading_state, (unsigned))                                                                          \
     X(hid_t, H5Pcreate, (hid_t))                                                                                       \
@@ -76,7 +82,24 @@ static int note_complaint(hid_t stack, void *context) {
     return own.H5Ewalk2(stack, 0, keep_innermost, context);
 }
 
+static bool complains_of_version(void) {
+    return strstr(complaint, "bad version number for datatype") || strstr(complaint, "bad version number for layout");
+}
+
+/* From superblock 3 on, metadata has checksums, so a version that the library does not know is no damage. */
+bool sr_hdf5_was_too_new(hid_t file) {
+    H5F_info2_t info;
+    bool was = complains_of_version() && own.H5Fget_info2(file, &info) >= 0 && info.superblock_version >= 3;
+    *complaint = '\0';
+    return was;
+}
+
 bool sr_hdf5_fail(sr_error *error) {
+    if (complains_of_version())
+        return SR_FAIL(error, "the HDF5 data is damaged, or " SR_HDF5_TOO_NEW);
+    if (strstr(complaint, "already open for write"))
+        return SR_FAIL(error,
+                       "its writer has not closed it; wait for that, or if it is gone, run 'h5clear -s' on a copy");
     return SR_FAIL(error, "the HDF5 data is damaged or cut short (%s); fetch or write the file again",
                    *complaint ? complaint : "it contradicts itself");
 }

@@ -110,6 +110,9 @@ extern sr_hdf5_functions sr_h5;
 bool sr_hdf5_call(const char *title, bool (*work)(void *context, sr_error *error), void *context, sr_error *error);
 /* Sets the error from what the library last complained of. It is always false. */
 bool sr_hdf5_fail(sr_error *error);
+/* Whether that was a sound object of `file`, in a form that came after this library. */
+bool sr_hdf5_was_too_new(hid_t file);
+#define SR_HDF5_TOO_NEW "it needs a newer libhdf5; set SPLITRED_LIBHDF5 to the path of one"
 
 /* Opens a file by its path, or its bytes in memory if `image` is set. */
 hid_t sr_hdf5_open(const char *path, const void *image, size_t size);

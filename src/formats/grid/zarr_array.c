@@ -197,8 +197,10 @@ static bool refuse(const builder *self, const char *what, const char *name) {
                             "the Zarr %s '%s' is not read; write the array without it", what, name);
 }
 
+/* Version 3 has the compressors of version 2 behind a prefix. */
 static bool add_filter(const builder *self, const char *name) {
-    const sr_filter *filter = sr_filter_named(name);
+    static const char prefix[] = "numcodecs.";
+    const sr_filter *filter = sr_filter_named(strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix));
     return filter ? sr_chunks_add_filter(&self->zarr->chunks, filter, 0, self->error) : refuse(self, "codec", name);
 }
 
@@ -246,14 +248,14 @@ static bool read_endian(const builder *self, const cJSON *codec, bool *big_endia
     return *big_endian || strcmp(endian, "little") == 0 || invalid("endian", self->error);
 }
 
-static bool read_index_codecs(const builder *self, const cJSON *list) {
+static bool read_index_codecs(const builder *self, const cJSON *list, sr_zarr_sharding *sharding) {
     const cJSON *codec = cJSON_IsArray(list) ? list->child : NULL;
     if (!codec || strcmp(name_of(codec), "bytes") != 0)
         return refuse(self, "index codec", name_of(codec));
-    if (!read_endian(self, codec, &self->zarr->index_is_big_endian))
+    if (!read_endian(self, codec, &sharding->index_is_big_endian))
         return false;
-    self->zarr->index_has_checksum = codec->next && strcmp(name_of(codec->next), "crc32c") == 0;
-    codec = self->zarr->index_has_checksum ? codec->next->next : codec->next;
+    sharding->index_has_checksum = codec->next && strcmp(name_of(codec->next), "crc32c") == 0;
+    codec = sharding->index_has_checksum ? codec->next->next : codec->next;
     return !codec || refuse(self, "index codec", name_of(codec));
 }
 
@@ -262,26 +264,30 @@ static bool read_codecs(builder *self, const cJSON *list);
 /* The inner chunks are the chunks from here on. Their shape, and the index, have the axes as transposed so far. */
 static bool read_sharding(builder *self, const cJSON *settings) {
     sr_zarr_array *zarr = self->zarr;
+    if (zarr->levels == SR_MOST_SHARD_LEVELS)
+        return sr_chunks_refuse(&zarr->chunks, self->error, "shards are nested past the limit of %d",
+                                SR_MOST_SHARD_LEVELS);
+    sr_zarr_sharding *sharding = &zarr->shardings[zarr->levels++];
     sr_shape inner;
     if (!read_chunk_shape(self, settings, "chunk_shape", &inner))
         return false;
-    zarr->index_entries = 1;
+    sharding->entries = 1;
     for (int k = inner.rank - 1; k >= 0; k--) {
         int axis = self->order[k];
         if (self->chunk.length[axis] % inner.length[k])
             return invalid("chunk_shape", self->error);
-        zarr->chunks_a_shard[axis] = self->chunk.length[axis] / inner.length[k];
-        zarr->index_step[axis] = zarr->index_entries;
-        zarr->index_entries = sr_times(zarr->index_entries, zarr->chunks_a_shard[axis]);
+        sharding->along[axis] = self->chunk.length[axis] / inner.length[k];
+        sharding->step[axis] = sharding->entries;
+        sharding->entries = sr_times(sharding->entries, sharding->along[axis]);
         self->chunk.length[axis] = inner.length[k];
     }
-    if (zarr->index_entries > sr_max(zarr->chunks.memory / 256, 1 << 16))
+    if (sharding->entries > sr_max(zarr->chunks.memory / 256, 1 << 16))
         return sr_chunks_refuse(&zarr->chunks, self->error, "the index of a shard needs more than --memory allows");
     const char *location = text_at(settings, "index_location", "end");
-    zarr->index_is_first = strcmp(location, "start") == 0;
-    if (!zarr->index_is_first && strcmp(location, "end") != 0)
+    sharding->index_is_first = strcmp(location, "start") == 0;
+    if (!sharding->index_is_first && strcmp(location, "end") != 0)
         return invalid("index_location", self->error);
-    return read_index_codecs(self, sr_json_get(settings, "index_codecs")) &&
+    return read_index_codecs(self, sr_json_get(settings, "index_codecs"), sharding) &&
            read_codecs(self, sr_json_get(settings, "codecs"));
 }
 
@@ -293,8 +299,6 @@ static bool read_codecs(builder *self, const cJSON *list) {
     if (!codec)
         return invalid("codecs", self->error);
     if (strcmp(name_of(codec), "sharding_indexed") == 0) {
-        if (self->zarr->index_entries)
-            return refuse(self, "codec within a shard", name_of(codec));
         return codec->next ? refuse(self, "codec over whole shards", name_of(codec->next))
                            : read_sharding(self, settings_of(codec));
     }

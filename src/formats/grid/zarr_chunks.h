@@ -4,22 +4,24 @@
 
 #include "array/chunks.h"
 
+enum { SR_MOST_SHARD_LEVELS = 3 };
+
+/* A shard's entries are chunks, or the shards of the next level. */
+typedef struct {
+    uint64_t entries, along[SR_MOST_AXES], step[SR_MOST_AXES]; /* all; on each axis; between neighbours in the index */
+    bool index_is_first, index_is_big_endian, index_has_checksum;
+} sr_zarr_sharding;
+
 typedef struct {
     sr_chunks chunks;
     const char *store; /* the path of its folder */
     bool has_prefix;   /* keys start with c */
     char separator;
 
-    uint64_t index_entries; /* of a shard; 0 if there are none */
-    uint64_t chunks_a_shard[SR_MOST_AXES], index_step[SR_MOST_AXES];
-    bool index_is_first, index_is_big_endian, index_has_checksum;
+    int levels;
+    sr_zarr_sharding shardings[SR_MOST_SHARD_LEVELS]; /* outermost first */
 } sr_zarr_array;
 
 extern const sr_chunks_kind sr_zarr_kind;
-
-/* The bytes of a shard's index. */
-static inline uint64_t sr_zarr_index_size(const sr_zarr_array *zarr) {
-    return 16 * zarr->index_entries + (zarr->index_has_checksum ? 4 : 0);
-}
 
 #endif
