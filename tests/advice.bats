@@ -113,3 +113,14 @@ np.save('w.npy', w)"
     py "np.savez('m.npz', d1=[1], d2=[2])"
     fails 0 'write [0-9]' splitred sum m.npz --rollup '\d'
 }
+
+@test "a state of counts is never read as raw data" {
+    seq 3 | splitred counts --partial -o c.state
+    refuses 'only splitred merge' splitred sum c.state --dtype uint8
+}
+
+@test "several keys in a layout are a list" {
+    printf 'a,b,v\nx,y,1\n' >t.csv
+    refuses '[":A", ":B"]' splitred sum t.csv -l '{"group": ":a,:b"}'
+    gives 'x\ty\t1' splitred sum t.csv -l '{"group": [":a", ":b"]}'
+}

@@ -260,8 +260,8 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
         if (!array && !check_signs(self, slot, error))
             return false;
         if (!array && slot == SR_GROUP && strchr(name, ','))
-            return SR_FAIL(error, "%s: there is no array '%s'; for several keys, write --group :A,:B",
-                           input->contents.file, name);
+            return SR_FAIL(error, "%s: there is no array '%s'; for several keys, write %s", input->contents.file, name,
+                           self->inputs->layout->group_is_flag ? "--group :A,:B" : "[\":A\", \":B\"]");
         if (!(self->slot[slot].array = as_operand(self, array, slot, error)))
             return false;
     }

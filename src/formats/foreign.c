@@ -170,6 +170,7 @@ static const char save_table[] = "save the table as CSV or .npz", save_arrays[] 
 
 static const foreign_format table[] = {
     {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", .advice = "only splitred merge reads it"},
+    {MAGIC("\x89SRTALLY"), 0, NULL, "a state", .advice = "only splitred merge reads it"},
     {MAGIC(""), 0, sr_is_tar, "a tar archive", .advice = "pipe one file in from 'tar -xOf'"},
     {MAGIC("PAR1\x15"), 0, NULL, "Parquet", .advice = save_table},
     {MAGIC("PAR1\x19"), 0, NULL, "Parquet", .advice = save_table},
