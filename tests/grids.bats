@@ -171,6 +171,18 @@ np.save('x.npy', x)"
     TMPDIR=absent refuses 'set TMPDIR' splitred argmax tiles --memory 4M
 }
 
+@test "a large grid is reduced over time in stripes, unless each chunk has all its cells" {
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
+x = np.resize(np.arange(251, dtype='u1'), (70, 500, 512))
+grids.write_zarr('stripes', x, [1, 64, 512])
+grids.write_zarr('steps', x[:9], [1, 500, 512])
+np.save('x.npy', x)"
+    splitred sum stripes --axis 0 --to npy -v 2>said | cmp - <(splitred sum x.npy --axis 0 --to npy)
+    grep -q 'tile by tile' said
+    run splitred sum steps --axis 0 -o sums.npy -v
+    [[ $status == 0 && $output != *'tile by tile'* ]]
+}
+
 @test "NetCDF output keeps the names and coordinates of axes, and reads back" {
     splitred mean,count climate3.zarr:sst --slice lon=::2 --axis lat -o out.nc
     gives "$(splitred mean climate3.zarr:sst --slice lon=::2 --axis lat)" splitred max out.nc:sst_mean --keep time,lon

@@ -51,14 +51,34 @@ sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling) 
     return plan;
 }
 
+/* Those of a block with these lengths that stay open while it is read in C order. */
+static uint64_t open_cells(const sr_tiling *tiling, uint32_t reduced, const uint64_t *lengths) {
+    sr_tiling cut = {tiling->slice, lengths, tiling->element_size};
+    uint64_t cells = 1;
+    bool is_open = false;
+    for (int axis = 0; axis < cut.slice.rank; axis++) {
+        if (reduced >> axis & 1)
+            is_open |= cut.slice.range[axis].count > 1;
+        else if (is_open)
+            cells *= lengths ? sr_tiling_depth(&cut, axis) : cut.slice.range[axis].count;
+    }
+    return cells;
+}
+
+/* Each tile is a launch, which loads and stores its open cells. So tiles are made deep, and are also chosen to leave
+ * far fewer cells open. */
 bool sr_plan_tiles(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint32_t reduced,
                    bool positions_matter) {
-    uint64_t band = band_bytes(tiling, plan->band_axis), least = least_window(chunks);
-    if (band <= budget_of(chunks) / 4)
-        return false;
-    plan->tiles = sr_tiles_of(tiling, reduced, positions_matter, least);
+    enum { POSITIONS_A_TILE = 64, FEWER_CELLS = 3 };
+    uint64_t band = band_bytes(tiling, plan->band_axis), least = least_window(chunks), budget = budget_of(chunks);
+    sr_tiles tiles = sr_tiles_of(tiling, reduced, positions_matter, least);
+    uint64_t cells = open_cells(tiling, reduced, tiles.length), all_cells = open_cells(tiling, reduced, NULL);
+    uint64_t deep = sr_min(sr_times(cells, (uint64_t)POSITIONS_A_TILE * tiling->element_size), budget / 8);
+    plan->tiles = deep > least ? sr_tiles_of(tiling, reduced, positions_matter, deep) : tiles;
     uint64_t bytes = plan->tiles.most_bytes;
-    if (bytes >= band || bytes > sr_max(chunks->memory / 4, plan->part_bytes))
+    bool saves_memory = band > budget / 4 && bytes < band;
+    bool saves_cells = all_cells >= SR_MANY_OPEN_CELLS && cells <= all_cells / FEWER_CELLS && bytes <= budget / 2;
+    if (!(saves_memory || saves_cells) || bytes > sr_max(chunks->memory / 4, plan->part_bytes))
         return false;
     plan->order = SR_IN_TILES;
     count_windows(plan, chunks, tiling, bytes);

@@ -28,7 +28,7 @@ typedef struct {
 
 /* For a slice that is not empty. */
 sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling);
-/* Changes the plan to tiles, and is true, if bands are large and tiles are smaller. */
+/* Changes the plan to tiles, and is true, if they are smaller than large bands, or leave far fewer cells open. */
 bool sr_plan_tiles(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint32_t reduced,
                    bool positions_matter);
 
