@@ -1,4 +1,4 @@
-/* The conditions of --where: their spelling, and those on text. */
+/* The conditions of --where: how they are written. */
 #ifndef SR_CATALOG_CONDITION_H
 #define SR_CATALOG_CONDITION_H
 
@@ -12,8 +12,13 @@ bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char
 /* What a column of text is read as, to be tested. */
 sr_column_use sr_condition_use(const sr_condition *condition);
 
-/* Checks the value against the condition's array. One of text is replaced by one of numbers that pass alike. `missing`
- * is the list of --missing, or NULL. */
-bool sr_condition_bind(sr_store *store, sr_condition *condition, const char *missing, sr_error *error);
+/* Whether its sign is neither == nor !=. */
+bool sr_condition_orders(const sr_condition *condition);
+
+/* False unless all of the text is one number. */
+bool sr_read_number(const char *text, size_t length, double *number);
+bool sr_spells_number(const char *text);
+/* An identifier or a time in nanoseconds, which may share its f64 with its neighbours. */
+bool sr_is_long_integer(const char *value);
 
 #endif

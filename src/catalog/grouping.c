@@ -2,6 +2,7 @@
 
 #include "catalog/concat.h"
 #include "catalog/key_tuples.h"
+#include "io/stream_source.h"
 
 static size_t key_count(const sr_operands *operands) {
     return 1 + operands->count - operands->item_slots;
@@ -74,10 +75,26 @@ bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool j
     return true;
 }
 
+/* An array of as many rows as there are keys. Its one value is none that a --missing meant for real columns would have.
+ */
+static sr_array *rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) {
+    static const double value = 0x1.23456789abcdep-1000;
+    if (!sr_array_settle(keys, error))
+        return NULL;
+    sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
+    sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;
+    sr_strided rows = {sr_shape_pick(&keys->shape, 1), {0}, sizeof value};
+    if (!array)
+        return NULL;
+    array->dtype = SR_F64;
+    array->is_parsed = true;
+    return sr_array_set_view(array, &rows, error) ? array : NULL;
+}
+
 bool sr_grouping_give_rows(const sr_grouping *self, sr_error *error) {
     sr_catalog *catalog = self->operands->catalog;
     for (sr_item *item = catalog->items; self->stands_in && item < catalog->items + catalog->count; item++)
-        if (!(item->array = sr_rows_of_keys(&catalog->store, item->operand[SR_GROUP], error)))
+        if (!(item->array = rows_of_keys(&catalog->store, item->operand[SR_GROUP], error)))
             return false;
     return true;
 }

@@ -181,18 +181,3 @@ sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, 
     array->ends_source = true;
     return array->source ? array : NULL;
 }
-
-/* The one value is none that a --missing meant for real columns would have. */
-sr_array *sr_rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) {
-    static const double value = 0x1.23456789abcdep-1000;
-    if (!sr_array_settle(keys, error))
-        return NULL;
-    sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
-    sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;
-    sr_strided rows = {sr_shape_pick(&keys->shape, 1), {0}, sizeof value};
-    if (!array)
-        return NULL;
-    array->dtype = SR_F64;
-    array->is_parsed = true;
-    return sr_array_set_view(array, &rows, error) ? array : NULL;
-}

@@ -6,7 +6,5 @@
 
 /* Reads up to SR_MOST_PARTS arrays of keys through, and gives one whose labels are their combinations. */
 sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, sr_error *error);
-/* An array with an element for each key, for `count` to count. It takes no room. */
-sr_array *sr_rows_of_keys(sr_store *store, sr_array *keys, sr_error *error);
 
 #endif

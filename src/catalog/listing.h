@@ -3,7 +3,7 @@
 #define SR_CATALOG_LISTING_H
 
 #include "catalog/names.h"
-#include "formats/formats.h"
+#include "formats/contents.h"
 
 /* Starts zeroed but for `store`. */
 typedef struct {

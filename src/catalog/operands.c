@@ -90,7 +90,7 @@ void sr_operands_see_header(sr_operands *self, const char *const *names, size_t 
             decide_on_split(self, true);
 }
 
-const char *sr_operands_flag(const sr_operands *self, size_t slot) {
+static const char *flag_of(const sr_operands *self, size_t slot) {
     return sr_slot_flag(slot < self->item_slots ? slot : SR_GROUP);
 }
 
@@ -112,7 +112,7 @@ void sr_operands_explain_absent(const sr_operands *self, size_t slot, sr_error *
     const char *quote = condition || strpbrk(argument, " ()") ? "'" : "";
     if (check_signs(self, slot, error) && !strpbrk(argument, "/.:"))
         sr_error_set(error, SR_BAD_INPUT, "%s: No such file; for a column or array of the input, write %s %s:%s%s",
-                     argument, sr_operands_flag(self, slot), quote, condition ? condition : argument, quote);
+                     argument, flag_of(self, slot), quote, condition ? condition : argument, quote);
 }
 
 /* Columns of one table that are to be compared are read in one dtype. */
@@ -160,7 +160,7 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
         sr_error_set(error, SR_BAD_INPUT, "%s: %s", array->title, sr_why_unreadable(array));
     else if (!array->dtype || (array->labels && !takes_text))
         sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none%s%s", array->title,
-                     sr_operands_flag(self, slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
+                     flag_of(self, slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
                      array->first_word ? ": " : "", array->first_word ? array->first_word : "");
     else
         return array;
@@ -208,7 +208,7 @@ static sr_array *only_array(const sr_operands *self, const sr_listing *listing, 
     if (candidates == 1)
         return found;
     sr_error_set(error, SR_BAD_INPUT, "%s: it has %zu arrays, and %s needs one; pick it as %s:NAME", contents->file,
-                 count, sr_operands_flag(self, slot), contents->file);
+                 count, flag_of(self, slot), contents->file);
     return NULL;
 }
 
@@ -255,7 +255,7 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
             continue;
         const char *name = self->slot[slot].argument + 1;
         if (!self->inputs->path_count)
-            return SR_FAIL(error, "%s :%s needs an input", sr_operands_flag(self, slot), name);
+            return SR_FAIL(error, "%s :%s needs an input", flag_of(self, slot), name);
         sr_array *array = sr_listing_find(input, name, error);
         if (!array && !check_signs(self, slot, error))
             return false;

@@ -30,7 +30,6 @@ typedef struct {
 bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
 /* Takes a slot's array from a file of its own: the picked one, or its only one. */
 bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
-const char *sr_operands_flag(const sr_operands *operands, size_t slot);
 /* Improves the error for a file that is not there. */
 void sr_operands_explain_absent(const sr_operands *operands, size_t slot, sr_error *error);
 /* Undoes the split of --group if a table's header has the whole name. */

@@ -2,6 +2,7 @@
 
 #include "catalog/complex_parts.h"
 #include "catalog/string_keys.h"
+#include "formats/formats.h"
 #include "formats/raw.h"
 
 typedef enum { UNWANTED, WANTED, NAMED } interest;

@@ -1,8 +1,10 @@
-/* The table of formats: from a file to its arrays, whatever its format and compression. */
+/* The table of formats. */
 #ifndef SR_FORMATS_FORMATS_H
 #define SR_FORMATS_FORMATS_H
 
 #include "formats/format.h"
+
+extern const sr_file_format *const sr_formats, *const sr_formats_end;
 
 /* NULL if there is none. */
 const sr_file_format *sr_format_named(const char *name);
@@ -11,19 +13,5 @@ typedef struct {
     char text[256];
 } sr_format_names;
 sr_format_names sr_spell_formats(void);
-
-/* Arrays `first` to `end` - 1 of a store. */
-typedef struct {
-    const char *file; /* for messages */
-    const sr_file_format *format;
-    size_t first, end;
-} sr_contents;
-
-/* The request has no storage for an operand's own file, to which the layout and the flags for formats do not apply. A
- * NULL file stands for the layout alone. */
-bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, const sr_list_request *request,
-                      sr_error *error);
-/* Gives up what is open, once the arrays have been looked at. */
-void sr_contents_rest(const sr_contents *contents, const sr_store *store);
 
 #endif

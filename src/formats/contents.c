@@ -1,0 +1,46 @@
+#include "formats/contents.h"
+
+#include "formats/formats.h"
+#include "formats/guess.h"
+#include "formats/raw.h"
+
+static bool list_arrays(sr_store *store, sr_source *source, const sr_file_format *format,
+                        const sr_list_request *request, sr_error *error) {
+    sr_say(SR_DETAIL, "%s: reading %s%s", source->name, source->is_compressed ? "compressed " : "",
+           format->description);
+    if (format != sr_format_named("raw") && request->storage && request->inputs->layout->arrays.count)
+        return SR_FAIL(error,
+                       "%s: the layout's arrays describe raw data, but this is %s; leave them out, or give --from raw",
+                       source->name, format->description);
+    return format->list(store, source, request, error);
+}
+
+static bool fit(sr_array *array, sr_error *error) {
+    const sr_source *source = array->source;
+    if (array->dtype)
+        return sr_array_fit(array, error);
+    return !source || source->size == SR_UNKNOWN || sr_source_check_size(source, source->size, error);
+}
+
+bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, const sr_list_request *request,
+                      sr_error *error) {
+    *contents = (sr_contents){file ? file->name : "the layout", sr_format_named("raw"), .first = sr_store_count(store)};
+    if (file) {
+        sr_source *source = sr_unwrap(store, file, request, &contents->format, error);
+        if (!source || !list_arrays(store, source, contents->format, request, error))
+            return false;
+        sr_source_rest(source);
+    } else if (!sr_raw_list(store, NULL, contents->file, request->inputs->layout, error)) {
+        return false;
+    }
+    contents->end = sr_store_count(store);
+    for (size_t i = contents->first; i < contents->end; i++)
+        if (!fit(sr_store_array(store, i), error))
+            return false;
+    return true;
+}
+
+void sr_contents_rest(const sr_contents *contents, const sr_store *store) {
+    for (size_t i = contents->first; i < contents->end; i++)
+        sr_source_rest(sr_store_array(store, i)->source);
+}
