@@ -101,10 +101,12 @@ struct Stream {
     }
 
     SR_MEMBER void take_exactly(uint32_t tiles) {
-        for (; tiles && tile < end; tiles--, tile += span.tile_places())
-            span.list(tile, [&](uint32_t from, uint32_t to, uint32_t step) {
+        uint32_t first = tile;
+        tile += tiles * span.tile_places();
+        span.list(first, tile, [&](uint32_t from, uint32_t to, uint32_t step) {
+            if (from < to)
                 add_each<V>(&cell, leader, base, span.origin + from, span.origin + to, step);
-            });
+        });
     }
 
     // The longer the extended tier keeps failing at once, the longer it is left alone.

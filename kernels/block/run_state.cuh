@@ -21,6 +21,7 @@ struct Run {
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool has_task;
     bool wants_indices; // some op does
+    bool halves_integers; // a plain sum takes those of 64 bits as two halves, which doubles hold
 };
 
 // It has a fixed address, which costs no register. Passed as an argument, it would cost one in every inner loop.

@@ -40,8 +40,34 @@ struct ClassLoader {
             return (Stored)(vector.word[byte / 4] >> byte % 4 * 8);
     }
 
-    // x[i] becomes the value of bits(i). An integer that a double cannot hold becomes infinite, which leaves it to the
-    // exact path.
+    // Calls use(x) with the values of bits(0) to bits(N - 1), or once with each of their halves.
+    template <int N, class BitsAt, class Use>
+    static SR_MEMBER void visit(BitsAt bits, Use use) {
+        const int parts = Class == SR_F64 && run.halves_integers ? 2 : 1;
+        SR_ROLLED
+        for (int part = 0; part < parts; part++) {
+            Value x[N];
+            if (parts == 1)
+                convert(x, bits);
+            else
+                halve(x, bits, part);
+            use(x);
+        }
+    }
+
+  private:
+    // A half is written into the fraction of 2^52 or 2^84.
+    template <int N, class BitsAt>
+    static SR_MEMBER void halve(Value (&x)[N], BitsAt bits, bool upper) {
+        const uint64_t offset = !upper                            ? sr_bits(0x1p52)
+                                : run.launch.spec.dtype == SR_I64 ? sr_bits(0x1p84 + 0x1p63)
+                                                                  : sr_bits(0x1p84);
+        SR_UNROLL
+        for (int i = 0; i < N; i++)
+            x[i] = (Value)(sr_double(offset ^ (uint32_t)((uint64_t)bits(i) >> (upper ? 32 : 0))) - sr_double(offset));
+    }
+
+    // An integer that a double cannot hold becomes infinite, which leaves it to the exact path.
     template <int N, class BitsAt>
     static SR_MEMBER void convert(Value (&x)[N], BitsAt bits) {
         const sr_dtype dtype = run.launch.spec.dtype;

@@ -26,9 +26,8 @@ template <class V, int Vectors, class Use>
 SR_INLINE void use_batch(const Vector *vectors, uint32_t from, uint32_t step, uint32_t first, uint32_t stop, Use use) {
     constexpr int count = Vectors * V::per_vector;
     auto place_of = [&](int i) { return from + i / V::per_vector * step + i % V::per_vector; };
-    typename V::Value x[count];
-    V::convert(x, [&](int i) { return V::bits_of(vectors, i); });
-    use(x, live_among<count>(place_of, first, stop), place_of);
+    V::template visit<count>([&](int i) { return V::bits_of(vectors, i); },
+                             [&](auto &x) { use(x, live_among<count>(place_of, first, stop), place_of); });
 }
 
 // Neighbouring elements. It loads the aligned 16-byte vectors that cover them and masks what lies outside, so that
@@ -82,12 +81,12 @@ struct VectorSpan {
         }
     }
 
-    // Calls use(first place, end place, step) for the same elements.
+    // Calls use(first place, end place, step) for the thread's elements of the tiles from `tile` up to `end`.
     template <class Use>
-    SR_MEMBER void list(uint32_t tile, Use use) const {
+    SR_MEMBER void list(uint32_t tile, uint32_t end, Use use) const {
         SR_ROLLED
-        for (uint32_t k = 0, from = tile + own_first; k < Loads && from < stop; k++, from += step)
-            use(from < first ? first : from, from + per_vector < stop ? from + per_vector : stop, 1);
+        for (uint32_t from = tile + own_first; from < tile + own_first + per_vector; from++)
+            use(from < first ? from + step : from, end < stop ? end : stop, step);
     }
 
   private:
@@ -267,8 +266,8 @@ struct StridedSpan {
     }
 
     template <class Use>
-    SR_MEMBER void list(uint32_t tile, Use use) const {
-        use(tile + own_first, (uint32_t)sr_min(stop, tile + tile_places()), step);
+    SR_MEMBER void list(uint32_t tile, uint32_t end, Use use) const {
+        use(tile + own_first, end < stop ? end : stop, step);
     }
 
   private:
@@ -276,16 +275,17 @@ struct StridedSpan {
     SR_MEMBER void visit_as(uint32_t from, Use use) const {
         uint64_t columns = run.task.columns, pitch = step * columns;
         const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * columns;
-        typename V::Value x[N];
         if constexpr (V::flexible) {
             typename V::Bits bits[N];
             auto place_of = [&](int j) { return from + j * step; };
             SR_UNROLL
             for (uint32_t j = 0; j < N; j++, next += pitch)
                 bits[j] = Full || place_of(j) < stop ? read_once(next) : 0;
-            V::convert(x, [&](int j) { return bits[j]; });
-            use(x, Full ? ~0U >> (32 - N) : live_among<N>(place_of, 0, stop), place_of);
+            V::template visit<N>(
+                [&](int j) { return bits[j]; },
+                [&](auto &x) { use(x, Full ? ~0U >> (32 - N) : live_among<N>(place_of, 0, stop), place_of); });
         } else {
+            typename V::Value x[N];
             SR_UNROLL
             for (uint32_t j = 0; j < N; j++, next += pitch)
                 x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;

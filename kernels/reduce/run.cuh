@@ -68,6 +68,7 @@ SR_COLD void begin_task() {
         run.finishes_fast &= spec.finish[k].type != SR_F16 && spec.finish[k].type != SR_BF16;
         run.wants_indices |= spec.finish[k].kind == SR_OF_INDEX;
     }
+    run.halves_integers = (spec.dtype == SR_I64 || spec.dtype == SR_U64) && sr_is_plain_sum(&spec) && !has_missing();
     run.plain_sum = spec.accumulators == SR_ACC_SUM ? (sr_dtype)spec.finish[0].type : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)

@@ -54,9 +54,11 @@ SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, 
 
 // Of a ball that holds a whole number.
 SR_INLINE bool write_integer(sr_ball ball, void *column, uint32_t number) {
-    bool settled = ball.radius == 0 && fabs(ball.high) < 0x1p62;
-    static_cast<sr_i192 *>(column)[number] = sr_i192_of(settled ? (int64_t)ball.high + (int64_t)ball.low : 0);
-    return settled;
+    if (ball.radius != 0 || !(fabs(ball.high) < 0x1p110))
+        return false;
+    auto top = (int64_t)(ball.high * 0x1p-60), rest = (int64_t)(ball.high - (double)top * 0x1p60) + (int64_t)ball.low;
+    static_cast<sr_i192 *>(column)[number] = sr_i192_of(top * ((sr_i128)1 << 60) + rest);
+    return true;
 }
 
 template <class Fast>
