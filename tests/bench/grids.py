@@ -24,14 +24,15 @@ WRITERS: dict[str, Callable[[Path, int], Path]] = {
     "classic i16": fields.classic,
 }
 OVER = {"time": ("time", "timmean"), "space": ("lat,lon", "fldmean,weights=FALSE")}
-# The last argument is Dask's count of threads, or 0 for none.
+# The last argument is Dask's count of threads, or 0 for none. A first mean of one element takes xarray's late
+# imports, which cost over a second, out of the time.
 XARRAY = """import sys, time, xarray
 path, axes, threads = sys.argv[1], sys.argv[2].split(','), int(sys.argv[3])
 engine = {'engine': 'zarr', 'consolidated': False} if path.endswith('zarr') else {'engine': 'netcdf4'}
-__import__('zarr' if path.endswith('zarr') else 'netCDF4'), threads and __import__('dask.array')
-start = time.perf_counter()
-mean = xarray.open_dataset(path, chunks={} if threads else None, **engine).t.mean(axes)
-mean.compute(**({'num_workers': threads} if threads else {}))
+for part in (slice(1), slice(None)):
+    start = time.perf_counter()
+    with xarray.open_dataset(path, chunks={} if threads else None, **engine) as data:
+        data.t[part, part, part].mean(axes).compute(**({'num_workers': threads} if threads else {}))
 print(time.perf_counter() - start)"""
 
 
