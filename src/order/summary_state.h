@@ -1,4 +1,4 @@
-/* The states of `counts` and `hist`, and their merging. The format is in splitred-order(7). */
+/* The states of `counts` and `hist`, and their merging. The format is in splitred-state(5). */
 #ifndef SR_ORDER_SUMMARY_STATE_H
 #define SR_ORDER_SUMMARY_STATE_H
 
