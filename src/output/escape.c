@@ -51,6 +51,10 @@ static char short_escape(uint32_t character, sr_spelling spelling) {
 
 static char *put_with_backslashes(char *to, const char *text, const char *end, sr_spelling spelling) {
     while (text < end) {
+        if (*text > '"' && *text != '\\' && *text < 0x7f) {
+            *to++ = *text++;
+            continue;
+        }
         const char *start = text;
         uint32_t character = sr_next_character(&text, end);
         char letter = short_escape(character, spelling);
