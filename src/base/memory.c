@@ -3,6 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LEAST_HUGE = 4 << 20 };
 
 void sr_out_of_memory(sr_error *error, size_t bytes) {
     sr_error_set(error, SR_BAD_INPUT, "out of memory, asking for %zu bytes; try a smaller --chunk or --memory", bytes);
@@ -13,6 +17,14 @@ void *sr_new(size_t count, size_t size, sr_error *error) {
     if (!memory)
         sr_out_of_memory(error, sr_times(count, size));
     return memory;
+}
+
+/* All of its pages are named, since realloc cannot move a mapping that has been split. */
+void sr_use_huge_pages(void *memory, size_t size) {
+    if (size < LEAST_HUGE)
+        return;
+    size_t skew = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - skew, size + skew, MADV_HUGEPAGE);
 }
 
 char *sr_format(sr_error *error, const char *format, ...) {
@@ -37,6 +49,7 @@ bool sr_bytes_reserve(sr_bytes *bytes, size_t capacity, sr_error *error) {
         sr_out_of_memory(error, capacity);
         return false;
     }
+    sr_use_huge_pages(data, capacity);
     bytes->data = data;
     bytes->capacity = capacity;
     return true;

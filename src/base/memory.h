@@ -12,6 +12,8 @@
 void *sr_new(size_t count, size_t size, sr_error *error);
 /* A new string, as printf would make it. */
 char *sr_format(sr_error *error, const char *format, ...) SR_PRINTF(2, 3);
+/* Asks for huge pages if the memory is large. Faults are then few, and look-ups all over it rarely miss the TLB. */
+void sr_use_huge_pages(void *memory, size_t size);
 /* Sets the error for a failed allocation. */
 void sr_out_of_memory(sr_error *error, size_t bytes);
 

@@ -1,12 +1,9 @@
 #include "base/string_table.h"
 
-#include <sys/mman.h>
-
 #include "base/common.h"
 #include "base/tuning.h"
 
 enum { PREFETCHED = 128 }; /* strings at once */
-enum { HUGE_PAGE = 2 << 20 };
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
     const size_t *ends = strings->ends.at;
@@ -70,19 +67,12 @@ static inline uint64_t *entry_for(const sr_string_table *strings, const char *te
     }
 }
 
-/* Look-ups land anywhere in the table, and with small pages each would miss the TLB too. */
-static void ask_for_huge_pages(void *memory, size_t size) {
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 static bool grow(sr_string_table *strings, sr_error *error) {
     size_t old_size = strings->table_size, size = old_size ? 2 * old_size : 64;
     uint64_t *old = strings->table, *table = sr_new(size, sizeof *table, error);
     if (!table)
         return false;
-    ask_for_huge_pages(table, size * sizeof *table);
+    sr_use_huge_pages(table, size * sizeof *table);
     strings->table = table;
     strings->table_size = size;
     for (size_t i = 0; i < old_size; i++) {

@@ -43,6 +43,7 @@ enum {
     SR_SPARSE_GAP = SR_TUNED(64 << 10, 300),       /* between two, likewise */
     SR_PIPE_HEAD = SR_TUNED(1 << 20, 20000),       /* that a pipe keeps, so that its decoder can start again */
     SR_LEAST_SHARED_SORT = SR_TUNED(1 << 14, 100), /* keys whose buckets are worth all threads */
+    SR_DIRECT_KEYS = SR_TUNED(1 << 22, 30),        /* keys below it are looked up by their value, with no hash */
     SR_KEY_PIECE = SR_TUNED(1 << 15, 50),          /* keys that one thread looks up */
 };
 
@@ -122,6 +123,8 @@ enum {
     SR_MOST_ENTRIES = SR_TUNED(8192, 3),            /* tasks of a batch; each holds over 1 KiB on the host */
     SR_SHARED_ARENA = SR_TUNED(48 << 20, 16 << 10), /* what small arrays may fill together, if the chunk allows */
     SR_LEAST_SPILLS = SR_TUNED(16, 1),              /* superaccumulators of a first try */
+    SR_EXPECTED_GROUPS = SR_TUNED(4096, 3),         /* before any key has been read */
+    SR_DEEPEST_LAUNCH = SR_TUNED(1 << 26, 20000),   /* elements that a launch of groups takes for its cells' sake */
     SR_OFFSETS_A_READ = SR_TUNED(8192, 7),
     SR_BARE_KEYS = SR_TUNED(1024, 7), /* read at once, where streaks have no cells */
 };
@@ -134,6 +137,9 @@ enum {
     SR_RUNS_A_THREAD = SR_TUNED(4, 3),
     SR_CPU_RUN_BYTES = SR_TUNED(256 << 10, 512),   /* the least input that is worth a run */
     SR_CPU_STREAK_ROWS = SR_TUNED(1 << 16, 50),    /* that one thread searches */
+    SR_SCATTER_ROWS = SR_TUNED(256, 40),           /* of groups, that a thread lists and then adds */
+    SR_SCATTER_CELLS = SR_TUNED(8192, 5),          /* that it starts or merges */
+    SR_SHORT_STRETCH = SR_TUNED(512, 40),          /* elements up to which the CPU takes a stretch as one row */
     SR_BAND_BYTES = SR_TUNED(256 << 10, 16 << 10), /* a band of tiles, and the next, should fit the L2 cache */
 };
 

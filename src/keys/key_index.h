@@ -8,9 +8,14 @@
 /* A key is its element's bits, zero-extended. Starts zeroed. */
 typedef struct {
     sr_words keys; /* by number */
-    struct sr_key_index_entry *table;
-    int table_bits;
     uint32_t count;
+    uint64_t direct_bytes; /* that the caller can spare, beyond sr_key_index_bytes */
+
+    uint32_t *direct; /* the number, plus one, of each key below `direct_keys` */
+    uint64_t direct_keys;
+    struct sr_key_index_entry *table; /* of the `hashed` others */
+    uint32_t hashed;
+    int table_bits;
 } sr_key_index;
 
 /* Gives the number of each of `count` keys of `size` bytes. New keys are numbered in the order in which they come. */
