@@ -56,7 +56,7 @@ static bool prepare_ragged(sr_executor *self, sr_batch *batch) {
     if (entry)
         entry->task.offsets = self->offsets.at;
     if (sort->groups) {
-        if (!entry || !reserve(self, &self->order, sort->binned ? 0 : sort->rows * sizeof *sort->order))
+        if (!entry || !reserve(self, &self->order, sort->method == SR_SORTED ? sort->rows * sizeof *sort->order : 0))
             return false;
         sort->scratch = self->scratch.at;
         sort->offsets = self->offsets.at;

@@ -6,11 +6,13 @@
 #include <inttypes.h>
 
 #include "base/system.h"
+#include "base/tuning.h"
 #include "engine/host_groups.h"
 #include "engine/rows.h"
 #include "output/sort_by_key.h"
 
-enum { MOST_CELLS_AN_ELEMENT = 8 }; /* that a launch carries */
+enum { MOST_CELLS_AN_ELEMENT = 8 };    /* that a launch carries */
+enum { DEPTH = 4, MAPPED_DEPTH = 64 }; /* elements that it would rather have for each of them */
 
 typedef struct {
     sr_rows rows;
@@ -18,6 +20,8 @@ typedef struct {
     sr_bytes keys; /* of a launch */
     SR_VECTOR(uint32_t) numbers;
     sr_sink *sink; /* the job's own */
+    sr_key_sorter sorter;
+    bool closed; /* by the launch of the last rows */
     sr_host_groups host;
     sr_spec unfinished; /* the job's spec, once its cells go to `host` */
 } groups;
@@ -64,6 +68,26 @@ static bool move_to_host(groups *self) {
            sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0);
 }
 
+static sr_group_method choose_method(const groups *self, uint64_t count) {
+    const sr_job *job = self->rows.job;
+    if (self->rows.elements != 1 || is_on_host(self))
+        return SR_SORTED;
+    if (job->pipeline->backend->is_gpu)
+        return sr_can_bin(job->spec, count) ? SR_BINNED : SR_SORTED;
+    return job->spec->accumulators & (SR_ACC_FULL | SR_ACC_PAIRED) ? SR_SORTED : SR_SCATTERED;
+}
+
+/* From here on, closed cells go to the job's sink in the order of their keys. */
+static bool begin_table(groups *self) {
+    sr_job *job = self->rows.job;
+    job->table.shape.length[0] = self->key_index.count;
+    if (job->table.origin.shape.length[0] == SR_UNKNOWN)
+        job->table.origin.shape.length[0] = self->rows.done;
+    self->sorter = sr_key_sorter_of(self->sink, &job->table, &self->key_index);
+    job->sink = &self->sorter.sink;
+    return sr_pipeline_begin(job->pipeline, self->sink, &job->table);
+}
+
 static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t known) {
     sr_job *job = self->rows.job;
     sr_pipeline *p = job->pipeline;
@@ -75,22 +99,39 @@ static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t k
         return false;
     entry->task.segments = segments;
     entry->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
-    entry->task.closed = is_on_host(self) ? segments * self->rows.cells : 0;
-    p->filling->sort = (sr_group_sort){
-        .groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)), .rows = count, .count = segments};
-    p->filling->sort.binned =
-        p->backend->is_gpu && self->rows.elements == 1 && !is_on_host(self) && sr_can_bin(job->spec, segments);
+    sr_group_method method = choose_method(self, segments);
+    self->closed = self->rows.ended && method != SR_SCATTERED && !is_on_host(self) && !job->choices->admits;
+    if (self->closed && !begin_table(self))
+        return false;
+    entry->task.closed = is_on_host(self) || self->closed ? segments * self->rows.cells : 0;
+    p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)),
+                                       .rows = count,
+                                       .count = segments,
+                                       .method = method};
     return p->filling->sort.groups && sr_pipeline_add(p, job->sink, entry) &&
            (!is_on_host(self) || sr_pipeline_submit(p));
 }
 
+/* Carrying all cells should never outweigh the rows. Mapped rows cost no memory, so a launch takes many for each cell,
+ * and expects many cells before it has seen any. */
+static uint64_t rows_of_launch(const groups *self) {
+    const sr_job *job = self->rows.job;
+    const sr_pipeline *p = job->pipeline;
+    if (p->schedule->chunk || self->rows.elements == 0)
+        return self->rows.most_rows;
+    bool mapped = !p->backend->is_gpu && job->x && sr_reader_can_map(job->x);
+    uint64_t depth = mapped && self->rows.elements > 1 ? MAPPED_DEPTH : DEPTH;
+    uint64_t open = sr_times(sr_max(self->key_index.count, mapped ? SR_EXPECTED_GROUPS : 0), self->rows.cells);
+    uint64_t elements =
+        sr_max(self->key_index.count * self->rows.cells, sr_min(sr_times(open, depth), SR_DEEPEST_LAUNCH));
+    return sr_max(self->rows.most_rows,
+                  sr_min(elements, sr_min(p->memory / 64, SR_FULL_LAUNCH_ELEMENTS)) / self->rows.elements);
+}
+
 static bool reduce_launch(groups *self) {
     sr_job *job = self->rows.job;
-    sr_pipeline *p = job->pipeline;
-    uint64_t known = self->key_index.count, count = self->rows.most_rows, open = known * self->rows.cells;
+    uint64_t known = self->key_index.count, count = rows_of_launch(self), open = known * self->rows.cells;
     sr_entry entry;
-    if (!p->schedule->chunk && self->rows.elements) /* so that carrying all cells never outweighs the rows */
-        count = sr_max(count, sr_min(open, sr_min(p->memory / 64, SR_FULL_LAUNCH_ELEMENTS)) / self->rows.elements);
     if (!is_on_host(self) && self->rows.elements && open / MOST_CELLS_AN_ELEMENT > count * self->rows.elements &&
         !move_to_host(self))
         return false;
@@ -117,7 +158,7 @@ static bool write_cells(groups *self) {
     if (self->rows.cells == 0)
         return sr_rows_write_bare(&self->rows, NULL, self->key_index.count);
     if (!is_on_host(self))
-        return sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0) &&
+        return (self->closed || sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0)) &&
                sr_pipeline_drain(job->pipeline);
     return sr_pipeline_drain(job->pipeline) &&
            (job->pipeline->schedule->on_plan ||
@@ -125,21 +166,12 @@ static bool write_cells(groups *self) {
 }
 
 static bool write_groups(groups *self) {
-    sr_job *job = self->rows.job;
-    sr_key_sorter sorter = sr_key_sorter_of(self->sink, &job->table, &self->key_index);
-    job->table.shape.length[0] = self->key_index.count;
-    if (job->table.origin.shape.length[0] == SR_UNKNOWN)
-        job->table.origin.shape.length[0] = self->rows.done;
-    if (!sr_pipeline_begin(job->pipeline, self->sink, &job->table))
-        return false;
-    job->sink = &sorter.sink;
-    bool written = write_cells(self);
-    job->sink = self->sink;
-    return written && sr_pipeline_end(job->pipeline, job->sink);
+    return (self->closed || begin_table(self)) && write_cells(self) &&
+           sr_pipeline_end(self->rows.job->pipeline, self->sink);
 }
 
 bool sr_reduce_groups(sr_job *job) {
-    groups self = {.sink = job->sink};
+    groups self = {.sink = job->sink, .key_index.direct_bytes = job->pipeline->memory / 16};
     job->table.key_dtype = job->item->operand[SR_GROUP]->dtype;
     job->table.labels = job->item->operand[SR_GROUP]->labels;
     bool done = sr_rows_start(&self.rows, job, SR_UNKNOWN, sizeof(uint32_t));

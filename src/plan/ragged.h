@@ -70,6 +70,10 @@ SR_INLINE uint64_t sr_streak_scratch(uint64_t rows) {
     return SR_MOST_STREAK_BLOCKS * sizeof(sr_streak_block) + sr_round_up(rows, 32768) / 8;
 }
 
+/* How rows reach their groups' cells. Only a sort needs an order and offsets. A GPU can add rows into bins instead, and
+ * the CPU straight into the open cells. */
+typedef enum { SR_SORTED, SR_BINNED, SR_SCATTERED } sr_group_method;
+
 /* A counting sort of rows by group. Rows of a group come in any order, which no exact result can show. */
 typedef struct {
     const uint32_t *groups; /* of each row, below `count` */
@@ -77,10 +81,10 @@ typedef struct {
     uint32_t *order;
     int64_t *offsets; /* count + 1 */
     void *scratch;    /* of sr_sort_scratch bytes */
-    bool binned;      /* the GPU adds the rows into bins instead, and needs no order or offsets */
+    sr_group_method method;
 } sr_group_sort;
 
-/* What the kernels of that path take. */
+/* What the kernels of SR_BINNED take. */
 typedef struct {
     sr_group_sort sort;
     sr_launch launch;
@@ -95,8 +99,8 @@ SR_INLINE bool sr_can_bin(const sr_spec *spec, uint64_t groups) {
 }
 
 SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {
-    return sort->binned ? sort->count * SR_BINNED_WORDS * sizeof(uint64_t)
-                        : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
+    return sort->method == SR_BINNED ? sort->count * SR_BINNED_WORDS * sizeof(uint64_t)
+                                     : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "backend/cpu/cpu.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "backend/cpu/kernels.h"
 #include "base/memory.h"
@@ -14,7 +13,8 @@ enum { HUGE_PAGE = 2 << 20 };
 typedef struct {
     sr_backend backend;
     sr_cpu_run *run, *run_full;
-    sr_launch launch; /* in progress */
+    sr_launch launch;   /* in progress */
+    sr_group_sort sort; /* the last one; if it is scattered, its launch does all of the work */
     sr_loop loop;
     uint64_t first_start, last_end; /* of its runs */
     uint64_t busy;                  /* nanoseconds of this submission */
@@ -35,7 +35,7 @@ static void *allocate(sr_backend *self, size_t size, sr_error *error) {
         return NULL;
     }
     if (large)
-        madvise(memory, size, MADV_HUGEPAGE);
+        sr_use_huge_pages(memory, size);
     return memory;
 }
 
@@ -77,6 +77,14 @@ static void take_run(void *context, uint64_t run) {
         ;
 }
 
+static void scatter_groups(void *context, uint64_t index) {
+    (void)index;
+    cpu *self = context;
+    self->first_start = sr_nanoseconds();
+    sr_cpu_scatter_groups(&self->sort, &self->launch);
+    self->last_end = sr_nanoseconds();
+}
+
 static void finish_launch(cpu *self) {
     sr_loop_wait(&self->loop);
     self->busy += self->last_end - self->first_start;
@@ -91,7 +99,9 @@ static void find_streaks(cpu *self, const sr_step *step) {
 
 static void sort_groups(cpu *self, const sr_step *step) {
     uint64_t start = sr_nanoseconds();
-    sr_cpu_sort_groups(step->sort);
+    self->sort = *step->sort;
+    if (self->sort.method == SR_SORTED)
+        sr_cpu_sort_groups(step->sort);
     self->busy += sr_nanoseconds() - start;
 }
 
@@ -104,7 +114,9 @@ static void order(cpu *self, const sr_step *step) {
 /* A launch too small to be worth waking a thread runs at once. */
 static void reduce(cpu *self, const sr_step *step) {
     self->launch = *step->launch;
-    if (self->launch.runs == 1)
+    if (self->launch.indirect && self->sort.method == SR_SCATTERED)
+        sr_loop_start(&self->loop, 1, scatter_groups, self);
+    else if (self->launch.runs == 1)
         take_run(self, 0);
     else
         sr_loop_start(&self->loop, self->launch.runs, take_run, self);

@@ -13,5 +13,7 @@ sr_cpu_run sr_run_portable_full, sr_run_avx2_full, sr_run_avx512_full;
 
 void sr_cpu_find_streaks(const sr_streak_search *search);
 void sr_cpu_sort_groups(const sr_group_sort *sort);
+/* A whole launch, whose sort is SR_SCATTERED. */
+void sr_cpu_scatter_groups(const sr_group_sort *sort, const sr_launch *launch);
 
 #endif

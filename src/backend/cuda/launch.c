@@ -110,7 +110,7 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
 static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_launch *launch = step->launch;
     const kernel *k = choose_kernel(launch);
-    if (!launch->indirect || !cuda->sort.binned)
+    if (!launch->indirect || cuda->sort.method == SR_SORTED)
         return run_kernel(cuda, k->unit, k->name, launch->runs, launch, error);
     sr_binning binning = {cuda->sort, *launch};
     return run_kernel(cuda, SR_UNIT_binned_groups, "bin_groups", launch->runs, &binning, error) &&
@@ -131,10 +131,10 @@ static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
     cuda->sort = *sort;
-    if (!sr_cuda_load(cuda, sort->binned ? SR_UNIT_binned_groups : SR_UNIT_sort_groups, error) ||
+    if (!sr_cuda_load(cuda, sort->method == SR_BINNED ? SR_UNIT_binned_groups : SR_UNIT_sort_groups, error) ||
         !start_clock(cuda, error) || !cuda->backend.zero(&cuda->backend, sort->scratch, sr_sort_scratch(sort), error))
         return false;
-    if (sort->binned)
+    if (sort->method == SR_BINNED)
         return true;
     return run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
            run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
