@@ -45,6 +45,13 @@ load helpers
     refuses "more rows" splitred sum --dtype f64 --shape -1,2500 --weights w.npy < <(head -c 40000 x.bin)
 }
 
+@test "what a condition leaves out is counted once where short stretches do not fill a tile" {
+    npy x.npy 'np.ones((600, 3, 3), "f4")' w.npy '(np.arange(600) % 4 > 0).reshape(600, 1, 1)'
+    for runs in 1 17; do
+        gives '1350\n1350\n1350' splitred count x.npy --axis 0,2 --where w.npy --runs $runs
+    done
+}
+
 @test "integers are compared with the exact value of a decimal" {
     npy x.npy 'np.array([2**53, 2**53 + 1, -2**63, 0])'
     gives 1 splitred count x.npy --where '>9007199254740992.0000000001'

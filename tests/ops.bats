@@ -77,6 +77,11 @@ row() {
 @test "any nonzero byte of a bool is 1" {
     printf '\0\1\2\377' >x.bin
     row '3 1 0.75' splitred sum,max,mean x.bin --dtype bool
+    py "np.tile(np.array([0, 1, 2, 255], 'u1'), 3 << 20).tofile('mapped.bin')
+np.save('keys', np.zeros(12 << 20, 'u1'))"
+    row '9437184 1 1 9437184' splitred sum,max,argmax,sumsq mapped.bin --dtype bool
+    row '0 9437184 1' splitred sum,max mapped.bin --dtype bool --group keys.npy
+    row '9437184 1' splitred sum,max mapped.bin --dtype bool --abs
 }
 
 @test "--check-finite writes the results, then exits 1 if a NaN or an infinity took part" {

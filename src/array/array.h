@@ -14,6 +14,7 @@ typedef struct sr_array sr_array;
 typedef struct {
     bool as_stored; /* Fortran order for a Fortran array; otherwise always C order */
     bool some_rows; /* only rows first_row to end_row - 1 of axis 0, whose length must be known; in C order */
+    bool any_true;  /* a bool that is mapped may be any byte but 0 where it is true */
     uint64_t first_row, end_row;
 } sr_selection;
 

@@ -178,12 +178,12 @@ static bool read_strided(sr_reader *reader, void *to, uint64_t count, uint64_t *
 }
 
 static bool is_stored_as_wanted(const sr_reader *reader) {
-    return ((const strided_reader *)reader)->manner == DENSE && !reader->array->big_endian &&
-           reader->array->dtype != SR_BOOL;
+    return ((const strided_reader *)reader)->manner == DENSE && !reader->array->big_endian;
 }
 
 static bool is_on_device(const sr_reader *reader) {
-    return is_stored_as_wanted(reader) && sr_source_is_on_device(reader->array->source);
+    const sr_array *array = reader->array;
+    return is_stored_as_wanted(reader) && array->dtype != SR_BOOL && sr_source_is_on_device(array->source);
 }
 
 static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
@@ -196,6 +196,7 @@ static bool can_map(const sr_reader *reader) {
     const sr_array *array = reader->array;
     uint64_t place = place_in_file(array->source);
     return place != SR_UNKNOWN && is_stored_as_wanted(reader) &&
+           (array->dtype != SR_BOOL || reader->selection.any_true) &&
            (place + array->offset) % sr_dtype_size(array->dtype) == 0;
 }
 

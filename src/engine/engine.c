@@ -185,7 +185,9 @@ static bool open_readers(engine *self, sr_job *job) {
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
     if (reads && !sr_array_has_input(array))
         return sr_array_settle(array, job->error);
-    if (reads && !(job->x = sr_reader_open(array, job->selection, job->error)))
+    sr_selection of_values = job->selection;
+    of_values.any_true = job->request->op_count && !job->spec->bitwise;
+    if (reads && !(job->x = sr_reader_open(array, of_values, job->error)))
         return false;
     job->table.origin.shape = job->shape = array->shape;
     job->table.origin.reduced = job->reduced;

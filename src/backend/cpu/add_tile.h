@@ -10,6 +10,7 @@
 typedef struct {
     uint64_t place, first, pitch; /* the last two in elements: of row 0, and from row to row */
     uint32_t rows, lanes, fold;
+    bool dense; /* a row's lanes are neighbours in the array */
     const uint16_t *column, *step;
     uint32_t terms; /* which of the workspace's take its sums, if the box has several columns */
     lookahead ahead;
@@ -32,12 +33,33 @@ SR_INLINE uint64_t partner_of(const workspace *b, const tile_view *w, uint32_t r
     return pairing == SR_PAIR_GATHER ? b->task->gather[at] : at;
 }
 
+/* For a group whose rows are one position each. A wide one gives a whole row of the tile. */
+SR_INLINE void gather_group(workspace *b, const tile_view *w, const char *array, size_t size) {
+    const uint32_t *order = b->task->order + w->place, fold = w->fold, rows = w->rows;
+    const size_t row_bytes = size * TILE_WIDTH, stride = size * b->task->columns;
+    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+        char *to = (char *)b->gathered + lane * size;
+        const char *from = array + (b->box.base + w->column[lane]) * size;
+        if (fold == 1 && w->lanes == TILE_WIDTH) {
+            for (uint32_t row = 0; row < rows; row++)
+                memcpy(to + row * row_bytes, from + order[row] * stride, row_bytes);
+            return;
+        }
+        for (uint32_t row = 0, step = w->step[lane]; row < rows; row++)
+            memcpy(to + row * row_bytes, from + order[row * fold + step] * stride, size);
+    }
+}
+
 /* Down a lane, partners are evenly spaced unless they are gathered or the rows are a group's. */
 SR_INLINE void gather_as(workspace *b, const tile_view *w, const char *array, size_t size, sr_pairing pairing) {
     const size_t row_bytes = size * TILE_WIDTH, stride = size * (pairing == SR_PAIR_VECTOR ? w->fold : w->pitch);
     const uint32_t rows = w->rows;
     if (w->lanes < TILE_WIDTH)
         memset(b->gathered, 0, row_bytes * rows);
+    if (pairing == SR_PAIR_SAME && b->task->order && b->task->row_positions == 1 && !b->task->reduced_rank) {
+        gather_group(b, w, array, size);
+        return;
+    }
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
         char *to = (char *)b->gathered + lane * size;
         if (pairing == SR_PAIR_GATHER || b->task->order) {
@@ -76,13 +98,13 @@ SR_COLD void gather(workspace *b, const tile_view *w, const void *array, size_t 
     }
 }
 
-SR_INLINE bool lies_in_place(const workspace *b, const tile_view *w) {
-    return w->lanes == TILE_WIDTH && !b->bundled && !b->task->order;
+SR_INLINE bool lies_in_place(const tile_view *w) {
+    return w->lanes == TILE_WIDTH && w->dense;
 }
 
 SR_INLINE bool load(workspace *b, tile_view *w, tile *t, sr_dtype dtype, const char *array, sr_pairing pairing) {
-    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && b->task->columns == 1);
-    if (alike && lies_in_place(b, w)) {
+    bool alike = pairing == SR_PAIR_SAME || (pairing == SR_PAIR_VECTOR && w->pitch == w->fold);
+    if (alike && lies_in_place(w)) {
         uint64_t first = pairing == SR_PAIR_SAME ? w->first : w->place;
         return tile_load(t, dtype, array + first * sr_dtype_size(dtype), w->pitch, w->rows, &w->ahead);
     }
@@ -187,7 +209,7 @@ SR_INLINE void take_sum(workspace *b, tile_view *w, int sum) {
 SR_INLINE bool take_directly(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     if (!sr_is_plain_sum(spec) || (spec->dtype != SR_F32 && spec->dtype != SR_F64) || !isnan(spec->missing.high) ||
-        !lies_in_place(b, w) ||
+        !lies_in_place(w) ||
         !sum_directly(&b->levels, spec->dtype, (const char *)b->task->x + w->first * sr_dtype_size(spec->dtype),
                       w->pitch, w->rows, k_for(elements_of_a_cell(b, w)), &b->expected, w->ahead))
         return false;

@@ -90,7 +90,7 @@ SR_INLINE bool take_longs(workspace *b, tile_view *w) {
         !isnan(spec->missing.high))
         return false;
     longs x = {(const uint64_t *)b->task->x + w->first, w->pitch, spec->dtype == SR_I64};
-    if (!lies_in_place(b, w)) {
+    if (!lies_in_place(w)) {
         gather(b, w, b->task->x, sizeof(uint64_t), SR_PAIR_SAME);
         x = (longs){b->gathered, TILE_WIDTH, x.is_signed};
     }

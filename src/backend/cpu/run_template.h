@@ -20,10 +20,7 @@ SR_INLINE void reduce_box(workspace *b, sr_box box, uint32_t accumulators) {
     b->box = box;
     b->bundled = box.width > b->task->columns;
     start_cells(b, accumulators);
-    for (uint64_t begin = box.begin, end; begin < box.end; begin = end) {
-        end = sr_stretch_end(b->task, begin, box.end);
-        add_stretch(b, begin, end);
-    }
+    add_stretches(b, box.begin, box.end);
     for (uint32_t column = 0; column < box.width; column++)
         b->cell[column].count[SR_ELEMENTS] = box.end - box.begin;
 }
@@ -33,10 +30,26 @@ SR_INLINE void deliver_box(workspace *b, uint32_t accumulators) {
         sr_deliver(b->launch, b->task, &b->cell[column], accumulators, b->box.cell + column, spill_of(b, column));
 }
 
+/* The boxes along the innermost kept axis have their stretches end to end. */
+SR_INLINE sr_box bundle_neighbours(workspace *b, sr_box box, uint64_t number, uint64_t end) {
+    const uint64_t columns = b->task->columns, elements = b->task->stretch * columns, along = b->task->dims->length;
+    uint64_t count = sr_min(sr_min(end - number, along - number % along), SR_CPU_BOX_WIDTH / elements);
+    box.width = 0;
+    for (uint64_t base = box.base; count; count--, base += elements) {
+        for (uint64_t column = 0; column < columns; column++, box.width++) {
+            b->base[box.width] = base + column;
+            b->shift[box.width] = 0;
+        }
+    }
+    return box;
+}
+
 /* Box `number`, with as many of those below `end` as make a bundle with it. Their cells follow each other. */
 SR_INLINE sr_box bundle_from(workspace *b, uint64_t number, uint64_t end) {
     const sr_task *task = b->task;
     sr_box first = sr_box_of(task, number);
+    if (has_short_stretches(task))
+        return bundle_neighbours(b, first, number, end);
     if (task->columns >= TILE_WIDTH || task->order || task->reduced_rank || first.end - first.begin >= LONG_BOX)
         return first;
     uint32_t width = 0;

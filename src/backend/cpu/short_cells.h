@@ -8,6 +8,7 @@
 /* Neighbouring cells, one for each lane. */
 typedef struct {
     uint64_t first;
+    uint64_t offset[TILE_ROWS]; /* of each position */
     uint32_t lanes;
     uint32_t unsettled; /* a bit for each lane that is to be reduced as a cell */
     bool has_nans;
@@ -17,28 +18,29 @@ typedef struct {
 } short_cells;
 
 SR_INLINE bool has_short_cells(const sr_launch *launch, const sr_task *task) {
-    return task->length > 0 && task->length <= TILE_ROWS && !task->offsets && !task->reduced_rank && !task->carried &&
+    return task->length > 0 && task->length <= TILE_ROWS && !task->offsets && !task->carried &&
            task->closed == task->outer * task->columns && !launch->spec.partial &&
            !(launch->spec.accumulators & SR_ACC_PAIRED);
 }
 
 SR_INLINE uint64_t base_of_cell(const sr_task *task, uint64_t cell) {
-    return cell + sr_divide(cell, task->columns) * task->columns * (task->length - 1);
+    uint64_t outer = sr_divide(cell, task->columns);
+    return sr_outer_offset(task, outer) + cell - outer * task->columns;
 }
 
 SR_INLINE void gather_cells(workspace *b, const short_cells *s, size_t size) {
     const uint64_t columns = b->task->columns, rows = b->task->length;
-    uint64_t column = s->first - sr_divide(s->first, columns) * columns;
+    uint64_t outer = sr_divide(s->first, columns), column = s->first - outer * columns;
     const char *from = (const char *)b->task->x + base_of_cell(b->task, s->first) * size;
     char *to = (char *)b->gathered;
     if (s->lanes < TILE_WIDTH)
         memset(to, 0, size * TILE_WIDTH * rows);
     for (const char *end = to + s->lanes * size; to < end; to += size, from += size) {
         for (uint64_t row = 0; row < rows; row++)
-            memcpy(to + row * TILE_WIDTH * size, from + row * columns * size, size);
+            memcpy(to + row * TILE_WIDTH * size, from + s->offset[row] * size, size);
         if (++column == columns) {
             column = 0;
-            from += columns * (rows - 1) * size;
+            from = (const char *)b->task->x + (sr_outer_offset(b->task, ++outer) - 1) * size;
         }
     }
 }
@@ -51,7 +53,8 @@ SR_INLINE bool load_cells(workspace *b, const short_cells *s) {
     /* Wide rows are asked for a few lines on, and narrow ones as they lie. */
     lookahead ahead = {(uintptr_t)from + (task->columns > BUNDLE_WIDTH ? 8 * CACHE_LINE : 2 * PAGE),
                        size * (task->columns > BUNDLE_WIDTH ? task->columns : TILE_WIDTH)};
-    if (s->lanes == TILE_WIDTH && base_of_cell(task, s->first + TILE_WIDTH - 1) == base + TILE_WIDTH - 1)
+    if (s->lanes == TILE_WIDTH && !task->reduced_rank &&
+        base_of_cell(task, s->first + TILE_WIDTH - 1) == base + TILE_WIDTH - 1)
         return tile_load(&b->x, dtype, from, task->columns, (uint32_t)task->length, &ahead);
     SR_UNROLL
     for (size_t constant = 1; constant <= 8; constant *= 2)
@@ -230,6 +233,8 @@ SR_COLD void reduce_as_cell(workspace *b, uint64_t number) {
 /* Gives the first cell that it could not take, or `end`. */
 SR_COLD uint64_t reduce_short_cells(workspace *b, uint64_t first, uint64_t end) {
     short_cells s;
+    for (uint32_t row = 0; row < b->task->length; row++)
+        s.offset[row] = sr_position_offset(b->task, row);
     for (s.first = first; s.first < end; s.first += s.lanes) {
         s.lanes = (uint32_t)sr_min(TILE_WIDTH, end - s.first);
         s.unsettled = 0;

@@ -58,15 +58,15 @@ SR_INLINE void copy_fitted(char *to, const sr_fitted *operand, uint64_t at, uint
 
 SR_INLINE void gather_fitted(workspace *b, const tile_view *w, const sr_fitted *operand, size_t size) {
     char *to = (char *)b->gathered;
-    if (lies_in_place(b, w) && w->pitch == TILE_WIDTH) {
+    if (lies_in_place(w) && w->pitch == TILE_WIDTH) {
         copy_fitted(to, operand, w->first, (uint64_t)w->rows * TILE_WIDTH, size);
         return;
     }
     memset(to, 0, w->lanes < TILE_WIDTH ? size * TILE_WIDTH * w->rows : 0);
     for (uint32_t row = 0; row < w->rows; row++, to += TILE_WIDTH * size) {
-        if (lies_in_place(b, w))
+        if (lies_in_place(w))
             copy_fitted(to, operand, w->first + row * w->pitch, TILE_WIDTH, size);
-        for (uint32_t lane = 0; !lies_in_place(b, w) && lane < w->lanes; lane++)
+        for (uint32_t lane = 0; !lies_in_place(w) && lane < w->lanes; lane++)
             memcpy(to + lane * size,
                    (const char *)operand->data +
                        sr_fitted_offset(operand, partner_of(b, w, row, lane, SR_PAIR_SAME)) * size,
@@ -81,7 +81,7 @@ SR_COLD bool load_fitted(workspace *b, const tile_view *w, tile *t, const sr_fit
     lookahead none = {(uintptr_t)b, 0};
     if (operand->rank == 1 && inner.stride)
         return load_beside(b, w, t, operand->dtype, (const char *)operand->data + operand->first * size, SR_PAIR_SAME);
-    if (inner.stride && lies_in_place(b, w)) {
+    if (inner.stride && lies_in_place(w)) {
         const char *from = (const char *)operand->data + sr_fitted_offset(operand, w->first) * size;
         uint64_t room = inner.length - (operand->first + w->first) % inner.length;
         if (room >= (w->rows - 1) * w->pitch + TILE_WIDTH)
@@ -139,7 +139,7 @@ SR_INLINE tile_counts count_taken(const workspace *b, const tile_view *w) {
 
 SR_INLINE void add_counts(workspace *b, const tile_view *w, int counter, const tile_counts *counts) {
     uint64_t total = 0;
-    for (uint32_t lane = 0; b->box.width == 1 && lane < TILE_WIDTH; lane++)
+    for (uint32_t lane = 0; b->box.width == 1 && lane < w->lanes; lane++)
         total += counts->lane[lane];
     b->cell[0].count[counter] += total;
     for (uint32_t lane = 0; b->box.width > 1 && lane < w->lanes; lane++)

@@ -1,7 +1,7 @@
-/* Adds one stretch of a box to its cells, a tile at a time.
+/* Adds the stretches of a box to its cells, a tile at a time.
  *
- * A narrow box is folded: `fold` of its rows, which lie end to end, are taken as one wide row. So one loop serves
- * wide columns, narrow columns and plain rows, which are a box of one column. */
+ * A narrow box is folded: `fold` of its rows, which lie end to end, are taken as one wide row. A short stretch is taken
+ * as one row. So one loop serves wide columns, narrow columns and plain rows, which are a box of one column. */
 #ifndef SR_BACKEND_CPU_SWEEP_H
 #define SR_BACKEND_CPU_SWEEP_H
 
@@ -12,6 +12,7 @@
 #include "backend/cpu/full_tile.h"
 #else
 #include "backend/cpu/long_tile.h"
+#include "backend/cpu/small_integer_tile.h"
 #endif
 
 enum {
@@ -22,8 +23,9 @@ enum {
 
 /* Wide rows, from `place` on. Lane l belongs to column[l], and to the step[l]th of the rows that were folded. */
 typedef struct {
-    uint64_t place, rows;
+    uint64_t place, rows, pitch;
     uint32_t width, fold;
+    bool dense;
     uint16_t column[SR_CPU_BOX_WIDTH], step[SR_CPU_BOX_WIDTH];
 } sheet;
 
@@ -31,6 +33,10 @@ SR_INLINE void add_tile(workspace *b, tile_view *w) {
 #if SR_FULL_CELL
     bool taken = take_full_tile(b, w);
 #else
+    if (has_small_integers(&b->launch->spec)) {
+        take_small_integers(b, w);
+        return;
+    }
     bool taken = take_directly(b, w) || (!b->has_longs && take_tile(b, w)) || take_longs(b, w);
 #endif
     for (uint32_t lane = 0; SR_RARELY(!taken) && lane < w->lanes; lane++)
@@ -49,11 +55,12 @@ SR_INLINE uint32_t passes_of(const sr_spec *spec) {
  * memory. */
 SR_INLINE void add_bands(workspace *b, const sheet *s) {
     const sr_task *task = b->task;
-    uint64_t size = sr_dtype_size(b->launch->spec.dtype), pitch = task->columns * s->fold;
+    uint64_t size = sr_dtype_size(b->launch->spec.dtype), pitch = s->pitch;
     uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
     while (band * s->width * size > SR_BAND_BYTES)
         band /= 2;
-    tile_view w = {.pitch = pitch, .fold = s->fold, .ahead.step = TILE_WIDTH * size / passes_of(&b->launch->spec)};
+    tile_view w = {.pitch = pitch, .fold = s->fold, .dense = s->dense};
+    w.ahead.step = TILE_WIDTH * size / passes_of(&b->launch->spec);
     for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {
         w.rows = (uint32_t)sr_min(band, s->rows - row);
         w.place = s->place + row * s->fold;
@@ -87,26 +94,27 @@ SR_INLINE void drain(workspace *b, const sheet *s, int sum) {
     }
 }
 
-SR_COLD void sweep(workspace *b, uint64_t place, uint64_t rows, uint32_t fold) {
-    sheet s;
-    s.place = place;
-    s.rows = rows;
-    s.width = b->box.width * fold;
-    s.fold = fold;
-    for (uint32_t lane = 0, column = 0, step = 0; lane < s.width; lane++) {
-        s.column[lane] = (uint16_t)column;
-        s.step[lane] = (uint16_t)step;
-        column = column + 1 < b->box.width ? column + 1 : 0;
-        step += column == 0;
-    }
+/* Numbers the lanes of rows that each have `stretch` positions of one box after another, `columns` to a box. */
+SR_INLINE void lay_lanes(sheet *s, uint32_t width, uint32_t columns, uint32_t stretch) {
+    s->width = 0;
+    for (uint32_t first = 0; first < s->fold; first += stretch)
+        for (uint32_t box = 0; box < width; box += columns)
+            for (uint32_t step = first; step < first + stretch; step++)
+                for (uint32_t column = box; column < box + columns; column++, s->width++) {
+                    s->column[s->width] = (uint16_t)column;
+                    s->step[s->width] = (uint16_t)step;
+                }
+}
+
+SR_COLD void sweep(workspace *b, const sheet *s) {
     uint32_t in_lanes = b->box.width > 1 ? b->launch->spec.accumulators : 0;
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(in_lanes, k))
-            memset(b->terms[k], 0, sr_divide_up(s.width, TILE_WIDTH) * sizeof **b->terms);
-    add_bands(b, &s);
+            memset(b->terms[k], 0, sr_divide_up(s->width, TILE_WIDTH) * sizeof **b->terms);
+    add_bands(b, s);
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(in_lanes, k))
-            drain(b, &s, k);
+            drain(b, s, k);
 }
 
 /* The fold that fills every lane, if the rows are many enough for that; else the one that fills most of a tile's. */
@@ -123,13 +131,52 @@ SR_INLINE void add_stretch(workspace *b, uint64_t begin, uint64_t end) {
     if (b->task->order && b->task->row_positions == 1 && end - begin <= ROWS_AHEAD)
         look_ahead_in_order(b, begin, end);
     if ((end - begin) * width >= LEAST_SWEEP) {
-        uint32_t fold = width == b->task->columns ? fold_of(width, end - begin) : 1;
-        uint64_t rows = sr_divide(end - begin, fold);
-        sweep(b, begin, rows, fold);
-        begin += rows * fold;
+        sheet s;
+        s.place = begin;
+        s.fold = width == b->task->columns ? fold_of(width, end - begin) : 1;
+        s.rows = sr_divide(end - begin, s.fold);
+        s.pitch = b->task->columns * s.fold;
+        s.dense = !b->bundled && !b->task->order;
+        lay_lanes(&s, width, width, 1);
+        sweep(b, &s);
+        begin += s.rows * s.fold;
     }
     for (uint32_t column = 0; begin < end && column < width; column++)
         add_each(b, column, begin, end, 1);
+}
+
+/* Whether a stretch is better taken as one row of a sheet, whose rows lie along the next reduced axis. */
+SR_INLINE bool has_short_stretches(const sr_task *task) {
+    uint64_t elements = task->stretch * task->columns;
+    return task->reduced_rank && !task->order && task->tiles == 1 && elements <= SR_SHORT_STRETCH &&
+           elements <= task->dims[task->kept_rank].length * TILE_WIDTH;
+}
+
+/* Adds whole stretches from `begin` on, as far as they are evenly spaced. Gives the place after them. */
+SR_COLD uint64_t add_short_stretches(workspace *b, uint64_t begin, uint64_t end) {
+    const sr_task *task = b->task;
+    const sr_dim next = task->dims[task->kept_rank];
+    const uint32_t stretch = (uint32_t)task->stretch, lanes = b->box.width * stretch;
+    const uint64_t count = sr_min(sr_divide(end - begin, stretch), next.length - begin / stretch % next.length);
+    if (begin % stretch || count == 0)
+        return begin;
+    uint32_t fold = lanes == next.stride ? fold_of(lanes, count) : (uint32_t)sr_max(1, TILE_WIDTH / lanes);
+    fold = fold <= count ? fold : 1;
+    sheet s;
+    s.place = begin;
+    s.fold = fold * stretch;
+    s.rows = count / fold;
+    s.pitch = fold * next.stride;
+    s.dense = fold == 1 || lanes == next.stride;
+    lay_lanes(&s, b->box.width, (uint32_t)task->columns, stretch);
+    sweep(b, &s);
+    return begin + s.rows * s.fold;
+}
+
+SR_INLINE void add_stretches(workspace *b, uint64_t begin, uint64_t end) {
+    for (uint64_t stop; begin < end; begin = stop)
+        if (!has_short_stretches(b->task) || (stop = add_short_stretches(b, begin, end)) == begin)
+            add_stretch(b, begin, stop = sr_stretch_end(b->task, begin, end));
 }
 
 #endif

@@ -24,10 +24,10 @@ typedef struct {
     sr_box box;
     range expected; /* of the last tile of x, as it was loaded */
     bool has_longs; /* a tile of the run had integers that doubles cannot hold */
-    /* Small boxes of one length are reduced as a bundle, whose columns are all of theirs. Each column then has a base
-     * of its own, and its positions are `shift` above the first box's. */
+    /* Small boxes of one length, or neighbours with short stretches, are reduced as a bundle, whose columns are all of
+     * theirs. Each column then has a base of its own, and its positions are `shift` above the first box's. */
     bool bundled;
-    uint64_t base[BUNDLE_WIDTH], shift[BUNDLE_WIDTH];
+    uint64_t base[SR_CPU_BOX_WIDTH], shift[SR_CPU_BOX_WIDTH];
     sr_cell cell[SR_CPU_BOX_WIDTH];
     uint32_t handle[SR_CPU_BOX_WIDTH];
 } workspace;
