@@ -3,8 +3,8 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
+#include "codec/decode_device.h"
 #include "codec/device_estimate.h"
-#include "codec/device_inflater.h"
 #include "codec/device_stream.h"
 #include "io/file_source.h"
 
@@ -72,11 +72,11 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
     return gain - GPU_START_SECONDS;
 }
 
-static void offload(const sr_array *array, sr_inflater *inflater) {
+static void offload(const sr_array *array, sr_decode_device *decoding) {
     if (array && is_worth_inflating(array))
-        sr_source_offload(array->source, inflater);
+        sr_source_offload(array->source, decoding);
     for (size_t i = 0; array && i < array->part_count; i++)
-        offload(array->parts[i], inflater);
+        offload(array->parts[i], decoding);
 }
 
 static sr_backend *open_automatically(const options *parsed, const sr_catalog *catalog, sr_error *error) {
@@ -112,13 +112,13 @@ static sr_backend *open_named(const options *parsed, const sr_catalog *catalog, 
 
 sr_backend *open_device(const options *parsed, const sr_catalog *catalog, sr_error *error) {
     sr_backend *device = open_named(parsed, catalog, error);
-    if (!device || !device->inflater)
+    if (!device || !device->decoding)
         return device;
-    device->inflater->memory = sr_min(parsed->schedule.memory, device->memory) / 4;
+    device->decoding->memory = sr_min(parsed->schedule.memory, device->memory) / 4;
     for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
-        offload(item->array, device->inflater);
+        offload(item->array, device->decoding);
         for (size_t slot = 0; slot < sr_item_slots(item); slot++)
-            offload(*sr_item_slot(item, slot), device->inflater);
+            offload(*sr_item_slot(item, slot), device->decoding);
     }
     return device;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "codec/device_inflater.h"
+#include "codec/decode_device.h"
 #include "messages.h"
 #include "output/escape.h"
 
@@ -43,8 +43,8 @@ static const char *name_of(const timings *measured) {
     return measured->device ? measured->device->name : "host";
 }
 
-static sr_inflater inflater_of(const timings *measured) {
-    return measured->device && measured->device->inflater ? *measured->device->inflater : (sr_inflater){0};
+static sr_decode_device decoding_of(const timings *measured) {
+    return measured->device && measured->device->decoding ? *measured->device->decoding : (sr_decode_device){0};
 }
 
 static bool write_totals(const timings *measured, sr_file *to, sr_error *error) {
@@ -57,7 +57,7 @@ static bool write_totals(const timings *measured, sr_file *to, sr_error *error) 
                                  ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
                                  ",\"inflate_seconds\":%.9f,\"phases\":{",
                                  kind_of(measured), name, profile->input_bytes, measured->wall_seconds,
-                                 profile->launches, inflater_of(measured).inflated, inflater_of(measured).seconds);
+                                 profile->launches, decoding_of(measured).inflated, decoding_of(measured).seconds);
     for (int phase = 0; written && phase < SR_PHASES; phase++)
         written =
             sr_file_print(to, error, "%s\"%s\":%.9f", phase ? "," : "", phase_names[phase], profile->phase[phase]);
@@ -157,10 +157,10 @@ void print_summary(const timings *measured) {
             measured->wall_seconds * 1e3, amount_of(bytes / measured->wall_seconds).text, profile->launches,
             profile->launches == 1 ? "" : "es");
     print_repeats(profile);
-    sr_inflater inflater = inflater_of(measured);
-    if (inflater.inflated)
-        fprintf(stderr, "inflated on the device: %s in %.3f ms, %s/s\n", amount_of((double)inflater.inflated).text,
-                inflater.seconds * 1e3, amount_of((double)inflater.inflated / inflater.seconds).text);
+    sr_decode_device decoding = decoding_of(measured);
+    if (decoding.inflated)
+        fprintf(stderr, "inflated on the device: %s in %.3f ms, %s/s\n", amount_of((double)decoding.inflated).text,
+                decoding.seconds * 1e3, amount_of((double)decoding.inflated / decoding.seconds).text);
     fputs("busy ms:", stderr);
     for (int phase = 0; phase < SR_PHASES; phase++)
         fprintf(stderr, "%s %s %.2f", phase ? "," : "", phase_names[phase], profile->phase[phase] * 1e3);

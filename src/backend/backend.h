@@ -15,7 +15,7 @@ struct sr_backend {
     uint64_t memory;     /* that is free on it */
     double copy_seconds; /* spent moving data to and from it */
 
-    struct sr_inflater *inflater; /* NULL if it leaves inflating to the codecs */
+    struct sr_decode_device *decoding; /* NULL if it leaves all decoding to the host */
 
     sr_occupancy (*occupancy)(sr_backend *self, const sr_launch *launch);
 
@@ -26,7 +26,7 @@ struct sr_backend {
      * passes on the first `size` of them, and may write up to the next multiple of 16. */
     void *(*stage)(sr_backend *self, void *to, size_t *size, sr_error *error);
     bool (*send)(sr_backend *self, void *to, size_t size, sr_error *error);
-    /* With an inflater: comes before that writes to memory which was also sent to. */
+    /* Comes before `decoding` writes to memory which was also sent to. */
     bool (*flush)(sr_backend *self, sr_error *error);
     /* Only while no work is queued. */
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);

@@ -15,7 +15,7 @@ typedef struct {
 } segment;
 
 struct sr_device_decoder {
-    sr_inflater *device;
+    sr_decode_device *device;
     const sr_codec *codec;
     const char *name;
     sr_device_input input;
@@ -90,7 +90,7 @@ static bool chain_spans(sr_device_decoder *self, sr_error *error) {
 
 /* The sums are followed by one more, whose `crc` serves as the job's `too_far`. */
 static bool prepare_launch(sr_device_decoder *self, sr_inflate_job *job, sr_error *error) {
-    sr_inflater *device = self->device;
+    sr_decode_device *device = self->device;
     const sr_span *last = &self->chain.at[self->chain.count - 1];
     size_t count = self->segments.count, room = sr_round_up(last->place + last->size, 16);
     self->sums.count = count + 1;
@@ -136,7 +136,7 @@ static bool keep_history(sr_device_decoder *self, sr_error *error) {
 }
 
 static bool launch(sr_device_decoder *self, sr_error *error) {
-    sr_inflater *device = self->device;
+    sr_decode_device *device = self->device;
     sr_inflate_job job = job_of(self);
     if (!prepare_launch(self, &job, error) || !device->run(device, SR_DECODE_SPANS, &job, error) ||
         !device->copy(device, self->sums.at, job.sums, SR_BYTES_OF(&self->sums), SR_TO_HOST, error))
@@ -226,7 +226,7 @@ static bool decode_more(sr_device_decoder *self, sr_error *error) {
 }
 
 static bool hand_out(sr_device_decoder *self, sr_target to, size_t size, sr_error *error) {
-    sr_inflater *device = self->device;
+    sr_decode_device *device = self->device;
     uint64_t place = self->segments.at[self->next].place + self->handed;
     self->handed += size;
     if (!to.at)
@@ -278,7 +278,7 @@ sr_device_input *sr_device_decoder_input(sr_device_decoder *self) {
 }
 
 static void free_decoder(sr_device_decoder *self) {
-    sr_inflater *device = self->device;
+    sr_decode_device *device = self->device;
     sr_device_input_free(&self->input);
     sr_survey_free(&self->survey, device);
     sr_zlib_free(self->zlib);
@@ -293,7 +293,7 @@ static void free_decoder(sr_device_decoder *self) {
 }
 
 /* Two windows lie on either side, and a byte of output takes three. */
-static sr_device_decoder *new_decoder(sr_inflater *device, sr_error *error) {
+static sr_device_decoder *new_decoder(sr_decode_device *device, sr_error *error) {
     sr_device_decoder *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
@@ -310,7 +310,7 @@ static sr_device_decoder *new_decoder(sr_inflater *device, sr_error *error) {
 }
 
 sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *codec, sr_error *error) {
-    sr_inflater *device = source->inflater;
+    sr_decode_device *device = source->device;
     if (!sr_source_wake(source->parent, error))
         return NULL;
     sr_device_decoder *self = device->idle ? device->idle : new_decoder(device, error);
@@ -325,7 +325,7 @@ sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *cod
     return self;
 }
 
-void sr_device_decoder_free_idle(sr_inflater *device) {
+void sr_device_decoder_free_idle(sr_decode_device *device) {
     if (device->idle)
         free_decoder(device->idle);
     device->idle = NULL;

@@ -14,7 +14,7 @@ sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *cod
 /* It stays with the device, for the next to be opened. */
 void sr_device_decoder_close(sr_device_decoder *self);
 /* Before the device is closed, and after all of its decoders are. */
-void sr_device_decoder_free_idle(sr_inflater *device);
+void sr_device_decoder_free_idle(sr_decode_device *device);
 
 /* For what lies between the members. */
 sr_device_input *sr_device_decoder_input(sr_device_decoder *self);

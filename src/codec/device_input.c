@@ -2,7 +2,7 @@
 
 #include "base/tuning.h"
 
-static void free_window(sr_inflater *device, sr_input_window *window) {
+static void free_window(sr_decode_device *device, sr_input_window *window) {
     device->release(device, window->host, false);
     device->release(device, window->device, true);
     window->host = window->device = NULL;
@@ -11,7 +11,7 @@ static void free_window(sr_inflater *device, sr_input_window *window) {
 
 /* It at least doubles, so that files of rising sizes do not each pin anew. */
 static bool reserve_window(const sr_device_input *self, sr_input_window *window, size_t capacity, sr_error *error) {
-    sr_inflater *device = self->device;
+    sr_decode_device *device = self->device;
     if (capacity <= window->capacity)
         return true;
     capacity = sr_max(capacity, sr_min(2 * window->capacity, self->margin + self->most_bytes));

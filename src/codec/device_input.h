@@ -2,7 +2,7 @@
 #ifndef SR_CODEC_DEVICE_INPUT_H
 #define SR_CODEC_DEVICE_INPUT_H
 
-#include "codec/device_inflater.h"
+#include "codec/decode_device.h"
 #include "io/source.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 /* The caller sets the first three, and leaves the rest zero. It must stay in place. */
 typedef struct {
-    sr_inflater *device;
+    sr_decode_device *device;
     size_t margin, most_bytes; /* of a window; the first is a multiple of 16 */
     sr_source *source;
     sr_input_window present, next;

@@ -126,10 +126,10 @@ bool sr_is_worth_offloading(const sr_source *source) {
 bool sr_inflates_on_device(sr_source *source) {
     sr_error met_again_later;
     size_t size = source->parent->size;
-    if (source->inflater && size == SR_UNKNOWN &&
+    if (source->device && size == SR_UNKNOWN &&
         !sr_source_peek(source->parent, SR_LEAST_OFFLOADED, &size, &met_again_later))
         return true;
-    return source->inflater && size >= SR_LEAST_OFFLOADED;
+    return source->device && size >= SR_LEAST_OFFLOADED;
 }
 
 sr_stream *sr_unpack_on_device(sr_source *source, const sr_codec *codec, sr_error *error) {

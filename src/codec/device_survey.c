@@ -27,7 +27,7 @@ static int compare_bits(const void *left, const void *right) {
 }
 
 /* Leaves the device's starts and marks, one after the other, in `starts`. */
-static bool search(sr_survey *self, sr_inflater *device, sr_inflate_job *job, sr_error *error) {
+static bool search(sr_survey *self, sr_decode_device *device, sr_inflate_job *job, sr_error *error) {
     const uint32_t zero = 0;
     self->starts.count = (size_t)job->strides + 1 + job->most_marks;
     if (!SR_RESERVE(&self->starts, self->starts.count, error) ||
@@ -73,7 +73,7 @@ static bool list_spans(sr_survey *self, uint32_t strides, sr_error *error) {
     return true;
 }
 
-static bool measure(sr_survey *self, sr_inflater *device, sr_inflate_job *job, sr_error *error) {
+static bool measure(sr_survey *self, sr_decode_device *device, sr_inflate_job *job, sr_error *error) {
     size_t size = SR_BYTES_OF(&self->spans);
     if (!sr_device_reserve(device, &self->scratch, size, SIZE_MAX, error) ||
         !sr_device_reserve(device, &self->kept, self->spans.count * sizeof *job->kept, SIZE_MAX, error))
@@ -122,7 +122,7 @@ uint32_t sr_member_after(const sr_survey *self, uint32_t bit) {
     return low < self->members.count ? self->members.at[low] : SR_NO_BIT;
 }
 
-void sr_survey_free(sr_survey *self, sr_inflater *device) {
+void sr_survey_free(sr_survey *self, sr_decode_device *device) {
     SR_FREE(&self->spans);
     SR_FREE(&self->starts);
     SR_FREE(&self->members);

@@ -25,6 +25,6 @@ bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing 
 const sr_span *sr_span_from(const sr_survey *self, uint32_t bit);
 /* The first block of the first member at or after a bit, or SR_NO_BIT. It is a guess. */
 uint32_t sr_member_after(const sr_survey *self, uint32_t bit);
-void sr_survey_free(sr_survey *self, sr_inflater *device);
+void sr_survey_free(sr_survey *self, sr_decode_device *device);
 
 #endif

@@ -42,18 +42,18 @@ typedef struct {
 /* The start of each kind's own struct. */
 struct sr_source {
     const sr_source_kind *kind;
-    char *name;                   /* for messages */
-    sr_source *parent;            /* whose bytes it is made from, or NULL */
-    uint64_t size;                /* or SR_UNKNOWN */
-    uint64_t promised;            /* the size that its header states, or SR_UNKNOWN */
-    uint64_t needed;              /* the least size that its header allows, where it states none */
-    uint64_t allowance;           /* of memory, for a buffer of a decoder; its children inherit it */
-    uint64_t memory;              /* --memory; only a source with no parent has it, and 0 means that none was given */
-    bool once;                    /* its bytes come from a pipe, so it cannot start again */
-    bool is_compressed;           /* its parent's bytes are */
-    bool is_deflated;             /* so a device can decode them */
-    struct sr_inflater *inflater; /* the device that is to, or NULL */
-    const char *remark;           /* a notice that a decoder leaves, to be said when the source rests */
+    char *name;         /* for messages */
+    sr_source *parent;  /* whose bytes it is made from, or NULL */
+    uint64_t size;      /* or SR_UNKNOWN */
+    uint64_t promised;  /* the size that its header states, or SR_UNKNOWN */
+    uint64_t needed;    /* the least size that its header allows, where it states none */
+    uint64_t allowance; /* of memory, for a buffer of a decoder; its children inherit it */
+    uint64_t memory;    /* --memory; only a source with no parent has it, and 0 means that none was given */
+    bool once;          /* its bytes come from a pipe, so it cannot start again */
+    bool is_compressed; /* its parent's bytes are */
+    bool is_deflated;   /* so a device can decode them */
+    struct sr_decode_device *device; /* the device that is to, or NULL */
+    const char *remark;              /* a notice that a decoder leaves, to be said when the source rests */
     bool remarked;
     sr_bytes head; /* what has been peeked at */
     sr_source_use use;

@@ -169,17 +169,17 @@ static bool can_start_again(const sr_source *source) {
            ((const sr_stream_source *)source)->position <= source->head.size;
 }
 
-void sr_source_offload(sr_source *source, struct sr_inflater *inflater) {
-    if (!source->is_deflated || source->inflater || sr_source_is_random(source) || !can_start_again(source->parent))
+void sr_source_offload(sr_source *source, struct sr_decode_device *device) {
+    if (!source->is_deflated || source->device || sr_source_is_random(source) || !can_start_again(source->parent))
         return;
     rewind_stream(source);
-    source->inflater = inflater;
+    source->device = device;
 }
 
 bool sr_source_is_on_device(sr_source *source) {
     sr_stream_source *self = (sr_stream_source *)source;
     sr_error met_again_later;
-    return source->inflater && !self->spooled && start(self, &met_again_later) && is_on_device(self->stream);
+    return source->device && !self->spooled && start(self, &met_again_later) && is_on_device(self->stream);
 }
 
 bool sr_source_read_on_device(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {

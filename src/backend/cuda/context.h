@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
-#include "codec/device_inflater.h"
+#include "codec/decode_device.h"
 #include "flush_l2.h"
 #include "registry.h"
 
@@ -31,7 +31,7 @@ typedef struct {
     sr_group_sort sort; /* the last one; if it is binned, its launch does all of the work */
     sr_stage stages[2], *stage;
     CUcontext context;
-    sr_inflater inflater; /* it works in `copying`, which reductions wait for */
+    sr_decode_device decoding; /* it works in `copying`, which reductions wait for */
     CUstream uploading;
     CUevent pass_began, pass_ended;
 } sr_cuda;
@@ -45,8 +45,8 @@ bool sr_cuda_send(sr_backend *backend, void *to, size_t size, sr_error *error);
 bool sr_cuda_start_copy(sr_cuda *cuda, sr_error *error);
 void sr_cuda_free_stages(sr_cuda *cuda);
 
-/* inflater.c */
-void sr_cuda_set_up_inflater(sr_cuda *cuda);
+/* decoding.c */
+void sr_cuda_set_up_decoding(sr_cuda *cuda);
 
 /* launch.c: which kernel, and on how many blocks. */
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error);

@@ -70,7 +70,7 @@ static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error
 
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
 static void close_context(sr_backend *backend) {
-    sr_device_decoder_free_idle(backend->inflater);
+    sr_device_decoder_free_idle(backend->decoding);
     sr_cuda_free_stages((sr_cuda *)backend);
     free(backend);
 }
@@ -170,7 +170,7 @@ sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
                                  .wait = wait_for_steps,
                                  .close = close_context};
     cuda->driver.ordinal = ordinal == SR_OWN_GPU ? 0 : ordinal;
-    sr_cuda_set_up_inflater(cuda);
+    sr_cuda_set_up_decoding(cuda);
     cuda->stage = &cuda->stages[0];
     if (start(cuda, ordinal == SR_OWN_GPU ? sr_find_local_ranks() : (sr_local_ranks){ordinal, 0}, error))
         return &cuda->backend;

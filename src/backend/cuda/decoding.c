@@ -1,12 +1,12 @@
-/* The card as an inflater: its copies, and the kernels of each pass. */
+/* The card as an decoding: its copies, and the kernels of each pass. */
 #include "backend/cuda/context.h"
 #include "inflate/tuning.h"
 #include "tuning.h"
 
 static const char doing[] = "inflating";
 
-static sr_cuda *cuda_of(sr_inflater *inflater) {
-    return (sr_cuda *)((char *)inflater - offsetof(sr_cuda, inflater));
+static sr_cuda *cuda_of(sr_decode_device *decoding) {
+    return (sr_cuda *)((char *)decoding - offsetof(sr_cuda, decoding));
 }
 
 /* A source may be read on any thread. */
@@ -14,8 +14,8 @@ static bool enter(sr_cuda *cuda, sr_error *error) {
     return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error);
 }
 
-static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_error *error) {
-    sr_cuda *cuda = cuda_of(inflater);
+static void *allocate(sr_decode_device *decoding, size_t size, bool on_device, sr_error *error) {
+    sr_cuda *cuda = cuda_of(decoding);
     void *pinned;
     if (!enter(cuda, error))
         return NULL;
@@ -24,8 +24,8 @@ static void *allocate(sr_inflater *inflater, size_t size, bool on_device, sr_err
     return SR_CUDA(cuda, cuMemHostAlloc(&pinned, size, 0), "pinning memory", error) ? pinned : NULL;
 }
 
-static void release(sr_inflater *inflater, void *memory, bool on_device) {
-    sr_cuda *cuda = cuda_of(inflater);
+static void release(sr_decode_device *decoding, void *memory, bool on_device) {
+    sr_cuda *cuda = cuda_of(decoding);
     sr_error ignored;
     if (!memory || !enter(cuda, &ignored))
         return;
@@ -37,8 +37,8 @@ static void release(sr_inflater *inflater, void *memory, bool on_device) {
         cuda->driver.cuMemFreeHost(memory);
 }
 
-static bool upload(sr_inflater *inflater, void *to, const void *from, size_t size, bool waits, sr_error *error) {
-    sr_cuda *cuda = cuda_of(inflater);
+static bool upload(sr_decode_device *decoding, void *to, const void *from, size_t size, bool waits, sr_error *error) {
+    sr_cuda *cuda = cuda_of(decoding);
     if (!enter(cuda, error) || (size && !SR_CUDA(cuda, cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, cuda->uploading),
                                                  "copying input", error)))
         return false;
@@ -46,9 +46,9 @@ static bool upload(sr_inflater *inflater, void *to, const void *from, size_t siz
 }
 
 /* The driver has taken its copy of memory that is not pinned by the time that it returns. */
-static bool copy(sr_inflater *inflater, void *to, const void *from, size_t size, sr_direction direction,
+static bool copy(sr_decode_device *decoding, void *to, const void *from, size_t size, sr_direction direction,
                  sr_error *error) {
-    sr_cuda *cuda = cuda_of(inflater);
+    sr_cuda *cuda = cuda_of(decoding);
     if (size == 0)
         return true;
     if (!enter(cuda, error))
@@ -89,7 +89,7 @@ static bool run_kernels(sr_cuda *cuda, kernel *kernels, size_t count, sr_inflate
     bool done = SR_CUDA(cuda, cuEventRecord(cuda->pass_ended, cuda->copying), doing, error) &&
                 SR_CUDA(cuda, cuEventSynchronize(cuda->pass_ended), doing, error) &&
                 SR_CUDA(cuda, cuEventElapsedTime(&milliseconds, cuda->pass_began, cuda->pass_ended), doing, error);
-    cuda->inflater.seconds += (double)milliseconds * 1e-3;
+    cuda->decoding.seconds += (double)milliseconds * 1e-3;
     return done;
 }
 
@@ -121,14 +121,14 @@ static bool decode_spans(sr_cuda *cuda, sr_inflate_job job, sr_error *error) {
     return run_kernels(cuda, kernels, sizeof kernels / sizeof *kernels, &job, error);
 }
 
-static bool run(sr_inflater *inflater, sr_inflate_pass pass, const sr_inflate_job *job, sr_error *error) {
+static bool run(sr_decode_device *decoding, sr_inflate_pass pass, const sr_inflate_job *job, sr_error *error) {
     static bool (*const passes[])(sr_cuda *, sr_inflate_job, sr_error *) = {
         [SR_FIND_STARTS] = find_starts, [SR_MEASURE_SPANS] = measure_spans, [SR_DECODE_SPANS] = decode_spans};
-    return enter(cuda_of(inflater), error) && passes[pass](cuda_of(inflater), *job, error);
+    return enter(cuda_of(decoding), error) && passes[pass](cuda_of(decoding), *job, error);
 }
 
-void sr_cuda_set_up_inflater(sr_cuda *cuda) {
-    cuda->inflater =
-        (sr_inflater){.allocate = allocate, .release = release, .upload = upload, .copy = copy, .run = run};
-    cuda->backend.inflater = &cuda->inflater;
+void sr_cuda_set_up_decoding(sr_cuda *cuda) {
+    cuda->decoding =
+        (sr_decode_device){.allocate = allocate, .release = release, .upload = upload, .copy = copy, .run = run};
+    cuda->backend.decoding = &cuda->decoding;
 }
