@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
+#include "base/tuning.h"
 #include "codec/decode_device.h"
 #include "codec/device_estimate.h"
 #include "codec/device_stream.h"
@@ -26,6 +27,11 @@ static double expected_cells(const sr_layout *layout, const sr_item *item) {
 
 static bool is_worth_inflating(const sr_array *array) {
     return array->source && sr_is_worth_offloading(array->source);
+}
+
+static bool is_worth_unpacking(const sr_array *array) {
+    return array->open_reader &&
+           sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype)) >= SR_LEAST_UNPACKED;
 }
 
 /* Where only a stream's end tells the size, a large file is sampled, and a small one counts as it is. */
@@ -72,11 +78,20 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
     return gain - GPU_START_SECONDS;
 }
 
-static void offload(const sr_array *array, sr_decode_device *decoding) {
-    if (array && is_worth_inflating(array))
-        sr_source_offload(array->source, decoding);
-    for (size_t i = 0; array && i < array->part_count; i++)
-        offload(array->parts[i], decoding);
+/* True if the device may decode all of it. */
+static bool offload(sr_array *array, sr_decode_device *device) {
+    if (!array)
+        return false;
+    bool inflates = is_worth_inflating(array), all_parts = array->part_count > 0;
+    if (inflates)
+        sr_source_offload(array->source, device);
+    for (size_t i = 0; i < array->part_count; i++)
+        all_parts &= offload(array->parts[i], device);
+    if (array->base)
+        return offload(array->base, device);
+    if (all_parts || is_worth_unpacking(array))
+        array->device = device;
+    return inflates || array->device;
 }
 
 static sr_backend *open_automatically(const options *parsed, const sr_catalog *catalog, sr_error *error) {

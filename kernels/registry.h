@@ -50,11 +50,13 @@
 /* X(name, folder): kernels/FOLDER/NAME.cu. */
 #define SR_OTHER_UNITS(X)                                                                                              \
     X(full, reduce)                                                                                                    \
+    X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \
     X(order, order)                                                                                                    \
     X(inflate, inflate)                                                                                                \
+    X(decode, decode)                                                                                                  \
     X(flush_l2, .)
 
 #endif

@@ -30,6 +30,8 @@ enum {
     SR_TESTED_OCTETS = 4, /* of a condition, that a thread has in flight */
     SR_BINNING_BLOCKS = 5,
     SR_ORDER_BLOCKS = 4,
+    SR_DECODE_BLOCKS = 4,
+    SR_REARRANGE_BLOCKS = 6,
     SR_FLUSH_BLOCKS = 8,
     SR_SORT_TILE = 8 * SR_BLOCK,
     SR_SHARED_GROUPS = 4096 /* up to which a block counts in shared memory */

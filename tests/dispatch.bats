@@ -12,7 +12,7 @@ check() {
 use_kernels() {
     if [[ $SPLITRED_DEVICE == cpu ]]; then
         use_emulator
-        export SPLITRED_DEVICE=gpu
+        export SPLITRED_DEVICE=gpu EMULATED=1
     fi
 }
 
@@ -66,6 +66,25 @@ for code, reach in ('f4', 100), ('f8', 900):
         done
     done
     gives 16777217.5 splitred sum f4-far.npy --runs 19 --repeat 2
+}
+
+# Group 0 has the largest doubles, which cancel only at the end, and each other group a range of its own.
+@test "the bins of groups hold every double, in each of their layouts" {
+    use_kernels
+    for groups in 20 100 400; do
+        py "from fractions import Fraction
+rng = np.random.default_rng($groups)
+keys = rng.integers(1, $groups, 9000)
+x = np.ldexp(rng.standard_normal(9000), keys * 2080 // $groups - 1075 - rng.integers(0, 40, 9000))
+most = np.finfo('f8').max
+x, keys = np.r_[[most] * 99, x, [-most] * 99, 5e-324], np.r_[[0] * 99, keys, [0] * 100]
+np.save('x', x), np.save('keys', keys)
+np.save('want', [float(sum(map(Fraction, x[keys == key]))) for key in np.unique(keys)])"
+        for program in splitred "$BUILD/small${EMULATED:+/emulator}/splitred"; do
+            "$program" sum x.npy --group keys.npy -o got.npz
+            py "assert np.array_equal(np.load('got.npz')['sum'], np.load('want.npy'))"
+        done
+    done
 }
 
 @test "runs that skip every element leave no extreme" {

@@ -63,7 +63,7 @@ dumps() {
 }
 
 @test "each dtype is unpacked and marked alike, in whole steps and in the last" {
-    grids conventions
+    grids conventions 70001
 }
 
 @test "NetCDF-4: conventions, short variables, bare dimensions and groups" {

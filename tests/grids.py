@@ -45,9 +45,9 @@ def write_zarr(path: str, values: Any, chunk: list[int], order: Any = "C", **att
             (folder / ".".join(map(str, place))).write_bytes(zlib.compress(block.tobytes(order), 1))
 
 
-def check_conventions() -> None:
+def check_conventions(length: int) -> None:
     """The scale and the offset make every value exact."""
-    stored = np.arange(70_001) * 7 % 101
+    stored = np.arange(length) * 7 % 101
     rules: list[tuple[dict[str, Any], Any]] = [
         ({"missing_value": [5, 0, 9], "valid_range": [3, 99]}, np.isin(stored, [0, 1, 2, 5, 9, 100])),
         ({"scale_factor": 0.25, "add_offset": 3, "_FillValue": 7, "valid_min": 2}, np.isin(stored, [0, 1, 7])),
@@ -58,7 +58,7 @@ def check_conventions() -> None:
         values = stored * attributes.get("scale_factor", 1) + attributes.get("add_offset", 0)
         if missing is None:
             missing = (stored if "f" in dtype else values) > 27.5
-        write_zarr(f"{number}.zarr", stored.astype(dtype), [70_001], **attributes)
+        write_zarr(f"{number}.zarr", stored.astype(dtype), [length], **attributes)
         got = np.load(io.BytesIO(run("max", f"{number}.zarr", "--keep", 0, "--out-dtype", "f64", "--to", "npy", "-q")))
         assert np.array_equal(got, np.where(missing, np.nan, values), equal_nan=True), (dtype, attributes)
 
@@ -96,13 +96,14 @@ def check_random(seed: int, count: int) -> None:
         for _ in range(4):
             job = random_job(random, shape)
             schedule = ["-j", random.choice([1, 2, 5]), "--chunk", random.choice(["4K", "1M"]), "-v"]
-            assert run(*job, f"{number}.zarr", *schedule) == run(*job, "plain.npy"), (shape, chunk, job, schedule)
+            want = run(*job, "plain.npy", "--device", "cpu")
+            assert run(*job, f"{number}.zarr", *schedule) == want, (shape, chunk, job, schedule)
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "elements":
         check_elements(sys.argv[2], sys.argv[3:])
     elif sys.argv[1] == "conventions":
-        check_conventions()
+        check_conventions(int(sys.argv[2]))
     else:
         check_random(int(sys.argv[2]), int(sys.argv[3]))

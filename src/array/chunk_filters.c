@@ -8,7 +8,6 @@
 #endif
 
 #include "base/memory.h"
-#include "codec/codec.h"
 
 static const char too_long[] = "it holds more than a chunk", cut_short[] = "it is cut short",
                   wrong_checksum[] = "its checksum is wrong";
@@ -223,13 +222,13 @@ static const char *undo_blosc(sr_filter_job *job) {
 }
 
 static const sr_filter table[] = {
-    {"deflate", 1, "zlib", .undo = undo_zlib},
-    {"shuffle", 2, NULL, .undo = undo_shuffle},
+    {"deflate", 1, "zlib", .undo = undo_zlib, .framing = SR_FRAMING_ZLIB},
+    {"shuffle", 2, NULL, .undo = undo_shuffle, .is_shuffle = true},
     {"Fletcher-32", 3, NULL, .undo = undo_fletcher32, .is_checksum = true},
     {"LZF", 32000, NULL, .undo = undo_lzf},
     {"blosc", 32001, "blosc", .undo = undo_blosc, .prepare = prepare_blosc},
     {"zstd", 32015, "zstd", .undo = undo_zstd, .prepare = prepare_zstd},
-    {"gzip", 0, "gzip", .undo = undo_gzip},
+    {"gzip", 0, "gzip", .undo = undo_gzip, .framing = SR_FRAMING_GZIP},
     {"crc32c", 0, "crc32c", .undo = undo_crc32c, .is_checksum = true},
 };
 static const sr_filter *const table_end = table + sizeof table / sizeof *table;

@@ -3,7 +3,7 @@
 #define SR_ARRAY_CHUNK_FILTERS_H
 
 #include "base/common.h"
-#include "base/error.h"
+#include "codec/codec.h"
 
 typedef struct {
     const uint8_t *from;
@@ -19,7 +19,9 @@ typedef struct {
     const char *zarr_name; /* or NULL */
     /* Gives NULL, or what is wrong. Any number of threads may call it. */
     const char *(*undo)(sr_filter_job *job);
-    bool is_checksum; /* it only takes bytes off the end, and leaves the rest where they are */
+    bool is_checksum;   /* it only takes bytes off the end, and leaves the rest where they are */
+    sr_framing framing; /* with the next, what a GPU can undo */
+    bool is_shuffle;
     /* May be NULL. Loads what `undo` needs. */
     bool (*prepare)(sr_error *error);
 } sr_filter;

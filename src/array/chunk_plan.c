@@ -7,8 +7,9 @@ static uint64_t budget_of(const sr_chunks *chunks) {
     return sr_min(chunks->memory / 4, sr_max(SR_WINDOWS_BYTES, sr_times(sr_threads(), chunks->bytes)));
 }
 
-static uint64_t least_window(const sr_chunks *chunks) {
-    return sr_max(chunks->chunk.element_size, sr_min(SR_LEAST_WINDOW, budget_of(chunks) / 4));
+static uint64_t least_window(const sr_chunk_plan *plan, const sr_chunks *chunks) {
+    uint64_t wanted = plan->for_device ? SR_DEVICE_WINDOW : SR_LEAST_WINDOW;
+    return sr_max(chunks->chunk.element_size, sr_min(wanted, budget_of(chunks) / 4));
 }
 
 static uint64_t band_bytes(const sr_tiling *tiling, int band_axis) {
@@ -32,14 +33,14 @@ static void count_windows(sr_chunk_plan *plan, const sr_chunks *chunks, const sr
     plan->workers = fitting >= threads ? threads : fitting / plan->window_count;
 }
 
-sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling) {
-    sr_chunk_plan plan = {.part_bytes = tiling->element_size};
+sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, bool for_device) {
+    sr_chunk_plan plan = {.for_device = for_device, .part_bytes = tiling->element_size};
     int rank = tiling->slice.rank;
     for (int axis = 0; axis < rank; axis++)
         plan.part_bytes *= sr_tiling_depth(tiling, axis);
     while (plan.band_axis < rank - 1 && sr_tiling_depth(tiling, plan.band_axis) == 1)
         plan.band_axis++;
-    uint64_t band = band_bytes(tiling, plan.band_axis), budget = budget_of(chunks), least = least_window(chunks);
+    uint64_t band = band_bytes(tiling, plan.band_axis), budget = budget_of(chunks), least = least_window(&plan, chunks);
     if (band > sr_max(budget, sr_max(least, plan.part_bytes))) {
         plan.order = SR_SPILLED;
         cut_windows(&plan, tiling, sr_max(least, budget / 4), plan.band_axis, rank - 1);
@@ -70,7 +71,7 @@ static uint64_t open_cells(const sr_tiling *tiling, uint32_t reduced, const uint
 bool sr_plan_tiles(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint32_t reduced,
                    bool positions_matter) {
     enum { POSITIONS_A_TILE = 64, FEWER_CELLS = 3 };
-    uint64_t band = band_bytes(tiling, plan->band_axis), least = least_window(chunks), budget = budget_of(chunks);
+    uint64_t band = band_bytes(tiling, plan->band_axis), least = least_window(plan, chunks), budget = budget_of(chunks);
     sr_tiles tiles = sr_tiles_of(tiling, reduced, positions_matter, least);
     uint64_t cells = open_cells(tiling, reduced, tiles.length), all_cells = open_cells(tiling, reduced, NULL);
     uint64_t deep = sr_min(sr_times(cells, (uint64_t)POSITIONS_A_TILE * tiling->element_size), budget / 8);

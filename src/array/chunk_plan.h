@@ -18,6 +18,7 @@ typedef enum {
 } sr_chunk_order;
 
 typedef struct {
+    bool for_device; /* its windows are large enough to fill one */
     sr_chunk_order order;
     int band_axis, axis; /* windows are cut along the latter */
     uint64_t length;     /* of a window on it */
@@ -27,7 +28,7 @@ typedef struct {
 } sr_chunk_plan;
 
 /* For a slice that is not empty. */
-sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling);
+sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, bool for_device);
 /* Changes the plan to tiles, and is true, if they are smaller than large bands, or leave far fewer cells open. */
 bool sr_plan_tiles(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint32_t reduced,
                    bool positions_matter);

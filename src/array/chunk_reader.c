@@ -1,4 +1,5 @@
-/* Chunks are decoded into a ring of windows, ahead of the reading, in the order that chunk_plan.h chooses. */
+/* Chunks are decoded into a ring of windows, ahead of the reading, in the order that chunk_plan.h chooses.
+ * For a device they are only staged ahead, and it decodes a window when that is first read. */
 #include "array/chunk_reader.h"
 
 #include <errno.h>
@@ -6,6 +7,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "array/chunk_part.h"
 #include "array/chunk_plan.h"
 #include "array/reader_kind.h"
 #include "base/tuning.h"
@@ -15,9 +17,9 @@ enum { LEAST_MEMORY = 16 << 20 };
 
 typedef struct chunk_reader chunk_reader;
 
-/* What one thread decodes in. */
 typedef struct workspace {
-    sr_bytes raw, spare, part;
+    sr_part_room room;
+    sr_bytes part;
     struct workspace *next;
 } workspace;
 
@@ -29,6 +31,7 @@ struct window {
     sr_block_of_slice block;
     uint64_t elements, parts, parts_taken;
     sr_bytes data;
+    sr_staged_chunks staged; /* instead, with the task stage_for_device */
     part_task *task;
     sr_loop loop;
     uint64_t failed_part; /* the first, or SR_UNKNOWN; the lock guards it and the error */
@@ -37,9 +40,7 @@ struct window {
 
 struct chunk_reader {
     sr_reader reader;
-    const sr_chunks *chunks;
-    void *handle;
-    sr_tiling tiling;
+    sr_open_chunks open;
     uint64_t elements, started, given; /* all; those in windows so far; those read */
 
     sr_chunk_plan plan;
@@ -52,82 +53,26 @@ struct chunk_reader {
     pthread_mutex_t lock;
     workspace *idle;
 
+    sr_device_chunks device; /* its own `device` may be NULL */
+    bool reads_to_device;    /* the present read does, and so later ones are expected to */
+
     int fd;
     window band; /* its data has a byte for each part, which says whether it is in the file */
     uint64_t band_end;
 };
 
-static void repeat(const chunk_reader *self, const sr_block_of_slice *part, void *to, const uint64_t *strides,
-                   const uint64_t *element) {
-    static const uint64_t none[SR_MOST_AXES];
-    sr_tiling_copy(&self->tiling, part, to, strides, element, none);
-}
-
-/* Cuts a part down to what is stored, and says how many elements are left. */
-static uint64_t clip(const chunk_reader *self, sr_block_of_slice *part) {
-    for (int axis = 0; axis < self->tiling.slice.rank; axis++) {
-        uint64_t end = sr_tiling_reach(&self->tiling, axis, self->chunks->extent[axis]);
-        part->end[axis] = sr_max(part->first[axis], sr_min(part->end[axis], end));
-    }
-    return sr_tiling_elements(&self->tiling, part);
-}
-
-/* Whether the part is all of its chunk, and is wanted just as that lies once decoded. */
-static bool is_wanted_as_decoded(const chunk_reader *self, const sr_block_of_slice *part, const uint64_t *strides) {
-    const sr_strided *chunk = &self->chunks->chunk;
-    for (int axis = 0; axis < chunk->shape.rank; axis++)
-        if (chunk->shape.length[axis] > 1 && strides[axis] != chunk->stride[axis])
-            return false;
-    return sr_tiling_elements(&self->tiling, part) * chunk->element_size == self->chunks->bytes;
-}
-
-static void copy_out(const chunk_reader *self, const sr_block_of_slice *part, void *to, const uint64_t *strides,
-                     const uint8_t *decoded) {
-    const sr_strided *chunk = &self->chunks->chunk;
-    uint64_t steps[SR_MOST_AXES], offset = self->chunks->offset;
-    for (int axis = 0; axis < chunk->shape.rank; axis++) {
-        uint64_t index = sr_tiling_index(&self->tiling, axis, part->first[axis]);
-        offset += index % chunk->shape.length[axis] * chunk->stride[axis];
-        steps[axis] = self->tiling.slice.range[axis].step * chunk->stride[axis];
-    }
-    sr_tiling_copy(&self->tiling, part, to, strides, decoded + offset, steps);
-}
-
-/* Puts a part's stored elements at `to`. If `is_written` is given, a part that is all fill is only reported there. */
-static bool decode_part(const chunk_reader *self, sr_block_of_slice part, void *to, const uint64_t *strides,
-                        workspace *space, bool *is_written, sr_error *error) {
-    const sr_chunks *chunks = self->chunks;
-    sr_block_of_slice whole = part;
-    uint64_t stored = clip(self, &part);
-    bool is_padded = stored < sr_tiling_elements(&self->tiling, &whole);
-    if (is_padded)
-        repeat(self, &whole, to, strides, &chunks->padding);
-    if (!stored)
-        return true;
-    sr_shape place = {.rank = chunks->shape.rank};
-    for (int axis = 0; axis < place.rank; axis++)
-        place.length[axis] = sr_tiling_index(&self->tiling, axis, part.first[axis]) / self->tiling.chunk[axis];
-    sr_raw_chunk raw = {.chunks = chunks, .buffer = &space->raw};
-    raw.target = is_wanted_as_decoded(self, &part, strides) ? to : NULL;
-    if (!chunks->kind->fetch(self->handle, place.length, &raw, error) ||
-        (raw.data && !sr_raw_chunk_decode(&raw, &space->spare, error)))
-        return SR_FAIL_IN(error, "chunk %s", place.rank ? sr_shape_spell(&place).text : "0");
-    if (!raw.data && is_written && !is_padded)
-        *is_written = false;
-    else if (!raw.data)
-        repeat(self, &part, to, strides, &chunks->fill);
-    else if (raw.data != to)
-        copy_out(self, &part, to, strides, raw.data);
-    return true;
-}
-
 static bool decode_into_window(window *own, uint64_t number, workspace *space, sr_error *error) {
-    const sr_tiling *tiling = &own->reader->tiling;
+    const sr_tiling *tiling = &own->reader->open.tiling;
     sr_block_of_slice part = sr_tiling_part(tiling, &own->block, number);
     uint64_t strides[SR_MOST_AXES];
     sr_tiling_strides(tiling, &own->block, strides);
     char *to = own->data.data + sr_tiling_offset(tiling, &own->block, &part);
-    return decode_part(own->reader, part, to, strides, space, NULL, error);
+    return sr_decode_part(&own->reader->open, part, to, strides, &space->room, NULL, error);
+}
+
+static bool stage_for_device(window *own, uint64_t number, workspace *space, sr_error *error) {
+    chunk_reader *self = own->reader;
+    return sr_stage_part(&self->open, &own->block, number, &self->device, &own->staged, &space->room, error);
 }
 
 static bool transfer(int fd, bool writes, char *data, uint64_t size, uint64_t offset, sr_error *error) {
@@ -143,12 +88,13 @@ static bool transfer(int fd, bool writes, char *data, uint64_t size, uint64_t of
 
 static bool decode_into_file(window *band, uint64_t number, workspace *space, sr_error *error) {
     const chunk_reader *self = band->reader;
-    sr_block_of_slice part = sr_tiling_part(&self->tiling, &band->block, number);
-    uint64_t strides[SR_MOST_AXES], bytes = sr_tiling_elements(&self->tiling, &part) * self->tiling.element_size;
-    sr_tiling_strides(&self->tiling, &part, strides);
+    sr_block_of_slice part = sr_tiling_part(&self->open.tiling, &band->block, number);
+    uint64_t strides[SR_MOST_AXES],
+        bytes = sr_tiling_elements(&self->open.tiling, &part) * self->open.tiling.element_size;
+    sr_tiling_strides(&self->open.tiling, &part, strides);
     bool is_written = true;
     if (!sr_bytes_reserve(&space->part, bytes, error) ||
-        !decode_part(self, part, space->part.data, strides, space, &is_written, error))
+        !sr_decode_part(&self->open, part, space->part.data, strides, &space->room, &is_written, error))
         return false;
     band->data.data[number] = (char)is_written;
     return !is_written || transfer(self->fd, true, space->part.data, bytes, number * self->plan.part_bytes, error);
@@ -157,7 +103,7 @@ static bool decode_into_file(window *band, uint64_t number, workspace *space, sr
 /* A window's part is one stretch of the band's part, since both take all that the chunk has of the later axes. */
 static bool gather_from_file(window *own, uint64_t number, workspace *space, sr_error *error) {
     const chunk_reader *self = own->reader;
-    const sr_tiling *tiling = &self->tiling;
+    const sr_tiling *tiling = &self->open.tiling;
     sr_block_of_slice part = sr_tiling_part(tiling, &own->block, number);
     uint64_t to_strides[SR_MOST_AXES], from_strides[SR_MOST_AXES];
     sr_tiling_strides(tiling, &own->block, to_strides);
@@ -165,7 +111,7 @@ static bool gather_from_file(window *own, uint64_t number, workspace *space, sr_
     char *to = own->data.data + sr_tiling_offset(tiling, &own->block, &part);
     uint64_t kept_number = sr_tiling_part_number(tiling, &self->band.block, &part);
     if (!self->band.data.data[kept_number]) {
-        repeat(self, &part, to, to_strides, &self->chunks->fill);
+        sr_fill_part(&self->open, &part, to, to_strides);
         return true;
     }
     sr_block_of_slice kept = sr_tiling_part(tiling, &self->band.block, kept_number);
@@ -216,10 +162,10 @@ static void fill_window(void *context, uint64_t worker) {
 static void start_window(chunk_reader *self, window *own, part_task *task) {
     own->reader = self;
     own->task = task;
-    own->parts = sr_tiling_parts(&self->tiling, &own->block);
+    own->parts = sr_tiling_parts(&self->open.tiling, &own->block);
     own->parts_taken = 0;
     own->failed_part = SR_UNKNOWN;
-    if (own->elements == self->elements && sr_times(own->parts, self->chunks->bytes) <= SR_FLAT_CHUNK)
+    if (own->elements == self->elements && sr_times(own->parts, self->open.chunks->bytes) <= SR_FLAT_CHUNK)
         fill_window(own, 0);
     else
         sr_loop_start(&own->loop, sr_min(own->parts, self->plan.workers), fill_window, own);
@@ -234,11 +180,11 @@ static bool await_window(window *own, sr_error *error) {
 
 static bool spill_band(chunk_reader *self, sr_error *error) {
     window *band = &self->band;
-    band->block = sr_tiling_block(&self->tiling, self->started, self->plan.band_axis, 1, true);
-    band->elements = sr_tiling_elements(&self->tiling, &band->block);
+    band->block = sr_tiling_block(&self->open.tiling, self->started, self->plan.band_axis, 1, true);
+    band->elements = sr_tiling_elements(&self->open.tiling, &band->block);
     self->band_end = self->started + band->elements;
-    uint64_t parts = sr_tiling_parts(&self->tiling, &band->block);
-    if (parts > sr_max(self->chunks->memory, LEAST_MEMORY) / 4 || sr_times(parts, self->plan.part_bytes) >> 63)
+    uint64_t parts = sr_tiling_parts(&self->open.tiling, &band->block);
+    if (parts > sr_max(self->open.chunks->memory, LEAST_MEMORY) / 4 || sr_times(parts, self->plan.part_bytes) >> 63)
         return SR_FAIL(error, "%" PRIu64 " chunks lie side by side, which is more than --memory allows; use --slice",
                        parts);
     if (!sr_bytes_reserve(&band->data, parts, error) || (self->fd < 0 && (self->fd = sr_temporary_file(error)) < 0))
@@ -252,10 +198,14 @@ static sr_block_of_slice next_block(const chunk_reader *self) {
     if (plan->order == SR_IN_TILES)
         return sr_tile_at(&plan->tiles, self->windows_started).block;
     if (plan->order == SR_IN_BANDS)
-        return sr_tiling_block(&self->tiling, self->started, plan->axis, plan->length, true);
-    uint64_t in_band = (self->band_end - self->started) * self->tiling.element_size;
-    uint64_t length = sr_min(plan->length, in_band / sr_tiling_bytes_below(&self->tiling, plan->axis));
-    return sr_tiling_block(&self->tiling, self->started, plan->axis, length, false);
+        return sr_tiling_block(&self->open.tiling, self->started, plan->axis, plan->length, true);
+    uint64_t in_band = (self->band_end - self->started) * self->open.tiling.element_size;
+    uint64_t length = sr_min(plan->length, in_band / sr_tiling_bytes_below(&self->open.tiling, plan->axis));
+    return sr_tiling_block(&self->open.tiling, self->started, plan->axis, length, false);
+}
+
+static bool reserve_data(const chunk_reader *self, window *own, sr_error *error) {
+    return sr_bytes_reserve(&own->data, own->elements * self->open.tiling.element_size, error);
 }
 
 /* The file holds one band, so the next must wait until no window is gathered from it. */
@@ -268,10 +218,12 @@ static bool start_windows(chunk_reader *self, sr_error *error) {
             return false;
         window *own = &self->windows[(self->oldest + self->busy) % self->plan.window_count];
         own->block = next_block(self);
-        own->elements = sr_tiling_elements(&self->tiling, &own->block);
-        if (!sr_bytes_reserve(&own->data, own->elements * self->tiling.element_size, error))
+        own->elements = sr_tiling_elements(&self->open.tiling, &own->block);
+        uint64_t parts = sr_tiling_parts(&self->open.tiling, &own->block);
+        bool stages = self->reads_to_device && !spills && sr_can_stage(&self->device, parts);
+        if (stages ? !sr_start_staging(&self->device, &own->staged, parts, error) : !reserve_data(self, own, error))
             return false;
-        start_window(self, own, spills ? gather_from_file : decode_into_window);
+        start_window(self, own, spills ? gather_from_file : stages ? stage_for_device : decode_into_window);
         self->started += own->elements;
         self->windows_started++;
         self->busy++;
@@ -282,10 +234,30 @@ static bool start_windows(chunk_reader *self, sr_error *error) {
 static bool make_windows(chunk_reader *self, sr_error *error) {
     if (self->plan.order != SR_IN_BANDS)
         sr_say(SR_DETAIL, "%s: chunks of shape %s are %s", self->reader.array->title,
-               sr_shape_spell(&self->chunks->chunk.shape).text,
+               sr_shape_spell(&self->open.chunks->chunk.shape).text,
                self->plan.order == SR_SPILLED ? "put in order through a temporary file" : "reduced tile by tile");
     self->windows = sr_new(self->plan.window_count, sizeof *self->windows, error);
     return self->windows != NULL;
+}
+
+static bool fetch_stored(chunk_reader *self, window *own, uint64_t offset, uint64_t size, sr_error *error) {
+    sr_decode_device *device = self->device.device;
+    return reserve_data(self, own, error) &&
+           device->copy(device, own->data.data + offset, (char *)self->device.window.at + offset, size, SR_TO_HOST,
+                        error);
+}
+
+static bool convert(chunk_reader *self, window *own, void *to, uint64_t count, sr_error *error) {
+    uint64_t size = self->open.tiling.element_size, offset = (own->elements - self->left) * size;
+    bool is_staged = own->task == stage_for_device, clashed = false;
+    if (is_staged && !self->reads_to_device && !fetch_stored(self, own, offset, count * size, error))
+        return false;
+    const char *from = (is_staged && self->reads_to_device ? (char *)self->device.window.at : own->data.data) + offset;
+    if (!self->reads_to_device)
+        clashed = !sr_convert(&self->open.chunks->decoding, from, to, count);
+    else if (!sr_convert_on_device(&self->device, from, !is_staged, to, count, &clashed, error))
+        return false;
+    return !clashed || SR_FAIL(error, "a value unpacks to the number that stands for missing ones; use --no-decode");
 }
 
 static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *error) {
@@ -293,14 +265,15 @@ static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *e
         return false;
     window *own = &self->windows[self->oldest];
     if (!self->left) {
-        if (!start_windows(self, error) || !await_window(own, error))
+        if (!start_windows(self, error) || !await_window(own, error) ||
+            (own->task == stage_for_device &&
+             !sr_place_parts(&self->open, &own->block, &self->device, &own->staged, error)))
             return false;
         self->left = own->elements;
     }
     *count = sr_min(*count, self->left);
-    if (!sr_convert(&self->chunks->decoding, own->data.data + (own->elements - self->left) * self->tiling.element_size,
-                    to, *count))
-        return SR_FAIL(error, "a value unpacks to the number that stands for missing ones; use --no-decode");
+    if (!convert(self, own, to, *count, error))
+        return false;
     self->given += *count;
     self->left -= *count;
     if (self->left)
@@ -312,7 +285,7 @@ static bool read_some(chunk_reader *self, void *to, uint64_t *count, sr_error *e
 
 static bool read_chunks(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     chunk_reader *self = (chunk_reader *)reader;
-    uint64_t size = sr_dtype_size(sr_decoded_dtype(&self->chunks->decoding));
+    uint64_t size = sr_dtype_size(sr_decoded_dtype(&self->open.chunks->decoding));
     *got = sr_min(count, self->elements - self->given);
     for (uint64_t done = 0, more; done < *got; done += more) {
         more = *got - done;
@@ -322,19 +295,34 @@ static bool read_chunks(sr_reader *reader, void *to, uint64_t count, uint64_t *g
     return true;
 }
 
+static bool read_on_host(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    ((chunk_reader *)reader)->reads_to_device = false;
+    return read_chunks(reader, to, count, got, error);
+}
+
+static bool is_on_device(const sr_reader *reader) {
+    return ((const chunk_reader *)reader)->device.device != NULL;
+}
+
+static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    ((chunk_reader *)reader)->reads_to_device = true;
+    return read_chunks(reader, to, count, got, error);
+}
+
 static const sr_tiles *use_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
     chunk_reader *self = (chunk_reader *)reader;
-    bool may = self->elements && sr_shapes_match(&reader->array->shape, &self->chunks->shape);
-    return may && sr_plan_tiles(&self->plan, self->chunks, &self->tiling, reduced, positions_matter) ? &self->plan.tiles
-                                                                                                     : NULL;
+    bool may = self->elements && sr_shapes_match(&reader->array->shape, &self->open.chunks->shape);
+    return may && sr_plan_tiles(&self->plan, self->open.chunks, &self->open.tiling, reduced, positions_matter)
+               ? &self->plan.tiles
+               : NULL;
 }
 
 static bool finish_chunks(sr_reader *reader, sr_error *error) {
     const chunk_reader *self = (chunk_reader *)reader;
-    const sr_chunks *chunks = self->chunks;
+    const sr_chunks *chunks = self->open.chunks;
     if (!chunks->kind->check_all || !self->given || self->given != sr_shape_elements(&chunks->shape))
         return true;
-    return chunks->kind->check_all(self->handle, error) || SR_FAIL_IN(error, "%s", reader->array->title);
+    return chunks->kind->check_all(self->open.handle, error) || SR_FAIL_IN(error, "%s", reader->array->title);
 }
 
 static void close_chunks(sr_reader *reader) {
@@ -343,15 +331,17 @@ static void close_chunks(sr_reader *reader) {
     for (size_t i = 0; self->windows && i < self->plan.window_count; i++) {
         sr_loop_wait(&self->windows[i].loop);
         sr_bytes_free(&self->windows[i].data);
+        sr_staged_chunks_free(&self->device, &self->windows[i].staged);
     }
+    sr_device_chunks_free(&self->device);
     for (workspace *space; (space = self->idle); free(space)) {
         self->idle = space->next;
-        sr_bytes_free(&space->raw);
-        sr_bytes_free(&space->spare);
+        sr_bytes_free(&space->room.raw);
+        sr_bytes_free(&space->room.spare);
         sr_bytes_free(&space->part);
     }
-    if (self->handle)
-        self->chunks->kind->close(self->handle);
+    if (self->open.handle)
+        self->open.chunks->kind->close(self->open.handle);
     if (self->fd >= 0)
         close(self->fd);
     free(self->windows);
@@ -376,24 +366,31 @@ static bool check_readable(sr_chunks *chunks, const char *title, sr_error *error
 
 static bool start_reader(chunk_reader *self, sr_error *error) {
     sr_array *array = self->reader.array;
-    self->elements = sr_tiling_bytes_below(&self->tiling, -1) / self->tiling.element_size;
-    if (!check_readable(array->own, array->title, error) || !(self->handle = self->chunks->kind->open(array, error)))
+    self->elements = sr_tiling_bytes_below(&self->open.tiling, -1) / self->open.tiling.element_size;
+    if (!check_readable(array->own, array->title, error) ||
+        !(self->open.handle = self->open.chunks->kind->open(array, error)))
         return false;
+    if (self->elements * self->open.tiling.element_size >= SR_LEAST_UNPACKED)
+        self->device.device = array->device;
     if (self->elements)
-        self->plan = sr_plan_c_order(self->chunks, &self->tiling);
+        self->plan = sr_plan_c_order(self->open.chunks, &self->open.tiling, is_on_device(&self->reader));
     return true;
 }
 
 static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *error) {
-    static const sr_reader_kind kind = {
-        .read = read_chunks, .finish = finish_chunks, .close = close_chunks, .use_tiles = use_tiles};
+    static const sr_reader_kind kind = {.read = read_on_host,
+                                        .finish = finish_chunks,
+                                        .close = close_chunks,
+                                        .is_on_device = is_on_device,
+                                        .read_on_device = read_on_device,
+                                        .use_tiles = use_tiles};
     const sr_chunks *chunks = array->own;
     chunk_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
     *self = (chunk_reader){.reader = {.kind = &kind, .array = array},
-                           .chunks = chunks,
-                           .tiling = {*slice, chunks->chunk.shape.length, chunks->chunk.element_size},
+                           .open = {chunks, .tiling = {*slice, chunks->chunk.shape.length, chunks->chunk.element_size}},
+                           .device = {.chunks = chunks, .lock = PTHREAD_MUTEX_INITIALIZER},
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .fd = -1};
     if (start_reader(self, error))

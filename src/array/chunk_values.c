@@ -5,9 +5,6 @@
 #include "base/tuning.h"
 #include "exact/round.h"
 
-/* For packed floats, whose own NaNs are not missing: an arbitrary number near -10^308. */
-static const uint64_t unlikely_bits = 0xffe5a17ed0c0ffeeU;
-
 sr_decoding sr_decoding_of(sr_dtype stored, bool big_endian) {
     return (sr_decoding){.stored = stored,
                          .big_endian = big_endian && sr_dtype_size(stored) > 1,
@@ -34,15 +31,6 @@ bool sr_element_of(sr_number number, sr_dtype dtype, uint64_t *bits) {
     return sr_is_unsigned(dtype) ? value >= 0 && value < span : value >= -span / 2 && value < span / 2;
 }
 
-static bool is_missing(const sr_decoding *decoding, sr_number x) {
-    if (isnan(x.high))
-        return decoding->nans_are_missing;
-    for (int k = 0; k < decoding->fill_count; k++)
-        if (x.high == decoding->fills[k].high && x.low == decoding->fills[k].low)
-            return true;
-    return sr_is_below(x, decoding->least) || sr_is_below(decoding->most, x);
-}
-
 static bool has_limits(const sr_decoding *decoding) {
     return decoding->least.high > -SR_INFINITY || decoding->most.high < SR_INFINITY;
 }
@@ -59,7 +47,7 @@ static bool find_outlier(const sr_decoding *decoding, uint64_t *bits) {
     uint64_t ends[] = {infinity - 1, sign | (infinity - 1), infinity, sign | infinity, 0};
     for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
         *bits = dtype == SR_BOOL ? ends[i] != 0 : ends[i];
-        if (is_missing(decoding, sr_load(dtype, bits, 0)))
+        if (sr_is_missing(decoding, sr_load(dtype, bits, 0)))
             return true;
     }
     return false;
@@ -75,47 +63,9 @@ void sr_decoding_settle(sr_decoding *decoding) {
                                                   : find_outlier(decoding, &bits)) ||
                             has_value_limits(decoding);
     if (decoding->is_packed)
-        bits = is_float && (!decoding->nans_are_missing || decoding->scale.high == 0) ? unlikely_bits
+        bits = is_float && (!decoding->nans_are_missing || decoding->scale.high == 0) ? SR_UNLIKELY_BITS
                                                                                       : sr_nan_bits(SR_F64);
     decoding->missing_bits = decoding->has_missing ? bits : 0;
-}
-
-/* The nearest double to the sum of finite terms. They are first made into parts that do not overlap, smallest first.
- * Adding those from the top can go wrong only at a tie, which the next part breaks. */
-static double round_sum(double *terms, int count) {
-    int parts = 0;
-    for (int i = 0; i < count; i++) {
-        double carry = terms[i], rest;
-        int kept = 0;
-        for (int k = 0; k < parts; k++) {
-            carry = sr_two_sum(carry, terms[k], &rest);
-            if (rest != 0)
-                terms[kept++] = rest;
-        }
-        terms[kept] = carry;
-        parts = kept + 1;
-    }
-    double sum = terms[--parts], rest = 0;
-    while (parts > 0 && rest == 0)
-        sum = sr_two_sum(sum, terms[--parts], &rest);
-    bool leans = parts > 0 && (rest < 0) == (terms[parts - 1] < 0);
-    return leans && (sum + 2 * rest) - sum == 2 * rest ? sum + 2 * rest : sum;
-}
-
-/* Only an integer past 2^53 has a low part. */
-static double unpack(const sr_decoding *decoding, sr_number x) {
-    sr_number scale = decoding->scale, offset = decoding->offset;
-    double rough = fma(x.high, scale.high, offset.high);
-    if ((x.low == 0 && scale.low == 0 && offset.low == 0) || !isfinite(rough))
-        return rough;
-    double terms[10] = {offset.high, offset.low};
-    for (int i = 0; i < 4; i++) {
-        double a = i & 1 ? x.low : x.high, b = i & 2 ? scale.low : scale.high;
-        terms[2 + 2 * i] = a * b;
-        terms[3 + 2 * i] = fma(a, b, -(a * b));
-    }
-    double exact = round_sum(terms, 10);
-    return isfinite(exact) ? exact + 0.0 : rough;
 }
 
 /* Elements are converted in steps of this many: a loop of a fixed length is vectorized, and stays in the first cache.
@@ -140,19 +90,14 @@ SR_INLINE void put_in_order(const sr_decoding *decoding, const void *restrict fr
         memcpy(to, from, (size_t)STEP * size);
 }
 
-/* The definition. */
 static bool convert_each(const sr_decoding *decoding, const void *from, char *to) {
     uint32_t size = sr_dtype_size(sr_decoded_dtype(decoding));
-    bool distinct = true, may_clash = decoding->is_packed && decoding->missing_bits == unlikely_bits;
+    bool clashed = false;
     for (size_t i = 0; i < STEP; i++) {
-        sr_number x = sr_load(decoding->stored, from, i);
-        double value = decoding->is_packed ? unpack(decoding, x) : 0;
-        uint64_t bits = decoding->is_packed ? sr_bits(value) : sr_bits_at(from, size, i);
-        bool missing = is_missing(decoding, x) || value < decoding->least_value || value > decoding->most_value;
-        distinct &= missing || !may_clash || bits != unlikely_bits;
-        memcpy(to + i * size, missing ? &decoding->missing_bits : &bits, size);
+        uint64_t bits = sr_value_of(decoding, sr_bits_at(from, sr_dtype_size(decoding->stored), i), &clashed);
+        memcpy(to + i * size, &bits, size);
     }
-    return distinct;
+    return !clashed;
 }
 
 SR_INLINE void widen_as(sr_dtype dtype, const void *restrict from, double *restrict to) {
@@ -213,7 +158,7 @@ SR_INLINE void mark(uint32_t size, const sr_decoding *decoding, const double *x,
 SR_INLINE bool clashes(const double *values) {
     uint64_t found = 0;
     for (int i = 0; i < STEP; i++)
-        found |= values[i] == sr_double(unlikely_bits) ? UINT64_MAX : 0;
+        found |= values[i] == sr_double(SR_UNLIKELY_BITS) ? UINT64_MAX : 0;
     return found;
 }
 
@@ -221,7 +166,7 @@ SR_INLINE bool clashes(const double *values) {
 static bool suits_doubles(const sr_decoding *decoding) {
     bool is_long = decoding->stored == SR_I64 || decoding->stored == SR_U64;
     return !is_long && decoding->scale.low == 0 && decoding->offset.low == 0 &&
-           !(decoding->nans_are_missing && decoding->missing_bits == unlikely_bits);
+           !(decoding->nans_are_missing && decoding->missing_bits == SR_UNLIKELY_BITS);
 }
 
 /* A lone fill stands for itself, unless it is a float's zero, which has two signs. So do NaNs. */
@@ -253,7 +198,7 @@ SR_INLINE bool convert_step(const conversion *job, const char *from, char *to) {
     widen(decoding->stored, ordered, x);
     if (decoding->is_packed)
         unpack_step(decoding, x, (double *)to);
-    if (decoding->is_packed && decoding->missing_bits == unlikely_bits && clashes((double *)to))
+    if (decoding->is_packed && decoding->missing_bits == SR_UNLIKELY_BITS && clashes((double *)to))
         return convert_each(decoding, ordered, to);
     uint32_t size = sr_dtype_size(sr_decoded_dtype(decoding));
     if (size == 1)
@@ -313,9 +258,13 @@ static void convert_piece(void *job, uint64_t piece) {
     convert_steps(job, piece);
 }
 
+bool sr_needs_converting(const sr_decoding *decoding) {
+    return needs_marks(decoding) || decoding->is_packed || decoding->big_endian || decoding->stored == SR_BOOL;
+}
+
 bool sr_convert(const sr_decoding *decoding, const void *from, void *to, uint64_t count) {
     conversion job = {decoding, needs_marks(decoding), suits_doubles(decoding), from, to, count, false};
-    if (job.marks || decoding->is_packed || decoding->big_endian || decoding->stored == SR_BOOL)
+    if (sr_needs_converting(decoding))
         sr_parallel(sr_divide_up(count, SR_CONVERT_PIECE), convert_piece, &job);
     else
         sr_parallel_copy(to, from, count * sr_dtype_size(decoding->stored));

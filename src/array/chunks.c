@@ -111,11 +111,12 @@ bool sr_fetch_flat(sr_source *source, uint64_t begin, const uint64_t *place, sr_
     return got == size || fail_size(got, size, error);
 }
 
-bool sr_raw_chunk_decode(sr_raw_chunk *raw, sr_bytes *spare, sr_error *error) {
+bool sr_raw_chunk_undo(sr_raw_chunk *raw, int first, sr_bytes *spare, sr_error *error) {
     const sr_chunks *chunks = raw->chunks;
-    for (uint32_t left = filters_of(raw); left;) {
+    for (uint32_t left = filters_of(raw); left >> first;) {
         int k = sr_bit_length(left) - 1;
         left ^= 1U << k;
+        raw->skipped |= 1U << k;
         const sr_filter *filter = chunks->filters[k].filter;
         sr_filter_job job = {raw->data, raw->size, raw->data, 0, chunks->filters[k].element_size};
         if (!filter->is_checksum) {
@@ -132,5 +133,10 @@ bool sr_raw_chunk_decode(sr_raw_chunk *raw, sr_bytes *spare, sr_error *error) {
         raw->data = job.to;
         raw->size = job.size;
     }
-    return raw->size == chunks->bytes || fail_size(raw->size, chunks->bytes, error);
+    return true;
+}
+
+bool sr_raw_chunk_decode(sr_raw_chunk *raw, int first, sr_bytes *spare, sr_error *error) {
+    return sr_raw_chunk_undo(raw, first, spare, error) &&
+           (raw->size == raw->chunks->bytes || fail_size(raw->size, raw->chunks->bytes, error));
 }

@@ -15,7 +15,7 @@ typedef struct sr_chunks sr_chunks;
 typedef struct {
     uint8_t *data; /* NULL if it was never written; see sr_raw_chunk_reserve */
     size_t size;
-    uint32_t skipped; /* a bit for each filter that it did not go through */
+    uint32_t skipped; /* a bit for each filter that it did not go through, or that has been undone */
 
     const sr_chunks *chunks;
     sr_bytes *buffer;
@@ -81,7 +81,10 @@ static inline uint64_t sr_most_encoded(uint64_t bytes) {
 bool sr_raw_chunk_reserve(sr_raw_chunk *raw, uint64_t size, sr_error *error);
 /* Fetches a flat chunk of the piece that starts at `begin`, in a source that is random and awake. */
 bool sr_fetch_flat(sr_source *source, uint64_t begin, const uint64_t *place, sr_raw_chunk *raw, sr_error *error);
-/* Undoes the filters, between the chunk's buffer and a spare one. `data` is then the decoded chunk. */
-bool sr_raw_chunk_decode(sr_raw_chunk *raw, sr_bytes *spare, sr_error *error);
+/* Undoes all filters but those before `first`, between the chunk's buffer and a spare one. `data` is then the result.
+ */
+bool sr_raw_chunk_undo(sr_raw_chunk *raw, int first, sr_bytes *spare, sr_error *error);
+/* The same where the result must have a chunk's size. */
+bool sr_raw_chunk_decode(sr_raw_chunk *raw, int first, sr_bytes *spare, sr_error *error);
 
 #endif

@@ -16,7 +16,7 @@ bool sr_reader_can_map(const sr_reader *reader);
 /* Instead of reading the next `count` elements, gives their place in a mapped file, or NULL if it cannot. They stay
  * there until the reader is closed. */
 const void *sr_reader_map(sr_reader *reader, uint64_t count);
-/* Whether the elements are inflated on a device just as they are wanted. They can then be read into its memory. */
+/* Whether a device can decode the elements. They can then be read into its memory. */
 bool sr_reader_is_on_device(const sr_reader *reader);
 bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
 /* After the last element: checks that nothing follows where nothing may, and any checksum. */

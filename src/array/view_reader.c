@@ -83,6 +83,19 @@ static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got
     return true;
 }
 
+static bool is_on_device(const sr_reader *reader) {
+    const view_reader *self = (const view_reader *)reader;
+    return self->manner == PASSED && sr_reader_is_on_device(self->inner);
+}
+
+static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    view_reader *self = (view_reader *)reader;
+    if (!sr_reader_read_on_device(self->inner, to, sr_min(count, self->end - self->next), got, error))
+        return false;
+    self->next += *got;
+    return true;
+}
+
 static bool finish_view(sr_reader *reader, sr_error *error) {
     view_reader *self = (view_reader *)reader;
     while (self->manner == PICKED && self->window.size)
@@ -114,8 +127,12 @@ static const struct sr_tiles *use_view_tiles(sr_reader *reader, uint32_t reduced
 }
 
 static view_reader *new_reader(sr_array *array, const sr_slice *slice, sr_error *error) {
-    static const sr_reader_kind kind = {
-        .read = read_view, .finish = finish_view, .close = close_view, .use_tiles = use_view_tiles};
+    static const sr_reader_kind kind = {.read = read_view,
+                                        .finish = finish_view,
+                                        .close = close_view,
+                                        .is_on_device = is_on_device,
+                                        .read_on_device = read_on_device,
+                                        .use_tiles = use_view_tiles};
     view_reader *self = sr_new(1, sizeof *self, error);
     if (self) {
         sr_shape counts = sr_slice_shape(slice);

@@ -71,9 +71,16 @@ enum {
     SR_MOST_UNSPLIT = SR_TUNED(128 << 20, 2000), /* of input that is not searched, after searches in vain */
 };
 
-/* Inflating on a GPU. */
+/* Decoding on a GPU. */
 enum {
-    SR_LEAST_OFFLOADED = SR_TUNED(1 << 20, 200),   /* compressed bytes that are worth a device's buffers */
+    SR_LEAST_OFFLOADED = SR_TUNED(1 << 20, 200),       /* compressed bytes that are worth a device's buffers */
+    SR_LEAST_UNPACKED = SR_TUNED(8 << 20, 100),        /* bytes of a chunked or quantized array, likewise */
+    SR_LEAST_DECODE_BLOCK = SR_TUNED(2 << 20, 16),     /* of memory: small ones are alike, and so can be used again */
+    SR_DEVICE_WINDOW = SR_TUNED(48 << 20, 1000),       /* of chunks, once they are decoded */
+    SR_MOST_STAGED = SR_TUNED(192 << 20, 30000),       /* a window whose chunks hold more is left to the host */
+    SR_LEAST_STAGED_CHUNK = SR_TUNED(4096, 16),        /* and so is one of smaller chunks */
+    SR_DEVICE_QUANT_WINDOW = SR_TUNED(16 << 20, 1000), /* bytes of quantized blocks */
+    SR_RELAYED_BYTES = SR_TUNED(16 << 20, 400),    /* of a part that the host decodes, among those that a device does */
     SR_FIRST_WINDOW = SR_TUNED(4 << 20, 3000),     /* of a pipe */
     SR_MOST_WINDOW = SR_TUNED(64 << 20, 16 << 10), /* about one block of zlib's for each warp that a large card holds */
     SR_MOST_SPAN = SR_TUNED(2 << 20, 4 << 10),     /* of input; one warp is no faster than zlib */
@@ -133,7 +140,9 @@ enum {
 enum {
     SR_LEAST_STAGE = SR_TUNED(1 << 20, 1024),
     SR_MOST_STAGE = SR_TUNED(32 << 20, 8192),
-    SR_MOST_BINNED_GROUPS = SR_TUNED(1 << 18, 64), /* keys that a GPU adds into bins, with no sort */
+    SR_MANY_BINNED_GROUPS = SR_TUNED(1 << 18, 150), /* past it, a GPU's bins pay only with many rows a key */
+    SR_LEAST_REARRANGED = SR_TUNED(1 << 12, 100),   /* elements that are worth a copy on a GPU */
+    SR_LONG_STRETCH = SR_TUNED(1 << 15, 200),       /* and those of a stretch from which none is needed */
     SR_RUNS_A_THREAD = SR_TUNED(4, 3),
     SR_CPU_RUN_BYTES = SR_TUNED(256 << 10, 512),   /* the least input that is worth a run */
     SR_CPU_STREAK_ROWS = SR_TUNED(1 << 16, 50),    /* that one thread searches */

@@ -40,6 +40,14 @@ static inline size_t sr_item_slots(const sr_item *item) {
     return SR_CONDITION_SLOT + item->condition_count;
 }
 
+/* Whether it has weights, or a condition on another array. */
+static inline bool sr_item_has_fitted(const sr_item *item) {
+    for (size_t i = 0; i < item->condition_count; i++)
+        if (item->conditions[i].array)
+            return true;
+    return item->weights != NULL;
+}
+
 sr_array **sr_item_slot(sr_item *item, size_t slot);
 const char *sr_slot_flag(size_t slot);
 

@@ -1,4 +1,4 @@
-/* A device that inflates. Its work runs in order, and before any reduction that is submitted after it. */
+/* A device that inflates and unpacks. Its work runs in order, and before any reduction that is submitted after it. */
 #ifndef SR_CODEC_DECODE_DEVICE_H
 #define SR_CODEC_DECODE_DEVICE_H
 
@@ -14,9 +14,9 @@ struct sr_decode_device {
     double seconds;                 /* that the passes took */
     struct sr_device_decoder *idle; /* the last to be closed, with its buffers and what it decoded ahead */
 
-    /* On the device, or else pinned on the host.  */
+    /* On the device, or else pinned on the host. What is released may serve a later call. */
     void *(*allocate)(sr_decode_device *self, size_t size, bool on_device, sr_error *error);
-    void (*release)(sr_decode_device *self, void *memory, bool on_device);
+    void (*release)(sr_decode_device *self, void *memory);
     /* From pinned memory, beside the other work and from any thread. With `waits`, it returns once all uploads so far
      * have arrived. */
     bool (*upload)(sr_decode_device *self, void *to, const void *from, size_t size, bool waits, sr_error *error);
@@ -25,6 +25,8 @@ struct sr_decode_device {
     bool (*copy)(sr_decode_device *self, void *to, const void *from, size_t size, sr_direction direction,
                  sr_error *error);
     bool (*run)(sr_decode_device *self, sr_inflate_pass pass, const sr_inflate_job *job, sr_error *error);
+    /* Runs a kernel of kernels/decode/ to its end. Its threads stride over the items. */
+    bool (*launch)(sr_decode_device *self, const char *kernel, uint64_t items, const void *job, sr_error *error);
 };
 
 /* Memory on the device that only grows. Starts zeroed. */
@@ -38,7 +40,7 @@ static inline bool sr_device_reserve(sr_decode_device *device, sr_device_room *r
                                      sr_error *error) {
     if (room->at && size <= room->size)
         return true;
-    device->release(device, room->at, true);
+    device->release(device, room->at);
     room->size = sr_round_up(sr_max(size + 1, sr_min(2 * size, most)), 256);
     return (room->at = device->allocate(device, room->size, true, error)) != NULL;
 }

@@ -1,10 +1,10 @@
 #include "codec/device_decoder.h"
 
 #include "base/tuning.h"
-#include "codec/device_survey.h"
+#include "codec/device_spans.h"
 #include "codec/zlib_inflater.h"
 
-enum { ADLER_MODULUS = 65521, LEAST_WINDOW = 4 * SR_HISTORY };
+enum { LEAST_WINDOW = 4 * SR_HISTORY };
 _Static_assert((int)SR_HISTORY == (int)SR_DEFLATE_WINDOW, "the kernels know no other");
 
 /* Decoded bytes of one member. */
@@ -30,9 +30,7 @@ struct sr_device_decoder {
     bool in_zlib;
     uint64_t zlib_offset, zlib_until; /* its next byte of input; and the first at which the device may take over */
 
-    sr_spans chain;
-    SR_VECTOR(sr_member_sums) sums;
-    sr_device_room lists, symbols, output;
+    sr_span_launch spans;
     sr_bytes host_output;
 
     SR_VECTOR(segment) segments;
@@ -67,17 +65,16 @@ static bool chain_spans(sr_device_decoder *self, sr_error *error) {
     uint64_t origin = sr_window_origin(&self->input);
     uint32_t bit = window_bit(self), place = 0;
     int32_t floor = -(int32_t)self->history_size;
-    self->chain.count = 0;
+    sr_spans *chain = &self->spans.chain;
+    chain->count = 0;
     for (const sr_span *found;
          (found = sr_span_from(&self->survey, bit)) && found->size <= self->most_output - place;) {
-        bool is_first = self->chain.count == 0, starts = !is_first && self->chain.at[self->chain.count - 1].is_last;
+        bool is_first = chain->count == 0, starts = !is_first && chain->at[chain->count - 1].is_last;
         floor = starts ? (int32_t)place : floor;
         if ((is_first || starts) &&
             !SR_PUSH(&self->segments, ((segment){starts ? origin + bit / 8 : SR_UNKNOWN, .place = place}), error))
             return false;
-        sr_span span = {bit,   found->end, found->size, found->is_last, (uint32_t)(found - self->survey.spans.at),
-                        place, floor};
-        if (!SR_PUSH(&self->chain, span, error))
+        if (!sr_chain_span(&self->spans, &self->survey, found, place, floor, error))
             return false;
         segment *last = &self->segments.at[self->segments.count - 1];
         last->checksum.size += found->size;
@@ -88,70 +85,33 @@ static bool chain_spans(sr_device_decoder *self, sr_error *error) {
     return true;
 }
 
-/* The sums are followed by one more, whose `crc` serves as the job's `too_far`. */
-static bool prepare_launch(sr_device_decoder *self, sr_inflate_job *job, sr_error *error) {
-    sr_decode_device *device = self->device;
-    const sr_span *last = &self->chain.at[self->chain.count - 1];
-    size_t count = self->segments.count, room = sr_round_up(last->place + last->size, 16);
-    self->sums.count = count + 1;
-    if (!SR_RESERVE(&self->sums, count + 1, error))
-        return false;
-    for (size_t i = 0; i <= count; i++)
-        self->sums.at[i] =
-            (sr_member_sums){.end = i + 1 < count ? self->segments.at[i + 1].place : last->place + last->size};
-    if (!sr_device_reserve(device, &self->lists, SR_HISTORY + SR_BYTES_OF(&self->sums) + SR_BYTES_OF(&self->chain),
-                           SIZE_MAX, error) ||
-        !sr_device_reserve(device, &self->symbols, 2 * room, (size_t)2 * self->most_output, error) ||
-        !sr_device_reserve(device, &self->output, room, self->most_output, error))
-        return false;
-    uint8_t *history = self->lists.at;
-    job->history = history;
-    job->sums = (sr_member_sums *)(history + SR_HISTORY);
-    job->sum_count = (uint32_t)count;
-    job->too_far = &job->sums[count].crc;
-    job->spans = (sr_span *)(job->sums + count + 1);
-    job->kept = self->survey.kept.at;
-    job->span_count = (uint32_t)self->chain.count;
-    job->symbols = self->symbols.at;
-    job->output = self->output.at;
-    job->output_size = last->place + last->size;
-    return device->copy(device, history + SR_HISTORY - self->history_size, self->history, self->history_size,
-                        SR_TO_DEVICE, error) &&
-           device->copy(device, job->sums, self->sums.at, SR_BYTES_OF(&self->sums), SR_TO_DEVICE, error) &&
-           device->copy(device, job->spans, self->chain.at, SR_BYTES_OF(&self->chain), SR_TO_DEVICE, error);
-}
-
-static uint32_t adler_of(const sr_member_sums *sums, uint64_t size) {
-    return (uint32_t)((sums->weighted_sum + size) % ADLER_MODULUS << 16 | (sums->sum + 1) % ADLER_MODULUS);
-}
-
 static bool keep_history(sr_device_decoder *self, sr_error *error) {
     const segment *last = &self->segments.at[self->segments.count - 1];
     size_t fresh = sr_min(last->checksum.size, SR_HISTORY);
     size_t kept = self->segments.count == 1 ? sr_min(self->history_size, SR_HISTORY - fresh) : 0;
     memmove(self->history, self->history + self->history_size - kept, kept);
     self->history_size = kept + fresh;
-    const uint8_t *end = (uint8_t *)self->output.at + last->place + last->checksum.size;
+    const uint8_t *end = (uint8_t *)self->spans.output.at + last->place + last->checksum.size;
     return self->device->copy(self->device, self->history + kept, end - fresh, fresh, SR_TO_HOST, error);
 }
 
 static bool launch(sr_device_decoder *self, sr_error *error) {
-    sr_decode_device *device = self->device;
-    sr_inflate_job job = job_of(self);
-    if (!prepare_launch(self, &job, error) || !device->run(device, SR_DECODE_SPANS, &job, error) ||
-        !device->copy(device, self->sums.at, job.sums, SR_BYTES_OF(&self->sums), SR_TO_HOST, error))
+    sr_span_launch *spans = &self->spans;
+    segment *segments = self->segments.at;
+    spans->sums.count = 0;
+    for (const segment *own = segments; own < segments + self->segments.count; own++)
+        if (!SR_PUSH(&spans->sums, ((sr_member_sums){.end = own->place + (uint32_t)own->checksum.size}), error))
+            return false;
+    if (!sr_launch_spans(spans, self->device, &self->survey, job_of(self), self->history, self->history_size, error))
         return false;
-    if (self->sums.at[job.sum_count].crc) {
+    if (spans->too_far) {
         self->segments.count = 0;
         return true;
     }
-    for (size_t i = 0; i < job.sum_count; i++) {
-        sr_checksum *checksum = &self->segments.at[i].checksum;
-        checksum->value = job.wants_adler ? adler_of(&self->sums.at[i], checksum->size) : self->sums.at[i].crc;
-    }
-    device->inflated += job.output_size;
+    for (size_t i = 0; i < self->segments.count; i++)
+        segments[i].checksum = sr_launched_checksum(spans, i, summing(self));
     self->on_host = false;
-    self->bit = 8 * sr_window_origin(&self->input) + self->chain.at[self->chain.count - 1].end;
+    self->bit = 8 * sr_window_origin(&self->input) + spans->chain.at[spans->chain.count - 1].end;
     return keep_history(self, error);
 }
 
@@ -166,7 +126,7 @@ static bool decode_on_device(sr_device_decoder *self, sr_error *error) {
     if (!is_surveyed(self) &&
         !sr_survey_window(&self->survey, &self->input, self->codec->framing, window_bit(self), job_of(self), error))
         return false;
-    return chain_spans(self, error) && (self->chain.count == 0 || launch(self, error));
+    return chain_spans(self, error) && (self->spans.chain.count == 0 || launch(self, error));
 }
 
 static bool step_zlib(sr_device_decoder *self, sr_flow *flow, sr_block_boundary *boundary, sr_error *error) {
@@ -232,7 +192,7 @@ static bool hand_out(sr_device_decoder *self, sr_target to, size_t size, sr_erro
     if (!to.at)
         return true;
     if (!self->on_host)
-        return device->copy(device, to.at, (char *)self->output.at + place, size,
+        return device->copy(device, to.at, (char *)self->spans.output.at + place, size,
                             to.on_device ? SR_ON_DEVICE : SR_TO_HOST, error);
     if (to.on_device)
         return device->copy(device, to.at, self->host_output.data + place, size, SR_TO_DEVICE, error);
@@ -282,11 +242,7 @@ static void free_decoder(sr_device_decoder *self) {
     sr_device_input_free(&self->input);
     sr_survey_free(&self->survey, device);
     sr_zlib_free(self->zlib);
-    device->release(device, self->lists.at, true);
-    device->release(device, self->symbols.at, true);
-    device->release(device, self->output.at, true);
-    SR_FREE(&self->chain);
-    SR_FREE(&self->sums);
+    sr_span_launch_free(&self->spans, device);
     SR_FREE(&self->segments);
     sr_bytes_free(&self->host_output);
     free(self);

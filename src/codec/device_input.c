@@ -3,8 +3,8 @@
 #include "base/tuning.h"
 
 static void free_window(sr_decode_device *device, sr_input_window *window) {
-    device->release(device, window->host, false);
-    device->release(device, window->device, true);
+    device->release(device, window->host);
+    device->release(device, window->device);
     window->host = window->device = NULL;
     window->capacity = 0;
 }

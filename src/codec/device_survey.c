@@ -86,11 +86,15 @@ static bool measure(sr_survey *self, sr_decode_device *device, sr_inflate_job *j
            device->copy(device, self->spans.at, job->spans, size, SR_TO_HOST, error);
 }
 
+static void set_strides(sr_inflate_job *job, uint32_t bit) {
+    job->first = bit / 8;
+    job->stride = SR_SEARCH_STRIDE;
+    job->strides = (uint32_t)sr_divide_up(job->size - job->first, job->stride);
+}
+
 bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing framing, uint32_t bit,
                       sr_inflate_job job, sr_error *error) {
-    job.first = bit / 8;
-    job.stride = SR_SEARCH_STRIDE;
-    job.strides = (uint32_t)sr_divide_up(job.size - job.first, job.stride);
+    set_strides(&job, bit);
     job.magic = magics[framing].magic;
     job.magic_mask = magics[framing].mask;
     job.most_marks = job.magic_mask ? (job.size - job.first) / SR_BYTES_A_MARK + 1 : 0;
@@ -102,6 +106,12 @@ bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing 
         return false;
     self->moves = input->moves;
     return true;
+}
+
+bool sr_survey_members(sr_survey *self, sr_decode_device *device, sr_inflate_job job, sr_error *error) {
+    set_strides(&job, self->first = self->members.at[0]);
+    return search(self, device, &job, error) && list_spans(self, job.strides, error) &&
+           measure(self, device, &job, error);
 }
 
 const sr_span *sr_span_from(const sr_survey *self, uint32_t bit) {
@@ -126,6 +136,6 @@ void sr_survey_free(sr_survey *self, sr_decode_device *device) {
     SR_FREE(&self->spans);
     SR_FREE(&self->starts);
     SR_FREE(&self->members);
-    device->release(device, self->scratch.at, true);
-    device->release(device, self->kept.at, true);
+    device->release(device, self->scratch.at);
+    device->release(device, self->kept.at);
 }

@@ -21,6 +21,8 @@ typedef struct {
  * the limits of a span. */
 bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing framing, uint32_t bit,
                       sr_inflate_job job, sr_error *error);
+/* The same where the caller has listed `members`, in order, and at least one. */
+bool sr_survey_members(sr_survey *self, sr_decode_device *device, sr_inflate_job job, sr_error *error);
 /* The span of sound blocks from just this bit on, or NULL. */
 const sr_span *sr_span_from(const sr_survey *self, uint32_t bit);
 /* The first block of the first member at or after a bit, or SR_NO_BIT. It is a guess. */

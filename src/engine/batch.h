@@ -6,10 +6,12 @@
 #include "base/vector.h"
 #include "catalog/item.h"
 #include "output/sink.h"
+#include "plan/rearrangement.h"
 
 /* A task, less the pointers to results and carried cells, which the pipeline sets. */
 typedef struct {
     sr_task task;
+    sr_dim dims[SR_REARRANGED_AXES]; /* the task's first, which it has only on the device */
     const sr_spec *spec;
     sr_pairing pairing;
     const sr_item *item;

@@ -97,9 +97,13 @@ static bool belongs(const sr_entry *entry, const sr_entry *first) {
            sr_shape_class_of(&entry->task) == sr_shape_class_of(&first->task);
 }
 
+static sr_backend *planned_device(const sr_executor *self) {
+    return self->schedule->planned_for ? self->schedule->planned_for : self->backend;
+}
+
 /* Appends a launch of `first` and all later entries that can share it. launch.tasks is set later. */
 static bool plan_launch(sr_executor *self, const sr_batch *batch, const sr_entry *first, bool *planned) {
-    sr_backend *device = self->schedule->planned_for ? self->schedule->planned_for : self->backend;
+    sr_backend *device = planned_device(self);
     sr_launch launch = {.spec = *first->spec,
                         .status = self->status.at,
                         .shape = sr_shape_class_of(&first->task),
@@ -184,6 +188,9 @@ static bool list_steps(sr_executor *self, const sr_batch *batch) {
     if (batch->sort.groups &&
         !SR_PUSH(&self->steps, ((sr_step){SR_STEP_SORT_GROUPS, .sort = &batch->sort}), self->error))
         return false;
+    for (size_t i = 0; i < self->copies.count; i++)
+        if (!SR_PUSH(&self->steps, ((sr_step){SR_STEP_REARRANGE, .copy = &self->copies.at[i]}), self->error))
+            return false;
     for (size_t i = 0; i < self->launches.count && !self->schedule->on_plan; i++)
         if (!SR_PUSH(&self->steps, ((sr_step){SR_STEP_REDUCE, .launch = &self->launches.at[i]}), self->error))
             return false;
@@ -208,8 +215,9 @@ bool sr_batch_start(sr_executor *self, sr_batch *batch) {
         return true;
     if (!reserve(self, &self->status, sizeof(sr_status)) || !reserve(self, &batch->results, batch->results_used))
         return false;
-    if (!prepare_ragged(self, batch) || !place_cells(self, batch) || !sr_findings_prepare(self, batch) ||
-        !plan_launches(self, batch))
+    self->copies.count = 0;
+    if (!prepare_ragged(self, batch) || (planned_device(self)->is_gpu && !sr_rearrange_batch(self, batch)) ||
+        !place_cells(self, batch) || !sr_findings_prepare(self, batch) || !plan_launches(self, batch))
         return false;
     if (batch->entries.count && !equip_launches(self, batch))
         return false;
@@ -225,14 +233,15 @@ void sr_executor_free(sr_executor *self) {
         sr_buffer_free(self->backend, &self->pieces.at[i].cells);
         sr_buffer_free(self->backend, &self->pieces.at[i].pool);
     }
-    sr_buffer *buffers[] = {&self->device_tasks, &self->slots, &self->counters,  &self->status,
-                            &self->records,      &self->pool,  &self->carry_out, &self->scratch,
-                            &self->offsets,      &self->order, &self->keys,      &self->findings};
+    sr_buffer *buffers[] = {&self->device_tasks, &self->slots,     &self->counters,  &self->status,  &self->records,
+                            &self->pool,         &self->carry_out, &self->scratch,   &self->offsets, &self->order,
+                            &self->keys,         &self->findings,  &self->rearranged};
     for (size_t i = 0; i < sizeof buffers / sizeof(sr_buffer *); i++)
         sr_buffer_free(self->backend, buffers[i]);
     SR_FREE(&self->launches);
     SR_FREE(&self->tasks);
     SR_FREE(&self->pieces);
+    SR_FREE(&self->copies);
     SR_FREE(&self->steps);
     SR_FREE(&self->fetched_findings);
 }

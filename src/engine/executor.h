@@ -23,8 +23,10 @@ typedef struct {
     /* Of the running batch. */
     SR_VECTOR(sr_launch) launches;
     SR_VECTOR(sr_task) tasks;
+    SR_VECTOR(sr_rearrangement) copies;
     SR_VECTOR(sr_step) steps;
-    sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys;
+    sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys,
+        rearranged;
     sr_buffer findings; /* of the entries that want them */
     SR_VECTOR(sr_findings) fetched_findings;
 
@@ -42,6 +44,9 @@ bool sr_batch_restart(sr_executor *self, uint64_t spills);
 /* Whether the runs of the next launch are to be recorded. */
 bool sr_executor_traces(const sr_executor *self);
 void sr_executor_free(sr_executor *self);
+
+/* For a GPU: lists the copies that are worth making, and points their tasks at them. */
+bool sr_rearrange_batch(sr_executor *self, sr_batch *batch);
 
 /* Points the batch's tasks at their findings; and, once it is done, fails or gives notices for them. */
 bool sr_findings_prepare(sr_executor *self, sr_batch *batch);

@@ -68,12 +68,20 @@ static bool move_to_host(groups *self) {
            sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0);
 }
 
-static sr_group_method choose_method(const groups *self, uint64_t count) {
+/* Each launch clears and reads all of a group's bins. */
+static bool is_worth_binning(const sr_job *job, uint64_t count, uint64_t rows) {
+    enum { ROWS_A_GROUP = 8, SHARE_OF_MEMORY = 4 };
+    uint64_t bytes = count * sr_binned_words(job->spec->dtype) * sizeof(uint64_t);
+    return sr_can_bin(job->spec) && (count <= SR_MANY_BINNED_GROUPS || count * ROWS_A_GROUP <= rows) &&
+           bytes <= job->pipeline->memory / SHARE_OF_MEMORY;
+}
+
+static sr_group_method choose_method(const groups *self, uint64_t count, uint64_t rows) {
     const sr_job *job = self->rows.job;
     if (self->rows.elements != 1 || is_on_host(self))
         return SR_SORTED;
     if (job->pipeline->backend->is_gpu)
-        return sr_can_bin(job->spec, count) ? SR_BINNED : SR_SORTED;
+        return is_worth_binning(job, count, rows) ? SR_BINNED : SR_SORTED;
     return job->spec->accumulators & (SR_ACC_FULL | SR_ACC_PAIRED) ? SR_SORTED : SR_SCATTERED;
 }
 
@@ -99,7 +107,7 @@ static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t k
         return false;
     entry->task.segments = segments;
     entry->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
-    sr_group_method method = choose_method(self, segments);
+    sr_group_method method = choose_method(self, segments, count);
     self->closed = self->rows.ended && method != SR_SCATTERED && !is_on_host(self) && !job->choices->admits;
     if (self->closed && !begin_table(self))
         return false;
@@ -107,7 +115,8 @@ static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t k
     p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)),
                                        .rows = count,
                                        .count = segments,
-                                       .method = method};
+                                       .method = method,
+                                       .binned_words = sr_binned_words(job->spec->dtype)};
     return p->filling->sort.groups && sr_pipeline_add(p, job->sink, entry) &&
            (!is_on_host(self) || sr_pipeline_submit(p));
 }

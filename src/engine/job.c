@@ -135,6 +135,7 @@ bool sr_job_place(sr_job *job, sr_entry *entry, const sr_geometry *geometry, int
     sr_task *task = &entry->task;
     sr_dim dims[SR_MOST_AXES];
     uint32_t rank = sr_task_shape(task, geometry, axis, count, dims);
+    memcpy(entry->dims, dims, sr_min(rank, SR_REARRANGED_AXES) * sizeof *dims);
     position += job->first_position;
     task->first_index = job->first_index + position;
     if (job->pairing == SR_PAIR_VECTOR) {

@@ -44,15 +44,9 @@ static bool reduce_tile(sr_job *job, const sr_tiles *tiles, const sr_tile *tile)
 /* Operands are read beside x, and so hold it to C order. */
 const sr_tiles *sr_job_tiles(sr_job *job) {
     const sr_item *item = job->item;
-    if (!job->x || item->operand[SR_WITH] || item->weights)
+    if (!job->x || item->operand[SR_WITH] || sr_item_has_fitted(item))
         return NULL;
-    for (size_t i = 0; i < item->condition_count; i++)
-        if (item->conditions[i].array)
-            return NULL;
-    bool positions_matter = false;
-    for (uint32_t k = 0; k < job->spec->ops; k++)
-        positions_matter |= job->spec->finish[k].kind == SR_OF_INDEX;
-    return job->x->kind->use_tiles ? job->x->kind->use_tiles(job->x, job->reduced, positions_matter) : NULL;
+    return job->x->kind->use_tiles ? job->x->kind->use_tiles(job->x, job->reduced, sr_gives_indices(job->spec)) : NULL;
 }
 
 bool sr_reduce_tiles(sr_job *job, const sr_tiles *tiles) {

@@ -46,6 +46,13 @@ typedef struct {
     double atol, rtol;
 } sr_spec;
 
+SR_INLINE bool sr_gives_indices(const sr_spec *spec) {
+    for (uint32_t k = 0; k < spec->ops; k++)
+        if (spec->finish[k].kind == SR_OF_INDEX)
+            return true;
+    return false;
+}
+
 /* Whether the ops need only the sum, with or without counts. */
 SR_INLINE bool sr_is_plain_sum(const sr_spec *spec) {
     return (spec->accumulators & ~(uint32_t)SR_ACC_COUNT) == SR_ACC_SUM;

@@ -82,6 +82,7 @@ typedef struct {
     int64_t *offsets; /* count + 1 */
     void *scratch;    /* of sr_sort_scratch bytes */
     sr_group_method method;
+    uint32_t binned_words; /* of each group */
 } sr_group_sort;
 
 /* What the kernels of SR_BINNED take. */
@@ -90,16 +91,20 @@ typedef struct {
     sr_launch launch;
 } sr_binning;
 
-/* Bins take 288 bytes a group, and are fast while they fit the GPU's cache. */
-enum { SR_SORT_BLOCKS = 1024, SR_BINNED_WORDS = 36 };
+/* A group's words are its bins, and then counts of its elements, NaNs and two infinities. */
+enum { SR_SORT_BLOCKS = 1024, SR_F32_BINS = 32, SR_F64_BINS = 68, SR_BINNED_COUNTS = 4 };
 
 /* For rows of one element. */
-SR_INLINE bool sr_can_bin(const sr_spec *spec, uint64_t groups) {
-    return spec->dtype == SR_F32 && sr_is_plain_sum(spec) && groups <= SR_MOST_BINNED_GROUPS;
+SR_INLINE bool sr_can_bin(const sr_spec *spec) {
+    return (spec->dtype == SR_F32 || spec->dtype == SR_F64) && sr_is_plain_sum(spec);
+}
+
+SR_INLINE uint32_t sr_binned_words(sr_dtype dtype) {
+    return (dtype == SR_F64 ? SR_F64_BINS : SR_F32_BINS) + SR_BINNED_COUNTS;
 }
 
 SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {
-    return sort->method == SR_BINNED ? sort->count * SR_BINNED_WORDS * sizeof(uint64_t)
+    return sort->method == SR_BINNED ? sort->count * sort->binned_words * sizeof(uint64_t)
                                      : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
 }
 

@@ -3,8 +3,16 @@
 #define SR_PLAN_STEP_H
 
 #include "plan/ragged.h"
+#include "plan/rearrangement.h"
 
-typedef enum { SR_STEP_FIND_STREAKS, SR_STEP_SORT_GROUPS, SR_STEP_REDUCE, SR_STEP_ORDER, SR_STEP_KINDS } sr_step_kind;
+typedef enum {
+    SR_STEP_FIND_STREAKS,
+    SR_STEP_SORT_GROUPS,
+    SR_STEP_REARRANGE, /* only for a GPU */
+    SR_STEP_REDUCE,
+    SR_STEP_ORDER,
+    SR_STEP_KINDS
+} sr_step_kind;
 
 /* Work of the order layer, which brings its own code for either device. */
 typedef struct {
@@ -20,6 +28,7 @@ typedef struct {
     union {
         const sr_streak_search *search;
         const sr_group_sort *sort;
+        const sr_rearrangement *copy;
         const sr_launch *launch;
         const sr_order_step *order;
     };

@@ -37,7 +37,7 @@ OP_SETS = [
     EVERY_OP + ",dot",
 ]
 REGISTRY = Path(__file__).resolve().parents[2] / "kernels" / "registry.h"
-TESTED_APART = [REGISTRY.parent / unit / f"{unit}.cu" for unit in ("inflate", "order")]
+TESTED_APART = [REGISTRY.parent / unit / f"{unit}.cu" for unit in ("inflate", "decode", "order")]
 
 
 @dataclass

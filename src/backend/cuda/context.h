@@ -2,8 +2,11 @@
 #ifndef SR_BACKEND_CUDA_CONTEXT_H
 #define SR_BACKEND_CUDA_CONTEXT_H
 
+#include <pthread.h>
+
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
+#include "base/vector.h"
 #include "codec/decode_device.h"
 #include "flush_l2.h"
 #include "registry.h"
@@ -19,6 +22,13 @@ typedef struct {
     bool in_flight;
 } sr_stage;
 
+/* Memory for decoding. */
+typedef struct {
+    void *at;
+    size_t size;
+    bool on_device, is_spare;
+} sr_cuda_block;
+
 typedef struct {
     sr_backend backend;
     sr_driver driver;
@@ -32,6 +42,8 @@ typedef struct {
     sr_stage stages[2], *stage;
     CUcontext context;
     sr_decode_device decoding; /* it works in `copying`, which reductions wait for */
+    SR_VECTOR(sr_cuda_block) blocks;
+    pthread_mutex_t blocks_lock;
     CUstream uploading;
     CUevent pass_began, pass_ended;
 } sr_cuda;
@@ -47,9 +59,11 @@ void sr_cuda_free_stages(sr_cuda *cuda);
 
 /* decoding.c */
 void sr_cuda_set_up_decoding(sr_cuda *cuda);
+void sr_cuda_free_decoding(sr_cuda *cuda);
 
 /* launch.c: which kernel, and on how many blocks. */
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error);
+bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error);
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch);
 bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error);
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error);

@@ -1,9 +1,11 @@
-/* The card as an decoding: its copies, and the kernels of each pass. */
+/* The card as a decode device: its memory and copies, and the kernels of each pass. */
 #include "backend/cuda/context.h"
+#include "base/tuning.h"
+#include "codec/device_decoder.h"
 #include "inflate/tuning.h"
 #include "tuning.h"
 
-static const char doing[] = "inflating";
+static const char doing[] = "decoding";
 
 static sr_cuda *cuda_of(sr_decode_device *decoding) {
     return (sr_cuda *)((char *)decoding - offsetof(sr_cuda, decoding));
@@ -14,27 +16,58 @@ static bool enter(sr_cuda *cuda, sr_error *error) {
     return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error);
 }
 
-static void *allocate(sr_decode_device *decoding, size_t size, bool on_device, sr_error *error) {
-    sr_cuda *cuda = cuda_of(decoding);
-    void *pinned;
-    if (!enter(cuda, error))
-        return NULL;
-    if (on_device)
-        return cuda->backend.allocate(&cuda->backend, size, error);
-    return SR_CUDA(cuda, cuMemHostAlloc(&pinned, size, 0), "pinning memory", error) ? pinned : NULL;
+static void free_spare_blocks(sr_cuda *cuda, bool on_device) {
+    for (size_t i = cuda->blocks.count; i-- > 0;) {
+        sr_cuda_block *block = &cuda->blocks.at[i];
+        if (!block->is_spare || block->on_device != on_device)
+            continue;
+        if (on_device)
+            cuda->driver.cuMemFree((CUdeviceptr)block->at);
+        else
+            cuda->driver.cuMemFreeHost(block->at);
+        *block = cuda->blocks.at[--cuda->blocks.count];
+    }
 }
 
-static void release(sr_decode_device *decoding, void *memory, bool on_device) {
+/* Pinning costs more than decoding, so the next array of a like size takes over the blocks of the last. */
+static void *take_block(sr_cuda *cuda, size_t size, bool on_device, sr_error *error) {
+    for (size_t i = 0; i < cuda->blocks.count; i++) {
+        sr_cuda_block *block = &cuda->blocks.at[i];
+        if (block->is_spare && block->on_device == on_device && block->size >= size && block->size / 2 <= size) {
+            block->is_spare = false;
+            return block->at;
+        }
+    }
+    free_spare_blocks(cuda, on_device);
+    sr_cuda_block block = {.size = size, .on_device = on_device};
+    if (on_device)
+        block.at = cuda->backend.allocate(&cuda->backend, size, error);
+    else if (!SR_CUDA(cuda, cuMemHostAlloc(&block.at, size, 0), "pinning memory", error))
+        return NULL;
+    return block.at && SR_PUSH(&cuda->blocks, block, error) ? block.at : NULL;
+}
+
+static void *allocate(sr_decode_device *decoding, size_t size, bool on_device, sr_error *error) {
+    sr_cuda *cuda = cuda_of(decoding);
+    if (!enter(cuda, error))
+        return NULL;
+    pthread_mutex_lock(&cuda->blocks_lock);
+    void *memory = take_block(cuda, sr_max(size, SR_LEAST_DECODE_BLOCK), on_device, error);
+    pthread_mutex_unlock(&cuda->blocks_lock);
+    return memory;
+}
+
+static void release(sr_decode_device *decoding, void *memory) {
     sr_cuda *cuda = cuda_of(decoding);
     sr_error ignored;
     if (!memory || !enter(cuda, &ignored))
         return;
     cuda->driver.cuStreamSynchronize(cuda->uploading);
     cuda->driver.cuStreamSynchronize(cuda->copying);
-    if (on_device)
-        cuda->driver.cuMemFree((CUdeviceptr)memory);
-    else
-        cuda->driver.cuMemFreeHost(memory);
+    pthread_mutex_lock(&cuda->blocks_lock);
+    for (size_t i = 0; i < cuda->blocks.count; i++)
+        cuda->blocks.at[i].is_spare |= cuda->blocks.at[i].at == memory;
+    pthread_mutex_unlock(&cuda->blocks_lock);
 }
 
 static bool upload(sr_decode_device *decoding, void *to, const void *from, size_t size, bool waits, sr_error *error) {
@@ -67,25 +100,25 @@ typedef struct {
     CUfunction function;
 } kernel;
 
+static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t threads, const void *job, sr_error *error) {
+    void *arguments[] = {(void *)job};
+    unsigned blocks = (unsigned)sr_divide_up(threads, SR_BLOCK);
+    return !blocks ||
+           SR_CUDA(cuda, cuLaunchKernel(function, blocks, 1, 1, SR_BLOCK, 1, 1, 0, cuda->copying, arguments, NULL),
+                   doing, error);
+}
+
 /* The kernels are loaded before the clock starts. */
 static bool run_kernels(sr_cuda *cuda, kernel *kernels, size_t count, sr_inflate_job *job, sr_error *error) {
-    void *arguments[] = {job};
     float milliseconds = 0;
-    if (!sr_cuda_load(cuda, SR_UNIT_inflate, error))
-        return false;
     for (kernel *k = kernels; k < kernels + count; k++)
-        if (!SR_CUDA(cuda, cuModuleGetFunction(&k->function, cuda->module[SR_UNIT_inflate], k->name),
-                     "loading the kernels", error))
+        if (!sr_cuda_find_kernel(cuda, SR_UNIT_inflate, k->name, &k->function, error))
             return false;
     if (!SR_CUDA(cuda, cuEventRecord(cuda->pass_began, cuda->copying), doing, error))
         return false;
-    for (const kernel *k = kernels; k < kernels + count; k++) {
-        unsigned blocks = (unsigned)sr_divide_up(k->threads, SR_BLOCK);
-        if (blocks &&
-            !SR_CUDA(cuda, cuLaunchKernel(k->function, blocks, 1, 1, SR_BLOCK, 1, 1, 0, cuda->copying, arguments, NULL),
-                     doing, error))
+    for (const kernel *k = kernels; k < kernels + count; k++)
+        if (!queue_kernel(cuda, k->function, k->threads, job, error))
             return false;
-    }
     bool done = SR_CUDA(cuda, cuEventRecord(cuda->pass_ended, cuda->copying), doing, error) &&
                 SR_CUDA(cuda, cuEventSynchronize(cuda->pass_ended), doing, error) &&
                 SR_CUDA(cuda, cuEventElapsedTime(&milliseconds, cuda->pass_began, cuda->pass_ended), doing, error);
@@ -127,8 +160,24 @@ static bool run(sr_decode_device *decoding, sr_inflate_pass pass, const sr_infla
     return enter(cuda_of(decoding), error) && passes[pass](cuda_of(decoding), *job, error);
 }
 
+static bool launch(sr_decode_device *decoding, const char *name, uint64_t items, const void *job, sr_error *error) {
+    sr_cuda *cuda = cuda_of(decoding);
+    CUfunction function;
+    return enter(cuda, error) && sr_cuda_find_kernel(cuda, SR_UNIT_decode, name, &function, error) &&
+           queue_kernel(cuda, function, resident_threads(cuda, items), job, error) &&
+           SR_CUDA(cuda, cuStreamSynchronize(cuda->copying), doing, error);
+}
+
 void sr_cuda_set_up_decoding(sr_cuda *cuda) {
-    cuda->decoding =
-        (sr_decode_device){.allocate = allocate, .release = release, .upload = upload, .copy = copy, .run = run};
+    cuda->decoding = (sr_decode_device){
+        .allocate = allocate, .release = release, .upload = upload, .copy = copy, .run = run, .launch = launch};
     cuda->backend.decoding = &cuda->decoding;
+    pthread_mutex_init(&cuda->blocks_lock, NULL);
+}
+
+void sr_cuda_free_decoding(sr_cuda *cuda) {
+    sr_device_decoder_free_idle(&cuda->decoding);
+    free_spare_blocks(cuda, true);
+    free_spare_blocks(cuda, false);
+    SR_FREE(&cuda->blocks);
 }

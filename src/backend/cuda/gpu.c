@@ -4,7 +4,6 @@
 #include "backend/cuda/context.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "codec/device_decoder.h"
 
 const char *sr_gpu_architectures(void) {
     return SR_ARCHITECTURES;
@@ -70,7 +69,7 @@ static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error
 
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
 static void close_context(sr_backend *backend) {
-    sr_device_decoder_free_idle(backend->decoding);
+    sr_cuda_free_decoding((sr_cuda *)backend);
     sr_cuda_free_stages((sr_cuda *)backend);
     free(backend);
 }

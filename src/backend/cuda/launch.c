@@ -22,9 +22,8 @@ typedef struct {
 /* Segments do not keep the origins that indices need. */
 static bool takes_flexibly(const kernel *k, const sr_launch *launch) {
     const sr_spec *spec = &launch->spec;
-    for (uint32_t i = 0; i < spec->ops && k->shape == SR_SHAPE_SEGMENTS; i++)
-        if (spec->finish[i].kind == SR_OF_INDEX)
-            return false;
+    if (k->shape == SR_SHAPE_SEGMENTS && sr_gives_indices(spec))
+        return false;
     return !launch->indirect && k->dtype == sr_dtype_class(spec->dtype) && !(spec->accumulators & ~k->accumulators);
 }
 
@@ -51,7 +50,7 @@ static const kernel *choose_kernel(const sr_launch *launch) {
 }
 
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
-    bool may_bin = launch->indirect && sr_can_bin(&launch->spec, 1);
+    bool may_bin = launch->indirect && sr_can_bin(&launch->spec);
     uint32_t resident =
         ((sr_cuda *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : choose_kernel(launch)->blocks);
     return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH};
@@ -70,7 +69,7 @@ static bool start_clock(sr_cuda *cuda, sr_error *error) {
 }
 
 /* The driver would otherwise make room for the threads' stacks during the first launch, and so on the clock. */
-static bool find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
     const char *doing = "loading the kernels";
     int stack;
     size_t room;
@@ -92,7 +91,7 @@ static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, co
 static bool run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
                        sr_error *error) {
     CUfunction function;
-    return find_kernel(cuda, unit, name, &function, error) && start_clock(cuda, error) &&
+    return sr_cuda_find_kernel(cuda, unit, name, &function, error) && start_clock(cuda, error) &&
            queue_kernel(cuda, function, blocks, argument, error);
 }
 
@@ -103,7 +102,7 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
     if (!l2_flush->buffer && (!(l2_flush->buffer = backend->allocate(backend, l2_flush->size, error)) ||
                               !backend->zero(backend, l2_flush->buffer, l2_flush->size, error)))
         return false;
-    return find_kernel(cuda, SR_UNIT_flush_l2, "flush_l2", &function, error) &&
+    return sr_cuda_find_kernel(cuda, SR_UNIT_flush_l2, "flush_l2", &function, error) &&
            queue_kernel(cuda, function, (uint64_t)cuda->multiprocessors * SR_FLUSH_BLOCKS, l2_flush, error);
 }
 
@@ -113,7 +112,8 @@ static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     if (!launch->indirect || cuda->sort.method == SR_SORTED)
         return run_kernel(cuda, k->unit, k->name, launch->runs, launch, error);
     sr_binning binning = {cuda->sort, *launch};
-    return run_kernel(cuda, SR_UNIT_binned_groups, "bin_groups", launch->runs, &binning, error) &&
+    const char *name = launch->spec.dtype == SR_F64 ? "bin_doubles" : "bin_floats";
+    return run_kernel(cuda, SR_UNIT_binned_groups, name, launch->runs, &binning, error) &&
            run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(cuda->sort.count, SR_BLOCK), &binning,
                       error);
 }
@@ -142,6 +142,12 @@ static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
            run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
 }
 
+static bool rearrange(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks = sr_min(sr_divide_up(step->copy->units, (uint64_t)SR_LOADS * SR_BLOCK),
+                             (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_rearrange, "rearrange", blocks, step->copy, error);
+}
+
 static bool order(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t blocks = sr_min(step->order->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
     return run_kernel(cuda, SR_UNIT_order, step->order->kernel, blocks, step->order->argument, error);
@@ -151,6 +157,7 @@ bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *,
                                               sr_error *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
                                                              [SR_STEP_SORT_GROUPS] = sort_groups,
+                                                             [SR_STEP_REARRANGE] = rearrange,
                                                              [SR_STEP_REDUCE] = reduce,
                                                              [SR_STEP_ORDER] = order};
     return queue[step->kind](cuda, step, error);

@@ -8,7 +8,15 @@
 
 typedef enum { SR_Q4_0, SR_Q4_1, SR_Q5_0, SR_Q5_1, SR_Q8_0, SR_Q4_K, SR_Q5_K, SR_Q6_K, SR_QUANTS } sr_quant;
 
-enum { SR_QUANT_GROUP = 16, SR_MOST_QUANT_ELEMENTS = 256 };
+enum { SR_QUANT_GROUP = 16, SR_MOST_QUANT_ELEMENTS = 256, SR_MOST_QUANT_BYTES = 210 };
+
+/* Expands `count` elements, from element `first` of the first block on. */
+typedef struct {
+    sr_quant type;
+    const uint8_t *from;
+    float *to;
+    uint32_t first, count;
+} sr_quant_job;
 
 /* Of a block. */
 SR_INLINE uint32_t sr_quant_elements(sr_quant type) {
@@ -97,10 +105,22 @@ SR_INLINE int sr_quant_level(sr_quant type, const uint8_t *block, uint32_t group
     }
 }
 
-/* A block's elements. Levels come first, as bytes, and then all that share a scale: each is a loop over whole vectors.
+SR_INLINE float sr_quant_d(sr_quant type, const uint8_t *block) {
+    return sr_quant_f16(block + (type == SR_Q6_K ? 208 : 0));
+}
+
+SR_INLINE float sr_quant_element(sr_quant type, const uint8_t *block, uint32_t element) {
+    uint32_t group = element / SR_QUANT_GROUP;
+    return sr_quant_scale(type, block, sr_quant_d(type, block), group) *
+               (float)sr_quant_level(type, block, group, element % SR_QUANT_GROUP) +
+           sr_quant_offset(type, block, sr_quant_f16(block + 2), group);
+}
+
+/* All of a block's elements. Levels come first, as bytes, and then all that share a scale: each is a loop over whole
+ * vectors.
  */
 SR_INLINE void sr_quant_expand(sr_quant type, const uint8_t *block, float *to) {
-    float d = sr_quant_f16(block + (type == SR_Q6_K ? 208 : 0)), m = sr_quant_f16(block + 2);
+    float d = sr_quant_d(type, block), m = sr_quant_f16(block + 2);
     uint32_t groups = sr_quant_elements(type) / SR_QUANT_GROUP, sharing = type == SR_Q6_K ? 1 : 2;
     int8_t levels[SR_MOST_QUANT_ELEMENTS];
     SR_UNROLL
