@@ -20,8 +20,9 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
-# Machine code for each of these, and PTX for newer cards. `native` means the cards of this machine.
-CUDA_ARCH ?= 80 90
+CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p' | sort -nu)
+# Machine code for each of these, which takes minutes, and PTX for other cards. `native` means the cards of this machine.
+CUDA_ARCH ?= $(if $(filter 8%,$(CARDS)),80,90)
 
 has = $(shell pkg-config --exists $(1) 2>/dev/null && echo 1 || echo 0)
 ZSTD ?= $(call has,libzstd)
@@ -96,17 +97,15 @@ REDUCTION_KERNELS := $(call registered,SR_REDUCTION_KERNELS)
 KERNEL_UNITS := $(REDUCTION_KERNELS) $(call registered,SR_OTHER_UNITS)
 FATBINS := $(KERNEL_UNITS:%=$(KERNEL_BUILD)/%.fatbin)
 vpath %.cu kernels $(wildcard kernels/*/)
-CARDS = $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p' | sort -nu),\
-	$(error CUDA_ARCH=native: nvidia-smi shows no card; name its compute capability, as in CUDA_ARCH=86))
-ARCHITECTURES := $(shell printf '%s\n' $(patsubst sm_%,%,$(if $(filter native,$(CUDA_ARCH)),$(CARDS),$(CUDA_ARCH))) | sort -n)
+NATIVE = $(or $(CARDS),$(error CUDA_ARCH=native: nvidia-smi shows no card; name its compute capability, as in CUDA_ARCH=86))
+ARCHITECTURES := $(shell printf '%s\n' $(patsubst sm_%,%,$(if $(filter native,$(CUDA_ARCH)),$(NATIVE),$(CUDA_ARCH))) | sort -n)
 # A conda toolkit has its headers only under targets/, and Debian's has them where the compiler looks anyway.
 TOOLKIT := $(abspath $(dir $(realpath $(shell command -v $(firstword $(NVCC) nvcc))))..)
 CUDA_INCLUDE ?= $(filter-out /usr/include,$(patsubst %/cuda.h,%,\
 	$(firstword $(wildcard $(TOOLKIT)/include/cuda.h $(TOOLKIT)/targets/*/include/cuda.h))))
 GPU_FLAGS = -Ikernels $(addprefix -isystem ,$(CUDA_INCLUDE)) -DSR_ARCHITECTURES='"$(ARCHITECTURES:%=sm_%)"'
 # The source is the same for these (see __CUDA_ARCH__ in kernels/device.cuh), so it is compiled once, for the oldest.
-ALIKE := $(filter 80 90 100,$(ARCHITECTURES))
-ptx_for = compute_$(if $(filter $(1),$(ALIKE)),$(firstword $(ALIKE)),$(1))
+ptx_for = compute_$(if $(filter $(1),80 90 100),80,$(1))
 NEWEST_PTX = $(call ptx_for,$(lastword $(ARCHITECTURES)))
 GENCODE = $(foreach a,$(ARCHITECTURES),-gencode arch=$(call ptx_for,$(a)),code=sm_$(a)) \
 	-gencode arch=$(NEWEST_PTX),code=$(NEWEST_PTX)

@@ -50,8 +50,14 @@ does_main_job() {
     printf '#!/bin/sh\nprintf "$CAPABILITIES"\n' | tee conda/bin/nvcc >conda/bin/nvidia-smi
     chmod +x conda/bin/*
     flags() {
-        CAPABILITIES=$1 PATH=$PWD/conda/bin:$PATH make -s -C "$ROOT" BUILD="$PWD" CUDA_ARCH=native "$PWD/gpu.flags"
+        CAPABILITIES=$1 PATH=$PWD/conda/bin:$PATH make -s -C "$ROOT" BUILD="$PWD" "$PWD/gpu.flags"
     }
+    unset CUDA_ARCH
+    flags '8.9\n'
+    grep -q '"sm_80"' gpu.flags
+    flags 'No devices were found\n'
+    grep -q '"sm_90"' gpu.flags
+    export CUDA_ARCH=native
     flags '12.0\n8.6\n8.6\n'
     [[ $(cat gpu.flags) == *"-isystem $PWD/conda/targets/x86_64-linux/include "*'"sm_86 sm_120"'* ]]
     run -2 flags 'No devices were found\n'

@@ -96,14 +96,14 @@ static bool make_streams(sr_cuda *cuda, sr_error *error) {
 /* Machine code runs on its own and later minor versions. Any other card needs the PTX compiled, which is then cached.
  */
 static void mention_compiling(const sr_cuda *cuda, int major, int minor) {
-    int oldest = INT32_MAX;
+    int oldest = 80; /* that the usual PTX is for */
     for (const char *name = SR_ARCHITECTURES; (name = strchr(name, '_')); name++) {
         int built = (int)strtol(name + 1, NULL, 10);
         if (built / 10 == major && built % 10 <= minor)
             return;
         oldest = built < oldest ? built : oldest;
     }
-    if (10 * major + minor > oldest)
+    if (10 * major + minor >= oldest)
         sr_say(SR_NOTICE,
                "gpu:%u: this build has no machine code for sm_%d%d, so the first use of each kernel takes some "
                "seconds; make CUDA_ARCH=native avoids that",
