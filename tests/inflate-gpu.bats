@@ -56,3 +56,16 @@ open('x.gz', 'wb').write(z.compress(np.arange(9000.0).tobytes()) + z.flush())"
         EMULATOR_FAIL=$call fails 3 'gpu:0: while' "$SMALL" sum x.gz --dtype f64
     done
 }
+
+# The ratios give spans from 1 to 32 writers.
+@test "long matches are written by several warps" {
+    py "import gzip
+rng = np.random.default_rng(1)
+parts = [np.resize(rng.integers(0, 256, period, 'u1'), 1500001) ^ (rng.random(1500001) < noise)
+         for period, noise in [(1, 0), (4, 1e-4), (3, 1e-3), (1000, 3e-4), (7, 3e-3)]]
+x = np.concatenate([piece for part in parts for piece in (rng.integers(0, 256, 220000, 'u1'), part)])
+x.tofile('x.bin')
+open('x.gz', 'wb').write(gzip.compress(x))"
+    gives "$(splitred sum x.bin --dtype uint8 --device cpu)" splitred sum x.gz --from raw --dtype uint8 --profile=profile.json
+    profile_has "p['inflated_on_gpu'] == 8600005"
+}

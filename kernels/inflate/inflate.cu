@@ -28,7 +28,7 @@ SR_KERNEL(measure_spans, SR_SPAN_BLOCKS)(sr_inflate_job job) {
     if (number >= job.span_count)
         return;
     sr_span &own = job.spans[number];
-    sr_span done = SpanDecoder<false>(job, {own.start, 0, 0, 0, number, 0, 0}).run([&](uint32_t bit) {
+    sr_span done = SpanDecoder<false>(job, {own.start, 0, 0, 0, number, 0, 0, 0, 0}).run([&](uint32_t bit) {
         while (next < job.span_count && job.spans[next].start < bit)
             next++;
         return next < job.span_count ? job.spans[next].start : SR_NO_BIT;

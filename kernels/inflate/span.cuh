@@ -136,7 +136,7 @@ class SpanDecoder {
     }
 
     SR_MEMBER void write(const LaneStretch &own, uint32_t place) const {
-        SymbolWriter writer(job.symbols, place);
+        SymbolWriter writer(job.symbols, span, place);
         bool too_far = false;
         decode_stretch<false>(job, own.from, own.to.bit, [&](uint32_t symbol, uint32_t count) {
             too_far |= count > 1 && symbol >= writer.place - (uint32_t)span.floor;
@@ -201,12 +201,13 @@ class SpanDecoder {
     // member's last, or is not sound, and gives the span of those that were.
     template <class NextStart>
     SR_MEMBER sr_span run(NextStart next_start) {
-        sr_span done = {span.start, span.start, 0, 0, 0, 0, 0};
+        sr_span done = {span.start, span.start, 0, 0, 0, 0, 0, 0, 0};
         uint32_t likely_bits = SR_WARP * SR_MOST_STRETCH_BITS, next = next_start(bit + 1);
         SR_ROLLED
         for (bool is_last = false; !is_last && bit != next && take_block(lesser(next, bit + likely_bits), is_last);) {
-            likely_bits = (bit - done.end) / 8 * 9;
-            done = {span.start, bit, size, is_last, 0, 0, 0};
+            if (size != done.size) // an empty block, as a flush writes, says nothing of the next
+                likely_bits = (bit - done.end) / 8 * 9;
+            done = {span.start, bit, size, is_last, 0, 0, 0, 0, 0};
             next = next_start(bit);
         }
         return done;

@@ -84,6 +84,7 @@ enum {
     SR_FIRST_WINDOW = SR_TUNED(4 << 20, 3000),     /* of a pipe */
     SR_MOST_WINDOW = SR_TUNED(64 << 20, 16 << 10), /* about one block of zlib's for each warp that a large card holds */
     SR_MOST_SPAN = SR_TUNED(2 << 20, 4 << 10),     /* of input; one warp is no faster than zlib */
+    SR_LEAST_WRITTEN = SR_TUNED(32 << 10, 100),    /* of a span's output, for each warp that shares it */
     SR_UPLOAD_PIECE = SR_TUNED(32 << 20, 1000),
     SR_SEARCH_STRIDE = SR_TUNED(12 << 10, 256),     /* one start is sought in each; under zlib's blocks */
     SR_BYTES_A_MARK = SR_TUNED(2 << 10, 256),       /* members that are smaller on average are left to zlib */

@@ -11,12 +11,13 @@ enum {
 };
 #define SR_NO_BIT UINT32_MAX
 
-/* Whole blocks of one member, which one warp decodes. */
+/* Whole blocks of one member, which a warp decodes. */
 typedef struct {
     uint32_t start;
     uint32_t end, size, is_last; /* set by measuring; end == start if not even one block was sound */
     uint32_t number, place;      /* set for decoding; the first is that under which it was measured */
     int32_t floor;               /* the place of its member's first byte, or one that no match can reach before */
+    uint16_t writer, writers;    /* so many warps decode it, a power of two, and they write its vectors in turn */
 } sr_span;
 
 /* What measuring leaves of a span's first tiles, so that decoding need not bring their lanes into step again. */

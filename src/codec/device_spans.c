@@ -2,7 +2,16 @@
 
 #include "base/tuning.h"
 
-enum { ADLER_MODULUS = 65521 };
+enum { ADLER_MODULUS = 65521, MOST_WRITERS = 32, LEAST_RATIO_A_WRITER = 16 };
+
+/* Long matches take far longer to write than to decode, and a launch waits for its slowest warp. */
+static uint16_t writers_for(const sr_span *span) {
+    uint64_t least = sr_max(SR_LEAST_WRITTEN, (uint64_t)(span->end - span->start) / 8 * LEAST_RATIO_A_WRITER);
+    uint16_t writers = 1;
+    while (writers < MOST_WRITERS && span->size / writers >= 2 * least)
+        writers *= 2;
+    return writers;
+}
 
 bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_span *span, uint32_t place, int32_t floor,
                    sr_error *error) {
@@ -10,7 +19,10 @@ bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_span 
     chained.number = (uint32_t)(span - survey->spans.at);
     chained.place = place;
     chained.floor = floor;
-    return SR_PUSH(&self->chain, chained, error);
+    for (chained.writers = writers_for(span); chained.writer < chained.writers; chained.writer++)
+        if (!SR_PUSH(&self->chain, chained, error))
+            return false;
+    return true;
 }
 
 /* The sums are followed by one more, whose `crc` serves as the job's `too_far`. */

@@ -13,7 +13,7 @@ typedef struct {
     bool too_far; /* a match reached before its member, so the output is worth nothing */
 } sr_span_launch;
 
-/* Adds a span of the survey to the chain, with its bytes at `place`. */
+/* Adds a span of the survey to the chain, with its bytes at `place`; once for each of its writers. */
 bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_span *span, uint32_t place, int32_t floor,
                    sr_error *error);
 /* `job` is the one that the spans were measured with. `history` has the bytes before the first. */
