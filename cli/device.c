@@ -9,20 +9,17 @@
 #include "codec/device_stream.h"
 #include "io/file_source.h"
 
-/* Measured with cached files on a 16-core Xeon with an H200: see tests/bench/README.md. Rates are bytes a second. */
+/* Measured with cached files on a 16-core Xeon: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;
 static const double THREAD_INFLATE_RATE = 0.18e9, GPU_INFLATE_RATE = 20e9, GPU_FILE_SECONDS = 3e-3;
 enum { LEAST_SAMPLED = 16 << 20 };
-static const double THREAD_RATE = 6.5e9, ELEMENT_SECONDS = 0.4e-9, GROUPED_SECONDS = 40e-9, RESULT_SECONDS = 60e-9;
+static const double THREAD_RATE = 6.5e9, OP_SECONDS = 0.15e-9, GROUPED_SECONDS = 16e-9; /* for each element */
+static const struct {
+    double thread, gpu;
+} heavy_rates[] = {[SR_INFLATING_CHUNKS] = {0.18e9, 4e9}, [SR_EXPANDING_BLOCKS] = {2e9, 35e9}};
 
-/* As far as is known before reading: streaks and groups count as one. */
-static double expected_cells(const sr_layout *layout, const sr_item *item) {
-    const sr_shape *shape = &item->array->shape;
-    const sr_array *offsets = item->operand[SR_OFFSETS];
-    uint64_t segments = layout->every ? shape->length[0] / layout->every
-                        : offsets     ? sr_shape_elements(&offsets->shape)
-                                      : 1;
-    return (double)(segments == SR_UNKNOWN ? 1 : segments) * (double)sr_shape_product(shape, ~item->reduced);
+static uint64_t bytes_of(const sr_array *array) {
+    return sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
 }
 
 static bool is_worth_inflating(const sr_array *array) {
@@ -30,23 +27,31 @@ static bool is_worth_inflating(const sr_array *array) {
 }
 
 static bool is_worth_unpacking(const sr_array *array) {
-    return array->open_reader &&
-           sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype)) >= SR_LEAST_UNPACKED;
+    return array->open_reader && bytes_of(array) >= SR_LEAST_UNPACKED;
 }
 
 /* Where only a stream's end tells the size, a large file is sampled, and a small one counts as it is. */
 static uint64_t inflated_bytes(const sr_array *array) {
-    uint64_t bytes = sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
+    uint64_t bytes = bytes_of(array);
     uint64_t compressed = array->source->parent->size;
     return bytes != SR_UNKNOWN ? bytes : compressed < LEAST_SAMPLED ? compressed : sr_estimate_inflated(array->source);
 }
 
+static double unpacking_gain(const sr_array *array) {
+    sr_heavy_work work = (array->base ? array->base : array)->heavy_work;
+    if (work == SR_NO_HEAVY_WORK || !is_worth_unpacking(array))
+        return 0;
+    return (double)bytes_of(array) * (1 / (heavy_rates[work].thread * sr_threads()) - 1 / heavy_rates[work].gpu);
+}
+
 /* The members of an archive share launches, whereas each file waits for its own. `file` is the last one seen. */
-static double inflating_gain(const sr_array *array, const sr_source **file) {
-    double gain = 0;
-    for (size_t i = 0; array && i < array->part_count; i++)
-        gain += inflating_gain(array->parts[i], file);
-    if (!array || !is_worth_inflating(array))
+static double decoding_gain(const sr_array *array, const sr_source **file) {
+    if (!array)
+        return 0;
+    double gain = unpacking_gain(array);
+    for (size_t i = 0; i < array->part_count; i++)
+        gain += decoding_gain(array->parts[i], file);
+    if (!is_worth_inflating(array))
         return gain;
     gain = (double)inflated_bytes(array) * (1 / (THREAD_INFLATE_RATE * sr_threads()) - 1 / GPU_INFLATE_RATE);
     gain -= *file == array->source->parent ? 0 : GPU_FILE_SECONDS;
@@ -57,12 +62,12 @@ static double inflating_gain(const sr_array *array, const sr_source **file) {
 /* Only plain files count: a pipe or a decoder on the host holds both devices to its pace. */
 static double reducing_gain(const options *parsed, const sr_item *item) {
     const sr_array *x = item->array, *y = item->operand[SR_WITH];
-    if (!x->source || !sr_source_is_file(x->source))
+    if (!x->source || x->is_encoded || !sr_source_is_file(x->source))
         return 0;
     double threads = sr_threads(), elements = (double)sr_shape_elements(&x->shape);
     double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));
-    double work = bytes / THREAD_RATE + elements * (item->operand[SR_GROUP] ? GROUPED_SECONDS : ELEMENT_SECONDS) +
-                  expected_cells(&parsed->layout, item) * parsed->request.op_count * RESULT_SECONDS;
+    double each = item->operand[SR_GROUP] ? GROUPED_SECONDS : parsed->request.op_count * OP_SECONDS;
+    double work = bytes / THREAD_RATE + elements * each;
     return work / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE);
 }
 
@@ -74,7 +79,7 @@ static double expected_gain(const options *parsed, const sr_catalog *catalog) {
     const sr_source *x_file = NULL, *y_file = NULL;
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
         gain += reducing_gain(parsed, item) / (double)sr_max(1, parsed->request.shards) +
-                inflating_gain(item->array, &x_file) + inflating_gain(item->operand[SR_WITH], &y_file);
+                decoding_gain(item->array, &x_file) + decoding_gain(item->operand[SR_WITH], &y_file);
     return gain - GPU_START_SECONDS;
 }
 

@@ -19,10 +19,18 @@ static int after_deflate(const sr_chunks *chunks) {
     return after_shuffle(chunks) + (framing_of(chunks) != SR_NOT_DEFLATE);
 }
 
-bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
-    const sr_chunks *chunks = self->chunks;
+static bool suit_a_device(const sr_chunks *chunks) {
     return chunks->shape.rank <= SR_PLACED_AXES && chunks->bytes >= SR_LEAST_STAGED_CHUNK &&
-           sr_times(parts, chunks->bytes) <= sr_min(SR_MOST_STAGED, self->device->memory / DEVICE_BYTES_A_BYTE);
+           chunks->bytes <= SR_MOST_STAGED;
+}
+
+bool sr_device_inflates(const sr_chunks *chunks) {
+    return suit_a_device(chunks) && framing_of(chunks) != SR_NOT_DEFLATE;
+}
+
+bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
+    return suit_a_device(self->chunks) &&
+           sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, self->device->memory / DEVICE_BYTES_A_BYTE);
 }
 
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error) {
