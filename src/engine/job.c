@@ -27,8 +27,8 @@ static uint64_t default_chunk(const sr_job *job, uint64_t open_cells) {
         return SR_GPU_CHUNK;
     bool mapped = !sr_array_has_input(array) || (job->x && sr_reader_can_map(job->x));
     bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > SR_COPIED_CHUNK;
-    uint64_t busy =
-        mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : SR_COPIED_CHUNK;
+    uint64_t copied = !mapped && sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK;
+    uint64_t busy = mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : copied;
     uint64_t carried = mapped ? sr_times(open_cells, 2 * sizeof(uint64_t) * job->spec->cell_words) : 0;
     uint64_t deep = sr_min(sr_times(open_cells, ELEMENTS_AN_OPEN_CELL * element_bytes(job)),
                            sr_max((uint64_t)MOST_DEEPENING * SR_COPIED_CHUNK, carried));
