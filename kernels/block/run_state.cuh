@@ -20,7 +20,7 @@ struct Run {
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool has_task;
-    bool wants_indices; // some op does
+    bool wants_indices;   // some op does
     bool halves_integers; // a plain sum takes those of 64 bits as two halves, which doubles hold
 };
 
