@@ -2,7 +2,7 @@
 #ifndef SR_PLAN_PLANNER_H
 #define SR_PLAN_PLANNER_H
 
-#include "plan/rearrangement.h"
+#include "plan/launch.h"
 
 /* What a device is good at. */
 typedef struct {
@@ -29,11 +29,5 @@ typedef struct {
 
 /* For a launch whose tasks and offsets are in host memory. */
 sr_run_plan sr_plan_of_run(const sr_launch *launch, uint32_t run);
-
-/* The task must have an order or several stretches, and `dims` must be its own, on the host. False if it has too many
- * axes or elements. Otherwise the copy lacks only `from` and `to`. */
-bool sr_plan_rearrangement(sr_rearrangement *copy, const sr_task *task, const sr_dim *dims, uint32_t element_size);
-/* Makes it the task of such a copy. Its cells keep their numbers, and its positions do unless it had an order. */
-void sr_rearrange_task(sr_task *task, uint32_t element_size);
 
 #endif

@@ -1,5 +1,4 @@
-/* Chooses the order of a rearrangement. */
-#include "plan/planner.h"
+#include "plan/rearrangement.h"
 
 enum { VECTOR_BYTES = 16, LONG_RUN_BYTES = 64 };
 
