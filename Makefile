@@ -27,11 +27,13 @@ CUDA_ARCH ?= $(if $(filter 8%,$(CARDS)),80,90)
 has = $(shell pkg-config --exists $(1) 2>/dev/null && echo 1 || echo 0)
 ZSTD ?= $(call has,libzstd)
 LIBDEFLATE ?= $(call has,libdeflate)
+AVX ?= $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),1,0)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef $(if $(WERROR),-Werror)
 # Exactness rests on each operation being rounded as it is written, so these come after the user's flags.
 EXACT := -ffp-contract=off -fno-math-errno -fno-strict-aliasing
-DEFINES := -D_GNU_SOURCE -Isrc -DSR_VERSION='"$(VERSION)"' -DSR_HAVE_ZSTD=$(ZSTD) -DSR_HAVE_LIBDEFLATE=$(LIBDEFLATE)
+DEFINES := -D_GNU_SOURCE -Isrc -DSR_VERSION='"$(VERSION)"' -DSR_HAVE_ZSTD=$(ZSTD) -DSR_HAVE_LIBDEFLATE=$(LIBDEFLATE) \
+	-DSR_HAVE_AVX=$(AVX)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(EXACT)
 ALL_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS) $(DEFINES) $(CPPFLAGS) $(CXXFLAGS) $(EXACT)
 # The C++ library is linked in: loading it would double the time of a small command.
@@ -39,7 +41,7 @@ LIBS = -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sections
 
 SOURCES := $(filter-out src/backend/cuda/% src/backend/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c))
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifeq ($(AVX),1)
 SOURCES += $(wildcard src/backend/cpu/run_avx*.c)
 endif
 SOURCES := $(filter-out $(LEAVE_OUT),$(SOURCES))

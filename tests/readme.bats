@@ -22,17 +22,13 @@ load helpers
     [[ $output == 5 && $stderr == *"trying the GPU"* ]]
 }
 
-# The first write fails, which ends each command soon after it has chosen.
-@test "auto tries the GPU for millions of results, but not for one of the same input" {
-    truncate -s 256M x.bin
+@test "auto tries the GPU for a large job with groups, but not for a plain sum of the same input" {
+    py "np.lib.format.open_memmap('x.npy', 'w+', 'i1', (40 << 20,))"
     choose() {
-        run --separate-stderr splitred sum x.bin --dtype f32 --device auto -v -j1 -o /dev/full --to raw "$@"
+        run --separate-stderr splitred sum x.npy --device auto -v -j1 "$@"
     }
     choose
-    [[ $stderr == *"no GPU is started"* ]]
-    for cut in '--shape -1,4 --axis 1' '--every 4'; do
-        # shellcheck disable=SC2086 # it is several words
-        choose $cut
-        [[ $stderr == *"trying the GPU, since it should finish first"* ]]
-    done
+    [[ $output == 0 && $stderr == *"no GPU is started"* ]]
+    choose --group x.npy
+    [[ $output == $'0\t0' && $stderr == *"trying the GPU, since it should finish first"* ]]
 }

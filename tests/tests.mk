@@ -11,7 +11,7 @@ test-programs: $(TEST_PROGRAMS)
 # The program with the small sizes of src/base/tuning.h, in $(BUILD)/small. It shares the kernels and the emulator.
 small: $(if $(filter 1,$(CUDA)),$(FATBINS)) $(if $(HAVE_CUDA_H),emulator)
 	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/small KERNEL_BUILD=$(KERNEL_BUILD) EMULATOR=$(EMULATOR) GPU_HINT= \
-		CFLAGS='$(CFLAGS) -O1 -DSR_SMALL_BLOCKS' all $(if $(HAVE_CUDA_H),emulator)
+		CFLAGS='$(CFLAGS) -O1 -DSR_SMALL_BLOCKS' $(if $(SANITIZER),AVX=0) all $(if $(HAVE_CUDA_H),emulator)
 
 $(BUILD)/tests/unit/bounded_sum_test.o tidy/tests/unit/bounded_sum_test.cpp: FILE_FLAGS = -Itests/emulator -Ikernels
 
@@ -41,8 +41,10 @@ sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
 	@$(MAKE) --no-print-directory sanitize-thread
 
+# The runs for AVX take minutes to instrument, so only one build has them.
 sanitize-address: KINDS = address,undefined
 sanitize-thread: KINDS = thread
+sanitize-thread: export AVX = 0
 sanitize-thread: TESTS := $(filter-out $(ONE_THREAD_TESTS),$(TESTS))
 sanitize-address sanitize-thread: sanitize-%:
 	+@SANITIZER=$* $(call instrumented,$*,$(KINDS)) test TESTS='$(TESTS)'

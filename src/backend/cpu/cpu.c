@@ -156,7 +156,7 @@ static bool choose_instructions(cpu *self, sr_error *error) {
         sr_cpu_run *run, *run_full;
         bool present;
     } sets[] = {
-#ifdef __x86_64__
+#if SR_HAVE_AVX
         {"avx512", sr_run_avx512, sr_run_avx512_full,
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
              __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
