@@ -2,7 +2,7 @@
  * passes over memory, which is far less. */
 #include "base/tuning.h"
 #include "engine/executor.h"
-#include "plan/rearrangement.h"
+#include "plan/rearrangement_plan.h"
 
 enum { ALIGNMENT = 256, SHARE_OF_MEMORY = 8 };
 

@@ -283,6 +283,15 @@ static bool scan_bins(sr_summary_merger *self, sr_scanner *in, sr_summary *to) {
     return !in->failed && (is_alike || refuse_job(self, in, "the edges of the bins"));
 }
 
+static bool is_of_dtype(sr_number x, sr_dtype dtype) {
+    if (dtype == SR_F64)
+        return x.low == 0;
+    if (fabs(x.high) > 0x1p64 || x.high != floor(x.high) || x.high + x.low != x.high)
+        return false;
+    sr_i128 whole = sr_number_to_integer(x);
+    return dtype == SR_I64 ? whole >= INT64_MIN && whole <= INT64_MAX : whole >= 0 && whole <= UINT64_MAX;
+}
+
 static bool scan_value(sr_summary_merger *self, sr_scanner *in, const sr_summary *to, sr_number *value) {
     if (to->labels) {
         uint32_t number;
@@ -294,7 +303,7 @@ static bool scan_value(sr_summary_merger *self, sr_scanner *in, const sr_summary
     }
     value->high = scan_double(in);
     value->low = (double)sr_scan_count(in, 2 * (uint64_t)MOST_LOW) - MOST_LOW;
-    return sr_scan_require(in, to->dtype == SR_F64 || fabs(value->high) <= 0x1p64, "an integer is too large");
+    return !in->failed && sr_scan_require(in, is_of_dtype(*value, to->dtype), "a value is not of its table's type");
 }
 
 static bool scan_values(sr_summary_merger *self, sr_scanner *in, sr_summary *to) {

@@ -1,4 +1,4 @@
-#include "plan/rearrangement.h"
+#include "plan/rearrangement_plan.h"
 
 enum { VECTOR_BYTES = 16, LONG_RUN_BYTES = 64 };
 
