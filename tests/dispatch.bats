@@ -4,8 +4,8 @@
 load helpers
 
 check() {
-    # Threads work alike for every dtype, and that sanitizer is slow.
-    [[ ${SANITIZER-} != thread ]] || set -- "$@" --dtype f64
+    # The emulator's kernels are not instrumented, and the host feeds them every dtype alike.
+    [[ -z ${SANITIZER-} || -z ${EMULATED-} ]] || set -- "$@" --dtype f64
     "${PYTHON:-python3}" "$ROOT/tests/dispatch/check.py" splitred --seed "${SEED:-1}" "$@"
 }
 

@@ -182,19 +182,24 @@ np.savez('b.npz', v=[8, 6, 5], o=[0, 0, 3])"
     done
 }
 
-@test "a state of counts holds the ends of each integer type, and nothing past them" {
+@test "a state of counts holds any 64-bit integer, and no float among integers" {
     npy i.npy 'np.array([-2**63, 2**63 - 1])'
     npy u.npy 'np.array([0, 2**64 - 1], "u8")'
     npy f.npy '[0.5]'
-    for name in i u f; do
+    npy n.npy '[np.nan]'
+    for name in i u f n; do
         splitred counts $name.npy --partial -o $name.state
         gives "$(splitred counts $name.npy)" splitred merge $name.state
     done
+    for other in u.npy f.npy; do
+        splitred counts i.npy $other --total --partial -o total.state
+        gives "$(splitred counts i.npy $other --total)" splitred merge total.state
+    done
     py "import zlib
-for name, old, new in ('i', b'i64', b'u64'), ('u', b'u64', b'i64'), ('f', b'f64', b'i64'):
-    state = open(name + '.state', 'rb').read()[:-4].replace(old, new)
+for name in 'fn':
+    state = open(name + '.state', 'rb').read()[:-4].replace(b'f64', b'i64')
     open(name + '.state', 'wb').write(state + zlib.crc32(state).to_bytes(4, 'little'))"
-    for name in i u f; do
+    for name in f n; do
         refuses "a value is not of its table's type" splitred merge $name.state
     done
 }

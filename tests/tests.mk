@@ -35,7 +35,8 @@ test-emulator: emulator small $(UNITS)
 instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \
 	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
 
-ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,unit usage manual layout readme plan foreign names schedulers)
+# These start no threads, or none in a way that blocks.bats does not.
+ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,dispatch unit usage manual layout readme plan foreign names schedulers)
 
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address

@@ -283,13 +283,14 @@ static bool scan_bins(sr_summary_merger *self, sr_scanner *in, sr_summary *to) {
     return !in->failed && (is_alike || refuse_job(self, in, "the edges of the bins"));
 }
 
+/* A total of several dtypes may hold any 64-bit integer, signed or not, whatever type it counts as. */
 static bool is_of_dtype(sr_number x, sr_dtype dtype) {
-    if (dtype == SR_F64)
-        return x.low == 0;
+    if (dtype == SR_F64 && x.low == 0)
+        return true;
     if (fabs(x.high) > 0x1p64 || x.high != floor(x.high) || x.high + x.low != x.high)
         return false;
     sr_i128 whole = sr_number_to_integer(x);
-    return dtype == SR_I64 ? whole >= INT64_MIN && whole <= INT64_MAX : whole >= 0 && whole <= UINT64_MAX;
+    return whole >= INT64_MIN && whole <= UINT64_MAX;
 }
 
 static bool scan_value(sr_summary_merger *self, sr_scanner *in, const sr_summary *to, sr_number *value) {
@@ -307,6 +308,7 @@ static bool scan_value(sr_summary_merger *self, sr_scanner *in, const sr_summary
 }
 
 static bool scan_values(sr_summary_merger *self, sr_scanner *in, sr_summary *to) {
+    sr_scan_require(in, to->dtype == SR_F64 || to->tally.nans == 0, "a value is not of its table's type");
     for (uint64_t left = sr_scan_count(in, in->end); left > 0; left--) {
         sr_counted next = {0};
         if (!scan_value(self, in, to, &next.value))
