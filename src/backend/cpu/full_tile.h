@@ -15,9 +15,9 @@ SR_COLD void take_products(workspace *b, tile_view *w, int sum, const tile *firs
 }
 
 /* The first two factors make a product and its error, in the tiles that weights leave free. */
-SR_COLD void take_triples(workspace *b, tile_view *w, int sum) {
-    tile *first = tile_of_factor(b, sum, 0), *second = tile_of_factor(b, sum, 1);
-    const vector *x = vectors_of(first), *y = vectors_of(second);
+SR_COLD void take_triples(workspace *b, tile_view *w, int sum, const tile *first, const tile *second,
+                          const tile *third) {
+    const vector *x = (const vector *)first->row, *y = (const vector *)second->row;
     vector *product = vectors_of(&b->y), *error = vectors_of(&b->spare);
     sizes products = {{0}, {0}}, errors = products;
     int bits = first->range.bits + second->range.bits;
@@ -28,9 +28,9 @@ SR_COLD void take_triples(workspace *b, tile_view *w, int sum) {
     b->y.rows = b->spare.rows = w->rows;
     b->y.range = range_of(products, SR_F64, smaller_int(bits, 53), false);
     b->spare.range = range_of(errors, SR_F64, 53, false);
-    take_products(b, w, sum, &b->y, tile_of_factor(b, sum, 2));
+    take_products(b, w, sum, &b->y, third);
     if (bits > 53)
-        take_products(b, w, sum, &b->spare, tile_of_factor(b, sum, 2));
+        take_products(b, w, sum, &b->spare, third);
 }
 
 /* `sums` has no sum of gaps. */
@@ -38,7 +38,7 @@ SR_COLD void take_sums(workspace *b, tile_view *w, uint32_t sums) {
     for (; sums; sums &= sums - 1) {
         int sum = __builtin_ctz(sums);
         if (sr_factor_count(sum) == 3) {
-            take_triples(b, w, sum);
+            take_triples(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1), tile_of_factor(b, sum, 2));
         } else if (sr_factor_count(sum) == 2) {
             take_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1));
         } else {

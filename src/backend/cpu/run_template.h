@@ -1,10 +1,7 @@
 /* A run on the CPU. The including file sets LANES, and names the function with RUN, and may ask for basic cells. */
+#include "backend/cpu/short_cells.h"
 #include "backend/cpu/sweep.h"
 #include "base/system.h"
-
-#if !SR_FULL_CELL
-#include "backend/cpu/short_cells.h"
-#endif
 
 enum {
     LONG_BOX = 128,               /* positions; from here on, folding a box costs less than gathering it */
@@ -66,28 +63,39 @@ SR_INLINE sr_box bundle_from(workspace *b, uint64_t number, uint64_t end) {
     return first;
 }
 
-/* Reduces boxes from `number` on as short cells for as long as that works, and gives the first that is left. */
+/* Reduces the short boxes from `number` on for as long as that works, and gives the first that it did not come to. */
 SR_INLINE uint64_t pass_short_boxes(workspace *b, uint64_t number, uint64_t end) {
-#if SR_FULL_CELL
-    (void)b, (void)end;
-    return number;
-#else
     const sr_task *task = b->task;
-    if (number >= end || !has_short_cells(b->launch, task))
+    const sr_box last = sr_box_of(task, end - 1);
+    const uint64_t first = sr_box_of(task, number).cell;
+    if (first < task->carried)
         return number;
-    sr_box last = sr_box_of(task, end - 1);
-    uint64_t cell = reduce_short_cells(b, sr_box_of(task, number).cell, last.cell + last.width);
+    uint64_t cell = reduce_short_cells(b, first, sr_min(last.cell + last.width, task->closed));
     return cell == last.cell + last.width ? end
                                           : cell / task->columns * task->tiles + cell % task->columns / task->width;
-#endif
 }
 
+SR_INLINE bool is_short(sr_box box) {
+    return box.end - box.begin <= TILE_ROWS;
+}
+
+/* Where short cells fail, a bundle's worth of boxes is left to the general way. */
 SR_INLINE void reduce_whole(workspace *b, const sr_share *share, uint32_t accumulators) {
-    for (uint64_t number = share->first_whole;
-         (number = pass_short_boxes(b, number, share->end_whole)) < share->end_whole;) {
-        reduce_box(b, bundle_from(b, number, share->end_whole), accumulators);
-        deliver_box(b, accumulators);
-        number += b->bundled ? sr_divide(b->box.width, b->task->columns) : 1;
+    const sr_task *task = b->task;
+    const uint64_t end = share->end_whole;
+    const bool tries_short = has_short_cells(b->launch, task);
+    for (uint64_t number = share->first_whole; number < end;) {
+        const uint64_t passed = tries_short ? pass_short_boxes(b, number, end) : number;
+        const uint64_t stop = tries_short ? sr_min(end, passed + sr_divide_up(BUNDLE_WIDTH, task->width)) : end;
+        for (number = task->offsets ? number : passed; number < stop;) {
+            if (number < passed && is_short(sr_box_of(task, number))) {
+                number++;
+                continue;
+            }
+            reduce_box(b, bundle_from(b, number, end), accumulators);
+            deliver_box(b, accumulators);
+            number += b->bundled ? sr_divide(b->box.width, task->columns) : 1;
+        }
     }
 }
 

@@ -324,10 +324,9 @@ SR_INLINE void sift_partners(workspace *b, const tile_view *w) {
         take_odd(b, w, &b->y, false, spares_nans);
 }
 
-/* Sifts x and what goes with it, which are loaded. False if the tile cannot be taken, and then nothing has been added.
- */
-SR_INLINE bool sift_tile(workspace *b, const tile_view *w) {
-    const sr_spec *spec = &b->launch->spec;
+/* By the conditions, and by the weights, which are loaded. This and the next are false if the tile cannot be taken, and
+ * then nothing has been added. */
+SR_INLINE bool sift_choices(workspace *b, const tile_view *w) {
     const sr_task_choice *choice = b->task->choice;
     if (choice->condition_count) {
         if (!apply_conditions(b, w, true))
@@ -343,8 +342,15 @@ SR_INLINE bool sift_tile(workspace *b, const tile_view *w) {
     }
     if (choice->weights.data)
         sift_weights(b, w);
+    return true;
+}
+
+/* Sifts x and what goes with it, which are loaded. */
+SR_INLINE bool sift_tile(workspace *b, const tile_view *w) {
+    if (!sift_choices(b, w))
+        return false;
     sift_elements(b, w);
-    if (spec->accumulators & SR_ACC_PAIRED)
+    if (b->launch->spec.accumulators & SR_ACC_PAIRED)
         sift_partners(b, w);
     return true;
 }

@@ -5,13 +5,10 @@
 #ifndef SR_BACKEND_CPU_SWEEP_H
 #define SR_BACKEND_CPU_SWEEP_H
 
-#include "backend/cpu/add_tile.h"
+#include "backend/cpu/long_tile.h"
 #include "base/tuning.h"
 
-#if SR_FULL_CELL
-#include "backend/cpu/full_tile.h"
-#else
-#include "backend/cpu/long_tile.h"
+#if !SR_FULL_CELL
 #include "backend/cpu/small_integer_tile.h"
 #endif
 
@@ -31,7 +28,7 @@ typedef struct {
 
 SR_INLINE void add_tile(workspace *b, tile_view *w) {
 #if SR_FULL_CELL
-    bool taken = take_full_tile(b, w);
+    bool taken = (!b->has_longs && take_full_tile(b, w)) || take_longs(b, w);
 #else
     if (has_small_integers(&b->launch->spec)) {
         take_small_integers(b, w);

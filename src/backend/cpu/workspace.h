@@ -10,7 +10,7 @@ enum { BUNDLE_WIDTH = 4 * TILE_WIDTH, ROWS_AHEAD = 48 };
 
 /* It is on the stack of the run's thread. */
 typedef struct {
-    tile x, y;
+    tile x, y, lower[2]; /* the last are for the halves of 64-bit integers */
 #if SR_FULL_CELL
     tile weights, spare;
     mask taken[TILE_ROWS * ACROSS];
