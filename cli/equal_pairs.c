@@ -6,8 +6,11 @@
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 
+enum { PAGE = 4096 };
+
 typedef struct {
-    sr_bytes side[2];
+    char *side[2]; /* each starts a page: some processors copy from the page cache at half the speed otherwise */
+    size_t most;
     size_t size;
     atomic_bool differs;
 } comparison;
@@ -15,19 +18,17 @@ typedef struct {
 static void compare_piece(void *context, uint64_t piece) {
     comparison *self = context;
     size_t at = piece * SR_COMPARE_PIECE;
-    if (memcmp(self->side[0].data + at, self->side[1].data + at, sr_min(SR_COMPARE_PIECE, self->size - at)) != 0)
+    if (memcmp(self->side[0] + at, self->side[1] + at, sr_min(SR_COMPARE_PIECE, self->size - at)) != 0)
         self->differs = true;
 }
 
-/* Stops at the first difference. One thread reads pieces that stay in its cache, and several need enough to share. */
+/* Stops at the first difference. */
 static bool compare_readers(comparison *self, sr_reader *const readers[2], uint32_t element_size, sr_error *error) {
-    size_t most = sr_threads() == 1 ? SR_COMPARE_PIECE : (size_t)sr_threads() * SR_READ_PIECE;
     self->differs = false;
     do {
         uint64_t got[2];
         for (int i = 0; i < 2; i++)
-            if (!sr_bytes_reserve(&self->side[i], most, error) ||
-                !sr_reader_read(readers[i], self->side[i].data, most / element_size, &got[i], error))
+            if (!sr_reader_read(readers[i], self->side[i], self->most / element_size, &got[i], error))
                 return false;
         self->size = got[0] * element_size;
         sr_parallel(sr_divide_up(self->size, SR_COMPARE_PIECE), compare_piece, self);
@@ -55,8 +56,15 @@ static bool is_worth_comparing(const sr_array *x, const sr_array *y) {
            x->missing_bits == y->missing_bits;
 }
 
+/* One thread reads pieces that stay in its cache, and several need enough to share. */
 bool drop_equal_pairs(sr_catalog *catalog, sr_error *error) {
-    comparison self = {0};
+    comparison self = {.most = sr_threads() == 1 ? SR_COMPARE_PIECE : (size_t)sr_threads() * SR_READ_PIECE};
+    size_t room = sr_round_up(self.most, PAGE);
+    if (!(self.side[0] = aligned_alloc(PAGE, 2 * room))) {
+        sr_out_of_memory(error, 2 * room);
+        return false;
+    }
+    self.side[1] = self.side[0] + room;
     size_t kept = 0;
     bool done = true;
     for (const sr_item *item = catalog->items; done && item < catalog->items + catalog->count; item++) {
@@ -67,7 +75,6 @@ bool drop_equal_pairs(sr_catalog *catalog, sr_error *error) {
             catalog->items[kept++] = *item;
     }
     catalog->count = kept;
-    sr_bytes_free(&self.side[0]);
-    sr_bytes_free(&self.side[1]);
+    free(self.side[0]);
     return done;
 }

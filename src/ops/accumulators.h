@@ -60,14 +60,16 @@ enum { SR_EXTREME_TABLE(SR_ROW_TAG) SR_ALL_EXTREMES };
 enum { SR_COUNTER_TABLE(SR_ROW_TAG) SR_ALL_COUNTERS };
 enum { SR_BASIC_ROWS = 4 };
 
-/* SR_EACH_ROW comes before a loop over rows. Only a basic cell is worth unrolling for. */
+/* SR_EACH_ROW comes before a loop over rows. Only a basic cell is worth unrolling for, unless a unit says otherwise. */
 #ifdef SR_BASIC_CELL
 #define SR_FULL_CELL 0
 #define SR_EACH_ROW SR_UNROLL
 enum { SR_SUMS = SR_BASIC_ROWS, SR_EXTREMES = SR_BASIC_ROWS, SR_COUNTERS = SR_BASIC_ROWS };
 #else
 #define SR_FULL_CELL 1
+#ifndef SR_EACH_ROW
 #define SR_EACH_ROW SR_ROLLED
+#endif
 enum { SR_SUMS = SR_ALL_SUMS, SR_EXTREMES = SR_ALL_EXTREMES, SR_COUNTERS = SR_ALL_COUNTERS };
 #endif
 

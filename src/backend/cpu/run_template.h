@@ -1,11 +1,21 @@
 /* A run on the CPU. The including file sets LANES, and names the function with RUN, and may ask for basic cells. */
+
+/* Loops over a full cell's rows would cost more than carrying the cell does. Once they are unrolled, GCC loses sight of
+ * the rows that are read being those that were set. */
+#define SR_EACH_ROW SR_UNROLL
+#if !defined SR_BASIC_CELL && !defined __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include "backend/cpu/short_cells.h"
 #include "backend/cpu/sweep.h"
 #include "base/system.h"
 
 enum {
-    LONG_BOX = 128,               /* positions; from here on, folding a box costs less than gathering it */
-    LEAST_BUNDLE = TILE_WIDTH / 2 /* columns */
+    LONG_BOX = 128,                /* positions; from here on, folding a box costs less than gathering it */
+    LEAST_BUNDLE = TILE_WIDTH / 2, /* columns */
+    /* Those of a plain sum; or of the mean of a grid, whose fill value asks for the full cell. */
+    USUAL_ACCUMULATORS = SR_ACC_SUM | (SR_FULL_CELL ? SR_ACC_COUNT | SR_ACC_FULL : 0)
 };
 
 SR_INLINE void start_cells(workspace *b, uint32_t accumulators) {
@@ -136,8 +146,8 @@ void RUN(const sr_launch *launch, uint32_t run) {
         sr_share_of(&share, b.task, line, run);
         for (uint32_t i = 0; i < share.parts; i++)
             record.merged += reduce_part(&b, &share.part[i], run);
-        if (!SR_FULL_CELL && launch->spec.accumulators == SR_ACC_SUM)
-            reduce_whole(&b, &share, SR_ACC_SUM);
+        if (launch->spec.accumulators == USUAL_ACCUMULATORS)
+            reduce_whole(&b, &share, USUAL_ACCUMULATORS);
         else
             reduce_whole(&b, &share, launch->spec.accumulators);
         if (launch->records)
