@@ -133,6 +133,12 @@ class Rows:
         datamash = Command([["sh", "-c", 'exec datamash median 1 <"$0"', path]])
         return speedup(self._race({"splitred": Command([[self.program, "median", path]]), "datamash": datamash}), 5)
 
+    def _large_median(self, size: int) -> Record:
+        """Repeating a block of an even length keeps its median."""
+        words = [self.program, "median", self.files.raw("f32", size), "--dtype=f32", CPU]
+        times = self._race({"splitred": Command([words], float(np.median(block("f32").astype("f8"))))})
+        return {"times": times, "checks": [at_most("MiB", processes.peak_heap(words), 512)]}
+
     def _order_rows(self, lines: int) -> Iterator[tuple[str, Callable[[], Record]]]:
         size = self._scaled(256 * MIB)
         rows = "median --to=raw --shape"
@@ -151,6 +157,8 @@ class Rows:
         for name, job, peer, target in jobs:
             yield f"order {name}", partial(self._order, job, peer, target, size)
         yield f"order text {lines:,} lines", partial(self._text_median, lines)
+        large = self._scaled(16 * GIB)
+        yield f"order memory {size_name(large)}", partial(self._large_median, large)
 
     def _pipe(self, size: int) -> Record:
         cat: Words = ["cat", self.files.raw("f32", size)]

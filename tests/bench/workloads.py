@@ -19,17 +19,18 @@ from processes import Command
 BUDGET = 1.5
 CPU = "--device=cpu"
 PERIOD = 2_000_000  # rows, after which a table repeats
-# Each prints its seconds, without those of its import.
+# Each takes the file, its threads and the key columns, and prints its seconds, without those of its import.
 TABLE_PEERS = {
     "duckdb": """import duckdb, sys, time
 start, connection = time.perf_counter(), duckdb.connect(config={'threads': sys.argv[2]})
-connection.execute('create table t as select key, sum(x) from read_csv(?) group by key order by key', [sys.argv[1]])
+query = 'create table t as select {0}, sum(x) from read_csv(?) group by {0} order by {0}'
+connection.execute(query.format(sys.argv[3]), [sys.argv[1]])
 print(time.perf_counter() - start)""",
     "polars": """import os, sys, time
 os.environ['POLARS_MAX_THREADS'] = sys.argv[2]
 import polars
-start = time.perf_counter()
-polars.scan_csv(sys.argv[1]).group_by('key').agg(polars.col('x').sum()).sort('key').collect()
+start, keys = time.perf_counter(), sys.argv[3].split(',')
+polars.scan_csv(sys.argv[1]).group_by(keys).agg(polars.col('x').sum()).sort(keys).collect()
 print(time.perf_counter() - start)""",
 }
 
@@ -74,25 +75,27 @@ class Rows:
         times = self._race({f"-j{j}": Command([[*words, f"-j{j}", "--to=npz"]]) for j in (1, threads)})
         return {"times": times, "checks": [at_least("speed", ratio(times, "-j1", f"-j{threads}"), threads / 2)]}
 
-    def _write_table(self, count: int) -> tuple[Path, float]:
-        """And the sum of its first key."""
+    def _write_table(self, count: int, columns: str) -> tuple[Path, float]:
+        """And the sum of its first key. With two key columns, the second takes the key's last two digits."""
         path, random = self.directory / "table.csv", np.random.default_rng(1)
         period = min(PERIOD, self.options.rows)
         keys, values = random.integers(count, size=period), np.round(random.standard_normal(period), 6)
-        lines = "".join(f"k{key:07},{value:.6f}\n" for key, value in zip(keys.tolist(), values.tolist(), strict=True))
-        path.write_text("key,x\n" + lines * (self.options.rows // period))
+        names = [f"k{key // 100:05},r{key % 100:02}" if "," in columns else f"k{key:07}" for key in keys.tolist()]
+        lines = "".join(f"{name},{value:.6f}\n" for name, value in zip(names, values.tolist(), strict=True))
+        path.write_text(f"{columns},x\n" + lines * (self.options.rows // period))
         return path, exact("sum", values[keys == keys.min()], self.options.rows // period)
 
-    def _table(self, count: int, threads: int) -> Record:
+    def _table(self, count: int, threads: int, columns: str = "key") -> Record:
         if threads > CORES:
             raise Skipped(f"only {CORES} cores")
-        path, expected = self._write_table(count)
-        words: Words = [self.program, "sum", path, "--group=:key", "--no-name", f"-j{threads}"]
+        path, expected = self._write_table(count, columns)
+        keys = [f":{name}" for name in columns.split(",")]
+        words: Words = [self.program, "sum", path, f"--group={','.join(keys)}", "--no-name", f"-j{threads}"]
         output = harness.run(processes.with_peak(words), self.options.timeout)
-        processes.verify(output.split("\t", 1)[1], expected)
+        processes.verify(output.split("\t", len(keys))[-1], expected)
         times, peak = self._race({"splitred": Command([words])}), int(output.split()[-1])
         for name in filter(version, TABLE_PEERS):
-            peer = processes.with_peak([sys.executable, "-c", TABLE_PEERS[name], path, str(threads)])
+            peer = processes.with_peak([sys.executable, "-c", TABLE_PEERS[name], path, str(threads), columns])
             runs = [harness.run(peer, self.options.timeout).split()[-2:] for _ in range(3)]
             times[name] = processes.summary([float(seconds) for seconds, _ in runs]) | {"peak": int(runs[0][1])}
         best = min(TABLE_PEERS.keys() & times.keys(), key=lambda name: times[name]["seconds"], default=None)
@@ -108,6 +111,8 @@ class Rows:
         for count in (100, 10**6):
             for threads in (2, 16):
                 yield f"CSV by {count:,} keys, {threads} threads", partial(self._table, count, threads)
+        for threads in (2, 16):
+            yield f"CSV by 100 x 100 keys, {threads} threads", partial(self._table, 10**4, threads, "key,region")
 
 
 def main() -> int:
