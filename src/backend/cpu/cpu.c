@@ -165,7 +165,8 @@ static bool choose_instructions(cpu *self, sr_error *error) {
         {"avx512", NULL, NULL, false},
         {"avx2", NULL, NULL, false},
 #endif
-        {"portable", sr_run_portable, sr_run_portable_full, true}};
+        {"portable", sr_run_portable, sr_run_portable_full, true}
+    };
     const char *most = getenv("SPLITRED_ISA");
     bool allowed = !most || !*most;
     for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
