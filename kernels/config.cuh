@@ -14,7 +14,7 @@ struct Config : std::conditional_t<Accumulators == SR_TUNED_FLEXIBLE, ClassLoade
     static constexpr bool tuned = Dtype != SR_NO_DTYPE;
     static constexpr bool flexible = Accumulators == SR_TUNED_FLEXIBLE;
     // It may meet integers that no double holds.
-    static constexpr bool wide_integers = !tuned || (flexible && Dtype == SR_F64);
+    static constexpr bool wide_integers = !tuned || (flexible && Dtype == SR_I64);
     static constexpr bool full = Accumulators & SR_ACC_FULL;
     static constexpr bool only_sums = Accumulators == SR_TUNED_SUM;
     static constexpr bool windowed = tuned && !(Accumulators & SR_ACC_PAIRED); // a window shows one array

@@ -116,6 +116,25 @@ SR_INLINE double add_down(double a, double b) {
     return __dadd_rd(a, b);
 }
 
+SR_INLINE double fma_up(double a, double b, double c) {
+    return __fma_ru(a, b, c);
+}
+
+SR_INLINE double fma_down(double a, double b, double c) {
+    return __fma_rd(a, b, c);
+}
+
+// These pass over a NaN, and put -0 below +0, which C's fmax does not promise.
+SR_INLINE float larger(float a, float b) {
+    asm("max.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+SR_INLINE double larger(double a, double b) {
+    asm("max.f64 %0, %0, %1;" : "+d"(a) : "d"(b));
+    return a;
+}
+
 SR_INLINE float from_half(uint32_t bits) {
     float x;
     asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"((uint16_t)bits));

@@ -5,8 +5,8 @@
 
 /* X(name, shape, dtype, accumulators, blocks on a multiprocessor): reduce/kernel.cu, compiled for that row, which it
  * checks. A launch takes the first kernel of its shape that has its dtype, just its sums, and at least its other
- * accumulators; or a flexible one of its class of dtypes (load/dtype_class.h). The last of each shape takes any job of
- * basic cells, and `full` below takes the others. */
+ * accumulators; or a flexible one of its class of dtypes (load/dtype_class.h). Those of any dtype take groups that are
+ * read through an order. `full` below takes what is left, and all full cells. */
 #define SR_REDUCTION_KERNELS(X)                                                                                        \
     X(rows_f32_sum, ROWS, SR_F32, SR_TUNED_SUM, 3)                                                                     \
     X(rows_f64_sum, ROWS, SR_F64, SR_TUNED_SUM, 3)                                                                     \
@@ -27,13 +27,18 @@
     X(rows_floats, ROWS, SR_F32, SR_TUNED_FLEXIBLE, 3)                                                                 \
     X(rows_integers, ROWS, SR_I32, SR_TUNED_FLEXIBLE, 2)                                                               \
     X(rows_doubles, ROWS, SR_F64, SR_TUNED_FLEXIBLE, 2)                                                                \
-    X(rows_any, ROWS, SR_NO_DTYPE, SR_ACC_ALL, 2)                                                                      \
+    X(rows_longs, ROWS, SR_I64, SR_TUNED_FLEXIBLE, 2)                                                                  \
     X(segments_f32_sum, SEGMENTS, SR_F32, SR_TUNED_SUM, 3)                                                             \
     X(segments_f64_sum, SEGMENTS, SR_F64, SR_TUNED_SUM, 3)                                                             \
     X(segments_f32_spread, SEGMENTS, SR_F32, SR_TUNED_SPREAD, 3)                                                       \
     X(segments_f32_dot, SEGMENTS, SR_F32, SR_TUNED_DOT, 3)                                                             \
     X(segments_f64_dot, SEGMENTS, SR_F64, SR_TUNED_DOT, 3)                                                             \
+    X(segments_bytes, SEGMENTS, SR_U8, SR_TUNED_FLEXIBLE, 2)                                                           \
     X(segments_halves, SEGMENTS, SR_BF16, SR_TUNED_FLEXIBLE, 2)                                                        \
+    X(segments_floats, SEGMENTS, SR_F32, SR_TUNED_FLEXIBLE, 2)                                                         \
+    X(segments_integers, SEGMENTS, SR_I32, SR_TUNED_FLEXIBLE, 2)                                                       \
+    X(segments_doubles, SEGMENTS, SR_F64, SR_TUNED_FLEXIBLE, 2)                                                        \
+    X(segments_longs, SEGMENTS, SR_I64, SR_TUNED_FLEXIBLE, 2)                                                          \
     X(segments_any, SEGMENTS, SR_NO_DTYPE, SR_ACC_ALL, 2)                                                              \
     X(columns_f32_sum, COLUMNS, SR_F32, SR_TUNED_SUM, 3)                                                               \
     X(columns_f64_sum, COLUMNS, SR_F64, SR_TUNED_SUM, 3)                                                               \
@@ -45,6 +50,7 @@
     X(columns_floats, COLUMNS, SR_F32, SR_TUNED_FLEXIBLE, 2)                                                           \
     X(columns_integers, COLUMNS, SR_I32, SR_TUNED_FLEXIBLE, 2)                                                         \
     X(columns_doubles, COLUMNS, SR_F64, SR_TUNED_FLEXIBLE, 2)                                                          \
+    X(columns_longs, COLUMNS, SR_I64, SR_TUNED_FLEXIBLE, 2)                                                            \
     X(columns_any, COLUMNS, SR_NO_DTYPE, SR_ACC_ALL, 2)
 
 /* X(name, folder): kernels/FOLDER/NAME.cu. */

@@ -12,8 +12,8 @@ enum {
     SR_LOADS = 4,           /* 16-byte loads that a thread has in flight */
     SR_F32_SUM_LOADS = 8,   /* and in a long plain sum, which gains 1% by it */
     SR_F64_SUM_LOADS = 6,   /* with 8, it spills registers */
-    SR_BATCH = 8,           /* elements that it has in flight on the exact path */
-    SR_FLEXIBLE_BATCH = 8,  /* the least that a flexible kernel takes between its branches */
+    SR_FLEXIBLE_BATCH = 16, /* elements that a flexible kernel takes between its branches */
+    SR_COLUMN_END = 8,      /* and at the end of a column */
     SR_FAN_IN = 12,         /* slots that a thread merges at a node */
     SR_SHARED_WIDTH = 64,   /* columns of a box with many holders: 1,024 columns then merge in one level */
     SR_THREAD_SEGMENT = 64, /* elements up to which one thread takes a segment */
@@ -27,7 +27,11 @@ enum {
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_FULL_BLOCKS = 2,
-    SR_TESTED_OCTETS = 4, /* of a condition, that a thread has in flight */
+    SR_FAST_CONDITIONS = 4,  /* the most that the full kernel's fast path applies */
+    SR_STINT_BATCHES = 1024, /* that a thread of it takes between two drains */
+    SR_BATCHES_AHEAD = 4,    /* how far it prefetches */
+    SR_FULL_PATIENCE = 4,    /* how much longer than others its columns are before the block shares them */
+    SR_DEEP_LEVELS = 5,      /* of a sum of it that the registers cannot hold */
     SR_BINNING_BLOCKS = 5,
     SR_ORDER_BLOCKS = 4,
     SR_DECODE_BLOCKS = 4,

@@ -18,6 +18,9 @@ struct BoundedSum {
         rest.add(x);
     }
 
+    // The true sum may be less by so much.
+    SR_MEMBER void widen(double by) { rest.widen(by); }
+
     // `fetch` is given each of the other's values, and may get it from another lane.
     template <class Fetch>
     SR_MEMBER void merge(const BoundedSum &other, Fetch fetch) {
@@ -57,6 +60,13 @@ struct BoundedSum<1> {
         down = add_down(down, x);
     }
 
+    SR_MEMBER void add(double a, double b) {
+        up = fma_up(a, b, up);
+        down = fma_down(a, b, down);
+    }
+
+    SR_MEMBER void widen(double by) { down = add_down(down, -by); }
+
     template <class Fetch>
     SR_MEMBER void merge(const BoundedSum &other, Fetch fetch) {
         up = add_up(up, fetch(other.up));
@@ -78,6 +88,14 @@ struct BoundedSum<1> {
 template <int Levels>
 SR_INLINE void add_product(BoundedSum<Levels> &sum, float a, float b) {
     sum.add((double)a * (double)b);
+}
+
+// For a product whose rounding error is known not to underflow.
+template <int Levels>
+SR_INLINE void add_split_product(BoundedSum<Levels> &sum, double a, double b) {
+    double error;
+    sum.add(sr_two_product(a, b, &error));
+    sum.rest.add(error);
 }
 
 // A product too small for its rounding error to be a double spoils the sum with a NaN.

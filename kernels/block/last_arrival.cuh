@@ -52,8 +52,9 @@ SR_COLD Outcome merge_fast(sr_node node, sr_cell *left) {
         }
     }
     bool absorbs = OneColumn && V::only_sums && run.has_shared_spills && run.finishes_fast && closes_here(role.cell());
-    if (absorbs)
-        add_shared_digit(fast.sum);
+    if constexpr (V::only_sums)
+        if (absorbs)
+            add_shared_digit(fast.sum);
     if (any_in_block(flags))
         return unproven;
     Outcome outcome = settle<V, OneColumn>(fast, holder_of(node), run.part.first_position,

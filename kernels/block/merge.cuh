@@ -148,10 +148,16 @@ SR_COLD void deliver(const sr_cell *cell, uint64_t number, uint32_t leader) {
     sr_deliver(&run.launch, &run.task, &own, V::used(), number, spill_of(leader));
 }
 
-// The exact path for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it.
+// The exact path for whole cells: teams within a warp each reduce and deliver one. The whole warp calls it. The full
+// kernel first tries to do without the exact cell.
 template <class V>
 SR_COLD void reduce_in_warp(uint32_t lanes, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
     Team team = {thread_number() & (lanes - 1), lanes, thread_number() & ~(lanes - 1)};
+#if SR_FULL_CELL
+    active &= !finish_full_cell(team, active, number, base, begin, end);
+    if (!warp_ballot(active))
+        return;
+#endif
     sr_cell cell;
     sr_cell_start(&cell, V::held());
     if (active)

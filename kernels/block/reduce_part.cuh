@@ -64,13 +64,6 @@ SR_INLINE uint32_t own_holder() {
 // Either all threads are unproven or none is. A leader is left to deliver its cell if that takes the exact path.
 enum Outcome { unproven, settled, left_to_deliver };
 
-// Local memory in which nothing is stored unless it is needed.
-template <class T>
-union Uninitialized {
-    T item;
-    SR_MEMBER Uninitialized() {}
-};
-
 // Merges the threads' accumulators into a holder's slot, or else into the results or `left`. Place 0 has the position
 // `origin`. If unproven, only results may have been written.
 template <class V, bool OneColumn>

@@ -20,12 +20,18 @@ struct Run {
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool has_task;
-    bool wants_indices;   // some op does
-    bool halves_integers; // a plain sum takes those of 64 bits as two halves, which doubles hold
+    bool wants_indices; // some op does
 };
 
 // It has a fixed address, which costs no register. Passed as an argument, it would cost one in every inner loop.
 static SR_SHARED Run run;
+
+// Local memory in which nothing is stored unless it is needed.
+template <class T>
+union Uninitialized {
+    T item;
+    SR_MEMBER Uninitialized() {}
+};
 
 SR_INLINE sr_spill spill_of(uint32_t leader) {
     return {&run.launch.pool, &run.handle[leader]};

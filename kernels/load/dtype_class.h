@@ -6,7 +6,7 @@
 
 SR_INLINE sr_dtype sr_dtype_class(sr_dtype dtype) {
     uint32_t size = sr_dtype_size(dtype);
-    return size == 1 ? SR_U8 : size == 2 ? SR_BF16 : size == 8 ? SR_F64 : dtype == SR_F32 ? SR_F32 : SR_I32;
+    return size == 1 ? SR_U8 : size == 2 ? SR_BF16 : sr_is_float(dtype) ? dtype : size == 4 ? SR_I32 : SR_I64;
 }
 
 #endif

@@ -119,7 +119,7 @@ struct VectorSpan {
     // arithmetic as much as for memory, and gain up to 9% on an H200 by asking for the next tile.
     template <class Use>
     SR_MEMBER void visit_batches(uint32_t from, Use use) const {
-        constexpr uint32_t vectors = (SR_FLEXIBLE_BATCH + per_vector - 1) / per_vector;
+        constexpr uint32_t vectors = SR_FLEXIBLE_BATCH < per_tile ? SR_FLEXIBLE_BATCH / per_vector : Loads;
         static_assert(Loads % vectors == 0, "a tile is whole batches");
         Vector xs[Loads] = {};
         load<false, true>(xs, run.task.x, at, from);
@@ -243,7 +243,7 @@ template <class V>
 struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * (V::per_vector < 8 ? V::per_vector : 8);
     static constexpr bool contiguous = false;
-    static constexpr uint32_t per_end = V::flexible ? SR_FLEXIBLE_BATCH : per_tile / 2; // at a time, of a ragged end
+    static constexpr uint32_t per_end = V::flexible ? SR_COLUMN_END : per_tile / 2; // at a time, of a ragged end
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;

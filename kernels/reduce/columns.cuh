@@ -39,11 +39,26 @@ struct Columns {
         }
     };
 
+    // A short column has too few loads in flight. Neighbouring lanes share the rows of their cells.
+    static SR_MEMBER void fetch_ahead([[maybe_unused]] const Own &own) {
+        if constexpr (V::flexible) {
+            constexpr uint32_t sharers = V::per_vector * 2; // whose elements make a sector
+            const sr_task &task = run.task;
+            const auto *first =
+                static_cast<const typename V::Stored *>(task.x) + own.outer * task.length * task.columns + own.column;
+            SR_ROLLED
+            for (uint32_t row = thread_number() % sharers; own.active && row < task.length; row += sharers)
+                prefetch(first + row * task.columns);
+        }
+    }
+
     template <bool Extended>
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, Cursor &) const {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
         bool closes = own.active && closes_here(own.number);
+        if (V::flexible && !task.offsets && task.length <= SR_THREAD_SEGMENT)
+            fetch_ahead(Own(*this, round + 2 * step, SR_ALL_LANES));
         StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);
         return warp_ballot(fails_fast<V, Extended>(span, 1, closes, own.number, span.stop) || own.active != closes);
@@ -74,6 +89,10 @@ struct Columns {
     // The block takes a box once that gives each of its threads a tile of loads or so.
     static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         uint64_t longest = (uint64_t)SR_BLOCK / run.task.width * SR_THREAD_SEGMENT;
+        if (V::full) // its exact cells cost more to merge and deliver
+            longest *= run.task.width >= SR_WARP && (uint64_t)(end - first) * run.task.width >= SR_BLOCK
+                           ? SR_STINT_BATCHES
+                           : SR_FULL_PATIENCE;
         if (!run.task.offsets && run.task.length > longest) {
             for (uint64_t box = first; box < end; box++)
                 reduce_whole_box<V, StridedSpan<V>>(box);

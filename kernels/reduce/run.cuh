@@ -68,7 +68,6 @@ SR_COLD void begin_task() {
         run.finishes_fast &= spec.finish[k].type != SR_F16 && spec.finish[k].type != SR_BF16;
         run.wants_indices |= spec.finish[k].kind == SR_OF_INDEX;
     }
-    run.halves_integers = (spec.dtype == SR_I64 || spec.dtype == SR_U64) && sr_is_plain_sum(&spec) && !has_missing();
     run.plain_sum = spec.accumulators == SR_ACC_SUM ? (sr_dtype)spec.finish[0].type : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)
@@ -90,6 +89,9 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
         if (thread_number() == 0)
             begin_task();
         sync_block();
+#if SR_FULL_CELL
+        plan_choice();
+#endif
         for (uint32_t i = 0; i < run.share.parts; i++)
             reduce_shared_box<V, Span>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)

@@ -52,30 +52,41 @@ SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, 
            write_ball(ball, type, column, number);
 }
 
-// Of a ball that holds a whole number.
-SR_INLINE bool write_integer(sr_ball ball, void *column, uint32_t number) {
-    if (ball.radius != 0 || !(fabs(ball.high) < 0x1p110))
-        return false;
-    auto top = (int64_t)(ball.high * 0x1p-60), rest = (int64_t)(ball.high - (double)top * 0x1p60) + (int64_t)ball.low;
-    static_cast<sr_i192 *>(column)[number] = sr_i192_of(top * ((sr_i128)1 << 60) + rest);
-    return true;
-}
+// A whole number of under 180 bits, from a few terms that are whole numbers.
+template <bool Long>
+struct IntegerDigits {
+    int64_t digit[3] = {}; // of 60 bits, with no carries
 
-template <class Fast>
-SR_INLINE bool write_extreme(const Fast &fast, sr_finish op, void *column, uint32_t number, uint64_t origin) {
-    bool smallest = op.source == SR_MIN;
-    double value = value_of_rank(smallest                 ? ~fast.least.rank
-                                 : op.source == SR_MAX    ? fast.most.rank
-                                 : op.source == SR_ABSMIN ? fast.least_size
-                                                          : fast.most_size);
+    SR_MEMBER void add(double term) {
+        SR_UNROLL
+        for (int k = Long ? 2 : 1; k >= 0; k--) {
+            const double unit = k == 2 ? 0x1p120 : k ? 0x1p60 : 1;
+            const auto own = (int64_t)(term * (1 / unit));
+            digit[k] += own;
+            term -= (double)own * unit;
+        }
+    }
+
+    SR_MEMBER void write(void *column, uint32_t number) const {
+        const sr_i128 low = digit[1] * ((sr_i128)1 << 60) + digit[0],
+                      high = (low >> 64) + digit[2] * ((sr_i128)1 << 56);
+        static_cast<sr_i192 *>(column)[number] = {{(uint64_t)low, (uint64_t)high, (uint64_t)(high >> 64)}};
+    }
+};
+
+template <class Value>
+SR_INLINE bool write_extreme(const Extremes<Value> &extremes, sr_finish op, void *column, uint32_t number,
+                             uint64_t origin) {
+    const sr_extreme best = extremes.get(op.source, run.task.first_index + origin);
+    const double sign = sr_extreme_sign(op.source), high = sign * sr_unrank(best.rank), low = sign * best.low;
     if (op.kind == SR_OF_INDEX)
-        static_cast<uint64_t *>(column)[number] =
-            run.task.first_index + origin + (smallest ? fast.least.place : fast.most.place);
-    else if (op.type != SR_I192)
-        write_float(value, (sr_dtype)op.type, column, number);
-    else if (!write_integer({value, 0, 0}, column, number))
-        return false;
-    return smallest ? fast.least.found() : op.source == SR_MAX ? fast.most.found() : fast.most_size >= 0;
+        static_cast<int64_t *>(column)[number] = best.index;
+    else if (op.type == SR_I192)
+        static_cast<sr_i192 *>(column)[number] = sr_i192_of(extremes.seen ? sr_number_to_integer({high, low}) : 0);
+    else
+        write_float(std::is_integral_v<Value> && op.type == SR_F32 ? sr_odd_sum(high, low) : high, (sr_dtype)op.type,
+                    column, number);
+    return extremes.seen;
 }
 
 template <sr_dtype Class, bool Extended>
@@ -91,19 +102,23 @@ SR_INLINE bool write_op(const FastAccumulator<Config<Class, SR_TUNED_FLEXIBLE>, 
         return true;
     }
     if (op.kind != SR_OF_SUM)
-        return write_extreme(fast, op, column, number, origin);
+        return write_extreme(fast.extremes, op, column, number, origin);
     if (sr_result_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
         if (op.type != SR_I192)
             write_float(SR_NAN, (sr_dtype)op.type, column, number);
         return !run.launch.check_finite && op.type != SR_I192;
     }
-    sr_ball plain = fast.sum.ball(), ball = plain;
-    if (op.source == SR_ASUM)
-        ball = fast.sizes.ball();
-    if (op.source == SR_SQUARES)
-        ball = fast.squares.ball();
-    if (op.type == SR_I192)
-        return write_integer(ball, column, number);
+    if (Class != SR_F32 && Class != SR_F64 && op.type == SR_I192) {
+        IntegerDigits<Class == SR_I64> digits;
+        if (fast.error_bound() != 0)
+            return false;
+        fast.sums.for_sums(1U << op.source,
+                           [&](int, const auto &sum) { sum.for_terms([&](double term) { digits.add(term); }); });
+        digits.write(column, number);
+        return true;
+    }
+    sr_ball plain = fast.sums.sum.ball(), ball = plain;
+    fast.sums.for_sums(1U << op.source & ~SR_ACC_SUM, [&](int, const auto &sum) { ball = sum.ball(); });
     return sr_ball_apply(&ball, plain, SR_TUNED_FLEXIBLE, op.steps, n, spec.ddof) &&
            write_ball(ball, (sr_dtype)op.type, column, number);
 }
@@ -127,7 +142,7 @@ template <class V, bool Extended>
 SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t number, uint32_t length,
                              uint64_t origin) {
     const sr_spec &spec = run.launch.spec;
-    if constexpr (V::only_sums && FastAccumulator<V, Extended>::levels == 1) {
+    if constexpr (V::only_sums && V::narrow && !Extended) {
         if (run.plain_sum)
             return write_plain_sum(fast.sum, number);
     } else if constexpr (V::only_sums) {

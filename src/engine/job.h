@@ -32,8 +32,9 @@ typedef struct {
     sr_integers indices;                       /* on their way to the device */
 } sr_job;
 
+/* A GPU may give a `dot` to the kernel of full cells. */
 static inline uint64_t sr_job_launch_elements(const sr_job *job) {
-    return sr_needs_full_cell(job->spec) ? SR_FULL_LAUNCH_ELEMENTS : SR_LAUNCH_ELEMENTS;
+    return job->spec->accumulators & (SR_ACC_FULL | SR_ACC_DOT) ? SR_FULL_LAUNCH_ELEMENTS : SR_LAUNCH_ELEMENTS;
 }
 
 /* Checks that `cells` open cells fit the memory, and sizes the launches in what is left. `row_bytes` of keys go with

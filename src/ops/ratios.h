@@ -71,10 +71,8 @@ typedef struct {
     uint64_t ddof;
 } sr_atoms;
 
-SR_INLINE uint64_t sr_whole_atom(const sr_atoms *atoms, int atom) {
-    return atom == SR_ATOM_PAIRS  ? atoms->cell->count[SR_PAIRS]
-           : atom == SR_ATOM_DDOF ? atoms->ddof
-                                  : atom == SR_ATOM_1;
+SR_INLINE uint64_t sr_whole_atom(int atom, uint64_t pairs, uint64_t ddof) {
+    return atom == SR_ATOM_PAIRS ? pairs : atom == SR_ATOM_DDOF ? ddof : atom == SR_ATOM_1;
 }
 
 /* The result of a ratio whose top is 0 or whose divisor is not above 0. */
@@ -84,58 +82,66 @@ SR_INLINE uint64_t sr_degenerate_ratio(sr_finish op, bool zero_top, bool has_div
     return op.steps & SR_DISTANCE ? sr_infinity_bits(false, (sr_dtype)op.type) : sr_nan_bits((sr_dtype)op.type);
 }
 
-SR_INLINE sr_ball sr_ball_of_atom(const sr_atoms *atoms, int atom) {
-    if (atom < SR_ATOM_0)
-        return sr_ball_of(atoms->cell->sum[atom]);
-    uint64_t whole = sr_whole_atom(atoms, atom);
+SR_INLINE sr_ball sr_ball_of_whole(int atom, uint64_t pairs, uint64_t ddof) {
+    uint64_t whole = sr_whole_atom(atom, pairs, ddof);
     sr_number number = sr_from_halves((double)(uint32_t)(whole >> 32), (uint32_t)whole);
     sr_ball ball = {number.high, number.low, 0};
     return ball;
 }
 
-SR_INLINE bool sr_ball_of_term(sr_ball *result, const sr_atoms *atoms, int term) {
-    SR_ROLLED
-    for (int side = 0; side < 2 && sr_atom_of(term, 2 * side) != SR_ATOM_0; side++) {
-        sr_ball product = sr_ball_of_atom(atoms, sr_atom_of(term, 2 * side));
-        if (!sr_ball_is_moderate(product))
-            return false;
-        if (sr_atom_of(term, 2 * side + 1) != SR_ATOM_1) {
-            sr_ball other = sr_ball_of_atom(atoms, sr_atom_of(term, 2 * side + 1));
-            if (!sr_ball_is_moderate(other))
-                return false;
-            product = sr_ball_times(product, other);
-        }
-        *result = side ? sr_ball_minus(*result, product) : product;
-    }
+/* Works out a term from its atoms 0, 1 and so on, up to the first SR_ATOM_0. False if the ball arithmetic cannot. */
+SR_INLINE bool sr_ball_take_atom(sr_ball *term, sr_ball *product, int which, int atom, sr_ball value) {
+    if (atom != SR_ATOM_1 && !sr_ball_is_moderate(value))
+        return false;
+    if (which % 2 == 0)
+        *product = value;
+    else if (atom != SR_ATOM_1)
+        *product = sr_ball_times(*product, value);
+    if (which % 2)
+        *term = which == 1 ? *product : sr_ball_minus(*term, *product);
     return true;
 }
 
-/* For a cell that has not spilled. False if the ball arithmetic cannot vouch for the bits. */
-SR_COLD bool sr_ratio_by_ball(const sr_atoms *atoms, sr_finish op, uint64_t *bits) {
-    sr_ball term[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
-    bool has_divisor = true;
-    SR_ROLLED
-    for (int k = 0; k < 3; k++) {
-        if (!sr_ball_of_term(&term[k], atoms, sr_term_of(op.source, k)) || !sr_ball_has_sign(term[k]) ||
-            !sr_is_moderate(term[k].high))
-            return false;
-        has_divisor &= k == 0 || term[k].high > 0;
-    }
-    if (!has_divisor || term[0].high == 0) {
-        *bits = sr_degenerate_ratio(op, term[0].high == 0, has_divisor);
+SR_INLINE bool sr_is_fit_term(sr_ball term) {
+    return sr_ball_has_sign(term) && sr_is_moderate(term.high);
+}
+
+/* False if the ball arithmetic cannot vouch for the bits. */
+SR_INLINE bool sr_ratio_of_balls(sr_ball top, sr_ball first, sr_ball second, sr_finish op, uint64_t *bits) {
+    if (!sr_is_fit_term(top) || !sr_is_fit_term(first) || !sr_is_fit_term(second))
+        return false;
+    bool has_divisor = first.high > 0 && second.high > 0;
+    if (!has_divisor || top.high == 0) {
+        *bits = sr_degenerate_ratio(op, top.high == 0, has_divisor);
         return true;
     }
-    sr_ball divisor = sr_ball_times(term[1], term[2]);
+    sr_ball divisor = sr_ball_times(first, second);
     if (op.steps & SR_ROOT_OF_DIVISOR && !sr_ball_root(&divisor))
         return false;
-    sr_ball ratio = sr_ball_over(term[0], divisor);
+    sr_ball ratio = sr_ball_over(top, divisor);
     return (!(op.steps & SR_ROOT) || sr_ball_root(&ratio)) && sr_ball_round(ratio, (sr_dtype)op.type, bits);
+}
+
+/* For a cell that has not spilled. */
+SR_COLD bool sr_ratio_by_ball(const sr_atoms *atoms, sr_finish op, uint64_t *bits) {
+    sr_ball term[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, product = {0, 0, 0};
+    SR_ROLLED
+    for (int k = 0; k < 3; k++) {
+        SR_ROLLED
+        for (int i = 0, atom; i < 4 && (atom = sr_atom_of(sr_term_of(op.source, k), i)) != SR_ATOM_0; i++) {
+            sr_ball value = atom < SR_ATOM_0 ? sr_ball_of(atoms->cell->sum[atom])
+                                             : sr_ball_of_whole(atom, atoms->cell->count[SR_PAIRS], atoms->ddof);
+            if (!sr_ball_take_atom(&term[k], &product, i, atom, value))
+                return false;
+        }
+    }
+    return sr_ratio_of_balls(term[0], term[1], term[2], op, bits);
 }
 
 /* Gives the room that it took. */
 SR_COLD int sr_big_of_atom(sr_big *big, int32_t *room, const sr_atoms *atoms, int atom) {
     if (atom >= SR_ATOM_0) {
-        sr_big_of_whole(big, room, sr_whole_atom(atoms, atom));
+        sr_big_of_whole(big, room, sr_whole_atom(atom, atoms->cell->count[SR_PAIRS], atoms->ddof));
         return SR_WHOLE_DIGITS;
     }
     bool spilled = atoms->handle >= SR_FIRST_HANDLE;

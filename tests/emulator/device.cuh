@@ -2,6 +2,7 @@
 #ifndef SR_KERNELS_DEVICE_CUH
 #define SR_KERNELS_DEVICE_CUH
 
+#include <cfenv>
 #include <ctime>
 
 #include "emulator.h"
@@ -138,6 +139,29 @@ SR_COLD double add_up(double a, double b) {
 // This also gives -0 where the addends cancel, as IEEE 754 asks when rounding down.
 SR_INLINE double add_down(double a, double b) {
     return -add_up(-a, -b);
+}
+
+SR_COLD double fma_toward(int direction, volatile double a, double b, double c) {
+    fesetround(direction);
+    volatile double result = fma(a, b, c);
+    fesetround(FE_TONEAREST);
+    return result;
+}
+
+SR_INLINE double fma_up(double a, double b, double c) {
+    return fma_toward(FE_UPWARD, a, b, c);
+}
+
+SR_INLINE double fma_down(double a, double b, double c) {
+    return fma_toward(FE_DOWNWARD, a, b, c);
+}
+
+SR_COLD double larger(double a, double b) {
+    return a != a || b > a || (b == a && signbit(a)) ? b : a;
+}
+
+SR_INLINE float larger(float a, float b) {
+    return (float)larger((double)a, (double)b);
 }
 
 SR_COLD float from_half(uint32_t bits) {

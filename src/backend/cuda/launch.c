@@ -30,7 +30,7 @@ static bool takes_flexibly(const kernel *k, const sr_launch *launch) {
 static bool takes(const kernel *k, const sr_launch *launch) {
     const sr_spec *spec = &launch->spec;
     if (k->shape != launch->shape || k->dtype == SR_NO_DTYPE)
-        return k->shape == launch->shape;
+        return k->shape == launch->shape && launch->indirect;
     if (k->accumulators == SR_TUNED_FLEXIBLE)
         return takes_flexibly(k, launch);
     bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
@@ -41,12 +41,10 @@ static bool takes(const kernel *k, const sr_launch *launch) {
 static const kernel *choose_kernel(const sr_launch *launch) {
     static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
     static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
-    if (sr_needs_full_cell(&launch->spec))
-        return &full;
-    const kernel *k = kernels;
-    while (!takes(k, launch))
-        k++;
-    return k;
+    for (const kernel *k = kernels; k < kernels + sizeof kernels / sizeof *kernels; k++)
+        if (!sr_needs_full_cell(&launch->spec) && takes(k, launch))
+            return k;
+    return &full;
 }
 
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
