@@ -21,7 +21,6 @@
     X(rows_f32_range, ROWS, SR_F32, SR_TUNED_RANGE, 4)                                                                 \
     X(rows_f64_range, ROWS, SR_F64, SR_TUNED_RANGE, 4)                                                                 \
     X(rows_f32_summary, ROWS, SR_F32, SR_TUNED_SUMMARY, 3)                                                             \
-    X(rows_f64_summary, ROWS, SR_F64, SR_TUNED_SUMMARY, 2)                                                             \
     X(rows_bytes, ROWS, SR_U8, SR_TUNED_FLEXIBLE, 3)                                                                   \
     X(rows_halves, ROWS, SR_BF16, SR_TUNED_FLEXIBLE, 3)                                                                \
     X(rows_floats, ROWS, SR_F32, SR_TUNED_FLEXIBLE, 3)                                                                 \
@@ -30,7 +29,6 @@
     X(rows_longs, ROWS, SR_I64, SR_TUNED_FLEXIBLE, 2)                                                                  \
     X(segments_f32_sum, SEGMENTS, SR_F32, SR_TUNED_SUM, 3)                                                             \
     X(segments_f64_sum, SEGMENTS, SR_F64, SR_TUNED_SUM, 3)                                                             \
-    X(segments_f32_spread, SEGMENTS, SR_F32, SR_TUNED_SPREAD, 3)                                                       \
     X(segments_f32_dot, SEGMENTS, SR_F32, SR_TUNED_DOT, 3)                                                             \
     X(segments_f64_dot, SEGMENTS, SR_F64, SR_TUNED_DOT, 3)                                                             \
     X(segments_bytes, SEGMENTS, SR_U8, SR_TUNED_FLEXIBLE, 2)                                                           \
@@ -42,6 +40,8 @@
     X(segments_any, SEGMENTS, SR_NO_DTYPE, SR_ACC_ALL, 2)                                                              \
     X(columns_f32_sum, COLUMNS, SR_F32, SR_TUNED_SUM, 3)                                                               \
     X(columns_f64_sum, COLUMNS, SR_F64, SR_TUNED_SUM, 3)                                                               \
+    X(columns_f16_sum, COLUMNS, SR_F16, SR_TUNED_SUM, 3)                                                               \
+    X(columns_bf16_sum, COLUMNS, SR_BF16, SR_TUNED_SUM, 3)                                                             \
     X(columns_f32_spread, COLUMNS, SR_F32, SR_TUNED_SPREAD, 3)                                                         \
     X(columns_f64_spread, COLUMNS, SR_F64, SR_TUNED_SPREAD, 3)                                                         \
     X(columns_f32_range, COLUMNS, SR_F32, SR_TUNED_RANGE, 4)                                                           \

@@ -29,9 +29,10 @@ enum {
     SR_FULL_BLOCKS = 2,
     SR_FAST_CONDITIONS = 4,  /* the most that the full kernel's fast path applies */
     SR_STINT_BATCHES = 1024, /* that a thread of it takes between two drains */
-    SR_BATCHES_AHEAD = 4,    /* how far it prefetches */
+    SR_BATCHES_AHEAD = 2,    /* how far it prefetches; twice as far in narrow dtypes */
+    SR_TWIN_CHANCES = 8,     /* failures after which a thread of it takes one batch at a time */
     SR_FULL_PATIENCE = 4,    /* how much longer than others its columns are before the block shares them */
-    SR_DEEP_LEVELS = 5,      /* of a sum of it that the registers cannot hold */
+    SR_DEEP_LEVELS = 7,      /* of a sum of it that the registers cannot hold */
     SR_BINNING_BLOCKS = 5,
     SR_ORDER_BLOCKS = 4,
     SR_DECODE_BLOCKS = 4,

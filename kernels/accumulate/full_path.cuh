@@ -5,6 +5,7 @@
 
 #include "accumulate/full_results.cuh"
 #include "accumulate/long_span.cuh"
+#include "accumulate/twin_batches.cuh"
 
 // A thread's batches between two drains into its exact cell, and what was left undone of them.
 struct Stint {
@@ -36,7 +37,8 @@ struct Lookahead {
     uint32_t end, within, beyond;
 
     SR_MEMBER Lookahead(const Walk &walk, uint32_t batch, uint32_t next) {
-        const uint32_t columns = (uint32_t)run.task.columns, places = SR_BATCHES_AHEAD * walk.stride;
+        const uint32_t columns = (uint32_t)run.task.columns,
+                       places = (plan.x.source.size > 2 ? 1 : 2) * SR_BATCHES_AHEAD * walk.stride;
         const uint32_t row = columns == 1 ? 0 : thread_number() % batch * walk.step;
         end = walk.stop > places ? walk.stop - places : 0;
         within = (places + row) * columns;
@@ -44,8 +46,7 @@ struct Lookahead {
     }
 
     SR_MEMBER uint32_t from(uint32_t place, uint32_t element) const {
-        element += place < end ? within : beyond;
-        return element < plan.last_element ? element : plan.last_element;
+        return element + (place < end ? within : beyond);
     }
 };
 
@@ -57,22 +58,36 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
     constexpr uint32_t N = batch_of<Value>;
     const uint32_t accumulators = run.launch.spec.accumulators, duties = plan.duties,
                    columns = (uint32_t)run.task.columns;
-    const Lookahead ahead(walk, N, stint ? 0 : columns == 1 ? SR_WARP / lanes * (walk.stop - walk.first) : (uint32_t)SR_BLOCK);
+    const Lookahead ahead(walk, N,
+                          stint          ? 0
+                          : columns == 1 ? SR_WARP / lanes * (walk.stop - walk.first)
+                                         : (uint32_t)SR_BLOCK);
     const uint32_t start = walk.base + walk.origin * columns, reach = (N - 1) * walk.step;
     const uint32_t plain_end =
         duties & reads_plainly && (columns > 1 || start % N == 0) && walk.stop > reach ? walk.stop - reach : 0;
     FullAccumulator<Value> fast;
-    uint32_t all_undone = 0;
+    uint32_t all_undone = 0, twin_chances = N == 8 && takes_twins(accumulators, duties) ? SR_TWIN_CHANCES : 0;
     SR_ROLLED
     for (uint32_t from = walk.own_first; from < walk.stop; from += walk.stride) {
         const uint32_t at = start + from * columns;
-        ChosenBatch<Value> in;
+        const PlainPlace place = {at, ahead.from(from, at), walk.step * columns, walk.stride * columns};
+        if constexpr (N == 8) {
+            if (twin_chances && from >= walk.first && from + walk.stride < plain_end) {
+                auto place_of = [&](uint32_t k, uint32_t j) { return from + k * walk.stride + j * walk.step; };
+                if (take_twins(fast, place, place_of, accumulators, duties, stint)) {
+                    from += walk.stride;
+                    continue;
+                }
+                twin_chances--;
+            }
+        }
+        ChosenBatch<Value> alone[1], &in = alone[0];
         uint32_t undone = Stint::everything;
         bool usual = true;
         if (from >= walk.first && from < plain_end)
-            in.load_plainly(at, walk.step * columns, ahead.from(from, at), duties);
+            in.load_plainly(alone, place, duties);
         else
-            usual = in.load(walk, from, ahead.from(from, at), duties);
+            usual = in.load(walk, from, place.ahead, duties);
         if (in.choose(duties) && usual &&
             fast.add(
                 in, [&](uint32_t j) { return from + j * walk.step; }, accumulators, duties))

@@ -14,6 +14,46 @@ struct Team {
     uint32_t leader; // the thread of lane 0
 };
 
+// Afterwards the compiler cannot tell what `room` holds, and so does not keep it in registers too.
+template <class T>
+SR_INLINE void set_aside(T &room, const T &item) {
+    room = item;
+    asm volatile("" ::: "memory");
+}
+
+// What an accumulator held before a tile. It goes to the warp's window where two would not fit the registers.
+template <class Fast, bool InWindow>
+struct Checkpoint {
+    Fast held;
+
+    SR_MEMBER explicit Checkpoint(const Fast &fast) : held(fast) {}
+    SR_MEMBER void restore(Fast &fast) const { fast = held; }
+};
+
+template <class Fast>
+struct Checkpoint<Fast, true> {
+    static constexpr uint32_t vectors = (sizeof(Fast) + sizeof(Vector) - 1) / sizeof(Vector);
+    static_assert(vectors <= window_vectors / SR_WARP, "it fits a lane's share of the window");
+
+    static SR_MEMBER Vector &room(uint32_t k) { return warp_room()[k * SR_WARP + thread_number() % SR_WARP]; }
+
+    SR_MEMBER explicit Checkpoint(const Fast &fast) {
+        Vector copy[vectors] = {};
+        memcpy(copy, &fast, sizeof fast);
+        SR_UNROLL
+        for (uint32_t k = 0; k < vectors; k++)
+            set_aside(room(k), copy[k]);
+    }
+
+    SR_MEMBER void restore(Fast &fast) const {
+        Vector copy[vectors];
+        SR_UNROLL
+        for (uint32_t k = 0; k < vectors; k++)
+            copy[k] = room(k);
+        memcpy(static_cast<void *>(&fast), copy, sizeof fast);
+    }
+};
+
 // Gives the first tile that would leave an error bound in any lane. `end` is the same for the whole warp.
 template <class V, bool Extended, class Span>
 SR_INLINE uint32_t take_tiles(FastAccumulator<V, Extended> &fast, const Span &span, uint32_t tile, uint32_t end,
@@ -21,11 +61,12 @@ SR_INLINE uint32_t take_tiles(FastAccumulator<V, Extended> &fast, const Span &sp
     const NanFilter<V> filter(saw_nan);
     SR_ROLLED
     for (; tile < end; tile += span.tile_places()) {
-        FastAccumulator<V, Extended> next = fast;
-        span.visit(tile, [&](auto &&...elements) { next.add(elements..., filter); });
-        if (warp_ballot(next.error_bound() != 0))
+        const Checkpoint<FastAccumulator<V, Extended>, V::flexible && V::narrow && Span::contiguous> before(fast);
+        span.visit(tile, [&](auto &&...elements) { fast.add(elements..., filter); });
+        if (warp_ballot(fast.error_bound() != 0)) {
+            before.restore(fast);
             break;
-        fast = next;
+        }
     }
     return tile;
 }

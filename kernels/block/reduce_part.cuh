@@ -107,8 +107,12 @@ SR_COLD Outcome reduce_fast(Handover<V> *handover, sr_cell *left) {
          extended_tiles = extended_tiles < 4096 ? 4 * extended_tiles : extended_tiles) {
         if (!has_missing()) {
             FastAccumulator<V, false> first;
-            FastAccumulator<V, true> both = own;
+            if (V::flexible && tile) // two of its tiers do not fit the registers
+                set_aside(handover->fast, own);
             uint32_t reached = take_tiles(first, span, tile, end, false);
+            if (V::flexible)
+                own = tile ? handover->fast : FastAccumulator<V, true>();
+            FastAccumulator<V, true> both = own;
             both.absorb(first);
             if (warp_ballot(both.error_bound() != 0))
                 break;

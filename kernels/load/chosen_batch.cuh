@@ -25,6 +25,15 @@ struct Walk {
     }
 };
 
+// Elements of x: the first of a batch, and one that is soon wanted. Then the distances within and between batches.
+struct PlainPlace {
+    uint32_t at, ahead, pitch, stride;
+};
+
+SR_INLINE uint32_t within_task(uint32_t element) {
+    return element < plan.last_element ? element : plan.last_element;
+}
+
 template <class Value>
 struct ChosenBatch {
     static constexpr int N = batch_of<Value>;
@@ -34,15 +43,16 @@ struct ChosenBatch {
     uint32_t live;          // a bit for each that takes part
     uint32_t present, nans; // how many exist, and how many were dropped as missing or NaN
 
-    // The first step of reading, for a batch at element `at` that is whole and aligned, in a job that reads_plainly.
-    // `ahead` is an element that is soon wanted.
-    SR_MEMBER void load_plainly(uint32_t at, uint32_t pitch, uint32_t ahead, uint32_t duties) {
+    // The first step of reading, for batches that are whole and aligned, in a job that reads_plainly. All of their
+    // loads are in flight together.
+    template <int Count>
+    static SR_MEMBER void load_plainly(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
         if constexpr (N == 4)
-            load_plainly<uint64_t>(at, pitch, ahead, duties);
+            load_as<uint64_t>(batches, place, duties);
         else if (duties & has_halves)
-            load_plainly<uint16_t>(at, pitch, ahead, duties);
+            load_as<uint16_t>(batches, place, duties);
         else
-            load_plainly<uint32_t>(at, pitch, ahead, duties);
+            load_as<uint32_t>(batches, place, duties);
     }
 
     // The same for any batch. False if it must be added one element at a time.
@@ -107,34 +117,64 @@ struct ChosenBatch {
         return bits;
     }
 
-  private:
-    static SR_MEMBER void fetch_ahead(const Source &source, uint32_t element) {
-        prefetch(source.data + (uint64_t)element * source.size);
+    // No gap, product or error of either overflows or underflows.
+    static SR_MEMBER bool are_ordinary(const float (&values)[N]) {
+        return total_of<N>([&](int j) { return fabsf(values[j]); }) < 0x1p125F;
     }
 
-    template <class Stored>
-    SR_MEMBER void load_plainly(uint32_t at, uint32_t pitch, uint32_t ahead, uint32_t duties) {
-        RawBatch<Value> raw_x, raw_other, mask;
-        auto start = [&](RawBatch<Value> &raw, const Source &source, auto stored) {
-            const auto *array = reinterpret_cast<const decltype(stored) *>(source.data);
-            raw.load_evenly(array + at, pitch);
-            prefetch(array + ahead);
+    static SR_MEMBER bool are_ordinary(const double (&values)[N]) {
+        bool ordinary = true;
+        each([&](int j) {
+            ordinary &= (values[j] == 0) | ((fabs(values[j]) > 0x1p-280) & (fabs(values[j]) < 0x1p280));
+        });
+        return ordinary;
+    }
+
+  private:
+    static SR_MEMBER void fetch_ahead(const Source &source, uint32_t element) {
+        prefetch(source.data + (uint64_t)within_task(element) * source.size);
+    }
+
+    template <class Stored, int Count>
+    static SR_MEMBER void load_as(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
+        if (place.pitch == 1)
+            load_in<Stored, true>(batches, place, duties);
+        else
+            load_in<Stored, false>(batches, place, duties);
+    }
+
+    template <class Stored, bool InRow, int Count>
+    static SR_MEMBER void load_in(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
+        RawBatch<Value> raw_x[Count], raw_other[Count], masks[Count];
+        auto each_batch = [&](auto use) {
+            SR_UNROLL
+            for (int k = 0; k < Count; k++)
+                use(k);
         };
-        auto finish = [&](RawBatch<Value> &raw, Value(&to)[N]) {
-            raw.template decode_floats<Stored>(duties & has_f16, to);
+        auto start = [&](RawBatch<Value> *raw, const Source &source, auto stored) {
+            const auto *array = reinterpret_cast<const decltype(stored) *>(source.data);
+            each_batch(
+                [&](int k) { raw[k].template load_evenly<InRow>(array + (place.at + k * place.stride), place.pitch); });
+            each_batch([&](int k) { prefetch(array + within_task(place.ahead + k * place.stride)); });
+        };
+        auto finish = [&](sr_dtype dtype) {
+            each_batch([&](int k) { raw_x[k].decode(dtype, batches[k].x); });
+            each_batch([&](int k) { raw_other[k].decode(dtype, batches[k].other); });
         };
         start(raw_x, plan.x.source, Stored());
+        each_batch([&](int k) { raw_other[k].packed = InRow, batches[k].live = all, batches[k].present = N; });
         if (duties & reads_other)
             start(raw_other, plan.other.source, Stored());
-        live = all;
-        present = N;
         if (duties & tests) {
-            start(mask, plan.conditions[0].operand.source, uint8_t());
-            live = passing(mask, plan.conditions[0]);
+            start(masks, plan.conditions[0].operand.source, uint8_t());
+            each_batch([&](int k) { batches[k].live = passing(masks[k], plan.conditions[0]); });
         }
-        finish(raw_x, x);
-        if (duties & reads_other)
-            finish(raw_other, other);
+        if (sizeof(Stored) != 2)
+            finish(N == 4 ? SR_F64 : SR_F32);
+        else if (duties & has_f16)
+            finish(SR_F16);
+        else
+            finish(SR_BF16);
     }
 
     static SR_MEMBER uint32_t passing(RawBatch<Value> &bytes, const Condition &condition) {
@@ -219,19 +259,6 @@ struct ChosenBatch {
         if (least >= 0)
             live &= those([&](int j) { return other[j] != 0; });
         return least <= 0;
-    }
-
-    // No gap, product or error of either overflows or underflows.
-    static SR_MEMBER bool are_ordinary(const float (&values)[N]) {
-        return total_of<N>([&](int j) { return fabsf(values[j]); }) < 0x1p125F;
-    }
-
-    static SR_MEMBER bool are_ordinary(const double (&values)[N]) {
-        bool ordinary = true;
-        each([&](int j) {
-            ordinary &= (values[j] == 0) | ((fabs(values[j]) > 0x1p-280) & (fabs(values[j]) < 0x1p280));
-        });
-        return ordinary;
     }
 
     SR_MEMBER bool drop_elements(uint32_t duties) {

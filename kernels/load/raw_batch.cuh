@@ -52,13 +52,13 @@ struct RawBatch {
     }
 
     // Neighbours must be aligned.
-    template <class Stored>
-    SR_MEMBER void load_evenly(const Stored *first, uint32_t pitch) {
-        packed = pitch == 1;
-        if (!packed) {
+    template <bool Neighbours, class Stored>
+    SR_MEMBER void load_evenly(const Stored *first, [[maybe_unused]] uint32_t pitch) {
+        packed = Neighbours;
+        if constexpr (!Neighbours) {
             SR_UNROLL
             for (int j = 0; j < N; j++)
-                put_element(j, read_only(first + j * pitch));
+                put_element(j, read_only(first + (uint64_t)pitch * j));
         } else if constexpr (N * sizeof(Stored) < sizeof(Vector)) {
             put(0, read_only(reinterpret_cast<const std::conditional_t<wide, uint32_t, uint64_t> *>(first)));
         } else {
@@ -66,16 +66,6 @@ struct RawBatch {
             for (size_t k = 0; k < N * sizeof(Stored) / sizeof(Vector); k++)
                 put(4 * (int)k, read_only(reinterpret_cast<const Vector *>(first) + k));
         }
-    }
-
-    template <class Stored>
-    SR_MEMBER void decode_floats(bool are_f16, Value (&x)[N]) {
-        if (sizeof(Stored) != 2)
-            decode(wide ? SR_F64 : SR_F32, x);
-        else if (are_f16)
-            decode(SR_F16, x);
-        else
-            decode(SR_BF16, x);
     }
 
     // Calls use(j, byte) for an array of bytes.

@@ -9,6 +9,7 @@
 template <class V>
 struct Columns {
     static constexpr uint32_t step = SR_BLOCK;
+    static constexpr bool prefetches = V::flexible || V::per_vector > 4;
     uint32_t end;
     uint64_t longest;
     struct Cursor {};
@@ -41,7 +42,7 @@ struct Columns {
 
     // A short column has too few loads in flight. Neighbouring lanes share the rows of their cells.
     static SR_MEMBER void fetch_ahead([[maybe_unused]] const Own &own) {
-        if constexpr (V::flexible) {
+        if constexpr (prefetches) {
             constexpr uint32_t sharers = V::per_vector * 2; // whose elements make a sector
             const sr_task &task = run.task;
             const auto *first =
@@ -57,7 +58,7 @@ struct Columns {
         const sr_task &task = run.task;
         const Own own(*this, round, wanted);
         bool closes = own.active && closes_here(own.number);
-        if (V::flexible && !task.offsets && task.length <= SR_THREAD_SEGMENT)
+        if (prefetches && !task.offsets && task.length <= SR_THREAD_SEGMENT)
             fetch_ahead(Own(*this, round + 2 * step, SR_ALL_LANES));
         StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);

@@ -76,7 +76,8 @@ class Job:
         return list(made)
 
     def fitted_shape(self) -> tuple[int, ...]:
-        return tuple(length if self.rng.random() < 0.6 else 1 for length in self.plan.shape)
+        share = self.rng.choice([0.5, 1])
+        return tuple(length if self.rng.random() < share else 1 for length in self.plan.shape)
 
     def store(self, name: str, dtype: Dtype, values: list[Number], shape: tuple[int, ...]) -> list[Number]:
         array = np.array(values, object).reshape(shape)
@@ -100,7 +101,8 @@ class Job:
         )
 
     def add_weights(self) -> None:
-        dtype, shape, zeros = some_dtype(self.rng), self.fitted_shape(), self.rng.choice([0, 0.3])
+        dtype = self.rng.choice([self.asked.dtype, some_dtype(self.rng)])
+        shape, zeros = self.fitted_shape(), self.rng.choice([0, 0.3])
         weights = [
             min(abs(value), dtype.largest) if value == value and self.rng.random() >= zeros else 0
             for value in self.values(dtype, math.prod(shape))
@@ -108,7 +110,8 @@ class Job:
         self.weights = self.store("w", dtype, weights, shape)
         self.asked.integers &= not dtype.precision
         self.flags += ["--weights", ":w"]
-        self.ops = self.rng.sample(WEIGHTED_OPS, self.rng.choice([1, 4])) + self.rng.sample(UNWEIGHTED_OPS, 2)
+        self.ops = self.rng.sample(WEIGHTED_OPS, self.rng.choice([1, 1, 4]))
+        self.ops += self.rng.sample(UNWEIGHTED_OPS, self.rng.choice([0, 2]))
 
     def add_condition(self, name: str) -> None:
         """With no name, it is on the element itself."""
@@ -171,7 +174,9 @@ def command(seed: str, path: Path) -> tuple[list[str], list[tuple[str, str]]]:
     rng = Random(seed)
     layout, dtype = rng.choice(["rows", "rows", "columns", "columns", *layouts.LAYOUTS]), some_dtype(rng)
     asked = Asked(dtype, not dtype.precision, rng.choice([None] * 6 + RESULT_TYPES), rng.choice([0, 0, 1]))
-    job = Job(rng, some_plan(rng, layout), asked, layouts.flags(layout), ops=rng.sample(PLAIN_OPS, rng.randint(1, 4)))
+    job = Job(
+        rng, some_plan(rng, layout), asked, layouts.flags(layout), ops=rng.sample(PLAIN_OPS, rng.choice([1, 1, 2, 4]))
+    )
     job.x = job.store("x", dtype, job.by_cells(dtype), job.plan.shape)
     job.missing = rng.choice([[]] * 6 + [[0], [1, 0]])
     kind = rng.choice(["pairs", "pairs", "weights", "conditions"])
