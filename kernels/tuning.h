@@ -23,6 +23,8 @@ enum {
     SR_AHEAD_BYTES = 2048,  /* how far short segments of products are prefetched */
     SR_WINDOW_BYTES = 4096, /* of a warp: 32 such windows leave a multiprocessor room for a cache */
 
+    SR_FLEXIBLE_MERGE_BYTES = 96 << 10, /* see sr_occupancy */
+
     SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
@@ -30,7 +32,6 @@ enum {
     SR_FAST_CONDITIONS = 4,  /* the most that the full kernel's fast path applies */
     SR_STINT_BATCHES = 1024, /* that a thread of it takes between two drains */
     SR_BATCHES_AHEAD = 2,    /* how far it prefetches; twice as far in narrow dtypes */
-    SR_TWIN_CHANCES = 8,     /* failures after which a thread of it takes one batch at a time */
     SR_FULL_PATIENCE = 4,    /* how much longer than others its columns are before the block shares them */
     SR_DEEP_LEVELS = 7,      /* of a sum of it that the registers cannot hold */
     SR_BINNING_BLOCKS = 5,

@@ -5,7 +5,7 @@
 
 #include "accumulate/full_results.cuh"
 #include "accumulate/long_span.cuh"
-#include "accumulate/twin_batches.cuh"
+#include "load/plain_loads.cuh"
 
 // A thread's batches between two drains into its exact cell, and what was left undone of them.
 struct Stint {
@@ -32,17 +32,19 @@ struct Stint {
 };
 
 // How far ahead of a batch the element is that is asked for while it is read. Near the end of a whole cell, that is in
-// the cell `next` elements on. The lanes of neighbouring columns share the rows of a batch.
+// the next cell of its team of `lanes`; otherwise `lanes` is 0. The lanes of neighbouring columns share a batch's rows.
 struct Lookahead {
     uint32_t end, within, beyond;
 
-    SR_MEMBER Lookahead(const Walk &walk, uint32_t batch, uint32_t next) {
+    SR_MEMBER Lookahead(const Walk &walk, uint32_t batch, uint32_t lanes) {
         const uint32_t columns = (uint32_t)run.task.columns,
                        places = (plan.x.source.size > 2 ? 1 : 2) * SR_BATCHES_AHEAD * walk.stride;
         const uint32_t row = columns == 1 ? 0 : thread_number() % batch * walk.step;
+        const uint32_t next =
+            columns == 1 ? (SR_WARP >> lowest_bit(lanes | SR_WARP)) * (walk.stop - walk.first) : (uint32_t)SR_BLOCK;
         end = walk.stop > places ? walk.stop - places : 0;
         within = (places + row) * columns;
-        beyond = next ? next + (row - end) * columns : 0;
+        beyond = lanes ? next + (row - end) * columns : 0;
     }
 
     SR_MEMBER uint32_t from(uint32_t place, uint32_t element) const {
@@ -50,64 +52,87 @@ struct Lookahead {
     }
 };
 
-// With a stint, it adds the walk to that one's cell, and gives all its bits of what is undone. Without, the whole warp
-// calls it, and the first of each `lanes` lanes tells whether it wrote the results of the team's cell, if that is
-// `active`.
+// What a thread has taken of its batches.
 template <class Value>
-SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, bool active, uint32_t number) {
-    constexpr uint32_t N = batch_of<Value>;
-    const uint32_t accumulators = run.launch.spec.accumulators, duties = plan.duties,
-                   columns = (uint32_t)run.task.columns;
-    const Lookahead ahead(walk, N,
-                          stint          ? 0
-                          : columns == 1 ? SR_WARP / lanes * (walk.stop - walk.first)
-                                         : (uint32_t)SR_BLOCK);
-    const uint32_t start = walk.base + walk.origin * columns, reach = (N - 1) * walk.step;
-    const uint32_t plain_end =
-        duties & reads_plainly && (columns > 1 || start % N == 0) && walk.stop > reach ? walk.stop - reach : 0;
+struct Taken {
     FullAccumulator<Value> fast;
-    uint32_t all_undone = 0, twin_chances = N == 8 && takes_twins(accumulators, duties) ? SR_TWIN_CHANCES : 0;
-    SR_ROLLED
-    for (uint32_t from = walk.own_first; from < walk.stop; from += walk.stride) {
-        const uint32_t at = start + from * columns;
-        const PlainPlace place = {at, ahead.from(from, at), walk.step * columns, walk.stride * columns};
-        if constexpr (N == 8) {
-            if (twin_chances && from >= walk.first && from + walk.stride < plain_end) {
-                auto place_of = [&](uint32_t k, uint32_t j) { return from + k * walk.stride + j * walk.step; };
-                if (take_twins(fast, place, place_of, accumulators, duties, stint)) {
-                    from += walk.stride;
-                    continue;
-                }
-                twin_chances--;
-            }
-        }
-        ChosenBatch<Value> alone[1], &in = alone[0];
+    uint32_t next, all_undone = 0;
+
+    // False if it must stop: without a stint, at the first batch that it cannot take whole.
+    SR_MEMBER bool add(ChosenBatch<Value> &in, bool usual, const Walk &walk, uint32_t from, Stint *stint,
+                       uint32_t accumulators, uint32_t duties) {
+        auto place_of = [&](uint32_t j) { return from + j * walk.step; };
         uint32_t undone = Stint::everything;
-        bool usual = true;
-        if (from >= walk.first && from < plain_end)
-            in.load_plainly(alone, place, duties);
-        else
-            usual = in.load(walk, from, place.ahead, duties);
-        if (in.choose(duties) && usual &&
-            fast.add(
-                in, [&](uint32_t j) { return from + j * walk.step; }, accumulators, duties))
+        if (in.choose(duties) & usual && fast.add(in, place_of, accumulators, duties))
             undone = accumulators & SR_ACC_SUMS ? fast.sums.add({in, duties}, accumulators, duties, stint) : 0;
         if (SR_RARELY(undone)) {
             all_undone |= undone;
             if (!stint)
-                break;
+                return false;
             const uint32_t batch = from / walk.stride;
             stint->marked[batch / 32] |= 1U << batch % 32;
             stint->undone[batch] = (uint8_t)undone;
         }
+        return true;
     }
+};
+
+// The batches up to plain_end, of which there is one at least. The next one is loaded while one is added.
+template <class Loop, class Loads>
+SR_COLD Taken<typename Loads::Value> take_plainly(const Walk walk, Stint *stint, uint32_t lanes) {
+    using Value = typename Loads::Value;
+    const uint32_t accumulators = run.launch.spec.accumulators & Loop::accumulators,
+                   duties = (plan.duties & Loop::duties) | Loop::sure_duties | Loads::duties;
+    const uint32_t columns = Loads::in_row ? 1 : (uint32_t)run.task.columns;
+    const uint32_t end = plain_end<Value>(walk);
+    const Lookahead ahead(walk, batch_of<Value>, lanes);
+    uint32_t from = walk.first_whole(), at = walk.element_at(from);
+    Taken<Value> taken;
+    Loads loads;
+    loads.start(at, walk.step * columns, duties);
+    SR_ROLLED
+    for (; from < end; from += walk.stride) {
+        ChosenBatch<Value> in;
+        loads.finish(in, duties);
+        const uint32_t soon = ahead.from(from, at);
+        at += from + walk.stride < end ? walk.stride * columns : 0;
+        loads.start(at, walk.step * columns, duties);
+        loads.fetch(soon, duties);
+        if (!taken.add(in, true, walk, from, stint, accumulators, duties))
+            break;
+    }
+    taken.next = from;
+    return taken;
+}
+
+// With a stint, it adds the walk to that one's cell, and gives all its bits of what is undone. Without, the whole warp
+// calls it, and the first of each `lanes` lanes tells whether it wrote the results of the team's cell, if that is
+// `active`. A row's first batch, if it is not whole, is taken after the plain ones.
+template <class Value>
+SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, bool active, uint32_t number) {
+    const uint32_t accumulators = run.launch.spec.accumulators, duties = plan.duties;
+    Taken<Value> taken;
+    taken.next = walk.first_whole();
+    if (taken.next < plain_end<Value>(walk))
+        with_plain_loop<Value>(accumulators, duties, [&](auto loop, auto loads) {
+            taken = take_plainly<decltype(loop), decltype(loads)>(walk, stint, lanes);
+        });
+    const Lookahead ahead(walk, batch_of<Value>, lanes);
+    SR_ROLLED
+    for (uint32_t from = walk.own_first < walk.first ? walk.own_first : taken.next;
+         from < walk.stop && (stint || !taken.all_undone); from = from < walk.first ? taken.next : from + walk.stride) {
+        ChosenBatch<Value> in;
+        const bool usual = in.load(walk, from, ahead.from(from, walk.element_at(from)), duties);
+        taken.add(in, usual, walk, from, stint, accumulators, duties);
+    }
+    FullAccumulator<Value> &fast = taken.fast;
     const uint64_t origin = run.task.first_index + (uint32_t)(walk.origin + walk.first) - walk.first;
     if (stint) {
         fast.drain(stint->cell, stint->leader, origin);
-        return all_undone;
+        return taken.all_undone;
     }
     const uint32_t lane = thread_number() % SR_WARP;
-    const bool whole = !(warp_ballot(all_undone) >> lane & UINT32_MAX >> (SR_WARP - lanes));
+    const bool whole = !(warp_ballot(taken.all_undone) >> lane & UINT32_MAX >> (SR_WARP - lanes));
     fast.merge_in_warp(lanes, accumulators, duties);
     return active && whole && lane % lanes == 0 && write_full_results(fast, number, origin);
 }
@@ -131,7 +156,7 @@ SR_COLD void add_in_depth(const Walk walk, const Stint *stint, int moment) {
     const Lookahead ahead(walk, batch_of<Value>, 0);
     stint->for_undone(walk, 1U << moment, [&](uint32_t from) {
         ChosenBatch<Value> in;
-        in.load(walk, from, ahead.from(from, walk.base + (walk.origin + from) * (uint32_t)run.task.columns), duties);
+        in.load(walk, from, ahead.from(from, walk.element_at(from)), duties);
         in.choose(duties);
         Addends<Value>(in, duties).for_products(moment, [&](double a, double b) {
             double error;

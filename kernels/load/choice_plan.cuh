@@ -56,8 +56,7 @@ enum Duty : uint32_t {
     compares_bits = 1 << 14,
     tolerates = 1 << 15,
     reads_plainly = 1 << 16, // floats of one dtype and one shape, with at most a mask of bytes
-    has_halves = 1 << 17,
-    has_f16 = 1 << 18
+    has_f16 = 1 << 17
 };
 
 // Values on either side of atol and rtol, by more than all that rounds or underflows in comparing with them.
@@ -135,8 +134,7 @@ SR_INLINE uint32_t duties_of(const sr_task_choice &choice) {
            duty(has_short_products, x.size + other.size <= 4) | duty(may_be_odd, !whole) |
            duty(finds_gap, spec.accumulators & SR_ACC_MAX_GAP || (has_steps && sr_is_integer(x.dtype))) |
            duty(counts_steps, has_steps && sr_is_float(x.dtype)) | duty(compares_bits, spec.bitwise) |
-           duty(has_halves, x.size == 2) | duty(has_f16, x.dtype == SR_F16) |
-           duty(tolerates, sr_bits(spec.atol) | sr_bits(spec.rtol));
+           duty(has_f16, x.dtype == SR_F16) | duty(tolerates, sr_bits(spec.atol) | sr_bits(spec.rtol));
 }
 
 SR_INLINE bool can_read_plainly() {

@@ -23,15 +23,19 @@ struct Walk {
         stride = lanes * batch;
         step = in_row ? 1 : lanes;
     }
+
+    SR_MEMBER uint32_t first_whole() const { return own_first < first ? own_first + stride : own_first; }
+
+    // If positions are not mapped.
+    SR_MEMBER uint32_t element_at(uint32_t place) const { return base + (origin + place) * (uint32_t)run.task.columns; }
 };
 
-// Elements of x: the first of a batch, and one that is soon wanted. Then the distances within and between batches.
-struct PlainPlace {
-    uint32_t at, ahead, pitch, stride;
-};
-
-SR_INLINE uint32_t within_task(uint32_t element) {
-    return element < plan.last_element ? element : plan.last_element;
+// A bit for each of the bytes that passes.
+template <class Value>
+SR_INLINE uint32_t passing(RawBatch<Value> &bytes, const Condition &condition) {
+    uint32_t passes = 0;
+    bytes.for_bytes([&](int j, uint32_t byte) { passes += condition.passes[byte] * (1U << j); });
+    return passes;
 }
 
 template <class Value>
@@ -43,19 +47,8 @@ struct ChosenBatch {
     uint32_t live;          // a bit for each that takes part
     uint32_t present, nans; // how many exist, and how many were dropped as missing or NaN
 
-    // The first step of reading, for batches that are whole and aligned, in a job that reads_plainly. All of their
-    // loads are in flight together.
-    template <int Count>
-    static SR_MEMBER void load_plainly(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
-        if constexpr (N == 4)
-            load_as<uint64_t>(batches, place, duties);
-        else if (duties & has_halves)
-            load_as<uint16_t>(batches, place, duties);
-        else
-            load_as<uint32_t>(batches, place, duties);
-    }
-
-    // The same for any batch. False if it must be added one element at a time.
+    // The first step of reading. `ahead` is an element that is soon wanted. False if the batch must be added one
+    // element at a time.
     SR_MEMBER bool load(const Walk &walk, uint32_t from, uint32_t ahead, uint32_t duties) {
         RawBatch<Value> raw_x, raw_other;
         const Indices<N> elements = locate(walk, from, duties);
@@ -94,7 +87,7 @@ struct ChosenBatch {
                 clear_others(other);
         }
         return usual &&
-               (!(duties & may_be_odd) || (are_ordinary(x) && (!(duties & reads_other) || are_ordinary(other))));
+               (!(duties & may_be_odd) || (are_ordinary(x) & (!(duties & reads_other) || are_ordinary(other))));
     }
 
     SR_MEMBER void clear_others(Value (&values)[N]) const {
@@ -117,6 +110,11 @@ struct ChosenBatch {
         return bits;
     }
 
+  private:
+    static SR_MEMBER void fetch_ahead(const Source &source, uint32_t element) {
+        prefetch(source.data + (uint64_t)(element < plan.last_element ? element : plan.last_element) * source.size);
+    }
+
     // No gap, product or error of either overflows or underflows.
     static SR_MEMBER bool are_ordinary(const float (&values)[N]) {
         return total_of<N>([&](int j) { return fabsf(values[j]); }) < 0x1p125F;
@@ -128,59 +126,6 @@ struct ChosenBatch {
             ordinary &= (values[j] == 0) | ((fabs(values[j]) > 0x1p-280) & (fabs(values[j]) < 0x1p280));
         });
         return ordinary;
-    }
-
-  private:
-    static SR_MEMBER void fetch_ahead(const Source &source, uint32_t element) {
-        prefetch(source.data + (uint64_t)within_task(element) * source.size);
-    }
-
-    template <class Stored, int Count>
-    static SR_MEMBER void load_as(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
-        if (place.pitch == 1)
-            load_in<Stored, true>(batches, place, duties);
-        else
-            load_in<Stored, false>(batches, place, duties);
-    }
-
-    template <class Stored, bool InRow, int Count>
-    static SR_MEMBER void load_in(ChosenBatch (&batches)[Count], const PlainPlace &place, uint32_t duties) {
-        RawBatch<Value> raw_x[Count], raw_other[Count], masks[Count];
-        auto each_batch = [&](auto use) {
-            SR_UNROLL
-            for (int k = 0; k < Count; k++)
-                use(k);
-        };
-        auto start = [&](RawBatch<Value> *raw, const Source &source, auto stored) {
-            const auto *array = reinterpret_cast<const decltype(stored) *>(source.data);
-            each_batch(
-                [&](int k) { raw[k].template load_evenly<InRow>(array + (place.at + k * place.stride), place.pitch); });
-            each_batch([&](int k) { prefetch(array + within_task(place.ahead + k * place.stride)); });
-        };
-        auto finish = [&](sr_dtype dtype) {
-            each_batch([&](int k) { raw_x[k].decode(dtype, batches[k].x); });
-            each_batch([&](int k) { raw_other[k].decode(dtype, batches[k].other); });
-        };
-        start(raw_x, plan.x.source, Stored());
-        each_batch([&](int k) { raw_other[k].packed = InRow, batches[k].live = all, batches[k].present = N; });
-        if (duties & reads_other)
-            start(raw_other, plan.other.source, Stored());
-        if (duties & tests) {
-            start(masks, plan.conditions[0].operand.source, uint8_t());
-            each_batch([&](int k) { batches[k].live = passing(masks[k], plan.conditions[0]); });
-        }
-        if (sizeof(Stored) != 2)
-            finish(N == 4 ? SR_F64 : SR_F32);
-        else if (duties & has_f16)
-            finish(SR_F16);
-        else
-            finish(SR_BF16);
-    }
-
-    static SR_MEMBER uint32_t passing(RawBatch<Value> &bytes, const Condition &condition) {
-        uint32_t passes = 0;
-        bytes.for_bytes([&](int j, uint32_t byte) { passes += condition.passes[byte] * (1U << j); });
-        return passes;
     }
 
     // It sets `live` to those that exist.

@@ -136,7 +136,10 @@ struct Segments {
 
     static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         take_warp_share(first, end, 1);
-        reduce_rounds<V>(Segments{end, (uint32_t)long_box_length(SR_WARP_SEGMENT)}, first, end);
+        const uint32_t longest = V::tuned && !V::flexible
+                                     ? (uint32_t)SR_WARP_SEGMENT
+                                     : SR_FLEXIBLE_MERGE_BYTES / sr_dtype_size(run.launch.spec.dtype);
+        reduce_rounds<V>(Segments{end, (uint32_t)long_box_length(longest)}, first, end);
     }
 };
 

@@ -29,7 +29,8 @@ static void cut_tiles(sr_task *task, uint32_t box_width) {
 
 /* Threads for each row that is held whole: few, to save merging and to keep all busy with finishing, but enough to
  * coalesce and to leave none without a row. */
-static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, uint32_t threads, uint64_t rows_a_run) {
+static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, sr_occupancy occupancy, uint64_t rows_a_run) {
+    const uint32_t threads = occupancy.threads;
     uint64_t bytes = task->length * sr_dtype_size(spec->dtype);
     uint32_t lanes = 1, arrays = spec->accumulators & SR_ACC_PAIRED ? 2 : 1;
     bool full = sr_needs_full_cell(spec); /* its lanes load up to 32 bytes at once, and cost more to merge */
@@ -38,7 +39,8 @@ static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, uint32_t 
         lanes *= 2;
     while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < enough)
         lanes *= 2;
-    return lanes;
+    const uint64_t idle_warps = sr_round_up(rows_a_run, threads / WARP) - rows_a_run;
+    return lanes > WARP && idle_warps * bytes < rows_a_run * occupancy.merge_bytes ? WARP : lanes;
 }
 
 /* If slightly fewer runs would each hold the same number of whole boxes, that saves all parking and merging. */
@@ -74,7 +76,7 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t
             task->grain = sr_max(1, task->length);
         else if (regular && task->length * own_boxes / runs >= (uint64_t)BOXES_FOR_WHOLE * ALIGNED_GRAIN)
             task->grain = ALIGNED_GRAIN;
-        task->lanes = choose_lanes(task, &launch->spec, occupancy.threads, sr_divide_up(own_boxes, runs));
+        task->lanes = choose_lanes(task, &launch->spec, occupancy, sr_divide_up(own_boxes, runs));
         task->first_step = steps;
         task->first_box = boxes;
         steps += sr_task_steps(task);

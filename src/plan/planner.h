@@ -10,9 +10,9 @@ typedef struct {
     uint32_t run_bytes; /* the least input that is worth a run */
     uint32_t box_width; /* the most columns of a box */
     uint32_t threads;   /* of a run */
-    /* If not 0, the width of boxes that many runs share. Each then has fewer holders, and more threads to merge them.
-     */
+    /* If not 0, the width of boxes that many runs share, which then have fewer holders and more threads to merge. */
     uint32_t shared_width;
+    uint32_t merge_bytes; /* what a run could read in the time that all of its threads take to finish one row */
 } sr_occupancy;
 
 sr_shape_class sr_shape_class_of(const sr_task *task);

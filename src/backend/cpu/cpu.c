@@ -23,7 +23,7 @@ typedef struct {
 static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
     (void)self, (void)launch;
     uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
-    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0};
+    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0, 0};
 }
 
 static void *allocate(sr_backend *self, size_t size, sr_error *error) {

@@ -49,9 +49,10 @@ static const kernel *choose_kernel(const sr_launch *launch) {
 
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
     bool may_bin = launch->indirect && sr_can_bin(&launch->spec);
-    uint32_t resident =
-        ((sr_cuda *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : choose_kernel(launch)->blocks);
-    return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH};
+    const kernel *k = choose_kernel(launch);
+    uint32_t resident = ((sr_cuda *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : k->blocks);
+    uint32_t merge_bytes = !k->dtype || k->accumulators == SR_TUNED_FLEXIBLE ? SR_FLEXIBLE_MERGE_BYTES : 0;
+    return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH, merge_bytes};
 }
 
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
