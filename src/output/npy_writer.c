@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/common.h"
+#include "codec/codec.h"
 
 enum { PREAMBLE = 10, ALIGNMENT = 64, LENGTH_DIGITS = 20, LATE_AXES = 2 };
 
@@ -66,7 +67,7 @@ bool sr_member_start(sr_member *self, bool is_next, sr_error *error) {
 bool sr_member_write(sr_member *self, const void *data, size_t size, sr_error *error) {
     self->size += size;
     if (self->zip && size)
-        self->crc = (uint32_t)crc32_z(self->crc, data, size);
+        self->crc = sr_crc32(self->crc, data, size);
     return self->in_place ? sr_file_write(self->file, data, size, error)
                           : sr_spool_write(&self->spool, data, size, error);
 }

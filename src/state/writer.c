@@ -1,9 +1,9 @@
 #include "state/writer.h"
 
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/tuning.h"
+#include "codec/codec.h"
 #include "io/spool.h"
 #include "output/file.h"
 #include "plan/choosing.h"
@@ -32,7 +32,7 @@ static bool emit(void *context, const void *data, size_t size, sr_error *error) 
     writer *self = context;
     if (size == 0)
         return true;
-    self->crc = (uint32_t)crc32_z(self->crc, data, size);
+    self->crc = sr_crc32(self->crc, data, size);
     return sr_file_write(self->file, data, size, error);
 }
 
