@@ -4,7 +4,7 @@
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 
-enum { PLACES_AHEAD = 16 };
+enum { PLACES_AHEAD = 16, WORD_ROWS = 64 };
 
 typedef struct {
     const sr_streak_search *search;
@@ -13,29 +13,49 @@ typedef struct {
     bool writes; /* else it counts */
 } streak_pass;
 
+/* A bit for each of up to 64 rows whose key is not that of the row before, which must exist. */
+SR_INLINE uint64_t changes_at(const void *keys, uint32_t size, uint64_t first, uint64_t count) {
+    const char *before = (const char *)keys + (first - 1) * size;
+    _Alignas(uint64_t) uint8_t changed[WORD_ROWS] = {0};
+    uint64_t bits = 0;
+    if (count == WORD_ROWS)
+        for (uint32_t i = 0; i < WORD_ROWS; i++)
+            changed[i] = sr_bits_at(before, size, i) != sr_bits_at(before + size, size, i);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            changed[i] = sr_bits_at(before, size, i) != sr_bits_at(before + size, size, i);
+    SR_UNROLL
+    for (uint32_t i = 0; i < WORD_ROWS / 8; i++) /* the product has a bit of each byte in its top one */
+        bits |= sr_bits_at(changed, 8, i) * 0x0102040810204080U >> 56 << 8 * i;
+    return bits;
+}
+
 /* While counting, a block cannot know how long its first streak is, and leaves it to the scan. */
-SR_INLINE void pass_block_as(const streak_pass *pass, uint64_t index, uint32_t size) {
+SR_INLINE void end_streak(const streak_pass *pass, sr_streak_block *block, uint64_t row, uint32_t size) {
     const sr_streak_search *search = pass->search;
-    uint64_t row = index * pass->block_rows, end = sr_min(search->rows, row + pass->block_rows);
-    uint64_t key = row || !search->open_length ? sr_bits_at(search->keys, size, row - (row > 0)) : search->open_key;
-    sr_streak_block block = pass->writes ? pass->blocks[index] : (sr_streak_block){0, -1, -1};
-    for (; row < end; row++) {
-        uint64_t next = sr_bits_at(search->keys, size, row);
-        if (next == key)
-            continue;
-        uint64_t length = row - (uint64_t)block.last;
-        if (!pass->writes && block.first < 0) {
-            block.first = (int64_t)row;
-        } else if (length >= search->least) {
-            if (pass->writes)
-                memcpy((char *)search->values + block.streaks * size, &key, size);
-            if (pass->writes)
-                sr_list_streak(search, block.streaks, block.last, (int64_t)row);
-            block.streaks++;
+    if (!pass->writes && block->first < 0) {
+        block->first = (int64_t)row;
+    } else if (row - (uint64_t)block->last >= search->least) {
+        if (pass->writes) {
+            uint64_t key = row ? sr_bits_at(search->keys, size, row - 1) : search->open_key;
+            memcpy((char *)search->values + block->streaks * size, &key, size);
+            sr_list_streak(search, block->streaks, block->last, (int64_t)row);
         }
-        block.last = (int64_t)row;
-        key = next;
+        block->streaks++;
     }
+    block->last = (int64_t)row;
+}
+
+SR_INLINE void pass_block_as(const streak_pass *shared, uint64_t index, uint32_t size) {
+    const sr_streak_search own = *shared->search, *search = &own; /* copies, which the stores cannot alias */
+    const streak_pass copy = {search, shared->blocks, shared->block_rows, shared->writes}, *pass = &copy;
+    const uint64_t first = index * pass->block_rows, end = sr_min(search->rows, first + pass->block_rows);
+    sr_streak_block block = pass->writes ? pass->blocks[index] : (sr_streak_block){0, -1, -1};
+    if (first == 0 && search->open_length && sr_bits_at(search->keys, size, 0) != search->open_key)
+        end_streak(pass, &block, 0, size);
+    for (uint64_t row = sr_max(1, first); row < end; row += WORD_ROWS)
+        for (uint64_t bits = changes_at(search->keys, size, row, sr_min(WORD_ROWS, end - row)); bits; bits &= bits - 1)
+            end_streak(pass, &block, row + (uint64_t)__builtin_ctzll(bits), size);
     if (!pass->writes)
         pass->blocks[index] = block;
 }
