@@ -150,6 +150,7 @@ enum {
     SR_CPU_STREAK_ROWS = SR_TUNED(1 << 16, 50),    /* that one thread searches */
     SR_SCATTER_ROWS = SR_TUNED(256, 40),           /* of groups, that a thread lists and then adds */
     SR_SCATTER_CELLS = SR_TUNED(8192, 5),          /* that it starts or merges */
+    SR_SHORT_CELL = SR_TUNED(256, 70),             /* elements up to which a cell is reduced down one lane */
     SR_SHORT_STRETCH = SR_TUNED(512, 40),          /* elements up to which the CPU takes a stretch as one row */
     SR_BAND_BYTES = SR_TUNED(256 << 10, 16 << 10), /* a band of tiles, and the next, should fit the L2 cache */
 };

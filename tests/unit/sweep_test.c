@@ -19,8 +19,9 @@ static bool one_in(int odds) {
 
 /* Often one of the sizes at which the way of tiling changes. */
 static uint64_t some_size(uint64_t most) {
-    static const uint64_t sizes[] = {1, 1, 1, 2, 3, 15, 16, 17, 63, 64, 65, 127, 128, 1024, 1025, 2100};
-    return sr_min(most, one_in(3) ? (uint64_t)random_between(1, 300) : sizes[random_bits() % 16]);
+    static const uint64_t sizes[] = {1, 1, 1, 2, 3, 15, 16, 17, 63, 64, 65, 127, 128, 255, 256, 257, 1024, 1025, 2100};
+    return sr_min(most,
+                  one_in(3) ? (uint64_t)random_between(1, 300) : sizes[random_bits() % (sizeof sizes / sizeof *sizes)]);
 }
 
 static uint64_t some_below(uint64_t count) {

@@ -2,6 +2,7 @@
 #ifndef SR_BACKEND_CPU_ADD_TILE_H
 #define SR_BACKEND_CPU_ADD_TILE_H
 
+#include "backend/cpu/lane_balls.h"
 #include "backend/cpu/one_pass_sum.h"
 #include "backend/cpu/workspace.h"
 
@@ -12,7 +13,8 @@ typedef struct {
     uint32_t rows, lanes, fold;
     bool dense; /* a row's lanes are neighbours in the array */
     const uint16_t *column, *step;
-    uint32_t terms; /* which of the workspace's take its sums, if the box has several columns */
+    uint32_t terms;    /* which of the workspace's take its sums, if the box has several columns */
+    tile_balls *balls; /* one for each sum; if it is set, they take the sums, and no cell does */
     lookahead ahead;
 } tile_view;
 
@@ -112,25 +114,36 @@ SR_INLINE bool load(workspace *b, tile_view *w, tile *t, sr_dtype dtype, const c
     return tile_load(t, dtype, b->gathered, TILE_WIDTH, w->rows, &w->ahead);
 }
 
-/* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win.
- * Indices rise along a lane, in a group too. */
+/* The lanes whose peaks could win, as bits. Where all are of one cell, only the highest can. */
+SR_INLINE uint32_t contenders(const workspace *b, const tile_view *w, const tile_row *peaks, int extreme) {
+    uint32_t lanes = (1U << w->lanes) - 1;
+    if (b->box.width > 1 || w->lanes < TILE_WIDTH)
+        return lanes;
+    const double highest = highest_of(peaks);
+    if (sr_rank(highest == 0 ? 0 : highest) < b->cell[0].extreme[extreme].rank)
+        return 0;
+    return lanes_equal_to(peaks, highest);
+}
+
+/* Offers each lane's peak, or its first NaN. A lane is searched for the position only if it could win, and if that or
+ * the peak's being there at all is in doubt. Indices rise along a lane, in a group too. */
 SR_COLD void offer_extremes(workspace *b, tile_view *w, int extreme, bool nans_win) {
     int64_t keep = sr_has_extreme(SR_ACC_ABSOLUTE, extreme) ? INT64_MAX : -1;
     int64_t flip = sr_has_extreme(SR_ACC_MINIMA, extreme) ? INT64_MIN : 0;
     tile_row peaks = tile_peaks(&b->x, keep, flip, &w->ahead);
-    int64_t least = SR_RANK_EMPTY; /* where all lanes are of one cell, only the highest can win */
-    for (uint32_t lane = 0; b->box.width == 1 && lane < w->lanes; lane++)
-        least = sr_rank(peaks.lane[lane]) > least ? sr_rank(peaks.lane[lane]) : least;
-    for (uint32_t lane = 0; lane < w->lanes; lane++) {
+    uint32_t lanes = nans_win ? (1U << w->lanes) - 1 : contenders(b, w, &peaks, extreme);
+    for (; lanes; lanes &= lanes - 1) {
+        const uint32_t lane = (uint32_t)__builtin_ctz(lanes);
         sr_extreme *best = &b->cell[w->column[lane]].extreme[extreme];
-        int64_t first = index_of(b, w, 0, lane);
         for (int nan = 0; nan <= nans_win; nan++) {
             int64_t rank = nan ? SR_RANK_NAN : sr_rank(peaks.lane[lane]);
-            if (rank < least || rank < best->rank || (rank == best->rank && best->index < first && best->low >= 0))
+            if (rank < best->rank || (rank == best->rank && best->low >= 0 && best->index < index_of(b, w, 0, lane)))
                 continue;
+            const bool any_row = !nan && !b->keeps_indices && peaks.lane[lane] > -SR_INFINITY;
             for (uint32_t row = 0; row < w->rows; row++) {
                 double x = b->x.row[row].lane[lane];
-                if (nan ? x != x : ((sr_bits(x) & (uint64_t)keep) ^ (uint64_t)flip) == sr_bits(peaks.lane[lane])) {
+                if (any_row ||
+                    (nan ? x != x : ((sr_bits(x) & (uint64_t)keep) ^ (uint64_t)flip) == sr_bits(peaks.lane[lane]))) {
                     sr_extreme_offer(best, rank, 0, index_of(b, w, row, lane));
                     break;
                 }
@@ -188,7 +201,10 @@ SR_INLINE bool is_too_wide(const workspace *b, const tile_view *w) {
 SR_INLINE void take_levels(workspace *b, const tile_view *w, int sum) {
     bool joined = b->box.width == 1;
     for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
-        if (joined)
+        if (w->balls)
+            for (int i = 0; i < ACROSS; i++)
+                add_to_balls(&w->balls[sum].part[i], level->part[i]);
+        else if (joined)
             sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
         else if (lane_expansions_add(&b->terms[sum][w->terms], level))
             add_leftovers(b, w, sum, level);

@@ -4,6 +4,8 @@
 
 #include "backend/cpu/sift_tile.h"
 
+enum { GAP_ACCUMULATORS = SR_ACC_MAX_GAP | SR_ACC_DIFFERING | SR_ACC_MAX_STEPS | SR_ACC_GAP_SQUARES };
+
 SR_INLINE tile *tile_of_factor(workspace *b, int sum, int which) {
     sr_factor factor = sr_factor_of(sum, which);
     return factor == SR_Y ? &b->y : factor == SR_WEIGHT ? &b->weights : &b->x;
@@ -119,27 +121,34 @@ SR_INLINE ulongs steps_from_zero(vector x, double normal, int precision) {
     return (steps ^ (ulongs)negative) - (ulongs)negative;
 }
 
-SR_COLD void offer_steps(workspace *b, tile_view *w) {
+/* Raises each lane's most steps to those of its pairs. Between integers, they are the gaps. */
+SR_COLD void raise_steps(workspace *b, tile_counts *so_far) {
     const sr_dtype dtype = b->launch->spec.dtype;
     if (sr_is_integer(dtype)) {
-        tile_row peaks = tile_peaks(&b->spare, INT64_MAX, 0, &w->ahead);
-        for (uint32_t lane = 0; lane < w->lanes; lane++)
-            sr_cell_offer_steps(&b->cell[w->column[lane]], sr_number_of(peaks.lane[lane]));
+        tile_row peaks = tile_peaks(&b->spare, INT64_MAX, 0, &(lookahead){(uintptr_t)b, 0});
+        for (uint32_t lane = 0; lane < TILE_WIDTH; lane++)
+            so_far->lane[lane] = sr_max(so_far->lane[lane], (uint64_t)peaks.lane[lane]);
         return;
     }
     const double normal = least_normal(dtype);
     const int precision = precision_of(dtype);
     const vector *x = vectors_of(&b->x), *y = vectors_of(&b->y);
-    tile_counts most = {0};
-    for (uint32_t row = 0, end = w->rows; row < end; row++, x += ACROSS, y += ACROSS) {
+    tile_counts most = *so_far;
+    for (uint32_t row = 0, end = b->x.rows; row < end; row++, x += ACROSS, y += ACROSS) {
         SR_UNROLL
         for (int i = 0; i < ACROSS; i++) {
             ulongs falls = (ulongs)(x[i] < y[i]);
             ulongs steps = steps_from_zero(x[i], normal, precision) - steps_from_zero(y[i], normal, precision);
             steps = (steps ^ falls) - falls;
-            most.part[i] ^= (most.part[i] ^ (mask)steps) & (mask)(steps > (ulongs)most.part[i]);
+            most.part[i] = pick_counts(steps > (ulongs)most.part[i], (mask)steps, most.part[i]);
         }
     }
+    *so_far = most;
+}
+
+SR_INLINE void offer_steps(workspace *b, const tile_view *w) {
+    tile_counts most = {0};
+    raise_steps(b, &most);
     for (uint32_t lane = 0; lane < w->lanes; lane++)
         sr_cell_offer_steps(&b->cell[w->column[lane]], sr_load(SR_U64, most.lane, lane));
 }
@@ -154,12 +163,12 @@ SR_COLD mask settle_doubts(const workspace *b, uint32_t i, mask doubtful) {
     return doubtful;
 }
 
-SR_COLD void count_differing(workspace *b, const tile_view *w, gaps found) {
+SR_COLD tile_counts count_differing(workspace *b, gaps found) {
     const double atol = b->launch->spec.atol, rtol = b->launch->spec.rtol;
     const bool bitwise = b->launch->spec.bitwise, plain = rtol == 0 && (atol == 0 || found.exact);
     const vector *x = vectors_of(&b->x), *y = vectors_of(&b->y), *gap = vectors_of(&b->spare);
     tile_counts differing = {0};
-    for (uint32_t first = 0, end = w->rows * ACROSS; first < end; first += ACROSS) {
+    for (uint32_t first = 0, end = b->x.rows * ACROSS; first < end; first += ACROSS) {
         SR_UNROLL
         for (uint32_t k = 0, i = first; k < ACROSS; k++, i++) {
             if (bitwise || plain) {
@@ -173,7 +182,7 @@ SR_COLD void count_differing(workspace *b, const tile_view *w, gaps found) {
                 differing.part[k] -= settle_doubts(b, i, ~sure);
         }
     }
-    add_counts(b, w, SR_DIFFERING, &differing);
+    return differing;
 }
 
 /* If the gaps were rounded, the sum is that of x^2 + y^2 - 2 x y. It takes the spare tile. */
@@ -197,8 +206,10 @@ SR_INLINE void take_gaps(workspace *b, tile_view *w) {
     gaps found = find_gaps(b);
     if (spec->accumulators & SR_ACC_MAX_GAP)
         offer_gaps(b, w, found);
-    if (spec->accumulators & SR_ACC_DIFFERING && (found.any || spec->bitwise))
-        count_differing(b, w, found);
+    if (spec->accumulators & SR_ACC_DIFFERING && (found.any || spec->bitwise)) {
+        tile_counts differing = count_differing(b, found);
+        add_counts(b, w, SR_DIFFERING, &differing);
+    }
     if (spec->accumulators & SR_ACC_MAX_STEPS && found.any)
         offer_steps(b, w);
     if (spec->accumulators & SR_ACC_GAP_SQUARES && found.any)
@@ -219,7 +230,7 @@ SR_INLINE void take_pairs(workspace *b, tile_view *w) {
         add_counts(b, w, SR_PAIRS, &pairs);
     }
     take_sums(b, w, spec->accumulators & SR_ACC_PAIRED & SR_ACC_SUMS & ~(uint32_t)SR_ACC_GAP_SQUARES);
-    if (spec->accumulators & (SR_ACC_MAX_GAP | SR_ACC_DIFFERING | SR_ACC_MAX_STEPS | SR_ACC_GAP_SQUARES))
+    if (spec->accumulators & GAP_ACCUMULATORS)
         take_gaps(b, w);
 }
 

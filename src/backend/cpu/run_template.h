@@ -85,8 +85,9 @@ SR_INLINE uint64_t pass_short_boxes(workspace *b, uint64_t number, uint64_t end)
                                           : cell / task->columns * task->tiles + cell % task->columns / task->width;
 }
 
-SR_INLINE bool is_short(sr_box box) {
-    return box.end - box.begin <= TILE_ROWS;
+SR_INLINE bool is_short(const sr_task *task, uint64_t number) {
+    const sr_box box = sr_box_of(task, number);
+    return box.end - box.begin <= longest_short_cell(task);
 }
 
 /* Where short cells fail, a bundle's worth of boxes is left to the general way. */
@@ -98,7 +99,7 @@ SR_INLINE void reduce_whole(workspace *b, const sr_share *share, uint32_t accumu
         const uint64_t passed = tries_short ? pass_short_boxes(b, number, end) : number;
         const uint64_t stop = tries_short ? sr_min(end, passed + sr_divide_up(BUNDLE_WIDTH, task->width)) : end;
         for (number = task->offsets ? number : passed; number < stop;) {
-            if (number < passed && is_short(sr_box_of(task, number))) {
+            if (number < passed && is_short(task, number)) {
                 number++;
                 continue;
             }
@@ -139,6 +140,7 @@ void RUN(const sr_launch *launch, uint32_t run) {
     b.launch = launch;
     b.expected = (range){NOT_FINITE, 0, 0, 0};
     b.has_longs = false;
+    b.keeps_indices = launch->spec.partial || sr_gives_indices(&launch->spec);
     memset(b.handle, 0, sizeof b.handle);
     for (uint32_t t = sr_task_at(launch, sr_run_start(line, run)); sr_run_reaches(launch, line, run, t); t++) {
         sr_share share;

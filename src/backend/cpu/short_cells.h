@@ -1,23 +1,22 @@
-/* Cells that fit down one lane of a tile, and close in this launch, go from its levels straight to their results. They
- * need no state, which would cost several times what their few elements do. */
+/* Short cells that close in this launch are reduced 16 at a time, one in each lane. They need no exact state, which
+ * would cost several times what their few elements do. */
 #ifndef SR_BACKEND_CPU_SHORT_CELLS_H
 #define SR_BACKEND_CPU_SHORT_CELLS_H
 
+#include "backend/cpu/lane_cells.h"
 #include "backend/cpu/short_tile.h"
 
 typedef struct {
     short_tile tile;
-    uint32_t unsettled; /* a bit for each lane that is to be reduced as a cell */
-    bool skips;
-    tile_counts nans; /* holes too */
-    lane_expansions sum[SR_SUMS];
-    int terms[SR_SUMS]; /* that may not be 0 */
+    lane_cells cells;
+    uint32_t indexed;      /* a bit for each extreme whose index is wanted */
+    bool needs_exact_gaps; /* a gap that was rounded will not do for some op */
 } short_cells;
 
-/* Of segments, those that are short are taken if they are short on average. */
+/* Of segments, those that are short are taken if they are well within the limit on average. */
 SR_INLINE bool has_short_cells(const sr_launch *launch, const sr_task *task) {
     const sr_spec *spec = &launch->spec;
-    if (task->length == 0 || spec->partial || spec->accumulators & (SR_ACC_PAIRED | SR_ACC_TRIPLES))
+    if (task->length == 0 || spec->partial || spec->ddof > UINT32_MAX)
         return false;
 #if SR_FULL_CELL
     for (uint32_t k = 0; k < spec->ops; k++)
@@ -26,218 +25,184 @@ SR_INLINE bool has_short_cells(const sr_launch *launch, const sr_task *task) {
     if (!can_choose_in_short_tiles(spec, task))
         return false;
 #endif
-    return task->offsets ? task->length <= TILE_ROWS * task->segments && !task->reduced_rank
-                         : task->length <= TILE_ROWS;
+    return task->offsets ? task->length <= SR_SHORT_CELL / 2 * task->segments && !task->reduced_rank
+                         : task->length <= SR_SHORT_CELL;
 }
 
-SR_INLINE char *result_of(const workspace *b, const short_cells *s, uint32_t op) {
-    const sr_spec *spec = &b->launch->spec;
-    return (char *)b->task->results + spec->before[op] * b->task->capacity +
-           s->tile.first * sr_dtype_size(spec->finish[op].type);
+SR_INLINE mask ranks_of(vector x) {
+    return (mask)x ^ (((mask)x < 0) & INT64_MAX);
 }
 
-SR_INLINE void write_lanes(char *to, const void *lanes, uint32_t count) {
-    if (count == TILE_WIDTH)
-        memcpy(to, lanes, sizeof(tile_row));
-    else
-        memcpy(to, lanes, count * sizeof(double));
-}
-
-/* Each lane's first row that has its peak, or a NaN if those win; -1 if there is none. */
-SR_INLINE tile_counts find_rows(const tile *t, const tile_row *peaks, int64_t keep, int64_t flip, bool nans_win) {
-    tile_counts rows;
+SR_COLD void offer_peaks(short_cells *s, const tile *t, int extreme) {
+    const int64_t keep = sr_has_extreme(SR_ACC_ABSOLUTE, extreme) ? INT64_MAX : -1;
+    const int64_t flip = sr_has_extreme(SR_ACC_MINIMA, extreme) ? INT64_MIN : 0;
+    lookahead none = {(uintptr_t)t, 0};
+    const tile_row peaks = tile_peaks(t, keep, flip, &none);
     SR_UNROLL
     for (int i = 0; i < ACROSS; i++) {
-        mask first = (mask){0} - 1, first_nan = first;
-        for (int64_t row = (int64_t)t->rows - 1; row >= 0; row--) {
-            vector x = t->row[row].part[i];
-            first ^= (first ^ row) & ((((mask)x & keep) ^ flip) == (mask)peaks->part[i]);
-            first_nan ^= (first_nan ^ row) & (x != x);
-        }
-        rows.part[i] = nans_win ? first ^ ((first ^ first_nan) & (first_nan >= 0)) : first;
-    }
-    return rows;
-}
-
-SR_INLINE int64_t index_in(const sr_task *task, const short_tile *s, uint32_t lane, uint64_t row) {
-    return (int64_t)(task->first_index + (task->offsets ? sr_position_at(task, s->begin[lane] + row) : row));
-}
-
-SR_INLINE void write_extremes(workspace *b, const short_cells *s, uint32_t k) {
-    const sr_finish op = b->launch->spec.finish[k];
-    const int64_t keep = sr_has_extreme(SR_ACC_ABSOLUTE, op.source) ? INT64_MAX : -1;
-    const int64_t flip = sr_has_extreme(SR_ACC_MINIMA, op.source) ? INT64_MIN : 0;
-    lookahead none = {(uintptr_t)b, 0};
-    tile_row peaks = tile_peaks(&b->x, keep, flip, &none);
-    char *to = result_of(b, s, k);
-    if (op.kind == SR_OF_EXTREME && op.type == SR_F64 && !s->tile.has_nans) {
-        for (int i = 0; i < ACROSS; i++)
-            peaks.part[i] = (vector)((mask)peaks.part[i] ^ flip);
-        write_lanes(to, &peaks, s->tile.lanes);
-        return;
-    }
-    tile_counts rows = find_rows(&b->x, &peaks, keep, flip, !s->skips);
-    for (uint32_t lane = 0, size = sr_dtype_size(op.type); lane < s->tile.lanes; lane++, to += size) {
-        sr_extreme best = {SR_RANK_EMPTY, 0, -1};
-        uint64_t row = rows.lane[lane];
-        if (row < TILE_ROWS)
-            best = (sr_extreme){isnan(b->x.row[row].lane[lane]) ? SR_RANK_NAN : sr_rank(peaks.lane[lane]), 0,
-                                index_in(b->task, &s->tile, lane, row)};
-        sr_finish_extreme(best, op, to);
+        vector *best = &s->cells.peak[extreme].part[i];
+        mask *first = &s->cells.row[extreme].part[i];
+        const mask wins = ranks_of(peaks.part[i]) > ranks_of(*best);
+        *best = pick_doubles(wins, peaks.part[i], *best);
+        if (!(s->indexed >> extreme & 1))
+            continue;
+        mask found = *first;
+        for (int64_t row = (int64_t)t->rows - 1; row >= 0; row--)
+            found = pick_counts((((mask)t->row[row].part[i] & keep) ^ flip) == (mask)peaks.part[i],
+                                (mask){0} + s->tile.top + row, found);
+        *first = pick_counts(wins, found, *first);
     }
 }
 
-/* False if the tile has too many levels. */
-SR_INLINE bool sum_lanes(workspace *b, short_cells *s, int sum) {
-    lookahead none = {(uintptr_t)b, 0};
-    const tile *first = &b->x;
-#if SR_FULL_CELL
-    first = sr_factor_of(sum, 0) == SR_WEIGHT ? &b->weights : first;
-#endif
-    if (sr_has_sum(SR_ACC_PRODUCTS, sum))
-        sum_products(&b->levels, first, &b->x, k_for(b->x.rows), &none);
-    else
-        sum_values(&b->levels, first, sr_has_sum(SR_ACC_ABSOLUTE, sum), k_for(b->x.rows), &none);
-    const int count = b->levels.count;
-    for (int t = 0; t < LANE_TERMS; t++)
-        s->sum[sum].term[t] = t < count && t < 2 ? b->levels.level[t] : (tile_row){0};
-    s->terms[sum] = count;
-    for (int t = 2; t < count; t++)
-        if (lane_expansions_add(&s->sum[sum], &b->levels.level[t]))
-            return false;
-    for (uint32_t lane = 0; count > SR_TERMS && lane < s->tile.lanes; lane++)
-        s->unsettled |= (uint32_t)(s->sum[sum].term[SR_TERMS].lane[lane] != 0) << lane;
-    return true;
-}
-
-SR_INLINE sr_expansion expansion_of(const short_cells *s, int sum, uint32_t lane) {
-    const tile_row *term = s->sum[sum].term;
-    return (sr_expansion){{term[0].lane[lane], term[1].lane[lane], term[2].lane[lane]}};
-}
-
-/* Where one operation on exact doubles gives the results, it rounds them too. */
-SR_INLINE bool write_sums_at_once(workspace *b, const short_cells *s, uint32_t k) {
-    const sr_finish op = b->launch->spec.finish[k];
-    const tile_row *term = s->sum[op.source].term;
-    if (op.type != SR_F64 || op.steps & ~SR_DIVIDE || s->terms[op.source] > 2)
-        return false;
-    tile_row results;
-    mask rounded = {0};
+SR_INLINE void find_first_nans(short_cells *s, const tile *t) {
     for (int i = 0; i < ACROSS; i++) {
-        vector rest, sum = two_sum(term[0].part[i], term[1].part[i], &rest);
-        vector nans = (vector)(s->nans.part[i] | (int64_t)sr_bits(0x1p52)) - 0x1p52;
-        rounded |= rest != 0;
-        sum = op.steps ? sum / ((double)b->x.rows - nans) : sum;
-        mask undefined = (sum != sum) | (s->skips ? (mask){0} : nans != 0);
-        results.part[i] = (vector)(((mask)sum & ~undefined) | ((int64_t)sr_nan_bits(SR_F64) & undefined));
+        mask *first = &s->cells.nan_row.part[i];
+        for (uint32_t row = 0; row < t->rows; row++)
+            *first = pick_counts((t->row[row].part[i] != t->row[row].part[i]) & (*first < 0),
+                                 (mask){0} + s->tile.top + row, *first);
     }
-    if (op.steps && any(rounded))
-        return false;
-    write_lanes(result_of(b, s, k), &results, s->tile.lanes);
-    return true;
 }
 
-SR_INLINE void write_sums(workspace *b, short_cells *s, uint32_t k) {
-    const sr_spec *spec = &b->launch->spec;
-    const sr_finish op = spec->finish[k];
-    char *to = result_of(b, s, k);
-    for (uint32_t lane = 0, size = sr_dtype_size(op.type); lane < s->tile.lanes; lane++, to += size) {
-        uint64_t nans = s->nans.lane[lane], n = b->x.rows - (s->skips ? nans : 0);
-        uint32_t saw = sr_result_saw(op, nans && !s->skips ? SR_SAW_NAN : 0, n, spec->ddof);
-        sr_expansion own = expansion_of(s, op.source, lane);
-        if (saw)
-            sr_put_special(to, op.type, saw);
-        else if (!sr_finish_by_ball(own, op.steps & SR_CENTRE ? expansion_of(s, SR_SUM, lane) : own, SR_ACC_ALL, op, n,
-                                    spec->ddof, to))
-            s->unsettled |= 1U << lane;
-    }
+SR_INLINE void add_to_counts(tile_counts *to, tile_counts counts) {
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++)
+        to->part[i] += counts.part[i];
 }
 
 #if SR_FULL_CELL
-/* The only ratio that needs no pairs and no third factor. A tile with weights has no NaN that is not skipped. */
-SR_INLINE void write_weighted_means(workspace *b, short_cells *s, uint32_t k) {
-    const sr_finish op = b->launch->spec.finish[k];
-    char *to = result_of(b, s, k);
-    for (uint32_t lane = 0, size = sr_dtype_size(op.type); lane < s->tile.lanes; lane++, to += size) {
-        sr_ball top = sr_ball_of(expansion_of(s, SR_WEIGHTED_SUM, lane));
-        sr_ball bottom = sr_ball_of(expansion_of(s, SR_WEIGHTS, lane));
-        uint64_t bits = sr_degenerate_ratio(op, top.high == 0, bottom.high > 0);
-        if (sr_ball_is_moderate(top) && sr_ball_is_moderate(bottom) && sr_ball_has_sign(top) &&
-            sr_ball_has_sign(bottom) && (top.high == 0 || sr_ball_round(sr_ball_over(top, bottom), op.type, &bits)))
-            sr_put_bits(to, op.type, bits);
-        else
-            s->unsettled |= 1U << lane;
-    }
+/* As take_gaps. */
+SR_INLINE bool add_gaps(workspace *b, short_cells *s, tile_view *w) {
+    const sr_spec *spec = &b->launch->spec;
+    const gaps found = find_gaps(b);
+    if ((s->needs_exact_gaps && !found.exact) || (spec->accumulators & SR_ACC_MAX_STEPS && !can_count_steps(b)))
+        return false;
+    if (spec->accumulators & SR_ACC_MAX_GAP)
+        offer_peaks(s, &b->spare, SR_MAX_GAP);
+    if (spec->accumulators & SR_ACC_DIFFERING)
+        add_to_counts(&s->cells.count[SR_DIFFERING], count_differing(b, found));
+    if (spec->accumulators & SR_ACC_MAX_STEPS)
+        raise_steps(b, &s->cells.steps);
+    if (spec->accumulators & SR_ACC_GAP_SQUARES && found.any)
+        take_gap_squares(b, w, found);
+    return true;
 }
 #endif
 
-SR_INLINE void write_counts(workspace *b, const short_cells *s, uint32_t k) {
-    const int counter = b->launch->spec.finish[k].source;
-    const int64_t skips = s->skips ? -1 : 0;
-    tile_counts counts = counter == SR_NONZEROS ? tile_nonzeros(&b->x) : (tile_counts){0};
-    for (int i = 0; i < ACROSS; i++) {
-        if (counter == SR_ELEMENTS)
-            counts.part[i] = b->x.rows - (s->nans.part[i] & skips);
-        else if (counter != SR_INFINITIES)
-            counts.part[i] += counter == SR_NANS ? s->nans.part[i] - s->tile.holes.part[i] : s->nans.part[i] & ~skips;
-    }
-    write_lanes(result_of(b, s, k), &counts, s->tile.lanes);
+SR_INLINE bool add_sums(workspace *b, short_cells *s) {
+    const uint32_t accumulators = b->launch->spec.accumulators;
+    tile_view w = {.rows = s->tile.band, .ahead = {(uintptr_t)b, 0}, .balls = s->cells.sum};
+#if SR_FULL_CELL
+    take_sums(b, &w, accumulators & SR_ACC_SUMS & ~(uint32_t)SR_ACC_GAP_SQUARES);
+    return !(accumulators & GAP_ACCUMULATORS) || add_gaps(b, s, &w);
+#else
+    for (int sum = 0; sum < SR_SUMS; sum++)
+        if (sr_has_sum(accumulators, sum))
+            take_sum(b, &w, sum);
+    return true;
+#endif
 }
 
-/* False if the tile has values or a range that it cannot take. It may have written results by then. */
-SR_INLINE bool write_short_cells(workspace *b, short_cells *s) {
+/* False if the band has values that a tile cannot take. */
+SR_INLINE bool add_band(workspace *b, short_cells *s) {
     const sr_spec *spec = &b->launch->spec;
+    tile_counts *count = s->cells.count;
     if (!load_short_tile(b, &s->tile))
         return false;
-    s->skips = spec->skip_nan || s->tile.has_holes;
-    for (uint32_t k = 0; spec->accumulators & SR_ACC_EXTREMES && k < spec->ops; k++)
-        if (spec->finish[k].kind == SR_OF_EXTREME || spec->finish[k].kind == SR_OF_INDEX)
-            write_extremes(b, s, k);
-    s->nans = s->tile.has_nans ? tile_drop_nans(&b->x, sr_is_integer(spec->dtype)) : (tile_counts){0};
-    if (!can_add(b->x.range, spec->accumulators & SR_ACC_PRODUCTS))
-        return false;
-    for (int sum = 0; sum < SR_SUMS; sum++)
-        if (sr_has_sum(spec->accumulators, sum) && !sum_lanes(b, s, sum))
+    for (int k = 0; spec->accumulators & SR_ACC_EXTREMES && k < SR_BASIC_ROWS; k++)
+        if (sr_has_extreme(spec->accumulators, k))
+            offer_peaks(s, &b->x, k);
+    if (s->indexed && s->tile.has_nans && !s->tile.has_holes && !spec->skip_nan)
+        find_first_nans(s, &b->x);
+    if (s->tile.has_nans)
+        add_to_counts(&count[SR_NANS], tile_drop_nans(&b->x, sr_is_integer(spec->dtype)));
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++) {
+        count[SR_ELEMENTS].part[i] += s->tile.band - s->tile.holes.part[i];
+        count[SR_NANS].part[i] -= s->tile.holes.part[i];
+    }
+    if (spec->accumulators & SR_ACC_INFS_NONZEROS)
+        add_to_counts(&count[SR_NONZEROS], tile_nonzeros(&b->x));
+    return can_take(b, &b->x) && add_sums(b, s);
+}
+
+SR_INLINE bool add_short_cells(workspace *b, short_cells *s) {
+    short_tile *t = &s->tile;
+    start_lane_cells(&s->cells, b->launch->spec.accumulators);
+    for (t->top = 0; t->top < t->rows; t->top += t->band) {
+        t->band = (uint32_t)sr_min(TILE_ROWS, t->rows - t->top);
+        if (!add_band(b, s))
             return false;
-    for (uint32_t k = 0; k < spec->ops; k++) {
-        if (spec->finish[k].kind == SR_OF_COUNTER)
-            write_counts(b, s, k);
-        else if (spec->finish[k].kind == SR_OF_SUM && !write_sums_at_once(b, s, k))
-            write_sums(b, s, k);
-#if SR_FULL_CELL
-        else if (spec->finish[k].kind == SR_OF_RATIO)
-            write_weighted_means(b, s, k);
-#endif
     }
     return true;
+}
+
+SR_INLINE void write_indices(const workspace *b, const short_cells *s, int extreme, int64_t *to) {
+    for (uint32_t lane = 0; lane < s->tile.lanes; lane++) {
+        uint64_t row = s->cells.nan_row.lane[lane];
+        row = row < SR_SHORT_CELL ? row : s->cells.row[extreme].lane[lane];
+        to[lane] =
+            row < SR_SHORT_CELL ? (int64_t)(b->task->first_index + position_in_lane(b, &s->tile, lane, row)) : -1;
+    }
+}
+
+/* Gives a bit for each lane that is unsettled. */
+SR_INLINE uint32_t write_short_cells(const workspace *b, const short_cells *s) {
+    const sr_spec *spec = &b->launch->spec;
+    uint32_t unsettled = 0;
+    for (uint32_t k = 0; k < spec->ops; k++) {
+        const sr_finish op = spec->finish[k];
+        void *to = b->task->results + spec->before[k] * b->task->capacity + s->tile.first * sr_dtype_size(op.type);
+        if (op.kind == SR_OF_INDEX) {
+            write_indices(b, s, op.source, to);
+        } else if (op.kind == SR_OF_COUNTER) {
+            const tile_counts counts = find_counts(&s->cells, spec, op.source);
+            write_lanes(to, &counts, s->tile.lanes, sizeof(uint64_t));
+        } else {
+            tile_balls values;
+            find_values(&values, &s->cells, spec, op);
+            unsettled |= write_values(to, &values, s->tile.lanes, op.type);
+        }
+    }
+    return unsettled;
 }
 
 SR_COLD void reduce_as_cell(workspace *b, const short_tile *s, uint32_t lane) {
-    const sr_task *task = b->task;
     const uint32_t accumulators = b->launch->spec.accumulators;
-    const uint64_t begin = task->offsets ? s->begin[lane] : 0,
-                   length = task->offsets ? s->length.lane[lane] : task->length;
-    b->box.base = task->offsets ? s->base[lane] : base_of_cell(task, s->first + lane);
+    b->box.base = b->base[lane];
     b->bundled = false;
     sr_cell_start(b->cell, accumulators);
-    add_each(b, 0, begin, begin + length, 1);
-    b->cell->count[SR_ELEMENTS] = length;
-    sr_deliver(b->launch, task, b->cell, accumulators, s->first + lane, spill_of(b, 0));
+    add_each(b, 0, s->begin[lane], s->begin[lane] + s->length.lane[lane], 1);
+    b->cell->count[SR_ELEMENTS] = s->length.lane[lane];
+    sr_deliver(b->launch, b->task, b->cell, accumulators, s->first + lane, spill_of(b, 0));
+}
+
+SR_INLINE void start_short_cells(const workspace *b, short_cells *s) {
+    const sr_spec *spec = &b->launch->spec;
+    s->indexed = 0;
+    s->needs_exact_gaps = false;
+    for (const sr_finish *op = spec->finish; op < spec->finish + spec->ops; op++) {
+        s->indexed |= op->kind == SR_OF_INDEX ? 1U << op->source : 0;
+        if (op->kind == SR_OF_INDEX || op->kind == SR_OF_EXTREME)
+            s->needs_exact_gaps |= op->source == SR_MAX_GAP && op->type != SR_F64;
+    }
+    s->cells.two_rows = !b->task->offsets && b->task->length == 2 ? &b->x : NULL;
+    for (uint32_t row = 0; !b->task->offsets && row < b->task->length; row++)
+        s->tile.offset[row] = sr_position_offset(b->task, row);
 }
 
 /* Gives the first cell that it could not take, or `end`. Segments that are not short get wrong results, for the caller
  * to write over. */
 SR_COLD uint64_t reduce_short_cells(workspace *b, uint64_t first, uint64_t end) {
+    const uint64_t longest = longest_short_cell(b->task);
     short_cells s;
-    for (uint32_t row = 0; !b->task->offsets && row < b->task->length; row++)
-        s.tile.offset[row] = sr_position_offset(b->task, row);
+    start_short_cells(b, &s);
     for (s.tile.first = first; s.tile.first < end; s.tile.first += s.tile.lanes) {
         s.tile.lanes = (uint32_t)sr_min(TILE_WIDTH, end - s.tile.first);
-        s.unsettled = 0;
-        if (!write_short_cells(b, &s))
+        place_cells(b, &s.tile, longest);
+        if (!add_short_cells(b, &s))
             break;
-        for (; s.unsettled; s.unsettled &= s.unsettled - 1)
-            reduce_as_cell(b, &s.tile, (uint32_t)__builtin_ctz(s.unsettled));
+        for (uint32_t unsettled = write_short_cells(b, &s); unsettled; unsettled &= unsettled - 1)
+            reduce_as_cell(b, &s.tile, (uint32_t)__builtin_ctz(unsettled));
     }
     return s.tile.first;
 }

@@ -25,10 +25,6 @@ SR_INLINE vector *vectors_of(tile *t) {
     return (vector *)t->row;
 }
 
-SR_INLINE mask all_if(bool condition) {
-    return (mask){0} - (int64_t)condition;
-}
-
 /* Asks for what follows a tile of an array that lies as x does, while that tile is loaded. */
 SR_INLINE lookahead ahead_in(const workspace *b, const tile_view *w, const void *array, sr_dtype dtype) {
     uint64_t size = sr_dtype_size(dtype);

@@ -33,6 +33,18 @@ SR_INLINE uints pick(ints where, uints yes, uints no) {
     return (yes & (uints)where) | (no & ~(uints)where);
 }
 
+SR_INLINE mask pick_counts(mask where, mask yes, mask no) {
+    return (yes & where) | (no & ~where);
+}
+
+SR_INLINE vector pick_doubles(mask where, vector yes, vector no) {
+    return (vector)pick_counts(where, (mask)yes, (mask)no);
+}
+
+SR_INLINE mask all_if(bool condition) {
+    return (mask){0} - (int64_t)condition;
+}
+
 SR_INLINE vector size_of(vector x) {
     return (vector)((mask)x & INT64_MAX);
 }
@@ -50,6 +62,20 @@ SR_INLINE bool any(mask bits) {
 #endif
 }
 
+/* A bit for each lane. */
+SR_INLINE uint32_t bits_of(mask lanes) {
+#if AVX_BITS == 512
+    return _mm512_movepi64_mask((__m512i)lanes);
+#elif AVX_BITS == 256
+    return (uint32_t)_mm256_movemask_pd((__m256d)lanes);
+#else
+    uint32_t bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits |= (uint32_t)(lanes[lane] < 0) << lane;
+    return bits;
+#endif
+}
+
 /* a * b - c, rounded once. */
 SR_INLINE vector multiply_subtract(vector a, vector b, vector c) {
 #if AVX_BITS == 512
@@ -60,6 +86,18 @@ SR_INLINE vector multiply_subtract(vector a, vector b, vector c) {
     for (int lane = 0; lane < LANES; lane++)
         c[lane] = fma(a[lane], b[lane], -c[lane]);
     return c;
+#endif
+}
+
+SR_INLINE vector square_root(vector x) {
+#if AVX_BITS == 512
+    return _mm512_sqrt_pd(x);
+#elif AVX_BITS == 256
+    return _mm256_sqrt_pd(x);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = sqrt(x[lane]);
+    return x;
 #endif
 }
 
@@ -82,7 +120,7 @@ SR_INLINE vector larger(vector a, vector b) {
 #elif AVX_BITS == 256
     return _mm256_max_pd(a, b);
 #else
-    return (vector)pick((ints)(a > b), (uints)a, (uints)b);
+    return pick_doubles(a > b, a, b);
 #endif
 }
 

@@ -278,4 +278,26 @@ SR_INLINE tile_row tile_peaks(const tile *t, int64_t keep, int64_t flip, lookahe
     return peaks;
 }
 
+/* Of a row with no NaN. A zero may have either sign. */
+SR_INLINE double highest_of(const tile_row *row) {
+    vector part = row->part[0];
+    SR_UNROLL
+    for (int i = 1; i < ACROSS; i++)
+        part = larger(part, row->part[i]);
+    double highest = part[0];
+    SR_UNROLL
+    for (int lane = 1; lane < LANES; lane++)
+        highest = part[lane] > highest ? part[lane] : highest;
+    return highest;
+}
+
+/* A bit for each. */
+SR_INLINE uint32_t lanes_equal_to(const tile_row *row, double x) {
+    uint32_t lanes = 0;
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++)
+        lanes |= bits_of(row->part[i] == x) << i * LANES;
+    return lanes;
+}
+
 #endif

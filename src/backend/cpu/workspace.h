@@ -22,8 +22,9 @@ typedef struct {
     const sr_launch *launch;
     const sr_task *task;
     sr_box box;
-    range expected; /* of the last tile of x, as it was loaded */
-    bool has_longs; /* a tile of the run had integers that doubles cannot hold */
+    range expected;     /* of the last tile of x, as it was loaded */
+    bool has_longs;     /* a tile of the run had integers that doubles cannot hold */
+    bool keeps_indices; /* an op or a state wants those of the extremes */
     /* Small boxes of one length, or neighbours with short stretches, are reduced as a bundle, whose columns are all of
      * theirs. Each column then has a base of its own, and its positions are `shift` above the first box's. */
     bool bundled;
