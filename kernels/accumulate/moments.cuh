@@ -67,22 +67,33 @@ struct Addends {
         } while (has_rest && ++part < (of_triples ? 2 : 3));
     }
 
-    // The batch's own total, which is seldom more than a double if its elements are short.
-    SR_MEMBER BoundedSum<1> total(int moment) const {
-        BoundedSum<1> sum;
+    // Adds the batch through a total of its own in so many levels, which seldom loses anything if the elements are
+    // short. False, with nothing added, if it does.
+    template <int Levels, class Sum>
+    SR_MEMBER bool add_total(Sum &sum, int moment) const {
+        BoundedSum<Levels> total;
         bool exact = true;
+        auto add = [&](double a, double b) {
+            if constexpr (Levels == 1)
+                moment <= of_other ? total.add(a) : total.add(a, b);
+            else
+                add_split_product(total, a, b);
+        };
         if (moment != of_gaps_or_triples) {
-            for_products(moment, [&](double a, double b) { moment <= of_other ? sum.add(a) : sum.add(a, b); });
+            for_products(moment, add);
         } else if (of_triples) {
-            ChosenBatch<Value>::each([&](int j) { sum.add(other[j] * x[j], x[j]); });
+            ChosenBatch<Value>::each([&](int j) { add(other[j] * x[j], x[j]); });
         } else {
             ChosenBatch<Value>::each([&](int j) {
                 double gap = add_up(x[j], -other[j]);
                 exact &= gap == add_down(x[j], -other[j]);
-                sum.add(gap, gap);
+                add(gap, gap);
             });
         }
-        return {sum.up, exact ? sum.down : SR_NAN};
+        if (!(exact &= total.error_bound() == 0))
+            return false;
+        total.for_terms([&](double term) { sum.add(term); });
+        return true;
     }
 };
 
@@ -113,13 +124,9 @@ struct Moments {
         uint32_t lost = 0;
         for_sums(*this, accumulators, [&](int moment, auto &sum) {
             auto next = sum;
-            bool is_short = duties & (moment <= of_other ? has_short_sums : has_short_products);
-            if (is_short) {
-                const BoundedSum<1> total = in.total(moment);
-                if ((is_short = total.up == total.down))
-                    next.add(total.up);
-            }
-            if (!is_short)
+            const bool is_short = duties & (moment <= of_other ? has_short_sums : has_short_products);
+            if (!(is_short ? in.template add_total<1>(next, moment)
+                           : !wide && moment == of_gaps_or_triples && in.template add_total<2>(next, moment)))
                 in.for_products(moment, [&](double a, double b) {
                     if (moment > of_other && (wide || moment == of_gaps_or_triples))
                         add_split_product(next, a, b);

@@ -93,7 +93,8 @@ SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t duties, Use use) 
            offer(PlainLoop<SR_ACC_WEIGHTED & ~SR_ACC_TRIPLES, chooses, reads_other | weighs>()) ||
            offer(PlainLoop<SR_ACC_WEIGHTED, chooses, reads_other | weighs>()) ||
            offer(PlainLoop<gaps, finds_gap | counts_steps, reads_other>()) ||
-           offer(PlainLoop<moments_of_pairs, 0, reads_other>()));
+           offer(PlainLoop<moments_of_pairs, 0, reads_other>()) ||
+           offer(PlainLoop<moments_of_pairs | gaps, finds_gap | counts_steps, reads_other>()));
 }
 
 // The batches before this place are whole and aligned, but for one before walk.first. That one would be met out of

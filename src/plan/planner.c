@@ -39,7 +39,7 @@ static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, sr_occupa
         lanes *= 2;
     while (lanes < threads && bytes >= (uint64_t)2 * lanes * LANE_BYTES && rows_a_run * lanes < enough)
         lanes *= 2;
-    const uint64_t idle_warps = sr_round_up(rows_a_run, threads / WARP) - rows_a_run;
+    const uint64_t idle_warps = sr_round_up(rows_a_run, sr_max(1, threads / WARP)) - rows_a_run;
     return lanes > WARP && idle_warps * bytes < rows_a_run * occupancy.merge_bytes ? WARP : lanes;
 }
 

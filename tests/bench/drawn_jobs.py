@@ -109,6 +109,7 @@ def fixed_on_gpu(size: int) -> Iterator[Job]:
             share = 0.35 if item_size(dtype) == 1 else 0.6
             yield replace(_matrix(dtype, (op,), size, cells), family="one", targets={"ceiling": share})
     yield from _groups(size, ["f32", "f64"], [1, 32, 1024], 0.4)
+    size *= 2
     for dtype in ("f32", "bf16"):
         for cells in ("whole", "rows", "columns"):
             for ops in [*((op,) for op in PAIR_OPS[1:]), DIFF_OPS]:
