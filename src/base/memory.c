@@ -19,6 +19,11 @@ void *sr_new(size_t count, size_t size, sr_error *error) {
     return memory;
 }
 
+void sr_evict_pages(const void *mapped, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)mapped % page;
+    madvise((char *)mapped - skew, (size + skew) / page * page, MADV_DONTNEED);
+}
+
 /* All of its pages are named, since realloc cannot move a mapping that has been split. */
 void sr_use_huge_pages(void *memory, size_t size) {
     if (size < LEAST_HUGE)

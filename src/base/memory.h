@@ -14,6 +14,8 @@ void *sr_new(size_t count, size_t size, sr_error *error);
 char *sr_format(sr_error *error, const char *format, ...) SR_PRINTF(2, 3);
 /* Asks for huge pages if the memory is large. Faults are then few, and look-ups all over it rarely miss the TLB. */
 void sr_use_huge_pages(void *memory, size_t size);
+/* Of a mapped file. They stay in the page cache, but no longer count as this process's memory. */
+void sr_evict_pages(const void *mapped, size_t size);
 /* Sets the error for a failed allocation. */
 void sr_out_of_memory(sr_error *error, size_t bytes);
 

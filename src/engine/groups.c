@@ -26,17 +26,26 @@ typedef struct {
     sr_spec unfinished; /* the job's spec, once its cells go to `host` */
 } groups;
 
+static bool read_keys(groups *self, uint64_t count, uint32_t size) {
+    sr_job *job = self->rows.job;
+    uint64_t got;
+    return sr_bytes_reserve(&self->keys, count * size, job->error) &&
+           sr_reader_read(job->operand[SR_GROUP], self->keys.data, count, &got, job->error) &&
+           (got == count || sr_job_mismatch(job, SR_GROUP, "keys", true));
+}
+
 static bool number_keys(groups *self, uint64_t count) {
     sr_job *job = self->rows.job;
     sr_profile *profile = &job->pipeline->outcome->profile;
     uint32_t size = sr_dtype_size(job->table.key_dtype);
-    uint64_t got;
     double start = sr_seconds();
-    if (!sr_bytes_reserve(&self->keys, count * size, job->error) || !SR_RESERVE(&self->numbers, count, job->error) ||
-        !sr_reader_read(job->operand[SR_GROUP], self->keys.data, count, &got, job->error) ||
-        (got < count && !sr_job_mismatch(job, SR_GROUP, "keys", true)) ||
-        !sr_key_index_number(&self->key_index, self->keys.data, size, count, self->numbers.at, job->error))
+    const void *mapped = count * size >= SR_LEAST_MAPPED ? sr_reader_map(job->operand[SR_GROUP], count) : NULL;
+    if ((!mapped && !read_keys(self, count, size)) || !SR_RESERVE(&self->numbers, count, job->error) ||
+        !sr_key_index_number(&self->key_index, mapped ? mapped : self->keys.data, size, count, self->numbers.at,
+                             job->error))
         return false;
+    if (mapped)
+        sr_evict_pages(mapped, count * size);
     profile->input_bytes += count * size;
     profile->phase[SR_DECODE] += sr_seconds() - start;
     return true;

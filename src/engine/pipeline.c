@@ -1,8 +1,5 @@
 #include "engine/pipeline.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/system.h"
 #include "base/tuning.h"
 
@@ -168,12 +165,6 @@ static bool tell(sr_pipeline *p, const sr_batch *batch, const sr_event *event) {
     return block.cells == 0 || event->sink->write(event->sink, &block, p->error);
 }
 
-/* Pages that were mapped stay in the page cache, but no longer count as this process's memory. */
-static void evict_pages(sr_mapped_range mapped) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)mapped.at % page;
-    madvise((char *)mapped.at - skew, (mapped.size + skew) / page * page, MADV_DONTNEED);
-}
-
 static bool hand_over(sr_pipeline *p, sr_batch *batch) {
     double start = sr_seconds();
     for (size_t i = 0; i < batch->events.count && !p->schedule->on_plan; i++)
@@ -181,7 +172,7 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
             return false;
     p->outcome->profile.phase[SR_WRITE] += sr_seconds() - start;
     for (size_t i = 0; i < batch->mapped_ranges.count; i++)
-        evict_pages(batch->mapped_ranges.at[i]);
+        sr_evict_pages(batch->mapped_ranges.at[i].at, batch->mapped_ranges.at[i].size);
     batch->entries.count = batch->events.count = batch->tables.count = batch->mapped_ranges.count = 0;
     batch->arena_used = batch->results_used = batch->input_bytes = 0;
     batch->search = (sr_streak_search){0};

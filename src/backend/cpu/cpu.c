@@ -77,9 +77,8 @@ static void take_run(void *context, uint64_t run) {
         ;
 }
 
-static void scatter_groups(void *context, uint64_t index) {
-    (void)index;
-    cpu *self = context;
+/* It has a part for each thread, this one too, so it cannot go on in the background. */
+static void scatter_groups(cpu *self) {
     self->first_start = sr_nanoseconds();
     sr_cpu_scatter_groups(&self->sort, &self->launch);
     self->last_end = sr_nanoseconds();
@@ -115,7 +114,7 @@ static void order(cpu *self, const sr_step *step) {
 static void reduce(cpu *self, const sr_step *step) {
     self->launch = *step->launch;
     if (self->launch.indirect && self->sort.method == SR_SCATTERED)
-        sr_loop_start(&self->loop, 1, scatter_groups, self);
+        scatter_groups(self);
     else if (self->launch.runs == 1)
         take_run(self, 0);
     else
