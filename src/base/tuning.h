@@ -28,7 +28,7 @@ enum {
     SR_QUANT_PIECE = SR_TUNED(1 << 15, 512),                  /* elements of whole blocks that one thread expands */
     SR_QUANT_WINDOW = SR_TUNED(4 << 20, 1000),                /* bytes of such blocks that are read at once */
     SR_PICK_WINDOW = SR_TUNED(1 << 20, 200),       /* of an array that a slice is picked from as it goes by */
-    SR_TUPLE_ROWS = SR_TUNED(1 << 17, 60),         /* of several keys, that are combined at once */
+    SR_TUPLE_ROWS = SR_TUNED(1 << 17, 80),         /* of several keys, that are combined at once */
     SR_TUPLE_PIECE = SR_TUNED(1 << 12, 20),        /* for one thread; it divides that */
     SR_LABEL_PIECE = SR_TUNED(4096, 7),            /* text keys that a condition tests at once */
     SR_COMPARE_PIECE = SR_TUNED(128 << 10, 104),   /* of each side of a diff, for one thread */

@@ -20,8 +20,7 @@ typedef struct {
     sr_spool spool;
 
     /* For SR_TUPLE_ROWS rows. */
-    uint64_t *column;
-    char *block;
+    char *columns, *block; /* the same elements, by key and by row */
     sr_string_query *queries;
     uint32_t *numbers;
     size_t block_rows, unknown[SR_TUPLE_ROWS / SR_TUPLE_PIECE]; /* of each piece: rows that `rows` lacked */
@@ -63,21 +62,19 @@ static bool open_keys(combiner *self, sr_error *error) {
     for (size_t k = 0; k < self->count; k++)
         if (!(self->readers[k] = sr_reader_open(self->keys[k], (sr_selection){0}, error)))
             return false;
-    return (self->column = sr_new(SR_TUPLE_ROWS, sizeof *self->column, error)) &&
+    return (self->columns = sr_new(SR_TUPLE_ROWS, self->row_bytes, error)) &&
            (self->block = sr_new(SR_TUPLE_ROWS, self->row_bytes, error)) &&
            (self->queries = sr_new(SR_TUPLE_ROWS, sizeof *self->queries, error)) &&
            (self->numbers = sr_new(SR_TUPLE_ROWS, sizeof *self->numbers, error));
 }
 
+_Static_assert(SR_TUPLE_ROWS % 8 == 0, "each column is aligned");
+
 static bool read_block(combiner *self, sr_error *error) {
-    for (size_t k = 0, at = 0; k < self->count; k++) {
-        uint32_t size = sr_dtype_size(self->keys[k]->dtype);
+    for (size_t k = 0, at = 0; k < self->count; at += sr_dtype_size(self->keys[k++]->dtype)) {
         uint64_t got;
-        if (!sr_reader_read(self->readers[k], self->column, self->block_rows, &got, error))
+        if (!sr_reader_read(self->readers[k], self->columns + at * SR_TUPLE_ROWS, self->block_rows, &got, error))
             return false;
-        for (size_t row = 0; row < got; row++)
-            memcpy(self->block + row * self->row_bytes + at, (char *)self->column + row * size, size);
-        at += size;
     }
     return true;
 }
@@ -85,6 +82,14 @@ static bool read_block(combiner *self, sr_error *error) {
 static void look_up_piece(void *context, uint64_t piece) {
     combiner *self = context;
     size_t first = piece * SR_TUPLE_PIECE, count = sr_min(SR_TUPLE_PIECE, self->block_rows - first);
+    for (size_t k = 0, at = 0, size; k < self->count; k++, at += size) {
+        size = sr_dtype_size(self->keys[k]->dtype);
+        SR_UNROLL
+        for (size_t constant = 1; constant <= 8; constant *= 2)
+            for (size_t row = first; size == constant && row < first + count; row++)
+                memcpy(self->block + row * self->row_bytes + at, self->columns + at * SR_TUPLE_ROWS + row * constant,
+                       constant);
+    }
     for (size_t row = first; row < first + count; row++)
         self->queries[row] =
             (sr_string_query){self->block + row * self->row_bytes, self->row_bytes, 0, &self->numbers[row]};
@@ -154,7 +159,7 @@ static void free_combiner(combiner *self) {
     sr_string_table_free(&self->rows);
     sr_bytes_free(&self->label);
     sr_spool_free(&self->spool);
-    free(self->column);
+    free(self->columns);
     free(self->block);
     free(self->queries);
     free(self->numbers);
