@@ -109,6 +109,8 @@ def commands(seed: int, dtype: Dtype, layout: str, rounds: int, folder: Path) ->
     yield command(OP_SETS[-1])
     if not tuned and layout in ("rows", "columns"):
         yield command(EVERY_OP)
+    if layout == "offsets":
+        yield command(EVERY_OP.replace("argmin,argmax,", ""))
     if tuned:
         yield Command("sum", arrays, layouts.flags(layout), out_dtype="f32")
     for _ in range(rounds):

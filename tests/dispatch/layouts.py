@@ -118,7 +118,9 @@ def plans(rng: Random, layout: str, large: bool) -> Iterator[Plan]:
         return
     mixed = rng.choices(MIXED, k=100)
     if large:
-        mixed += {"offsets": [511, 512, 1021, 1022, 8192, 8200], "keys": [8200], "group": [1] * 4100}[layout]
+        mixed += {"offsets": [511, 512, 1021, 1022, 8192, 8200, 12288, 12289], "keys": [8200], "group": [1] * 4100}[
+            layout
+        ]
     rng.shuffle(mixed)
     yield ragged(rng, layout, mixed, 1, DTYPES[rng.choice(["uint8", "i16", "i32", "i64"])])
     yield ragged(rng, layout, rng.choices(SHORT, k=300 if large else 40), 1, DTYPES["i64"])
