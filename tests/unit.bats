@@ -55,6 +55,10 @@ unit() {
     unit sweep full
 }
 
+@test "the CPU's tiles count a pair of NaNs once where 0 is the missing value" {
+    unit sweep paired-nans
+}
+
 @test "the emulator rounds up and down as IEEE 754 does" {
     unit bounded_sum directed
 }

@@ -137,7 +137,7 @@ static void reduce_plainly(const sr_launch *launch, const sr_task *task) {
     sr_spill spill = {&launch->pool, &handle};
     for (uint64_t number = 0; number < task->closed; number++) {
         uint64_t row = number / task->columns, segment = row / task->outer;
-        uint64_t base = row % task->outer * task->length * task->columns + number % task->columns;
+        uint64_t base = sr_outer_offset(task, row % task->outer) + number % task->columns;
         uint64_t place = sr_segment_start(task, segment), end = sr_segment_start(task, segment + 1);
         sr_cell cell = {0};
         sr_cell_start(&cell, accumulators);
@@ -156,6 +156,25 @@ static void cut_segments(sr_task *task) {
         offsets[s] = (int64_t)(s * task->length - (s < task->segments && one_in(30) ? some_size(task->length) : 0));
     task->offsets = offsets;
     task->stretch = task->length *= task->segments;
+}
+
+/* Moves a factor of the rows' length outside the kept axis. */
+static void cut_stretches(sr_task *task) {
+    static sr_dim dims[2];
+    for (task->stretch = some_size(task->length); task->length % task->stretch;)
+        task->stretch--;
+    dims[0] = (sr_dim){task->outer, task->stretch * task->columns};
+    dims[1] = (sr_dim){task->length / task->stretch, task->outer * dims[0].stride};
+    task->dims = dims;
+    task->kept_rank = task->reduced_rank = 1;
+}
+
+static void run_launch(sr_backend *cpu, sr_launch *launch, sr_task *task) {
+    sr_error error;
+    double seconds;
+    sr_plan(launch, task, cpu->occupancy(cpu, launch), 1);
+    CHECK(cpu->execute(cpu, &(sr_step){SR_STEP_REDUCE, .launch = launch}, 1, &error) &&
+          cpu->wait(cpu, &seconds, &error));
 }
 
 static void check_a_launch(sr_backend *cpu, bool full) {
@@ -177,6 +196,8 @@ static void check_a_launch(sr_backend *cpu, bool full) {
         elements *= 2;
     } else if (one_in(3)) {
         cut_segments(&task);
+    } else if (task.outer > 1 && one_in(2)) {
+        cut_stretches(&task);
     }
     for (uint64_t i = 0; i < elements; i++)
         picks[i] = (uint32_t)(some_below(elements));
@@ -187,15 +208,11 @@ static void check_a_launch(sr_backend *cpu, bool full) {
     task.findings = full ? &findings : NULL;
     launch.pairing = (sr_pairing)random_between(SR_PAIR_SAME, SR_PAIR_GATHER);
     launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.spec.accumulators};
-    sr_plan(&launch, &task, cpu->occupancy(cpu, &launch), 1);
 
     size_t bytes = task.capacity * launch.spec.result_bytes;
     memset(got, 0, bytes);
     memset(wanted, 0, bytes);
-    sr_error error;
-    double seconds;
-    CHECK(cpu->execute(cpu, &(sr_step){SR_STEP_REDUCE, .launch = &launch}, 1, &error) &&
-          cpu->wait(cpu, &seconds, &error));
+    run_launch(cpu, &launch, &task);
     sr_findings found = findings;
     findings = (sr_findings){0};
     reduce_plainly(&launch, &task);
@@ -216,6 +233,30 @@ static void check_launches(bool full, int count) {
     }
 }
 
+/* Two NaNs stand as two zeros in a tile, which must not then be taken for missing values. */
+static void test_paired_nans(void) {
+    enum { LENGTH = 1000 };
+    sr_request request = {.chooses = true, .is_diff = true};
+    for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
+        if (strcmp(op->name, "nans") == 0 || strcmp(op->name, "maxdiff") == 0)
+            sr_request_add(&request, op);
+    for (int i = 0; i < LENGTH; i++)
+        xs[i] = ys[i] = sr_bits(i % 10 ? 1 : NAN);
+    const sr_task_choice choice = {.x.own = sr_number_of(0), .y.own = sr_number_of(0)};
+    sr_task task = {.x = xs, .y = ys, .results = (uint8_t *)got, .choice = &choice, .capacity = 4};
+    task.outer = task.columns = task.segments = task.row_positions = task.closed = 1;
+    task.stretch = task.length = LENGTH;
+    sr_status status = {0};
+    sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status, .pairing = SR_PAIR_SAME};
+    launch.spec = sr_spec_of(&request, (sr_dtypes){SR_F64, SR_F64, SR_NO_DTYPE});
+    sr_error error;
+    sr_backend *cpu = sr_cpu_open(&error);
+    CHECK(cpu);
+    run_launch(cpu, &launch, &task);
+    CHECK(launch.spec.finish[0].kind == SR_OF_COUNTER && got[0] == LENGTH / 10);
+    cpu->close(cpu);
+}
+
 static void test_plain(void) {
     check_launches(false, 1000);
 }
@@ -224,4 +265,5 @@ static void test_full(void) {
     check_launches(true, 250);
 }
 
-const unit_case unit_cases[] = {{"plain", test_plain}, {"full", test_full}, {NULL, NULL}};
+const unit_case unit_cases[] = {
+    {"plain", test_plain}, {"full", test_full}, {"paired-nans", test_paired_nans}, {NULL, NULL}};

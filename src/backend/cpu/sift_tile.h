@@ -314,7 +314,7 @@ SR_INLINE bool drops_pairs(const workspace *b) {
 SR_INLINE void sift_partners(workspace *b, const tile_view *w) {
     const sr_missing *missing = &b->task->choice->y;
     bool drops = drops_pairs(b), spares_nans = drops && (b->launch->spec.skip_nan || missing->own_nans);
-    if (!drops && has_missing_values(missing))
+    if (!drops && !b->launch->spec.missing_is_nan && has_missing_values(missing)) /* diff has done so */
         missing_to_nans(&b->y, missing);
     if (!is_usual(b, &b->y))
         take_odd(b, w, &b->y, false, spares_nans);
