@@ -128,6 +128,7 @@ enum {
     SR_COPIED_CHUNK = SR_TUNED(8 << 20, 8 << 10),
     SR_LONE_COPIED_CHUNK = SR_TUNED(1 << 20, 4 << 10), /* one thread has only its own cache, and none to wake */
     SR_MAPPED_CHUNK_A_THREAD = SR_TUNED(16 << 20, 16 << 10),
+    SR_MOST_SHORT_LAUNCH = SR_TUNED(512 << 20, 64 << 10), /* mapped bytes that go at once, to close short cells */
     SR_LEAST_MAPPED = SR_TUNED(4 << 20, 8 << 10),   /* below this, reading beats mapping and waiting for the batch */
     SR_MOST_ENTRIES = SR_TUNED(8192, 3),            /* tasks of a batch; each holds over 1 KiB on the host */
     SR_SHARED_ARENA = SR_TUNED(48 << 20, 16 << 10), /* what small arrays may fill together, if the chunk allows */

@@ -6,8 +6,6 @@
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 
-/* A launch on a GPU ends with some 15 microseconds of merging, so it should read for several times that. On the CPU, a
- * chunk that is copied should stay in cache, while a mapped one need only keep the threads busy. */
 enum { LEAST_CHUNK = 4096, ELEMENTS_AN_OPEN_CELL = 64, MOST_DEEPENING = 12 };
 
 static uint64_t element_bytes(const sr_job *job) {
@@ -19,18 +17,21 @@ static uint64_t element_bytes(const sr_job *job) {
 
 /* A launch loads and stores each open cell, which on the CPU costs as much as adding dozens of elements to it. With
  * 2^20 cells of f64, chunks of 8, 32 and 128 MiB took 2.7, 0.8 and 0.3 s for 64 rows. A mapped one may be as large as
- * the cells that it would carry, so a few long rows make one launch, which carries none. */
+ * the cells that it would carry. So a few long rows make one launch, whose short cells need no state. */
 static uint64_t default_chunk(const sr_job *job, uint64_t open_cells) {
     const sr_pipeline *p = job->pipeline;
     const sr_array *array = job->item->array;
     if ((p->schedule->planned_for ? p->schedule->planned_for : p->backend)->is_gpu)
         return SR_GPU_CHUNK;
     bool mapped = !sr_array_has_input(array) || (job->x && sr_reader_can_map(job->x));
-    bool large = sr_times(sr_shape_elements(&job->shape), element_bytes(job)) > SR_COPIED_CHUNK;
+    uint64_t elements = sr_shape_elements(&job->shape), bytes = sr_times(elements, element_bytes(job));
+    bool large = bytes > SR_COPIED_CHUNK;
     uint64_t copied = !mapped && sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK;
     uint64_t busy = mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : copied;
+    if (mapped && large && bytes <= SR_MOST_SHORT_LAUNCH && elements <= sr_times(open_cells, SR_SHORT_CELL))
+        return bytes;
     uint64_t carried = mapped ? sr_times(open_cells, 2 * sizeof(uint64_t) * job->spec->cell_words) : 0;
-    uint64_t deep = sr_min(sr_times(open_cells, ELEMENTS_AN_OPEN_CELL * element_bytes(job)),
+    uint64_t deep = sr_min(sr_times(open_cells, ELEMENTS_AN_OPEN_CELL * sr_max(mapped ? 8 : 1, element_bytes(job))),
                            sr_max((uint64_t)MOST_DEEPENING * SR_COPIED_CHUNK, carried));
     return sr_max(busy, deep);
 }

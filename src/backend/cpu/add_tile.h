@@ -13,8 +13,9 @@ typedef struct {
     uint32_t rows, lanes, fold;
     bool dense; /* a row's lanes are neighbours in the array */
     const uint16_t *column, *step;
-    uint32_t terms;    /* which of the workspace's take its sums, if the box has several columns */
-    tile_balls *balls; /* one for each sum; if it is set, they take the sums, and no cell does */
+    const uint64_t *offset; /* if it is set, that of each place from a column's base, and rows are not evenly spaced */
+    uint32_t terms;         /* which of the workspace's take its sums, if the box has several columns */
+    tile_balls *balls;      /* one for each sum; if it is set, they take the sums, and no cell does */
     lookahead ahead;
 } tile_view;
 
@@ -31,7 +32,8 @@ SR_INLINE uint64_t partner_of(const workspace *b, const tile_view *w, uint32_t r
     uint64_t position = position_of(b, w->column[lane], place_of(w, row, lane));
     if (pairing == SR_PAIR_VECTOR)
         return position;
-    uint64_t at = base_of(b, w->column[lane]) + sr_position_offset(b->task, position);
+    uint64_t at =
+        base_of(b, w->column[lane]) + (w->offset ? w->offset[position] : sr_position_offset(b->task, position));
     return pairing == SR_PAIR_GATHER ? b->task->gather[at] : at;
 }
 
@@ -64,7 +66,11 @@ SR_INLINE void gather_as(workspace *b, const tile_view *w, const char *array, si
     }
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
         char *to = (char *)b->gathered + lane * size;
-        if (pairing == SR_PAIR_GATHER || b->task->order) {
+        if (w->offset && pairing == SR_PAIR_SAME) {
+            const char *from = array + base_of(b, w->column[lane]) * size;
+            for (uint32_t row = 0; row < rows; row++)
+                memcpy(to + row * row_bytes, from + w->offset[w->place + row] * size, size);
+        } else if (pairing == SR_PAIR_GATHER || b->task->order) {
             for (uint32_t row = 0; row < rows; row++)
                 memcpy(to + row * row_bytes, array + partner_of(b, w, row, lane, pairing) * size, size);
         } else {

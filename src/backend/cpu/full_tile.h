@@ -110,7 +110,10 @@ SR_COLD void offer_gaps(workspace *b, tile_view *w, gaps found) {
 
 /* The least normal number of a dtype whose steps a tile can count, or else 0. */
 SR_INLINE double least_normal(sr_dtype dtype) {
-    return dtype == SR_F64 ? DBL_MIN : dtype == SR_F32 || dtype == SR_BF16 ? FLT_MIN : dtype == SR_F16 ? 0x1p-14 : 0;
+    static const double of[SR_DTYPES] = {
+        [SR_F64] = DBL_MIN,   [SR_F32] = FLT_MIN,    [SR_BF16] = FLT_MIN,      [SR_F16] = 0x1p-14,
+        [SR_F8E4M3] = 0x1p-6, [SR_F8E5M2] = 0x1p-14, [SR_F8E4M3FNUZ] = 0x1p-7, [SR_F8E5M2FNUZ] = 0x1p-15};
+    return of[dtype];
 }
 
 /* The steps from 0, with a sign. Adding the least normal number gives a subnormal one the spacing of its dtype. */

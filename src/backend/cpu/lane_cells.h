@@ -15,9 +15,11 @@ typedef struct {
     tile_counts row[SR_EXTREMES], nan_row, steps;
     tile_counts count[SR_COUNTERS]; /* what is left out is no element, and NaNs are not among the nonzeros */
     const tile *two_rows;           /* NULL unless each cell's elements are the two rows of this tile */
+    bool has_rounded_gaps;
 } lane_cells;
 
 SR_INLINE void start_lane_cells(lane_cells *cells, uint32_t accumulators) {
+    cells->has_rounded_gaps = false;
     for (uint32_t sums = accumulators & SR_ACC_SUMS; sums; sums &= sums - 1)
         cells->sum[__builtin_ctz(sums)] = (tile_balls){0};
     SR_UNROLL
@@ -137,7 +139,9 @@ SR_INLINE balls results_of_extremes(const some_cells *of, sr_finish op) {
     }
     const vector peak = of->cells->peak[op.source].part[of->part] * sr_extreme_sign(op.source);
     const balls empty = exact_balls(splat(op.steps & SR_ZERO_IF_EMPTY ? 0 : NAN));
-    return undefined_at(pick_balls(of->n == 0, empty, (balls){peak, splat(-0.0), splat(0)}), of->poisoned);
+    const bool rounds_twice = op.source == SR_MAX_GAP && of->cells->has_rounded_gaps && op.type != SR_F64;
+    const balls found = {peak, splat(-0.0), rounds_twice ? peak * 0x1p-52 : splat(0)};
+    return undefined_at(pick_balls(of->n == 0, empty, found), of->poisoned);
 }
 
 /* The results of an op that is neither a count nor an index. */

@@ -10,7 +10,7 @@ typedef struct {
     short_tile tile;
     lane_cells cells;
     uint32_t indexed;      /* a bit for each extreme whose index is wanted */
-    bool needs_exact_gaps; /* a gap that was rounded will not do for some op */
+    tile_counts gap_peaks; /* how many rows have the largest gap, as it is rounded */
 } short_cells;
 
 /* Of segments, those that are short are taken if they are well within the limit on average. */
@@ -70,14 +70,35 @@ SR_INLINE void add_to_counts(tile_counts *to, tile_counts counts) {
 }
 
 #if SR_FULL_CELL
+SR_INLINE void offer_gap_peaks(short_cells *s, const tile *t) {
+    const tile_row before = s->cells.peak[SR_MAX_GAP];
+    offer_peaks(s, t, SR_MAX_GAP);
+    for (int i = 0; s->indexed >> SR_MAX_GAP & 1 && i < ACROSS; i++) {
+        const vector peak = s->cells.peak[SR_MAX_GAP].part[i];
+        mask count = s->gap_peaks.part[i] & (peak == before.part[i]);
+        for (uint32_t row = 0; row < t->rows; row++)
+            count -= t->row[row].part[i] == peak;
+        s->gap_peaks.part[i] = count;
+    }
+}
+
+/* Rounding keeps the order of gaps, but may make the largest ones equal. A bit for each lane where it may have. */
+SR_INLINE uint32_t find_false_ties(const short_cells *s) {
+    uint32_t lanes = 0;
+    for (int i = 0; s->cells.has_rounded_gaps && i < ACROSS; i++)
+        lanes |= bits_of((s->gap_peaks.part[i] > 1) & (s->cells.peak[SR_MAX_GAP].part[i] > 0)) << i * LANES;
+    return lanes & ((1U << s->tile.lanes) - 1);
+}
+
 /* As take_gaps. */
 SR_INLINE bool add_gaps(workspace *b, short_cells *s, tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const gaps found = find_gaps(b);
-    if ((s->needs_exact_gaps && !found.exact) || (spec->accumulators & SR_ACC_MAX_STEPS && !can_count_steps(b)))
+    if (spec->accumulators & SR_ACC_MAX_STEPS && !can_count_steps(b))
         return false;
+    s->cells.has_rounded_gaps |= !found.exact;
     if (spec->accumulators & SR_ACC_MAX_GAP)
-        offer_peaks(s, &b->spare, SR_MAX_GAP);
+        offer_gap_peaks(s, &b->spare);
     if (spec->accumulators & SR_ACC_DIFFERING)
         add_to_counts(&s->cells.count[SR_DIFFERING], count_differing(b, found));
     if (spec->accumulators & SR_ACC_MAX_STEPS)
@@ -154,6 +175,9 @@ SR_INLINE uint32_t write_short_cells(const workspace *b, const short_cells *s) {
         void *to = b->task->results + spec->before[k] * b->task->capacity + s->tile.first * sr_dtype_size(op.type);
         if (op.kind == SR_OF_INDEX) {
             write_indices(b, s, op.source, to);
+#if SR_FULL_CELL
+            unsettled |= op.source == SR_MAX_GAP ? find_false_ties(s) : 0;
+#endif
         } else if (op.kind == SR_OF_COUNTER) {
             const tile_counts counts = find_counts(&s->cells, spec, op.source);
             write_lanes(to, &counts, s->tile.lanes, sizeof(uint64_t));
@@ -179,12 +203,9 @@ SR_COLD void reduce_as_cell(workspace *b, const short_tile *s, uint32_t lane) {
 SR_INLINE void start_short_cells(const workspace *b, short_cells *s) {
     const sr_spec *spec = &b->launch->spec;
     s->indexed = 0;
-    s->needs_exact_gaps = false;
-    for (const sr_finish *op = spec->finish; op < spec->finish + spec->ops; op++) {
+    s->gap_peaks = (tile_counts){0};
+    for (const sr_finish *op = spec->finish; op < spec->finish + spec->ops; op++)
         s->indexed |= op->kind == SR_OF_INDEX ? 1U << op->source : 0;
-        if (op->kind == SR_OF_INDEX || op->kind == SR_OF_EXTREME)
-            s->needs_exact_gaps |= op->source == SR_MAX_GAP && op->type != SR_F64;
-    }
     s->cells.two_rows = !b->task->offsets && b->task->length == 2 ? &b->x : NULL;
     for (uint32_t row = 0; !b->task->offsets && row < b->task->length; row++)
         s->tile.offset[row] = sr_position_offset(b->task, row);

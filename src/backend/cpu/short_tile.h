@@ -32,11 +32,30 @@ SR_INLINE uint64_t longest_short_cell(const sr_task *task) {
     return sr_min(SR_SHORT_CELL, sr_max(TILE_ROWS, 4 * sr_divide(task->length, task->segments)));
 }
 
+/* Whole cells of one length, `step` elements apart. */
+SR_INLINE void place_evenly(workspace *b, short_tile *s, uint64_t first, uint64_t step) {
+    const uint64_t length = b->task->length;
+    s->rows = (uint32_t)length;
+    for (uint32_t lane = 0; lane < TILE_WIDTH; lane++, first += step)
+        b->base[lane] = first;
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++)
+        s->length.part[i] = (mask){0} + (int64_t)length;
+    memset(b->shift, 0, TILE_WIDTH * sizeof *b->shift);
+    memset(s->begin, 0, sizeof s->begin);
+}
+
 SR_INLINE void place_cells(workspace *b, short_tile *s, uint64_t longest) {
     const sr_task *task = b->task;
     uint64_t row = sr_divide(s->first, task->columns), column = s->first - row * task->columns;
     uint64_t segment = task->offsets ? sr_divide(row, task->outer) : 0, outer = row - segment * task->outer;
     s->side_by_side = s->lanes == TILE_WIDTH && column + TILE_WIDTH <= task->columns;
+    b->box.width = TILE_WIDTH;
+    b->bundled = true;
+    if (!task->offsets && (s->side_by_side || (s->lanes == TILE_WIDTH && task->columns == 1 && !task->kept_rank))) {
+        place_evenly(b, s, sr_outer_offset(task, outer) + column, s->side_by_side ? 1 : task->length);
+        return;
+    }
     s->length = (tile_counts){0};
     s->rows = 0;
     for (uint32_t lane = 0; lane < s->lanes; column = 0) {
@@ -53,8 +72,6 @@ SR_INLINE void place_cells(workspace *b, short_tile *s, uint64_t longest) {
         outer = outer + 1 < task->outer ? outer + 1 : 0;
         segment += !outer;
     }
-    b->box.width = TILE_WIDTH;
-    b->bundled = true;
 }
 
 SR_INLINE uint64_t position_in_lane(const workspace *b, const short_tile *s, uint32_t lane, uint64_t row) {
@@ -134,6 +151,7 @@ SR_INLINE tile_view view_of_band(const workspace *b, const short_tile *s) {
                        .dense = lies_as_a_tile(b, s),
                        .column = column,
                        .step = step,
+                       .offset = b->task->reduced_rank ? s->offset : NULL,
                        .ahead = ahead_of(b, s, b->task->x, sr_dtype_size(b->launch->spec.dtype))};
 }
 
@@ -183,7 +201,7 @@ SR_INLINE bool can_choose_in_short_tiles(const sr_spec *spec, const sr_task *tas
     const bool chooses = choice->condition_count || choice->weights.data;
     if (spec->accumulators & SR_ACC_PAIRED && (chooses || has_missing_values(&choice->y)))
         return false;
-    return !task->offsets && !(task->reduced_rank && chooses) && !spec->missing_is_nan &&
+    return !task->offsets && !spec->missing_is_nan &&
            (spec->skip_nan || !(has_missing_values(&choice->x) || choice->x.own_nans)) &&
            !(choice->weights.data && has_missing_values(&choice->weights.missing));
 }

@@ -149,13 +149,40 @@ SR_INLINE bool has_short_stretches(const sr_task *task) {
            elements <= task->dims[task->kept_rank].length * TILE_WIDTH;
 }
 
-/* Adds whole stretches from `begin` on, as far as they are evenly spaced. Gives the place after them. */
+/* The whole stretches from `begin` on that are evenly spaced. */
+SR_INLINE uint64_t count_stretches(const sr_task *task, uint64_t begin, uint64_t end) {
+    const uint64_t length = task->dims[task->kept_rank].length;
+    return begin % task->stretch ? 0 : sr_min((end - begin) / task->stretch, length - begin / task->stretch % length);
+}
+
+/* Whether a wide box is better taken down the next reduced axis, with a sheet for each position of a stretch. */
+SR_INLINE bool has_shallow_stretches(const workspace *b) {
+    const sr_task *task = b->task;
+    return task->reduced_rank && !task->order && !b->bundled && b->box.width >= TILE_WIDTH &&
+           task->stretch < sr_min(TILE_ROWS, task->dims[task->kept_rank].length);
+}
+
+/* This and the next give the place after the stretches that they added. */
+SR_COLD uint64_t add_shallow_stretches(workspace *b, uint64_t begin, uint64_t end) {
+    const sr_task *task = b->task;
+    sheet s;
+    s.rows = count_stretches(task, begin, end);
+    s.pitch = task->dims[task->kept_rank].stride;
+    s.dense = true;
+    s.fold = 1;
+    lay_lanes(&s, b->box.width, b->box.width, 1);
+    s.fold = (uint32_t)task->stretch;
+    for (s.place = begin; s.rows && s.place < begin + s.fold; s.place++)
+        sweep(b, &s);
+    return begin + s.rows * s.fold;
+}
+
 SR_COLD uint64_t add_short_stretches(workspace *b, uint64_t begin, uint64_t end) {
     const sr_task *task = b->task;
     const sr_dim next = task->dims[task->kept_rank];
     const uint32_t stretch = (uint32_t)task->stretch, lanes = b->box.width * stretch;
-    const uint64_t count = sr_min(sr_divide(end - begin, stretch), next.length - begin / stretch % next.length);
-    if (begin % stretch || count == 0)
+    const uint64_t count = count_stretches(task, begin, end);
+    if (count == 0)
         return begin;
     uint32_t fold = lanes == next.stride ? fold_of(lanes, count) : (uint32_t)sr_max(1, TILE_WIDTH / lanes);
     fold = fold <= count ? fold : 1;
@@ -171,9 +198,13 @@ SR_COLD uint64_t add_short_stretches(workspace *b, uint64_t begin, uint64_t end)
 }
 
 SR_INLINE void add_stretches(workspace *b, uint64_t begin, uint64_t end) {
-    for (uint64_t stop; begin < end; begin = stop)
-        if (!has_short_stretches(b->task) || (stop = add_short_stretches(b, begin, end)) == begin)
+    for (uint64_t stop; begin < end; begin = stop) {
+        stop = has_short_stretches(b->task) ? add_short_stretches(b, begin, end)
+               : has_shallow_stretches(b)   ? add_shallow_stretches(b, begin, end)
+                                            : begin;
+        if (stop == begin)
             add_stretch(b, begin, stop = sr_stretch_end(b->task, begin, end));
+    }
 }
 
 #endif

@@ -96,10 +96,11 @@ SR_INLINE int precision_of(sr_dtype dtype) {
     case SR_BF16:
         return 8;
     case SR_F8E4M3:
-    case SR_F8E5M2:
     case SR_F8E4M3FNUZ:
-    case SR_F8E5M2FNUZ:
         return 4;
+    case SR_F8E5M2:
+    case SR_F8E5M2FNUZ:
+        return 3;
     case SR_F8E8M0:
         return 1;
     default:
