@@ -81,7 +81,7 @@ SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t duties, Use use) 
         if constexpr (sizeof(Value) == 8)
             use_as(uint64_t());
         else
-            plan.x.source.size == 2 ? use_as(uint16_t()) : use_as(uint32_t());
+            plan.x.source.size == 2 ? use_as(uint16_t()) : use_as(uint32_t()); // NOLINT(bugprone-branch-clone)
         return true;
     };
     constexpr uint32_t chooses = tests | drops_nans | drops_missing | takes_sizes;
