@@ -1,8 +1,5 @@
 #include "formats/zip_window.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/tuning.h"
 #include "codec/codec.h"
 #include "io/file_source.h"
@@ -36,7 +33,7 @@ static uint32_t crc_in_map(const uint8_t *member, uint64_t size) {
     uint32_t crc = 0;
     for (; size > step; member += step, size -= step) {
         crc = sr_crc32(crc, member, step);
-        madvise((void *)(member - (uintptr_t)member % (size_t)sysconf(_SC_PAGESIZE)), step, MADV_DONTNEED);
+        sr_evict_pages(member, step);
     }
     return sr_crc32(crc, member, size);
 }

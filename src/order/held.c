@@ -1,8 +1,5 @@
 #include "order/held.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/tuning.h"
 
 typedef struct {
@@ -111,7 +108,5 @@ void sr_held_evict(const sr_held *self, uint64_t first, uint64_t count) {
     }
     if (sr_times(sr_shape_elements(&self->array->shape), size) <= SR_SPOOL_BUFFER)
         return; /* the copy of so small a file, made where none can be mapped, lies on the heap */
-    char *start = (char *)self->data + first * size;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skew = (uintptr_t)start % page;
-    madvise(start - skew, (count * size + skew) / page * page, MADV_DONTNEED);
+    sr_evict_pages((const char *)self->data + first * size, count * size);
 }

@@ -88,9 +88,7 @@ SR_COLD void offer_gaps(workspace *b, tile_view *w, gaps found) {
     if (!found.any && only && only->rank != SR_RANK_EMPTY && only->index < index_of(b, w, 0, 0))
         return;
     tile_row peaks = found.any ? tile_peaks(&b->spare, INT64_MAX, 0, &w->ahead) : (tile_row){0};
-    double least = 0;
-    for (uint32_t lane = 0; only && lane < w->lanes; lane++)
-        least = peaks.lane[lane] > least ? peaks.lane[lane] : least;
+    const double least = only ? highest_of(&peaks) : 0;
     for (uint32_t lane = 0; lane < w->lanes; lane++) {
         sr_cell *cell = &b->cell[w->column[lane]];
         const sr_extreme *best = &cell->extreme[SR_MAX_GAP];

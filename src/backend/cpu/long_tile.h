@@ -120,8 +120,8 @@ SR_COLD tile_counts find_peak_rows(const workspace *b, tile_view *w, longs x, bo
         for (int i = 0; i < ACROSS; i++) {
             mask key = (mask)(longs_at(x, row, i) ^ flip);
             mask wins = ((key > peaks.part[i]) | (rows.part[i] < 0)) & taken_at(b, row, i);
-            peaks.part[i] ^= (peaks.part[i] ^ key) & wins;
-            rows.part[i] ^= (rows.part[i] ^ row) & wins;
+            peaks.part[i] = pick_counts(wins, key, peaks.part[i]);
+            rows.part[i] = pick_counts(wins, (mask){0} + row, rows.part[i]);
         }
     }
     w->ahead = ahead;
