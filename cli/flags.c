@@ -37,6 +37,7 @@ const flag flags[] = {
 
     {"select", 0, "PATTERN", READERS, .action = ADD_WORD, AT(patterns), .section = "Arrays"},
     {"exclude", 0, "PATTERN", READERS, .action = ADD_WORD, AT(excluded), .help = "keep or drop arrays by name"},
+    {"only", 0, "KIND", READERS, .action = ADD_WORD, AT(kinds), .help = "only floats, integers, numbers, or 2d"},
     {"concat", 0, NULL, JOINERS, .action = SET_TRUE, AT(inputs.concat)},
     {"stack", 0, NULL, JOINERS, .action = SET_TRUE, AT(choices.stack), .help = "join inputs on axis 0; on a new one"},
     {"slice", 0, "INDEX", READERS, .action = SET_TEXT, AT(choices.slice), .help = "as in NumPy: 0:12,:,5 or time=-12:"},
@@ -97,6 +98,7 @@ const flag flags[] = {
     {"layout", 'l', "FILE", READERS, .action = LOAD_LAYOUT},
     {"from", 0, "FORMAT", READERS, .action = SET_FORMAT},
     {"compression", 0, "CODEC", READERS, .action = SET_COMPRESSION},
+    {"no-align", 0, NULL, READERS | 1 << COMMAND_MERGE, .action = SET_TRUE, AT(choices.no_align)},
     {"no-decode", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.no_decode)},
 
     {"separator", 0, "C", READERS, .action = SET_TEXT, AT(inputs.separator)},
@@ -106,6 +108,8 @@ const flag flags[] = {
     {"header-in", 0, NULL, READERS, .action = SET_LEAST, AT(inputs.header), .least = SR_YES},
     {"no-header-in", 0, NULL, READERS, .action = SET_LEAST, AT(inputs.header), .least = SR_NO},
     {"header-comment", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.header_comment)},
+    {"totals", 0, "drop|keep", READERS, .action = SET_TEXT, AT(inputs.text.totals)},
+    {"comments", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.comments)},
     {"no-comments", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.no_comments)},
     {"no-quotes", 0, NULL, READERS, .action = SET_TRUE, AT(inputs.text.no_quotes)},
 

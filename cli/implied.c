@@ -19,6 +19,10 @@ static void derive_choices(options *parsed) {
     sr_choices *choices = &parsed->choices;
     choices->excluded = parsed->excluded.at;
     choices->excluded_count = parsed->excluded.count;
+    choices->kinds = parsed->kinds.at;
+    choices->kind_count = parsed->kinds.count;
+    choices->total = parsed->request.total || choices->rollup;
+    choices->checks_finite = parsed->request.check_finite;
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;
     choices->takes_text = parsed->command == COMMAND_COUNTS;

@@ -37,7 +37,7 @@ typedef struct {
     const char *profile_path;
     bool all; /* diff shows equal pairs too */
     bool progress, quiet, verbose, help, version;
-    word_list paths, patterns, excluded, conditions;
+    word_list paths, patterns, excluded, kinds, conditions;
 } options;
 
 #endif

@@ -270,5 +270,6 @@ void free_options(options *parsed) {
     SR_FREE(&parsed->paths);
     SR_FREE(&parsed->patterns);
     SR_FREE(&parsed->excluded);
+    SR_FREE(&parsed->kinds);
     SR_FREE(&parsed->conditions);
 }

@@ -13,12 +13,13 @@ _splitred() {
     local commands='rle diff counts hist merge info plan'
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
         --header --index --hex --partial --profile --progress --quiet --verbose --help --version --stack --abs
-        --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows'
+        --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows
+        --comments --no-align'
     local with_file='--layout --offsets --keys --group --with --gather --where --weights --output'
     local with_word='--dtype --shape --order --endian --offset --strides --from --compression --separator --skip-lines
         --select --axis --every --missing --ddof --min-length --to --out-dtype --shard --device --threads --runs
         --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal
-        --method --bins --range --edges'
+        --method --bins --range --edges --only --totals'
     local current=${COMP_WORDS[COMP_CWORD]} option='' has_command='' word i
     COMPREPLY=()
 
@@ -47,6 +48,8 @@ _splitred() {
     --from) _splitred_offer 'raw npy npz safetensors torch gguf netcdf hdf5 zarr text' "$current" ;;
     --compression) _splitred_offer 'auto none gzip zlib zstd' "$current" ;;
     --to) _splitred_offer 'text json npy npz raw csv netcdf' "$current" ;;
+    --only) _splitred_offer 'floats integers numbers 1d 2d 3d' "$current" ;;
+    --totals) _splitred_offer 'drop keep' "$current" ;;
     --out-dtype) _splitred_offer 'f16 bf16 f32 f64' "$current" ;;
     --method) _splitred_offer 'linear lower higher' "$current" ;;
     --device) _splitred_offer 'auto cpu gpu' "$current" ;;

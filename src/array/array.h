@@ -6,6 +6,7 @@
 #include "array/slice.h"
 #include "array/strided.h"
 #include "base/string_table.h"
+#include "base/vector.h"
 #include "io/source.h"
 
 typedef struct sr_array sr_array;
@@ -21,7 +22,14 @@ typedef struct {
 typedef struct {
     char *name;           /* or NULL */
     sr_array *coordinate; /* one axis of this one's length, in the same store; or NULL */
+    bool is_unlimited;    /* in its file, which was made to grow along it */
 } sr_axis;
+
+/* A name that an enum gives to a value. */
+typedef struct {
+    int64_t value;
+    char *label;
+} sr_enum_label;
 
 /* The costly part of reading an array, where a GPU can take it over. */
 typedef enum { SR_NO_HEAVY_WORK, SR_INFLATING_CHUNKS, SR_EXPANDING_BLOCKS } sr_heavy_work;
@@ -45,9 +53,12 @@ struct sr_array {
     bool has_missing;
     uint64_t missing_bits;
 
-    bool is_coordinate;     /* it is reduced only if picked by its exact name */
-    sr_axis *axes;          /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
-    char *units, *calendar; /* or NULL */
+    bool is_coordinate;                   /* it is reduced only if picked by its exact name */
+    sr_axis *axes;                        /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
+    char *units, *calendar;               /* or NULL */
+    SR_VECTOR(sr_enum_label) enum_labels; /* if its integers are those of an enum; it owns the labels */
+    bool is_tensor;                       /* of a checkpoint */
+    bool is_plain_number; /* that a checkpoint holds beside its tensors, such as a step or a learning rate */
 
     sr_source *source;
     uint64_t offset;

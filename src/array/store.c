@@ -49,6 +49,8 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->has_missing = model->has_missing;
     array->missing_bits = model->missing_bits;
     array->is_coordinate = model->is_coordinate;
+    array->is_tensor = model->is_tensor;
+    array->is_plain_number = model->is_plain_number;
     return array;
 }
 
@@ -64,6 +66,9 @@ void sr_store_free(sr_store *store) {
         free(array->first_word);
         free(array->units);
         free(array->calendar);
+        for (size_t k = 0; k < array->enum_labels.count; k++)
+            free(array->enum_labels.at[k].label);
+        SR_FREE(&array->enum_labels);
         sr_array_forget_axes(array);
         free(array->strides);
         free(array->parts);

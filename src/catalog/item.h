@@ -63,12 +63,17 @@ typedef struct {
 typedef struct {
     const char *const *excluded, *const *conditions; /* of --exclude and --where, as written */
     size_t excluded_count, condition_count;
+    const char *const *kinds; /* of --only, as written */
+    size_t kind_count;
     const char *slice, *weights, *rollup;
     bool stack;
-    bool counts_rows; /* with --group: if no array of numbers is left, the rows stand for one */
-    bool takes_text;  /* text that is asked for by name is an item, with labels */
-    bool compares;    /* an op other than dot reads y */
-    bool diff;        /* there are two inputs, and the arrays of the second are the y of the first */
+    bool no_align;      /* axes pair by position, whatever their names and coordinates */
+    bool total;         /* arrays share cells, by --total or --rollup */
+    bool checks_finite; /* --check-finite */
+    bool counts_rows;   /* with --group: if no array of numbers is left, the rows stand for one */
+    bool takes_text;    /* text that is asked for by name is an item, with labels */
+    bool compares;      /* an op other than dot reads y */
+    bool diff;          /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 
 /* Starts zeroed but for `choices`, and owns all that its items point to. */
