@@ -1,0 +1,16 @@
+/* Dates in the calendars of times.h, as instants. */
+#ifndef SR_ARRAY_DATES_H
+#define SR_ARRAY_DATES_H
+
+#include "array/times.h"
+
+#define SR_ATTOSECONDS 1000000000000000000 /* in a second */
+#define SR_DAY ((sr_i128)86400 * SR_ATTOSECONDS)
+
+/* Days since 1970-01-01, which is the Gregorian one in the calendars of real days. The year before 1 is 0. */
+int64_t sr_day_number(sr_calendar calendar, int64_t year, int month, int day);
+/* Reads all of a date with perhaps a time of day and a zone, as CF's units spell them: "1900-1-1 0:0:0.0 -6:00",
+ * "2020-03-01T12:00Z", "20200301". False if the calendar has no such day. */
+bool sr_instant_parse(const char *text, sr_calendar calendar, sr_i128 *instant);
+
+#endif
