@@ -123,13 +123,11 @@ static bool list(work *self) {
 }
 
 static void mention_unkept(const options *parsed) {
-    const char *unkept[] = {parsed->request.ddof ? "--ddof" : NULL, parsed->request.out_dtype ? "--out-dtype" : NULL,
-                            parsed->output.header ? "--header" : NULL, parsed->output.index ? "--index" : NULL,
+    const char *unkept[] = {parsed->output.header ? "--header" : NULL, parsed->output.index ? "--index" : NULL,
                             parsed->output.hex ? "--hex" : NULL};
     for (size_t i = 0; parsed->request.partial && i < sizeof unkept / sizeof *unkept; i++)
         if (unkept[i])
-            sr_say(SR_NOTICE, "%s: a state is not rounded and does not keep this; give it to the last merge",
-                   unkept[i]);
+            sr_say(SR_NOTICE, "%s: a state does not keep this; give it to the last merge", unkept[i]);
 }
 
 static bool perform(work *self) {

@@ -33,6 +33,7 @@ typedef struct {
     const char *device, *shard;
     uint32_t threads; /* these two are 0 unless they were given */
     uint64_t memory;
+    bool has_ddof; /* --ddof was given, so it overrides that of the states to merge */
     bool profile;
     const char *profile_path;
     bool all; /* diff shows equal pairs too */

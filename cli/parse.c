@@ -201,6 +201,7 @@ static bool apply_settings(options *parsed, const setting_list *list, bool (*is_
             return refuse_for_command(option, parsed->command, error);
         if (!apply_flag(parsed, option, settings[i].value, error))
             return false;
+        parsed->has_ddof |= option->field == offsetof(options, request.ddof);
     }
     return true;
 }
