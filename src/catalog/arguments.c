@@ -56,7 +56,8 @@ sr_source *sr_arguments_open(sr_arguments *self, size_t index, sr_error *error) 
         return self->pipes[first->index];
     if (!make_way(self, path, error))
         return NULL;
-    sr_source *source = sr_store_keep(&self->catalog->store, sr_source_of_input(path, error), error);
+    sr_source *source =
+        sr_store_keep(&self->catalog->store, sr_replay_open(self->replay, path, sr_source_of_input, error), error);
     if (!source)
         return NULL;
     source->memory = self->memory;

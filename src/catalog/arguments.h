@@ -4,15 +4,17 @@
 
 #include "catalog/item.h"
 #include "catalog/names.h"
+#include "io/replay.h"
 
 typedef struct {
     const char *path, *pick; /* FILE, and NAME or NULL */
 } sr_argument;
 
-/* Starts zeroed but for its first two members. */
+/* Starts zeroed but for its first three members. */
 typedef struct {
     sr_catalog *catalog;
-    uint64_t memory; /* --memory */
+    uint64_t memory;   /* --memory */
+    sr_replay *replay; /* or NULL */
     SR_VECTOR(sr_argument) list;
     sr_names by_path;
     sr_source **pipes; /* for the first argument of each path, if that is a pipe that has been spooled */

@@ -250,7 +250,7 @@ static void free_builder(builder *self) {
 
 bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
     builder self = {.chooser = {.catalog = catalog, .inputs = inputs},
-                    .arguments = {.catalog = catalog, .memory = inputs->memory},
+                    .arguments = {.catalog = catalog, .memory = inputs->memory, .replay = inputs->replay},
                     .input_count = sr_max(1, inputs->path_count)};
     self.chooser.fitter = (sr_fitter){.store = &catalog->store,
                                       .layout = inputs->layout,

@@ -5,6 +5,7 @@
 #include "array/store.h"
 #include "codec/compression.h"
 #include "formats/text/options.h"
+#include "io/replay.h"
 
 typedef struct sr_file_format sr_file_format;
 typedef enum { SR_GUESS, SR_YES, SR_NO } sr_choice;
@@ -23,8 +24,9 @@ typedef struct {
     uint64_t skip_lines;
     sr_choice header;
     sr_text_options text;
-    bool no_decode;  /* ignore the attributes that mark missing values and packing */
-    uint64_t memory; /* --memory, of which decoders take a part */
+    bool no_decode;    /* ignore the attributes that mark missing values and packing */
+    uint64_t memory;   /* --memory, of which decoders take a part */
+    sr_replay *replay; /* that records the pipes, or NULL */
     bool concat;
     bool always_file; /* name arrays as if there were several inputs */
     bool listing;     /* for `info`: keep arrays that are not numbers */
