@@ -53,8 +53,11 @@ struct sr_array {
     bool has_missing;
     uint64_t missing_bits;
 
-    bool is_coordinate;                   /* it is reduced only if picked by its exact name */
-    sr_axis *axes;                        /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
+    bool is_coordinate; /* it is reduced only if picked by its exact name */
+    sr_axis *axes;      /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
+    int cut_axis;       /* where its axis 0 stood before keys moved it to the front; results put the keys back there */
+    /* Of a coordinate: another that it was last found to equal, or to be the reverse of; or NULL. */
+    const sr_array *same_as, *reverse_of;
     char *units, *calendar;               /* or NULL */
     SR_VECTOR(sr_enum_label) enum_labels; /* if its integers are those of an enum; it owns the labels */
     bool is_tensor;                       /* of a checkpoint */

@@ -70,7 +70,7 @@ uint64_t sr_strided_place(const sr_strided *view, uint64_t element) {
 
 SR_INLINE void copy_each(char *to, const char *from, uint64_t count, uint64_t stride, size_t size) {
     for (uint64_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + i * stride, size);
+        memcpy(to + i * size, from + (int64_t)(i * stride), size);
 }
 
 static void copy_line(char *to, const char *from, uint64_t count, uint64_t stride, size_t size) {

@@ -22,7 +22,8 @@ bool sr_strided_rises(const sr_strided *view);
 bool sr_strided_nests(const sr_strided *view);
 /* Where an element of a view that is not empty lies. */
 uint64_t sr_strided_place(const sr_strided *view, uint64_t element);
-/* Copies `count` elements from the `first` on. `from` is the place of the first, and need not be aligned. */
+/* Copies `count` elements from the `first` on. `from` is the place of the first, and need not be aligned. Here and in
+ * sr_strided_place, a stride may be negative, in two's complement. */
 void sr_strided_gather(const sr_strided *view, const void *from, uint64_t first, uint64_t count, void *to);
 
 #endif

@@ -10,8 +10,13 @@ sr_view sr_view_of_slice(const sr_slice *slice) {
     return view;
 }
 
+sr_view sr_view_whole(const sr_shape *shape) {
+    sr_slice slice = sr_slice_whole(shape);
+    return sr_view_of_slice(&slice);
+}
+
 static bool changes_nothing(const sr_array *base, const sr_view *view) {
-    bool same = view->shape.rank == base->shape.rank;
+    bool same = view->shape.rank == base->shape.rank && !view->reversed;
     for (int axis = 0; same && axis < view->shape.rank; axis++)
         same = view->from[axis] == axis && view->shape.length[axis] == base->shape.length[axis];
     return same;
@@ -93,12 +98,14 @@ static bool keeps_parts_apart(const sr_view *view) {
     for (int axis = 1; axis < view->shape.rank; axis++)
         if (view->from[axis] == 0)
             return false;
-    return true;
+    return !(view->reversed & 1);
 }
 
-static bool view_coordinate(sr_store *store, sr_axis *axis, sr_array *coordinate, sr_range range, sr_error *error) {
-    sr_view view = sr_view_of_slice(&(sr_slice){.rank = 1, .range = {range}});
-    return (axis->coordinate = sr_view_apply(store, coordinate, &view, error)) != NULL;
+static sr_array *view_coordinate(sr_store *store, sr_array *coordinate, const sr_view *view, int axis,
+                                 sr_error *error) {
+    sr_view own = sr_view_of_slice(&(sr_slice){.rank = 1, .range = {view->slice.range[view->from[axis]]}});
+    own.reversed = view->reversed >> axis & 1;
+    return sr_view_apply(store, coordinate, &own, error);
 }
 
 static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, const sr_view *view, sr_error *error) {
@@ -108,10 +115,11 @@ static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, c
             continue;
         if (!sr_array_name_axis(array, axis, base->axes[from].name, error))
             return false;
+        array->axes[axis].is_unlimited = base->axes[from].is_unlimited;
         sr_array *coordinate = base->axes[from].coordinate;
         if (coordinate == base)
             array->axes[axis].coordinate = array->shape.rank == 1 ? array : NULL;
-        else if (coordinate && !view_coordinate(store, &array->axes[axis], coordinate, view->slice.range[from], error))
+        else if (coordinate && !(array->axes[axis].coordinate = view_coordinate(store, coordinate, view, axis, error)))
             return false;
     }
     return true;
@@ -126,8 +134,9 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
     if (!array)
         return NULL;
     array->shape = view->shape;
-    bool made = base->parts || base->open_reader ? sr_read_through_view(array, base, view, error)
-                                                 : share_source(array, base, view, error);
+    bool made = base->parts || base->open_reader || view->reversed
+                    ? sr_read_through_view(array, base, view, store->most_bytes, error)
+                    : share_source(array, base, view, error);
     return made && carry_axes(store, array, base, view, error) ? array : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Arrays made of others without copying: sliced, with axes moved or added, or joined along axis 0. */
+/* Arrays made of others without copying: sliced, with axes moved, reversed or added, or joined along axis 0. */
 #ifndef SR_ARRAY_VIEW_H
 #define SR_ARRAY_VIEW_H
 
@@ -11,17 +11,20 @@ typedef struct {
     sr_slice slice; /* of the base */
     sr_shape shape;
     int from[SR_MOST_AXES]; /* the base's axis, or SR_NEW_AXIS */
+    uint32_t reversed;      /* a bit for each axis that gives what the slice takes from last to first */
 } sr_view;
 
 sr_view sr_view_of_slice(const sr_slice *slice);
+/* All of an array of that shape, as it is. */
+sr_view sr_view_whole(const sr_shape *shape);
 /* Gives `base` itself if the view changes nothing. Axis names and coordinates go along. Only a base that lies at
- * strides in a source may have an unknown length, which the view must take whole. */
+ * strides in a source may have an unknown length, which the view must take whole, and reverse nothing. */
 sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error);
 
 /* The parts have one type, and agree in all lengths but the first. One part is given back as it is. */
 sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, sr_error *error);
 
 /* For view.c: makes `array` read a view of a base of any kind, through the base's own readers. */
-bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, sr_error *error);
+bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, uint64_t memory, sr_error *error);
 
 #endif

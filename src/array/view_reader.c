@@ -1,4 +1,4 @@
-/* Reads a view of an array that does not lie at strides in one source. */
+/* Reads a view of an array that does not lie at strides in one source, or one that reverses an axis. */
 #include "array/reader.h"
 #include "array/view.h"
 #include "base/tuning.h"
@@ -7,8 +7,13 @@
 typedef enum {
     PASSED, /* the inner reader gives just the wanted elements */
     PICKED, /* it gives the rows that hold them */
-    SPOOLED /* it gave them in another order, or each only once */
+    HELD    /* it gives them in another order, or each only once, so whole blocks of them are held at a time */
 } manner;
+
+typedef struct {
+    sr_view view;
+    uint64_t most_held; /* bytes of a block in memory; a larger one is spooled */
+} view_plan;
 
 typedef struct {
     sr_reader reader;
@@ -16,11 +21,14 @@ typedef struct {
     sr_slice slice; /* of the base */
     manner manner;
     uint64_t next, end; /* elements */
-    sr_strided places;  /* of the elements: in the spool, or from `start` on in what the inner reader gives */
+    sr_strided places;  /* of the elements, from `start` on in what the inner reader gives */
     uint64_t start, window_start;
     sr_bytes window;
+    /* A block is the elements of one index of each of the first axes, those that keep the base's order. */
+    uint64_t block_elements, block_bytes; /* the latter as the inner reader gives it */
+    const char *held;                     /* the window, or the spool */
+    uint64_t held_end, unevicted;         /* elements */
     sr_spool spool;
-    const char *spooled;
 } view_reader;
 
 static uint64_t place_of(const view_reader *self, uint64_t element) {
@@ -68,6 +76,54 @@ static bool pick(view_reader *self, char *to, uint64_t count, sr_error *error) {
     return true;
 }
 
+static bool hold_in_window(view_reader *self, uint64_t blocks, sr_error *error) {
+    uint64_t got;
+    if (!sr_bytes_reserve(&self->window, blocks * self->block_bytes, error))
+        return false;
+    self->held = self->window.data;
+    return sr_reader_read(self->inner, self->window.data, blocks * self->block_bytes / self->places.element_size, &got,
+                          error);
+}
+
+static bool hold_in_spool(view_reader *self, sr_error *error) {
+    uint64_t size = self->places.element_size, got;
+    sr_spool_free(&self->spool);
+    if (!sr_bytes_reserve(&self->window, SR_PICK_WINDOW, error))
+        return false;
+    for (uint64_t left = self->block_bytes / size, count; left; left -= count) {
+        count = sr_min(left, SR_PICK_WINDOW / size);
+        if (!sr_reader_read(self->inner, self->window.data, count, &got, error) ||
+            !sr_spool_write(&self->spool, self->window.data, count * size, error))
+            return false;
+    }
+    return (self->held = sr_spool_map(&self->spool, error)) != NULL;
+}
+
+static bool hold_next_blocks(view_reader *self, uint64_t most_held, sr_error *error) {
+    uint64_t blocks =
+        sr_min(sr_max(1, SR_PICK_WINDOW / self->block_bytes), (self->end - self->next) / self->block_elements);
+    self->window_start = self->next / self->block_elements * self->block_bytes;
+    self->held_end += blocks * self->block_elements;
+    return self->block_bytes <= most_held ? hold_in_window(self, blocks, error) : hold_in_spool(self, error);
+}
+
+static bool gather_held(view_reader *self, char *to, uint64_t count, sr_error *error) {
+    uint64_t size = self->places.element_size, most_held = ((const view_plan *)self->reader.array->own)->most_held;
+    for (uint64_t some; count; count -= some, to += some * size) {
+        if (self->next == self->held_end && !hold_next_blocks(self, most_held, error))
+            return false;
+        some = sr_min(count, self->held_end - self->next);
+        sr_strided_gather(&self->places, self->held + (place_of(self, self->next) - self->window_start), self->next,
+                          some, to);
+        self->next += some;
+        if ((self->unevicted += some) * size > most_held) {
+            sr_spool_evict(&self->spool, 0, self->spool.size);
+            self->unevicted = 0;
+        }
+    }
+    return true;
+}
+
 static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     view_reader *self = (view_reader *)reader;
     *got = sr_min(count, self->end - self->next);
@@ -75,9 +131,9 @@ static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got
         return true;
     if (self->manner == PICKED)
         return pick(self, to, *got, error);
-    if (self->manner == SPOOLED)
-        sr_strided_gather(&self->places, self->spooled + place_of(self, self->next), self->next, *got, to);
-    else if (!sr_reader_read(self->inner, to, *got, got, error))
+    if (self->manner == HELD)
+        return gather_held(self, to, *got, error);
+    if (!sr_reader_read(self->inner, to, *got, got, error))
         return false;
     self->next += *got;
     return true;
@@ -118,7 +174,7 @@ static const struct sr_tiles *use_view_tiles(sr_reader *reader, uint32_t reduced
     view_reader *self = (view_reader *)reader;
     if (self->manner != PASSED || !self->inner->kind->use_tiles)
         return NULL;
-    const sr_view *view = reader->array->own;
+    const sr_view *view = &((const view_plan *)reader->array->own)->view;
     uint32_t of_base = 0;
     for (int axis = 0; axis < view->shape.rank; axis++)
         if (view->from[axis] != SR_NEW_AXIS && reduced >> axis & 1)
@@ -176,47 +232,55 @@ static sr_slice compose(const sr_view *view, const sr_slice *slice) {
         if (view->from[axis] == SR_NEW_AXIS)
             continue;
         sr_range own = slice->range[axis], *range = &composed.range[view->from[axis]];
+        if (view->reversed >> axis & 1 && own.count)
+            own.first = range->count - 1 - (own.first + (own.count - 1) * own.step);
         *range = (sr_range){own.count ? range->first + own.first * range->step : 0, own.count,
                             own.count > 1 ? range->step * own.step : 1};
     }
     return composed;
 }
 
-static bool keeps_order(const sr_view *view, const sr_slice *slice) {
-    int last = SR_NEW_AXIS;
-    for (int axis = 0; axis < slice->rank; axis++) {
-        if (slice->range[axis].count == 1)
-            continue;
-        if (view->from[axis] <= last)
-            return false;
-        last = view->from[axis];
-    }
-    return true;
+/* Whether the axis runs as the base's does, and comes before all later ones there too. */
+static bool keeps_order(const sr_view *view, const sr_shape *counts, int axis) {
+    bool keeps = view->from[axis] != SR_NEW_AXIS && !(view->reversed >> axis & 1);
+    for (int later = axis + 1; keeps && later < counts->rank; later++)
+        keeps = counts->length[later] == 1 || view->from[later] == SR_NEW_AXIS || view->from[later] > view->from[axis];
+    return keeps || counts->length[axis] == 1;
 }
 
-static bool spool_all(view_reader *self, const sr_view *view, const sr_slice *slice, sr_error *error) {
-    do
-        if (!move_window(self, error) || !sr_spool_write(&self->spool, self->window.data, self->window.size, error))
-            return false;
-    while (self->window.size);
-    sr_shape counts = sr_slice_shape(&self->slice);
-    sr_strided spooled = sr_strided_dense(&counts, self->places.element_size, false);
-    self->manner = SPOOLED;
-    self->places.shape = sr_slice_shape(slice);
-    for (int axis = 0; axis < slice->rank; axis++)
-        self->places.stride[axis] = view->from[axis] == SR_NEW_AXIS ? 0 : spooled.stride[view->from[axis]];
-    return (self->spooled = sr_spool_map(&self->spool, error)) != NULL;
+/* For a slice that is not empty. */
+static void plan_blocks(view_reader *self, const sr_view *view, const sr_slice *slice) {
+    sr_shape given = sr_slice_shape(&self->slice), *counts = &self->places.shape;
+    sr_strided inner = sr_strided_dense(&given, self->places.element_size, false);
+    *counts = sr_slice_shape(slice);
+    self->block_elements = 1;
+    self->block_bytes = inner.element_size;
+    for (int axis = 0; axis < counts->rank; axis++) {
+        uint64_t *stride = &self->places.stride[axis], count = counts->length[axis];
+        *stride = view->from[axis] == SR_NEW_AXIS ? 0 : inner.stride[view->from[axis]];
+        if (!keeps_order(view, counts, axis))
+            self->manner = HELD;
+        if (self->manner == HELD) {
+            self->block_elements *= count;
+            self->block_bytes *= *stride ? count : 1;
+        }
+        if (view->reversed >> axis & 1) {
+            self->start += (count - 1) * *stride;
+            *stride = 0 - *stride;
+        }
+    }
 }
 
 static sr_reader *open_slice(sr_array *array, const sr_slice *slice, sr_error *error) {
-    const sr_view *view = array->own;
+    const sr_view *view = &((const view_plan *)array->own)->view;
     sr_array *base = array->base;
     view_reader *self = new_reader(array, slice, error);
     if (!self)
         return NULL;
     self->slice = compose(view, slice);
-    self->inner = (base->open_slice ? base->open_slice : open_picker)(base, &self->slice, error);
-    return opened(self, self->inner && (!self->end || keeps_order(view, slice) || spool_all(self, view, slice, error)));
+    if (self->end)
+        plan_blocks(self, view, slice);
+    return opened(self, (self->inner = (base->open_slice ? base->open_slice : open_picker)(base, &self->slice, error)));
 }
 
 static sr_reader *open_rows(sr_array *array, sr_selection selection, sr_error *error) {
@@ -226,10 +290,10 @@ static sr_reader *open_rows(sr_array *array, sr_selection selection, sr_error *e
     return open_slice(array, &slice, error);
 }
 
-bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, sr_error *error) {
-    if (!(array->own = sr_new(1, sizeof *view, error)))
+bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, uint64_t memory, sr_error *error) {
+    if (!(array->own = sr_new(1, sizeof(view_plan), error)))
         return false;
-    *(sr_view *)array->own = *view;
+    *(view_plan *)array->own = (view_plan){*view, sr_max(SR_PICK_WINDOW, sr_min(memory / 16, 32 * SR_PICK_WINDOW))};
     array->free_own = free;
     array->base = base;
     array->open_reader = open_rows;

@@ -52,7 +52,7 @@ static sr_array *as_one_row(sr_store *store, sr_array *part, sr_error *error) {
                      SR_MOST_AXES);
         return NULL;
     }
-    sr_view view = {sr_slice_whole(&part->shape), {rank + 1, {1}}, {SR_NEW_AXIS}};
+    sr_view view = {sr_slice_whole(&part->shape), {rank + 1, {1}}, .from = {SR_NEW_AXIS}};
     for (int axis = 0; axis < rank; axis++) {
         view.from[axis + 1] = axis;
         view.shape.length[axis + 1] = part->shape.length[axis];

@@ -83,6 +83,7 @@ typedef struct {
     sr_item *items;
     size_t count;
     const sr_array *unreadable; /* the first array of numbers that had to be passed over, or NULL */
+    bool non_finite;            /* --check-finite found a NaN or an infinity among a checkpoint's plain numbers */
     struct {
         size_t pairs;                   /* also those whose shapes differ */
         SR_VECTOR(const char *) unlike; /* a line for each array that has no pair, or one of another shape */

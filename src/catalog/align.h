@@ -1,0 +1,40 @@
+/* The one rule by which two arrays meet. Named axes pair by name, and the coordinates of axes that pair must be equal.
+ * An axis whose coordinate runs the other way is read reversed. A caller that obeys --no-align does not come here. */
+#ifndef SR_CATALOG_ALIGN_H
+#define SR_CATALOG_ALIGN_H
+
+#include "array/view.h"
+
+typedef enum { SR_SAME_COORDINATES, SR_REVERSED_COORDINATES, SR_OTHER_COORDINATES } sr_likeness;
+
+/* Of any two arrays, of which the second may be reversed along axis 0. Floats are compared as f32, times by their
+ * instants, and text as text. */
+bool sr_compare_coordinates(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error);
+
+/* By its coordinate's units, or else by its name. */
+bool sr_axis_is_time(const sr_array *array, int axis);
+/* A bit for each such axis. */
+uint32_t sr_time_axes(const sr_array *array);
+
+/* How an operand lies along an array. The bits are for the array's axes. */
+typedef struct {
+    sr_view view;     /* for sr_view_apply: the operand, with its axes in the array's order and directions */
+    uint32_t unlike;  /* both have coordinates, and those are neither equal nor reversed */
+    uint32_t renamed; /* its partner has another name, and no coordinates show that they are the same axis */
+} sr_alignment;
+
+/* For an operand of the array's rank: the view that pairs axes of one name, and the others in their order. */
+sr_view sr_pair_axes(const sr_array *array, const sr_array *operand);
+/* Given the view, fills in its `reversed`, and the rest. It passes over the axes in `exempt`, unless only one side is
+ * time, and those whose lengths differ, which are for the caller to judge. */
+bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array *operand, uint32_t exempt,
+                          sr_alignment *alignment, sr_error *error);
+/* Refuses one with an axis that is unlike or renamed. `flag` is what brought the two together. */
+bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, const sr_array *operand, const char *flag,
+                        sr_error *error);
+
+/* The last two, and then the view's array. NULL after a failure. */
+sr_array *sr_align(sr_store *store, const sr_array *array, sr_array *operand, const sr_view *view, uint32_t exempt,
+                   const char *flag, sr_error *error);
+
+#endif
