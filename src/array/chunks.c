@@ -10,6 +10,7 @@ static void free_chunks(void *own) {
     sr_chunks *chunks = own;
     if (chunks->kind->free)
         chunks->kind->free(chunks);
+    free(chunks->fill_text);
     free(chunks->refusal);
     free(chunks->remark);
     free(chunks);

@@ -55,6 +55,10 @@ struct sr_chunks {
     uint64_t padding;              /* beyond them */
     sr_decoding decoding;
 
+    /* If the elements are the numbers of strings: those met in the reading at hand, and what stands for `fill`. */
+    sr_string_table *strings;
+    char *fill_text; /* or NULL */
+
     uint64_t memory; /* --memory */
     char *refusal;   /* if set, why it cannot be read */
     char *remark;    /* a notice for its first reading, or NULL */
