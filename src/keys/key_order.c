@@ -12,17 +12,62 @@ typedef struct {
     size_t length;
 } span;
 
-/* Whether a text is a whole number. If so, *digits is its size without leading zeros, and *sign is -1, 0 or 1. */
-static bool whole_number(span key, span *digits, int *sign) {
-    size_t first = key.length && (*key.text == '-' || *key.text == '+'), next = first;
-    while (next < key.length && key.text[next] >= '0' && key.text[next] <= '9')
-        next++;
-    bool whole = next == key.length && next > first;
-    while (first < key.length && key.text[first] == '0')
-        first++;
-    *digits = (span){key.text + first, key.length - first};
-    *sign = digits->length == 0 ? 0 : *key.text == '-' ? -1 : 1;
-    return whole;
+/* Its size is 0.DIGITS times 10^exponent. The digits start with no 0, and may have the point among them. */
+typedef struct {
+    int sign; /* -1, 0 or 1 */
+    int64_t exponent;
+    const char *digits, *end;
+} decimal;
+
+static const char *skip_sign(const char *at, const char *end) {
+    return at + (at < end && (*at == '-' || *at == '+'));
+}
+
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    return at;
+}
+
+/* Whether the text is empty, or all of it is an exponent such as e-05. */
+static bool read_exponent(const char *at, const char *end, int64_t *exponent) {
+    *exponent = 0;
+    if (at == end)
+        return true;
+    const char *first = skip_sign(at + 1, end);
+    if ((*at | 0x20) != 'e' || first == end || skip_digits(first, end) != end || end - first > 18)
+        return false;
+    for (; first < end; first++)
+        *exponent = 10 * *exponent + (at[1] == '-' ? '0' - *first : *first - '0');
+    return true;
+}
+
+static bool read_decimal(span key, decimal *number) {
+    const char *end = key.text + key.length, *first = skip_sign(key.text, end), *point = skip_digits(first, end);
+    const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
+    *number = (decimal){.digits = first, .end = last};
+    if (last - first == (last > point) || !read_exponent(last, end, &number->exponent))
+        return false;
+    while (number->digits < last && (*number->digits == '0' || *number->digits == '.'))
+        number->digits++;
+    number->exponent += point - number->digits + (number->digits > point);
+    number->sign = number->digits == last ? 0 : *key.text == '-' ? -1 : 1;
+    return true;
+}
+
+/* Takes it off the number. Zeros follow the last. */
+static int next_digit(decimal *number) {
+    number->digits += number->digits < number->end && *number->digits == '.';
+    return number->digits < number->end ? *number->digits++ - '0' : 0;
+}
+
+static int compare_decimals(decimal a, decimal b) {
+    if (a.sign != b.sign)
+        return a.sign - b.sign;
+    int order = (a.exponent > b.exponent) - (a.exponent < b.exponent);
+    while (!order && (a.digits < a.end || b.digits < b.end))
+        order = next_digit(&a) - next_digit(&b);
+    return a.sign * order;
 }
 
 static int compare_bytes(span a, span b) {
@@ -38,8 +83,8 @@ typedef struct {
 typedef struct {
     const uint64_t *keys;
     const sr_string_table *labels; /* or NULL */
-    bool numeric;                  /* all of the texts are whole numbers */
-    uint32_t wordy_parts;          /* of tuples: a bit for each that is not always a whole number */
+    bool numeric;                  /* all of the texts are decimal numbers */
+    uint32_t wordy_parts;          /* of tuples: a bit for each that is not always a decimal number */
     entry *entries, *scratch;
 } sorter;
 
@@ -50,12 +95,8 @@ static span text_of(const sorter *self, uint32_t number) {
 }
 
 static int compare_spans(span a, span b, bool numeric) {
-    span a_digits, b_digits;
-    int a_sign, b_sign, order = 0;
-    if (numeric && whole_number(a, &a_digits, &a_sign) && whole_number(b, &b_digits, &b_sign)) {
-        order = (a_digits.length > b_digits.length) - (a_digits.length < b_digits.length);
-        order = a_sign != b_sign ? a_sign - b_sign : a_sign * (order ? order : compare_bytes(a_digits, b_digits));
-    }
+    decimal x, y;
+    int order = numeric && read_decimal(a, &x) && read_decimal(b, &y) ? compare_decimals(x, y) : 0;
     return order ? order : compare_bytes(a, b);
 }
 
@@ -86,9 +127,10 @@ static int compare_tuples(const void *left, const void *right, void *context) {
 /* Each part is in the order that it would have as the only key. */
 static void sort_tuples(sorter *self, uint32_t count) {
     for (uint32_t number = 0; number < count; number++) {
-        span tuple = text_of(self, number), digits;
-        for (int part = 0, sign; self->labels->parts[part]; part++)
-            self->wordy_parts |= (uint32_t)!whole_number(next_part(&tuple), &digits, &sign) << part;
+        span tuple = text_of(self, number);
+        decimal value;
+        for (int part = 0; self->labels->parts[part]; part++)
+            self->wordy_parts |= (uint32_t)!read_decimal(next_part(&tuple), &value) << part;
         self->entries[number].number = number;
     }
     qsort_r(self->entries, count, sizeof *self->entries, compare_tuples, self);
@@ -102,15 +144,20 @@ static uint64_t word_of_text(span text, size_t place) {
     return word;
 }
 
-/* All numbers of more than 18 digits and one sign tie. */
+/* The sign, the exponent and the first digits. Numbers of one sign whose exponents do not fit tie. */
 static uint64_t word_of_number(span text) {
-    span digits;
-    int sign;
-    whole_number(text, &digits, &sign);
-    uint64_t size = digits.length > 18 ? INT64_MAX : 0;
-    for (size_t i = 0; digits.length <= 18 && i < digits.length; i++)
-        size = 10 * size + (uint64_t)(digits.text[i] - '0');
-    return ((uint64_t)1 << 63) + (sign < 0 ? -size : size);
+    enum { DIGITS = 17, DIGIT_BITS = 57, MOST_EXPONENT = 31 };
+    decimal number;
+    read_decimal(text, &number);
+    uint64_t size = 0;
+    if (number.sign && number.exponent > MOST_EXPONENT) {
+        size = INT64_MAX;
+    } else if (number.sign && number.exponent >= -MOST_EXPONENT) {
+        for (int i = 0; i < DIGITS; i++)
+            size = 10 * size + (uint64_t)next_digit(&number);
+        size |= (uint64_t)(number.exponent + MOST_EXPONENT) << DIGIT_BITS;
+    }
+    return ((uint64_t)1 << 63) + (number.sign < 0 ? -size : size);
 }
 
 static bool comes_before(const sorter *self, const entry *a, const entry *b) {
@@ -182,11 +229,10 @@ static void sort_bucket(void *context, uint64_t bucket) {
         sort_bucket(&parts, i);
 }
 
-static bool are_whole_numbers(const sorter *self, uint32_t count) {
-    span digits;
-    int sign;
+static bool are_decimals(const sorter *self, uint32_t count) {
+    decimal value;
     for (uint32_t number = 0; number < count; number++)
-        if (!whole_number(text_of(self, number), &digits, &sign))
+        if (!read_decimal(text_of(self, number), &value))
             return false;
     return true;
 }
@@ -200,7 +246,7 @@ uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr
     } else if (order) {
         uint64_t sign_bit = sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64;
         self.scratch = self.entries + index->count;
-        self.numeric = labels && are_whole_numbers(&self, index->count);
+        self.numeric = labels && are_decimals(&self, index->count);
         for (uint32_t number = 0; number < index->count; number++)
             self.entries[number] = (entry){!labels        ? self.keys[number] ^ sign_bit
                                            : self.numeric ? word_of_number(text_of(&self, number))
