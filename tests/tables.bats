@@ -229,3 +229,13 @@ with open("t.csv", "w", newline="") as f:
     echo 'k0,5,0' >>t.csv
     refuses "line 2: column 'note'" splitred sum -q --group :k t.csv
 }
+
+@test "a name in another letter case picks its column, if only one has it" {
+    put 'Plot,Yield,\xc3\x96l,ph,PH\na,1,2,7,70\nb,2,4,8,80\na,4,8,6,60\n'
+    gives 'a\t5\nb\t2' splitred sum t.csv:yield --group :plot
+    gives 'Yield\t5\n\xc3\x96l\t10' splitred sum t.csv --select YIELD --select $'\xc3\xb6L' --where ':PLOT==a'
+    gives 'ph\t21\nPH\t210' splitred sum t.csv --exclude plot --exclude yield --exclude 3
+    refuses "there is no array 'Ph'" splitred sum t.csv:Ph
+    printf 'yield\tn\n8\t1\n' >u.tsv
+    gives 15 splitred sum t.csv u.tsv --select yield --total
+}

@@ -10,4 +10,7 @@ const char *sr_wide_encoding(const uint8_t *head, size_t size);
  * It fails if they are more than the start of one character. */
 bool sr_to_utf8(const char *encoding, const char *bytes, size_t *size, sr_bytes *text, sr_error *error);
 
+/* As strcmp, for UTF-8 whose letters are all taken in lower case. */
+int sr_compare_caseless(const char *a, const char *b);
+
 #endif

@@ -2,10 +2,15 @@
 
 #include <stdio.h>
 
+#include "base/encoding.h"
 #include "base/suggest.h"
 #include "catalog/complex_parts.h"
 
-enum { PART_LETTERS = 4, COLUMN_BYTES = 64 };
+enum { PART_LETTERS = 4, COLUMN_BYTES = 96 };
+
+static int compare_caseless(const void *left, const void *right) {
+    return sr_compare_caseless(((const sr_name *)left)->text, ((const sr_name *)right)->text);
+}
 
 bool sr_listing_see_header(sr_listing *listing, const char *const *names, size_t count, sr_error *error) {
     for (size_t i = 0; i < count; i++) {
@@ -16,17 +21,30 @@ bool sr_listing_see_header(sr_listing *listing, const char *const *names, size_t
             free(name);
             return false;
         }
-        if (!sr_names_add(&listing->columns, name, i + 1, error))
+        if (!sr_names_add(&listing->columns, name, i + 1, error) ||
+            !sr_names_add(&listing->caseless, name, i + 1, error))
             return false;
     }
     sr_names_sort(&listing->columns);
+    if (count)
+        qsort(listing->caseless.at, count, sizeof(sr_name), compare_caseless);
     return true;
 }
 
+static const char *in_other_case(const sr_names *columns, const char *word) {
+    const sr_name wanted = {word, 0};
+    const sr_name *found = bsearch(&wanted, columns->at, columns->count, sizeof wanted, compare_caseless);
+    bool is_alone = found && (found == columns->at || compare_caseless(found - 1, found)) &&
+                    (found + 1 == columns->at + columns->count || compare_caseless(found + 1, found));
+    return is_alone ? found->text : word;
+}
+
 const char *sr_listing_name_for(const sr_listing *listing, const char *word) {
+    if (!listing->header.count || sr_names_find(&listing->columns, word))
+        return word;
     size_t number = sr_column_number(word);
-    bool is_column = number && number <= listing->header.count && !sr_names_find(&listing->columns, word);
-    return is_column && *listing->header.at[number - 1] ? listing->header.at[number - 1] : word;
+    return number && number <= listing->header.count ? listing->header.at[number - 1]
+                                                     : in_other_case(&listing->caseless, word);
 }
 
 sr_number_text sr_listing_number_of(const sr_listing *listing, const char *name) {
@@ -107,4 +125,8 @@ void sr_listing_free(sr_listing *listing) {
     SR_FREE(&listing->header);
     SR_FREE(&listing->arrays);
     SR_FREE(&listing->columns);
+    SR_FREE(&listing->caseless);
+    SR_FREE(&listing->recased.picked);
+    SR_FREE(&listing->recased.selected);
+    SR_FREE(&listing->recased.excluded);
 }

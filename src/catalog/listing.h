@@ -1,4 +1,4 @@
-/* The arrays of one file, found by name, or in a table with a header by number. */
+/* The arrays of one file, found by name, or in a table with a header by number or in another letter case. */
 #ifndef SR_CATALOG_LISTING_H
 #define SR_CATALOG_LISTING_H
 
@@ -13,7 +13,12 @@ typedef struct {
     sr_names arrays; /* with their places in the store; made when first needed */
     bool is_indexed;
     SR_VECTOR(char *) header;
-    sr_names columns; /* of the header, with their numbers */
+    sr_names columns;  /* of the header, with their numbers */
+    sr_names caseless; /* the same, sorted with no regard to letter case */
+    /* Columns that a word of each kind means in another letter case, with the word's index. */
+    struct {
+        sr_names picked, selected, excluded;
+    } recased;
 } sr_listing;
 
 typedef struct {
@@ -22,9 +27,10 @@ typedef struct {
 
 /* From then on, columns have numbers. */
 bool sr_listing_see_header(sr_listing *listing, const char *const *names, size_t count, sr_error *error);
-/* The column's name, if `word` is its number and no column's name; otherwise `word`. */
+/* If `word` is no column's name: that of the column whose number it is, or of the only one from which it differs in
+ * letter case alone. Otherwise `word`. */
 const char *sr_listing_name_for(const sr_listing *listing, const char *word);
-/* The word for which that gives the column `name`, or the empty one. */
+/* The number for which that gives the column `name`, or the empty one. */
 sr_number_text sr_listing_number_of(const sr_listing *listing, const char *name);
 
 /* The first array that has this name, or is complex and has a part of this name; see sr_names_next. NULL is an error.

@@ -18,15 +18,25 @@ static const sr_name *selecting_number(const sr_chooser *self, const char *numbe
     return pattern && !self->selected.by_name[pattern->index] ? pattern : NULL;
 }
 
+/* Marks the patterns that mean this column in another letter case. */
+static bool match_recased(const sr_patterns *patterns, const sr_names *recased, const char *name) {
+    const sr_name *first = sr_names_find(recased, name);
+    for (const sr_name *next = first; next; next = sr_names_next(recased, next))
+        patterns->by_name[next->index] = true;
+    return first != NULL;
+}
+
 /* What --select and --exclude say. A file that is one array goes by its path. */
 static interest interest_of_patterns(const sr_chooser *self, const char *name, const sr_name **by_number) {
     static const interest interests[] = {[SR_NO_MATCH] = UNWANTED, [SR_GLOB_MATCH] = WANTED, [SR_EXACT_MATCH] = NAMED};
     sr_number_text number = sr_listing_number_of(self->listing, name);
     name = name ? name : self->path;
     interest own = self->selected.count ? interests[sr_patterns_match(&self->selected, name)] : WANTED;
+    own = match_recased(&self->selected, &self->listing->recased.selected, name) ? NAMED : own;
     const sr_name *pattern = selecting_number(self, number.text);
     *by_number = own ? NULL : pattern;
     bool is_excluded = sr_patterns_match(&self->excluded, name);
+    is_excluded |= match_recased(&self->excluded, &self->listing->recased.excluded, name);
     is_excluded |= *number.text && sr_patterns_match_number(&self->excluded, number.text);
     return is_excluded ? UNWANTED : pattern ? NAMED : own;
 }
@@ -47,7 +57,8 @@ static sr_column_use use_as_operand(const sr_chooser *self, const char *name, bo
 
 static bool is_among_picks(const sr_chooser *self, const char *name) {
     sr_number_text number = sr_listing_number_of(self->listing, name);
-    return name && (sr_names_find(&self->picks, name) || (*number.text && sr_names_find(&self->picks, number.text)));
+    return name && (sr_names_find(&self->picks, name) || sr_names_find(&self->listing->recased.picked, name) ||
+                    (*number.text && sr_names_find(&self->picks, number.text)));
 }
 
 static sr_column_use use_in_input(void *context, const char *name) {
@@ -61,15 +72,33 @@ static sr_column_use use_in_input(void *context, const char *name) {
     return is_wanted ? SR_COLUMN_VALUES : condition;
 }
 
+static bool find_recased(const sr_listing *listing, const sr_names *words, sr_names *recased, sr_error *error) {
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->at[i].text, *name = sr_listing_name_for(listing, word);
+        if (name != word && !sr_column_number(word) && !sr_names_add(recased, name, words->at[i].index, error))
+            return false;
+    }
+    sr_names_sort(recased);
+    return true;
+}
+
+static bool has_own_operands(const sr_chooser *self) {
+    for (size_t slot = 0; slot < self->operands.count; slot++)
+        if (self->operands.is_own[slot])
+            return true;
+    return false;
+}
+
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
     sr_chooser *self = context;
+    sr_listing *listing = self->listing;
     sr_operands_see_header(&self->operands, names, count);
-    bool has_numbers = self->selected.has_numbers || self->excluded.has_numbers;
-    for (size_t i = 0; i < self->picks.count; i++)
-        has_numbers |= sr_column_number(self->picks.at[i].text) > 0;
-    for (size_t slot = 0; slot < self->operands.count; slot++)
-        has_numbers |= self->operands.is_own[slot] && sr_column_number(self->operands.slot[slot].argument + 1);
-    return !has_numbers || sr_listing_see_header(self->listing, names, count, error);
+    if (!self->picks.count && !self->selected.count && !self->excluded.count && !has_own_operands(self))
+        return true;
+    return sr_listing_see_header(listing, names, count, error) &&
+           find_recased(listing, &self->picks, &listing->recased.picked, error) &&
+           find_recased(listing, &self->selected.sorted, &listing->recased.selected, error) &&
+           find_recased(listing, &self->excluded.sorted, &listing->recased.excluded, error);
 }
 
 bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
@@ -81,8 +110,7 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .use = use_in_input,
                                .context = self,
                                .see_header = see_header};
-    for (size_t slot = 0; slot < self->operands.count; slot++)
-        request.by_column |= self->operands.is_own[slot];
+    request.by_column |= has_own_operands(self);
     self->listing->file = file;
     bool may_list_again = self->catalog->choices.takes_text && (self->pick || self->selected.count);
     return !(may_list_again && file && file->once && !sr_source_map(file, error)) &&
