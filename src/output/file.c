@@ -18,17 +18,39 @@ struct sr_file {
     bool is_terminal;
     off_t start; /* where its first byte lies, or -1 if it cannot be written out of order */
     uint64_t size;
+    uint64_t sent, repeated; /* bytes that have left it; how many of the next ones have left it already */
     sr_bytes buffer;
     sr_place place;
 };
 
 static void (*terminal_hook)(void);
+static struct {
+    bool is_due;
+    sr_file *file;
+} rerun;
+
+void sr_rerun_output(void) {
+    rerun.is_due = true;
+}
+
+static sr_file *resume(void) {
+    sr_file *file = rerun.file;
+    rerun.file = NULL;
+    sr_compressor_free(file->compressor);
+    file->compressor = NULL;
+    file->size = file->buffer.size = 0;
+    file->repeated = file->sent;
+    return file;
+}
 
 void sr_before_terminal(void (*hook)(void)) {
     terminal_hook = hook;
 }
 
 sr_file *sr_file_open(const char *path, sr_error *error) {
+    rerun.is_due = false;
+    if (rerun.file)
+        return resume();
     sr_file *file = sr_new(1, sizeof *file, error);
     bool standard = !path || strcmp(path, "-") == 0;
     struct stat status;
@@ -60,10 +82,14 @@ uint64_t sr_file_size(const sr_file *file) {
 }
 
 static bool send_bytes(void *context, const void *data, size_t size, sr_error *error) {
-    const sr_file *file = context;
+    sr_file *file = context;
+    size_t skipped = sr_min(size, file->repeated);
+    file->repeated -= skipped;
+    file->sent += size - skipped;
     if (file->is_terminal && terminal_hook)
         terminal_hook();
-    return sr_write_all(file->place.fd, data, size) || SR_FAIL_ERRNO(error, file->name);
+    return sr_write_all(file->place.fd, (const char *)data + skipped, size - skipped) ||
+           SR_FAIL_ERRNO(error, file->name);
 }
 
 bool sr_file_compress(sr_file *file, sr_error *error) {
@@ -126,6 +152,11 @@ bool sr_file_commit(sr_file *file, sr_error *error) {
 void sr_file_close(sr_file *file) {
     if (!file)
         return;
+    if (rerun.is_due && !file->place.replaces) {
+        rerun.is_due = false;
+        rerun.file = file;
+        return;
+    }
     sr_place_close(&file->place);
     sr_compressor_free(file->compressor);
     sr_bytes_free(&file->buffer);

@@ -27,6 +27,10 @@ bool sr_file_commit(sr_file *file, sr_error *error);
 /* Without a commit, the old file stays. */
 void sr_file_close(sr_file *file);
 
+/* Says that the output which is closed next will be opened and written again, with the same bytes. Those that a pipe, a
+ * terminal or a descriptor has had are then not sent twice. */
+void sr_rerun_output(void);
+
 /* `hook` is called before each write to a terminal, so that a status line can make way. */
 void sr_before_terminal(void (*hook)(void));
 
