@@ -55,6 +55,7 @@ struct sr_array {
 
     bool is_coordinate; /* it is reduced only if picked by its exact name */
     sr_axis *axes;      /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
+    bool is_static;     /* it lacks the time or unlimited axis that others in its file have */
     int cut_axis;       /* where its axis 0 stood before keys moved it to the front; results put the keys back there */
     /* Of a coordinate: another that it was last found to equal, or to be the reverse of; or NULL. */
     const sr_array *same_as, *reverse_of;
@@ -118,6 +119,10 @@ bool sr_arrays_share_type(const sr_array *a, const sr_array *b);
 
 static inline const char *sr_array_axis_name(const sr_array *array, int axis) {
     return array->axes ? array->axes[axis].name : NULL;
+}
+
+static inline sr_array *sr_array_coordinate(const sr_array *array, int axis) {
+    return array->axes ? array->axes[axis].coordinate : NULL;
 }
 
 /* False for the array of a layout alone, which can only be planned. */

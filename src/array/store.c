@@ -49,6 +49,7 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->has_missing = model->has_missing;
     array->missing_bits = model->missing_bits;
     array->is_coordinate = model->is_coordinate;
+    array->is_static = model->is_static;
     array->is_tensor = model->is_tensor;
     array->is_plain_number = model->is_plain_number;
     return array;

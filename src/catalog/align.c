@@ -1,7 +1,5 @@
 #include "catalog/align.h"
 
-#include <strings.h>
-
 #include "array/reader.h"
 #include "array/times.h"
 
@@ -107,23 +105,6 @@ bool sr_compare_coordinates(sr_store *store, sr_array *a, sr_array *b, sr_likene
     return true;
 }
 
-static sr_array *coordinate_of(const sr_array *array, int axis) {
-    return array->axes ? array->axes[axis].coordinate : NULL;
-}
-
-bool sr_axis_is_time(const sr_array *array, int axis) {
-    const char *name = sr_array_axis_name(array, axis);
-    const sr_array *coordinate = coordinate_of(array, axis);
-    return name && ((coordinate && sr_array_is_time(coordinate)) || strcasecmp(name, "time") == 0);
-}
-
-uint32_t sr_time_axes(const sr_array *array) {
-    uint32_t axes = 0;
-    for (int axis = 0; axis < array->shape.rank; axis++)
-        axes |= (uint32_t)sr_axis_is_time(array, axis) << axis;
-    return axes;
-}
-
 static bool share_name(const sr_array *array, int axis, const sr_array *operand, int own) {
     const char *name = sr_array_axis_name(array, axis), *own_name = sr_array_axis_name(operand, own);
     return name && own_name && strcmp(name, own_name) == 0;
@@ -167,7 +148,7 @@ bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array
             continue;
         if (exempt >> axis & 1 && sr_axis_is_time(array, axis) == sr_axis_is_time(operand, own))
             continue;
-        sr_array *ours = coordinate_of(array, axis), *theirs = coordinate_of(operand, own);
+        sr_array *ours = sr_array_coordinate(array, axis), *theirs = sr_array_coordinate(operand, own);
         sr_likeness likeness = SR_SAME_COORDINATES;
         if (ours && theirs && !sr_compare_coordinates(store, ours, theirs, &likeness, error))
             return false;

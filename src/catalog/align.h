@@ -3,6 +3,7 @@
 #ifndef SR_CATALOG_ALIGN_H
 #define SR_CATALOG_ALIGN_H
 
+#include "array/join_axis.h"
 #include "array/view.h"
 
 typedef enum { SR_SAME_COORDINATES, SR_REVERSED_COORDINATES, SR_OTHER_COORDINATES } sr_likeness;
@@ -10,11 +11,6 @@ typedef enum { SR_SAME_COORDINATES, SR_REVERSED_COORDINATES, SR_OTHER_COORDINATE
 /* Of any two arrays, of which the second may be reversed along axis 0. Floats are compared as f32, times by their
  * instants, and text as text. */
 bool sr_compare_coordinates(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error);
-
-/* By its coordinate's units, or else by its name. */
-bool sr_axis_is_time(const sr_array *array, int axis);
-/* A bit for each such axis. */
-uint32_t sr_time_axes(const sr_array *array);
 
 /* How an operand lies along an array. The bits are for the array's axes. */
 typedef struct {

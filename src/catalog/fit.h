@@ -3,10 +3,11 @@
 #define SR_CATALOG_FIT_H
 
 #include "array/index.h"
-#include "catalog/item.h"
+#include "catalog/operands.h"
 
 typedef struct {
     sr_store *store;
+    const sr_operands *operands;
     const sr_layout *layout;
     const sr_index *index; /* NULL without --slice */
     const char *missing;
