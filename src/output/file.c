@@ -1,4 +1,5 @@
 #include "output/file.h"
+#include "base/common.h"
 
 #include <errno.h>
 #include <fcntl.h>
