@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     char *name;           /* or NULL */
     sr_array *coordinate; /* one axis of this one's length, in the same store; or NULL */
+    sr_array *names;      /* instead, strings that name its indices, such as stations; or NULL */
     bool is_unlimited;    /* in its file, which was made to grow along it */
 } sr_axis;
 
@@ -45,6 +46,7 @@ struct sr_array {
     uint32_t text_unit;  /* the bytes of a character; 0 if it is not text */
     uint32_t text_bytes; /* of a NumPy string */
     bool is_parsed;      /* from text, where the words of --missing have become NaNs */
+    bool is_codes;       /* text that has numbers, some with leading zeros or among words: == compares it as text */
     char *first_word;    /* of a column, with its line, for messages; or NULL */
     /* A constant, shown for the dtype if set: "q4_k", whose elements are read as `dtype`; or what `unreadable` is. */
     const char *type_name;

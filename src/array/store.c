@@ -46,6 +46,7 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->type_name = model->type_name;
     array->labels = model->labels;
     array->is_parsed = model->is_parsed;
+    array->is_codes = model->is_codes;
     array->has_missing = model->has_missing;
     array->missing_bits = model->missing_bits;
     array->is_coordinate = model->is_coordinate;
@@ -76,4 +77,5 @@ void sr_store_free(sr_store *store) {
         free(array);
     }
     SR_FREE(&store->arrays);
+    sr_links_free(&store->links);
 }

@@ -3,6 +3,7 @@
 #define SR_ARRAY_STORE_H
 
 #include "array/array.h"
+#include "array/links.h"
 
 typedef SR_VECTOR(sr_array *) sr_arrays;
 
@@ -10,6 +11,7 @@ typedef SR_VECTOR(sr_array *) sr_arrays;
 typedef struct {
     sr_arrays arrays; /* oldest first */
     sr_sources sources;
+    sr_links links;
     uint64_t bytes, most_bytes; /* the latter, if set, is what --memory allows */
 } sr_store;
 

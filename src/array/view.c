@@ -198,6 +198,7 @@ sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, 
             whole->missing_bits = part->missing_bits;
         whole->has_missing |= part->has_missing;
         whole->is_parsed |= part->is_parsed;
+        whole->is_codes |= part->is_codes;
         whole->is_encoded |= part->is_encoded;
     }
     whole->shape = parts[0]->shape;

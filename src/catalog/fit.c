@@ -236,7 +236,7 @@ static void check_order_of_axes(const sr_item *item) {
 }
 
 bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
-    if (fitter->index && item->array->dtype && !slice_item(fitter, item, error))
+    if (fitter->index && item->array->dtype && !item->array->is_plain_number && !slice_item(fitter, item, error))
         return false;
     if (fitter->listing)
         return true;

@@ -14,6 +14,7 @@ typedef struct {
     sr_array *array; /* of numbers; NULL for the element itself */
     sr_comparison comparison;
     const char *value;  /* a decimal number, an infinity or nan, as sr_element_parse reads one */
+    bool is_absolute;   /* of the element itself: |x| is compared */
     bool heeds_missing; /* --missing reaches it */
 } sr_condition;
 
@@ -69,10 +70,11 @@ typedef struct {
     bool stack;
     bool no_align;      /* axes pair by position, whatever their names and coordinates */
     bool total;         /* arrays share cells, by --total or --rollup */
+    bool skips_nan;     /* --skip-nan */
     bool checks_finite; /* --check-finite */
     bool counts_rows;   /* with --group: if no array of numbers is left, the rows stand for one */
     bool takes_text;    /* text that is asked for by name is an item, with labels */
-    bool compares;      /* an op other than dot reads y */
+    bool compares;      /* an op reads y */
     bool diff;          /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 

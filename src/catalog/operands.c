@@ -115,10 +115,10 @@ void sr_operands_explain_absent(const sr_operands *self, size_t slot, sr_error *
                      argument, flag_of(self, slot), quote, condition ? condition : argument, quote);
 }
 
-/* Columns of one table that are to be compared are read in one dtype. */
-static sr_column_use use_of_y(const sr_catalog *catalog, const sr_inputs *inputs) {
+/* Columns of one table that are paired are read in one dtype. */
+static sr_column_use use_of_y(const sr_inputs *inputs) {
     bool is_own = inputs->with && *inputs->with == ':';
-    return is_own && catalog->choices.compares && inputs->layout->storage.dtype ? SR_COLUMN_VALUES : SR_COLUMN_FLOATS;
+    return is_own && inputs->layout->storage.dtype ? SR_COLUMN_VALUES : SR_COLUMN_FLOATS;
 }
 
 bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
@@ -130,7 +130,7 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
         !(self->is_own = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->is_own, error)) ||
         !(self->conditions = sr_catalog_new(catalog, conditions, sizeof *self->conditions, error)))
         return false;
-    self->slot[SR_WITH] = (sr_slot){inputs->with, .use = use_of_y(catalog, inputs)};
+    self->slot[SR_WITH] = (sr_slot){inputs->with, .use = use_of_y(inputs)};
     self->slot[SR_GATHER] = (sr_slot){inputs->gather, .use = SR_COLUMN_INTEGERS};
     self->slot[SR_OFFSETS] = (sr_slot){layout->offsets, .use = SR_COLUMN_INTEGERS};
     self->slot[SR_KEYS] = (sr_slot){layout->keys, .use = SR_COLUMN_KEYS};
@@ -191,8 +191,7 @@ static sr_column_use use_as_operand(void *context, const char *name) {
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
     operand_column *wanted = context;
     wanted->columns = count;
-    return !wanted->pick || !sr_column_number(wanted->pick) ||
-           sr_listing_see_header(wanted->listing, names, count, error);
+    return !wanted->pick || sr_listing_see_header(wanted->listing, names, count, error);
 }
 
 /* Coordinates do not count beside other arrays. */
