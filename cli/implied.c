@@ -28,7 +28,7 @@ static void derive_choices(options *parsed) {
     choices->takes_text = parsed->command == COMMAND_COUNTS;
     choices->diff = parsed->command == COMMAND_DIFF;
     for (int k = 0; k < parsed->request.op_count; k++)
-        choices->compares |= sr_op_reads_y(parsed->request.ops[k]) && parsed->request.ops[k] != sr_op_called("dot");
+        choices->compares |= sr_op_reads_y(parsed->request.ops[k]);
     choices->counts_rows = parsed->layout.group && !parsed->order.kind && parsed->request.op_count == 1 &&
                            parsed->request.ops[0] == sr_op_called("count");
     parsed->request.weighted = choices->weights != NULL;
