@@ -1,6 +1,8 @@
 /* The offsets of fields are those of PKWARE's APPNOTE, section 4.3. */
 #include "formats/zip.h"
 
+#include <ctype.h>
+
 #include "base/common.h"
 #include "codec/codec.h"
 #include "formats/header_tokens.h"
@@ -19,6 +21,7 @@ typedef struct {
     sr_source *archive;
     sr_error *error;
     uint64_t count, start, next, end; /* of the directory */
+    uint64_t first;                   /* the place of the first member so far */
     uint64_t claimed;                 /* by the members so far; if that is more than there is, some overlap */
     sr_bytes record, name;
 } walker;
@@ -26,6 +29,15 @@ typedef struct {
 static bool damaged(const walker *self, const char *what) {
     return SR_FAIL(self->error, "%s: %s; the zip archive is cut short or damaged, so fetch or write it again",
                    self->archive->name, what);
+}
+
+/* Only the last has a directory at the end, so reading that would leave the others out. */
+static bool several(const walker *self) {
+    return SR_FAIL(
+        self->error,
+        "%s: these are several zips end to end, as in a .distcp file, which is not read; convert a distributed "
+        "checkpoint with 'python -m torch.distributed.checkpoint.format_utils dcp_to_torch'",
+        self->archive->name);
 }
 
 /* The record is good until the next. It must lie before `limit`. */
@@ -53,40 +65,87 @@ static bool read_zip64_end(walker *self, uint64_t *size) {
     const uint8_t *record = fetch(self, self->end - LOCATOR_BYTES, LOCATOR_BYTES, self->end);
     if (!record || memcmp(record, "PK\6\7", 4) != 0)
         return record != NULL;
-    uint64_t place = sr_little(record + 8, 8);
-    if (!(record = fetch(self, place, END64_BYTES, self->end - LOCATOR_BYTES)))
+    uint64_t place = sr_little(record + 8, 8), locator = self->end - LOCATOR_BYTES;
+    if (!(record = fetch(self, place, END64_BYTES, locator)))
         return false;
     self->end = place;
-    return (memcmp(record, "PK\6\6", 4) == 0 && widen(&self->count, 0xffff, sr_little(record + 32, 8)) &&
+    return (memcmp(record, "PK\6\6", 4) == 0 && sr_little(record + 4, 8) == locator - place - 12 &&
+            widen(&self->count, 0xffff, sr_little(record + 32, 8)) &&
             widen(size, 0xffffffff, sr_little(record + 40, 8)) &&
             widen(&self->start, 0xffffffff, sr_little(record + 48, 8))) ||
            damaged(self, "the zip64 end record is wrong");
+}
+
+/* The last end record before `limit`, which is good until the next fetch; or NULL. */
+static bool find_end(walker *self, uint64_t limit, const uint8_t **record, uint64_t *place) {
+    uint64_t tail_size = sr_min(limit, END_BYTES + MOST_COMMENT);
+    const uint8_t *tail = fetch(self, limit - tail_size, tail_size, limit);
+    for (uint64_t back = END_BYTES; tail && back <= tail_size; back++) {
+        *record = tail + tail_size - back;
+        *place = limit - back;
+        if (memcmp(*record, "PK\5\6", 4) == 0 && sr_little(*record + 20, 2) <= back - END_BYTES)
+            return true;
+    }
+    *record = NULL;
+    return tail != NULL;
+}
+
+/* Fails if another zip ends just before the one that starts at `start`. */
+static bool check_alone(walker *self, uint64_t start) {
+    const uint8_t *record;
+    uint64_t place;
+    return !start || (find_end(self, start, &record, &place) && (!record || several(self)));
+}
+
+/* Where the last zip would start if its offsets counted from there, as they do when zips are joined; or 0. */
+static uint64_t own_start(const uint8_t *record, uint64_t place) {
+    uint64_t stated = sr_little(record + 16, 4) + sr_little(record + 12, 4);
+    bool is_zip64 = place >= LOCATOR_BYTES + END64_BYTES && memcmp(record - LOCATOR_BYTES, "PK\6\7", 4) == 0;
+    if (is_zip64)
+        stated = sr_little(record - LOCATOR_BYTES + 8, 8) + END64_BYTES + LOCATOR_BYTES;
+    return place > stated ? place - stated : 0;
+}
+
+/* Tapes and some servers pad a file. Anything else may be arrays that were appended. */
+static bool check_padding(walker *self, const uint8_t *after, size_t size) {
+    if (sr_is_zip(after, size))
+        return several(self);
+    for (size_t i = 0; i < size; i++)
+        if (after[i] && !isspace(after[i]))
+            return SR_FAIL(self->error, "%s: more data follows the end of the zip archive; write each to its own file",
+                           self->archive->name);
+    return true;
+}
+
+/* It is good until the next fetch. */
+static const uint8_t *fetch_end(walker *self) {
+    uint64_t total = self->archive->size;
+    const uint8_t *record;
+    if (!find_end(self, total, &record, &self->end) || (!record && !damaged(self, "there is no directory at the end")))
+        return NULL;
+    uint64_t size = END_BYTES + sr_little(record + 20, 2), before = sr_min(self->end, LOCATOR_BYTES);
+    if (!check_padding(self, record + size, total - self->end - size) ||
+        !(record = fetch(self, self->end - before, before + END_BYTES, total)) ||
+        !check_alone(self, own_start(record + before, self->end)))
+        return NULL;
+    return fetch(self, self->end, END_BYTES, total);
 }
 
 static bool find_directory(walker *self) {
     if (!sr_source_is_random(self->archive) && !sr_source_map(self->archive, self->error))
         return false;
     self->archive->use.keeps_spool = true;
-    uint64_t total = self->archive->size, tail_size = sr_min(total, END_BYTES + MOST_COMMENT), back = END_BYTES;
-    const uint8_t *tail = fetch(self, total - tail_size, tail_size, total), *record = NULL;
-    if (!tail)
+    const uint8_t *record = fetch_end(self);
+    if (!record)
         return false;
-    for (; back <= tail_size; back++) {
-        record = tail + tail_size - back;
-        if (memcmp(record, "PK\5\6", 4) == 0 && sr_little(record + 20, 2) <= back - END_BYTES)
-            break;
-    }
-    if (back > tail_size)
-        return damaged(self, "there is no directory at the end");
     uint64_t size = sr_little(record + 12, 4);
     self->count = sr_little(record + 10, 2);
     self->start = sr_little(record + 16, 4);
-    self->end = total - back;
     if (sr_little(record + 8, 2) != self->count)
         return damaged(self, "the counts of members differ");
     if (!read_zip64_end(self, &size))
         return false;
-    self->next = self->start;
+    self->next = self->first = self->start;
     return (size <= self->end && self->start == self->end - size) ||
            damaged(self, "the directory is not where it is said to be");
 }
@@ -152,6 +211,7 @@ static bool find_data(walker *self, sr_zip_member *member) {
         return false;
     if (!header_agrees(record, name_size, extra_size, member))
         return damaged(self, "the header of a member disagrees with the directory");
+    self->first = sr_min(self->first, member->start);
     member->start += size;
     self->claimed += size + member->packed_size;
     return (member->packed_size <= self->start - member->start && self->claimed <= self->start) ||
@@ -182,6 +242,7 @@ bool sr_zip_walk(sr_source *archive, sr_zip_visitor *visit, void *context, sr_er
         walked = read_entry(&self, &member) && find_data(&self, &member) && visit(context, &member, error);
     }
     walked = walked && (self.next == self.end || damaged(&self, "the directory has more entries than it counts"));
+    walked = walked && check_alone(&self, self.first);
     sr_bytes_free(&self.record);
     sr_bytes_free(&self.name);
     return walked;
