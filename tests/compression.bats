@@ -68,10 +68,11 @@ put('deep.gz', deep)"
     refuses_each longer.gz
 }
 
-@test "BGZF with no end marker gives one notice" {
+@test "BGZF with no end marker is refused" {
     write "put('x.gz', bgzf(b'1\n' * 100, 64)[:-28])"
-    notes 100 'end marker' splitred sum x.gz
-    notes 100 'end marker' piped x.gz sum
+    refuses 'BGZF end marker' splitred sum x.gz
+    refuses 'BGZF end marker' piped x.gz sum
+    refuses 'BGZF end marker' splitred sum x.gz --dtype uint8 --from raw --shape 2 --strides 1
 }
 
 @test "a cut or a wrong checksum is found in any member" {

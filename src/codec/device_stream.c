@@ -12,9 +12,8 @@ typedef struct {
     const sr_codec *codec;
     sr_device_decoder *decoder;
     uint64_t offset; /* of the next member; in a zip, where the only one must end */
-    bool in_member, ended;
+    bool in_member, must_go_on, ended;
     sr_zlib_inflater *header_reader;
-    const char *remark;
     uint32_t *crc;
 } device_stream;
 
@@ -27,7 +26,7 @@ static bool start_member(device_stream *self, sr_error *error) {
     sr_flow flow = {0};
     if (!(flow.from = bytes_at(self, BGZF_HEADER, &flow.size, error)))
         return false;
-    self->remark = sr_bgzf_remark(flow.from, flow.size);
+    self->must_go_on = sr_bgzf_goes_on(flow.from, flow.size);
     sr_zlib_start_member(self->header_reader, self->codec->framing, self->offset);
     for (sr_block_boundary boundary = {0}; !boundary.reached;) {
         if (!(flow.from = bytes_at(self, 1, &flow.size, error)))
@@ -54,8 +53,7 @@ static bool skip_padding(device_stream *self, sr_error *error) {
         self->offset += zeros = sr_padding_size(self->codec, bytes, size);
     } while (size && zeros == size);
     self->ended = size == 0;
-    self->source->remark = self->ended ? self->remark : NULL;
-    return true;
+    return !(self->ended && self->must_go_on) || sr_fail_unended_bgzf(self->source->name, error);
 }
 
 static bool end_member(device_stream *self, sr_error *error) {

@@ -105,7 +105,14 @@ size_t sr_bgzf_size(const uint8_t *bytes, size_t size) {
     return 0;
 }
 
-const char *sr_bgzf_remark(const uint8_t *bytes, size_t size) {
+bool sr_bgzf_goes_on(const uint8_t *bytes, size_t size) {
     size_t length = sr_bgzf_size(bytes, size);
-    return length && length != BGZF_END_BYTES ? "the BGZF end marker is missing, so the file may be cut short" : NULL;
+    return length && length != BGZF_END_BYTES;
+}
+
+bool sr_fail_unended_bgzf(const char *name, sr_error *error) {
+    return SR_FAIL(error,
+                   "%s: the BGZF end marker is missing, so the file may be cut short; fetch it again, or pipe it in "
+                   "from 'gzip -dc'",
+                   name);
 }

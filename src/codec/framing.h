@@ -36,7 +36,8 @@ const char *sr_check_trailer(sr_framing framing, const uint8_t *trailer, sr_chec
 
 /* The size that a BGZF member states in its header; 0 for any other. */
 size_t sr_bgzf_size(const uint8_t *bytes, size_t size);
-/* The notice for gzip input that ends with the member that starts `bytes`, or NULL. */
-const char *sr_bgzf_remark(const uint8_t *bytes, size_t size);
+/* Whether the member that starts `bytes` is a BGZF block other than the end marker, so that it cannot be the last. */
+bool sr_bgzf_goes_on(const uint8_t *bytes, size_t size);
+bool sr_fail_unended_bgzf(const char *name, sr_error *error);
 
 #endif

@@ -31,8 +31,7 @@ typedef struct {
     stream_stage stage;
     sr_inflater inflater; /* its bit is the reader's place at every stage */
     sr_zlib_inflater *zlib;
-    bool any_member;
-    const char *remark;
+    bool any_member, must_go_on;
     sr_checksum checksum;
     uint64_t made;
 
@@ -85,7 +84,7 @@ static void note_member(reader *self, uint64_t header) {
     self->any_member = true;
     self->checksum = sr_checksum_of(self->codec->framing, NULL, 0);
     if (self->codec->framing == SR_FRAMING_GZIP)
-        self->remark = sr_bgzf_remark(sr_packed_at(packed, header), packed->end - header);
+        self->must_go_on = sr_bgzf_goes_on(sr_packed_at(packed, header), packed->end - header);
 }
 
 static bool check_trailer(const reader *self, uint64_t offset, sr_error *error) {
@@ -118,7 +117,8 @@ static bool find_member(reader *self, sr_error *error) {
         return true;
     if (held == 0) {
         self->stage = ENDED;
-        self->rounds.source->remark = self->remark;
+        if (self->must_go_on)
+            return sr_fail_unended_bgzf(self->rounds.source->name, error);
         return self->any_member || cut_short(self, error);
     }
     note_member(self, offset);

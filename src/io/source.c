@@ -103,9 +103,6 @@ void sr_source_rewind(sr_source *source) {
 
 void sr_source_rest(sr_source *source) {
     for (; source && !source->use.readers; source = source->parent) {
-        if (source->remark && !source->remarked)
-            sr_say(SR_NOTICE, "%s: %s", source->name, source->remark);
-        source->remarked = source->remark != NULL;
         if (source->once)
             continue;
         sr_source_rewind(source);

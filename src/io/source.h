@@ -53,9 +53,7 @@ struct sr_source {
     bool is_compressed; /* its parent's bytes are */
     bool is_deflated;   /* so a device can decode them */
     struct sr_decode_device *device; /* the device that is to, or NULL */
-    const char *remark;              /* a notice that a decoder leaves, to be said when the source rests */
-    bool remarked;
-    sr_bytes head; /* what has been peeked at */
+    sr_bytes head;                   /* what has been peeked at */
     sr_source_use use;
     sr_prefetch prefetch;
 };
