@@ -8,7 +8,7 @@ static bool list_arrays(sr_store *store, sr_source *source, const sr_file_format
                         const sr_list_request *request, sr_error *error) {
     sr_say(SR_DETAIL, "%s: reading %s%s", source->name, source->is_compressed ? "compressed " : "",
            format->description);
-    if (format != sr_format_named("raw") && request->storage && request->inputs->layout->arrays.count)
+    if (!format->needs_layout && request->storage && request->inputs->layout->arrays.count)
         return SR_FAIL(error,
                        "%s: the layout's arrays describe raw data, but this is %s; leave them out, or give --from raw",
                        source->name, format->description);

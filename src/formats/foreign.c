@@ -138,6 +138,41 @@ static bool is_lzma(const uint8_t *head, size_t size) {
     return length == UINT64_MAX || (length && length >> 40 == 0 && zeros <= 4);
 }
 
+/* A field of a protocol buffer: its tag, and then a number, which is the length of what follows if the tag says so. */
+typedef struct {
+    uint8_t tag;
+    uint64_t length;
+} proto_field;
+
+/* Leaves *at on the field's content. The tag is 0 past the end. */
+static proto_field take_field(const uint8_t *head, size_t size, size_t *at) {
+    proto_field field = {*at < size ? head[(*at)++] : 0, 0};
+    uint8_t byte = 0x80;
+    for (int shift = 0; byte & 0x80 && shift < 64 && *at < size; shift += 7) {
+        byte = head[(*at)++];
+        field.length |= (uint64_t)(byte & 0x7f) << shift;
+    }
+    return byte & 0x80 ? (proto_field){0} : (proto_field){field.tag, field.tag % 8 == 2 ? field.length : 0};
+}
+
+/* A small version, texts about the model, and then a graph that starts with a node that starts with a name. */
+static bool is_onnx(const uint8_t *head, size_t size) {
+    enum { VERSION = 0x28, GRAPH = 0x3a, OPERATOR_SET = 0x42, NODE = 0x0a, INPUT = 0x0a, OUTPUT = 0x12 };
+    size_t at = 2;
+    proto_field field;
+    while ((field = take_field(head, size, &at)).tag != GRAPH) {
+        bool is_text = field.tag % 8 == 2 && field.tag > NODE && field.tag < GRAPH;
+        if (field.length > size - at ||
+            (is_text ? is_binary(head + at, field.length) : field.tag != VERSION && field.tag != OPERATOR_SET))
+            return false;
+        at += field.length;
+    }
+    proto_field node = take_field(head, size, &at), name = take_field(head, size, &at);
+    return head[1] >= 1 && head[1] <= 31 && node.tag == NODE && node.length < field.length &&
+           (name.tag == INPUT || name.tag == OUTPUT) && name.length && name.length < node.length &&
+           name.length <= size - at && !is_binary(head + at, name.length);
+}
+
 static bool is_web_page(const uint8_t *head, size_t size) {
     static const char *const starts[] = {"<!doctype html", "<html", "<head>", "<body"};
     sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
@@ -184,6 +219,7 @@ static const foreign_format table[] = {
     {MAGIC("GRIB"), 0, is_grib, "GRIB", .advice = convert_grib},
     {MAGIC(""), 0, is_grib_bulletin, "GRIB", .advice = convert_grib},
     {MAGIC("MATLAB"), 0, is_matlab, "a MATLAB 5 file", .advice = "save it with -v7.3, or as .npz"},
+    {MAGIC("\x08"), 0, is_onnx, "an ONNX model", .advice = "save its initializers as .npz or safetensors"},
     {MAGIC("\x89PNG\r\n\x1a\n"), 0, NULL, "a PNG image", .advice = save_image},
     {MAGIC("\xff\xd8\xff"), 0, is_jpeg, "a JPEG image", .advice = save_image},
     {MAGIC("II"), 0, is_tiff, "a TIFF image", .advice = save_image},

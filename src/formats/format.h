@@ -28,16 +28,19 @@ typedef struct {
     uint64_t memory;   /* --memory, of which decoders take a part */
     sr_replay *replay; /* that records the pipes, or NULL */
     bool concat;
-    bool always_file; /* name arrays as if there were several inputs */
-    bool listing;     /* for `info`: keep arrays that are not numbers */
+    bool always_file;   /* name arrays as if there were several inputs */
+    bool listing;       /* for `info`: keep arrays that are not numbers */
+    bool plain_numbers; /* list those of a checkpoint too; the catalog sets it */
 } sr_inputs;
 
 typedef enum {
     SR_COLUMN_UNUSED,
-    SR_COLUMN_VALUES,   /* to be reduced: f64, or the storage's dtype */
-    SR_COLUMN_FLOATS,   /* f64 */
-    SR_COLUMN_INTEGERS, /* i64 */
-    SR_COLUMN_KEYS      /* kept as text: SR_U32 numbers of the request's labels */
+    SR_COLUMN_VALUES,         /* to be reduced: f64, or the storage's dtype */
+    SR_COLUMN_FLOATS,         /* f64 */
+    SR_COLUMN_MATCHED,        /* compared with a number by == or !=: as FLOATS, or as KEYS if it holds codes */
+    SR_COLUMN_MATCHED_VALUES, /* that, and to be reduced too */
+    SR_COLUMN_INTEGERS,       /* i64 */
+    SR_COLUMN_KEYS            /* kept as text: SR_U32 numbers of the request's labels */
 } sr_column_use;
 
 /* What is wanted of one file. */
@@ -63,6 +66,7 @@ struct sr_file_format {
     /* Adds the arrays of `source` to the store. */
     bool (*list)(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
     bool has_header;        /* it describes its arrays, so that a layout can only agree or reshape */
+    bool needs_layout;      /* which alone describes its arrays */
     bool has_members;       /* each array is a source of its own, with a checksum */
     bool has_opaque_dtypes; /* which the layout's dtype may name */
     bool overrules_layout;  /* a layout's offset, strides or arrays do not make it raw data */

@@ -1,5 +1,6 @@
 #include "formats/formats.h"
 
+#include "formats/fortran.h"
 #include "formats/grid/hdf5.h"
 #include "formats/grid/netcdf.h"
 #include "formats/grid/zarr.h"
@@ -34,7 +35,8 @@ static bool refuse_zipped_zarr(sr_store *store, sr_source *source, const sr_list
 
 /* Probes are tried in this order. */
 static const sr_file_format table[] = {
-    {"raw", "raw data", .list = list_raw},
+    {"raw", "raw data", .list = list_raw, .needs_layout = true},
+    {"fortran", "Fortran's records", .list = sr_fortran_list, .needs_layout = true},
     {"npy",
      ".npy",
      {".npy"},

@@ -5,6 +5,7 @@
 #include "formats/folder.h"
 #include "formats/foreign.h"
 #include "formats/formats.h"
+#include "formats/fortran.h"
 #include "formats/model/sharded.h"
 #include "formats/npz.h"
 #include "formats/text/dialect.h"
@@ -157,7 +158,9 @@ static bool guess_unmarked(sr_source *source, const sr_list_request *request, co
                        source->name, source->name);
     if (raw || !named || sr_looks_like_text(head, got))
         *format = sr_format_named(raw ? "raw" : "text");
-    return !raw || refuse_text(source, request->inputs->layout, error);
+    const sr_layout *layout = request->inputs->layout;
+    return !raw || (refuse_text(source, layout, error) &&
+                    (raw == SAID_TO_BE_RAW || sr_refuse_fortran(source, layout->storage.dtype, error)));
 }
 
 static bool guess_format(sr_source *source, const sr_list_request *request, const sr_file_format **format,
