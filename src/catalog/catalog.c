@@ -3,10 +3,13 @@
 #include "catalog/arguments.h"
 #include "catalog/concat.h"
 #include "catalog/diff_pairs.h"
+#include "catalog/finite_numbers.h"
 #include "catalog/grouping.h"
+#include "catalog/kinds.h"
 #include "catalog/read_plan.h"
 #include "catalog/rollup.h"
 #include "catalog/select.h"
+#include "catalog/totals.h"
 
 typedef struct {
     sr_chooser chooser;
@@ -88,6 +91,17 @@ static bool add_item(builder *self, sr_chosen chosen, sr_error *error) {
     return true;
 }
 
+static bool take_chosen(builder *self, sr_chosen chosen, sr_error *error) {
+    sr_catalog *catalog = self->chooser.catalog;
+    if (!sr_only_keeps(&catalog->choices, chosen.array)) {
+        self->chooser.passed_over.has_other_kinds = true;
+        return true;
+    }
+    if (chosen.array->is_plain_number && !catalog->choices.diff)
+        return sr_check_plain_number(catalog, chosen.array, error);
+    return add_item(self, chosen, error);
+}
+
 static bool add_items(builder *self, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     const sr_contents *contents = &chooser->listing->contents;
@@ -95,7 +109,7 @@ static bool add_items(builder *self, sr_error *error) {
     if (!sr_choose_arrays(chooser, error))
         return false;
     for (size_t i = 0; i < chooser->chosen.count; i++)
-        if (!add_item(self, chooser->chosen.at[i], error))
+        if (!take_chosen(self, chooser->chosen.at[i], error))
             return false;
     input.end = chooser->catalog->count;
     input.is_narrowed =
@@ -180,16 +194,20 @@ static bool check_choice(const builder *self, sr_error *error) {
 static bool choose(builder *self, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     const sr_choices *choices = &chooser->catalog->choices;
-    if ((choices->slice && !sr_index_parse(&self->index, choices->slice, error)) ||
+    if (!sr_check_kinds(choices, error) || (choices->slice && !sr_index_parse(&self->index, choices->slice, error)) ||
         !sr_patterns_start(&chooser->selected, chooser->inputs->patterns, chooser->inputs->pattern_count, error) ||
         !sr_patterns_start(&chooser->excluded, choices->excluded, choices->excluded_count, error) ||
         !sr_operands_start(&chooser->operands, chooser->catalog, chooser->inputs, error) ||
         !split_arguments(self, error) || !open_operands(self, error))
         return false;
+    size_t first_of_inputs = sr_store_count(&chooser->catalog->store);
     for (size_t i = 0; i < self->input_count; i++)
         if (!add_input(self, i, error))
             return false;
     drop_misnumbered(self);
+    sr_passed_over_narrow(&chooser->passed_over, choices);
+    if (choices->total && !sr_check_total_is_whole(chooser, first_of_inputs, error))
+        return false;
     if (!chooser->catalog->count && choices->counts_rows && !sr_passed_over_numbers(&chooser->passed_over)) {
         chooser->passed_over.not_numbers.count = 0;
         if (!sr_grouping_stand_in(&self->grouping, self->inputs.at, error))
@@ -213,7 +231,8 @@ static bool arrange(builder *self, sr_error *error) {
     for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
         if (!sr_operands_pair(&chooser->operands, item, error) || !sr_fit_item(&chooser->fitter, item, error))
             return false;
-    return !catalog->choices.rollup || sr_roll_up(catalog, error);
+    return (!catalog->choices.rollup || sr_roll_up(catalog, error)) &&
+           (!catalog->choices.total || sr_check_total_is_unmixed(catalog, error));
 }
 
 static bool build(builder *self, sr_error *error) {
@@ -248,11 +267,17 @@ static void free_builder(builder *self) {
     SR_FREE(&self->numbers);
 }
 
-bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
+bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *error) {
+    sr_inputs *inputs = sr_catalog_new(catalog, 1, sizeof *inputs, error);
+    if (!inputs)
+        return false;
+    *inputs = *given;
+    inputs->plain_numbers = catalog->choices.diff || catalog->choices.checks_finite;
     builder self = {.chooser = {.catalog = catalog, .inputs = inputs},
                     .arguments = {.catalog = catalog, .memory = inputs->memory, .replay = inputs->replay},
                     .input_count = sr_max(1, inputs->path_count)};
     self.chooser.fitter = (sr_fitter){.store = &catalog->store,
+                                      .operands = &self.chooser.operands,
                                       .layout = inputs->layout,
                                       .index = catalog->choices.slice ? &self.index : NULL,
                                       .missing = inputs->text.missing,

@@ -1,9 +1,26 @@
 #include "catalog/passed_over.h"
 
+#include "catalog/kinds.h"
+
 enum { NOTICE_BYTES = 600 };
 
 const char *sr_why_unreadable(const sr_array *array) {
     return array->first_word ? array->first_word : "its numbers are of a type that cannot be read";
+}
+
+static void narrow(sr_passed_over *passed, sr_arrays *list, const sr_choices *choices) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (sr_only_keeps(choices, list->at[i]))
+            list->at[kept++] = list->at[i];
+    passed->has_other_kinds |= kept < list->count;
+    list->count = kept;
+}
+
+void sr_passed_over_narrow(sr_passed_over *passed, const sr_choices *choices) {
+    narrow(passed, &passed->not_numbers, choices);
+    narrow(passed, &passed->unreadable, choices);
+    narrow(passed, &passed->lacking, choices);
 }
 
 /* The length of the "FILE:" that starts the title of a named array. */
@@ -64,6 +81,8 @@ bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool
     if (passed->unreadable.count) {
         where = passed->unreadable.at[0]->title;
         cause = sr_why_unreadable(passed->unreadable.at[0]);
+    } else if (passed->has_other_kinds) {
+        cause = "none is of the kind that --only keeps";
     } else if (passed->has_coordinates) {
         cause = "a coordinate is reduced only if it is picked by its exact name";
     } else if (takes_text && first && first->text_unit && first->name) {

@@ -2,13 +2,13 @@
 #ifndef SR_CATALOG_PASSED_OVER_H
 #define SR_CATALOG_PASSED_OVER_H
 
-#include "array/store.h"
+#include "catalog/item.h"
 
 /* Starts zeroed. */
 typedef struct {
     sr_arrays not_numbers, unreadable, lacking;
-    const char *lacked;   /* an axis that the first of `lacking` lacks */
-    bool has_coordinates; /* these are passed over in silence */
+    const char *lacked;                    /* an axis that the first of `lacking` lacks */
+    bool has_coordinates, has_other_kinds; /* these are passed over in silence; the latter for --only */
 } sr_passed_over;
 
 /* Whether any array of numbers was. */
@@ -18,6 +18,8 @@ static inline bool sr_passed_over_numbers(const sr_passed_over *passed) {
 
 /* Why an array that is marked so cannot be read. */
 const char *sr_why_unreadable(const sr_array *array);
+/* Forgets those that --only would not have kept. */
+void sr_passed_over_narrow(sr_passed_over *passed, const sr_choices *choices);
 /* Gives the notices. */
 bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error);
 /* The error for inputs that leave nothing. `has_members` is that of the last one's format, and `takes_text` the choice.

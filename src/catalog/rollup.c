@@ -1,5 +1,6 @@
 #include "catalog/rollup.h"
 
+#include <ctype.h>
 #include <regex.h>
 
 typedef struct {
@@ -52,8 +53,6 @@ static bool gather(roller *self, sr_error *error) {
     for (size_t i = 0; i < catalog->count; i++)
         if (!add_member(self, i, error))
             return false;
-    if (strstr(catalog->choices.rollup, "\\d"))
-        sr_say(SR_NOTICE, "--rollup: in a POSIX expression \\d is the letter d; for a digit, write [0-9]");
     if (!self->leaders.count)
         sr_say(SR_NOTICE, "no name matches --rollup '%s', so each array stands alone", catalog->choices.rollup);
     qsort(self->members, catalog->count, sizeof *self->members, compare_members);
@@ -64,7 +63,37 @@ static bool gather(roller *self, sr_error *error) {
     return true;
 }
 
+/* Just past the bracket expression that starts at `at`, or the text's end. */
+static const char *end_of_brackets(const char *at) {
+    at += at[1] == '^' ? 2 : 1;
+    for (at += *at == ']'; *at && *at != ']'; at++) {
+        const char *class_end = *at == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
+        at = class_end ? class_end + 1 : at;
+    }
+    return at + (*at != '\0');
+}
+
+/* Perl's escapes would match their bare letters. glibc knows a few of them, but not between brackets. */
+static bool check_escapes(const char *pattern, sr_error *error) {
+    const char *brackets_end = pattern;
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '[' && at >= brackets_end)
+            brackets_end = end_of_brackets(at);
+        if (*at != '\\' || !at[1])
+            continue;
+        at++;
+        if (isalpha((unsigned char)*at) && (at < brackets_end || !strchr("wWsSbB", *at)))
+            return SR_FAIL(error,
+                           "--rollup: in a POSIX expression, this \\%c is just the letter %c; write a class in "
+                           "brackets, such as [0-9] for a digit",
+                           *at, *at);
+    }
+    return true;
+}
+
 bool sr_roll_up(sr_catalog *catalog, sr_error *error) {
+    if (!check_escapes(catalog->choices.rollup, error))
+        return false;
     roller self = {.catalog = catalog};
     int failure = regcomp(&self.pattern, catalog->choices.rollup, REG_EXTENDED);
     if (failure) {

@@ -128,6 +128,8 @@ static bool reshape(sr_array *array, sr_shape shape, sr_error *error) {
 }
 
 bool sr_raw_impose(sr_array *array, const sr_storage *storage, sr_error *error) {
+    if (array->is_plain_number)
+        return true;
     if (storage->has_shape && !reshape(array, storage->shape, error))
         return false;
     const char *key = contradiction(array, storage);

@@ -11,7 +11,10 @@ sr_extent *sr_extents_add(sr_extents *self, const char *name, sr_error *error) {
         return NULL;
     }
     sr_extent own = {sr_store_new_array(self->store, self->source, self->source->name, name, error), .number = number};
-    return own.array && SR_PUSH(&self->list, own, error) ? &self->list.at[number] : NULL;
+    if (!own.array || !SR_PUSH(&self->list, own, error))
+        return NULL;
+    own.array->is_tensor = true;
+    return &self->list.at[number];
 }
 
 static int by_place(const void *left, const void *right) {

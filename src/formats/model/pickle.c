@@ -131,10 +131,16 @@ static bool push_integer(machine *self, const opcode *row) {
     return push_new(self, (sr_py_value){.kind = SR_PY_INTEGER, .integer = value});
 }
 
+static bool push_operand(machine *self, sr_py_kind kind) {
+    sr_py_value value = {.kind = (uint8_t)kind, .count = (uint32_t)self->number, .text = (const char *)self->bytes};
+    return push_new(self, value);
+}
+
 /* Two's complement, of any length. */
 static bool push_long(machine *self, const opcode *row) {
+    (void)row;
     if (self->number > 8)
-        return push_other(self, row);
+        return push_operand(self, SR_PY_LONG);
     uint64_t sign = self->number ? (uint64_t)1 << (8 * self->number - 1) : 0;
     int64_t value = (int64_t)((sr_little(self->bytes, (int)self->number) ^ sign) - sign);
     return push_new(self, (sr_py_value){.kind = SR_PY_INTEGER, .integer = value});
@@ -156,8 +162,12 @@ static bool push_float(machine *self, const opcode *row) {
 
 static bool push_text(machine *self, const opcode *row) {
     (void)row;
-    sr_py_value text = {.kind = SR_PY_TEXT, .count = (uint32_t)self->number, .text = (const char *)self->bytes};
-    return push_new(self, text);
+    return push_operand(self, SR_PY_TEXT);
+}
+
+static bool push_bytes(machine *self, const opcode *row) {
+    (void)row;
+    return push_operand(self, SR_PY_BYTES);
 }
 
 /* A new value of the row's kind, whose items come from the stack. */
@@ -244,9 +254,9 @@ static const opcode opcodes[256] = {
     [0x8d] = {push_text, .size = 8, COUNTED},             /* BINUNICODE8 */
     ['U'] = {push_text, .size = 1, COUNTED},              /* SHORT_BINSTRING */
     ['T'] = {push_text, .size = 4, COUNTED},              /* BINSTRING */
-    ['C'] = {push_other, .size = 1, COUNTED},             /* SHORT_BINBYTES */
-    ['B'] = {push_other, .size = 4, COUNTED},             /* BINBYTES */
-    [0x8e] = {push_other, .size = 8, COUNTED},            /* BINBYTES8 */
+    ['C'] = {push_bytes, .size = 1, COUNTED},             /* SHORT_BINBYTES */
+    ['B'] = {push_bytes, .size = 4, COUNTED},             /* BINBYTES */
+    [0x8e] = {push_bytes, .size = 8, COUNTED},            /* BINBYTES8 */
     [0x96] = {push_other, .size = 8, COUNTED},            /* BYTEARRAY8 */
     [0x82] = {push_other, .size = 1},                     /* EXT1 */
     [0x83] = {push_other, .size = 2},                     /* EXT2 */

@@ -8,12 +8,14 @@
 enum { SR_MOST_PICKLE_BYTES = 1 << 30, SR_MOST_PICKLE_STEPS = 1 << 26 };
 
 typedef enum {
-    SR_PY_OTHER, /* bytes, or an integer that is too large */
+    SR_PY_OTHER,
     SR_PY_NONE,
     SR_PY_BOOL,
     SR_PY_INTEGER,
     SR_PY_FLOAT,
     SR_PY_TEXT,
+    SR_PY_BYTES,
+    SR_PY_LONG, /* an integer past 64 bits, as its bytes */
     /* The rest have items. */
     SR_PY_TUPLE,
     SR_PY_LIST,
@@ -29,7 +31,7 @@ typedef uint32_t sr_py_id;
 
 typedef struct {
     uint8_t kind, marks; /* the marks are the caller's */
-    uint32_t count;      /* of items, or of a text's bytes */
+    uint32_t count;      /* of items or bytes */
     union {
         int64_t integer;
         double real;

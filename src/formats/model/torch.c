@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "formats/derived.h"
+#include "formats/model/plain_numbers.h"
 #include "formats/model/torch_walk.h"
 #include "formats/zip_member.h"
 #include "formats/zip_window.h"
@@ -204,8 +205,21 @@ static bool add_tensor(void *context, const sr_torch_find *find, sr_error *error
     sr_array *array = sr_store_new_array(self->store, NULL, self->archive->name, find->name, error);
     if (!array)
         return false;
+    array->is_tensor = true;
     return find->unreadable ? sr_mark_unreadable(array, sr_format(error, "%s", find->unreadable))
                             : describe_tensor(self, find, array);
+}
+
+static bool add_numbers(void *context, const sr_torch_find *find, sr_error *error) {
+    return sr_plain_numbers_add(context, find->name, find->numbers, error);
+}
+
+static bool list_plain_numbers(lister *self) {
+    sr_plain_numbers numbers = {self->store, self->archive->name, .pickle = &self->pickle};
+    bool listed = sr_torch_walk(&self->pickle, numbers.file, SR_PLAIN_NUMBERS, add_numbers, &numbers, self->error) &&
+                  sr_plain_numbers_seal(&numbers, self->error);
+    sr_bytes_free(&numbers.elements);
+    return listed;
 }
 
 static bool read_byte_order(lister *self) {
@@ -233,7 +247,7 @@ static bool refuse_other_zips(lister *self) {
                    file);
 }
 
-static bool list_tensors(lister *self, uint64_t memory) {
+static bool list_pickle(lister *self, const sr_list_request *request) {
     const char *file = self->archive->name;
     sr_source *pickle;
     if (!refuse_other_zips(self) || !read_byte_order(self) || !open_member(self, "data.pkl", &pickle) || !pickle)
@@ -243,9 +257,11 @@ static bool list_tensors(lister *self, uint64_t memory) {
     const uint8_t *bytes = sr_source_map(pickle, self->error);
     if (!bytes)
         return false;
-    if (!sr_pickle_parse(&self->pickle, bytes, pickle->size, memory, self->error))
+    if (!sr_pickle_parse(&self->pickle, bytes, pickle->size, request->inputs->memory, self->error))
         return SR_FAIL_IN(self->error, "%s", file);
-    bool listed = sr_torch_walk(&self->pickle, file, add_tensor, self, self->error);
+    bool wants_numbers = request->storage && request->inputs->plain_numbers;
+    bool listed = sr_torch_walk(&self->pickle, file, SR_TENSORS, add_tensor, self, self->error) &&
+                  (!wants_numbers || list_plain_numbers(self));
     sr_source_rest(pickle);
     return listed;
 }
@@ -268,7 +284,7 @@ bool sr_torch_list(sr_store *store, sr_source *archive, const sr_list_request *r
     if (!check_start(archive, error))
         return false;
     lister self = {.store = store, .archive = archive, .error = error};
-    bool listed = sr_zip_walk(archive, note_member, &self, error) && list_tensors(&self, request->inputs->memory);
+    bool listed = sr_zip_walk(archive, note_member, &self, error) && list_pickle(&self, request);
     sr_string_table_free(&self.names);
     SR_FREE(&self.members);
     free(self.folder);

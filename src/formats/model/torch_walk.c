@@ -5,6 +5,7 @@
 
 #include "base/decimal.h"
 #include "formats/header_tokens.h"
+#include "formats/model/plain_numbers.h"
 
 /* Shared references can make a small pickle expand without end, so the work is limited by the count of its links. A
  * step visits a value, or copies NAME_STEP bytes of a name; and a find costs FIND_STEPS, since it becomes an array. */
@@ -60,6 +61,7 @@ static const callable callables[] = {
 typedef struct {
     sr_pickle *pickle;
     const char *file;
+    sr_torch_quarry quarry;
     sr_torch_visitor *visit;
     void *context;
     sr_error *error;
@@ -176,12 +178,12 @@ static bool append_key(walker *self, sr_py_id id, uint32_t position) {
 
 static bool walk(walker *self, sr_py_id id, int depth);
 
-static bool may_hold_numbers(const sr_py_value *value) {
-    return value->kind >= SR_PY_TUPLE && !(value->marks & (ON_PATH | NO_NUMBERS));
+static bool may_hold_numbers(const walker *self, const sr_py_value *value) {
+    return (self->quarry == SR_PLAIN_NUMBERS || value->kind >= SR_PY_TUPLE) && !(value->marks & (ON_PATH | NO_NUMBERS));
 }
 
 static bool walk_item(walker *self, sr_py_id item, sr_py_id key, uint32_t position, int depth) {
-    if (!may_hold_numbers(sr_py(self->pickle, item)))
+    if (!may_hold_numbers(self, sr_py(self->pickle, item)))
         return spend(self, 1);
     size_t size = self->name.size;
     bool walked = append_text(self, ".") && append_key(self, key, position) && walk(self, item, depth + 1);
@@ -189,17 +191,22 @@ static bool walk_item(walker *self, sr_py_id item, sr_py_id key, uint32_t positi
     return walked;
 }
 
-/* Keys, and a subclass's attributes, may hold tensors that are not among the items. */
 static bool walk_items(walker *self, sr_py_id id, int depth) {
     const sr_py_link *links = self->pickle->links.at;
-    bool has_keys = sr_py(self->pickle, id)->kind == SR_PY_DICT, found;
+    bool has_keys = sr_py(self->pickle, id)->kind == SR_PY_DICT;
     for (uint32_t link = sr_py_first(self->pickle, id), position = 0; link; link = links[link].next, position++) {
         sr_py_id key = has_keys ? links[link].item : 0;
         link = has_keys ? links[link].next : link;
         if (!walk_item(self, links[link].item, key, position, depth))
             return false;
     }
-    if (!search(self, id, ON_PATH | WALKED, &found))
+    return true;
+}
+
+/* Keys, and a subclass's attributes, may hold tensors that are not among the items. */
+static bool walk_container(walker *self, sr_py_id id, int depth) {
+    bool found;
+    if (!walk_items(self, id, depth) || !search(self, id, ON_PATH | WALKED, &found))
         return false;
     size_t size = self->name.size;
     bool reported =
@@ -222,7 +229,22 @@ static bool walk_object(walker *self, sr_py_id id, int depth) {
     return !found || report(self, (sr_torch_find){.unreadable = object_advice});
 }
 
-static bool walk_by_role(walker *self, sr_py_id id, int depth) {
+static bool is_container(const callable *maker, sr_py_kind kind) {
+    return maker->role != OPAQUE && (kind == SR_PY_TUPLE || kind == SR_PY_LIST || kind == SR_PY_DICT);
+}
+
+static bool walk_to_numbers(walker *self, sr_py_id id, int depth) {
+    sr_py_id arguments;
+    const callable *maker = maker_of(self->pickle, id, &arguments);
+    const sr_py_value *value = sr_py(self->pickle, id);
+    if (sr_py_is_numbers(self->pickle, id))
+        return spend(self, value->count) && report(self, (sr_torch_find){.numbers = id});
+    if (maker->role == WRAPPER)
+        return walk(self, sr_py_item(self->pickle, arguments, 0), depth + 1);
+    return !is_container(maker, value->kind) || walk_items(self, id, depth);
+}
+
+static bool walk_to_tensors(walker *self, sr_py_id id, int depth) {
     sr_py_id arguments;
     const callable *maker = maker_of(self->pickle, id, &arguments);
     sr_py_kind kind = sr_py(self->pickle, id)->kind;
@@ -234,27 +256,30 @@ static bool walk_by_role(walker *self, sr_py_id id, int depth) {
         return walk(self, sr_py_item(self->pickle, arguments, 0), depth + 1);
     if (kind == SR_PY_PERSISTENT)
         return report(self, (sr_torch_find){.unreadable = "it is a bare storage; save a tensor of it"});
-    bool is_container = maker->role != OPAQUE && (kind == SR_PY_TUPLE || kind == SR_PY_LIST || kind == SR_PY_DICT);
-    return (is_container ? walk_items : walk_object)(self, id, depth);
+    return (is_container(maker, kind) ? walk_container : walk_object)(self, id, depth);
 }
 
 /* A container that holds itself is not entered again: its tensors have their names. */
 static bool walk(walker *self, sr_py_id id, int depth) {
     sr_py_value *value = sr_py(self->pickle, id);
-    if (!may_hold_numbers(value))
+    if (!may_hold_numbers(self, value))
         return true;
     if (depth > MOST_NESTING)
         return SR_FAIL(self->error, "%s: the pickle is nested more than %d deep, which is the limit", self->file,
                        MOST_NESTING);
     uint64_t finds = self->finds;
     value->marks |= ON_PATH;
-    bool walked = spend(self, 1) && walk_by_role(self, id, depth);
+    bool walked = spend(self, 1) && (self->quarry == SR_TENSORS ? walk_to_tensors : walk_to_numbers)(self, id, depth);
     value->marks = self->finds > finds ? WALKED : NO_NUMBERS;
     return walked;
 }
 
-bool sr_torch_walk(sr_pickle *pickle, const char *file, sr_torch_visitor *visit, void *context, sr_error *error) {
-    walker self = {pickle, file, visit, context, error, .steps_left = LEAST_STEPS + STEPS_A_LINK * pickle->links.count};
+bool sr_torch_walk(sr_pickle *pickle, const char *file, sr_torch_quarry quarry, sr_torch_visitor *visit, void *context,
+                   sr_error *error) {
+    walker self = {
+        pickle, file, quarry, visit, context, error, .steps_left = LEAST_STEPS + STEPS_A_LINK * pickle->links.count};
+    for (size_t i = 0; i < pickle->values.count; i++)
+        pickle->values.at[i].marks = 0;
     bool walked = walk(&self, pickle->root, 0);
     sr_bytes_free(&self.name);
     SR_FREE(&self.queue);
