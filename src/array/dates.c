@@ -1,5 +1,7 @@
 #include "array/dates.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
 static int64_t divide_down(int64_t a, int64_t b) {
@@ -57,7 +59,11 @@ static void skip_blanks(const char **text) {
     *text += strspn(*text, " \t");
 }
 
-/* The standard and Julian calendars have no year 0: their year -1 comes just before 1. */
+/* Their year -1 comes just before 1. */
+static bool lacks_year_zero(sr_calendar calendar) {
+    return calendar == SR_STANDARD_CALENDAR || calendar == SR_JULIAN_CALENDAR;
+}
+
 static bool take_date(const char **text, sr_calendar calendar, int64_t *days) {
     bool is_negative = take_mark(text, "-"), is_packed = digits_at(*text) == 8;
     if (!digits_at(*text))
@@ -66,7 +72,7 @@ static bool take_date(const char **text, sr_calendar calendar, int64_t *days) {
     int month = is_packed || take_mark(text, "-/") ? take_number(text, 2) : 1;
     int day = is_packed || take_mark(text, "-/") ? take_number(text, 2) : 1;
     if (is_negative)
-        year = (calendar == SR_STANDARD_CALENDAR || calendar == SR_JULIAN_CALENDAR) - year;
+        year = lacks_year_zero(calendar) - year;
     if (digits_at(*text) || !has_day(calendar, year, month, day))
         return false;
     *days = sr_day_number(calendar, year, month, day);
@@ -119,4 +125,40 @@ bool sr_instant_parse(const char *text, sr_calendar calendar, sr_i128 *instant) 
         return false;
     *instant = days * SR_DAY + clock - offset;
     return *text == '\0';
+}
+
+typedef struct {
+    int64_t year;
+    int month, day;
+} date;
+
+/* Each guess at the year leaves under a fiftieth of the distance. */
+static date date_of(sr_calendar calendar, int64_t days) {
+    date found = {1970, 1, 1};
+    for (int64_t left; (left = days - sr_day_number(calendar, found.year, 1, 1)) < 0 || left >= 366;)
+        found.year += divide_down(left, 366);
+    found.year += days >= sr_day_number(calendar, found.year + 1, 1, 1);
+    while (found.month < 12 && days >= sr_day_number(calendar, found.year, found.month + 1, 1))
+        found.month++;
+    found.day += (int)(days - sr_day_number(calendar, found.year, found.month, 1));
+    if (calendar == SR_STANDARD_CALENDAR && found.year == 1582 && found.month == 10 && found.day > 4)
+        found.day += 10;
+    return found;
+}
+
+sr_time_text sr_instant_spell(sr_calendar calendar, sr_i128 instant, bool with_clock) {
+    sr_i128 clock = (instant % SR_DAY + SR_DAY) % SR_DAY;
+    date day = date_of(calendar, (int64_t)((instant - clock) / SR_DAY));
+    int seconds = (int)(clock / SR_ATTOSECONDS);
+    sr_time_text spelt;
+    day.year -= day.year < 1 && lacks_year_zero(calendar);
+    int length = snprintf(spelt.text, sizeof spelt.text, "%04" PRId64 "-%02d-%02d", day.year, day.month, day.day);
+    if (!with_clock)
+        return spelt;
+    length += snprintf(spelt.text + length, sizeof spelt.text - (size_t)length, "T%02d:%02d:%02d.%018" PRId64,
+                       seconds / 3600, seconds / 60 % 60, seconds % 60, (int64_t)(clock % SR_ATTOSECONDS));
+    while (spelt.text[length - 1] == '0')
+        length--;
+    spelt.text[length - (spelt.text[length - 1] == '.')] = '\0';
+    return spelt;
 }

@@ -12,5 +12,7 @@ int64_t sr_day_number(sr_calendar calendar, int64_t year, int month, int day);
 /* Reads all of a date with perhaps a time of day and a zone, as CF's units spell them: "1900-1-1 0:0:0.0 -6:00",
  * "2020-03-01T12:00Z", "20200301". False if the calendar has no such day. */
 bool sr_instant_parse(const char *text, sr_calendar calendar, sr_i128 *instant);
+/* As ISO 8601 does, with a fraction of a second only where there is one. */
+sr_time_text sr_instant_spell(sr_calendar calendar, sr_i128 instant, bool with_clock);
 
 #endif

@@ -146,6 +146,10 @@ bool sr_time_units_parse(const char *units, const char *calendar, sr_time_units 
            sr_instant_parse(units, parsed->calendar, &parsed->origin);
 }
 
+bool sr_is_numpy_time(const sr_array *array) {
+    return array->units && (after(array->units, "datetime64") || after(array->units, "timedelta64"));
+}
+
 /* CDO also writes "day as %Y%m%d.%f". */
 bool sr_array_is_time(const sr_array *array) {
     const char *rest = array->units ? array->units : "";

@@ -1,6 +1,10 @@
 #include "array/times.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "array/dates.h"
+#include "base/decimal.h"
 #include "exact/round.h"
 
 /* whole + fraction / 2^128, so that `whole` is its floor. */
@@ -78,15 +82,33 @@ static bool start_month(fixed *x) {
     return true;
 }
 
+static bool to_instant(const sr_time_units *units, sr_number value, fixed *x) {
+    return to_fixed(value, x) && scale(x, units->step, units->origin) && (!units->counts_months || start_month(x));
+}
+
 bool sr_time_convert(const sr_time_units *from, sr_number value, const sr_time_units *to,
                      sr_converted_time *converted) {
     fixed x;
-    if (!sr_time_units_agree(from, to) || (to->counts_months && !from->counts_months) || !to_fixed(value, &x) ||
-        !scale(&x, from->step, from->origin) || (from->counts_months && !to->counts_months && !start_month(&x)))
+    if (!sr_time_units_agree(from, to) ||
+        !(to->counts_months ? from->counts_months && to_fixed(value, &x) && scale(&x, from->step, 0)
+                            : to_instant(from, value, &x)))
         return false;
     x.whole -= to->origin;
     divide(x, to->step, converted);
     return true;
+}
+
+sr_time_text sr_time_spell(const sr_time_units *units, sr_number value) {
+    fixed x;
+    if (units->calendar != SR_DURATION && to_instant(units, value, &x))
+        return sr_instant_spell(units->calendar, x.whole,
+                                !units->counts_months && (units->step % SR_DAY || x.whole % SR_DAY));
+    sr_time_text spelt = {""};
+    if (value.low != 0 && fabs(value.high) <= 0x1p63)
+        snprintf(spelt.text, sizeof spelt.text, "%" PRId64, (int64_t)sr_number_to_integer(value));
+    else
+        sr_print_double(spelt.text, value.high);
+    return spelt;
 }
 
 static bool converts_to(sr_time a, sr_time b) {

@@ -24,6 +24,9 @@ typedef struct {
 
 /* Whether its units are those of a time, even ones that sr_time_units_parse declines. */
 bool sr_array_is_time(const sr_array *array);
+/* Whether it is NumPy's datetime64 or timedelta64. Those are listed with no dtype, so that they are not reduced, but
+ * they can be read as SR_I64. NaT is their missing value. */
+bool sr_is_numpy_time(const sr_array *array);
 /* Reads CF's "UNIT since DATE", or NumPy's "datetime64[UNIT]" or "timedelta64[UNIT]". Either text may be NULL. False
  * for anything else, an unknown calendar, and CF's months and years, whose lengths are disputed. */
 bool sr_time_units_parse(const char *units, const char *calendar, sr_time_units *parsed);
@@ -44,6 +47,14 @@ typedef struct {
 /* Gives the same instant in other units. False if the units do not agree, or the value is not finite, is trillions of
  * years away or has bits below 2^-128; also if only `to` counts months. */
 bool sr_time_convert(const sr_time_units *from, sr_number value, const sr_time_units *to, sr_converted_time *converted);
+
+typedef struct {
+    char text[64];
+} sr_time_text;
+
+/* "2020-03-01T12:00:00.25", or "2020-03-01" for a midnight in units of whole days. A
+ * duration, or a time that cannot be converted, is spelt as its number. */
+sr_time_text sr_time_spell(const sr_time_units *units, sr_number value);
 
 /* An element, as sr_load gives it, with its array's units and dtype. */
 typedef struct {

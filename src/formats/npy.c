@@ -234,8 +234,12 @@ static bool name_opaque(const header *self, const sr_npy_code *code, sr_array *a
                          code->size == 1 ? "an opaque byte" : "2 opaque bytes", code->size == 1 ? "f8e4m3" : "bf16"));
 }
 
-static bool explain(const header *self, sr_array *array, const char *why) {
-    return (array->first_word = sr_format(self->scan.error, "%s", why)) != NULL;
+/* NaT is the lowest integer. */
+static bool describe_times(const sr_npy_code *code, sr_array *array, sr_error *error) {
+    array->has_missing = true;
+    array->missing_bits = (uint64_t)INT64_MIN;
+    array->first_word = sr_format(error, "it holds dates or times; save them with astype('int64') or astype(str)");
+    return array->first_word && (array->units = sr_format(error, "%s", code->time_units));
 }
 
 static bool set_type(const header *self, const sr_npy_code *code, sr_array *array) {
@@ -246,7 +250,7 @@ static bool set_type(const header *self, const sr_npy_code *code, sr_array *arra
         array->text_bytes = (uint32_t)code->size;
     }
     if (code->class == SR_NPY_TIME)
-        return explain(self, array, "it holds dates or times; save them with astype('int64') or astype(str)");
+        return describe_times(code, array, self->scan.error);
     if (code->class == SR_NPY_LONG_DOUBLE)
         return sr_mark_unreadable(array, sr_format(self->scan.error, "it holds long doubles; save them as float64"));
     return code->class != SR_NPY_OPAQUE || name_opaque(self, code, array);
@@ -304,9 +308,8 @@ static bool add_arrays(header *self, const char *member, uint64_t offset) {
     const field *whole = field_at(self, 0);
     if (self->is_pickled) {
         sr_array *objects = add_array(self, &(field){0}, member, offset);
-        return objects &&
-               explain(self, objects,
-                       "it holds pickled objects; save a dict with numpy.savez, and strings with astype(str)");
+        const char *why = "it holds pickled objects; save a dict with numpy.savez, and strings with astype(str)";
+        return objects && sr_mark_unreadable(objects, sr_format(self->scan.error, "%s", why));
     }
     uint64_t size = sr_times(whole->size, sr_shape_elements(&whole->shape));
     uint64_t bytes = sr_times(size, sr_shape_elements(&self->shape));

@@ -59,7 +59,7 @@ bool sr_npy_code_parse(const char *text, sr_npy_code *code) {
     size_t length = strcspn(text, "[");
     if (length == 0 || length > MOST_WORD - 3)
         return false;
-    bool has_unit = text[length] != '\0';
+    const char *unit = text + length;
     char word[MOST_WORD];
     snprintf(word, sizeof word, " %.*s ", (int)length, text);
     for (size_t i = 0; !memchr(text, ' ', length) && i < sizeof spellings / sizeof *spellings; i++)
@@ -70,6 +70,10 @@ bool sr_npy_code_parse(const char *text, sr_npy_code *code) {
         }
     sr_scan digits = {text + 1, text + length, NULL};
     sr_scan_take(&digits, "+");
-    return sr_scan_number(&digits, &code->size) && sr_scan_ended(&digits) && classify(*text, code) &&
-           (!has_unit || code->class == SR_NPY_TIME);
+    if (!sr_scan_number(&digits, &code->size) || !sr_scan_ended(&digits) || !classify(*text, code))
+        return false;
+    if (code->class != SR_NPY_TIME)
+        return !*unit;
+    snprintf(code->time_units, sizeof code->time_units, "%s64%.16s", *text == 'M' ? "datetime" : "timedelta", unit);
+    return code->size == sizeof(int64_t);
 }

@@ -19,6 +19,7 @@ typedef struct {
     sr_dtype dtype; /* of a number */
     sr_endian endian;
     uint64_t size;
+    char time_units[32]; /* of a time, as array/times.h reads them: "datetime64[ns]" */
 } sr_npy_code;
 
 /* False if NumPy knows no such dtype. C's types have their sizes on 64-bit Linux. */
