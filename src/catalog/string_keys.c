@@ -1,7 +1,21 @@
 #include "catalog/string_keys.h"
 
+#include "array/reader.h"
+#include "array/times.h"
+#include "base/tuning.h"
+#include "formats/grid/strings.h"
 #include "formats/header_tokens.h"
 #include "io/stream_source.h"
+
+static const char not_a_time[] = "NaT";
+
+typedef struct {
+    sr_array *array;
+    sr_time_units units; /* of dates */
+    sr_string_table *labels;
+    sr_spool numbers;
+    sr_bytes text;
+} numbering;
 
 /* NumPy pads a string with NULs. */
 static bool decode_string(const sr_array *strings, const uint8_t *bytes, sr_bytes *text, sr_error *error) {
@@ -19,37 +33,97 @@ static bool decode_string(const sr_array *strings, const uint8_t *bytes, sr_byte
     return true;
 }
 
-static bool number_strings(const sr_array *strings, sr_string_table *labels, sr_spool *numbers, sr_error *error) {
-    sr_shape shape;
-    const uint8_t *map = sr_source_map(strings->source, error);
-    if (!map || !sr_array_fit_to(strings, strings->source->size, &shape, error))
-        return false;
-    sr_strided view = sr_array_view(strings);
-    sr_bytes text = {0};
-    bool done = true;
-    for (uint64_t i = 0, count = sr_shape_elements(&shape); done && i < count; i++) {
-        uint32_t number;
-        done = decode_string(strings, map + strings->offset + sr_strided_place(&view, i), &text, error) &&
-               (sr_string_table_intern(labels, text.data, text.size, &number, error) ||
-                SR_FAIL_IN(error, "%s", strings->title)) &&
-               sr_spool_write(numbers, &number, sizeof number, error);
+static bool spell(numbering *self, const void *element, sr_error *error) {
+    if (self->array->text_bytes)
+        return decode_string(self->array, element, &self->text, error);
+    sr_time_text date = sr_time_spell(&self->units, sr_load(SR_I64, element, 0));
+    const char *text = *(const uint64_t *)element == self->array->missing_bits ? not_a_time : date.text;
+    self->text.size = 0;
+    return sr_bytes_append(&self->text, text, strlen(text), error);
+}
+
+static bool number_block(numbering *self, const char *block, size_t size, uint64_t count, sr_error *error) {
+    uint32_t number = 0;
+    for (const char *element = block; element < block + count * size; element += size) {
+        bool repeats = element > block && memcmp(element, element - size, size) == 0;
+        if (!repeats && !(spell(self, element, error) &&
+                          sr_string_table_intern(self->labels, self->text.data, self->text.size, &number, error)))
+            return SR_FAIL_IN(error, "%s", self->array->title);
+        if (!sr_spool_write(&self->numbers, &number, sizeof number, error))
+            return false;
     }
-    sr_bytes_free(&text);
+    return true;
+}
+
+/* A pipe is spooled, since its records may have other fields, which are read later. */
+static bool number_elements(numbering *self, sr_error *error) {
+    sr_source *source = self->array->source;
+    size_t size = sr_array_view(self->array).element_size;
+    uint64_t most = sr_divide_up(SR_READ_PIECE, size);
+    sr_bytes block = {0};
+    sr_reader *reader = NULL;
+    bool done = (!source || !source->once || sr_source_map(source, error)) &&
+                sr_bytes_reserve(&block, most * size, error) &&
+                (reader = sr_reader_open(self->array, (sr_selection){0}, error));
+    for (uint64_t got = most; done && got == most;)
+        done =
+            sr_reader_read(reader, block.data, most, &got, error) && number_block(self, block.data, size, got, error);
+    done = done && sr_reader_finish(reader, error);
+    sr_reader_close(reader);
+    sr_bytes_free(&block);
     return done;
 }
 
-sr_array *sr_string_keys(sr_store *store, const sr_array *strings, sr_string_table *labels, sr_error *error) {
-    sr_spool numbers = {0};
-    bool numbered = number_strings(strings, labels, &numbers, error);
+static bool copy_axes(sr_array *keys, const sr_array *model, sr_error *error) {
+    for (int axis = 0; axis < model->shape.rank; axis++) {
+        if (!sr_array_axis_name(model, axis))
+            continue;
+        const sr_axis *own = &model->axes[axis];
+        if (!sr_array_name_axis(keys, axis, own->name, error))
+            return false;
+        keys->axes[axis].coordinate = own->coordinate == model ? keys : own->coordinate;
+        keys->axes[axis].is_unlimited = own->is_unlimited;
+    }
+    return true;
+}
+
+static sr_array *keys_of(sr_store *store, numbering *self, sr_error *error) {
+    const sr_array *model = self->array;
+    bool numbered = sr_has_grid_strings(model) ? sr_number_grid_strings(model, self->labels, &self->numbers, error)
+                                               : number_elements(self, error);
     sr_source *source =
-        numbered ? sr_store_keep(store, sr_source_of_spool(strings->title, &numbers, error), error) : NULL;
-    sr_spool_free(&numbers);
-    sr_array *keys = source ? sr_store_new_array(store, source, strings->title, NULL, error) : NULL;
-    if (!keys)
+        numbered ? sr_store_keep(store, sr_source_of_spool(model->title, &self->numbers, error), error) : NULL;
+    sr_spool_free(&self->numbers);
+    sr_bytes_free(&self->text);
+    sr_array *keys = source ? sr_store_new_array(store, source, model->title, NULL, error) : NULL;
+    if (!keys || (model->name && !(keys->name = sr_format(error, "%s", model->name))))
         return NULL;
     keys->dtype = SR_U32;
-    keys->shape = strings->shape;
-    keys->labels = labels;
+    keys->shape = model->shape;
+    keys->labels = self->labels;
+    keys->is_coordinate = model->is_coordinate;
     keys->ends_source = true;
+    return copy_axes(keys, model, error) ? keys : NULL;
+}
+
+sr_array *sr_string_keys(sr_store *store, sr_array *strings, sr_string_table *labels, sr_error *error) {
+    return keys_of(store, &(numbering){strings, .labels = labels}, error);
+}
+
+/* The dates themselves stay without a dtype, so that they are not reduced. */
+sr_array *sr_time_keys(sr_store *store, sr_array *times, sr_string_table *labels, sr_error *error) {
+    numbering self = {times, .labels = labels};
+    times->dtype = SR_I64;
+    if (!sr_array_fit(times, error))
+        return NULL;
+    if (!sr_time_units_parse(times->units, NULL, &self.units) || self.units.calendar == SR_DURATION)
+        return times;
+    sr_array *keys = keys_of(store, &self, error);
+    times->dtype = SR_NO_DTYPE;
+    uint32_t missing;
+    if (!keys || !sr_string_table_intern(labels, not_a_time, strlen(not_a_time), &missing, error))
+        return NULL;
+    keys->has_missing = true;
+    keys->missing_bits = missing;
     return keys;
 }
