@@ -27,8 +27,6 @@ static void derive_choices(options *parsed) {
     choices->condition_count = parsed->conditions.count;
     choices->takes_text = parsed->command == COMMAND_COUNTS;
     choices->diff = parsed->command == COMMAND_DIFF;
-    for (int k = 0; k < parsed->request.op_count; k++)
-        choices->compares |= sr_op_reads_y(parsed->request.ops[k]);
     choices->counts_rows = parsed->layout.group && !parsed->order.kind && parsed->request.op_count == 1 &&
                            parsed->request.ops[0] == sr_op_called("count");
     parsed->request.weighted = choices->weights != NULL;

@@ -28,7 +28,7 @@ typedef struct {
 /* From then on, columns have numbers. */
 bool sr_listing_see_header(sr_listing *listing, const char *const *names, size_t count, sr_error *error);
 /* If `word` is no column's name: that of the column whose number it is, or of the only one from which it differs in
- * letter case alone. Otherwise `word`. */
+ * letter case alone. If it is the path of a link: that of its target, good until the next call. Otherwise `word`. */
 const char *sr_listing_name_for(const sr_listing *listing, const char *word);
 /* The number for which that gives the column `name`, or the empty one. */
 sr_number_text sr_listing_number_of(const sr_listing *listing, const char *name);
