@@ -34,7 +34,7 @@ np.savez('y.npz', other=np.ones(4))"
 
 @test "arrays that are not numbers are passed over, unless named or alone" {
     write "np.savez('x.npz', note=np.array('hi'), a=np.ones(2), when=np.zeros(1, 'M8[s]'), any=np.array([{}]))"
-    notes 2 'note, when, any' splitred sum x.npz
+    notes 2 'note, when' splitred sum x.npz --exclude any
     notes 2 'any' splitred sum x.npz --select 'a*'
     gives 2 splitred sum x.npz:a
     refuses 'x.npz:note' splitred sum x.npz:note

@@ -6,10 +6,12 @@
 enum { PREFETCHED = 128 }; /* strings at once */
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
-    const size_t *ends = strings->ends.at;
+    bool overflowed = SR_RARELY(number >= SR_FIRST_OVERFLOWED);
+    const size_t *ends = overflowed ? strings->overflow->ends : strings->ends.at;
+    number %= SR_FIRST_OVERFLOWED;
     size_t start = number ? ends[number - 1] : 0;
     *length = ends[number] - start;
-    return strings->text.data + start;
+    return (overflowed ? strings->overflow->text : strings->text.data) + start;
 }
 
 static uint64_t load(const char *at, size_t size) {
@@ -94,9 +96,10 @@ static bool intern(sr_string_table *strings, const char *text, size_t length, ui
     if (*entry == 0) {
         if (strings->count == INT32_MAX)
             return SR_FAIL(error, "more than 2^31 distinct text keys");
-        if (strings->most_bytes &&
-            strings->text.size + length + SR_BYTES_OF(&strings->ends) + strings->table_size * sizeof *entry >
-                strings->most_bytes)
+        size_t bytes = strings->text.size + length + SR_BYTES_OF(&strings->ends) + strings->table_size * sizeof *entry;
+        if (strings->overflow && bytes > strings->overflow->room)
+            return strings->overflow->add(strings->overflow, text, length, number, error);
+        if (strings->most_bytes && bytes > strings->most_bytes)
             return SR_FAIL(
                 error,
                 "its distinct text keys need more than the %llu bytes of --memory; raise it, or use numbers as keys",

@@ -6,6 +6,18 @@
 
 enum { SR_MOST_PARTS = 16 };
 
+#define SR_FIRST_OVERFLOWED ((uint32_t)1 << 31)
+
+/* Where a full table puts its new texts, if it must not fail. Each gets a new number from SR_FIRST_OVERFLOWED on, so
+ * equal texts may then have different numbers. */
+typedef struct sr_string_overflow {
+    bool (*add)(struct sr_string_overflow *self, const char *text, size_t length, uint32_t *number, sr_error *error);
+    uint64_t room; /* the bytes at which the table is full */
+    /* As in the table, but set only after the last text is added. */
+    const char *text;
+    const size_t *ends;
+} sr_string_overflow;
+
 /* Starts zeroed. */
 typedef struct {
     sr_bytes text;
@@ -13,7 +25,8 @@ typedef struct {
     uint64_t *table;        /* open addressing: a hash in the high half, and a number plus one in the low */
     size_t table_size;
     uint32_t count;
-    uint64_t most_bytes; /* if set, what --memory allows */
+    uint64_t most_bytes;          /* if set, what --memory allows */
+    sr_string_overflow *overflow; /* or NULL */
     /* Empty, or each string is a tuple of keys, with a letter here for each part: t for text, and i or u for an integer
      * in decimal, of a signed or an unsigned dtype. A part is its length in decimal, a colon, and its bytes. */
     char parts[SR_MOST_PARTS + 1];

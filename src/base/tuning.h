@@ -32,6 +32,8 @@ enum {
     SR_TUPLE_PIECE = SR_TUNED(1 << 12, 20),        /* for one thread; it divides that */
     SR_LABEL_PIECE = SR_TUNED(4096, 7),            /* text keys that a condition tests at once */
     SR_COMPARE_PIECE = SR_TUNED(128 << 10, 104),   /* of each side of a diff, for one thread */
+    SR_COMPARED_TEXTS = SR_TUNED(1 << 20, 1000),   /* that diff keeps in memory; the others go to a spool */
+    SR_COMPARE_BLOCK = SR_TUNED(4096, 7),          /* texts or times that diff reads at once */
     SR_TEXT_DECODE_BYTES = SR_TUNED(64 << 10, 50), /* of text that is converted at once */
     SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),      /* of text, for one thread */
     SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
