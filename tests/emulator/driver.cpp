@@ -2,6 +2,7 @@
 // a host that forgets to wait sees stale data.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -63,29 +64,52 @@ struct CUfunc_st {
 
 namespace {
 
-constexpr size_t guard_size = 64 << 10, alignment = 16;
+constexpr size_t guard_size = 64 << 10, alignment = 16, packed_alignment = 256, packed_region = 256 << 20;
 
 size_t round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;
 }
 
-// Poisoned allocations that end at a guard page.
+// Poisoned allocations. Each ends at a guard page, unless they are packed: then each starts where the last one ended,
+// as they often do on a card.
 struct Heap {
-    std::map<uintptr_t, size_t> sizes;
+    bool is_packed = false;
+    std::map<uintptr_t, size_t> sizes = {};
     size_t used = 0;
+    char *packed_end = nullptr, *packed_limit = nullptr;
 
     static size_t mapped_size(size_t size) { return round_up(size, guard_size) + 2 * guard_size; }
 
-    CUresult allocate(void **memory, size_t size) {
-        if (size == 0)
-            return CUDA_ERROR_INVALID_VALUE;
+    static void *place_guarded(size_t size) {
         void *mapping = mmap(nullptr, mapped_size(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         char *first = static_cast<char *>(mapping) + guard_size;
         size_t open = round_up(size, guard_size);
         if (mapping == MAP_FAILED || mprotect(first, open, PROT_READ | PROT_WRITE) != 0)
-            return CUDA_ERROR_OUT_OF_MEMORY;
+            return nullptr;
         memset(first, 0xa5, open);
-        *memory = first + open - round_up(size, alignment);
+        return first + open - round_up(size, alignment);
+    }
+
+    // Addresses are never used again.
+    void *place_packed(size_t size) {
+        size = round_up(size, packed_alignment);
+        if (size > static_cast<size_t>(packed_limit - packed_end)) {
+            size_t region = std::max(size, packed_region);
+            void *mapping = mmap(nullptr, region, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            if (mapping == MAP_FAILED)
+                return nullptr;
+            packed_end = static_cast<char *>(mapping);
+            packed_limit = packed_end + region;
+        }
+        packed_end += size;
+        return memset(packed_end - size, 0xa5, size);
+    }
+
+    CUresult allocate(void **memory, size_t size) {
+        if (size == 0)
+            return CUDA_ERROR_INVALID_VALUE;
+        if (!(*memory = is_packed ? place_packed(size) : place_guarded(size)))
+            return CUDA_ERROR_OUT_OF_MEMORY;
         sizes[reinterpret_cast<uintptr_t>(*memory)] = size;
         used += size;
         return CUDA_SUCCESS;
@@ -96,8 +120,9 @@ struct Heap {
         if (found == sizes.end())
             fault("%p is freed but not allocated", memory);
         size_t size = found->second;
-        munmap(static_cast<char *>(memory) + round_up(size, alignment) + guard_size - mapped_size(size),
-               mapped_size(size));
+        if (!is_packed)
+            munmap(static_cast<char *>(memory) + round_up(size, alignment) + guard_size - mapped_size(size),
+                   mapped_size(size));
         used -= size;
         sizes.erase(found);
     }
@@ -114,7 +139,7 @@ struct Card {
     std::deque<CUfunc_st> kernels;
     std::deque<CUstream_st> streams;
     std::deque<CUevent_st> events;
-    Heap device, pinned;
+    Heap device{setting("EMULATOR_PACKED", 0) != 0}, pinned;
     uint64_t memory = setting("EMULATOR_MEMORY", 1 << 30), doomed_uses = 0, stack = 1024;
 
     void drain() {
@@ -169,11 +194,18 @@ CUresult call(Work work, const char *name = __builtin_FUNCTION()) {
     return has_context ? call_anywhere(work, name) : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-void *on_device(CUdeviceptr address, size_t size) {
-    void *memory = reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr): the driver's own type
-    if (size && !card().device.holds(memory, size))
-        fault("%zu bytes at %p are not within one allocation", size, memory);
-    return memory;
+void *pointer(CUdeviceptr address) {
+    return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr): the driver's own type
+}
+
+// The driver refuses a range that leaves its allocation, even for a neighbour.
+template <class Work>
+CUresult within(std::initializer_list<CUdeviceptr> addresses, size_t size, Work work) {
+    for (CUdeviceptr address : addresses)
+        if (size && !card().device.holds(pointer(address), size))
+            return CUDA_ERROR_INVALID_VALUE;
+    work();
+    return CUDA_SUCCESS;
 }
 
 // Only a copy to or from pinned memory may outlast its call.
@@ -200,7 +232,9 @@ CUresult cuInit(unsigned) {
 }
 
 CUresult cuGetErrorString(CUresult result, const char **text) {
-    *text = result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "emulated failure";
+    *text = result == CUDA_ERROR_OUT_OF_MEMORY   ? "out of memory"
+            : result == CUDA_ERROR_INVALID_VALUE ? "invalid argument"
+                                                 : "emulated failure";
     return CUDA_SUCCESS;
 }
 
@@ -300,7 +334,13 @@ CUresult cuMemFree(CUdeviceptr address) {
     return call([&] {
         card().drain();
         if (address)
-            card().device.release(on_device(address, 0));
+            card().device.release(pointer(address));
+    });
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *size, CUdeviceptr address) {
+    return call([&] {
+        return within({address}, 1, [&] { std::tie(*start, *size) = *--card().device.sizes.upper_bound(address); });
     });
 }
 
@@ -316,22 +356,21 @@ CUresult cuMemFreeHost(void *memory) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
-    return call([&] { copy(on_device(to, size), from, size, from, stream); });
+    return call([&] { return within({to}, size, [&] { copy(pointer(to), from, size, from, stream); }); });
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
-    return call([&] { copy(to, on_device(from, size), size, to, stream); });
+    return call([&] { return within({from}, size, [&] { copy(to, pointer(from), size, to, stream); }); });
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
     return call([&] {
-        stream->add(
-            [target = on_device(to, size), source = on_device(from, size), size] { memcpy(target, source, size); });
+        return within({to, from}, size, [&] { stream->add([=] { memcpy(pointer(to), pointer(from), size); }); });
     });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
-    return call([&] { stream->add([memory = on_device(to, size), value, size] { memset(memory, value, size); }); });
+    return call([&] { return within({to}, size, [&] { stream->add([=] { memset(pointer(to), value, size); }); }); });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) {

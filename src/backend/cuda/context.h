@@ -17,6 +17,7 @@ typedef enum { SR_REDUCTION_KERNELS(SR_UNIT_NUMBER) SR_OTHER_UNITS(SR_UNIT_NUMBE
 /* Pinned host memory. Bytes `sent` to `used` wait to be copied to `target`. */
 typedef struct {
     char *at, *target;
+    CUdeviceptr target_limit; /* where the allocation ends that holds `target` */
     size_t size, sent, used;
     CUevent first_sent, all_sent;
     bool in_flight;

@@ -47,16 +47,31 @@ static bool change_stage(sr_cuda *cuda, size_t wanted, sr_error *error) {
     return true;
 }
 
+/* The driver refuses a copy that runs from one allocation into its neighbour. */
+static bool continues_copy(const sr_stage *stage, const void *to) {
+    return (uintptr_t)to == (uintptr_t)stage->target + (stage->used - stage->sent) &&
+           (CUdeviceptr)to < stage->target_limit;
+}
+
+static bool aim(sr_cuda *cuda, sr_stage *stage, void *to, sr_error *error) {
+    CUdeviceptr start;
+    size_t size;
+    if (!SR_CUDA(cuda, cuMemGetAddressRange(&start, &size, (CUdeviceptr)to), "copying input", error))
+        return false;
+    stage->target = to;
+    stage->target_limit = start + size;
+    return true;
+}
+
 void *sr_cuda_stage(sr_backend *backend, void *to, size_t *size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     sr_stage *stage = cuda->stage;
     if (stage->size - stage->used < sr_min(*size, SR_MOST_STAGE / 2) && !change_stage(cuda, *size, error))
         return NULL;
     stage = cuda->stage;
-    if ((uintptr_t)to != (uintptr_t)stage->target + (stage->used - stage->sent) && !sr_cuda_start_copy(cuda, error))
+    if ((!continues_copy(stage, to) && !sr_cuda_start_copy(cuda, error)) ||
+        (stage->sent == stage->used && !aim(cuda, stage, to, error)))
         return NULL;
-    if (stage->sent == stage->used)
-        stage->target = to;
     *size = sr_min(*size, stage->size - stage->used);
     return stage->at + stage->used;
 }
