@@ -11,7 +11,9 @@
 #include "io/file_source.h"
 #include "merge.h"
 #include "messages.h"
+#include "overwrite.h"
 #include "plan.h"
+#include "plan/choosing.h"
 #include "profile.h"
 #include "progress.h"
 #include "shard.h"
@@ -27,7 +29,7 @@ typedef struct {
     sr_sink *sink;
     sr_file *listing, *trace;
     sr_outcome outcome;
-    bool differs;
+    bool differs, is_second_try;
     progress meter;
 } work;
 
@@ -43,7 +45,11 @@ static void describe_inputs(const sr_catalog *catalog) {
 static bool open_inputs(work *self) {
     const options *parsed = self->parsed;
     self->catalog.choices = parsed->choices;
-    if (!sr_catalog_open(&self->catalog, &parsed->inputs, self->error))
+    listen_to_library(parsed->quiet || self->is_second_try, parsed->verbose);
+    bool opened = sr_catalog_open(&self->catalog, &parsed->inputs, self->error);
+    listen_to_library(parsed->quiet, parsed->verbose);
+    if (!opened || !check_overwriting(parsed, &self->catalog, self->error) ||
+        (!parsed->inputs.listing && !sr_missing_check_use(parsed->request.missing, &self->catalog, self->error)))
         return false;
     if (parsed->command == COMMAND_RLE && self->catalog.count > 1)
         return SR_FAIL(self->error,
@@ -96,8 +102,7 @@ static bool reduce(work *self) {
 
 /* Whoever asks for a GPU or for timings gets every pair reduced. */
 static bool can_skip_equal_pairs(const options *parsed) {
-    const char *device = parsed->device ? parsed->device : getenv("SPLITRED_DEVICE");
-    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !(device && strncmp(device, "gpu", 3) == 0);
+    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !names_gpu(parsed);
 }
 
 static bool diff(work *self) {
@@ -180,17 +185,43 @@ static void release(work *self) {
     if (self->device)
         self->device->close(self->device);
     sr_file_close(self->listing);
-    sr_file_close(self->trace);
     sr_profile_free(&self->outcome.profile);
+}
+
+static bool can_try_again(const work *self) {
+    sr_replay *replay = self->parsed->inputs.replay;
+    return self->error->status == SR_BAD_DEVICE && self->device && self->device->is_gpu && !self->listing && replay &&
+           sr_replay_limit(replay, 0);
+}
+
+/* A card that was not asked for may fail at any point. The CPU gives the same bytes, so it starts from the beginning.
+ */
+static bool perform_with_fallback(work *self) {
+    if (perform(self))
+        return true;
+    if (!can_try_again(self))
+        return false;
+    sr_say(SR_DETAIL, "starting again on the CPU: %s", self->error->message);
+    if (self->sink)
+        sr_rerun_output();
+    release(self);
+    *self = (work){self->parsed, self->error, self->start, .trace = self->trace, .is_second_try = true};
+    self->parsed->device = "cpu";
+    return perform(self);
 }
 
 bool run_command(options *parsed, bool *found, sr_error *error) {
     work self = {.parsed = parsed, .error = error, .start = sr_seconds()};
+    sr_replay replay = {0};
     sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
     parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
-    bool done =
-        resolve_shard(parsed, error) && open_trace(&self) && perform(&self) && conclude(&self) && check_coverage(&self);
-    *found = self.outcome.non_finite || self.differs;
+    parsed->inputs.replay = prepare_fallback(parsed, &replay) ? &replay : NULL;
+    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_with_fallback(&self) && conclude(&self) &&
+                check_coverage(&self);
+    *found = self.outcome.non_finite || self.catalog.non_finite || self.differs;
     release(&self);
+    sr_file_close(self.trace);
+    sr_replay_free(&replay);
+    parsed->inputs.replay = NULL;
     return done;
 }

@@ -99,9 +99,37 @@ static bool offload(sr_array *array, sr_decode_device *device) {
     return inflates || array->device;
 }
 
+static const char *device_name(const options *parsed) {
+    const char *name = parsed->device ? parsed->device : getenv("SPLITRED_DEVICE");
+    return name && *name ? name : "auto";
+}
+
+bool names_gpu(const options *parsed) {
+    return strncmp(device_name(parsed), "gpu", 3) == 0;
+}
+
+static bool is_timed(const options *parsed) {
+    return parsed->profile || parsed->schedule.runs || parsed->schedule.repeat;
+}
+
+/* $TMPDIR may be memory too. */
+static uint64_t most_recorded(const options *parsed) {
+    return parsed->schedule.memory / 2;
+}
+
+bool prepare_fallback(const options *parsed, sr_replay *replay) {
+    sr_replay_limit(replay, is_timed(parsed) ? most_recorded(parsed) : 2 * (uint64_t)SR_PIPE_HEAD);
+    return sr_gpu_architectures() && strcmp(device_name(parsed), "auto") == 0;
+}
+
+/* A card is worth trying only if the CPU could still take over from it. */
+static bool can_fall_back(const options *parsed) {
+    return parsed->inputs.replay && sr_replay_limit(parsed->inputs.replay, most_recorded(parsed));
+}
+
 static sr_backend *open_automatically(const options *parsed, const sr_catalog *catalog, sr_error *error) {
-    bool timed = parsed->profile || parsed->schedule.runs || parsed->schedule.repeat;
-    if (!timed && expected_gain(parsed, catalog) <= 0) {
+    bool timed = is_timed(parsed);
+    if (!timed && (expected_gain(parsed, catalog) <= 0 || !can_fall_back(parsed))) {
         sr_say(SR_DETAIL, "the CPU should finish first, so no GPU is started");
         return sr_cpu_open(error);
     }
@@ -115,8 +143,8 @@ static sr_backend *open_automatically(const options *parsed, const sr_catalog *c
 }
 
 static sr_backend *open_named(const options *parsed, const sr_catalog *catalog, sr_error *error) {
-    const char *name = parsed->device ? parsed->device : getenv("SPLITRED_DEVICE");
-    if (!name || strcmp(name, "auto") == 0 || (!parsed->device && !*name))
+    const char *name = device_name(parsed);
+    if (strcmp(name, "auto") == 0)
         return open_automatically(parsed, catalog, error);
     if (strcmp(name, "cpu") == 0)
         return sr_cpu_open(error);
@@ -132,6 +160,8 @@ static sr_backend *open_named(const options *parsed, const sr_catalog *catalog, 
 
 sr_backend *open_device(const options *parsed, const sr_catalog *catalog, sr_error *error) {
     sr_backend *device = open_named(parsed, catalog, error);
+    if (device && !device->is_gpu && parsed->inputs.replay)
+        sr_replay_limit(parsed->inputs.replay, 0);
     if (!device || !device->decoding)
         return device;
     device->decoding->memory = sr_min(parsed->schedule.memory, device->memory) / 4;

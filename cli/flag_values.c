@@ -90,7 +90,7 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
         return SR_PUSH((word_list *)field, value, error);
     case LOAD_LAYOUT:
         parsed->layout.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
-        return sr_layout_load(&parsed->layout, value, error);
+        return SR_PUSH(&parsed->layouts, value, error) && sr_layout_load(&parsed->layout, value, error);
     case SET_LAYOUT_KEY:
         return sr_layout_set(&parsed->layout, option->name, value, error);
     default:

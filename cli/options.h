@@ -38,7 +38,8 @@ typedef struct {
     const char *profile_path;
     bool all; /* diff shows equal pairs too */
     bool progress, quiet, verbose, help, version;
-    word_list paths, patterns, excluded, kinds, conditions;
+    word_list paths, patterns, excluded, kinds, conditions, layouts;
+    SR_VECTOR(char *) joined; /* the values of repeated options */
 } options;
 
 #endif

@@ -222,6 +222,40 @@ static bool is_not_layout(const flag *option) {
     return !is_layout(option);
 }
 
+static bool repeats_a_value(const setting_list *settings, size_t index) {
+    const setting *own = &settings->at[index];
+    for (const setting *earlier = settings->at; earlier < own; earlier++)
+        if (earlier->option == own->option && strcmp(earlier->value, own->value) == 0)
+            return true;
+    return false;
+}
+
+/* Gives each setting of the option all of their values, with commas between. */
+static bool join_values(options *parsed, setting_list *settings, const flag *option, sr_error *error) {
+    const char *all = NULL;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (settings->at[i].option != option || repeats_a_value(settings, i))
+            continue;
+        char *longer = all ? sr_format(error, "%s,%s", all, settings->at[i].value) : NULL;
+        if (all && (!longer || !SR_PUSH(&parsed->joined, longer, error))) {
+            free(longer);
+            return false;
+        }
+        all = all ? longer : settings->at[i].value;
+    }
+    for (size_t i = 0; i < settings->count; i++)
+        if (settings->at[i].option == option)
+            settings->at[i].value = all;
+    return true;
+}
+
+static bool join_repeats(options *parsed, setting_list *settings, sr_error *error) {
+    for (const flag *option = flags; option < flags + flag_count; option++)
+        if (option->adds_up && !join_values(parsed, settings, option, error))
+            return false;
+    return true;
+}
+
 /* Lists and layout files add up. */
 static void mention_repeats(const setting_list *settings) {
     const char *last[MOST_FLAGS] = {0};
@@ -234,9 +268,8 @@ static void mention_repeats(const setting_list *settings) {
         last[index] = last[index] ? last[index] : given.value;
         is_told[index] = strcmp(given.value, last[index]) != 0;
         if (is_told[index])
-            sr_say(SR_NOTICE, "--%s is given more than once; the last, '%s', counts and '%s' does not%s",
-                   given.option->name, last[index], given.value,
-                   strstr(given.option->value, ",...") ? "; for several, join them with commas" : "");
+            sr_say(SR_NOTICE, "--%s is given more than once; the last, '%s', counts and '%s' does not",
+                   given.option->name, last[index], given.value);
     }
 }
 
@@ -261,7 +294,8 @@ static bool interpret(options *parsed, const setting_list *settings, sr_error *e
 
 bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
     scanner words = {.next = argv + (argc > 0), .error = error};
-    bool done = scan(&words, &parsed->paths) && interpret(parsed, &words.settings, error);
+    bool done = scan(&words, &parsed->paths) && join_repeats(parsed, &words.settings, error) &&
+                interpret(parsed, &words.settings, error);
     SR_FREE(&words.settings);
     return done;
 }
@@ -272,5 +306,9 @@ void free_options(options *parsed) {
     SR_FREE(&parsed->patterns);
     SR_FREE(&parsed->excluded);
     SR_FREE(&parsed->kinds);
+    SR_FREE(&parsed->layouts);
+    for (size_t i = 0; i < parsed->joined.count; i++)
+        free(parsed->joined.at[i]);
+    SR_FREE(&parsed->joined);
     SR_FREE(&parsed->conditions);
 }

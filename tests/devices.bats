@@ -150,3 +150,35 @@ open('x.gguf', 'wb').write(gguf([('w', (1 << 28,), 8, 0)], b''))"
     built=$(splitred --version | grep -oE 'sm_[0-9]+' | head -1)
     EMULATOR_ARCHITECTURE=${built#sm_} gives 2048 splitred sum x.npy --device gpu
 }
+
+@test "auto hands the job to the CPU whenever the card fails, and writes each byte once" {
+    start_emulator
+    npy x.npy 'np.arange(200000.).reshape(-1, 2)'
+    gzip -k x.npy
+    job=(sum --axis 1 --chunk 256K --runs 2)
+    splitred "${job[@]}" x.npy --device cpu >want
+    for fault in cuCtxSetLimit:1:2 cuMemAlloc:2:2 cuMemHostAlloc:1:2 cuLaunchKernel:1:719 cuLaunchKernel:6:719; do
+        export EMULATOR_FAIL=$fault
+        rm -f log
+        splitred "${job[@]}" x.npy | cmp - want
+        grep -q '^failed' log
+        splitred "${job[@]}" <x.npy >got
+        cmp got want
+        splitred "${job[@]}" < <(cat x.npy) | cmp - want
+        splitred "${job[@]}" <(cat x.npy.gz) -o out/result
+        cmp out/result want
+    done
+    splitred "${job[@]}" x.npy --device cpu --to npy >want
+    splitred "${job[@]}" < <(cat x.npy) --to npy --profile=profile.json >got
+    cmp got want
+    profile_has "p['device'] == 'cpu'"
+}
+
+@test "cells that are too many for the card are the card's failure" {
+    start_emulator
+    npy x.npy 'np.ones((2, 200000), "f4")'
+    export EMULATOR_MEMORY=$((4 << 20))
+    fails 3 'the card has 4 MiB free' splitred sum x.npy --axis 0 --device gpu --chunk 64K
+    splitred sum x.npy --axis 0 --runs 2 --chunk 64K >got
+    gives 2 sort -u got
+}

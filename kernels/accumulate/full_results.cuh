@@ -28,11 +28,14 @@ template <class Value>
 SR_INLINE bool write_sum(const FullAccumulator<Value> &fast, sr_finish op, void *result) {
     const uint64_t ddof = run.launch.spec.ddof;
     const auto type = (sr_dtype)op.type;
-    uint64_t bits = sr_nan_bits(type);
+    uint64_t bits;
     if (op.kind == SR_OF_RATIO) {
         if (!round_ratio(fast, op, &bits))
             return false;
-    } else if (!sr_result_saw(op, 0, fast.taken, ddof)) {
+    } else if (sr_result_saw(op, sr_flags_of_nans(&run.launch.spec, fast.nans), fast.taken, ddof)) {
+        sr_put_special(result, type, SR_SAW_NAN);
+        return true;
+    } else {
         sr_ball ball = fast.sums.ball_of(op.source);
         if (type == SR_I192) {
             sr_put_integer(result, ball.high, ball.low);

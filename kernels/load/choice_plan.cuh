@@ -34,6 +34,7 @@ struct Condition {
     Operand operand;
     double bound;
     uint32_t accepts;
+    bool is_absolute;
     uint8_t passes[256]; // if its elements are bytes
 };
 
@@ -111,6 +112,7 @@ SR_INLINE bool plan_conditions(const sr_task_choice &choice, uint64_t elements) 
         takes = own.operand.set(given, elements) && (given.value.low == 0 || fabs(given.value.high) >= 0x1p53);
         own.bound = given.value.high;
         own.accepts = given.accepts;
+        own.is_absolute = given.is_absolute;
         plan.is_wide |= !fits_float(given.dtype);
     }
     plan.condition_count = choice.condition_count;

@@ -189,8 +189,8 @@ struct ChosenBatch {
         const bool above = condition.accepts & SR_ABOVE;
         raw.decode(source.dtype, values);
         live &= those([&](int j) {
-            Value value = values[j];
-            return (value != missing) &
+            const Value value = condition.is_absolute ? fabs(values[j]) : values[j];
+            return (values[j] != missing) &
                    (((value < bound) & below) | ((value == bound) & same) | ((value > bound) & above));
         });
         return N == 8 || !sr_is_integer(source.dtype) || !those([&](int j) { return values[j] == SR_INFINITY; });
@@ -222,6 +222,8 @@ struct ChosenBatch {
         if (absent)
             usual &= !run.launch.spec.missing_is_nan && (!(duties & weighs) || are_ordinary(other));
         live &= ~absent;
+        if (absent && live == 0) // only then can it matter which of them were missing and which were skipped
+            usual &= !run.launch.spec.flags_missing;
         if (duties & takes_sizes)
             each([&](int j) { x[j] = fabs(x[j]); });
         return usual;

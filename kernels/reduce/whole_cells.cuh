@@ -22,6 +22,10 @@ SR_INLINE void write_float(double value, sr_dtype type, void *column, uint32_t n
         static_cast<double *>(column)[number] = value;
 }
 
+SR_INLINE uint32_t flags_of(uint32_t nans) {
+    return nans && !run.launch.spec.skip_nan ? (uint32_t)SR_SAW_NAN : sr_flags_of_nans(&run.launch.spec, nans);
+}
+
 template <class V, bool Extended>
 SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, void *column, uint32_t number,
                         uint32_t length, uint64_t origin) {
@@ -41,7 +45,7 @@ SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, 
             write_float(value_of_rank(smallest ? ~fast.least.rank : fast.most.rank), type, column, number);
         return smallest ? fast.least.found() : fast.most.found();
     }
-    if (sr_result_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
+    if (sr_result_saw(op, flags_of(fast.nans), n, spec.ddof)) {
         write_float(SR_NAN, type, column, number);
         return !run.launch.check_finite;
     }
@@ -103,7 +107,7 @@ SR_INLINE bool write_op(const FastAccumulator<Config<Class, SR_TUNED_FLEXIBLE>, 
     }
     if (op.kind != SR_OF_SUM)
         return write_extreme(fast.extremes, op, column, number, origin);
-    if (sr_result_saw(op, fast.nans && !spec.skip_nan ? SR_SAW_NAN : 0, n, spec.ddof)) {
+    if (sr_result_saw(op, flags_of(fast.nans), n, spec.ddof)) {
         if (op.type != SR_I192)
             write_float(SR_NAN, (sr_dtype)op.type, column, number);
         return !run.launch.check_finite && op.type != SR_I192;

@@ -47,6 +47,39 @@ static bool trim_number(sr_catalog *catalog, sr_condition *condition, sr_error *
     return condition->value != NULL;
 }
 
+static bool is_quoted(const char *value, size_t *length) {
+    for (*length = strlen(value); *length && value[*length - 1] == ' ';)
+        --*length;
+    return *length >= 2 && strchr("'\"", *value) && strchr(value + 1, *value) == value + *length - 1;
+}
+
+/* A text that only looks so can be put in quotes. */
+static bool joins_conditions(const char *value) {
+    static const char *const joints[] = {"||", " & ", " | ", " and ", " or "};
+    sr_condition second;
+    for (size_t i = 0; i < sizeof joints / sizeof *joints; i++) {
+        const char *joint = strcasestr(value, joints[i]);
+        if (joint && find_sign(joint, &second))
+            return true;
+    }
+    return strstr(value, "&&") != NULL;
+}
+
+static bool read_value(sr_catalog *catalog, sr_condition *condition, const char *text, sr_error *error) {
+    size_t length;
+    if (is_quoted(condition->value, &length)) {
+        condition->value =
+            sr_catalog_text(catalog, sr_format(error, "%.*s", (int)length - 2, condition->value + 1), error);
+        return condition->value != NULL;
+    }
+    if (joins_conditions(condition->value))
+        return SR_FAIL(error,
+                       "--where '%s': conditions are not joined with && or the like; give --where once for each, and "
+                       "all must hold",
+                       text);
+    return trim_number(catalog, condition, error);
+}
+
 static bool refuse_value(const sr_condition *condition, const char *text, bool has_source, sr_error *error) {
     sr_condition second;
     const char *advice =
@@ -82,8 +115,10 @@ bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char
         return true;
     while (end > text && end[-1] == ' ')
         end--;
-    if (!trim_number(catalog, condition, error))
+    if (!read_value(catalog, condition, text, error))
         return false;
+    condition->is_absolute = end == text + 3 && strncmp(text, "abs", 3) == 0 && access("abs", F_OK) != 0;
+    end = condition->is_absolute ? text : end;
     if ((end == text || sr_condition_orders(condition)) && !sr_spells_number(condition->value))
         return refuse_value(condition, text, end > text, error);
     *source = NULL;

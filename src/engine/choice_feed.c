@@ -81,7 +81,7 @@ static bool open_condition(sr_choice_feed *self, sr_fed_operand *operand, const 
     return sr_fitted_set_test(&operand->fitted, condition, self->pipeline->error);
 }
 
-bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, const sr_spec *spec, sr_selection selection) {
+bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, sr_selection selection) {
     sr_error *error = self->pipeline->error;
     const sr_array *y = item->operand[SR_WITH];
     const sr_fed_operand unused = {0};
@@ -92,7 +92,7 @@ bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, const sr_spe
     self->y = (sr_missing){0};
     if (!SR_RESERVE(&self->sent, operand_count(self), error) ||
         !sr_missing_of(&self->x, item->array, &self->lists, error) ||
-        (y && !sr_missing_of(&self->y, y, spec->accumulators & SR_ACC_COMPARING ? &self->lists : NULL, error)) ||
+        (y && !sr_missing_of(&self->y, y, &self->lists, error)) ||
         !open_operand(self, self->operands.at, item->weights, item->weights_heed_missing, selection))
         return false;
     for (size_t i = 0; i < item->condition_count; i++)

@@ -34,7 +34,7 @@ typedef struct {
 } sr_choice_feed;
 
 /* Comes before x is opened, and may settle its shape. */
-bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, const sr_spec *spec, sr_selection selection);
+bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, sr_selection selection);
 /* The bytes that are read with each element of x, and the most that a task of `count` elements puts beside them. */
 uint64_t sr_choice_feed_element_bytes(const sr_choice_feed *self);
 uint64_t sr_choice_feed_extra_bytes(const sr_choice_feed *self, uint64_t count);

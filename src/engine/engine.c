@@ -75,6 +75,8 @@ static bool cuts_rows(const sr_job *job) {
 static bool choose_axes(sr_job *job) {
     const sr_array *array = job->item->array;
     bool by_rows = cuts_rows(job);
+    if (by_rows && sr_shape_unknown_axis(&array->shape) > 0 && !sr_array_settle(job->item->array, job->error))
+        return false; /* a row's length must be known */
     if (array->shape.rank == 0 && (by_rows || job->request->shards))
         return SR_FAIL(job->error, "%s: a single value has no rows to cut", array->title);
     job->reduced = job->item->reduced;
@@ -180,7 +182,7 @@ static bool open_readers(engine *self, sr_job *job) {
     if (offsets && offsets->parts && /* each part's offsets are checked against its own rows */
         !(sr_array_settle(array, job->error) && sr_array_settle(offsets, job->error)))
         return false;
-    if (sr_needs_full_cell(job->spec) && !sr_choice_feed_open(job->choices, job->item, job->spec, job->selection))
+    if (sr_needs_full_cell(job->spec) && !sr_choice_feed_open(job->choices, job->item, job->selection))
         return false;
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
     if (reads && !sr_array_has_input(array))
@@ -292,6 +294,7 @@ bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_sc
                sr_sink *sink, sr_outcome *outcome, sr_error *error) {
     sr_request own = *request;
     own.chooses |= request->total && sr_catalog_chooses(request, catalog); /* a total's cells must be alike */
+    own.counts_elements |= own.chooses;
     engine self = {.request = &own, .sink = sink, .error = error};
     self.total.sink = (sr_sink){.begin = total_begin, .write = total_write, .end = total_end};
     self.total.cell_table.spec = &self.total.spec;

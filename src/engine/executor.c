@@ -21,11 +21,20 @@ static sr_piece *piece_of(sr_executor *self, uint64_t number) {
     return self->pieces.at + number;
 }
 
+bool sr_fail_for_memory(const sr_executor *self) {
+    if (self->memory == self->schedule->memory)
+        return false;
+    self->error->status = SR_BAD_DEVICE;
+    return SR_FAIL_IN(self->error, "the card has %" PRIu64 " MiB free, which lowers --memory (try --device cpu)",
+                      self->backend->memory >> 20);
+}
+
 static bool reserve_within_limit(sr_executor *self, sr_buffer *buffer, uint64_t size, const char *what,
                                  const char *cure) {
     if (size > buffer->size && size > sr_max(self->memory, 1 << 20) - sr_min(self->memory, self->piece_bytes))
         return SR_FAIL(self->error, "%s need %" PRIu64 " MiB, more than --memory leaves; raise it, or try %s", what,
-                       sr_divide_up(size, 1 << 20), cure);
+                       sr_divide_up(size, 1 << 20), cure) ||
+               sr_fail_for_memory(self);
     return reserve(self, buffer, size);
 }
 

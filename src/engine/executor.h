@@ -43,6 +43,9 @@ bool sr_batch_start(sr_executor *self, sr_batch *batch);
 bool sr_batch_restart(sr_executor *self, uint64_t spills);
 /* Whether the runs of the next launch are to be recorded. */
 bool sr_executor_traces(const sr_executor *self);
+/* Follows a failure that blames --memory, and is false. If the card's free memory was the real limit, the failure
+ * becomes the card's. */
+bool sr_fail_for_memory(const sr_executor *self);
 void sr_executor_free(sr_executor *self);
 
 /* For a GPU: lists the copies that are worth making, and points their tasks at them. */

@@ -44,7 +44,8 @@ bool sr_job_budget(sr_job *job, uint64_t cells, uint64_t row_bytes, uint64_t row
         return SR_FAIL(job->error,
                        "%s: its open cells (%" PRIu64 ") take %" PRIu64 " bytes, but --memory allows %" PRIu64
                        "; raise it, or reduce more axes",
-                       job->item->array->title, cells, open, p->memory);
+                       job->item->array->title, cells, open, p->memory) ||
+               sr_fail_for_memory(&p->executor);
     uint64_t quarter = sr_max(LEAST_CHUNK, (p->memory - open) / 4), asked = p->schedule->chunk;
     uint64_t closed_bytes = sr_closed_cell_bytes(job->spec) + (row_bytes ? sizeof(int64_t) : 0);
     job->chunk = sr_min(asked ? asked : default_chunk(job, cells), quarter);
@@ -88,8 +89,16 @@ static const uint32_t *feed_indices(sr_job *job, uint64_t count) {
         (got < count && !sr_job_mismatch(job, SR_GATHER, "indices", true)))
         return NULL;
     const int64_t *wide = job->indices.at;
+    const uint64_t stored_bits = UINT64_MAX >> (64 - 8 * sr_dtype_size(indices->dtype));
     for (uint64_t i = 0; i < count; i++) {
         uint32_t narrow = (uint32_t)wide[i];
+        if (indices->has_missing && ((uint64_t)wide[i] & stored_bits) == indices->missing_bits) {
+            sr_error_set(job->error, SR_BAD_INPUT,
+                         "%s: position %" PRIu64
+                         ": the index is missing, as its fill value says; --no-decode takes it as it is stored",
+                         indices->title, job->elements_read + i);
+            return NULL;
+        }
         if ((uint64_t)wide[i] >= limit) {
             sr_error_set(job->error, SR_BAD_INPUT,
                          "%s: position %" PRIu64 ": index %" PRId64 " is outside %s, which has %" PRIu64 " elements",

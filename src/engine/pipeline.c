@@ -109,7 +109,8 @@ const void *sr_pipeline_feed(sr_pipeline *p, sr_reader *reader, const sr_array *
 bool sr_pipeline_load(sr_pipeline *p, sr_buffer *buffer, sr_reader *reader, const sr_array *array) {
     uint64_t count = sr_shape_elements(&array->shape), size = count * sr_dtype_size(array->dtype);
     if (size > p->memory)
-        return SR_FAIL(p->error, "%s: it is held whole, and needs more than --memory allows", array->title);
+        return SR_FAIL(p->error, "%s: it is held whole, and needs more than --memory allows", array->title) ||
+               sr_fail_for_memory(&p->executor);
     p->outcome->profile.input_bytes += size;
     return sr_buffer_reserve(p->backend, buffer, size, p->error) &&
            read_to_device(p, buffer->at, reader, array, &count);

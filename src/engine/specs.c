@@ -7,6 +7,7 @@ enum { MOST_SEARCHED = 64 };
 typedef struct {
     sr_dtypes dtypes;
     bool chooses, skips, has_steps;
+    bool nans_are_missing, flags_missing;
     sr_number missing;
 } kind;
 
@@ -24,6 +25,7 @@ sr_dtypes sr_item_dtypes(const sr_item *item) {
 static bool is_same_kind(const kind *a, const kind *b) {
     return a->dtypes.x == b->dtypes.x && a->dtypes.y == b->dtypes.y && a->dtypes.weight == b->dtypes.weight &&
            a->chooses == b->chooses && a->skips == b->skips && a->has_steps == b->has_steps &&
+           a->nans_are_missing == b->nans_are_missing && a->flags_missing == b->flags_missing &&
            sr_bits(a->missing.high) == sr_bits(b->missing.high) && a->missing.low == b->missing.low;
 }
 
@@ -32,6 +34,10 @@ static bool skips_own_missing(const sr_request *request, const sr_item *item, co
     bool alone = !request->missing && !item->condition_count && !item->operand[SR_WITH] && !item->weights;
     return item->array->has_missing && alone && !request->chooses &&
            (missing->own_nans || request->skip_nan || sr_is_integer(item->array->dtype));
+}
+
+static bool skips_other_values(const sr_request *request, const sr_array *x, const sr_missing *missing) {
+    return request->missing || (request->skip_nan && !missing->own_nans && sr_is_float(x->dtype));
 }
 
 static bool check_shared_type(const sr_request *request, const sr_array *x, const sr_array *y, sr_error *error) {
@@ -50,7 +56,10 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
         !sr_missing_of(&missing, x, specs->lists, error))
         return false;
     *found = (kind){.dtypes = sr_item_dtypes(item), .has_steps = !y || sr_arrays_share_type(x, y)};
-    found->skips = skips_own_missing(request, item, &missing);
+    bool minds_missing = x->has_missing && !request->is_diff && sr_request_has_plain_sum(request);
+    found->flags_missing = minds_missing && skips_other_values(request, x, &missing);
+    found->nans_are_missing = minds_missing && !found->flags_missing;
+    found->skips = !found->flags_missing && skips_own_missing(request, item, &missing);
     found->chooses = request->chooses || (!found->skips && sr_item_chooses(request, item));
     found->missing = found->skips ? missing.own : missing.listed_count == 1 ? missing.listed[0] : sr_number_of(SR_NAN);
     return true;
@@ -60,7 +69,10 @@ static sr_spec spec_of(sr_request request, const kind *wanted) {
     request.chooses = wanted->chooses;
     request.skip_nan |= wanted->skips;
     request.partial |= request.total;
+    request.counts_elements |= wanted->nans_are_missing || wanted->flags_missing;
     sr_spec spec = sr_spec_of(&request, wanted->dtypes);
+    spec.nans_are_missing = wanted->nans_are_missing;
+    spec.flags_missing = wanted->flags_missing;
     spec.missing = wanted->missing;
     if (!wanted->has_steps)
         sr_spec_drop_steps(&spec);

@@ -18,9 +18,19 @@ typedef struct {
     uint64_t position;
 } replay_stream;
 
-/* A recording that fails, as on a full disk, costs only the second start. Pipes may be read on several threads. */
+/* Pipes may be read on several threads. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool sr_replay_limit(sr_replay *replay, uint64_t most_bytes) {
+    pthread_mutex_lock(&lock);
+    replay->most_bytes = most_bytes;
+    bool is_whole = !replay->has_gap;
+    pthread_mutex_unlock(&lock);
+    return is_whole;
+}
+
+/* A recording that fails, as on a full disk, costs only the second start. */
 static void record(recorded_pipe *self, const void *data, size_t size) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     sr_replay *replay = self->replay;
     sr_error ignored;
     pthread_mutex_lock(&lock);

@@ -4,13 +4,15 @@
 
 #include "io/source.h"
 
-/* Starts zeroed but for `most_bytes`, and outlives the sources that it gives. */
+/* Starts zeroed, and outlives the sources that it gives. */
 typedef struct {
-    uint64_t most_bytes; /* that are recorded, of all pipes together; it may be changed while none is being read */
-    uint64_t bytes;
+    uint64_t most_bytes, bytes;
     bool has_gap; /* some bytes were read but not recorded, so there can be no second start */
     SR_VECTOR(struct sr_recorded_pipe *) pipes;
 } sr_replay;
+
+/* Sets how much is recorded, of all pipes together. False if that comes too late. */
+bool sr_replay_limit(sr_replay *replay, uint64_t most_bytes);
 
 typedef sr_source *sr_path_opener(const char *path, sr_error *error);
 

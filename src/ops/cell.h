@@ -20,7 +20,8 @@ enum {
     SR_SAW_LONE_NAN = 256,
     SR_SAW_INFINITE_GAP = 512,
     SR_SKIPPED_LONE_NAN = 1024,
-    SR_ADMITTED = 2048, /* see sr_fitted */
+    SR_ADMITTED = 2048,    /* see sr_fitted */
+    SR_SAW_MISSING = 4096, /* by its file's own attributes; if no element takes part, the sums are missing too */
     SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_PAIR_SHIFT | SR_SAW_ODD_PAIR
 };
 
@@ -242,6 +243,11 @@ SR_INLINE void sr_cell_offer_gap(sr_cell *cell, int64_t rank, double low, double
     }
 }
 #endif
+
+/* The flags that a count of NaNs implies. */
+SR_INLINE uint32_t sr_flags_of_nans(const sr_spec *spec, uint64_t nans) {
+    return nans && spec->nans_are_missing ? SR_SAW_MISSING : 0;
+}
 
 /* How many elements took part. */
 SR_INLINE uint64_t sr_cell_count(const sr_cell *cell, bool skip_nan) {

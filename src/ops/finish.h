@@ -60,12 +60,12 @@ SR_INLINE void sr_finish_extreme(sr_extreme best, sr_finish op, void *result) {
 /* The SR_SAW flags of the result of a sum; 0 if it is an ordinary number. */
 SR_INLINE uint32_t sr_result_saw(sr_finish op, uint32_t flags, uint64_t n, uint64_t ddof) {
     uint32_t saw = flags & SR_SAW_SPECIAL;
+    if (n == 0 && (op.steps & SR_DIVIDE || flags & SR_SAW_MISSING))
+        return SR_SAW_NAN;
     if (sr_has_sum(SR_ACC_PAIRED, op.source))
         return (saw & SR_SAW_NAN) | (flags >> SR_PAIR_SHIFT & SR_SAW_SPECIAL);
     if (op.steps & SR_CENTRE)
         return saw || n <= ddof ? SR_SAW_NAN : 0;
-    if (op.steps & SR_DIVIDE && n == 0)
-        return SR_SAW_NAN;
     if (saw == 0 || saw & SR_SAW_NAN || !sr_has_sum(SR_ACC_NEVER_NEGATIVE, op.source))
         return saw;
     return SR_SAW_PLUS_INFINITY;

@@ -15,8 +15,15 @@ static const sr_op *op_at(const sr_request *request, int k) {
     return weighted ? weighted : request->ops[k];
 }
 
+bool sr_request_has_plain_sum(const sr_request *request) {
+    for (int k = 0; k < request->op_count; k++)
+        if (request->ops[k]->kind == SR_OF_SUM && !(request->ops[k]->steps & SR_DIVIDE))
+            return true;
+    return false;
+}
+
 uint32_t sr_request_accumulators(const sr_request *request) {
-    uint32_t accumulators = 0;
+    uint32_t accumulators = request->counts_elements && sr_request_has_plain_sum(request) ? SR_ACC_COUNT : 0;
     for (int k = 0; k < request->op_count; k++)
         accumulators |= sr_op_accumulators(op_at(request, k));
     bool full = accumulators & ~(uint32_t)SR_ACC_BASIC || request->absolute || request->weighted || request->chooses;

@@ -13,8 +13,9 @@ typedef struct {
     bool skip_nan;
     const char *missing; /* as the user spelt it, with commas between values; or NULL */
     bool absolute, weighted;
-    bool chooses;      /* by conditions, or by missing values that a basic spec cannot hold; the library sets it */
-    double atol, rtol; /* of differ, like `bitwise` */
+    bool counts_elements; /* for sums, to tell when all are missing; the library sets it */
+    bool chooses;         /* by conditions, or by missing values that a basic spec cannot hold; the library sets it */
+    double atol, rtol;    /* of differ, like `bitwise` */
     bool bitwise;
     /* For the command diff: an array's own missing value is a NaN, and ulps of different dtypes is NaN too. */
     bool is_diff;
@@ -27,6 +28,8 @@ typedef struct {
 
 /* Whether any of its ops is of this kind and source. */
 bool sr_request_has(const sr_request *request, sr_finish_kind kind, int source);
+/* Whether an op is a sum that is not divided, and so is 0 of an empty cell. */
+bool sr_request_has_plain_sum(const sr_request *request);
 uint32_t sr_request_accumulators(const sr_request *request);
 
 /* Appends an op, unless it is there already: then it is false. */

@@ -37,6 +37,9 @@ typedef struct {
     sr_finish finish[SR_MOST_SPEC_OPS];
     uint16_t before[SR_MOST_SPEC_OPS];
     bool skip_nan;
+    /* Of an array with missing values, where a sum must tell them from NaNs that are skipped. Either a cell with no
+     * element left and any count of NaNs has SR_SAW_MISSING, or that flag must be set where one is seen. */
+    bool nans_are_missing, flags_missing;
     bool partial; /* closed cells are stored as they are, not finished */
 
     /* For full cells, which take missing values from a task's choice. */

@@ -152,11 +152,11 @@ static bool sort_groups(sr_cells *cells, const sr_held *keys, sr_worker *worker)
 }
 
 static bool find_cuts(sr_cells *self, sr_worker *worker) {
-    const sr_held *slots = self->input->slots;
+    sr_held *const *slots = self->input->slots;
     sr_error *error = worker->error;
-    bool done = add_cut(self, 0, error) && (slots[SR_GROUP].array  ? sort_groups(self, &slots[SR_GROUP], worker)
-                                            : slots[SR_KEYS].array ? cut_at_streaks(self, &slots[SR_KEYS], error)
-                                                                   : cut_at_offsets(self, &slots[SR_OFFSETS], error));
+    bool done = add_cut(self, 0, error) && (slots[SR_GROUP]  ? sort_groups(self, slots[SR_GROUP], worker)
+                                            : slots[SR_KEYS] ? cut_at_streaks(self, slots[SR_KEYS], error)
+                                                             : cut_at_offsets(self, slots[SR_OFFSETS], error));
     self->segments = self->cut_spool.size / sizeof *self->cuts - 1;
     return done && (self->cuts = sr_spool_map(&self->cut_spool, error)) != NULL;
 }

@@ -55,8 +55,10 @@ static bool spool_elements(sr_held *self, sr_error *error) {
 }
 
 /* It keeps the parts of a joined array, whose lengths a job of segments looks at. */
-static void make_stand_in(sr_held *self) {
-    sr_array *array = &self->stand_in;
+static bool make_stand_in(sr_held *self, sr_error *error) {
+    sr_array *array = self->stand_in = sr_new(1, sizeof *array, error);
+    if (!array)
+        return false;
     *array = *self->array;
     array->shape = self->shape;
     array->fortran = array->big_endian = array->is_encoded = array->is_planned = false;
@@ -66,6 +68,7 @@ static void make_stand_in(sr_held *self) {
     array->open_slice = NULL;
     array->open_reader = open_spool;
     array->own = self;
+    return true;
 }
 
 bool sr_held_fill(sr_held *self, sr_error *error) {
@@ -81,8 +84,7 @@ bool sr_held_fill(sr_held *self, sr_error *error) {
         self->shape.length[unknown] = self->spool.size / sr_dtype_size(self->array->dtype) /
                                       sr_max(1, sr_shape_product(&self->shape, ~(1U << unknown)));
     self->is_spooled = true;
-    make_stand_in(self);
-    return true;
+    return make_stand_in(self, error);
 }
 
 void sr_held_rest(sr_held *self) {
@@ -94,10 +96,11 @@ void sr_held_rest(sr_held *self) {
 void sr_held_free(sr_held *self) {
     sr_held_rest(self);
     sr_spool_free(&self->spool);
+    free(self->stand_in);
 }
 
 sr_array *sr_held_array(sr_held *self) {
-    return self->is_spooled ? &self->stand_in : self->array;
+    return self->is_spooled ? self->stand_in : self->array;
 }
 
 void sr_held_evict(const sr_held *self, uint64_t first, uint64_t count) {

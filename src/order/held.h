@@ -13,7 +13,7 @@ typedef struct {
     sr_shape shape;   /* with every length known */
     bool is_spooled;
     sr_spool spool;
-    sr_array stand_in; /* which reads the spool */
+    sr_array *stand_in; /* which reads the spool */
 } sr_held;
 
 /* Arrays of one source are all opened before any is filled, so that it stays open for them. Opening an array again

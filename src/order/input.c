@@ -32,14 +32,14 @@ static bool hold_arrays(sr_input *self, sr_selection selection, sr_error *error)
         return false;
     for (size_t slot = 0; slot < slots; slot++)
         if (slot_array(self, slot) &&
-            !sr_held_open(&self->slots[slot], slot_array(self, slot), (sr_selection){0}, error))
+            !sr_held_open(self->slots[slot], slot_array(self, slot), (sr_selection){0}, error))
             return false;
     if (self->streams)
         self->x.shape = self->item->array->shape;
     else if (!sr_held_fill(&self->x, error))
         return false;
     for (size_t slot = 0; slot < slots; slot++)
-        if (slot_array(self, slot) && !sr_held_fill(&self->slots[slot], error))
+        if (slot_array(self, slot) && !sr_held_fill(self->slots[slot], error))
             return false;
     return true;
 }
@@ -61,7 +61,7 @@ static void fit(sr_test *test, const sr_shape *own, const sr_shape *shape) {
 
 static bool prepare_test(sr_input *self, sr_worker *worker, size_t i) {
     const sr_condition *condition = &self->item->conditions[i];
-    const sr_held *held = condition->array ? &self->slots[SR_CONDITION_SLOT + i] : &self->x;
+    const sr_held *held = condition->array ? self->slots[SR_CONDITION_SLOT + i] : &self->x;
     const sr_shape *shape = &self->x.shape;
     sr_test *test = &self->tests[i];
     if (!condition->array && held->array->labels)
@@ -79,18 +79,24 @@ static bool prepare_test(sr_input *self, sr_worker *worker, size_t i) {
            sr_fitted_set_test(&test->fitted, condition, worker->error);
 }
 
+/* A total may have many thousand inputs, so each holds no more than it uses. */
 static bool allocate(sr_input *self, sr_error *error) {
-    size_t conditions = self->item->condition_count;
-    return (self->slots = sr_new(sr_item_slots(self->item), sizeof *self->slots, error)) &&
-           (self->tests = sr_new(conditions, sizeof *self->tests, error)) &&
-           (self->conditions = sr_new(conditions, sizeof *self->conditions, error));
+    size_t slots = sr_item_slots(self->item);
+    if (!(self->slots = sr_new(slots, sizeof(sr_held *), error)))
+        return false;
+    for (size_t slot = 0; slot < slots; slot++)
+        if (slot_array(self, slot) && !(self->slots[slot] = sr_new(1, sizeof(sr_held), error)))
+            return false;
+    return (self->conditions = sr_new(self->item->condition_count, sizeof *self->conditions, error)) != NULL;
 }
 
 bool sr_input_open(sr_input *self, sr_worker *worker) {
     const sr_array *x = self->item->array;
     sr_error *error = worker->error;
     sr_selection selection = {0};
-    if ((!self->slots && !allocate(self, error)) || !choose_rows(self, worker->request, &selection, error) ||
+    if ((!self->slots && !allocate(self, error)) ||
+        (!self->tests && !(self->tests = sr_new(self->item->condition_count, sizeof *self->tests, error))) ||
+        !choose_rows(self, worker->request, &selection, error) ||
         (!x->labels && !sr_missing_check(&worker->lists, x, error)) ||
         !sr_missing_of(&self->missing, x, &worker->lists, error) || !hold_arrays(self, selection, error))
         return false;
@@ -105,13 +111,19 @@ bool sr_input_open(sr_input *self, sr_worker *worker) {
 void sr_input_rest(sr_input *self) {
     sr_held_rest(&self->x);
     for (size_t slot = 0; self->slots && slot < sr_item_slots(self->item); slot++)
-        sr_held_rest(&self->slots[slot]);
+        if (self->slots[slot])
+            sr_held_rest(self->slots[slot]);
+    free(self->tests);
+    self->tests = NULL;
 }
 
 void sr_input_free(sr_input *self) {
     sr_held_free(&self->x);
-    for (size_t slot = 0; self->slots && slot < sr_item_slots(self->item); slot++)
-        sr_held_free(&self->slots[slot]);
+    for (size_t slot = 0; self->slots && slot < sr_item_slots(self->item); slot++) {
+        if (self->slots[slot])
+            sr_held_free(self->slots[slot]);
+        free(self->slots[slot]);
+    }
     free(self->slots);
     free(self->tests);
     free(self->conditions);
@@ -124,7 +136,7 @@ sr_item sr_input_item(sr_input *self) {
     item.conditions = self->conditions;
     item.array = sr_held_array(&self->x);
     for (size_t slot = 0; slot < sr_item_slots(&item); slot++)
-        *sr_item_slot(&item, slot) = sr_held_array(&self->slots[slot]);
+        *sr_item_slot(&item, slot) = self->slots[slot] ? sr_held_array(self->slots[slot]) : NULL;
     return item;
 }
 
@@ -140,8 +152,8 @@ SR_INLINE bool passes(const sr_test *test, sr_number x, uint64_t at) {
     x = fitted->data ? sr_load_fitted(fitted, at) : x;
     if (SR_RARELY(x.low != 0 || fitted->value.low != 0))
         return sr_passes(fitted, x);
-    double bound = fitted->value.high;
-    int stands = (x.high < bound) * SR_BELOW + (x.high == bound) * SR_SAME + (x.high > bound) * SR_ABOVE;
+    double own = fitted->is_absolute ? fabs(x.high) : x.high, bound = fitted->value.high;
+    int stands = (own < bound) * SR_BELOW + (own == bound) * SR_SAME + (own > bound) * SR_ABOVE;
     return !sr_is_missing(&fitted->missing, x) && (uint32_t)stands & fitted->accepts;
 }
 

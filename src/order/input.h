@@ -15,9 +15,9 @@ typedef struct {
     const sr_item *item;
     bool streams; /* x is read once, from x.reader, and is not held */
 
-    sr_held x, *slots; /* as sr_item_slot numbers them */
+    sr_held x, **slots; /* as sr_item_slot numbers them; NULL where the item has no array */
     sr_missing missing;
-    sr_test *tests;           /* for each condition */
+    sr_test *tests;           /* for each condition, while it is open */
     sr_condition *conditions; /* of its stand-in */
     const char *data;         /* the elements of x from `first` on */
     uint64_t first;

@@ -70,6 +70,7 @@ SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell 
         sr_launch_or(&task->findings->flags, findings);
     if (number < task->carried)
         sr_cell_merge_stored(cell, stored, task->carry_in + number * spec->cell_words, &launch->carried_pool, spill);
+    cell->flags |= sr_flags_of_nans(spec, cell->count[SR_NANS]);
     if (number < task->closed && !spec->partial) {
         sr_cell_finish(cell, accumulators, spec, spill, task->results, task->capacity, number);
         return;

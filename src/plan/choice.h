@@ -28,7 +28,8 @@ typedef struct {
 
     sr_number value;
     uint32_t accepts;
-    bool admits; /* a group is listed only if some element of it passes all of these */
+    bool is_absolute; /* |x| is compared */
+    bool admits;      /* a group is listed only if some element of it passes all of these */
 } sr_fitted;
 
 typedef struct sr_task_choice {
@@ -68,8 +69,8 @@ SR_INLINE sr_number sr_load_fitted(const sr_fitted *operand, uint64_t at) {
 }
 
 SR_INLINE bool sr_passes(const sr_fitted *condition, sr_number x) {
-    sr_number bound = condition->value;
-    double a = x.high == bound.high ? x.low : x.high, b = x.high == bound.high ? bound.low : bound.high;
+    sr_number own = condition->is_absolute ? sr_size_of(x) : x, bound = condition->value;
+    double a = own.high == bound.high ? own.low : own.high, b = own.high == bound.high ? bound.low : bound.high;
     uint32_t stands = a < b ? SR_BELOW : a > b ? SR_ABOVE : a == b ? SR_SAME : 0;
     return stands & condition->accepts && !sr_is_missing(&condition->missing, x);
 }
@@ -123,6 +124,8 @@ SR_COLD void sr_add_chosen(const sr_spec *spec, const sr_task *task, sr_cell *ce
         return;
     }
     bool missing = sr_is_missing(&choice->x, x.value);
+    if (missing && spec->flags_missing && sr_is_own_missing(&choice->x, x.value))
+        cell->flags |= SR_SAW_MISSING;
     if (missing && !spec->missing_is_nan && !spec->skip_nan) {
         cell->count[SR_NANS]++;
         cell->count[SR_LEFT_OUT]++;
@@ -131,7 +134,7 @@ SR_COLD void sr_add_chosen(const sr_spec *spec, const sr_task *task, sr_cell *ce
     x.value = missing ? sr_number_of(SR_NAN) : spec->absolute ? sr_size_of(x.value) : x.value;
     if (accumulators & SR_ACC_PAIRED) {
         y = sr_load_side(spec->y_dtype, task->y, partner);
-        missing = sr_is_own_missing(&choice->y, y.value);
+        missing = sr_is_missing(&choice->y, y.value);
         accumulators &= missing && !spec->missing_is_nan ? ~(uint32_t)SR_ACC_PAIRED : accumulators;
     }
     if (x.value.high != x.value.high)
@@ -141,7 +144,7 @@ SR_COLD void sr_add_chosen(const sr_spec *spec, const sr_task *task, sr_cell *ce
     if (accumulators & SR_ACC_WEIGHTED && sr_is_finite(x.value.high))
         sr_cell_add_factors(cell, accumulators & SR_ACC_WEIGHTED, x.value, weight, spill);
     if (accumulators & SR_ACC_COMPARING) {
-        y.value = missing || sr_is_listed(&choice->y, y.value) ? sr_number_of(SR_NAN) : y.value;
+        y.value = missing ? sr_number_of(SR_NAN) : y.value;
         sr_cell_add_pair(cell, spec, x, y, index, spill);
     }
 }

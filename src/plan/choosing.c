@@ -3,7 +3,7 @@
 bool sr_item_chooses(const sr_request *request, const sr_item *item) {
     const sr_array *y = item->operand[SR_WITH];
     return item->condition_count || item->array->has_missing || (y && y->has_missing) ||
-           (request->missing && strchr(request->missing, ','));
+           (request->missing && (y || strchr(request->missing, ',')));
 }
 
 bool sr_catalog_chooses(const sr_request *request, const sr_catalog *catalog) {
@@ -46,13 +46,45 @@ bool sr_missing_check(const sr_missing_lists *lists, const sr_array *array, sr_e
     return true;
 }
 
+static bool can_hold(sr_dtype dtype, const char *text, const char *end, sr_number wide, sr_number *value) {
+    return parse_number(text, end, dtype, value) && (!sr_is_finite(wide.high) || sr_is_finite(value->high));
+}
+
+static bool may_occur_in(const sr_array *array, const char *text, const char *end, sr_number wide) {
+    sr_number value;
+    return array && (array->labels || can_hold(array->dtype, text, end, wide, &value));
+}
+
+static bool may_occur(const sr_item *item, const char *text, const char *end, sr_number wide) {
+    bool may = may_occur_in(item->array, text, end, wide) || may_occur_in(item->operand[SR_WITH], text, end, wide) ||
+               (item->weights_heed_missing && may_occur_in(item->weights, text, end, wide));
+    for (size_t i = 0; i < item->condition_count; i++)
+        may |= item->conditions[i].heeds_missing && may_occur_in(item->conditions[i].array, text, end, wide);
+    return may;
+}
+
+bool sr_missing_check_use(const char *list, const sr_catalog *catalog, sr_error *error) {
+    for (const char *text = list; text && catalog->count; text = next_entry(text)) {
+        const char *end = strchrnul(text, ',');
+        sr_number wide;
+        bool is_used = !parse_number(text, end, SR_F64, &wide) || isnan(wide.high);
+        for (size_t i = 0; !is_used && i < catalog->count; i++)
+            is_used = may_occur(&catalog->items[i], text, end, wide);
+        if (!is_used)
+            return SR_FAIL(
+                error, "--missing: no selected array can hold %.*s (%s is %s); give the value as it is stored",
+                (int)(end - text), text, catalog->items->array->title, sr_dtype_name(catalog->items->array->dtype));
+    }
+    return true;
+}
+
 static bool read_list(sr_missing_lists *lists, sr_dtype dtype, sr_error *error) {
     for (const char *text = lists->text; text; text = next_entry(text)) {
         const char *end = strchrnul(text, ',');
         sr_number wide, value;
         if (!parse_number(text, end, SR_F64, &wide))
             continue;
-        if (!parse_number(text, end, dtype, &value) || (sr_is_finite(wide.high) && !sr_is_finite(value.high)))
+        if (!can_hold(dtype, text, end, wide, &value))
             sr_say(SR_NOTICE, "--missing: %s cannot hold %.*s, so no such element is left out", sr_dtype_name(dtype),
                    (int)(end - text), text);
         else if (!isnan(value.high) && !SR_PUSH(&lists->in[dtype].values, value, error))
@@ -110,6 +142,7 @@ bool sr_fitted_set_test(sr_fitted *test, const sr_condition *condition, sr_error
     const char *text = condition->value, *end = text + strlen(text);
     sr_number rounded;
     test->accepts = accepts[condition->comparison];
+    test->is_absolute = condition->is_absolute;
     if (!parse_number(text, end, SR_F64, &test->value))
         return SR_FAIL(error, "--where: '%s' is not a number", text);
     if (isnan(test->value.high)) {

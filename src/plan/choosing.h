@@ -6,7 +6,7 @@
 #include "ops/request.h"
 #include "plan/choice.h"
 
-/* Whether it has conditions, or other missing values than one of --missing. */
+/* Whether it has conditions, or other missing values than one of --missing in x alone. */
 bool sr_item_chooses(const sr_request *request, const sr_item *item);
 bool sr_catalog_chooses(const sr_request *request, const sr_catalog *catalog);
 
@@ -21,6 +21,8 @@ typedef struct {
 
 /* Refuses a word in the list, unless the array came from text. */
 bool sr_missing_check(const sr_missing_lists *lists, const sr_array *array, sr_error *error);
+/* Refuses a number of --missing that no array of the catalog can hold, as -1 beside bytes whose 255 was meant. */
+bool sr_missing_check_use(const char *list, const sr_catalog *catalog, sr_error *error);
 /* An array's own missing value and, unless `lists` is NULL, those that its dtype can hold of them. */
 bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists *lists, sr_error *error);
 void sr_missing_lists_free(sr_missing_lists *lists);

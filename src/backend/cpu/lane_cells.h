@@ -13,6 +13,7 @@ typedef struct {
      * asks for that; -1 if there is none. */
     tile_row peak[SR_EXTREMES];
     tile_counts row[SR_EXTREMES], nan_row, steps;
+    tile_counts missing;            /* by the file's own attributes, if the spec says to flag those */
     tile_counts count[SR_COUNTERS]; /* what is left out is no element, and NaNs are not among the nonzeros */
     const tile *two_rows;           /* NULL unless each cell's elements are the two rows of this tile */
     bool has_rounded_gaps;
@@ -30,7 +31,8 @@ SR_INLINE void start_lane_cells(lane_cells *cells, uint32_t accumulators) {
         }
         SR_UNROLL
         for (int k = 0; k < SR_COUNTERS; k++)
-            cells->count[k].part[i] = cells->steps.part[i] = (mask){0};
+            cells->count[k].part[i] = (mask){0};
+        cells->steps.part[i] = cells->missing.part[i] = (mask){0};
     }
 }
 
@@ -41,6 +43,7 @@ typedef struct {
     int part;
     vector n;      /* the elements that took part */
     mask poisoned; /* one was NaN */
+    mask all_missing;
 } some_cells;
 
 /* For counts under 2^52. */
@@ -50,8 +53,9 @@ SR_INLINE vector from_counts(mask counts) {
 
 SR_INLINE some_cells part_of(const lane_cells *cells, const sr_spec *spec, int part) {
     const mask nans = cells->count[SR_NANS].part[part], skips = all_if(spec->skip_nan);
-    return (some_cells){cells, spec, part, from_counts(cells->count[SR_ELEMENTS].part[part] - (nans & skips)),
-                        (nans != 0) & ~skips};
+    const mask n = cells->count[SR_ELEMENTS].part[part] - (nans & skips);
+    const mask missing = spec->nans_are_missing ? nans : cells->missing.part[part];
+    return (some_cells){cells, spec, part, from_counts(n), (nans != 0) & ~skips, (n == 0) & (missing != 0)};
 }
 
 SR_INLINE balls sums_of(const some_cells *of, int sum) {
@@ -70,7 +74,7 @@ SR_INLINE balls results_of_sums(const some_cells *of, sr_finish op) {
     const double ddof = (double)of->spec->ddof;
     balls result = sums_of(of, op.source);
     if (!op.steps)
-        return undefined_at(result, of->poisoned);
+        return undefined_at(result, of->poisoned | of->all_missing);
     vector divisor = of->n;
     mask sure = are_moderate(result);
     if (op.steps & SR_CENTRE) {
@@ -84,7 +88,7 @@ SR_INLINE balls results_of_sums(const some_cells *of, sr_finish op) {
     result = vouched_for(op.steps & SR_ROOT ? balls_root(result) : result, sure);
     if (of->cells->two_rows && op.steps & SR_CENTRE && op.steps & SR_ROOT && ddof == 0)
         result = pick_balls(of->n == 2, half_gaps(of), result);
-    return undefined_at(result, of->poisoned | (all_if(op.steps & SR_DIVIDE) & (divisor <= 0)));
+    return undefined_at(result, of->poisoned | of->all_missing | (all_if(op.steps & SR_DIVIDE) & (divisor <= 0)));
 }
 
 #if SR_FULL_CELL

@@ -141,6 +141,8 @@ SR_INLINE bool add_band(workspace *b, short_cells *s) {
         count[SR_ELEMENTS].part[i] += s->tile.band - s->tile.holes.part[i];
         count[SR_NANS].part[i] -= s->tile.holes.part[i];
     }
+    if (SR_FULL_CELL && spec->flags_missing)
+        add_to_counts(&s->cells.missing, s->tile.missing);
     if (spec->accumulators & SR_ACC_INFS_NONZEROS)
         add_to_counts(&count[SR_NONZEROS], tile_nonzeros(&b->x));
     return can_take(b, &b->x) && add_sums(b, s);

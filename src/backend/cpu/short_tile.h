@@ -25,6 +25,7 @@ typedef struct {
     uint32_t top, band;
     bool has_nans, has_holes; /* the first is true with the second */
     tile_counts holes;
+    tile_counts missing; /* as in lane_cells, of this band */
 } short_tile;
 
 /* Lanes wait for the longest, so a segment is not short if it is far above the average. */
@@ -180,6 +181,8 @@ SR_INLINE bool make_holes(workspace *b, short_tile *s) {
         (choice->weights.data && !load_short_weights(b, &w)))
         return false;
     s->has_holes = b->sifted;
+    if (spec->flags_missing)
+        s->missing = count_own_missing(b, &w);
     if (b->sifted) {
         const tile_counts taken = count_taken(b, &w);
         for (int i = 0; i < ACROSS; i++)

@@ -154,9 +154,12 @@ SR_COLD void keep_passing(workspace *b, const tile_view *w, tile *values, const 
     const sr_missing missing = test->missing;
     const vector *x = vectors_of(values);
     mask *taken = start_sifting(b, w);
-    for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++)
-        taken[i] &= (((x[i] < bound) & below) | ((x[i] == bound) & same) | ((x[i] > bound) & above)) &
+    const int64_t kept_bits = test->is_absolute ? INT64_MAX : -1;
+    for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
+        const vector own = (vector)((mask)x[i] & kept_bits);
+        taken[i] &= (((own < bound) & below) | ((own == bound) & same) | ((own > bound) & above)) &
                     ~equals_missing(&missing, x[i]);
+    }
 }
 
 /* Applies the conditions that admit, or the others. False if one has integers that a tile cannot hold. */
@@ -289,6 +292,18 @@ SR_INLINE void sift_compared(workspace *b, const tile_view *w) {
         take_paired_nans(b, w);
 }
 
+/* How many of the elements that are taken so far are missing by their file's own attributes. */
+SR_COLD tile_counts count_own_missing(workspace *b, const tile_view *w) {
+    const sr_missing *missing = &b->task->choice->x;
+    const double own = missing->own.high;
+    const mask if_nan = all_if(missing->own_nans), if_unsifted = all_if(!b->sifted);
+    const vector *x = vectors_of(&b->x);
+    tile_counts found = {0};
+    for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++)
+        found.part[i % ACROSS] -= ((x[i] == own) | ((x[i] != x[i]) & if_nan)) & (b->taken[i] | if_unsifted);
+    return found;
+}
+
 SR_INLINE void sift_elements(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const sr_missing *missing = &b->task->choice->x;
@@ -296,6 +311,10 @@ SR_INLINE void sift_elements(workspace *b, const tile_view *w) {
     if (spec->missing_is_nan) {
         sift_compared(b, w);
     } else if (drops_nans || has_missing_values(missing)) {
+        if (spec->flags_missing) {
+            const tile_counts own = count_own_missing(b, w);
+            flag_lanes(b, w, &own, SR_SAW_MISSING);
+        }
         tile_counts dropped = drop_absent(b, w, &b->x, missing, spec->skip_nan, false);
         add_counts(b, w, SR_NANS, &dropped);
         if (!spec->skip_nan)
@@ -305,17 +324,13 @@ SR_INLINE void sift_elements(workspace *b, const tile_view *w) {
         take_odd(b, w, &b->x, false, false);
 }
 
-/* Whether a missing y, or a NaN that is skipped, just drops its pair. Otherwise such pairs are added one at a time. */
+/* Whether a missing y, or a NaN that is skipped, just drops its pair. In diff such pairs are added one at a time. */
 SR_INLINE bool drops_pairs(const workspace *b) {
-    const sr_spec *spec = &b->launch->spec;
-    return !spec->missing_is_nan && !(spec->accumulators & SR_ACC_DOT && b->task->choice->y.listed_count);
+    return !b->launch->spec.missing_is_nan;
 }
 
 SR_INLINE void sift_partners(workspace *b, const tile_view *w) {
-    const sr_missing *missing = &b->task->choice->y;
-    bool drops = drops_pairs(b), spares_nans = drops && (b->launch->spec.skip_nan || missing->own_nans);
-    if (!drops && !b->launch->spec.missing_is_nan && has_missing_values(missing)) /* diff has done so */
-        missing_to_nans(&b->y, missing);
+    bool spares_nans = drops_pairs(b) && (b->launch->spec.skip_nan || b->task->choice->y.own_nans);
     if (!is_usual(b, &b->y))
         take_odd(b, w, &b->y, false, spares_nans);
 }
