@@ -1,26 +1,41 @@
 #include "catalog/diff_pairs.h"
 
+#include "array/times.h"
+#include "catalog/diff_pair.h"
+#include "catalog/label_overflow.h"
 #include "catalog/names.h"
+#include "formats/derived.h"
 
 typedef struct {
     sr_catalog *catalog;
     const sr_input_items *inputs;
+    sr_pair_judge judge;
     sr_names references;
     bool *is_taken; /* for each item */
     size_t kept;
     sr_error *error;
 } pairing;
 
-static bool note(pairing *self, char *line) {
-    const char *kept = sr_catalog_text(self->catalog, line, self->error);
-    return kept && SR_PUSH(&self->catalog->diff.unlike, kept, self->error);
+bool sr_make_comparable(sr_array *array, sr_error *error) {
+    if (sr_is_numpy_time(array) && sr_array_has_input(array)) {
+        array->dtype = SR_I64;
+        return sr_array_fit(array, error);
+    }
+    return sr_mark_unreadable(array, array->first_word
+                                         ? array->first_word
+                                         : sr_format(error, "it holds neither numbers nor text that can be read"));
+}
+
+static bool holds_numbers(const sr_array *array) {
+    return !array->labels && !sr_is_numpy_time(array);
 }
 
 static bool note_unpaired(pairing *self, const sr_array *array, const sr_input_items *other) {
-    if (other->is_picked)
-        return note(self, sr_format(self->error, "%s: it has no pair, since another array of %s was picked",
-                                    array->title, other->file));
-    return note(self, sr_format(self->error, "%s: %s has no such array of numbers", array->title, other->file));
+    char *line = other->is_picked ? sr_format(self->error, "%s: it has no pair, since another array of %s was picked",
+                                              array->title, other->file)
+                                  : sr_format(self->error, "%s: %s has no such array%s", array->title, other->file,
+                                              holds_numbers(array) ? " of numbers" : "");
+    return sr_note_unlike(self->catalog, line, self->error);
 }
 
 /* The first that is not taken, since a file may have two arrays of one name. */
@@ -32,15 +47,14 @@ static const sr_name *reference_for(const pairing *self, const sr_array *array) 
 }
 
 static bool pair(pairing *self, sr_item item, size_t reference) {
-    sr_array *x = item.array, *y = item.operand[SR_WITH] = self->catalog->items[reference].array;
+    bool has_numbers;
+    item.operand[SR_WITH] = self->catalog->items[reference].array;
     self->is_taken[reference] = true;
-    self->catalog->diff.pairs++;
-    if (!sr_array_settle(x, self->error) || !sr_array_settle(y, self->error))
+    self->catalog->diff.pairs += holds_numbers(item.array);
+    if (!sr_judge_pair(&self->judge, &item, &has_numbers, self->error))
         return false;
-    if (!sr_shapes_match(&x->shape, &y->shape))
-        return note(self, sr_format(self->error, "%s: its shape is (%s), but that of %s is (%s)", x->title,
-                                    sr_shape_spell(&x->shape).text, y->title, sr_shape_spell(&y->shape).text));
-    self->catalog->items[self->kept++] = item;
+    if (has_numbers)
+        self->catalog->items[self->kept++] = item;
     return true;
 }
 
@@ -67,11 +81,21 @@ static bool is_lone(const sr_input_items *input) {
 }
 
 bool sr_pair_inputs(sr_catalog *catalog, const sr_input_items inputs[2], sr_error *error) {
-    pairing self = {catalog, inputs, .is_taken = sr_new(catalog->count, sizeof(bool), error), .error = error};
+    const char *slice = catalog->choices.slice;
+    sr_index index = {0};
+    pairing self = {catalog,
+                    inputs,
+                    {catalog, .index = slice ? &index : NULL},
+                    .is_taken = sr_new(catalog->count, sizeof(bool), error),
+                    .error = error};
     bool are_lone = is_lone(&inputs[0]) && is_lone(&inputs[1]);
-    bool paired = self.is_taken && (are_lone ? pair(&self, catalog->items[0], 1) : pair_by_name(&self));
+    bool paired = self.is_taken && (!slice || sr_index_parse(&index, slice, error)) &&
+                  sr_overflow_end(&catalog->labels, error) &&
+                  (are_lone ? pair(&self, catalog->items[0], 1) : pair_by_name(&self));
     catalog->count = self.kept;
     free(self.is_taken);
     SR_FREE(&self.references);
+    sr_string_table_free(&self.judge.said);
+    sr_index_free(&index);
     return paired;
 }

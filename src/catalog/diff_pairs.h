@@ -4,7 +4,10 @@
 
 #include "catalog/item.h"
 
-/* Leaves an item for each pair of one shape, in the first input's order, and fills in `catalog->diff`. */
+/* For an array with no dtype that is not text. Gives it one if it holds times, and otherwise marks it as unreadable. */
+bool sr_make_comparable(sr_array *array, sr_error *error);
+/* Leaves an item for each pair whose numbers are to be compared, in the first input's order, and fills in
+ * `catalog->diff`. */
 bool sr_pair_inputs(sr_catalog *catalog, const sr_input_items inputs[2], sr_error *error);
 
 #endif
