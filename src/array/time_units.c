@@ -1,7 +1,7 @@
 /* Reads the units and calendars of times.h. */
 #include <strings.h>
 
-#include "array/dates.h"
+#include "array/times.h"
 
 #define COUNT(table) (sizeof(table) / sizeof *(table))
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "array/dates.h"
 #include "base/decimal.h"
 #include "exact/round.h"
 

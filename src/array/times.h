@@ -3,17 +3,7 @@
 #define SR_ARRAY_TIMES_H
 
 #include "array/array.h"
-
-typedef enum {
-    SR_STANDARD_CALENDAR, /* Julian up to 4 October 1582, and Gregorian from the next day, the 15th */
-    SR_GREGORIAN_CALENDAR,
-    SR_JULIAN_CALENDAR,
-    SR_NO_LEAP_CALENDAR,
-    SR_ALL_LEAP_CALENDAR,
-    SR_360_DAY_CALENDAR,
-    SR_UNKNOWN_CALENDAR,
-    SR_DURATION, /* a length of time, which has no date */
-} sr_calendar;
+#include "array/dates.h"
 
 /* A value x means the instant origin + x * step, in attoseconds since its calendar's 1970-01-01 UTC. */
 typedef struct {
@@ -47,10 +37,6 @@ typedef struct {
 /* Gives the same instant in other units. False if the units do not agree, or the value is not finite, is trillions of
  * years away or has bits below 2^-128; also if only `to` counts months. */
 bool sr_time_convert(const sr_time_units *from, sr_number value, const sr_time_units *to, sr_converted_time *converted);
-
-typedef struct {
-    char text[64];
-} sr_time_text;
 
 /* "2020-03-01T12:00:00.25", or "2020-03-01" for a midnight in units of whole days. A
  * duration, or a time that cannot be converted, is spelt as its number. */
