@@ -183,3 +183,18 @@ put('large', (100000001).to_bytes(8, 'little') + b'{\"a\":')"
     refuses 'cut short' piped bad.cut sum --select a
     refuses '100 MB' splitred sum large
 }
+
+@test "objects may hold numbers, so a total does not pass over them" {
+    py "np.savez('x', v=[1, 2], ragged=np.array([[4], [8, 16]], object))"
+    refuses 'x.npz:ragged' splitred sum x.npz --total -q
+    gives 3 splitred sum x.npz --total --exclude ragged
+}
+
+@test "NumPy's times are keys, and NaT leaves its element out" {
+    py "day = np.array(['2024-02-29', 'NaT', '1899-12-31', '2024-02-29'], 'M8[D]')
+np.savez('x', v=[1, 2, 4, 8], day=day, at=day + np.array([1500, 0, 0, 0], 'm8[ms]'), wait=day - day[0])"
+    gives '1899-12-31\t4\n2024-02-29\t9' splitred sum x.npz:v --group :day
+    gives '1899-12-31T00:00:00\t4\n2024-02-29T00:00:00\t8\n2024-02-29T00:00:01.5\t1' splitred sum x.npz:v --group :at
+    gives '-45350\t4\n0\t9' splitred sum x.npz:v --group :wait
+    refuses 'it holds dates or times' splitred sum x.npz:day
+}
