@@ -1,6 +1,7 @@
 #include "catalog/select.h"
 
 #include "catalog/complex_parts.h"
+#include "catalog/kinds.h"
 #include "catalog/string_keys.h"
 #include "formats/formats.h"
 #include "formats/raw.h"
@@ -237,7 +238,7 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
     if (!own || (own == WANTED && needs_naming))
         return true;
     if (!listing && sr_is_complex(array->dtype))
-        return sr_refuse_complex(array, error);
+        return !sr_only_keeps(&self->catalog->choices, array) || sr_refuse_complex(array, error);
     if (listing || (array->dtype && !array->labels))
         return impose_layout(self, array, error) && take(self, chosen, error);
     if (own != NAMED)
