@@ -16,7 +16,8 @@ random_jobs() {
 
 @test "the same, through the GPU's staging and kernels" {
     [[ $SPLITRED_DEVICE == cpu ]] || skip "the test before ran on the GPU"
-    SPLITRED_DEVICE=gpu random_jobs "$BUILD/small/emulator/splitred" 60
+    SPLITRED_DEVICE=gpu random_jobs "$BUILD/small/emulator/splitred" 40
+    EMULATOR_PACKED=1 SEED=2 SPLITRED_DEVICE=gpu random_jobs "$BUILD/small/emulator/splitred" 30
 }
 
 @test "a cell of more than 2^30 elements, which a kernel's 32-bit places cannot span" {

@@ -182,3 +182,10 @@ open('x.gguf', 'wb').write(gguf([('w', (1 << 28,), 8, 0)], b''))"
     splitred sum x.npy --axis 0 --runs 2 --chunk 64K >got
     gives 2 sort -u got
 }
+
+@test "a copy that fills one allocation is not joined with the copy into its neighbour" {
+    start_emulator
+    py 'np.savez("x.npz", first=np.ones((2, 2), "f4"), filling=np.ones((32, 2), "f4"))'
+    EMULATOR_PACKED=1 splitred median x.npz --axis 1 --no-name --device gpu >got
+    gives 1 sort -u got
+}
