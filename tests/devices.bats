@@ -185,7 +185,6 @@ open('x.gguf', 'wb').write(gguf([('w', (1 << 28,), 8, 0)], b''))"
 
 @test "a copy that fills one allocation is not joined with the copy into its neighbour" {
     start_emulator
-    py 'np.savez("x.npz", first=np.ones((2, 2), "f4"), filling=np.ones((32, 2), "f4"))'
-    EMULATOR_PACKED=1 splitred median x.npz --axis 1 --no-name --device gpu >got
-    gives 1 sort -u got
+    npy x.npy 'np.ones(2044, "f4")' cuts.npy '[0, 1020, 2044]' # the second batch fills the buffer of the first
+    EMULATOR_PACKED=1 gives '1\n1' splitred median x.npy --offsets cuts.npy --chunk 4K --device gpu
 }
