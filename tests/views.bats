@@ -109,13 +109,9 @@ attributes = dict(${5-})
     zarr b v 'time x' '[[-2, 4]]' 'fill=-2'
     zarr b area x '[100, 1000]'
     zarr c v 'time x' '[[-1, 4]]' 'fill=-2'
-    zarr d v 'x time' '[[1, 2], [3, 4]]'
     gives '21\t0\n3\t1\n4000\t1' splitred sum,nans a:v b:v --concat --keep time --weights :area
     gives '24\n24' splitred sum a:v a:v --stack --keep 0 --weights :area
     refuses 'marks missing ones in another input' splitred sum a:v c:v --concat
-    refuses 'axes in one order' splitred sum a:v d:v --concat
-    run --separate-stderr splitred dot a:v --with d:v
-    [[ $output == 14 && $stderr == *"its axis 'x' is matched by position"* ]]
 }
 
 @test "a condition tests text, or the numbers in a column of keys" {

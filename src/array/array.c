@@ -157,6 +157,15 @@ bool sr_array_settle(sr_array *array, sr_error *error) {
     return true;
 }
 
+bool sr_array_hold(sr_array *array, sr_error *error) {
+    for (size_t i = 0; i < array->part_count; i++)
+        if (!sr_array_hold(array->parts[i], error))
+            return false;
+    if (array->source && array->source->once && !sr_source_map(array->source, error))
+        return false;
+    return (!array->base || sr_array_hold(array->base, error)) && sr_array_settle(array, error);
+}
+
 bool sr_array_is_transposed(const sr_array *array) {
     return array->fortran && sr_shape_long_axes(&array->shape, UINT32_MAX) > 1;
 }
@@ -166,6 +175,17 @@ bool sr_array_name_axis(sr_array *array, int axis, const char *name, sr_error *e
         return false;
     free(array->axes[axis].name);
     return (array->axes[axis].name = sr_format(error, "%s", name)) != NULL;
+}
+
+bool sr_array_copy_axis(sr_array *array, int axis, const sr_array *model, int model_axis, sr_error *error) {
+    if (!sr_array_axis_name(model, model_axis))
+        return true;
+    if (!sr_array_name_axis(array, axis, model->axes[model_axis].name, error))
+        return false;
+    char *name = array->axes[axis].name;
+    array->axes[axis] = model->axes[model_axis];
+    array->axes[axis].name = name;
+    return true;
 }
 
 void sr_array_forget_axes(sr_array *array) {

@@ -100,6 +100,8 @@ bool sr_array_fit(sr_array *array, sr_error *error);
 bool sr_array_fit_to(const sr_array *array, uint64_t size, sr_shape *shape, sr_error *error);
 /* Makes every length known, by reading the source through if need be. A pipe is spooled. */
 bool sr_array_settle(sr_array *array, sr_error *error);
+/* The same, and lets it be read any number of times. */
+bool sr_array_hold(sr_array *array, sr_error *error);
 /* Whether its storage order differs from C order. */
 bool sr_array_is_transposed(const sr_array *array);
 sr_strided sr_array_view(const sr_array *array);
@@ -110,6 +112,8 @@ uint64_t sr_array_end(const sr_array *array);
 
 /* Takes a copy of the name, once the rank is set. */
 bool sr_array_name_axis(sr_array *array, int axis, const char *name, sr_error *error);
+/* Gives it the name and all else of another's axis, if that has a name. */
+bool sr_array_copy_axis(sr_array *array, int axis, const sr_array *model, int model_axis, sr_error *error);
 /* Comes before any change of its rank. */
 void sr_array_forget_axes(sr_array *array);
 /* The first axis of that name, or -1. */
@@ -125,6 +129,11 @@ static inline const char *sr_array_axis_name(const sr_array *array, int axis) {
 
 static inline sr_array *sr_array_coordinate(const sr_array *array, int axis) {
     return array->axes ? array->axes[axis].coordinate : NULL;
+}
+
+/* For units and calendars, where NULL is the empty text. */
+static inline bool sr_same_text(const char *a, const char *b) {
+    return strcmp(a ? a : "", b ? b : "") == 0;
 }
 
 /* False for the array of a layout alone, which can only be planned. */

@@ -115,6 +115,11 @@ static bool cut_axes(const sr_index_entry *const *placed, const sr_array *array,
             slice->dropped |= 1U << axis;
             count = 1;
         }
+        if (entry->axis && count == 0)
+            return SR_FAIL(error,
+                           "%s: --slice selects nothing of the axis '%s', of length %" PRIu64
+                           "; it takes indices, not the values of a coordinate",
+                           array->title, entry->axis, length);
         slice->range[axis] = (sr_range){count ? first : 0, count, count > 1 ? (uint64_t)entry->step : 1};
     }
     return true;

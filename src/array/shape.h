@@ -26,6 +26,11 @@ int sr_shape_unknown_axis(const sr_shape *shape);
 /* An unknown length matches any. */
 bool sr_shapes_match(const sr_shape *a, const sr_shape *b);
 
+/* A bit for each of the first `count` axes. */
+static inline uint32_t sr_first_axes(int count) {
+    return (uint32_t)(((uint64_t)1 << count) - 1);
+}
+
 /* "2,3", with -1 for an unknown length. */
 typedef struct {
     char text[21 * SR_MOST_AXES];

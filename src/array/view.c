@@ -15,6 +15,25 @@ sr_view sr_view_whole(const sr_shape *shape) {
     return sr_view_of_slice(&slice);
 }
 
+sr_view sr_view_moving(const sr_shape *shape, int axis, int place) {
+    sr_view view = sr_view_whole(shape);
+    for (int own = 0, other = 0; own < shape->rank; own++) {
+        other += other == axis;
+        view.from[own] = own == place ? axis : other++;
+        view.shape.length[own] = shape->length[view.from[own]];
+    }
+    return view;
+}
+
+sr_view sr_view_across(const sr_shape *shape, int rank) {
+    sr_view view = {.slice = sr_slice_whole(shape), .shape.rank = rank};
+    for (int axis = 0; axis < rank; axis++) {
+        view.from[axis] = SR_NEW_AXIS;
+        view.shape.length[axis] = 1;
+    }
+    return view;
+}
+
 static bool changes_nothing(const sr_array *base, const sr_view *view) {
     bool same = view->shape.rank == base->shape.rank && !view->reversed;
     for (int axis = 0; same && axis < view->shape.rank; axis++)
@@ -113,9 +132,10 @@ static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, c
         int from = view->from[axis];
         if (from == SR_NEW_AXIS || !base->axes[from].name)
             continue;
-        if (!sr_array_name_axis(array, axis, base->axes[from].name, error))
+        if (!sr_array_copy_axis(array, axis, base, from, error))
             return false;
-        array->axes[axis].is_unlimited = base->axes[from].is_unlimited;
+        if (view->shape.length[axis] != base->shape.length[from] || view->reversed >> axis & 1)
+            array->axes[axis].names = NULL;
         sr_array *coordinate = base->axes[from].coordinate;
         if (coordinate == base)
             array->axes[axis].coordinate = array->shape.rank == 1 ? array : NULL;
@@ -125,11 +145,27 @@ static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, c
     return true;
 }
 
+/* Each part reads only what the slice has of it, and then the axes are moved. */
+static sr_array *slice_parts_first(sr_store *store, const sr_array *base, const sr_view *view, sr_error *error) {
+    sr_view cut = {view->slice, .shape = sr_slice_shape(&view->slice)}, rest = *view;
+    for (int axis = 0; axis < cut.shape.rank; axis++)
+        cut.from[axis] = axis;
+    rest.slice = sr_slice_whole(&cut.shape);
+    sr_array *sliced = view_parts(store, base, &cut, error);
+    return sliced ? sr_view_apply(store, sliced, &rest, error) : NULL;
+}
+
 sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error) {
     if (changes_nothing(base, view))
         return base;
     if (base->parts && keeps_parts_apart(view))
         return view_parts(store, base, view, error);
+    sr_shape taken = sr_slice_shape(&view->slice);
+    if (base->parts && !sr_shapes_match(&taken, &base->shape))
+        return slice_parts_first(store, base, view, error);
+    sr_view of_whole = *view;
+    if (base->base && base->base->parts && sr_view_to_base(base, &of_whole))
+        return sr_view_apply(store, base->base, &of_whole, error);
     sr_array *array = sr_store_new_like(store, base, error);
     if (!array)
         return NULL;
@@ -140,17 +176,13 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
     return made && carry_axes(store, array, base, view, error) ? array : NULL;
 }
 
-static bool same_text(const char *a, const char *b) {
-    return strcmp(a ? a : "", b ? b : "") == 0;
-}
-
 /* Times that count from different days, for one, would be wrong side by side. */
 static bool coordinates_join(sr_array *const *parts, size_t count) {
     const sr_array *first = parts[0]->axes[0].coordinate;
     for (size_t i = 0; i < count; i++) {
         const sr_array *own = parts[i]->axes ? parts[i]->axes[0].coordinate : NULL;
-        if (!own || own == parts[i] || !sr_arrays_share_type(own, first) || !same_text(own->units, first->units) ||
-            !same_text(own->calendar, first->calendar))
+        if (!own || own == parts[i] || !sr_arrays_share_type(own, first) || !sr_same_text(own->units, first->units) ||
+            !sr_same_text(own->calendar, first->calendar))
             return false;
     }
     return true;
@@ -170,14 +202,13 @@ static bool join_coordinates(sr_store *store, sr_array *whole, sr_error *error) 
 static bool join_axes(sr_store *store, sr_array *whole, sr_error *error) {
     const sr_array *first = whole->parts[0];
     for (int axis = 0; axis < whole->shape.rank; axis++) {
-        if (!sr_array_axis_name(first, axis))
-            continue;
-        if (!sr_array_name_axis(whole, axis, first->axes[axis].name, error))
+        if (!sr_array_copy_axis(whole, axis, first, axis, error))
             return false;
-        whole->axes[axis].coordinate = axis ? first->axes[axis].coordinate : NULL;
     }
-    return !sr_array_axis_name(whole, 0) || !coordinates_join(whole->parts, whole->part_count) ||
-           join_coordinates(store, whole, error);
+    if (!sr_array_axis_name(whole, 0))
+        return true;
+    whole->axes[0].coordinate = whole->axes[0].names = NULL;
+    return !coordinates_join(whole->parts, whole->part_count) || join_coordinates(store, whole, error);
 }
 
 sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, sr_error *error) {

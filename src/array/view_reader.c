@@ -301,3 +301,18 @@ bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, 
     array->is_encoded = sr_array_is_decoded(base);
     return true;
 }
+
+bool sr_view_to_base(const sr_array *array, sr_view *view) {
+    if (array->open_reader != open_rows)
+        return false;
+    const sr_view *inner = &((const view_plan *)array->own)->view;
+    view->slice = compose(inner, &view->slice);
+    for (int axis = 0; axis < view->shape.rank; axis++) {
+        int from = view->from[axis];
+        if (from != SR_NEW_AXIS) {
+            view->from[axis] = inner->from[from];
+            view->reversed ^= (inner->reversed >> from & 1) << axis;
+        }
+    }
+    return true;
+}

@@ -2,6 +2,7 @@
 
 #include "array/reader.h"
 #include "array/times.h"
+#include "catalog/string_keys.h"
 
 enum { COORDINATE_PIECE = 1024 };
 
@@ -80,8 +81,8 @@ static bool are_equal(sr_array *x, sr_array *y, bool *same, sr_error *error) {
 }
 
 static bool find_likeness(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error) {
-    bool same = a == b, reversed = false;
-    if (!same && sr_shapes_match(&a->shape, &b->shape)) {
+    bool same = false, reversed = false;
+    if (sr_shapes_match(&a->shape, &b->shape)) {
         sr_view view = sr_view_whole(&b->shape);
         view.reversed = b->shape.rank > 0;
         if (!are_equal(a, b, &same, error) ||
@@ -92,13 +93,26 @@ static bool find_likeness(sr_store *store, sr_array *a, sr_array *b, sr_likeness
     return true;
 }
 
+/* Gives the numbers of its texts if it is an array of strings. */
+static sr_array *readable(sr_store *store, sr_array *array, sr_string_table *labels, sr_error *error) {
+    return array->dtype ? array : sr_string_keys(store, array, labels, error);
+}
+
+static bool are_one(const sr_array *a, const sr_array *b) {
+    return a == b || (a->parts && a->part_count == b->part_count &&
+                      memcmp(a->parts, b->parts, a->part_count * sizeof(sr_array *)) == 0);
+}
+
 /* The arrays of a file share its coordinates, so the same two are asked about again and again. */
 bool sr_compare_coordinates(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error) {
-    if (b->same_as == a || b->reverse_of == a) {
-        *likeness = b->same_as == a ? SR_SAME_COORDINATES : SR_REVERSED_COORDINATES;
+    *likeness = b->reverse_of == a ? SR_REVERSED_COORDINATES : SR_SAME_COORDINATES;
+    if (b->same_as == a || b->reverse_of == a || are_one(a, b))
         return true;
-    }
-    if (!find_likeness(store, a, b, likeness, error))
+    sr_string_table labels = {.most_bytes = store->most_bytes};
+    sr_array *x = readable(store, a, &labels, error), *y = x ? readable(store, b, &labels, error) : NULL;
+    bool found = y && find_likeness(store, x, y, likeness, error);
+    sr_string_table_free(&labels);
+    if (!found)
         return false;
     b->same_as = *likeness == SR_SAME_COORDINATES ? a : NULL;
     b->reverse_of = *likeness == SR_REVERSED_COORDINATES ? a : NULL;
@@ -111,9 +125,9 @@ static bool share_name(const sr_array *array, int axis, const sr_array *operand,
 }
 
 /* Two axes may have one name, as in a matrix of covariances. */
-sr_view sr_pair_axes(const sr_array *array, const sr_array *operand) {
-    sr_view view = sr_view_whole(&operand->shape);
-    uint32_t taken = 0, paired = 0;
+sr_view sr_pair_along(const sr_array *array, uint32_t axes, const sr_array *operand) {
+    sr_view view = sr_view_across(&operand->shape, array->shape.rank);
+    uint32_t taken = 0, paired = ~axes;
     for (int by_name = 1; by_name >= 0; by_name--)
         for (int axis = 0; axis < array->shape.rank; axis++)
             for (int own = 0; own < operand->shape.rank && !(paired >> axis & 1); own++)
@@ -126,8 +140,7 @@ sr_view sr_pair_axes(const sr_array *array, const sr_array *operand) {
     return view;
 }
 
-/* Programs that must name every axis call those that have none dim0, dim_0 or phony_dim_0. */
-static bool has_real_name(const sr_array *array, int axis) {
+bool sr_axis_has_real_name(const sr_array *array, int axis) {
     const char *name = sr_array_axis_name(array, axis);
     if (!name)
         return false;
@@ -138,6 +151,19 @@ static bool has_real_name(const sr_array *array, int axis) {
     return !*name || name[strspn(name, "0123456789")];
 }
 
+/* Whether names say that two axes differ. Like coordinates overrule that, unless a name belongs to another axis. */
+static bool is_renamed(const sr_array *array, int axis, const sr_array *operand, int own, bool have_coordinates) {
+    return array->shape.length[axis] > 1 && sr_axis_has_real_name(array, axis) && sr_axis_has_real_name(operand, own) &&
+           !share_name(array, axis, operand, own) &&
+           (!have_coordinates || sr_array_axis_called(array, operand->axes[own].name) >= 0);
+}
+
+static sr_array *marks_of(const sr_array *array, int axis) {
+    return sr_array_coordinate(array, axis) ? array->axes[axis].coordinate
+           : array->axes                    ? array->axes[axis].names
+                                            : NULL;
+}
+
 bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array *operand, uint32_t exempt,
                           sr_alignment *alignment, sr_error *error) {
     sr_view *view = &alignment->view;
@@ -146,17 +172,15 @@ bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array
         int own = view->from[axis];
         if (own == SR_NEW_AXIS || operand->shape.length[own] != array->shape.length[axis])
             continue;
-        if (exempt >> axis & 1 && sr_axis_is_time(array, axis) == sr_axis_is_time(operand, own))
+        if (exempt >> axis & 1 && (share_name(array, axis, operand, own) || sr_axis_is_time(operand, own)))
             continue;
-        sr_array *ours = sr_array_coordinate(array, axis), *theirs = sr_array_coordinate(operand, own);
+        sr_array *ours = marks_of(array, axis), *theirs = marks_of(operand, own);
         sr_likeness likeness = SR_SAME_COORDINATES;
         if (ours && theirs && !sr_compare_coordinates(store, ours, theirs, &likeness, error))
             return false;
-        bool renamed = !(ours && theirs) && array->shape.length[axis] > 1 && has_real_name(array, axis) &&
-                       has_real_name(operand, own) && !share_name(array, axis, operand, own);
         view->reversed |= (uint32_t)(likeness == SR_REVERSED_COORDINATES) << axis;
         alignment->unlike |= (uint32_t)(likeness == SR_OTHER_COORDINATES) << axis;
-        alignment->renamed |= (uint32_t)renamed << axis;
+        alignment->renamed |= (uint32_t)is_renamed(array, axis, operand, own, ours && theirs) << axis;
     }
     return true;
 }
@@ -175,12 +199,4 @@ bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, co
     return SR_FAIL(error,
                    "%s: %s: its axis '%s' would meet the axis '%s' of %s; to pair them by position, give --no-align",
                    operand->title, flag, own_name, name, array->title);
-}
-
-sr_array *sr_align(sr_store *store, const sr_array *array, sr_array *operand, const sr_view *view, uint32_t exempt,
-                   const char *flag, sr_error *error) {
-    sr_alignment alignment = {.view = *view};
-    bool aligned = sr_align_coordinates(store, array, operand, exempt, &alignment, error) &&
-                   sr_alignment_check(&alignment, array, operand, flag, error);
-    return aligned ? sr_view_apply(store, operand, &alignment.view, error) : NULL;
 }

@@ -19,18 +19,24 @@ typedef struct {
     uint32_t renamed; /* its partner has another name, and no coordinates show that they are the same axis */
 } sr_alignment;
 
-/* For an operand of the array's rank: the view that pairs axes of one name, and the others in their order. */
-sr_view sr_pair_axes(const sr_array *array, const sr_array *operand);
-/* Given the view, fills in its `reversed`, and the rest. It passes over the axes in `exempt`, unless only one side is
- * time, and those whose lengths differ, which are for the caller to judge. */
+/* False for no name, and for dim0, dim_0 and phony_dim_0, which programs give to axes that have none. */
+bool sr_axis_has_real_name(const sr_array *array, int axis);
+
+/* The view, of the array's rank, that lays the operand's axes along those of the array whose bit is set: by name where
+ * they share one, and the others in their order. The array's remaining axes are new ones, 1 long. */
+sr_view sr_pair_along(const sr_array *array, uint32_t axes, const sr_array *operand);
+
+/* For an operand of the array's rank. */
+static inline sr_view sr_pair_axes(const sr_array *array, const sr_array *operand) {
+    return sr_pair_along(array, UINT32_MAX, operand);
+}
+
+/* Given the view, fills in its `reversed`, and the rest. It passes over the axes of time in `exempt`, and those whose
+ * lengths differ, which are for the caller to judge. */
 bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array *operand, uint32_t exempt,
                           sr_alignment *alignment, sr_error *error);
 /* Refuses one with an axis that is unlike or renamed. `flag` is what brought the two together. */
 bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, const sr_array *operand, const char *flag,
                         sr_error *error);
-
-/* The last two, and then the view's array. NULL after a failure. */
-sr_array *sr_align(sr_store *store, const sr_array *array, sr_array *operand, const sr_view *view, uint32_t exempt,
-                   const char *flag, sr_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 #include "catalog/concat.h"
 
-#include "array/view.h"
-#include "catalog/fit.h"
+#include "catalog/align.h"
+#include "catalog/join.h"
+#include "catalog/placing.h"
 
 typedef struct {
     sr_catalog *catalog;
@@ -9,68 +10,19 @@ typedef struct {
     size_t input_count, width; /* `width` arrays are joined */
     const bool *is_own;
     bool stacks;
-    const char *flag;
+    sr_joiner joiner;
     sr_array **parts; /* room for one of each input */
     sr_string_table names;
     SR_VECTOR(sr_item *) table; /* of each input in turn: its `width` items, in the order of the first input's */
+    /* The operands that were joined last, and along which axis, for the next array to share. */
+    sr_array *shared[SR_OPERANDS];
+    int shared_axis[SR_OPERANDS];
 } joiner;
 
-/* Lengths alone cannot tell a square from its transpose. */
-static bool check_names(const joiner *self, const sr_array *part, const sr_array *first, sr_error *error) {
-    for (int axis = 0; axis < part->shape.rank; axis++) {
-        const char *name = sr_array_axis_name(part, axis), *first_name = sr_array_axis_name(first, axis);
-        if (name && first_name && strcmp(name, first_name) != 0 && sr_array_axis_called(first, name) >= 0)
-            return SR_FAIL(error, "%s: %s needs the axes in one order, but axis %d is '%s' here and '%s' in %s",
-                           part->title, self->flag, axis, name, first_name, first->title);
-    }
-    return true;
-}
-
-static bool check_part(const joiner *self, sr_array *part, const sr_array *first, sr_error *error) {
-    if (part->shape.rank == 0 && !self->stacks)
-        return SR_FAIL(
-            error, "%s: a single value has no axis for --concat to join; leave it out with --select, or use --total",
-            part->title);
-    if ((self->stacks || sr_shape_unknown_axis(&part->shape) > 0) && !sr_array_settle(part, error))
-        return false;
-    uint32_t others = self->stacks ? UINT32_MAX : ~1U;
-    sr_shape row = sr_shape_pick(&part->shape, others), first_row = sr_shape_pick(&first->shape, others);
-    if (!sr_arrays_share_type(part, first))
-        return SR_FAIL(error, "%s: %s needs one dtype, but this is %s and %s is %s", part->title, self->flag,
-                       sr_array_type_name(part), first->title, sr_array_type_name(first));
-    if (!sr_shapes_match(&row, &first_row))
-        return SR_FAIL(error, "%s: %s needs the %s to agree, but this has shape %s and %s has %s", part->title,
-                       self->flag, self->stacks ? "shapes" : "other axes", sr_shape_spell(&part->shape).text,
-                       first->title, sr_shape_spell(&first->shape).text);
-    return check_names(self, part, first, error);
-}
-
-static sr_array *as_one_row(sr_store *store, sr_array *part, sr_error *error) {
-    int rank = part->shape.rank;
-    if (rank == SR_MOST_AXES || !part->dtype) {
-        sr_error_set(error, SR_BAD_INPUT, "%s: --stack needs numbers, in fewer than %d axes", part->title,
-                     SR_MOST_AXES);
-        return NULL;
-    }
-    sr_view view = {sr_slice_whole(&part->shape), {rank + 1, {1}}, .from = {SR_NEW_AXIS}};
-    for (int axis = 0; axis < rank; axis++) {
-        view.from[axis + 1] = axis;
-        view.shape.length[axis + 1] = part->shape.length[axis];
-    }
-    return sr_view_apply(store, part, &view, error);
-}
-
-static sr_array *join_parts(const joiner *self, sr_error *error) {
-    sr_store *store = &self->catalog->store;
-    if (self->input_count == 1 && !self->stacks)
-        return self->parts[0];
-    for (size_t i = 0; i < self->input_count; i++)
-        if (!check_part(self, self->parts[i], self->parts[0], error))
-            return NULL;
-    for (size_t i = 0; self->stacks && i < self->input_count; i++)
-        if (!(self->parts[i] = as_one_row(store, self->parts[i], error)))
-            return NULL;
-    return sr_join_arrays(store, self->parts, self->input_count, error);
+static sr_array *join_parts(joiner *self, int axis, sr_error *error) {
+    if (self->stacks && axis != SR_TAKEN_ONCE)
+        return sr_stack(&self->joiner, self->parts, self->input_count, error);
+    return sr_join(&self->joiner, self->parts, self->input_count, axis, error);
 }
 
 static const char *key_of(const sr_item *item) {
@@ -79,7 +31,7 @@ static const char *key_of(const sr_item *item) {
 
 static bool refuse_lack(const joiner *self, const sr_input_items *input, const sr_item *unmatched, sr_error *error) {
     return SR_FAIL(error, "%s: it has no array of numbers for %s to join with %s; check the inputs, or use --select",
-                   input->file, self->flag, unmatched->array->title);
+                   input->file, self->joiner.flag, unmatched->array->title);
 }
 
 static bool line_up_by_name(joiner *self, const sr_input_items *input, sr_error *error) {
@@ -96,7 +48,7 @@ static bool line_up_by_name(joiner *self, const sr_input_items *input, sr_error 
             return refuse_lack(self, self->inputs, item, error);
         if (row[number])
             return SR_FAIL(error, "%s: two arrays have this name, so %s cannot tell which to join", item->array->title,
-                           self->flag);
+                           self->joiner.flag);
         row[number] = item;
     }
     for (size_t i = 0; i < self->width; i++)
@@ -129,63 +81,126 @@ static void take_operands(const joiner *self, size_t column, size_t slot) {
         self->parts[i] = *sr_item_slot(item_at(self, i, column), slot);
 }
 
-/* Weights or a condition that lie along later axes, such as the areas of a grid's cells, go with each part alone. */
-static bool fit_to_parts(const joiner *self, size_t column, size_t slot, sr_error *error) {
-    bool leads = true;
+static int axis_of_array(const joiner *self, const sr_array *x) {
+    return self->stacks || self->joiner.no_align ? 0 : sr_join_axis(x);
+}
+
+/* The operand's axis that lies along the one on which x is joined, or SR_TAKEN_ONCE if it has none. */
+static int axis_of_operand(const joiner *self, const sr_array *x, const sr_array *operand, size_t slot) {
+    bool by_name = slot != SR_OFFSETS && (slot >= SR_OPERANDS || !self->joiner.no_align) && sr_lies_by_name(x, operand);
+    if (self->stacks)
+        return by_name && (slot == SR_KEYS || slot == SR_GROUP) && operand->shape.length[0] != 1 ? SR_TAKEN_ONCE : 0;
+    int axis = axis_of_array(self, x);
+    if (axis == SR_TAKEN_ONCE)
+        return axis;
+    if (by_name && sr_array_axis_name(x, axis)) {
+        int own = sr_array_axis_called(operand, x->axes[axis].name);
+        return own < 0 ? SR_TAKEN_ONCE : own;
+    }
+    return axis == 0 || operand->shape.rank == x->shape.rank ? axis : SR_TAKEN_ONCE;
+}
+
+/* One that is taken once stands for those of all inputs, so they must be equal. */
+static sr_array *join_operand(joiner *self, int axis, size_t slot, sr_error *error) {
+    sr_array *whole = join_parts(self, axis, error);
+    for (size_t i = 1; whole && axis == SR_TAKEN_ONCE && i < self->input_count; i++) {
+        sr_likeness likeness;
+        if (!sr_compare_coordinates(&self->catalog->store, whole, self->parts[i], &likeness, error))
+            return NULL;
+        if (likeness != SR_SAME_COORDINATES) {
+            sr_error_set(error, SR_BAD_INPUT,
+                         "%s: %s has no axis that %s joins, yet it differs from %s; give one of them as FILE:NAME",
+                         self->parts[i]->title, sr_slot_flag(slot), self->joiner.flag, whole->title);
+            return NULL;
+        }
+    }
+    return whole;
+}
+
+/* Whether weights or a condition can be joined as they are: they have the axis that is joined, or with --stack, they
+ * start as x does. */
+static bool goes_along(const joiner *self, const sr_array *x, const sr_array *operand, size_t slot) {
+    if (sr_lies_by_name(x, operand))
+        return !self->stacks && axis_of_operand(self, x, operand, slot) != SR_TAKEN_ONCE;
+    uint32_t axes = self->stacks ? sr_first_axes(operand->shape.rank) : 1;
+    sr_shape own = sr_shape_pick(&operand->shape, axes), start = sr_shape_pick(&x->shape, axes);
+    return axis_of_array(self, x) == 0 && (self->stacks || own.rank) && sr_shapes_match(&own, &start);
+}
+
+/* Those that lie along other axes, such as the areas of a grid's cells, go with each part alone. */
+static sr_array *join_fitted(joiner *self, size_t column, size_t slot, sr_error *error) {
+    sr_array *first = item_at(self, 0, column)->array;
+    bool as_they_are = true;
     for (size_t i = 0; i < self->input_count; i++) {
         sr_array *x = item_at(self, i, column)->array;
         if (!sr_array_settle(x, error) || !sr_array_settle(self->parts[i], error))
-            return false;
-        leads &= sr_operand_leads(x, self->parts[i], self->stacks);
+            return NULL;
+        as_they_are &= goes_along(self, x, self->parts[i], slot);
     }
-    for (size_t i = 0; !leads && (self->stacks || self->input_count > 1) && i < self->input_count; i++)
-        if (!(self->parts[i] = sr_fit_to_part(&self->catalog->store, item_at(self, i, column)->array, self->parts[i],
-                                              sr_slot_flag(slot), !self->stacks, error)))
-            return false;
-    return true;
+    if (as_they_are || (!self->stacks && self->input_count == 1))
+        return join_parts(self, axis_of_operand(self, first, self->parts[0], slot), error);
+    int axis = axis_of_array(self, first);
+    for (size_t i = 0; i < self->input_count; i++) {
+        sr_placer placer = {&self->catalog->store, self->joiner.no_align, .x = item_at(self, i, column)->array};
+        self->parts[i] = sr_place_fitted(&placer, self->parts[i], sr_slot_flag(slot), self->stacks ? -1 : axis, error);
+        if (!self->parts[i])
+            return NULL;
+    }
+    return join_parts(self, axis, error);
 }
 
-/* An operand from a file of its own is the same for every input, and already goes with the whole. */
-static bool join_operands(const joiner *self, size_t column, sr_error *error) {
-    sr_item *items = self->catalog->items;
-    for (size_t slot = 0; slot < sr_item_slots(items); slot++) {
-        sr_array **operand = sr_item_slot(&items[column], slot);
-        if (!self->is_own[slot])
-            continue;
-        if (column && slot < SR_OPERANDS) {
-            *operand = items[0].operand[slot];
-            continue;
-        }
-        take_operands(self, column, slot);
-        if ((slot >= SR_OPERANDS && !fit_to_parts(self, column, slot, error)) || !(*operand = join_parts(self, error)))
+static sr_array *join_slot(joiner *self, size_t column, size_t slot, sr_error *error) {
+    take_operands(self, column, slot);
+    if (slot >= SR_OPERANDS)
+        return join_fitted(self, column, slot, error);
+    int axis = axis_of_operand(self, item_at(self, 0, column)->array, self->parts[0], slot);
+    if (!self->shared[slot] || self->shared_axis[slot] != axis)
+        self->shared[slot] = join_operand(self, axis, slot, error);
+    self->shared_axis[slot] = axis;
+    return self->shared[slot];
+}
+
+/* An operand from a file of its own is the same for every input, and already goes with the whole. The others are fitted
+ * to the parts as those lie in the whole. */
+static bool join_column(joiner *self, size_t column, sr_error *error) {
+    sr_item *item = item_at(self, 0, column);
+    int axis = axis_of_array(self, item->array);
+    for (size_t i = 0; i < self->input_count; i++)
+        self->parts[i] = item_at(self, i, column)->array;
+    sr_array *whole = join_parts(self, axis, error);
+    if (!whole)
+        return false;
+    for (size_t i = 0; i < self->input_count; i++)
+        item_at(self, i, column)->array = self->parts[i];
+    for (size_t slot = 0; axis != SR_TAKEN_ONCE && slot < sr_item_slots(item); slot++)
+        if (self->is_own[slot] && !(*sr_item_slot(item, slot) = join_slot(self, column, slot, error)))
             return false;
-    }
+    item->array = whole;
     return true;
 }
 
 /* The first input's items become the joined ones. */
-static bool join_all(const joiner *self, sr_error *error) {
-    for (size_t column = 0; column < self->width; column++) {
-        if (!join_operands(self, column, error))
+static bool join_all(joiner *self, sr_error *error) {
+    for (size_t column = 0; column < self->width; column++)
+        if (!join_column(self, column, error))
             return false;
-        for (size_t i = 0; i < self->input_count; i++)
-            self->parts[i] = item_at(self, i, column)->array;
-        if (!(self->catalog->items[column].array = join_parts(self, error)))
-            return false;
-    }
     self->catalog->count = self->width;
     return true;
 }
 
 static joiner joiner_of(sr_catalog *catalog, sr_array **parts, size_t count) {
     bool stacks = catalog->choices.stack;
-    return (joiner){catalog, .input_count = count, .stacks = stacks, .flag = stacks ? "--stack" : "--concat",
-                    .parts = parts};
+    return (joiner){
+        catalog, .input_count = count, .stacks = stacks, .parts = parts,
+        .joiner = {&catalog->store, stacks ? "--stack" : "--concat", .no_align = catalog->choices.no_align}};
 }
 
-sr_array *sr_concat_arrays(sr_catalog *catalog, sr_array **parts, size_t count, sr_error *error) {
+sr_array *sr_concat_keys(sr_catalog *catalog, sr_array **parts, size_t count, sr_error *error) {
     joiner self = joiner_of(catalog, parts, count);
-    return join_parts(&self, error);
+    sr_array *whole =
+        join_operand(&self, axis_of_operand(&self, catalog->items->array, parts[0], SR_GROUP), SR_GROUP, error);
+    sr_joiner_free(&self.joiner);
+    return whole;
 }
 
 bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, const bool *is_own, sr_error *error) {
@@ -197,5 +212,6 @@ bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, 
     free(self.parts);
     sr_string_table_free(&self.names);
     SR_FREE(&self.table);
+    sr_joiner_free(&self.joiner);
     return joined;
 }

@@ -1,4 +1,4 @@
-/* Joining inputs name by name: along axis 0 for --concat, or on a new one for --stack. */
+/* Joining inputs name by name: along an axis that they have for --concat, or on a new one for --stack. */
 #ifndef SR_CATALOG_CONCAT_H
 #define SR_CATALOG_CONCAT_H
 
@@ -6,7 +6,7 @@
 
 /* Leaves an item for each name, in the first input's order. `is_own` says of each slot whether it is given as :NAME. */
 bool sr_concat(sr_catalog *catalog, const sr_input_items *inputs, size_t count, const bool *is_own, sr_error *error);
-/* Joins an array of each input likewise. It may change `parts`. */
-sr_array *sr_concat_arrays(sr_catalog *catalog, sr_array **parts, size_t count, sr_error *error);
+/* Joins a key of each input as that of the catalog's first item would be. It may change `parts`. */
+sr_array *sr_concat_keys(sr_catalog *catalog, sr_array **parts, size_t count, sr_error *error);
 
 #endif

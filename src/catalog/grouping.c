@@ -1,6 +1,7 @@
 #include "catalog/grouping.h"
 
 #include "catalog/concat.h"
+#include "catalog/key_axis.h"
 #include "catalog/key_tuples.h"
 #include "io/stream_source.h"
 
@@ -49,10 +50,23 @@ static bool join_own_keys(sr_grouping *self, sr_error *error) {
             continue;
         for (size_t i = 0; i < self->inputs.count; i++)
             parts[i] = self->keys.at[i * count + key];
-        if (!(self->keys.at[key] = sr_concat_arrays(operands->catalog, parts, self->inputs.count, error)))
+        if (!(self->keys.at[key] = sr_concat_keys(operands->catalog, parts, self->inputs.count, error)))
             return false;
     }
     return parts != NULL;
+}
+
+/* Keys with a named axis must all have the same one, and are read in the direction of the first. */
+static sr_array *combine(sr_catalog *catalog, sr_array *const *keys, size_t count, sr_error *error) {
+    sr_array *aligned[SR_MOST_PARTS];
+    const sr_array *model = NULL;
+    for (size_t k = 0; k < count; k++) {
+        int axis;
+        model = model ? model : keys[k]->axes ? keys[k] : NULL;
+        if (!(aligned[k] = model ? sr_align_keys(catalog, model, keys[k], "--group", &axis, error) : keys[k]))
+            return NULL;
+    }
+    return sr_combine_keys(&catalog->store, aligned, count, error);
 }
 
 bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool joins, sr_error *error) {
@@ -67,7 +81,7 @@ bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool j
     for (size_t i = 0; i < self->inputs.count; i++) {
         sr_array **keys = self->keys.at + i * count;
         bool is_new = !i || (!joins && memcmp(keys, keys - count, count * sizeof(sr_array *)) != 0);
-        if (is_new && !(combined = sr_combine_keys(&catalog->store, keys, count, error)))
+        if (is_new && !(combined = combine(catalog, keys, count, error)))
             return false;
         for (size_t item = inputs[i].first; item < inputs[i].end; item++)
             catalog->items[item].operand[SR_GROUP] = combined;

@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     char *name; /* as the output shows it */
     sr_array *array, *operand[SR_OPERANDS];
-    uint32_t reduced; /* a bit for each axis, a cut's axis 0 among them */
+    uint32_t reduced; /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
+    int key_axis;     /* that its keys cut; 0 by the time that the engine sees it */
     sr_array *weights;
     bool weights_heed_missing;
     sr_condition *conditions;
@@ -74,7 +75,6 @@ typedef struct {
     bool checks_finite; /* --check-finite */
     bool counts_rows;   /* with --group: if no array of numbers is left, the rows stand for one */
     bool takes_text;    /* text that is asked for by name is an item, with labels */
-    bool compares;      /* an op reads y */
     bool diff;          /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 

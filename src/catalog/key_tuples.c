@@ -18,6 +18,8 @@ typedef struct {
     sr_string_table *labels;
     sr_bytes label;
     sr_spool spool;
+    bool may_lack, has_missing;
+    uint32_t missing; /* the number of the one row that stands for all in which a key is missing */
 
     /* For SR_TUPLE_ROWS rows. */
     char *columns, *block; /* the same elements, by key and by row */
@@ -25,16 +27,6 @@ typedef struct {
     uint32_t *numbers;
     size_t block_rows, unknown[SR_TUPLE_ROWS / SR_TUPLE_PIECE]; /* of each piece: rows that `rows` lacked */
 } combiner;
-
-/* The key's source may hold what is to be reduced too, so a pipe is kept. */
-static bool prepare(sr_array *key, sr_error *error) {
-    for (size_t i = 0; i < key->part_count; i++)
-        if (!prepare(key->parts[i], error))
-            return false;
-    if (key->source && key->source->once && !sr_source_map(key->source, error))
-        return false;
-    return (!key->base || prepare(key->base, error)) && sr_array_settle(key, error);
-}
 
 static bool check_key(const sr_array *key, const sr_array *first, sr_error *error) {
     if (!sr_is_integer(key->dtype))
@@ -48,12 +40,14 @@ static bool check_key(const sr_array *key, const sr_array *first, sr_error *erro
                    first->title, first->shape.length[0]);
 }
 
-/* Keys of one stream cannot be read side by side unless it is spooled. */
+/* A key's source may hold what is to be reduced too. Keys of one stream cannot be read side by side unless it is
+ * spooled. */
 static bool open_keys(combiner *self, sr_error *error) {
     for (size_t k = 0; k < self->count; k++) {
         sr_array *key = self->keys[k];
-        if (!prepare(key, error) || !check_key(key, self->keys[0], error))
+        if (!sr_array_hold(key, error) || !check_key(key, self->keys[0], error))
             return false;
+        self->may_lack |= key->has_missing;
         self->row_bytes += sr_dtype_size(key->dtype);
         self->labels->parts[k] = (char)(key->labels ? 't' : sr_is_unsigned(key->dtype) ? 'u' : 'i');
         for (size_t other = 0; key->source && other < k; other++)
@@ -79,6 +73,26 @@ static bool read_block(combiner *self, sr_error *error) {
     return true;
 }
 
+/* The first key of a row that is missing, or `count`. */
+static size_t first_missing(const combiner *self, const char *row) {
+    size_t k = 0;
+    for (; k < self->count; row += sr_dtype_size(self->keys[k++]->dtype))
+        if (self->keys[k]->has_missing &&
+            sr_little((const uint8_t *)row, (int)sr_dtype_size(self->keys[k]->dtype)) == self->keys[k]->missing_bits)
+            break;
+    return k;
+}
+
+/* Makes all rows that lack a key alike: every key that can be missing is, and the others are 0. */
+static void unite_missing(const combiner *self, char *row) {
+    if (first_missing(self, row) == self->count)
+        return;
+    for (size_t k = 0; k < self->count; row += sr_dtype_size(self->keys[k++]->dtype)) {
+        uint64_t bits = self->keys[k]->has_missing ? self->keys[k]->missing_bits : 0;
+        memcpy(row, &bits, sr_dtype_size(self->keys[k]->dtype));
+    }
+}
+
 static void look_up_piece(void *context, uint64_t piece) {
     combiner *self = context;
     size_t first = piece * SR_TUPLE_PIECE, count = sr_min(SR_TUPLE_PIECE, self->block_rows - first);
@@ -90,6 +104,8 @@ static void look_up_piece(void *context, uint64_t piece) {
                 memcpy(self->block + row * self->row_bytes + at, self->columns + at * SR_TUPLE_ROWS + row * constant,
                        constant);
     }
+    for (size_t row = first; self->may_lack && row < first + count; row++)
+        unite_missing(self, self->block + row * self->row_bytes);
     for (size_t row = first; row < first + count; row++)
         self->queries[row] =
             (sr_string_query){self->block + row * self->row_bytes, self->row_bytes, 0, &self->numbers[row]};
@@ -118,7 +134,10 @@ static bool label_new_rows(combiner *self, sr_error *error) {
         uint32_t number;
         const char *element = sr_string_at(&self->rows, self->labels->count, &length);
         self->label.size = 0;
-        for (size_t k = 0; k < self->count; element += sr_dtype_size(self->keys[k++]->dtype))
+        bool is_missing = first_missing(self, element) < self->count;
+        self->has_missing |= is_missing;
+        self->missing = is_missing ? self->labels->count : self->missing;
+        for (size_t k = 0; !is_missing && k < self->count; element += sr_dtype_size(self->keys[k++]->dtype))
             if (!spell_part(&self->label, self->keys[k], element, error))
                 return false;
         if (!sr_string_table_intern(self->labels, self->label.data, self->label.size, &number, error))
@@ -184,5 +203,10 @@ sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, 
     array->shape = (sr_shape){1, {keys[0]->shape.length[0]}};
     array->labels = array->own;
     array->ends_source = true;
+    array->has_missing = self.has_missing;
+    array->missing_bits = self.missing;
+    for (size_t k = 0; array->source && !array->axes && k < count; k++)
+        if (!sr_array_copy_axis(array, 0, keys[k], 0, error))
+            return NULL;
     return array->source ? array : NULL;
 }

@@ -1,5 +1,6 @@
 #include "catalog/operands.h"
 
+#include "array/times.h"
 #include "catalog/arguments.h"
 #include "catalog/complex_parts.h"
 #include "catalog/condition.h"
@@ -152,6 +153,8 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
     bool takes_text = self->slot[slot].use == SR_COLUMN_KEYS || slot >= SR_CONDITION_SLOT;
     if (!array)
         return NULL;
+    if (self->slot[slot].use == SR_COLUMN_KEYS && !condition_of(self, slot) && sr_is_numpy_time(array))
+        return sr_time_keys(&self->catalog->store, array, &self->catalog->labels, error);
     if (takes_text && array->text_bytes)
         return sr_string_keys(&self->catalog->store, array, &self->catalog->labels, error);
     if (sr_is_complex(array->dtype))

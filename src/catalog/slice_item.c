@@ -10,16 +10,16 @@ static bool cut(sr_store *store, sr_array **array, const sr_slice *slice, sr_err
 }
 
 static bool slice_keys(sr_store *store, const sr_array *x, sr_array **keys, size_t slot, const sr_slice *slice,
-                       sr_error *error) {
+                       int axis, sr_error *error) {
     const sr_shape *shape = &(*keys)->shape;
-    if (!slice->rank || slice->dropped & 1)
-        return SR_FAIL(error, "%s: --slice drops axis 0, which the keys of %s are for; slice it as a range", x->title,
-                       sr_slot_flag(slot));
-    if (!shape->rank || shape->length[0] != x->shape.length[0])
+    if (!slice->rank || slice->dropped >> axis & 1)
+        return SR_FAIL(error, "%s: --slice drops axis %d, which the keys of %s are for; slice it as a range", x->title,
+                       axis, sr_slot_flag(slot));
+    if (!shape->rank || shape->length[0] != x->shape.length[axis])
         return SR_FAIL(error, "%s: the keys have shape %s, but %s has %" PRIu64 " rows before --slice", (*keys)->title,
-                       sr_shape_spell(shape).text, x->title, x->shape.length[0]);
+                       sr_shape_spell(shape).text, x->title, x->shape.length[axis]);
     sr_slice rows = sr_slice_whole(shape);
-    rows.range[0] = slice->range[0];
+    rows.range[0] = slice->range[axis];
     return cut(store, keys, &rows, error);
 }
 
@@ -32,7 +32,7 @@ static bool slice_operand(sr_store *store, sr_item *item, size_t slot, const sr_
     if (!sr_array_settle(*operand, error))
         return false;
     if (slot == SR_KEYS || slot == SR_GROUP)
-        return slice_keys(store, x, operand, slot, slice, error);
+        return slice_keys(store, x, operand, slot, slice, item->key_axis, error);
     if (slot == SR_WITH && !sr_shapes_match(shape, &x->shape))
         return SR_FAIL(error, "%s: with --slice, --with must have the whole shape of %s (%s), not %s",
                        (*operand)->title, x->title, sr_shape_spell(&x->shape).text, sr_shape_spell(shape).text);
@@ -47,5 +47,6 @@ bool sr_slice_item(sr_store *store, sr_item *item, const sr_slice *slice, sr_err
     for (size_t slot = 0; slot < sr_item_slots(item); slot++)
         if (*sr_item_slot(item, slot) && !slice_operand(store, item, slot, slice, error))
             return false;
+    item->key_axis -= __builtin_popcount(slice->dropped & sr_first_axes(item->key_axis));
     return cut(store, &item->array, slice, error);
 }

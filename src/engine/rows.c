@@ -1,5 +1,17 @@
 #include "engine/rows.h"
 
+/* Positions, and which of two equal elements comes first, go by the order of the reduced axes. */
+static bool check_positions(const sr_job *job) {
+    const sr_array *x = job->item->array;
+    bool is_reordered = sr_shape_long_axes(&x->shape, job->reduced & sr_first_axes(x->cut_axis + 1) & ~1U) > 0;
+    for (uint32_t k = 0; is_reordered && k < job->spec->ops; k++)
+        if (job->spec->finish[k].kind == SR_OF_INDEX)
+            return SR_FAIL(job->error,
+                           "%s: %s cannot count positions over an axis before '%s', which the keys cut; keep that axis",
+                           x->title, job->table.column[k].heading, x->axes[0].name);
+    return true;
+}
+
 bool sr_rows_start(sr_rows *rows, sr_job *job, uint64_t segments, uint64_t key_bytes) {
     const sr_shape *shape = &job->shape;
     *rows = (sr_rows){.job = job,
@@ -11,7 +23,7 @@ bool sr_rows_start(sr_rows *rows, sr_job *job, uint64_t segments, uint64_t key_b
     job->table.shape.length[0] = segments;
     /* Rows without elements are not backed by any input, so all of their cells count as open. */
     uint64_t open = rows->elements ? rows->cells : sr_times(sr_max(1, rows->cells), shape->length[0]);
-    if (!sr_job_budget(job, open, key_bytes, sr_max(1, rows->elements)))
+    if (!check_positions(job) || !sr_job_budget(job, open, key_bytes, sr_max(1, rows->elements)))
         return false;
     if (rows->elements > sr_job_launch_elements(job) ||
         rows->elements * sr_dtype_size(job->spec->dtype) > job->pipeline->memory / 2)

@@ -176,7 +176,7 @@ static bool add_texts(packer *self, stack *own, int field, const uint32_t *label
 
 static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     packer *self = (packer *)sink;
-    uint64_t rows = block->cells ? block->cells / sr_cells_of_row(&self->table.shape) : block->bare_rows;
+    uint64_t rows = sr_block_rows(&self->table, block);
     self->rows += rows;
     for (int k = 0; k < self->stack_count; k++) {
         stack *own = &self->stacks[k];

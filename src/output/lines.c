@@ -99,7 +99,7 @@ static char *put_tuple(const printer *self, char *to, uint32_t label) {
 static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const uint64_t *index, sr_error *error) {
     const sr_table *table = &self->table;
     const void *keys = self->block->keys;
-    uint64_t row = table->key_dtype ? cell / self->row_cells : 0;
+    uint64_t row = table->key_place ? index[table->key_place] : table->key_dtype ? cell / self->row_cells : 0;
     size_t length = 0;
     const char *label = table->labels ? sr_string_at(table->labels, ((const uint32_t *)keys)[row], &length) : NULL;
     if (!sr_bytes_reserve(text, text->size + self->line_bytes + SR_ESCAPED_BYTES(length), error))
@@ -135,11 +135,11 @@ static void spell_piece(void *context, uint64_t number) {
     sr_bytes text = {own->text.data, 0, own->text.capacity};
     bool spelt = true;
     advance(index, &self->table.shape, self->cells_before + first);
-    if (self->table.labels && self->row_cells == 1)
+    if (self->table.labels && self->row_cells == 1 && !self->table.key_place)
         sr_strings_prefetch(self->table.labels, (const uint32_t *)self->block->keys + first, end - first);
     for (uint64_t cell = first; spelt && cell < end; cell++) {
         spelt = add_line(self, &text, cell, index, &own->error);
-        advance(index, &self->table.shape, self->output.index);
+        advance(index, &self->table.shape, self->output.index || self->table.key_place);
     }
     own->text = text;
     own->spelt = spelt;

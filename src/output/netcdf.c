@@ -95,7 +95,7 @@ static bool add_column(exporter *self, int k, const void *values, uint64_t count
 static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     exporter *self = (exporter *)sink;
     const sr_table *table = &self->table;
-    uint64_t rows = block->cells ? block->cells / sr_cells_of_row(&table->shape) : block->bare_rows;
+    uint64_t rows = sr_block_rows(table, block);
     for (int k = 0; k < table->columns; k++)
         if (!add_column(self, k, block->column[k], block->cells, error))
             return false;
@@ -221,17 +221,24 @@ static bool add_keys(exporter *self, uint32_t dimension, sr_error *error) {
     return added;
 }
 
-/* A cut puts an axis of its own in front of those that are kept. */
+static bool add_cut_axis(exporter *self, uint32_t *dimension, sr_error *error) {
+    const sr_table *table = &self->table;
+    return add_dimension(self, table->key_dtype ? sr_key_heading(table) : "segment",
+                         table->shape.length[table->key_place], dimension, error) &&
+           (!table->key_dtype || add_keys(self, *dimension, error));
+}
+
+/* A cut puts an axis of its own among those that are kept. */
 static bool add_axes(exporter *self, uint32_t *dimensions, sr_error *error) {
     const sr_table *table = &self->table;
     const sr_origin *origin = &table->origin;
-    int kept = sr_shape_pick(&origin->shape, ~origin->reduced).rank,
-        first = table->key_dtype || table->shape.rank > kept;
-    if (first && (!add_dimension(self, table->key_dtype ? sr_key_heading(table) : "segment", table->shape.length[0],
-                                 dimensions, error) ||
-                  (table->key_dtype && !add_keys(self, dimensions[0], error))))
-        return false;
-    for (int k = first, axis = 0; k < table->shape.rank; k++, axis++) {
+    bool is_cut = table->key_dtype || table->shape.rank > sr_shape_pick(&origin->shape, ~origin->reduced).rank;
+    for (int k = 0, axis = 0; k < table->shape.rank; k++) {
+        if (is_cut && k == table->key_place) {
+            if (!add_cut_axis(self, &dimensions[k], error))
+                return false;
+            continue;
+        }
         while (axis < origin->shape.rank && origin->reduced >> axis & 1)
             axis++;
         bool is_named = origin->array && axis < origin->array->shape.rank && sr_array_axis_name(origin->array, axis);
@@ -241,6 +248,7 @@ static bool add_axes(exporter *self, uint32_t *dimensions, sr_error *error) {
         if (!add_dimension(self, own ? own->name : number, table->shape.length[k], &dimensions[k], error) ||
             (own && own->coordinate && !copy_coordinate(self, own, dimensions[k], error)))
             return false;
+        axis++;
     }
     return true;
 }

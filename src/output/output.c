@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "output/forms.h"
+#include "output/key_place.h"
 
 static const struct {
     const char *name, *description; /* for --to; for messages */
@@ -110,9 +111,10 @@ sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
     if (!file)
         return NULL;
     sr_sink *sink = forms[settled.format].open(&settled, file, error);
-    if (sink)
-        tell_choice(&settled, file);
-    else
+    if (!sink) {
         sr_file_close(file);
-    return sink;
+        return NULL;
+    }
+    tell_choice(&settled, file);
+    return sr_placing_keys(sink, error);
 }

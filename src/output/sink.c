@@ -1,5 +1,7 @@
 #include "output/sink.h"
 
+#include "output/forms.h"
+
 void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec *spec) {
     table->origin.spec = spec;
     table->columns = (int)spec->ops;
@@ -16,4 +18,8 @@ sr_block sr_block_of(const sr_spec *spec, const void *results, uint64_t capacity
     for (uint32_t k = 0; k < spec->ops && !spec->partial; k++)
         block.column[k] = (const uint8_t *)results + spec->before[k] * capacity;
     return block;
+}
+
+uint64_t sr_block_rows(const sr_table *table, const sr_block *block) {
+    return block->cells && !table->key_place ? block->cells / sr_cells_of_row(&table->shape) : block->bare_rows;
 }

@@ -35,6 +35,9 @@ typedef struct {
     sr_column column[SR_MOST_OPS];
     sr_origin origin;
     const char *key_heading; /* a constant; NULL for "key" */
+    /* Set only on the way to a form of output, if the keys are for this axis instead of axis 0. Its first block is then
+     * bare, with all the keys, and every later block has all of them too. */
+    int key_place;
 } sr_table;
 
 /* In a table with keys, a block has whole indices of axis 0, and one key for each of them. */
@@ -48,6 +51,9 @@ typedef struct {
     const uint64_t *states;
     sr_pool pool;
 } sr_block;
+
+/* How many indices of the keys' axis a block brings. */
+uint64_t sr_block_rows(const sr_table *table, const sr_block *block);
 
 /* Sets a table's columns, and the spec of its origin, which was made of the request. */
 void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec *spec);

@@ -1,6 +1,5 @@
 #include "output/transpose.h"
 
-#include "array/strided.h"
 #include "base/tuning.h"
 
 static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
@@ -9,33 +8,46 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     return true;
 }
 
-static bool keep(sr_sink *sink, const sr_block *block, sr_error *error) {
-    sr_transposer *self = (sr_transposer *)sink;
-    for (int k = 0; k < self->table.columns; k++)
-        if (!sr_spool_write(&self->column[k], block->column[k],
-                            block->cells * sr_dtype_size(self->table.column[k].type), error))
+bool sr_spool_block(sr_spool *columns, const sr_table *table, const sr_block *block, sr_error *error) {
+    for (int k = 0; block->cells && k < table->columns; k++)
+        if (!sr_spool_write(&columns[k], block->column[k], block->cells * sr_dtype_size(table->column[k].type), error))
             return false;
     return true;
 }
 
-static bool pass_on(sr_transposer *self, sr_i192 *room, sr_error *error) {
-    const sr_table *table = &self->table;
-    uint64_t cells = sr_shape_elements(&table->shape);
-    for (uint64_t first = 0; first < cells; first += SR_TRANSPOSE_CELLS) {
-        sr_block block = {.cells = sr_min(SR_TRANSPOSE_CELLS, cells - first)};
-        for (int k = 0; k < table->columns; k++) {
-            sr_strided view = sr_strided_dense(&table->shape, sr_dtype_size(table->column[k].type), true);
-            const char *from = sr_spool_map(&self->column[k], error);
-            if (!from)
-                return false;
-            block.column[k] = room + (size_t)k * SR_TRANSPOSE_CELLS;
-            sr_strided_gather(&view, from + sr_strided_place(&view, first), first, block.cells,
-                              room + (size_t)k * SR_TRANSPOSE_CELLS);
+static bool gather_column(sr_spool *column, sr_strided view, uint32_t size, uint64_t first, uint64_t count, void *to,
+                          sr_error *error) {
+    const char *from = sr_spool_map(column, error);
+    view.element_size = size;
+    for (int axis = 0; axis < view.shape.rank; axis++)
+        view.stride[axis] *= size;
+    if (from)
+        sr_strided_gather(&view, from + sr_strided_place(&view, first), first, count, to);
+    return from != NULL;
+}
+
+bool sr_write_spooled(sr_sink *sink, const sr_table *table, sr_spool *columns, const sr_strided *order,
+                      const void *keys, sr_error *error) {
+    sr_i192 *room = sr_new((size_t)table->columns * SR_TRANSPOSE_CELLS, sizeof *room, error);
+    uint64_t cells = sr_shape_elements(&order->shape);
+    bool written = room != NULL;
+    for (uint64_t first = 0; written && first < cells; first += SR_TRANSPOSE_CELLS) {
+        sr_block block = {.cells = sr_min(SR_TRANSPOSE_CELLS, cells - first), .keys = keys};
+        for (int k = 0; written && k < table->columns; k++) {
+            sr_i192 *to = room + (size_t)k * SR_TRANSPOSE_CELLS;
+            block.column[k] = to;
+            written =
+                gather_column(&columns[k], *order, sr_dtype_size(table->column[k].type), first, block.cells, to, error);
         }
-        if (!self->next->write(self->next, &block, error))
-            return false;
+        written = written && sink->write(sink, &block, error);
     }
-    return true;
+    free(room);
+    return written;
+}
+
+static bool keep(sr_sink *sink, const sr_block *block, sr_error *error) {
+    sr_transposer *self = (sr_transposer *)sink;
+    return sr_spool_block(self->column, &self->table, block, error);
 }
 
 static bool end(sr_sink *sink, sr_error *error) {
@@ -45,10 +57,10 @@ static bool end(sr_sink *sink, sr_error *error) {
     if (unknown >= 0)
         shape->length[unknown] = self->column[0].size / sr_dtype_size(self->table.column[0].type) /
                                  sr_shape_product(shape, ~(1U << unknown));
-    sr_i192 *room = sr_new((size_t)self->table.columns * SR_TRANSPOSE_CELLS, sizeof *room, error);
-    bool written = room && self->next->begin(self->next, &self->table, error) && pass_on(self, room, error) &&
+    sr_strided order = sr_strided_dense(shape, 1, true);
+    bool written = self->next->begin(self->next, &self->table, error) &&
+                   sr_write_spooled(self->next, &self->table, self->column, &order, NULL, error) &&
                    self->next->end(self->next, error);
-    free(room);
     sr_transposer_free(self);
     return written;
 }

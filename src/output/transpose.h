@@ -2,6 +2,7 @@
 #ifndef SR_OUTPUT_TRANSPOSE_H
 #define SR_OUTPUT_TRANSPOSE_H
 
+#include "array/strided.h"
 #include "io/spool.h"
 #include "output/sink.h"
 
@@ -13,5 +14,10 @@ typedef struct {
 
 void sr_transposer_start(sr_transposer *transposer, sr_sink *next);
 void sr_transposer_free(sr_transposer *transposer);
+
+/* Its two halves, with a spool for each column. The strides of `order` count cells. Each block gets the same `keys`. */
+bool sr_spool_block(sr_spool *columns, const sr_table *table, const sr_block *block, sr_error *error);
+bool sr_write_spooled(sr_sink *sink, const sr_table *table, sr_spool *columns, const sr_strided *order,
+                      const void *keys, sr_error *error);
 
 #endif
