@@ -10,6 +10,7 @@
 #include "catalog/rollup.h"
 #include "catalog/select.h"
 #include "catalog/totals.h"
+#include "catalog/whole_models.h"
 
 typedef struct {
     sr_chooser chooser;
@@ -112,8 +113,8 @@ static bool add_items(builder *self, sr_error *error) {
         if (!take_chosen(self, chooser->chosen.at[i], error))
             return false;
     input.end = chooser->catalog->count;
-    input.is_narrowed =
-        !chooser->pick && (chooser->selected.count || chooser->excluded.count) && contents->end - contents->first > 1;
+    bool has_filters = chooser->selected.count || chooser->excluded.count || chooser->catalog->choices.kind_count;
+    input.is_narrowed = !chooser->pick && has_filters && contents->end - contents->first > 1;
     return SR_PUSH(&self->inputs, input, error) && sr_grouping_note_input(&self->grouping, chooser->path, error);
 }
 
@@ -206,7 +207,8 @@ static bool choose(builder *self, sr_error *error) {
             return false;
     drop_misnumbered(self);
     sr_passed_over_narrow(&chooser->passed_over, choices);
-    if (choices->total && !sr_check_total_is_whole(chooser, first_of_inputs, error))
+    if (!sr_check_models_are_whole(chooser, first_of_inputs, self->picked.count == self->input_count, error) ||
+        (choices->total && !sr_check_total_is_whole(chooser, first_of_inputs, error)))
         return false;
     if (!chooser->catalog->count && choices->counts_rows && !sr_passed_over_numbers(&chooser->passed_over)) {
         chooser->passed_over.not_numbers.count = 0;

@@ -2,6 +2,8 @@
 
 #include "formats/formats.h"
 #include "formats/guess.h"
+#include "formats/model/packed_weights.h"
+#include "formats/model/split_gguf.h"
 #include "formats/raw.h"
 
 static bool list_arrays(sr_store *store, sr_source *source, const sr_file_format *format,
@@ -34,10 +36,11 @@ bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, c
         return false;
     }
     contents->end = sr_store_count(store);
+    contents->end -= contents->end > contents->first && sr_is_other_parts(sr_store_array(store, contents->end - 1));
     for (size_t i = contents->first; i < contents->end; i++)
         if (!fit(sr_store_array(store, i), error))
             return false;
-    return true;
+    return request->inputs->no_decode || sr_unpack_weights(contents, store, error);
 }
 
 void sr_contents_rest(const sr_contents *contents, const sr_store *store) {

@@ -4,7 +4,7 @@
 
 #include "formats/format.h"
 
-/* Arrays `first` to `end` - 1 of a store. */
+/* Arrays `first` to `end` - 1 of a store. Those that the file adds after them cannot be chosen. */
 typedef struct {
     const char *file; /* for messages */
     const sr_file_format *format;

@@ -4,9 +4,9 @@
 #include "formats/grid/hdf5.h"
 #include "formats/grid/netcdf.h"
 #include "formats/grid/zarr.h"
-#include "formats/model/gguf.h"
 #include "formats/model/safetensors.h"
 #include "formats/model/sharded.h"
+#include "formats/model/split_gguf.h"
 #include "formats/model/torch.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
@@ -69,7 +69,7 @@ static const sr_file_format table[] = {
      sr_torch_list,
      .has_header = true,
      .probe_member = sr_is_torch_member},
-    {"gguf", "GGUF", {".gguf"}, sr_is_gguf, sr_gguf_list, .has_header = true},
+    {"gguf", "GGUF", {".gguf"}, sr_is_gguf, sr_split_gguf_list, .has_header = true},
     {"netcdf", "NetCDF", {".nc", ".nc4"}, sr_is_netcdf, sr_netcdf_list, .has_header = true},
     {"hdf5", "HDF5", {".h5", ".hdf5"}, sr_is_hdf5, sr_hdf5_list, .has_header = true, .search = sr_hdf5_search},
     {"zarr", "Zarr", .list = sr_zarr_list, .has_header = true, .probe_folder = sr_is_zarr},

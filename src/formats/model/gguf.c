@@ -62,7 +62,8 @@ typedef struct {
     sr_error *error;
     const uint8_t *head;
     size_t next, size; /* in `head` */
-    uint64_t alignment, part, parts;
+    uint64_t alignment;
+    sr_gguf_part part;
     sr_bytes word;
     sr_extents tensors;
 } header;
@@ -136,8 +137,8 @@ static bool take_metadatum(header *self) {
     const char *key = self->word.data;
     if (strcmp(key, "general.alignment") == 0)
         return type == VALUE_U32 ? take_number(self, 4, &self->alignment) : damaged(self, "the alignment is no u32");
-    uint64_t *wanted = strcmp(key, "split.no") == 0      ? &self->part
-                       : strcmp(key, "split.count") == 0 ? &self->parts
+    uint64_t *wanted = strcmp(key, "split.no") == 0      ? &self->part.index
+                       : strcmp(key, "split.count") == 0 ? &self->part.count
                                                          : NULL;
     return wanted && value_size(type) ? take_number(self, value_size(type), wanted) : skip_values(self, type, 1, 0);
 }
@@ -232,14 +233,11 @@ bool sr_is_gguf(const uint8_t *head, size_t size) {
     return size >= 8 && memcmp(head, "GGUF", 4) == 0 && !head[5] && !head[6] && !head[4] != !head[7];
 }
 
-bool sr_gguf_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error) {
-    (void)request;
+bool sr_gguf_list(sr_store *store, sr_source *source, sr_gguf_part *part, sr_error *error) {
     header self = {source, error, .alignment = USUAL_ALIGNMENT, .tensors = {.store = store, .source = source}};
     bool listed = take_header(&self) &&
                   sr_extents_place(&self.tensors, sr_round_up(self.next, self.alignment), SR_GAPS_ALLOWED, error);
-    if (listed && self.parts > 1)
-        sr_say(SR_NOTICE, "%s: this is only part %" PRIu64 " of %" PRIu64 " of a split model; name them all as inputs",
-               source->name, self.part + 1, self.parts);
+    *part = self.part;
     sr_bytes_free(&self.word);
     sr_extents_free(&self.tensors);
     return listed;

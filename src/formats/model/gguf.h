@@ -4,8 +4,14 @@
 
 #include "formats/format.h"
 
+/* Which of a split model's files it is, from 0. The count is 0 if it does not say. */
+typedef struct {
+    uint64_t index, count;
+} sr_gguf_part;
+
 bool sr_is_gguf(const uint8_t *head, size_t size);
 /* Adds an array for each tensor, in the order of their data. */
-bool sr_gguf_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
+/* Of this one file. */
+bool sr_gguf_list(sr_store *store, sr_source *source, sr_gguf_part *part, sr_error *error);
 
 #endif

@@ -87,7 +87,7 @@ static char *choose_file(const char *folder, sr_error *error) {
 }
 
 /* The user has not named it, so it must not be a device or a pipe, on which we could wait for ever. */
-static sr_source *open_file(sr_store *store, const char *path, const sr_source *named, sr_error *error) {
+sr_source *sr_open_shard(sr_store *store, const char *path, const sr_source *named, sr_error *error) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         sr_error_set(error, SR_BAD_INPUT, "%s: it is no regular file, as those of a model must be", path);
@@ -243,7 +243,7 @@ static bool list_shard(model *self, const shard *own) {
         sr_error_set(error, SR_BAD_INPUT, "%s: the shard that holds '%s' is missing; fetch it", path,
                      name_at(&self->tensor_names, own->first_tensor));
     else
-        source = open_file(self->store, path, self->index, error);
+        source = sr_open_shard(self->store, path, self->index, error);
     free(path);
     size_t first = sr_store_count(self->store);
     return source && list_weights(self->store, source, self->request, error) && drop_copies(self, own, first);
@@ -284,7 +284,7 @@ bool sr_sharded_list(sr_store *store, sr_source *source, const sr_list_request *
     if (!sr_source_is_folder(source))
         return list_index(store, source, request, error);
     char *path = choose_file(source->name, error);
-    sr_source *file = path ? open_file(store, path, source, error) : NULL;
+    sr_source *file = path ? sr_open_shard(store, path, source, error) : NULL;
     free(path);
     if (!file)
         return false;

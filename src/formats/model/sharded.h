@@ -6,6 +6,8 @@
 
 bool sr_is_model_folder(const char *path);
 /* Of a folder or an index. Adds the arrays of each shard, in the order of the shards' names. */
+/* A file of the model that the user has `named`. The store keeps it. */
+sr_source *sr_open_shard(sr_store *store, const char *path, const sr_source *named, sr_error *error);
 bool sr_sharded_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
 
 #endif
