@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # Bats sets stderr
 # Models: files of torch.save, GGUF, sharded folders, and the 8-bit floats.
 load helpers
 load formats
@@ -177,17 +178,38 @@ np.savetxt('line', [[x[0].sum(), x[0].argmax()]], '%d', '\t')"
     refuses 'contradicts' splitred sum x.gguf --dtype f32
 }
 
-@test "GGUF types that are not read, and parts of a split model, are told" {
+@test "GGUF types that are not read are told" {
     model "
 one = np.ones(8, 'f4').tobytes()
-put('types.gguf', gguf([('a', (8,), 0, 0), ('odd', (256,), 10, 32), ('new', (5,), 999, 128)], one + bytes(128)))
-split = [gguf_string(f'split.{key}') + struct.pack('<IH', 2, value) for key, value in (('no', 1), ('count', 3))]
-put('split.gguf', gguf([('a', (8,), 0, 0)], one, split))"
+put('types.gguf', gguf([('a', (8,), 0, 0), ('odd', (256,), 10, 32), ('new', (5,), 999, 128)], one + bytes(128)))"
     gives 8 splitred sum types.gguf -q
     refuses 'q2_k is not read' splitred sum types.gguf:odd
     refuses 'number 999' splitred sum types.gguf:new
     run -2 splitred sum types.gguf --check-finite
-    notes 8 'part 2 of 3' splitred sum split.gguf
+}
+
+@test "a split GGUF model is read whole from its first part, and a total of some parts is refused" {
+    model "
+for i in range(3):
+    split = [gguf_string(f'split.{key}') + struct.pack('<IH', 2, value) for key, value in (('no', i), ('count', 3))]
+    put(f'm-0000{i + 1}-of-00003.gguf', gguf([(f't{i}', (8,), 0, 0)], np.full(8, 10**i, 'f4').tobytes(), split))
+put('plain.st', safetensors(**{f't{i}': np.full(8, 10**i, 'f4') for i in range(3)}))"
+    parts=(m-*)
+    gives 't0\t8\nt1\t80\nt2\t800' splitred sum "${parts[0]}"
+    gives 888 splitred sum "${parts[@]}" --total
+    gives '' splitred diff "${parts[0]}" plain.st
+    gives 0 splitred dist plain.st --with "${parts[0]}" --total
+    notes 80 'part 2 of 3' splitred sum "${parts[1]}"
+    refuses 'part 1 of 3' splitred sum "${parts[@]:0:2}" --total
+    refuses 'part 2 of 3' splitred sum "${parts[1]}" --select 't*' --rollup t
+    run -2 splitred sum "${parts[1]}" --check-finite
+    run -2 splitred diff "${parts[1]}" "${parts[1]}"
+    gives 80 splitred sum "${parts[1]}" --total --select t1
+    gives 80 splitred sum "${parts[1]}" --total --exclude other_parts
+    cp "${parts[1]}" "${parts[2]}"
+    refuses "${parts[2]}: it is not the part" splitred sum "${parts[0]}"
+    rm "${parts[2]}"
+    refuses 'part 1 of 3' splitred sum "${parts[0]}" --total
 }
 
 @test "damage to a GGUF file is refused by its cause" {
@@ -237,7 +259,7 @@ put('big.gguf', b'GGUF\0\0\0\3' + bytes(16))"
     gives 12 splitred sum m:m
     refuses 'cannot be raw data' splitred sum m --from raw --dtype f32
     cd m
-    gives 20 splitred sum --total model.safetensors.index.json
+    gives 20 splitred sum --total --only numbers model.safetensors.index.json
 }
 
 @test "a folder stands for the best of its files, and two of one rank are an error" {
@@ -252,7 +274,7 @@ write_index('m/pytorch_model.bin.index.json', {'w': 'shard.bin'})"
     rm m/model.safetensors
     refuses 'both model.safetensors.index.json and other' splitred sum m
     rm m/model.safetensors.index.json
-    gives 20 splitred sum m --total
+    gives 20 splitred sum m --total --only numbers
     rm m/other.safetensors.index.json
     gives 15 splitred sum m --total
     rm m/pytorch_model.bin
@@ -284,6 +306,66 @@ for name, shard in dict(up='../m/9.safetensors', root='/m', gone='8.safetensors'
     refuses 'no weight_map' splitred sum m/none.index.json
     truncate -s -1 m/9.safetensors
     refuses "before the end of tensor 'm'" splitred sum m
+}
+
+@test "a checkpoint's plain numbers are seen by diff and --check-finite, and by nothing else" {
+    model "
+def save(name, protocol=2, **changes):
+    plain = dict(step=10, lr=0.5, betas=(0.9, 1), fused=False, seed=2**64 - 1, best=np.float32(-1.3), note='x',
+                 seen=np.int16(-7), log=[{'loss': 2.5}, None], history=[0.25] * 3000)
+    rest = pickle.dumps({**plain, **changes}, protocol)[2:-1]
+    put(name, torch_zip(named(w=tensor('0', 2, 0, (2,), (1,)), rest=rest), {'data/0': np.float32([3, 4]).tobytes()}))
+save('a.pt')
+save('same.pt', 3, best=float(np.float32(-1.3)), seen=-7)
+for key, value in dict(step=11, lr=0.25, betas=(0.9, 0.99), fused=True, seed=2**64 - 2, best=np.float32(-1.4),
+                       seen=np.int16(7), log=[{'loss': 2.0}, None], history=[0.25] * 2999 + [1]).items():
+    save(f'{key}.other', **{key: value})
+for key, value in dict(lr=np.nan, best=np.float64('inf'), history=[0.25] * 2999 + [-np.inf]).items():
+    save(f'{key}.bad', **{key: value})"
+    gives 7 splitred sum a.pt
+    gives 'w\tf32\t2' splitred info a.pt
+    gives 7 splitred sum a.pt --check-finite --total --dtype f32 --shape 1,2
+    gives 25 splitred dot a.pt --with a.pt --check-finite
+    gives '' splitred diff a.pt same.pt
+    for file in *.other; do
+        run -1 splitred diff a.pt "$file"
+        [[ $output == *"rest.${file%.*}"* ]]
+    done
+    for file in *.bad; do
+        run -1 --separate-stderr splitred sum "$file" --check-finite
+        [[ $output == 7 && $stderr == *"rest.${file%.*}: --check-finite"* ]]
+        gives 7 splitred sum "$file" --check-finite --exclude "rest.${file%.*}"
+        gives 7 splitred sum "$file:w" --check-finite
+    done
+}
+
+@test "zips end to end are refused, however their offsets count" {
+    model "
+whole = (STORED / 'views.pt').read_bytes()
+put('same.distcp', whole * 3)
+put('unlike.distcp', (STORED / 'lone.pt').read_bytes() + whole)
+put('cut.distcp', whole + whole[:100])
+with open('saved.npz', 'wb') as file:
+    np.savez(file, a=[1])
+    np.savez(file, b=[2])
+np.savez('one.npz', a=[1])
+one = Path('one.npz').read_bytes()
+put('joined.npz', one + one)
+put('emptied.npz', one + b'PK\5\6' + bytes(18))
+put('appended', one + npy(np.ones(2)))
+put('padded', one + bytes(512))
+put('prefixed', b'#!/bin/sh\n' + whole)
+with zipfile.ZipFile('nested', 'w') as archive:
+    archive.writestr('inner.zip', one)
+    archive.writestr('a.npy', npy(np.ones(2)))"
+    for file in *.distcp saved.npz joined.npz emptied.npz; do
+        refuses 'several zips' splitred sum "$file" --check-finite
+        refuses 'several zips' piped "$file" info
+    done
+    refuses 'more data follows' splitred sum appended
+    refuses 'prefixed' splitred sum prefixed --from npz
+    gives 1 splitred sum padded
+    gives 2 splitred sum nested -q
 }
 
 @test "a model may have more shards than files can be open" {

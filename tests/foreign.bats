@@ -26,6 +26,7 @@ starts = {
     'PNG': [b'\x89PNG\r\n\x1a\n'],
     'JPEG': [b'\xff\xd8\xff\xe0\0\x10JFIF\0', b'\xff\xd8\xff\xdb\0\x43' + bytes(65) + b'\xff\xc0'],
     'TIFF': [struct.pack('<2sHIHHH', b'II', 42, 8, 9, 256, 3), struct.pack('>2sHHHQ', b'MM', 43, 8, 0, 16)],
+    'ONNX': [b'\x08\x09\x12\4tool\x28\1\x3a\x90\x4e\x0a\x0b\x0a\1x\x12\1y\x22\3Abs', b'\x08\3\x3a\x70\x0a\x20\x12\2c0'],
     'lzma': [lzma.compress(data, lzma.FORMAT_ALONE, preset=0)],
 }
 for name, each in starts.items():
@@ -38,7 +39,7 @@ put('HTML.1', b'\n<!DOCTYPE HTML>\n<p>404</p>\n')
 put('HTML.2', b'<?xml version=\"1.0\"?>\n<html>\n1\n2\n')
 put('LFS.1', b'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 12\n')"
     files=(*)
-    ((${#files[@]} == 23))
+    ((${#files[@]} == 25))
     for file in "${files[@]}"; do
         refuses "${file%.*}" piped "$file" sum
         refuses "${file%.*}" piped "$file" sum --dtype uint8
@@ -71,7 +72,7 @@ put('24.wav', wav(1, np.arange(6, dtype='u1'), bits=24))"
 
 @test "data that only starts like a format is read" {
     write "
-starts = b'\xff\xd8\xff', b'II*\0\x08\0\0\0', b'MM', b'GRIB', b'GGUF', b'MATLAB', b'RIFF', b'PAR1', b'{\"', b'[1,', b'<ht', b'\x80\2'
+starts = b'\x08\x07\x3a\x20\x0a\x10\x0a\2\1\2', b'\xff\xd8\xff', b'II*\0\x08\0\0\0', b'MM', b'GRIB', b'GGUF', b'MATLAB', b'RIFF', b'PAR1', b'{\"', b'[1,', b'<ht', b'\x80\2'
 for i, start in enumerate(starts):
     put(f'{i}.bin', start.ljust(1000, b'\xfe'))
 np.array([93, 1, 5, 0] + [1] * 246, 'i4').tofile('lzma.bin')

@@ -2,6 +2,7 @@
 # How the engine reduces many arrays in one command.
 
 load helpers
+load formats
 
 @test "arrays of any dtype and length are reduced apart, in order" {
     npy a.npy 'np.float32([1, 2])' b.npy 'np.int8([100] * 3)' c.npy 'np.zeros(0)' d.npy 'np.float32([[4], [5]])'
@@ -35,4 +36,22 @@ for i in range(10000):
     npy i.npy '[2**53 + 1, 0]' u.npy 'np.uint8([[2]])' f.npy 'np.float16([0.5, -1])' back.npy '[-2.0**53]'
     gives '9007199254740995\t3' splitred sum,count i.npy u.npy --total
     gives '2.5\t5' splitred sum,argmin i.npy u.npy f.npy back.npy --total
+}
+
+@test "no order of reading runs out of descriptors" {
+    write "
+import os
+for side in 'ab':
+    os.mkdir(side)
+    homes = {f'{k}{i}': str(99 - i if side + k == 'bq' else i) for i in range(100) for k in 'pq'}
+    put(f'{side}/x.index.json', json.dumps({'weight_map': homes}).encode())
+    for home in set(homes.values()):
+        put(f'{side}/{home}', safetensors(**{k: np.full(70000, int(k[1:]), 'f2') for k in homes if homes[k] == home}))
+for i in range(100):
+    np.savez_compressed(f'{i}.npz', p=[i], q=[2])"
+    ulimit -n 64
+    gives '' splitred diff a b
+    gives 'p\t346500000\nq\t346500000' splitred sum b --rollup '[pq]' -j 8
+    gives 'p\t4950\nq\t200' splitred sum ./*.npz --rollup '[pq]' -j 8
+    gives 'p\t4950\nq\t200' splitred sum ./*.npz --concat -j 8
 }
