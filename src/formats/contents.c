@@ -40,7 +40,8 @@ bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, c
     for (size_t i = contents->first; i < contents->end; i++)
         if (!fit(sr_store_array(store, i), error))
             return false;
-    return request->inputs->no_decode || sr_unpack_weights(contents, store, error);
+    const char *lone_file = contents->format->probe_folder ? NULL : contents->file;
+    return request->inputs->no_decode || sr_unpack_weights(store, contents->first, &contents->end, lone_file, error);
 }
 
 void sr_contents_rest(const sr_contents *contents, const sr_store *store) {

@@ -95,12 +95,12 @@ typedef struct {
 
 typedef struct {
     sr_store *store;
+    size_t first, end; /* the arrays that are looked at */
     sr_error *error;
     sr_string_table names; /* of the tensors, and then those that were looked for in vain */
     SR_VECTOR(place) places;
     sr_bytes word;
-    size_t first;     /* of the arrays that are looked at */
-    bool *is_applied; /* for each of those: whether it is the scales of a weight that is decoded */
+    bool *is_applied; /* for each array: whether it is the scales of a weight that is decoded */
     /* The weight in hand. */
     const packing *row; /* NULL if the tensor is not packed */
     size_t stem;        /* the length of its name without the ending */
@@ -112,12 +112,11 @@ static bool is_named_tensor(const sr_array *array) {
 }
 
 /* Leaves it empty if no tensor could hold codes, as in most checkpoints. */
-static bool start_finder(finder *self, size_t first, size_t end) {
+static bool start_finder(finder *self) {
     bool has_codes = false;
-    self->first = first;
-    for (size_t i = first; i < end; i++)
+    for (size_t i = self->first; i < self->end; i++)
         has_codes |= sr_store_array(self->store, i)->is_tensor && ONE(sr_store_array(self->store, i)->dtype) & CODES;
-    for (size_t i = first; has_codes && i < end; i++) {
+    for (size_t i = self->first; has_codes && i < self->end; i++) {
         const sr_array *array = sr_store_array(self->store, i);
         uint32_t number;
         if (!is_named_tensor(array))
@@ -220,48 +219,47 @@ static bool unpack(finder *self, size_t index) {
 }
 
 /* Shards are cut by size, so a weight at the end of one may have its scales in the next. */
-static bool mark_orphans(const sr_contents *contents, const sr_store *store, sr_error *error) {
-    if (fnmatch("*-[0-9]*-of-[0-9]*", basename(contents->file), 0) != 0 || contents->format->probe_folder)
-        return true;
-    for (size_t i = contents->first; i < contents->end; i++) {
-        sr_array *array = sr_store_array(store, i);
+static bool mark_orphans(const finder *self) {
+    for (size_t i = self->first; i < self->end; i++) {
+        sr_array *array = sr_store_array(self->store, i);
         if (is_named_tensor(array) && ONE(array->dtype) & CODES && fnmatch("*weight", array->name, 0) == 0 &&
-            !sr_mark_unreadable(
-                array,
-                sr_format(error, "its scales are not in this shard, so name the model's folder; %s", stored_advice)))
+            !sr_mark_unreadable(array, sr_format(self->error,
+                                                 "its scales are not in this shard, so name the model's folder; %s",
+                                                 stored_advice)))
             return false;
     }
     return true;
 }
 
-static void move_past_end(sr_contents *contents, sr_store *store, const bool *is_applied) {
-    size_t kept = contents->first;
-    for (size_t i = contents->first; i < contents->end; i++)
-        if (!is_applied[i - contents->first]) {
-            sr_array *array = store->arrays.at[i];
-            store->arrays.at[i] = store->arrays.at[kept];
-            store->arrays.at[kept++] = array;
+static void move_applied_past_end(finder *self) {
+    sr_array **arrays = self->store->arrays.at;
+    size_t kept = self->first;
+    for (size_t i = self->first; i < self->end; i++)
+        if (!self->is_applied[i - self->first]) {
+            sr_array *array = arrays[i];
+            arrays[i] = arrays[kept];
+            arrays[kept++] = array;
         }
-    contents->end = kept;
+    self->end = kept;
 }
 
-static bool unpack_all(finder *self, sr_contents *contents) {
-    bool has_packing = false;
-    if (!(self->is_applied = sr_new(contents->end - contents->first, sizeof(bool), self->error)))
+static bool unpack_all(finder *self, const char *file) {
+    bool has_packing = false, is_shard = file && fnmatch("*-[0-9]*-of-[0-9]*", basename(file), 0) == 0;
+    if (!(self->is_applied = sr_new(self->end - self->first, sizeof(bool), self->error)))
         return false;
-    for (size_t i = contents->first; i < contents->end; i++) {
+    for (size_t i = self->first; i < self->end; i++) {
         if (!find_packing(self, sr_store_array(self->store, i)) || (self->row && !unpack(self, i)))
             return false;
         has_packing |= self->row != NULL;
     }
-    move_past_end(contents, self->store, self->is_applied);
-    return !has_packing || mark_orphans(contents, self->store, self->error);
+    move_applied_past_end(self);
+    return !has_packing || !is_shard || mark_orphans(self);
 }
 
-bool sr_unpack_weights(sr_contents *contents, sr_store *store, sr_error *error) {
-    finder self = {.store = store, .error = error};
-    bool done =
-        start_finder(&self, contents->first, contents->end) && (!self.places.count || unpack_all(&self, contents));
+bool sr_unpack_weights(sr_store *store, size_t first, size_t *end, const char *file, sr_error *error) {
+    finder self = {store, first, *end, .error = error};
+    bool done = start_finder(&self) && (!self.places.count || unpack_all(&self, file));
+    *end = self.end;
     free_finder(&self);
     return done;
 }
@@ -281,8 +279,8 @@ static bool check_whole(finder *self, const sr_array *array) {
 }
 
 bool sr_refuse_parted_weights(sr_store *store, size_t first, const sr_arrays *chosen, sr_error *error) {
-    finder self = {.store = store, .error = error};
-    bool are_whole = start_finder(&self, first, sr_store_count(store));
+    finder self = {store, first, sr_store_count(store), .error = error};
+    bool are_whole = start_finder(&self);
     for (size_t i = 0; are_whole && i < chosen->count; i++)
         are_whole = check_whole(&self, chosen->at[i]);
     free_finder(&self);

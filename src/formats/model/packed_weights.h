@@ -2,11 +2,12 @@
 #ifndef SR_FORMATS_MODEL_PACKED_WEIGHTS_H
 #define SR_FORMATS_MODEL_PACKED_WEIGHTS_H
 
-#include "formats/contents.h"
+#include "array/store.h"
 
-/* Puts each such weight in the place of its tensors, which then lie past the contents' end; or else marks them all as
- * numbers that cannot be read. */
-bool sr_unpack_weights(sr_contents *contents, sr_store *store, sr_error *error);
+/* Among the store's arrays from `first` to *end - 1, puts each such weight in the place of its tensors, which then lie
+ * past *end; or else marks them all as numbers that cannot be read. `file` is theirs, or NULL if they are those of a
+ * whole model. */
+bool sr_unpack_weights(sr_store *store, size_t first, size_t *end, const char *file, sr_error *error);
 /* The store's arrays from `first` on are those of several inputs. Fails if one that is chosen holds codes whose other
  * tensors are in another input. */
 bool sr_refuse_parted_weights(sr_store *store, size_t first, const sr_arrays *chosen, sr_error *error);
