@@ -8,6 +8,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     cp "$TESTDATA"/grids/*.{nc,h5} .
     tar -xzf "$TESTDATA/grids/zarr.tar.gz"
+    tar -xzf "$TESTDATA/grids/strings.tar.gz"
 }
 
 grids() {
@@ -119,7 +120,10 @@ dumps() {
     mkfifo v2.zarr/zlib/0.0.0
     refuses 'not a regular file' timeout 20 splitred sum v2.zarr:zlib
     ln -s .. v2.zarr/in/loop
-    refuses 'external link' splitred sum v2.zarr:in/loop
+    gives "$(splitred sum v2.zarr:in/sparse)" splitred sum v2.zarr:in/loop/in/sparse
+    gives 12 splitred count v2.zarr --total --select 'in/*'
+    ln -s ../v3.zarr v2.zarr/away
+    refuses 'it is an external link' splitred count v2.zarr --total --select 'in/*' --select 'aw*'
 }
 
 @test "one dataset gives the same results in each form, and its coordinates are left out" {
@@ -149,6 +153,165 @@ dumps() {
     needs climate.nc
     head -c -1 climate.nc >cut.nc
     refuses 'cut.nc: the HDF5 data is damaged or cut short' splitred sum cut.nc
+}
+
+@test "damage to HDF5's index of chunks, item sizes and heaps is an error" {
+    needs unchecked.h5
+    "${PYTHON:-python3}" "$ROOT/tests/damaged_hdf5.py" unchecked.h5
+}
+
+@test "no flipped bit in an HDF5 file makes it crash or hang" {
+    needs unchecked.h5
+    "${PYTHON:-python3}" "$ROOT/tests/damaged_hdf5.py" unchecked.h5 1 150
+}
+
+@test "Zarr's metadata must be UTF-8" {
+    printf '{"title": "caf\xc3\xa9"}' >strings2.zarr/v/.zattrs
+    gives 31 splitred sum strings2.zarr:v
+    printf '{"title": "caf\xe9"}' >strings2.zarr/v/.zattrs
+    refuses '.zattrs: it is not UTF-8' splitred sum strings2.zarr:v
+}
+
+@test "the newest libhdf5 on the library path is taken" {
+    needs dimensions.nc
+    command -v cc >/dev/null || skip "it needs a C compiler"
+    echo 'int H5dont_atexit(void) { return 0; }
+int H5get_libversion(unsigned *a, unsigned *b, unsigned *c) { *a = MAJOR, *b = *c = 0; return 0; }' >hollow.c
+    mkdir newer unnumbered older
+    cc -shared -fPIC -DMAJOR=2 -o newer/libhdf5.so.320 hollow.c
+    cc -shared -fPIC -DMAJOR=9 -o unnumbered/libhdf5.so hollow.c
+    cc -shared -fPIC -DMAJOR=1 -o older/libhdf5.so hollow.c
+    LD_LIBRARY_PATH=newer refuses 'this libhdf5 has no' splitred sum dimensions.nc:inner/v
+    LD_LIBRARY_PATH=unnumbered refuses 'this libhdf5 has no' splitred sum dimensions.nc:inner/v
+    LD_LIBRARY_PATH=older gives 6 splitred sum dimensions.nc:inner/v
+}
+
+@test "a link inside an HDF5 file picks its dataset, which is counted once" {
+    needs dimensions.nc
+    for name in second latest/x run/near chain root/root/latest/near t; do
+        gives 3 splitred sum aliases.h5:$name
+    done
+    gives 8 splitred sum aliases.h5:rows.b
+    gives 16 splitred sum aliases.h5:t.b
+    gives 5 splitred dot aliases.h5:run/x --with :chain
+    gives 31 splitred sum aliases.h5 --total --exclude 'lo*'
+    refuses 'aliases.h5:lost' splitred sum aliases.h5 --total --exclude loop
+    refuses 'aliases.h5:loop: it is a link to nothing' splitred sum aliases.h5:loop
+}
+
+# groups_by_words FILE NAME...: each holds the same five words, beside the powers of two in v.
+groups_by_words() {
+    local name
+    for name in "${@:2}"; do
+        gives '\t4\nfig\t18\npear\t1\npêche\t8' splitred sum strings2.zarr:v --group "$1:$name"
+    done
+}
+
+@test "characters of NetCDF are joined into keys, unless numbers share their last axis" {
+    groups_by_words strings3.nc ended padded
+    gives 'a\t429\nb\t594' splitred sum strings3.nc:v --group :code --axis time,site
+    gives 'code\ttext\t5\tsite\nended\ttext\t5\tsite' splitred info strings3.nc --select code --select ended
+    gives 594 splitred sum - --select v --where ':padded==fig' <strings3.nc
+}
+
+@test "strings of NetCDF-4 and HDF5 are keys" {
+    needs dimensions.nc
+    groups_by_words strings4.nc ended padded free filled
+    groups_by_words strings.h5 fixed free table.word
+    gives 'k0\t13334\nk1\t13333\nk2\t13333' splitred counts strings.h5:many
+}
+
+@test "strings and dates of Zarr are keys, and its shuffle and bitround are read" {
+    for store in strings2.zarr strings3.zarr; do
+        groups_by_words $store free wide fixed
+        gives 31 splitred sum $store:v
+        [[ $(splitred counts $store:long) == "$(printf %300000s | tr " " a)"$'\t2' ]]
+        gives '2020-01-02\t5\n2021-03-04\t8' splitred sum $store:v --group :day
+    done
+}
+
+@test "diff compares the strings of grids" {
+    splitred diff strings2.zarr strings3.zarr
+    sed -i 's/"fig"/"fog"/' strings3.zarr/free/zarr.json
+    fails 1 'free' splitred diff strings2.zarr strings3.zarr
+}
+
+# attributed DTYPE VALUES ATTRIBUTES: makes the Zarr array x.
+attributed() {
+    rm -rf x
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
+grids.write_zarr('x', np.array($2).astype('$1'), [2], **dict($3))"
+}
+
+@test "attributes that are written as text are read, or make the array unreadable" {
+    attributed i2 '[-99, 2, 4, 50, 8]' 'missing_value="-99.f, 8", scale_factor=" 2.5e-1", valid_range="[-100, 10]"'
+    gives '2\t1.5' splitred count,sum x
+    for attribute in 'scale_factor="half"' 'add_offset=[1, 2]' 'missing_value="-99 m"' 'missing_value="1,5"' 'valid_range=[1]'; do
+        attributed i2 '[1, 2]' "$attribute"
+        refuses 'cannot be understood; --no-decode' splitred sum x
+        gives 3 splitred sum x --no-decode
+    done
+}
+
+@test "a valid range makes integers unsigned" {
+    attributed i1 '[1, 200, 255]' 'valid_range=[0, 250]'
+    gives '2\t201' splitred count,sum x
+    attributed i1 '[1, 200, 255]' 'valid_max=255'
+    gives '3\t456' splitred count,sum x
+    attributed i2 '[1, 40000, 65535]' 'valid_range=[0, -2]'
+    gives '2\t40001' splitred count,sum x
+    attributed i1 '[1, 200, 255]' 'valid_range=[0, 127]'
+    gives '1\t1' splitred count,sum x
+    attributed i1 '[1, 200]' 'valid_range=[0.0, 200.0], scale_factor=2'
+    gives '1\t2' splitred count,sum x
+}
+
+@test "the conventions of R, xarray, AnnData and ODIM" {
+    needs dimensions.nc
+    gives '2\t7' splitred count,sum programs.h5:r/whole
+    gives '3\t-2147483641' splitred count,sum programs.h5:r/unmarked
+    gives '2\t2' splitred count,sum programs.h5:r/logical
+    gives '2\t7' splitred count,sum programs.h5:times
+    gives '0\t4\n1\t3' splitred sum programs.h5:times --group :obs/kind/codes
+    refuses "AnnData's mask" splitred mean programs.h5:obs/n/values
+    gives 3.5 splitred mean programs.h5:obs/n/values --no-decode --where ':obs/n/mask==0'
+    gives '2\t13' splitred count,sum programs.h5:dataset1/data1/data
+    gives '2\t58' splitred count,sum programs.h5:dataset1/data2/data
+    gives '4\t285' splitred count,sum programs.h5:dataset1/data1/quality1/data
+    gives '4\t285' splitred count,sum programs.h5:dataset1/data1/data --no-decode
+}
+
+@test "what MATLAB stores as numbers is not always numbers" {
+    needs dimensions.nc
+    gives 'f32\t0,3' bash -c 'splitred info programs.h5:matlab/none | grep -o "f32.*"'
+    gives '0\n0\n0' splitred count programs.h5:matlab/none --axis 0
+    gives 'h\t1\né\t1' splitred counts programs.h5:matlab/word
+    refuses 'it is text of MATLAB' splitred sum programs.h5:matlab/word
+    refuses 'it is an object of MATLAB' splitred sum programs.h5:matlab/table
+    refuses 'sparse matrix' splitred sum programs.h5:matlab/sparse/ir
+    refuses 'may be a part of a MATLAB object' splitred sum 'programs.h5:#refs#/b'
+    gives 337 splitred sum programs.h5:matlab/word --no-decode
+}
+
+@test "dimension scales alone bring neither NetCDF's default fills nor its padding" {
+    needs dimensions.nc
+    gives '2\t0\t65536' splitred count,nans,sum programs.h5:plain/v
+}
+
+@test "the fill value of an OME-Zarr image is data, and chunks are found under either separator" {
+    mkdir image
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); import grids
+grids.write_zarr('image/0', np.array([[0, 6], [0, 0]], 'u1'), [1, 2], _ARRAY_DIMENSIONS=['y', 'x'])"
+    echo '{"zarr_format": 2}' >image/.zgroup
+    gives '1\t6' splitred count,sum image
+    echo '{"multiscales": [{"datasets": [{"path": "0"}]}]}' >image/.zattrs
+    gives '4\t6' splitred count,sum image
+    gives '4\t6' splitred count,sum image/0/
+    mkdir image/0/0
+    mv image/0/0.0 image/0/0/0
+    gives '4\t6' splitred count,sum image
+    mv strings3.zarr/v/c/1 strings3.zarr/v/c.1
+    gives 31 splitred sum strings3.zarr:v
 }
 
 @test "any chunks, slices and axes give what the plain array does, in bands, in tiles and through a file" {

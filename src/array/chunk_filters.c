@@ -223,8 +223,8 @@ static const char *undo_blosc(sr_filter_job *job) {
 
 static const sr_filter table[] = {
     {"deflate", 1, "zlib", .undo = undo_zlib, .framing = SR_FRAMING_ZLIB},
-    {"shuffle", 2, NULL, .undo = undo_shuffle, .is_shuffle = true},
-    {"Fletcher-32", 3, NULL, .undo = undo_fletcher32, .is_checksum = true},
+    {"shuffle", 2, "shuffle", .undo = undo_shuffle, .is_shuffle = true},
+    {"Fletcher-32", 3, "fletcher32", .undo = undo_fletcher32, .is_checksum = true},
     {"LZF", 32000, NULL, .undo = undo_lzf},
     {"blosc", 32001, "blosc", .undo = undo_blosc, .prepare = prepare_blosc},
     {"zstd", 32015, "zstd", .undo = undo_zstd, .prepare = prepare_zstd},

@@ -354,8 +354,9 @@ static bool check_readable(sr_chunks *chunks, const char *title, sr_error *error
     if (sr_max(chunks->bytes, chunks->library_bytes) > sr_max(chunks->memory, LEAST_MEMORY) / SR_COPIES_OF_A_CHUNK)
         return SR_FAIL(error, "a chunk of shape %s needs more than --memory allows, which must be %d times its size",
                        sr_shape_spell(&chunks->chunk.shape).text, SR_COPIES_OF_A_CHUNK);
-    for (int k = 0; k < chunks->filter_count; k++)
-        if (chunks->filters[k].filter->prepare && !chunks->filters[k].filter->prepare(error))
+    const sr_chunks *written = chunks->as_written ? chunks->as_written : chunks;
+    for (int k = 0; k < written->filter_count; k++)
+        if (written->filters[k].filter->prepare && !written->filters[k].filter->prepare(error))
             return false;
     if (chunks->remark)
         sr_say(SR_NOTICE, "%s: %s", title, chunks->remark);

@@ -10,6 +10,7 @@ static void free_chunks(void *own) {
     sr_chunks *chunks = own;
     if (chunks->kind->free)
         chunks->kind->free(chunks);
+    free(chunks->as_written);
     free(chunks->fill_text);
     free(chunks->refusal);
     free(chunks->remark);
@@ -71,6 +72,16 @@ bool sr_chunks_add_filter(sr_chunks *chunks, const sr_filter *filter, uint32_t e
         return sr_chunks_refuse(chunks, error, "it is past the limit of %d filters", SR_MOST_FILTERS);
     chunks->filters[chunks->filter_count].filter = filter;
     chunks->filters[chunks->filter_count++].element_size = element_size;
+    return true;
+}
+
+bool sr_chunks_set_filters_aside(sr_chunks *chunks, uint64_t bytes, sr_error *error) {
+    if (!(chunks->as_written = sr_new(1, sizeof *chunks, error)))
+        return false;
+    *chunks->as_written = (sr_chunks){.bytes = bytes, .filter_count = chunks->filter_count};
+    memcpy(chunks->as_written->filters, chunks->filters, sizeof chunks->filters);
+    chunks->filter_count = 0;
+    chunks->library_bytes = bytes;
     return true;
 }
 

@@ -43,6 +43,7 @@ struct sr_chunks {
     sr_strided chunk;
     uint64_t bytes, offset;
     uint64_t library_bytes; /* of a larger chunk that a library decodes in order to give this one */
+    sr_chunks *as_written;  /* or NULL; see sr_chunks_set_filters_aside */
     int filter_count;
     struct {
         const sr_filter *filter;
@@ -73,6 +74,8 @@ void sr_chunks_set_flat(sr_chunks *chunks, const sr_shape *shape, uint64_t item_
 /* Sets the refusal, unless there is one. False only if there is no memory. */
 bool sr_chunks_refuse(sr_chunks *chunks, sr_error *error, const char *format, ...) SR_PRINTF(3, 4);
 bool sr_chunks_add_filter(sr_chunks *chunks, const sr_filter *filter, uint32_t element_size, sr_error *error);
+/* For a `fetch` that gives elements decoded: moves the filters to `as_written`, whose chunks have these bytes. */
+bool sr_chunks_set_filters_aside(sr_chunks *chunks, uint64_t bytes, sr_error *error);
 /* NULL if it is not a chunked array. */
 sr_chunks *sr_chunks_of(const sr_array *array);
 

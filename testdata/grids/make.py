@@ -10,6 +10,7 @@ import os
 import shutil
 import tarfile
 import tempfile
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -220,9 +221,119 @@ def write_climate(folder: Path) -> None:
             expect(f"{file}:{name}", data[name].values)
 
 
+WORDS = ["pear", "fig", "", "pêche", "fig"]
+POWERS = 2.0 ** np.arange(5)
+
+
+def write_strings() -> None:
+    """Each variable but `v` and `code` holds WORDS."""
+    encoded = np.array([word.encode() for word in WORDS])
+    for path, form in (("strings3.nc", "NETCDF3_CLASSIC"), ("strings4.nc", "NETCDF4")):
+        with netCDF4.Dataset(path, "w", format=form) as file:
+            for name, length in (("time", None), ("site", 5), ("length", 8)):
+                file.createDimension(name, length)
+            file.createVariable("v", "f8", ("time", "site"))[:] = [POWERS, 32 * POWERS]
+            file.createVariable("code", "S1", ("site",))[:] = np.array(list("abaab"), "S1")
+            file.createVariable("ended", "S1", ("site", "length"))[:] = encoded.astype("S8").view("S1").reshape(5, 8)
+            blanks = np.array([word.ljust(8) for word in encoded])
+            file.createVariable("padded", "S1", ("site", "length"))[:] = blanks.view("S1").reshape(5, 8)
+            if form == "NETCDF4":
+                file.createVariable("free", str, ("site",))[:] = np.array(WORDS, object)
+                filled = file.createVariable("filled", str, ("site",), fill_value="fig", chunksizes=(1,))
+                for place in (0, 2, 3):
+                    filled[place] = WORDS[place]
+    with h5py.File("strings.h5", "w", libver=("earliest", "v110")) as file:
+        file["v"], file["fixed"] = POWERS, encoded
+        file.create_dataset("free", data=WORDS, dtype=h5py.string_dtype(), chunks=(2,), compression="lzf")
+        rows = np.array(list(zip(WORDS, POWERS)), [("word", h5py.string_dtype()), ("mass", "f4")])
+        file.create_dataset("table", data=rows, chunks=(3,), compression="gzip", shuffle=True)
+        many = np.array([f"k{i % 3}" for i in range(40000)], "S40")
+        file.create_dataset("many", data=many, chunks=(9000,), compression="gzip")
+
+
+def write_programs() -> None:
+    """What R, xarray, AnnData, a weather radar and MATLAB write."""
+    with h5py.File("programs.h5", "w", libver=("v108", "v110")) as file:
+
+        def put(name: str, values: Any, **attributes: Any) -> None:
+            file.create_dataset(name, data=values).attrs.update(attributes)
+
+        put("r/whole", np.array([3, -(2**31), 4], "i4"), **{"rhdf5-NA.OK": 1})
+        put("r/unmarked", np.array([3, -(2**31), 4], "i4"))
+        put("r/logical", np.array([1, -7, 1], h5py.enum_dtype({"FALSE": 0, "TRUE": 1, "NA": -7}, ">i2")))
+        put("times", [3, -(2**63), 4], units="days since 2001-01-01")
+        put("obs/n/values", [3, 0, 4])
+        put("obs/n/mask", [False, True, False])
+        put("obs/kind/codes", np.array([1, -1, 0], "i1"))
+        file["obs/n"].attrs["encoding-type"] = "nullable-integer"
+        file["obs/kind"].attrs["encoding-type"] = "categorical"
+        file.attrs["Conventions"] = "ODIM_H5/V2_4"
+        for name in ("dataset1/data1/data", "dataset1/data2/data", "dataset1/data1/quality1/data"):
+            put(name, np.array([0, 10, 20, 255], "u1"))
+        file.create_group("dataset1/what").attrs.update(gain=0.5, offset=-1.0, nodata=255.0, undetect=0.0)
+        file.create_group("dataset1/data2/what").attrs.update(gain=2.0)
+        put("matlab/none", np.array([3, 0], "u8"), MATLAB_class="single", MATLAB_empty=1)
+        put("matlab/word", np.array([[104], [233]], "u2"), MATLAB_class="char")
+        put("matlab/table", np.array([[0xDD000000, 2]], "u4"), MATLAB_class="table")
+        put("matlab/sparse/ir", np.array([0, 2], "u8"))
+        file["matlab/sparse"].attrs["MATLAB_sparse"] = 3
+        put("#refs#/b", np.array([9], "u1"), MATLAB_class="uint8")
+        put("#subsystem#/MCOS", [1])
+        file.create_dataset("plain/t", data=[0, 1, 2], maxshape=(None,)).make_scale()
+        file.create_dataset("plain/v", data=np.array([1, 65535], "u2"), maxshape=(None,))
+        file["plain/v"].dims[0].attach_scale(file["plain/t"])
+    with h5py.File("aliases.h5", "w", libver=("v108", "v110")) as file:
+        file["run/x"], file["run/table"] = [1, 2], np.array([(4, 8)], [("a", "i4"), ("b", "i4")])
+        file["second"], file["t.b"] = file["run/x"], [16]
+        targets = {"latest": "/run", "run/near": "./x", "chain": "latest//near", "root": "/", "rows": "run/table"}
+        for name, target in {**targets, "t": "run/x", "lost": "/run/y", "loop": "/loop"}.items():
+            file[name] = h5py.SoftLink(target)
+
+
+def write_unchecked() -> None:
+    """In the oldest form, where no metadata has a checksum."""
+    with h5py.File("unchecked.h5", "w", libver=("earliest", "v110")) as file:
+        values = np.arange(140, dtype="f4").reshape(70, 2)
+        file.create_dataset("a", data=values, chunks=(1, 2))
+        file.create_dataset("b", data=values, chunks=(30, 2), compression="gzip", shuffle=True)
+        file.create_dataset("c", data=values[:9].astype("i2"), chunks=(5, 2), scaleoffset=0)
+        file.create_dataset("names", data=WORDS, dtype=h5py.string_dtype())
+        file.create_dataset("x", data=[0.5, 1.5]).make_scale()
+        file["b"].dims[1].attach_scale(file["x"])
+        file["b"].attrs["units"] = "m"
+
+
+def write_more_zarr(folder: Path) -> None:
+    filters = {
+        2: {"filters": [numcodecs.BitRound(10), numcodecs.Shuffle(8)]},
+        3: {
+            "filters": codecs.numcodecs.BitRound(keepbits=10),
+            "compressors": [codecs.numcodecs.Shuffle(elementsize=8), codecs.GzipCodec()],
+        },
+    }
+    for version in (2, 3):
+        root = zarr.open_group(folder / f"strings{version}.zarr", mode="w", zarr_format=version)
+        plain: dict[str, Any] = {"chunks": (2,), "compressors": numcodecs.Zlib() if version == 2 else codecs.GzipCodec()}
+        root.create_array("v", shape=(5,), dtype="f8", **{**plain, **filters[version]})[...] = POWERS
+        root.create_array("free", shape=(5,), dtype=str, fill_value="fig", **plain)[...] = WORDS
+        root.create_array("wide", shape=(5,), dtype="U6", **plain)[...] = WORDS
+        root.create_array("fixed", shape=(5,), dtype="S6", fill_value=b"fig", **plain)[...] = [w.encode() for w in WORDS]
+        root.create_array("long", shape=(2,), dtype=str, **plain)[...] = ["a" * 300000] * 2
+        days = np.array(["2020-01-02", "NaT", "2020-01-02", "2021-03-04", "NaT"], "M8[D]")
+        root.create_array("day", shape=(5,), dtype=days.dtype, **plain)[...] = days
+
+
 def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     entry.uid, entry.gid, entry.uname, entry.gname, entry.mtime = 0, 0, "", "", 0
     return entry
+
+
+def pack(name: str, *writers: Callable[[Path], None]) -> None:
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(name, "w:gz") as archive:
+        for write in writers:
+            write(Path(folder))
+        for store in sorted(Path(folder).iterdir()):
+            archive.add(store, store.name, filter=anonymous)
 
 
 def main() -> None:
@@ -233,12 +344,11 @@ def main() -> None:
     write_dimensions()
     write_hdf5()
     write_newer()
-    with tempfile.TemporaryDirectory() as folder:
-        write_zarr(Path(folder))
-        write_climate(Path(folder))
-        with tarfile.open("zarr.tar.gz", "w:gz") as archive:
-            for store in sorted(Path(folder).iterdir()):
-                archive.add(store, store.name, filter=anonymous)
+    write_strings()
+    write_programs()
+    write_unchecked()
+    pack("zarr.tar.gz", write_zarr, write_climate)
+    pack("strings.tar.gz", write_more_zarr)
     np.savez_compressed("expected.npz", **EXPECTED)
 
 

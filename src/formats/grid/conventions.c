@@ -1,168 +1,265 @@
 #include "formats/grid/conventions.h"
 
-#include <strings.h>
+#include <ctype.h>
 
-#include "formats/grid/netcdf_types.h"
-
-const char *const sr_attribute_names[SR_ATTRIBUTES] = {[SR_FILL_VALUE] = "_FillValue",
-                                                       [SR_MISSING_VALUE] = "missing_value",
-                                                       [SR_VALID_RANGE] = "valid_range",
-                                                       [SR_VALID_MIN] = "valid_min",
-                                                       [SR_VALID_MAX] = "valid_max",
-                                                       [SR_SCALE_FACTOR] = "scale_factor",
-                                                       [SR_ADD_OFFSET] = "add_offset",
-                                                       [SR_UNSIGNED] = "_Unsigned",
-                                                       [SR_UNITS] = "units",
-                                                       [SR_CALENDAR] = "calendar",
-                                                       [SR_BOUNDS] = "bounds",
-                                                       [SR_COORDINATES] = "coordinates",
-                                                       [SR_GRID_MAPPING] = "grid_mapping"};
-
-void sr_attributes_free(sr_attributes *attributes) {
-    for (int key = 0; key < SR_ATTRIBUTES; key++)
-        free(attributes->at[key].text);
-    memset(attributes, 0, sizeof *attributes);
-}
+#include "array/chunk_reader.h"
+#include "formats/derived.h"
+#include "formats/grid/cf.h"
+#include "formats/grid/strings.h"
+#include "formats/grid/variables.h"
 
 typedef struct {
-    sr_decoding *decoding;
-    sr_dtype declared; /* before _Unsigned */
-    const sr_attributes *attributes;
-    uint32_t ignored; /* a bit for each key */
-    bool has_too_many;
-} reading;
+    sr_array *array;
+    sr_chunks *chunks;
+    sr_attribute *attribute; /* by key */
+    sr_file_traits file;
+} variable;
 
-static sr_dtype with_sign(sr_dtype dtype, const char *is_unsigned) {
-    static const sr_dtype pairs[][2] = {{SR_I8, SR_U8}, {SR_I16, SR_U16}, {SR_I32, SR_U32}, {SR_I64, SR_U64}};
-    for (size_t i = 0; is_unsigned && i < sizeof pairs / sizeof *pairs; i++) {
-        if (dtype == pairs[i][0] && strcasecmp(is_unsigned, "true") == 0)
-            return pairs[i][1];
-        if (dtype == pairs[i][1] && strcasecmp(is_unsigned, "false") == 0)
-            return pairs[i][0];
+/* `list` has a blank before and after each word. */
+static bool is_among(const char *word, const char *list) {
+    size_t length = word ? strlen(word) : 0;
+    for (const char *at = list; length && (at = strstr(at + 1, word));)
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static bool says(const variable *self, sr_attribute_key key, const char *list) {
+    return is_among(self->attribute[key].text, list);
+}
+
+static bool is_called(const variable *self, const char *name) {
+    return self->array->name && strcmp(sr_last_part(self->array->name), name) == 0;
+}
+
+static bool lies_in(const variable *self, const char *group) {
+    return self->array->name && strncmp(self->array->name, group, strlen(group)) == 0;
+}
+
+static void add_missing(variable *self, sr_number number) {
+    sr_attribute_add_number(&self->attribute[SR_MISSING_VALUE], number, false);
+}
+
+static sr_number least_integer(sr_dtype dtype) {
+    return sr_number_of(-ldexp(1, 8 * (int)sr_dtype_size(dtype) - 1));
+}
+
+/* MATLAB 7.3. Its names of classes are these. */
+
+static sr_dtype matlab_dtype(const variable *self) {
+    const char *name = self->attribute[SR_MATLAB_CLASS].text;
+    return is_among(name, " double ")    ? SR_F64
+           : is_among(name, " single ")  ? SR_F32
+           : is_among(name, " logical ") ? SR_U8
+                                         : sr_dtype_of_numpy_name(name);
+}
+
+/* In place of its elements, an empty array has the lengths of its axes. Those of any other are stored in reverse. */
+static bool is_matlab_empty(variable *self) {
+    const sr_attribute *lengths = &self->attribute[SR_MATLAB_EMPTY];
+    sr_shape shape = {.rank = (int)sr_min(lengths->count, SR_MOST_FILLS)};
+    uint64_t elements = 1;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (!sr_element_of(lengths->numbers[shape.rank - 1 - axis], SR_U32, &shape.length[axis]))
+            shape.length[axis] = 0;
+        elements = sr_times(elements, sr_max(1, shape.length[axis]));
     }
-    return dtype;
-}
-
-/* The attribute if it has from `least` to `most` numbers. Otherwise it is ignored. */
-static const sr_attribute *numbers_of(reading *self, sr_attribute_key key, size_t least, size_t most) {
-    const sr_attribute *attribute = &self->attributes->at[key];
-    bool fits = attribute->count >= least && attribute->count <= most;
-    self->ignored |= (uint32_t)(attribute->is_set && !fits) << key;
-    return fits ? attribute : NULL;
-}
-
-/* Under _Unsigned, -1 and 255 are the same byte. */
-static bool read_as_stored(const reading *self, sr_number *number) {
-    uint64_t bits;
-    if (!sr_element_of(*number, self->decoding->stored, &bits) && !sr_element_of(*number, self->declared, &bits))
+    if (!lengths->count || !self->attribute[SR_MATLAB_CLASS].text)
         return false;
-    *number = sr_load(self->decoding->stored, &bits, 0);
+    if (elements >> 60 || sr_shape_elements(&shape))
+        shape = (sr_shape){.rank = 1};
+    sr_array_forget_axes(self->array);
+    self->array->shape = self->chunks->shape = shape;
+    self->chunks->decoding = sr_decoding_of(matlab_dtype(self) ? matlab_dtype(self) : SR_U16, false);
+    sr_chunks_set_flat(self->chunks, &shape, sr_dtype_size(self->chunks->decoding.stored), 0);
     return true;
 }
 
-static void add_fill(reading *self, sr_number fill) {
-    sr_decoding *decoding = self->decoding;
-    bool is_new = !isnan(fill.high);
-    decoding->nans_are_missing |= !is_new;
-    for (int k = 0; k < decoding->fill_count; k++)
-        is_new &= decoding->fills[k].high != fill.high || decoding->fills[k].low != fill.low;
-    self->has_too_many |= is_new && decoding->fill_count == SR_MOST_FILLS;
-    if (is_new && !self->has_too_many)
-        decoding->fills[decoding->fill_count++] = fill;
+static bool is_matlab_text(variable *self) {
+    return says(self, SR_MATLAB_CLASS, " char ") && self->chunks->decoding.stored == SR_U16;
 }
 
-/* Whether any of it was of use. */
-static bool read_fills(reading *self, sr_attribute_key key) {
-    const sr_attribute *attribute = numbers_of(self, key, 1, SIZE_MAX);
-    bool used = false;
-    self->has_too_many |= attribute && attribute->count > SR_MOST_FILLS;
-    for (size_t i = 0; attribute && i < sr_min(attribute->count, SR_MOST_FILLS); i++) {
-        sr_number fill = attribute->numbers[i];
-        bool fits = read_as_stored(self, &fill);
-        if (fits)
-            add_fill(self, fill);
-        self->ignored |= (uint32_t)!fits << key;
-        used |= fits;
+/* The numbers of an object only say where its parts are. */
+static bool is_matlab_object(variable *self) {
+    return (self->attribute[SR_MATLAB_CLASS].text && !matlab_dtype(self)) || self->attribute[SR_MATLAB_OBJECT].is_set ||
+           (self->file.has_matlab_objects && lies_in(self, "#subsystem#/"));
+}
+
+static bool may_be_part_of_matlab_object(variable *self) {
+    return self->file.has_matlab_objects && lies_in(self, "#refs#/");
+}
+
+static bool is_matlab_sparse(variable *self) {
+    return self->attribute[SR_MATLAB_SPARSE].is_set;
+}
+
+static bool has_anndata_mask(variable *self) {
+    return says(self, SR_ANNDATA_ENCODING, " nullable-integer nullable-boolean nullable-float ") &&
+           is_called(self, "values");
+}
+
+static bool has_anndata_codes(variable *self) {
+    bool has = says(self, SR_ANNDATA_ENCODING, " categorical ") && is_called(self, "codes");
+    if (has)
+        add_missing(self, sr_number_of(-1));
+    return has;
+}
+
+/* Only a radar's data is given attributes of `what`. */
+static bool is_odim(variable *self) {
+    static const sr_attribute_key same[][2] = {{SR_ODIM_GAIN, SR_SCALE_FACTOR},
+                                               {SR_ODIM_OFFSET, SR_ADD_OFFSET},
+                                               {SR_ODIM_NODATA, SR_FILL_VALUE},
+                                               {SR_ODIM_UNDETECT, SR_MISSING_VALUE}};
+    bool is = false;
+    for (size_t i = 0; i < sizeof same / sizeof *same; i++) {
+        sr_attribute *own = &self->attribute[same[i][0]], *cf = &self->attribute[same[i][1]], replaced = *cf;
+        if (!own->is_set)
+            continue;
+        *cf = *own;
+        *own = replaced;
+        is = true;
     }
-    return used;
+    return is;
 }
 
-static void narrow_limits(reading *self, sr_number least, sr_number most) {
-    sr_decoding *decoding = self->decoding;
-    decoding->nans_are_missing |= isnan(least.high) || isnan(most.high);
-    if (sr_is_below(decoding->least, least))
-        decoding->least = least;
-    if (sr_is_below(most, decoding->most))
-        decoding->most = most;
-}
-
-static void read_limits(reading *self, sr_attribute_key key) {
-    sr_decoding *decoding = self->decoding;
-    size_t count = key == SR_VALID_RANGE ? 2 : 1;
-    const sr_attribute *attribute = numbers_of(self, key, count, count);
-    if (!attribute)
-        return;
-    bool has_least = key != SR_VALID_MAX, has_most = key != SR_VALID_MIN, is_integer = sr_is_integer(decoding->stored);
-    sr_number least = has_least ? attribute->numbers[0] : sr_number_of(-SR_INFINITY);
-    sr_number most = has_most ? attribute->numbers[count - 1] : sr_number_of(SR_INFINITY);
-    if (is_integer && decoding->is_packed && attribute->is_float) {
-        decoding->least_value = fmax(decoding->least_value, least.high);
-        decoding->most_value = fmin(decoding->most_value, most.high);
-        return;
+/* A number may end with the letter by which CDL gives its type, as in -999.f. The list may be in brackets. */
+static bool parse_numbers(sr_attribute *attribute) {
+    static const char between[] = " \t\r\n,;[]()";
+    sr_attribute parsed = *attribute;
+    for (const char *text = attribute->text, *end; *(text += strspn(text, between)); text = end) {
+        sr_number number;
+        bool is_float;
+        end = text + strcspn(text, between);
+        if (!sr_parse_number(text, end, &number, &is_float) &&
+            !(strchr("bsLfdBSFD", end[-1]) && sr_parse_number(text, end - 1, &number, &is_float)))
+            return false;
+        sr_attribute_add_number(&parsed, number, is_float);
     }
-    if (is_integer) {
-        least.high = ceil(least.high);
-        most.high = floor(most.high);
+    *attribute = parsed;
+    return true;
+}
+
+static bool has_numbers_as_text(variable *self) {
+    bool has = false;
+    for (int key = 0; key <= SR_ADD_OFFSET; key++)
+        has |= self->attribute[key].text && !self->attribute[key].count && parse_numbers(&self->attribute[key]);
+    return has;
+}
+
+/* Such as "none", which no element can equal. */
+static bool is_only_words(const char *text) {
+    while (isprint((unsigned char)*text) && !isdigit((unsigned char)*text))
+        text++;
+    return !*text;
+}
+
+/* A comma in 1,5 may be a decimal mark, so two fills in text are doubtful unless a blank follows it. */
+static bool has_obscure_numbers(variable *self) {
+    for (int key = 0; key <= SR_ADD_OFFSET; key++) {
+        const sr_attribute *own = &self->attribute[key];
+        const char *comma = own->text ? strchr(own->text, ',') : NULL;
+        bool is_sound = key <= SR_MISSING_VALUE
+                            ? own->count != 2 || !comma || !isdigit((unsigned char)comma[1]) || strchr(own->text, '.')
+                        : key <= SR_VALID_MAX ? own->count == (key == SR_VALID_RANGE ? 2 : 1)
+                                              : own->count == 1 && isfinite(own->numbers[0].high);
+        if (own->count ? !is_sound : own->text && (key >= SR_SCALE_FACTOR ? *own->text : !is_only_words(own->text)))
+            return true;
     }
-    if ((!has_least || read_as_stored(self, &least)) && (!has_most || read_as_stored(self, &most)))
-        narrow_limits(self, least, most);
-    else
-        self->ignored |= 1U << key;
+    return false;
 }
 
-static void read_packing(reading *self, sr_attribute_key key, sr_number *number) {
-    const sr_attribute *attribute = numbers_of(self, key, 1, 1);
-    if (attribute && isfinite(attribute->numbers[0].high)) {
-        *number = attribute->numbers[0];
-        self->decoding->is_packed = true;
-    } else if (attribute) {
-        self->ignored |= 1U << key;
+/* Classic NetCDF has no unsigned types. A range such as 0 to 255 says that bytes are, and so does one such as 0 to -1,
+ * which would otherwise hold nothing. Float limits on packed integers are of the unpacked values. */
+static bool is_unsigned_by_range(variable *self) {
+    const sr_attribute *range = &self->attribute[SR_VALID_RANGE], *low = &self->attribute[SR_VALID_MIN],
+                       *high = range->count ? range : &self->attribute[SR_VALID_MAX];
+    sr_dtype *dtype = &self->chunks->decoding.stored;
+    bool is_packed = self->attribute[SR_SCALE_FACTOR].count || self->attribute[SR_ADD_OFFSET].count;
+    if (!sr_is_integer(*dtype) || self->attribute[SR_UNSIGNED].is_set || !high->count || (is_packed && high->is_float))
+        return false;
+    low = range->count ? range : low;
+    double least = low->count ? low->numbers[0].high : 0, most = high->numbers[high->count - 1].high;
+    bool is = least >= 0 && ((*dtype == SR_I8 && most > INT8_MAX && most <= UINT8_MAX) || (low->count && most < 0));
+    if (is)
+        sr_attribute_add_number(&self->attribute[SR_UNSIGNED], sr_number_of(1), false);
+    return is;
+}
+
+/* xarray writes times and durations as i64, and NaT as the least of them. */
+static bool has_xarray_times(variable *self) {
+    const char *units = self->attribute[SR_UNITS].text;
+    bool has = self->chunks->decoding.stored == SR_I64 && units &&
+               (strstr(units, " since ") ||
+                is_among(units, " days hours minutes seconds milliseconds microseconds nanoseconds "));
+    if (has)
+        add_missing(self, least_integer(SR_I64));
+    return has;
+}
+
+/* R's NA is the least integer, or a NaN. */
+static bool has_r_values(variable *self) {
+    const sr_attribute *mark = &self->attribute[SR_R_NA];
+    sr_dtype dtype = self->chunks->decoding.stored;
+    bool has = mark->is_set && (!mark->count || mark->numbers[0].high != 0) && !sr_is_unsigned(dtype);
+    if (has)
+        add_missing(self, sr_is_float(dtype) ? sr_number_of(SR_NAN) : least_integer(dtype));
+    return has;
+}
+
+static bool has_na_label(variable *self) {
+    for (size_t i = 0; i < self->array->enum_labels.count; i++)
+        if (strcmp(self->array->enum_labels.at[i].label, "NA") == 0) {
+            add_missing(self, sr_load(self->chunks->decoding.stored, &self->array->enum_labels.at[i].value, 0));
+            return true;
+        }
+    return false;
+}
+
+/* In order. `holds` restates its convention in the attributes of CF, if it can be. Any other outcome is final. */
+static const struct convention {
+    const char *name;
+    bool (*holds)(variable *self);
+    enum { APPLIED, TEXT, NO_NUMBERS, UNREADABLE } outcome;
+} conventions[] = {
+    {"it is an empty array of MATLAB", is_matlab_empty, APPLIED},
+    {"it is text of MATLAB", is_matlab_text, TEXT},
+    {"it is an object of MATLAB", is_matlab_object, NO_NUMBERS},
+    {"it may be a part of a MATLAB object", may_be_part_of_matlab_object, UNREADABLE},
+    {"it is a part of a sparse matrix of MATLAB", is_matlab_sparse, UNREADABLE},
+    {"AnnData's mask beside it says which of its values are missing", has_anndata_mask, UNREADABLE},
+    {"it holds AnnData's codes, of which -1 is missing", has_anndata_codes, APPLIED},
+    {"it is packed as ODIM's group 'what' says", is_odim, APPLIED},
+    {"it has attributes whose numbers are written as text", has_numbers_as_text, APPLIED},
+    {"its attributes for missing or packed values cannot be understood", has_obscure_numbers, UNREADABLE},
+    {"its valid range makes it unsigned", is_unsigned_by_range, APPLIED},
+    {"it holds times, of which NaT is missing", has_xarray_times, APPLIED},
+    {"R's NA is missing in it", has_r_values, APPLIED},
+    {"its label NA is missing", has_na_label, APPLIED},
+};
+
+static bool mark(sr_array *array, const struct convention *row, sr_error *error) {
+    char *why = sr_format(error, "%s; --no-decode gives the numbers that are stored", row->name);
+    array->type_name = "other";
+    if (row->outcome == TEXT)
+        sr_mark_strings(array);
+    if (row->outcome == UNREADABLE)
+        return sr_mark_unreadable(array, why);
+    array->first_word = why;
+    return why != NULL;
+}
+
+bool sr_apply_conventions(sr_array *array, sr_attributes *attributes, sr_file_traits file, sr_error *error) {
+    variable self = {array, sr_chunks_of(array), attributes->at, file};
+    for (size_t i = 0; i < sizeof conventions / sizeof *conventions; i++) {
+        if (!conventions[i].holds(&self))
+            continue;
+        if (conventions[i].outcome != APPLIED)
+            return mark(array, &conventions[i], error);
+        sr_say(SR_DETAIL, "%s: %s", array->title, conventions[i].name);
     }
-}
-
-static bool remark_on(sr_chunks *chunks, uint32_t ignored, sr_error *error) {
-    char names[SR_ATTRIBUTES * 16], *end = names;
-    for (int key = 0; key < SR_ATTRIBUTES; key++)
-        if (ignored >> key & 1)
-            end = stpcpy(stpcpy(end, end == names ? "" : ", "), sr_attribute_names[key]);
-    chunks->remark =
-        sr_format(error, "ignored, as text or out of range for %s: %s", sr_dtype_name(chunks->decoding.stored), names);
-    return chunks->remark != NULL;
-}
-
-bool sr_apply_conventions(sr_chunks *chunks, const sr_attributes *attributes, bool has_default_fill, sr_error *error) {
-    sr_decoding *decoding = &chunks->decoding;
-    reading self = {decoding, decoding->stored, attributes, 0, false};
-    decoding->stored = with_sign(self.declared, attributes->at[SR_UNSIGNED].text);
-    read_packing(&self, SR_SCALE_FACTOR, &decoding->scale);
-    read_packing(&self, SR_ADD_OFFSET, &decoding->offset);
-    decoding->offset.high += 0.0; /* an exact zero is +0 */
-    if (!read_fills(&self, SR_FILL_VALUE) && has_default_fill && sr_dtype_size(self.declared) > 1 &&
-        sr_netcdf_type(self.declared)) {
-        uint64_t bits = sr_netcdf_default_fill(self.declared);
-        add_fill(&self, sr_load(decoding->stored, &bits, 0));
-    }
-    read_fills(&self, SR_MISSING_VALUE);
-    for (sr_attribute_key key = SR_VALID_RANGE; key <= SR_VALID_MAX; key++)
-        read_limits(&self, key);
-    if (self.has_too_many)
-        return sr_chunks_refuse(chunks, error, "it is past the limit of %d missing values; use --no-decode",
-                                SR_MOST_FILLS);
-    return !self.ignored || remark_on(chunks, self.ignored, error);
-}
-
-uint64_t sr_netcdf_fill(const sr_attributes *attributes, sr_dtype dtype) {
-    const sr_attribute *fill = &attributes->at[SR_FILL_VALUE];
-    uint64_t bits;
-    return fill->count && sr_element_of(fill->numbers[0], dtype, &bits) ? bits : sr_netcdf_default_fill(dtype);
+    if (!sr_apply_cf(self.chunks, attributes, file.has_default_fills, error))
+        return false;
+    sr_chunks_attach(array);
+    return true;
 }

@@ -1,45 +1,17 @@
-/* The attributes of the CF conventions, and what they make of stored elements. */
+/* The table of conventions by which programs store missing values, packed ones, and what only looks like numbers. */
 #ifndef SR_FORMATS_GRID_CONVENTIONS_H
 #define SR_FORMATS_GRID_CONVENTIONS_H
 
 #include "array/chunks.h"
+#include "formats/grid/attributes.h"
 
-typedef enum {
-    SR_FILL_VALUE,
-    SR_MISSING_VALUE,
-    SR_VALID_RANGE,
-    SR_VALID_MIN,
-    SR_VALID_MAX,
-    SR_SCALE_FACTOR,
-    SR_ADD_OFFSET,
-    SR_UNSIGNED,
-    SR_UNITS,
-    SR_CALENDAR,
-    SR_BOUNDS, /* from here on, they name coordinates */
-    SR_COORDINATES,
-    SR_GRID_MAPPING,
-    SR_ATTRIBUTES
-} sr_attribute_key;
-
-extern const char *const sr_attribute_names[SR_ATTRIBUTES];
-
+/* What holds for a whole file. */
 typedef struct {
-    bool is_set, is_float;
-    char *text;   /* or NULL */
-    size_t count; /* of its numbers, of which only the first are kept */
-    sr_number numbers[SR_MOST_FILLS];
-} sr_attribute;
+    bool has_default_fills; /* as NetCDF has */
+    bool has_matlab_objects;
+} sr_file_traits;
 
-/* Starts zeroed. */
-typedef struct {
-    sr_attribute at[SR_ATTRIBUTES];
-} sr_attributes;
-
-void sr_attributes_free(sr_attributes *attributes);
-
-/* Completes the decoding of `chunks`, which has the stored dtype. What is ignored is noted in their remark. */
-bool sr_apply_conventions(sr_chunks *chunks, const sr_attributes *attributes, bool has_default_fill, sr_error *error);
-/* The stored element, in the host's byte order, that NetCDF puts where nothing was written. */
-uint64_t sr_netcdf_fill(const sr_attributes *attributes, sr_dtype dtype);
+/* Makes a chunked array of stored numbers readable, or marks it as something else. It may rewrite the attributes. */
+bool sr_apply_conventions(sr_array *array, sr_attributes *attributes, sr_file_traits file, sr_error *error);
 
 #endif

@@ -2,86 +2,7 @@
 
 #include <inttypes.h>
 
-#include "io/file_source.h"
-#include "io/source_use.h"
-
-/* Opening a file for each of its arrays would take time in step with their number, each time. */
-static sr_hdf5_file *idle_file;
-
-sr_hdf5_file *sr_hdf5_file_new(sr_source *source, sr_error *error) {
-    sr_hdf5_file *file = sr_new(1, sizeof *file, error);
-    if (file)
-        *file = (sr_hdf5_file){.source = source, .owners = 1};
-    return file;
-}
-
-static bool close_object(void *id, sr_error *error) {
-    (void)error;
-    sr_hdf5_close(*(hid_t *)id);
-    return true;
-}
-
-static void close_outside(const sr_hdf5_file *file, hid_t *id) {
-    sr_error unheeded;
-    if (*id > 0)
-        sr_hdf5_call(file->source->name, close_object, id, &unheeded);
-    *id = 0;
-}
-
-static void close_file(sr_hdf5_file *file) {
-    close_outside(file, &file->id);
-    sr_source_end_read(file->source, false);
-}
-
-static void close_idle_file(void) {
-    if (idle_file)
-        close_file(idle_file);
-    idle_file = NULL;
-}
-
-typedef struct {
-    sr_hdf5_file *file;
-    const void *image;
-} opening;
-
-static bool open_file(void *context, sr_error *error) {
-    const opening *job = context;
-    const sr_source *source = job->file->source;
-    return (job->file->id = sr_hdf5_open(source->name, job->image, source->size)) >= 0 || sr_hdf5_fail(error);
-}
-
-bool sr_hdf5_file_use(sr_hdf5_file *file, sr_error *error) {
-    if (file == idle_file)
-        idle_file = NULL;
-    if (file->id <= 0) {
-        opening job = {file, NULL};
-        close_idle_file();
-        sr_source_begin_read(file->source, false, false);
-        bool is_there = sr_source_reopens(file->source) ? sr_source_wake(file->source, error)
-                                                        : (job.image = sr_source_map(file->source, error)) != NULL;
-        if (!is_there || !sr_hdf5_call(file->source->name, open_file, &job, error)) {
-            close_file(file);
-            return false;
-        }
-    }
-    file->users++;
-    return true;
-}
-
-void sr_hdf5_file_end_use(sr_hdf5_file *file) {
-    if (--file->users)
-        return;
-    close_idle_file();
-    idle_file = file;
-}
-
-void sr_hdf5_file_release(sr_hdf5_file *file) {
-    if (!file || --file->owners)
-        return;
-    if (file == idle_file)
-        close_idle_file();
-    free(file);
-}
+#include "formats/grid/strings.h"
 
 typedef enum {
     UNWRITTEN,
@@ -97,8 +18,9 @@ typedef struct {
     sr_hdf5_field field;
     int rank; /* without the field's own axes */
     manner manner;
-    uint64_t begin;       /* if flat */
-    uint64_t filter_room; /* if the library decodes it */
+    uint64_t begin;   /* if flat */
+    bool is_chunked;  /* in the file */
+    bool is_verified; /* its chunks can be decoded here, to see their size before the library reads them */
 } stored_field;
 
 typedef struct {
@@ -112,6 +34,9 @@ typedef struct {
     reader *reader;
     uint64_t start[SR_MOST_AXES];
     sr_raw_chunk *raw;
+    bool is_written;
+    sr_hdf5_stretch place;
+    uint32_t skipped;
 } request;
 
 static bool open_dataset(void *context, sr_error *error) {
@@ -129,8 +54,8 @@ static bool open_dataset(void *context, sr_error *error) {
 
 static void close_reader(void *handle) {
     reader *self = handle;
-    close_outside(self->stored->file, &self->type);
-    close_outside(self->stored->file, &self->dataset);
+    sr_hdf5_close_outside(self->stored->file, &self->type);
+    sr_hdf5_close_outside(self->stored->file, &self->dataset);
     sr_hdf5_file_end_use(self->stored->file);
     free(self);
 }
@@ -159,25 +84,37 @@ static bool count_written(reader *self, sr_error *error) {
 }
 
 /* Looking up a chunk that was never written fails just as damage does. Counting them all tells the two apart. */
-static bool fetch_raw(void *context, sr_error *error) {
-    const request *job = context;
+static bool locate(void *context, sr_error *error) {
+    request *job = context;
     reader *self = job->reader;
-    uint64_t size = 0;
-    uint32_t skipped;
-    if (sr_h5.H5Dget_chunk_storage_size(self->dataset, job->start, &size) < 0 || size == 0)
-        return self->written != SR_UNKNOWN || count_written(self, error);
-    self->found++;
-    if (!sr_raw_chunk_reserve(job->raw, size, error))
-        return false;
-    if (sr_h5.H5Dread_chunk(self->dataset, H5_DEFAULT, job->start, &skipped, job->raw->data) < 0)
-        return sr_hdf5_fail(error);
-    job->raw->skipped = skipped;
-    return true;
+    const stored_field *stored = self->stored;
+    sr_hdf5_grid grid = {stored->rank, stored->chunks.extent, stored->chunks.chunk.shape.length};
+    stored->file->grid = &grid;
+    job->is_written = sr_hdf5_locate(stored->file, self->dataset, job->start, &job->place, &job->skipped);
+    self->found += job->is_written;
+    bool is_known = job->is_written || self->written != SR_UNKNOWN || count_written(self, error);
+    stored->file->grid = NULL;
+    return is_known;
 }
 
-static bool fetch_by_library(void *context, sr_error *error) {
+static bool fetch_raw(const request *job, sr_raw_chunk *raw, sr_error *error) {
+    raw->skipped = job->skipped;
+    return sr_raw_chunk_reserve(raw, job->place.size, error) &&
+           sr_hdf5_read(&job->reader->stored->file->bytes, job->place, raw->data, error);
+}
+
+/* The library reads past the end of a chunk that is smaller than its items need. */
+static bool check_size(const request *job, sr_error *error) {
+    sr_bytes spare = {0};
+    sr_raw_chunk raw = {.chunks = job->reader->stored->chunks.as_written, .buffer = job->raw->buffer};
+    bool fits = !job->reader->stored->is_verified ||
+                (fetch_raw(job, &raw, error) && sr_raw_chunk_decode(&raw, 0, &spare, error));
+    sr_bytes_free(&spare);
+    return fits;
+}
+
+static bool read_block(const request *job, void *items, sr_error *error) {
     static const uint64_t origin[SR_MOST_AXES];
-    const request *job = context;
     const stored_field *stored = job->reader->stored;
     const uint64_t *chunk = stored->chunks.chunk.shape.length;
     uint64_t count[SR_MOST_AXES];
@@ -186,13 +123,31 @@ static bool fetch_by_library(void *context, sr_error *error) {
     hid_t from = sr_h5.H5Dget_space(job->reader->dataset), to = sr_h5.H5Screate_simple(stored->rank, chunk, NULL);
     bool selected = stored->rank == 0 || (sr_h5.H5Sselect_hyperslab(from, 0, job->start, NULL, count, NULL) >= 0 &&
                                           sr_h5.H5Sselect_hyperslab(to, 0, origin, NULL, count, NULL) >= 0);
-    sr_hdf5_set_filter_room(stored->filter_room);
-    bool read = (selected &&
-                 sr_h5.H5Dread(job->reader->dataset, job->reader->type, to, from, H5_DEFAULT, job->raw->data) >= 0) ||
-                sr_hdf5_fail(error);
+    sr_hdf5_set_filter_room(sr_most_encoded(stored->chunks.library_bytes));
+    bool read =
+        (selected && sr_h5.H5Dread(job->reader->dataset, job->reader->type, to, from, H5_DEFAULT, items) >= 0) ||
+        sr_hdf5_fail(error);
     sr_hdf5_close(to);
     sr_hdf5_close(from);
     return read;
+}
+
+static bool read_strings(const request *job, sr_error *error) {
+    const stored_field *stored = job->reader->stored;
+    size_t count = sr_shape_elements(&stored->chunks.chunk.shape), size = stored->field.string_size;
+    char *items = sr_new(count, size, error);
+    bool read = items && read_block(job, items, error);
+    for (size_t i = 0, length; read && i < count; i++) {
+        const char *text = sr_hdf5_string(stored->file, &stored->field, items + i * size, &length, error);
+        read = text && sr_number_string(&stored->chunks, text, length, (uint32_t *)job->raw->data + i, error);
+    }
+    free(items);
+    return read;
+}
+
+static bool fetch_by_library(void *context, sr_error *error) {
+    const request *job = context;
+    return job->reader->stored->field.string_size ? read_strings(job, error) : read_block(job, job->raw->data, error);
 }
 
 static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_error *error) {
@@ -200,17 +155,16 @@ static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_err
     const stored_field *stored = job.reader->stored;
     for (int axis = 0; axis < stored->rank; axis++)
         job.start[axis] = place[axis] * stored->chunks.chunk.shape.length[axis];
-    switch (stored->manner) {
-    case FLAT:
-        return sr_fetch_flat(stored->file->source, stored->begin, place, raw, error);
-    case RAW:
-        return sr_hdf5_call(job.reader->title, fetch_raw, &job, error);
-    case BY_LIBRARY:
-        return sr_raw_chunk_reserve(raw, stored->chunks.bytes, error) &&
-               sr_hdf5_call(job.reader->title, fetch_by_library, &job, error);
-    default:
+    if (stored->manner == FLAT)
+        return sr_fetch_flat(stored->file->bytes.source, stored->begin, place, raw, error);
+    if (stored->is_chunked && !sr_hdf5_call(job.reader->title, locate, &job, error))
+        return false;
+    if (stored->is_chunked ? !job.is_written : stored->manner == UNWRITTEN)
         return true;
-    }
+    if (stored->manner == RAW)
+        return fetch_raw(&job, raw, error);
+    return check_size(&job, error) && sr_raw_chunk_reserve(raw, stored->chunks.bytes, error) &&
+           sr_hdf5_call(job.reader->title, fetch_by_library, &job, error);
 }
 
 static bool check_all(void *handle, sr_error *error) {
@@ -230,77 +184,97 @@ static void free_field(sr_chunks *chunks) {
 
 static const sr_chunks_kind kind = {open_reader, fetch, close_reader, check_all, free_field};
 
-static bool read_filters(stored_field *self, hid_t creation, sr_error *error) {
-    int count = sr_h5.H5Pget_nfilters(creation);
-    unsigned spares_edges = 0;
-    if (count < 0 || sr_h5.H5Pget_chunk_opts(creation, &spares_edges) < 0)
+/* Some filters have the item's size, or the chunk's count of items, among their settings. */
+static bool settings_agree(int number, const unsigned *settings, const sr_hdf5_dataset *dataset, uint64_t items) {
+    enum { SHUFFLE = 2, COUNT_AT = 2, SIZE_AT = 4 };
+    if (number == SHUFFLE)
+        return !dataset->lies_flat || settings[0] == dataset->item_size;
+    return (number != H5Z_FILTER_NBIT && number != H5Z_FILTER_SCALEOFFSET) ||
+           (settings[COUNT_AT] == items && (!settings[SIZE_AT] || settings[SIZE_AT] == dataset->item_size));
+}
+
+static bool read_filter(stored_field *self, const sr_hdf5_dataset *dataset, unsigned index, uint64_t items,
+                        bool *needs_library, sr_error *error) {
+    enum { SETTINGS = 5 };
+    char name[48] = "";
+    unsigned flags, settings[SETTINGS] = {0};
+    int number = sr_h5.H5Pget_filter2(dataset->creation, index, &flags, &(size_t){SETTINGS}, settings, sizeof name - 1,
+                                      name, NULL);
+    if (number < 0 || !settings_agree(number, settings, dataset, items))
         return sr_hdf5_fail(error);
-    if (spares_edges)
-        self->manner = BY_LIBRARY;
-    for (unsigned i = 0; i < (unsigned)count; i++) {
-        char name[48] = "";
-        unsigned flags, first_value = 0;
-        int number = sr_h5.H5Pget_filter2(creation, i, &flags, &(size_t){1}, &first_value, sizeof name - 1, name, NULL);
-        if (number < 0)
-            return sr_hdf5_fail(error);
-        const sr_filter *filter = sr_filter_numbered((uint32_t)number);
-        bool noted = true;
-        if (filter)
-            noted = sr_chunks_add_filter(&self->chunks, filter, first_value, error);
-        else if (number >= H5Z_FILTER_SZIP && number <= H5Z_FILTER_SCALEOFFSET && sr_h5.H5Zfilter_avail(number) > 0)
-            self->manner = BY_LIBRARY;
-        else
-            noted =
-                sr_chunks_refuse(&self->chunks, error, "HDF5 filter %d (%s) is not read; write it with deflate or zstd",
-                                 number, *name ? name : "unnamed");
-        if (!noted)
+    const sr_filter *filter = sr_filter_numbered((uint32_t)number);
+    if (filter)
+        return sr_chunks_add_filter(&self->chunks, filter, settings[0], error);
+    *needs_library = true;
+    return (number >= H5Z_FILTER_SZIP && number <= H5Z_FILTER_SCALEOFFSET && sr_h5.H5Zfilter_avail(number) > 0) ||
+           sr_chunks_refuse(&self->chunks, error, "HDF5 filter %d (%s) is not read; write it with deflate or zstd",
+                            number, *name ? name : "unnamed");
+}
+
+/* Chunks at the edges may be spared the filters, which only the library knows of. */
+static bool read_filters(stored_field *self, const sr_hdf5_dataset *dataset, uint64_t items, bool *needs_library,
+                         sr_error *error) {
+    int count = sr_h5.H5Pget_nfilters(dataset->creation);
+    unsigned spares_edges = 0;
+    if (count < 0 || sr_h5.H5Pget_chunk_opts(dataset->creation, &spares_edges) < 0)
+        return sr_hdf5_fail(error);
+    *needs_library = spares_edges;
+    for (unsigned i = 0; i < (unsigned)count; i++)
+        if (!read_filter(self, dataset, i, items, needs_library, error))
             return false;
-    }
     return true;
 }
 
 /* The bytes of what a decoded chunk has for each index of the dataset. */
 static uint64_t item_size(stored_field *self, const sr_hdf5_dataset *dataset) {
-    if (self->manner == BY_LIBRARY)
+    if (self->manner == BY_LIBRARY || self->manner == UNWRITTEN)
         return sr_shape_elements(&self->field.shape) * sr_dtype_size(self->field.dtype);
     self->chunks.offset = self->field.offset;
     return sr_h5.H5Tget_size(dataset->type);
 }
 
-/* An item with pointers is up to twice as large in the file. */
+/* An item with references is at most twice as large in the file. */
 static bool describe_chunked(stored_field *self, const sr_hdf5_dataset *dataset, sr_error *error) {
     sr_shape chunk = {.rank = self->rank};
     if (sr_h5.H5Pget_chunk(dataset->creation, SR_MOST_AXES, chunk.length) != self->rank || self->rank == 0)
         return sr_hdf5_fail(error);
-    if (!read_filters(self, dataset->creation, error))
-        return false;
-    uint64_t bytes = sr_h5.H5Tget_size(dataset->type) * (dataset->lies_flat ? 1 : 2);
+    uint64_t items = 1;
     for (int axis = 0; axis < chunk.rank; axis++)
-        bytes = sr_times(bytes, chunk.length[axis]);
+        items = sr_times(items, chunk.length[axis]);
+    uint64_t bytes = sr_times(items, dataset->item_size ? dataset->item_size : 2 * sr_h5.H5Tget_size(dataset->type));
+    bool needs_library = false;
     if (bytes == 0)
         return sr_hdf5_fail(error);
+    if (!read_filters(self, dataset, items, &needs_library, error))
+        return false;
+    self->is_chunked = true;
+    self->manner = needs_library ? BY_LIBRARY : self->manner;
     sr_chunks_set_dense(&self->chunks, &chunk, item_size(self, dataset));
-    if (self->manner != BY_LIBRARY)
-        return true;
-    self->chunks.filter_count = 0;
-    self->chunks.library_bytes = bytes;
-    self->filter_room = sr_most_encoded(bytes);
-    return true;
+    self->is_verified = !needs_library && dataset->item_size;
+    return self->manner != BY_LIBRARY || sr_chunks_set_filters_aside(&self->chunks, bytes, error);
 }
 
+/* A block of strings is as large as suits their own bytes, and not their numbers. */
 static bool describe_flat(stored_field *self, const sr_hdf5_dataset *dataset, int layout, sr_error *error) {
-    uint64_t stored = sr_h5.H5Dget_storage_size(dataset->id), size = self->file->source->size;
-    uint64_t needed = sr_times(sr_shape_elements(&dataset->extent), sr_h5.H5Tget_size(dataset->type));
+    uint64_t stored = sr_h5.H5Dget_storage_size(dataset->id), size = self->file->bytes.source->size;
+    uint64_t needed = sr_times(sr_shape_elements(&dataset->extent), dataset->item_size);
     if (layout == H5D_COMPACT)
         self->manner = BY_LIBRARY;
+    else if (!stored)
+        self->manner = UNWRITTEN;
     else if (self->manner == RAW)
-        self->manner = stored ? FLAT : UNWRITTEN;
+        self->manner = FLAT;
     if (self->manner == FLAT)
         self->begin = sr_h5.H5Dget_offset(dataset->id);
-    sr_chunks_set_flat(&self->chunks, &dataset->extent, item_size(self, dataset), 0);
-    bool is_short = (stored || layout == H5D_COMPACT) && dataset->lies_flat && stored < needed;
-    if (is_short || (self->manner == FLAT && (self->begin > size || needed > size - self->begin)))
-        return SR_FAIL(error, "its storage is smaller than its shape; fetch or write the file again");
+    uint64_t item = item_size(self, dataset);
+    sr_chunks_set_flat(&self->chunks, &dataset->extent, sr_max(item, self->field.string_size), 0);
+    if (self->field.string_size) {
+        sr_shape block = self->chunks.chunk.shape;
+        sr_chunks_set_dense(&self->chunks, &block, item);
+    }
+    bool differs = self->manner != UNWRITTEN && dataset->item_size && stored != needed;
+    if (differs || (self->manner == FLAT && (self->begin > size || needed > size - self->begin)))
+        return sr_hdf5_damaged("its storage does not fit its shape and type", error);
     return true;
 }
 
@@ -312,8 +286,20 @@ static bool add_field_axes(stored_field *self, const sr_hdf5_dataset *dataset, s
         chunk->stride[chunk->shape.rank] = own.stride[axis];
     }
     uint64_t item = sr_h5.H5Tget_size(dataset->type);
-    return self->manner == BY_LIBRARY ||
+    return self->manner == BY_LIBRARY || self->manner == UNWRITTEN ||
            (self->field.offset < item && sr_strided_span(&own) <= item - self->field.offset) || sr_hdf5_fail(error);
+}
+
+/* The library has followed the pointer of a fill value already. */
+static bool read_fill_text(stored_field *self, const sr_hdf5_dataset *dataset, sr_error *error) {
+    char **item = sr_new(1, sr_h5.H5Tget_size(dataset->type) + sizeof *item, error);
+    bool read = item && (sr_h5.H5Pget_fill_value(dataset->creation, dataset->type, item) >= 0 || sr_hdf5_fail(error));
+    const char *text = !read ? NULL : self->field.is_pointer ? *item : (const char *)item;
+    read = read && (!text || (self->chunks.fill_text = sr_format(error, "%s", text)));
+    if (item && self->field.is_pointer)
+        sr_h5.H5free_memory(*item);
+    free(item);
+    return read;
 }
 
 static bool read_fill(stored_field *self, const sr_hdf5_dataset *dataset, sr_error *error) {
@@ -323,6 +309,8 @@ static bool read_fill(stored_field *self, const sr_hdf5_dataset *dataset, sr_err
         return sr_hdf5_fail(error);
     if (state != SET_BY_THE_WRITER)
         return true;
+    if (self->field.string_size)
+        return self->field.depth || read_fill_text(self, dataset, error);
     hid_t type = sr_hdf5_type_of_field(dataset->type, &self->field);
     void *item = sr_new(1, sr_h5.H5Tget_size(type) + sizeof self->chunks.fill, error);
     bool read = item && (sr_h5.H5Pget_fill_value(dataset->creation, type, item) >= 0 || sr_hdf5_fail(error));
@@ -341,7 +329,7 @@ static bool describe(stored_field *self, const sr_hdf5_dataset *dataset, sr_erro
                                 "its storage is %s, and other files are never opened; give those files themselves",
                                 layout > H5D_CHUNKED ? "virtual" : "external");
     }
-    self->manner = dataset->lies_flat && !self->field.is_converted ? RAW : BY_LIBRARY;
+    self->manner = dataset->lies_flat && !self->field.is_converted && !self->field.string_size ? RAW : BY_LIBRARY;
     bool described =
         layout == H5D_CHUNKED ? describe_chunked(self, dataset, error) : describe_flat(self, dataset, layout, error);
     return described && add_field_axes(self, dataset, error) && read_fill(self, dataset, error);
@@ -354,13 +342,15 @@ bool sr_hdf5_is_inside(hid_t creation) {
 
 sr_chunks *sr_hdf5_chunk(sr_variables *variables, sr_array *array, const sr_hdf5_dataset *dataset,
                          const sr_hdf5_field *field, sr_error *error) {
-    stored_field *self = sr_variables_chunk(variables, array, &kind, sizeof *self,
-                                            sr_decoding_of(field->dtype, field->big_endian), error);
+    sr_dtype dtype = field->string_size ? SR_U32 : field->dtype;
+    stored_field *self =
+        sr_variables_chunk(variables, array, &kind, sizeof *self, sr_decoding_of(dtype, field->big_endian), error);
     if (!self || !(self->path = sr_format(error, "%s", dataset->path)))
         return NULL;
     self->file = dataset->file;
     self->file->owners++;
     self->field = *field;
+    self->field.dtype = dtype;
     self->rank = dataset->extent.rank;
     memcpy(self->chunks.extent, dataset->extent.length, (size_t)self->rank * sizeof *self->chunks.extent);
     return describe(self, dataset, error) ? &self->chunks : NULL;

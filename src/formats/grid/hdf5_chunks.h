@@ -5,19 +5,6 @@
 #include "formats/grid/hdf5_types.h"
 #include "formats/grid/variables.h"
 
-/* It is open only while it is used, and until another is. */
-typedef struct {
-    sr_source *source;
-    hid_t id;
-    size_t users, owners;
-} sr_hdf5_file;
-
-sr_hdf5_file *sr_hdf5_file_new(sr_source *source, sr_error *error);
-bool sr_hdf5_file_use(sr_hdf5_file *file, sr_error *error);
-void sr_hdf5_file_end_use(sr_hdf5_file *file);
-/* The last owner to let go frees it. Each of its arrays is one. */
-void sr_hdf5_file_release(sr_hdf5_file *file);
-
 /* An open dataset. */
 typedef struct {
     sr_hdf5_file *file;
@@ -25,12 +12,13 @@ typedef struct {
     hid_t id, type, creation;
     sr_shape extent;
     bool lies_flat;
+    uint64_t item_size; /* in the file, or 0 if that cannot be told */
 } sr_hdf5_dataset;
 
 /* Inside sr_hdf5_call: whether a dataset with these creation properties lies in its own file. Asking the library for
  * the shape of one that does not may open the others. */
 bool sr_hdf5_is_inside(hid_t creation);
-/* Inside sr_hdf5_call: makes `array` the chunked array of one field. */
+/* Inside sr_hdf5_call: makes `array` the chunked array of one field, which has a dtype or is a string. */
 sr_chunks *sr_hdf5_chunk(sr_variables *variables, sr_array *array, const sr_hdf5_dataset *dataset,
                          const sr_hdf5_field *field, sr_error *error);
 

@@ -15,16 +15,6 @@ typedef struct {
 } H5E_error2_t;
 
 typedef struct {
-    void *(*allocate)(size_t size, int operation, void *context);
-    void *(*copy)(void *to, const void *from, size_t size, int operation, void *context);
-    void *(*resize)(void *image, size_t size, int operation, void *context);
-    int (*release)(void *image, int operation, void *context);
-    void *(*copy_context)(void *context);
-    int (*free_context)(void *context);
-    void *context;
-} H5FD_file_image_callbacks_t;
-
-typedef struct {
     int version, number;
     unsigned encodes, decodes;
     const char *name;
@@ -37,32 +27,33 @@ typedef struct {
     uint64_t rest[9];
 } H5F_info2_t;
 
+typedef int H5T_conv_t(hid_t from, hid_t to, void *state, size_t count, size_t stride, size_t background_stride,
+                       void *items, void *background, hid_t transfer);
+
 #define OWN_FUNCTIONS(X)                                                                                               \
     X(int, H5Eset_auto2, (hid_t, int (*)(hid_t, void *), void *))                                                      \
     X(int, H5Ewalk2, (hid_t, int, int (*)(unsigned, const H5E_error2_t *, void *), void *))                            \
+    X(hid_t, H5FDregister, (const void *))                                                                             \
     X(int, H5Fget_info2, (hid_t, H5F_info2_t *))                                                                       \
     X(hid_t, H5Fopen, (const char *, unsigned, hid_t))                                                                 \
     X(int, H5PLset_loading_state, (unsigned))                                                                          \
     X(hid_t, H5Pcreate, (hid_t))                                                                                       \
-    X(int, H5Pset_fapl_core, (hid_t, size_t, unsigned))                                                                \
-    X(int, H5Pset_fapl_sec2, (hid_t))                                                                                  \
-    X(int, H5Pset_file_image, (hid_t, const void *, size_t))                                                           \
-    X(int, H5Pset_file_image_callbacks, (hid_t, H5FD_file_image_callbacks_t *))                                        \
+    X(int, H5Pset_driver, (hid_t, hid_t, const void *))                                                                \
+    X(int, H5Tregister, (int, const char *, hid_t, hid_t, H5T_conv_t *))                                               \
+    X(hid_t, H5Tvlen_create, (hid_t))                                                                                  \
     X(int, H5Zregister, (const H5Z_class2_t *))                                                                        \
     X(void *, H5allocate_memory, (size_t, unsigned))                                                                   \
-    X(int, H5dont_atexit, (void))                                                                                      \
     X(int, H5open, (void))
 
 sr_hdf5_functions sr_h5;
-static struct {
-    OWN_FUNCTIONS(SR_HDF5_MEMBER)
-    int (*H5Pset_file_locking)(hid_t, unsigned, unsigned); /* from 1.10.7 on */
-} own;
+static struct { OWN_FUNCTIONS(SR_HDF5_MEMBER) } own;
 
 /* The lock guards all of these. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *library;
+static unsigned version; /* 110 for 1.10 */
 static char complaint[256];
+static sr_error abandoned;
 static size_t filter_room;
 
 static _Thread_local const char *at_work;
@@ -97,11 +88,12 @@ bool sr_hdf5_was_too_new(hid_t file) {
 bool sr_hdf5_fail(sr_error *error) {
     if (complains_of_version())
         return SR_FAIL(error, "the HDF5 data is damaged, or " SR_HDF5_TOO_NEW);
-    if (strstr(complaint, "already open for write"))
-        return SR_FAIL(error,
-                       "its writer has not closed it; wait for that, or if it is gone, run 'h5clear -s' on a copy");
-    return SR_FAIL(error, "the HDF5 data is damaged or cut short (%s); fetch or write the file again",
-                   *complaint ? complaint : "it contradicts itself");
+    return sr_hdf5_damaged(*complaint ? complaint : "it contradicts itself", error);
+}
+
+int sr_hdf5_abandon(const sr_error *error) {
+    abandoned = *error;
+    return -1;
 }
 
 static size_t run_filter(uint32_t number, size_t size, size_t *room, void **buffer) {
@@ -151,17 +143,47 @@ static bool find_function(void *found, const char *name, void *function, sr_erro
     return address || SR_FAIL(error, "this libhdf5 has no %s; install the package libhdf5-dev, 1.10.5 or later", name);
 }
 
+/* 0 if `found` is NULL, or no libhdf5. Asking starts the library, which must not stop itself at exit. */
+static unsigned version_of(void *found) {
+    int (*get)(unsigned *major, unsigned *minor, unsigned *release);
+    int (*dont_atexit)(void);
+    unsigned major, minor, release;
+    if (!found || !(*(void **)&get = dlsym(found, "H5get_libversion")) ||
+        !(*(void **)&dont_atexit = dlsym(found, "H5dont_atexit")))
+        return 0;
+    dont_atexit();
+    return get(&major, &minor, &release) >= 0 ? 100 * major + minor : 0;
+}
+
+/* The newest reads the most files. A name with no number may be of any version. */
 static void *find_library(void) {
-    static const char *const names[] = {"libhdf5_serial.so.103", "libhdf5_serial.so.310", "libhdf5_serial.so.320",
-                                        "libhdf5.so.310",        "libhdf5.so.320",        "libhdf5.so.200",
-                                        "libhdf5.so.103",        "libhdf5_serial.so",     "libhdf5.so"};
+    static const char *const names[] = {"libhdf5.so.320",        "libhdf5_serial.so.320", "libhdf5.so.310",
+                                        "libhdf5_serial.so.310", "libhdf5.so.200",        "libhdf5.so.103",
+                                        "libhdf5_serial.so.103", "libhdf5_serial.so"};
     const char *chosen = secure_getenv("SPLITRED_LIBHDF5");
     if (chosen && *chosen)
         return dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
-    void *found = NULL;
+    void *found = NULL, *unnumbered = dlopen("libhdf5.so", RTLD_LAZY | RTLD_LOCAL);
     for (size_t i = 0; !found && i < sizeof names / sizeof *names; i++)
         found = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-    return found;
+    return unnumbered && version_of(unnumbered) > version_of(found) ? unnumbered : found;
+}
+
+static int convert_nothing(hid_t from, hid_t to, void *state, size_t count, size_t stride, size_t background_stride,
+                           void *items, void *background, hid_t transfer) {
+    (void)from, (void)to, (void)state, (void)count, (void)stride, (void)background_stride;
+    (void)items, (void)background, (void)transfer;
+    return 0;
+}
+
+/* Items of variable length can then be read as opaque ones, which gives their pointers as the file has them. */
+static bool allow_pointers(void) {
+    enum { FOR_WHOLE_CLASSES = 1 };
+    hid_t from = own.H5Tvlen_create(sr_hdf5_type("H5T_STD_U8LE_g")), to = sr_h5.H5Tcreate(H5T_OPAQUE, 1);
+    bool allowed = own.H5Tregister(FOR_WHOLE_CLASSES, "pointers", from, to, convert_nothing) >= 0;
+    sr_hdf5_close(from);
+    sr_hdf5_close(to);
+    return allowed;
 }
 
 #define SHARED_ENTRY(result, name, parameters) {#name, &sr_h5.name},
@@ -182,13 +204,14 @@ static bool load(sr_error *error) {
     for (size_t i = 0; i < sizeof entries / sizeof *entries; i++)
         if (!find_function(found, entries[i].name, entries[i].function, error))
             return false;
-    *(void **)&own.H5Pset_file_locking = dlsym(found, "H5Pset_file_locking");
-    own.H5dont_atexit();
-    if (own.H5open() < 0 || own.H5PLset_loading_state(0) < 0)
+    library = found;
+    version = version_of(found);
+    if (own.H5open() < 0 || own.H5PLset_loading_state(0) < 0 || !allow_pointers()) {
+        library = NULL;
         return SR_FAIL(error, "libhdf5 cannot be started");
+    }
     for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
         own.H5Zregister(&filters[i]);
-    library = found;
     return true;
 }
 
@@ -201,7 +224,12 @@ bool sr_hdf5_call(const char *title, bool (*work)(void *context, sr_error *error
         listens = own.H5Eset_auto2(H5_DEFAULT, note_complaint, NULL) >= 0;
     *complaint = '\0';
     at_work = title;
+    abandoned.status = SR_OK;
     done = done && work(context, error);
+    if (abandoned.status) {
+        *error = abandoned;
+        done = false;
+    }
     at_work = NULL;
     pthread_mutex_unlock(&lock);
     return done;
@@ -217,47 +245,22 @@ void sr_hdf5_close(hid_t object) {
         sr_h5.H5Idec_ref(object);
 }
 
-/* These lend the library an image in place of the copies that it would make. */
-static void *lend(size_t size, int operation, void *image) {
-    (void)size, (void)operation;
-    return image;
+static hid_t register_driver(const H5FD_class_t *driver) {
+    enum { FIRST_WITH_VERSION = 113, NUMBER_FOR_PRIVATE_USE = 500 };
+    const struct {
+        unsigned version, number;
+        H5FD_class_t rest;
+    } newer = {1, NUMBER_FOR_PRIVATE_USE, *driver};
+    return own.H5FDregister(version >= FIRST_WITH_VERSION ? (const void *)&newer : driver);
 }
 
-static void *copy_nothing(void *to, const void *from, size_t size, int operation, void *image) {
-    (void)from, (void)size, (void)operation, (void)image;
-    return to;
-}
-
-static int release_nothing(void *memory, int operation, void *image) {
-    (void)memory, (void)operation, (void)image;
-    return 0;
-}
-
-static void *share_context(void *image) {
-    return image;
-}
-
-static int free_nothing(void *image) {
-    (void)image;
-    return 0;
-}
-
-static bool use_image(hid_t access, const void *image, size_t size) {
-    H5FD_file_image_callbacks_t callbacks = {lend,          copy_nothing, NULL,         release_nothing,
-                                             share_context, free_nothing, (void *)image};
-    return own.H5Pset_fapl_core(access, 4096, false) >= 0 && own.H5Pset_file_image_callbacks(access, &callbacks) >= 0 &&
-           own.H5Pset_file_image(access, image, size) >= 0;
-}
-
-/* An image needs a name of its own that no file has. Locks fail on some file systems, and reading needs none. */
-hid_t sr_hdf5_open(const char *path, const void *image, size_t size) {
-    char name[64];
-    snprintf(name, sizeof name, "/dev/null/%p", image);
+/* The library wants a name, and is given one that no file has. */
+hid_t sr_hdf5_open(const H5FD_class_t *driver) {
+    static hid_t registered;
+    if (registered <= 0)
+        registered = register_driver(driver);
     hid_t access = own.H5Pcreate(sr_hdf5_type("H5P_CLS_FILE_ACCESS_ID_g"));
-    if (own.H5Pset_file_locking)
-        own.H5Pset_file_locking(access, false, true);
-    bool is_ready = image ? use_image(access, image, size) : own.H5Pset_fapl_sec2(access) >= 0;
-    hid_t file = is_ready ? own.H5Fopen(image ? name : path, 0, access) : -1;
+    hid_t file = own.H5Pset_driver(access, registered, NULL) >= 0 ? own.H5Fopen("/dev/null/input", 0, access) : -1;
     sr_hdf5_close(access);
     return file;
 }

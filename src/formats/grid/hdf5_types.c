@@ -68,17 +68,73 @@ static void classify(hid_t type, sr_hdf5_field *field) {
         field->dtype = SR_NO_DTYPE;
 }
 
+static void classify_string(const sr_hdf5_file *file, hid_t type, sr_hdf5_field *field) {
+    field->is_pointer = sr_h5.H5Tis_variable_str(type) > 0;
+    field->is_padded_with_blanks = !field->is_pointer && sr_h5.H5Tget_strpad(type) == H5T_STR_SPACEPAD;
+    field->string_size = field->is_pointer ? sr_hdf5_pointer_size(file) : sr_h5.H5Tget_size(type);
+}
+
+const char *sr_hdf5_string(sr_hdf5_file *file, const sr_hdf5_field *field, const char *item, size_t *length,
+                           sr_error *error) {
+    *length = field->string_size;
+    if (field->is_pointer && !(item = sr_hdf5_follow(file, item, 1, length, error)))
+        return NULL;
+    *length = strnlen(item, *length);
+    while (field->is_padded_with_blanks && *length && item[*length - 1] == ' ')
+        --*length;
+    return item;
+}
+
+bool sr_hdf5_read_labels(const sr_hdf5_field *field, hid_t type, sr_array *array, sr_error *error) {
+    int count = field->dtype && sr_h5.H5Tget_class(type) == H5T_ENUM ? sr_h5.H5Tget_nmembers(type) : 0;
+    uint32_t size = sr_dtype_size(field->dtype);
+    for (int i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        char *name = sr_h5.H5Tget_member_name(type, (unsigned)i);
+        bool read =
+            (name && sr_h5.H5Tget_size(type) == size && sr_h5.H5Tget_member_value(type, (unsigned)i, &bits) >= 0) ||
+            sr_hdf5_fail(error);
+        bits = sr_as_stored(bits, size, field->big_endian);
+        sr_enum_label label = {(int64_t)sr_number_to_integer(sr_load(field->dtype, &bits, 0)), NULL};
+        read = read && SR_PUSH(&array->enum_labels, label, error) &&
+               (array->enum_labels.at[i].label = sr_format(error, "%s", name));
+        sr_h5.H5free_memory(name);
+        if (!read)
+            return false;
+    }
+    return true;
+}
+
+/* The library converts numbers bit by bit, from wherever their type says that the bits are. */
+static bool has_room_for_bits(hid_t type) {
+    size_t sign, exponent, exponent_bits, mantissa, mantissa_bits, bits = 8 * sr_h5.H5Tget_size(type);
+    size_t precision = sr_h5.H5Tget_precision(type);
+    if (precision == 0 || precision + (size_t)sr_h5.H5Tget_offset(type) > bits)
+        return false;
+    return sr_h5.H5Tget_class(type) != H5T_FLOAT ||
+           (sr_h5.H5Tget_fields(type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits) >= 0 &&
+            exponent_bits && sign < bits && mantissa + mantissa_bits <= exponent && exponent + exponent_bits <= sign);
+}
+
+bool sr_hdf5_classify(const sr_hdf5_file *file, hid_t type, sr_hdf5_field *field, sr_error *error) {
+    classify(type, field);
+    if (sr_h5.H5Tget_class(type) == H5T_STRING)
+        classify_string(file, type, field);
+    return !field->dtype || !field->is_converted || has_room_for_bits(type) ||
+           sr_hdf5_damaged("the bits of its numbers overlap, or lie outside them", error);
+}
+
 typedef struct {
+    const sr_hdf5_file *file;
     sr_hdf5_field_taker *take;
     void *context;
     sr_error *error;
 } walker;
 
 static bool walk(const walker *self, hid_t type, sr_hdf5_field field, const char *name) {
-    if (sr_h5.H5Tget_class(type) != H5T_COMPOUND || field.depth == SR_HDF5_MOST_NESTING) {
-        classify(type, &field);
-        return self->take(self->context, &field, name, self->error);
-    }
+    if (sr_h5.H5Tget_class(type) != H5T_COMPOUND || field.depth == SR_HDF5_MOST_NESTING)
+        return sr_hdf5_classify(self->file, type, &field, self->error) &&
+               self->take(self->context, &field, type, name, self->error);
     int count = sr_h5.H5Tget_nmembers(type);
     bool walked = count >= 0 || sr_hdf5_fail(self->error);
     for (unsigned i = 0; walked && i < (unsigned)count; i++) {
@@ -88,7 +144,8 @@ static bool walk(const walker *self, hid_t type, sr_hdf5_field field, const char
         hid_t member = sr_h5.H5Tget_member_type(type, i);
         char *own_name = sr_h5.H5Tget_member_name(type, i);
         char *path = own_name && member >= 0 ? sr_format(self->error, "%s.%s", name, own_name) : NULL;
-        walked = path ? walk(self, member, inner, path) : sr_hdf5_fail(self->error);
+        bool is_inside = sr_h5.H5Tget_member_offset(type, i) + sr_h5.H5Tget_size(member) <= sr_h5.H5Tget_size(type);
+        walked = path && is_inside ? walk(self, member, inner, path) : sr_hdf5_fail(self->error);
         free(path);
         sr_h5.H5free_memory(own_name);
         sr_hdf5_close(member);
@@ -96,8 +153,9 @@ static bool walk(const walker *self, hid_t type, sr_hdf5_field field, const char
     return walked;
 }
 
-bool sr_hdf5_each_field(hid_t type, sr_hdf5_field_taker *take, void *context, sr_error *error) {
-    return walk(&(walker){take, context, error}, type, (sr_hdf5_field){0}, "");
+bool sr_hdf5_each_field(const sr_hdf5_file *file, hid_t type, sr_hdf5_field_taker *take, void *context,
+                        sr_error *error) {
+    return walk(&(walker){file, take, context, error}, type, (sr_hdf5_field){0}, "");
 }
 
 bool sr_hdf5_lies_flat(hid_t type) {
@@ -113,6 +171,22 @@ bool sr_hdf5_lies_flat(hid_t type) {
     return is_flat;
 }
 
+/* The library gives each type as it would lie in memory, where pointers have other sizes. */
+uint64_t sr_hdf5_stored_size(const sr_hdf5_file *file, hid_t type) {
+    int kind = sr_h5.H5Tget_class(type);
+    uint64_t size = sr_h5.H5Tget_size(type);
+    if (kind == H5T_VLEN || (kind == H5T_STRING && sr_h5.H5Tis_variable_str(type) > 0))
+        return sr_hdf5_pointer_size(file);
+    int count = kind == H5T_COMPOUND ? sr_h5.H5Tget_nmembers(type) : kind == H5T_ARRAY;
+    for (int i = 0; size && i < count; i++) {
+        hid_t inner = kind == H5T_ARRAY ? sr_h5.H5Tget_super(type) : sr_h5.H5Tget_member_type(type, (unsigned)i);
+        uint64_t stored = sr_hdf5_stored_size(file, inner), held = sr_h5.H5Tget_size(inner);
+        size = !stored ? 0 : kind == H5T_ARRAY ? size / sr_max(1, held) * stored : size - held + stored;
+        sr_hdf5_close(inner);
+    }
+    return kind == H5T_REFERENCE ? 0 : size;
+}
+
 static hid_t standard_type(sr_dtype dtype) {
     char symbol[32];
     snprintf(symbol, sizeof symbol, "H5T_%s%uLE_g",
@@ -125,6 +199,8 @@ static hid_t standard_type(sr_dtype dtype) {
 
 /* The library matches the members of compounds by name. */
 static hid_t type_from(hid_t type, const sr_hdf5_field *field, int depth) {
+    if (depth == field->depth && field->is_pointer)
+        return sr_h5.H5Tcreate(H5T_OPAQUE, field->string_size);
     if (depth == field->depth)
         return sr_h5.H5Tcopy(field->is_converted ? standard_type(field->dtype) : type);
     hid_t member = sr_h5.H5Tget_member_type(type, field->member[depth]), inner = type_from(member, field, depth + 1);
@@ -142,114 +218,4 @@ static hid_t type_from(hid_t type, const sr_hdf5_field *field, int depth) {
 
 hid_t sr_hdf5_type_of_field(hid_t type, const sr_hdf5_field *field) {
     return type_from(type, field, 0);
-}
-
-enum { MOST_ATTRIBUTE_BYTES = 16 << 20 };
-
-typedef struct {
-    hid_t attribute, type;
-    size_t count, size; /* of its items, and of each */
-} open_attribute;
-
-/* `attribute` is 0 if there is none. */
-static bool open_attribute_of(hid_t object, const char *name, open_attribute *self, sr_error *error) {
-    *self = (open_attribute){0};
-    int exists = sr_h5.H5Aexists(object, name);
-    if (exists <= 0)
-        return exists == 0 || sr_hdf5_fail(error);
-    if ((self->attribute = sr_h5.H5Aopen(object, name, H5_DEFAULT)) < 0)
-        return sr_hdf5_fail(error);
-    hid_t space = sr_h5.H5Aget_space(self->attribute);
-    int64_t count = sr_h5.H5Sget_simple_extent_npoints(space);
-    sr_hdf5_close(space);
-    self->type = sr_h5.H5Aget_type(self->attribute);
-    self->count = (size_t)count;
-    self->size = sr_h5.H5Tget_size(self->type);
-    if (count < 0 || self->size == 0)
-        return sr_hdf5_fail(error);
-    return sr_times(self->count, self->size) <= MOST_ATTRIBUTE_BYTES ||
-           SR_FAIL(error, "its attribute %s is past the limit of 16 MiB", name);
-}
-
-static void close_attribute(const open_attribute *self) {
-    sr_hdf5_close(self->type);
-    sr_hdf5_close(self->attribute);
-}
-
-static void *read_items(const open_attribute *self, hid_t type, sr_error *error) {
-    void *items = sr_new(self->count + 1, sr_h5.H5Tget_size(type), error);
-    if (!items || sr_h5.H5Aread(self->attribute, type, items) >= 0 || sr_hdf5_fail(error))
-        return items;
-    free(items);
-    return NULL;
-}
-
-/* Several strings are joined with blanks. */
-static bool read_text(const open_attribute *self, sr_attribute *attribute, sr_error *error) {
-    bool is_variable = sr_h5.H5Tis_variable_str(self->type) > 0;
-    char *items = read_items(self, self->type, error);
-    sr_bytes text = {0};
-    bool read = items != NULL;
-    for (size_t i = 0; items && i < self->count; i++) {
-        char *item = is_variable ? ((char **)items)[i] : items + i * self->size;
-        size_t length = item ? strnlen(item, is_variable ? SIZE_MAX : self->size) : 0;
-        read = read && sr_bytes_append(&text, " ", i > 0, error) && sr_bytes_append(&text, item, length, error);
-        if (is_variable)
-            sr_h5.H5free_memory(item);
-    }
-    free(items);
-    read = read && sr_bytes_append(&text, "", 1, error);
-    if (read)
-        attribute->text = text.data;
-    else
-        sr_bytes_free(&text);
-    return read;
-}
-
-static bool read_numbers(const open_attribute *self, sr_attribute *attribute, sr_error *error) {
-    sr_hdf5_field field = {0};
-    classify(self->type, &field);
-    if (!field.dtype || field.shape.rank)
-        return true;
-    uint8_t *items = read_items(self, field.is_converted ? standard_type(field.dtype) : self->type, error);
-    if (!items)
-        return false;
-    uint32_t size = sr_dtype_size(field.dtype);
-    attribute->is_float = sr_is_float(field.dtype);
-    attribute->count = self->count;
-    for (size_t i = 0; i < sr_min(self->count, SR_MOST_FILLS); i++) {
-        uint64_t bits = sr_as_stored(sr_bits_at(items, size, i), size, field.big_endian);
-        attribute->numbers[i] = sr_load(field.dtype, &bits, 0);
-    }
-    free(items);
-    return true;
-}
-
-bool sr_hdf5_read_attribute(hid_t object, const char *name, sr_attribute *attribute, sr_error *error) {
-    open_attribute self;
-    bool read = open_attribute_of(object, name, &self, error);
-    *attribute = (sr_attribute){.is_set = read && self.attribute > 0};
-    if (attribute->is_set && self.count)
-        read = (sr_h5.H5Tget_class(self.type) == H5T_STRING ? read_text : read_numbers)(&self, attribute, error);
-    close_attribute(&self);
-    return read;
-}
-
-bool sr_hdf5_read_scales(hid_t dataset, int rank, uint64_t *addresses, sr_error *error) {
-    open_attribute self;
-    bool read = open_attribute_of(dataset, "DIMENSION_LIST", &self, error);
-    if (read && self.attribute && self.count == (size_t)rank && sr_h5.H5Tget_class(self.type) == H5T_VLEN) {
-        hid_t type = sr_h5.H5Tvlen_create(sr_hdf5_type("H5T_STD_REF_OBJ_g"));
-        hvl_t *lists = read_items(&self, type, error);
-        for (int axis = 0; lists && axis < rank; axis++) {
-            if (lists[axis].length)
-                addresses[axis] = *(uint64_t *)lists[axis].items;
-            sr_h5.H5free_memory(lists[axis].items);
-        }
-        read = lists != NULL;
-        free(lists);
-        sr_hdf5_close(type);
-    }
-    close_attribute(&self);
-    return read;
 }

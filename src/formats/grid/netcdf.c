@@ -4,6 +4,7 @@
 
 #include "formats/grid/hdf5.h"
 #include "formats/grid/netcdf_types.h"
+#include "formats/grid/strings.h"
 #include "formats/grid/variables.h"
 #include "io/source_use.h"
 
@@ -172,7 +173,8 @@ static bool take_attribute(parser *self) {
     const uint8_t *values = take(self, sr_times(count, sr_dtype_size(dtype)));
     self->names.size = name;
     for (int key = 0; values && key < SR_ATTRIBUTES; key++)
-        if (strcmp(self->names.data + name, sr_attribute_names[key]) == 0)
+        if (sr_attribute_table[key].holder == SR_OF_ARRAY &&
+            strcmp(self->names.data + name, sr_attribute_table[key].name) == 0)
             return keep_attribute(&self->attributes.at[key], dtype, values, count, self->error);
     return values != NULL;
 }
@@ -205,9 +207,12 @@ static bool add_array(parser *self, variable *own, size_t name, const sr_shape *
     for (int axis = 0; axis < shape->rank; axis++)
         if (!sr_variables_name_axis(variables, own->array, axis, self->names.data + axes[axis], self->error))
             return false;
-    own->array->type_name = dtype ? NULL : "text";
-    if (dtype && !sr_variables_chunk(variables, own->array, &kind, sizeof(stored_variable), sr_decoding_of(dtype, true),
-                                     self->error))
+    if (shape->rank)
+        own->array->axes[0].is_unlimited = shape->length[0] == 0;
+    if (!dtype)
+        sr_mark_strings(own->array);
+    if (!sr_variables_chunk(variables, own->array, &kind, sizeof(stored_variable),
+                            sr_decoding_of(dtype ? dtype : SR_U8, true), self->error))
         return false;
     return sr_variables_describe(variables, own->array, &self->attributes, self->error);
 }
@@ -304,8 +309,6 @@ static bool place_variables(parser *self) {
         stored_variable *stored = own->array->own;
         if (own->in_records)
             own->array->shape.length[0] = self->records;
-        if (!stored)
-            continue;
         stored->chunks.shape = own->array->shape;
         stored->chunks.extent[0] = own->array->shape.length[0];
         sr_chunks_set_flat(&stored->chunks, &own->array->shape, sr_dtype_size(stored->chunks.decoding.stored),
@@ -337,7 +340,7 @@ bool sr_netcdf_list(sr_store *store, sr_source *source, const sr_list_request *r
     if (!has_magic(head, got))
         return sr_hdf5_list(store, source, request, error);
     parser self = {.variables = sr_variables_of(store, source, request), .error = error};
-    self.variables.has_default_fills = true;
+    self.variables.traits.has_default_fills = true;
     bool listed = SR_RESERVE(&self.list, 0, error) && take_header(&self) && place_variables(&self) &&
                   sr_variables_link(&self.variables, error);
     sr_variables_free(&self.variables);

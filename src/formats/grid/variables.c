@@ -1,9 +1,14 @@
 #include "formats/grid/variables.h"
 
 #include "array/chunk_reader.h"
+#include "array/join_axis.h"
+#include "array/times.h"
+#include "formats/derived.h"
+#include "formats/grid/strings.h"
 
 struct sr_mention {
     const sr_array *by; /* or NULL */
+    sr_attribute_key key;
     char *names;
 };
 
@@ -35,13 +40,23 @@ bool sr_variables_name_axis(sr_variables *variables, sr_array *array, int axis, 
            sr_array_name_axis(array, axis, name, error);
 }
 
-bool sr_variables_add_link(sr_variables *variables, const char *name, sr_error *error) {
+bool sr_variables_add_link(sr_variables *variables, const char *name, const char *target, bool is_compound,
+                           sr_error *error) {
+    const char *dot = is_compound ? "." : "";
+    char *from = sr_format(error, "%s%s", name, dot), *to = sr_format(error, "%s%s", target, dot);
+    bool added = from && to &&
+                 sr_store_charge(variables->store, strlen(from) + strlen(to), variables->source->name, error) &&
+                 sr_links_add(&variables->store->links, variables->first, from, to, error);
+    free(from);
+    free(to);
+    return added;
+}
+
+bool sr_variables_add_dead_link(sr_variables *variables, const char *name, const char *why, sr_error *error) {
     sr_array *array = sr_variables_add(variables, name, &(sr_shape){0}, error);
-    if (!array)
-        return false;
-    array->type_name = "link";
-    array->first_word = sr_format(error, "it is an external link, and other files are never opened");
-    return array->first_word != NULL;
+    if (array)
+        array->type_name = "link";
+    return array && sr_mark_unreadable(array, sr_format(error, "%s", why));
 }
 
 void *sr_variables_chunk(sr_variables *variables, sr_array *array, const sr_chunks_kind *kind, size_t size,
@@ -59,21 +74,33 @@ static bool keep_text(sr_variables *variables, const char *text, char **copy, sr
                      (*copy = sr_format(error, "%s", text)));
 }
 
-bool sr_variables_describe(sr_variables *variables, sr_array *array, const sr_attributes *attributes, sr_error *error) {
+/* They are not reduced, so they are left without a dtype. */
+static bool attach_times(sr_array *array) {
+    sr_decoding *decoding = &sr_chunks_of(array)->decoding;
+    decoding->fills[decoding->fill_count++] = sr_number_of((double)INT64_MIN);
+    sr_chunks_attach(array);
+    array->dtype = SR_NO_DTYPE;
+    array->type_name = "other";
+    return true;
+}
+
+bool sr_variables_describe(sr_variables *variables, sr_array *array, sr_attributes *attributes, sr_error *error) {
     for (int key = SR_BOUNDS; key < SR_ATTRIBUTES; key++) {
-        struct sr_mention mention = {array, NULL};
+        struct sr_mention mention = {array, (sr_attribute_key)key, NULL};
         if (attributes->at[key].text &&
             (!SR_PUSH(&variables->mentions, mention, error) ||
              !keep_text(variables, attributes->at[key].text,
                         &variables->mentions.at[variables->mentions.count - 1].names, error)))
             return false;
     }
-    sr_chunks *chunks = array ? sr_chunks_of(array) : NULL;
-    if (!chunks)
+    if (!array || !sr_chunks_of(array) || array->text_bytes)
         return true;
-    if (!variables->inputs->no_decode && !sr_apply_conventions(chunks, attributes, variables->has_default_fills, error))
+    if (sr_is_numpy_time(array))
+        return attach_times(array);
+    if (variables->inputs->no_decode)
+        sr_chunks_attach(array);
+    else if (!sr_apply_conventions(array, attributes, variables->traits, error))
         return false;
-    sr_chunks_attach(array);
     return keep_text(variables, attributes->at[SR_UNITS].text, &array->units, error) &&
            keep_text(variables, attributes->at[SR_CALENDAR].text, &array->calendar, error);
 }
@@ -87,8 +114,7 @@ int sr_compare_array_names(const void *a, const void *b) {
     return strcmp((*(sr_array *const *)a)->name, (*(sr_array *const *)b)->name);
 }
 
-/* The length of the path of the group above, with its slash. */
-static size_t group_above(const char *path, size_t length) {
+size_t sr_group_above(const char *path, size_t length) {
     const char *slash = length > 1 ? memrchr(path, '/', length - 1) : NULL;
     return slash ? (size_t)(slash + 1 - path) : 0;
 }
@@ -98,8 +124,8 @@ static bool find(finder *self, const sr_array *from, const char *name, sr_array 
     const char *path = from && from->name ? from->name : "";
     size_t group = *name == '/' ? 0 : (size_t)(sr_last_part(path) - path);
     for (name += *name == '/'; strncmp(name, "../", 3) == 0; name += 3)
-        group = group_above(path, group);
-    for (;; group = group_above(path, group)) {
+        group = sr_group_above(path, group);
+    for (;; group = sr_group_above(path, group)) {
         self->path.size = 0;
         if (!sr_bytes_append(&self->path, path, group, error) ||
             !sr_bytes_append(&self->path, name, strlen(name) + 1, error))
@@ -124,10 +150,19 @@ static bool link_axes(finder *self, sr_array *array, sr_error *error) {
         sr_array *found = NULL;
         if (array->axes[axis].name && !find(self, array, array->axes[axis].name, &found, error))
             return false;
-        if (found && found->dtype && is_named_as_its_axis(found) && found->shape.length[0] == array->shape.length[axis])
-            array->axes[axis].coordinate = found;
+        if (!found || !is_named_as_its_axis(found) || found->shape.length[0] != array->shape.length[axis])
+            continue;
+        array->axes[axis].coordinate = found->dtype ? found : NULL;
+        array->axes[axis].names = found->text_bytes ? found : NULL;
     }
     return true;
+}
+
+/* Bounds are in the units and the calendar of their coordinate, and need not say so. */
+static bool share_units(const sr_array *coordinate, sr_array *bounds, sr_error *error) {
+    return (bounds->units || !coordinate->units || (bounds->units = sr_format(error, "%s", coordinate->units))) &&
+           (bounds->calendar || !coordinate->calendar ||
+            (bounds->calendar = sr_format(error, "%s", coordinate->calendar)));
 }
 
 /* A grid mapping may be spelt "crs: x y". */
@@ -140,10 +175,44 @@ static bool mark_mentioned(finder *self, const struct sr_mention *mention, sr_er
             name[length - 1] = '\0';
         if (*name && !find(self, mention->by, name, &found, error))
             return false;
-        if (found && found != mention->by)
-            found->is_coordinate = true;
+        if (!found || found == mention->by)
+            continue;
+        found->is_coordinate |= mention->key != SR_CLIMATOLOGY;
+        if (mention->by && mention->key <= SR_CLIMATOLOGY && !share_units(mention->by, found, error))
+            return false;
     }
     return true;
+}
+
+static bool holds_characters(const sr_array *array) {
+    return sr_has_grid_strings(array) && sr_chunks_of(array)->decoding.stored == SR_U8 && array->shape.rank;
+}
+
+/* The last axis of characters is the length of their strings, unless it is unlimited or an array of anything else has
+ * it too. */
+static bool join_characters(const sr_arrays *arrays, sr_error *error) {
+    sr_string_table shared = {0};
+    uint32_t number;
+    bool joined = true;
+    for (size_t i = 0; i < arrays->count; i++)
+        for (int axis = 0; joined && !holds_characters(arrays->at[i]) && axis < arrays->at[i]->shape.rank; axis++) {
+            const char *name = sr_array_axis_name(arrays->at[i], axis);
+            joined = !name || sr_string_table_intern(&shared, name, strlen(name), &number, error);
+        }
+    for (size_t i = 0, known = shared.count; joined && i < arrays->count; i++) {
+        sr_array *array = arrays->at[i];
+        sr_axis *last = holds_characters(array) && array->axes ? &array->axes[array->shape.rank - 1] : NULL;
+        if (!last || !last->name || last->is_unlimited)
+            continue;
+        joined = sr_string_table_intern(&shared, last->name, strlen(last->name), &number, error);
+        if (joined && number >= known) {
+            free(last->name);
+            if (--array->shape.rank == 0)
+                sr_array_forget_axes(array);
+        }
+    }
+    sr_string_table_free(&shared);
+    return joined;
 }
 
 bool sr_variables_link(sr_variables *variables, sr_error *error) {
@@ -155,11 +224,13 @@ bool sr_variables_link(sr_variables *variables, sr_error *error) {
         if (sr_store_array(variables->store, i)->name)
             self.sorted.at[self.sorted.count++] = sr_store_array(variables->store, i);
     qsort(self.sorted.at, self.sorted.count, sizeof(sr_array *), sr_compare_array_names);
-    bool linked = true;
+    bool linked = join_characters(&self.sorted, error);
     for (size_t i = 0; linked && i < self.sorted.count; i++)
         linked = link_axes(&self, self.sorted.at[i], error);
     for (size_t i = 0; linked && i < variables->mentions.count; i++)
         linked = mark_mentioned(&self, &variables->mentions.at[i], error);
+    if (linked)
+        sr_mark_static(self.sorted.at, self.sorted.count);
     SR_FREE(&self.sorted);
     sr_bytes_free(&self.path);
     return linked;

@@ -1,6 +1,8 @@
 #include "formats/grid/zarr_array.h"
 
+#include "formats/grid/strings.h"
 #include "formats/grid/zarr_chunks.h"
+#include "formats/grid/zarr_values.h"
 
 typedef struct {
     const sr_zarr_node *node;
@@ -10,10 +12,6 @@ typedef struct {
     int order[SR_MOST_AXES]; /* the array's axes as a chunk stores them, slowest first */
     sr_error *error;
 } builder;
-
-static bool invalid(const char *key, sr_error *error) {
-    return SR_FAIL(error, "the metadata's %s is missing or invalid; fetch or write it again", key);
-}
 
 static const char *text_at(const cJSON *object, const char *key, const char *otherwise) {
     const char *text = sr_json_text(sr_json_get(object, key));
@@ -36,7 +34,7 @@ static const cJSON *settings_of(const cJSON *extension) {
 static bool read_lengths(const cJSON *object, const char *key, sr_shape *shape, sr_error *error) {
     const cJSON *list = sr_json_get(object, key);
     if (!cJSON_IsArray(list))
-        return invalid(key, error);
+        return sr_zarr_invalid(key, error);
     shape->rank = 0;
     for (const cJSON *item = list->child; item; item = item->next) {
         sr_number number;
@@ -45,7 +43,7 @@ static bool read_lengths(const cJSON *object, const char *key, sr_shape *shape, 
             return SR_FAIL(error, "its %s is past the limit of %d axes", key, SR_MOST_AXES);
         if (!sr_json_number(item, &number, &is_float) || number.high < 0 ||
             !sr_element_of(number, SR_I64, &shape->length[shape->rank++]))
-            return invalid(key, error);
+            return sr_zarr_invalid(key, error);
     }
     return true;
 }
@@ -59,7 +57,7 @@ static bool read_chunk_shape(const builder *self, const cJSON *object, const cha
         is_valid = shape->length[axis] || sr_shape_elements(&self->array->shape) == 0;
         shape->length[axis] = sr_max(1, shape->length[axis]);
     }
-    return is_valid || invalid(key, self->error);
+    return is_valid || sr_zarr_invalid(key, self->error);
 }
 
 static sr_dtype dtype_named(const char *name, bool *big_endian) {
@@ -78,103 +76,53 @@ static sr_dtype dtype_named(const char *name, bool *big_endian) {
     return SR_NO_DTYPE;
 }
 
-/* Whatever is not known to be text or time may be numbers. */
-static void name_other_type(sr_array *array, const char *name) {
-    bool has_code = *name && strchr("<>|", *name) && name[1];
-    bool is_text = has_code ? strchr("SUO", name[1]) != NULL
-                            : strstr(name, "string") || strstr(name, "utf") || strstr(name, "bytes");
-    bool is_time = has_code ? strchr("Mm", name[1]) != NULL : strstr(name, "time") != NULL;
-    array->type_name = is_text ? "text" : "other";
-    array->unreadable = !is_text && !is_time;
+static bool counts_strings(const char *codec) {
+    return strcmp(codec, "vlen-utf8") == 0 || strcmp(codec, "vlen-bytes") == 0;
 }
 
-static bool read_special(const char *text, sr_number *number) {
-    *number = sr_number_of(strcmp(text, "NaN") == 0 ? SR_NAN : *text == '-' ? -SR_INFINITY : SR_INFINITY);
-    return strcmp(text, "NaN") == 0 || strcmp(text + (*text == '-'), "Infinity") == 0;
-}
-
-/* A little-endian f64 is 11 digits and one of padding. */
-static bool read_base64(const char *text, sr_number *number) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    if (strspn(text, digits) != 11 || strcmp(text + 11, "=") != 0)
-        return false;
-    sr_u128 bits = 0;
-    for (int i = 0; i < 11; i++)
-        bits = bits << 6 | (uint64_t)(strchr(digits, text[i]) - digits);
-    *number = sr_number_of(sr_double(__builtin_bswap64((uint64_t)(bits >> 2))));
-    return true;
-}
-
-static bool read_number(const cJSON *item, sr_number *number, bool *is_float) {
-    const char *text = sr_json_text(item);
-    *is_float = text != NULL;
-    *number = sr_number_of(cJSON_IsTrue(item));
-    return text ? read_special(text, number) : cJSON_IsBool(item) || sr_json_number(item, number, is_float);
-}
-
-/* In the host's byte order. */
-static bool read_fill(const builder *self, uint64_t *bits) {
-    const cJSON *item = sr_json_get(self->node->metadata, "fill_value");
-    const char *text = sr_json_text(item);
-    sr_dtype dtype = self->zarr->chunks.decoding.stored;
-    sr_number number;
+/* Version 2 keeps strings of any length as objects, which its first filter turns into bytes. */
+static sr_zarr_strings strings_named(const cJSON *type, const cJSON *filters) {
+    const char *name = name_of(type), *code = *name && strchr("<>|", *name) ? name + 1 : "";
+    const char *filter = text_at(cJSON_GetArrayItem(filters, 0), "id", "");
+    sr_zarr_strings strings = {.big_endian = *name == '>'};
+    sr_number size;
     bool is_float;
-    *bits = 0;
-    if (!item || cJSON_IsNull(item))
+    if (*code == 'S' || *code == 'U')
+        strings.size = strtoul(code + 1, NULL, 10) % UINT32_MAX * (*code == 'U' ? 4 : 1);
+    else if (sr_json_number(sr_json_get(settings_of(type), "length_bytes"), &size, &is_float) &&
+             !sr_element_of(size, SR_U32, &strings.size))
+        return strings;
+    if (*code == 'S' || strcmp(name, "null_terminated_bytes") == 0)
+        strings.kind = SR_BYTE_STRINGS;
+    else if ((*code == 'U' || strcmp(name, "fixed_length_utf32") == 0) && strings.size % 4 == 0)
+        strings.kind = SR_UTF32_STRINGS;
+    else if (*code == 'O' ? counts_strings(filter)
+                          : strcmp(name, "string") == 0 || strcmp(name, "variable_length_bytes") == 0)
+        strings.kind = SR_COUNTED_STRINGS;
+    return strings;
+}
+
+/* Whatever is not known to be bytes may be numbers, and so may Python's objects. */
+static void name_other_type(sr_array *array, const char *name) {
+    array->type_name = "other";
+    array->unreadable = !strstr(name, "bytes");
+}
+
+/* Gives NumPy's times their units, such as "datetime64[10ms]". Other types are left without. */
+static bool read_time_units(const cJSON *type, sr_array *array, sr_error *error) {
+    const char *name = name_of(type), *code = *name && strchr("<>", *name) ? name + 1 : "";
+    sr_number factor = sr_number_of(1);
+    bool is_float;
+    if (strncmp(code, "M8", 2) == 0 || strncmp(code, "m8", 2) == 0)
+        return (array->units = sr_format(error, "%s64%s", *code == 'M' ? "datetime" : "timedelta", code + 2)) != NULL;
+    if (strcmp(name, "numpy.datetime64") != 0 && strcmp(name, "numpy.timedelta64") != 0)
         return true;
-    if (text && strncmp(text, "0x", 2) == 0 && strlen(text + 2) == 2 * sr_dtype_size(dtype) &&
-        !text[2 + strspn(text + 2, "0123456789abcdefABCDEF")]) {
-        *bits = strtoull(text, NULL, 16);
-        return true;
-    }
-    return (read_number(item, &number, &is_float) && (sr_element_of(number, dtype, bits) || sr_is_float(dtype))) ||
-           invalid("fill_value", self->error);
-}
-
-static bool append_word(sr_attribute *attribute, const char *word, sr_bytes *text, sr_error *error) {
-    if (text->size)
-        text->data[text->size - 1] = ' ';
-    bool appended = sr_bytes_append(text, word, strlen(word) + 1, error);
-    attribute->text = text->data;
-    return appended;
-}
-
-static bool read_attribute(const cJSON *value, sr_attribute *attribute, sr_error *error) {
-    sr_bytes text = {0};
-    bool is_list = value && cJSON_IsArray(value);
-    attribute->is_set = value && !cJSON_IsNull(value);
-    for (const cJSON *item = is_list ? value->child : value; item; item = is_list ? item->next : NULL) {
-        const char *word = cJSON_IsBool(item) ? (cJSON_IsTrue(item) ? "true" : "false") : sr_json_text(item);
-        sr_number number;
-        bool is_float;
-        if (word && !append_word(attribute, word, &text, error))
-            return false;
-        if (!read_number(item, &number, &is_float))
-            continue;
-        attribute->numbers[sr_min(attribute->count++, SR_MOST_FILLS - 1)] = number;
-        attribute->is_float |= is_float;
-    }
-    return true;
-}
-
-static bool read_attributes(const cJSON *object, sr_attributes *attributes, sr_error *error) {
-    for (int key = 0; key < SR_ATTRIBUTES; key++)
-        if (!read_attribute(sr_json_get(object, sr_attribute_names[key]), &attributes->at[key], error))
-            return false;
-    return true;
-}
-
-/* xarray keeps the _FillValue as version 2's fill_value, and spells a float one in base64 in version 3. */
-static void read_fill_attribute(const builder *self, uint64_t fill, sr_attribute *attribute) {
-    const sr_zarr_node *node = self->node;
-    sr_dtype dtype = self->zarr->chunks.decoding.stored;
-    if (node->version == 2 && sr_json_get(node->attributes, "_ARRAY_DIMENSIONS") &&
-        !is_nothing(sr_json_get(node->metadata, "fill_value"))) {
-        attribute->numbers[0] = sr_load(dtype, &fill, 0);
-        attribute->count = attribute->is_set = true;
-    } else if (node->version == 3 && sr_is_float(dtype) && attribute->text && !attribute->count) {
-        attribute->count = read_base64(attribute->text, attribute->numbers);
-    }
+    sr_json_number(sr_json_get(settings_of(type), "scale_factor"), &factor, &is_float);
+    const char *unit = text_at(settings_of(type), "unit", "");
+    name += strlen("numpy.");
+    array->units = factor.high == 1 ? sr_format(error, "%s[%s]", name, unit)
+                                    : sr_format(error, "%s[%.0f%s]", name, factor.high, unit);
+    return array->units != NULL;
 }
 
 static bool name_axes(const builder *self, sr_variables *variables) {
@@ -197,17 +145,46 @@ static bool refuse(const builder *self, const char *what, const char *name) {
                             "the Zarr %s '%s' is not read; write the array without it", what, name);
 }
 
-/* Version 3 has the compressors of version 2 behind a prefix. */
-static bool add_filter(const builder *self, const char *name) {
+/* Version 3 has the codecs of version 2 behind a prefix. */
+static const char *without_prefix(const char *name) {
     static const char prefix[] = "numcodecs.";
-    const sr_filter *filter = sr_filter_named(strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix));
-    return filter ? sr_chunks_add_filter(&self->zarr->chunks, filter, 0, self->error) : refuse(self, "codec", name);
+    return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
+}
+
+/* It rounds numbers as they are written, and there is nothing to undo. */
+static bool only_rounds(const char *name) {
+    return strcmp(without_prefix(name), "bitround") == 0;
+}
+
+static bool add_filter(const builder *self, const char *name, const cJSON *settings) {
+    const sr_filter *filter = sr_filter_named(without_prefix(name));
+    const cJSON *stated = sr_json_get(settings, "elementsize");
+    uint64_t element_size = 4;
+    sr_number number;
+    bool is_float;
+    if (!filter)
+        return refuse(self, "codec", name);
+    if (stated && (!sr_json_number(stated, &number, &is_float) || !sr_element_of(number, SR_U32, &element_size)))
+        return sr_zarr_invalid("elementsize", self->error);
+    return sr_chunks_add_filter(&self->zarr->chunks, filter, (uint32_t)element_size, self->error);
+}
+
+static bool add_filters(const builder *self, const cJSON *list) {
+    if (!is_nothing(list) && !cJSON_IsArray(list))
+        return sr_zarr_invalid("filters", self->error);
+    const cJSON *filter = list ? list->child : NULL;
+    if (filter && self->zarr->strings.kind == SR_COUNTED_STRINGS)
+        filter = filter->next;
+    for (; filter; filter = filter->next)
+        if (!only_rounds(text_at(filter, "id", "")) && !add_filter(self, text_at(filter, "id", ""), filter))
+            return false;
+    return true;
 }
 
 static bool read_separator(const builder *self, const cJSON *object, const char *key) {
     const char *separator = text_at(object, key, self->zarr->has_prefix ? "/" : ".");
     self->zarr->separator = *separator;
-    return strcmp(separator, "/") == 0 || strcmp(separator, ".") == 0 || invalid(key, self->error);
+    return strcmp(separator, "/") == 0 || strcmp(separator, ".") == 0 || sr_zarr_invalid(key, self->error);
 }
 
 static bool read_version_2(builder *self) {
@@ -215,13 +192,12 @@ static bool read_version_2(builder *self) {
     const cJSON *compressor = sr_json_get(metadata, "compressor");
     const char *order = text_at(metadata, "order", "");
     if (strcmp(order, "C") != 0 && strcmp(order, "F") != 0)
-        return invalid("order", self->error);
+        return sr_zarr_invalid("order", self->error);
     for (int axis = 0, rank = self->array->shape.rank; *order == 'F' && axis < rank; axis++)
         self->order[axis] = rank - 1 - axis;
     return read_chunk_shape(self, metadata, "chunks", &self->chunk) &&
-           read_separator(self, metadata, "dimension_separator") &&
-           (is_nothing(filters) || refuse(self, "codec", text_at(filters->child, "id", ""))) &&
-           (is_nothing(compressor) || add_filter(self, text_at(compressor, "id", "")));
+           read_separator(self, metadata, "dimension_separator") && add_filters(self, filters) &&
+           (is_nothing(compressor) || add_filter(self, text_at(compressor, "id", ""), compressor));
 }
 
 static bool read_transpose(builder *self, const cJSON *settings) {
@@ -231,11 +207,11 @@ static bool read_transpose(builder *self, const cJSON *settings) {
     if (!read_lengths(settings, "order", &order, self->error))
         return false;
     if (order.rank != self->chunk.rank)
-        return invalid("order", self->error);
+        return sr_zarr_invalid("order", self->error);
     memcpy(before, self->order, sizeof before);
     for (int axis = 0; axis < order.rank; axis++) {
         if (order.length[axis] >= (uint64_t)order.rank || seen >> order.length[axis] & 1)
-            return invalid("order", self->error);
+            return sr_zarr_invalid("order", self->error);
         seen |= 1U << order.length[axis];
         self->order[axis] = before[order.length[axis]];
     }
@@ -245,7 +221,7 @@ static bool read_transpose(builder *self, const cJSON *settings) {
 static bool read_endian(const builder *self, const cJSON *codec, bool *big_endian) {
     const char *endian = text_at(settings_of(codec), "endian", "little");
     *big_endian = strcmp(endian, "big") == 0;
-    return *big_endian || strcmp(endian, "little") == 0 || invalid("endian", self->error);
+    return *big_endian || strcmp(endian, "little") == 0 || sr_zarr_invalid("endian", self->error);
 }
 
 static bool read_index_codecs(const builder *self, const cJSON *list, sr_zarr_sharding *sharding) {
@@ -275,7 +251,7 @@ static bool read_sharding(builder *self, const cJSON *settings) {
     for (int k = inner.rank - 1; k >= 0; k--) {
         int axis = self->order[k];
         if (self->chunk.length[axis] % inner.length[k])
-            return invalid("chunk_shape", self->error);
+            return sr_zarr_invalid("chunk_shape", self->error);
         sharding->along[axis] = self->chunk.length[axis] / inner.length[k];
         sharding->step[axis] = sharding->entries;
         sharding->entries = sr_times(sharding->entries, sharding->along[axis]);
@@ -286,28 +262,29 @@ static bool read_sharding(builder *self, const cJSON *settings) {
     const char *location = text_at(settings, "index_location", "end");
     sharding->index_is_first = strcmp(location, "start") == 0;
     if (!sharding->index_is_first && strcmp(location, "end") != 0)
-        return invalid("index_location", self->error);
+        return sr_zarr_invalid("index_location", self->error);
     return read_index_codecs(self, sr_json_get(settings, "index_codecs"), sharding) &&
            read_codecs(self, sr_json_get(settings, "codecs"));
 }
 
 static bool read_codecs(builder *self, const cJSON *list) {
     const cJSON *codec = cJSON_IsArray(list) ? list->child : NULL;
-    for (; codec && strcmp(name_of(codec), "transpose") == 0; codec = codec->next)
-        if (!read_transpose(self, settings_of(codec)))
+    sr_zarr_strings *strings = &self->zarr->strings;
+    for (; codec && (strcmp(name_of(codec), "transpose") == 0 || only_rounds(name_of(codec))); codec = codec->next)
+        if (!only_rounds(name_of(codec)) && !read_transpose(self, settings_of(codec)))
             return false;
     if (!codec)
-        return invalid("codecs", self->error);
+        return sr_zarr_invalid("codecs", self->error);
     if (strcmp(name_of(codec), "sharding_indexed") == 0) {
         return codec->next ? refuse(self, "codec over whole shards", name_of(codec->next))
                            : read_sharding(self, settings_of(codec));
     }
-    if (strcmp(name_of(codec), "bytes") != 0)
+    if (strings->kind == SR_COUNTED_STRINGS ? !counts_strings(name_of(codec)) : strcmp(name_of(codec), "bytes") != 0)
         return refuse(self, "codec", name_of(codec));
-    if (!read_endian(self, codec, &self->zarr->chunks.decoding.big_endian))
+    if (!read_endian(self, codec, strings->kind ? &strings->big_endian : &self->zarr->chunks.decoding.big_endian))
         return false;
     while ((codec = codec->next))
-        if (!add_filter(self, name_of(codec)))
+        if (!add_filter(self, name_of(codec), settings_of(codec)))
             return false;
     return true;
 }
@@ -330,11 +307,10 @@ static bool read_version_3(builder *self) {
 static bool read_storage(builder *self, sr_attribute *fill_attribute) {
     sr_chunks *chunks = &self->zarr->chunks;
     uint32_t size = sr_dtype_size(chunks->decoding.stored);
-    uint64_t fill;
     self->chunk = self->array->shape;
     for (int axis = 0; axis < self->chunk.rank; axis++)
         self->order[axis] = axis;
-    if (!(self->node->version == 2 ? read_version_2 : read_version_3)(self) || !read_fill(self, &fill))
+    if (!(self->node->version == 2 ? read_version_2 : read_version_3)(self))
         return false;
     sr_chunks_set_dense(chunks, &self->chunk, size);
     uint64_t stride = size;
@@ -342,19 +318,28 @@ static bool read_storage(builder *self, sr_attribute *fill_attribute) {
         chunks->chunk.stride[self->order[k]] = stride;
         stride = sr_times(stride, self->chunk.length[self->order[k]]);
     }
-    chunks->fill = sr_as_stored(fill, size, chunks->decoding.big_endian);
-    read_fill_attribute(self, fill, fill_attribute);
-    return true;
+    const sr_zarr_strings *strings = &self->zarr->strings;
+    return sr_zarr_read_fill(self->node, self->zarr, fill_attribute, self->error) &&
+           (!strings->kind || sr_chunks_set_filters_aside(chunks, sr_times(stride / size, strings->size), self->error));
 }
 
 static bool read_type(builder *self, sr_variables *variables, sr_attributes *attributes) {
     const char *key = self->node->version == 2 ? "dtype" : "data_type";
     const cJSON *type = sr_json_get(self->node->metadata, key);
     if (!type)
-        return invalid(key, self->error);
+        return sr_zarr_invalid(key, self->error);
     bool big_endian;
     sr_dtype dtype = dtype_named(name_of(type), &big_endian);
-    if (!dtype) {
+    sr_zarr_strings strings = strings_named(type, sr_json_get(self->node->metadata, "filters"));
+    if (!read_time_units(type, self->array, self->error))
+        return false;
+    if (self->array->units) {
+        dtype = SR_I64;
+    } else if (strings.kind) {
+        sr_mark_strings(self->array);
+        dtype = SR_U32;
+        big_endian = false;
+    } else if (!dtype) {
         name_other_type(self->array, name_of(type));
         return true;
     }
@@ -362,19 +347,20 @@ static bool read_type(builder *self, sr_variables *variables, sr_attributes *att
                                     sr_decoding_of(dtype, big_endian), self->error);
     if (!self->zarr)
         return false;
+    self->zarr->strings = strings;
     self->zarr->store = variables->source->name;
     return read_storage(self, &attributes->at[SR_FILL_VALUE]);
 }
 
-bool sr_zarr_add(sr_variables *variables, const char *name, const sr_zarr_node *node, sr_error *error) {
+bool sr_zarr_add(sr_variables *variables, const sr_zarr_node *node, sr_error *error) {
     builder self = {.node = node, .error = error};
     sr_attributes attributes = {0};
     sr_shape shape;
-    bool added = read_attributes(node->attributes, &attributes, error);
+    bool added = sr_zarr_read_attributes(node, &attributes, error);
     if (added && node->is_array)
         added = read_lengths(node->metadata, "shape", &shape, error) &&
-                (self.array = sr_variables_add(variables, name, &shape, error)) && name_axes(&self, variables) &&
-                read_type(&self, variables, &attributes);
+                (self.array = sr_variables_add(variables, node->group ? node->path : NULL, &shape, error)) &&
+                name_axes(&self, variables) && read_type(&self, variables, &attributes);
     added = added && sr_variables_describe(variables, self.array, &attributes, error);
     sr_attributes_free(&attributes);
     return added;

@@ -6,6 +6,7 @@
 
 #include "base/tuning.h"
 #include "formats/grid/zarr_folder.h"
+#include "formats/grid/zarr_strings.h"
 
 typedef struct {
     const sr_zarr_array *zarr;
@@ -43,7 +44,8 @@ typedef struct {
     uint64_t number, offset, size; /* of the file at first, and then of each entry that leads to the chunk */
 } location;
 
-static void locate(const sr_zarr_array *zarr, const uint64_t *place, location *found) {
+static void locate(const sr_zarr_array *zarr, const uint64_t *place, char separator, location *found) {
+    *found = (location){0};
     const sr_chunks *chunks = &zarr->chunks;
     char *end = stpcpy(found->key, zarr->has_prefix ? "c" : chunks->shape.rank ? "" : "0");
     for (int axis = 0; axis < chunks->shape.rank; axis++) {
@@ -56,7 +58,7 @@ static void locate(const sr_zarr_array *zarr, const uint64_t *place, location *f
             count = sr_divide_up(count, sharding->along[axis]);
         }
         if (end > found->key)
-            *end++ = zarr->separator;
+            *end++ = separator;
         end += sprintf(end, "%" PRIu64, index);
         found->number = found->number * count + index;
     }
@@ -108,15 +110,28 @@ static bool fetch_from_file(const reader *self, location *found, sr_raw_chunk *r
         if (found->size == SR_UNKNOWN)
             return true;
     }
+    if (self->zarr->strings.kind)
+        return sr_zarr_fetch_strings(self->zarr, found->fd, found->offset, found->size, raw, error);
     return sr_raw_chunk_reserve(raw, found->size, error) &&
            sr_zarr_read(found->fd, found->offset, raw->data, found->size, error);
 }
 
+/* Writers have nested their chunks in folders without saying so, and the reverse. */
+static bool open_chunk(const reader *self, const uint64_t *place, location *found, sr_error *error) {
+    const sr_zarr_array *zarr = self->zarr;
+    locate(zarr, place, zarr->separator, found);
+    if (!sr_zarr_open_file(self->folder, found->key, &found->fd, &found->size, error))
+        return false;
+    if (found->fd >= 0 || !strchr(found->key, zarr->separator))
+        return true;
+    locate(zarr, place, zarr->separator == '.' ? '/' : '.', found);
+    return sr_zarr_open_file(self->folder, found->key, &found->fd, &found->size, error);
+}
+
 static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_error *error) {
     const reader *self = handle;
-    location found = {0};
-    locate(self->zarr, place, &found);
-    if (!sr_zarr_open_file(self->folder, found.key, &found.fd, &found.size, error))
+    location found;
+    if (!open_chunk(self, place, &found, error))
         return false;
     if (found.fd < 0)
         return true;

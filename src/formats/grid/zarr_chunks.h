@@ -12,8 +12,16 @@ typedef struct {
     bool index_is_first, index_is_big_endian, index_has_checksum;
 } sr_zarr_sharding;
 
+/* How a chunk holds strings. Its elements are then their numbers. */
+typedef struct {
+    enum { SR_NO_STRINGS, SR_BYTE_STRINGS, SR_UTF32_STRINGS, SR_COUNTED_STRINGS } kind;
+    uint64_t size; /* of each, unless they are counted */
+    bool big_endian;
+} sr_zarr_strings;
+
 typedef struct {
     sr_chunks chunks;
+    sr_zarr_strings strings;
     const char *store; /* the path of its folder */
     bool has_prefix;   /* keys start with c */
     char separator;

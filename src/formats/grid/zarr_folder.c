@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "array/dtype.h"
-#include "base/memory.h"
+#include "base/encoding.h"
+#include "formats/grid/attributes.h"
 
 enum { MOST_JSON_BYTES = 64 << 20 };
 
@@ -103,7 +103,20 @@ static bool quote_numbers(const char *text, sr_bytes *quoted, sr_error *error) {
     return sr_bytes_append(quoted, "", 1, error);
 }
 
+/* Most documents are ASCII, and need no conversion to tell. */
+static bool is_utf8(const char *text, size_t size) {
+    while (size && (signed char)*text >= 0)
+        text++, size--;
+    sr_bytes wide = {0};
+    sr_error unheeded;
+    bool is = !size || (sr_to_utf8("UTF-8", text, &size, &wide, &unheeded) && !size);
+    sr_bytes_free(&wide);
+    return is;
+}
+
 static bool parse(const char *text, size_t size, cJSON **json, sr_error *error) {
+    if (!is_utf8(text, size))
+        return SR_FAIL(error, "it is not UTF-8, as JSON must be; fetch or write it again");
     sr_bytes quoted = {0};
     bool parsed = quote_numbers(text, &quoted, error);
     *json = parsed && strlen(text) == size ? cJSON_ParseWithOpts(quoted.data, NULL, true) : NULL;
@@ -132,16 +145,8 @@ bool sr_zarr_load(int folder, const char *name, cJSON **json, sr_error *error) {
 }
 
 bool sr_json_number(const cJSON *item, sr_number *number, bool *is_float) {
-    if (!cJSON_IsString(item) || *item->valuestring != NUMBER_MARK)
-        return false;
-    const char *text = item->valuestring + 1, *end = text + strlen(text);
-    sr_dtype dtype = text + strspn(text, "-0123456789") < end ? SR_F64 : *text == '-' ? SR_I64 : SR_U64;
-    uint64_t bits;
-    if (!sr_element_parse(text, end, dtype, &bits) && !sr_element_parse(text, end, dtype = SR_F64, &bits))
-        return false;
-    *number = sr_load(dtype, &bits, 0);
-    *is_float = dtype == SR_F64;
-    return true;
+    return cJSON_IsString(item) && *item->valuestring == NUMBER_MARK &&
+           sr_parse_number(item->valuestring + 1, strchr(item->valuestring, '\0'), number, is_float);
 }
 
 const char *sr_json_text(const cJSON *item) {
