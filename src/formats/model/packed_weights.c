@@ -272,7 +272,7 @@ static bool check_whole(finder *self, const sr_array *array) {
     if (!self->row)
         return true;
     return look_up(self, array->name, strlen(array->name), &own) &&
-           (own->is_repeated ||
+           ((own && own->is_repeated) ||
             SR_FAIL(self->error,
                     "%s: it is quantized, but %s is in another input, so name the model's folder or index; %s",
                     array->title, sr_store_array(self->store, *self->companions)->title, stored_advice));
