@@ -1,5 +1,6 @@
 # make [all] | setup | demo | install | uninstall | dist | deb | clean
 #      test | test-gpu | test-emulator | lint | sanitize | fuzz | bench
+# V=1 shows each command in full.
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 # What is detected below must be detected after setup, so the other goals get a make of their own.
@@ -65,6 +66,10 @@ all: $(BUILD)/splitred
 quote = '$(subst ','\'',$(strip $(1)))'
 remember = @mkdir -p $(@D); echo $(call quote,$(1)) | cmp -s - $@ || echo $(call quote,$(1)) >$@
 
+# $(call brief,WHAT) starts a command, and prints WHAT in its place. With V=1 or -s, make does as it would without it.
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+brief = $(if $(SILENT)$(filter 1,$(V)),,@echo $(call quote,$(1));)
+
 $(BUILD)/compile.flags: FORCE
 	$(call remember,$(CC) $(ALL_CFLAGS) $(CXX) $(ALL_CXXFLAGS))
 
@@ -72,20 +77,20 @@ $(BUILD)/link.flags: FORCE
 	$(call remember,$(LINK) $(LIBS) $(SOURCES))
 
 $(BUILD)/splitred: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
-	$(LINK) -o $@ $^ $(LIBS)
+	$(call brief,LINK $@)$(LINK) -o $@ $^ $(LIBS)
 	@$(GPU_HINT)
 
 $(LIBRARY): $(call objects,$(SOURCES)) $(BUILD)/link.flags
 	@rm -f $@
-	$(AR) rcs $@ $(filter %.o,$^)
+	$(call brief,AR $@)$(AR) rcs $@ $(filter %.o,$^)
 
 $(BUILD)/%.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CC $<)$(CC) $(ALL_CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 	@mkdir -p $(@D)
-	$(CXX) $(ALL_CXXFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CXX $<)$(CXX) $(ALL_CXXFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 AVX2_FLAGS := -mavx2 -mfma
 AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
@@ -122,7 +127,8 @@ $(BUILD)/gpu.flags: FORCE
 $(BUILD)/src/backend/cuda/%.o: FILE_FLAGS = $(GPU_FLAGS)
 $(call objects,$(GPU_SOURCES)): $(BUILD)/gpu.flags
 
-COMPILE_KERNEL = $(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
+COMPILE_KERNEL = $(call brief,NVCC $*)$(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) \
+	-MMD -MP -MF $(@:.fatbin=.d) -fatbin -o $@ $<
 
 $(REDUCTION_KERNELS:%=$(KERNEL_BUILD)/%.fatbin): $(KERNEL_BUILD)/%.fatbin: kernels/reduce/kernel.cu $(KERNEL_BUILD)/flags
 	$(COMPILE_KERNEL) -DSR_NAME=$*
@@ -132,7 +138,7 @@ $(KERNEL_BUILD)/%.fatbin: %.cu $(KERNEL_BUILD)/flags
 
 $(BUILD)/src/backend/cuda/images.o: src/backend/cuda/images.S kernels/registry.h $(FATBINS)
 	@mkdir -p $(@D)
-	$(CC) -Ikernels -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
+	$(call brief,AS $<)$(CC) -Ikernels -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
 
 demo: $(BUILD)/splitred
 	@echo "The exact sum of each row of a compressed raw dump, which testdata/layout.json describes:"

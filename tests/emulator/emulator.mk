@@ -8,8 +8,8 @@ EMULATOR_FLAGS = -std=c++17 -O1 -fPIC -fvisibility=hidden -fcf-protection=none $
 	-Wall -Wextra -Wshadow $(if $(WERROR),-Werror) -Itests/emulator -Isrc $(GPU_FLAGS)
 EMULATOR_OBJECTS := $(patsubst %.cpp,$(EMULATOR)/%.o,$(wildcard tests/emulator/*.cpp)) $(KERNEL_UNITS:%=$(EMULATOR)/%.o)
 EMPTY_IMAGES := $(KERNEL_UNITS:%=$(BUILD)/emulator/%.fatbin)
-EMULATE_KERNEL = $(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized -DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ \
-	-x c++ tests/emulator/module.cuh
+EMULATE_KERNEL = $(call brief,CXX $* for the emulator)$(CXX) $(EMULATOR_FLAGS) -Wno-maybe-uninitialized \
+	-DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ -x c++ tests/emulator/module.cuh
 
 .PHONY: emulator
 emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred
@@ -19,7 +19,7 @@ $(EMULATOR)/flags: FORCE
 
 $(EMULATOR)/%.o: %.cpp $(EMULATOR)/flags
 	@mkdir -p $(@D)
-	$(CXX) $(EMULATOR_FLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CXX $<)$(CXX) $(EMULATOR_FLAGS) -MMD -MP -c -o $@ $<
 
 $(REDUCTION_KERNELS:%=$(EMULATOR)/%.o): $(EMULATOR)/%.o: kernels/reduce/kernel.cu $(EMULATOR)/flags
 	$(EMULATE_KERNEL) -DSR_NAME=$*
@@ -28,17 +28,17 @@ $(EMULATOR)/%.o: %.cu $(EMULATOR)/flags
 	$(EMULATE_KERNEL)
 
 $(EMULATOR)/libcuda.so.1: $(EMULATOR_OBJECTS)
-	$(CXX) -shared -pthread -Wl,--no-undefined -o $@ $^
+	$(call brief,LINK $@)$(CXX) -shared -pthread -Wl,--no-undefined -o $@ $^
 
 $(EMPTY_IMAGES):
 	@mkdir -p $(@D)
 	@touch $@
 
 $(BUILD)/emulator/images.o: src/backend/cuda/images.S kernels/registry.h $(EMPTY_IMAGES)
-	$(CC) -Ikernels -Wa,-I$(@D) -c -o $@ $<
+	$(call brief,AS $<)$(CC) -Ikernels -Wa,-I$(@D) -c -o $@ $<
 
 # These objects come before the library, so its own GPU code is never drawn in.
 $(BUILD)/emulator/splitred: $(call objects,$(wildcard cli/*.c) $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)
-	$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ $(LIBS)
+	$(call brief,LINK $@)$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ $(LIBS)
 
 -include $(EMULATOR_OBJECTS:.o=.d)
