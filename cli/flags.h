@@ -31,10 +31,10 @@ typedef struct {
     flag_action action;
     size_t field; /* in `options` */
     uint64_t least, most;
-    bool adds_up;        /* its value is a list with commas, which a repeat makes longer */
-    const char *section; /* that it starts in the help; those before the first are each of one command */
-    const char *help;    /* NULL if that of the next option covers it, or its section is a mere list */
-    bool shares_line;    /* with the next option, though it has its own help */
+    bool adds_up;           /* its value is a list with commas, which a repeat makes longer */
+    const char *section;    /* the heading in --help of this option and those after it */
+    unsigned in_short_help; /* a bit for each command whose -h lists it, if the command takes it */
+    const char *help;       /* at most 56 columns */
 } flag;
 
 enum { MOST_FLAGS = 128 };

@@ -12,7 +12,7 @@
 #include "backend/cuda/gpu.h"
 #include "flags.h"
 
-enum { LINE_WIDTH = 80, HELP_COLUMN = 41, EVERY_COMMAND = (1 << COMMANDS) - 1 };
+enum { LINE_WIDTH = 80, HELP_COLUMN = 24, EVERY_COMMAND = (1 << COMMANDS) - 1 };
 
 static const char opening[] = "Examples:\n"
                               "  seq 100 | splitred sum,mean\n"
@@ -22,6 +22,11 @@ static const char opening[] = "Examples:\n"
                               "  splitred count,mean birds.csv --group :species --select mass --skip-nan\n"
                               "Usage: splitred OP[,OP...] [OPTION]... [INPUT]...  exact results, rounded once\n";
 
+static const char about_inputs[] = "\nAn INPUT is a file, or FILE:NAME for one array or column of it. With no INPUT,\n"
+                                   "standard input is read. The format is found from the content: text and CSV,\n"
+                                   "NumPy, safetensors, PyTorch, GGUF, NetCDF, HDF5 or Zarr, also in gzip or zstd.\n"
+                                   "A SRC is a further array: FILE, FILE:NAME, or :NAME in the same input.\n";
+
 static const struct {
     const char *summary, *inputs, *examples, *description;
 } pages[COMMANDS] = {
@@ -30,24 +35,25 @@ static const struct {
     [COMMAND_COUNTS] = {"count each value", "[INPUT]...",
                         "  splitred counts birds.csv:species\n"
                         "  splitred counts model.safetensors --total\n",
-                        "Gives each different value, rising, and its count. A column of text is counted\n"
+                        "Lists each different value in order, with its count. A column of text is counted\n"
                         "if it is picked by its name or number.\n"},
     [COMMAND_HIST] = {"count by bins", "[INPUT]...",
                       "  seq 1000 | splitred hist\n"
                       "  splitred hist model.safetensors --total --abs --edges 0,0.01,0.1,1,inf\n",
-                      "Gives low, high and count for each bin, with bars on a terminal. A bin holds its\n"
-                      "low edge, and only the last holds its high one.\n"},
+                      "Gives low, high and count for each bin, with bars on a terminal. A bin includes\n"
+                      "its low edge, and only the last bin includes its high one.\n"},
     [COMMAND_DIFF] = {"compare files", "INPUT REFERENCE", "  splitred diff run1.npz run2.npz --rtol 1e-6\n",
-                      "Pairs the arrays by name, and gives for each pair that differs:\n"
+                      "Pairs each array x with the reference's y of that name. If they differ, it gives\n"
                       "  count, differ     how many elements there are, and how many differ\n"
                       "  maxdiff, argdiff  the largest |x - y|, and its flat index\n"
-                      "  ulps, reldist     the most steps of the dtype; the norm of x - y over y's\n"
+                      "  ulps              the largest difference, in units in the last place\n"
+                      "  reldist           the norm of x - y, divided by the norm of y\n"
                       "The status is 0 if nothing differs, 1 if something does, and 2 for trouble.\n"},
     [COMMAND_MERGE] = {"join states", "STATE...",
                        "  splitred mean,std big.npy --shard 0/2 --partial -o 0.state\n"
                        "  splitred mean,std big.npy --shard 1/2 --partial -o 1.state\n"
                        "  splitred merge 0.state 1.state\n",
-                       "Joins what --partial wrote, to the very results that one command would give.\n"},
+                       "Joins the files that --partial wrote. The results are those of a single command.\n"},
     [COMMAND_INFO] = {"list the arrays", "[INPUT]...",
                       "  splitred info era5.nc\n"
                       "  splitred info model.safetensors --select 'layers.0.*' --to json\n",
@@ -77,61 +83,7 @@ static void print_commands(void) {
     }
 }
 
-/* Starts a new line if this one has no room for the option. Gives the column after it. */
-static int print_usage(const flag *option, int column) {
-    char usage[LINE_WIDTH], letter[] = {'-', option->letter, '|', '\0'};
-    const char *value = option->value ? option->value : "";
-    int width = snprintf(usage, sizeof usage, "%s--%s%s%s", option->letter ? letter : "", option->name,
-                         *value && option->action != SET_PROFILE ? " " : "", value);
-    if (column + width + 3 > LINE_WIDTH) {
-        puts(",");
-        column = 0;
-    }
-    return column + printf("%s%s", column ? ", " : "  ", usage);
-}
-
-static bool flush_standard_output(sr_error *error) {
-    return (fflush(stdout) == 0 && !ferror(stdout)) || SR_FAIL_ERRNO(error, "standard output");
-}
-
-/* The options from `first` up to `end` share a line. Only those that one of `commands` takes are shown. */
-static void print_line(const flag *first, const flag *end, unsigned commands, bool has_help) {
-    int column = 0;
-    for (const flag *option = first; option < end; option++)
-        column = option->commands & commands ? print_usage(option, column) : column;
-    int gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
-    for (const flag *option = first; has_help && option < end; option++)
-        if (option->commands & commands && option->help) {
-            printf("%*s%s", gap, gap ? "" : "; ", option->help);
-            gap = 0;
-        }
-    if (column)
-        putchar('\n');
-}
-
-static void print_section(const flag *first, const flag *end, unsigned commands) {
-    unsigned takers = 0;
-    for (const flag *option = first; option < end; option++)
-        takers |= option->commands;
-    if (first->section && takers & commands)
-        printf("%s:\n", first->section);
-    bool has_help = first->section || commands != EVERY_COMMAND;
-    for (const flag *option = first; option < end; option++)
-        if (option + 1 == end || (has_help && option->help && !option->shares_line)) {
-            print_line(first, option + 1, commands, has_help);
-            first = option + 1;
-        }
-}
-
-static void print_options(unsigned commands) {
-    for (const flag *first = flags, *next = flags + 1; next <= flags + flag_count; next++)
-        if (next == flags + flag_count || next->section) {
-            print_section(first, next, commands);
-            first = next;
-        }
-}
-
-bool print_help(command asked, sr_error *error) {
+static void print_opening(command asked) {
     if (asked == COMMAND_REDUCE) {
         fputs(opening, stdout);
         print_ops();
@@ -140,7 +92,53 @@ bool print_help(command asked, sr_error *error) {
         printf("Examples:\n%sUsage: splitred %s [OPTION]... %s\n%s", pages[asked].examples, command_names[asked],
                pages[asked].inputs, pages[asked].description);
     }
+}
+
+/* The help goes below an option that leaves it no room. */
+static void print_option(const flag *option) {
+    int column = option->letter ? printf("  -%c, --%s", option->letter, option->name) : printf("  --%s", option->name);
+    if (option->value)
+        column += printf("%s%s", option->action == SET_PROFILE ? "" : " ", option->value);
+    if (column + 2 > HELP_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - column, "", option->help);
+}
+
+/* Those that one of `commands` takes, each section under its heading. */
+static void print_options(unsigned commands) {
+    const char *heading = NULL;
+    for (const flag *option = flags; option < flags + flag_count; option++) {
+        heading = option->section ? option->section : heading;
+        if (!(option->commands & commands))
+            continue;
+        if (heading)
+            printf("\n%s:\n", heading);
+        heading = NULL;
+        print_option(option);
+    }
+}
+
+static bool flush_standard_output(sr_error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) || SR_FAIL_ERRNO(error, "standard output");
+}
+
+bool print_help(command asked, sr_error *error) {
+    print_opening(asked);
+    if (asked != COMMAND_MERGE)
+        fputs(about_inputs, stdout);
     print_options(asked == COMMAND_REDUCE ? EVERY_COMMAND : 1U << asked);
+    puts("\nman splitred-guide teaches by example, and man splitred has all the rules.");
+    return flush_standard_output(error);
+}
+
+bool print_short_help(command asked, sr_error *error) {
+    print_opening(asked);
+    puts("Common options (--help lists all; man splitred-guide teaches by example):");
+    for (const flag *option = flags; option < flags + flag_count; option++)
+        if (option->commands & option->in_short_help & 1U << asked)
+            print_option(option);
     return flush_standard_output(error);
 }
 

@@ -11,8 +11,9 @@ long_options() {
     grep -oE -- '--[a-z][a-z-]*' | sort -u
 }
 
+# help_options [COMMAND]: its options and their values, without the words that explain them.
 help_options() {
-    splitred --help | sed -n '/^  -/,$p'
+    splitred "$@" --help | sed -n '/^  -/{s/^  //;s/  .*//;p}'
 }
 
 help_ops() {
@@ -89,13 +90,13 @@ run_examples() {
 }
 
 @test "the manual and the zsh completion have the short options of the help" {
-    help_options | grep -oE -- '-[a-zA-Z]\|--[a-z-]+' | sort >want
+    help_options | sed -nE 's/^(-.), (--[a-z-]+).*/\1|\2/p' | sort >want
     page_tags | sed -nE 's/^\.It Fl (.) , Fl ([a-z-]+).*/-\1|-\2/p' | sort | diff want -
     sed -nE 's/.*\{(-.)\+?,(--[a-z-]+).*/\1|\2/p' "$COMPLETION/_splitred" | sort | diff want -
 }
 
 @test "the completions know which options take a value" {
-    help_options | sed -E 's/^(  .*[^ ])  .*/\1/' | grep -oE -- '--[a-z-]+ [a-zA-Z]' | long_options >want
+    help_options | grep -oE -- '--[a-z-]+ [a-zA-Z]' | long_options >want
     grep -oE -- '--[a-z-]+=[[}]' "$COMPLETION/_splitred" | long_options | diff want -
     for option in $(help_options | long_options); do
         [[ $(offers "$option" mea) == mean ]] || echo "$option"
@@ -150,7 +151,7 @@ run_examples() {
     for command in rle counts hist diff merge info plan; do
         splitred "$command" --help >help
         splitred help "$command" | cmp - help
-        [[ $(wc -l <help) -le 48 && $(wc -L <help) -le 80 ]]
+        [[ $(wc -L <help) -le 80 ]]
         sed -n '/^Usage/q;2,$p' help >examples
         run --separate-stderr bash -e -o pipefail examples
         [[ $status -eq 0 && -z $stderr ]]
@@ -158,7 +159,7 @@ run_examples() {
     for option in $(help_options | long_options); do
         [[ $(splitred merge "$option" 1 2>&1 </dev/null) == *'means nothing to merge'* ]] || echo "$option"
     done >taken
-    splitred merge --help | sed -n '/^  -/,$p' | long_options | diff taken -
+    help_options merge | long_options | diff taken -
 }
 
 @test "the examples of the manual work" {

@@ -141,9 +141,20 @@ load helpers
     gives '0\t0\t9\t0\t0\t0' tail -n +2 plan.tsv
 }
 
-@test "--help opens with examples and fits two screens" {
-    splitred sum --axis nonsense -h >help
-    [[ $(head -1 help) == Examples: && $(wc -l <help) -le 48 && $(wc -L <help) -le 80 ]]
+@test "-h opens with examples and fits one screen" {
+    for command in sum rle counts hist diff merge info plan; do
+        splitred "$command" --axis nonsense -h >help
+        [[ $(head -1 help) == Examples: && $(wc -l <help) -le 24 && $(wc -L <help) -le 80 ]]
+        grep -q -- '-o, --output FILE' help
+    done
+}
+
+@test "--help gives each option a line of its own, with words that explain it" {
+    splitred --help >help
+    [[ $(wc -L <help) -le 80 ]]
+    sed -z 's/\n \{24\}/  /g' help | grep '^  -' >options
+    [[ $(wc -l <options) -gt 60 ]]
+    run -1 grep -vE '^  (-., )?--[^ ]+( [^ ]+)?  +[a-z]+ [^ ]+ ' options
 }
 
 @test "--version names the backends and libraries" {
