@@ -7,9 +7,12 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 DISTDIR ?= $(BUILD)
 
 MANUALS := $(wildcard man/*.[1-9])
+# The files that the guide works on.
+SAMPLES := $(filter-out %.py %/__pycache__,$(wildcard testdata/samples/*))
 manual_place = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 # Each as SOURCE:PLACE.
 DATA_FILES = $(foreach m,$(MANUALS),$(m):$(call manual_place,$(m))) \
+	$(foreach s,$(SAMPLES),$(s):$(DATADIR)/splitred/samples/$(notdir $(s))) \
 	cli/completion/splitred.bash:$(DATADIR)/bash-completion/completions/splitred \
 	cli/completion/_splitred:$(ZSHDIR)/_splitred
 
@@ -21,6 +24,7 @@ install: $(BUILD)/splitred
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/splitred"
 	for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
+	rmdir "$(DESTDIR)$(DATADIR)/splitred/samples" "$(DESTDIR)$(DATADIR)/splitred" 2>/dev/null || true
 
 DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
 dist:

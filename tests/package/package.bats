@@ -8,6 +8,11 @@ package() {
     make -s -C "$ROOT" -o "$BUILD/splitred" BUILD="$BUILD" DISTDIR="$PWD" "$@"
 }
 
+# Without the flags of the make that runs the tests, which may be silent.
+make_object() {
+    env -u MAKEFLAGS -u V make -C "$ROOT" --no-print-directory CUDA=0 BUILD="$PWD" "$PWD/src/base/error.o" "$@"
+}
+
 does_main_job() {
     cp "$TESTDATA/layout.json" "$TESTDATA/dump.bin.gz" .
     gives "$(cat "$TESTDATA/dump.sums.txt")" env -i "$1" sum -l layout.json dump.bin.gz
@@ -18,12 +23,13 @@ does_main_job() {
 @test "install puts each file under DESTDIR and PREFIX, and uninstall takes all away" {
     package install DESTDIR="$PWD/a stage" PREFIX=/opt/x
     does_main_job "a stage/opt/x/bin/splitred"
-    for file in man/man1/splitred.1 man/man5/splitred-{layout,state}.5 bash-completion/completions/splitred \
-        zsh/site-functions/_splitred; do
+    for file in man/man1/splitred.1 man/man5/splitred-{layout,state}.5 man/man7/splitred-guide.7 \
+        bash-completion/completions/splitred zsh/site-functions/_splitred; do
         [[ -s "a stage/opt/x/share/$file" ]]
     done
+    gives 59 splitred sum "a stage/opt/x/share/splitred/samples/birds.csv:mass" --skip-nan
     package uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/x
-    gives '' find "a stage" -type f
+    gives '' find "a stage" -type f -o -name splitred
 }
 
 @test "the .deb names its libraries and holds a working program" {
@@ -32,7 +38,8 @@ does_main_job() {
     run dpkg-deb --field splitred_*.deb Depends
     [[ $output == *libcjson* && $output == *zlib1g* && $output != *cuda* ]]
     dpkg-deb --extract splitred_*.deb root
-    [[ -s root/usr/share/man/man1/splitred.1.gz ]]
+    [[ -s root/usr/share/man/man1/splitred.1.gz && -s root/usr/share/man/man7/splitred-guide.7.gz ]]
+    diff -r -x make.py "$TESTDATA/samples" root/usr/share/splitred/samples
     does_main_job root/usr/bin/splitred
 }
 
@@ -79,11 +86,18 @@ does_main_job() {
 
 @test "an object is rebuilt when its flags change, and only then" {
     compile() {
-        make -C "$ROOT" --no-print-directory CUDA=0 BUILD="$PWD" "$PWD/src/base/error.o" "$@" | grep -c error.c || true
+        make_object "$@" | grep -c error.c || true
     }
     gives 1 compile CFLAGS=-O0
     gives 0 compile CFLAGS=-O0
     gives 1 compile CFLAGS=-O1
+}
+
+@test "a build prints a short line for each file, the command with V=1, and nothing with -s" {
+    gives 'CC src/base/error.c' make_object CFLAGS=-O0
+    gives '' make_object CFLAGS=-O0 -B -s
+    run -0 make_object CFLAGS=-O0 -B V=1
+    [[ ${#lines[@]} -eq 1 && $output == *' -std=c11 '*' src/base/error.c' ]]
 }
 
 @test "a build with -ffast-math is refused" {
