@@ -67,7 +67,7 @@ load helpers
     refuses '4096 or more' splitred sum --chunk 4095
     refuses '--memory' splitred sum --memory 99999999999999999999G
     refuses '--chunk' splitred sum --chunk 1.5M
-    refuses 'none of raw|npy|npz|safetensors|' splitred sum --from np
+    refuses 'none of raw|fortran|npy|npz|' splitred sum --from np
     refuses 'none of text|json' splitred sum --to xml
     refuses 'none of f16|bf16|f32|f64' splitred sum --out-dtype i64
     refuses 'none of f16|bf16|f32|f64' splitred sum --out-dtype '>f4'
@@ -154,7 +154,7 @@ load helpers
     [[ $(wc -L <help) -le 80 ]]
     sed -z 's/\n \{24\}/  /g' help | grep '^  -' >options
     [[ $(wc -l <options) -gt 60 ]]
-    run -1 grep -vE '^  (-., )?--[^ ]+( [^ ]+)?  +[a-z]+ [^ ]+ ' options
+    run -1 grep -vE '^  (-., )?--[^ ]+( [^ ]+)?  +[a-z,]+ [^ ]+ ' options
 }
 
 @test "--version names the backends and libraries" {
