@@ -3,18 +3,22 @@ PYTHON ?= python3
 # Headers of CCCL 3.2 or later, if the toolkit's are older: CUB's gpu_to_gpu and fixed-size rows need them.
 CCCL_INCLUDE ?=
 BENCH_ARCH ?= native
+# An earlier splitred binary, for the kernel and inflate rows to be compared with.
+BASELINE ?=
+bench-kernels bench-inflate: BASELINE_FLAG = $(addprefix --baseline=,$(BASELINE))
 
 COMMAND_BENCHMARKS := commands inflate workloads grids checkpoints
 BENCHMARKS := kernels drawn-gpu drawn-cpu $(COMMAND_BENCHMARKS)
 
-.PHONY: bench bench-report $(BENCHMARKS:%=bench-%)
+.PHONY: bench bench-summary bench-report $(BENCHMARKS:%=bench-%)
 # One after the other, even under -j.
 bench:
-	$(MAKE) -j1 -k $(BENCHMARKS:%=bench-%)
+	$(MAKE) -j1 -k $(BENCHMARKS:%=bench-%) bench-summary
 
 ifeq ($(CUDA),1)
 bench-kernels: $(BUILD)/splitred $(BUILD)/peers.so
-	$(PYTHON) tests/bench/kernels.py --program $< --peers $(BUILD)/peers.so --json $(BUILD)/kernels.json $(BENCH_FLAGS)
+	$(PYTHON) tests/bench/kernels.py --program $< --peers $(BUILD)/peers.so --json $(BUILD)/kernels.json \
+		$(BASELINE_FLAG) $(BENCH_FLAGS)
 
 bench-drawn-gpu: $(BUILD)/splitred $(BUILD)/peers.so
 	$(PYTHON) tests/bench/drawn.py --device gpu --program $< --peers $(BUILD)/peers.so --json $(BUILD)/drawn-gpu.json \
@@ -32,7 +36,10 @@ bench-drawn-cpu: $(BUILD)/splitred
 	$(PYTHON) tests/bench/drawn.py --program $< --json $(BUILD)/drawn-cpu.json $(BENCH_FLAGS)
 
 $(COMMAND_BENCHMARKS:%=bench-%): bench-%: $(BUILD)/splitred
-	$(PYTHON) tests/bench/$*.py --program $< --json $(BUILD)/$*.json $(BENCH_FLAGS)
+	$(PYTHON) tests/bench/$*.py --program $< --json $(BUILD)/$*.json $(BASELINE_FLAG) $(BENCH_FLAGS)
+
+bench-summary:
+	@$(PYTHON) tests/bench/report.py $(BUILD)
 
 bench-report:
-	$(PYTHON) tests/bench/report.py $(foreach name,$(BENCHMARKS),--$(name) $(wildcard $(BUILD)/$(name).json))
+	@$(PYTHON) tests/bench/report.py $(BUILD) --page tests/bench/README.md

@@ -1,18 +1,15 @@
-"""Draws bars as plain SVG: splitred above, its peers below."""
+"""Draws the charts as plain SVG. The same results give the same bytes."""
 
-from collections.abc import Sequence
+import math
 from html import escape
-from typing import NamedTuple
+from statistics import geometric_mean
 
-WIDTH, LEFT, LONGEST_BAR, TOP, PITCH, BAR = 760, 215, 395, 84, 38, 13
+WIDTH, LEFT, LONGEST_BAR, TOP, PITCH, BAR = 760, 215, 395, 66, 26, 13
 OURS, THEIRS, INK, FAINT = "#1f6fc5", "#b3bac2", "#1f2328", "#59636e"
 
 
-class Pair(NamedTuple):
-    label: str
-    ours: float
-    peer: str
-    theirs: float
+def figure(value: float) -> str:
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:
@@ -33,23 +30,27 @@ def _heading(title: str, height: int) -> list[str]:
     ]
 
 
-def draw(title: str, pairs: Sequence[Pair], ceiling: float) -> str:
-    scale = LONGEST_BAR / max(ceiling, *(max(pair.ours, pair.theirs) for pair in pairs))
-    height, edge, small = TOP + PITCH * len(pairs) + 6, LEFT + ceiling * scale, f'font-size="11" fill="{FAINT}"'
-    parts = [
-        *_heading(title, height),
-        _bar(LEFT, 43, BAR, OURS) + _text(LEFT + 19, 54, "splitred, exact"),
-        _bar(LEFT + 135, 43, BAR, THEIRS) + _text(LEFT + 154, 54, "fastest library measured"),
-        f'<path d="M{edge:.0f} {TOP - 6}V{height - 10}" stroke="{THEIRS}" stroke-dasharray="3 3"/>',
-        _text(edge, TOP - 11, f"only reading: {ceiling:,.0f}", f'{small} text-anchor="middle"'),
-    ]
-    for number, pair in enumerate(pairs):
-        y = TOP + PITCH * number
-        parts.append(_text(LEFT - 10, y + BAR + 5, pair.label, 'text-anchor="end"'))
-        for top, value, colour, name in ((y, pair.ours, OURS, ""), (y + BAR + 1, pair.theirs, THEIRS, pair.peer)):
-            parts.append(_bar(LEFT, top, value * scale, colour))
-            parts.append(_text(edge + 46, top + 11, f"{value:,.0f}", 'font-size="11" text-anchor="end"'))
-            parts += [_text(edge + 52, top + 11, name, small)] if name else []
+def draw_speeds(title: str, kinds: dict[str, dict[str, float]]) -> str:
+    """A line for each kind, on a scale of powers of two: a dot for each row, and a stroke at their geometric mean."""
+    powers = [math.log2(speed) for rows in kinds.values() for speed in rows.values()]
+    low, high = min(-1, math.floor(min(powers))), max(1, math.ceil(max(powers)))
+    bottom, small = TOP + PITCH * len(kinds), f'font-size="11" fill="{FAINT}"'
+
+    def place(speed: float) -> float:
+        return LEFT + (math.log2(speed) - low) / (high - low) * (WIDTH - LEFT - 30)
+
+    legend = "A dot is a row, and a stroke the geometric mean. Right of 1, splitred is faster."
+    parts = [*_heading(title, bottom + 26), _text(16, 45, legend, small)]
+    for power in range(low, high + 1):
+        x, label = place(2**power), f"1/{2**-power}" if power < 0 else str(2**power)
+        parts.append(f'<path d="M{x:.0f} {TOP - 6}V{bottom}" stroke="{"#e4e7eb" if power else FAINT}"/>')
+        parts.append(_text(x, bottom + 15, label, f'{small} text-anchor="middle"'))
+    for number, (kind, rows) in enumerate(kinds.items()):
+        y, mean = TOP + PITCH * number + 10, place(geometric_mean(rows.values()))
+        dots = "".join(f'<circle cx="{place(speed):.0f}" cy="{y}" r="4"/>' for speed in sorted(rows.values()))
+        parts.append(_text(LEFT - 14, y + 4, kind, 'text-anchor="end"'))
+        parts.append(f'<g fill="{OURS}" fill-opacity="0.5">{dots}</g>')
+        parts.append(f'<path d="M{mean:.0f} {y - 9}v18" stroke="{INK}" stroke-width="2"/>')
     return "\n".join([*parts, "</svg>\n"])
 
 

@@ -31,7 +31,6 @@ class Rows:
         self.options, self.directory = options, directory / "input"
         self.rows = max(1, int(options.size * GIB) // 2 // TENSORS // models.ROW)
         self.made: dict[str, Path] = {}
-        self.peer_runs: dict[tuple[str, int], list[float]] = {}
 
     def _clear(self) -> None:
         shutil.rmtree(self.directory, ignore_errors=True)
@@ -54,12 +53,8 @@ class Rows:
         return self.made[kind]
 
     def _peer(self, kind: str, threads: int) -> list[float]:
-        """The gguf package has one thread, so it runs once for all rows of a type."""
-        key = (kind, threads if PEERS[kind] == "torch" else 1)
-        if key not in self.peer_runs:
-            words: Words = [sys.executable, Path(__file__).with_name("model_peers.py"), self._model(kind), str(threads)]
-            self.peer_runs[key] = [float(word) for word in harness.run(words, self.options.timeout).split()]
-        return self.peer_runs[key]
+        words: Words = [sys.executable, Path(__file__).with_name("model_peers.py"), self._model(kind), str(threads)]
+        return [float(word) for word in harness.run(words, self.options.timeout).split()]
 
     def _check(self, kind: str, threads: int) -> Record:
         if threads > CORES:

@@ -14,7 +14,7 @@ import harness
 import numpy as np
 import processes
 from files import MIB, Files, block, exact, exact_of_file
-from harness import GIB, Record, Skipped, Words, at_least, at_most
+from harness import CORES, GIB, Record, Skipped, Words, at_least, at_most
 from processes import Command, summary
 
 BUDGET = 1.5
@@ -22,7 +22,9 @@ AUTO_BUDGET = 0.4
 ROW_LENGTH = 1024
 CPU = "--device=cpu"
 GPU = "--device=gpu"
-NUMPY_SUM = "import numpy, sys; print(numpy.memmap(sys.argv[1], 'f4', 'r').sum())"
+NUMPY_SUM = """import concurrent.futures, numpy, sys
+parts = numpy.array_split(numpy.memmap(sys.argv[1], 'f4', 'r'), int(sys.argv[2]))
+print(sum(concurrent.futures.ThreadPoolExecutor(len(parts)).map(numpy.sum, parts)))"""
 NUMPY_BATCH = "import numpy, sys; print(*(a.sum() for a in numpy.load(sys.argv[1]).values()))"
 
 Times = dict[str, Record]
@@ -76,9 +78,10 @@ class Rows:
         words = [self.program, op, self.files.raw(dtype, size), "--dtype", dtype, *flags]
         return Command([words], exact_of_file(op, dtype, size))
 
-    def _large_file(self, size: int) -> Record:
-        numpy = Command([[sys.executable, "-c", NUMPY_SUM, self.files.raw("f32", size)]])
-        return speedup(self._race({"splitred": self._on_file("sum", "f32", size), "NumPy": numpy}, 2 * BUDGET), 8)
+    def _large_file(self, size: int, threads: int) -> Record:
+        numpy = Command([[sys.executable, "-c", NUMPY_SUM, self.files.raw("f32", size), str(threads)]])
+        ours = self._on_file("sum", "f32", size, f"-j{threads}")
+        return speedup(self._race({"splitred": ours, "NumPy": numpy}, 2 * BUDGET), 1)
 
     def _large_file_on_gpu(self, size: int) -> Record:
         self._need_gpu()
@@ -131,7 +134,9 @@ class Rows:
             raise Skipped("no datamash")
         path, _ = self.files.text(lines)
         datamash = Command([["sh", "-c", 'exec datamash median 1 <"$0"', path]])
-        return speedup(self._race({"splitred": Command([[self.program, "median", path]]), "datamash": datamash}), 5)
+        return speedup(
+            self._race({"splitred": Command([[self.program, "median", path, "-j1"]]), "datamash": datamash}), 5
+        )
 
     def _large_median(self, size: int) -> Record:
         """Repeating a block of an even length keeps its median."""
@@ -165,10 +170,10 @@ class Rows:
         ours = Command([cat, [self.program, "sum", "--dtype=f32"]], exact_of_file("sum", "f32", size))
         return speedup(self._race({"splitred": ours, "cat": Command([cat, ["cat"]])}), 0.9)
 
-    def _compressed(self, write: Callable[[int], Path], size: int, target: float) -> Record:
+    def _compressed(self, write: Callable[[int], Path], size: int) -> Record:
         path = write(size)
-        ours = Command([[self.program, "sum", path, "--dtype=f32"]], exact_of_file("sum", "f32", size))
-        return speedup(self._race({"splitred": ours, "gzip -dc": Command([["gzip", "-dc", path]])}), target)
+        ours = Command([[self.program, "sum", path, "--dtype=f32", "-j1"]], exact_of_file("sum", "f32", size))
+        return speedup(self._race({"splitred": ours, "gzip -dc": Command([["gzip", "-dc", path]])}), 1)
 
     def _text(self, lines: int) -> Record:
         path, expected = self.files.text(lines)
@@ -179,7 +184,7 @@ class Rows:
         found = {name: command for name, command in others.items() if shutil.which(name)}
         if not found:
             raise Skipped("neither datamash nor mawk")
-        return speedup(self._race({"splitred": Command([[self.program, "sum", path]], expected)} | found), 4)
+        return speedup(self._race({"splitred": Command([[self.program, "sum", path, "-j1"]], expected)} | found), 4)
 
     def _tiny(self) -> Record:
         """Both outputs are read, so that both sides pay for the same pipes."""
@@ -227,12 +232,13 @@ class Rows:
         piece = piece // MIB * MIB
         lines, arrays = (200_000, 100) if self.options.small else (10_000_000, 10_000)
         yield f"tenfold file to {size_name(10 * tenth)}", partial(self._growing_file, tenth)
-        yield f"file {size_name(large)}", partial(self._large_file, large)
+        yield f"file {size_name(large)}, 1 thread", partial(self._large_file, large, 1)
+        yield f"file {size_name(large)}, {CORES} threads", partial(self._large_file, large, CORES)
         yield f"file {size_name(large)} on the GPU", partial(self._large_file_on_gpu, large)
         yield f"pipe {size_name(piped)}", partial(self._pipe, piped)
         yield f"tenfold pipe to {size_name(100 * piece)}", partial(self._growing_pipe, piece)
-        yield f"gzip {size_name(packed)}", partial(self._compressed, self.files.gzip, packed, 1)
-        yield f"BGZF {size_name(packed)}", partial(self._compressed, self.files.bgzf, packed, 8)
+        yield f"gzip {size_name(packed)}", partial(self._compressed, self.files.gzip, packed)
+        yield f"BGZF {size_name(packed)}", partial(self._compressed, self.files.bgzf, packed)
         yield f"text {lines:,} lines", partial(self._text, lines)
         yield from self._order_rows(lines)
         yield "seq 10", self._tiny

@@ -10,7 +10,6 @@ import statistics
 import sys
 import timeit
 import warnings
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,6 @@ from harness import CORES, Mismatch, Record, Words, at_least, attempt
 from processes import Command
 
 BUDGET = 0.3
-MEAN_TARGETS = {"drawn": 1.2, "group": 1.0}
 
 
 class Inputs:
@@ -169,7 +167,7 @@ def measure(device: OnCpu | OnGpu, files: Files, job: Job) -> Record:
         at_least(f"of {name}", (other := others[name]) and other / ours[0], least)
         for name, least in job.targets.items()
     ]
-    return {"bytes": inputs.size, "ours": ours, "peers": peers, "checks": checks}
+    return {"bytes": inputs.size, "ours": ours, "seconds": ours[0], "peers": peers, "checks": checks}
 
 
 def columns(record: Record) -> list[str]:
@@ -179,17 +177,6 @@ def columns(record: Record) -> list[str]:
     times = [*(("splitred", each) for each in record["ours"]), *record["peers"].items()]
     rates = ", ".join(f"{name} {record['bytes'] / seconds / 1e9:.4g}" for name, seconds in times)
     return [record["name"], rates, harness.show_checks(record["checks"]), harness.verdict(record["checks"])]
-
-
-def summaries(records: list[Record], device: str) -> Iterator[str]:
-    for family, target in MEAN_TARGETS.items():
-        rows = [row for row in records if row["name"].startswith(f"{family} ")]
-        ratios = [row["checks"][0]["value"] for row in rows if row.get("checks") and row["checks"][0]["value"]]
-        if ratios and (family == "drawn" or device == "gpu"):
-            yield (
-                f"Of {len(rows)} {family} jobs, {len(ratios)} were measured beside a peer: the geometric mean is "
-                f"{statistics.geometric_mean(ratios):.2f} of best (target {target:g}), and the least {min(ratios):.2f}."
-            )
 
 
 def parse_options() -> argparse.Namespace:
@@ -223,7 +210,6 @@ def main() -> int:
             records.append({"name": job.name} | (attempt(job.name, partial(measure, device, files, job)) or {}))
             print(f"{job.name:60}", "  ".join(filter(None, columns(records[-1])[1:])), flush=True)
             harness.save(options.json, results | {"rows": records})
-    print(*summaries(records, options.device), sep="\n")
     return int(any("checks" not in record for record in records))
 
 

@@ -11,6 +11,8 @@ from drawn_jobs import Job
 
 Reductions = dict[str, Callable[[Any], Any]]
 
+FEW_KEYS = 4096  # for which bincount adds in shared memory, where index_add_'s atomic additions would collide
+
 
 def _in_one_axis(library: Any, function: Any, axes: tuple[int, ...], x: Any) -> Any:
     """For functions that take a single axis."""
@@ -44,6 +46,13 @@ class NumPy:
         return found | {
             name: partial(_in_one_axis, self.module, getattr(self.module, name), axes) for name in ("argmin", "argmax")
         }
+
+    def dot(self, axes: tuple[int, ...], x: Any, y: Any) -> Any:
+        """einsum makes no array of the products, and has one thread, where BLAS would take all."""
+        every = list(range(x.ndim))
+        if self.module is not np:
+            return (x * y).sum(axis=axes)
+        return np.einsum(x, every, y, every, [axis for axis in every if axis not in axes])
 
     def starts(self, keys: Any) -> Any:
         return np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1, [len(keys)]])
@@ -100,6 +109,9 @@ class PyTorch:
         found |= {name: of_floats(torch.linalg.vector_norm, ord=order) for name, order in orders.items()}
         return found | {name: partial(_in_one_axis, torch, getattr(torch, name), axes) for name in ("argmin", "argmax")}
 
+    def dot(self, axes: tuple[int, ...], x: Any, y: Any) -> Any:
+        return self.module.dot(x.reshape(-1), y.reshape(-1)) if len(axes) == x.ndim else (x * y).sum(dim=axes)
+
     def starts(self, keys: Any) -> Any:
         counts = self.module.unique_consecutive(keys, return_counts=True)[1]
         return self.module.nn.functional.pad(counts.cumsum(0), (1, 0))
@@ -115,6 +127,8 @@ class PyTorch:
         def scatter(name: str, x: Any) -> Any:
             x = self.floats(x)
             x = x.float() if x.element_size() < 4 else x
+            if name == "sum" and x.ndim == 1 and count <= FEW_KEYS:
+                return self.module.bincount(keys, x, count)
             cells = x.new_zeros((count, *x.shape[1:]))
             if name == "sum":
                 return cells.index_add_(0, keys, x)
@@ -176,6 +190,11 @@ class Evaluation:
     def weighted(self, x: Any) -> Any:
         return x * self.weights if "weights" in self.operands else x
 
+    def dot(self, x: Any, y: Any) -> Any:
+        if self.job.cut in ("", "every"):
+            return self.library.dot((1,) if self.job.cut else self.job.axes, x, y)
+        return self.sum(x * y)
+
     @cached_property
     def count(self) -> Any:
         if "weights" in self.operands:
@@ -192,15 +211,15 @@ class Evaluation:
 
     @cached_property
     def squares(self) -> Any:
-        return self.sum(self.weighted(self.f * self.f))
+        return self.sum(self.weighted(self.f * self.f)) if "weights" in self.operands else self.dot(self.f, self.f)
 
     @cached_property
     def y_squares(self) -> Any:
-        return self.sum(self.g * self.g)
+        return self.dot(self.g, self.g)
 
     @cached_property
     def products(self) -> Any:
-        return self.sum(self.f * self.g)
+        return self.dot(self.f, self.g)
 
     @cached_property
     def y_mean(self) -> Any:
@@ -257,7 +276,7 @@ FORMULAS: dict[str, Callable[[Evaluation], Any]] = {
     "cov": lambda e: (e.products - e.total * e.y_mean) / e.count,
     "corr": lambda e: e["cov"] / (FORMULAS["var"](e) * (e.y_squares / e.count - e.y_mean**2)) ** 0.5,
     "cosine": lambda e: e.products / e.squares**0.5 / e.y_squares**0.5,
-    "dist": lambda e: e.cells["norm"](e.f - e.g) if "norm" in e.cells else e.sum((e.f - e.g) ** 2) ** 0.5,
+    "dist": lambda e: e.cells["norm"](e.f - e.g) if "norm" in e.cells else e.dot(gap := e.f - e.g, gap) ** 0.5,
     "reldist": lambda e: e["dist"] / (e.cells["norm"](e.g) if "norm" in e.cells else e.y_squares**0.5),
     "maxdiff": lambda e: e.cells["max"](e.distances),
     "argdiff": lambda e: e.cells["argmax"](e.distances),

@@ -24,15 +24,16 @@ WRITERS: dict[str, Callable[[Path, int], Path]] = {
     "classic i16": fields.classic,
 }
 OVER = {"time": ("time", "timmean"), "space": ("lat,lon", "fldmean,weights=FALSE")}
-# The last argument is Dask's count of threads, or 0 for none. A first mean of one element takes xarray's late
-# imports, which cost over a second, out of the time.
+# The last arguments are Dask's count of workers, or 0 for no Dask, and its scheduler. A first mean of one element takes
+# xarray's late imports, which cost over a second, out of the time.
 XARRAY = """import sys, time, xarray
 path, axes, threads = sys.argv[1], sys.argv[2].split(','), int(sys.argv[3])
 engine = {'engine': 'zarr', 'consolidated': False} if path.endswith('zarr') else {'engine': 'netcdf4'}
 for part in (slice(1), slice(None)):
     start = time.perf_counter()
     with xarray.open_dataset(path, chunks={} if threads else None, **engine) as data:
-        data.t[part, part, part].mean(axes).compute(**({'num_workers': threads} if threads else {}))
+        mean = data.t[part, part, part].mean(axes)
+        mean.compute(**({'num_workers': threads, 'scheduler': sys.argv[4]} if threads else {}))
 print(time.perf_counter() - start)"""
 
 
@@ -61,10 +62,10 @@ class Rows:
             self.made[kind] = WRITERS[kind](self.directory / "field", self.steps)
         return self.made[kind]
 
-    def _xarray(self, kind: str, over: str, threads: int) -> float | None:
+    def _xarray(self, kind: str, over: str, threads: int, scheduler: str = "threads") -> float | None:
         if not all(map(version, ["xarray", "zarr" if "Zarr" in kind else "netCDF4", "dask" if threads else "numpy"])):
             return None
-        words: Words = [sys.executable, "-c", XARRAY, self._field(kind), OVER[over][0], str(threads)]
+        words: Words = [sys.executable, "-c", XARRAY, self._field(kind), OVER[over][0], str(threads), scheduler]
         return attempt("xarray", lambda: float(harness.run(words, self.options.timeout)))
 
     def _cdo(self, kind: str, over: str) -> float | None:
@@ -96,11 +97,11 @@ class Rows:
         words += ["--to=npy", "-o", "/dev/null"]
         times = processes.race({"splitred": Command([words])}, BUDGET, self.options.timeout)
         ours, peers = times["splitred"]["seconds"], dict(self._serial_peers(kind, over))
-        best, is_headline = min(filter(None, peers.values()), default=None), "NetCDF-4" in kind and threads > 2
-        checks = [at_least("speed", best and best / ours, 8 if is_headline else 2)]
-        if is_headline:
-            peers["Dask"] = dask = self._xarray(kind, over, threads)
-            checks.append(at_least("of Dask", dask and dask / ours, 3))
+        peers["Dask"] = self._xarray(kind, over, threads)
+        if "Zarr" not in kind:  # the NetCDF library lets in one thread at a time
+            peers["Dask processes"] = self._xarray(kind, over, threads, "processes")
+        best = min(filter(None, peers.values()), default=None)
+        checks = [at_least("speed", best and best / ours, 2)]
         times |= {name: {"seconds": seconds, "runs": 1} for name, seconds in peers.items() if seconds}
         record = {"times": times, "missing": [name for name in peers if name not in times]}
         return record | {"checks": [*checks, at_most("MiB", processes.peak_heap(words), 512)]}

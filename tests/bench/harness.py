@@ -9,7 +9,7 @@ import statistics
 import struct
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +37,11 @@ def common_options(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the results here, after every row")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="limit for one process")
     return parser
+
+
+def add_builds(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--program", default=str(BUILD / "splitred"), help="the splitred binary")
+    parser.add_argument("--baseline", metavar="PROGRAM", help="an earlier build, which is timed in turns with it")
 
 
 def scratch(needed: int) -> "tempfile.TemporaryDirectory[str]":
@@ -112,12 +117,6 @@ def need(package: str) -> None:
 
 def listing(versions: Record) -> str:
     return "; ".join(f"{name} {version}" for name, version in versions.items() if version)
-
-
-def shapes_mean(rows: Iterable[Record]) -> float | None:
-    """The geometric mean, over the kernel rows that sum along an axis, of our speed against the best peer's."""
-    ratios = [row["checks"][0]["ratio"] for row in rows if row.get("family") == "shapes"]
-    return statistics.geometric_mean(ratios) if ratios and all(ratios) else None
 
 
 def save(path: Path | None, results: Record) -> None:

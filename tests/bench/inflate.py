@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
+import baseline
 import harness
 import numpy as np
 import processes
@@ -22,14 +23,16 @@ from streams import Encoded, Input, Piece
 
 CPU = "--device=cpu"
 BUDGET = 1.0
-MEMBERS, NUMPY_MEMBERS = 1000, 25
+MEMBERS, NUMPY_MEMBERS = 1000, min(1000, 25 * CORES)
 RAPIDGZIP = "import rapidgzip, sys; sys.exit(rapidgzip.cli())"
 NUMPY_SUM = """import gzip, numpy, sys
 x = numpy.frombuffer(gzip.open(sys.argv[1]).read(), {'f32': 'f4', 'i32': 'i4', 'bf16': 'u2'}[sys.argv[2]])
 print(((x.astype('u4') << 16).view('f4') if sys.argv[2] == 'bf16' else x).sum())"""
-NUMPY_LOOP = """import numpy, sys, time
-arrays, start = numpy.load(sys.argv[1]), time.perf_counter()
-sums = [arrays[name].sum() for name in arrays.files[: int(sys.argv[2])]]
+NUMPY_LOOP = """import concurrent.futures, numpy, sys, threading, time
+own, start = threading.local(), time.perf_counter()
+def load(): own.file = numpy.load(sys.argv[1])
+with concurrent.futures.ThreadPoolExecutor(int(sys.argv[3]), initializer=load) as pool:
+    sums = list(pool.map(lambda number: own.file[f'a{number}'].sum(), range(int(sys.argv[2]))))
 print(time.perf_counter() - start)"""
 MEAN_TARGETS = {"card": 20, "default": 3}
 
@@ -46,7 +49,7 @@ class Rows:
 
     def __init__(self, options: argparse.Namespace, directory: Path) -> None:
         self.options, self.directory, self.size = options, directory, int(options.size * GIB)
-        self.programs = {f"splitred #{i + 1}" if i else "splitred": path for i, path in enumerate(options.program)}
+        self.compared: list[Record] = []  # with the baseline, in the current row
         self.piece_size = max(MIB, min(64 * MIB, self.size // 16 // MIB * MIB))
         self.piece: Piece | None = None
         self.inputs: dict[int, Input] = {}
@@ -61,7 +64,7 @@ class Rows:
     def _warm(self, packed: Input) -> Input:
         """Or the first command would pay for the first reading of new pages."""
         flags = ["--compression=none", "--from=raw", "--dtype=uint8", CPU]
-        harness.run([self.options.program[0], "max", packed.path, *flags], self.options.timeout)
+        harness.run([self.options.program, "max", packed.path, *flags], self.options.timeout)
         return packed
 
     def _input(self, kind: str, part: int = 1) -> Input:
@@ -77,15 +80,24 @@ class Rows:
         layout = ["--no-name"] if packed.path.suffix == ".npz" else ["--from=raw", f"--dtype={packed.dtype}"]
         return [program, "sum", packed.path, *layout, *flags]
 
-    def _rate(self, packed: Input, words: Words, expected: float | None = None) -> float:
-        times = processes.race({"": Command([words], expected)}, BUDGET * self.options.effort, self.options.timeout)
-        return float(packed.size / times[""]["seconds"] / 1e9)
+    def _seconds(self, words: Words, expected: float | None = None) -> list[float]:
+        seconds: list[float] = []
+        while not seconds or sum(seconds) < BUDGET * self.options.effort:
+            seconds.append(processes.once(Command([words], expected), self.options.timeout)[0])
+        return seconds
+
+    def _rate(self, packed: Input, words: Words) -> float:
+        return packed.size / statistics.median(self._seconds(words)) / 1e9
+
+    def _our_rate(self, packed: Input, run: Callable[[str], list[float]]) -> Rates:
+        seconds, compared = baseline.take_turns(run, self.options.program, self.options.baseline)
+        self.compared += compared
+        return {"splitred": packed.size / statistics.median(seconds) / 1e9}
 
     def _ours(self, packed: Input, *flags: str) -> Rates:
-        return {
-            label: self._rate(packed, self._sum(program, packed, *flags), packed.expected)
-            for label, program in self.programs.items()
-        }
+        return self._our_rate(
+            packed, lambda program: self._seconds(self._sum(program, packed, *flags), packed.expected)
+        )
 
     def _rapidgzip(self, kind: str, packed: Input, threads: int) -> Rates:
         if not harness.version("rapidgzip") or not self.options.with_peers:
@@ -108,18 +120,18 @@ class Rows:
         path = self.directory / "one.txt"
         path.write_text("1\n")
         try:
-            return str(self._profile([self.options.program[0], "sum", path], 1)["device_name"])
+            return str(self._profile([self.options.program, "sum", path], 1)["device_name"])
         except RuntimeError:
             return None
 
     def _on_card(self, packed: Input) -> Rates:
-        rates: Rates = {}
-        for label, program in self.programs.items():
+        def run(program: str) -> list[float]:
             profile = self._profile(self._sum(program, packed), packed.expected)
-            if profile["inflated_on_gpu"] < 0.9 * packed.size:
-                raise RuntimeError(f"the card inflated only {profile['inflated_on_gpu'] / packed.size:.0%}")
-            rates[label] = profile["inflated_on_gpu"] / profile["inflate_seconds"] / 1e9
-        return rates
+            if (share := profile["inflated_on_gpu"] / packed.size) < 0.9:
+                raise RuntimeError(f"the card inflated only {share:.0%}")
+            return [profile["inflate_seconds"] / share]
+
+        return self._our_rate(packed, run)
 
     def _need_gpu(self) -> None:
         if not self.gpu:
@@ -177,17 +189,17 @@ class Rows:
         member_size = min(self.size // 2, 4 * GIB) // MEMBERS // 4 * 4
         packed = self._warm(streams.archive(self.directory / "members.npz", MEMBERS, member_size))
         rates = self._ours(packed) | {f"{label} on the CPU": rate for label, rate in self._ours(packed, CPU).items()}
-        loop: Words = [sys.executable, "-c", NUMPY_LOOP, packed.path, str(NUMPY_MEMBERS)]
+        loop: Words = [sys.executable, "-c", NUMPY_LOOP, packed.path, str(NUMPY_MEMBERS), str(CORES)]
         rates["NumPy"] = NUMPY_MEMBERS * member_size / float(harness.run(loop, self.options.timeout)) / 1e9
         packed.path.unlink()
-        return against(rates, "NumPy", 20)
+        return against(rates, "NumPy", 2)
 
     def _growth(self, kind: str, *flags: str) -> Record:
         if not flags:
             self._need_gpu()
         sizes, seconds, peaks = [], [], []
         for packed in (self._input(kind, 10), self._input(kind)):
-            words = processes.with_peak(self._sum(self.options.program[0], packed, *(flags or ["--device=gpu"])))
+            words = processes.with_peak(self._sum(self.options.program, packed, *(flags or ["--device=gpu"])))
             wall, output = processes.once(Command([words], packed.expected), self.options.timeout)
             sizes.append(packed.size)
             seconds.append(wall)
@@ -236,13 +248,11 @@ def columns(record: Record) -> list[str]:
 
 def parse_options() -> argparse.Namespace:
     parser = harness.common_options(__doc__)
-    parser.add_argument("--program", action="append", help="a splitred binary; repeat it to compare builds")
+    harness.add_builds(parser)
     parser.add_argument("--size", type=float, default=8, metavar="GIB", help="of the largest stream, decoded")
     parser.add_argument("--effort", type=float, default=1, metavar="X", help="spend X times as long on repeats")
     parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="skip rapidgzip, gzip and NumPy")
-    options = parser.parse_args()
-    options.program = options.program or [str(harness.BUILD / "splitred")]
-    return options
+    return parser.parse_args()
 
 
 def main() -> int:
@@ -261,15 +271,20 @@ def main() -> int:
 
         def add(record: Record) -> None:
             records.append(record)
-            print(f"{record['name']:27}", "  ".join(filter(None, columns(record)[1:])), flush=True)
+            print(
+                f"{record['name']:27}", "  ".join(filter(None, columns(record)[1:])) + baseline.show(record), flush=True
+            )
             harness.save(options.json, {"versions": versions, "bytes": rows.size, "rows": records})
 
         for name, row in rows:
             if re.search(options.k, name):
-                add({"name": name} | (harness.attempt(name, partial(measure, row)) or {}))
+                rows.compared = []
+                add({"name": name, "baseline": rows.compared} | (harness.attempt(name, partial(measure, row)) or {}))
         for record in list(means(records)):
             add(record)
-    return int(any("rates" not in record and "skipped" not in record for record in records))
+    print(*baseline.summary(records), sep="\n")
+    has_failed = any("rates" not in record and "skipped" not in record for record in records)
+    return int(has_failed or bool(baseline.slower(records)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from arrays import DTYPES, LONGEST, N, Store
-from peers import Call, Cub, cupy, deterministic, in_cupy
+from peers import Call, Cub, compiled, cupy, deterministic, in_cupy
 
 # The least speed, as a multiple of "best", "ceiling", a peer or an earlier row.
 Targets = dict[str, float]
@@ -35,7 +35,6 @@ class Row:
     arrays: list[str]  # all that the job reads; the values come first
     make: Callable[..., Job]  # takes the store, CUB and the names of the arrays
     targets: Targets = field(default_factory=dict)
-    family: str = ""
 
 
 TORCH: dict[str, Callable[..., object]] = {
@@ -71,8 +70,10 @@ def _whole(op: str, store: Store, cub: Cub, name: str) -> Job:
     x, dtype = store[name], name.rpartition(":")[2]
     out = x.new_empty(2, dtype=torch.int64)
     peers = _library_peers(op, x, None) if op in TORCH and not dtype.startswith("f8") and name == dtype else {}
-    if f"{op} {name}" in ("sum f32", "sum f64", "sum bf16", "norm f32", "argmax f32"):
+    if f"{op} {name}" in ("sum f32", "sum f64", "sum bf16", "norm f32", "argmax f32", "min f32", "max f32"):
         peers["CUB"] = partial(cub, f"{op}_{dtype}", x, out, len(x))
+    if op in ("nans", "infs"):  # which take two passes in eager calls
+        peers["torch.compile"] = compiled(lambda a: TORCH[op](a, None), x)
     if f"{op} {name}" in ("sum f32", "sum f64"):
         peers["gpu_to_gpu"] = partial(cub, f"gpu_to_gpu_{dtype}", x, out, len(x))
     rounding = ["--out-dtype", dtype] if dtype in ("f32", "f16", "bf16") else []
@@ -119,6 +120,7 @@ def _dot(length: int, store: Store, cub: Cub, left: str, right: str) -> Job:
 def _five_ops(store: Store, _cub: Cub, name: str) -> Job:
     ops, x = ["sum", "var", "min", "max", "argmax"], store[name]
     peers: Peers = {"PyTorch": lambda: [TORCH[op](x, dim=None) for op in ops]}
+    peers["torch.compile"] = compiled(lambda a: (a.sum(), a.var(correction=0), a.min(), a.max(), a.argmax()), x)
     return Job([",".join(ops), *store.words(name), *RESIDENT_F32], peers, form="text")
 
 
@@ -140,6 +142,8 @@ def _segments(store: Store, cub: Cub, name: str, cuts: str) -> Job:
     out = x.new_empty(len(offsets) - 1)
     words = ["sum", *store.words(name), "--offsets", *store.words(cuts), *RESIDENT_F32]
     peers: Peers = {"CUB": partial(cub, "segment_sums", x, out, len(out), offsets)}
+    if not cuts.endswith("power"):  # segments of one length, for which CUB has a faster call
+        peers["CUB/fixed"] = partial(cub, "rows_sum_f32", x, out, len(out), N // len(out))
     return Job(words, peers, out.nbytes, cell=lambda i: [x[offsets[i] : offsets[i + 1]]])
 
 
@@ -165,6 +169,7 @@ def _grouped(store: Store, _cub: Cub, name: str, groups: str) -> Job:
     add = partial(out.index_add_, 0, keys, x)
     words = ["sum", *store.words(name), "--group", *store.words(groups), *RESIDENT_F32]
     peers: Peers = {"index_add_": add, "deterministic": deterministic(add)}
+    peers["bincount"] = partial(torch.bincount, keys, x, len(out))  # adds in shared memory when the keys are few
     return Job(words, peers, 2 * out.nbytes, cell=lambda i: [x[keys == i]])
 
 
@@ -191,7 +196,8 @@ def _histogram(bins: int, store: Store, cub: Cub, name: str) -> Job:
 
 
 def _counts(store: Store, _cub: Cub, name: str) -> Job:
-    return Job(["counts", *store.words(name), *RESIDENT], {"PyTorch": store[name].bincount}, form="text")
+    peers: Peers = {"PyTorch": store[name].bincount, "CuPy": in_cupy(lambda a: cupy().bincount(a), store[name])}
+    return Job(["counts", *store.words(name), *RESIDENT], peers, form="text")
 
 
 def _sparse(store: Store, _cub: Cub, *names: str) -> Job:
@@ -237,7 +243,7 @@ def _dense_rows() -> Iterator[Row]:
     shapes += [(f"columns {_label(N // width)}x{_label(width)}", (N // width, width), 0) for width in (4, 1024, N // 8)]
     shapes += [("middle axis", (N >> 20, 1024, 1024), 1)]
     for name, shape, axis in shapes:
-        yield Row(f"sum {name}", ["f32"], partial(_along, "sum", shape, axis), {"best": 0.85}, "shapes")
+        yield Row(f"sum {name}", ["f32"], partial(_along, "sum", shape, axis), {"best": 0.85})
     targets = {"best": 0.8, "ceiling": 0.5}
     for op in ("var", "argmax", "norm"):
         yield Row(f"{op} f32", ["f32"], partial(_whole, op), targets)
@@ -278,7 +284,7 @@ def _default_rows() -> Iterator[Row]:
     }
     for data, array in (("normal", "f32"), ("exp", "skewed:f32"), ("NaN", "holed:f32")):
         for name, (shape, axis) in shapes.items():
-            yield Row(f"default {data} {name}", [array], partial(_by_default, shape, axis), {"ceiling": 0.5}, "default")
+            yield Row(f"default {data} {name}", [array], partial(_by_default, shape, axis), {"ceiling": 0.5})
 
 
 def _untargeted_rows() -> Iterator[Row]:

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import baseline
 import harness
 import numpy as np
 import oracle
@@ -55,36 +56,36 @@ class Bench:
         harness.run([program, *job.words, "--to", job.form, "-o", output, *flags], self.options.timeout)
         return output
 
-    def _ours(self, program: str, job: Job, reference: Callable[[], Path] | None) -> Record:
+    def _repeats(self, job: Job, reference: Callable[[], Path] | None, program: str) -> list[float]:
+        """The seconds of each pass but the first."""
         profile = self.directory / "profile.json"
         repeats = 5 if job.written >= HUGE_OUTPUT else 9
         output = self._splitred(program, job, "gpu", "--device=gpu", f"--repeat={repeats}", f"--profile={profile}")
-        if reference:
+        if reference and program == self.options.program:
             filecmp.clear_cache()
             if not filecmp.cmp(output, reference(), shallow=False):
                 raise Mismatch("the GPU's bytes are not the CPU's")
             check_samples(job, output)
-        report = json.loads(profile.read_text())
-        first, *rest = report["reduce_seconds"]
-        times = {"seconds": statistics.median(rest), "spread": harness.spread(rest), "first": first}
-        return times | {"launches": report["launches"]}
+        return list(json.loads(profile.read_text())["reduce_seconds"][1:])
 
-    def _programs(self, row: Row, job: Job) -> list[Record | None]:
+    def _ours(self, job: Job) -> Record:
         """The CPU's run has half of the cores, so the thread that queues the GPU's launches never waits for one."""
-        programs, threads = self.options.program, max(1, harness.CORES // 2)
+        program, threads = self.options.program, max(1, harness.CORES // 2)
         with ThreadPoolExecutor(1) as pool:
             reference = None
             if self.options.verify:
-                reference = pool.submit(self._splitred, programs[0], job, "cpu", "--device=cpu", f"-j{threads}").result
-            return [attempt(row.name, partial(self._ours, program, job, reference)) for program in programs]
+                reference = pool.submit(self._splitred, program, job, "cpu", "--device=cpu", f"-j{threads}").result
+            run = partial(self._repeats, job, reference)
+            seconds, compared = baseline.take_turns(run, program, self.options.baseline)
+        return {"seconds": statistics.median(seconds), "spread": harness.spread(seconds), "baseline": compared}
 
     def _checks(self, row: Row, record: Record) -> list[Record]:
-        others = {name: earlier["ours"][0]["seconds"] for name, earlier in self.records.items() if earlier["ours"][0]}
+        others = {name: earlier["seconds"] for name, earlier in self.records.items()}
         others |= record["peers"] | {"best": min(record["peers"].values(), default=None), "ceiling": record["floor"]}
         checks = []
         for against, target in row.targets.items():
-            ours, other = record["ours"][0], others.get(against)
-            ratio = other / ours["seconds"] if ours and other else None
+            other = others.get(against)
+            ratio = other / record["seconds"] if other else None
             checks.append({"against": against, "target": target, "ratio": ratio, "met": ratio and ratio >= target})
         return checks
 
@@ -93,7 +94,7 @@ class Bench:
         job = row.make(self.store, self.cub, *row.arrays)
         moved = job.written + sum(self.store[name].nbytes for name in row.arrays)
         torch.cuda.synchronize()
-        record: Record = {"name": row.name, "family": row.family, "ours": self._programs(row, job), "peers": {}}
+        record: Record = {"name": row.name, "peers": {}, **self._ours(job)}
         for name, call in job.peers.items() if self.options.with_peers else ():
             if seconds := attempt(f"{row.name}, {name}", partial(peers.seconds, call)):
                 record["peers"][name] = seconds
@@ -116,34 +117,27 @@ def rate(seconds: float | None) -> str:
 
 
 def line(record: Record) -> str:
-    """A GB/s for each program; all else is about the first."""
-    ours, floor = record["ours"][0], record["floor"]
-    text = f"{record['name']:24}" + " ".join(rate(each and each["seconds"]) for each in record["ours"])
-    if not ours:
-        return text + " FAILED"
+    ours, floor = record["seconds"], record["floor"]
+    text = f"{record['name']:24}{rate(ours)}"
     peer, best = min(record["peers"].items(), key=lambda item: item[1], default=("-", None))
     text += f" {peer[:8]:8}{rate(best)}"
-    text += "".join(f" {other / ours['seconds']:5.2f}" if other else "     -" for other in (floor, best))
-    text += f" {ours['spread']:4.0%} {harness.verdict(record['checks']):4}"
+    text += "".join(f" {other / ours:5.2f}" if other else "     -" for other in (floor, best))
+    text += f" {record['spread']:4.0%} {harness.verdict(record['checks']):4}"
     for check in record["checks"]:
         shown = check["ratio"] and check["against"] not in ("best", "ceiling", peer)
         text += (
             f" {check['against'][:7].rstrip('_')}{format(check['ratio'], ' .2f') if shown else ''}>{check['target']:g}"
         )
-    if record["family"] == "default":
-        text += f" (first pass {rate(ours['first']).strip()})"
-    return text.rstrip()
+    return text.rstrip() + baseline.show(record)
 
 
 def parse_options() -> argparse.Namespace:
     parser = harness.common_options(__doc__)
-    parser.add_argument("--program", action="append", help="a splitred binary; repeat it to compare builds")
+    harness.add_builds(parser)
     parser.add_argument("--peers", type=Path, default=harness.BUILD / "peers.so", help="peers.cu, built")
     parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="time only the ceiling beside us")
     parser.add_argument("--no-verify", dest="verify", action="store_false", help="do not check the results")
-    options = parser.parse_args()
-    options.program = options.program or [str(harness.BUILD / "splitred")]
-    return options
+    return parser.parse_args()
 
 
 def main() -> int:
@@ -156,15 +150,14 @@ def main() -> int:
         results["verified"] = options.verify
         print(harness.listing(results["versions"]))
         print(f"GB/s of values; ceiling {rate(bench.ceiling and BYTES / bench.ceiling).strip()}")
-        print(f"{'row':23}{'  ours' * len(options.program)} best peer      ceil. ratio  +/- target", flush=True)
+        print(f"{'row':23}  ours best peer      ceil. ratio  +/- target", flush=True)
         for number, row in enumerate(chosen):
             bench.store.keep(name for later in chosen[number:] for name in later.arrays)
             attempt(row.name, partial(bench.measure, row))
-            done = [bench.records.get(r.name, {"name": r.name, "ours": [None]}) for r in chosen[: number + 1]]
-            harness.save(options.json, results | {"rows": done})
-    if mean := harness.shapes_mean(bench.records.values()):
-        print(f"shapes: geometric mean {mean:.2f} of best, target 1")
-    return int(len(bench.records) < len(chosen) or not all(all(r["ours"]) for r in bench.records.values()))
+            harness.save(options.json, results | {"rows": list(bench.records.values())})
+    done = list(bench.records.values())
+    print(*baseline.summary(done), sep="\n")
+    return int(len(done) < len(chosen) or bool(baseline.slower(done)))
 
 
 if __name__ == "__main__":

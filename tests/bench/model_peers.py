@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -28,19 +29,27 @@ def with_torch(path: Path, threads: int) -> None:
     torch.set_num_threads(threads)
     start = time.perf_counter()
     tensors = shards(path) if path.is_dir() else torch.load(path, mmap=True).values()
-    results = [(x.isnan().sum().item(), x.abs().max().item(), x.float().norm().item()) for x in tensors]
+    results = []
+    for x in tensors:
+        low, high = torch.aminmax(x)
+        norm = torch.linalg.vector_norm(x, dtype=torch.float32)
+        results.append((torch.count_nonzero(x.isnan()).item(), max(-low.item(), high.item()), norm.item()))
     print(time.perf_counter() - start, *results[-1])
 
 
-def with_gguf(path: Path) -> None:
+def with_gguf(path: Path, threads: int) -> None:
     import gguf
 
+    def reduce(tensor: Any) -> tuple[int, float, float]:
+        x = gguf.dequantize(tensor.data, tensor.tensor_type).ravel()
+        return int(np.count_nonzero(np.isnan(x))), float(max(-x.min(), x.max())), float(np.einsum("i,i", x, x)) ** 0.5
+
     start = time.perf_counter()
-    tensors = (gguf.dequantize(each.data, each.tensor_type) for each in gguf.GGUFReader(path).tensors)
-    results = [(int(np.isnan(x).sum()), float(np.abs(x).max()), float(np.linalg.norm(x))) for x in tensors]
+    with ThreadPoolExecutor(threads) as pool:
+        results = list(pool.map(reduce, gguf.GGUFReader(path).tensors))
     print(time.perf_counter() - start, *results[-1])
 
 
 if __name__ == "__main__":
     model = Path(sys.argv[1])
-    with_gguf(model) if model.suffix == ".gguf" else with_torch(model, int(sys.argv[2]))
+    (with_gguf if model.suffix == ".gguf" else with_torch)(model, int(sys.argv[2]))

@@ -6,6 +6,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cuda/std/functional>
 #include <cuda_bf16.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -31,9 +32,8 @@ struct widen {
     __host__ __device__ float operator()(__nv_bfloat16 x) const { return __bfloat162float(x); }
 };
 
-struct plus {
-    __host__ __device__ float operator()(float a, float b) const { return a + b; }
-};
+// CUB picks its tuned policies by the operator's type, and takes a slower one for a functor that it does not know.
+using plus = cuda::std::plus<>;
 
 auto products(const float *x, const float *y) {
     return thrust::make_transform_iterator(thrust::counting_iterator<int>(0), product{x, y});
@@ -116,6 +116,14 @@ int sum_bf16(const __nv_bfloat16 *x, float *out, int64_t n) {
 
 int norm_f32(const float *x, float *out, int64_t n) {
     return transformed_sum(x, out, n, square{});
+}
+
+int min_f32(const float *x, float *out, int64_t n) {
+    return cub::DeviceReduce::Min(scratch, scratch_bytes, x, out, static_cast<int>(n));
+}
+
+int max_f32(const float *x, float *out, int64_t n) {
+    return cub::DeviceReduce::Max(scratch, scratch_bytes, x, out, static_cast<int>(n));
 }
 
 int dot_f32(const float *x, const float *y, float *out, int64_t n) {

@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import statistics
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,12 @@ def in_cupy(function: Callable[..., object], *tensors: Any) -> Call:
         return function(*views)
 
     return call
+
+
+def compiled(function: Callable[[Any], object], tensor: Any) -> Call:
+    """A call that PyTorch fuses on first use. Without a compiler, only its own figure is missing."""
+    fused = cache(lambda: torch.compile(function, dynamic=False))
+    return lambda: fused()(tensor)
 
 
 def deterministic(call: Call) -> Call:

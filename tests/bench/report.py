@@ -1,30 +1,19 @@
-"""Puts the benchmarks' results into README.md, between its markers, and draws speed.svg and inflate.svg."""
+"""Sums up the benchmarks' results by kind of work, and draws their charts beside them, or on the page."""
 
 import argparse
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import geometric_mean
 
+import baseline
 import chart
-import commands
-import drawn
-import inflate
-from harness import Record, listing, shapes_mean, verdict
+import kinds
+from harness import Record, listing
 
-HEADLINES = {
-    "sum f32": "sum, f32",
-    "sum f64": "sum, f64",
-    "sum rows 32": "sum, rows of 32",
-    "sum columns 2^18x1024": "sum, 1,024 columns",
-    "var f32": "var",
-    "five ops": "sum, var, min, max, argmax",
-    "offsets power": "power-law segments",
-    "keys power": "sum by streaks of keys",
-    "group 65536": "sum by 65,536 unsorted keys",
-    "csr power": "CSR matrix times vector",
-}
-KINDS = {
+LOSSES_NAMED = 5
+DATA = {
     "normal": "normal f32",
     "rounded": "f32 to two decimals",
     "shuffled": "the same, shuffled",
@@ -33,12 +22,12 @@ KINDS = {
 }
 # The row and the rate that each bar shows.
 INFLATE_BARS = {
-    "splitred": ("default", "splitred"),
-    "splitred --device cpu": ("cpu -j16", "splitred"),
+    "splitred, with the GPU": ("default", "splitred"),
+    "splitred, 16 threads": ("cpu -j16", "splitred"),
     "rapidgzip, 16 threads": ("cpu -j16", "rapidgzip"),
-    "NumPy": ("cpu -j1", "NumPy"),
-    "gzip -dc": ("cpu -j1", "gzip -dc"),
 }
+
+Speeds = dict[str, dict[str, float]]
 
 
 def load(paths: Sequence[Path]) -> Record:
@@ -47,143 +36,76 @@ def load(paths: Sequence[Path]) -> Record:
     machines = {(file["versions"].get("CPU"), file["versions"].get("GPU")) for file in files}
     if len(machines) > 1 or not all(file.get("verified", True) for file in files):
         raise SystemExit("report.py: the results must be verified, and from one kind of machine")
-    rows = {row["name"]: row for file in files for row in file["rows"]}
-    return dict(files[-1], rows=rows)
+    return dict(files[-1], rows={row["name"]: row for file in files for row in file["rows"]})
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ["| " + " | ".join(cells) + " |" for cells in (header, ["---"] * len(header), *rows)]
-    return "\n".join(lines).replace("MISS", "**missed**").replace("FAILED", "**failed**")
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in (header, ["---"] * len(header), *rows))
 
 
-def score(rows: Collection[Record]) -> str:
-    verdicts = [verdict(row["checks"]) for row in rows if row.get("checks") and row.get("ours", [True])[0]]
-    unmeasured = sum(not {"times", "rates"} & row.keys() and not row.get("ours", [None])[0] for row in rows)
-    text = f"{verdicts.count('met')} of the {len(verdicts)} rows with a target meet it."
-    return f"{text} Rows that failed or were skipped: {unmeasured}." if unmeasured else text
+def figures(speeds: Iterable[float]) -> list[str]:
+    ordered = sorted(speeds)
+    values = [geometric_mean(ordered), ordered[1:] and geometric_mean(ordered[:-1]), ordered[0], ordered[-1]]
+    return [str(len(ordered)), *(chart.figure(value) if value else "" for value in values)]
 
 
-def best_peer(row: Record) -> str | None:
-    return min(row["peers"], key=row["peers"].get, default=None)
-
-
-def kernel_columns(row: Record, gigabytes: float) -> list[str]:
-    name, ours = row["name"].removeprefix("more: "), row["ours"][0]
-    if not ours:
-        return [name, *[""] * 6, "FAILED"]
-    peer, seconds = best_peer(row), ours["seconds"]
-    checks = [
-        f"{check['against']} {format(check['ratio'], '.2f') if check['ratio'] else '?'} (>= {check['target']:g})"
-        for check in row["checks"]
-    ]
-    return [
-        name,
-        f"{gigabytes / seconds:,.0f}",
-        f"{ours['spread']:.0%}",
-        f"{peer} {gigabytes / row['peers'][peer]:,.0f}" if peer else "",
-        f"{row['peers'][peer] / seconds:.2f}" if peer else "",
-        f"{row['floor'] / seconds:.2f}" if row["floor"] else "",
-        ", ".join(checks),
-        verdict(row["checks"]),
-    ]
-
-
-def kernel_section(results: Record) -> str:
-    rows, header = results["rows"].values(), ["row", "GB/s", "spread", "best peer, GB/s", "of best", "of ceiling"]
-    facts = [f"{listing(results['versions'])}.", f"The ceiling is {results['ceiling'] / 1e9:,.0f} GB/s.", score(rows)]
-    if mean := shapes_mean(rows):
-        facts.append(f"Over rows, columns and the middle axis, the geometric mean is {mean:.2f} of best (target 1).")
-    cells = [kernel_columns(row, results["bytes"] / 1e9) for row in rows]
-    body = table([*header, "speed against (target)", "verdict"], cells)
-    return "\n".join([*facts, "", "![GB/s of splitred and of the best peer](speed.svg)", "", body])
-
-
-def command_section(results: Record) -> str:
-    rows = results["rows"].values()
-    body = table(["row", "milliseconds", "ratio (target)", "verdict"], map(commands.columns, rows))
-    return f"{listing(results['versions'])}.\n{score(rows)}\n\n{body}"
-
-
-def inflate_section(results: Record) -> str:
-    rows = results["rows"].values()
-    body = table(["row", "GB/s of decoded bytes", "figure (target)", "verdict"], map(inflate.columns, rows))
-    return f"{listing(results['versions'])}.\n{score(rows)}\n\n![GB/s of whole commands](inflate.svg)\n\n{body}"
+def losses(speeds: Speeds) -> str:
+    rows = sorted((speed, name) for kind in speeds.values() for name, speed in kind.items())
+    lost = [f"`{name}` {chart.figure(speed)}" for speed, name in rows if speed < 1]
+    if not lost:
+        return "splitred is slower in none of these rows."
+    return (
+        f"splitred is slower in {len(lost)} of these {len(rows)} rows. The worst:\n"
+        + ";\n".join(lost[:LOSSES_NAMED])
+        + "."
+    )
 
 
 def inflate_chart(results: Record) -> str:
     groups: dict[str, dict[str, float]] = {}
-    for kind, label in KINDS.items():
+    for kind, label in DATA.items():
         for name, (family, key) in INFLATE_BARS.items():
             if rate := results["rows"].get(f"{family} {kind}", {}).get("rates", {}).get(key):
                 groups.setdefault(label, {})[name] = rate
-    if not groups:
-        raise SystemExit("report.py: no whole command was measured")
-    machine = results["versions"]["GPU"] or "no GPU"
-    return chart.draw_groups(f"Whole command on one gzip stream, GB/s decoded; {machine}", groups)
+    title = f"Whole command on one gzip stream, GB/s decoded; {results['versions']['GPU'] or 'no GPU'}"
+    return chart.draw_groups(title, groups) if groups else ""
 
 
-def drawn_section(results: Record) -> str:
-    rows = list(results["rows"].values())
-    facts = [f"{listing(results['versions'])}; seed {results['seed']}; {results['bytes'] >> 20} MiB of x.", score(rows)]
-    body = table(["job", "GB/s of all operands", "speed (target)", "verdict"], map(drawn.columns, rows))
-    folded = ["", "<details><summary>Every job</summary>", "", body, "", "</details>"]
-    return "\n".join([*facts, *drawn.summaries(rows, results["device"]), *folded])
+def section(name: str, results: Record, speeds: Speeds, charts: Path) -> str:
+    """Also writes the chart."""
+    machine = results["versions"].get("GPU") if name in ("kernels", "drawn-gpu") else results["versions"]["CPU"]
+    drawing = inflate_chart(results) if name == "inflate" else ""
+    title = f"Speed against the fastest peer; {machine}"
+    (charts / f"{name}.svg").write_text(drawing or chart.draw_speeds(title, speeds))
+    header = ["kind of work", "rows", "geometric mean", "without the best row", "least", "most"]
+    summary = table(header, ([kind, *figures(rows.values())] for kind, rows in speeds.items()))
+    setting = results["versions"] | {"seed": results.get("seed")}
+    return "\n\n".join([f"{listing(setting)}.", summary, f"![The same rows as a chart]({name}.svg)", losses(speeds)])
 
 
-def kernel_chart(results: Record) -> str:
-    gigabytes, pairs = results["bytes"] / 1e9, []
-    for name, label in HEADLINES.items():
-        row = results["rows"].get(name)
-        if row and row["ours"][0] and (peer := best_peer(row)):
-            ours, theirs = gigabytes / row["ours"][0]["seconds"], gigabytes / row["peers"][peer]
-            pairs.append(chart.Pair(label, ours, peer.partition("/")[0], theirs))
-    if not pairs:
-        raise SystemExit("report.py: no headline row was measured beside a peer")
-    title = f"GB/s on 1 GiB of resident values, {results['versions']['GPU']}"
-    return chart.draw(title, pairs, results["ceiling"] / 1e9)
-
-
-def replace(text: str, marker: str, section: str) -> str:
+def replace(page: Path, marker: str, text: str) -> None:
     start, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
-    return re.sub(f"{start}.*?{end}", lambda _: f"{start}\n{section}\n{end}", text, flags=re.DOTALL)
-
-
-SECTIONS = {
-    "kernels": kernel_section,
-    "inflate": inflate_section,
-    "drawn-gpu": drawn_section,
-    "drawn-cpu": drawn_section,
-}
-SECTIONS |= dict.fromkeys(("commands", "workloads", "grids", "checkpoints"), command_section)
-# These are on the page only once they have figures.
-HEADINGS = {
-    "inflate": "Inflating",
-    "drawn-gpu": "Drawn jobs on the GPU",
-    "drawn-cpu": "Drawn jobs on one CPU thread",
-    "workloads": "Comparing, slicing and grouping",
-    "grids": "Gridded files",
-    "checkpoints": "Checkpoints",
-}
-CHARTS = {"kernels": ("speed.svg", kernel_chart), "inflate": ("inflate.svg", inflate_chart)}
+    page.write_text(re.sub(f"{start}.*?{end}", lambda _: f"{start}\n{text}\n{end}", page.read_text(), flags=re.DOTALL))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in SECTIONS:
-        parser.add_argument(
-            f"--{name}", dest=name, type=Path, nargs="*", metavar="JSON", help=f"results of bench-{name}"
-        )
-    parser.add_argument("--readme", type=Path, default=Path(__file__).with_name("README.md"), help="the page to fill")
+    parser.add_argument(
+        "results", type=Path, help="a folder with NAME.json, and NAME2.json for rows that were run again"
+    )
+    parser.add_argument("--page", type=Path, help="replace the figures on this page, and the charts beside it")
     options = parser.parse_args()
-    text = options.readme.read_text()
-    for name in filter(vars(options).get, SECTIONS):
-        results = load(vars(options)[name])
-        heading = f"## {HEADINGS[name]}\n\n" if name in HEADINGS else ""
-        text = replace(text, name, heading + SECTIONS[name](results))
-        if name in CHARTS:
-            file, draw = CHARTS[name]
-            options.readme.with_name(file).write_text(draw(results))
-    options.readme.write_text(text)
+    for name in kinds.KINDS:
+        if not (paths := sorted(options.results.glob(f"{name}*.json"))):
+            continue
+        results = load(paths)
+        rows = list(results["rows"].values())
+        print(f"\n## {name}\n", *baseline.summary(rows), sep="\n")
+        if speeds := kinds.speeds(name, rows):
+            text = section(name, results, speeds, options.page.parent if options.page else options.results)
+            print(text)
+            if options.page:
+                replace(options.page, name, text)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,73 @@
+"""Sorts each benchmark's rows into kinds of work, and gives each row's speed against its fastest peer."""
+
+import re
+from collections.abc import Iterable
+
+from harness import Record
+
+ONE_OP, SEVERAL_OPS = r"\w+", r"\w+,\S+"
+DRAWN = {
+    "one op, plain f32 or f64": rf"drawn {ONE_OP} f(32|64) \S+ axes [\d,]+( skewed)?$",
+    "one op, any other job": rf"drawn {ONE_OP} ",
+    "several ops": rf"drawn {SEVERAL_OPS} ",
+    "sums by unsorted keys": "group ",
+    "two arrays, one op": rf"pair {ONE_OP} ",
+    "two arrays, several ops": rf"pair {SEVERAL_OPS} ",
+}
+# A row is of the first kind whose pattern matches the start of its name. Other rows are not summed up.
+KINDS = {
+    "inflate": {
+        "with the GPU, against 16 threads": "default ",
+        "16 threads": "cpu -j16 ",
+        "2 threads": "cpu -j2 ",
+        "1 thread": "cpu -j1 ",
+    },
+    "kernels": {
+        "sums along axes": "sum (rows|columns|middle)",
+        "other ops along rows": r"\w+ rows |more: matrix",
+        "sums of a whole array": "(more: )?sum ",
+        "other ops of a whole array": r"(more: )?\w+ f(32|64)$",
+        "five ops at once": "five ops",
+        "segments by offsets": "offsets ",
+        "streaks of equal keys": "keys |rle ",
+        "sums by unsorted keys": "group ",
+        "sparse matrix times vector": "csr ",
+        "percentiles and histograms": "order ",
+    },
+    "drawn-gpu": DRAWN,
+    "drawn-cpu": DRAWN,
+    "commands": {
+        "sum, AVX-512": "thread sum .* avx512",
+        "sum, AVX2": "thread sum .* avx2",
+        "mean and std, AVX-512": "thread mean,std .* avx512",
+        "mean and std, AVX2": "thread mean,std .* avx2",
+        "sum of a file": r"file .* threads?$",
+        "text": "(order )?text ",
+        "percentiles and histograms": "order ",
+    },
+    "workloads": {"CSV by keys, 2 threads": "CSV .* 2 threads", "CSV by keys, 16 threads": "CSV .* 16 threads"},
+    "grids": {"NetCDF-4": "NetCDF-4 ", "Zarr": "Zarr ", "classic NetCDF": "classic "},
+    "checkpoints": {"safetensors and .pt": r"folder|\.pt", "GGUF": "Q"},
+}
+
+
+def _speed(row: Record) -> float | None:
+    """The fastest peer's time over ours, if both were measured."""
+    if "peers" in row:
+        ours, peers = row["seconds"], list(row["peers"].values())
+    else:
+        times = {name: each["seconds"] for name, each in row.get("times", {}).items()}
+        times |= {name: 1 / rate for name, rate in row.get("rates", {}).items() if rate}
+        ours, peers = times.pop("splitred", None), list(times.values())
+    return min(peers) / ours if ours and peers else None
+
+
+def speeds(benchmark: str, rows: Iterable[Record]) -> dict[str, dict[str, float]]:
+    """By kind, and then by row."""
+    patterns = KINDS[benchmark]
+    found: dict[str, dict[str, float]] = {kind: {} for kind in patterns}
+    for row in rows:
+        kind = next((kind for kind, pattern in patterns.items() if re.match(pattern, row["name"])), None)
+        if kind and (speed := _speed(row)):
+            found[kind][row["name"].removeprefix("more: ").removeprefix("drawn ")] = speed
+    return {kind: each for kind, each in found.items() if each}
