@@ -236,3 +236,15 @@ END
     gives '' splitred diff c:time day.npy
     run -1 splitred diff b:time day.npy
 }
+
+@test "an enum is compared by its labels, and a grid's strings by their text" {
+    cp "$TESTDATA"/diff/*.h5 .
+    run splitred count a.h5
+    [[ $output != *"install the package"* ]] || skip "${output##*: }"
+    gives '' splitred diff a.h5 renumbered.h5
+    fails 1 "in 2 of 3 places, first at index 1: 'green' against 'amber'" splitred diff a.h5:light other.h5:light
+    fails 1 "'Allée' against 'Allee'" splitred diff a.h5:street other.h5:street
+    npy words.npy "['red', 'green', 'green']" codes.npy '[1, 3, 3]'
+    gives '' splitred diff a.h5:light words.npy
+    gives '' splitred diff a.h5:light codes.npy
+}
