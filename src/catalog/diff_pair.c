@@ -29,7 +29,14 @@ static bool allow_early_read(const sr_array *array, sr_error *error) {
     return true;
 }
 
+static const sr_array *coordinate_or_names(const sr_axis *axis) {
+    return axis->coordinate ? axis->coordinate : axis->names;
+}
+
+/* A coordinate's own differences are found as any array's are. */
 static bool note_coordinate(pair *self, const sr_array *ours, const sr_array *theirs) {
+    if (strcmp(ours->title, self->x->title) == 0)
+        return true;
     sr_string_table *said = &self->judge->said;
     uint32_t earlier = said->count, number;
     return sr_string_table_intern(said, ours->title, strlen(ours->title), &number, self->error) &&
@@ -38,12 +45,11 @@ static bool note_coordinate(pair *self, const sr_array *ours, const sr_array *th
                  ours->title, theirs->title));
 }
 
-/* A coordinate's own differences are found as any array's are. */
 static bool note_axes(pair *self, const sr_alignment *alignment) {
     for (int axis = 0; axis < self->x->shape.rank; axis++) {
         const sr_axis *ours = &self->x->axes[axis], *theirs = &self->y->axes[alignment->view.from[axis]];
-        if (alignment->unlike >> axis & 1 && ours->coordinate != self->x &&
-            !note_coordinate(self, ours->coordinate, theirs->coordinate))
+        if (alignment->unlike >> axis & 1 &&
+            !note_coordinate(self, coordinate_or_names(ours), coordinate_or_names(theirs)))
             return false;
         if (alignment->renamed >> axis & 1 &&
             !NOTE(self, "%s: its axis '%s' is called '%s' in %s; to pair by position, give --no-align", self->x->title,
@@ -126,10 +132,6 @@ static const char *contents_of(const sr_array *array) {
     return array->labels ? "text" : sr_is_numpy_time(array) || sr_array_is_time(array) ? array->units : "numbers";
 }
 
-static bool is_same_text(const char *a, const char *b) {
-    return strcmp(a ? a : "", b ? b : "") == 0;
-}
-
 /* An array of a format without attributes, such as .npy, says nothing about its units. */
 static bool note_units(pair *self, bool are_same) {
     const sr_array *x = self->x, *y = self->y;
@@ -138,7 +140,7 @@ static bool note_units(pair *self, bool are_same) {
     if (!sr_calendars_agree(x->calendar, y->calendar))
         return NOTE(self, "%s: its calendar is '%s', but that of %s is '%s'", x->title,
                     x->calendar ? x->calendar : "standard", y->title, y->calendar ? y->calendar : "standard");
-    return are_same || is_same_text(x->units, y->units) ||
+    return are_same || sr_same_text(x->units, y->units) ||
            NOTE(self, "%s: its units are '%s', but those of %s are '%s'", x->title, x->units ? x->units : "", y->title,
                 y->units ? y->units : "");
 }
@@ -156,7 +158,7 @@ static bool compare_contents(pair *self, bool *has_numbers) {
                      sr_time_units_agree(&sides[0].units, &sides[1].units);
     if (are_times && (has_numpy_time || !sr_time_units_equal(&sides[0].units, &sides[1].units)))
         return compare_meanings(self, sides, "times");
-    if (has_text || (has_numpy_time && !is_same_text(x->units, y->units)))
+    if (has_text || (has_numpy_time && !sr_same_text(x->units, y->units)))
         return NOTE(self, "%s: it holds %s, but %s holds %s", x->title, contents_of(x), y->title, contents_of(y));
     *has_numbers = true;
     return note_units(self, are_times);

@@ -82,6 +82,7 @@ static bool copy_axes(sr_array *keys, const sr_array *model, sr_error *error) {
         if (!sr_array_name_axis(keys, axis, own->name, error))
             return false;
         keys->axes[axis].coordinate = own->coordinate == model ? keys : own->coordinate;
+        keys->axes[axis].names = own->names;
         keys->axes[axis].is_unlimited = own->is_unlimited;
     }
     return true;
