@@ -21,7 +21,8 @@ def run_flipped(whole: bytes, place: int, bits: int, *job: str) -> subprocess.Co
 def check_damage(path: str) -> None:
     """A node of an index has a header of 24 bytes. Here a key takes 32, with the chunk's size first, and an address 8."""
     whole = Path(path).read_bytes()
-    leaf, root, heap = whole.index(b"TREE\1\0"), whole.index(b"TREE\1\1"), whole.index(b"GCOL")
+    root, heap = whole.index(b"TREE\1\1"), whole.index(b"GCOL")
+    (leaf,) = struct.unpack_from("<Q", whole, root + 24 + 32)
     key, names = leaf + 24 + 40, whole.index(b"HEAP")
     floats = [match.start() + 4 for match in re.finditer(b"\x11\x20\x1f\0\4\0\0\0", whole)]
     pointer = whole.index(struct.pack("<IQ", 1, heap))

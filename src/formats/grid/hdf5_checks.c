@@ -25,15 +25,19 @@ static bool fail_heap(sr_error *error) {
     return sr_hdf5_damaged("a heap is out of order", error);
 }
 
-/* Objects are padded to 8 bytes. Number 0 is the free space at the end, whose size includes its header. */
+/* Objects are padded to 8 bytes. Number 0 is free space, whose size includes its header. */
 static bool find_objects(const sr_hdf5_bytes *file, sr_hdf5_heap *heap, sr_error *error) {
     heap->objects.count = 0;
     for (uint64_t at = HEADER_BYTES; at + HEADER_BYTES <= heap->bytes.size;) {
         const uint8_t *header = (const uint8_t *)heap->bytes.data + at;
         uint64_t number = sr_little(header, 2), size = sr_little(header + SIZE_AT, file->length_size),
                  left = heap->bytes.size - at;
-        if (number == 0)
-            return (size <= left && size + HEADER_BYTES > left) || fail_heap(error);
+        if (number == 0 && (size < HEADER_BYTES || size > left))
+            return fail_heap(error);
+        if (number == 0) {
+            at += size;
+            continue;
+        }
         while (heap->objects.count <= number)
             if (!SR_PUSH(&heap->objects, (sr_hdf5_stretch){0}, error))
                 return false;
@@ -129,10 +133,20 @@ static bool lie_apart(const sr_hdf5_bytes *file, sr_hdf5_stretch *parts, size_t 
     return true;
 }
 
+enum { LEVEL_AT = 5, COUNT_AT = 6, SIBLINGS_AT = 8 };
+
+/* The level of the node at `at`, or -1 if it is none. */
+static bool read_level(const sr_hdf5_bytes *file, uint64_t at, int *level, sr_error *error) {
+    uint8_t head[LEVEL_AT + 1] = {0};
+    size_t got;
+    bool read = sr_source_read(file->source, at, head, sizeof head, &got, error);
+    *level = memcmp(head, "TREE\1", LEVEL_AT) == 0 ? head[LEVEL_AT] : -1;
+    return read;
+}
+
 /* Each child's address follows its key, and one more key ends the node. The children of a leaf are chunks. */
 bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_hdf5_stretch node, const uint8_t *bytes,
                         sr_error *error) {
-    enum { LEVEL_AT = 5, COUNT_AT = 6, SIBLINGS_AT = 8 };
     size_t key_size = START_AT + 8 * ((size_t)grid->rank + 1), step = key_size + (size_t)file->address_size;
     size_t count = sr_little(bytes + COUNT_AT, 2), first = SIBLINGS_AT + 2 * (size_t)file->address_size;
     bool is_leaf = bytes[LEVEL_AT] == 0, is_sound = first + count * step + key_size <= node.size;
@@ -145,8 +159,13 @@ bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_
         parts[i].size = is_leaf ? sr_little(key, 4) : node.size;
         is_sound = comes_before(grid, key, key + step) && (!is_leaf || starts_a_chunk(grid, key));
     }
+    uint64_t child = parts[0].at;
+    int below = -1;
     parts[count] = node;
     is_sound = is_sound && lie_apart(file, parts, count + 1);
     free(parts);
-    return is_sound || sr_hdf5_damaged("the index of its chunks is out of order", error);
+    if (is_sound && count && !read_level(file, child, &below, error))
+        return false;
+    return (is_sound && below == bytes[LEVEL_AT] - 1) ||
+           sr_hdf5_damaged("the index of its chunks is out of order", error);
 }
