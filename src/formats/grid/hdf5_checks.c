@@ -125,12 +125,16 @@ static int compare_places(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static bool lie_apart(const sr_hdf5_bytes *file, sr_hdf5_stretch *parts, size_t count) {
+bool sr_hdf5_lie_apart(const sr_hdf5_bytes *file, sr_hdf5_stretch *parts, size_t count) {
     qsort(parts, count, sizeof *parts, compare_places);
     for (size_t i = 0; i < count; i++)
         if (!is_inside(file, parts[i]) || (i && parts[i - 1].at + parts[i - 1].size > parts[i].at))
             return false;
     return true;
+}
+
+bool sr_hdf5_fail_index(sr_error *error) {
+    return sr_hdf5_damaged("the index of its chunks is out of order", error);
 }
 
 enum { LEVEL_AT = 5, COUNT_AT = 6, SIBLINGS_AT = 8 };
@@ -162,10 +166,9 @@ bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_
     uint64_t child = parts[0].at;
     int below = -1;
     parts[count] = node;
-    is_sound = is_sound && lie_apart(file, parts, count + 1);
+    is_sound = is_sound && sr_hdf5_lie_apart(file, parts, count + 1);
     free(parts);
     if (is_sound && count && !read_level(file, child, &below, error))
         return false;
-    return (is_sound && below == bytes[LEVEL_AT] - 1) ||
-           sr_hdf5_damaged("the index of its chunks is out of order", error);
+    return (is_sound && below == bytes[LEVEL_AT] - 1) || sr_hdf5_fail_index(error);
 }

@@ -34,6 +34,10 @@ bool sr_hdf5_load_heap(const sr_hdf5_bytes *file, uint64_t at, sr_hdf5_heap *hea
 void sr_hdf5_heap_free(sr_hdf5_heap *heap);
 /* The heap of a group's names. */
 bool sr_hdf5_check_local_heap(const sr_hdf5_bytes *file, uint64_t at, sr_error *error);
+/* Whether they lie in the file, and no two overlap. It sorts them. */
+bool sr_hdf5_lie_apart(const sr_hdf5_bytes *file, sr_hdf5_stretch *parts, size_t count);
+/* It is always false. */
+bool sr_hdf5_fail_index(sr_error *error);
 /* A node of the B-tree of a dataset's chunks, whose bytes are given. */
 bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_hdf5_stretch node, const uint8_t *bytes,
                         sr_error *error);

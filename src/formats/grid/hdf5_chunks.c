@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/grid/hdf5_filters.h"
 #include "formats/grid/strings.h"
 
 typedef enum {
@@ -18,16 +19,18 @@ typedef struct {
     sr_hdf5_field field;
     int rank; /* without the field's own axes */
     manner manner;
-    uint64_t begin;   /* if flat */
-    bool is_chunked;  /* in the file */
-    bool is_verified; /* its chunks can be decoded here, to see their size before the library reads them */
+    uint64_t begin;  /* if flat */
+    bool is_chunked; /* in the file */
+    sr_hdf5_filters filters;
+    bool has_known_size; /* of a chunk, once decoded */
 } stored_field;
 
 typedef struct {
     const stored_field *stored;
     const char *title;
     hid_t dataset, type;
-    uint64_t written, found; /* chunks; the first is counted only once one seems to be absent */
+    uint64_t written, found;           /* chunks; the first is counted only once one seems to be absent */
+    SR_VECTOR(sr_hdf5_stretch) places; /* of those found, as far as --memory allows */
 } reader;
 
 typedef struct {
@@ -57,6 +60,7 @@ static void close_reader(void *handle) {
     sr_hdf5_close_outside(self->stored->file, &self->type);
     sr_hdf5_close_outside(self->stored->file, &self->dataset);
     sr_hdf5_file_end_use(self->stored->file);
+    SR_FREE(&self->places);
     free(self);
 }
 
@@ -94,7 +98,8 @@ static bool locate(void *context, sr_error *error) {
     self->found += job->is_written;
     bool is_known = job->is_written || self->written != SR_UNKNOWN || count_written(self, error);
     stored->file->grid = NULL;
-    return is_known;
+    bool keeps_place = job->is_written && self->places.count < stored->chunks.memory / 1024;
+    return is_known && (!keeps_place || SR_PUSH(&self->places, job->place, error));
 }
 
 static bool fetch_raw(const request *job, sr_raw_chunk *raw, sr_error *error) {
@@ -103,14 +108,11 @@ static bool fetch_raw(const request *job, sr_raw_chunk *raw, sr_error *error) {
            sr_hdf5_read(&job->reader->stored->file->bytes, job->place, raw->data, error);
 }
 
-/* The library reads past the end of a chunk that is smaller than its items need. */
 static bool check_size(const request *job, sr_error *error) {
-    sr_bytes spare = {0};
-    sr_raw_chunk raw = {.chunks = job->reader->stored->chunks.as_written, .buffer = job->raw->buffer};
-    bool fits = !job->reader->stored->is_verified ||
-                (fetch_raw(job, &raw, error) && sr_raw_chunk_decode(&raw, 0, &spare, error));
-    sr_bytes_free(&spare);
-    return fits;
+    const stored_field *stored = job->reader->stored;
+    sr_raw_chunk raw = {.chunks = stored->chunks.as_written, .buffer = job->raw->buffer};
+    return !stored->has_known_size ||
+           (fetch_raw(job, &raw, error) && sr_hdf5_check_chunk(&stored->filters, &raw, error));
 }
 
 static bool read_block(const request *job, void *items, sr_error *error) {
@@ -169,6 +171,8 @@ static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_err
 
 static bool check_all(void *handle, sr_error *error) {
     const reader *self = handle;
+    if (self->places.count && !sr_hdf5_lie_apart(&self->stored->file->bytes, self->places.at, self->places.count))
+        return sr_hdf5_fail_index(error);
     return self->written == SR_UNKNOWN || self->written == self->found ||
            SR_FAIL(error,
                    "its index is damaged: it has %" PRIu64 " chunks, of which %" PRIu64
@@ -183,47 +187,6 @@ static void free_field(sr_chunks *chunks) {
 }
 
 static const sr_chunks_kind kind = {open_reader, fetch, close_reader, check_all, free_field};
-
-/* Some filters have the item's size, or the chunk's count of items, among their settings. */
-static bool settings_agree(int number, const unsigned *settings, const sr_hdf5_dataset *dataset, uint64_t items) {
-    enum { SHUFFLE = 2, COUNT_AT = 2, SIZE_AT = 4 };
-    if (number == SHUFFLE)
-        return !dataset->lies_flat || settings[0] == dataset->item_size;
-    return (number != H5Z_FILTER_NBIT && number != H5Z_FILTER_SCALEOFFSET) ||
-           (settings[COUNT_AT] == items && (!settings[SIZE_AT] || settings[SIZE_AT] == dataset->item_size));
-}
-
-static bool read_filter(stored_field *self, const sr_hdf5_dataset *dataset, unsigned index, uint64_t items,
-                        bool *needs_library, sr_error *error) {
-    enum { SETTINGS = 5 };
-    char name[48] = "";
-    unsigned flags, settings[SETTINGS] = {0};
-    int number = sr_h5.H5Pget_filter2(dataset->creation, index, &flags, &(size_t){SETTINGS}, settings, sizeof name - 1,
-                                      name, NULL);
-    if (number < 0 || !settings_agree(number, settings, dataset, items))
-        return sr_hdf5_fail(error);
-    const sr_filter *filter = sr_filter_numbered((uint32_t)number);
-    if (filter)
-        return sr_chunks_add_filter(&self->chunks, filter, settings[0], error);
-    *needs_library = true;
-    return (number >= H5Z_FILTER_SZIP && number <= H5Z_FILTER_SCALEOFFSET && sr_h5.H5Zfilter_avail(number) > 0) ||
-           sr_chunks_refuse(&self->chunks, error, "HDF5 filter %d (%s) is not read; write it with deflate or zstd",
-                            number, *name ? name : "unnamed");
-}
-
-/* Chunks at the edges may be spared the filters, which only the library knows of. */
-static bool read_filters(stored_field *self, const sr_hdf5_dataset *dataset, uint64_t items, bool *needs_library,
-                         sr_error *error) {
-    int count = sr_h5.H5Pget_nfilters(dataset->creation);
-    unsigned spares_edges = 0;
-    if (count < 0 || sr_h5.H5Pget_chunk_opts(dataset->creation, &spares_edges) < 0)
-        return sr_hdf5_fail(error);
-    *needs_library = spares_edges;
-    for (unsigned i = 0; i < (unsigned)count; i++)
-        if (!read_filter(self, dataset, i, items, needs_library, error))
-            return false;
-    return true;
-}
 
 /* The bytes of what a decoded chunk has for each index of the dataset. */
 static uint64_t item_size(stored_field *self, const sr_hdf5_dataset *dataset) {
@@ -242,15 +205,15 @@ static bool describe_chunked(stored_field *self, const sr_hdf5_dataset *dataset,
     for (int axis = 0; axis < chunk.rank; axis++)
         items = sr_times(items, chunk.length[axis]);
     uint64_t bytes = sr_times(items, dataset->item_size ? dataset->item_size : 2 * sr_h5.H5Tget_size(dataset->type));
-    bool needs_library = false;
     if (bytes == 0)
         return sr_hdf5_fail(error);
-    if (!read_filters(self, dataset, items, &needs_library, error))
+    self->filters.items = items;
+    if (!sr_hdf5_read_filters(dataset, &self->chunks, &self->filters, error))
         return false;
     self->is_chunked = true;
-    self->manner = needs_library ? BY_LIBRARY : self->manner;
+    self->manner = self->filters.packers || self->filters.spares_edges ? BY_LIBRARY : self->manner;
     sr_chunks_set_dense(&self->chunks, &chunk, item_size(self, dataset));
-    self->is_verified = !needs_library && dataset->item_size;
+    self->has_known_size = !self->filters.spares_edges && dataset->item_size;
     return self->manner != BY_LIBRARY || sr_chunks_set_filters_aside(&self->chunks, bytes, error);
 }
 

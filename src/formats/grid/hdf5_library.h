@@ -26,7 +26,7 @@ enum {
     H5T_VLEN,
     H5T_ARRAY
 };
-enum { H5Z_FILTER_SZIP = 4, H5Z_FILTER_NBIT, H5Z_FILTER_SCALEOFFSET };
+enum { H5Z_FILTER_SHUFFLE = 2, H5Z_FILTER_SZIP = 4, H5Z_FILTER_NBIT, H5Z_FILTER_SCALEOFFSET };
 
 /* From 1.12 on, a token that starts with the address stands in its place. */
 typedef struct {
