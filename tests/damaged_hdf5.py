@@ -38,13 +38,14 @@ def check_damage(path: str) -> None:
         "the length of a list in the heap": (pointer + 3, 64),
         "the free list of names": (names + 17, 64),
     }
+    last_node = whole.rindex(b"TREE\1\0")
     whole_cases = {
         "a chunk's address, which becomes that of one in another node": (key + 40 * 11 + 33, 1),
-        "the size of a packed chunk": (whole.rindex(b"TREE\1\0", 0, heap) + 24, 16),
+        "the size of a packed chunk": (whole.rindex(b"TREE\1\0", 0, last_node) + 24, 16),
     }
     for case, (place, bits) in {**cases, **whole_cases}.items():
         part = ["--slice", ":9"] if case in cases else []
-        done = run_flipped(whole, place, bits, "sum", "damaged.h5", *part, "--select", "[abc]")
+        done = run_flipped(whole, place, bits, "sum", "damaged.h5", *part, "--select", "[a-d]")
         assert done.returncode == 2 and b"damaged.h5" in done.stderr and b"broke down" not in done.stderr, (case, done)
 
 

@@ -157,6 +157,7 @@ dumps() {
 
 @test "damage to HDF5's index of chunks, item sizes and heaps is an error" {
     needs unchecked.h5
+    gives 'a\t9730\nb\t9730\nc\t153\nd\t153' splitred sum unchecked.h5 -q
     "${PYTHON:-python3}" "$ROOT/tests/damaged_hdf5.py" unchecked.h5
 }
 

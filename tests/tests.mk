@@ -17,7 +17,7 @@ $(BUILD)/tests/unit/bounded_sum_test.o tidy/tests/unit/bounded_sum_test.cpp: FIL
 
 # MPFR is linked in, so that the programs also run on a machine that did not build them.
 $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
-	$(LINK) -o $@ $^ -Wl,-Bstatic -lmpfr -lgmp -Wl,-Bdynamic $(LIBS)
+	$(call brief,LINK $@)$(LINK) -o $@ $^ -Wl,-Bstatic -lmpfr -lgmp -Wl,-Bdynamic $(LIBS)
 
 test: test-programs
 	@$(RUN_TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats) $(TESTS)
@@ -36,7 +36,7 @@ instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=
 	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
 
 # These start no threads, or none in a way that blocks.bats does not.
-ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,dispatch unit usage manual layout readme plan foreign names schedulers)
+ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,dispatch unit usage manual guide layout readme plan foreign names schedulers)
 
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
@@ -62,7 +62,7 @@ fuzz:
 
 $(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes
 $(FUZZERS): %: %.o $(LIBRARY)
-	$(CXX) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(call brief,LINK $@)$(CXX) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 .PHONY: $(FUZZERS:=.run)
 fuzz-all: $(FUZZERS:=.run)

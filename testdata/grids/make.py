@@ -297,6 +297,7 @@ def write_unchecked() -> None:
         file.create_dataset("a", data=values, chunks=(1, 2))
         file.create_dataset("b", data=values, chunks=(30, 2), compression="gzip", shuffle=True)
         file.create_dataset("c", data=values[:9].astype("i2"), chunks=(5, 2), scaleoffset=0)
+        file.create_dataset("d", data=values[:9].astype("i2"), chunks=(5, 2), scaleoffset=16)
         file.create_dataset("names", data=WORDS, dtype=h5py.string_dtype())
         file.create_dataset("x", data=[0.5, 1.5]).make_scale()
         file["b"].dims[1].attach_scale(file["x"])

@@ -1,7 +1,7 @@
 #include "formats/grid/hdf5_filters.h"
 
 /* Where n-bit and scale-offset keep these among their settings. */
-enum { COUNT_AT = 2, CLASS_AT = 3, SIZE_AT = 4, BITS_AT = 6, SETTINGS };
+enum { MANNER_AT, FACTOR_AT, COUNT_AT = 2, CLASS_AT = 3, SIZE_AT = 4, BITS_AT = 6, SETTINGS };
 
 static bool settings_agree(int number, const unsigned *settings, const sr_hdf5_dataset *dataset, uint64_t items) {
     if (number == H5Z_FILTER_SHUFFLE)
@@ -13,7 +13,7 @@ static bool settings_agree(int number, const unsigned *settings, const sr_hdf5_d
 
 static bool read_filter(const sr_hdf5_dataset *dataset, int place, sr_chunks *chunks, sr_hdf5_filters *filters,
                         sr_error *error) {
-    enum { PLAIN_NUMBER = 1 };
+    enum { PLAIN_NUMBER = 1, BY_INTEGERS = 2 };
     static const sr_filter packer = {.name = "packed"};
     char name[48] = "";
     unsigned flags, settings[SETTINGS] = {0};
@@ -27,6 +27,8 @@ static bool read_filter(const sr_hdf5_dataset *dataset, int place, sr_chunks *ch
     if (number < H5Z_FILTER_SZIP || number > H5Z_FILTER_SCALEOFFSET || sr_h5.H5Zfilter_avail(number) <= 0)
         return sr_chunks_refuse(chunks, error, "HDF5 filter %d (%s) is not read; write it with deflate or zstd", number,
                                 *name ? name : "unnamed");
+    filters->is_idle = number == H5Z_FILTER_SCALEOFFSET && settings[MANNER_AT] == BY_INTEGERS &&
+                       settings[FACTOR_AT] == 8 * settings[SIZE_AT];
     filters->packers++;
     filters->packer = number;
     filters->place = place;
@@ -50,6 +52,8 @@ bool sr_hdf5_read_filters(const sr_hdf5_dataset *dataset, sr_chunks *chunks, sr_
 /* szip starts with the size that it decodes to, and the header of scale-offset with the bits that an item has. */
 static bool holds_its_items(const sr_hdf5_filters *filters, const sr_raw_chunk *raw) {
     enum { SCALEOFFSET_HEADER = 21 };
+    if (filters->is_idle)
+        return raw->size >= raw->chunks->bytes;
     if (filters->packer == H5Z_FILTER_NBIT)
         return raw->size >= sr_times(filters->items, filters->bits) / 8;
     if (raw->size < 4)

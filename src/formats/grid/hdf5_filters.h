@@ -9,6 +9,7 @@ typedef struct {
     uint64_t items;             /* of a chunk */
     bool spares_edges;          /* chunks there may have skipped the filters, which only the library knows of */
     int packers, packer, place; /* how many there are; the number of the last, and its place among the filters */
+    bool is_idle;               /* scale-offset was told to keep all bits, and so does nothing */
     unsigned bits;              /* that n-bit keeps of an item, or 0 if it is no plain number */
 } sr_hdf5_filters;
 
