@@ -6,7 +6,7 @@
 
 static bool run(options *parsed, bool *found, sr_error *error) {
     if (parsed->help)
-        return print_help(parsed->command, error);
+        return parsed->short_help ? print_short_help(parsed->command, error) : print_help(parsed->command, error);
     if (parsed->version)
         return print_version(error);
     return run_command(parsed, found, error);

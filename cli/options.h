@@ -37,7 +37,7 @@ typedef struct {
     bool profile;
     const char *profile_path;
     bool all; /* diff shows equal pairs too */
-    bool progress, quiet, verbose, help, version;
+    bool progress, quiet, verbose, help, short_help, version;
     word_list paths, patterns, excluded, kinds, conditions, layouts;
     SR_VECTOR(char *) joined; /* the values of repeated options */
 } options;

@@ -18,6 +18,7 @@ typedef SR_VECTOR(setting) setting_list;
 typedef struct {
     char **next;           /* the word after the present one; the list ends in NULL */
     setting_list settings; /* in the order given */
+    bool short_help;       /* -h asks for less than --help */
     sr_error *error;
 } scanner;
 
@@ -66,6 +67,7 @@ static bool scan_letters(scanner *self, const char *word) {
             option++;
         if (option == flags + flag_count)
             return refuse_option(word, word + 1, self->error);
+        self->short_help |= option->field == offsetof(options, help);
         if (option->value)
             return add_setting(self, option, letter[1] ? letter + 1 : NULL);
         if (!add_setting(self, option, NULL))
@@ -296,6 +298,7 @@ bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
     scanner words = {.next = argv + (argc > 0), .error = error};
     bool done = scan(&words, &parsed->paths) && join_repeats(parsed, &words.settings, error) &&
                 interpret(parsed, &words.settings, error);
+    parsed->short_help = words.short_help;
     SR_FREE(&words.settings);
     return done;
 }
