@@ -107,8 +107,36 @@ agrees() {
 }
 
 @test "options that only a merge can use draw a notice" {
-    run -0 splitred var --ddof 1 --partial -o a.state <<<1
-    [[ $output == *"--ddof"*"give it to the last merge" ]]
+    run -0 splitred var --hex --partial -o a.state <<<1
+    [[ $output == *"--hex"*"give it to the last merge" ]]
+}
+
+@test "states keep --ddof and --out-dtype, which merge may override, and must where they disagree" {
+    printf '1\n2\n4\n' >x
+    gives '' splitred var x --ddof 1 --out-dtype f16 --partial -o kept
+    splitred var x --partial -o plain
+    gives 2.333984375 splitred merge kept
+    splitred merge kept --partial | gives 2.333984375 splitred merge
+    gives 1.5556640625 splitred merge kept --ddof 0
+    splitred merge kept --out-dtype f64 --partial | gives 2.3333333333333335 splitred merge
+    refuses 'plain: it was made with another --ddof than kept' splitred merge kept plain
+    refuses 'another --out-dtype' splitred merge kept plain --ddof 1
+    gives 1.8666666666666667 splitred merge kept plain --ddof 1 --out-dtype f64
+    splitred mean,argmin,absmax --dtype f64 --from raw --shape 0,3 --axis 0 --missing 0 --out-dtype f16 --partial -q -o new </dev/null
+    gives "$(splitred merge "$TESTDATA/states/missing.state" --out-dtype f16)" \
+        splitred merge "$TESTDATA/states/missing.state" new
+}
+
+@test "states of counts share a pipe, and tell conditions on text and on |x| apart" {
+    printf 'k,v\na,-1\nb,2\n' >t.csv
+    for i in 1 0; do
+        splitred counts t.csv:v --partial --shard $i/2
+    done | gives '-1\t1\n2\t1' splitred merge
+    for pair in ':k==a :k==b' 'abs>0 :v>0'; do
+        splitred counts t.csv:v --where "${pair% *}" --partial -o a.state
+        splitred counts t.csv:v --where "${pair#* }" --partial -o b.state
+        refuses 'b.state: a state of a different job' splitred merge a.state b.state
+    done
 }
 
 @test "--check-finite sees what took part in any state, whatever the op" {

@@ -15,24 +15,65 @@ forge() {
 $1"
 }
 
-@test "the golden states open" {
-    cd "$TESTDATA/states"
-    for state in *.state; do
+@test "the stored states of every format open, also once they are written again" {
+    for state in "$TESTDATA"/states/*.state; do
         splitred merge "$state" -H | diff "${state%.state}.txt" -
+        splitred merge "$state" --partial | splitred merge -H | diff "${state%.state}.txt" -
     done
+    for state in "$TESTDATA"/order-states/*.state; do
+        splitred merge "$state" --partial | splitred merge -q | diff "${state%.state}.txt" -
+    done
+    cd "$TESTDATA/states/format3"
+    for state in *.state; do
+        names=(-H)
+        [[ ! -e $TESTDATA/order-states/$state ]] || names=()
+        splitred merge "$state" -q "${names[@]}" | diff "${state%.state}.txt" -
+    done
+    splitred merge series.state series.next | diff series.both -
     splitred merge middle.shard ends.shard | diff shards.txt -
+    splitred merge ../middle.shard ../ends.shard | diff ../shards.txt -
 }
 
-@test "the writer reproduces the golden states" {
-    "$TESTDATA/states/generate"
-    diff -r -x generate "$TESTDATA/states" .
+@test "the writer reproduces the stored states of format 3" {
+    "$TESTDATA/states/format3/generate"
+    diff -r -x generate "$TESTDATA/states/format3" .
+}
+
+@test "states of older formats merge with those of format 3" {
+    for old in "$TESTDATA"/states/*.state "$TESTDATA"/order-states/*.state; do
+        new=$TESTDATA/states/format3/${old##*/}
+        splitred merge -q "$new" "$new" >want
+        splitred merge -q "$old" "$new" | diff want -
+        splitred merge "$new" "$old" --partial | splitred merge -q | diff want -
+    done
+    cd "$TESTDATA/states"
+    splitred merge middle.shard format3/ends.shard | diff shards.txt -
+}
+
+@test "an old state of counts keeps its options and its shards" {
+    printf 'k,v\na,-1\nb,2\na,3\na,9\n' >t.csv
+    job=(counts t.csv:v --abs --missing '9,8' --where ':k==a' --where '< 5')
+    forge "
+options = ' --abs --missing 9,8 --where SRC!=0 --where <5'
+job = bytes([1, 0]) + text(options) + bytes([2, 1, 1, 0])
+table = text('v') + text('v') + text('f64 ()') + text('f64') + bytes([4, 0, 0, 1]) + count(0xF03F) + count(1024) + b'\1'
+seal('old', b'\x89SRTALLY' + job + table)"
+    splitred "${job[@]}" --partial --shard 1/2 -o new
+    gives '1\t1\n3\t1' splitred merge old new
+    splitred "${job[@]/5/6}" --partial --shard 1/2 -o other
+    refuses 'other: a state of a different job' splitred merge old other
 }
 
 @test "a reader written from the manual gets the same results" {
-    for name in floats integers missing groups text-keys batch pairs mixed-pairs weighted chosen; do
-        reader "$TESTDATA/states/$name.state" | diff "$TESTDATA/states/$name.txt" -
+    for folder in "$TESTDATA"/states{,/format3}; do
+        for name in floats integers missing groups text-keys batch pairs mixed-pairs weighted chosen; do
+            reader "$folder/$name.state" | diff "$folder/$name.txt" -
+        done
+        reader "$folder/ends.shard" | cut -f 2- | diff <(sed 3,4d "$folder/shards.txt") -
     done
-    reader "$TESTDATA/states/ends.shard" | cut -f 2- | diff <(sed 3,4d "$TESTDATA/states/shards.txt") -
+    for name in series all-missing; do
+        reader "$folder/$name.state" | diff "$folder/$name.txt" -
+    done
 }
 
 @test "the manual's example is what is written" {
@@ -57,7 +98,7 @@ x.tofile('c.bin'); x.T.tofile('f.bin'); x.astype('>f8').tofile('big.bin')"
     done
 }
 
-@test "version 2 is canonical too, and names the option in which jobs differ" {
+@test "a full job is canonical too, and names the option in which jobs differ" {
     py "
 rng = np.random.default_rng(4)
 x = rng.normal(size=(300, 35)) * 2.0 ** rng.integers(-600, 600, (300, 35))
@@ -82,26 +123,63 @@ np.save('x', x); np.save('y', np.where(rng.random(x.shape) < .99, x, x[::-1])); 
 }
 
 @test "any changed or lost byte is blamed on its own state" {
-    printf '1\n2.5\n' | splitred var,argmax --partial -o good.state
-    py "
-good = open('good.state', 'rb').read()
+    printf '1\n2.5\n' | splitred var,argmax --ddof 1 --partial -o plain.state
+    for good in plain.state "$TESTDATA"/states/format3/{rounding,words,edges}.state "$TESTDATA"/states/missing.state \
+        "$TESTDATA"/order-states/words.state; do
+        py "
+good = open('$good', 'rb').read()
 for at in range(len(good)):
     open(f'cut{at}.bad', 'wb').write(good[:at])
     open(f'flip{at}.bad', 'wb').write(good[:at] + bytes([good[at] ^ 1 << at % 8]) + good[at + 1:])
 open('longer.bad', 'wb').write(good + b'\0')"
-    for bad in *.bad; do
-        status=0
-        splitred merge "$bad" good.state >>output 2>message || status=$?
-        [[ $status -eq 2 && $(<message) =~ ^"splitred: $bad: ".*(damaged|empty) ]]
+        for bad in *.bad; do
+            status=0
+            splitred merge "$good" "$bad" >>output 2>message || status=$?
+            [[ $status -eq 2 && $(<message) =~ ^"splitred: $bad: ".*(damaged|empty) ]]
+        done
+        rm ./*.bad
     done
     [[ ! -s output ]]
 }
 
+@test "an unknown field is passed over if its tag is even, and refused if it is odd" {
+    forge "
+for tag in 200, 201:
+    new = field(tag, b'later')
+    forge3(f'job.{tag}', job=new); forge3(f'body.{tag}', body=new); forge3(f'array.{tag}', array=new)
+    forge3(f'grid.{tag}', array=field(23, new)); forge3(f'axis.{tag}', array=field(23, field(5, count(len(new)) + new)))
+    forge3(f'coordinate.{tag}', body=field(3, new)); forge3(f'accumulator.{tag}', accumulators=new, cell=text('more'))
+forge3('op.201', ops='sum,mode'); forge3('option.201', options=1 << 20); forge3('dtype.201', dtype='f128')"
+    for state in *.200; do
+        gives 6 splitred merge "$state" "$state"
+    done
+    for state in *.201; do
+        refuses 'needs a newer splitred' splitred merge "$state"
+    done
+}
+
+@test "fields that contradict each other are damage" {
+    forge "
+def grid(name, length, runs, number=1):
+    axis = field(1, text('x')) + field(3, count(number))
+    coordinate = field(5, text('i32')) + field(7, count(length)) + field(11, runs)
+    forge3(name, body=field(3, coordinate), array=field(23, field(5, count(len(axis)) + axis)))
+grid('sound', 2, b'\2\2')
+grid('short.bad', 2, b'\2\1'); grid('long.bad', 2, b'\2\3'); grid('axis.bad', 3, b'\2\3'); grid('number.bad', 2, b'\2\2', 2)
+forge3('order.bad', array=field(1, text('again'))); forge3('size.bad', array=field(21, b'\x20\0'))
+forge3('join.bad', array=field(21, count(1))); forge3('cut.bad', array=field(19, count(1)))
+forge3('keys.bad', array=field(17, count(1))); forge3('lack.bad', ops='sum,max'); forge3('full.bad', options=4)"
+    gives 3 splitred merge sound
+    for bad in *.bad; do
+        refuses "the state is damaged" splitred merge "$bad"
+    done
+}
+
 @test "other files and newer versions are named" {
     echo 1 >one.txt
-    forge "forge('new.state', 'sum', b'', version=3)"
+    forge "forge('new.state', 'sum', b'', version=4)"
     refuses "one.txt: not a state" splitred merge one.txt
-    refuses "new.state: the state has format version 3" splitred merge new.state
+    refuses "new.state: the state has format version 4" splitred merge new.state
     refuses "absent.state: No such file" splitred merge absent.state
     refuses "standard input: not a state" splitred merge < <(yes)
 }

@@ -6,22 +6,28 @@
 /* A cell's first byte: the infinities among its elements, then those among its products. NAN_TOOK_PART stands alone. */
 enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2, BOTH_INFINITIES = 3, PRODUCT_SHIFT = 2, NAN_TOOK_PART = 16 };
 
-/* In version 2, those of the pairs that are compared are added to it. */
+/* In full cells, those of the pairs that are compared are added to it. */
 enum { ELEMENT_BITS = 31, ODD_PAIR = 32, LONE_NAN = 64, INFINITE_GAP = 128, PAIR_BITS = 224, PAIR_FLAG_SHIFT = 2 };
 _Static_assert(ODD_PAIR << PAIR_FLAG_SHIFT == SR_SAW_ODD_PAIR && LONE_NAN << PAIR_FLAG_SHIFT == SR_SAW_LONE_NAN &&
                    INFINITE_GAP << PAIR_FLAG_SHIFT == SR_SAW_INFINITE_GAP,
                "they are a cell's flags, shifted");
 
+/* These are for a cell of which no element took part. They spare sums a count that few of them need. */
+enum { NONE_TOOK_PART = 256, SOME_MISSING = 512 };
+
 /* A piece of a mantissa that a double holds. */
 enum { PIECE_BYTES = 6 };
 
-sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *header) {
+sr_cell_form sr_cell_form_of(const sr_state_job *state_job, const sr_array_header *header) {
+    const sr_request *job = &state_job->request;
     sr_cell_form form = {.accumulators = sr_request_accumulators(job),
                          .dtype = header->dtype,
                          .y_dtype = header->y_dtype,
                          .weight_dtype = header->weight_dtype,
                          .skip_nan = job->skip_nan,
                          .absolute = job->absolute,
+                         .marks_empty = sr_marks_empty_cells(job) && state_job->version == SR_STATE_VERSION,
+                         .extras = state_job->extras,
                          .positions = sr_shape_product(&header->shape, header->reduced)};
     for (int k = 0; k < SR_EXTREMES; k++)
         form.indexed |= (uint32_t)sr_request_has(job, SR_OF_INDEX, k) << k;
@@ -75,7 +81,7 @@ static uint8_t *put_steps(uint8_t *to, sr_extreme best) {
 }
 
 static bool has_left_out(const sr_cell_form *form) {
-    return form->accumulators & SR_ACC_COUNT && form->accumulators & SR_ACC_FULL;
+    return sr_state_has_counter(form->accumulators, SR_LEFT_OUT);
 }
 
 static uint8_t *put_counts(uint8_t *to, const sr_cell_form *form, const sr_cell *cell) {
@@ -87,12 +93,18 @@ static uint8_t *put_counts(uint8_t *to, const sr_cell_form *form, const sr_cell 
     return to;
 }
 
+static unsigned emptiness_of(const sr_cell_form *form, const sr_cell *cell) {
+    if (!form->marks_empty || cell->count[SR_ELEMENTS] == 0 || sr_cell_count(cell, form->skip_nan) > 0)
+        return 0;
+    return NONE_TOOK_PART | (cell->flags & SR_SAW_MISSING ? SOME_MISSING : 0U);
+}
+
 uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,
                         uint32_t handle) {
     unsigned products = form->accumulators & SR_ACC_DOT ? infinities_of(cell->flags >> SR_PAIR_SHIFT) : 0;
     unsigned special =
         cell->flags & SR_SAW_NAN ? NAN_TOOK_PART : infinities_of(cell->flags) | products << PRODUCT_SHIFT;
-    to = sr_encode_count(to, special | (cell->flags >> PAIR_FLAG_SHIFT & PAIR_BITS));
+    to = sr_encode_count(to, special | (cell->flags >> PAIR_FLAG_SHIFT & PAIR_BITS) | emptiness_of(form, cell));
     to = put_counts(to, form, cell);
     for (int k = 0; k < SR_SUMS; k++)
         if (has_sum(form, special, k))
@@ -105,15 +117,14 @@ uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *ce
     return form->accumulators & SR_ACC_MAX_STEPS ? put_steps(to, cell->extreme[SR_MAX_STEPS]) : to;
 }
 
-static unsigned scan_special(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
+static unsigned take_special(sr_scanner *in, const sr_cell_form *form, unsigned all, sr_cell *cell) {
     bool compares = form->accumulators & SR_ACC_COMPARING;
-    unsigned all = (unsigned)sr_scan_count(in, NAN_TOOK_PART | (compares ? PAIR_BITS : 0));
     unsigned special = all & ELEMENT_BITS, pairs = all & PAIR_BITS;
     bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
     bool float_products = form->accumulators & SR_ACC_PAIRED && (floats || sr_is_float(form->y_dtype));
     bool possible = nan ? floats && !form->skip_nan
                         : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
-    possible &= special <= NAN_TOOK_PART && (!pairs || (float_products && pairs & ODD_PAIR));
+    possible &= special <= NAN_TOOK_PART && (!pairs || (compares && float_products && pairs & ODD_PAIR));
     sr_scan_require(in, possible && (cell->count[SR_ELEMENTS] || !all),
                     "a cell has a NaN or an infinity that it cannot have");
     cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_PAIR_SHIFT;
@@ -144,6 +155,13 @@ static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell)
     for (int k = SR_PAIRS; k <= SR_DIFFERING; k++)
         if (sr_has_counter(form->accumulators, k))
             cell->count[k] = sr_scan_count(in, count);
+}
+
+static void take_emptiness(sr_scanner *in, const sr_cell_form *form, unsigned flags, sr_cell *cell) {
+    if (!(form->accumulators & SR_ACC_COUNT))
+        cell->count[SR_LEFT_OUT] = cell->count[SR_ELEMENTS];
+    cell->flags |= flags & SOME_MISSING ? SR_SAW_MISSING : 0U;
+    sr_scan_require(in, flags & NONE_TOOK_PART && took_part(form, cell) == 0, "a cell is both empty and not");
 }
 
 /* The values that a factor can have. */
@@ -289,8 +307,11 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
     scanned->spills = 0;
     sr_cell_start(cell, SR_ACC_ALL);
     cell->count[SR_ELEMENTS] = elements;
-    unsigned special = scan_special(in, form, cell);
+    unsigned flags = (unsigned)sr_scan_count(in, (form->marks_empty ? 2 * SOME_MISSING : NONE_TOOK_PART) - 1);
+    unsigned special = take_special(in, form, flags, cell);
     scan_counts(in, form, cell);
+    if (flags >= NONE_TOOK_PART)
+        take_emptiness(in, form, flags, cell);
     uint64_t count = took_part(form, cell);
     for (int k = 0; k < SR_SUMS; k++)
         if (has_sum(form, special, k))
@@ -302,6 +323,8 @@ bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, s
         scan_gap(in, form, count, cell);
     if (form->accumulators & SR_ACC_MAX_STEPS)
         scan_steps(in, cell);
+    for (uint64_t k = 0; k < form->extras && !in->failed; k++)
+        sr_scan_text(in);
     return !in->failed;
 }
 

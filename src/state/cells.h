@@ -16,11 +16,17 @@ typedef struct {
     uint32_t accumulators;
     uint32_t indexed; /* a bit for each extreme whose index is kept */
     sr_dtype dtype, y_dtype, weight_dtype;
-    bool skip_nan, absolute;
+    bool skip_nan, absolute, marks_empty;
+    uint64_t extras;    /* texts that end each cell, and are passed over */
     uint64_t positions; /* every index is below this */
 } sr_cell_form;
 
-sr_cell_form sr_cell_form_of(const sr_request *job, const sr_array_header *header);
+/* Whether a cell's flags must tell that no element took part, since its sums may then be missing. */
+static inline bool sr_marks_empty_cells(const sr_request *request) {
+    return sr_is_full_job(request) && sr_request_has_plain_sum(request);
+}
+
+sr_cell_form sr_cell_form_of(const sr_state_job *job, const sr_array_header *header);
 
 /* `handle` is the cell's, in `pool`. */
 uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *cell, const sr_pool *pool,

@@ -33,6 +33,13 @@ sr_dtype sr_state_dtype_named(const char *name) {
     return SR_NO_DTYPE;
 }
 
+sr_dtype sr_scan_dtype(sr_scanner *in) {
+    const char *name = sr_scan_plain_text(in);
+    sr_dtype dtype = sr_state_dtype_named(name);
+    sr_scan_require_known(in, dtype || !*name, "a dtype");
+    return dtype;
+}
+
 bool sr_dtype_holds_integer(sr_dtype dtype, sr_i128 value) {
     sr_i128 values = (sr_i128)1 << dtypes[dtype].top, least = sr_is_unsigned(dtype) ? 0 : -values / 2;
     return value >= least && value < least + values;

@@ -1,22 +1,25 @@
 #include "state/header.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "state/dtypes.h"
 
-enum { OPTION_SKIP_NAN = 1, OPTION_TOTAL = 2, OPTION_ABSOLUTE = 4, OPTION_WEIGHTED = 8, OPTION_BITWISE = 16 };
-enum { TAG_WHOLE_FILE = 1, TAG_NAMED = 2 };
+enum {
+    LABEL = 1,
+    NAME = 3,
+    DTYPE = 5,
+    Y_DTYPE = 7,
+    WEIGHT_DTYPE = 9,
+    MISSING = 11,
+    SHAPE = 13,
+    KEY_TYPE = 15,
+    KEYS = 17,
+    CUT_AXIS = 19,
+    JOIN_AXIS = 21,
+    GRID = 23
+};
 
 static const char text_keys[] = "text";
-
-sr_ops_text sr_ops_spell(const sr_request *request) {
-    sr_ops_text ops = {""};
-    size_t used = 0;
-    for (int k = 0; k < request->op_count; k++)
-        used += (size_t)snprintf(ops.text + used, sizeof ops.text - used, "%s%s", k ? "," : "", request->ops[k]->name);
-    return ops;
-}
 
 const char *sr_key_type_name(const sr_array_header *header) {
     return *header->text_keys ? header->text_keys : sr_state_dtype_of(header->key_dtype)->name;
@@ -56,171 +59,51 @@ bool sr_array_header_fits(const sr_array_header *header) {
            sr_times(sr_shape_elements(&header->shape), sr_dtype_size(header->dtype)) <= 1ULL << 63;
 }
 
-static bool append_string(sr_bytes *to, const char *text, sr_error *error) {
-    return sr_append_text(to, text, strlen(text), error);
+static void emit_missing(sr_emitter *out, sr_number missing) {
+    if (isnan(missing.high))
+        return;
+    size_t start = sr_open_field(out, MISSING);
+    sr_emit_element(out, missing.high == 0 ? sr_number_of(0) : missing);
+    sr_close_field(out, start);
 }
 
-static const char *choices_of(const sr_state_job *job) {
-    return job->choices ? job->choices : "";
-}
-
-const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b) {
-    const sr_request *own = &a->request, *other = &b->request;
-    const struct {
-        bool differs;
-        const char *option;
-    } options[] = {{own->total != other->total, "--total"},
-                   {own->skip_nan != other->skip_nan, "--skip-nan or --missing"},
-                   {own->absolute != other->absolute, "--abs"},
-                   {own->weighted != other->weighted, "--weights"},
-                   {own->bitwise != other->bitwise, "--bitwise"},
-                   {own->atol != other->atol, "its --atol"},
-                   {own->rtol != other->rtol, "its --rtol"},
-                   {strcmp(choices_of(a), choices_of(b)) != 0, "its --where or list for --missing"}};
-    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
-        if (options[i].differs)
-            return options[i].option;
-    return NULL;
-}
-
-static unsigned options_of(const sr_request *request) {
-    return (request->skip_nan ? OPTION_SKIP_NAN : 0U) | (request->total ? OPTION_TOTAL : 0U) |
-           (request->absolute ? OPTION_ABSOLUTE : 0U) | (request->weighted ? OPTION_WEIGHTED : 0U) |
-           (request->bitwise ? OPTION_BITWISE : 0U);
-}
-
-static bool append_choices(sr_bytes *to, const sr_state_job *job, sr_error *error) {
-    uint8_t numbers[2 * SR_MOST_EXACT_BYTES];
-    uint8_t *next = sr_encode_element(numbers, sr_number_of(fabs(job->request.atol)));
-    next = sr_encode_element(next, sr_number_of(fabs(job->request.rtol)));
-    return sr_bytes_append(to, numbers, (size_t)(next - numbers), error) && append_string(to, choices_of(job), error);
-}
-
-bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error) {
-    const sr_request *request = &job->request;
-    const uint8_t version[4] = {sr_is_full_job(request) ? 2 : 1};
-    const sr_shard_range *ranges = job->ranges.at;
-    size_t count = job->ranges.count;
-    bool done = sr_bytes_append(to, SR_STATE_MAGIC, SR_STATE_MAGIC_BYTES, error) &&
-                sr_bytes_append(to, version, sizeof version, error) &&
-                append_string(to, sr_ops_spell(request).text, error) &&
-                sr_append_count(to, options_of(request), error) &&
-                (!sr_is_full_job(request) || append_choices(to, job, error)) &&
-                sr_append_count(to, request->shards, error) && sr_append_count(to, count, error);
-    for (size_t i = 0; done && i < count; i++)
-        done = sr_append_count(to, ranges[i].first, error) && sr_append_count(to, ranges[i].end, error);
-    return done;
-}
-
-/* A text without a zero byte. */
-static const char *scan_string(sr_scanner *in) {
-    const char *text = sr_scan_text(in);
-    sr_scan_require(in, strlen(text) == in->text.size, "a name holds a zero byte");
-    return text;
-}
-
-static char *scan_name(sr_scanner *in) {
-    const char *text = scan_string(in);
-    char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
-    in->failed = !name;
-    return name;
-}
-
-static bool scan_version(sr_scanner *in, sr_request *request) {
-    for (int i = 0; i < SR_STATE_MAGIC_BYTES; i++)
-        sr_scan_require(in, sr_scan_byte(in) == (uint8_t)SR_STATE_MAGIC[i], "other bytes follow its end");
-    uint32_t version = sr_scan_word(in);
-    if (version > SR_STATE_VERSION && !in->failed) {
-        in->failed = true;
-        return SR_FAIL(in->error,
-                       "%s: the state has format version %" PRIu32 ", but this release reads up to version %d; "
-                       "unless it is damaged, it needs a newer splitred",
-                       in->name, version, SR_STATE_VERSION);
-    }
-    request->chooses = version > 1;
-    return sr_scan_require(in, version > 0, "there is no version 0");
-}
-
-static void scan_ops(sr_scanner *in, sr_request *request) {
-    for (const char *word = scan_string(in);; word++) {
-        size_t length = strcspn(word, ",");
-        const sr_op *op = sr_op_named(word, length);
-        if (!sr_scan_require(in, op && sr_request_add(request, op), "an op is unknown or repeated"))
-            return;
-        word += length;
-        if (!*word)
-            return;
-    }
-}
-
-static void scan_shards(sr_scanner *in, sr_state_job *job) {
-    static const char flaw[] = "its list of shards is impossible";
-    uint32_t shards = job->request.shards = (uint32_t)sr_scan_count(in, UINT32_MAX);
-    uint64_t count = sr_scan_count(in, shards), least = 0;
-    sr_scan_require(in, count > 0 || shards == 0, flaw);
-    for (; count > 0 && !in->failed; count--) {
-        sr_shard_range range;
-        range.first = (uint32_t)sr_scan_count(in, shards);
-        range.end = (uint32_t)sr_scan_count(in, shards);
-        in->failed = !sr_scan_require(in, range.first >= least && range.first < range.end, flaw) ||
-                     !SR_PUSH(&job->ranges, range, in->error);
-        least = range.end + (uint64_t)1;
-    }
-}
-
-static void scan_options(sr_scanner *in, sr_request *request) {
-    uint64_t options = sr_scan_count(in, 2 * (request->chooses ? OPTION_BITWISE : OPTION_TOTAL) - 1);
-    sr_error ignored;
-    request->skip_nan = options & OPTION_SKIP_NAN;
-    request->total = options & OPTION_TOTAL;
-    request->absolute = options & OPTION_ABSOLUTE;
-    request->weighted = options & OPTION_WEIGHTED;
-    request->bitwise = options & OPTION_BITWISE;
-    sr_scan_require(in, sr_request_check(request, &ignored) && sr_is_full_job(request) == request->chooses,
-                    "an op contradicts the job");
-}
-
-static void scan_choices(sr_scanner *in, sr_state_job *job) {
-    job->request.atol = sr_scan_element(in, SR_F64).high;
-    job->request.rtol = sr_scan_element(in, SR_F64).high;
-    sr_scan_require(in, job->request.atol >= 0 && job->request.rtol >= 0, "a tolerance is impossible");
-    job->choices = scan_name(in);
-}
-
-bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
-    if (!scan_version(in, &job->request))
-        return false;
-    scan_ops(in, &job->request);
-    scan_options(in, &job->request);
-    if (job->request.chooses)
-        scan_choices(in, job);
-    scan_shards(in, job);
-    return !in->failed;
-}
-
-bool sr_append_array_header(sr_bytes *to, const sr_request *job, const sr_array_header *header, sr_error *error) {
-    uint8_t numbers[SR_MOST_EXACT_BYTES + (SR_MOST_AXES + 2) * SR_MOST_COUNT_BYTES];
-    uint8_t *next = sr_encode_element(numbers, header->missing.high == 0 ? sr_number_of(0) : header->missing);
-    next = sr_encode_count(next, (uint64_t)header->shape.rank);
+static void emit_shape(sr_emitter *out, const sr_array_header *header) {
+    size_t start = sr_open_field(out, SHAPE);
+    sr_emit_count(out, (uint64_t)header->shape.rank);
     for (int axis = 0; axis < header->shape.rank; axis++)
-        next = sr_encode_count(next, header->shape.length[axis]);
-    next = sr_encode_count(next, header->reduced & ((1ULL << header->shape.rank) - 1));
-    const char *name = header->names.name;
-    return sr_append_count(to, name ? TAG_NAMED : TAG_WHOLE_FILE, error) &&
-           append_string(to, header->names.label, error) && (!name || append_string(to, name, error)) &&
-           append_string(to, sr_state_dtype_of(header->dtype)->name, error) &&
-           append_string(to, sr_state_dtype_of(header->y_dtype)->name, error) &&
-           (!job->weighted || append_string(to, sr_state_dtype_of(header->weight_dtype)->name, error)) &&
-           sr_bytes_append(to, numbers, (size_t)(next - numbers), error) &&
-           append_string(to, sr_key_type_name(header), error) &&
-           (!header->key_dtype || sr_append_count(to, header->keys, error));
+        sr_emit_count(out, header->shape.length[axis]);
+    sr_emit_count(out, header->reduced & sr_all_axes(&header->shape));
+    sr_close_field(out, start);
 }
 
-static sr_dtype scan_dtype(sr_scanner *in, bool wanted) {
-    const char *name = scan_string(in);
-    sr_dtype dtype = sr_state_dtype_named(name);
-    sr_scan_require(in, wanted ? dtype != SR_NO_DTYPE : !*name, "a dtype is unknown");
-    return dtype;
+void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header,
+                          const sr_array *array) {
+    bool has_grid = array && sr_has_grid(array);
+    if (has_grid)
+        sr_emit_coordinates(out, grids, array, SR_COORDINATE_FIELD);
+    size_t start = sr_open_field(out, SR_ARRAY_FIELD);
+    sr_emit_string_field(out, LABEL, header->names.label);
+    sr_emit_string_field(out, NAME, header->names.name);
+    sr_emit_dtype_field(out, DTYPE, header->dtype);
+    sr_emit_dtype_field(out, Y_DTYPE, header->y_dtype);
+    sr_emit_dtype_field(out, WEIGHT_DTYPE, header->weight_dtype);
+    emit_missing(out, header->missing);
+    emit_shape(out, header);
+    sr_emit_string_field(out, KEY_TYPE, header->key_dtype ? sr_key_type_name(header) : NULL);
+    sr_emit_count_field(out, KEYS, header->key_dtype ? header->keys : 0);
+    sr_emit_count_field(out, CUT_AXIS, (uint64_t)header->cut_axis);
+    sr_emit_count_field(out, JOIN_AXIS,
+                        header->join_axis == SR_TAKEN_ONCE ? SR_MOST_AXES : (uint64_t)header->join_axis);
+    if (has_grid)
+        sr_emit_grid(out, grids, array, GRID);
+    sr_close_field(out, start);
+}
+
+void sr_scan_shape(sr_scanner *in, sr_array_header *header) {
+    header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
+    for (int axis = 0; axis < header->shape.rank; axis++)
+        header->shape.length[axis] = sr_scan_count(in, INT64_MAX);
+    header->reduced = (uint32_t)sr_scan_count(in, sr_all_axes(&header->shape));
 }
 
 static bool names_tuples(const char *name) {
@@ -231,43 +114,85 @@ static bool names_tuples(const char *name) {
     return parts > 1 && parts <= SR_MOST_PARTS && !name[length + 1 + parts];
 }
 
-static void scan_keys(sr_scanner *in, const sr_request *job, sr_array_header *header) {
-    const char *name = scan_string(in);
-    if (strcmp(name, text_keys) == 0 || (job->chooses && names_tuples(name)))
+void sr_scan_key_type(sr_scanner *in, sr_array_header *header) {
+    const char *name = sr_scan_plain_text(in);
+    if (strcmp(name, text_keys) == 0 || names_tuples(name))
         memcpy(header->text_keys, name, strlen(name) + 1);
     header->key_dtype = *header->text_keys ? SR_U32 : sr_state_dtype_named(name);
-    if (*name &&
-        sr_scan_require(in, sr_is_integer(header->key_dtype) && header->reduced & 1, "its keys are impossible"))
-        header->keys = sr_scan_count(in, header->shape.length[0]);
+    sr_scan_require_known(in, header->key_dtype || !*name, "a type of keys");
 }
 
-bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header) {
-    const sr_request *request = &job->request;
-    uint64_t tag = sr_scan_count(in, TAG_NAMED);
-    *header = (sr_array_header){0};
-    if (tag == SR_STATE_END)
+typedef struct {
+    sr_array_header *header;
+    sr_grids *grids;
+} header_reading;
+
+static void scan_join_axis(sr_scanner *in, sr_array_header *header) {
+    int axis = (int)sr_scan_count(in, SR_MOST_AXES);
+    header->join_axis = axis == SR_MOST_AXES ? SR_TAKEN_ONCE : axis;
+    sr_scan_require(in, header->join_axis < header->shape.rank, "an array is joined along an axis that it lacks");
+}
+
+static bool read_array_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+    sr_array_header *header = ((header_reading *)context)->header;
+    sr_grids *grids = ((header_reading *)context)->grids;
+    if (tag == LABEL || tag == NAME)
+        *(tag == LABEL ? &header->names.label : &header->names.name) = sr_scan_name(in);
+    else if (tag == DTYPE || tag == Y_DTYPE || tag == WEIGHT_DTYPE)
+        *(tag == DTYPE     ? &header->dtype
+          : tag == Y_DTYPE ? &header->y_dtype
+                           : &header->weight_dtype) = sr_scan_dtype(in);
+    else if (tag == MISSING)
+        header->missing = sr_scan_element(in, header->dtype);
+    else if (tag == SHAPE)
+        sr_scan_shape(in, header);
+    else if (tag == KEY_TYPE)
+        sr_scan_key_type(in, header);
+    else if (tag == KEYS)
+        header->keys = sr_scan_count(in, UINT64_MAX);
+    else if (tag == CUT_AXIS)
+        header->cut_axis = (int)sr_scan_count(in, sr_max(1, (uint64_t)header->shape.rank) - 1);
+    else if (tag == JOIN_AXIS)
+        scan_join_axis(in, header);
+    else if (tag == GRID && grids)
+        header->grid = sr_scan_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
+    else if (tag == GRID)
+        sr_skip_to(in, end);
+    else
         return false;
-    header->names.label = scan_name(in);
-    header->names.name = tag == TAG_NAMED ? scan_name(in) : NULL;
-    header->dtype = scan_dtype(in, true);
-    header->y_dtype = scan_dtype(in, sr_request_accumulators(request) & SR_ACC_PAIRED);
-    header->weight_dtype = request->weighted ? scan_dtype(in, true) : SR_NO_DTYPE;
-    header->missing = sr_scan_element(in, header->dtype);
-    header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
-    for (int axis = 0; axis < header->shape.rank; axis++)
-        header->shape.length[axis] = sr_scan_count(in, INT64_MAX);
-    uint64_t all_axes = (1ULL << header->shape.rank) - 1;
-    header->reduced = (uint32_t)sr_scan_count(in, all_axes);
-    scan_keys(in, request, header);
-    sr_scan_require(in, sr_array_header_fits(header), "an array is too large");
-    if (sr_scan_require(in,
-                        (request->skip_nan || isnan(header->missing.high)) &&
-                            (header->shape.rank || !request->shards) &&
-                            (!request->total || (header->reduced == all_axes && !header->key_dtype)),
-                        "an array contradicts the job"))
-        return true;
-    sr_state_names_free(&header->names);
-    return false;
+    return true;
+}
+
+void sr_scan_array_fields(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
+    *header = (sr_array_header){.missing = sr_number_of(SR_NAN)};
+    if (sr_scan_fields(in, sr_scan_size(in), read_array_field, &(header_reading){header, grids}))
+        sr_check_array_header(in, job, header);
+}
+
+static bool fits_ops(const sr_request *request, const sr_array_header *header) {
+    bool has_keys = sr_is_integer(header->key_dtype) && header->reduced & 1 && !request->total;
+    return (header->key_dtype ? has_keys : !header->keys && !header->cut_axis) &&
+           !header->y_dtype == !(sr_request_accumulators(request) & SR_ACC_PAIRED) &&
+           (!request->total || header->reduced == sr_all_axes(&header->shape));
+}
+
+static bool fits_tally(const sr_state_job *job, const sr_array_header *header) {
+    sr_dtype type = header->key_dtype;
+    bool is_text = job->kind == SR_STATE_OF_COUNTS && strcmp(header->text_keys, text_keys) == 0;
+    return (is_text || type == SR_F64 || type == SR_I64 || type == SR_U64) && header->shape.rank > 0 &&
+           !header->cut_axis && header->reduced == sr_all_axes(&header->shape);
+}
+
+bool sr_check_array_header(sr_scanner *in, const sr_state_job *job, const sr_array_header *header) {
+    const sr_request *request = &job->request;
+    return sr_scan_require(in, header->names.label && header->dtype, "an array has no label or no dtype") &&
+           sr_scan_require(in, sr_array_header_fits(header), "an array is too large") &&
+           sr_scan_require(in,
+                           (job->kind == SR_STATE_OF_OPS ? fits_ops(request, header) : fits_tally(job, header)) &&
+                               !header->weight_dtype == !request->weighted &&
+                               (request->skip_nan || isnan(header->missing.high)) &&
+                               (header->shape.rank || !request->shards),
+                           "an array contradicts the job");
 }
 
 void sr_state_names_free(sr_state_names *names) {

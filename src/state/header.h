@@ -1,24 +1,10 @@
-/* What a state says before its cells: the job, and a header for each array. */
+/* What a state says of an array before its cells or its tally. */
 #ifndef SR_STATE_HEADER_H
 #define SR_STATE_HEADER_H
 
-#include "base/string_table.h"
-#include "ops/request.h"
-#include "state/wire.h"
-
-#define SR_STATE_MAGIC "\x89SRD\r\n\x1a\n"
-enum { SR_STATE_MAGIC_BYTES = 8, SR_STATE_VERSION = 2, SR_STATE_END = 0 };
-
-/* Shards `first` to `end` - 1. */
-typedef struct {
-    uint32_t first, end;
-} sr_shard_range;
-
-typedef struct {
-    sr_request request;               /* only its ops, shards, and the options that a cell depends on */
-    SR_VECTOR(sr_shard_range) ranges; /* rising, and never touching */
-    char *choices;                    /* its conditions and its list of missing values, spelt out; or NULL */
-} sr_state_job;
+#include "array/join_axis.h"
+#include "state/grid.h"
+#include "state/job.h"
 
 typedef struct {
     char *label; /* as the output would show it */
@@ -29,19 +15,17 @@ typedef struct {
     sr_state_names names;
     sr_dtype dtype, y_dtype, weight_dtype;
     sr_number missing;
-    sr_shape shape; /* of the whole array, not the shard */
+    sr_shape shape; /* of the whole array, not the shard; a tally has 0 for a length that was not known */
     uint32_t reduced;
-    sr_dtype key_dtype;                             /* of --group, or SR_NO_DTYPE */
+    sr_dtype key_dtype;                             /* of --group or of a tally's values; or SR_NO_DTYPE */
     char text_keys[SR_MOST_PARTS + sizeof "text:"]; /* "text", then a colon and the parts of any tuples; or empty */
     uint64_t keys;
+    int cut_axis;   /* where axis 0 stood before keys moved it to the front */
+    int join_axis;  /* along which --concat would join it, or SR_TAKEN_ONCE */
+    sr_array *grid; /* of one that was read: its axes and attributes, with no elements; or NULL */
 } sr_array_header;
 
-typedef struct {
-    char text[8 * SR_MOST_OPS];
-} sr_ops_text;
-/* "sum,mean". */
-sr_ops_text sr_ops_spell(const sr_request *request);
-/* Its `text_keys`, the keys' dtype, or "" without --group. */
+/* Its `text_keys`, the keys' dtype, or "" without keys. */
 const char *sr_key_type_name(const sr_array_header *header);
 /* `labels` may be NULL. */
 void sr_set_text_keys(sr_array_header *header, const sr_string_table *labels);
@@ -55,21 +39,33 @@ sr_shape sr_held_shape(const sr_state_job *job, const sr_array_header *header);
 /* Whether the array is within the limit of 2^63 bytes. Empty axes count as 1, so that no product of axes overflows. */
 bool sr_array_header_fits(const sr_array_header *header);
 
-/* Whether it needs version 2. */
-static inline bool sr_is_full_job(const sr_request *request) {
-    return sr_request_accumulators(request) & SR_ACC_FULL;
+static inline uint32_t sr_all_axes(const sr_shape *shape) {
+    return (uint32_t)((1ULL << shape->rank) - 1);
 }
 
-/* The option in which two jobs differ, or NULL. Their ops are the same. */
-const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b);
+/* The one axis in which the arrays of several inputs may differ. */
+static inline int sr_lengthened_axis(const sr_array_header *header) {
+    return header->join_axis == SR_TAKEN_ONCE ? 0 : header->join_axis;
+}
 
-/* These start with the magic number. */
-bool sr_append_job(sr_bytes *to, const sr_state_job *job, sr_error *error);
-bool sr_scan_job(sr_scanner *in, sr_state_job *job);
+/* The axis that was the input's first. */
+static inline int sr_first_input_axis(int cut_axis) {
+    return cut_axis > 0;
+}
 
-bool sr_append_array_header(sr_bytes *to, const sr_request *job, const sr_array_header *header, sr_error *error);
-/* False at the end of the arrays, or on failure. Otherwise the names are the caller's to free. */
-bool sr_scan_array_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header);
+/* Emits any coordinates that the state does not have yet, and then the header with the grid of `array`, which may
+ * be NULL. */
+void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header, const sr_array *array);
+/* Reads the content of an array's field, and without `grids` passes over its grid. Even after a failure, the names are
+ * the caller's to free. */
+void sr_scan_array_fields(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header);
+
+/* The parts of a header that the old formats spell as version 3 does, in this order. */
+void sr_scan_shape(sr_scanner *in, sr_array_header *header);
+void sr_scan_key_type(sr_scanner *in, sr_array_header *header);
+/* Requires that the header fits the job. */
+bool sr_check_array_header(sr_scanner *in, const sr_state_job *job, const sr_array_header *header);
+
 void sr_state_names_free(sr_state_names *names);
 
 #endif

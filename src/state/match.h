@@ -6,7 +6,7 @@
 
 /* An array of the merged state. */
 typedef struct {
-    sr_array_header header;       /* that of its first part, with the rows of all */
+    sr_array_header header;       /* that of its first part, with the joined length and grid */
     size_t first_part, last_part; /* each leads to the next by `following` */
     size_t claimed_by;            /* the last state that has a part of it */
     bool is_concatenated;         /* from several inputs, where shards count as one */

@@ -1,312 +1,50 @@
 #include "state/merge.h"
 
-#include "base/tuning.h"
-#include "output/sort_by_key.h"
-#include "state/cell_table.h"
-#include "state/cells.h"
-#include "state/match.h"
 #include "state/writer.h"
 
-typedef struct {
-    sr_state_set *set;
-    sr_error *error;
-    sr_request request;
-    sr_joined_list joined;
-    sr_sink *sink;
-    bool non_finite;
-    size_t last_non_finite; /* the array that was found so last */
-    size_t *part_of_state;  /* for the current array */
-
-    /* The current table. */
-    sr_spec spec;
-    sr_table table;
-    sr_cell_table cell_table;
-    sr_key_index key_index;
-    sr_string_table labels;
-    sr_scanned_cell scanned;
-} merger;
-
-/* Reads one part of an array. */
-typedef struct {
-    sr_state_part *part;
-    sr_scanner *in;
-    sr_cell_form form;
-    sr_shape held;
-    uint64_t first_index;
-} reading;
-
-static sr_joined *joined_at(const merger *self, size_t number) {
-    return self->joined.at + number;
+static bool refuse_defaults(const sr_state_set *set, const sr_state *state, const sr_state *model, const char *flag) {
+    return SR_FAIL(set->error, "%s: it was made with another %s than %s; give merge the %s that you want", state->name,
+                   flag, model->name, flag);
 }
 
-static size_t joined_count(const merger *self) {
-    return self->joined.count;
-}
-
-/* Fails unless `cells` cells fit the memory, with their keys and `result_bytes` for each. */
-static bool cells_fit(const merger *self, uint64_t cells, uint64_t result_bytes) {
-    uint64_t word = sizeof(uint64_t), open = sr_times(cells, self->spec.cell_words * word + result_bytes);
-    uint64_t others = SR_BYTES_OF(&self->joined) +
-                      self->cell_table.spills * word * sr_superacc_words(self->spec.accumulators, SR_SUMS) +
-                      (self->key_index.count ? sr_key_index_bytes(&self->key_index) : 0) + self->labels.text.size;
-    return sr_state_set_fits(self->set, sr_max(open, open + others));
-}
-
-static bool open_cells(merger *self, uint64_t cells) {
-    return cells_fit(self, cells, 0) && sr_cell_table_grow(&self->cell_table, cells, self->error);
-}
-
-static reading start_reading(merger *self, const sr_joined *array, size_t number, uint64_t first_index) {
-    sr_state_part *part = sr_state_set_part(self->set, number);
-    const sr_state_job *job = &sr_state_set_state(self->set, part->state)->job;
-    sr_array_header header = array->header;
-    header.shape.length[0] = part->rows;
-    if (header.reduced & 1)
-        first_index += part->first_row * sr_shape_product(&header.shape, header.reduced & ~1U);
-    return (reading){part, sr_state_set_scan(self->set, part), sr_cell_form_of(&job->request, &header),
-                     sr_held_shape(job, &header), first_index};
-}
-
-/* The checksum was right when the state was checked, but the file has been opened again since. */
-static bool is_unchanged(const reading *from) {
-    sr_mark mark = sr_scan_mark(from->in), end = from->part->end;
-    return sr_scan_require(from->in, mark.offset == end.offset && mark.crc == end.crc, "it changed while it was read");
-}
-
-static void note_non_finite(merger *self, size_t array) {
-    if (self->request.check_finite && (!self->non_finite || self->last_non_finite != array))
-        sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity", joined_at(self, array)->header.names.label);
-    self->non_finite = true;
-    self->last_non_finite = array;
-}
-
-static bool merge_cell(merger *self, const reading *from, uint64_t elements, uint64_t at) {
-    sr_cell *cell = &self->scanned.cell;
-    uint64_t stored[SR_MOST_CELL_WORDS];
-    uint32_t spills = self->cell_table.spills;
-    if (!sr_scan_cell(from->in, &from->form, elements, &self->scanned))
-        return false;
-    if (cell->flags & SR_SAW_NON_FINITE)
-        note_non_finite(self, from->part->array);
-    for (int k = 0; k < SR_EXTREMES; k++)
-        if (cell->extreme[k].rank != SR_RANK_EMPTY)
-            cell->extreme[k].index += (int64_t)from->first_index;
-    sr_cell_pack(cell, self->spec.accumulators, self->scanned.handle, stored);
-    return sr_cell_table_merge(&self->cell_table, at, stored, &self->scanned.pool, self->error) &&
-           (self->cell_table.spills == spills || cells_fit(self, self->cell_table.count, 0));
-}
-
-static bool number_key(merger *self, const reading *from, const sr_array_header *header, uint64_t *elements,
-                       uint32_t *number) {
-    uint64_t key = sr_scan_key(from->in, header, elements);
-    const sr_bytes *text = &from->in->text;
-    if (from->in->failed)
-        return false;
-    if (*header->text_keys) {
-        if (!sr_string_table_intern(&self->labels, text->data, text->size, number, self->error))
-            return false;
-        key = *number;
+/* States before version 3 did not keep these options, so they agree with any. */
+static bool choose_rounding(sr_state_set *set, const sr_request *given, bool has_ddof) {
+    const sr_state *model = NULL;
+    for (const sr_state *state = set->states.at; state < set->states.at + set->states.count; state++) {
+        if (state->job.version < SR_STATE_VERSION)
+            continue;
+        model = model ? model : state;
+        if (!has_ddof && state->job.request.ddof != model->job.request.ddof)
+            return refuse_defaults(set, state, model, "--ddof");
+        if (!given->out_dtype && state->job.request.out_dtype != model->job.request.out_dtype)
+            return refuse_defaults(set, state, model, "--out-dtype");
     }
-    return sr_key_index_number(&self->key_index, &key, sizeof key, 1, number, self->error);
-}
-
-/* For an array whose rows are reduced: every part adds to the same cells, or to those of its groups. */
-static bool fold_parts(merger *self, const sr_joined *array, uint64_t first_index) {
-    const sr_array_header *header = &array->header;
-    uint64_t cells = sr_shape_product(&header->shape, ~header->reduced);
-    for (size_t next = array->first_part; next != SIZE_MAX;) {
-        reading from = start_reading(self, array, next, first_index);
-        for (uint64_t group = 0; group < (header->key_dtype ? from.part->keys : 1); group++) {
-            uint64_t elements = sr_shape_product(&from.held, header->reduced);
-            uint32_t number = 0;
-            if ((header->key_dtype && !number_key(self, &from, header, &elements, &number)) ||
-                !open_cells(self, sr_max(self->cell_table.count, (number + (uint64_t)1) * cells)))
-                return false;
-            for (uint64_t i = 0; i < cells; i++)
-                if (!merge_cell(self, &from, elements, number * cells + i))
-                    return false;
-        }
-        if (!is_unchanged(&from))
-            return false;
-        next = from.part->following;
-    }
+    set->job.request.ddof = has_ddof || !model ? given->ddof : model->job.request.ddof;
+    set->job.request.out_dtype = given->out_dtype || !model ? given->out_dtype : model->job.request.out_dtype;
     return true;
 }
 
-static bool write_cells(merger *self) {
-    uint64_t count = self->cell_table.count;
-    bool written = true;
-    for (uint64_t first = 0; written && first < count; first += SR_MERGED_CELLS)
-        written = sr_cell_table_write(&self->cell_table, first, sr_min(SR_MERGED_CELLS, count - first), NULL,
-                                      self->sink, self->error);
-    sr_cell_table_free(&self->cell_table);
-    return written;
+static bool check_options(const sr_state_set *set, const sr_request *given) {
+    const char *option = given->out_dtype      ? "--out-dtype"
+                         : given->ddof         ? "--ddof"
+                         : given->check_finite ? "--check-finite"
+                                               : NULL;
+    return !option || set->job.kind == SR_STATE_OF_OPS ||
+           SR_FAIL(set->error, "%s means nothing to a state of counts or hist; leave it out", option);
 }
 
-static bool write_groups(merger *self) {
-    sr_key_sorter sorter = sr_key_sorter_of(self->sink, &self->table, &self->key_index);
-    return cells_fit(self, self->cell_table.count, self->spec.partial ? 0 : self->spec.result_bytes) &&
-           sr_cell_table_write(&self->cell_table, 0, self->cell_table.count, NULL, &sorter.sink, self->error);
-}
-
-/* A block is written when it is full, or takes half of the memory with its superaccumulators. */
-static bool copy_cells(merger *self, const reading *from, uint64_t cells, uint64_t elements) {
-    uint64_t most_bytes =
-        (self->spec.cell_words + sr_superacc_words(self->spec.accumulators, SR_SUMS)) * sizeof(uint64_t);
-    uint64_t block = sr_min(SR_MERGED_CELLS, self->set->memory / 2 / most_bytes);
-    for (uint64_t i = 0; i < cells; i++)
-        if (!sr_cell_table_grow(&self->cell_table, self->cell_table.count + 1, self->error) ||
-            !merge_cell(self, from, elements, self->cell_table.count - 1) ||
-            (self->cell_table.count >= block && !write_cells(self)))
-            return false;
-    return true;
-}
-
-/* For an array whose rows are kept: the cells pass through in the order of their rows. */
-static bool append_parts(merger *self, const sr_joined *array) {
-    const sr_array_header *header = &array->header;
-    const sr_stretch *stretches = self->set->stretches.at;
-    for (size_t next = array->first_part; next != SIZE_MAX; next = sr_state_set_part(self->set, next)->following)
-        self->part_of_state[sr_state_set_part(self->set, next)->state] = next;
-    for (size_t i = 0; i < self->set->stretches.count; i++) {
-        const sr_state_job *job = &sr_state_set_state(self->set, stretches[i].state)->job;
-        sr_state_part *part = sr_state_set_part(self->set, self->part_of_state[stretches[i].state]);
-        reading from = {part, sr_state_set_scan(self->set, part), sr_cell_form_of(&job->request, header), header->shape,
-                        0};
-        uint32_t shards = job->request.shards;
-        from.held.length[0] = shards ? sr_rows_in_range(part->rows, stretches[i].range, shards) : part->rows;
-        if (!copy_cells(self, &from, sr_shape_product(&from.held, ~header->reduced), from.form.positions))
-            return false;
-        part->next = sr_scan_mark(from.in);
-        const sr_shard_range *ranges = job->ranges.at;
-        bool is_last = !shards || ranges[job->ranges.count - 1].end == stretches[i].range.end;
-        if (is_last && !is_unchanged(&from))
-            return false;
-    }
-    return true;
-}
-
-static sr_dtypes dtypes_of(const sr_array_header *header) {
-    return (sr_dtypes){header->dtype, header->y_dtype, header->weight_dtype};
-}
-
-/* Elements are always counted, since a state gives the size of each group. */
-static void start_table(merger *self, const char *name, sr_dtypes dtypes) {
-    self->spec = sr_spec_of(&self->request, dtypes);
-    self->spec.accumulators |= SR_ACC_COUNT;
-    self->spec.cell_words = sr_cell_words(self->spec.accumulators);
-    self->table = (sr_table){.name = name};
-    sr_table_set_ops(&self->table, &self->request, &self->spec);
-}
-
-static void free_table(merger *self) {
-    sr_cell_table_free(&self->cell_table);
-    sr_key_index_free(&self->key_index);
-    sr_string_table_free(&self->labels);
-}
-
-static bool merge_array(merger *self, const sr_joined *array) {
-    const sr_array_header *header = &array->header;
-    sr_table *table = &self->table;
-    sr_shape held = sr_held_shape(&self->set->job, header);
-    bool folds = header->reduced & 1 || header->shape.rank == 0;
-    start_table(self, header->names.label, dtypes_of(header));
-    self->spec.missing = header->missing;
-    if (folds && !fold_parts(self, array, 0))
-        return false;
-    table->origin.shape = header->shape;
-    table->origin.reduced = header->reduced;
-    table->shape = sr_shape_pick(&held, ~header->reduced | (header->key_dtype ? 1 : 0));
-    if (header->key_dtype) {
-        table->key_dtype = header->key_dtype;
-        memcpy(self->labels.parts, sr_key_parts(header), strlen(sr_key_parts(header)) + 1);
-        table->labels = *header->text_keys ? &self->labels : NULL;
-        table->shape.length[0] = self->key_index.count;
-    }
-    bool done = self->sink->begin(self->sink, table, self->error) && (folds || append_parts(self, array)) &&
-                (header->key_dtype ? write_groups(self) : write_cells(self)) &&
-                self->sink->end(self->sink, self->error);
-    free_table(self);
-    return done;
-}
-
-static bool merge_total(merger *self) {
-    sr_dtypes dtypes = {0};
-    uint64_t elements = 0;
-    sr_u128 bytes = 0;
-    for (size_t i = 0; i < joined_count(self); i++) {
-        const sr_array_header *header = &joined_at(self, i)->header;
-        dtypes = sr_total_dtypes(dtypes, dtypes_of(header));
-        bytes += (sr_u128)sr_shape_elements(&header->shape) * sr_dtype_size(header->dtype);
-    }
-    if (bytes > INT64_MAX)
-        return SR_FAIL(self->error, "merge: the arrays of the total pass the limit of 2^63 bytes");
-    start_table(self, "total", dtypes);
-    for (size_t i = 0; i < joined_count(self); elements += sr_shape_elements(&joined_at(self, i++)->header.shape))
-        if (!fold_parts(self, joined_at(self, i), elements))
-            return false;
-    return self->sink->begin(self->sink, &self->table, self->error) && write_cells(self) &&
-           self->sink->end(self->sink, self->error);
-}
-
-static sr_sink *open_state(const merger *self, const char *path) {
-    sr_state_names *names = sr_new(joined_count(self), sizeof *names, self->error);
-    if (!names)
-        return NULL;
-    for (size_t i = 0; i < joined_count(self); i++)
-        names[i] = joined_at(self, i)->header.names;
-    sr_sink *sink = sr_state_writer(&self->set->job, names, joined_count(self), path, self->error);
-    free(names);
-    return sink;
-}
-
-/* A state has no keys for groups without cells. Only a NumPy header would show that they are gone. */
-static bool check_bare_groups(const merger *self, const sr_output *output) {
-    sr_output_format format;
-    if (!sr_output_choose(output, &format, self->error))
-        return false;
-    for (size_t i = 0; i < joined_count(self) && (format == SR_TO_NPY || format == SR_TO_NPZ); i++) {
-        const sr_array_header *header = &joined_at(self, i)->header;
-        if (header->key_dtype && header->shape.length[0] && sr_shape_product(&header->shape, ~header->reduced) == 0)
-            return SR_FAIL(self->error,
-                           "merge: %s: its groups have no cells, so the states do not hold their keys; reduce it "
-                           "without --partial",
-                           header->names.label);
-    }
-    return true;
-}
-
-static bool write_output(merger *self, sr_output output) {
-    bool total = self->request.total && !self->request.partial;
-    output.tables = total ? 1 : joined_count(self);
-    output.columns = self->request.op_count;
-    if (!self->request.partial && !check_bare_groups(self, &output))
-        return false;
-    self->part_of_state = sr_new(self->set->states.count, sizeof(size_t), self->error);
-    if (self->part_of_state)
-        self->sink = self->request.partial ? open_state(self, output.path) : sr_output_open(&output, self->error);
-    bool done = self->sink && (!total || merge_total(self));
-    for (size_t i = 0; done && !total && i < joined_count(self); i++)
-        done = merge_array(self, joined_at(self, i));
-    return done && self->sink->finish(self->sink, self->error);
-}
-
-bool sr_merge(sr_state_set *set, const sr_request *wishes, const sr_output *output, bool *non_finite) {
+bool sr_merge_prepare(sr_state_set *set, const sr_request *given, bool has_ddof, sr_joined_list *joined) {
     if (!sr_state_set_check(set))
         return false;
-    merger self = {.set = set, .error = set->error, .request = set->job.request};
-    self.request.out_dtype = wishes->out_dtype;
-    self.request.check_finite = wishes->check_finite;
-    self.request.ddof = wishes->ddof;
-    self.request.partial = wishes->partial;
-    self.cell_table.spec = &self.spec;
-    bool done = sr_match_arrays(set, &self.joined) && (wishes->partial || sr_state_set_require_all_shards(set)) &&
-                write_output(&self, *output);
-    *non_finite = self.non_finite;
-    if (self.sink)
-        self.sink->close(self.sink);
-    free_table(&self);
-    free(self.part_of_state);
-    sr_joined_free(&self.joined);
-    return done;
+    set->job.request.partial = given->partial;
+    set->job.request.check_finite = given->check_finite;
+    return check_options(set, given) && sr_match_arrays(set, joined) && choose_rounding(set, given, has_ddof) &&
+           (given->partial || sr_state_set_require_all_shards(set));
+}
+
+sr_sink *sr_merged_state_open(const sr_state_set *set, const sr_joined_list *joined, const char *path) {
+    sr_state_entry *entries = sr_new(joined->count, sizeof *entries, set->error);
+    for (size_t i = 0; entries && i < joined->count; i++)
+        entries[i] = (sr_state_entry){joined->at[i].header.names, joined->at[i].header.join_axis};
+    return sr_state_writer(&set->job, entries, path, set->error);
 }

@@ -4,6 +4,10 @@
 
 #include "io/file_source.h"
 #include "state/cells.h"
+#include "state/old_formats.h"
+#include "state/tallies.h"
+
+static const char changed[] = "it changed while it was read";
 
 static sr_state_file *file_at(const sr_state_set *set, size_t number) {
     return set->files.at + number;
@@ -19,7 +23,7 @@ static bool starts_as_state(sr_source *source, sr_error *error) {
     if (head && got == 0)
         return SR_FAIL(error, "%s: the state is empty; make it again", source->name);
     return head &&
-           (memcmp(head, SR_STATE_MAGIC, got) == 0 ||
+           (memcmp(head, SR_STATE_MAGIC, got) == 0 || memcmp(head, SR_OLD_TALLY_MAGIC, got) == 0 ||
             SR_FAIL(error, "%s: not a state, or a damaged one; merge reads what --partial writes", source->name));
 }
 
@@ -79,7 +83,7 @@ bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
 /* Every cell takes a byte or more, so the file's size bounds these loops. */
 static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_array_header *head) {
     static const char flaw[] = "its groups do not add up to its rows";
-    sr_cell_form form = sr_cell_form_of(&job->request, head);
+    sr_cell_form form = sr_cell_form_of(job, head);
     sr_shape held = sr_held_shape(job, head);
     uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
     sr_scan_require(in, cells > 0 || head->keys == 0, flaw);
@@ -92,19 +96,69 @@ static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_array_
         for (uint64_t i = 0; i < cells && !in->failed; i++)
             sr_check_cell(in, &form, elements);
     }
-    sr_scan_require(in, left == 0 || cells == 0 || (head->key_dtype && job->choices && *job->choices), flaw);
+    sr_scan_require(in, left == 0 || cells == 0 || (head->key_dtype && job->request.chooses), flaw);
 }
 
-static bool check_arrays(sr_state_set *set, sr_state *state) {
-    sr_scanner *in = &set->scanner;
-    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(set) - 1};
-    for (sr_array_header head; sr_scan_array_header(in, &state->job, &head); part.next = part.end, state->parts++) {
-        sr_state_names_free(&head.names);
-        check_cells(in, &state->job, &head);
-        part.end = sr_scan_mark(in);
-        if (in->failed || !SR_PUSH(&set->parts, part, set->error) || !sr_state_set_fits(set, 0))
-            return false;
+/* Reads up to the content of the next array's field. False at the end of the state. */
+static bool find_array_field(sr_scanner *in, sr_grids *grids, sr_mark *mark) {
+    for (uint64_t tag; (tag = sr_scan_count(in, UINT64_MAX)) != SR_STATE_END;) {
+        *mark = sr_scan_mark(in);
+        if (tag == SR_ARRAY_FIELD)
+            return true;
+        if (tag == SR_COORDINATE_FIELD)
+            sr_scan_coordinate(in, grids);
+        else
+            sr_skip_field(in, tag, sr_scan_size(in));
     }
+    return false;
+}
+
+static bool scan_header(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
+    if (job->version < SR_STATE_VERSION)
+        return sr_scan_old_header(in, job, header);
+    sr_scan_array_fields(in, job, grids, header);
+    return !in->failed;
+}
+
+bool sr_state_set_header(sr_state_set *set, sr_state_part *part, sr_array_header *header) {
+    sr_scanner *in = sr_state_set_scan(set, part);
+    bool is_there = scan_header(in, &sr_state_set_state(set, part->state)->job, NULL, header);
+    part->next = sr_scan_mark(in);
+    return sr_scan_require(in, is_there, changed);
+}
+
+bool sr_state_set_is_unchanged(sr_state_set *set, const sr_state_part *part) {
+    sr_mark mark = sr_scan_mark(&set->scanner);
+    return sr_scan_require(&set->scanner, mark.offset == part->end.offset && mark.crc == part->end.crc, changed);
+}
+
+/* False at the end of the state too. */
+static bool check_array(sr_state_set *set, const sr_state *state) {
+    sr_scanner *in = &set->scanner;
+    const sr_state_job *job = &state->job;
+    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(set) - 1};
+    if ((job->version == SR_OLD_TALLY_VERSION && state->parts == job->tables) ||
+        (job->version == SR_STATE_VERSION && !find_array_field(in, &set->grids, &part.next)))
+        return false;
+    sr_array_header head;
+    bool is_there = scan_header(in, job, &set->grids, &head);
+    sr_state_names_free(&head.names);
+    if (!is_there)
+        return false;
+    (job->kind == SR_STATE_OF_OPS ? check_cells : sr_check_tally)(in, job, &head);
+    part.end = sr_scan_mark(in);
+    part.grid = head.grid;
+    in->failed = in->failed || !SR_PUSH(&set->parts, part, set->error) || !sr_state_set_fits(set, 0);
+    return !in->failed;
+}
+
+static bool check_state(sr_state_set *set, sr_state *state, sr_scanner *in) {
+    sr_state_job *job = &state->job;
+    if (!sr_scan_version(in, job) || !(job->version < SR_STATE_VERSION ? sr_scan_old_job : sr_scan_job)(in, job))
+        return false;
+    set->grids.listed.count = 0;
+    while (check_array(set, state))
+        state->parts++;
     uint32_t crc = sr_scan_mark(in).crc;
     return sr_scan_require(in, sr_scan_word(in) == crc, "its checksum is wrong") &&
            sr_scan_require(in, state->parts > 0, "it has no array");
@@ -119,8 +173,7 @@ static bool check_file(sr_state_set *set, size_t number) {
         *state = (sr_state){.file = number, .first_part = set->parts.count};
         state->name = offset ? sr_format(set->error, "%s: state %" PRIu64, file->name, ordinal)
                              : sr_format(set->error, "%s", file->name);
-        if (!state->name || !sr_scan_job(scan_state(set, state, (sr_mark){offset, 0}, file->size), &state->job) ||
-            !check_arrays(set, state))
+        if (!state->name || !check_state(set, state, scan_state(set, state, (sr_mark){offset, 0}, file->size)))
             return false;
         offset = sr_scan_mark(&set->scanner).offset;
     }
@@ -128,8 +181,7 @@ static bool check_file(sr_state_set *set, size_t number) {
 }
 
 static bool is_same_job(const sr_state *state, const sr_state *first, sr_error *error) {
-    const sr_request *own = &state->job.request, *other = &first->job.request;
-    sr_ops_text own_ops = sr_ops_spell(own), other_ops = sr_ops_spell(other);
+    sr_ops_text own_ops = sr_ops_spell(&state->job), other_ops = sr_ops_spell(&first->job);
     if (strcmp(own_ops.text, other_ops.text) != 0)
         return SR_FAIL(error, "%s: a state of a different job: its ops are %s, but those of %s are %s", state->name,
                        own_ops.text, first->name, other_ops.text);
@@ -203,21 +255,33 @@ bool sr_state_set_require_all_shards(const sr_state_set *set) {
                    first, shards, missing - 1);
 }
 
+/* Version 0 says least of its choices, so each state is held against one that says more, once there is one. */
+static bool join_jobs(sr_state_set *set) {
+    const sr_state *model = sr_state_set_state(set, 0);
+    sr_state_job *job = &set->job;
+    *job = (sr_state_job){model->job.kind, model->job.request, .stacks = true, .no_align = set->no_align};
+    for (const sr_state *state = model; state < set->states.at + state_count(set); state++) {
+        if (!is_same_job(state, model, set->error))
+            return false;
+        model = model->job.version == SR_OLD_TALLY_VERSION && state->job.version ? state : model;
+        job->request.chooses |= state->job.request.chooses;
+        job->stacks &= state->job.stacks;
+        job->no_align |= state->job.no_align;
+    }
+    job->choices = model->job.choices;
+    return true;
+}
+
 /* No state is compared with another until all are known to be sound, so damage is never blamed on the wrong one. The
  * shards make one input, which stands where the first of them was given. */
 bool sr_state_set_check(sr_state_set *set) {
+    set->grids.store.most_bytes = set->memory;
     for (size_t number = 0; number < set->files.count; number++)
         if (!check_file(set, number))
             return false;
-    const sr_state *first = sr_state_set_state(set, 0);
+    if (!join_jobs(set) || !sr_grids_load(&set->grids, set->error))
+        return false;
     bool has_shards = false, has_others = false;
-    set->job.request = first->job.request;
-    set->job.choices = first->job.choices;
-    for (size_t number = 0; number < state_count(set); number++) {
-        if (!is_same_job(sr_state_set_state(set, number), first, set->error))
-            return false;
-        set->job.request.chooses |= sr_state_set_state(set, number)->job.request.chooses;
-    }
     for (size_t number = 0; number < state_count(set); number++) {
         const sr_state *state = sr_state_set_state(set, number);
         bool is_shard = state->job.request.shards > 0;
@@ -246,4 +310,5 @@ void sr_state_set_free(sr_state_set *set) {
     SR_FREE(&set->files);
     sr_bytes_free(&set->scanner.text);
     sr_spool_free(&set->spool);
+    sr_grids_free(&set->grids);
 }

@@ -9,10 +9,14 @@
 typedef struct {
     sr_mark next, end; /* `next` is at its head, and moves as it is read */
     size_t state;
+    sr_array *grid; /* as its header gives it, or NULL */
     /* Set when arrays are matched. */
     size_t array, following; /* the whole that it is part of, and the next part of that, or SIZE_MAX */
-    uint64_t first_row;      /* of its array, in that whole */
-    uint64_t rows, keys;     /* as its head gives them */
+    sr_dtype dtype;
+    uint64_t rows, keys;    /* as its head gives them */
+    uint64_t start, length; /* of its array in that whole, along the axis of the join */
+    bool is_left_out;       /* its array is taken from an earlier input alone */
+    bool starts_input;      /* it is no shard, or the first of them */
 } sr_state_part;
 
 typedef struct {
@@ -34,14 +38,16 @@ typedef struct {
     uint64_t spooled; /* where it starts in the spool, or SR_UNKNOWN if it can be opened again by name */
 } sr_state_file;
 
-/* Starts zeroed but for `memory` and `error`, and must stay in place. */
+/* Starts zeroed but for the first three, and must stay in place. */
 typedef struct {
     uint64_t memory;
+    bool no_align; /* --no-align */
     sr_error *error;
     SR_VECTOR(sr_state) states;
     SR_VECTOR(sr_state_part) parts;
     SR_VECTOR(sr_stretch) stretches;
     sr_state_job job; /* of the merged state */
+    sr_grids grids;
 
     SR_VECTOR(sr_state_file) files;
     sr_spool spool; /* what came from pipes and decoders */
@@ -56,6 +62,10 @@ bool sr_state_set_check(sr_state_set *set);
 bool sr_state_set_require_all_shards(const sr_state_set *set);
 /* The scanner, at the part's `next`. */
 sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part);
+/* Reads the header at a part's `next`, without its grid. The names are the caller's to free. */
+bool sr_state_set_header(sr_state_set *set, sr_state_part *part, sr_array_header *header);
+/* After the last of a part: its checksum was right when it was checked, but the file has been opened again since. */
+bool sr_state_set_is_unchanged(sr_state_set *set, const sr_state_part *part);
 /* Fails unless the set and `more` bytes fit the memory. */
 bool sr_state_set_fits(const sr_state_set *set, uint64_t more);
 void sr_state_set_free(sr_state_set *set);

@@ -15,7 +15,7 @@ uint8_t *sr_encode_count(uint8_t *to, uint64_t count) {
     return to + 1;
 }
 
-uint8_t *sr_encode_signed(uint8_t *to, int64_t value) {
+static uint8_t *encode_signed(uint8_t *to, int64_t value) {
     return sr_encode_count(to, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
 }
 
@@ -29,7 +29,7 @@ uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_expansion *terms, const ui
     int bits = (big.high - 1 - big.low) * SR_DIGIT_BITS + sr_bit_length((uint64_t)room[big.high - 1]) - zeros;
     int size = (bits + 7) / 8, held = SR_DIGIT_BITS - zeros, next = big.low + 1;
     to = sr_encode_count(to, HEAD_ABSENT + 2 * (uint64_t)size + big.negative);
-    to = sr_encode_signed(to, (big.low - big.point) * SR_DIGIT_BITS + zeros);
+    to = encode_signed(to, (big.low - big.point) * SR_DIGIT_BITS + zeros);
     for (uint64_t window = (uint64_t)room[big.low] >> zeros; size > 0; size--, window >>= 8, held -= 8) {
         if (held < 8) {
             window |= (uint64_t)sr_big_digit(&big, next++) << held;
@@ -49,13 +49,37 @@ uint8_t *sr_encode_element(uint8_t *to, sr_number x) {
     return sr_encode_sum(to, SR_SUM, &terms, NULL);
 }
 
-bool sr_append_count(sr_bytes *to, uint64_t count, sr_error *error) {
-    uint8_t bytes[SR_MOST_COUNT_BYTES];
-    return sr_bytes_append(to, bytes, (size_t)(sr_encode_count(bytes, count) - bytes), error);
+void sr_emit_bytes(sr_emitter *out, const void *data, size_t size) {
+    out->failed = out->failed || !sr_bytes_append(&out->bytes, data, size, out->error);
 }
 
-bool sr_append_text(sr_bytes *to, const char *text, size_t length, sr_error *error) {
-    return sr_append_count(to, length, error) && sr_bytes_append(to, text, length, error);
+void sr_emit_word(sr_emitter *out, uint32_t word) {
+    const uint8_t bytes[] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)};
+    sr_emit_bytes(out, bytes, sizeof bytes);
+}
+
+void sr_emit_count(sr_emitter *out, uint64_t count) {
+    uint8_t bytes[SR_MOST_COUNT_BYTES];
+    sr_emit_bytes(out, bytes, (size_t)(sr_encode_count(bytes, count) - bytes));
+}
+
+void sr_emit_signed(sr_emitter *out, int64_t value) {
+    uint8_t bytes[SR_MOST_COUNT_BYTES];
+    sr_emit_bytes(out, bytes, (size_t)(encode_signed(bytes, value) - bytes));
+}
+
+void sr_emit_text(sr_emitter *out, const char *text, size_t length) {
+    sr_emit_count(out, length);
+    sr_emit_bytes(out, text, length);
+}
+
+void sr_emit_string(sr_emitter *out, const char *text) {
+    sr_emit_text(out, text, strlen(text));
+}
+
+void sr_emit_element(sr_emitter *out, sr_number x) {
+    uint8_t bytes[SR_MOST_EXACT_BYTES];
+    sr_emit_bytes(out, bytes, (size_t)(sr_encode_element(bytes, x) - bytes));
 }
 
 void sr_scan_from(sr_scanner *in, sr_mark mark, uint64_t end) {
@@ -79,7 +103,18 @@ static void stop(sr_scanner *in) {
 bool sr_scan_require(sr_scanner *in, bool holds, const char *flaw) {
     if (!holds && !in->failed) {
         sr_error_set(in->error, SR_BAD_INPUT, "%s: byte %" PRIu64 ": the state is damaged (%s); make it again",
-                     in->name, sr_scan_mark(in).offset, flaw);
+                     in->name, in->origin + sr_scan_offset(in), flaw);
+        stop(in);
+    }
+    return !in->failed;
+}
+
+bool sr_scan_require_known(sr_scanner *in, bool is_known, const char *what) {
+    if (!is_known && !in->failed) {
+        sr_error_set(in->error, SR_BAD_INPUT,
+                     "%s: byte %" PRIu64 ": the state has %s that this release does not know; unless it is damaged, it "
+                     "needs a newer splitred",
+                     in->name, in->origin + sr_scan_offset(in), what);
         stop(in);
     }
     return !in->failed;
@@ -128,7 +163,7 @@ int64_t sr_scan_signed(sr_scanner *in) {
 const char *sr_scan_text(sr_scanner *in) {
     uint64_t length = sr_scan_count(in, UINT64_MAX);
     in->text.size = 0;
-    if (!sr_scan_require(in, length <= in->end - sr_scan_mark(in).offset, "it is cut short"))
+    if (!sr_scan_require(in, length <= in->end - sr_scan_offset(in), "it is cut short"))
         return "";
     if (!sr_bytes_reserve(&in->text, length + 1, in->error)) {
         stop(in);
@@ -139,6 +174,19 @@ const char *sr_scan_text(sr_scanner *in) {
         text[in->text.size++] = (char)sr_scan_byte(in);
     text[length] = '\0';
     return text;
+}
+
+const char *sr_scan_plain_text(sr_scanner *in) {
+    const char *text = sr_scan_text(in);
+    sr_scan_require(in, strlen(text) == in->text.size, "a name holds a zero byte");
+    return text;
+}
+
+char *sr_scan_name(sr_scanner *in) {
+    const char *text = sr_scan_plain_text(in);
+    char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
+    in->failed = !name;
+    return name;
 }
 
 void sr_scan_exact(sr_scanner *in, sr_exact *x) {

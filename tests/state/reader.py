@@ -6,6 +6,7 @@ import io
 import math
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -27,7 +28,7 @@ INFINITIES = [0.0, math.inf, -math.inf, math.nan]
 
 
 class State(io.BytesIO):
-    version = 1
+    full = False
     weighted = False
 
     def count(self) -> int:
@@ -40,6 +41,15 @@ class State(io.BytesIO):
 
     def text(self) -> str:
         return self.read(self.count()).decode()
+
+    def fields(self) -> defaultdict[int, State]:
+        """Those of the next content, by their tags. One that is left out reads as zeros."""
+        content = State(self.read(self.count()))
+        found: defaultdict[int, State] = defaultdict(lambda: State(bytes(2)))
+        while content.tell() < len(content.getvalue()):
+            tag = content.count()
+            found[tag] = State(content.read(content.count()))
+        return found
 
     def exact(self) -> Fraction | float | None:
         head = self.count()
@@ -55,9 +65,10 @@ def read_cell(state: State, ops: list[str], size: int, skips: bool) -> dict[str,
     def needed(by: str) -> bool:
         return any(op in ops for op in by.split())
 
-    pair_flags, flags = divmod(state.count(), 32)
+    missing, flags = divmod(state.count(), 256)
+    pair_flags, flags = divmod(flags, 32)
     counts = needed("count nans" if state.weighted else "mean rms var std count nans")
-    left_out = state.count() if counts and state.version == 2 else 0
+    left_out = state.count() if counts and state.full else 0
     cell: dict[str, Any] = {"nans": state.count() if counts else 0, "odd": pair_flags}
     cell["count"] = cell["w"] = size - left_out - cell["nans"] * skips
     if needed("infs nonzero"):
@@ -71,6 +82,8 @@ def read_cell(state: State, ops: list[str], size: int, skips: bool) -> dict[str,
             cell[field] = INFINITIES[bits] if field in ("sum", "dot") else 1.0 if field == "w" else math.inf
         else:
             cell[field] = Fraction(state.exact() or 0)
+        if missing & 2:
+            cell[field] = math.nan
     cell.update({field: Fraction(state.exact() or 0) for field, by in PAIR_SUMS.items() if needed(by)})
     for field in (field for field, by in EXTREMES.items() if needed(by)):
         value = math.nan if flags == 16 else state.exact()
@@ -133,20 +146,22 @@ def spell(value: Any, whole: bool) -> str:
 
 
 def array_lines(state: State, tag: int, ops: list[str], skips: bool, held: list[Fraction]) -> Iterator[str]:
-    label = state.text()
+    """An old format has the parts of a header in a row, and version 3 each in a field."""
+    part = state.fields() if tag == 5 else defaultdict(lambda: state)
+    label = part[1].text()
     if tag == 2:
         state.text()
-    dtype, y_dtype = state.text(), state.text()
-    dtype += state.text() if state.weighted else ""
-    state.exact()
-    shape = [state.count() for _ in range(state.count())]
+    dtype, y_dtype = part[5].text(), part[7].text()
+    dtype += part[9].text() if state.weighted else ""
+    part[11].exact()
+    shape = [part[13].count() for _ in range(part[13].count())]
     if held:
         shape[0] = sum(int(end * shape[0]) - int(first * shape[0]) for first, end in zip(held[::2], held[1::2]))
-    reduced, key_type = state.count(), state.text()
+    reduced, key_type = part[13].count(), part[15].text()
     cells = math.prod(length for axis, length in enumerate(shape) if not reduced >> axis & 1)
     size = math.prod(length for axis, length in enumerate(shape) if reduced >> axis & 1)
     whole = [op not in ROUNDED and "f" not in dtype + y_dtype * (op in PAIRED) for op in ops]
-    for _ in range(state.count() if key_type else 1):
+    for _ in range(part[17].count() if key_type else 1):
         start = [label]
         if key_type:
             key = state.text() if key_type == "text" else state.signed() if key_type[0] == "i" else state.count()
@@ -162,13 +177,17 @@ def main(path: str) -> None:
     state = State(data[:-4])
     assert state.read(12) == b"\x89SRD\r\n\x1a\n" + bytes([data[8], 0, 0, 0])
     assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
-    ops, options = state.text().split(","), state.count()
-    state.version, state.weighted = data[8], bool(options & 8)
-    if state.version == 2:
+    job = state.fields() if data[8] == 3 and state.count() == 1 else defaultdict(lambda: state)
+    ops, options = job[1].text().split(","), job[3].count()
+    state.full, state.weighted = data[8] == 2 or bool(options & 32), bool(options & 8)
+    if data[8] == 2:
         state.exact(), state.exact(), state.text()
-    shards = state.count()
-    held = [Fraction(state.count(), shards) for _ in range(2 * state.count())]
+    shards = job[11].count()
+    held = [Fraction(job[11].count(), shards) for _ in range(2 * job[11].count())]
     while tag := state.count():
+        if tag == 3:
+            state.fields()
+            continue
         for line in array_lines(state, tag, ops, bool(options & 1), held):
             print(line)
     assert not state.read()
