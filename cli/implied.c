@@ -15,6 +15,39 @@ static bool may_stream_text(const options *parsed) {
            !has_operands && !is_rearranged;
 }
 
+/* Whether a condition on the element itself starts with one of these characters. */
+static bool tests_element(const options *parsed, const char *signs) {
+    for (size_t i = 0; i < parsed->conditions.count; i++) {
+        const char *sign = parsed->conditions.at[i] + strspn(parsed->conditions.at[i], " ");
+        sign += strncmp(sign, "abs", 3) == 0 ? 3 + strspn(sign + 3, " ") : 0;
+        if (*sign && strchr(signs, *sign))
+            return true;
+    }
+    return false;
+}
+
+static sr_code_reading reading_of_codes(const options *parsed) {
+    bool tells_apart = parsed->command == COMMAND_COUNTS;
+    bool needs_values = parsed->request.absolute || tests_element(parsed, "=!<>");
+    for (int k = 0; k < parsed->order.op_count; k++)
+        *(parsed->order.ops[k].bottom ? &needs_values : &tells_apart) = true;
+    for (int k = 0; k < parsed->request.op_count; k++)
+        needs_values |= parsed->request.ops[k] != sr_op_called("count");
+    if (tells_apart && !needs_values)
+        return SR_CODES_ARE_TEXT;
+    return tells_apart || tests_element(parsed, "=!") ? SR_CODES_MUST_DIFFER : SR_CODES_ARE_NUMBERS;
+}
+
+static void derive_text(options *parsed) {
+    sr_text_options *text = &parsed->inputs.text;
+    text->codes = reading_of_codes(parsed);
+    text->keeps_text = parsed->choices.diff;
+    text->joins = (parsed->inputs.concat || parsed->choices.stack) && parsed->inputs.path_count > 1;
+    text->has_dtype = parsed->layout.storage.dtype != SR_NO_DTYPE;
+    text->may_stream = may_stream_text(parsed);
+    parsed->choices.takes_text = parsed->command == COMMAND_COUNTS || text->codes == SR_CODES_ARE_TEXT;
+}
+
 static void derive_choices(options *parsed) {
     sr_choices *choices = &parsed->choices;
     choices->excluded = parsed->excluded.at;
@@ -25,12 +58,11 @@ static void derive_choices(options *parsed) {
     choices->checks_finite = parsed->request.check_finite;
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;
-    choices->takes_text = parsed->command == COMMAND_COUNTS;
+    choices->skips_nan = parsed->request.skip_nan;
     choices->diff = parsed->command == COMMAND_DIFF;
     choices->counts_rows = parsed->layout.group && !parsed->order.kind && parsed->request.op_count == 1 &&
                            parsed->request.ops[0] == sr_op_called("count");
     parsed->request.weighted = choices->weights != NULL;
-    parsed->inputs.text.may_stream = may_stream_text(parsed);
 }
 
 static void derive_inputs(options *parsed) {
@@ -58,4 +90,5 @@ void derive_implied(options *parsed) {
     parsed->output.columns =
         parsed->command == COMMAND_RLE ? RLE_COLUMNS : sr_order_columns(&parsed->order, &parsed->request);
     derive_choices(parsed);
+    derive_text(parsed);
 }

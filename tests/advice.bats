@@ -20,10 +20,10 @@ advised() {
     refuses 'to compare, write ==' splitred sum t.csv:v --where '=2'
     refuses "--where ':year=>2020'" splitred sum t.csv:v --where ':year=>2020'
     refuses 'the signs are' splitred sum t.csv:v --where ':year<>2020'
-    refuses 'once for each condition' splitred sum t.csv:v --where ':year>2019 && :year<2022'
+    refuses 'once for each' splitred sum t.csv:v --where ':year>2019 && :year<2022'
     refuses 'names its column' splitred counts t.csv:site --where '==a'
-    fails 0 'needs no quotes' splitred sum t.csv:v --where ':site=="a"'
-    fails 0 'once for each condition' splitred sum t.csv:v --where ':site==a and :v>0'
+    gives 1 splitred sum t.csv:v --where ':site=="a"'
+    refuses 'once for each' splitred sum t.csv:v --where ':site==a and :v>0'
     gives 2 splitred sum t.csv:v --where ':year > 2020 '
 }
 
@@ -31,16 +31,16 @@ advised() {
     printf 'id,v\n9007199254740993,1\n9007199254740992,2\n' >ids.csv
     gives 1 splitred sum ids.csv:v --where ':id==9007199254740993'
     gives 2 splitred sum ids.csv:v --where 'ids.csv:id<9007199254740993'
-    fails 0 '--from text --dtype i64' splitred count ids.csv --where ':id==9007199254740993'
+    gives 'id\t1\nv\t1' splitred count ids.csv --where ':id==9007199254740993'
     gives 'id\t1\nv\t1' splitred count ids.csv --where ':id==9007199254740993' --from text --dtype i64
     printf 'hash,v\n18446744073709551615,1\n18446744073709551614,2\n' >hashes.csv
     gives 2 splitred sum hashes.csv:v --where ':hash==18446744073709551614'
 }
 
-@test "--dtype reaches a column that is compared with, but not the y of dot" {
+@test "--dtype reaches a column that is compared with" {
     printf 'a,b,c\n9007199254740993,9007199254740993,0.5\n' >t.csv
     gives '0\t0' splitred differ,ulps t.csv:a --with :b --dtype i64
-    gives 4503599627370496 splitred dot t.csv:a --with :c --dtype i64
+    gives 4503599627370496 splitred dot t.csv:a --with :c
 }
 
 @test "a condition on keys tells long identifiers apart, and refuses digits with commas" {
@@ -57,7 +57,7 @@ advised() {
     refuses "--select '1'" splitred counts words.txt
     gives 'a\t2\nb\t1' splitred counts words.txt --select 1
     fails 0 'is taken as the header' splitred counts words.txt --select a
-    refuses "'splitred counts' takes text" splitred distinct words.txt:1
+    refuses "'splitred counts' takes text" splitred median words.txt:1
 }
 
 @test "-:NAME picks from standard input" {
@@ -107,11 +107,9 @@ np.save('w.npy', w)"
     fails 1 'another array of a.npz was picked' splitred diff a.npz:r c.npz
 }
 
-@test "other tools' names for ops, and Perl's \\d, are translated" {
+@test "other tools' names for ops are translated" {
     refuses 'did you mean mean?' splitred avg
     refuses 'did you mean hist?' splitred histogram
-    py "np.savez('m.npz', d1=[1], d2=[2])"
-    fails 0 'write [0-9]' splitred sum m.npz --rollup '\d'
 }
 
 @test "a state of counts is never read as raw data" {

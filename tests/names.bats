@@ -54,9 +54,9 @@ open('m', 'wb').write(len(header).to_bytes(8, 'little') + header.encode() + np.a
 
 @test "an option that is given twice keeps the last, with a notice if they differ" {
     npy x.npy '[[1, 2], [3, 4]]'
-    gives '3\n7' splitred sum x.npy --axis 1 --axis=1
-    run --separate-stderr splitred sum x.npy --axis 0 --axis 1
-    [[ $output == $'3\n7' && $stderr == "splitred: --axis is given more than once; the last, '1', counts"* ]]
+    gives '3\n7' splitred sum x.npy --axis 1 --ddof 1 --ddof=1
+    run --separate-stderr splitred sum x.npy --axis 1 --ddof 0 --ddof 1
+    [[ $output == $'3\n7' && $stderr == "splitred: --ddof is given more than once; the last, '1', counts"* ]]
 }
 
 @test "info writes JSON, and --to names CSV" {
@@ -78,7 +78,7 @@ open('bad.json', 'w').write('{\"offsets\": [0,\n\n3],\n]')"
 
 @test "a file that is named twice has its text passed over once" {
     py "np.savez('x', v=[1], s='text')"
-    run --separate-stderr splitred diff x.npz x.npz
+    run --separate-stderr splitred sum x.npz x.npz
     [[ $status -eq 0 && $stderr == 'splitred: x.npz: passed over, as not numbers: s' ]]
 }
 

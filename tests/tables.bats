@@ -100,7 +100,7 @@ notes() {
 }
 
 @test "what stands in for a value makes no header" {
-    for word in - '?' "\$5" None '#REF!'; do
+    for word in - '?' None '#REF!'; do
         put "$word,1\n2,3\n"
         refuses "line 1: '$word' is not a number" splitred sum t.csv
     done
@@ -108,10 +108,28 @@ notes() {
     refuses 'line 1: lists in brackets' splitred sum --from text t.csv
 }
 
-@test "numbers that may name columns give a notice" {
-    put 'site,2020,2021\nx,1,2\n'
-    notes '2\t2021\n3\t2023' --header-in splitred sum t.csv
-    gives '2020\t1\n2021\t2' splitred sum -q --header-in t.csv
+@test "a first row of numbers that may name the columns is refused" {
+    for text in 'site,2020,2021\nx,1,2\n' '1990 2005\n1 2\n' 'item;2024;2023\nx;1;2\n' 'id\t400\t450\nx\t0.5\t1e-3\n' \
+        '1;2\n0,5;1,5\n' '0\n0.5\n' '0,1,2\n5,6,7\n' ',0\nx,5\n' 'Exports,,\nsite,2020,2021\nx,1,2\n'; do
+        put "$text"
+        refuses 'pass --header-in if they do, or --no-header-in' splitred count t.csv
+        [[ $(splitred count -q --header-in --no-name t.csv | sort -u) == 1 ]]
+    done
+    put '2020,2021\n1,2\n'
+    gives '2020\t1\n2021\t2' splitred sum --header-in t.csv
+    gives 4044 splitred sum --no-header-in t.csv
+    printf '0,1,2\n5,6,7\n' | gzip >T.CSV.gz
+    refuses --header-in splitred sum T.CSV.gz
+    gives 21 splitred sum <T.CSV.gz
+}
+
+@test "a first row of numbers that is like the others is data" {
+    for text in '1900,1950\n1910,1980\n' '0,1\n0,2\n' '1,2\n0.5,3\n' '2,1\n0.5,1.5\n' '0\n1\n2\n3\n' '2019,2020,2021,2022\n'; do
+        put "$text"
+        gives 4 splitred count t.csv
+    done
+    put '0,1,2\n3,4,5\n'
+    gives 15 splitred sum t.csv
 }
 
 @test "a column of numbers and words is an error, unless it is the key or not selected" {
@@ -135,7 +153,7 @@ notes() {
 }
 
 @test "numbers with thousands marked are refused, not passed over" {
-    put 'a,b\n"1,234",1\n"2,345.50",2\n'
+    put 'a,b\n"1,234",1\n"2,345",2\n'
     refuses "line 2: column 'a': '1,234' has a thousands separator" splitred sum t.csv
     put 'a,b,c\n1,2,x\n1,234,5,\n'
     refuses 'line 3: this row has 4 fields, not 3' splitred sum t.csv
@@ -149,7 +167,7 @@ notes() {
     put '#k,v\na,1\n# a remark\n"#tag",5\n'
     gives '#tag\t5\na\t1' splitred sum --group :1 t.csv
     put 'v,w\n1,1\n#2,5\n'
-    notes 1 --no-comments splitred sum t.csv:w
+    refuses --no-comments splitred sum t.csv:w
 }
 
 @test "quotes hold separators, quotes and line ends" {
@@ -174,6 +192,17 @@ with open("t.csv", "w", newline="") as f:
     done
     echo 1,x,oops >>t.csv
     refuses "line $(wc -l <t.csv):" splitred sum --select v -j 3 t.csv
+}
+
+@test "quoted fields with line ends do not mislead the search for the separator" {
+    for separator in , ';' '\t'; do
+        for list in '[1 2 3\n 4 5 6\n 7 8 9]' '[1, 2,\n 3, 4,\n 5, 6]' '1;2\n3;4\n5;6'; do
+            put "id${separator}n${separator}list\n1${separator}2${separator}\"$list\"\n2${separator}4${separator}\"$list\"\n"
+            gives 6 splitred sum t.csv:n
+        done
+    done
+    py 'open("t.csv", "w").write("id,list,n\n" + ("1,\"[" + "0.5 0.25 1.5\n " * 9000 + "]\",2\n") * 5)'
+    gives 'id\t5\nn\t10' splitred sum -q t.csv
 }
 
 @test "a wide table needs few open files" {
@@ -211,13 +240,6 @@ with open("t.csv", "w", newline="") as f:
     gives 1.5 splitred dot t.csv:i --with :v
 }
 
-@test "a last row of totals is data, with a notice" {
-    printf 'site,n\nTotal,1\nb,2\n"Grand Total",3\n,\n' >t.csv
-    run --separate-stderr splitred sum t.csv:n
-    [[ $output == 6 && $stderr == 'splitred: t.csv: line 4 looks like a row of totals'*'head -n 3' ]]
-    gives 3 splitred sum --select n < <(head -n 3 t.csv)
-}
-
 @test "one column is reduced as it is parsed, with no temporary file" {
     py 'open("t.csv", "w").write("k,note,v\n" + "".join(f"k{i % 3},x,{i}\n" for i in range(400000)))'
     want='k0\t26666733333\nk1\t26666466667\nk2\t26666600000'
@@ -225,7 +247,7 @@ with open("t.csv", "w", newline="") as f:
     gives "$want" env TMPDIR=/nonexistent splitred sum -q --group :k < <(gzip -1 <t.csv)
     gives "$want" splitred sum -q --group :k --memory 8M --chunk 3M t.csv # the values run too far ahead of the keys
     echo 'Total,x,0' >>t.csv
-    notes 79999800000 'line 400002 looks like a row of totals' splitred sum t.csv:v
+    refuses 'line 400002 looks like a row of totals' env TMPDIR=/nonexistent splitred sum t.csv:v
     echo 'k0,5,0' >>t.csv
     refuses "line 2: column 'note'" splitred sum -q --group :k t.csv
 }

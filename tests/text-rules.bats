@@ -53,15 +53,29 @@ notes() {
     notes '7\t1' 'line 4 looks like a row' splitred sum,nans --skip-nan t.csv
 }
 
-@test "a comment that looks like a row gives one notice" {
-    put 'a,b / #0,5 / 1,10 / #2,20 / # no row'
-    notes 10 'line 2 looks like a row' splitred sum t.csv:b
-    put 'a,b / #0,5 / 1,10 / #2,20'
-    gives 35 splitred sum --no-comments t.csv:b
-    put '#a,b / 1,10 / 2,20'
+@test "a comment that would be a sound row is refused" {
+    for line in '#2,20' '# 2,20' '#A7,20' '#2,NA'; do
+        put "a,b / 1,10 / $line / 3,30"
+        refuses 'line 3: this could be a comment, or a row' splitred sum t.csv:b
+        gives 40 splitred sum --comments t.csv:b
+    done
+    put '#0;5 / 1;10 / #2;20'
+    refuses 'line 1: this could be a comment' splitred sum t.csv
+    gives 11 splitred sum --comments t.csv
+    gives 35 splitred sum --no-comments t.csv:2
+    refuses contradict splitred sum --comments --no-comments t.csv
+    put 'name,colour / a,red / #b,blue'
+    refuses --no-comments splitred counts t.csv:colour
+    { yes 1,1 | head -n 200000 && echo '#1,1'; } >t.csv
+    refuses 'line 200001: this could be a comment' splitred sum -j 3 t.csv
+}
+
+@test "a comment with a row's fields but not its numbers gives one notice" {
+    put 'a,b / 1,10 / # weighed, not counted / 2,20 / #x,y'
+    notes 30 'line 3 looks like a row' splitred sum t.csv:b
+    gives 30 splitred sum --comments t.csv:b
+    put '#seed,42 / #a,b / 1,10 / 2,20'
     gives 33 splitred sum t.csv
-    echo '#3,30' >>t.csv
-    notes 33 'line 4 looks like a row' splitred sum t.csv
     put '1 2 / #3 4'
     gives 3 splitred sum t.csv
     put 'tag,n / a,1 / #b,2'
@@ -89,10 +103,10 @@ notes() {
     gives '0\t10\n1\t20' splitred sum --group :index --select 1 t.csv
     gives 36 splitred sum --no-header-in --skip-nan t.csv
     put ',0,1 / 5,1,10'
-    notes 17 --header-in splitred sum --skip-nan t.csv
-    put '0,1 / 1.5,2.5'
-    notes 5 --header-in splitred sum t.csv
-    gives '0\t1.5\n1\t2.5' splitred sum --header-in t.csv
+    refuses --header-in splitred sum --skip-nan t.csv
+    put '0,1 / 1.5,2'
+    notes 4.5 --header-in splitred sum t.csv
+    gives '0\t1.5\n1\t2' splitred sum --header-in t.csv
     put '0,1 / 2,3'
     gives 6 splitred sum t.csv
 }
@@ -134,11 +148,10 @@ notes() {
 @test "--decimal names the mark, and the other groups thousands" {
     put 'k;n / a;1.200 / b;850,5 / c;-2.000.000,25'
     gives -1997949.75 splitred sum --decimal , t.csv:n
-    put 'k,n / a,"1,200.5" / b,850'
+    put 'k,n / a,"1,200" / b,850'
     refuses '--decimal .' splitred sum t.csv
-    gives 2050.5 splitred sum --decimal . t.csv:n
+    gives 2050 splitred sum --decimal . t.csv:n
     put '1,5 2,5e1 / 3 4'
-    refuses --decimal splitred sum t.csv
     gives '4.5\n29' splitred sum --axis 0 --decimal , t.csv
     put '1,234 / 2,345'
     refuses --decimal splitred sum t.csv
@@ -157,38 +170,87 @@ notes() {
     done
 }
 
-@test "without --decimal, marks are judged by the column" {
-    put 'k;n / a;1.200,5'
-    refuses --decimal splitred sum t.csv
-    for column in '1.200 / b;8,5' '1,200 / b;8.5' '5 / b;2.000.000'; do
-        put "k;n / a;$column"
-        refuses --decimal splitred sum t.csv
+@test "a number that shows the decimal mark settles it for every column" {
+    for shown in 0,5 0,125 1234,567 1.234,5 1,5e3 7,5% '3,20 €'; do
+        put "n;other / 1.200;$shown / 850;$shown / 1,250;$shown"
+        gives 2051.25 splitred sum t.csv:n
     done
-    put 'a;b / 1,5;2 / 2.5;3'
-    gives 'a\t4\nb\t5' splitred sum t.csv
-    put 'a;b;c / 1.250;1.250;0.125 / 850;2.5;1.125'
-    notes 851.25 "line 2: '1.250' and the rest" splitred sum t.csv:a
-    gives 2100 splitred sum --decimal , t.csv:a
-    gives 851.25 splitred sum --decimal . t.csv:a
-    gives 'b\t3.75\nc\t1.25' splitred sum --select '[bc]' t.csv
-    put '1.250;2.5 / 3.500;3.5'
-    notes 10.75 --decimal splitred sum t.csv
-    put 'k;v;w / 1.200;1;1.200,5 / 8,5;2;3'
-    gives '1.200\t1\n8,5\t2' splitred sum --group :k --select v t.csv
-    { echo 'k;n' && yes 'a;1.200' | head -n 100000 && echo 'b;8,5'; } >t.csv
-    refuses "line 2: '1.200' could have a thousands separator" splitred sum -j 3 t.csv
+    for shown in 0.5 0.125 1234.567 1,234.5 .5; do
+        put "n\\tother / 1,200\\t$shown / 850\\t1 / 1.250\\t1"
+        gives 2051.25 splitred sum t.csv:n
+    done
+    put 'n,m / "1,5",1.200 / "2.000,25",3'
+    gives 'n\t2001.75\nm\t1203' splitred sum t.csv
+    put 'n,m / "1,234,567",1 / "2,000",3'
+    gives 1236567 splitred sum t.csv:n
+    put 'k;n / a;2.000.000 / b;1.500'
+    gives 2001500 splitred sum t.csv:n
+    { yes '1.000;7' | head -n 6000 && echo '1;0,5'; } >t.csv
+    gives 6042001.5 splitred sum t.csv
 }
 
-@test "commas between tabs are decimal unless all are in threes" {
-    put 'a\tb / 1,500\t2,25 / 3,250\t4,75'
-    gives 'a\t4.75\nb\t7' splitred sum t.csv
-    refuses "line 2: the comma in '1,500'" splitred sum t.csv:a
-    gives 4750 splitred sum --decimal . t.csv:a
-    gives 4.75 splitred sum --decimal , t.csv:a
-    { yes $'1,500\t2' | head -n 100000; } >t.csv
+@test "no-break spaces, thin spaces and apostrophes group thousands, in threes" {
+    for spacer in '\xc2\xa0' '\xe2\x80\x89' '\xe2\x80\xaf' '\xa0' "'" '\xe2\x80\x99'; do
+        put "n;m / -1${spacer}234${spacer}567,500;1 / 2${spacer}000;1"
+        gives -1232567.5 splitred sum t.csv:n
+        put "n;m / 5;1 / 1${spacer}23;1"
+        refuses 'line 3' splitred sum t.csv:n
+    done
+}
+
+@test "versions, lists, addresses and words show no mark" {
+    put 'n,ids / 1.125,"1,2" / 2.250,"1,2,3"'
+    gives 3.375 splitred sum t.csv:n
+    put 'n,id / 1.125,12.345.678 / 2.250,23.456.789'
+    gives 3.375 splitred sum -q t.csv
+    put 'n;host / 1,5;192.168.100.200 / 2;10.0.0.1'
+    gives 3.5 splitred sum -q t.csv
+    put 'n;note / 1.500;none / 950;some / 3;2.5'
+    refuses --decimal splitred sum t.csv:n
+}
+
+@test "where both marks are shown, only a number that could be read either way is refused" {
+    put 'a;b / 1,5;2,000.5 / 2.5;3.000,25'
+    gives 'a\t4\nb\t5000.75' splitred sum t.csv
+    for doubt in 1.200 1,200; do
+        put "a;b;c / 1,5;2.5;$doubt"
+        refuses "line 2: '$doubt' could have a thousands separator" splitred sum t.csv:c
+        gives "$doubt\\t1.5" splitred sum t.csv:a --group :c
+    done
+}
+
+@test "where no mark is shown, three digits after one are a fraction only as that separator has them" {
+    for text in 'n\tm / 1.500\t1 / 950\t1' 'n;m / 1,500;1 / 950;1' 'n;m / 1.500;1 / 2.250;1' 'n\tm / 1,500\t1 / 2,250\t1'; do
+        put "$text"
+        refuses 'and no other number shows which; pass --decimal' splitred sum t.csv:n
+        gives 2 splitred sum t.csv:m
+    done
+    for text in 'n\tm / 1.500\t1 / 2.250\t2' 'n;m / 1,500;1 / 2,250;2' 'n,m / 1.750,1 / 2,2' 'n m / 1.750 1 / 2 2'; do
+        put "$text"
+        gives 3.75 splitred sum t.csv:n
+    done
+}
+
+@test "a row past the first 64 KiB may show the mark, but not another" {
+    yes '1;2' | head -n 100000 >whole
+    gives 300004.75 splitred sum -j 3 < <(cat whole && echo '1,5;3,250')
+    refuses "line 100001: '3.250' could have" splitred sum -j 3 < <(cat whole && echo '1,5;3.250')
+    refuses "line 100001: '3.250' could have" splitred sum -j 3 < <(cat whole && echo '1;3.250')
+    refuses "line 100002: '2.5' does not fit the decimal comma" splitred sum < <(echo '1,5;1' && cat whole && echo '1;2.5')
+    refuses "line 100002: '2,5' does not fit the decimal point" splitred sum < <(echo '1.5;1' && cat whole && echo '1;2,5')
+}
+
+@test "lines that are two whole numbers or one with a fraction are refused" {
+    put '3,75 / 1.200,05 / 8'
+    refuses "line 2: '1.200,05' could be one number or two" splitred sum t.csv
+    put '3,75 / 20,00'
     refuses --decimal splitred sum t.csv
-    printf '1,5\t2\n' >>t.csv
-    gives 350003.5 splitred sum t.csv
+    gives 23.75 splitred sum --decimal , t.csv
+    gives 98 splitred sum --separator , t.csv
+    put '2 / 4,5 / 6,5'
+    refuses --decimal splitred sum t.csv
+    put '2 / 4,5 / 6'
+    gives 12.5 splitred sum t.csv
 }
 
 @test "--missing takes words for text, and no list beside decimal commas" {

@@ -33,6 +33,15 @@ put() {
     gives '1\n0.5\n-0.25\n2\n7\n100\n1500\n0.1\n3\n4\n-0\ninf\n-0\n-inf\n-2.5' splitred max --every 1 t.txt
 }
 
+@test "Fortran's exponents of three digits need no letter" {
+    put '0.5-119 -0.25+101\n1.5-300 .5+100\n'
+    gives '5e-120\n-2.5e+100\n1.5e-300\n5e+99' splitred max --shape 4 --every 1 t.txt
+    for word in 5-119 0.5-19 0.5-019 12.5-119; do
+        put "1\n$word\n"
+        refuses "line 2: '$word' is not a number" splitred sum t.txt
+    done
+}
+
 @test "numbers are correctly rounded" {
     py '
 rng = np.random.default_rng(1)
@@ -67,8 +76,8 @@ np.array([float(t) for t in texts]).tofile("want.bin")'
     gives '9007199254740993\t-9223372036854775808' splitred max,min --dtype i64 t.txt
 }
 
-@test "whole numbers past 2^53 give one warning" {
-    for text in '9007199254740993\n9007199254740995\n' '9007199254740992\n1\n' 'a,b\n9007199254740993,9007199254740993\n'; do
+@test "a sum of whole numbers past 2^53, or one past 64 bits, gives one warning" {
+    for text in '18446744073709551617\n' '9007199254740992\n1\n' 'a,b\n9007199254740994,9007199254740994\n'; do
         put "$text"
         run -0 --separate-stderr splitred count t.txt t.txt
         [[ $stderr == *'--from text --dtype i64'* && $stderr != *$'\n'* ]]
@@ -139,11 +148,11 @@ np.array([float(t) for t in texts]).tofile("want.bin")'
     put '999\n1,234\n'
     refuses 'line 2' splitred sum --shape 3 t.txt
     put '1,5 2,5\n3,5 4,5\n'
-    refuses "line 1: '1,5' has a thousands separator or a decimal comma" splitred sum t.txt
+    gives 12 splitred sum t.txt
     put '1,5\n2,25\n'
     gives 3.75 splitred sum --separator ';' t.txt
     put '1.234;2\n3,5;4\n'
-    refuses "line 1: '1.234' could have a thousands separator" splitred sum t.txt
+    gives 1243.5 splitred sum t.txt
     put '1,234;2\n3;4,5\n'
     gives '4.234\n6.5' splitred sum --axis 0 t.txt
 }

@@ -1,7 +1,10 @@
 #include "catalog/select.h"
 
 #include "catalog/complex_parts.h"
+#include "catalog/diff_pairs.h"
 #include "catalog/kinds.h"
+#include "catalog/label_overflow.h"
+#include "catalog/label_view.h"
 #include "catalog/string_keys.h"
 #include "formats/formats.h"
 #include "formats/raw.h"
@@ -70,7 +73,7 @@ static sr_column_use use_in_input(void *context, const char *name) {
     if (operand || condition == SR_COLUMN_KEYS)
         return operand > condition ? operand : condition;
     bool is_wanted = (!self->pick || is_among_picks(self, name)) && interest_of_patterns(self, name, &by_number);
-    return is_wanted ? SR_COLUMN_VALUES : condition;
+    return !is_wanted ? condition : condition == SR_COLUMN_MATCHED ? SR_COLUMN_MATCHED_VALUES : SR_COLUMN_VALUES;
 }
 
 static bool find_recased(const sr_listing *listing, const sr_names *words, sr_names *recased, sr_error *error) {
@@ -113,6 +116,8 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .see_header = see_header};
     request.by_column |= has_own_operands(self);
     self->listing->file = file;
+    if (self->catalog->choices.diff && !sr_overflow_start(&self->catalog->store, &self->catalog->labels, error))
+        return false;
     bool may_list_again = self->catalog->choices.takes_text && (self->pick || self->selected.count);
     return !(may_list_again && file && file->once && !sr_source_map(file, error)) &&
            sr_contents_list(&self->listing->contents, self->listing->store, file, &request, error);
@@ -148,6 +153,13 @@ bool sr_check_named_dtype(const sr_chooser *self, sr_error *error) {
 
 static bool take(sr_chooser *self, sr_chosen chosen, sr_error *error) {
     sr_passed_over *passed = &self->passed_over;
+    const sr_choices *choices = &self->catalog->choices;
+    *(chosen.array->labels ? &self->has_text : &self->has_numbers) = true;
+    if (choices->takes_text && choices->total && self->has_text && self->has_numbers)
+        return SR_FAIL(error,
+                       "%s: text and numbers cannot be counted together; --select one kind, or pass --dtype if "
+                       "the text is codes that stand for numbers",
+                       chosen.array->title);
     const char *lacked = sr_fitter_lacking_axis(&self->fitter, chosen.array);
     if (!lacked)
         return SR_PUSH(&self->chosen, chosen, error);
@@ -217,6 +229,11 @@ static bool take_text(sr_chooser *self, sr_chosen chosen, sr_error *error) {
     const char *name = chosen.array->name;
     if (!(chosen.array = number_text(self, chosen.array, error)))
         return false;
+    const char *missing = self->inputs->text.missing;
+    bool drops_some = missing || (chosen.array->is_codes && self->catalog->choices.skips_nan);
+    if (drops_some && self->catalog->choices.takes_text &&
+        !(chosen.array = sr_labels_less_missing(self->listing->store, chosen.array, missing, error)))
+        return false;
     if (name && !chosen.array->name && !(chosen.array->name = sr_format(error, "%s", name)))
         return false;
     return take(self, chosen, error);
@@ -225,6 +242,36 @@ static bool take_text(sr_chooser *self, sr_chosen chosen, sr_error *error) {
 static bool is_readable_text(const sr_chooser *self, const sr_array *array) {
     bool is_column = array->text_unit && array->name && self->listing->contents.format == sr_format_named("text");
     return array->labels || array->text_bytes || is_column;
+}
+
+/* A column that is text only for the sake of a condition. */
+static bool is_matched_column(sr_chooser *self, const sr_array *array) {
+    return array->labels && array->is_parsed && !array->first_word &&
+           use_in_input(self, array->name) == SR_COLUMN_MATCHED_VALUES;
+}
+
+static bool take_numbers_of(sr_chooser *self, sr_chosen chosen, sr_error *error) {
+    sr_dtype dtype = self->inputs->layout->storage.dtype;
+    chosen.array = sr_labels_as_numbers(self->listing->store, chosen.array, dtype ? dtype : SR_F64,
+                                        self->inputs->text.missing, error);
+    return chosen.array && take(self, chosen, error);
+}
+
+/* An array that is wanted, but holds no numbers as it stands. */
+static bool consider_other(sr_chooser *self, sr_chosen chosen, interest own, sr_error *error) {
+    sr_array *array = chosen.array;
+    bool takes_text = self->catalog->choices.takes_text;
+    if (takes_text && (array->is_codes || (own == NAMED && is_readable_text(self, array))))
+        return take_text(self, chosen, error);
+    if (is_matched_column(self, array))
+        return take_numbers_of(self, chosen, error);
+    if (own != NAMED)
+        return pass_over(self, array, error);
+    if (array->unreadable)
+        return SR_FAIL(error, "%s: %s", array->title, sr_why_unreadable(array));
+    return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s%s", array->title,
+                   array->first_word ? ": " : "", array->first_word ? array->first_word : "",
+                   is_readable_text(self, array) ? "; 'splitred counts' takes text" : "");
 }
 
 static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
@@ -239,17 +286,15 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return true;
     if (!listing && sr_is_complex(array->dtype))
         return !sr_only_keeps(&self->catalog->choices, array) || sr_refuse_complex(array, error);
+    if (self->catalog->choices.diff && !array->dtype && !sr_only_keeps(&self->catalog->choices, array))
+        return true;
+    if (self->catalog->choices.diff && is_readable_text(self, array))
+        return take_text(self, chosen, error);
+    if (self->catalog->choices.diff && !array->dtype && !sr_make_comparable(array, error))
+        return false;
     if (listing || (array->dtype && !array->labels))
         return impose_layout(self, array, error) && take(self, chosen, error);
-    if (own != NAMED)
-        return pass_over(self, array, error);
-    if (self->catalog->choices.takes_text && is_readable_text(self, array))
-        return take_text(self, chosen, error);
-    if (array->unreadable)
-        return SR_FAIL(error, "%s: %s", array->title, sr_why_unreadable(array));
-    return SR_FAIL(error, "%s: it does not hold numbers that can be reduced%s%s%s", array->title,
-                   array->first_word ? ": " : "", array->first_word ? array->first_word : "",
-                   is_readable_text(self, array) ? "; 'splitred counts' takes text" : "");
+    return consider_other(self, chosen, own, error);
 }
 
 bool sr_choose_arrays(sr_chooser *self, sr_error *error) {

@@ -18,8 +18,9 @@ typedef struct {
     sr_fitter fitter;
     sr_patterns selected, excluded;
     sr_passed_over passed_over;
-    bool has_opaque;      /* an array has taken the layout's dtype for its opaque elements */
-    sr_array *not_opaque; /* the first that could not */
+    bool has_text, has_numbers; /* among the arrays that have been chosen */
+    bool has_opaque;            /* an array has taken the layout's dtype for its opaque elements */
+    sr_array *not_opaque;       /* the first that could not */
 
     /* The input in hand. */
     const char *path, *pick; /* FILE, and NAME or NULL */

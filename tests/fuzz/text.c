@@ -9,6 +9,7 @@ static sr_column_use use_of(void *context, const char *name) {
     bool keyed = *(const bool *)context;
     return keyed && (strcmp(name, "1") == 0 || *name == 'k') ? SR_COLUMN_KEYS
            : *name == 'u'                                    ? SR_COLUMN_UNUSED
+           : *name == 'm'                                    ? SR_COLUMN_MATCHED_VALUES
            : *name == 'i'                                    ? SR_COLUMN_INTEGERS
                                                              : SR_COLUMN_VALUES;
 }
@@ -39,7 +40,8 @@ static void read_text(sr_source *text, const sr_list_request *request) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const separators[] = {NULL, NULL, NULL, NULL, ",", ";", "\t", " "};
     static const sr_dtype dtypes[] = {SR_NO_DTYPE, SR_F32, SR_I64, SR_U8, SR_F16, SR_BF16, SR_F8E4M3, SR_BOOL};
-    static const char *const decimals[7] = {",", "."};
+    static const char *const decimals[7] = {",", "."}, *const totals[17] = {"drop", "drop", "drop", "keep"};
+    static const sr_column_use uses[] = {SR_COLUMN_VALUES, SR_COLUMN_FLOATS, SR_COLUMN_INTEGERS, SR_COLUMN_KEYS};
     if (size < 2)
         return 0;
     bool keyed = data[0] >> 7;
@@ -47,12 +49,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sr_inputs inputs = {.separator = separators[data[0] & 7],
                         .header = (sr_choice)((data[0] >> 3 & 3) % 3),
                         .skip_lines = data[0] >> 6 & 1,
-                        .text = {decimals[size % 7], size % 3 ? NULL : "x,1,2", .no_quotes = size % 11 == 0,
+                        .text = {decimals[size % 7], size % 3 ? NULL : "x,1,2", totals[size % 17],
+                                 .codes = (sr_code_reading)(size / 3 % 3), .no_quotes = size % 11 == 0,
                                  .no_comments = size % 13 == 0, .header_comment = size % 5 == 0,
                                  .keep_empty_rows = size % 4 == 0, .may_stream = size % 2},
                         .listing = data[1] >> 7};
     sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
-    sr_column_use whole = (sr_column_use)(SR_COLUMN_VALUES + (data[1] >> 5 & 3));
+    sr_column_use whole = uses[data[1] >> 5 & 3];
     sr_list_request request = {
         &inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, .use = use_of, .context = &keyed};
     sr_error error;

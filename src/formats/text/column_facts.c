@@ -1,20 +1,7 @@
 #include "formats/text/column_facts.h"
 
-enum { QUOTED_FACTS = SR_FIELDS_UNREAD | SR_FIELD_MISFIT | SR_POINT_GROUPING | SR_COMMAS };
-
-/* Without --decimal. A rule applies to a column's first number with one of the marks `sighted`, if the column has one
- * of `beside` and none of `unless`, and the whole text none of `unless_anywhere`. What is absent shows only at the end.
- */
-static const struct mark_rule {
-    sr_text_rule rule;
-    char separator; /* or 0 for any */
-    unsigned sighted, beside, unless, unless_anywhere;
-} mark_rules[] = {
-    {SR_TEXT_POINT_BESIDE_COMMAS, 0, SR_POINT_GROUPING, .beside = SR_COMMAS},
-    {SR_TEXT_COMMA_BESIDE_POINTS, 0, SR_COMMA_GROUPING, .beside = SR_POINTS},
-    {SR_TEXT_POINTS_IN_THREES, ';', SR_POINT_GROUPING, SR_POINTS, .unless = SR_POINT | SR_POINT_THREE},
-    {SR_TEXT_COMMAS_IN_THREES, '\t', SR_COMMAS, SR_COMMAS, .unless_anywhere = SR_COMMA},
-};
+static const sr_facts QUOTED_FACTS = SR_FIELDS_UNREAD | SR_FIELD_MISFIT | SR_POINT_DOUBT | SR_COMMA | SR_COMMA_DOUBT |
+                                     SR_ROUNDED | SR_CODE | SR_CURRENCIES;
 
 bool sr_facts_resume(sr_column_facts *facts, const sr_column_facts *known, sr_error *error) {
     if (!SR_RESERVE(&facts->of, known->of.count, error))
@@ -30,11 +17,11 @@ static bool add_sighting(sr_column_facts *facts, sr_sighting sighting, sr_error 
            SR_PUSH(&facts->sightings, sighting, error);
 }
 
-bool sr_facts_note(sr_column_facts *facts, size_t column, unsigned more, uint64_t line, sr_field field,
+bool sr_facts_note(sr_column_facts *facts, size_t column, sr_facts more, uint64_t line, sr_field field,
                    sr_error *error) {
-    if (!add_sighting(facts, (sr_sighting){(uint32_t)column, more, line, sr_field_excerpt(field)}, error))
+    if (!add_sighting(facts, (sr_sighting){column, more, line, sr_field_excerpt(field)}, error))
         return false;
-    facts->of.at[column] |= (uint16_t)more;
+    facts->of.at[column] |= more;
     return true;
 }
 
@@ -54,11 +41,20 @@ bool sr_facts_merge(sr_column_facts *facts, const sr_column_facts *later, uint64
     return true;
 }
 
-static bool applies(const struct mark_rule *rule, const sr_dialect *dialect, const sr_sighting *sighting,
-                    unsigned column, unsigned anywhere) {
-    return !dialect->options.decimal && (!rule->separator || rule->separator == dialect->separator) &&
-           sighting->facts & rule->sighted && column & rule->beside && !(column & rule->unless) &&
-           !(anywhere & rule->unless_anywhere);
+const sr_sighting *sr_first_sighting(const sr_column_facts *facts, size_t column, sr_facts wanted) {
+    for (size_t i = 0; i < facts->sightings.count; i++) {
+        const sr_sighting *sighting = &facts->sightings.at[i];
+        if ((column == SIZE_MAX || sighting->column == column) && sighting->facts & wanted)
+            return sighting;
+    }
+    return NULL;
+}
+
+sr_facts sr_all_facts(const sr_column_facts *facts) {
+    sr_facts all = 0;
+    for (size_t column = 0; column < facts->of.count; column++)
+        all |= facts->of.at[column];
+    return all;
 }
 
 static bool lists_numbers(const char *missing) {
@@ -68,22 +64,38 @@ static bool lists_numbers(const char *missing) {
     return numbers > 1;
 }
 
+/* For 1.500 or 1,200 where the head has settled no mark, so that it was read as a fraction. Semicolons go with decimal
+ * commas, and tabs mostly with points. That a mark is never shown is known only at the end. */
+static sr_text_rule judge_doubt(const sr_dialect *dialect, sr_facts field, sr_facts column, sr_facts all, bool ended) {
+    bool is_point = field & SR_POINT_DOUBT;
+    sr_facts shown = all | dialect->shown;
+    if (shown & (is_point ? SR_COMMA : SR_POINT))
+        return is_point ? SR_TEXT_POINT_BESIDE_COMMAS : SR_TEXT_COMMA_BESIDE_POINTS;
+    bool is_shown = shown & (is_point ? SR_POINT : SR_COMMA), is_usual = is_point != (dialect->separator == ';');
+    return !ended || is_shown || (is_usual && !(column & SR_WHOLE)) ? SR_TEXT_RULES : SR_TEXT_MARK_NOT_SHOWN;
+}
+
+/* The rule that refuses a field, or SR_TEXT_RULES. */
+static sr_text_rule judge(const sr_dialect *dialect, sr_facts field, sr_facts column, sr_facts all, bool ended) {
+    if (field & (SR_COMMA | SR_COMMA_DOUBT) && field & SR_FIELD_NUMBER && lists_numbers(dialect->options.missing))
+        return SR_TEXT_LIST_BESIDE_COMMAS;
+    if (field & SR_CURRENCIES && sr_numbers_differ(dialect->is_table ? column : all, SR_CURRENCY_AT))
+        return SR_TEXT_SEVERAL_CURRENCIES;
+    if (field & SR_ROUNDED && !dialect->options.has_dtype)
+        return SR_TEXT_ROUNDED;
+    bool is_doubtful = field & (SR_POINT_DOUBT | SR_COMMA_DOUBT) && !dialect->notation.decimal;
+    return is_doubtful ? judge_doubt(dialect, field, column, all, ended) : SR_TEXT_RULES;
+}
+
 bool sr_facts_judge(const sr_column_facts *facts, const sr_dialect *dialect, bool ended, sr_findings *findings,
                     sr_error *error) {
-    unsigned anywhere = ended ? 0 : ~0U;
-    for (size_t column = 0; ended && column < facts->of.count; column++)
-        anywhere |= facts->of.at[column];
+    sr_facts all = sr_all_facts(facts);
     for (size_t i = 0; !dialect->lenient && i < facts->sightings.count; i++) {
-        const sr_sighting *sighting = &facts->sightings.at[i];
-        unsigned column = facts->of.at[sighting->column];
-        sr_evidence evidence = {sighting->line, sighting->text, .name = dialect->options.missing};
-        for (const struct mark_rule *rule = mark_rules; rule < mark_rules + sizeof mark_rules / sizeof *mark_rules;
-             rule++)
-            if ((ended || !rule->unless) && applies(rule, dialect, sighting, column, anywhere) &&
-                !sr_apply_rule(findings, rule->rule, evidence, error))
-                return false;
-        if (sighting->facts & SR_COMMAS && lists_numbers(dialect->options.missing))
-            return sr_apply_rule(findings, SR_TEXT_LIST_BESIDE_COMMAS, evidence, error);
+        const sr_sighting *field = &facts->sightings.at[i];
+        sr_text_rule rule = judge(dialect, field->facts, facts->of.at[field->column], all, ended);
+        sr_evidence evidence = {field->line, field->text, .name = dialect->options.missing};
+        if (rule != SR_TEXT_RULES)
+            return sr_apply_rule(findings, rule, evidence, error);
     }
     return true;
 }

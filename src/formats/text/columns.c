@@ -12,18 +12,25 @@ typedef struct {
     bool any_numbers; /* among the columns of values */
 } lister;
 
-sr_dtype sr_text_dtype(const sr_list_request *request, sr_column_use use) {
-    static const sr_dtype dtypes[] = {[SR_COLUMN_UNUSED] = SR_NO_DTYPE,
-                                      [SR_COLUMN_VALUES] = SR_F64,
-                                      [SR_COLUMN_FLOATS] = SR_F64,
-                                      [SR_COLUMN_INTEGERS] = SR_I64,
-                                      [SR_COLUMN_KEYS] = SR_U32};
-    bool given = use == SR_COLUMN_VALUES && request->storage && request->storage->dtype;
-    return given ? request->storage->dtype : dtypes[use];
+static bool is_reduced(sr_column_use use) {
+    return use == SR_COLUMN_VALUES || use == SR_COLUMN_MATCHED_VALUES;
 }
 
-bool sr_text_is_watched(const sr_list_request *request, sr_column_use use) {
-    return use == SR_COLUMN_VALUES && !(request->storage && request->storage->dtype);
+static bool takes_given_dtype(const sr_list_request *request, sr_column_use use) {
+    return is_reduced(use) && request->storage && request->storage->dtype;
+}
+
+sr_dtype sr_text_dtype(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey) {
+    static const sr_dtype fixed[] = {[SR_COLUMN_INTEGERS] = SR_I64, [SR_COLUMN_KEYS] = SR_U32};
+    if (use == SR_COLUMN_UNUSED || fixed[use])
+        return fixed[use];
+    if (takes_given_dtype(request, use))
+        return request->storage->dtype;
+    return !(survey->facts & SR_ROUNDED) ? SR_F64 : !survey->not_i64 ? SR_I64 : !survey->not_u64 ? SR_U64 : SR_F64;
+}
+
+bool sr_text_is_watched(const sr_list_request *request, sr_column_use use, sr_dtype dtype) {
+    return is_reduced(use) && !takes_given_dtype(request, use) && dtype == SR_F64;
 }
 
 sr_array *sr_text_array(sr_store *store, const char *file, const char *name, sr_error *error) {
@@ -87,26 +94,58 @@ static bool show_header(const lister *self, sr_error *error) {
     return shown;
 }
 
-/* One column of keys with no header is one array, as one of numbers is. */
-static bool is_list_of_keys(const lister *self) {
-    const sr_dialect *dialect = &self->table->dialect;
-    return self->request->whole == SR_COLUMN_KEYS && !self->request->by_column && dialect->end == 1 &&
-           !dialect->has_header;
+/* One column with no header is one array, unless it is picked. */
+static bool is_list(const lister *self) {
+    const sr_text_table *table = self->table;
+    return !self->request->by_column && table->dialect.end == 1 && !table->dialect.has_header &&
+           (self->request->whole == SR_COLUMN_KEYS || sr_has_codes(table->survey->facts));
+}
+
+static sr_column_use use_of(const lister *self, size_t index) {
+    const sr_list_request *request = self->request;
+    if (is_list(self))
+        return request->whole ? request->whole : SR_COLUMN_VALUES;
+    sr_column_use use = request->use(request->context, self->table->columns[index].name);
+    bool is_index = index == 0 && self->table->dialect.has_index;
+    bool has_words = self->table->survey[index].facts & SR_FIELDS_TEXT;
+    if (request->inputs->text.keeps_text && use == SR_COLUMN_VALUES && (is_index || has_words))
+        return SR_COLUMN_KEYS;
+    return is_index && use != SR_COLUMN_KEYS ? SR_COLUMN_UNUSED : use;
+}
+
+/* A month is 01 in one input and 12 in the next, so whole numbers that will be joined may prove to be codes. */
+static void choose_column(const lister *self, sr_text_column *column, sr_column_use use,
+                          const sr_column_survey *survey) {
+    const sr_text_options *options = &self->table->dialect.options;
+    const sr_storage *storage = self->request->storage;
+    bool is_matched = use == SR_COLUMN_MATCHED || use == SR_COLUMN_MATCHED_VALUES;
+    bool tells_apart = is_reduced(use) && options->codes && !options->has_dtype;
+    bool takes_codes =
+        is_matched || (tells_apart && options->codes == SR_CODES_ARE_TEXT && storage && !storage->has_shape);
+    bool may_join_codes = is_matched && options->joins && survey->facts & SR_WHOLE &&
+                          !(survey->facts & (SR_POINT | SR_POINT_DOUBT | SR_COMMA | SR_COMMA_DOUBT | SR_CURRENCIES));
+    use = takes_codes && (sr_has_codes(survey->facts) || may_join_codes) ? SR_COLUMN_KEYS : use;
+    column->dtype = sr_text_dtype(self->request, use, survey);
+    column->is_key = use == SR_COLUMN_KEYS;
+    column->watch = sr_text_is_watched(self->request, use, column->dtype);
+    column->is_values = is_reduced(use);
+    column->is_text = !column->is_key && survey->facts & SR_FIELDS_TEXT;
+    column->awaits_codes = takes_codes && !column->is_key;
+    column->checks_codes = tells_apart && !takes_codes;
 }
 
 static void choose_columns(const lister *self) {
-    const sr_list_request *request = self->request;
-    for (size_t i = 0; i < self->table->dialect.end; i++) {
-        sr_text_column *column = &self->table->columns[i];
-        sr_column_use use = is_list_of_keys(self) ? SR_COLUMN_KEYS : request->use(request->context, column->name);
-        if (i == 0 && self->table->dialect.has_index && use != SR_COLUMN_KEYS)
-            use = SR_COLUMN_UNUSED;
-        column->dtype = sr_text_dtype(request, use);
-        column->is_key = use == SR_COLUMN_KEYS;
-        column->watch = sr_text_is_watched(request, use);
-        column->is_values = use == SR_COLUMN_VALUES;
-        column->is_text = !column->is_key && self->seen->survey && self->seen->survey[i].kinds & SR_FIELDS_TEXT;
-    }
+    for (size_t i = 0; i < self->table->dialect.end; i++)
+        choose_column(self, &self->table->columns[i], use_of(self, i), &self->table->survey[i]);
+}
+
+/* A column that is blank in the head may prove to be text, which takes a second parse to keep. */
+static bool may_parse_again(const lister *self) {
+    const sr_text_table *table = self->table;
+    for (size_t i = 0; table->dialect.options.keeps_text && i < table->dialect.end; i++)
+        if (table->columns[i].is_values && !(table->survey[i].facts & SR_FIELDS_NUMERIC))
+            return true;
+    return false;
 }
 
 /* Whether the first rows have shown what every column is, and only one is to be reduced. */
@@ -119,13 +158,15 @@ static bool can_stream(const lister *self) {
             return false;
         reduced += sr_column_is_kept(column) && column->is_values;
     }
-    return table->dialect.options.may_stream && storage && !storage->has_shape && !table->ended && reduced == 1;
+    return table->dialect.options.may_stream && table->dialect.options.codes != SR_CODES_ARE_TEXT && storage &&
+           !storage->has_shape && !table->ended && reduced == 1;
 }
 
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
 static bool is_text(const lister *self, const sr_text_column *column) {
     const sr_inputs *inputs = self->request->inputs;
-    bool wanted = !self->any_numbers || !column->is_values || inputs->pattern_count || inputs->concat;
+    bool wanted =
+        !self->any_numbers || !column->is_values || inputs->pattern_count || inputs->concat || inputs->text.keeps_text;
     return !sr_column_is_kept(column) || column->facts & SR_FIELDS_UNREAD ||
            (column->facts && !(column->facts & (SR_FIELD_NUMBER | SR_FIELD_NAN)) && !wanted);
 }
@@ -135,12 +176,18 @@ typedef struct {
     const sr_sighting *word, *misfit;
 } faults;
 
+static bool describe_keys(sr_array *array, sr_facts facts, sr_error *error) {
+    array->is_codes = sr_has_codes(facts);
+    return !(array->is_codes && facts & SR_FIELDS_TEXT) ||
+           (array->first_word = sr_format(error, "it has words among its numbers"));
+}
+
 static bool add_column(const lister *self, const sr_text_column *column, faults first, sr_error *error) {
     sr_text_table *table = self->table;
     if (table->dialect.has_header && !column->is_named && column->is_values &&
-        (column->facts & ~(unsigned)SR_FIELD_MISFIT) == SR_FIELD_EMPTY)
+        (column->facts & ~(sr_facts)SR_FIELD_MISFIT) == SR_FIELD_EMPTY)
         return true; /* a margin, or trailing separators */
-    sr_array *array = sr_text_array(self->store, table->text->name, is_list_of_keys(self) ? NULL : column->name, error);
+    sr_array *array = sr_text_array(self->store, table->text->name, is_list(self) ? NULL : column->name, error);
     if (!array)
         return false;
     array->shape = (sr_shape){1, {table->ended ? table->rows : SR_UNKNOWN}};
@@ -155,6 +202,8 @@ static bool add_column(const lister *self, const sr_text_column *column, faults 
         return sr_table_refuse(table, first.misfit, error);
     array->dtype = column->dtype;
     array->labels = column->is_key ? table->labels : NULL;
+    if (column->is_key && !describe_keys(array, table->survey[column - table->columns].facts, error))
+        return false;
     if (column->is_values)
         sr_text_apply_shape(array, self->request->storage);
     array->source = sr_store_keep(self->store, sr_column_source(table, column, error), error);
@@ -188,10 +237,11 @@ bool sr_list_columns(sr_store *store, sr_text_table *table, const sr_columns_see
     table->labels = request->labels;
     if (!name_columns(&self, error) || !show_header(&self, error))
         return false;
-    choose_columns(&self);
-    if (!sr_table_start(table, store, error))
-        return false;
-    if (!can_stream(&self) && !sr_table_spool(table, error))
-        return false;
-    return add_columns(&self, error) && sr_table_listed(table, error);
+    bool parsed;
+    do {
+        choose_columns(&self);
+        parsed = (!table->text->once || !may_parse_again(&self) || sr_source_map(table->text, error)) &&
+                 sr_table_start(table, store, error) && (can_stream(&self) || sr_table_spool(table, error));
+    } while (!parsed && sr_table_start_over(table));
+    return parsed && add_columns(&self, error) && sr_table_listed(table, error);
 }

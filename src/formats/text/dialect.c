@@ -11,5 +11,6 @@ sr_cursor sr_dialect_cursor(const sr_dialect *dialect) {
     return (sr_cursor){.options = &dialect->options,
                        .least = dialect->flowing ? 1 : dialect->end,
                        .most = dialect->flowing ? SIZE_MAX : dialect->most,
-                       .separator = dialect->separator};
+                       .separator = dialect->separator,
+                       .notation = dialect->notation};
 }

@@ -3,18 +3,22 @@
 #define SR_FORMATS_TEXT_DIALECT_H
 
 #include "formats/format.h"
-#include "formats/text/fields.h"
+#include "formats/text/survey.h"
 
 typedef struct {
     sr_text_options options;
     char separator;
-    bool lenient;    /* for a listing: no value is read, so none is refused */
-    bool is_table;   /* a header or a text column was seen, or the request needs columns */
-    bool has_header; /* above `offset` */
-    bool has_index;  /* the first column names the rows */
-    bool text_first; /* the first column may hold words, so a row could start with # */
-    bool flowing;    /* lines break anywhere, and of the counts below only `padded` holds */
-    bool padded;     /* if flowing: an empty last field is a trailing separator */
+    sr_notation notation;
+    unsigned shown;                 /* the marks that the head shows: SR_POINT, SR_COMMA, both or neither */
+    const sr_column_survey *survey; /* of a table's columns */
+    bool is_all_surveyed;           /* the head is the whole text */
+    bool lenient;                   /* for a listing: no value is read, so none is refused */
+    bool is_table;                  /* a header or a text column was seen, or the request needs columns */
+    bool has_header;                /* above `offset` */
+    bool has_index;                 /* the first column names the rows */
+    bool text_first;                /* the first column may hold words, so a row could start with # */
+    bool flowing;                   /* lines break anywhere, and of the counts below only `padded` holds */
+    bool padded;                    /* if flowing: an empty last field is a trailing separator */
     /* A row has `end` to `most` fields, of which all but `first` to `end` - 1 are empty. */
     size_t first, end, most;
     uint64_t offset, line; /* where the data starts */

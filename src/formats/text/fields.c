@@ -156,6 +156,11 @@ bool sr_next_field(sr_cursor *cursor, sr_field *field) {
     return true;
 }
 
+void sr_skip_fields(sr_cursor *cursor) {
+    for (sr_field field; sr_next_field(cursor, &field);)
+        continue;
+}
+
 size_t sr_failed_cell(const char *at) {
     if (*at != '#')
         return 0;

@@ -15,12 +15,19 @@ typedef enum { SR_QUOTES_FINE, SR_QUOTE_OPEN, SR_QUOTE_STRAY } sr_quote_fault;
 /* How a row's quoted fields hold a quote. It is decided at the row's first \". */
 typedef enum { SR_ESCAPES_UNSEEN, SR_ESCAPES_DOUBLED, SR_ESCAPES_BACKSLASH } sr_escapes;
 
+/* How the numbers of a text are written. */
+typedef struct {
+    char decimal; /* the mark, or 0 while it may be either */
+    bool groups;  /* the other mark groups thousands even where it could be a decimal mark, as in 1,200 */
+} sr_notation;
+
 typedef struct {
     const char *at, *end;
     uint64_t line; /* goes up at each line end */
     const sr_text_options *options;
     size_t least, most; /* the fields of a row; 0 while they are unknown */
     char separator;
+    sr_notation notation;
     bool wanted_count; /* a line would have been read better with them */
 
     bool in_row;
@@ -63,6 +70,19 @@ static inline void sr_start_row(sr_cursor *cursor) {
     cursor->escapes = SR_ESCAPES_UNSEEN;
 }
 
+static inline size_t sr_field_size(sr_field field) {
+    return (size_t)(field.end - field.text);
+}
+
+/* Quotes may have kept blanks around it. */
+static inline sr_field sr_trimmed(sr_field field) {
+    while (field.text < field.end && sr_is_blank(*field.text))
+        field.text++;
+    while (field.text < field.end && sr_is_blank(field.end[-1]))
+        field.end--;
+    return field;
+}
+
 /* How many of the bytes are whole lines. A last CR ends none, since an LF may follow it. */
 size_t sr_whole_lines(const char *text, size_t size);
 /* Drops a last Ctrl-Z, ends the text with a line end if it has none, and pads it. */
@@ -73,6 +93,8 @@ sr_line_kind sr_start_line(sr_cursor *cursor);
 void sr_skip_line(sr_cursor *cursor);
 /* False once the row has ended. */
 bool sr_next_field(sr_cursor *cursor, sr_field *field);
+/* Passes the rest of the row. */
+void sr_skip_fields(sr_cursor *cursor);
 /* Appends the field, with its escaped quotes made plain. */
 bool sr_append_field(sr_bytes *text, sr_field field, sr_error *error);
 

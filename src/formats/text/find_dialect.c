@@ -1,22 +1,32 @@
 #include "formats/text/find_dialect.h"
 
 #include "formats/text/header.h"
+#include "formats/text/marks.h"
+#include "formats/text/numbered_header.h"
 
-enum { HEAD_BYTES = 64 << 10, HEAD_ROWS = 4, BINARY_PROBE = 1024 };
+enum { HEAD_ROWS = 4, BINARY_PROBE = 1024 };
+
+/* Whether a line ends within quotes, as far as can be told before the separator is known. */
+static bool ends_in_quotes(const char *line, const char *end, bool in_quotes) {
+    for (const char *at = line; (at = memchr(at, '"', (size_t)(end - at))); at++)
+        in_quotes = !in_quotes && (at == line || strchr(",;\t|\"", at[-1]));
+    return in_quotes;
+}
 
 static bool has_enough_rows(sr_cursor cursor) {
     size_t rows = 0;
-    while (cursor.at < cursor.end && rows < HEAD_ROWS)
+    for (bool in_quotes = false; cursor.at < cursor.end && rows < HEAD_ROWS;)
         if (sr_start_line(&cursor) == SR_LINE_ROW) {
             sr_skip_line(&cursor);
-            rows++;
+            in_quotes = !cursor.options->no_quotes && ends_in_quotes(cursor.row, cursor.at, in_quotes);
+            rows += !in_quotes;
         }
     return rows == HEAD_ROWS;
 }
 
-/* Whole lines: HEAD_BYTES of them, or more to get a few rows, up to the longest line. */
+/* Whole lines: SR_HEAD_BYTES of them, or more to get a few rows, up to the longest line. */
 static bool read_head(sr_sniffer *self, sr_source *text, sr_error *error) {
-    for (size_t want = HEAD_BYTES, got;; want = sr_min(4 * want, SR_LONGEST_LINE + 2)) {
+    for (size_t want = SR_HEAD_BYTES, got;; want = sr_min(4 * want, SR_LONGEST_LINE + 2)) {
         const char *bytes = (const char *)sr_source_peek(text, want, &got, error);
         if (!bytes)
             return false;
@@ -30,12 +40,13 @@ static bool read_head(sr_sniffer *self, sr_source *text, sr_error *error) {
         if (!sr_bytes_append(&self->head, bytes, self->has_all ? got : sr_whole_lines(bytes, got), error) ||
             !sr_close_text(&self->head, error))
             return false;
-        const char *head = self->head.data;
+        const char *head = self->head.data, *decimal = self->request->inputs->text.decimal;
         self->start = (sr_cursor){.at = head + (strncmp(head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
                                   .end = head + self->head.size,
                                   .line = self->request->inputs->skip_lines + 1,
                                   .options = &self->request->inputs->text,
-                                  .separator = SR_WHOLE_LINE};
+                                  .separator = SR_WHOLE_LINE,
+                                  .notation = {(char)(decimal ? *decimal : 0), decimal != NULL}};
         if (self->has_all || want > SR_LONGEST_LINE || has_enough_rows(self->start))
             return true;
     }
@@ -65,58 +76,18 @@ static bool find_separator(sr_sniffer *self, sr_error *error) {
 
 static bool check_decimal(const sr_sniffer *self, sr_error *error) {
     const char *decimal = self->start.options->decimal;
-    if (decimal && strcmp(decimal, ",") != 0 && strcmp(decimal, ".") != 0)
-        return SR_FAIL(error, "--decimal takes , or .");
     return !decimal || *decimal != self->start.separator ||
            SR_FAIL(error, "%s: the comma cannot be both the separator and the decimal mark; save it with semicolons",
                    self->findings->file);
-}
-
-static bool apply_rule(const sr_sniffer *self, sr_text_rule rule, const sr_row *row, sr_error *error) {
-    sr_evidence evidence = {row->start.line, .text = sr_field_excerpt(sr_row_line(row))};
-    return sr_apply_rule(self->findings, rule, evidence, error);
-}
-
-static const char *find_in_line(const sr_row *row, char c) {
-    sr_field line = sr_row_line(row);
-    return memchr(line.text, c, (size_t)(line.end - line.text));
-}
-
-/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma, or NULL. */
-static const sr_row *find_fraction(const sr_sample *sample) {
-    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = ';'};
-    const sr_row *fraction = NULL;
-    for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
-        const char *comma = find_in_line(row, ',');
-        if (comma && (row->count != 2 || sr_field_value(&as_one, sr_row_line(row), SR_F64).kind != SR_FIELD_NUMBER))
-            return NULL;
-        fraction = !fraction && comma && comma[1] == '0' && sr_is_digit(comma[2]) ? row : fraction;
-    }
-    return fraction;
-}
-
-/* 1,234 is two numbers or one. So is 1,05, but a leading zero is too weak a sign to refuse on. */
-static bool check_commas(const sr_sniffer *self, sr_error *error) {
-    const char *decimal = self->start.options->decimal;
-    const sr_row *row = self->sample.rows;
-    if (decimal ? *decimal == ',' : self->start.separator != ',')
-        return true;
-    if (!sr_commas_group_thousands(&self->sample))
-        return decimal || !(row = find_fraction(&self->sample)) ||
-               apply_rule(self, SR_TEXT_FRACTION_OR_COLUMNS, row, error);
-    while (!find_in_line(row, ','))
-        row++;
-    return apply_rule(self, decimal ? SR_TEXT_THOUSANDS_NOT_COLUMNS : SR_TEXT_THOUSANDS_OR_COLUMNS, row, error);
 }
 
 /* Rows that a quote has taken in would mislead the search for a header. */
 static bool check_quotes(const sr_sniffer *self, sr_error *error) {
     for (size_t i = 0; self->start.separator == '\t' && i < self->sample.count; i++) {
         sr_cursor cursor = self->sample.rows[i].start;
-        for (sr_field field; sr_next_field(&cursor, &field);)
-            continue;
+        sr_skip_fields(&cursor);
         if (sr_swallows_rows(&cursor))
-            return apply_rule(self, SR_TEXT_SWALLOWED_ROWS, &self->sample.rows[i], error);
+            return sr_apply_to_row(self, SR_TEXT_SWALLOWED_ROWS, &self->sample.rows[i], error);
     }
     return true;
 }
@@ -152,17 +123,50 @@ static bool read_names(const sr_sniffer *self, sr_cursor header, sr_error *error
     return true;
 }
 
-static bool find_text_columns(const sr_sniffer *self, sr_error *error) {
-    sr_dialect *dialect = self->dialect;
-    size_t from = self->top + self->has_header;
-    if (!dialect->is_table && !(self->sample.kinds & SR_FIELDS_UNREAD))
-        return true;
-    sr_column_survey *columns = self->columns->survey = sr_survey_columns(&self->sample, from, dialect->end, error);
-    if (!columns)
+static bool survey_data(const sr_sniffer *self, bool by_column, sr_error *error) {
+    sr_cursor data = sr_dialect_cursor(self->dialect);
+    data.at = self->head.data + self->dialect->offset;
+    data.end = self->start.end;
+    free(self->columns->survey);
+    self->columns->survey =
+        by_column ? sr_survey_columns(data, self->dialect->end, error) : sr_survey_as_one(data, error);
+    return self->columns->survey != NULL;
+}
+
+/* Numbers with commas or groups may read otherwise once the mark is settled, and are then surveyed again. */
+static bool survey_numbers(const sr_sniffer *self, size_t *columns, sr_error *error) {
+    bool by_column = self->dialect->is_table || self->sample.kinds & SR_FIELDS_UNREAD;
+    *columns = by_column ? self->dialect->end : 1;
+    if (!survey_data(self, by_column, error))
         return false;
-    dialect->text_first = self->sample.kinds & SR_FIELDS_UNREAD && (columns->kinds & SR_FIELDS_TEXT || !columns->first);
-    for (size_t k = 0; k < dialect->end; k++)
-        dialect->is_table |= columns[k].first & SR_FIELDS_TEXT && !(columns[k].kinds & SR_FIELD_NUMBER);
+    sr_settle_marks(self->dialect, self->columns->survey, *columns);
+    sr_facts changing = SR_COMMA_LIKELY | (self->dialect->notation.decimal == ',' ? SR_POINT | SR_POINT_DOUBT
+                                                                                  : SR_COMMA | SR_COMMA_DOUBT);
+    for (size_t k = 0; self->dialect->notation.decimal && k < *columns; k++)
+        if (self->columns->survey[k].facts & changing)
+            return survey_data(self, by_column, error);
+    return true;
+}
+
+/* A list of codes that are only told apart is a table of one column, since only a table has text. */
+static bool is_list_of_codes(const sr_sniffer *self) {
+    const sr_storage *storage = self->request->storage;
+    return self->dialect->end == 1 && sr_has_codes(self->columns->survey->facts) && storage && !storage->has_shape &&
+           !storage->dtype && self->dialect->options.codes == SR_CODES_ARE_TEXT;
+}
+
+static bool describe_columns(sr_sniffer *self, sr_error *error) {
+    sr_dialect *dialect = self->dialect;
+    size_t count;
+    if (!survey_numbers(self, &count, error))
+        return false;
+    sr_column_survey *columns = self->columns->survey;
+    dialect->text_first = self->sample.kinds & SR_FIELDS_UNREAD && (columns->facts & SR_FIELDS_TEXT || !columns->first);
+    for (size_t k = 0; k < count; k++)
+        dialect->is_table |= columns[k].first & SR_FIELDS_TEXT && !(columns[k].facts & SR_FIELD_NUMBER);
+    dialect->is_table |= is_list_of_codes(self);
+    if (!dialect->is_table)
+        sr_join_surveys(columns, count);
     return true;
 }
 
@@ -189,24 +193,6 @@ static bool describe_matrix(const sr_sniffer *self, sr_error *error) {
     return true;
 }
 
-/* "site,2020,2021", or ",0,1" from a data frame: a header with no word above a number. */
-static bool has_counting_names(const sr_row *row) {
-    sr_cursor cursor = row->start;
-    size_t labels = 0, counted = 0;
-    double next = 0;
-    for (sr_field field; sr_next_field(&cursor, &field);) {
-        sr_text_value value = sr_field_value(&cursor, field, SR_F64);
-        double x = sr_double(value.element);
-        bool starts = (x >= 1800 && x <= 2200) || (x == 0 && row->first == 1);
-        if (value.kind != SR_FIELD_NUMBER && !counted)
-            labels++;
-        else if (value.kind != SR_FIELD_NUMBER || !(counted++ ? x == next : starts))
-            return false;
-        next = x + 1;
-    }
-    return labels && counted >= 2;
-}
-
 /* Split as it stands, "[1, 2, 3]" would be one number between two words. */
 static bool is_bracketed(const sr_row *row) {
     sr_field line = sr_row_line(row);
@@ -216,22 +202,22 @@ static bool is_bracketed(const sr_row *row) {
     return *line.text == '[' && (line.end[-1] == ']' || line.end[-1] == ',') && at >= line.end;
 }
 
-/* "0,1" over "1.5,2.5": a data frame that was saved with no index. */
+/* "0,1" over "1.5,2": perhaps a data frame that was saved with no index. */
 static bool has_numbered_columns(const sr_sample *sample) {
     const sr_row *row = sample->rows;
-    if (sample->count < 2 || row->count < 2 || row->first || !sr_counts_from_zero(row))
+    if (sample->count < 2 || row->count < 2 || row->kinds != SR_FIELD_NUMBER || !sr_counts_from_zero(row))
         return false;
-    return find_in_line(row + 1, '.') || (row->start.separator != ',' && find_in_line(row + 1, ','));
+    sr_field next = sr_row_line(row + 1);
+    return memchr(next.text, '.', sr_field_size(next)) ||
+           (row->start.separator != ',' && memchr(next.text, ',', sr_field_size(next)));
 }
 
 static bool check_first_data(const sr_sniffer *self, sr_error *error) {
     const sr_row *row = self->sample.rows;
-    bool guessed = !self->told && !self->lone_keys;
-    if (guessed && is_bracketed(row))
-        return apply_rule(self, SR_TEXT_BRACKETS, row, error);
-    if (self->request->inputs->header == SR_GUESS && (has_counting_names(row) || has_numbered_columns(&self->sample)))
-        return apply_rule(self, SR_TEXT_NUMBERS_AS_NAMES, row, error);
-    return !guessed || check_commas(self, error);
+    if (!self->told && !self->lone_keys && is_bracketed(row))
+        return sr_apply_to_row(self, SR_TEXT_BRACKETS, row, error);
+    return self->request->inputs->header != SR_GUESS || !has_numbered_columns(&self->sample) ||
+           sr_apply_to_row(self, SR_TEXT_NUMBERS_AS_NAMES, row, error);
 }
 
 static bool describe_rows(sr_sniffer *self, sr_error *error) {
@@ -242,7 +228,8 @@ static bool describe_rows(sr_sniffer *self, sr_error *error) {
     sr_cursor header = self->has_header ? self->sample.rows[self->top].start : self->comment;
     if (header.at ? !read_names(self, header, error) : !check_first_data(self, error))
         return false;
-    if (!find_text_columns(self, error))
+    bool is_count_sure = self->told || self->lone_keys || (header.at && !dialect->has_index);
+    if ((!is_count_sure && !sr_check_commas(self, error)) || !describe_columns(self, error))
         return false;
     return dialect->is_table || describe_matrix(self, error);
 }
@@ -266,6 +253,8 @@ static bool sniff(sr_sniffer *self, sr_source *text, sr_error *error) {
         return false;
     *dialect = (sr_dialect){.options = *self->start.options,
                             .separator = self->start.separator,
+                            .notation = self->start.notation,
+                            .is_all_surveyed = self->has_all,
                             .lenient = self->request->inputs->listing,
                             .is_table = self->request->by_column || self->lone_keys,
                             .flowing = self->sample.count == 0,
@@ -273,10 +262,11 @@ static bool sniff(sr_sniffer *self, sr_source *text, sr_error *error) {
                             .most = 1,
                             .offset = (uint64_t)(self->start.at - self->head.data),
                             .line = self->start.line};
-    if (self->sample.count && !describe_rows(self, error))
+    if (!(self->sample.count ? describe_rows : describe_columns)(self, error))
         return false;
     dialect->flowing &= !dialect->is_table;
-    if (dialect->separator == SR_WHOLE_LINE && !dialect->is_table)
+    bool has_units = self->columns->survey->facts & SR_CURRENCIES; /* which may stand after a blank */
+    if (dialect->separator == SR_WHOLE_LINE && !dialect->is_table && !has_units)
         dialect->separator = SR_BLANKS;
     return true;
 }

@@ -3,7 +3,7 @@
 #define SR_FORMATS_TEXT_FIND_DIALECT_H
 
 #include "formats/text/dialect.h"
-#include "formats/text/sample.h"
+#include "formats/text/rules.h"
 
 bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_columns_seen *columns,
                      sr_findings *findings, sr_error *error);

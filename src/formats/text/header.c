@@ -2,10 +2,7 @@
 
 #include <stdio.h>
 
-static bool apply_rule(const sr_sniffer *self, sr_text_rule rule, const sr_row *row, sr_error *error) {
-    sr_evidence evidence = {row->start.line, sr_field_excerpt(sr_row_line(row)), .fields = row->count};
-    return sr_apply_rule(self->findings, rule, evidence, error);
-}
+#include "formats/text/numbered_header.h"
 
 /* A word with a letter. "-", "$5", "#REF!" and "None" stand where a value should, so they make no header. */
 static bool is_name(const sr_cursor *cursor, sr_field field) {
@@ -28,13 +25,15 @@ static bool find_header_sign(const sr_sniffer *self, header_sign *best, sr_error
     *best = ABOVE_WORDS;
     if (!(row->kinds & SR_FIELD_WORD))
         return true;
-    sr_column_survey *below = sr_survey_columns(&self->sample, self->top + 1, row->count, error), *column = below;
     sr_cursor cursor = row->start;
+    sr_skip_fields(&cursor);
+    sr_column_survey *below = sr_survey_columns(cursor, row->count, error), *column = below;
+    cursor = row->start;
     for (sr_field field; below && sr_next_field(&cursor, &field); column++) {
         header_sign sign =
-            column->kinds && (!column->first || column->kinds & SR_FIELDS_NUMERIC) ? ABOVE_LATE_NUMBER : ABOVE_WORDS;
+            column->facts && (!column->first || column->facts & SR_FIELDS_NUMERIC) ? ABOVE_LATE_NUMBER : ABOVE_WORDS;
         if (column->first & SR_FIELDS_NUMERIC)
-            sign = column->kinds & SR_FIELDS_TEXT ? ABOVE_MIXTURE : ABOVE_NUMBERS;
+            sign = column->facts & SR_FIELDS_TEXT ? ABOVE_MIXTURE : ABOVE_NUMBERS;
         if (sign > *best && is_name(&cursor, field))
             *best = sign;
     }
@@ -69,9 +68,9 @@ static bool find_header(sr_sniffer *self, sr_error *error) {
     if (!find_header_sign(self, &sign, error))
         return false;
     if (self->request->inputs->header == SR_YES)
-        self->has_header = self->top == 0 || sign == ABOVE_NUMBERS || !has_values;
+        self->has_header = self->top == 0 || sign == ABOVE_NUMBERS || !has_values || sr_may_be_names(self, row);
     else if (sign == ABOVE_MIXTURE && has_values)
-        return apply_rule(self, SR_TEXT_HEADER_OR_DATA, row, error);
+        return sr_apply_to_row(self, SR_TEXT_HEADER_OR_DATA, row, error);
     else
         self->has_header = sign >= ABOVE_MIXTURE || (row->kinds == SR_FIELD_WORD && sign == ABOVE_LATE_NUMBER &&
                                                      (row->count > 1 || !self->lone_keys));
@@ -108,6 +107,8 @@ static bool is_title(const sr_sniffer *self) {
     if (row->count < usual ? row->count < end : row->filled > usual)
         return true;
     /* A spreadsheet pads a title to the width of the table. */
+    if (row->filled == 1 && end > 1 && sr_may_be_names(self, next))
+        return true;
     bool above_data = next->kinds & SR_FIELDS_NUMERIC && next->filled == end;
     return row->filled < end && !above_data && (!(row->kinds & SR_FIELDS_NUMERIC) || row->filled <= 2) &&
            !(next->kinds & SR_FIELDS_NUMERIC && !(next->kinds & SR_FIELD_WORD));
@@ -122,7 +123,7 @@ static bool check_doubtful_header(const sr_sniffer *self, sr_error *error) {
     const char *decimal = row->start.options->decimal;
     sr_text_rule refusal =
         decimal && *decimal == ',' && holds_any(line, ",") ? SR_TEXT_COMMA_IN_HEADER : SR_TEXT_SPLIT_HEADER;
-    return apply_rule(self, split && *line.text != '"' ? refusal : SR_TEXT_DOUBTFUL_HEADER, row, error);
+    return sr_apply_to_row(self, split && *line.text != '"' ? refusal : SR_TEXT_DOUBTFUL_HEADER, row, error);
 }
 
 /* Words in the first field alone, and then an empty row. */
@@ -139,7 +140,7 @@ static bool check_preamble(const sr_sniffer *self, sr_error *error) {
     while (row < end && row->kinds & SR_FIELDS_TEXT)
         row++;
     if (row == left || row == end || row->kinds != SR_FIELD_NUMBER || self->sample.usual->count > 1 ||
-        self->lone_keys || self->request->by_column)
+        self->lone_keys || self->request->by_column || row->start.options->codes == SR_CODES_ARE_TEXT)
         return true;
     sr_evidence evidence = {left->start.line, sr_field_excerpt(sr_row_line(left)), .skip = row->start.line - 1};
     return sr_apply_rule(self->findings, SR_TEXT_PREAMBLE, evidence, error);
@@ -148,7 +149,7 @@ static bool check_preamble(const sr_sniffer *self, sr_error *error) {
 static bool note_title(const sr_sniffer *self, sr_error *error) {
     const sr_row *rows = self->sample.rows;
     if (self->top)
-        return apply_rule(self, SR_TEXT_TITLE, &rows[self->top], error);
+        return sr_apply_to_row(self, SR_TEXT_TITLE, &rows[self->top], error);
     if (self->request->inputs->header != SR_GUESS || !is_padded_title(&self->sample))
         return true;
     sr_evidence evidence = {rows->start.line, .name = self->has_header ? "the header" : "data"};
@@ -166,15 +167,6 @@ static bool spells(sr_field field, size_t number) {
     char text[24];
     int size = snprintf(text, sizeof text, "%zu", number);
     return field.end - field.text == size && memcmp(field.text, text, (size_t)size) == 0;
-}
-
-bool sr_counts_from_zero(const sr_row *row) {
-    sr_cursor cursor = row->start;
-    size_t k = 0;
-    for (sr_field field; sr_next_field(&cursor, &field); k++)
-        if (k >= row->first && !spells(field, k - row->first))
-            return false;
-    return true;
 }
 
 /* A data frame with no names of its own: ",0,1" over rows that start 0, 1, 2. */
@@ -257,9 +249,10 @@ static bool heed_comment(sr_sniffer *self, sr_error *error) {
         inputs->header == SR_YES && first->kinds & SR_FIELDS_NUMERIC && !(first->kinds & SR_FIELDS_TEXT);
     if (!inputs->text.header_comment)
         return !takes_numbers || !find_comment_above(self).at ||
-               apply_rule(self, SR_TEXT_COMMENT_OVER_HEADER, first, error);
+               sr_apply_to_row(self, SR_TEXT_COMMENT_OVER_HEADER, first, error);
     self->comment = find_comment_above(self);
-    return self->comment.at || !self->request->storage || apply_rule(self, SR_TEXT_NO_HEADER_COMMENT, first, error);
+    return self->comment.at || !self->request->storage ||
+           sr_apply_to_row(self, SR_TEXT_NO_HEADER_COMMENT, first, error);
 }
 
 /* Titles count only above a header. With none, every row is data, and one that does not fit is an error later. */
@@ -269,7 +262,11 @@ static bool find_titles(sr_sniffer *self, sr_error *error) {
     if (!find_header(self, error))
         return false;
     if (find_row_names(self))
-        return note_title(self, error) && apply_rule(self, SR_TEXT_ROW_NAMES, &self->sample.rows[self->top], error);
+        return note_title(self, error) &&
+               sr_apply_to_row(self, SR_TEXT_ROW_NAMES, &self->sample.rows[self->top], error);
+    const sr_row *top = &self->sample.rows[self->top];
+    if (!self->has_header && sr_may_be_names(self, top))
+        return sr_apply_to_row(self, SR_TEXT_NAMES_OR_DATA, top, error);
     if (!self->has_header && self->top && self->sample.rows->count == self->sample.usual->count) {
         self->top = 0;
         if (!find_header(self, error))

@@ -28,6 +28,17 @@ static uint64_t *words_of(const sr_text_piece *piece) {
     return (uint64_t *)piece->output.data;
 }
 
+/* A matrix has no text, so its codes can only be checked. */
+static bool checks_codes(const sr_dialect *dialect) {
+    return dialect->options.codes && !dialect->options.has_dtype;
+}
+
+static sr_marks marks_of(const sr_text_piece *piece) {
+    sr_marks marks = sr_marks_of(&piece->cursor);
+    marks.tells_codes = checks_codes(piece->dialect);
+    return marks;
+}
+
 typedef enum { ONE_COLUMN, POINTS_ONLY, ANY_MARK } row_form;
 
 /* Takes rows for as long as they are plain numbers in the right count, that tell nothing new of their columns, and
@@ -35,9 +46,9 @@ typedef enum { ONE_COLUMN, POINTS_ONLY, ANY_MARK } row_form;
 static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece *piece, sr_dtype dtype, row_form form) {
     const char *row = piece->cursor.at, *at = row, *limit = piece->limit;
     const char separator = piece->dialect->separator;
-    const sr_marks marks = form == ANY_MARK ? sr_marks_of(&piece->cursor) : (sr_marks){'.', '.'};
+    const sr_marks marks = form == ANY_MARK ? marks_of(piece) : SR_POINTS_ONLY;
     const size_t columns = piece->dialect->flowing ? 0 : piece->dialect->end;
-    const uint16_t *known = piece->facts.of.at;
+    const sr_facts *known = piece->facts.of.at;
     uint64_t *words = words_of(piece), *kept = words + piece->output.size / sizeof *words, *to = kept;
     uint64_t *room = words + piece->output.capacity / sizeof *words, lines = 0, total = *words, kept_total = total;
     for (sr_text_value value; at < limit && to < room;) {
@@ -45,7 +56,8 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
             at++;
         size_t column = columns ? (size_t)(to - kept) : 0;
         if (!(at = sr_read_plain(at, dtype, marks, &value)) ||
-            (form == ANY_MARK && ((columns && column == columns) || value.facts & ~known[column])))
+            ((form == ANY_MARK || value.facts & SR_ROUNDED) &&
+             ((columns && column == columns) || value.facts & ~known[column])))
             break;
         *to++ = value.element;
         total = sr_min(total + value.whole, SR_PAST_EXACT);
@@ -75,7 +87,7 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
 
 static void read_plain(sr_text_piece *piece, sr_dtype dtype) {
     const sr_dialect *dialect = piece->dialect;
-    bool any_mark = sr_marks_of(&piece->cursor).second == ',';
+    bool any_mark = marks_of(piece).tells_marks || marks_of(piece).tells_codes;
     if (dialect->first && !dialect->flowing)
         return;
     if (dtype != SR_F64)
@@ -96,7 +108,7 @@ static bool add_value(sr_text_piece *piece, size_t column, sr_field field, sr_dt
     sr_text_value value = sr_field_value(&piece->cursor, field, dtype);
     if (value.facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT)) {
         sr_evidence evidence = {.text = sr_field_excerpt(field)};
-        sr_text_rule rule = sr_misfit_rule(&piece->cursor, value.facts, dtype, &evidence);
+        sr_text_rule rule = sr_misfit_rule(piece->dialect, value.facts, dtype, &evidence);
         return sr_piece_refuse(piece, rule, evidence);
     }
     *words_of(piece) = sr_min(*words_of(piece) + value.whole, SR_PAST_EXACT);
@@ -152,8 +164,13 @@ bool sr_text_fills(const char *title, const sr_shape *shape, uint64_t count, sr_
 static bool accept_numbers(void *context, sr_text_piece *piece, uint64_t before, const sr_column_facts *facts,
                            sr_error *error) {
     pass *self = context;
-    const matrix *of = self->of;
-    (void)before, (void)facts;
+    matrix *of = self->of;
+    (void)before;
+    if (facts && checks_codes(&of->dialect) && sr_codes_may_clash(sr_all_facts(facts))) {
+        const sr_sighting *code = sr_first_sighting(facts, SIZE_MAX, SR_CODE);
+        sr_evidence evidence = {code->line, .text = code->text};
+        return sr_apply_rule(&of->findings, SR_TEXT_CODES_AS_NUMBERS, evidence, error);
+    }
     if (piece->state != SR_PIECE_FINE)
         return true;
     self->whole = sr_min(self->whole + *words_of(piece), SR_PAST_EXACT);

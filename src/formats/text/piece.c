@@ -1,6 +1,7 @@
 #include "formats/text/piece.h"
 
-#include "formats/text/sample.h"
+#include "formats/text/comments.h"
+#include "formats/text/totals.h"
 
 bool sr_piece_refuse(sr_text_piece *piece, sr_text_rule rule, sr_evidence evidence) {
     piece->state = SR_PIECE_REFUSED;
@@ -14,28 +15,25 @@ bool sr_piece_fail(sr_text_piece *piece) {
     return false;
 }
 
-/* Whether the comment that the cursor has just passed has the values of a row, after a first field of words. */
-static bool could_be_row(const sr_text_piece *piece) {
-    const sr_dialect *dialect = piece->dialect;
-    sr_cursor cursor = piece->cursor;
-    cursor.end = cursor.at;
-    cursor.at = cursor.row + strspn(cursor.row, " \t");
-    bool spaced = sr_is_blank(cursor.at[1]) || sr_is_line_end(cursor.at[1]);
-    if (dialect->most == 1 || (spaced && dialect->separator == SR_BLANKS))
-        return !spaced;
-    sr_start_row(&cursor);
-    sr_row row = sr_survey_row(&cursor);
-    unsigned values = SR_FIELDS_NUMERIC | SR_FIELD_MISSING | SR_FIELD_NAN | (spaced ? 0 : SR_FIELD_EMPTY);
-    return row.count >= dialect->end && row.count <= dialect->most && row.kinds & values;
+static sr_text_rule marks_rule(const sr_dialect *dialect, sr_evidence *evidence) {
+    evidence->name = dialect->options.decimal;
+    if (dialect->options.decimal)
+        return SR_TEXT_MISPLACED_MARKS;
+    evidence->name = dialect->notation.decimal == ',' ? "comma" : "point";
+    if (dialect->notation.groups)
+        return SR_TEXT_OTHER_MARK;
+    return dialect->separator == ',' ? SR_TEXT_QUOTED_COMMAS : SR_TEXT_UNKNOWN_MARKS;
 }
 
-/* The same comment starts with a spreadsheet's error, or has the fields of a row. */
-static bool looks_like_row(const sr_text_piece *piece) {
-    const sr_dialect *dialect = piece->dialect;
-    if (sr_starts_with_failed_cell(&piece->cursor))
-        return true;
-    size_t count = sr_is_delimiter(dialect->separator) && !dialect->flowing ? sr_count_fields(&piece->cursor) : 0;
-    return count >= 2 && count >= dialect->end && count <= dialect->most;
+sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_dtype dtype, sr_evidence *evidence) {
+    const char *text = evidence->text.text;
+    sr_field field = {.text = text, .end = text + strlen(text)};
+    evidence->name = sr_dtype_name(dtype);
+    if (facts & SR_FIELD_MISFIT)
+        return facts & SR_FIELDS_ABSENT ? SR_TEXT_NO_NAN : SR_TEXT_NOT_WHOLE;
+    if (facts & SR_FIELD_COMMAS || (!(facts & SR_PERCENT) && sr_has_thousands(field, '.')))
+        return marks_rule(dialect, evidence);
+    return !dialect->options.totals && sr_label_of(field) ? SR_TEXT_TOTALS : SR_TEXT_WORD_NEAR_TOP;
 }
 
 /* Goes back to the row of only separators that the cursor has just passed. It gets the table's count of fields. */
@@ -57,14 +55,16 @@ static bool pass_to_row(sr_text_piece *piece, sr_passed_lines *passed) {
         sr_line_kind kind = sr_start_line(&piece->cursor);
         if (kind == SR_LINE_SEPARATORS && piece->dialect->options.keep_empty_rows)
             restart_empty_row(piece);
-        if (piece->cursor.in_row)
+        if (piece->cursor.in_row && !sr_drop_total(&piece->cursor))
             return true;
+        sr_comment_kind comment =
+            kind == SR_LINE_COMMENT ? sr_judge_comment(piece->dialect, &piece->cursor) : SR_REMARK;
+        if (comment == SR_SOUND_ROW)
+            return sr_piece_refuse(piece, SR_TEXT_COMMENT_OR_ROW, (sr_evidence){0});
+        if (comment)
+            keep_first(comment == SR_TAGGED_ROW ? &passed->tagged : &passed->commented, piece->row_line);
         if (kind == SR_LINE_SEPARATORS)
             keep_first(&passed->empty, piece->row_line);
-        else if (kind == SR_LINE_COMMENT && piece->dialect->text_first && could_be_row(piece))
-            return sr_piece_refuse(piece, SR_TEXT_COMMENT_OR_ROW, (sr_evidence){0});
-        else if (kind == SR_LINE_COMMENT && looks_like_row(piece))
-            keep_first(&passed->commented, piece->row_line);
     }
     return false;
 }
@@ -75,6 +75,7 @@ bool sr_piece_seek_row(sr_text_piece *piece) {
     bool found = pass_to_row(piece, &passed);
     sr_passed_lines *place = !found ? &piece->below : is_first ? &piece->above : &piece->between;
     keep_first(&place->commented, passed.commented);
+    keep_first(&place->tagged, passed.tagged);
     keep_first(&place->empty, passed.empty);
     piece->is_rowless = is_first && !found;
     return found;

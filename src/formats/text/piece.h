@@ -7,11 +7,13 @@
 /* The first lines that were passed over although they look like rows; 0 if there is none. */
 typedef struct {
     uint64_t commented, empty;
+    uint64_t tagged; /* a comment that is most likely a row, unless it is above them all */
 } sr_passed_lines;
 
 /* Its lines count from 1. */
 typedef struct {
     const sr_dialect *dialect;
+    bool drops_totals;
     const char *start, *limit; /* its rows start from the one, and before the other */
     sr_cursor cursor;
     uint64_t row_line; /* of the row being read */
@@ -32,6 +34,9 @@ typedef struct {
 bool sr_piece_refuse(sr_text_piece *piece, sr_text_rule rule, sr_evidence evidence);
 bool sr_piece_fail(sr_text_piece *piece);
 
+/* The rule for a field of these facts that has no element, which completes its evidence. */
+sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_dtype dtype, sr_evidence *evidence);
+
 bool sr_piece_seek_row(sr_text_piece *piece);
 bool sr_piece_check_row(sr_text_piece *piece, size_t count, bool stray);
 
@@ -45,7 +50,7 @@ static inline bool sr_surely_starts_row(char c) {
 /* Starts the piece's next row. False at its end, or if it is no longer fine. */
 static inline bool sr_piece_next_row(sr_text_piece *piece) {
     sr_cursor *cursor = &piece->cursor;
-    if (cursor->at >= piece->limit || !sr_surely_starts_row(*cursor->at))
+    if (cursor->at >= piece->limit || !sr_surely_starts_row(*cursor->at) || piece->drops_totals)
         return sr_piece_seek_row(piece);
     piece->row_line = cursor->line;
     sr_start_row(cursor);
@@ -64,7 +69,7 @@ static inline bool sr_piece_end_row(sr_text_piece *piece, size_t count, bool str
 void sr_pack_words(void *to, const uint64_t *words, size_t step, uint64_t count, uint32_t size);
 
 /* Notes the facts of a field of the row. */
-static inline bool sr_piece_note(sr_text_piece *piece, size_t column, unsigned facts, const char *text,
+static inline bool sr_piece_note(sr_text_piece *piece, size_t column, sr_facts facts, const char *text,
                                  const char *end) {
     return !(facts & ~piece->facts.of.at[column]) ||
            sr_facts_note(&piece->facts, column, facts, piece->row_line, (sr_field){.text = text, .end = end},

@@ -25,6 +25,8 @@ static const struct {
                                       "names that column, or --skip-lines {line}"},
     [SR_TEXT_COMMA_IN_HEADER] = {REFUSE, ": commas seem to separate these names, but --decimal , makes the rows one "
                                          "column; leave that out, or pass --header-in if this is one name"},
+    [SR_TEXT_NAMES_OR_DATA] = {REFUSE, ": the numbers in '{text}' could name the columns; pass --header-in if they do, "
+                                       "or --no-header-in if they are data"},
     [SR_TEXT_NUMBERS_AS_NAMES] = {NOTICE, " is taken as data; pass --header-in if its numbers name the columns"},
     [SR_TEXT_ROW_NAMES] = {NOTICE, " is taken as a header that lacks the first column, and that as row names, called "
                                    "'index'; pass --skip-lines {line} if it is a title"},
@@ -40,12 +42,11 @@ static const struct {
     [SR_TEXT_COMMENTED_ROW] = {NOTICE, " looks like a row, but is taken as a comment, as are any others that start "
                                        "with #; pass --no-comments if they are rows"},
     [SR_TEXT_COMMENT_OR_ROW] = {REFUSE, ": this could be a comment, or a row whose first field starts with #; pass "
-                                        "--no-comments if it is a row, or else remove the line"},
+                                        "--comments to leave such lines out, or --no-comments to read them as rows"},
     [SR_TEXT_EMPTY_ROW] = {NOTICE, " has only separators, so it is no row, nor is any other such; pass "
                                    "--keep-empty-rows to read them as rows of NaNs"},
-    [SR_TEXT_TOTALS] =
-        {NOTICE,
-         " looks like a row of totals, and is taken as data; to leave it out, pipe the text through head -n {skip}"},
+    [SR_TEXT_TOTALS] = {REFUSE, " looks like a row of totals; pass --totals drop to leave such rows out, or --totals "
+                                "keep to read them as data"},
     [SR_TEXT_RAGGED_TABLE] =
         {REFUSE, ": this row has {fields}, not {wanted}; correct it, or pass --separator, or --skip-lines for a title"},
     [SR_TEXT_RAGGED_MATRIX] = {REFUSE, ": this row has {fields}, not {wanted}; correct it, or pass --separator, "
@@ -70,27 +71,44 @@ static const struct {
         {REFUSE, ": the comma in '{text}' could be a thousands separator; pass --decimal . if it is, --decimal , if it "
                  "is the decimal mark, or --separator , if it separates columns"},
     [SR_TEXT_THOUSANDS_NOT_COLUMNS] = {NOTICE, ": '{text}' is read as one number; for columns, pass --separator ,"},
-    [SR_TEXT_FRACTION_OR_COLUMNS] = {NOTICE,
-                                     ": '{text}' is read as two columns; for a decimal comma, pass --decimal ,"},
-    [SR_TEXT_POINT_BESIDE_COMMAS] = {REFUSE, ": '{text}' could have a thousands separator, since its column also has "
-                                             "commas; pass --decimal , or --decimal . to name the decimal mark"},
-    [SR_TEXT_COMMA_BESIDE_POINTS] = {REFUSE, ": '{text}' could have a thousands separator, since its column also has "
-                                             "points; pass --decimal . or --decimal , to name the decimal mark"},
-    [SR_TEXT_POINTS_IN_THREES] = {NOTICE, ": '{text}' and the rest of its column are read with a decimal point; pass "
-                                          "--decimal , if it groups thousands"},
-    [SR_TEXT_COMMAS_IN_THREES] = {REFUSE, ": the comma in '{text}' could be a thousands separator or a decimal comma; "
-                                          "pass --decimal . for the first, or --decimal , for the second"},
+    [SR_TEXT_FRACTION_OR_COLUMNS] = {REFUSE, ": '{text}' could be one number or two; pass --decimal , for one with a "
+                                             "decimal comma, or --separator , for two columns"},
+    [SR_TEXT_CUT_AMOUNT] = {REFUSE,
+                            ": a comma in '{text}' seems to be part of an amount; put quotes around such amounts, or "
+                            "pass --decimal , if no comma separates columns, or --separator , if all do"},
+    [SR_TEXT_POINT_BESIDE_COMMAS] = {REFUSE,
+                                     ": '{text}' could have a thousands separator, since the text also has decimal "
+                                     "commas; pass --decimal , or --decimal . to name the decimal mark"},
+    [SR_TEXT_COMMA_BESIDE_POINTS] = {REFUSE,
+                                     ": '{text}' could have a thousands separator, since the text also has decimal "
+                                     "points; pass --decimal . or --decimal , to name the decimal mark"},
+    [SR_TEXT_MARK_NOT_SHOWN] = {REFUSE, ": '{text}' could have a thousands separator or a fraction, and no other "
+                                        "number shows which; pass --decimal . or --decimal , to name the decimal mark"},
     [SR_TEXT_LIST_BESIDE_COMMAS] = {REFUSE, ": '{text}' has a decimal comma, so --missing {name} could be a list or "
                                             "one number; give one number, with a point"},
 
+    [SR_TEXT_SEVERAL_CURRENCIES] =
+        {REFUSE, ": '{text}' is among numbers in another currency; convert them to one, or --select the other columns"},
+    [SR_TEXT_ROUNDED] = {REFUSE, ": f64 cannot hold '{text}'; pass --from text with --dtype i64 or u64 if the numbers "
+                                 "are all whole, or with --dtype f64 to round it, or --select the other columns"},
+    [SR_TEXT_CODES_AS_NUMBERS] =
+        {REFUSE,
+         ": '{text}' looks like a code, which could equal another as a number; to compare it as text, pick its column, "
+         "name that in --where, and ask for no op but count and distinct; or pass --from text --dtype i64"},
+    [SR_TEXT_LATE_CODE] = {REFUSE, ": '{text}' makes this a column of codes, which its first 64 KiB did not show; save "
+                                   "the text to a file, which can be read again"},
+
+    [SR_TEXT_OTHER_MARK] = {REFUSE, ": '{text}' does not fit the decimal {name} that the first 64 KiB show; correct "
+                                    "it, or pass --decimal if that is not the mark"},
     [SR_TEXT_UNKNOWN_MARKS] = {REFUSE, ": '{text}' has a thousands separator or a decimal comma; pass --decimal . or "
                                        "--decimal , to name the decimal mark"},
     [SR_TEXT_QUOTED_COMMAS] = {REFUSE, ": '{text}' has a thousands separator or a decimal comma; pass --decimal . for "
                                        "the first; for the second, save the table with semicolons or tabs"},
     [SR_TEXT_MISPLACED_MARKS] = {REFUSE, ": '{text}' is no number with --decimal {name}, where the other mark only "
                                          "groups thousands, in threes; correct one or the other"},
-    [SR_TEXT_NO_NAN] = {REFUSE, ": a value is missing, and {name} has no NaN; fill it in, or read the text as floats"},
-    [SR_TEXT_NOT_WHOLE] = {REFUSE, ": '{text}' is not a whole number that {name} can hold"},
+    [SR_TEXT_NO_NAN] = {REFUSE, ": a value is missing, and {name} has no NaN; fill it in, or pass --dtype f64"},
+    [SR_TEXT_NOT_WHOLE] =
+        {REFUSE, ": '{text}' is not a whole number that {name} can hold; correct it, or pass a --dtype that can"},
     [SR_TEXT_WORD_NEAR_TOP] =
         {REFUSE, ": '{text}' is not a number; correct it, or pass --missing if it stands for none, --header-in for a "
                  "header, --skip-lines for a title or a row above units, or --select for the other columns"},

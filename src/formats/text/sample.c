@@ -13,6 +13,7 @@ sr_row sr_survey_row(sr_cursor *cursor) {
             row.filled = row.count;
         }
     }
+    row.spans = cursor->line > row.start.line + 1;
     return row;
 }
 
@@ -82,6 +83,7 @@ bool sr_commas_group_thousands(const sr_sample *sample) {
 typedef struct {
     bool splits, frees_numbers; /* some row has several fields; and a number among them */
     bool even;                  /* all rows have the same field count */
+    bool spans;                 /* a row of the usual count has line ends in a quoted field, as do few by chance */
     bool gaps;                  /* some row has an empty field */
     size_t numeric;             /* rows of numbers alone, if most rows with a number are such */
     size_t steady;              /* neighbouring rows that both have the usual field count */
@@ -89,17 +91,20 @@ typedef struct {
 
 static merit judge(const sr_sample *sample) {
     merit result = {.even = true, .gaps = sample->kinds & SR_FIELD_EMPTY};
-    size_t with_numbers = 0;
+    size_t with_numbers = 0, usual = 0;
     for (size_t i = 0; i < sample->count; i++) {
         const sr_row *row = &sample->rows[i];
         bool numbers = row->kinds & (SR_FIELDS_NUMERIC | SR_FIELD_MISSING | SR_FIELD_NAN);
         result.splits |= row->count > 1;
         result.frees_numbers |= row->count > 1 && numbers;
         result.even &= row->count == sample->rows->count;
+        usual += row->count == sample->usual->count;
+        result.spans |= row->spans && row->count > 1 && row->count == sample->usual->count;
         with_numbers += numbers;
         result.numeric += numbers && !(row->kinds & SR_FIELDS_TEXT);
         result.steady += i && row->count == sample->usual->count && row[-1].count == row->count;
     }
+    result.spans &= 2 * usual > sample->count;
     result.numeric = 2 * result.numeric > with_numbers ? result.numeric : 0;
     return result;
 }
@@ -107,6 +112,8 @@ static merit judge(const sr_sample *sample) {
 /* Blanks are in most text, so they face two more tests. They would pick numbers out of fields such as "5 Main St",
  * and swallow the empty fields between tabs. */
 static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
+    if (rival.spans != best.spans)
+        return rival.spans;
     if (blanks && best.splits && best.even && !best.frees_numbers && !rival.numeric)
         return false;
     if (rival.frees_numbers != best.frees_numbers || !best.splits)
@@ -114,6 +121,45 @@ static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
     if (rival.numeric != best.numeric)
         return rival.numeric > best.numeric;
     return rival.steady > best.steady && !(blanks && against_tabs && best.gaps);
+}
+
+/* "$4,2" is more likely a price and a count, since no currency that leads has tenths. */
+bool sr_is_one_amount(const sr_cursor *cursor, sr_field text) {
+    const sr_cursor whole = {.options = cursor->options, .separator = SR_WHOLE_LINE};
+    bool has_tenths = sr_field_size(text) > 2 && text.end[-2] == ',' && sr_is_digit(text.end[-1]);
+    return !has_tenths && sr_field_value(&whole, text, SR_F64).facts & (SR_CURRENCIES | SR_PERCENT);
+}
+
+/* Whether a row names the two columns that its separator would make of "12,50 EUR". "Price, net" is one name. */
+static bool names_halves(sr_cursor names) {
+    if (!names.row)
+        return false;
+    const char *comma = names.row + strcspn(names.row, ",\r\n");
+    return sr_count_fields(&names) == 2 && (names.separator != ',' || comma[1] != ' ');
+}
+
+/* Whether each line, below a few of words, is one number, and some are amounts that the separator would cut. */
+static bool is_list_of_amounts(sr_cursor from) {
+    enum { MOST_TITLES = 8 };
+    sr_cursor names = {0}, whole = {.options = from.options, .separator = SR_WHOLE_LINE};
+    size_t titles = 0;
+    bool has_numbers = false, has_amounts = false;
+    while (from.at < from.end && titles < MOST_TITLES) {
+        if (sr_start_line(&from) != SR_LINE_ROW)
+            continue;
+        sr_field line = sr_row_line(&(sr_row){.start = from});
+        sr_facts facts = sr_field_value(&whole, line, SR_F64).facts;
+        if (facts & SR_FIELDS_TEXT && !(facts & SR_PERCENT)) {
+            if (has_numbers)
+                return false;
+            names = from;
+            titles++;
+        }
+        has_numbers |= facts & (SR_FIELDS_NUMERIC | SR_PERCENT);
+        has_amounts |= facts & (SR_CURRENCIES | SR_PERCENT) && sr_is_one_amount(&from, line);
+        sr_skip_line(&from);
+    }
+    return has_amounts && !names_halves(names);
 }
 
 bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *error) {
@@ -139,6 +185,9 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
         }
     }
     SR_FREE(&sample.list);
+    from.separator = *separator;
+    if ((*separator == ',' || *separator == SR_BLANKS) && is_list_of_amounts(from))
+        *separator = SR_WHOLE_LINE;
     return sampled;
 }
 
@@ -151,20 +200,6 @@ sr_field sr_row_line(const sr_row *row) {
     while (line.end > line.text && sr_is_blank(line.end[-1]))
         line.end--;
     return line;
-}
-
-sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error) {
-    sr_column_survey *survey = sr_new(columns, sizeof *survey, error);
-    for (size_t i = from; survey && i < sample->count; i++) {
-        sr_cursor cursor = sample->rows[i].start;
-        sr_field field;
-        for (size_t k = 0; k < columns && sr_next_field(&cursor, &field); k++) {
-            uint8_t kind = (uint8_t)sr_field_value(&cursor, field, SR_F64).kind;
-            survey[k].kinds |= kind;
-            survey[k].first = survey[k].first || kind & SR_FIELDS_ABSENT ? survey[k].first : kind;
-        }
-    }
-    return survey;
 }
 
 void sr_find_filled(const sr_sample *sample, size_t from, size_t *first, size_t *end) {

@@ -10,6 +10,7 @@ typedef struct {
     size_t count;         /* of fields */
     size_t first, filled; /* all but fields `first` to `filled` - 1 are empty */
     unsigned kinds;       /* of its fields */
+    bool spans;           /* several lines */
 } sr_row;
 
 /* Starts zeroed. */
@@ -30,21 +31,12 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
 /* Whether there are commas, and each line that has one is a single number with its thousands grouped. */
 bool sr_commas_group_thousands(const sr_sample *sample);
 
+/* Whether it is a number with a currency or percent sign, in which a comma would be no separator. */
+bool sr_is_one_amount(const sr_cursor *cursor, sr_field text);
+
 /* The row's first line, without the blanks around it. */
 sr_field sr_row_line(const sr_row *row);
 
-typedef struct {
-    uint8_t kinds, first; /* of all its fields, and of the first that is not absent */
-} sr_column_survey;
-
-/* What the head shows of a table's columns. Starts zeroed, and is the caller's to free. */
-typedef struct {
-    sr_bytes names;           /* the header's fields, terminated: one for each, or none */
-    sr_column_survey *survey; /* one for each, or NULL if there are no rows */
-} sr_columns_seen;
-
-/* The first `columns` fields of the rows from `from` on. To be freed. */
-sr_column_survey *sr_survey_columns(const sr_sample *sample, size_t from, size_t columns, sr_error *error);
 /* The fields that are filled in any usual row from `from` on: *first to *end - 1. All of them, if none is. */
 void sr_find_filled(const sr_sample *sample, size_t from, size_t *first, size_t *end);
 

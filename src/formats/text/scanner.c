@@ -74,8 +74,10 @@ static bool apply_rule(const sr_scanner *self, sr_text_rule rule, uint64_t line,
 
 /* A comment matters below the first row, and a row of only separators between two rows of data. */
 static bool note_passed(sr_scanner *self, sr_passed_lines passed, bool row_follows, sr_error *error) {
-    if (passed.commented && (self->has_rows || self->dialect.has_header) &&
-        !apply_rule(self, SR_TEXT_COMMENTED_ROW, self->lines + passed.commented, error))
+    bool is_below = self->has_rows || self->dialect.has_header;
+    if (passed.tagged && is_below)
+        return apply_rule(self, SR_TEXT_COMMENT_OR_ROW, self->lines + passed.tagged, error);
+    if (passed.commented && is_below && !apply_rule(self, SR_TEXT_COMMENTED_ROW, self->lines + passed.commented, error))
         return false;
     if (passed.empty && self->has_rows && !self->empty_line)
         self->empty_line = self->lines + passed.empty;
@@ -212,8 +214,10 @@ sr_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parse
     self->lines = dialect->line - 1;
     self->room = room;
     self->wanted = 1;
-    for (size_t i = 0; i < room; i++)
+    for (size_t i = 0; i < room; i++) {
         self->pieces[i].dialect = &self->dialect;
+        self->pieces[i].drops_totals = sr_drops_totals(&dialect->options);
+    }
     self->facts.of.count = self->facts.of.capacity = dialect->flowing ? 1 : dialect->end;
     if ((self->facts.of.at = sr_new(self->facts.of.count, sizeof *self->facts.of.at, error)))
         return self;

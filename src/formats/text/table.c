@@ -1,18 +1,28 @@
 #include "formats/text/table.h"
 
 #include "base/tuning.h"
+#include "formats/text/table_totals.h"
 #include "io/source_use.h"
 #include "io/stream_source.h"
 
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
+
+static void stop_parsing(sr_text_table *table) {
+    sr_scanner_close(table->scanner);
+    table->scanner = NULL;
+    SR_FREE(&table->first.claims);
+    SR_FREE(&table->last.claims);
+    table->first.label = table->last.label = SR_NO_LABEL;
+}
 
 static void free_columns(sr_text_table *table) {
     for (size_t i = 0; table->columns && i < table->dialect.end; i++)
         free(table->columns[i].name);
     free(table->columns);
     table->columns = NULL;
-    sr_scanner_close(table->scanner);
-    table->scanner = NULL;
+    free(table->survey);
+    table->survey = NULL;
+    stop_parsing(table);
 }
 
 static void free_table(sr_source *owner) {
@@ -22,14 +32,16 @@ static void free_table(sr_source *owner) {
     sr_chunks_free(&table->chunks);
 }
 
-sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_findings *findings,
-                            sr_error *error) {
+sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_columns_seen *seen,
+                            sr_findings *findings, sr_error *error) {
     static const sr_source_kind never_read = {.free = free_table};
     sr_text_table *table = sr_source_new(&never_read, sizeof *table, text->name, error);
     if (!table || !sr_store_keep(store, &table->owner, error))
         return NULL;
     table->text = text;
     table->dialect = *dialect;
+    table->dialect.survey = table->survey = seen->survey;
+    seen->survey = NULL;
     table->findings = *findings;
     findings->notices = (sr_bytes){0};
     return (table->columns = sr_new(dialect->end, sizeof *table->columns, error)) ? table : NULL;
@@ -37,19 +49,38 @@ sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *
 
 bool sr_table_refuse(sr_text_table *table, const sr_sighting *field, sr_error *error) {
     const sr_text_column *column = &table->columns[field->column];
-    sr_cursor cursor = sr_dialect_cursor(&table->dialect);
     sr_evidence evidence = {field->line, field->text, .column = column->name};
-    sr_text_rule rule = sr_misfit_rule(&cursor, field->facts, column->dtype, &evidence);
+    sr_text_rule rule = sr_misfit_rule(&table->dialect, field->facts, column->dtype, &evidence);
     if (rule == SR_TEXT_WORD_NEAR_TOP && field->line >= table->dialect.line + NEAR_THE_TOP &&
         column->facts & SR_FIELD_NUMBER)
         rule = SR_TEXT_WORD_AMONG_NUMBERS;
+    evidence.column = rule == SR_TEXT_TOTALS ? NULL : evidence.column;
     return sr_apply_rule(&table->findings, rule, evidence, error);
+}
+
+/* The codes of a column that is being read as numbers. */
+static bool check_codes(sr_text_table *table, const sr_column_facts *facts, size_t index, sr_error *error) {
+    const sr_text_column *column = &table->columns[index];
+    bool is_late = column->awaits_codes && sr_has_codes(column->facts);
+    if (!is_late && !(column->checks_codes && sr_codes_may_clash(column->facts)))
+        return true;
+    if (is_late && !table->text->once) {
+        table->survey[index].facts |= column->facts;
+        table->found_codes = true;
+        return false;
+    }
+    const sr_sighting *code = sr_first_sighting(facts, index, SR_CODE | (is_late ? SR_FIELDS_TEXT : 0));
+    sr_evidence evidence = {code->line, code->text, .column = column->name};
+    return sr_apply_rule(&table->findings, is_late ? SR_TEXT_LATE_CODE : SR_TEXT_CODES_AS_NUMBERS, evidence, error);
 }
 
 /* Refuses the earliest field so far that spoils a column of numbers. */
 static bool check_columns(sr_text_table *table, const sr_column_facts *facts, sr_error *error) {
-    for (size_t i = 0; i < table->dialect.end; i++)
+    for (size_t i = 0; i < table->dialect.end; i++) {
         table->columns[i].facts = facts->of.at[i];
+        if (!check_codes(table, facts, i, error))
+            return false;
+    }
     for (size_t i = 0; i < facts->sightings.count && !table->dialect.lenient; i++) {
         const sr_sighting *field = &facts->sightings.at[i];
         if (field->facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT) && facts->of.at[field->column] & SR_FIELD_NUMBER)
@@ -72,9 +103,10 @@ static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, co
         return true;
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column))
-            column->whole = sr_min(column->whole + own->whole[column->slot], SR_PAST_EXACT);
+            column->whole = sr_min(column->whole + own->of[column->slot].whole, SR_PAST_EXACT);
+    if (!sr_note_totals(table, own, before, error))
+        return false;
     table->rows += sr_chunk_rows(piece->output.data);
-    table->total_line = own->total_line ? before + own->total_line : 0;
     return sr_string_table_intern_all(table->labels, own->new_keys.at, own->new_keys.count, error) ||
            SR_FAIL_IN(error, "%s", table->findings.file);
 }
@@ -92,9 +124,11 @@ static bool parse_piece(sr_text_table *table, sr_error *error) {
 
 bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     sr_chunk_layout *layout = &table->layout;
-    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels};
+    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels,
+                                .seeks_totals = !table->dialect.options.totals && !table->dialect.lenient};
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column)) {
+            layout->tells_codes |= column->awaits_codes || column->checks_codes;
             column->slot = (uint32_t)layout->kept++;
             column->before = (uint32_t)layout->row_bytes;
             layout->row_bytes += sr_dtype_size(column->dtype);
@@ -105,10 +139,23 @@ bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
     if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
         return false;
-    sr_source_begin_read(table->text, false, false);
+    if (!table->found_codes) /* else it is still being read */
+        sr_source_begin_read(table->text, false, false);
+    table->found_codes = false;
     for (int pieces = 0; pieces < 2 && !table->ended; pieces++) /* the second shows the end of a short text */
         if (!parse_piece(table, error))
             return false;
+    return true;
+}
+
+bool sr_table_start_over(sr_text_table *table) {
+    if (!table->found_codes || !table->scanner)
+        return false;
+    stop_parsing(table);
+    sr_chunks_free(&table->chunks);
+    table->rows = 0;
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        *column = (sr_text_column){column->name, .is_named = column->is_named};
     return true;
 }
 
@@ -122,17 +169,12 @@ bool sr_table_spool(sr_text_table *table, sr_error *error) {
 }
 
 static bool finish(sr_text_table *table, sr_error *error) {
-    bool any_numbers = false;
-    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++) {
-        any_numbers |= column->is_values && column->facts & SR_FIELD_NUMBER;
+    if (!sr_judge_totals(table, error))
+        return false;
+    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (column->watch && !(column->facts & SR_FIELDS_UNREAD))
             sr_warn_of_rounding(column->whole, table->findings.file);
-    }
     free_columns(table);
-    sr_evidence totals = {table->total_line, .skip = table->total_line - 1};
-    if (table->total_line && table->rows >= 2 && any_numbers &&
-        !sr_apply_rule(&table->findings, SR_TEXT_TOTALS, totals, error))
-        return false;
     sr_say_notices(&table->findings);
     return true;
 }

@@ -1,5 +1,8 @@
 #include "formats/text/table_rows.h"
 
+#include "exact/round.h"
+#include "formats/text/totals.h"
+
 /* A key's word has its length in the high half, and its offset from the piece's start or in `unescaped` in the low. */
 static const uint64_t IS_UNESCAPED = (uint64_t)1 << 31;
 
@@ -27,7 +30,7 @@ static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
 static inline __attribute__((always_inline)) bool keep_value(sr_text_piece *piece, const sr_text_column *column,
                                                              size_t index, sr_field field, sr_text_value value,
                                                              uint64_t *words) {
-    uint64_t *whole = &((sr_table_rows *)piece->own)->whole[column->slot];
+    uint64_t *whole = &((sr_table_rows *)piece->own)->of[column->slot].whole;
     *whole = sr_min(*whole + value.whole, SR_PAST_EXACT);
     words[column->slot] = value.element;
     return sr_piece_note(piece, index, value.facts, field.text, field.end);
@@ -44,6 +47,7 @@ static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size
         return true;
     }
     const sr_text_column *column = &layout->columns[index];
+    ((sr_table_rows *)piece->own)->may_have_label |= sr_starts_like_label(sr_trimmed(field).text);
     if (column->is_key || !column->dtype)
         return !column->dtype || read_key(piece, field, &words[column->slot]);
     sr_text_value value = sr_field_value(&piece->cursor, field, column->dtype);
@@ -89,6 +93,7 @@ static inline __attribute__((always_inline)) size_t
 read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t *words, sr_marks marks) {
     const char separator = piece->dialect->separator, *at = piece->cursor.at;
     const bool quotes = !piece->dialect->options.no_quotes;
+    bool seeks_label = true;
     for (const sr_text_column *column = &layout->columns[index]; index < layout->count; column++) {
         bool is_number = sr_column_is_kept(column) && !column->is_key;
         sr_field field = {.text = at};
@@ -100,6 +105,11 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
         if (!end || (!is_last &&
                      (*end != separator || (separator == SR_BLANKS && (end[1] <= ' ' || end[1] == '#' || end == at)))))
             break;
+        if (!is_number && seeks_label && (*field.text >= 'A' || *field.text == ' ')) {
+            if (SR_RARELY(sr_starts_like_label(field.text) || *field.text == ' '))
+                ((sr_table_rows *)piece->own)->may_have_label = true;
+            seeks_label = (*field.text | 0x20) == 'n'; /* NA is no text */
+        }
         if (column->is_key)
             words[column->slot] = key_word(piece, field);
         else if (is_number ? !keep_value(piece, column, index, field, value, words)
@@ -131,35 +141,73 @@ static inline __attribute__((always_inline)) bool read_row(const sr_chunk_layout
     }
 }
 
-static bool is_total(sr_cursor row) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum"};
-    for (sr_field field; sr_next_field(&row, &field);) {
-        size_t size = (size_t)(field.end - field.text);
-        size -= size && field.end[-1] == ':';
-        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-            if (strlen(words[i]) == size && strncasecmp(words[i], field.text, size) == 0)
-                return true;
+static inline double summand(uint64_t word, sr_dtype dtype) {
+    double x = dtype == SR_F64   ? sr_double(word)
+               : dtype == SR_I64 ? (double)(int64_t)word
+                                 : sr_load(dtype, &word, 0).high;
+    return isnan(x) ? 0 : x;
+}
+
+/* Four sums, so that no addition waits for the one before. */
+static inline double sum_of(const uint64_t *words, size_t step, uint64_t count, sr_dtype dtype) {
+    double sums[4] = {0};
+    for (; count >= 4; count -= 4, words += 4 * step)
+        for (size_t i = 0; i < 4; i++)
+            sums[i] += summand(words[i * step], dtype);
+    for (size_t i = 0; i < count; i++)
+        sums[0] += summand(words[i * step], dtype);
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_t end) {
+    for (const sr_text_column *column = layout->columns; column < layout->columns + layout->count; column++) {
+        if (!sr_column_is_kept(column) || column->is_key || end == self->summed)
+            continue;
+        const uint64_t *words = self->rows.at + self->summed * layout->kept + column->slot;
+        self->of[column->slot].sum += column->dtype == SR_F64
+                                          ? sum_of(words, layout->kept, end - self->summed, SR_F64)
+                                          : sum_of(words, layout->kept, end - self->summed, column->dtype);
     }
-    return false;
+    self->summed = end;
+}
+
+/* Of the row that was just read, after `rows` others. False if it is refused. */
+static bool check_label(const sr_chunk_layout *layout, sr_text_piece *piece, uint64_t rows) {
+    sr_table_rows *self = piece->own;
+    sr_cursor row = piece->cursor;
+    row.at = row.row;
+    row.line = piece->row_line;
+    sr_start_row(&row);
+    self->may_have_label = false;
+    sr_label label = layout->seeks_totals ? sr_row_label(row) : SR_NO_LABEL;
+    if (!label)
+        return true;
+    if (label == SR_SUBTOTAL && sr_row_has_number(row))
+        return sr_piece_refuse(piece, SR_TEXT_TOTALS, (sr_evidence){0});
+    sum_rows(layout, self, rows);
+    self->summed++;
+    for (size_t slot = 0; slot < layout->kept; slot++)
+        self->of[slot].sum_above = self->of[slot].sum;
+    self->last = (sr_labelled_row){row, rows};
+    self->first = rows ? self->first : self->last;
+    return true;
 }
 
 /* Gives their count. */
 static inline __attribute__((always_inline)) uint64_t read_rows(const sr_chunk_layout *layout, sr_text_piece *piece,
                                                                 sr_marks marks) {
     sr_table_rows *self = piece->own;
-    sr_cursor last = piece->cursor;
     uint64_t rows = 0;
     for (size_t filled = 0; sr_piece_next_row(piece); rows++, filled += layout->kept) {
         if (filled + layout->kept >= self->rows.capacity &&
             !SR_RESERVE(&self->rows, filled + layout->kept + 1, &piece->error))
             return sr_piece_fail(piece);
-        if (!read_row(layout, piece, self->rows.at + filled, marks))
+        if (!read_row(layout, piece, self->rows.at + filled, marks) ||
+            (self->may_have_label && !check_label(layout, piece, rows)))
             break;
-        last.at = piece->cursor.row;
-        last.line = piece->row_line;
     }
-    sr_start_row(&last);
-    self->total_line = rows && is_total(last) ? last.line : 0;
+    if (layout->seeks_totals)
+        sum_rows(layout, self, rows);
     return rows;
 }
 
@@ -198,16 +246,18 @@ static bool make_chunk(const sr_chunk_layout *layout, sr_text_piece *piece, uint
 
 void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
     if (!piece->own &&
-        !(piece->own = sr_new(1, sizeof(sr_table_rows) + layout->kept * sizeof(uint64_t), &piece->error))) {
+        !(piece->own = sr_new(1, sizeof(sr_table_rows) + layout->kept * sizeof(sr_column_sums), &piece->error))) {
         sr_piece_fail(piece);
         return;
     }
     sr_table_rows *self = piece->own;
-    memset(self->whole, 0, layout->kept * sizeof *self->whole);
-    self->unescaped.size = self->new_keys.count = 0;
+    memset(self->of, 0, layout->kept * sizeof *self->of);
+    self->unescaped.size = self->new_keys.count = self->summed = 0;
+    self->first = self->last = (sr_labelled_row){0};
     sr_marks marks = sr_marks_of(&piece->cursor);
-    uint64_t rows =
-        marks.second == '.' ? read_rows(layout, piece, (sr_marks){'.', '.'}) : read_rows(layout, piece, marks);
+    marks.tells_codes = layout->tells_codes;
+    bool is_usual = !marks.tells_marks && !marks.tells_codes;
+    uint64_t rows = is_usual ? read_rows(layout, piece, SR_POINTS_ONLY) : read_rows(layout, piece, marks);
     if (rows && !piece->state && !make_chunk(layout, piece, rows))
         sr_piece_fail(piece);
 }

@@ -22,10 +22,11 @@ static bool read_matrix(reading *self, sr_error *error) {
     if (!array)
         return false;
     size_t columns = dialect->flowing ? 1 : dialect->end - dialect->first;
-    array->dtype = sr_text_dtype(self->request, use);
+    array->dtype = sr_text_dtype(self->request, use, self->columns.survey);
     array->shape = (sr_shape){columns > 1 ? 2 : 1, {SR_UNKNOWN, columns > 1 ? columns : 0}};
     sr_text_apply_shape(array, self->request->storage);
-    sr_source *numbers = sr_text_matrix(self->text, dialect, array, sr_text_is_watched(self->request, use), error);
+    sr_source *numbers =
+        sr_text_matrix(self->text, dialect, array, sr_text_is_watched(self->request, use, array->dtype), error);
     if (!(array->source = sr_store_keep(self->store, numbers, error)))
         return false;
     /* Only the count of all numbers can settle a -1 that is not on the slowest axis. */
@@ -36,14 +37,17 @@ static bool read_matrix(reading *self, sr_error *error) {
     return true;
 }
 
-/* While a table is parsed, a column has its record, its name twice and a sighting; and in each piece, facts, a sum and
- * two words of the one row that a piece of a wide table has. All that is free again before the next table. */
+/* While a table is parsed, a column has its record, its survey, its name twice and a sighting; and in each piece,
+ * facts, sums and two words of the one row that a piece of a wide table has. All that is free again before the next
+ * table. */
 static bool read_table(reading *self, sr_error *error) {
-    uint64_t column_bytes = sizeof(sr_text_column) + 64 + sizeof(sr_sighting) + sr_most_pieces() * 32;
+    uint64_t column_bytes = sizeof(sr_text_column) + sizeof(sr_column_survey) + 64 + sizeof(sr_sighting) +
+                            sr_most_pieces() * (sizeof(sr_facts) + sizeof(sr_column_sums) + 16);
     uint64_t bytes = self->dialect.end * column_bytes + 2 * self->columns.names.size;
     if (!sr_store_charge(self->store, bytes, self->text->name, error))
         return false;
-    sr_text_table *table = sr_table_new(self->store, self->text, &self->dialect, &self->findings, error);
+    sr_text_table *table =
+        sr_table_new(self->store, self->text, &self->dialect, &self->columns, &self->findings, error);
     bool read = table && sr_list_columns(self->store, table, &self->columns, self->request, error);
     self->store->bytes -= bytes;
     return read;
@@ -61,6 +65,18 @@ static bool check_missing(reading *self, sr_error *error) {
     return true;
 }
 
+static bool is_one_of(const char *word, const char *first, const char *second) {
+    return !word || strcmp(word, first) == 0 || strcmp(word, second) == 0;
+}
+
+static bool check_options(const sr_text_options *options, sr_error *error) {
+    if (options->comments && options->no_comments)
+        return SR_FAIL(error, "--comments and --no-comments contradict each other; give one");
+    if (!is_one_of(options->totals, "drop", "keep"))
+        return SR_FAIL(error, "--totals takes drop or keep");
+    return is_one_of(options->decimal, ",", ".") || SR_FAIL(error, "--decimal takes , or .");
+}
+
 static bool check_storage(const sr_storage *storage, const char *file, sr_error *error) {
     if (storage->offset || storage->has_strides)
         return SR_FAIL(error, "%s: offset and strides count bytes, so they do not apply to text; see --skip-lines",
@@ -70,7 +86,8 @@ static bool check_storage(const sr_storage *storage, const char *file, sr_error 
 }
 
 bool sr_text_list(sr_store *store, sr_source *text, const sr_list_request *request, sr_error *error) {
-    if (request->storage && !check_storage(request->storage, text->name, error))
+    if (!check_options(&request->inputs->text, error) ||
+        (request->storage && !check_storage(request->storage, text->name, error)))
         return false;
     reading self = {.request = request, .store = store};
     self.text = sr_text_decoded(text, request->inputs->skip_lines, store, error);

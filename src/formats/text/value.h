@@ -4,7 +4,7 @@
 
 #include "array/dtype.h"
 #include "base/decimal.h"
-#include "formats/text/rules.h"
+#include "formats/text/fields.h"
 
 /* Facts about a field. They are bits, so that a set of them describes a row or a column. */
 enum {
@@ -23,21 +23,47 @@ enum {
 
     SR_FIELD_MISFIT = 128, /* it has a value, which the dtype cannot hold */
 
-    /* A number's decimal mark, where it can be a comma. */
-    SR_POINT = 256,           /* 1.5 */
-    SR_POINT_THREE = 512,     /* 0.125: before just three digits */
-    SR_POINT_GROUPING = 1024, /* 1.125: and it could as well group thousands */
-    SR_POINTS = SR_POINT | SR_POINT_THREE | SR_POINT_GROUPING,
-    SR_POINT_TO_COMMA = 3, /* a shift */
+    /* What a number shows of the decimal mark. */
+    SR_POINT = 256,         /* 1.5, 0.125 or 1,234.5: it is the point */
+    SR_POINT_DOUBT = 512,   /* 1.125, which was read as a fraction, but could as well have thousands */
+    SR_POINT_LIKELY = 1024, /* 1,234,567 */
+    SR_POINT_TO_COMMA = 3,  /* a shift */
     SR_COMMA = SR_POINT << SR_POINT_TO_COMMA,
-    SR_COMMA_THREE = SR_POINT_THREE << SR_POINT_TO_COMMA,
-    SR_COMMA_GROUPING = SR_POINT_GROUPING << SR_POINT_TO_COMMA,
-    SR_COMMAS = SR_POINTS << SR_POINT_TO_COMMA,
+    SR_COMMA_DOUBT = SR_POINT_DOUBT << SR_POINT_TO_COMMA,
+    SR_COMMA_LIKELY = SR_POINT_LIKELY << SR_POINT_TO_COMMA,
+
+    SR_WHOLE = 1 << 14,   /* it has neither a fraction nor an exponent */
+    SR_ROUNDED = 1 << 15, /* and 64 bits would hold it, but the f64 that it was read as does not */
+    SR_CODE = 1 << 16,    /* it is digits that a number does not keep: leading zeros, or more than 64 bits */
+    SR_PERCENT = 1 << 17, /* it is SR_FIELD_ODD for that sign alone */
+
+    /* Where two numbers below 64 start: that of a currency, and the width of a whole number. See sr_number_fact. */
+    SR_CURRENCY_AT = 18,
+    SR_WIDTH_AT = 30,
 };
+
+typedef uint64_t sr_facts;
+
+/* A number as six bits and their complement, so that the union of two different ones has a bit in both halves. */
+static inline sr_facts sr_number_fact(uint64_t number, int at) {
+    return (number | (number ^ 63) << 6) << at;
+}
+
+static inline bool sr_numbers_differ(sr_facts facts, int at) {
+    return (facts >> at & facts >> (at + 6) & 63) != 0;
+}
+
+#define SR_CURRENCIES ((sr_facts)0xfff << SR_CURRENCY_AT)
+#define SR_WIDTHS ((sr_facts)0xfff << SR_WIDTH_AT)
+
+/* Whether two of the fields may be different codes, and yet one number. */
+static inline bool sr_codes_may_clash(sr_facts facts) {
+    return facts & SR_CODE && sr_numbers_differ(facts, SR_WIDTH_AT);
+}
 
 typedef struct {
     unsigned kind;
-    unsigned facts;   /* all of them */
+    sr_facts facts;   /* all of them */
     uint64_t element; /* unless it is SR_FIELDS_UNREAD or a misfit */
     uint64_t whole;   /* the size of a field of digits alone, capped at SR_PAST_EXACT; 0 for any other */
 } sr_text_value;
@@ -45,25 +71,33 @@ typedef struct {
 /* The first whole number that f64 cannot hold. */
 #define SR_PAST_EXACT (((uint64_t)1 << 53) + 1)
 
-/* The decimal marks that are read: the same one twice, or both. */
+/* How plain numbers are read. */
 typedef struct {
-    char first, second;
+    char first, second; /* the decimal marks; a digit stands for none */
+    bool tells_marks;   /* the facts about them are wanted, and SR_WHOLE */
+    bool tells_codes;   /* SR_CODE and the width are */
 } sr_marks;
 
+/* The usual way, and the fastest. */
+#define SR_POINTS_ONLY ((sr_marks){'.', '.', false, false})
+
+/* A comma that separates fields is never a mark outside quotes. */
 static inline sr_marks sr_marks_of(const sr_cursor *cursor) {
-    const char *given = cursor->options->decimal;
-    bool either = cursor->separator == ';' || cursor->separator == '\t';
-    return given ? (sr_marks){*given, *given} : (sr_marks){'.', either ? ',' : '.'};
+    char decimal = cursor->notation.decimal, comma = cursor->separator == ',' ? '0' : ',';
+    return (sr_marks){(char)(decimal == ',' ? '0' : '.'), (char)(decimal == '.' ? '0' : comma), decimal != '.', false};
 }
 
 sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_dtype dtype);
-/* Whether it is 1 to 3 digits, then groups of `mark` and 3 digits, then perhaps a fraction after the other mark. */
+/* SR_ROUNDED, SR_CODE or neither, for a whole number that is read as f64. */
+sr_facts sr_long_number_facts(const char *text, const char *end);
+/* Whether it is an amount of 1 to 3 digits, then groups of `mark` and 3 digits, then perhaps a fraction after the other
+ * mark. */
 bool sr_has_thousands(sr_field field, char mark);
-/* The rule for a field of these facts that has no element, which completes its evidence. */
-sr_text_rule sr_misfit_rule(const sr_cursor *cursor, unsigned facts, sr_dtype dtype, sr_evidence *evidence);
 
 /* Steps through the list of --missing, which may be NULL. `entry` starts zeroed. */
 bool sr_next_missing(const char *list, sr_field *entry);
+/* Whether it is empty, a spelling of NaN, or a word of that list. It needs no padding. */
+bool sr_means_missing(const char *list, sr_field field);
 bool sr_is_number(sr_field entry);
 bool sr_starts_like_number(sr_field field);
 
@@ -97,11 +131,15 @@ static inline const char *sr_read_digits(const char *at, uint64_t *number) {
 }
 
 /* The fact about a number's decimal mark, which is `places` digits before the last, if nothing follows those. */
-static inline unsigned sr_mark_fact(const char *first, const char *mark, int64_t places) {
-    unsigned fact = places != 3                                          ? SR_POINT
-                    : mark > first && mark - first <= 3 && *first != '0' ? SR_POINT_GROUPING
-                                                                         : SR_POINT_THREE;
+static inline sr_facts sr_mark_fact(const char *first, const char *mark, int64_t places) {
+    sr_facts fact = places == 3 && mark > first && mark - first <= 3 && *first != '0' ? SR_POINT_DOUBT : SR_POINT;
     return *mark == ',' ? fact << SR_POINT_TO_COMMA : fact;
+}
+
+/* Of a whole number, with any minus. */
+static inline sr_facts sr_code_facts(const char *text, const char *end) {
+    return sr_number_fact(sr_min((uint64_t)(end - text), 63), SR_WIDTH_AT) |
+           (*text == '0' && end - text > 1 ? SR_CODE : 0);
 }
 
 /* Reads a number that starts with a digit, after any minus, and fits `dtype`. Gives where it stops, or NULL if there is
@@ -127,8 +165,13 @@ static inline __attribute__((always_inline)) const char *sr_read_plain(const cha
         places = 0;
     }
     value->facts = value->kind = SR_FIELD_NUMBER;
-    if ((marks.first == ',' || marks.second == ',') && marked)
-        value->facts |= sr_mark_fact(first, point, places);
+    if (marks.tells_marks)
+        value->facts |= marked ? sr_mark_fact(first, point, places) : at == point ? SR_WHOLE : 0;
+    if (marks.tells_codes && at == point)
+        value->facts |= sr_code_facts(text, at);
+    if (SR_RARELY(!few || digits >> 53) && dtype == SR_F64 && at == point)
+        value->facts |= few && digits <= INT64_MAX ? (digits >> __builtin_ctzll(digits) >> 53 ? SR_ROUNDED : 0)
+                                                   : sr_long_number_facts(text, at);
     value->whole = at > point ? 0 : few ? sr_min(digits, SR_PAST_EXACT) : SR_PAST_EXACT;
     double size;
     uint64_t element;
@@ -136,6 +179,8 @@ static inline __attribute__((always_inline)) const char *sr_read_plain(const cha
         value->element = sr_bits(size) | (uint64_t)negative << 63;
     else if (dtype == SR_I64 && few && at == point && digits <= INT64_MAX)
         value->element = negative ? -digits : digits;
+    else if (dtype == SR_U64 && few && at == point && !negative)
+        value->element = digits;
     else if (sr_element_parse(text, at, dtype, &element))
         value->element = element;
     else
