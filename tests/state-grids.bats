@@ -58,6 +58,14 @@ agrees() {
     done
 }
 
+@test "inputs that lie side by side with other keys give results, but no state" {
+    series "year('b.nc', 2002, 3, band=('lat', np.int32([7, 4, 4])))"
+    state a count --select u --group :band --axis lat,lon
+    state b count --select u --group :band --axis lat,lon
+    [[ $(splitred merge a.state b.state | cut -f 2 | xargs) == '2 2 2 2 4 4 4 4 4 4 4 2 2 2' ]]
+    refuses 'without --partial' splitred merge a.state b.state --partial -o ab.state
+}
+
 @test "the wider float dtype wins" {
     series "year('b.nc', 2002, 3, 'f8')"
     agrees sum,max --select '[tu]' --axis time
@@ -125,8 +133,9 @@ for day, (name, stations) in enumerate(dict(a='OsloRome', b='OsloRome', c='OsloB
 }
 
 @test "shards of different files of a series are refused" {
-    series "year('b.nc', 2002, 4)"
+    series "year('b.nc', 2002, 4); year('c.nc', 2001, 4, units='degC')"
     splitred sum a.nc:t --shard 0/2 --partial -o 0.shard
+    refuses units splitred merge 0.shard <(splitred sum c.nc:t --shard 1/2 --partial)
     splitred sum b.nc:t --shard 1/2 --partial -o 1.shard
     refuses "'time'" splitred merge 0.shard 1.shard
 }

@@ -6,11 +6,22 @@ static bool is_aligned(const sr_state_set *set, const sr_state_part *part) {
     return part->grid && !set->no_align && !sr_state_set_state(set, part->state)->job.no_align;
 }
 
+/* Shards are of one array, so they have just its units. */
+static bool require_same_units(const sr_array *first, const sr_array *shard, sr_error *error) {
+    return (sr_same_text(first->units, shard->units) && sr_calendars_agree(first->calendar, shard->calendar)) ||
+           SR_FAIL(error,
+                   "%s: a shard of a different input: its units or calendar are not those of %s; to merge it all the "
+                   "same, give --no-align",
+                   shard->title, first->title);
+}
+
 bool sr_require_same_grid(sr_state_set *set, const sr_state_part *first, const sr_state_part *part) {
+    if (!is_aligned(set, first) || !is_aligned(set, part))
+        return true;
     sr_joiner joiner = {&set->grids.store, "merge", .keeps_order = true};
     sr_array *both[] = {first->grid, part->grid};
-    bool same =
-        !is_aligned(set, first) || !is_aligned(set, part) || sr_join(&joiner, both, 2, SR_TAKEN_ONCE, set->error);
+    bool same = sr_join(&joiner, both, 2, SR_TAKEN_ONCE, set->error) &&
+                (part->is_left_out || require_same_units(first->grid, part->grid, set->error));
     sr_joiner_free(&joiner);
     return same;
 }

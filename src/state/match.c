@@ -99,6 +99,8 @@ static const char *difference(const sr_array_header *a, const sr_array_header *w
         return whole->join_axis == 0 ? "the axes after the first" : "the axes that are not joined";
     if (a->key_dtype != whole->key_dtype || strcmp(a->text_keys, whole->text_keys) != 0)
         return "--group or the type of its keys";
+    if (a->cut_axis != whole->cut_axis)
+        return "the place of the axis that --group cuts";
     if (a->reduced != whole->reduced)
         return "--axis";
     if (!are_alike(a->y_dtype, whole->y_dtype, widens))
