@@ -272,6 +272,7 @@ grids.write_zarr('x', np.array($2).astype('$1'), [2], **dict($3))"
     gives '2\t7' splitred count,sum programs.h5:r/whole
     gives '3\t-2147483641' splitred count,sum programs.h5:r/unmarked
     gives '2\t2' splitred count,sum programs.h5:r/logical
+    gives '2\t2' splitred count,sum programs.h5:r/bytes
     gives '2\t7' splitred count,sum programs.h5:times
     gives '0\t4\n1\t3' splitred sum programs.h5:times --group :obs/kind/codes
     refuses "AnnData's mask" splitred mean programs.h5:obs/n/values

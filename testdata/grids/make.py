@@ -259,6 +259,7 @@ def write_programs() -> None:
             file.create_dataset(name, data=values).attrs.update(attributes)
 
         put("r/whole", np.array([3, -(2**31), 4], "i4"), **{"rhdf5-NA.OK": 1})
+        put("r/bytes", np.array([1, -128, 1], "i1"), **{"storage.mode": "logical"})
         put("r/unmarked", np.array([3, -(2**31), 4], "i4"))
         put("r/logical", np.array([1, -7, 1], h5py.enum_dtype({"FALSE": 0, "TRUE": 1, "NA": -7}, ">i2")))
         put("times", [3, -(2**63), 4], units="days since 2001-01-01")

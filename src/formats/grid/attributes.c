@@ -16,6 +16,7 @@ const struct sr_attribute_row sr_attribute_table[SR_ATTRIBUTES] = {
     [SR_UNITS] = {"units"},
     [SR_CALENDAR] = {"calendar"},
     [SR_R_NA] = {"rhdf5-NA.OK", SR_OF_DATASET},
+    [SR_R_MODE] = {"storage.mode", SR_OF_DATASET},
     [SR_ANNDATA_ENCODING] = {"encoding-type", SR_OF_GROUP},
     [SR_ODIM_GAIN] = {"gain", SR_OF_WHAT},
     [SR_ODIM_OFFSET] = {"offset", SR_OF_WHAT},

@@ -17,6 +17,7 @@ typedef enum {
     SR_UNITS,
     SR_CALENDAR,
     SR_R_NA,
+    SR_R_MODE,
     SR_ANNDATA_ENCODING,
     SR_ODIM_GAIN,
     SR_ODIM_OFFSET,

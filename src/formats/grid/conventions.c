@@ -44,8 +44,7 @@ static sr_number least_integer(sr_dtype dtype) {
     return sr_number_of(-ldexp(1, 8 * (int)sr_dtype_size(dtype) - 1));
 }
 
-/* MATLAB 7.3. Its names of classes are these. */
-
+/* MATLAB calls its integers as NumPy does. */
 static sr_dtype matlab_dtype(const variable *self) {
     const char *name = self->attribute[SR_MATLAB_CLASS].text;
     return is_among(name, " double ")    ? SR_F64
@@ -154,18 +153,25 @@ static bool is_only_words(const char *text) {
     return !*text;
 }
 
-/* A comma in 1,5 may be a decimal mark, so two fills in text are doubtful unless a blank follows it. */
+/* The comma in 1,5 may be a decimal mark. */
+static bool may_be_one_number(const sr_attribute *attribute) {
+    const char *comma = attribute->text ? strchr(attribute->text, ',') : NULL;
+    return attribute->count == 2 && comma && isdigit((unsigned char)comma[1]) && !strchr(attribute->text, '.');
+}
+
+static bool is_clear(const sr_attribute *attribute, sr_attribute_key key) {
+    bool packs = key >= SR_SCALE_FACTOR;
+    if (!attribute->count)
+        return !attribute->text || (packs ? !*attribute->text : is_only_words(attribute->text));
+    if (key <= SR_MISSING_VALUE)
+        return !may_be_one_number(attribute);
+    return attribute->count == (key == SR_VALID_RANGE ? 2 : 1) && (!packs || isfinite(attribute->numbers[0].high));
+}
+
 static bool has_obscure_numbers(variable *self) {
-    for (int key = 0; key <= SR_ADD_OFFSET; key++) {
-        const sr_attribute *own = &self->attribute[key];
-        const char *comma = own->text ? strchr(own->text, ',') : NULL;
-        bool is_sound = key <= SR_MISSING_VALUE
-                            ? own->count != 2 || !comma || !isdigit((unsigned char)comma[1]) || strchr(own->text, '.')
-                        : key <= SR_VALID_MAX ? own->count == (key == SR_VALID_RANGE ? 2 : 1)
-                                              : own->count == 1 && isfinite(own->numbers[0].high);
-        if (own->count ? !is_sound : own->text && (key >= SR_SCALE_FACTOR ? *own->text : !is_only_words(own->text)))
+    for (sr_attribute_key key = SR_FILL_VALUE; key <= SR_ADD_OFFSET; key++)
+        if (!is_clear(&self->attribute[key], key))
             return true;
-    }
     return false;
 }
 
@@ -201,7 +207,8 @@ static bool has_xarray_times(variable *self) {
 static bool has_r_values(variable *self) {
     const sr_attribute *mark = &self->attribute[SR_R_NA];
     sr_dtype dtype = self->chunks->decoding.stored;
-    bool has = mark->is_set && (!mark->count || mark->numbers[0].high != 0) && !sr_is_unsigned(dtype);
+    bool is_marked = mark->is_set && (!mark->count || mark->numbers[0].high != 0);
+    bool has = (is_marked || says(self, SR_R_MODE, " logical ")) && !sr_is_unsigned(dtype);
     if (has)
         add_missing(self, sr_is_float(dtype) ? sr_number_of(SR_NAN) : least_integer(dtype));
     return has;
@@ -216,7 +223,8 @@ static bool has_na_label(variable *self) {
     return false;
 }
 
-/* In order. `holds` restates its convention in the attributes of CF, if it can be. Any other outcome is final. */
+/* In order. Where a convention is applied, `holds` also restates it, mostly in the attributes of CF. Any other outcome
+ * is final. */
 static const struct convention {
     const char *name;
     bool (*holds)(variable *self);
