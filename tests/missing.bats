@@ -44,7 +44,7 @@ x.tofile('$1/0.0')"
     gives '0\tnan\n1\t6' splitred sum x --group k.npy
     gives nan splitred sum none none32 --total
     gives 6 splitred sum none x --total
-    gives '0\n0' splitred sum none --axis t --slice t=2:
+    gives '0\n0' splitred sum none --axis t --slice 2:
 }
 
 @test "NaNs that are skipped, and values of --missing, still sum to 0" {

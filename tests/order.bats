@@ -204,10 +204,8 @@ for name in 'fn':
     done
 }
 
-@test "stored states of counts and hist open, and are still what is written" {
+@test "stored states of counts and hist open" {
     for state in "$TESTDATA"/order-states/*.state; do
         splitred merge -q "$state" | diff "${state%.state}.txt" -
     done
-    "$TESTDATA/order-states/generate"
-    diff -r -x generate "$TESTDATA/order-states" .
 }

@@ -4,6 +4,9 @@
 
 #include "base/decimal.h"
 
+/* Of a bare SRC, which tests numbers even where they look like codes. */
+static const char bare_value[] = "0";
+
 bool sr_read_number(const char *text, size_t length, double *number) {
     return length && sr_parse_double(text, text + length, number) == text + length;
 }
@@ -100,7 +103,7 @@ sr_column_use sr_condition_use(const sr_condition *condition) {
     if (!sr_spells_number(condition->value))
         return SR_COLUMN_KEYS;
     if (!sr_is_long_integer(condition->value))
-        return SR_COLUMN_FLOATS;
+        return sr_condition_orders(condition) || condition->value == bare_value ? SR_COLUMN_FLOATS : SR_COLUMN_MATCHED;
     if (fabs(strtod(condition->value, NULL)) < 0x1p63)
         return SR_COLUMN_INTEGERS;
     return sr_condition_orders(condition) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;
@@ -108,7 +111,7 @@ sr_column_use sr_condition_use(const sr_condition *condition) {
 
 bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char **source, const char *text,
                         sr_error *error) {
-    *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = "0"};
+    *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = bare_value};
     *source = text;
     const char *end = access(text, F_OK) == 0 ? NULL : find_sign(text, condition);
     if (!end)

@@ -68,37 +68,11 @@ static bool find_hist(sr_summary *self, const sr_order_request *order, const sr_
            count_bins(self, scan);
 }
 
-static bool is_listed(const char *list, const char *text, size_t length) {
-    for (const char *end; list; list = *end ? end + 1 : NULL) {
-        end = strchrnul(list, ',');
-        if ((size_t)(end - list) == length && (!length || memcmp(list, text, length) == 0))
-            return true;
-    }
-    return false;
-}
-
-static void drop_missing_texts(sr_summary *self, const char *missing) {
-    size_t kept = 0, length;
-    for (size_t i = 0; i < self->tally.values.count; i++) {
-        const char *text = sr_string_at(self->labels, (uint64_t)self->tally.values.at[i].value.high, &length);
-        if (!is_listed(missing, text, length))
-            self->tally.values.at[kept++] = self->tally.values.at[i];
-    }
-    self->tally.values.count = kept;
-}
-
 bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan) {
     const sr_request *request = scan->worker->request;
     self->labels = scan->inputs->item->array->labels;
     self->dtype = sr_total_dtypes((sr_dtypes){.x = sr_scan_result_dtype(scan)}, (sr_dtypes){.x = SR_U64}).x;
-    for (size_t i = 0; i < scan->input_count; i++) {
-        const sr_array *array = scan->inputs[i].item->array;
-        if (array->labels != self->labels)
-            return SR_FAIL(scan->worker->error, "%s: --total cannot count text and numbers together", array->title);
-    }
     bool done = self->is_hist ? find_hist(self, order, scan) : sr_tally_values(&self->tally, scan, true);
-    if (self->labels)
-        drop_missing_texts(self, request->missing);
     self->tally.nans = request->skip_nan || request->missing ? 0 : self->tally.nans;
     return done;
 }

@@ -136,8 +136,8 @@ class Job:
         x = [math.nan if self.x[place] in self.missing else self.x[place] for place, _ in kept]
         x = list(map(abs, x)) if "--abs" in self.flags else x
         other = [(self.y or self.weights or self.x)[place] for place, _ in kept]
-        cell = Cell(x, other, [index for _, index in kept], skips, None)
         other = [math.nan if value in self.missing else value for value in other] if self.y else other
+        cell = Cell(x, other, [index for _, index in kept], skips, None)
         taken = [(a, b, index) for a, b, (_, index) in zip(x, other, kept) if not skips or (a == a and b == b)]
         sides: list[list[Number]] = [[each[k] for each in taken] for k in range(3)]
         pairs = Pairs(*sides) if "y" in self.tensors else None
