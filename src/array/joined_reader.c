@@ -38,8 +38,7 @@ static bool has_marks_of(const sr_array *whole, const sr_array *part) {
     return !whole->has_missing || (part->has_missing && part->missing_bits == whole->missing_bits);
 }
 
-/* Gives a part's missing elements the bits that the whole has for them. */
-static bool mark_missing(const sr_array *whole, const sr_array *part, void *elements, uint64_t count, sr_error *error) {
+bool sr_mark_missing(const sr_array *whole, const sr_array *part, void *elements, uint64_t count, sr_error *error) {
     uint32_t size = sr_dtype_size(whole->dtype);
     if (has_marks_of(whole, part))
         return true;
@@ -59,7 +58,7 @@ static bool mark_missing(const sr_array *whole, const sr_array *part, void *elem
 static bool read_part(joined_reader *self, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     const sr_array *whole = self->reader.array;
     return sr_reader_read(self->part, to, count, got, error) &&
-           mark_missing(whole, whole->parts[self->parts_started - 1], to, *got, error);
+           sr_mark_missing(whole, whole->parts[self->parts_started - 1], to, *got, error);
 }
 
 static bool read_part_on_device(joined_reader *self, void *to, uint64_t count, uint64_t *got, sr_error *error) {

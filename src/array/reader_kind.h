@@ -30,5 +30,7 @@ struct sr_reader {
 
 sr_reader *sr_open_strided(sr_array *array, sr_selection selection, sr_error *error);
 sr_reader *sr_open_joined(sr_array *array, sr_selection selection, sr_error *error);
+/* Gives a part's missing elements the bits that the joined array has for them. */
+bool sr_mark_missing(const sr_array *whole, const sr_array *part, void *elements, uint64_t count, sr_error *error);
 
 #endif

@@ -171,7 +171,7 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
         return NULL;
     array->shape = view->shape;
     bool made = base->parts || base->open_reader || view->reversed
-                    ? sr_read_through_view(array, base, view, store->most_bytes, error)
+                    ? sr_read_through_view(store, array, base, view, error)
                     : share_source(array, base, view, error);
     return made && carry_axes(store, array, base, view, error) ? array : NULL;
 }

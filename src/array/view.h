@@ -28,8 +28,9 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
 /* The parts have one type, and agree in all lengths but the first. One part is given back as it is. */
 sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, sr_error *error);
 
-/* For view.c: makes `array` read a view of a base of any kind, through the base's own readers. */
-bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, uint64_t memory, sr_error *error);
+/* For view.c: makes `array` read a view of a base of any kind, through the base's own readers. That of a joined base
+ * takes all of it. */
+bool sr_read_through_view(sr_store *store, sr_array *array, sr_array *base, const sr_view *view, sr_error *error);
 /* For view.c: if `array` was made so, turns a view of it into one of its base, and is true. */
 bool sr_view_to_base(const sr_array *array, sr_view *view);
 

@@ -1,34 +1,31 @@
 /* Reads a view of an array that does not lie at strides in one source, or one that reverses an axis. */
-#include "array/reader.h"
-#include "array/view.h"
+#include "array/reorderer.h"
 #include "base/tuning.h"
-#include "io/spool.h"
 
 typedef enum {
-    PASSED, /* the inner reader gives just the wanted elements */
-    PICKED, /* it gives the rows that hold them */
-    HELD    /* it gives them in another order, or each only once, so whole blocks of them are held at a time */
+    PASSED,   /* the inner reader gives just the wanted elements */
+    PICKED,   /* it gives the rows that hold them */
+    REORDERED /* it gives them in another order, or each only once */
 } manner;
 
 typedef struct {
     sr_view view;
-    uint64_t most_held; /* bytes of a block in memory; a larger one is spooled */
+    uint64_t most_held;
+    /* If the base is joined, and the view has its axis 0 as a later axis: that axis, and the view of each part. */
+    int joined_axis;
+    sr_array *pieces[];
 } view_plan;
 
 typedef struct {
     sr_reader reader;
-    sr_reader *inner;
-    sr_slice slice; /* of the base */
+    sr_reader *inner; /* NULL if the reorderer has taken the parts of the base */
+    sr_slice slice;   /* of the base */
     manner manner;
     uint64_t next, end; /* elements */
     sr_strided places;  /* of the elements, from `start` on in what the inner reader gives */
     uint64_t start, window_start;
     sr_bytes window;
-    /* A block is the elements of one index of each of the first axes, those that keep the base's order. */
-    uint64_t block_elements, block_bytes; /* the latter as the inner reader gives it */
-    const char *held;                     /* the window, or the spool */
-    uint64_t held_end, unevicted;         /* elements */
-    sr_spool spool;
+    sr_reorderer reorderer;
 } view_reader;
 
 static uint64_t place_of(const view_reader *self, uint64_t element) {
@@ -76,54 +73,6 @@ static bool pick(view_reader *self, char *to, uint64_t count, sr_error *error) {
     return true;
 }
 
-static bool hold_in_window(view_reader *self, uint64_t blocks, sr_error *error) {
-    uint64_t got;
-    if (!sr_bytes_reserve(&self->window, blocks * self->block_bytes, error))
-        return false;
-    self->held = self->window.data;
-    return sr_reader_read(self->inner, self->window.data, blocks * self->block_bytes / self->places.element_size, &got,
-                          error);
-}
-
-static bool hold_in_spool(view_reader *self, sr_error *error) {
-    uint64_t size = self->places.element_size, got;
-    sr_spool_free(&self->spool);
-    if (!sr_bytes_reserve(&self->window, SR_PICK_WINDOW, error))
-        return false;
-    for (uint64_t left = self->block_bytes / size, count; left; left -= count) {
-        count = sr_min(left, SR_PICK_WINDOW / size);
-        if (!sr_reader_read(self->inner, self->window.data, count, &got, error) ||
-            !sr_spool_write(&self->spool, self->window.data, count * size, error))
-            return false;
-    }
-    return (self->held = sr_spool_map(&self->spool, error)) != NULL;
-}
-
-static bool hold_next_blocks(view_reader *self, uint64_t most_held, sr_error *error) {
-    uint64_t blocks =
-        sr_min(sr_max(1, SR_PICK_WINDOW / self->block_bytes), (self->end - self->next) / self->block_elements);
-    self->window_start = self->next / self->block_elements * self->block_bytes;
-    self->held_end += blocks * self->block_elements;
-    return self->block_bytes <= most_held ? hold_in_window(self, blocks, error) : hold_in_spool(self, error);
-}
-
-static bool gather_held(view_reader *self, char *to, uint64_t count, sr_error *error) {
-    uint64_t size = self->places.element_size, most_held = ((const view_plan *)self->reader.array->own)->most_held;
-    for (uint64_t some; count; count -= some, to += some * size) {
-        if (self->next == self->held_end && !hold_next_blocks(self, most_held, error))
-            return false;
-        some = sr_min(count, self->held_end - self->next);
-        sr_strided_gather(&self->places, self->held + (place_of(self, self->next) - self->window_start), self->next,
-                          some, to);
-        self->next += some;
-        if ((self->unevicted += some) * size > most_held) {
-            sr_spool_evict(&self->spool, 0, self->spool.size);
-            self->unevicted = 0;
-        }
-    }
-    return true;
-}
-
 static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     view_reader *self = (view_reader *)reader;
     *got = sr_min(count, self->end - self->next);
@@ -131,9 +80,8 @@ static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got
         return true;
     if (self->manner == PICKED)
         return pick(self, to, *got, error);
-    if (self->manner == HELD)
-        return gather_held(self, to, *got, error);
-    if (!sr_reader_read(self->inner, to, *got, got, error))
+    if (self->manner == REORDERED ? !sr_reorderer_read(&self->reorderer, self->inner, to, *got, error)
+                                  : !sr_reader_read(self->inner, to, *got, got, error))
         return false;
     self->next += *got;
     return true;
@@ -157,7 +105,7 @@ static bool finish_view(sr_reader *reader, sr_error *error) {
     while (self->manner == PICKED && self->window.size)
         if (!move_window(self, error))
             return false;
-    return sr_reader_finish(self->inner, error);
+    return !self->inner || sr_reader_finish(self->inner, error);
 }
 
 static void close_view(sr_reader *reader) {
@@ -166,7 +114,7 @@ static void close_view(sr_reader *reader) {
         self->inner->is_part = reader->is_part;
     sr_reader_close(self->inner);
     sr_bytes_free(&self->window);
-    sr_spool_free(&self->spool);
+    sr_reorderer_free(&self->reorderer);
 }
 
 /* An axis that the view drops has one index, so it may count as kept. */
@@ -240,65 +188,61 @@ static sr_slice compose(const sr_view *view, const sr_slice *slice) {
     return composed;
 }
 
-/* Whether the axis runs as the base's does, and comes before all later ones there too. */
-static bool keeps_order(const sr_view *view, const sr_shape *counts, int axis) {
-    bool keeps = view->from[axis] != SR_NEW_AXIS && !(view->reversed >> axis & 1);
-    for (int later = axis + 1; keeps && later < counts->rank; later++)
-        keeps = counts->length[later] == 1 || view->from[later] == SR_NEW_AXIS || view->from[later] > view->from[axis];
-    return keeps || counts->length[axis] == 1;
-}
-
-/* For a slice that is not empty. */
-static void plan_blocks(view_reader *self, const sr_view *view, const sr_slice *slice) {
-    sr_shape given = sr_slice_shape(&self->slice), *counts = &self->places.shape;
-    sr_strided inner = sr_strided_dense(&given, self->places.element_size, false);
-    *counts = sr_slice_shape(slice);
-    self->block_elements = 1;
-    self->block_bytes = inner.element_size;
-    for (int axis = 0; axis < counts->rank; axis++) {
-        uint64_t *stride = &self->places.stride[axis], count = counts->length[axis];
-        *stride = view->from[axis] == SR_NEW_AXIS ? 0 : inner.stride[view->from[axis]];
-        if (!keeps_order(view, counts, axis))
-            self->manner = HELD;
-        if (self->manner == HELD) {
-            self->block_elements *= count;
-            self->block_bytes *= *stride ? count : 1;
-        }
-        if (view->reversed >> axis & 1) {
-            self->start += (count - 1) * *stride;
-            *stride = 0 - *stride;
-        }
-    }
-}
-
-static sr_reader *open_slice(sr_array *array, const sr_slice *slice, sr_error *error) {
-    const sr_view *view = &((const view_plan *)array->own)->view;
+/* `rows`, unless it is NULL, says the same as the slice. */
+static sr_reader *open_view(sr_array *array, const sr_slice *slice, const sr_selection *rows, sr_error *error) {
+    const view_plan *plan = array->own;
     sr_array *base = array->base;
     view_reader *self = new_reader(array, slice, error);
     if (!self)
         return NULL;
-    self->slice = compose(view, slice);
-    if (self->end)
-        plan_blocks(self, view, slice);
+    self->slice = compose(&plan->view, slice);
+    sr_shape counts = sr_slice_shape(slice), of_base = sr_slice_shape(&self->slice);
+    sr_strided given = sr_strided_dense(&of_base, self->places.element_size, false);
+    if (self->end && sr_reorderer_start(&self->reorderer, &plan->view, &counts, &given, plan->most_held))
+        self->manner = REORDERED;
+    if (self->manner == REORDERED && plan->joined_axis && rows)
+        return opened(self,
+                      sr_reorderer_take_parts(&self->reorderer, base, plan->pieces, plan->joined_axis, *rows, error));
     return opened(self, (self->inner = (base->open_slice ? base->open_slice : open_picker)(base, &self->slice, error)));
+}
+
+static sr_reader *open_slice(sr_array *array, const sr_slice *slice, sr_error *error) {
+    return open_view(array, slice, NULL, error);
 }
 
 static sr_reader *open_rows(sr_array *array, sr_selection selection, sr_error *error) {
     sr_slice slice = sr_slice_whole(&array->shape);
     if (selection.some_rows)
         slice.range[0] = (sr_range){selection.first_row, selection.end_row - selection.first_row, 1};
-    return open_slice(array, &slice, error);
+    selection.as_stored = selection.any_true = false;
+    return open_view(array, &slice, &selection, error);
 }
 
-bool sr_read_through_view(sr_array *array, sr_array *base, const sr_view *view, uint64_t memory, sr_error *error) {
-    if (!(array->own = sr_new(1, sizeof(view_plan), error)))
+/* A part is often a view that moved the joined axis to the front, which this one undoes. */
+static sr_array *view_of_part(sr_store *store, sr_array *part, sr_view view, int axis, sr_error *error) {
+    view.slice = sr_slice_whole(&part->shape);
+    view.shape.length[axis] = part->shape.length[0];
+    while (sr_view_to_base(part, &view))
+        part = part->base;
+    return sr_view_apply(store, part, &view, error);
+}
+
+bool sr_read_through_view(sr_store *store, sr_array *array, sr_array *base, const sr_view *view, sr_error *error) {
+    view_plan *plan = array->own = sr_new(1, sizeof *plan + base->part_count * sizeof(sr_array *), error);
+    if (!plan)
         return false;
-    *(view_plan *)array->own = (view_plan){*view, sr_max(SR_PICK_WINDOW, sr_min(memory / 16, 32 * SR_PICK_WINDOW))};
+    plan->view = *view;
+    plan->most_held = sr_max(SR_PICK_WINDOW, sr_min(store->most_bytes / 16, (uint64_t)16 * SR_PICK_WINDOW));
     array->free_own = free;
     array->base = base;
     array->open_reader = open_rows;
     array->open_slice = open_slice;
     array->is_encoded = sr_array_is_decoded(base);
+    for (int axis = 0; base->parts && axis < view->shape.rank; axis++)
+        plan->joined_axis = view->from[axis] == 0 ? axis : plan->joined_axis;
+    for (size_t i = 0; plan->joined_axis && i < base->part_count; i++)
+        if (!(plan->pieces[i] = view_of_part(store, base->parts[i], *view, plan->joined_axis, error)))
+            return false;
     return true;
 }
 
