@@ -134,6 +134,8 @@ series() {
     series c '[4]' 'days since 2020-01-01' '[[1]]'
     gives '0.1\t0.5\t2' splitred min,max,nans a:v b:v --concat
     gives '0.1\t0.5\t2' splitred min,max,nans b:v a:v --concat
+    gives '0.1' splitred sum a:v b:v --concat --missing 0.5
+    refuses '--missing 0.1 is another number in its f32' splitred sum a:v b:v --concat --missing 0.5,0.1
     refuses 'one dtype' splitred sum a:v c:v --concat
 }
 
@@ -176,6 +178,19 @@ series() {
     refuses 'missing' splitred dot g:v --with :v --gather :none
     py "np.savez('s', v=[1, 2, 4], day=np.array(['2020-01-05', 'NaT', '2020-01-05'], 'M8[D]'))"
     gives '2020-01-05\t5' splitred sum s.npz:v --group :day
+}
+
+@test "states keep the place of their keys, and shards cut arrays that are joined along a later axis" {
+    series a '[0, 1]' 'days since 2020-01-01' '[[1, 2], [10, 20]]'
+    series b '[0]' 'days since 2020-01-03' '[[4], [40]]'
+    zarr a k time '[5, 6]'
+    zarr b k time '[5]'
+    for shard in 0 1; do
+        splitred sum a:v b:v --concat --axis '[]' --shard $shard/2 --partial -o cells$shard
+        splitred sum a:v b:v --concat --group :k --shard $shard/2 --partial -o groups$shard
+    done
+    gives '1\n2\n4\n10\n20\n40' splitred merge cells0 cells1
+    gives '5\t5\n6\t2\n5\t50\n6\t20' splitred merge groups0 groups1
 }
 
 @test "a slice by name must select something" {

@@ -101,13 +101,7 @@ static sr_reader *open_slice(sr_array *array, const sr_slice *slice, sr_error *e
 }
 
 static uint64_t mark_of_missing(const sr_array *base, const sr_conversion *conversion) {
-    union {
-        uint64_t bits;
-        uint32_t word;
-        uint16_t half;
-        double f64;
-        float f32;
-    } mark = {base->missing_bits}, wide = {0};
+    sr_element mark = {base->missing_bits}, wide = {0};
     if (!only_widens(base, conversion))
         return conversion->dtype == SR_F64 ? sr_bits(SR_NAN) : (uint64_t)INT64_MIN;
     widen_floats(base->dtype, &mark, conversion->dtype, &wide, 1);

@@ -18,6 +18,15 @@ sr_dtype sr_dtype_of_numpy_name(const char *name);
 /* Takes every spelling that a layout may use. *endian is set only by one that has a byte order. */
 bool sr_dtype_parse(const char *text, sr_dtype *dtype, sr_endian *endian, sr_error *error);
 
+/* Room for one element, which sr_load may read as any real dtype. */
+typedef union {
+    uint64_t bits;
+    uint32_t word;
+    uint16_t half;
+    double f64;
+    float f32;
+} sr_element;
+
 /* Reads all of [text, end) as one element of a real dtype, into its low bytes; a float is rounded once. False if it is
  * no number, or an integer dtype cannot hold it. */
 bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_t *element);

@@ -89,6 +89,41 @@ static bool slice_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
            sr_slice_item(fitter->store, item, &slice, error);
 }
 
+/* An input of narrower floats that --concat has widened, or NULL. */
+static const sr_array *widened_part(const sr_array *array) {
+    const sr_array *base = array->base, *found = NULL;
+    for (size_t i = 0; !found && i < array->part_count; i++)
+        found = widened_part(array->parts[i]);
+    if (found || !base)
+        return found;
+    return sr_is_float(base->dtype) && base->dtype != array->dtype && array->dtype ? base : widened_part(base);
+}
+
+static bool parse_as(const char *text, const char *end, sr_dtype dtype, double *value) {
+    sr_element element;
+    if (!sr_element_parse(text, end, dtype, &element.bits))
+        return false;
+    *value = sr_load(dtype, &element, 0).high;
+    return true;
+}
+
+/* 1e20 as an f32, once widened, is not the 1e20 that --missing then looks for. */
+static bool check_missing(const char *list, const sr_array *array, sr_error *error) {
+    const sr_array *part = list ? widened_part(array) : NULL;
+    for (const char *text = list, *end; part && *text; text = end + (*end == ',')) {
+        double narrow, wide;
+        end = strchrnul(text, ',');
+        if (parse_as(text, end, part->dtype, &narrow) && parse_as(text, end, array->dtype, &wide) && isfinite(narrow) &&
+            narrow != wide)
+            return SR_FAIL(error,
+                           "%s: --missing %.*s is another number in its %s than in the %s of the other inputs; "
+                           "reduce them apart",
+                           part->title, (int)(end - text), text, sr_dtype_name(part->dtype),
+                           sr_dtype_name(array->dtype));
+    }
+    return true;
+}
+
 bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
     sr_catalog *catalog = fitter->operands->catalog;
     sr_array **keys = sr_item_keys(item);
@@ -106,5 +141,6 @@ bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
     for (size_t i = 0; i < item->condition_count; i++)
         if (!sr_condition_bind(fitter->store, &item->conditions[i], fitter->missing, error))
             return false;
-    return sr_leave_out_missing_keys(catalog, item, &fitter->survey, error);
+    return check_missing(fitter->missing, item->array, error) &&
+           sr_leave_out_missing_keys(catalog, item, &fitter->survey, error);
 }

@@ -1,12 +1,9 @@
 #include "catalog/join.h"
 
-#include <inttypes.h>
-
 #include "array/chunks.h"
 #include "array/converted.h"
 #include "array/reader.h"
 #include "catalog/align.h"
-#include "keys/key_index.h"
 
 enum { TIMES_A_READ = 1024 };
 
@@ -165,7 +162,7 @@ static bool convert_parts(const sr_joiner *self, sr_array **parts, size_t count,
 typedef struct {
     bool keeps_times, overlap;
     double latest, latest_before; /* of all so far, and of the earlier inputs */
-    sr_key_index seen;
+    sr_string_table seen;
     uint32_t seen_before;
 } time_check;
 
@@ -180,12 +177,8 @@ static bool see_time(const sr_joiner *self, time_check *check, const sr_array *t
     check->latest = fmax(check->latest, time);
     if (!check->keeps_times)
         return true;
-    if (!sr_key_index_number(&check->seen, &bits, sizeof bits, 1, &number, error))
-        return false;
-    if (self->store->most_bytes && sr_key_index_bytes(&check->seen) > sr_max(self->store->most_bytes, 1 << 20))
-        return SR_FAIL(error,
-                       "%s: the inputs' times are out of order, and checking them needs more than --memory allows",
-                       times->title);
+    if (!sr_string_table_intern(&check->seen, (const char *)&bits, sizeof bits, &number, error))
+        return SR_FAIL_IN(error, "%s: looking for times that repeat", times->title);
     return number >= check->seen_before ||
            SR_FAIL(error, "%s: %s: the time %.15g%s%s is in an earlier input too; to count it twice, give --no-align",
                    times->title, self->flag, time, times->units ? " " : "", times->units ? times->units : "");
@@ -207,14 +200,14 @@ static bool see_times(const sr_joiner *self, time_check *check, sr_array *times,
 }
 
 static bool check_repeats(const sr_joiner *self, sr_error *error) {
-    time_check check = {.latest = -SR_INFINITY};
+    time_check check = {.latest = -SR_INFINITY, .seen.most_bytes = self->store->most_bytes};
     bool sound = true;
     for (size_t i = 0; sound && !check.overlap && i < self->rebased.count; i++)
         sound = see_times(self, &check, self->rebased.at[i], error);
     check.keeps_times = check.overlap;
     for (size_t i = 0; sound && check.keeps_times && i < self->rebased.count; i++)
         sound = see_times(self, &check, self->rebased.at[i], error);
-    sr_key_index_free(&check.seen);
+    sr_string_table_free(&check.seen);
     return sound;
 }
 

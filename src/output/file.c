@@ -89,7 +89,7 @@ static bool send_bytes(void *context, const void *data, size_t size, sr_error *e
     file->sent += size - skipped;
     if (file->is_terminal && terminal_hook)
         terminal_hook();
-    return sr_write_all(file->place.fd, (const char *)data + skipped, size - skipped) ||
+    return size == skipped || sr_write_all(file->place.fd, (const char *)data + skipped, size - skipped) ||
            SR_FAIL_ERRNO(error, file->name);
 }
 

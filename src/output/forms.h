@@ -12,9 +12,4 @@ sr_sink *sr_lines_open(const sr_output *output, sr_file *file, sr_error *error);
 sr_sink *sr_binary_open(const sr_output *output, sr_file *file, sr_error *error);
 sr_sink *sr_netcdf_open(const sr_output *output, sr_file *file, sr_error *error);
 
-/* The cells that share one index of axis 0, and so one key. */
-static inline uint64_t sr_cells_of_row(const sr_shape *shape) {
-    return sr_shape_product(shape, ~1U);
-}
-
 #endif

@@ -211,7 +211,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
         return false;
     size_t fields = (size_t)index_columns(self) + (size_t)table->columns + (size_t)sr_key_fields(table) + 2;
     self->cells_before = 0;
-    self->row_cells = sr_cells_of_row(&table->shape);
+    self->row_cells = sr_shape_product(&table->shape, ~1U);
     self->piece_cells = sr_max(1, SR_PRINT_PIECE / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
     self->line_bytes = self->opening.size + fields * FIELD_BYTES;
     self->aligner.words = sr_output_has_names(&self->output) + (table->labels ? sr_key_fields(table) : 0);

@@ -264,7 +264,7 @@ static bool end(sr_sink *sink, sr_error *error) {
     exporter *self = (exporter *)sink;
     sr_table *table = &self->table;
     if (table->shape.rank && table->shape.length[0] == SR_UNKNOWN)
-        table->shape.length[0] = self->cells ? self->cells / sr_cells_of_row(&table->shape) : self->rows;
+        table->shape.length[0] = self->cells ? self->cells / sr_shape_product(&table->shape, ~1U) : self->rows;
     char parts[8 * SR_MOST_PARTS] = "", *next = parts;
     for (int field = 0; sr_has_tuple_keys(table) && field < sr_key_fields(table); field++)
         next = stpcpy(stpcpy(next, field ? " " : ""), sr_key_field_heading(table, field));

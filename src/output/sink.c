@@ -1,7 +1,5 @@
 #include "output/sink.h"
 
-#include "output/forms.h"
-
 void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec *spec) {
     table->origin.spec = spec;
     table->columns = (int)spec->ops;
@@ -21,5 +19,5 @@ sr_block sr_block_of(const sr_spec *spec, const void *results, uint64_t capacity
 }
 
 uint64_t sr_block_rows(const sr_table *table, const sr_block *block) {
-    return block->cells && !table->key_place ? block->cells / sr_cells_of_row(&table->shape) : block->bare_rows;
+    return block->cells && !table->key_place ? block->cells / sr_shape_product(&table->shape, ~1U) : block->bare_rows;
 }
