@@ -97,8 +97,16 @@ static bool add_values(merger *self, sr_scanner *in, const sr_array_header *head
         if (!add_count(self, elements, next.count) || !SR_PUSH(&to->tally.values, next, in->error))
             return false;
     }
-    sr_tally_sort(&to->tally);
     return !in->failed;
+}
+
+/* Sorting takes most of the time, so it waits until the values have trebled, or memory runs short. */
+static void sort_values(const merger *self, sr_tally *tally, bool is_last) {
+    if (tally->distinct == 0 && !is_last)
+        tally->distinct = tally->values.count;
+    else if (is_last || tally->values.count > 3 * tally->distinct ||
+             SR_BYTES_OF(&tally->values) > self->set->memory / 4)
+        sr_tally_sort(tally);
 }
 
 static bool add_parts(merger *self, const sr_joined *array, sr_summary *to) {
@@ -118,6 +126,7 @@ static bool add_parts(merger *self, const sr_joined *array, sr_summary *to) {
                           : add_values(self, in, header, head.lines, to, &elements)) ||
             !sr_state_set_is_unchanged(self->set, part))
             return false;
+        sort_values(self, &to->tally, part->following == SIZE_MAX);
     }
     return true;
 }

@@ -142,10 +142,10 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
         uint8_t *first = (uint8_t *)pending->data;
         pending->size =
             (size_t)(sr_encode_cell(first + pending->size, &self->form, &cell, &block->pool, handle) - first);
-        if (!sr_state_drain(sink))
+        if (pending->size >= SR_STATE_BUFFER && !flush(self))
             return false;
     }
-    return true;
+    return !self->pending.failed;
 }
 
 static bool end(sr_sink *sink, sr_error *error) {
