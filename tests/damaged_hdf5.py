@@ -36,6 +36,8 @@ def check_damage(path: str) -> None:
         "the size of compressed items": (floats[1], 8),
         "the size of an object in the heap": (heap + 25, 1),
         "the length of a list in the heap": (pointer + 3, 64),
+        "the size of an attribute's type": (whole.index(b"DIMENSION_LIST") - 3, 1),
+        "the length of an attribute's text": (whole.index(b"CLASS") + 8 + 4, 64),
         "the free list of names": (names + 17, 64),
     }
     last_node = whole.rindex(b"TREE\1\0")

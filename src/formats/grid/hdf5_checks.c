@@ -13,7 +13,7 @@ bool sr_hdf5_read(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, void *to, 
     return got == stretch.size || sr_hdf5_damaged("a part lies past its end", error);
 }
 
-static bool load(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, sr_bytes *bytes, sr_error *error) {
+bool sr_hdf5_load(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, sr_bytes *bytes, sr_error *error) {
     bytes->size = is_inside(file, stretch) ? stretch.size : 0;
     return sr_bytes_reserve(bytes, bytes->size, error) && sr_hdf5_read(file, stretch, bytes->data, error);
 }
@@ -59,7 +59,7 @@ bool sr_hdf5_load_heap(const sr_hdf5_bytes *file, uint64_t at, sr_hdf5_heap *hea
     sr_hdf5_stretch whole = {at, sr_little(header + SIZE_AT, file->length_size)};
     if (memcmp(header, "GCOL\1", 5) != 0 || whole.size < HEADER_BYTES)
         return fail_heap(error);
-    if (!load(file, whole, &heap->bytes, error) || !find_objects(file, heap, error))
+    if (!sr_hdf5_load(file, whole, &heap->bytes, error) || !find_objects(file, heap, error))
         return false;
     heap->at = at;
     return true;
@@ -93,7 +93,7 @@ bool sr_hdf5_check_local_heap(const sr_hdf5_bytes *file, uint64_t at, sr_error *
                              sr_little(fields, file->length_size)};
     sr_bytes names = {0};
     bool is_sound =
-        load(file, place, &names, error) &&
+        sr_hdf5_load(file, place, &names, error) &&
         (free_list_ends(&names, sr_little(fields + length, file->length_size), file->length_size) || fail_heap(error));
     sr_bytes_free(&names);
     return is_sound;

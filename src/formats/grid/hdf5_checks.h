@@ -29,6 +29,8 @@ typedef struct {
 
 /* Reads a stretch that must lie in the file. Any number of threads may call it. */
 bool sr_hdf5_read(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, void *to, sr_error *error);
+/* The same, in place of what `bytes` holds. */
+bool sr_hdf5_load(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, sr_bytes *bytes, sr_error *error);
 
 bool sr_hdf5_load_heap(const sr_hdf5_bytes *file, uint64_t at, sr_hdf5_heap *heap, sr_error *error);
 void sr_hdf5_heap_free(sr_hdf5_heap *heap);

@@ -1,5 +1,6 @@
 #include "formats/grid/hdf5_file.h"
 
+#include "formats/grid/hdf5_headers.h"
 #include "io/source_use.h"
 
 /* The library's H5FD_t, whose size depends on its version, starts a driver's own struct. */
@@ -41,6 +42,16 @@ static uint64_t true_end(const void *self, int kind) {
     return ((const driven *)self)->file->bytes.source->size;
 }
 
+/* The root's address follows the superblock's settings and four addresses and a length, or from version 2 on three
+ * addresses. */
+static bool check_root(const sr_hdf5_bytes *file, int version, sr_error *error) {
+    uint64_t size = (uint64_t)file->address_size,
+             at = version < 2 ? 24 + 4 * (uint64_t)version + 4 * size + (uint64_t)file->length_size : 12 + 3 * size;
+    uint8_t address[8];
+    return sr_hdf5_read(file, (sr_hdf5_stretch){file->base + at, size}, address, error) &&
+           sr_hdf5_check_header(file, sr_little(address, file->address_size), error);
+}
+
 static bool read_superblock(sr_hdf5_bytes *file, uint64_t at, sr_error *error) {
     enum { VERSION_AT = 8, SIZES_AT = 9, FLAGS_AT = 11, OLD_SIZES_AT = 13, OPEN_FOR_WRITING = 5 };
     uint8_t head[16];
@@ -53,7 +64,7 @@ static bool read_superblock(sr_hdf5_bytes *file, uint64_t at, sr_error *error) {
     if (sizes[0] < 2 || sizes[0] > 8 || sizes[1] < 2 || sizes[1] > 8)
         return sr_hdf5_damaged("its addresses have an impossible size", error);
     *file = (sr_hdf5_bytes){file->source, at, sizes[0], sizes[1]};
-    return true;
+    return check_root(file, head[VERSION_AT], error);
 }
 
 /* Some versions ask for a global heap as for raw data, so only its signature tells. */

@@ -2,6 +2,7 @@
 
 #include "formats/grid/hdf5_attributes.h"
 #include "formats/grid/hdf5_chunks.h"
+#include "formats/grid/hdf5_headers.h"
 
 typedef sr_hdf5_entry entry;
 
@@ -164,6 +165,8 @@ static bool survey_entry(surveyor *self, hid_t group, entry *own) {
     if (own->is_external || own->target)
         return true;
     self->survey->place = own->path;
+    if (!sr_hdf5_check_header(&self->survey->file->bytes, own->address, self->error))
+        return false;
     hid_t object = sr_h5.H5Oopen(group, sr_last_part(own->path), H5_DEFAULT);
     int kind = object >= 0 ? sr_h5.H5Iget_type(object) : 0;
     own->is_group = kind == H5I_GROUP;
