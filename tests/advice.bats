@@ -50,6 +50,8 @@ advised() {
     printf 'dose;v\n0,5;1\n1,5;2\n' >doses.csv
     refuses 'as it is written' splitred sum doses.csv:v --group :dose --where ':dose==1.5'
     gives '1,5\t2' splitred sum doses.csv:v --group :dose --where ':dose==1,5'
+    printf 'dose;v\n1.500;0,5\n950;2\n' >doses.csv
+    refuses 'as it is written' splitred sum doses.csv:v --group :dose --where ':dose>1000'
 }
 
 @test "counts says how to pick text, and gives each notice once" {

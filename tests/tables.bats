@@ -65,7 +65,8 @@ notes() {
     put 'My survey\n""\nmass\n1\n2\n'
     notes 3 'as a title' splitred sum t.csv
     put 'My survey,\n,\nx,1\n'
-    notes 2 '--skip-lines 1 if it is a title' splitred count t.csv
+    refuses 'could be a title or data; pass --skip-lines 1' splitred count t.csv
+    gives 1 splitred count -q --skip-lines 1 t.csv
     put 'Body mass, kg\n1\n2\n'
     notes 3 "'Body mass, kg' is taken as the header" splitred sum t.csv
     gives 3 splitred sum --header-in t.csv
@@ -95,12 +96,14 @@ notes() {
 @test "numbers are not picked out of text fields" {
     put 'name,address\nAda,5 Main St\nBo,Flat 7 north\n'
     refuses 'no array of numbers' splitred sum -q t.csv
+    put 'name;marks\nAda;see 1,2\nBo;see 3,4\n'
+    refuses 'no array of numbers' splitred sum -q t.csv
     put 'site,Delta 15 N\n'
     refuses 'no array of numbers' splitred sum -q t.csv
 }
 
 @test "what stands in for a value makes no header" {
-    for word in - '?' None '#REF!'; do
+    for word in - '?' None '#REF!' １２; do
         put "$word,1\n2,3\n"
         refuses "line 1: '$word' is not a number" splitred sum t.csv
     done

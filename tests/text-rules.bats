@@ -190,7 +190,7 @@ notes() {
 }
 
 @test "no-break spaces, thin spaces and apostrophes group thousands, in threes" {
-    for spacer in '\xc2\xa0' '\xe2\x80\x89' '\xe2\x80\xaf' '\xa0' "'" '\xe2\x80\x99'; do
+    for spacer in ' ' '\xc2\xa0' '\xe2\x80\x89' '\xe2\x80\xaf' '\xa0' "'" '\xe2\x80\x99'; do
         put "n;m / -1${spacer}234${spacer}567,500;1 / 2${spacer}000;1"
         gives -1232567.5 splitred sum t.csv:n
         put "n;m / 5;1 / 1${spacer}23;1"

@@ -19,6 +19,10 @@ has_totals() {
         has_totals 4 70 sum t.csv:n
         gives 71 splitred sum t.csv:n --totals keep
     done
+    put 'item,n / a,3 / Total,'
+    has_totals 3 1 count t.csv:n
+    put 'word / sum / total'
+    gives 'sum\t1\ntotal\t1' splitred counts t.csv:word --header-in
     put 'item,n / a,3 / Sub-total,99 / b,4'
     has_totals 3 7 sum t.csv:n
     refuses '--totals takes drop or keep' splitred sum t.csv --totals no
@@ -29,6 +33,8 @@ has_totals() {
     has_totals 5 16 sum t.csv:n
     put 'k;n / Gesamt;1.200,5 / a;1.000 / b;200,5'
     has_totals 2 1200.5 sum t.csv:n
+    put 'k,n / a,-3 / b,3 / Sum,0'
+    has_totals 4 2 count t.csv:n
     put 'k,n / a,1 / b,2 / Sum,3 / c,4 / Sum,4 / All,7'
     has_totals 7 7 sum t.csv:n
     for rows in 'a,1,0 / b,1,0 / all,1,0' 'Total,2,0 / a,30,0 / b,40,0' 'a,3,0 / all,3,0 / b,4,0' 'a,3,0 / b,4,0 / Allen,7,0'; do

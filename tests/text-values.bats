@@ -9,7 +9,7 @@ put() {
 }
 
 @test "a currency sign may stand before or after a number, and its sign inside or outside" {
-    for owed in '-$2.25' '$-2.25' '($2.25)' '$(2.25)' '$ (2.25)' '(2.25)' '(2.25 $)' '-2.25$'; do
+    for owed in '-$2.25' '$-2.25' '($2.25)' '$(2.25)' '$ (2.25)' '(2.25)' '(2.25 $)' '-2.25$' 2.25-; do
         put "k,n / a,\"\$1,010.50\" / b,$owed / c,3"
         gives 1011.25 splitred sum t.csv:n
     done

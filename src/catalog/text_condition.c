@@ -34,13 +34,14 @@ static bool value_of(const sr_array *array, const char *text, size_t length, uin
     bool orders = sr_condition_orders(condition);
     bool is_other_code =
         !orders && length > 1 && *text == '0' && sr_is_digit(text[1]) && !is_value(condition, text, length);
+    bool may_group = array->is_codes && sr_has_thousands((sr_field){.text = text, .end = text + length}, '.');
     double value = NAN;
-    if ((!is_other_code && sr_read_number(text, length, &value)) ||
+    if ((!is_other_code && !may_group && sr_read_number(text, length, &value)) ||
         sr_means_missing(view->missing, (sr_field){.text = text, .end = text + length})) {
         *element = sr_bits(value);
         return true;
     }
-    if (has_marked_digits(text, length))
+    if (may_group || has_marked_digits(text, length))
         return SR_FAIL(error,
                        "%s: --where: keys stay text, so '%.*s' is no number; compare with a key as it is written",
                        array->title, (int)sr_min(length, 40), text);

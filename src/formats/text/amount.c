@@ -44,7 +44,16 @@ size_t sr_sign_size(sr_field field) {
 
 size_t sr_spacer_size(sr_field field) {
     const char *start = field.text;
-    return take_first(&field, spaces + 1) || take_first(&field, apostrophes) ? (size_t)(field.text - start) : 0;
+    return take_first(&field, spaces) || take_first(&field, apostrophes) ? (size_t)(field.text - start) : 0;
+}
+
+/* Ledgers put the minus last, as in 7.75-. Without a fraction that is more often an open range. */
+static bool take_last_minus(sr_amount *amount) {
+    sr_field *digits = &amount->digits;
+    size_t size = sr_field_size(*digits);
+    amount->negative = digits->end[-1] == '-' && (memchr(digits->text, '.', size) || memchr(digits->text, ',', size));
+    digits->end -= amount->negative;
+    return amount->negative;
 }
 
 static bool take_sign(sr_amount *amount) {
@@ -54,7 +63,7 @@ static bool take_sign(sr_amount *amount) {
     amount->negative = size && *digits->text != '+';
     digits->text += size;
     digits->end -= bracketed;
-    return size > 0;
+    return size > 0 || take_last_minus(amount);
 }
 
 static bool take_unit(sr_amount *amount) {

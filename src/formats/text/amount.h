@@ -16,7 +16,7 @@ typedef struct {
 sr_amount sr_amount_of(sr_field field);
 /* The bytes of the sign that the field starts with, or 0. */
 size_t sr_sign_size(sr_field field);
-/* The bytes of the no-break space, thin space or apostrophe that the field starts with, or 0. */
+/* The bytes of the space of any width, or the apostrophe, that the field starts with, or 0. */
 size_t sr_spacer_size(sr_field field);
 
 #endif

@@ -154,7 +154,7 @@ static bool can_stream(const lister *self) {
     const sr_storage *storage = self->request->storage;
     size_t reduced = 0;
     for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++) {
-        if (sr_column_is_kept(column) && !column->is_key && !(column->facts & SR_FIELD_NUMBER))
+        if (column->is_number && !(column->facts & SR_FIELD_NUMBER))
             return false;
         reduced += sr_column_is_kept(column) && column->is_values;
     }
@@ -176,8 +176,11 @@ typedef struct {
     const sr_sighting *word, *misfit;
 } faults;
 
-static bool describe_keys(sr_array *array, sr_facts facts, sr_error *error) {
-    array->is_codes = sr_has_codes(facts);
+/* Keys whose points may group thousands count as codes, so that no condition takes 1.500 for 1.5. */
+static bool describe_keys(sr_array *array, const sr_dialect *dialect, sr_facts facts, sr_error *error) {
+    bool may_group =
+        facts & SR_POINT_DOUBT && !dialect->notation.decimal && (dialect->separator == ';' || facts & SR_WHOLE);
+    array->is_codes = sr_has_codes(facts) || may_group || (facts & SR_COMMA_LIKELY && facts & SR_FIELD_NUMBER);
     return !(array->is_codes && facts & SR_FIELDS_TEXT) ||
            (array->first_word = sr_format(error, "it has words among its numbers"));
 }
@@ -202,7 +205,7 @@ static bool add_column(const lister *self, const sr_text_column *column, faults 
         return sr_table_refuse(table, first.misfit, error);
     array->dtype = column->dtype;
     array->labels = column->is_key ? table->labels : NULL;
-    if (column->is_key && !describe_keys(array, table->survey[column - table->columns].facts, error))
+    if (column->is_key && !describe_keys(array, &table->dialect, table->survey[column - table->columns].facts, error))
         return false;
     if (column->is_values)
         sr_text_apply_shape(array, self->request->storage);

@@ -140,7 +140,7 @@ static bool survey_numbers(const sr_sniffer *self, size_t *columns, sr_error *er
     if (!survey_data(self, by_column, error))
         return false;
     sr_settle_marks(self->dialect, self->columns->survey, *columns);
-    sr_facts changing = SR_COMMA_LIKELY | (self->dialect->notation.decimal == ',' ? SR_POINT | SR_POINT_DOUBT
+    sr_facts changing = SR_FIELD_COMMAS | (self->dialect->notation.decimal == ',' ? SR_POINT | SR_POINT_DOUBT
                                                                                   : SR_COMMA | SR_COMMA_DOUBT);
     for (size_t k = 0; self->dialect->notation.decimal && k < *columns; k++)
         if (self->columns->survey[k].facts & changing)

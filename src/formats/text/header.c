@@ -4,13 +4,17 @@
 
 #include "formats/text/numbered_header.h"
 
+static bool is_full_width_digit(const char *at) {
+    return strncmp(at, "\uff10", 3) >= 0 && strncmp(at, "\uff19", 3) <= 0;
+}
+
 /* A word with a letter. "-", "$5", "#REF!" and "None" stand where a value should, so they make no header. */
 static bool is_name(const sr_cursor *cursor, sr_field field) {
     bool letter = false, foreign = false, digit = false;
     for (const char *at = field.text; at < field.end; at++) {
         letter |= sr_is_letter(*at);
         foreign |= (uint8_t)*at >= 0x80;
-        digit |= sr_is_digit(*at);
+        digit |= sr_is_digit(*at) || is_full_width_digit(at);
     }
     bool none = field.end - field.text == 4 && memcmp(field.text, "None", 4) == 0;
     return (letter || (foreign && !digit)) && !none && sr_failed_cell(field.text) != (size_t)(field.end - field.text) &&
@@ -152,8 +156,7 @@ static bool note_title(const sr_sniffer *self, sr_error *error) {
         return sr_apply_to_row(self, SR_TEXT_TITLE, &rows[self->top], error);
     if (self->request->inputs->header != SR_GUESS || !is_padded_title(&self->sample))
         return true;
-    sr_evidence evidence = {rows->start.line, .name = self->has_header ? "the header" : "data"};
-    return sr_apply_rule(self->findings, SR_TEXT_PADDED_TITLE, evidence, error);
+    return sr_apply_to_row(self, self->has_header ? SR_TEXT_PADDED_TITLE : SR_TEXT_TITLE_OR_DATA, rows, error);
 }
 
 static sr_field first_field(const sr_row *row) {

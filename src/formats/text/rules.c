@@ -12,7 +12,9 @@ static const struct {
     const char *message;
 } rules[SR_TEXT_RULES] = {
     [SR_TEXT_TITLE] = {NOTICE, " is taken as the header, and what is above it as a title"},
-    [SR_TEXT_PADDED_TITLE] = {NOTICE, " is taken as {name}; pass --skip-lines {line} if it is a title"},
+    [SR_TEXT_PADDED_TITLE] = {NOTICE, " is taken as the header; pass --skip-lines {line} if it is a title"},
+    [SR_TEXT_TITLE_OR_DATA] = {REFUSE, ": '{text}' could be a title or data; pass --skip-lines {line} for the first, "
+                                       "or --no-header-in for the second"},
     [SR_TEXT_TITLE_OVER_DATA] = {REFUSE,
                                  ": this has {fields}, but the rows below have {wanted}; pass --skip-lines {skip} if "
                                  "it is a title, or else --separator, or --decimal if numbers hold commas"},

@@ -9,6 +9,7 @@ typedef enum {
     /* The top of a text. */
     SR_TEXT_TITLE,
     SR_TEXT_PADDED_TITLE,
+    SR_TEXT_TITLE_OR_DATA,
     SR_TEXT_TITLE_OVER_DATA,
     SR_TEXT_PREAMBLE,
     SR_TEXT_DOUBTFUL_HEADER,
@@ -69,7 +70,7 @@ typedef struct {
     sr_excerpt text;
     uint64_t fields, wanted; /* that a row has, and should have */
     uint64_t skip;           /* a number of lines */
-    const char *name;        /* of a dtype, or of what a row is taken as */
+    const char *name;        /* of a dtype or a mark, or what an option was given */
     const char *column;      /* or NULL */
 } sr_evidence;
 

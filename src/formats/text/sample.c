@@ -110,17 +110,20 @@ static merit judge(const sr_sample *sample) {
 }
 
 /* Blanks are in most text, so they face two more tests. They would pick numbers out of fields such as "5 Main St",
- * and swallow the empty fields between tabs. */
-static bool beats(merit rival, merit best, bool blanks, bool against_tabs) {
+ * and swallow the empty fields between tabs. Tabs and semicolons are in little text, so they hold if they split all
+ * rows alike and the rival does not. `held` is the best so far. */
+static bool beats(merit rival, merit best, bool blanks, char held) {
     if (rival.spans != best.spans)
         return rival.spans;
+    if ((held == '\t' || held == ';') && best.even && best.steady && !rival.even)
+        return false;
     if (blanks && best.splits && best.even && !best.frees_numbers && !rival.numeric)
         return false;
     if (rival.frees_numbers != best.frees_numbers || !best.splits)
         return rival.frees_numbers || !best.splits;
     if (rival.numeric != best.numeric)
         return rival.numeric > best.numeric;
-    return rival.steady > best.steady && !(blanks && against_tabs && best.gaps);
+    return rival.steady > best.steady && !(blanks && held == '\t' && best.gaps);
 }
 
 /* "$4,2" is more likely a price and a count, since no currency that leads has tenths. */
@@ -179,7 +182,7 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
         bool in_text = ((blanks || from.separator == '|') && !rival.frees_numbers) ||
                        (keys && from.separator != '\t' && !rival.numeric) ||
                        (decimal && from.separator == ',' && sampled && sr_commas_group_thousands(&sample));
-        if (rival.splits && !in_text && beats(rival, best, blanks, *separator == '\t')) {
+        if (rival.splits && !in_text && beats(rival, best, blanks, *separator)) {
             best = rival;
             *separator = from.separator;
         }

@@ -122,13 +122,23 @@ static bool parse_piece(sr_text_table *table, sr_error *error) {
     return true;
 }
 
+/* A table of words alone, such as a list of keys, has none. */
+static bool seeks_totals(const sr_text_table *table) {
+    bool may_have_numbers = false;
+    for (size_t i = 0; i < table->dialect.end; i++)
+        may_have_numbers |= table->survey[i].facts & SR_FIELDS_NUMERIC || !table->survey[i].first;
+    return may_have_numbers && !table->dialect.options.totals && !table->dialect.lenient &&
+           !(table->dialect.end == 1 && table->columns->is_key);
+}
+
 bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     sr_chunk_layout *layout = &table->layout;
     *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels,
-                                .seeks_totals = !table->dialect.options.totals && !table->dialect.lenient};
+                                .seeks_totals = seeks_totals(table)};
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column)) {
             layout->tells_codes |= column->awaits_codes || column->checks_codes;
+            column->is_number = !column->is_key;
             column->slot = (uint32_t)layout->kept++;
             column->before = (uint32_t)layout->row_bytes;
             layout->row_bytes += sr_dtype_size(column->dtype);

@@ -31,7 +31,8 @@ static inline __attribute__((always_inline)) bool keep_value(sr_text_piece *piec
                                                              size_t index, sr_field field, sr_text_value value,
                                                              uint64_t *words) {
     uint64_t *whole = &((sr_table_rows *)piece->own)->of[column->slot].whole;
-    *whole = sr_min(*whole + value.whole, SR_PAST_EXACT);
+    if (value.whole)
+        *whole = sr_min(*whole + value.whole, SR_PAST_EXACT);
     words[column->slot] = value.element;
     return sr_piece_note(piece, index, value.facts, field.text, field.end);
 }
@@ -74,7 +75,7 @@ static inline const char *find_simple_field(const char *at, char separator, bool
     if (*at == '"' && quotes) {
         const char *close = find_stop(at + 1, '"', '\\');
         *field = (sr_field){.text = at + 1, .end = close};
-        return *close == '"' ? close + 1 : NULL;
+        return *close == '"' && at[1] != ' ' ? close + 1 : NULL;
     }
     const char *end = find_stop(at, separator, separator);
     *field = (sr_field){.text = at, .end = end};
@@ -93,9 +94,8 @@ static inline __attribute__((always_inline)) size_t
 read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t *words, sr_marks marks) {
     const char separator = piece->dialect->separator, *at = piece->cursor.at;
     const bool quotes = !piece->dialect->options.no_quotes;
-    bool seeks_label = true;
     for (const sr_text_column *column = &layout->columns[index]; index < layout->count; column++) {
-        bool is_number = sr_column_is_kept(column) && !column->is_key;
+        bool is_number = column->is_number;
         sr_field field = {.text = at};
         sr_text_value value = {0};
         const char *end = !is_number                ? find_simple_field(at, separator, quotes, &field)
@@ -105,11 +105,8 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
         if (!end || (!is_last &&
                      (*end != separator || (separator == SR_BLANKS && (end[1] <= ' ' || end[1] == '#' || end == at)))))
             break;
-        if (!is_number && seeks_label && (*field.text >= 'A' || *field.text == ' ')) {
-            if (SR_RARELY(sr_starts_like_label(field.text) || *field.text == ' '))
-                ((sr_table_rows *)piece->own)->may_have_label = true;
-            seeks_label = (*field.text | 0x20) == 'n'; /* NA is no text */
-        }
+        if (!is_number && SR_RARELY(sr_starts_like_label(field.text)))
+            ((sr_table_rows *)piece->own)->may_have_label = true;
         if (column->is_key)
             words[column->slot] = key_word(piece, field);
         else if (is_number ? !keep_value(piece, column, index, field, value, words)
@@ -161,7 +158,7 @@ static inline double sum_of(const uint64_t *words, size_t step, uint64_t count, 
 
 static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_t end) {
     for (const sr_text_column *column = layout->columns; column < layout->columns + layout->count; column++) {
-        if (!sr_column_is_kept(column) || column->is_key || end == self->summed)
+        if (!column->is_number || end == self->summed)
             continue;
         const uint64_t *words = self->rows.at + self->summed * layout->kept + column->slot;
         self->of[column->slot].sum += column->dtype == SR_F64
@@ -182,7 +179,7 @@ static bool check_label(const sr_chunk_layout *layout, sr_text_piece *piece, uin
     sr_label label = layout->seeks_totals ? sr_row_label(row) : SR_NO_LABEL;
     if (!label)
         return true;
-    if (label == SR_SUBTOTAL && sr_row_has_number(row))
+    if (label == SR_SUBTOTAL)
         return sr_piece_refuse(piece, SR_TEXT_TOTALS, (sr_evidence){0});
     sum_rows(layout, self, rows);
     self->summed++;
@@ -244,6 +241,15 @@ static bool make_chunk(const sr_chunk_layout *layout, sr_text_piece *piece, uint
     return true;
 }
 
+/* The common ways to read numbers, each of which gets a loop of its own. */
+static const sr_marks POINTS_AND_CODES = {.point = true, .tells_codes = true};
+static const sr_marks COMMAS_ONLY = {.comma = true, .tells_marks = true};
+static const sr_marks EITHER_MARK = {.point = true, .comma = true, .tells_marks = true};
+
+static bool is_same(sr_marks a, sr_marks b) {
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
 void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
     if (!piece->own &&
         !(piece->own = sr_new(1, sizeof(sr_table_rows) + layout->kept * sizeof(sr_column_sums), &piece->error))) {
@@ -256,8 +262,11 @@ void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
     self->first = self->last = (sr_labelled_row){0};
     sr_marks marks = sr_marks_of(&piece->cursor);
     marks.tells_codes = layout->tells_codes;
-    bool is_usual = !marks.tells_marks && !marks.tells_codes;
-    uint64_t rows = is_usual ? read_rows(layout, piece, SR_POINTS_ONLY) : read_rows(layout, piece, marks);
+    uint64_t rows = is_same(marks, SR_POINTS_ONLY)     ? read_rows(layout, piece, SR_POINTS_ONLY)
+                    : is_same(marks, POINTS_AND_CODES) ? read_rows(layout, piece, POINTS_AND_CODES)
+                    : is_same(marks, COMMAS_ONLY)      ? read_rows(layout, piece, COMMAS_ONLY)
+                    : is_same(marks, EITHER_MARK)      ? read_rows(layout, piece, EITHER_MARK)
+                                                       : read_rows(layout, piece, marks);
     if (rows && !piece->state && !make_chunk(layout, piece, rows))
         sr_piece_fail(piece);
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool awaits_codes; /* it would have been read as keys, had the head shown any */
     bool checks_codes; /* it is read as numbers, but they must differ where its codes do */
 
+    bool is_number;  /* it is kept, and no key */
     uint32_t slot;   /* among the columns that are kept */
     uint32_t before; /* the bytes that the earlier of those take in a row */
     sr_facts facts;

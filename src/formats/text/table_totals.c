@@ -1,9 +1,5 @@
 #include "formats/text/table_totals.h"
 
-static bool is_summed(const sr_text_column *column) {
-    return sr_column_is_kept(column) && !column->is_key;
-}
-
 static bool take_row(const sr_text_table *table, sr_total_row *total, sr_labelled_row row, uint64_t before,
                      sr_error *error) {
     total->line = before + row.start.line;
@@ -11,20 +7,16 @@ static bool take_row(const sr_text_table *table, sr_total_row *total, sr_labelle
     return sr_read_total(total, row.start, table->dialect.end, error);
 }
 
-static bool is_candidate(sr_labelled_row row) {
-    return row.start.at && sr_row_has_number(row.start);
-}
-
 bool sr_note_totals(sr_text_table *table, const sr_table_rows *piece, uint64_t before, sr_error *error) {
-    bool has_last = is_candidate(piece->last);
-    if ((!table->rows && is_candidate(piece->first) && !take_row(table, &table->first, piece->first, before, error)) ||
+    bool has_last = piece->last.start.at;
+    if ((!table->rows && piece->first.start.at && !take_row(table, &table->first, piece->first, before, error)) ||
         (has_last && !take_row(table, &table->last, piece->last, before, error)))
         return false;
     for (size_t k = 0; k < table->dialect.end; k++) {
         sr_text_column *column = &table->columns[k];
-        if (is_summed(column) && has_last)
+        if (column->is_number && has_last)
             table->last.claims.at[k].above = column->sum + piece->of[column->slot].sum_above;
-        column->sum += is_summed(column) ? piece->of[column->slot].sum : 0;
+        column->sum += column->is_number ? piece->of[column->slot].sum : 0;
     }
     return true;
 }
@@ -36,8 +28,8 @@ static bool is_sum_of_others(const sr_text_table *table, const sr_total_row *tot
         const sr_text_column *column = &table->columns[k];
         const sr_column_survey *survey = &table->survey[k];
         sr_claim claim = total->claims.at[k];
-        bool is_known = is_summed(column) || table->dialect.is_all_surveyed;
-        if (is_known ? sr_claim_is_sum(claim, is_summed(column) ? column->sum : survey->sum, table->rows - 1, survey)
+        bool is_known = column->is_number || table->dialect.is_all_surveyed;
+        if (is_known ? sr_claim_is_sum(claim, column->is_number ? column->sum : survey->sum, table->rows - 1, survey)
                      : sr_claim_may_be_sum(claim, survey))
             return true;
     }
@@ -48,7 +40,7 @@ static bool is_sum_of_others(const sr_text_table *table, const sr_total_row *tot
 static bool is_sum_of_rows_above(const sr_text_table *table, const sr_total_row *total) {
     for (size_t k = 0; total->rows_above >= 2 && k < total->claims.count; k++) {
         sr_claim claim = total->claims.at[k];
-        if (is_summed(&table->columns[k]) && (total->label == SR_TOTAL || claim.above == table->columns[k].sum) &&
+        if (table->columns[k].is_number && (total->label == SR_TOTAL || claim.above == table->columns[k].sum) &&
             sr_claim_is_sum(claim, claim.above, total->rows_above, &table->survey[k]))
             return true;
     }

@@ -52,13 +52,6 @@ bool sr_drop_total(sr_cursor *cursor) {
     return !after.fault;
 }
 
-bool sr_row_has_number(sr_cursor row) {
-    for (sr_field field; sr_next_field(&row, &field);)
-        if (sr_field_value(&row, field, SR_F64).kind & SR_FIELDS_NUMERIC)
-            return true;
-    return false;
-}
-
 bool sr_read_total(sr_total_row *total, sr_cursor row, size_t columns, sr_error *error) {
     if (!SR_RESERVE(&total->claims, columns, error))
         return false;
@@ -73,11 +66,11 @@ bool sr_read_total(sr_total_row *total, sr_cursor row, size_t columns, sr_error 
     return true;
 }
 
-/* Whole numbers are mostly counts, which were never rounded, so a sum of them must be within a tenth. A sum of 0 shows
- * nothing. */
+/* Whole numbers are mostly counts, which were never rounded, so a sum of them must be within a tenth. A column of zeros
+ * shows nothing. */
 bool sr_claim_is_sum(sr_claim claim, double sum, uint64_t count, const sr_column_survey *column) {
     double size = fabs(claim.value), slack = claim.half_unit + (double)count * column->half_unit + size * 1e-6;
-    return size > 0 && sum != 0 &&
+    return (sum != 0 || column->has_negatives) &&
            fabs(claim.value - sum) <= (column->half_unit >= 0.5 ? fmin(slack, size / 10) : slack);
 }
 

@@ -8,16 +8,18 @@
 /* From the weakest sign to the strongest. */
 typedef enum { SR_NO_LABEL, SR_MAYBE_TOTAL, SR_TOTAL, SR_SUBTOTAL } sr_label;
 
-#define SR_THREE_LETTERS(a, b, c) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16)
+/* A place of its own among eight for the first three letters of each label in totals.c. */
+#define SR_START_SLOT(start) ((uint32_t)(start)*0x414c343dU >> 29)
+#define SR_START(a, b, c) [SR_START_SLOT((a) | (b) << 8 | (c) << 16)] = ((a) | (b) << 8 | (c) << 16)
 
-/* Whether the text starts as one of the labels in totals.c does. It is quick enough for every row. */
+/* It is quick enough for every field. */
 static inline bool sr_starts_like_label(const char *text) {
+    static const uint32_t starts[8] = {SR_START('t', 'o', 't'), SR_START('s', 'u', 'b'), SR_START('s', 'u', 'm'),
+                                       SR_START('a', 'l', 'l'), SR_START('g', 'r', 'a'), SR_START('g', 'e', 's')};
     uint32_t start;
     memcpy(&start, text, sizeof start);
     start = (start | 0x202020) & 0xffffff;
-    return start == SR_THREE_LETTERS('t', 'o', 't') || start == SR_THREE_LETTERS('s', 'u', 'b') ||
-           start == SR_THREE_LETTERS('s', 'u', 'm') || start == SR_THREE_LETTERS('a', 'l', 'l') ||
-           start == SR_THREE_LETTERS('g', 'r', 'a') || start == SR_THREE_LETTERS('g', 'e', 's');
+    return starts[SR_START_SLOT(start)] == start;
 }
 
 sr_label sr_label_of(sr_field field);
@@ -31,7 +33,7 @@ typedef struct {
     double above;            /* the sum of its column's rows above it that have no label */
 } sr_claim;
 
-/* A row with a label and a number. Starts zeroed. */
+/* A row with a label. Starts zeroed. */
 typedef struct {
     sr_label label; /* SR_NO_LABEL if there is no such row */
     uint64_t line, rows_above;
@@ -40,7 +42,6 @@ typedef struct {
 
 /* From a row that the cursor has just started. `above` is left at 0. */
 bool sr_read_total(sr_total_row *total, sr_cursor row, size_t columns, sr_error *error);
-bool sr_row_has_number(sr_cursor row);
 /* Whether the claim could be `sum`, of so many numbers of its column, before they were rounded. */
 bool sr_claim_is_sum(sr_claim claim, double sum, uint64_t count, const sr_column_survey *column);
 /* The same, of a column of which only the survey's rows have been added up, and others follow. */

@@ -188,6 +188,18 @@ static bool is_address(sr_field number, whole_part part) {
     return is;
 }
 
+/* An ordinary space also parts the digits of phone numbers, and columns. So it groups only beside decimal commas, and
+ * between separators that cannot be mistaken. Gives the kind of field that the spaces leave it. */
+static unsigned judge_spaces(const sr_cursor *cursor, sr_field number, whole_part part) {
+    if (!part.groups || part.end[-4] != ' ')
+        return SR_FIELD_NUMBER;
+    if (cursor->separator != ';' && cursor->separator != '\t' && !number.quoted)
+        return SR_FIELD_ODD;
+    if (cursor->notation.decimal == ',' || (part.end < number.end && *part.end == ','))
+        return SR_FIELD_NUMBER;
+    return cursor->notation.decimal || part.end < number.end ? SR_FIELD_ODD : SR_FIELD_COMMAS;
+}
+
 /* The decimal mark that a number has, or that its groups imply; or 0. */
 static char find_mark(sr_field number, whole_part part, sr_facts *fact) {
     if (part.end < number.end && is_mark(*part.end)) {
@@ -210,6 +222,9 @@ static sr_text_value read_amount(const sr_cursor *cursor, sr_amount amount, sr_d
     sr_text_value value;
     if (!read_respelt(amount, part.end, dtype, &value) || (!cursor->options->decimal && is_address(number, part)))
         return only_kind(SR_FIELD_ODD);
+    unsigned kind = judge_spaces(cursor, number, part);
+    if (kind != SR_FIELD_NUMBER)
+        return only_kind(kind);
     sr_facts fact;
     char mark = find_mark(number, part, &fact);
     if (amount.unit == SR_PERCENT_SIGN)
@@ -236,7 +251,7 @@ sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_dtype d
     const char *stop = sr_read_plain(start, dtype, marks, &value);
     if (stop == field.end)
         return value;
-    if (stop && (*stop == '/' || *stop == ':' || (*stop == '-' && field.end - stop != 4))) /* dates, quickly */
+    if (stop && (*stop == '/' || *stop == ':' || (*stop == '-' && field.end - stop > 4))) /* dates, quickly */
         return only_kind(SR_FIELD_ODD);
     if (read_spelling(field, dtype, &value))
         return value;

@@ -73,18 +73,18 @@ typedef struct {
 
 /* How plain numbers are read. */
 typedef struct {
-    char first, second; /* the decimal marks; a digit stands for none */
-    bool tells_marks;   /* the facts about them are wanted, and SR_WHOLE */
-    bool tells_codes;   /* SR_CODE and the width are */
+    bool point, comma; /* as a decimal mark */
+    bool tells_marks;  /* the facts about them are wanted, and SR_WHOLE */
+    bool tells_codes;  /* SR_CODE and the width are */
 } sr_marks;
 
 /* The usual way, and the fastest. */
-#define SR_POINTS_ONLY ((sr_marks){'.', '.', false, false})
+#define SR_POINTS_ONLY ((sr_marks){.point = true})
 
 /* A comma that separates fields is never a mark outside quotes. */
 static inline sr_marks sr_marks_of(const sr_cursor *cursor) {
-    char decimal = cursor->notation.decimal, comma = cursor->separator == ',' ? '0' : ',';
-    return (sr_marks){(char)(decimal == ',' ? '0' : '.'), (char)(decimal == '.' ? '0' : comma), decimal != '.', false};
+    char decimal = cursor->notation.decimal;
+    return (sr_marks){decimal != ',', decimal != '.' && cursor->separator != ',', .tells_marks = decimal != '.'};
 }
 
 sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_dtype dtype);
@@ -151,7 +151,7 @@ static inline __attribute__((always_inline)) const char *sr_read_plain(const cha
     const char *first = text + negative, *point = sr_read_digits(first, &digits);
     if (point == first)
         return NULL;
-    bool marked = *point == marks.first || *point == marks.second;
+    bool marked = (marks.point && *point == '.') || (marks.comma && *point == ',');
     const char *at = marked ? sr_read_digits(point + 1, &digits) : point;
     int64_t places = at - point - marked, power = -places;
     bool few = point - first + places <= 19; /* so `digits` has not wrapped */
