@@ -6,7 +6,7 @@
 /* X(name, shape, dtype, accumulators, blocks on a multiprocessor): reduce/kernel.cu, compiled for that row, which it
  * checks. A launch takes the first kernel of its shape that has its dtype, just its sums, and at least its other
  * accumulators; or a flexible one of its class of dtypes (load/dtype_class.h). Those of any dtype take groups that are
- * read through an order. `full` below takes what is left, and all full cells. */
+ * read through an order. `full` below takes what is left, and all full cells but those of `powers`. */
 #define SR_REDUCTION_KERNELS(X)                                                                                        \
     X(rows_f32_sum, ROWS, SR_F32, SR_TUNED_SUM, 3)                                                                     \
     X(rows_f64_sum, ROWS, SR_F64, SR_TUNED_SUM, 3)                                                                     \
@@ -56,6 +56,7 @@
 /* X(name, folder): kernels/FOLDER/NAME.cu. */
 #define SR_OTHER_UNITS(X)                                                                                              \
     X(full, reduce)                                                                                                    \
+    X(powers, reduce)                                                                                                  \
     X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \

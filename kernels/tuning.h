@@ -29,6 +29,7 @@ enum {
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_FULL_BLOCKS = 2,
+    SR_POWERS_BLOCKS = 1,
     SR_FAST_CONDITIONS = 4,  /* the most that the full kernel's fast path applies */
     SR_STINT_BATCHES = 1024, /* that a thread of it takes between two drains */
     SR_BATCHES_AHEAD = 2,    /* how far it prefetches; twice as far in narrow dtypes */

@@ -79,3 +79,32 @@ np.save('x', np.ldexp(rng.normal(size=(20000, 2)), rng.integers(-300, 300, (2000
         "${command[@]}" --chunk 4K | cmp want -
     done
 }
+
+@test "skew and kurtosis are exact, however far the data lie from 0 and however wide they are" {
+    py "from fractions import Fraction
+rng = np.random.default_rng(5)
+cases = dict(near=rng.gamma(2, size=5000).astype('f4'), far=1e15 + rng.integers(0, 9, 5000) ** 2.0,
+             wide=np.ldexp(rng.normal(size=300), rng.integers(-1070, 1020, 300)), long=rng.integers(-2**63, 2**63, 300),
+             tiny=np.ldexp(rng.integers(0, 50, 300) ** 2.0, -1074), huge=np.finfo('f8').max * rng.random(300) ** 3)
+np.savez('x.npz', **cases)
+with open('want', 'w') as want:
+    for name, x in cases.items():
+        x = list(map(Fraction, x.tolist()))
+        mean = sum(x) / len(x)
+        m2, m3, m4 = (sum((each - mean) ** k for each in x) / len(x) for k in (2, 3, 4))
+        square = m3**2 / m2**3 * 4**200
+        root = __import__('math').isqrt(square.numerator // square.denominator)
+        print(name, float(Fraction(2 * root + 1, 2**201)) * (1 if m3 > 0 else -1), float(m4 / m2**2 - 3), sep='\t', file=want)"
+    gives "$(<want)" splitred skew,kurtosis x.npz
+    gives "$(<want)" splitred skew,kurtosis x.npz --runs 7 --chunk 4K
+    splitred skew,kurtosis x.npz --shard 0/2 --partial -o a
+    splitred skew,kurtosis x.npz --shard 1/2 --partial -o b
+    gives "$(<want)" splitred merge b a
+}
+
+@test "skew and kurtosis are nan without a spread, and with a NaN or an infinity" {
+    npy x.npy '[[3, 3, 3], [1, np.nan, 5], [1, 2, np.inf], [1, 2, 3]]'
+    gives 'nan\tnan\nnan\tnan\nnan\tnan\n0\t-1.5' splitred skew,kurtosis x.npy --axis 1
+    gives 'nan\tnan\n0\t-2\nnan\tnan\n0\t-1.5' splitred skew,kurtosis x.npy --axis 1 --skip-nan
+    gives 'nan\tnan' splitred skew,kurtosis x.npy --slice 0,:0
+}

@@ -13,7 +13,8 @@ struct Stint {
     sr_cell *cell;
     uint32_t leader, words;
     uint32_t marked[batches / 32]; // a bit for each batch with something undone
-    uint8_t undone[batches];       // for those: a bit for each moment, or `everything`
+    using Bits = std::conditional_t<(moments < 8), uint8_t, uint16_t>;
+    Bits undone[batches]; // for those: a bit for each moment, or `everything`
 
     // Calls use(place of the batch) for each batch that has one of those bits.
     template <class Use>
@@ -71,7 +72,7 @@ struct Taken {
                 return false;
             const uint32_t batch = from / walk.stride;
             stint->marked[batch / 32] |= 1U << batch % 32;
-            stint->undone[batch] = (uint8_t)undone;
+            stint->undone[batch] = (Stint::Bits)undone;
         }
         return true;
     }
@@ -113,7 +114,7 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
     const uint32_t accumulators = run.launch.spec.accumulators, duties = plan.duties;
     Taken<Value> taken;
     taken.next = walk.first_whole();
-    if (taken.next < plain_end<Value>(walk))
+    if (!has_powers && taken.next < plain_end<Value>(walk))
         with_plain_loop<Value>(accumulators, duties, [&](auto loop, auto loads) {
             taken = take_plainly<decltype(loop), decltype(loads)>(walk, stint, lanes);
         });
@@ -134,7 +135,7 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
     const uint32_t lane = thread_number() % SR_WARP;
     const bool whole = !(warp_ballot(taken.all_undone) >> lane & UINT32_MAX >> (SR_WARP - lanes));
     fast.merge_in_warp(lanes, accumulators, duties);
-    return active && whole && lane % lanes == 0 && write_full_results(fast, number, origin);
+    return active && whole && lane % lanes == 0 && write_ops(FullCell<Value>{fast, origin}, number);
 }
 
 // Skewed data needs more levels than all moments together have registers for. What even these cannot hold goes to the

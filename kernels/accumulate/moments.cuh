@@ -5,32 +5,72 @@
 #include "accumulate/bounded_sum.cuh"
 #include "load/chosen_batch.cuh"
 
-// No job needs two different sums of one moment. Without a partner or a weight, the other is |x|.
-enum Moment { of_x, of_other, of_squares, of_other_squares, of_products, of_gaps_or_triples, moments };
+constexpr bool has_powers = (SR_ACC_ALL & SR_ACC_POWERS) != 0;
 
+// No job needs two different sums of one moment. Without a partner or a weight, the other is |x|.
+enum Moment {
+    of_x,
+    of_other,
+    of_squares,
+    of_other_squares,
+    of_products,
+    of_gaps_or_triples,
+    of_cubes,
+    of_fourth_powers,
+    no_moment
+};
+constexpr int moments = has_powers ? no_moment : of_cubes;
+
+// The moment that holds a sum of so many factors of x, of the other, and of their gap.
+#define SR_MOMENT_OF(xs, others, gaps)                                                                                 \
+    ((gaps)          ? ((gaps) == 2 && (xs) + (others) == 0 ? of_gaps_or_triples : no_moment)                          \
+     : (others) == 0 ? ((xs) == 1   ? of_x                                                                             \
+                        : (xs) == 2 ? of_squares                                                                       \
+                        : (xs) == 3 ? of_cubes                                                                         \
+                                    : of_fourth_powers)                                                                \
+     : (xs) == 0     ? ((others) == 1   ? of_other                                                                     \
+                        : (others) == 2 ? of_other_squares                                                             \
+                                        : no_moment)                                                                   \
+     : (others) == 1 ? ((xs) == 1   ? of_products                                                                      \
+                        : (xs) == 2 ? of_gaps_or_triples                                                               \
+                                    : no_moment)                                                                       \
+                     : no_moment)
+#define SR_TIMES(kind, a, b, c, d) (((a) == (kind)) + ((b) == (kind)) + ((c) == (kind)) + ((d) == (kind)))
+#define SR_MOMENT_OF_ROW(name, tag, a, b, c, d, over)                                                                  \
+    constexpr int moment_of_##name =                                                                                   \
+        SR_MOMENT_OF(SR_TIMES(SR_X, a, b, c, d),                                                                       \
+                     SR_TIMES(SR_Y, a, b, c, d) + SR_TIMES(SR_WEIGHT, a, b, c, d) + SR_TIMES(SR_ABS_X, a, b, c, d),    \
+                     SR_TIMES(SR_GAP, a, b, c, d));                                                                    \
+    static_assert((tag) >= SR_SUMS || moment_of_##name < moments, "no moment holds the sum " #name);                   \
+    static_assert(moment_of_##name != of_gaps_or_triples || (a) == SR_GAP || (a) == SR_WEIGHT,                         \
+                  "only a job with weights has triples, unlike " #name);
+SR_SUM_TABLE(SR_MOMENT_OF_ROW)
+
+#define SR_IF_OF_MOMENT(name, ...) | (moment == moment_of_##name ? (uint32_t)SR_ACC_##name : 0)
 SR_INLINE uint32_t sums_of(int moment) {
-    return moment == of_x               ? SR_ACC_SUM | SR_ACC_PAIR_X
-           : moment == of_other         ? SR_ACC_ASUM | SR_ACC_WEIGHTS | SR_ACC_PAIR_Y
-           : moment == of_squares       ? SR_ACC_SQUARES | SR_ACC_PAIR_XX
-           : moment == of_other_squares ? SR_ACC_PAIR_YY
-           : moment == of_products      ? SR_ACC_WEIGHTED_SUM | SR_ACC_DOT | SR_ACC_PAIR_XY
-                                        : SR_ACC_GAP_SQUARES | SR_ACC_WEIGHTED_SQUARES;
+    return SR_ACC_SUMS & (0 SR_SUM_TABLE(SR_IF_OF_MOMENT));
 }
 
-// What an element adds to a moment is a * b of part 0, and of parts 1 and 2 if `rest` is not 0.
+// What an element adds to a moment is a * b of part 0, and of the other parts if `rest` is not 0.
 struct Factors {
     double a, b, rest = 0;
 
-    SR_MEMBER Factors(int moment, int part, double x, double other, bool of_triples) {
-        if (moment != of_gaps_or_triples) {
+    static SR_MEMBER bool is_triple(int moment, bool weighs) {
+        return moment == of_gaps_or_triples ? weighs : has_powers && moment == of_cubes;
+    }
+
+    static SR_MEMBER int parts(int moment, bool weighs) { return is_triple(moment, weighs) ? 2 : 3; }
+
+    SR_MEMBER Factors(int moment, int part, double x, double other, bool weighs) {
+        if (moment < of_gaps_or_triples) {
             a = moment == of_other || moment == of_other_squares ? other : x;
             b = moment <= of_other ? 1 : moment == of_squares ? x : other;
-        } else if (of_triples) {
-            a = sr_two_product(other, x, &rest);
-            a = part == 0 ? a : part == 1 ? rest : 0;
+        } else if (is_triple(moment, weighs)) {
+            a = sr_two_product(has_powers && moment == of_cubes ? x : other, x, &rest);
+            a = part == 0 ? a : rest;
             b = x;
-        } else {
-            b = sr_two_sum(x, -other, &rest);
+        } else { // the square of b + rest
+            b = has_powers && moment == of_fourth_powers ? sr_two_product(x, x, &rest) : sr_two_sum(x, -other, &rest);
             a = part == 0 ? b : part == 1 ? 2 * b : rest;
             b = part == 0 ? b : rest;
         }
@@ -64,7 +104,7 @@ struct Addends {
                 has_rest |= factors.rest != 0;
                 use(factors.a, factors.b);
             });
-        } while (has_rest && ++part < (of_triples ? 2 : 3));
+        } while (has_rest && ++part < Factors::parts(moment, of_triples));
     }
 
     // Adds the batch through a total of its own in so many levels, which seldom loses anything if the elements are
@@ -103,6 +143,8 @@ struct Moments {
     BoundedSum<2> x_sum, other_sum;
     BoundedSum<2 + wide> squares, other_squares, products;
     BoundedSum<3 + wide> gaps_or_triples;
+    BoundedSum<has_powers ? 3 + 2 * wide : 2> cubes;
+    BoundedSum<has_powers ? 4 + 2 * wide : 2> fourth_powers;
 
     // Calls use(moment, sum) for each that is wanted.
     template <class Self, class Use>
@@ -117,6 +159,10 @@ struct Moments {
         offer(of_other_squares, self.other_squares);
         offer(of_products, self.products);
         offer(of_gaps_or_triples, self.gaps_or_triples);
+        if constexpr (has_powers) {
+            offer(of_cubes, self.cubes);
+            offer(of_fourth_powers, self.fourth_powers);
+        }
     }
 
     // If the sums must `stay_exact`, it leaves out those that would round, and gives a bit for each of them.
@@ -124,11 +170,12 @@ struct Moments {
         uint32_t lost = 0;
         for_sums(*this, accumulators, [&](int moment, auto &sum) {
             auto next = sum;
-            const bool is_short = duties & (moment <= of_other ? has_short_sums : has_short_products);
+            const bool is_short =
+                moment < of_cubes && duties & (moment <= of_other ? has_short_sums : has_short_products);
             if (!(is_short ? in.template add_total<1>(next, moment)
                            : !wide && moment == of_gaps_or_triples && in.template add_total<2>(next, moment)))
                 in.for_products(moment, [&](double a, double b) {
-                    if (moment > of_other && (wide || moment == of_gaps_or_triples))
+                    if (moment > of_other && (wide || moment >= of_gaps_or_triples))
                         add_split_product(next, a, b);
                     else
                         next.add(a * b);

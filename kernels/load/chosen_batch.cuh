@@ -121,10 +121,9 @@ struct ChosenBatch {
     }
 
     static SR_MEMBER bool are_ordinary(const double (&values)[N]) {
+        constexpr double most = SR_ACC_QUADRUPLES != 0 ? 0x1p200 : 0x1p280;
         bool ordinary = true;
-        each([&](int j) {
-            ordinary &= (values[j] == 0) | ((fabs(values[j]) > 0x1p-280) & (fabs(values[j]) < 0x1p280));
-        });
+        each([&](int j) { ordinary &= (values[j] == 0) | ((fabs(values[j]) > 1 / most) & (fabs(values[j]) < most)); });
         return ordinary;
     }
 

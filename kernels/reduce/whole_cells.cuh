@@ -3,129 +3,8 @@
 #ifndef SR_KERNELS_REDUCE_WHOLE_CELLS_CUH
 #define SR_KERNELS_REDUCE_WHOLE_CELLS_CUH
 
+#include "accumulate/basic_results.cuh"
 #include "block/merge.cuh"
-
-SR_INLINE bool write_ball(sr_ball ball, sr_dtype type, void *column, uint32_t number) {
-    uint64_t bits;
-    bool settled = type == SR_F32 ? sr_ball_round(ball, SR_F32, &bits) : sr_ball_round(ball, SR_F64, &bits);
-    if (type == SR_F32)
-        static_cast<uint32_t *>(column)[number] = (uint32_t)bits;
-    else
-        static_cast<uint64_t *>(column)[number] = bits;
-    return settled && fabs(ball.high) < SR_LARGEST_ADDEND;
-}
-
-SR_INLINE void write_float(double value, sr_dtype type, void *column, uint32_t number) {
-    if (type == SR_F32)
-        static_cast<uint32_t *>(column)[number] = value == value ? sr_float_bits((float)value) : 0x7fc00000;
-    else
-        static_cast<double *>(column)[number] = value;
-}
-
-SR_INLINE uint32_t flags_of(uint32_t nans) {
-    return nans && !run.launch.spec.skip_nan ? (uint32_t)SR_SAW_NAN : sr_flags_of_nans(&run.launch.spec, nans);
-}
-
-template <class V, bool Extended>
-SR_INLINE bool write_op(const FastAccumulator<V, Extended> &fast, sr_finish op, void *column, uint32_t number,
-                        uint32_t length, uint64_t origin) {
-    const sr_spec &spec = run.launch.spec;
-    auto type = (sr_dtype)op.type;
-    uint32_t n = length - (spec.skip_nan ? fast.nans : 0);
-    if (op.kind == SR_OF_COUNTER) {
-        static_cast<uint64_t *>(column)[number] = op.source == SR_ELEMENTS ? n : fast.nans;
-        return true;
-    }
-    if (fast.ranges && op.kind != SR_OF_SUM) {
-        bool smallest = op.source == SR_MIN;
-        if (op.kind == SR_OF_INDEX)
-            static_cast<uint64_t *>(column)[number] =
-                run.task.first_index + origin + (smallest ? fast.least.place : fast.most.place);
-        else
-            write_float(value_of_rank(smallest ? ~fast.least.rank : fast.most.rank), type, column, number);
-        return smallest ? fast.least.found() : fast.most.found();
-    }
-    if (sr_result_saw(op, flags_of(fast.nans), n, spec.ddof)) {
-        write_float(SR_NAN, type, column, number);
-        return !run.launch.check_finite;
-    }
-    sr_ball plain = fast.sum.ball(), ball = plain;
-    if (fast.multiplies && (!fast.sums || op.source != SR_SUM))
-        ball = fast.products.ball();
-    return (fast.sums || fast.multiplies) && sr_ball_apply(&ball, plain, V::accumulators, op.steps, n, spec.ddof) &&
-           write_ball(ball, type, column, number);
-}
-
-// A whole number of under 180 bits, from a few terms that are whole numbers.
-template <bool Long>
-struct IntegerDigits {
-    int64_t digit[3] = {}; // of 60 bits, with no carries
-
-    SR_MEMBER void add(double term) {
-        SR_UNROLL
-        for (int k = Long ? 2 : 1; k >= 0; k--) {
-            const double unit = k == 2 ? 0x1p120 : k ? 0x1p60 : 1;
-            const auto own = (int64_t)(term * (1 / unit));
-            digit[k] += own;
-            term -= (double)own * unit;
-        }
-    }
-
-    SR_MEMBER void write(void *column, uint32_t number) const {
-        const sr_i128 low = digit[1] * ((sr_i128)1 << 60) + digit[0],
-                      high = (low >> 64) + digit[2] * ((sr_i128)1 << 56);
-        static_cast<sr_i192 *>(column)[number] = {{(uint64_t)low, (uint64_t)high, (uint64_t)(high >> 64)}};
-    }
-};
-
-template <class Value>
-SR_INLINE bool write_extreme(const Extremes<Value> &extremes, sr_finish op, void *column, uint32_t number,
-                             uint64_t origin) {
-    const sr_extreme best = extremes.get(op.source, run.task.first_index + origin);
-    const double sign = sr_extreme_sign(op.source), high = sign * sr_unrank(best.rank), low = sign * best.low;
-    if (op.kind == SR_OF_INDEX)
-        static_cast<int64_t *>(column)[number] = best.index;
-    else if (op.type == SR_I192)
-        static_cast<sr_i192 *>(column)[number] = sr_i192_of(extremes.seen ? sr_number_to_integer({high, low}) : 0);
-    else
-        write_float(std::is_integral_v<Value> && op.type == SR_F32 ? sr_odd_sum(high, low) : high, (sr_dtype)op.type,
-                    column, number);
-    return extremes.seen;
-}
-
-template <sr_dtype Class, bool Extended>
-SR_INLINE bool write_op(const FastAccumulator<Config<Class, SR_TUNED_FLEXIBLE>, Extended> &fast, sr_finish op,
-                        void *column, uint32_t number, uint32_t length, uint64_t origin) {
-    const sr_spec &spec = run.launch.spec;
-    uint32_t n = length - (spec.skip_nan ? fast.nans : 0);
-    if (op.kind == SR_OF_COUNTER) {
-        static_cast<uint64_t *>(column)[number] = op.source == SR_ELEMENTS   ? n
-                                                  : op.source == SR_NANS     ? fast.nans
-                                                  : op.source == SR_NONZEROS ? fast.counted_nonzeros()
-                                                                             : 0;
-        return true;
-    }
-    if (op.kind != SR_OF_SUM)
-        return write_extreme(fast.extremes, op, column, number, origin);
-    if (sr_result_saw(op, flags_of(fast.nans), n, spec.ddof)) {
-        if (op.type != SR_I192)
-            write_float(SR_NAN, (sr_dtype)op.type, column, number);
-        return !run.launch.check_finite && op.type != SR_I192;
-    }
-    if (Class != SR_F32 && Class != SR_F64 && op.type == SR_I192) {
-        IntegerDigits<Class == SR_I64> digits;
-        if (fast.error_bound() != 0)
-            return false;
-        fast.sums.for_sums(1U << op.source,
-                           [&](int, const auto &sum) { sum.for_terms([&](double term) { digits.add(term); }); });
-        digits.write(column, number);
-        return true;
-    }
-    sr_ball plain = fast.sums.sum.ball(), ball = plain;
-    fast.sums.for_sums(1U << op.source & ~SR_ACC_SUM, [&](int, const auto &sum) { ball = sum.ball(); });
-    return sr_ball_apply(&ball, plain, SR_TUNED_FLEXIBLE, op.steps, n, spec.ddof) &&
-           write_ball(ball, (sr_dtype)op.type, column, number);
-}
 
 // Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
 SR_INLINE bool write_plain_sum(BoundedSum<1> sum, uint32_t number) {
@@ -151,15 +30,11 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
             return write_plain_sum(fast.sum, number);
     } else if constexpr (V::only_sums) {
         if (run.plain_sum && (fast.nans == 0 || spec.skip_nan))
-            return write_ball(fast.sum.ball(), run.plain_sum, run.task.results, number) &&
+            return Result{run.task.results, number}.write_ball(fast.sum.ball(), run.plain_sum) &&
                    sr_is_finite(fast.error_bound());
     }
     bool settled = sr_is_finite(fast.error_bound()) && !(fast.nans && !spec.skip_nan && run.launch.check_finite);
-    SR_ROLLED
-    for (uint32_t k = 0; k < spec.ops; k++)
-        settled &= write_op(fast, spec.finish[k], run.task.results + spec.before[k] * run.task.capacity, number, length,
-                            origin);
-    return settled;
+    return settled & write_ops(WholeCell<V, Extended>{{fast, length, origin}}, number);
 }
 
 template <class V, bool Extended, class Span>

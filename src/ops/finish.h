@@ -10,7 +10,27 @@
 #if SR_FULL_CELL
 #include "ops/gap.h"
 #include "ops/ratios.h"
+
+/* For a cell that has not spilled. */
+SR_INLINE sr_ball sr_ball_of_atom(const sr_atoms *atoms, int atom) {
+    return atom < SR_COUNT ? sr_ball_of(atoms->cell->sum[atom]) : sr_ball_of_count(sr_whole_atom_of(atoms, atom));
+}
+
+#ifdef __cplusplus
+#define SR_ANY_ATOMS template <class sr_any_atoms>
+#else
+#define SR_ANY_ATOMS
+typedef sr_atoms sr_any_atoms;
 #endif
+#define ANY_ATOMS SR_ANY_ATOMS
+#define ATOMS sr_any_atoms
+#endif
+
+#include "exact/ball_of_doubles.h"
+
+#include "ops/ball_results.h"
+
+#include "exact/ball_end.h"
 
 SR_INLINE void sr_put_bits(void *result, sr_dtype type, uint64_t bits) {
     if (type == SR_F32)
@@ -96,41 +116,33 @@ SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators
                              uint64_t ddof) {
     bool sums = accumulators & SR_ACC_SUM, squares = accumulators & SR_ACC_SQUARES;
     uint32_t usual = (sums && squares ? SR_CENTRE : 0) | (sums || squares ? SR_DIVIDE : 0) | (squares ? SR_ROOT : 0);
-    if (steps & ~usual)
+    if (steps & ~usual || (steps && n >> 53))
         return false;
-    steps &= usual;
-    if (steps && (!sr_ball_is_moderate(*ball) || n >> 53))
+    return sr_ball_take_steps(ball, plain, steps & usual, (double)n, (double)(n - ddof));
+}
+
+/* This and the next are false if the ball does not settle the result, which may then have been written wrongly. */
+SR_INLINE bool sr_put_ball(void *result, sr_dtype type, sr_ball ball) {
+    uint64_t bits;
+    bool is_settled = sr_ball_round(ball, type, &bits);
+    sr_put_bits(result, type, bits);
+    return is_settled;
+}
+
+SR_INLINE bool sr_put_integer_ball(void *result, sr_ball ball) {
+    if (ball.radius != 0 || fabs(ball.high) > 0x1p64)
         return false;
-    double divisor = (double)n;
-    if (steps & SR_CENTRE) {
-        if (!sr_ball_is_moderate(plain))
-            return false;
-        *ball = sr_ball_spread(divisor, *ball, plain);
-        if (n >> 26)
-            *ball = sr_ball_divide(*ball, divisor);
-        divisor = (double)(n - ddof) * (n >> 26 ? 1 : divisor);
-    }
-    if (steps & SR_DIVIDE)
-        *ball = sr_ball_divide(*ball, divisor);
-    return !(steps & SR_ROOT) || sr_ball_root(ball);
+    sr_put_integer(result, ball.high, ball.low);
+    return true;
 }
 
 SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_finish op, uint64_t n,
                                  uint64_t ddof, void *result) {
     sr_ball ball = sr_ball_of(own);
-    sr_dtype type = (sr_dtype)op.type;
-    if (type == SR_I192) {
-        if (ball.radius != 0 || fabs(ball.high) > 0x1p64)
-            return false;
-        sr_put_integer(result, ball.high, ball.low);
-        return true;
-    }
-    uint64_t bits;
-    if (!sr_ball_apply(&ball, op.steps & SR_CENTRE ? sr_ball_of(plain) : ball, accumulators, op.steps, n, ddof) ||
-        !sr_ball_round(ball, type, &bits))
-        return false;
-    sr_put_bits(result, type, bits);
-    return true;
+    if (op.type == SR_I192)
+        return sr_put_integer_ball(result, ball);
+    return sr_ball_apply(&ball, op.steps & SR_CENTRE ? sr_ball_of(plain) : ball, accumulators, op.steps, n, ddof) &&
+           sr_put_ball(result, (sr_dtype)op.type, ball);
 }
 
 #if SR_FULL_CELL
@@ -148,27 +160,45 @@ SR_INLINE void sr_finish_gap(sr_extreme best, sr_dtype type, void *result) {
         sr_put_bits(result, type, type == SR_F64 ? sr_bits(gap.high) : sr_round_pair(gap.high, gap.low, type));
 }
 
+SR_INLINE void sr_finish_any_extreme(sr_extreme best, sr_finish op, void *result) {
+    if (op.kind == SR_OF_EXTREME && op.source == SR_MAX_GAP)
+        sr_finish_gap(best, (sr_dtype)op.type, result);
+    else
+        sr_finish_extreme(best, op, result);
+}
+
+/* False if ball arithmetic cannot vouch for the result. */
+SR_ANY_ATOMS SR_INLINE bool sr_ratio_by_ball(const sr_any_atoms *atoms, sr_finish op, void *result) {
+    sr_ball ball;
+    if (!sr_ball_of_ratio(&ball, atoms, op))
+        return false;
+    if (sr_is_finite(ball.high))
+        return sr_put_ball(result, (sr_dtype)op.type, ball);
+    sr_put_special(result, (sr_dtype)op.type, sr_flag_of(ball.high));
+    return true;
+}
+
+SR_COLD bool sr_cell_ratio_by_ball(const sr_atoms *atoms, sr_finish op, void *result) {
+    return sr_ratio_by_ball(atoms, op, result);
+}
+
 /* The SR_SAW flags of a ratio; 0 if it is an ordinary number. */
 SR_INLINE uint32_t sr_ratio_saw(sr_finish op, uint32_t flags) {
     if (op.steps & SR_DISTANCE)
         return flags & SR_SAW_LONE_NAN ? SR_SAW_NAN : flags & SR_SAW_INFINITE_GAP ? SR_SAW_PLUS_INFINITY : 0;
     if (op.source == SR_WEIGHTED_MEAN)
         return flags & SR_SAW_SPECIAL;
-    return flags & (op.source == SR_WEIGHTED_VARIANCE ? SR_SAW_SPECIAL : SR_SAW_ODD_PAIR) ? SR_SAW_NAN : 0;
+    return flags & (sr_ratio_is_over_pairs(op.source) ? SR_SAW_ODD_PAIR : SR_SAW_SPECIAL) ? SR_SAW_NAN : 0;
 }
 
 SR_INLINE void sr_finish_ratio(const sr_cell *cell, const sr_spec *spec, sr_spill spill, sr_finish op, void *result) {
     bool spilled = cell->flags & SR_SPILLED;
-    const sr_atoms atoms = {cell, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE, spec->ddof};
+    const sr_atoms atoms = {cell, spec, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE};
     uint32_t saw = sr_ratio_saw(op, cell->flags);
-    uint64_t bits;
-    if (saw) {
+    if (saw)
         sr_put_special(result, (sr_dtype)op.type, saw);
-        return;
-    }
-    if (spilled || !sr_ratio_by_ball(&atoms, op, &bits))
-        bits = sr_ratio_exactly(&atoms, op);
-    sr_put_bits(result, (sr_dtype)op.type, bits);
+    else if (spilled || !sr_cell_ratio_by_ball(&atoms, op, result))
+        sr_put_bits(result, (sr_dtype)op.type, sr_ratio_exactly(&atoms, op));
 }
 
 /* False if the op is finished as those of a basic cell are. */

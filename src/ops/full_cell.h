@@ -1,9 +1,26 @@
-/* What an element adds to the accumulators that only the full cell has: those of weights and of comparisons. */
+/* What an element adds to the accumulators that only the full cell has: those of weights, powers and comparisons. */
 #ifndef SR_OPS_FULL_CELL_H
 #define SR_OPS_FULL_CELL_H
 
 #include "ops/cell.h"
 #include "ops/gap.h"
+
+/* Past the basic rows, a sum is the one of squared gaps, or has only x and one other array for factors. */
+#define SR_IS_PLAIN_FACTOR(factor, other) ((factor) == SR_ONE || (factor) == SR_X || (factor) == (other))
+#define SR_HAS_PLAIN_FACTORS(a, b, c, d, other)                                                                        \
+    (SR_IS_PLAIN_FACTOR(a, other) && SR_IS_PLAIN_FACTOR(b, other) && SR_IS_PLAIN_FACTOR(c, other) &&                   \
+     SR_IS_PLAIN_FACTOR(d, other))
+#define SR_CHECK_SUM(name, tag, a, b, c, d, over)                                                                      \
+    static_assert((tag) < SR_BASIC_ROWS || (tag) == SR_GAP_SQUARES ||                                                  \
+                      SR_HAS_PLAIN_FACTORS(a, b, c, d, (over) == SR_OVER_PAIRS ? SR_Y : SR_WEIGHT),                    \
+                  "sr_full_factor and the CPU's tile_of_factor do not know a factor of " #name);
+SR_SUM_TABLE(SR_CHECK_SUM)
+static_assert(
+    SR_ALL_EXTREMES == SR_MAX_STEPS + 1 && SR_ALL_COUNTERS == SR_GAP_TAIL + 1,
+    "extremes and counters are fed by name: here, in cpu/full_tile.h and short_cells.h, and in FullAccumulator");
+
+/* The sums past the basic rows that are over elements, and not over pairs. */
+enum { SR_ACC_FULL_SUMS = SR_ACC_SUMS & ~(SR_ACC_BASIC | SR_ACC_COMPARING) };
 
 /* A side of a pair. */
 typedef struct {
@@ -11,24 +28,52 @@ typedef struct {
     uint64_t bits; /* of a float, less its sign if that is set */
 } sr_side;
 
-/* Adds a product of three finite doubles of any size. */
-SR_COLD void sr_cell_add_triple(sr_cell *cell, int sum, double a, double b, double c, sr_spill spill) {
-    int scale = 0;
-    double part[2];
+/* a * b = (part[0] + part[1]) * 2^*scale, for any finite a and b. The scale is 0 if the product is of moderate size. */
+SR_INLINE void sr_split_product(double a, double b, double part[2], int *scale) {
     part[0] = sr_two_product(a, b, &part[1]);
-    bool moderate = fabs(part[0]) > SR_SMALLEST_PRODUCT && fabs(part[0]) < SR_LARGEST_ADDEND;
-    if (a == 0 || b == 0 || c == 0)
+    *scale = 0;
+    if (!(fabs(part[0]) > SR_SMALLEST_PRODUCT && fabs(part[0]) < SR_LARGEST_ADDEND))
+        part[0] = sr_whole_product(a, b, &part[1], scale);
+}
+
+/* Adds a product of four finite doubles of any size. */
+SR_COLD void sr_cell_add_quadruple(sr_cell *cell, int sum, const double factor[4], sr_spill spill) {
+    int scale, other_scale = 0;
+    double left[2], right[2] = {factor[2], 0};
+    if (factor[0] == 0 || factor[1] == 0 || factor[2] == 0 || factor[3] == 0)
         return;
-    if (!moderate)
-        part[0] = sr_whole_product(a, b, &part[1], &scale);
+    sr_split_product(factor[0], factor[1], left, &scale);
+    if (factor[3] != 1)
+        sr_split_product(factor[2], factor[3], right, &other_scale);
     SR_ROLLED
-    for (int k = 0; k < 2 && part[k] != 0; k++) {
-        if (moderate) {
-            sr_cell_add_product(cell, sum, part[k], c, spill);
+    for (int k = 0; k < 4; k++) {
+        double a = k & 1 ? left[1] : left[0], b = k & 2 ? right[1] : right[0];
+        if (a == 0 || b == 0)
+            continue;
+        if (scale + other_scale == 0) {
+            sr_cell_add_product(cell, sum, a, b, spill);
         } else {
-            sr_spill_add_product(spill, sum, part[k], c, scale);
+            sr_spill_add_product(spill, sum, a, b, scale + other_scale);
             cell->flags |= SR_SPILLED;
         }
+    }
+}
+
+/* `other` is the element's partner or its weight. */
+SR_INLINE sr_number sr_full_factor(int sum, int which, sr_number x, sr_number other) {
+    sr_factor factor = sr_factor_of(sum, which);
+    return factor == SR_ONE ? sr_number_of(1) : factor == SR_X ? x : other;
+}
+
+/* Adds to a sum of three or four factors each product of their high and low parts. */
+SR_INLINE void sr_cell_add_long_product(sr_cell *cell, int sum, sr_number x, sr_number other, sr_spill spill) {
+    SR_ROLLED
+    for (int lows = 0; lows < (x.low != 0 || other.low != 0 ? 1 << SR_MOST_FACTORS : 1); lows++) {
+        double factor[SR_MOST_FACTORS];
+        SR_UNROLL
+        for (int k = 0; k < SR_MOST_FACTORS; k++)
+            factor[k] = lows >> k & 1 ? sr_full_factor(sum, k, x, other).low : sr_full_factor(sum, k, x, other).high;
+        sr_cell_add_quadruple(cell, sum, factor, spill);
     }
 }
 
@@ -42,7 +87,7 @@ SR_COLD void sr_cell_add_factors(sr_cell *cell, uint32_t sums, sr_number x, sr_n
     for (int sum = SR_BASIC_ROWS; sums >> sum; sum++) {
         if (!sr_has_sum(sums, sum))
             continue;
-        sr_number a = sr_factor_of(sum, 0) == SR_X ? x : other, b = sr_factor_of(sum, 1) == SR_X ? x : other;
+        sr_number a = sr_full_factor(sum, 0, x, other), b = sr_full_factor(sum, 1, x, other);
         if (sr_factor_count(sum) == 1) {
             sr_cell_add_finite(cell, sum, a.high, spill);
             if (a.low != 0)
@@ -50,10 +95,7 @@ SR_COLD void sr_cell_add_factors(sr_cell *cell, uint32_t sums, sr_number x, sr_n
         } else if (sr_factor_count(sum) == 2) {
             sr_cell_add_numbers(cell, sum, a, b, spill);
         } else {
-            SR_ROLLED
-            for (int part = 0; part < (a.low != 0 || b.low != 0 ? 8 : 1); part++)
-                sr_cell_add_triple(cell, sum, part & 1 ? a.low : a.high, part & 2 ? b.low : b.high,
-                                   part & 4 ? x.low : x.high, spill);
+            sr_cell_add_long_product(cell, sum, x, other, spill);
         }
     }
 }

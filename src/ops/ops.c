@@ -12,6 +12,8 @@ const sr_op sr_ops[] = {
     {"rms", SR_OF_SUM, SR_SQUARES, SR_DIVIDE | SR_ROOT},
     {"var", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE},
     {"std", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE | SR_ROOT},
+    {"skew", SR_OF_RATIO, SR_SKEWNESS, SR_ROOT_OF_DIVISOR},
+    {"kurtosis", SR_OF_RATIO, SR_KURTOSIS, 0},
     {"min", SR_OF_EXTREME, SR_MIN, 0},
     {"max", SR_OF_EXTREME, SR_MAX, 0},
     {"absmin", SR_OF_EXTREME, SR_ABSMIN, 0},

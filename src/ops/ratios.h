@@ -1,78 +1,178 @@
-/* The results that are a ratio of several sums, as tables, and the two ways of working them out. */
+/* The results that are a ratio of several sums, as tables, and their exact values. */
 #ifndef SR_OPS_RATIOS_H
 #define SR_OPS_RATIOS_H
 
-#include "exact/ball.h"
 #include "ops/big_integer.h"
 #include "ops/cell.h"
 
-/* An atom is the tag of a sum, or one of these whole numbers. */
-enum { SR_ATOM_0 = SR_ALL_SUMS, SR_ATOM_1, SR_ATOM_PAIRS, SR_ATOM_DDOF };
+/* An atom is the tag of a sum, one of these counts, or SR_WHOLE(n) for n up to 30. */
+enum { SR_COUNT = SR_ALL_SUMS, SR_PAIR_COUNT, SR_DDOF, SR_FIRST_WHOLE = 32 };
+#define SR_WHOLE(n) (SR_FIRST_WHOLE + (n))
 
-/* X(name, a, b, c, d): the atoms of a b - c d. */
+/* X(name, product...): a sum of products of up to five atoms. The first is added, and has the most factors of an
+ * element. In each product the whole numbers and counts come first. */
 #define SR_TERM_TABLE(X)                                                                                               \
-    X(ONE, SR_ATOM_1, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                                 \
-    X(PAIRS, SR_ATOM_PAIRS, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                           \
-    X(FREE_PAIRS, SR_ATOM_PAIRS, SR_ATOM_1, SR_ATOM_DDOF, SR_ATOM_1)                                                   \
-    X(XX, SR_PAIR_XX, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                                 \
-    X(YY, SR_PAIR_YY, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                                 \
-    X(XY, SR_PAIR_XY, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                                 \
-    X(GAPS, SR_GAP_SQUARES, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                           \
-    X(CENTRED_XX, SR_PAIR_XX, SR_ATOM_PAIRS, SR_PAIR_X, SR_PAIR_X)                                                     \
-    X(CENTRED_YY, SR_PAIR_YY, SR_ATOM_PAIRS, SR_PAIR_Y, SR_PAIR_Y)                                                     \
-    X(CENTRED_XY, SR_PAIR_XY, SR_ATOM_PAIRS, SR_PAIR_X, SR_PAIR_Y)                                                     \
-    X(W, SR_WEIGHTS, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                                  \
-    X(FREE_W, SR_WEIGHTS, SR_ATOM_1, SR_ATOM_DDOF, SR_ATOM_1)                                                          \
-    X(WX, SR_WEIGHTED_SUM, SR_ATOM_1, SR_ATOM_0, SR_ATOM_0)                                                            \
-    X(CENTRED_WXX, SR_WEIGHTED_SQUARES, SR_WEIGHTS, SR_WEIGHTED_SUM, SR_WEIGHTED_SUM)
+    X(ONE, SR_PLUS(SR_WHOLE(1)))                                                                                       \
+    X(PAIRS, SR_PLUS(SR_PAIR_COUNT))                                                                                   \
+    X(FREE_PAIRS, SR_PLUS(SR_PAIR_COUNT), SR_MINUS(SR_DDOF))                                                           \
+    X(XX, SR_PLUS(SR_PAIR_XX))                                                                                         \
+    X(YY, SR_PLUS(SR_PAIR_YY))                                                                                         \
+    X(XY, SR_PLUS(SR_PAIR_XY))                                                                                         \
+    X(GAPS, SR_PLUS(SR_GAP_SQUARES))                                                                                   \
+    X(CENTRED_XX, SR_PLUS(SR_PAIR_COUNT, SR_PAIR_XX), SR_MINUS(SR_PAIR_X, SR_PAIR_X))                                  \
+    X(CENTRED_YY, SR_PLUS(SR_PAIR_COUNT, SR_PAIR_YY), SR_MINUS(SR_PAIR_Y, SR_PAIR_Y))                                  \
+    X(CENTRED_XY, SR_PLUS(SR_PAIR_COUNT, SR_PAIR_XY), SR_MINUS(SR_PAIR_X, SR_PAIR_Y))                                  \
+    X(W, SR_PLUS(SR_WEIGHTS))                                                                                          \
+    X(FREE_W, SR_PLUS(SR_WEIGHTS), SR_MINUS(SR_DDOF))                                                                  \
+    X(WX, SR_PLUS(SR_WEIGHTED_SUM))                                                                                    \
+    X(CENTRED_WXX, SR_PLUS(SR_WEIGHTED_SQUARES, SR_WEIGHTS), SR_MINUS(SR_WEIGHTED_SUM, SR_WEIGHTED_SUM))               \
+    /* With mk the mean of (x - mean)^k: n^2 m2, its square, n^3 m3, and n^4 (m4 - 3 m2^2). */                         \
+    X(M2, SR_PLUS(SR_COUNT, SR_SQUARES), SR_MINUS(SR_SUM, SR_SUM))                                                     \
+    X(M2_SQUARED, SR_PLUS(SR_COUNT, SR_COUNT, SR_SQUARES, SR_SQUARES),                                                 \
+      SR_MINUS(SR_WHOLE(2), SR_COUNT, SR_SUM, SR_SUM, SR_SQUARES), SR_PLUS(SR_SUM, SR_SUM, SR_SUM, SR_SUM))            \
+    X(M3, SR_PLUS(SR_COUNT, SR_COUNT, SR_CUBES), SR_MINUS(SR_WHOLE(3), SR_COUNT, SR_SUM, SR_SQUARES),                  \
+      SR_PLUS(SR_WHOLE(2), SR_SUM, SR_SUM, SR_SUM))                                                                    \
+    X(EXCESS_M4, SR_PLUS(SR_COUNT, SR_COUNT, SR_COUNT, SR_FOURTH_POWERS),                                              \
+      SR_MINUS(SR_WHOLE(4), SR_COUNT, SR_COUNT, SR_SUM, SR_CUBES),                                                     \
+      SR_MINUS(SR_WHOLE(3), SR_COUNT, SR_COUNT, SR_SQUARES, SR_SQUARES),                                               \
+      SR_PLUS(SR_WHOLE(12), SR_COUNT, SR_SUM, SR_SUM, SR_SQUARES),                                                     \
+      SR_MINUS(SR_WHOLE(6), SR_SUM, SR_SUM, SR_SUM, SR_SUM))
 
-/* X(name, top, first, second): the terms of top / (first second). It is NaN unless both divisors are above 0, but see
- * SR_DISTANCE. A divisor has at most two factors of an element, and the top at most four. */
+/* X(name, top, first, second, over): the terms of top / (first second), and what their sums are taken over. It is NaN
+ * unless both divisors are above 0, but see SR_DISTANCE. The first has at most two factors of an element, and a ONE is
+ * followed by no other term. The whole divisor, or the top's square where that is taken, has SR_MOST_DEGREE at most. */
 #define SR_RATIO_TABLE(X)                                                                                              \
-    X(COVARIANCE, CENTRED_XY, PAIRS, FREE_PAIRS)                                                                       \
-    X(CORRELATION, CENTRED_XY, CENTRED_XX, CENTRED_YY)                                                                 \
-    X(COSINE, XY, XX, YY)                                                                                              \
-    X(SQUARED_DISTANCE, GAPS, ONE, ONE)                                                                                \
-    X(RELATIVE_DISTANCE, GAPS, YY, ONE)                                                                                \
-    X(WEIGHTED_MEAN, WX, W, ONE)                                                                                       \
-    X(WEIGHTED_VARIANCE, CENTRED_WXX, W, FREE_W)
+    X(COVARIANCE, CENTRED_XY, PAIRS, FREE_PAIRS, SR_OVER_PAIRS)                                                        \
+    X(CORRELATION, CENTRED_XY, CENTRED_XX, CENTRED_YY, SR_OVER_PAIRS)                                                  \
+    X(COSINE, XY, XX, YY, SR_OVER_PAIRS)                                                                               \
+    X(SQUARED_DISTANCE, GAPS, ONE, ONE, SR_OVER_PAIRS)                                                                 \
+    X(RELATIVE_DISTANCE, GAPS, YY, ONE, SR_OVER_PAIRS)                                                                 \
+    X(WEIGHTED_MEAN, WX, W, ONE, SR_OVER_ELEMENTS)                                                                     \
+    X(WEIGHTED_VARIANCE, CENTRED_WXX, W, FREE_W, SR_OVER_ELEMENTS)                                                     \
+    X(SKEWNESS, M3, M2, M2_SQUARED, SR_OVER_ELEMENTS)                                                                  \
+    X(KURTOSIS, EXCESS_M4, M2, M2, SR_OVER_ELEMENTS)
 
-/* A term is its atoms, five bits each. */
-#define SR_TERM_ROW(name, a, b, c, d) SR_TERM_##name = (a) | (b) << 5 | (c) << 10 | (d) << 15,
+/* A product has six bits for each atom plus one, the first lowest, and then its sign. */
+enum { SR_RATIO_TERMS = 3, SR_MOST_PRODUCTS = 5, SR_ATOM_BITS = 6, SR_SUBTRACTED = 1 << 5 * SR_ATOM_BITS };
+#define SR_PACK_ATOMS(a, b, c, d, e, ...)                                                                              \
+    (((a) + 1) | ((b) + 1) << 6 | ((c) + 1) << 12 | ((d) + 1) << 18 | ((e) + 1) << 24)
+#define SR_PLUS(...) SR_PACK_ATOMS(__VA_ARGS__, -1, -1, -1, -1, -1)
+#define SR_MINUS(...) (SR_PLUS(__VA_ARGS__) | SR_SUBTRACTED)
+
+#define SR_TERM_TAG(name, ...) SR_TERM_##name,
+#define SR_TERM_ROW(name, ...) {__VA_ARGS__},
 #define SR_RATIO_TAG(name, ...) SR_##name,
-#define SR_RATIO_ROW(name, top, first, second)                                                                         \
-    ratio == SR_##name ? (which == 0 ? SR_TERM_##top : which == 1 ? SR_TERM_##first : SR_TERM_##second):
-enum { SR_TERM_TABLE(SR_TERM_ROW) };
+#define SR_RATIO_ROW(name, top, first, second, over) {SR_TERM_##top, SR_TERM_##first, SR_TERM_##second, over},
+enum { SR_TERM_TABLE(SR_TERM_TAG) };
 enum { SR_RATIO_TABLE(SR_RATIO_TAG) };
 
-/* `which` is 0 for the top. */
-SR_INLINE int sr_term_of(int ratio, int which) {
-    return SR_RATIO_TABLE(SR_RATIO_ROW) SR_TERM_ONE; // NOLINT(bugprone-branch-clone,misc-redundant-expression)
+/* The list ends in 0. */
+SR_INLINE const uint32_t *sr_products_of(int term) {
+    static const uint32_t products[][SR_MOST_PRODUCTS + 1] = {SR_TERM_TABLE(SR_TERM_ROW)};
+    return products[term];
 }
 
-SR_INLINE int sr_atom_of(int term, int which) {
-    return term >> 5 * which & 31;
+/* `which` is 0 for the top. After the terms comes what they are taken over. */
+SR_INLINE int sr_term_of(int ratio, int which) {
+    static const uint8_t rows[][SR_RATIO_TERMS + 1] = {SR_RATIO_TABLE(SR_RATIO_ROW)};
+    return rows[ratio][which];
+}
+
+SR_INLINE bool sr_ratio_is_over_pairs(int ratio) {
+    return sr_term_of(ratio, SR_RATIO_TERMS) == SR_OVER_PAIRS;
+}
+
+/* A product's atoms, as a list that is 0 once it is empty. */
+SR_INLINE uint32_t sr_atoms_of(uint32_t product) {
+    return product & (SR_SUBTRACTED - 1);
+}
+
+SR_INLINE int sr_first_atom(uint32_t atoms) {
+    return (int)(atoms & ((1 << SR_ATOM_BITS) - 1)) - 1;
+}
+
+SR_INLINE uint32_t sr_later_atoms(uint32_t atoms) {
+    return atoms >> SR_ATOM_BITS;
+}
+
+SR_INLINE uint32_t sr_atom_accumulators(int atom) {
+    return atom < SR_COUNT         ? 1U << atom
+           : atom == SR_COUNT      ? (uint32_t)SR_ACC_COUNT
+           : atom == SR_PAIR_COUNT ? (uint32_t)SR_ACC_PAIRS
+                                   : 0;
 }
 
 SR_INLINE uint32_t sr_ratio_accumulators(int ratio) {
     uint32_t accumulators = 0;
-    for (int i = 0; i < 3 * 4; i++) {
-        int atom = sr_atom_of(sr_term_of(ratio, i / 4), i % 4);
-        accumulators |= atom < SR_ATOM_0 ? 1U << atom : atom == SR_ATOM_PAIRS ? (uint32_t)SR_ACC_PAIRS : 0;
-    }
+    for (int which = 0; which < SR_RATIO_TERMS; which++)
+        for (const uint32_t *product = sr_products_of(sr_term_of(ratio, which)); *product; product++)
+            for (uint32_t left = sr_atoms_of(*product); left; left = sr_later_atoms(left))
+                accumulators |= sr_atom_accumulators(sr_first_atom(left));
     return accumulators;
 }
 
-/* Where the atoms come from. */
+/* The value of an atom that is no sum. */
+SR_INLINE uint64_t sr_whole_atom(int atom, uint64_t count, uint64_t pairs, uint64_t ddof) {
+    return atom == SR_COUNT        ? count
+           : atom == SR_PAIR_COUNT ? pairs
+           : atom == SR_DDOF       ? ddof
+                                   : (uint64_t)(atom - SR_FIRST_WHOLE);
+}
+
+/* The atoms of an exact cell. */
 typedef struct {
     const sr_cell *cell;
+    const sr_spec *spec;
     const sr_pool *pool;
     uint32_t handle;
-    uint64_t ddof;
 } sr_atoms;
 
-SR_INLINE uint64_t sr_whole_atom(int atom, uint64_t pairs, uint64_t ddof) {
-    return atom == SR_ATOM_PAIRS ? pairs : atom == SR_ATOM_DDOF ? ddof : atom == SR_ATOM_1;
+SR_INLINE uint64_t sr_whole_atom_of(const sr_atoms *atoms, int atom) {
+    return sr_whole_atom(atom, sr_cell_count(atoms->cell, atoms->spec->skip_nan), atoms->cell->count[SR_PAIRS],
+                         atoms->spec->ddof);
+}
+
+/* Gives the room that it took. */
+SR_COLD int sr_big_of_atom(sr_big *big, int32_t *room, const sr_atoms *atoms, int atom) {
+    if (atom >= SR_COUNT) {
+        sr_big_of_whole(big, room, sr_whole_atom_of(atoms, atom));
+        return SR_WHOLE_DIGITS;
+    }
+    bool spilled = atoms->handle >= SR_FIRST_HANDLE;
+    sr_big_of(big, room, atom, &atoms->cell->sum[atom],
+              spilled ? sr_superacc_of(atoms->pool, atoms->handle, atom) : NULL);
+    return sr_superacc_digits(atom);
+}
+
+/* Leaves a product as two factors, end to end in `room`: its last atom, and all before that. */
+SR_INLINE void sr_big_factors(sr_big *a, sr_big *b, int32_t *room, const sr_atoms *atoms, uint32_t list) {
+    int used = sr_big_of_atom(a, room, atoms, sr_first_atom(list));
+    SR_ROLLED
+    for (list = sr_later_atoms(list);; list = sr_later_atoms(list)) {
+        used += sr_big_of_atom(b, room + used, atoms, list ? sr_first_atom(list) : SR_WHOLE(1));
+        if (!sr_later_atoms(list))
+            return;
+        sr_big product;
+        sr_big_multiply(&product, room + used, a, b);
+        *a = product;
+        a->digit = room;
+        SR_ROLLED
+        for (int i = product.low; i < product.high; i++)
+            room[i] = product.digit[i];
+    }
+}
+
+SR_COLD void sr_big_of_term(sr_big *result, int32_t *room, int32_t *scratch, const sr_atoms *atoms, int term) {
+    sr_big_start(result, room, 0);
+    SR_ROLLED
+    for (const uint32_t *product = sr_products_of(term); *product; product++) {
+        sr_big a, b;
+        sr_big_factors(&a, &b, scratch, atoms, sr_atoms_of(*product));
+        if (product == sr_products_of(term))
+            result->point = a.point + b.point;
+        sr_big_add_product(result, &a, &b, *product & SR_SUBTRACTED);
+    }
+    sr_big_normalize(result);
 }
 
 /* The result of a ratio whose top is 0 or whose divisor is not above 0. */
@@ -82,93 +182,12 @@ SR_INLINE uint64_t sr_degenerate_ratio(sr_finish op, bool zero_top, bool has_div
     return op.steps & SR_DISTANCE ? sr_infinity_bits(false, (sr_dtype)op.type) : sr_nan_bits((sr_dtype)op.type);
 }
 
-SR_INLINE sr_ball sr_ball_of_whole(int atom, uint64_t pairs, uint64_t ddof) {
-    uint64_t whole = sr_whole_atom(atom, pairs, ddof);
-    sr_number number = sr_from_halves((double)(uint32_t)(whole >> 32), (uint32_t)whole);
-    sr_ball ball = {number.high, number.low, 0};
-    return ball;
-}
-
-/* Works out a term from its atoms 0, 1 and so on, up to the first SR_ATOM_0. False if the ball arithmetic cannot. */
-SR_INLINE bool sr_ball_take_atom(sr_ball *term, sr_ball *product, int which, int atom, sr_ball value) {
-    if (atom != SR_ATOM_1 && !sr_ball_is_moderate(value))
-        return false;
-    if (which % 2 == 0)
-        *product = value;
-    else if (atom != SR_ATOM_1)
-        *product = sr_ball_times(*product, value);
-    if (which % 2)
-        *term = which == 1 ? *product : sr_ball_minus(*term, *product);
-    return true;
-}
-
-SR_INLINE bool sr_is_fit_term(sr_ball term) {
-    return sr_ball_has_sign(term) && sr_is_moderate(term.high);
-}
-
-/* False if the ball arithmetic cannot vouch for the bits. */
-SR_INLINE bool sr_ratio_of_balls(sr_ball top, sr_ball first, sr_ball second, sr_finish op, uint64_t *bits) {
-    if (!sr_is_fit_term(top) || !sr_is_fit_term(first) || !sr_is_fit_term(second))
-        return false;
-    bool has_divisor = first.high > 0 && second.high > 0;
-    if (!has_divisor || top.high == 0) {
-        *bits = sr_degenerate_ratio(op, top.high == 0, has_divisor);
-        return true;
-    }
-    sr_ball divisor = sr_ball_times(first, second);
-    if (op.steps & SR_ROOT_OF_DIVISOR && !sr_ball_root(&divisor))
-        return false;
-    sr_ball ratio = sr_ball_over(top, divisor);
-    return (!(op.steps & SR_ROOT) || sr_ball_root(&ratio)) && sr_ball_round(ratio, (sr_dtype)op.type, bits);
-}
-
-/* For a cell that has not spilled. */
-SR_COLD bool sr_ratio_by_ball(const sr_atoms *atoms, sr_finish op, uint64_t *bits) {
-    sr_ball term[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, product = {0, 0, 0};
-    SR_ROLLED
-    for (int k = 0; k < 3; k++) {
-        SR_ROLLED
-        for (int i = 0, atom; i < 4 && (atom = sr_atom_of(sr_term_of(op.source, k), i)) != SR_ATOM_0; i++) {
-            sr_ball value = atom < SR_ATOM_0 ? sr_ball_of(atoms->cell->sum[atom])
-                                             : sr_ball_of_whole(atom, atoms->cell->count[SR_PAIRS], atoms->ddof);
-            if (!sr_ball_take_atom(&term[k], &product, i, atom, value))
-                return false;
-        }
-    }
-    return sr_ratio_of_balls(term[0], term[1], term[2], op, bits);
-}
-
-/* Gives the room that it took. */
-SR_COLD int sr_big_of_atom(sr_big *big, int32_t *room, const sr_atoms *atoms, int atom) {
-    if (atom >= SR_ATOM_0) {
-        sr_big_of_whole(big, room, sr_whole_atom(atom, atoms->cell->count[SR_PAIRS], atoms->ddof));
-        return SR_WHOLE_DIGITS;
-    }
-    bool spilled = atoms->handle >= SR_FIRST_HANDLE;
-    sr_big_of(big, room, atom, &atoms->cell->sum[atom],
-              spilled ? sr_superacc_of(atoms->pool, atoms->handle, atom) : NULL);
-    return sr_superacc_digits(atom);
-}
-
-SR_COLD void sr_big_of_term(sr_big *result, int32_t *room, int32_t *scratch, const sr_atoms *atoms, int term) {
-    SR_ROLLED
-    for (int side = 0; side < 2; side++) {
-        sr_big a, b;
-        int used = sr_big_of_atom(&a, scratch, atoms, sr_atom_of(term, 2 * side));
-        sr_big_of_atom(&b, scratch + used, atoms, sr_atom_of(term, 2 * side + 1));
-        if (side == 0)
-            sr_big_start(result, room, a.point + b.point);
-        sr_big_add_product(result, &a, &b, side == 1);
-    }
-    sr_big_normalize(result);
-}
-
 /* Three rooms take turns, since a GPU reserves every thread's stack. */
 SR_COLD uint64_t sr_ratio_exactly(const sr_atoms *atoms, sr_finish op) {
     int32_t terms[SR_RATIO_DIGITS], below[SR_RATIO_DIGITS], scratch[SR_RATIO_DIGITS];
     sr_big first, second, divisor, top, square;
     sr_big_of_term(&first, terms, scratch, atoms, sr_term_of(op.source, 1));
-    sr_big_of_term(&second, terms + SR_RATIO_DIGITS / 2, scratch, atoms, sr_term_of(op.source, 2));
+    sr_big_of_term(&second, terms + SR_FIRST_DIVISOR_DIGITS, scratch, atoms, sr_term_of(op.source, 2));
     bool has_divisor = sr_big_is_positive(&first) && sr_big_is_positive(&second);
     sr_big_multiply(&divisor, below, &first, &second);
     sr_big_of_term(&top, terms, scratch, atoms, sr_term_of(op.source, 0));

@@ -5,7 +5,7 @@
 #include "ops/accumulators.h"
 
 /* Of one command, with its percentiles; and of the table of ops, which a spec has room for. */
-enum { SR_MOST_OPS = 64, SR_MOST_SPEC_OPS = 28 };
+enum { SR_MOST_OPS = 64, SR_MOST_SPEC_OPS = 32 };
 
 /* What an op's result is read from. */
 typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER, SR_OF_RATIO } sr_finish_kind;

@@ -2,7 +2,7 @@
  *
  * It is a fixed-point number with one signed 64-bit word for each 26-bit digit. An addend changes three words by less
  * than 2^26 each and carries nothing, so the order of additions is free and a word is safe for 2^37 of them. An
- * element makes at most 8 additions to a sum, or 64 in a full cell. That bounds a launch, and merging carries. */
+ * element makes at most 8 additions to a sum, or 128 in a full cell. That bounds a launch, and merging carries. */
 #ifndef SR_OPS_SUPERACCUMULATOR_H
 #define SR_OPS_SUPERACCUMULATOR_H
 
@@ -18,7 +18,7 @@ enum {
     SR_SUM_DIGITS = 85, /* up to 2^1118, past 2^63 times the largest double */
     SR_PRODUCT_POINT = 2 * SR_SUM_POINT,
     SR_PRODUCT_DIGITS = 2 * SR_SUM_DIGITS,
-    SR_TRIPLE_DIGITS = 3 * SR_SUM_DIGITS
+    SR_MOST_SUM_DIGITS = SR_MOST_FACTORS * SR_SUM_DIGITS
 };
 
 /* A handle names the superaccumulators of one cell. When the pool is empty, cells get SR_DUMP, whose contents mean

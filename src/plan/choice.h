@@ -141,8 +141,8 @@ SR_COLD void sr_add_chosen(const sr_spec *spec, const sr_task *task, sr_cell *ce
         sr_cell_add_nan(cell, accumulators & SR_ACC_BASIC, spec, index);
     else
         sr_cell_add_number(cell, accumulators & SR_ACC_BASIC, spec, x.value, y.value, index, spill);
-    if (accumulators & SR_ACC_WEIGHTED && sr_is_finite(x.value.high))
-        sr_cell_add_factors(cell, accumulators & SR_ACC_WEIGHTED, x.value, weight, spill);
+    if (accumulators & SR_ACC_FULL_SUMS && sr_is_finite(x.value.high))
+        sr_cell_add_factors(cell, accumulators & SR_ACC_FULL_SUMS, x.value, weight, spill);
     if (accumulators & SR_ACC_COMPARING) {
         y.value = missing ? sr_number_of(SR_NAN) : y.value;
         sr_cell_add_pair(cell, spec, x, y, index, spill);

@@ -183,7 +183,7 @@ static extent extent_of(const sr_cell_form *form, sr_factor factor) {
 
 static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, const sr_exact *x) {
     extent all = {0, 0, true};
-    for (int which = 0; which < 3; which++) {
+    for (int which = 0; which < SR_MOST_FACTORS; which++) {
         extent own = extent_of(form, sr_factor_of(sum, which));
         all = (extent){all.bottom + own.bottom, all.top + own.top, all.is_unsigned && own.is_unsigned};
     }

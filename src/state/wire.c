@@ -6,7 +6,7 @@
 #include "ops/big_integer.h"
 
 /* An exact number starts with one of these, plus 1 if it is negative. Each byte of a mantissa adds 2 to the last. */
-enum { HEAD_ZERO = 0, HEAD_INFINITY = 2, HEAD_ABSENT = 4, MOST_EXPONENT = 4096 };
+enum { HEAD_ZERO = 0, HEAD_INFINITY = 2, HEAD_ABSENT = 4, MOST_EXPONENT = SR_MOST_SUM_DIGITS * SR_DIGIT_BITS };
 
 uint8_t *sr_encode_count(uint8_t *to, uint64_t count) {
     for (; count >= 0x80; count >>= 7)
@@ -20,7 +20,7 @@ static uint8_t *encode_signed(uint8_t *to, int64_t value) {
 }
 
 uint8_t *sr_encode_sum(uint8_t *to, int sum, const sr_expansion *terms, const uint64_t *superacc) {
-    int32_t room[SR_TRIPLE_DIGITS];
+    int32_t room[SR_MOST_SUM_DIGITS];
     sr_big big;
     sr_big_of(&big, room, sum, terms, superacc);
     if (big.low == big.high)

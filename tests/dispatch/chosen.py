@@ -13,7 +13,7 @@ from random import Random
 import cells
 import layouts
 import numpy as np
-from chosen_oracle import PAIR_OPS, WEIGHTED_OPS, Asked, Pairs, weighted
+from chosen_oracle import PAIR_OPS, SHAPE_OPS, WEIGHTED_OPS, Asked, Pairs, shape_of, weighted
 from formats import DTYPES, RESULT_TYPES, Dtype, Number, write_safetensors
 from oracle import Cell
 
@@ -143,6 +143,8 @@ class Job:
         pairs = Pairs(*sides) if "y" in self.tensors else None
 
         def text(op: str) -> str:
+            if op in SHAPE_OPS:
+                return shape_of(op, [value for value in x if not skips or value == value], asked)
             if pairs and op in PAIR_OPS:
                 return pairs.text(op, asked)
             if "w" in self.tensors and op in WEIGHTED_OPS:
@@ -182,6 +184,8 @@ def command(seed: str, path: Path) -> tuple[list[str], list[tuple[str, str]]]:
     kind = rng.choice(["pairs", "pairs", "weights", "conditions"])
     if kind != "conditions":
         (job.add_partners if kind == "pairs" else job.add_weights)()
+    if kind != "weights" and rng.random() < 0.3:
+        job.ops += rng.sample(SHAPE_OPS, rng.choice([1, 2]))
     for name in rng.sample(["", "a", "b"], rng.choice([1, 1, 2] if kind == "conditions" else [0, 0, 1])):
         job.add_condition(name)
     job.flags += ["--abs"] * (rng.random() < 0.2) + ["--skip-nan"] * (bool(job.missing) or rng.random() < 0.4)

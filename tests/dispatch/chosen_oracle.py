@@ -1,4 +1,4 @@
-"""What the ops of two arrays, and the weighted ones, must print for a cell, worked out in Python's integers."""
+"""What the ops that need a full cell must print, worked out in Python's integers."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from formats import DTYPES, Dtype, Number
 from oracle import over_one_denominator, rounded
 
 PAIR_OPS = "cov corr cosine dist reldist maxdiff argdiff differ ulps".split()
+SHAPE_OPS = ["skew", "kurtosis"]
 WEIGHTED_OPS = "sum mean var std".split()
 
 
@@ -44,6 +45,20 @@ def weighted(op: str, x: list[Number], w: list[Number], asked: Asked) -> str:
         return asked.spell(first, mass * x_unit)
     second = sum(weight * value * value for weight, value in zip(w, x))
     return asked.spell(mass * second - first**2, mass * free * x_unit**2, root=op == "std")
+
+
+def shape_of(op: str, x: list[Number], asked: Asked) -> str:
+    """From the powers of each element's distance to the mean, which the program never forms."""
+    if not all(map(math.isfinite, x)):
+        return "nan"
+    whole, n = over_one_denominator(x)[0], len(x)
+    total = sum(whole)
+    second, third, fourth = (sum((n * value - total) ** k for value in whole) for k in (2, 3, 4))
+    if second == 0:
+        return "nan"
+    if op == "skew":
+        return asked.spell(n * third * abs(third), second**3, root=True)
+    return asked.spell(n * fourth - 3 * second**2, second**2)
 
 
 def steps_from_zero(value: Number, dtype: Dtype) -> int:

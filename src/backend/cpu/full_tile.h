@@ -16,31 +16,49 @@ SR_COLD void take_products(workspace *b, tile_view *w, int sum, const tile *firs
     take_levels(b, w, sum);
 }
 
-/* The first two factors make a product and its error, in the tiles that weights leave free. */
-SR_COLD void take_triples(workspace *b, tile_view *w, int sum, const tile *first, const tile *second,
-                          const tile *third) {
+/* Splits the product of two tiles into its rounded value, in a tile that the job leaves free, and its
+ * error, in the spare one. Gives the former. */
+SR_COLD const tile *split_products(workspace *b, const tile_view *w, const tile *first, const tile *second,
+                                   bool *has_errors) {
     const vector *x = (const vector *)first->row, *y = (const vector *)second->row;
-    vector *product = vectors_of(&b->y), *error = vectors_of(&b->spare);
+    tile *rounded = b->launch->spec.accumulators & SR_ACC_WEIGHTED ? &b->y : &b->weights;
+    vector *product = vectors_of(rounded), *error = vectors_of(&b->spare);
     sizes products = {{0}, {0}}, errors = products;
     int bits = first->range.bits + second->range.bits;
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
         note_doubles(&products, product[i] = x[i] * y[i]);
         note_doubles(&errors, error[i] = multiply_subtract(x[i], y[i], product[i]));
     }
-    b->y.rows = b->spare.rows = w->rows;
-    b->y.range = range_of(products, SR_F64, smaller_int(bits, 53), false);
+    rounded->rows = b->spare.rows = w->rows;
+    rounded->range = range_of(products, SR_F64, smaller_int(bits, 53), false);
     b->spare.range = range_of(errors, SR_F64, 53, false);
-    take_products(b, w, sum, &b->y, third);
-    if (bits > 53)
-        take_products(b, w, sum, &b->spare, third);
+    *has_errors = bits > 53;
+    return rounded;
+}
+
+#define CHECK_FOUR_FACTORS(name, tag, a, b, c, d, ...)                                                                 \
+    static_assert((d) == SR_ONE || ((a) == (c) && (b) == (d)),                                                         \
+                  "a tile takes four factors only as a square, unlike " #name);
+SR_SUM_TABLE(CHECK_FOUR_FACTORS)
+
+/* Of three factors; or of four, and then the square of the first two's product. */
+SR_COLD void take_long_products(workspace *b, tile_view *w, int sum, const tile *first, const tile *second,
+                                const tile *third) {
+    bool has_errors;
+    const tile *left[] = {split_products(b, w, first, second, &has_errors), &b->spare};
+    const bool is_square = sr_factor_count(sum) == 4;
+    for (int i = 0; i <= has_errors; i++)
+        for (int k = 0; k <= (is_square && has_errors); k++)
+            take_products(b, w, sum, left[i], is_square ? left[k] : third);
 }
 
 /* `sums` has no sum of gaps. */
 SR_COLD void take_sums(workspace *b, tile_view *w, uint32_t sums) {
     for (; sums; sums &= sums - 1) {
         int sum = __builtin_ctz(sums);
-        if (sr_factor_count(sum) == 3) {
-            take_triples(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1), tile_of_factor(b, sum, 2));
+        if (sr_factor_count(sum) > 2) {
+            take_long_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1),
+                               tile_of_factor(b, sum, 2));
         } else if (sr_factor_count(sum) == 2) {
             take_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1));
         } else {

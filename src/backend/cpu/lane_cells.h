@@ -59,7 +59,7 @@ SR_INLINE some_cells part_of(const lane_cells *cells, const sr_spec *spec, int p
 }
 
 SR_INLINE balls sums_of(const some_cells *of, int sum) {
-    return normalized(of->cells->sum[sum].part[of->part]);
+    return balls_normalized(of->cells->sum[sum].part[of->part]);
 }
 
 /* The deviation of two elements is half their gap. That is often a tie, which no ball around a root could settle. */
@@ -69,70 +69,43 @@ SR_INLINE balls half_gaps(const some_cells *of) {
     return balls_of_sum(0.5 * larger(x, y), 0.5 * larger(-x, -y));
 }
 
-/* As sr_ball_apply. */
+#if SR_FULL_CELL
+SR_INLINE balls balls_of_atom(const some_cells *of, int atom) {
+    if (atom < SR_COUNT)
+        return sums_of(of, atom);
+    bool is_count = atom == SR_COUNT || atom == SR_PAIR_COUNT;
+    return balls_exact(is_count ? of->n : splat((double)sr_whole_atom(atom, 0, 0, of->spec->ddof)));
+}
+
+#define ATOMS some_cells
+#define ANY_ATOMS
+#endif
+
+#include "backend/cpu/ball_of_vectors.h"
+
+#include "ops/ball_results.h"
+
+#include "exact/ball_end.h"
+
 SR_INLINE balls results_of_sums(const some_cells *of, sr_finish op) {
-    const double ddof = (double)of->spec->ddof;
+    const double ddof = op.steps & SR_CENTRE ? (double)of->spec->ddof : 0;
     balls result = sums_of(of, op.source);
     if (!op.steps)
         return undefined_at(result, of->poisoned | of->all_missing);
-    vector divisor = of->n;
-    mask sure = are_moderate(result);
-    if (op.steps & SR_CENTRE) {
-        const balls plain = sums_of(of, SR_SUM);
-        result = balls_minus(balls_times(result, exact_balls(of->n)), balls_times(plain, plain));
-        sure &= are_moderate(plain);
-        divisor *= of->n - ddof;
-    }
-    if (op.steps & SR_DIVIDE)
-        result = balls_over(result, exact_balls(divisor));
-    result = vouched_for(op.steps & SR_ROOT ? balls_root(result) : result, sure);
+    const balls plain = op.steps & SR_CENTRE ? sums_of(of, SR_SUM) : result;
+    const mask sure = balls_take_steps(&result, plain, op.steps, of->n, of->n - ddof);
+    result = vouched_for(result, sure);
     if (of->cells->two_rows && op.steps & SR_CENTRE && op.steps & SR_ROOT && ddof == 0)
-        result = pick_balls(of->n == 2, half_gaps(of), result);
-    return undefined_at(result, of->poisoned | of->all_missing | (all_if(op.steps & SR_DIVIDE) & (divisor <= 0)));
+        result = balls_pick(of->n == 2, half_gaps(of), result);
+    return undefined_at(result, of->poisoned | of->all_missing | (all_if(op.steps & SR_DIVIDE) & (of->n <= ddof)));
 }
 
 #if SR_FULL_CELL
-SR_INLINE balls balls_of_atom(const some_cells *of, int atom) {
-    if (atom < SR_ATOM_0)
-        return sums_of(of, atom);
-    return exact_balls(atom == SR_ATOM_PAIRS ? of->n : splat(atom == SR_ATOM_DDOF ? (double)of->spec->ddof : 1));
-}
-
-/* As sr_ball_of_term. It clears `sure` where the term is not moderate or has no sign. */
-SR_COLD balls balls_of_term(const some_cells *of, int term, mask *sure) {
-    balls result = {0};
-    for (int side = 0; side < 2 && sr_atom_of(term, 2 * side) != SR_ATOM_0; side++) {
-        balls product = balls_of_atom(of, sr_atom_of(term, 2 * side));
-        if (sr_atom_of(term, 2 * side + 1) != SR_ATOM_1) {
-            const balls other = balls_of_atom(of, sr_atom_of(term, 2 * side + 1));
-            *sure &= are_moderate(product) & are_moderate(other);
-            product = balls_times(product, other);
-        }
-        result = side ? balls_minus(result, product) : product;
-    }
-    *sure &= are_moderate(result) & have_signs(result);
-    return result;
-}
-
-/* As sr_ratio_by_ball, but an infinite distance is left unsettled. */
+/* An infinite distance is left unsettled. */
 SR_INLINE balls results_of_ratios(const some_cells *of, sr_finish op) {
-    mask sure = all_if(true), has_divisor = sure;
-    const balls top = balls_of_term(of, sr_term_of(op.source, 0), &sure);
-    balls result = top;
-    if (sr_term_of(op.source, 1) != SR_TERM_ONE) {
-        balls divisor = balls_of_term(of, sr_term_of(op.source, 1), &sure);
-        has_divisor = divisor.high > 0;
-        if (sr_term_of(op.source, 2) != SR_TERM_ONE) {
-            const balls second = balls_of_term(of, sr_term_of(op.source, 2), &sure);
-            has_divisor &= second.high > 0;
-            divisor = balls_times(divisor, second);
-        }
-        result = balls_over(top, op.steps & SR_ROOT_OF_DIVISOR ? balls_root(divisor) : divisor);
-    }
-    result = pick_balls(top.high == 0, exact_balls(splat(0)), op.steps & SR_ROOT ? balls_root(result) : result);
-    if (op.steps & SR_DISTANCE)
-        return vouched_for(result, sure & (has_divisor | (top.high == 0)));
-    return vouched_for(undefined_at(result, ~has_divisor), sure);
+    balls result;
+    const mask sure = balls_of_ratio(&result, of, op);
+    return undefined_at(vouched_for(result, sure & (result.high != SR_INFINITY)), of->poisoned);
 }
 #endif
 
@@ -142,10 +115,10 @@ SR_INLINE balls results_of_extremes(const some_cells *of, sr_finish op) {
         return balls_of_sum(from_counts((mask)(steps >> 32)) * 0x1p32, from_counts((mask)(steps & UINT32_MAX)));
     }
     const vector peak = of->cells->peak[op.source].part[of->part] * sr_extreme_sign(op.source);
-    const balls empty = exact_balls(splat(op.steps & SR_ZERO_IF_EMPTY ? 0 : NAN));
+    const balls empty = balls_exact(splat(op.steps & SR_ZERO_IF_EMPTY ? 0 : NAN));
     const bool rounds_twice = op.source == SR_MAX_GAP && of->cells->has_rounded_gaps && op.type != SR_F64;
     const balls found = {peak, splat(-0.0), rounds_twice ? peak * 0x1p-52 : splat(0)};
-    return undefined_at(pick_balls(of->n == 0, empty, found), of->poisoned);
+    return undefined_at(balls_pick(of->n == 0, empty, found), of->poisoned);
 }
 
 /* The results of an op that is neither a count nor an index. */

@@ -100,7 +100,7 @@ SR_COLD void sum_longs(workspace *b, tile_view *w, const longs *of, int sum) {
         for (int j = right == left ? i : 0; j < second.count; j++) {
 #if SR_FULL_CELL
             for (int k = 0; sr_factor_count(sum) == 3 && k < second.count; k++)
-                take_triples(b, w, sum, first.at[i], second.at[j], second.at[k]);
+                take_long_products(b, w, sum, first.at[i], second.at[j], second.at[k]);
 #endif
             if (sr_factor_count(sum) == 2)
                 take_half_products(b, w, sum, first.at[i], second.at[j], right == left && i != j);
@@ -208,7 +208,7 @@ SR_COLD void compare_longs(workspace *b, tile_view *w, long_factors *factors) {
 SR_INLINE bool sift_longs(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const sr_task_choice *choice = b->task->choice;
-    bool can = !has_missing_values(&choice->x) &&
+    bool can = !(spec->accumulators & SR_ACC_POWERS) && !has_missing_values(&choice->x) &&
                !(spec->accumulators & SR_ACC_PAIRED && (spec->absolute || has_missing_values(&choice->y)));
     for (uint32_t i = 0; i < choice->condition_count; i++)
         can &= choice->conditions[i].data != NULL;

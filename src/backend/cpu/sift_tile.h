@@ -5,7 +5,8 @@
 
 #include "backend/cpu/add_tile.h"
 
-/* The sizes that a tile's sums can take, as in a range. Three factors leave room for the rounding errors of two. */
+/* The sizes that a tile's sums can take, as in a range. Three or four factors leave room for the rounding errors of
+ * two. */
 typedef struct {
     int top, least;
 } limits;

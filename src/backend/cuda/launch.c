@@ -41,10 +41,11 @@ static bool takes(const kernel *k, const sr_launch *launch) {
 static const kernel *choose_kernel(const sr_launch *launch) {
     static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
     static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
+    static const kernel powers = {"powers", SR_UNIT_powers, .blocks = SR_POWERS_BLOCKS};
     for (const kernel *k = kernels; k < kernels + sizeof kernels / sizeof *kernels; k++)
         if (!sr_needs_full_cell(&launch->spec) && takes(k, launch))
             return k;
-    return &full;
+    return launch->spec.accumulators & SR_ACC_POWERS ? &powers : &full;
 }
 
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {

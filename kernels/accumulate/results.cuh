@@ -1,0 +1,107 @@
+// From a fast accumulator straight to the results of a whole cell, by the bounds on its sums. A function that is false
+// may have written wrong results, and the cell is then reduced again exactly.
+//
+// A Cell is a view of one accumulator. It gives:
+//   accumulators, any_type      the most that it holds; whether results may be other than f32, f64 and integers
+//   count(), nans(), counter(tag), has_nans_that_take_part()
+//   ball_of(tag)                of a sum
+//   write_integer(tag, result)  the same, exactly, if `has_integers`
+//   write_extreme(op, result)
+#ifndef SR_KERNELS_ACCUMULATE_RESULTS_CUH
+#define SR_KERNELS_ACCUMULATE_RESULTS_CUH
+
+#include "block/run_state.cuh"
+
+// Where an op's result goes.
+struct Result {
+    uint8_t *column;
+    uint32_t number;
+
+    template <class Type>
+    SR_MEMBER Type &as() const {
+        return reinterpret_cast<Type *>(column)[number];
+    }
+
+    SR_MEMBER void *of_type(sr_dtype type) const { return column + (uint64_t)number * sr_dtype_size(type); }
+
+    // For f32 and f64, as is the next.
+    SR_MEMBER void write_float(double value, sr_dtype type) const {
+        if (type == SR_F32)
+            as<uint32_t>() = value == value ? sr_float_bits((float)value) : 0x7fc00000;
+        else
+            as<double>() = value;
+    }
+
+    SR_MEMBER bool write_ball(sr_ball ball, sr_dtype type) const {
+        uint64_t bits;
+        bool settled = type == SR_F32 ? sr_ball_round(ball, SR_F32, &bits) : sr_ball_round(ball, SR_F64, &bits);
+        if (type == SR_F32)
+            as<uint32_t>() = (uint32_t)bits;
+        else
+            as<uint64_t>() = bits;
+        return settled && fabs(ball.high) < SR_LARGEST_ADDEND;
+    }
+};
+
+// A NaN that takes part must be reported, if the launch checks for those.
+template <class Cell>
+SR_INLINE bool write_nan(Result result, sr_dtype type) {
+    if constexpr (Cell::any_type) {
+        sr_put_special(result.of_type(type), type, SR_SAW_NAN);
+        return true;
+    }
+    if (Cell::has_integers && type == SR_I192)
+        return false;
+    result.write_float(SR_NAN, type);
+    return !run.launch.check_finite;
+}
+
+template <class Cell>
+SR_INLINE bool write_sum(const Cell &cell, sr_finish op, Result result) {
+    const sr_spec &spec = run.launch.spec;
+    const auto type = (sr_dtype)op.type;
+    const uint32_t flags = cell.has_nans_that_take_part() ? (uint32_t)SR_SAW_NAN : sr_flags_of_nans(&spec, cell.nans());
+    if (sr_result_saw(op, flags, cell.count(), spec.ddof))
+        return write_nan<Cell>(result, type);
+    if constexpr (Cell::has_integers)
+        if (type == SR_I192)
+            return cell.write_integer(op.source, result);
+    sr_ball ball = cell.ball_of(op.source);
+    if (!sr_ball_apply(&ball, cell.ball_of(SR_SUM), Cell::accumulators, op.steps, cell.count(), spec.ddof))
+        return false;
+    return Cell::any_type ? sr_put_ball(result.of_type(type), type, ball) : result.write_ball(ball, type);
+}
+
+template <class Cell>
+SR_INLINE bool write_op(const Cell &cell, sr_finish op, Result result) {
+#if SR_FULL_CELL
+    if constexpr (Cell::accumulators & SR_ACC_FULL) {
+        if (op.steps & SR_UNDEFINED)
+            return write_nan<Cell>(result, (sr_dtype)op.type);
+        if (op.kind == SR_OF_RATIO)
+            return sr_ratio_by_ball(&cell, op, result.of_type((sr_dtype)op.type));
+    }
+#endif
+    if (op.kind == SR_OF_COUNTER) {
+        result.as<uint64_t>() = op.source == SR_ELEMENTS ? cell.count() : cell.counter(op.source);
+        return true;
+    }
+    if constexpr (Cell::accumulators & SR_ACC_EXTREMES)
+        if (op.kind != SR_OF_SUM)
+            return cell.write_extreme(op, result);
+    if constexpr (Cell::accumulators & SR_ACC_SUMS)
+        return write_sum(cell, op, result);
+    return false;
+}
+
+template <class Cell>
+SR_INLINE bool write_ops(const Cell &cell, uint32_t number) {
+    const sr_spec &spec = run.launch.spec;
+    bool settled = true;
+    SR_ROLLED
+    for (uint32_t k = 0; k < spec.ops; k++)
+        settled &= write_op(cell, spec.finish[k], {run.task.results + spec.before[k] * run.task.capacity, number});
+    return settled;
+}
+
+#endif

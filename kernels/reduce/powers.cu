@@ -1,0 +1,7 @@
+// The kernel for jobs with sums of third or fourth powers. Those need more registers, and half as much stack again,
+// which the driver reserves for every thread that the card can hold. So `full` is compiled without them.
+#include "reduce/full.cuh"
+
+SR_KERNEL(powers, SR_POWERS_BLOCKS)(sr_launch launch) {
+    reduce_full_cells(launch);
+}
