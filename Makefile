@@ -41,16 +41,16 @@ ALL_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS) $(DEFINES) $(CPPFLAGS) $(C
 LIBS = -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE)),-ldeflate) -ldl -lm -pthread
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sections
 
-SOURCES := $(filter-out src/backend/cuda/% src/backend/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c))
+SOURCES := $(filter-out src/core/cuda/% src/core/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*/*.c))
 ifeq ($(AVX),1)
-SOURCES += $(wildcard src/backend/cpu/run_avx*.c)
+SOURCES += $(wildcard src/core/cpu/run_avx*.c)
 endif
 SOURCES := $(filter-out $(LEAVE_OUT),$(SOURCES))
-GPU_SOURCES := $(filter-out src/backend/cuda/absent.c,$(wildcard src/backend/cuda/*.c))
+GPU_SOURCES := $(filter-out src/core/cuda/absent.c,$(wildcard src/core/cuda/*.c))
 ifeq ($(CUDA),1)
-SOURCES += $(GPU_SOURCES) src/backend/cuda/images.S
+SOURCES += $(GPU_SOURCES) src/core/cuda/images.S
 else
-SOURCES += src/backend/cuda/absent.c
+SOURCES += src/core/cuda/absent.c
 endif
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY := $(BUILD)/libsplitred.a
@@ -94,8 +94,8 @@ $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 
 AVX2_FLAGS := -mavx2 -mfma
 AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
-$(call objects,$(wildcard src/backend/cpu/run_avx2*.c)): FILE_FLAGS = $(AVX2_FLAGS)
-$(call objects,$(wildcard src/backend/cpu/run_avx512*.c)): FILE_FLAGS = $(AVX512_FLAGS)
+$(call objects,$(wildcard src/core/cpu/run_avx2*.c)): FILE_FLAGS = $(AVX2_FLAGS)
+$(call objects,$(wildcard src/core/cpu/run_avx512*.c)): FILE_FLAGS = $(AVX512_FLAGS)
 
 # The kernels: one fatbin for each row of the registry, embedded in the binary.
 KERNEL_BUILD ?= $(BUILD)/kernels
@@ -124,7 +124,7 @@ $(KERNEL_BUILD)/flags: FORCE
 $(BUILD)/gpu.flags: FORCE
 	$(call remember,$(GPU_FLAGS))
 
-$(BUILD)/src/backend/cuda/%.o: FILE_FLAGS = $(GPU_FLAGS)
+$(BUILD)/src/core/cuda/%.o: FILE_FLAGS = $(GPU_FLAGS)
 $(call objects,$(GPU_SOURCES)): $(BUILD)/gpu.flags
 
 COMPILE_KERNEL = $(call brief,NVCC $*)$(NVCC) $(ALL_NVCCFLAGS) $(if $(WERROR),-Werror all-warnings) \
@@ -136,7 +136,7 @@ $(REDUCTION_KERNELS:%=$(KERNEL_BUILD)/%.fatbin): $(KERNEL_BUILD)/%.fatbin: kerne
 $(KERNEL_BUILD)/%.fatbin: %.cu $(KERNEL_BUILD)/flags
 	$(COMPILE_KERNEL)
 
-$(BUILD)/src/backend/cuda/images.o: src/backend/cuda/images.S kernels/registry.h $(FATBINS)
+$(BUILD)/src/core/cuda/images.o: src/core/cuda/images.S kernels/registry.h $(FATBINS)
 	@mkdir -p $(@D)
 	$(call brief,AS $<)$(CC) -Ikernels -Wa,-I$(KERNEL_BUILD) -c -o $@ $<
 
@@ -151,6 +151,6 @@ clean:
 include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk .ci/lint.mk
 -include tests/bench/bench.mk
 
--include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
+-include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/src/*/*/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)
 
 endif

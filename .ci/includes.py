@@ -8,7 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A folder of src/ may include itself and those before it.
-LAYERS = "base exact io codec array ops formats catalog keys plan backend output state engine order".split()
+LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/select core/state core/cpu core/cuda
+    data/io data/codec data/array data/formats data/catalog query""".split()
 ROOTS = [Path("src"), Path("kernels"), Path("cli")]
 
 
@@ -18,7 +19,7 @@ def includes(path: Path) -> list[Path]:
 
 
 def layer(path: Path) -> int:
-    return LAYERS.index(path.parts[1]) if path.parts[0] == "src" else -1
+    return next((i for i, name in enumerate(LAYERS) if path.is_relative_to(f"src/{name}")), -1)
 
 
 def main() -> int:

@@ -4,7 +4,7 @@ SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?
 # Code for the GPU is read through the emulator's header, and needs cuda.h.
 NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)
 TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-out $(NEEDS_CUDA_H),\
-	$(filter-out %.S,$(SOURCES)) src/backend/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
+	$(filter-out %.S,$(SOURCES)) src/core/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
 
 .PHONY: lint lint-format lint-shell lint-python lint-includes lint-man lint-bench $(TIDY)
@@ -34,13 +34,13 @@ lint-bench:
 	@cppcheck -q --language=c++ --enable=warning,performance,portability --error-exitcode=1 --inline-suppr \
 		$(wildcard tests/bench/*.cu)
 
-tidy/src/backend/cpu/run_avx2%: FILE_FLAGS = $(AVX2_FLAGS)
-tidy/src/backend/cpu/run_avx512%: FILE_FLAGS = $(AVX512_FLAGS)
-tidy/src/backend/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
+tidy/src/core/cpu/run_avx2%: FILE_FLAGS = $(AVX2_FLAGS)
+tidy/src/core/cpu/run_avx512%: FILE_FLAGS = $(AVX512_FLAGS)
+tidy/src/core/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
 # The path analysis would go through all of the inlined arithmetic again for each kernel.
 tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses
 # The same goes for each copy of the CPU's runs but one.
-tidy/src/backend/cpu/run_avx% tidy/src/backend/cpu/run_portable.c: TIDY_FLAGS = --checks=-clang-analyzer-*
+tidy/src/core/cpu/run_avx% tidy/src/core/cpu/run_portable.c: TIDY_FLAGS = --checks=-clang-analyzer-*
 tidy/kernels/reduce/kernel.cu: FILE_FLAGS = -DSR_NAME=rows_f32_summary
 tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FLAGS),\
 	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))

@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "output/digits.h"
-#include "output/escape.h"
+#include "query/output/digits.h"
+#include "query/output/escape.h"
 
 enum { COLUMNS = 3, GAP = 2, USUAL_WIDTH = 80, LEAST_BAR = 8, EIGHTHS = 8 };
 

@@ -2,22 +2,22 @@
 
 #include "base/system.h"
 #include "base/thread_pool.h"
-#include "catalog/passed_over.h"
 #include "counts_and_hist.h"
+#include "data/catalog/passed_over.h"
+#include "data/io/file_source.h"
 #include "device.h"
 #include "diff.h"
 #include "equal_pairs.h"
 #include "info.h"
-#include "io/file_source.h"
 #include "merge.h"
 #include "messages.h"
 #include "overwrite.h"
 #include "plan.h"
-#include "plan/choosing.h"
 #include "profile.h"
 #include "progress.h"
+#include "query/choosing.h"
+#include "query/state/writer.h"
 #include "shard.h"
-#include "state/writer.h"
 
 /* All that a command holds. What it does not need stays NULL. */
 typedef struct {

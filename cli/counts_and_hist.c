@@ -1,7 +1,7 @@
 #include "counts_and_hist.h"
 
 #include "bar_chart.h"
-#include "state/writer.h"
+#include "query/state/writer.h"
 
 sr_sink *open_summary_sink(const sr_order_request *order, const options *parsed, const sr_catalog *catalog,
                            sr_error *error) {

@@ -1,13 +1,13 @@
 #include "device.h"
 
-#include "backend/cpu/cpu.h"
-#include "backend/cuda/gpu.h"
 #include "base/thread_pool.h"
 #include "base/tuning.h"
-#include "codec/decode_device.h"
-#include "codec/device_estimate.h"
-#include "codec/device_stream.h"
-#include "io/file_source.h"
+#include "core/cpu/cpu.h"
+#include "core/cuda/gpu.h"
+#include "data/codec/decode_device.h"
+#include "data/codec/device_estimate.h"
+#include "data/codec/device_stream.h"
+#include "data/io/file_source.h"
 
 /* Measured with cached files on a 16-core Xeon: see tests/bench/README.md. Rates are bytes a second. */
 static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE = 2.9e9;

@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "array/reader.h"
 #include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "data/array/reader.h"
 
 enum { PAGE = 4096 };
 

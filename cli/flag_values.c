@@ -5,7 +5,7 @@
 
 #include "base/decimal.h"
 #include "base/system.h"
-#include "formats/formats.h"
+#include "data/formats/formats.h"
 
 /* Too large a number becomes UINT64_MAX, which is past every option's limit. */
 static bool read_number(const char *text, bool has_unit, uint64_t *number) {

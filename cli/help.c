@@ -9,7 +9,7 @@
 #include <zstd.h>
 #endif
 
-#include "backend/cuda/gpu.h"
+#include "core/cuda/gpu.h"
 #include "flags.h"
 
 enum { LINE_WIDTH = 80, HELP_COLUMN = 24, EVERY_COMMAND = (1 << COMMANDS) - 1 };

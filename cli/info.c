@@ -1,6 +1,6 @@
 #include "info.h"
 
-#include "output/escape.h"
+#include "query/output/escape.h"
 
 static bool write_text(const char *text, sr_spelling spelling, const char *before, sr_file *to, sr_error *error) {
     size_t length = strlen(text);

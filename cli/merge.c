@@ -1,11 +1,11 @@
 #include "merge.h"
 
 #include "bar_chart.h"
-#include "codec/compression.h"
-#include "io/file_source.h"
-#include "order/summary_state.h"
-#include "state/merge.h"
-#include "state/merge_cells.h"
+#include "data/codec/compression.h"
+#include "data/io/file_source.h"
+#include "query/order/summary_state.h"
+#include "query/state/merge.h"
+#include "query/state/merge_cells.h"
 
 static bool add_input(sr_state_set *set, const char *path, sr_error *error) {
     sr_sources sources = {0};

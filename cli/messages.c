@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "io/spool.h"
-#include "output/escape.h"
+#include "data/io/spool.h"
+#include "query/output/escape.h"
 
 enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128, RECENT_NOTICES = 16 };
 

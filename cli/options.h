@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "order/order.h"
-#include "output/output.h"
+#include "query/order/order.h"
+#include "query/output/output.h"
 
 typedef enum {
     COMMAND_REDUCE,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "backend/cpu/cpu.h"
+#include "core/cpu/cpu.h"
 
 static bool write_run(void *to, uint64_t launch, uint32_t run, sr_run_plan plan, sr_error *error) {
     return sr_file_print(to, error, "%" PRIu64 "\t%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu32 "\n",

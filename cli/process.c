@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/grid/hdf5_work.h"
+#include "data/formats/grid/hdf5_work.h"
 #include "messages.h"
-#include "output/atomic_file.h"
-#include "output/file.h"
+#include "query/output/atomic_file.h"
+#include "query/output/file.h"
 
 enum { MAP_LINE_BYTES = 1024 };
 

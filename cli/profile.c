@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "codec/decode_device.h"
+#include "data/codec/decode_device.h"
 #include "messages.h"
-#include "output/escape.h"
+#include "query/output/escape.h"
 
 enum { CHART_ROWS = 16, CHART_WIDTH = 32 };
 

@@ -2,9 +2,9 @@
 #ifndef CLI_PROFILE_H
 #define CLI_PROFILE_H
 
-#include "backend/backend.h"
-#include "engine/profile.h"
-#include "output/file.h"
+#include "core/device/backend.h"
+#include "query/engine/profile.h"
+#include "query/output/file.h"
 
 typedef struct {
     const sr_profile *profile;

@@ -1,8 +1,9 @@
-// Every intrinsic that the kernels use beyond those of exact/portable.h. The emulator has its own copy of this file.
+// Every intrinsic that the kernels use beyond those of core/exact/portable.h. The emulator has its own copy of this
+// file.
 #ifndef SR_KERNELS_DEVICE_CUH
 #define SR_KERNELS_DEVICE_CUH
 
-#include "exact/portable.h"
+#include "core/exact/portable.h"
 #include "tuning.h"
 
 // The threads that a multiprocessor holds.

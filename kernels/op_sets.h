@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_OP_SETS_H
 #define SR_KERNELS_OP_SETS_H
 
-#include "ops/spec.h"
+#include "core/ops/spec.h"
 
 enum {
     SR_TUNED_SUM = SR_ACC_COUNT | SR_ACC_SUM,

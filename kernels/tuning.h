@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_TUNING_H
 #define SR_KERNELS_TUNING_H
 
-#include "exact/number.h"
+#include "core/exact/number.h"
 
 #define SR_ALL_LANES 0xffffffffU
 

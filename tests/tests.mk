@@ -58,7 +58,7 @@ FUZZ_KINDS := fuzzer-no-link,address,undefined
 # Fuzzers reduce nothing, and the CPU's runs take the longest to compile.
 fuzz:
 	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS=-DSR_SMALL_BLOCKS \
-		LEAVE_OUT='src/backend/cpu/run_%' fuzz-all
+		LEAVE_OUT='src/core/cpu/run_%' fuzz-all
 
 $(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes
 $(FUZZERS): %: %.o $(LIBRARY)

@@ -4,7 +4,7 @@
 
 #include <device.cuh>
 
-#include "exact/ball.h"
+#include "core/exact/ball.h"
 
 // A sum in `Levels` doubles: a rounded sum, and the sum of its rounding errors in one level fewer. A NaN, an infinity
 // or an overflow leaves a NaN or an infinity in the last level.

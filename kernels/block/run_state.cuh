@@ -4,7 +4,7 @@
 
 #include <device.cuh>
 
-#include "plan/arrival.h"
+#include "core/plan/arrival.h"
 
 struct Run {
     sr_launch launch;

@@ -2,8 +2,8 @@
 // quantized blocks are expanded. The arithmetic is the host's own.
 #include <device.cuh>
 
-#include "array/device_jobs.h"
-#include "formats/model/quantized.h"
+#include "data/array/device_jobs.h"
+#include "data/formats/model/quantized.h"
 
 namespace {
 

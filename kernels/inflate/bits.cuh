@@ -4,7 +4,7 @@
 
 #include <device.cuh>
 
-#include "codec/device_job.h"
+#include "data/codec/device_job.h"
 #include "inflate/tuning.h"
 
 // The 32 bits from `bit` on.

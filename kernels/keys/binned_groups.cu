@@ -5,7 +5,7 @@
 #include "base/tuning.h"
 #include "block/scan.cuh"
 #include "config.cuh"
-#include "plan/ragged.h"
+#include "core/plan/ragged.h"
 
 namespace {
 

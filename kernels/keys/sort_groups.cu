@@ -1,6 +1,6 @@
 // A counting sort of rows by group: count, scan in two steps, place.
 #include "block/scan.cuh"
-#include "plan/ragged.h"
+#include "core/plan/ragged.h"
 
 namespace {
 

@@ -1,8 +1,8 @@
 // Finds streaks of equal keys in two passes. The first reads the keys, marks each row that closes a streak with a
 // bit, and counts; its last block to arrive scans the counts. The second reads only the marks, and lists the streaks.
 #include "block/scan.cuh"
+#include "core/plan/ragged.h"
 #include "load/window.cuh"
-#include "plan/ragged.h"
 
 namespace {
 

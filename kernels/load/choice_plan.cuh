@@ -2,8 +2,8 @@
 #ifndef SR_KERNELS_LOAD_CHOICE_PLAN_CUH
 #define SR_KERNELS_LOAD_CHOICE_PLAN_CUH
 
+#include "core/plan/choice.h"
 #include "load/raw_batch.cuh"
-#include "plan/choice.h"
 
 struct Operand {
     Source source;

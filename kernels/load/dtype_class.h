@@ -2,7 +2,7 @@
 #ifndef SR_KERNELS_LOAD_DTYPE_CLASS_H
 #define SR_KERNELS_LOAD_DTYPE_CLASS_H
 
-#include "exact/number.h"
+#include "core/exact/number.h"
 
 SR_INLINE sr_dtype sr_dtype_class(sr_dtype dtype) {
     uint32_t size = sr_dtype_size(dtype);

@@ -4,7 +4,7 @@
 
 #include <device.cuh>
 
-#include "plan/line.h"
+#include "core/plan/line.h"
 
 // All are under 2^31.
 template <int N>

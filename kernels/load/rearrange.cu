@@ -1,7 +1,7 @@
 // Copies an array into another order. Neighbouring threads write neighbouring units.
 #include <device.cuh>
 
-#include "plan/rearrangement.h"
+#include "core/plan/rearrangement.h"
 
 namespace {
 

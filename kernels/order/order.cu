@@ -1,4 +1,4 @@
-// The steps of order/steps.h. Any number of blocks works for each.
+// The steps of core/select/steps.h. Any number of blocks works for each.
 #include "order/select.cuh"
 
 namespace {

@@ -5,7 +5,7 @@
 #include <device.cuh>
 #include <type_traits>
 
-#include "order/steps.h"
+#include "core/select/steps.h"
 
 // Codes of small elements are worked with in one register.
 template <class Word>

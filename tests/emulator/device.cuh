@@ -5,8 +5,8 @@
 #include <cfenv>
 #include <ctime>
 
+#include "core/exact/portable.h"
 #include "emulator.h"
-#include "exact/portable.h"
 #include "tuning.h"
 
 #define SR_KERNEL(name, blocks) SR_NAMED(name)

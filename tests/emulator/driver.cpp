@@ -1,4 +1,4 @@
-// The calls of src/backend/cuda/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that
+// The calls of src/core/cuda/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that
 // a host that forgets to wait sees stale data.
 #include <sys/mman.h>
 

@@ -34,7 +34,7 @@ $(EMPTY_IMAGES):
 	@mkdir -p $(@D)
 	@touch $@
 
-$(BUILD)/emulator/images.o: src/backend/cuda/images.S kernels/registry.h $(EMPTY_IMAGES)
+$(BUILD)/emulator/images.o: src/core/cuda/images.S kernels/registry.h $(EMPTY_IMAGES)
 	$(call brief,AS $<)$(CC) -Ikernels -Wa,-I$(@D) -c -o $@ $<
 
 # These objects come before the library, so its own GPU code is never drawn in.

@@ -1,7 +1,7 @@
 /* The filters of chunks that are decoded here. The first byte chooses one, and the second sizes its room. */
 #include <stdlib.h>
 
-#include "array/chunk_filters.h"
+#include "data/array/chunk_filters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint32_t numbers[] = {1, 2, 3, 32000};

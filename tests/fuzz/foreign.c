@@ -1,5 +1,5 @@
 /* The probes of formats that are refused by name, which must look at no byte past those that they are given. */
-#include "formats/foreign.h"
+#include "data/formats/foreign.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const sr_source source = {.name = "input"};

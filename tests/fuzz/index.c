@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "formats/model/sharded.h"
-#include "io/stream_source.h"
+#include "data/formats/model/sharded.h"
+#include "data/io/stream_source.h"
 
 static char folder[] = "/tmp/splitred-fuzz-XXXXXX", shard[sizeof folder + 8], index_name[sizeof folder + 8];
 

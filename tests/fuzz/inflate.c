@@ -3,7 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "codec/inflate_stream.h"
+#include "data/codec/inflate_stream.h"
 
 enum { MOST_OUTPUT = 1 << 19, MOST_PACKED = 1 << 17, KNOBS = 8 };
 

@@ -6,10 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "array/reader.h"
-#include "catalog/catalog.h"
-#include "formats/formats.h"
-#include "io/spool.h"
+#include "data/array/reader.h"
+#include "data/catalog/catalog.h"
+#include "data/formats/formats.h"
+#include "data/io/spool.h"
 
 enum { MOST_ITEMS = 16, MOST_READS = 64, ELEMENTS_A_READ = 1021, PIPE_HOLDS = 4096 };
 

@@ -1,5 +1,5 @@
 /* Classic NetCDF. Anything else would go to libhdf5, whose parsers are not ours. */
-#include "formats/grid/netcdf.h"
+#include "data/formats/grid/netcdf.h"
 
 #include "input.h"
 

@@ -2,10 +2,10 @@
  * reached. What merge accepts must also survive being written as a state. */
 #include <zlib.h>
 
-#include "io/stream_source.h"
-#include "order/summary_state.h"
-#include "state/merge.h"
-#include "state/merge_cells.h"
+#include "data/io/stream_source.h"
+#include "query/order/summary_state.h"
+#include "query/state/merge.h"
+#include "query/state/merge_cells.h"
 
 enum { CHECKSUM_BYTES = 4, MEMORY = 16 << 20 };
 

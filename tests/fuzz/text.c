@@ -1,9 +1,9 @@
 /* The text reader. The first two bytes and the length choose the flags, and the rest is the text. */
 #include <string.h>
 
-#include "array/store.h"
-#include "formats/text/text.h"
-#include "io/stream_source.h"
+#include "data/array/store.h"
+#include "data/formats/text/text.h"
+#include "data/io/stream_source.h"
 
 static sr_column_use use_of(void *context, const char *name) {
     bool keyed = *(const bool *)context;

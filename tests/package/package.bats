@@ -101,6 +101,6 @@ does_main_job() {
 }
 
 @test "a build with -ffast-math is refused" {
-    run make -C "$ROOT" CUDA=0 BUILD="$PWD" CFLAGS=-ffast-math "$PWD/src/backend/cpu/run_portable.o"
+    run make -C "$ROOT" CUDA=0 BUILD="$PWD" CFLAGS=-ffast-math "$PWD/src/core/cpu/run_portable.o"
     [[ $status -ne 0 && $output == *"IEEE 754"* ]]
 }

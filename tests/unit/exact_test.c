@@ -1,6 +1,6 @@
-#include "ops/finish.h"
-#include "ops/ops.h"
-#include "ops/stored_cell.h"
+#include "core/ops/finish.h"
+#include "core/ops/ops.h"
+#include "core/ops/stored_cell.h"
 #include "unit.h"
 
 static const sr_dtype formats[] = {SR_F64, SR_F64, SR_F32, SR_F16, SR_BF16};

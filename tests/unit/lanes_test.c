@@ -1,7 +1,7 @@
 /* The CPU's tiles and their sums, with the portable vectors. */
 #define LANES 2
-#include "backend/cpu/one_pass_sum.h"
-#include "ops/spec.h"
+#include "core/cpu/one_pass_sum.h"
+#include "core/ops/spec.h"
 #include "unit.h"
 
 static tile x, y;

@@ -1,9 +1,9 @@
 /* Plays launches through the plan alone: parts carry counts of elements in place of sums. */
 #include <stdlib.h>
 
-#include "plan/arrival.h"
-#include "plan/geometry.h"
-#include "plan/planner.h"
+#include "core/plan/arrival.h"
+#include "core/plan/geometry.h"
+#include "core/plan/planner.h"
 #include "unit.h"
 
 enum { MOST_TASKS = 4, MOST_SEGMENTS = 30 };

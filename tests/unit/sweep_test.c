@@ -1,9 +1,9 @@
 /* The CPU backend, with each instruction set that is present, against adding one element at a time. */
 #include <stdlib.h>
 
-#include "backend/cpu/cpu.h"
-#include "ops/request.h"
-#include "plan/arrival.h"
+#include "core/cpu/cpu.h"
+#include "core/ops/request.h"
+#include "core/plan/arrival.h"
 #include "unit.h"
 
 enum { MOST_ELEMENTS = 1 << 14, MOST_CELLS = 1200, MOST_SPILLS = MOST_CELLS + 1 };

@@ -8,7 +8,7 @@
 
 #include <mpfr.h>
 
-#include "exact/number.h"
+#include "core/exact/number.h"
 
 #ifdef __cplusplus
 extern "C" {

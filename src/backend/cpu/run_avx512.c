@@ -1,4 +1,0 @@
-#define SR_BASIC_CELL
-#define LANES 8
-#define RUN sr_run_avx512
-#include "backend/cpu/run_template.h"

@@ -1,3 +1,0 @@
-#define LANES 8
-#define RUN sr_run_avx512_full
-#include "backend/cpu/run_template.h"

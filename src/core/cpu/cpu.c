@@ -1,0 +1,203 @@
+#include "core/cpu/cpu.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "base/system.h"
+#include "base/thread_pool.h"
+#include "base/tuning.h"
+#include "core/cpu/kernels.h"
+
+enum { HUGE_PAGE = 2 << 20 };
+
+typedef struct {
+    sr_backend backend;
+    sr_cpu_run *run, *run_full;
+    sr_launch launch;   /* in progress */
+    sr_group_sort sort; /* the last one; if it is scattered, its launch does all of the work */
+    sr_loop loop;
+    uint64_t first_start, last_end; /* of its runs */
+    uint64_t busy;                  /* nanoseconds of this submission */
+} cpu;
+
+static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
+    (void)self, (void)launch;
+    uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
+    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0, 0};
+}
+
+static void *allocate(sr_backend *self, size_t size, sr_error *error) {
+    (void)self;
+    void *memory;
+    bool large = size >= (size_t)8 * HUGE_PAGE;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : 256, size) != 0) {
+        sr_out_of_memory(error, size);
+        return NULL;
+    }
+    if (large)
+        sr_use_huge_pages(memory, size);
+    return memory;
+}
+
+static void release(sr_backend *self, void *memory) {
+    (void)self;
+    free(memory);
+}
+
+static void *stage(sr_backend *self, void *to, size_t *size, sr_error *error) {
+    (void)self, (void)size, (void)error;
+    return to;
+}
+
+static bool send(sr_backend *self, void *to, size_t size, sr_error *error) {
+    (void)self, (void)to, (void)size, (void)error;
+    return true;
+}
+
+static bool fetch(sr_backend *self, void *to, const void *from, size_t size, sr_error *error) {
+    (void)self, (void)error;
+    sr_parallel_copy(to, from, size);
+    return true;
+}
+
+static bool zero(sr_backend *self, void *memory, size_t size, sr_error *error) {
+    (void)self, (void)error;
+    memset(memory, 0, size);
+    return true;
+}
+
+static void take_run(void *context, uint64_t run) {
+    cpu *self = context;
+    if (run == 0)
+        self->first_start = sr_nanoseconds();
+    (sr_needs_full_cell(&self->launch.spec) ? self->run_full : self->run)(&self->launch, (uint32_t)run);
+    uint64_t now = sr_nanoseconds(), last = __atomic_load_n(&self->last_end, __ATOMIC_RELAXED);
+    while (last < now &&
+           !__atomic_compare_exchange_n(&self->last_end, &last, now, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+}
+
+/* It has a part for each thread, this one too, so it cannot go on in the background. */
+static void scatter_groups(cpu *self) {
+    self->first_start = sr_nanoseconds();
+    sr_cpu_scatter_groups(&self->sort, &self->launch);
+    self->last_end = sr_nanoseconds();
+}
+
+static void finish_launch(cpu *self) {
+    sr_loop_wait(&self->loop);
+    self->busy += self->last_end - self->first_start;
+    self->first_start = self->last_end = 0;
+}
+
+static void find_streaks(cpu *self, const sr_step *step) {
+    uint64_t start = sr_nanoseconds();
+    sr_cpu_find_streaks(step->search);
+    self->busy += sr_nanoseconds() - start;
+}
+
+static void sort_groups(cpu *self, const sr_step *step) {
+    uint64_t start = sr_nanoseconds();
+    self->sort = *step->sort;
+    if (self->sort.method == SR_SORTED)
+        sr_cpu_sort_groups(step->sort);
+    self->busy += sr_nanoseconds() - start;
+}
+
+static void order(cpu *self, const sr_step *step) {
+    uint64_t start = sr_nanoseconds();
+    step->order->on_host(step->order->argument);
+    self->busy += sr_nanoseconds() - start;
+}
+
+/* A launch too small to be worth waking a thread runs at once. */
+static void reduce(cpu *self, const sr_step *step) {
+    self->launch = *step->launch;
+    if (self->launch.indirect && self->sort.method == SR_SCATTERED)
+        scatter_groups(self);
+    else if (self->launch.runs == 1)
+        take_run(self, 0);
+    else
+        sr_loop_start(&self->loop, self->launch.runs, take_run, self);
+}
+
+/* The last step may still be running when it returns. */
+static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
+    static void (*const start[SR_STEP_KINDS])(cpu *, const sr_step *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
+                                                                         [SR_STEP_SORT_GROUPS] = sort_groups,
+                                                                         [SR_STEP_REDUCE] = reduce,
+                                                                         [SR_STEP_ORDER] = order};
+    (void)error;
+    for (const sr_step *step = steps; step < steps + count; step++) {
+        finish_launch((cpu *)backend);
+        start[step->kind]((cpu *)backend, step);
+    }
+    return true;
+}
+
+static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error) {
+    (void)error;
+    cpu *self = (cpu *)backend;
+    finish_launch(self);
+    *seconds = (double)self->busy * 1e-9;
+    self->busy = 0;
+    return true;
+}
+
+static void close_cpu(sr_backend *backend) {
+    finish_launch((cpu *)backend);
+    free(backend);
+}
+
+static bool choose_instructions(cpu *self, sr_error *error) {
+    const struct {
+        const char *name;
+        sr_cpu_run *run, *run_full;
+        bool present;
+    } sets[] = {
+#if SR_HAVE_AVX
+        {"avx512", sr_run_avx512, sr_run_avx512_full,
+         __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
+        {"avx2", sr_run_avx2, sr_run_avx2_full, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+#else
+        {"avx512", NULL, NULL, false},
+        {"avx2", NULL, NULL, false},
+#endif
+        {"portable", sr_run_portable, sr_run_portable_full, true}
+    };
+    const char *most = getenv("SPLITRED_ISA");
+    bool allowed = !most || !*most;
+    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
+        allowed = allowed || strcmp(most, sets[i].name) == 0;
+        if (allowed && sets[i].present) {
+            self->run = sets[i].run;
+            self->run_full = sets[i].run_full;
+            snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", sr_threads(),
+                     sr_threads() == 1 ? "" : "s", sets[i].name);
+            return true;
+        }
+    }
+    return SR_FAIL(error, "SPLITRED_ISA: '%s' is not avx512, avx2 or portable", most);
+}
+
+sr_backend *sr_cpu_open(sr_error *error) {
+    cpu *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->backend = (sr_backend){.memory = UINT64_MAX,
+                                 .occupancy = occupancy,
+                                 .allocate = allocate,
+                                 .release = release,
+                                 .stage = stage,
+                                 .send = send,
+                                 .fetch = fetch,
+                                 .zero = zero,
+                                 .execute = execute,
+                                 .wait = wait_for_steps,
+                                 .close = close_cpu};
+    if (choose_instructions(self, error))
+        return &self->backend;
+    free(self);
+    return NULL;
+}

@@ -1,0 +1,55 @@
+/* A ball in each lane: see core/exact/ball_arithmetic.h. What a step cannot vouch for gets an infinite radius, and a
+ * result that is undefined is a NaN with no radius. */
+#ifndef SR_CORE_CPU_LANE_BALLS_H
+#define SR_CORE_CPU_LANE_BALLS_H
+
+#include "core/cpu/tile.h"
+
+typedef struct {
+    vector high, low, radius;
+} balls;
+
+typedef struct {
+    balls part[ACROSS];
+} tile_balls;
+
+#include "core/cpu/ball_of_vectors.h"
+
+#include "core/exact/ball_arithmetic.h"
+
+#include "core/exact/ball_end.h"
+
+SR_INLINE balls vouched_for(balls x, mask sure) {
+    x.radius = pick_doubles(sure, x.radius, splat(SR_INFINITY));
+    return x;
+}
+
+SR_INLINE balls undefined_at(balls x, mask where) {
+    return balls_pick(where, balls_exact(splat(NAN)), x);
+}
+
+/* The low part may outgrow the high one, until the ball is normalized. */
+SR_INLINE void add_to_balls(balls *to, vector x) {
+    to->high = two_sum(to->high, x, &x);
+    balls_add_low(to, x);
+}
+
+SR_INLINE balls balls_of_sum(vector a, vector b) {
+    return balls_normalized((balls){a, b, splat(0)});
+}
+
+/* a + b as a double that rounds to `format` as the sum does: see sr_round_pair. */
+SR_INLINE vector sum_for(sr_dtype format, vector a, vector b) {
+    if (format == SR_F64)
+        return a + b;
+    vector rest, sum = two_sum(a, b, &rest);
+    ulongs towards_zero = (ulongs)sum - (((ulongs)sum ^ (ulongs)rest) >> 63);
+    return pick_doubles(size_of(rest) > 0, (vector)(towards_zero | 1), sum);
+}
+
+/* One end of each ball. `side` is 1 or -1. A low part of -0 keeps a zero's sign. */
+SR_INLINE vector end_of_balls(balls x, double side, sr_dtype format) {
+    return sum_for(format, x.high, pick_doubles(x.radius == 0, x.low, x.low + side * balls_slack(x)));
+}
+
+#endif

@@ -1,0 +1,164 @@
+#include "core/cuda/context.h"
+#include "load/dtype_class.h"
+#include "op_sets.h"
+#include "tuning.h"
+
+#define DECLARE_IMAGE(name, ...) extern const char sr_##name##_image[]; /* in images.S */
+SR_REDUCTION_KERNELS(DECLARE_IMAGE)
+SR_OTHER_UNITS(DECLARE_IMAGE)
+
+typedef struct {
+    const char *name;
+    sr_unit unit;
+    sr_shape_class shape;
+    sr_dtype dtype;
+    uint32_t accumulators, blocks;
+} kernel;
+
+#define KERNEL(name, shape, dtype, accumulators, blocks)                                                               \
+    {#name, SR_UNIT_##name, SR_SHAPE_##shape, dtype, accumulators, blocks},
+#define IMAGE(name, ...) sr_##name##_image,
+
+/* Segments do not keep the origins that indices need. */
+static bool takes_flexibly(const kernel *k, const sr_launch *launch) {
+    const sr_spec *spec = &launch->spec;
+    if (k->shape == SR_SHAPE_SEGMENTS && sr_gives_indices(spec))
+        return false;
+    return !launch->indirect && k->dtype == sr_dtype_class(spec->dtype) && !(spec->accumulators & ~k->accumulators);
+}
+
+static bool takes(const kernel *k, const sr_launch *launch) {
+    const sr_spec *spec = &launch->spec;
+    if (k->shape != launch->shape || k->dtype == SR_NO_DTYPE)
+        return k->shape == launch->shape && launch->indirect;
+    if (k->accumulators == SR_TUNED_FLEXIBLE)
+        return takes_flexibly(k, launch);
+    bool tunable = !launch->indirect && (!(spec->accumulators & SR_ACC_PAIRED) || spec->y_dtype == spec->dtype);
+    return tunable && k->dtype == spec->dtype && !(spec->accumulators & ~k->accumulators) &&
+           !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS);
+}
+
+static const kernel *choose_kernel(const sr_launch *launch) {
+    static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
+    static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
+    static const kernel powers = {"powers", SR_UNIT_powers, .blocks = SR_POWERS_BLOCKS};
+    for (const kernel *k = kernels; k < kernels + sizeof kernels / sizeof *kernels; k++)
+        if (!sr_needs_full_cell(&launch->spec) && takes(k, launch))
+            return k;
+    return launch->spec.accumulators & SR_ACC_POWERS ? &powers : &full;
+}
+
+sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
+    bool may_bin = launch->indirect && sr_can_bin(&launch->spec);
+    const kernel *k = choose_kernel(launch);
+    uint32_t resident = ((sr_cuda *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : k->blocks);
+    uint32_t merge_bytes = !k->dtype || k->accumulators == SR_TUNED_FLEXIBLE ? SR_FLEXIBLE_MERGE_BYTES : 0;
+    return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH, merge_bytes};
+}
+
+bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
+    static const char *const images[SR_UNITS] = {SR_REDUCTION_KERNELS(IMAGE) SR_OTHER_UNITS(IMAGE)};
+    return cuda->module[unit] ||
+           SR_CUDA(cuda, cuModuleLoadData(&cuda->module[unit], images[unit]), "loading the kernels", error);
+}
+
+static bool start_clock(sr_cuda *cuda, sr_error *error) {
+    bool started = cuda->timing;
+    cuda->timing = true;
+    return started || SR_CUDA(cuda, cuEventRecord(cuda->steps_began, cuda->computing), "launching", error);
+}
+
+/* The driver would otherwise make room for the threads' stacks during the first launch, and so on the clock. */
+bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+    const char *doing = "loading the kernels";
+    int stack;
+    size_t room;
+    return sr_cuda_load(cuda, unit, error) &&
+           SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[unit], name), doing, error) &&
+           SR_CUDA(cuda, cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, *function), doing, error) &&
+           SR_CUDA(cuda, cuCtxGetLimit(&room, CU_LIMIT_STACK_SIZE), doing, error) &&
+           ((size_t)stack <= room || SR_CUDA(cuda, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)stack), doing, error));
+}
+
+static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, const void *argument, sr_error *error) {
+    void *arguments[] = {(void *)argument};
+    return SR_CUDA(
+        cuda, cuLaunchKernel(function, (unsigned)blocks, 1, 1, SR_BLOCK, 1, 1, 0, cuda->computing, arguments, NULL),
+        "launching", error);
+}
+
+/* Modules and kernels load when first used. A submission's clock starts only after that, with its first work. */
+static bool run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
+                       sr_error *error) {
+    CUfunction function;
+    return sr_cuda_find_kernel(cuda, unit, name, &function, error) && start_clock(cuda, error) &&
+           queue_kernel(cuda, function, blocks, argument, error);
+}
+
+bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
+    sr_cuda *cuda = (sr_cuda *)backend;
+    sr_l2_flush *l2_flush = &cuda->l2_flush;
+    CUfunction function;
+    if (!l2_flush->buffer && (!(l2_flush->buffer = backend->allocate(backend, l2_flush->size, error)) ||
+                              !backend->zero(backend, l2_flush->buffer, l2_flush->size, error)))
+        return false;
+    return sr_cuda_find_kernel(cuda, SR_UNIT_flush_l2, "flush_l2", &function, error) &&
+           queue_kernel(cuda, function, (uint64_t)cuda->multiprocessors * SR_FLUSH_BLOCKS, l2_flush, error);
+}
+
+static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_launch *launch = step->launch;
+    const kernel *k = choose_kernel(launch);
+    if (!launch->indirect || cuda->sort.method == SR_SORTED)
+        return run_kernel(cuda, k->unit, k->name, launch->runs, launch, error);
+    sr_binning binning = {cuda->sort, *launch};
+    const char *name = launch->spec.dtype == SR_F64 ? "bin_doubles" : "bin_floats";
+    return run_kernel(cuda, SR_UNIT_binned_groups, name, launch->runs, &binning, error) &&
+           run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(cuda->sort.count, SR_BLOCK), &binning,
+                      error);
+}
+
+static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_streak_search *search = step->search;
+    uint64_t blocks = sr_min(sr_divide_up(search->rows, SR_STREAK_TILE),
+                             sr_min((uint64_t)cuda->multiprocessors * SR_STREAK_BLOCKS, SR_MOST_STREAK_BLOCKS));
+    return run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", blocks, search, error) &&
+           run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
+}
+
+static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_group_sort *sort = step->sort;
+    uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
+    uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
+    cuda->sort = *sort;
+    if (!sr_cuda_load(cuda, sort->method == SR_BINNED ? SR_UNIT_binned_groups : SR_UNIT_sort_groups, error) ||
+        !start_clock(cuda, error) || !cuda->backend.zero(&cuda->backend, sort->scratch, sr_sort_scratch(sort), error))
+        return false;
+    if (sort->method == SR_BINNED)
+        return true;
+    return run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
+}
+
+static bool rearrange(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks = sr_min(sr_divide_up(step->copy->units, (uint64_t)SR_LOADS * SR_BLOCK),
+                             (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_rearrange, "rearrange", blocks, step->copy, error);
+}
+
+static bool order(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks = sr_min(step->order->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_order, step->order->kernel, blocks, step->order->argument, error);
+}
+
+bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *,
+                                              sr_error *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
+                                                             [SR_STEP_SORT_GROUPS] = sort_groups,
+                                                             [SR_STEP_REARRANGE] = rearrange,
+                                                             [SR_STEP_REDUCE] = reduce,
+                                                             [SR_STEP_ORDER] = order};
+    return queue[step->kind](cuda, step, error);
+}

@@ -1,0 +1,120 @@
+#include "core/ops/ops.h"
+
+#include "core/ops/ratios.h"
+
+const sr_op sr_ops[] = {
+    {"sum", SR_OF_SUM, SR_SUM, 0},
+    {"asum", SR_OF_SUM, SR_ASUM, 0},
+    {"sumsq", SR_OF_SUM, SR_SQUARES, 0},
+    {"norm", SR_OF_SUM, SR_SQUARES, SR_ROOT},
+    {"dot", SR_OF_SUM, SR_DOT, 0},
+    {"mean", SR_OF_SUM, SR_SUM, SR_DIVIDE},
+    {"rms", SR_OF_SUM, SR_SQUARES, SR_DIVIDE | SR_ROOT},
+    {"var", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE},
+    {"std", SR_OF_SUM, SR_SQUARES, SR_CENTRE | SR_DIVIDE | SR_ROOT},
+    {"skew", SR_OF_RATIO, SR_SKEWNESS, SR_ROOT_OF_DIVISOR},
+    {"kurtosis", SR_OF_RATIO, SR_KURTOSIS, 0},
+    {"min", SR_OF_EXTREME, SR_MIN, 0},
+    {"max", SR_OF_EXTREME, SR_MAX, 0},
+    {"absmin", SR_OF_EXTREME, SR_ABSMIN, 0},
+    {"absmax", SR_OF_EXTREME, SR_ABSMAX, SR_ZERO_IF_EMPTY},
+    {"argmin", SR_OF_INDEX, SR_MIN, 0},
+    {"argmax", SR_OF_INDEX, SR_MAX, 0},
+    {"count", SR_OF_COUNTER, SR_ELEMENTS, 0},
+    {"nans", SR_OF_COUNTER, SR_NANS, 0},
+    {"infs", SR_OF_COUNTER, SR_INFINITIES, 0},
+    {"nonzero", SR_OF_COUNTER, SR_NONZEROS, 0},
+    {"cov", SR_OF_RATIO, SR_COVARIANCE, 0},
+    {"corr", SR_OF_RATIO, SR_CORRELATION, SR_ROOT_OF_DIVISOR},
+    {"cosine", SR_OF_RATIO, SR_COSINE, SR_ROOT_OF_DIVISOR},
+    {"dist", SR_OF_RATIO, SR_SQUARED_DISTANCE, SR_DISTANCE | SR_ROOT},
+    {"reldist", SR_OF_RATIO, SR_RELATIVE_DISTANCE, SR_DISTANCE | SR_ROOT},
+    {"maxdiff", SR_OF_EXTREME, SR_MAX_GAP, SR_ZERO_IF_EMPTY},
+    {"argdiff", SR_OF_INDEX, SR_MAX_GAP, 0},
+    {"ulps", SR_OF_EXTREME, SR_MAX_STEPS, SR_ZERO_IF_EMPTY},
+    {"differ", SR_OF_COUNTER, SR_DIFFERING, 0},
+};
+
+/* The ops that --weights allows, and what they then are. */
+static const sr_op weighted_ops[] = {
+    {"sum", SR_OF_SUM, SR_WEIGHTED_SUM, 0},
+    {"mean", SR_OF_RATIO, SR_WEIGHTED_MEAN, 0},
+    {"var", SR_OF_RATIO, SR_WEIGHTED_VARIANCE, 0},
+    {"std", SR_OF_RATIO, SR_WEIGHTED_VARIANCE, SR_ROOT},
+    {"min", SR_OF_EXTREME, SR_MIN, 0},
+    {"max", SR_OF_EXTREME, SR_MAX, 0},
+    {"argmin", SR_OF_INDEX, SR_MIN, 0},
+    {"argmax", SR_OF_INDEX, SR_MAX, 0},
+    {"count", SR_OF_COUNTER, SR_ELEMENTS, 0},
+    {"nans", SR_OF_COUNTER, SR_NANS, 0},
+};
+
+const size_t sr_op_count = sizeof sr_ops / sizeof *sr_ops;
+_Static_assert(sizeof sr_ops / sizeof *sr_ops <= SR_MOST_SPEC_OPS, "a command may ask for every op");
+
+const sr_op *sr_op_named(const char *word, size_t length) {
+    for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
+        if (strncmp(op->name, word, length) == 0 && !op->name[length])
+            return op;
+    return NULL;
+}
+
+const sr_op *sr_op_weighted(const sr_op *op) {
+    for (size_t i = 0; i < sizeof weighted_ops / sizeof *weighted_ops; i++)
+        if (strcmp(weighted_ops[i].name, op->name) == 0)
+            return &weighted_ops[i];
+    return NULL;
+}
+
+static uint32_t keeper_of(int counter) {
+    uint32_t keeper = SR_ACC_COUNT;
+    while (!sr_has_counter(keeper, counter))
+        keeper <<= 1;
+    return keeper;
+}
+
+uint32_t sr_op_accumulators(const sr_op *op) {
+    switch (op->kind) {
+    case SR_OF_SUM:
+        return 1U << op->source | (op->steps & SR_CENTRE ? SR_ACC_SUM : 0) | (op->steps & SR_DIVIDE ? SR_ACC_COUNT : 0);
+    case SR_OF_COUNTER:
+        return keeper_of(op->source);
+    case SR_OF_RATIO:
+        return sr_ratio_accumulators(op->source);
+    default:
+        return 1U << (SR_EXTREME_SHIFT + op->source);
+    }
+}
+
+bool sr_op_reads_y(const sr_op *op) {
+    return sr_op_accumulators(op) & SR_ACC_PAIRED;
+}
+
+/* The dtype of the partners or weights that it reads, or else that of the elements. */
+static sr_dtype other_dtype(const sr_op *op, const sr_spec *spec) {
+    uint32_t accumulators = sr_op_accumulators(op);
+    return accumulators & SR_ACC_PAIRED     ? spec->y_dtype
+           : accumulators & SR_ACC_WEIGHTED ? spec->weight_dtype
+                                            : spec->dtype;
+}
+
+bool sr_op_is_unsigned(const sr_op *op, const sr_spec *spec) {
+    op = spec->weight_dtype ? sr_op_weighted(op) : op;
+    return sr_op_accumulators(op) == SR_ACC_MAX_STEPS ||
+           (sr_is_unsigned(spec->dtype) && sr_is_unsigned(other_dtype(op, spec)));
+}
+
+static sr_dtype result_type(const sr_op *op, const sr_spec *spec, sr_dtype out_dtype) {
+    if (op->kind == SR_OF_INDEX || op->kind == SR_OF_COUNTER)
+        return SR_I64;
+    if (out_dtype)
+        return out_dtype;
+    if (sr_op_accumulators(op) == SR_ACC_MAX_STEPS)
+        return SR_I192;
+    bool of_integers = sr_is_integer(spec->dtype) && sr_is_integer(other_dtype(op, spec));
+    return of_integers && op->kind != SR_OF_RATIO && !(op->steps & (SR_DIVIDE | SR_ROOT)) ? SR_I192 : SR_F64;
+}
+
+sr_finish sr_op_finish(const sr_op *op, const sr_spec *spec, sr_dtype out_dtype) {
+    return (sr_finish){(uint8_t)op->kind, op->source, op->steps, (uint8_t)result_type(op, spec, out_dtype)};
+}

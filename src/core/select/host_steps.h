@@ -1,0 +1,10 @@
+/* The CPU's side of the steps in steps.h. */
+#ifndef SR_CORE_SELECT_HOST_STEPS_H
+#define SR_CORE_SELECT_HOST_STEPS_H
+
+void sr_find_extremes(const void *pass);
+void sr_count_digits(const void *pass);
+void sr_count_bins(const void *pass);
+void sr_select_cells(const void *selecting);
+
+#endif

@@ -1,0 +1,132 @@
+/* A percentile's place in a sorted cell, and its value from the two neighbours there. For both devices. */
+#ifndef SR_CORE_SELECT_PERCENTILE_H
+#define SR_CORE_SELECT_PERCENTILE_H
+
+#include "core/ops/big_integer.h"
+
+typedef enum { SR_LINEAR, SR_LOWER, SR_HIGHER } sr_method;
+
+/* An op of order. A cell's results are a record of words, with one for each op, or three for an SR_I192. */
+typedef struct {
+    uint64_t top, bottom; /* in lowest terms; `bottom` is 0 for distinct */
+    uint32_t word;
+    sr_dtype type;
+    sr_method method;
+} sr_wish;
+
+/* `rest` / `bottom` of the way from one position to the next. */
+typedef struct {
+    uint64_t position, rest;
+} sr_place;
+
+SR_COLD sr_place sr_far_place(uint64_t last, uint64_t top, uint64_t bottom) {
+    sr_u128 product = (sr_u128)last * top;
+    sr_place place = {(uint64_t)(product / bottom), (uint64_t)(product % bottom)};
+    return place;
+}
+
+/* The cell is not empty. */
+SR_INLINE sr_place sr_place_of(const sr_wish *wish, uint64_t count) {
+    uint64_t product = (count - 1) * wish->top;
+    sr_place place = {0, 0};
+    if ((count | wish->bottom | product) >> 32) {
+        place = sr_far_place(count - 1, wish->top, wish->bottom);
+    } else {
+        place.position = (uint32_t)product / (uint32_t)wish->bottom;
+        place.rest = product - place.position * wish->bottom;
+    }
+    place.position += wish->method == SR_HIGHER && place.rest;
+    place.rest = wish->method == SR_LINEAR ? place.rest : 0;
+    return place;
+}
+
+SR_INLINE void sr_put_nan(const sr_wish *wish, uint64_t *record) {
+    uint64_t *to = record + wish->word;
+    to[0] = wish->type == SR_I192 ? 0 : sr_nan_bits(wish->type);
+    if (wish->type == SR_I192) {
+        to[1] = 0;
+        to[2] = SR_I192_NAN;
+    }
+}
+
+SR_INLINE void sr_put_element(const sr_wish *wish, sr_number x, uint64_t *record) {
+    uint64_t *to = record + wish->word;
+    if (wish->type == SR_I192) {
+        sr_i192 whole = sr_i192_of(sr_number_to_integer(x));
+        to[0] = whole.word[0];
+        to[1] = whole.word[1];
+        to[2] = whole.word[2];
+    } else {
+        *to = x.low == 0 ? sr_narrow(x.high, wish->type) : sr_round_pair(x.high, x.low, wish->type);
+    }
+}
+
+/* `room` has SR_SUM_DIGITS digits. */
+SR_INLINE void sr_big_of_number(sr_big *big, int32_t *room, sr_number x) {
+    sr_big_start(big, room, SR_SUM_POINT);
+    if (x.high != 0)
+        sr_big_add_double(big, x.high, 0);
+    if (x.low != 0)
+        sr_big_add_double(big, x.low, 0);
+    sr_big_normalize(big);
+}
+
+/* Adds a * `weight` to digits that are yet to be normalized. */
+SR_INLINE void sr_big_add_multiple(sr_big *sum, const sr_big *a, uint64_t weight) {
+    int32_t room[SR_WHOLE_DIGITS];
+    sr_big whole;
+    sr_big_of_whole(&whole, room, weight);
+    sr_big_add_product(sum, a, &whole, false);
+}
+
+/* (a (bottom - rest) + b rest) / bottom, rounded. */
+SR_COLD uint64_t sr_interpolate(sr_number a, sr_number b, uint64_t rest, uint64_t bottom, sr_dtype type) {
+    int32_t room[SR_SUM_DIGITS], sum_room[SR_SUM_DIGITS + SR_WHOLE_DIGITS + 1];
+    sr_big term, sum;
+    sr_big_start(&sum, sum_room, SR_SUM_POINT);
+    sr_big_of_number(&term, room, a);
+    sr_big_add_multiple(&sum, &term, bottom - rest);
+    sr_big_of_number(&term, room, b);
+    sr_big_add_multiple(&sum, &term, rest);
+    sr_big_normalize(&sum);
+    return sr_big_round(&sum, bottom, 1, false, type);
+}
+
+SR_INLINE bool sr_halves_exactly(sr_number x) {
+    return x.low == 0 && (x.high == 0 || fabs(x.high) > 0x1p-1000);
+}
+
+/* Whether its product with a whole number under 2^20 is exact, and far from the ends of the range. */
+SR_INLINE bool sr_is_short(sr_number x) {
+    return x.low == 0 && (uint32_t)sr_bits(x.high) << 12 == 0 && (x.high == 0 || fabs(x.high) > 0x1p-500) &&
+           fabs(x.high) < 0x1p500;
+}
+
+/* If the sum of the two products is exact too, only the division rounds. For a narrower type its exact remainder
+ * makes it round to odd. */
+SR_COLD uint64_t sr_interpolate_short(double a, double b, uint64_t rest, uint64_t bottom, sr_dtype type) {
+    double lost, divisor = (double)bottom, sum = sr_two_sum(a * (double)(bottom - rest), b * (double)rest, &lost);
+    if (lost != 0)
+        return sr_interpolate(sr_number_of(a), sr_number_of(b), rest, bottom, type);
+    double quotient = sum / divisor, remainder = type == SR_F64 ? 0 : fma(-quotient, divisor, sum);
+    uint64_t bits = sr_bits(quotient);
+    return sr_narrow(sr_double(remainder != 0 ? (bits - ((bits ^ sr_bits(remainder)) >> 63)) | 1 : bits), type);
+}
+
+/* `b` counts only if there is a rest. */
+SR_INLINE void sr_put_percentile(const sr_wish *wish, sr_number a, sr_number b, uint64_t rest, uint64_t *record) {
+    if (rest == 0 || (sr_bits(a.high) == sr_bits(b.high) && a.low == b.low))
+        sr_put_element(wish, a, record);
+    else if (!sr_is_finite(a.high) && !sr_is_finite(b.high))
+        sr_put_nan(wish, record);
+    else if (!sr_is_finite(a.high) || !sr_is_finite(b.high))
+        record[wish->word] = sr_infinity_bits(sr_is_finite(b.high), wish->type);
+    else if (rest == wish->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
+        record[wish->word] = sr_round_pair(a.high / 2, b.high / 2, wish->type);
+    else if (wish->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
+        record[wish->word] = sr_interpolate_short(a.high, b.high, rest, wish->bottom, wish->type);
+    else
+        record[wish->word] = sr_interpolate(a, b, rest, wish->bottom, wish->type);
+}
+
+#endif

@@ -1,0 +1,101 @@
+/* What the order layer asks of a device. Each is the argument of a kernel, and of its twin in host_steps.h. */
+#ifndef SR_CORE_SELECT_STEPS_H
+#define SR_CORE_SELECT_STEPS_H
+
+#include "core/select/code.h"
+#include "core/select/percentile.h"
+
+enum {
+    SR_MOST_WINDOWS = 128,  /* two neighbours for each op */
+    SR_SHARED_SLOTS = 8192, /* up to which a block counts in shared memory */
+    SR_PASS_TILE = 1 << 14, /* elements that are worth a block */
+    SR_CELLS_A_TILE = 8     /* a warp each */
+};
+
+/* A pass over fewer than 2^31 elements, which adds to `counts`. Those are `slots` counters and one of NaNs, once for
+ * each of the host's `shares`. An element that has no slot is not counted.
+ *
+ * find_extremes has two words instead: it raises them to the greatest complement of a number's code, and the greatest
+ * code. */
+typedef struct {
+    sr_coder coder;
+    const void *x;
+    uint64_t count, *counts;
+    uint32_t slots, shares;
+
+    /* For count_digits: windows of codes, rising and apart. Each has `digits` slots, of 2^shift codes each. If there
+     * are several, each starts at a multiple of its size, which is a power of two. */
+    const uint64_t *lows;
+    uint32_t windows, digits, shift;
+
+    /* For count_bins: `slots` + 1 edges that never fall. (x - edges[0]) * scale is a guess at the bin. */
+    const double *edges;
+    double scale;
+} sr_pass;
+
+#define SR_NO_SLOT UINT32_MAX
+
+/* `lows` is a copy of the pass's, or those themselves. */
+SR_INLINE uint32_t sr_digit_slot(const sr_pass *pass, const uint64_t *lows, uint64_t code) {
+    uint32_t window = 0;
+    for (uint32_t left = pass->windows; left > 1; left -= left / 2)
+        window += code >= lows[window + left / 2] ? left / 2 : 0;
+    uint64_t digit = (code - lows[window]) >> pass->shift;
+    return code >= lows[window] && digit < pass->digits ? window * pass->digits + (uint32_t)digit : SR_NO_SLOT;
+}
+
+SR_INLINE bool sr_reaches(sr_number x, double edge) {
+    return x.high > edge || (x.high == edge && x.low >= 0);
+}
+
+SR_INLINE uint32_t sr_search_bin(const double *edges, uint32_t bins, sr_number x) {
+    if (x.high != x.high)
+        return bins;
+    if (!sr_reaches(x, edges[0]) || x.high > edges[bins] || (x.high == edges[bins] && x.low > 0))
+        return SR_NO_SLOT;
+    uint32_t bin = 0;
+    SR_ROLLED
+    for (uint32_t left = bins; left > 1; left -= left / 2)
+        bin += sr_reaches(x, edges[bin + left / 2]) ? left / 2 : 0;
+    return bin;
+}
+
+/* Whether x lies in the guessed bin, and on neither of its edges unless that is clear from its high part. */
+SR_INLINE bool sr_is_in_bin(const double *edges, uint32_t bin, sr_number x) {
+    return x.high >= edges[bin] && x.high < edges[bin + 1] && x.low >= 0;
+}
+
+typedef struct {
+    uint32_t start, length;
+} sr_span;
+
+/* For select_cells: the records of cells, each a span of x. */
+typedef struct {
+    sr_coder coder;
+    const void *x;
+    const sr_span *spans;
+    const sr_wish *wishes;
+    uint64_t *records;
+    /* On the host, `longest` words for each share. On a GPU, for distinct, two zeroed uint32_t for each element. */
+    void *scratch;
+    uint32_t cells, wish_count, record_words, shares, longest;
+    bool skip_nan;
+} sr_selecting;
+
+/* For transpose, on a GPU only: each column of a dense matrix becomes a row. */
+typedef struct {
+    const void *from;
+    void *to;
+    uint32_t rows, columns, size;
+} sr_transposing;
+
+/* For hash_values and then list_values, on a GPU only. `table` is zeroed, and has 4 * `count` + 2 words. Its last two
+ * become the number of NaNs, and that of the pairs in `list`: a code, and how often it came. */
+typedef struct {
+    sr_coder coder;
+    const void *x;
+    uint32_t count, *table;
+    uint64_t *list;
+} sr_hashing;
+
+#endif

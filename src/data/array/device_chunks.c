@@ -1,0 +1,186 @@
+#include "data/array/device_chunks.h"
+
+#include "base/tuning.h"
+
+/* Its input, symbols of two bytes, its output and its place in the window. */
+enum { DEVICE_BYTES_A_BYTE = 5 };
+
+/* The device undoes a shuffle that came first, and deflate if that came next. These count the filters up to each. */
+static int after_shuffle(const sr_chunks *chunks) {
+    return chunks->filter_count && chunks->filters[0].filter->is_shuffle;
+}
+
+static sr_framing framing_of(const sr_chunks *chunks) {
+    int k = after_shuffle(chunks);
+    return k < chunks->filter_count ? chunks->filters[k].filter->framing : SR_NOT_DEFLATE;
+}
+
+static int after_deflate(const sr_chunks *chunks) {
+    return after_shuffle(chunks) + (framing_of(chunks) != SR_NOT_DEFLATE);
+}
+
+static bool suit_a_device(const sr_chunks *chunks) {
+    return chunks->shape.rank <= SR_PLACED_AXES && chunks->bytes >= SR_LEAST_STAGED_CHUNK &&
+           chunks->bytes <= SR_MOST_STAGED;
+}
+
+bool sr_device_inflates(const sr_chunks *chunks) {
+    return suit_a_device(chunks) && framing_of(chunks) != SR_NOT_DEFLATE;
+}
+
+bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
+    return suit_a_device(self->chunks) &&
+           sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, self->device->memory / DEVICE_BYTES_A_BYTE);
+}
+
+bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error) {
+    size_t capacity = parts * self->chunks->bytes;
+    if (capacity > staged->capacity) {
+        self->device->release(self->device, staged->bytes);
+        staged->capacity = 0;
+        if (!(staged->bytes = self->device->allocate(self->device, capacity, false, error)))
+            return false;
+        staged->capacity = capacity;
+    }
+    staged->used = staged->members.count = 0;
+    staged->parts.count = parts;
+    return SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->members, parts, error);
+}
+
+/* One that deflate did not make smaller is inflated here, so that none takes more room than its elements. */
+bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placement *part, sr_raw_chunk *raw,
+                    sr_bytes *spare, sr_error *error) {
+    const sr_chunks *chunks = self->chunks;
+    int shuffles = after_shuffle(chunks);
+    if (!sr_raw_chunk_undo(raw, after_deflate(chunks), spare, error))
+        return false;
+    bool is_deflated = framing_of(chunks) != SR_NOT_DEFLATE && !(raw->skipped >> shuffles & 1) &&
+                       raw->size > SR_MOST_TRAILER && raw->size < chunks->bytes;
+    if (!is_deflated && !sr_raw_chunk_decode(raw, shuffles, spare, error))
+        return false;
+    part->origin = is_deflated ? SR_FROM_INFLATED : SR_FROM_INPUT;
+    part->shuffle = shuffles && !(raw->skipped & 1) ? (uint32_t)sr_max(1, chunks->filters[0].element_size) : 1;
+
+    pthread_mutex_lock(&self->lock);
+    uint32_t first = (uint32_t)staged->used;
+    staged->used += raw->size;
+    part->chunk = is_deflated ? (uint32_t)staged->members.count++ : first;
+    pthread_mutex_unlock(&self->lock);
+    if (is_deflated)
+        staged->members.at[part->chunk] = (sr_device_member){.first = first, .size = (uint32_t)raw->size};
+    memcpy(staged->bytes + first, raw->data, raw->size);
+    return true;
+}
+
+static bool inflate_on_host(sr_device_chunks *self, const sr_staged_chunks *staged, const sr_device_member *member,
+                            sr_error *error) {
+    int shuffles = after_shuffle(self->chunks);
+    sr_raw_chunk raw = {
+        staged->bytes + member->first, member->size, ~0U << (shuffles + 1), self->chunks, &self->buffer, NULL};
+    return sr_raw_chunk_decode(&raw, shuffles, &self->spare, error) &&
+           self->device->copy(self->device, (char *)self->inflater.launch.output.at + member->place, raw.data, raw.size,
+                              SR_TO_DEVICE, error);
+}
+
+static bool inflate_chunks(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t *failed, sr_error *error) {
+    sr_member_batch batch = {framing_of(self->chunks),
+                             staged->bytes,
+                             self->input.at,
+                             staged->members.at,
+                             (uint32_t)staged->members.count,
+                             (uint32_t)self->chunks->bytes};
+    if (batch.count && !sr_inflate_members(&self->inflater, self->device, &batch, error))
+        return false;
+    for (size_t i = 0; i < staged->parts.count; i++) {
+        sr_placement *part = &staged->parts.at[i];
+        if (part->origin != SR_FROM_INFLATED)
+            continue;
+        const sr_device_member *member = &staged->members.at[part->chunk];
+        part->chunk = member->place;
+        if (!member->is_inflated && !inflate_on_host(self, staged, member, error)) {
+            *failed = i;
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint32_t most_tiles(const sr_staged_chunks *staged, uint32_t rank) {
+    uint64_t most = 0;
+    for (const sr_placement *part = staged->parts.at; part < staged->parts.at + staged->parts.count; part++) {
+        uint64_t elements = 1;
+        for (uint32_t axis = 0; axis < rank; axis++)
+            elements *= part->count[axis];
+        most = sr_max(most, elements);
+    }
+    return (uint32_t)sr_divide_up(most, SR_PLACED_TILE);
+}
+
+static bool reserve(sr_device_chunks *self, sr_device_room *room, size_t size, sr_error *error) {
+    return sr_device_reserve(self->device, room, size, size, error);
+}
+
+bool sr_place_chunks(sr_device_chunks *self, sr_staged_chunks *staged, sr_placing job, uint64_t elements,
+                     uint64_t *failed, sr_error *error) {
+    const sr_chunks *chunks = self->chunks;
+    sr_decode_device *device = self->device;
+    if (!reserve(self, &self->input, staged->capacity + SR_INPUT_PADDING, error) ||
+        !reserve(self, &self->parts, SR_BYTES_OF(&staged->parts), error) ||
+        !reserve(self, &self->window, elements * chunks->chunk.element_size, error) ||
+        !device->copy(device, self->input.at, staged->bytes, staged->used, SR_TO_DEVICE, error) ||
+        !inflate_chunks(self, staged, failed, error))
+        return false;
+    job.input = self->input.at;
+    job.inflated = self->inflater.launch.output.at;
+    job.parts = self->parts.at;
+    job.window = self->window.at;
+    job.part_count = (uint32_t)staged->parts.count;
+    job.rank = (uint32_t)chunks->shape.rank;
+    job.tiles = most_tiles(staged, job.rank);
+    job.element_size = chunks->chunk.element_size;
+    job.chunk_bytes = (uint32_t)chunks->bytes;
+    job.fill = chunks->fill;
+    job.padding = chunks->padding;
+    return device->copy(device, self->parts.at, staged->parts.at, SR_BYTES_OF(&staged->parts), SR_TO_DEVICE, error) &&
+           device->launch(device, "place_chunks", elements, &job, error);
+}
+
+bool sr_convert_on_device(sr_device_chunks *self, const void *from, bool from_host, void *to, uint64_t count,
+                          bool *clashed, sr_error *error) {
+    sr_decode_device *device = self->device;
+    const sr_decoding *decoding = &self->chunks->decoding;
+    size_t size = count * self->chunks->chunk.element_size;
+    uint32_t flag = 0;
+    if (!sr_needs_converting(decoding))
+        return device->copy(device, to, from, size, from_host ? SR_TO_DEVICE : SR_ON_DEVICE, error);
+    if (!reserve(self, &self->clashed, sizeof flag, error) ||
+        (from_host && (!reserve(self, &self->window, size, error) ||
+                       !device->copy(device, self->window.at, from, size, SR_TO_DEVICE, error))))
+        return false;
+    sr_converting job = {*decoding, from_host ? self->window.at : from, to, count, self->clashed.at};
+    bool converted = device->copy(device, job.clashed, &flag, sizeof flag, SR_TO_DEVICE, error) &&
+                     device->launch(device, "convert_elements", count, &job, error) &&
+                     device->copy(device, &flag, job.clashed, sizeof flag, SR_TO_HOST, error);
+    *clashed = flag;
+    return converted;
+}
+
+void sr_staged_chunks_free(const sr_device_chunks *self, sr_staged_chunks *staged) {
+    if (self->device)
+        self->device->release(self->device, staged->bytes);
+    SR_FREE(&staged->parts);
+    SR_FREE(&staged->members);
+}
+
+void sr_device_chunks_free(sr_device_chunks *self) {
+    sr_decode_device *device = self->device;
+    if (!device)
+        return;
+    sr_member_inflater_free(&self->inflater, device);
+    device->release(device, self->input.at);
+    device->release(device, self->parts.at);
+    device->release(device, self->window.at);
+    device->release(device, self->clashed.at);
+    sr_bytes_free(&self->buffer);
+    sr_bytes_free(&self->spare);
+}

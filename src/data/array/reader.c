@@ -1,0 +1,37 @@
+#include "data/array/reader.h"
+
+sr_reader *sr_reader_open(sr_array *array, sr_selection selection, sr_error *error) {
+    if (array->open_reader)
+        return array->open_reader(array, selection, error);
+    return (array->parts ? sr_open_joined : sr_open_strided)(array, selection, error);
+}
+
+void sr_reader_close(sr_reader *reader) {
+    if (reader)
+        reader->kind->close(reader);
+    free(reader);
+}
+
+bool sr_reader_read(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    return reader->kind->read(reader, to, count, got, error);
+}
+
+bool sr_reader_can_map(const sr_reader *reader) {
+    return reader->kind->can_map && reader->kind->can_map(reader);
+}
+
+const void *sr_reader_map(sr_reader *reader, uint64_t count) {
+    return sr_reader_can_map(reader) ? reader->kind->map(reader, count) : NULL;
+}
+
+bool sr_reader_is_on_device(const sr_reader *reader) {
+    return reader->kind->is_on_device && reader->kind->is_on_device(reader);
+}
+
+bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    return reader->kind->read_on_device(reader, to, count, got, error);
+}
+
+bool sr_reader_finish(sr_reader *reader, sr_error *error) {
+    return reader->kind->finish(reader, error);
+}

@@ -1,0 +1,47 @@
+/* What the command line gives as SRC: operands, weights and conditions. Each has a slot of an item, and
+ * after those come the keys of --group from its second on. */
+#ifndef SR_DATA_CATALOG_OPERANDS_H
+#define SR_DATA_CATALOG_OPERANDS_H
+
+#include "data/catalog/item.h"
+#include "data/catalog/listing.h"
+
+typedef struct {
+    const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */
+    sr_column_use use;
+    sr_array *array; /* for a :NAME, that of the input in hand */
+} sr_slot;
+
+/* Starts zeroed. */
+typedef struct {
+    sr_catalog *catalog;
+    const sr_inputs *inputs;
+    sr_slot *slot;
+    size_t count, item_slots;
+    /* A --group :NAME that has been split, until the first input shows whether it has that NAME. */
+    const char *whole_group;
+    bool *is_own; /* for each slot: whether it is a :NAME */
+    sr_condition *conditions;
+    sr_listing references; /* of a --with file of several arrays */
+    bool pairs_by_name;
+    sr_patterns paired; /* if it has any: the name of every x matches one */
+} sr_operands;
+
+bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
+/* Takes a slot's array from a file of its own: the picked one, or its only one. */
+bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
+/* Improves the error for a file that is not there. */
+void sr_operands_explain_absent(const sr_operands *operands, size_t slot, sr_error *error);
+/* Undoes the split of --group if a table's header has the whole name. */
+void sr_operands_see_header(sr_operands *operands, const char *const *names, size_t count);
+/* Takes each :NAME from an input. */
+bool sr_operands_find_own(sr_operands *operands, sr_listing *input, sr_error *error);
+/* Gives the item the arrays that the slots now have. */
+bool sr_operands_give(const sr_operands *operands, sr_item *item, sr_error *error);
+/* Gives the item the y of its own name, if `pairs_by_name`. */
+bool sr_operands_pair(sr_operands *operands, sr_item *item, sr_error *error);
+/* A notice for each condition on a text that no input has. */
+void sr_operands_say_absent(const sr_operands *operands);
+void sr_operands_free(sr_operands *operands);
+
+#endif

@@ -1,0 +1,69 @@
+#include "data/catalog/read_plan.h"
+
+#include "data/io/prefetch.h"
+
+typedef struct {
+    uint64_t item; /* counts from 1 */
+    sr_source *first_packed, *last_packed;
+} planner;
+
+typedef enum { OWN = 1, PART = 2 } role;
+
+/* A stream that is needed again can go on where it was, or start again for an operand that is all of it. Parts take
+ * turns with those of every other input, and so many decoders cannot all stay open. */
+static bool can_stream_again(const planner *plan, const sr_array *array, unsigned roles) {
+    const sr_source *source = array->source;
+    if (source->use.planned_item == plan->item || roles & PART)
+        return false;
+    sr_strided view = sr_array_view(array);
+    if (roles & OWN)
+        return source->use.reads_left && array->offset >= source->use.planned_end && sr_strided_rises(&view);
+    return array->ends_source && !source->once && !source->use.reads_left;
+}
+
+static void list_for_decoding(planner *plan, sr_source *source) {
+    sr_source *packed = sr_prefetch_candidate(source);
+    if (!packed || packed->prefetch.is_listed)
+        return;
+    packed->prefetch.is_listed = true;
+    *(plan->last_packed ? &plan->last_packed->prefetch.next : &plan->first_packed) = packed;
+    plan->last_packed = packed;
+}
+
+static void plan_read(planner *plan, sr_array *array, unsigned roles) {
+    sr_source *source = array->source;
+    if (source->use.planned_item && !sr_source_is_random(source) && !can_stream_again(plan, array, roles))
+        source->use.spools = true;
+    /* No count tells when a file that holds only operands is needed for the last time. */
+    source->use.keeps_spool |= source->use.spools && !source->use.reads_left && !(roles & OWN);
+    source->use.planned_item = plan->item;
+    source->use.planned_end = sr_array_end(array);
+    list_for_decoding(plan, source);
+    if (!(roles & OWN))
+        return;
+    array->is_planned = true;
+    for (; source; source = source->parent)
+        source->use.reads_left++;
+}
+
+/* Only the first read of an array can count as its own. */
+static void plan_array(planner *plan, sr_array *array, unsigned roles) {
+    if (!array)
+        return;
+    if (array->source)
+        plan_read(plan, array, array->is_planned ? roles & ~(unsigned)OWN : roles);
+    plan_array(plan, array->base, roles);
+    for (size_t i = 0; i < array->part_count; i++)
+        plan_array(plan, array->parts[i], roles | PART);
+}
+
+void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory) {
+    planner plan = {0};
+    for (size_t i = 0; i < count; i++) {
+        plan.item++;
+        plan_array(&plan, items[i].array, OWN);
+        for (size_t slot = 0; slot < sr_item_slots(&items[i]); slot++)
+            plan_array(&plan, *sr_item_slot(&items[i], slot), slot == SR_WITH && in_pairs ? OWN : 0);
+    }
+    sr_prefetch_share(plan.first_packed, memory);
+}

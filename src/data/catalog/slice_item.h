@@ -1,0 +1,10 @@
+/* --slice, applied to an array and to all that goes with it. */
+#ifndef SR_DATA_CATALOG_SLICE_ITEM_H
+#define SR_DATA_CATALOG_SLICE_ITEM_H
+
+#include "data/catalog/item.h"
+
+/* Its weights and conditions must have been fitted.  */
+bool sr_slice_item(sr_store *store, sr_item *item, const sr_slice *slice, sr_error *error);
+
+#endif

@@ -1,0 +1,122 @@
+#include "data/formats/text/marks.h"
+
+#include "data/formats/text/amount.h"
+
+/* A number among many words, or among versions or lists such as 1.2.3, shows nothing. */
+static bool has_a_say(const sr_column_survey *column) {
+    return column->lead >= 0 && (!(column->facts & SR_FIELD_ODD) || column->facts & SR_PERCENT);
+}
+
+void sr_settle_marks(sr_dialect *dialect, const sr_column_survey *survey, size_t columns) {
+    if (dialect->options.decimal)
+        return;
+    sr_facts facts = 0;
+    for (size_t k = 0; k < columns; k++)
+        facts |= has_a_say(&survey[k]) ? survey[k].facts : 0;
+    bool either = dialect->separator == ';' || dialect->separator == '\t';
+    unsigned shown = facts & (SR_POINT | SR_COMMA);
+    if (!shown)
+        shown = (facts & SR_POINT_LIKELY ? SR_POINT : 0) | (either && facts & SR_COMMA_LIKELY ? SR_COMMA : 0);
+    dialect->shown = shown;
+    if (shown == SR_POINT || shown == SR_COMMA)
+        dialect->notation = (sr_notation){shown == SR_POINT ? '.' : ',', true};
+    else if (!shown && !either)
+        dialect->notation = (sr_notation){'.', false};
+}
+
+static const char *find_comma(const sr_row *row) {
+    sr_field line = sr_row_line(row);
+    return memchr(line.text, ',', sr_field_size(line));
+}
+
+/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma, or NULL. */
+static const sr_row *find_cents(const sr_sample *sample) {
+    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = SR_WHOLE_LINE, .notation = {',', true}};
+    const sr_row *cents = NULL;
+    for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+        const char *comma = find_comma(row);
+        if (comma && (row->count != 2 || sr_field_value(&as_one, sr_row_line(row), SR_F64).kind != SR_FIELD_NUMBER))
+            return NULL;
+        cents = !cents && comma && comma[1] == '0' && sr_is_digit(comma[2]) ? row : cents;
+    }
+    return cents;
+}
+
+/* Whether two neighbours are one amount, or hold one between blanks. */
+static bool are_halves(const sr_cursor *cursor, sr_field left, sr_field right) {
+    if (left.quoted || right.quoted || left.end + 1 != right.text || left.text == left.end)
+        return false;
+    const char *last_word = memrchr(left.text, ' ', sr_field_size(left));
+    const char *blank = memchr(right.text, ' ', sr_field_size(right));
+    const char *starts[] = {left.text, last_word ? last_word + 1 : left.text};
+    const char *ends[] = {right.end, blank ? blank : right.end};
+    for (int i = 0; i < 4; i++)
+        if (sr_is_one_amount(cursor, (sr_field){.text = starts[i / 2], .end = ends[i % 2]}))
+            return true;
+    return false;
+}
+
+typedef enum { NO_AMOUNT, WHOLE_AMOUNTS, CUT_AMOUNT } amounts;
+
+static amounts find_amounts(const sr_row *row) {
+    amounts found = NO_AMOUNT;
+    sr_cursor cursor = row->start;
+    sr_field left = {.quoted = true};
+    bool left_has_unit = false;
+    for (sr_field field; sr_next_field(&cursor, &field); left = field) {
+        bool has_unit = field.text < field.end && sr_amount_of(field).unit;
+        if ((has_unit || left_has_unit) && are_halves(&cursor, left, field))
+            return CUT_AMOUNT;
+        found = has_unit ? WHOLE_AMOUNTS : found;
+        left_has_unit = has_unit;
+    }
+    return found;
+}
+
+/* The first row with a currency or percent sign, if in every such row a comma seems to cut an amount; or NULL. */
+static const sr_row *find_cut_amount(const sr_row *row, const sr_row *end) {
+    const sr_row *first = NULL;
+    for (; row < end; row++) {
+        amounts found = find_amounts(row);
+        if (found == WHOLE_AMOUNTS)
+            return NULL;
+        first = !first && found ? row : first;
+    }
+    return first;
+}
+
+/* A count over pairs of numbers, as in "2 / 4,5 / 6,7", is also a list with decimal commas. */
+static bool is_count_over_pairs(const sr_sample *sample) {
+    for (size_t i = 0; i < sample->count; i++) {
+        const sr_row *row = &sample->rows[i];
+        sr_facts facts = sr_field_value(&row->start, sr_row_line(row), SR_F64).facts;
+        if (!(facts & (i ? SR_COMMA : SR_WHOLE)) || facts & (SR_CURRENCIES | SR_PERCENT))
+            return false;
+    }
+    return sample->count > 1;
+}
+
+/* 1,234 is two numbers or one, and so is 12,05. */
+static bool check_bare_numbers(const sr_sniffer *self, sr_error *error) {
+    const char *decimal = self->start.options->decimal;
+    const sr_row *row = self->sample.rows;
+    if (!decimal && self->start.separator == SR_WHOLE_LINE && is_count_over_pairs(&self->sample))
+        return sr_apply_to_row(self, SR_TEXT_FRACTION_OR_COLUMNS, row + 1, error);
+    if (decimal ? *decimal == ',' : self->start.separator != ',')
+        return true;
+    if (!sr_commas_group_thousands(&self->sample))
+        return decimal || !(row = find_cents(&self->sample)) ||
+               sr_apply_to_row(self, SR_TEXT_FRACTION_OR_COLUMNS, row, error);
+    while (!find_comma(row))
+        row++;
+    return sr_apply_to_row(self, decimal ? SR_TEXT_THOUSANDS_NOT_COLUMNS : SR_TEXT_THOUSANDS_OR_COLUMNS, row, error);
+}
+
+bool sr_check_commas(const sr_sniffer *self, sr_error *error) {
+    const sr_row *first = self->sample.rows + self->top + self->has_header;
+    const sr_row *cut =
+        self->start.separator == ',' ? find_cut_amount(first, self->sample.rows + self->sample.count) : NULL;
+    if (cut)
+        return sr_apply_to_row(self, SR_TEXT_CUT_AMOUNT, cut, error);
+    return self->has_header || check_bare_numbers(self, error);
+}

@@ -1,0 +1,253 @@
+#include "data/formats/text/table.h"
+
+#include "base/tuning.h"
+#include "data/formats/text/table_totals.h"
+#include "data/io/source_use.h"
+#include "data/io/stream_source.h"
+
+enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
+
+static void stop_parsing(sr_text_table *table) {
+    sr_scanner_close(table->scanner);
+    table->scanner = NULL;
+    SR_FREE(&table->first.claims);
+    SR_FREE(&table->last.claims);
+    table->first.label = table->last.label = SR_NO_LABEL;
+}
+
+static void free_columns(sr_text_table *table) {
+    for (size_t i = 0; table->columns && i < table->dialect.end; i++)
+        free(table->columns[i].name);
+    free(table->columns);
+    table->columns = NULL;
+    free(table->survey);
+    table->survey = NULL;
+    stop_parsing(table);
+}
+
+static void free_table(sr_source *owner) {
+    sr_text_table *table = (sr_text_table *)owner;
+    free_columns(table);
+    sr_bytes_free(&table->findings.notices);
+    sr_chunks_free(&table->chunks);
+}
+
+sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_columns_seen *seen,
+                            sr_findings *findings, sr_error *error) {
+    static const sr_source_kind never_read = {.free = free_table};
+    sr_text_table *table = sr_source_new(&never_read, sizeof *table, text->name, error);
+    if (!table || !sr_store_keep(store, &table->owner, error))
+        return NULL;
+    table->text = text;
+    table->dialect = *dialect;
+    table->dialect.survey = table->survey = seen->survey;
+    seen->survey = NULL;
+    table->findings = *findings;
+    findings->notices = (sr_bytes){0};
+    return (table->columns = sr_new(dialect->end, sizeof *table->columns, error)) ? table : NULL;
+}
+
+bool sr_table_refuse(sr_text_table *table, const sr_sighting *field, sr_error *error) {
+    const sr_text_column *column = &table->columns[field->column];
+    sr_evidence evidence = {field->line, field->text, .column = column->name};
+    sr_text_rule rule = sr_misfit_rule(&table->dialect, field->facts, column->dtype, &evidence);
+    if (rule == SR_TEXT_WORD_NEAR_TOP && field->line >= table->dialect.line + NEAR_THE_TOP &&
+        column->facts & SR_FIELD_NUMBER)
+        rule = SR_TEXT_WORD_AMONG_NUMBERS;
+    evidence.column = rule == SR_TEXT_TOTALS ? NULL : evidence.column;
+    return sr_apply_rule(&table->findings, rule, evidence, error);
+}
+
+/* The codes of a column that is being read as numbers. */
+static bool check_codes(sr_text_table *table, const sr_column_facts *facts, size_t index, sr_error *error) {
+    const sr_text_column *column = &table->columns[index];
+    bool is_late = column->awaits_codes && sr_has_codes(column->facts);
+    if (!is_late && !(column->checks_codes && sr_codes_may_clash(column->facts)))
+        return true;
+    if (is_late && !table->text->once) {
+        table->survey[index].facts |= column->facts;
+        table->found_codes = true;
+        return false;
+    }
+    const sr_sighting *code = sr_first_sighting(facts, index, SR_CODE | (is_late ? SR_FIELDS_TEXT : 0));
+    sr_evidence evidence = {code->line, code->text, .column = column->name};
+    return sr_apply_rule(&table->findings, is_late ? SR_TEXT_LATE_CODE : SR_TEXT_CODES_AS_NUMBERS, evidence, error);
+}
+
+/* Refuses the earliest field so far that spoils a column of numbers. */
+static bool check_columns(sr_text_table *table, const sr_column_facts *facts, sr_error *error) {
+    for (size_t i = 0; i < table->dialect.end; i++) {
+        table->columns[i].facts = facts->of.at[i];
+        if (!check_codes(table, facts, i, error))
+            return false;
+    }
+    for (size_t i = 0; i < facts->sightings.count && !table->dialect.lenient; i++) {
+        const sr_sighting *field = &facts->sightings.at[i];
+        if (field->facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT) && facts->of.at[field->column] & SR_FIELD_NUMBER)
+            return sr_table_refuse(table, field, error);
+    }
+    return true;
+}
+
+static void parse_rows(const void *context, sr_text_piece *piece) {
+    sr_parse_table_rows(&((const sr_text_table *)context)->layout, piece);
+}
+
+static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, const sr_column_facts *facts,
+                        sr_error *error) {
+    sr_text_table *table = context;
+    const sr_table_rows *own = piece->own;
+    if (facts && !check_columns(table, facts, error))
+        return false;
+    if (piece->state || piece->output.size == 0)
+        return true;
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        if (sr_column_is_kept(column))
+            column->whole = sr_min(column->whole + own->of[column->slot].whole, SR_PAST_EXACT);
+    if (!sr_note_totals(table, own, before, error))
+        return false;
+    table->rows += sr_chunk_rows(piece->output.data);
+    return sr_string_table_intern_all(table->labels, own->new_keys.at, own->new_keys.count, error) ||
+           SR_FAIL_IN(error, "%s", table->findings.file);
+}
+
+static bool parse_piece(sr_text_table *table, sr_error *error) {
+    sr_text_piece *piece;
+    if (!sr_scanner_next(table->scanner, &piece, error))
+        return false;
+    if (piece)
+        return piece->output.size == 0 || sr_chunks_add(&table->chunks, &piece->output, error);
+    table->ended = true;
+    sr_source_end_read(table->text, false);
+    return true;
+}
+
+/* A table of words alone, such as a list of keys, has none. */
+static bool seeks_totals(const sr_text_table *table) {
+    bool may_have_numbers = false;
+    for (size_t i = 0; i < table->dialect.end; i++)
+        may_have_numbers |= table->survey[i].facts & SR_FIELDS_NUMERIC || !table->survey[i].first;
+    return may_have_numbers && !table->dialect.options.totals && !table->dialect.lenient &&
+           !(table->dialect.end == 1 && table->columns->is_key);
+}
+
+bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
+    sr_chunk_layout *layout = &table->layout;
+    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels,
+                                .seeks_totals = seeks_totals(table)};
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        if (sr_column_is_kept(column)) {
+            layout->tells_codes |= column->awaits_codes || column->checks_codes;
+            column->is_number = !column->is_key;
+            column->slot = (uint32_t)layout->kept++;
+            column->before = (uint32_t)layout->row_bytes;
+            layout->row_bytes += sr_dtype_size(column->dtype);
+            layout->keys += column->is_key;
+        }
+    table->chunks = (sr_chunk_queue){layout->kept, .row_bytes = layout->row_bytes};
+    table->most_waiting = sr_min(SR_MOST_WAITING_ROWS_BYTES, store->most_bytes ? store->most_bytes / 4 : UINT64_MAX);
+    sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
+    if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
+        return false;
+    if (!table->found_codes) /* else it is still being read */
+        sr_source_begin_read(table->text, false, false);
+    table->found_codes = false;
+    for (int pieces = 0; pieces < 2 && !table->ended; pieces++) /* the second shows the end of a short text */
+        if (!parse_piece(table, error))
+            return false;
+    return true;
+}
+
+bool sr_table_start_over(sr_text_table *table) {
+    if (!table->found_codes || !table->scanner)
+        return false;
+    stop_parsing(table);
+    sr_chunks_free(&table->chunks);
+    table->rows = 0;
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        *column = (sr_text_column){column->name, .is_named = column->is_named};
+    return true;
+}
+
+bool sr_table_spool(sr_text_table *table, sr_error *error) {
+    if (!sr_chunks_start_spool(&table->chunks, error))
+        return false;
+    while (!table->ended)
+        if (!parse_piece(table, error))
+            return false;
+    return sr_chunks_close_spool(&table->chunks, error);
+}
+
+static bool finish(sr_text_table *table, sr_error *error) {
+    if (!sr_judge_totals(table, error))
+        return false;
+    for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+        if (column->watch && !(column->facts & SR_FIELDS_UNREAD))
+            sr_warn_of_rounding(column->whole, table->findings.file);
+    free_columns(table);
+    sr_say_notices(&table->findings);
+    return true;
+}
+
+bool sr_table_listed(sr_text_table *table, sr_error *error) {
+    return !table->ended || finish(table, error);
+}
+
+typedef struct {
+    sr_stream stream;
+    sr_text_table *table;
+    uint32_t before, element_size;
+    uint64_t place, handed; /* of the present chunk, and the column's bytes of it */
+} column_reader;
+
+static bool parse_more(sr_text_table *table, sr_error *error) {
+    bool spools = table->chunks.end - table->chunks.first > table->most_waiting;
+    if (!(spools ? sr_table_spool : parse_piece)(table, error))
+        return false;
+    return !table->ended || finish(table, error);
+}
+
+static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
+    column_reader *self = (column_reader *)stream;
+    sr_chunk_queue *chunks = &self->table->chunks;
+    *got = 0;
+    while (self->place == chunks->end && !self->table->ended)
+        if (!parse_more(self->table, error))
+            return false;
+    if (self->place == chunks->end)
+        return true;
+    const char *chunk = sr_chunk_at(chunks, self->place);
+    uint64_t rows = sr_chunk_rows(chunk), bytes = rows * self->element_size;
+    *got = sr_min(size, bytes - self->handed);
+    memcpy(to, chunk + sizeof rows + rows * self->before + self->handed, *got);
+    self->handed = (self->handed + *got) % bytes;
+    return self->handed || sr_chunks_pass(chunks, &self->place, error);
+}
+
+static void close_column(sr_stream *stream) {
+    free(stream);
+}
+
+static sr_stream *open_column(sr_source *source, void *context, sr_error *error) {
+    (void)source;
+    column_reader *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = *(column_reader *)context;
+    return &self->stream;
+}
+
+sr_source *sr_column_source(sr_text_table *table, const sr_text_column *column, sr_error *error) {
+    uint32_t size = sr_dtype_size(column->dtype);
+    column_reader *start = sr_new(1, sizeof *start, error);
+    if (!start)
+        return NULL;
+    *start = (column_reader){{read_column, close_column}, table, column->before, .element_size = size};
+    sr_source *source = sr_source_decoding(table->text, open_column, start, error);
+    if (source) { /* the table holds the text */
+        source->parent = NULL;
+        source->once = !table->ended;
+        source->size = table->ended ? table->rows * size : SR_UNKNOWN;
+    }
+    return source;
+}

@@ -1,0 +1,155 @@
+/* Each pass counts the next digit of the codes that share the digits so far of some wanted position. The passes needed
+ * depend only on the dtype, and never on ties or on the order of the input. */
+#include "query/order/large_cell.h"
+
+#include "base/tuning.h"
+#include "query/order/tally.h"
+
+/* A position among the codes that start as `code` does. */
+typedef struct {
+    uint64_t code, position;
+} target;
+
+typedef struct {
+    sr_scan *scan;
+    target targets[SR_MOST_WINDOWS];
+    uint32_t target_count, bits_left;
+    uint64_t lows[SR_MOST_WINDOWS];
+    sr_pass pass; /* the last one */
+} search;
+
+static search search_of(sr_scan *scan) {
+    return (search){scan, .bits_left = 8 * sr_dtype_size(scan->form.dtype)};
+}
+
+/* The first pass has no targets yet, and one window of all codes. */
+static uint32_t list_windows(search *self) {
+    uint32_t count = 0;
+    for (const target *next = self->targets; next < self->targets + self->target_count; next++) {
+        uint32_t at = 0;
+        while (at < count && self->lows[at] < next->code)
+            at++;
+        if (at < count && self->lows[at] == next->code)
+            continue;
+        memmove(self->lows + at + 1, self->lows + at, (count++ - at) * sizeof *self->lows);
+        self->lows[at] = next->code;
+    }
+    return count ? count : 1;
+}
+
+/* The digits that are left are spread evenly over the fewest passes. */
+static uint32_t digit_bits(const search *self, uint32_t windows) {
+    const sr_worker *worker = self->scan->worker;
+    uint64_t slots = worker->backend->is_gpu ? SR_SHARED_SLOTS : sr_min(SR_HOST_SLOTS, worker->schedule->memory / 64);
+    slots = sr_min(slots, sr_max(SR_SHARED_SLOTS / 8, sr_scan_length(self->scan)));
+    uint64_t most = sr_min(SR_HOST_DIGIT, (uint64_t)sr_bit_length(sr_max(2, slots / windows)) - 1);
+    return (uint32_t)(self->target_count ? sr_divide_up(self->bits_left, sr_divide_up(self->bits_left, most))
+                                         : sr_min(most, self->bits_left));
+}
+
+static bool count_digits(search *self) {
+    uint32_t windows = list_windows(self), bits = digit_bits(self, windows);
+    self->bits_left -= bits;
+    self->pass = (sr_pass){.slots = windows << bits,
+                           .lows = self->lows,
+                           .windows = windows,
+                           .digits = 1U << bits,
+                           .shift = self->bits_left};
+    return sr_scan_pass(self->scan, SR_COUNT_DIGITS, self->pass, NULL);
+}
+
+static bool narrow(search *self) {
+    sr_worker *worker = self->scan->worker;
+    for (target *next = self->targets; next < self->targets + self->target_count; next++) {
+        const uint64_t *counts = worker->counts.at + sr_digit_slot(&self->pass, self->lows, next->code);
+        uint64_t digit = 0;
+        while (digit < self->pass.digits && next->position >= counts[digit])
+            next->position -= counts[digit++];
+        if (digit == self->pass.digits)
+            return SR_FAIL(worker->error, "%s: it changed while it was read; run again once it is complete",
+                           self->scan->inputs->item->array->title);
+        next->code += digit << self->bits_left;
+    }
+    return true;
+}
+
+/* After the first pass, and once the targets are set. */
+static bool find_targets(search *self) {
+    bool done = narrow(self);
+    while (done && self->bits_left)
+        done = count_digits(self) && narrow(self);
+    return done;
+}
+
+static bool has_rounded_integers(const sr_scan *scan) {
+    for (size_t i = 0; scan->form.dtype == SR_F64 && i < scan->input_count; i++)
+        if (scan->inputs[i].item->array->dtype == SR_I64 || scan->inputs[i].item->array->dtype == SR_U64)
+            return true;
+    return false;
+}
+
+/* In a total of several dtypes, large integers may share a code. Their low parts then tell them apart. */
+static bool value_of(const sr_scan *scan, target found, sr_number *value) {
+    sr_coder coder = sr_scan_coder(scan);
+    *value = sr_value_of(&coder, found.code);
+    if (fabs(value->high) < 0x1p53 || fabs(value->high) > 0x1p64 || !has_rounded_integers(scan))
+        return true;
+    sr_scan lows = *scan;
+    lows.form.refines = true;
+    lows.form.high = value->high;
+    search self = search_of(&lows);
+    if (!count_digits(&self))
+        return false;
+    self.targets[self.target_count++] = (target){0, found.position};
+    if (!find_targets(&self))
+        return false;
+    coder = sr_scan_coder(&lows);
+    value->low = sr_value_of(&coder, self.targets[0].code).high;
+    return true;
+}
+
+static bool put_percentiles(const search *self, const sr_wishes *wishes, uint64_t count, uint64_t *record) {
+    const target *next = self->targets;
+    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++) {
+        if (!wish->bottom)
+            continue;
+        uint64_t rest = sr_place_of(wish, count).rest;
+        sr_number a, b = {0, 0};
+        if (!value_of(self->scan, *next++, &a) || (rest && !value_of(self->scan, *next++, &b)))
+            return false;
+        sr_put_percentile(wish, a, b, rest, record);
+    }
+    return true;
+}
+
+static bool find_percentiles(sr_scan *scan, const sr_wishes *wishes, uint64_t *record) {
+    search self = search_of(scan);
+    if (!count_digits(&self))
+        return false;
+    const uint64_t *counts = scan->worker->counts.at;
+    uint64_t count = 0;
+    for (uint32_t slot = 0; slot < self.pass.slots; slot++)
+        count += counts[slot];
+    bool is_nan = count == 0 || (counts[self.pass.slots] && !wishes->skip_nan);
+    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++) {
+        if (wish->bottom && is_nan) {
+            sr_put_nan(wish, record);
+        } else if (wish->bottom) {
+            sr_place place = sr_place_of(wish, count);
+            self.targets[self.target_count++] = (target){0, place.position};
+            if (place.rest)
+                self.targets[self.target_count++] = (target){0, place.position + 1};
+        }
+    }
+    return is_nan || (find_targets(&self) && put_percentiles(&self, wishes, count, record));
+}
+
+bool sr_large_cell(sr_scan *scan, const sr_wishes *wishes, uint64_t *record) {
+    sr_tally tally = {0};
+    bool done = !wishes->has_distinct || sr_tally_values(&tally, scan, false);
+    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++)
+        if (!wish->bottom)
+            record[wish->word] = tally.distinct + (tally.nans && !wishes->skip_nan);
+    SR_FREE(&tally.values);
+    return done && (!wishes->has_percentiles || find_percentiles(scan, wishes, record));
+}

@@ -1,0 +1,177 @@
+#include "query/order/summary.h"
+
+#include <inttypes.h>
+
+#include "base/tuning.h"
+#include "core/keys/key_index.h"
+
+enum { BYTES_A_BIN = 32 /* its edge, and its count on the device, fetched and in all */ };
+
+static bool is_below(sr_number a, sr_number b) {
+    return a.high < b.high || (a.high == b.high && a.low < b.low);
+}
+
+static bool find_edges(sr_summary *self, const sr_order_request *order, const sr_scan *scan) {
+    sr_number least = {INFINITY, 0}, most = {-INFINITY, 0};
+    for (size_t i = 0; i < scan->input_count; i++) {
+        sr_scan part = sr_scan_part(scan, i);
+        sr_pass pass = {sr_scan_coder(&part), .slots = 1};
+        if (sr_is_float(part.form.dtype)) { /* the infinities are left out as NaNs are */
+            pass.coder.least++;
+            pass.coder.span -= 2;
+        }
+        if (!sr_scan_pass(&part, SR_FIND_EXTREMES, pass, NULL))
+            return false;
+        const uint64_t *found = scan->worker->counts.at;
+        if (~found[0] > found[1])
+            continue;
+        sr_number low = sr_value_of(&pass.coder, ~found[0]), high = sr_value_of(&pass.coder, found[1]);
+        least = is_below(low, least) ? low : least;
+        most = is_below(most, high) ? high : most;
+    }
+    return is_below(most, least) ||
+           sr_edges_between(&self->edges, least, most, sr_order_bins(order), scan->worker->error);
+}
+
+/* Without edges there is no finite element, and one bin that holds nothing tells the NaNs from the rest. */
+static bool count_bins(sr_summary *self, const sr_scan *scan) {
+    static const double no_edges[] = {0, 0};
+    size_t bins = self->edges.count ? self->edges.count - 1 : 0;
+    sr_pass pass = {.slots = (uint32_t)sr_max(1, bins), .edges = bins ? self->edges.at : no_edges};
+    pass.scale = pass.slots / (pass.edges[pass.slots] - pass.edges[0]);
+    self->bins.count = bins;
+    if (!SR_RESERVE(&self->bins, bins, scan->worker->error))
+        return false;
+    memset(self->bins.at, 0, SR_BYTES_OF(&self->bins));
+    for (size_t i = 0; i < scan->input_count; i++) {
+        sr_scan part = sr_scan_part(scan, i);
+        if (!sr_scan_pass(&part, SR_COUNT_BINS, pass, &self->outside))
+            return false;
+        const uint64_t *counts = scan->worker->counts.at;
+        self->tally.nans += counts[pass.slots];
+        self->outside -= counts[pass.slots];
+        for (size_t bin = 0; bin < bins; bin++) {
+            self->bins.at[bin] += counts[bin];
+            self->outside -= counts[bin];
+        }
+    }
+    return true;
+}
+
+static bool find_hist(sr_summary *self, const sr_order_request *order, const sr_scan *scan) {
+    sr_error *error = scan->worker->error;
+    uint64_t bytes = (uint64_t)order->bins * BYTES_A_BIN, limit = scan->worker->schedule->memory;
+    if (bytes > limit)
+        return SR_FAIL(error, "--bins: %" PRIu32 " bins take %" PRIu64 " bytes, but --memory allows %" PRIu64,
+                       order->bins, bytes, limit);
+    return (sr_order_has_edges(order) ? sr_order_edges(order, &self->edges, error) : find_edges(self, order, scan)) &&
+           count_bins(self, scan);
+}
+
+bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan) {
+    const sr_request *request = scan->worker->request;
+    self->labels = scan->inputs->item->array->labels;
+    self->dtype = sr_total_dtypes((sr_dtypes){.x = sr_scan_result_dtype(scan)}, (sr_dtypes){.x = SR_U64}).x;
+    bool done = self->is_hist ? find_hist(self, order, scan) : sr_tally_values(&self->tally, scan, true);
+    self->tally.nans = request->skip_nan || request->missing ? 0 : self->tally.nans;
+    return done;
+}
+
+static void say_strays(const sr_summary *self) {
+    uint64_t nans = self->tally.nans, outside = self->outside;
+    const char *plural = nans == 1 ? "" : "s", *others = outside == 1 ? "element" : "elements";
+    if (nans && outside)
+        sr_say(SR_NOTICE, "%s: not counted: %" PRIu64 " NaN%s, and %" PRIu64 " %s outside the bins", self->name, nans,
+               plural, outside, others);
+    else if (nans)
+        sr_say(SR_NOTICE, "%s: not counted: %" PRIu64 " NaN%s", self->name, nans, plural);
+    else if (outside)
+        sr_say(SR_NOTICE, "%s: not counted: %" PRIu64 " %s outside the bins", self->name, outside, others);
+}
+
+static bool write_hist(const sr_summary *self, sr_sink *sink, sr_error *error) {
+    sr_table table = {.name = self->name,
+                      .shape = {1, {self->bins.count}},
+                      .columns = 3,
+                      .column = {{"low", SR_F64, SR_F64}, {"high", SR_F64, SR_F64}, {"count", SR_I64, SR_I64}}};
+    say_strays(self);
+    if (!sink->begin(sink, &table, error))
+        return false;
+    if (self->bins.count) {
+        sr_block block = {.cells = self->bins.count, .column = {self->edges.at, self->edges.at + 1, self->bins.at}};
+        if (!sink->write(sink, &block, error))
+            return false;
+    }
+    return sink->end(sink, error);
+}
+
+static bool write_numbers(const sr_summary *self, sr_sink *sink, sr_error *error) {
+    const sr_tally *tally = &self->tally;
+    const sr_wish form = {.type = self->dtype == SR_F64 ? SR_F64 : SR_I192};
+    const uint64_t lines = tally->values.count + (tally->nans > 0), words = sr_dtype_size(form.type) / sizeof(uint64_t);
+    sr_table table = {.name = self->name,
+                      .shape = {1, {lines}},
+                      .columns = 2,
+                      .column = {{"value", form.type, self->dtype}, {"count", SR_I64, SR_I64}}};
+    const uint64_t piece = sr_min(lines, SR_RESULT_PIECE);
+    uint64_t *counts = sr_new(piece, (1 + words) * sizeof *counts, error);
+    bool done = counts && sink->begin(sink, &table, error);
+    for (uint64_t first = 0; done && first < lines; first += piece) {
+        sr_block block = {.cells = sr_min(piece, lines - first), .column = {counts + piece, counts}};
+        for (uint64_t i = 0; i < block.cells; i++) {
+            sr_counted line = first + i < tally->values.count ? tally->values.at[first + i]
+                                                              : (sr_counted){sr_number_of(SR_NAN), tally->nans};
+            sr_put_element(&form, line.value, counts + piece + i * words);
+            counts[i] = line.count;
+        }
+        done = sink->write(sink, &block, error);
+    }
+    free(counts);
+    return done && sink->end(sink, error);
+}
+
+static bool write_sorted_texts(const sr_summary *self, const uint32_t *order, sr_sink *sink, sr_error *error) {
+    const size_t lines = self->tally.values.count;
+    sr_table table = {.name = self->name,
+                      .shape = {1, {lines}},
+                      .key_dtype = SR_U32,
+                      .key_heading = "value",
+                      .labels = self->labels,
+                      .columns = 1,
+                      .column = {{"count", SR_I64, SR_I64}}};
+    uint64_t *counts = sr_new(lines, sizeof(uint64_t) + sizeof(uint32_t), error);
+    if (!counts)
+        return false;
+    uint32_t *keys = (uint32_t *)(counts + lines);
+    for (size_t i = 0; i < lines; i++) {
+        keys[i] = (uint32_t)self->tally.values.at[order[i]].value.high;
+        counts[i] = self->tally.values.at[order[i]].count;
+    }
+    sr_block block = {.cells = lines, .keys = keys, .column = {counts}};
+    bool done = sink->begin(sink, &table, error) && (!lines || sink->write(sink, &block, error));
+    free(counts);
+    return done && sink->end(sink, error);
+}
+
+static bool write_texts(const sr_summary *self, sr_sink *sink, sr_error *error) {
+    sr_key_index index = {.count = (uint32_t)self->tally.values.count};
+    if (!SR_RESERVE(&index.keys, index.count, error))
+        return false;
+    for (uint32_t i = 0; i < index.count; i++)
+        index.keys.at[i] = (uint64_t)self->tally.values.at[i].value.high;
+    uint32_t *order = sr_key_index_order(&index, SR_U32, self->labels, error);
+    bool done = order && write_sorted_texts(self, order, sink, error);
+    free(order);
+    sr_key_index_free(&index);
+    return done;
+}
+
+bool sr_summary_write(const sr_summary *self, sr_sink *sink, sr_error *error) {
+    return (self->is_hist ? write_hist : self->labels ? write_texts : write_numbers)(self, sink, error);
+}
+
+void sr_summary_free(sr_summary *self) {
+    SR_FREE(&self->tally.values);
+    SR_FREE(&self->edges);
+    SR_FREE(&self->bins);
+}

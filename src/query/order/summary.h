@@ -1,0 +1,26 @@
+/* What `counts` or `hist` finds in an array or a total, and its table. */
+#ifndef SR_QUERY_ORDER_SUMMARY_H
+#define SR_QUERY_ORDER_SUMMARY_H
+
+#include "query/order/request.h"
+#include "query/order/tally.h"
+#include "query/output/sink.h"
+
+/* Starts zeroed but for the first two. */
+typedef struct {
+    const char *name;
+    bool is_hist;
+    sr_dtype dtype;                /* SR_F64, SR_I64 or SR_U64, as for a total */
+    const sr_string_table *labels; /* if set, the values are numbers of these texts */
+    sr_tally tally;                /* hist has only its NaNs, which are 0 if they are skipped */
+    sr_edges edges;                /* none, or one more than `bins` */
+    sr_words bins;
+    uint64_t outside;
+} sr_summary;
+
+bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan);
+/* A histogram is written as one block. */
+bool sr_summary_write(const sr_summary *self, sr_sink *sink, sr_error *error);
+void sr_summary_free(sr_summary *self);
+
+#endif

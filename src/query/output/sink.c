@@ -1,0 +1,23 @@
+#include "query/output/sink.h"
+
+void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec *spec) {
+    table->origin.spec = spec;
+    table->columns = (int)spec->ops;
+    for (uint32_t k = 0; k < spec->ops; k++) {
+        const sr_op *op = request->ops[k];
+        bool is_unsigned = sr_op_is_unsigned(op, spec);
+        sr_dtype type = spec->finish[k].type, integer = is_unsigned ? SR_U64 : SR_I64;
+        table->column[k] = (sr_column){op->name, type, type == SR_I192 ? integer : type};
+    }
+}
+
+sr_block sr_block_of(const sr_spec *spec, const void *results, uint64_t capacity, uint64_t cells) {
+    sr_block block = {.cells = cells, .states = spec->partial ? results : NULL};
+    for (uint32_t k = 0; k < spec->ops && !spec->partial; k++)
+        block.column[k] = (const uint8_t *)results + spec->before[k] * capacity;
+    return block;
+}
+
+uint64_t sr_block_rows(const sr_table *table, const sr_block *block) {
+    return block->cells && !table->key_place ? block->cells / sr_shape_product(&table->shape, ~1U) : block->bare_rows;
+}

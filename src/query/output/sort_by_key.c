@@ -1,0 +1,47 @@
+#include "query/output/sort_by_key.h"
+
+#include "base/tuning.h"
+#include "core/ops/request.h"
+
+/* Copies the first `size` bytes of each chosen record into *room, and moves *room past them. */
+static const void *pick(char **room, const void *records, size_t stride, size_t size, const uint32_t *chosen,
+                        uint64_t count) {
+    char *to = *room;
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(to + i * size, (const char *)records + chosen[i] * stride, size);
+    *room += sr_round_up(count * size, sizeof(uint64_t));
+    return to;
+}
+
+static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
+    const sr_key_sorter *self = (sr_key_sorter *)sink;
+    const sr_table *table = self->table;
+    const sr_spec *spec = table->origin.spec;
+    uint64_t groups = self->key_index->count, cells = all->cells / groups,
+             step = sr_divide_up(SR_SORTED_CELLS, sr_max(1, cells));
+    size_t row_size = cells * sr_closed_cell_bytes(spec), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
+    uint32_t *order = sr_key_index_order(self->key_index, table->key_dtype, table->labels, error);
+    char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
+    bool written = room != NULL;
+    for (uint64_t first = 0; written && first < groups; first += step) {
+        uint64_t count = sr_min(step, groups - first);
+        sr_block block = {.cells = count * cells, .bare_rows = cells ? 0 : count, .pool = all->pool};
+        char *next = room;
+        block.keys = pick(&next, self->key_index->keys.at, sizeof(uint64_t), sr_dtype_size(table->key_dtype),
+                          order + first, count);
+        if (all->states)
+            block.states = pick(&next, all->states, row_size, row_size, order + first, count);
+        for (int k = 0; cells && !all->states && k < table->columns; k++) {
+            size_t size = cells * sr_dtype_size(table->column[k].type);
+            block.column[k] = pick(&next, all->column[k], size, size, order + first, count);
+        }
+        written = self->next->write(self->next, &block, error);
+    }
+    free(room);
+    free(order);
+    return written;
+}
+
+sr_key_sorter sr_key_sorter_of(sr_sink *next, const sr_table *table, const sr_key_index *key_index) {
+    return (sr_key_sorter){{.write = write_sorted}, next, table, key_index};
+}

@@ -1,0 +1,329 @@
+#include "query/state/grid.h"
+
+#include "data/array/reader.h"
+#include "data/catalog/string_keys.h"
+#include "data/io/stream_source.h"
+#include "query/state/dtypes.h"
+
+/* A grid and a coordinate have their attributes under the same tags. */
+enum { UNITS = 1, CALENDAR = 3 };
+enum { GRID_AXES = 5 };
+enum { AXIS_NAME = 1, AXIS_COORDINATE = 3, AXIS_UNLIMITED = 5 };
+enum { COORDINATE_DTYPE = 5, COORDINATE_LENGTH = 7, COORDINATE_FILL = 9, COORDINATE_VALUES = 11 };
+
+enum { PIECE = 1024 };
+
+static void emit_attributes(sr_emitter *out, const sr_array *array) {
+    sr_emit_string_field(out, UNITS, array->units);
+    sr_emit_string_field(out, CALENDAR, array->calendar);
+}
+
+/* Elements whose bits rise by one step. An evenly spaced axis needs one run, or one for each power of two if it is of
+ * floats. */
+typedef struct {
+    uint64_t last, step, count;
+} run;
+
+static void end_run(sr_emitter *out, run *open) {
+    if (open->count == 0)
+        return;
+    sr_emit_signed(out, (int64_t)open->step);
+    sr_emit_count(out, open->count);
+    open->count = 0;
+}
+
+static void emit_value(sr_emitter *out, const sr_array *coordinate, run *open, uint64_t bits) {
+    if (coordinate->labels) {
+        size_t length;
+        const char *text = sr_string_at(coordinate->labels, bits, &length);
+        sr_emit_text(out, text, length);
+        return;
+    }
+    if (bits - open->last != open->step)
+        end_run(out, open);
+    *open = (run){bits, bits - open->last, open->count + 1};
+}
+
+static void emit_values(sr_emitter *out, sr_array *coordinate) {
+    sr_reader *reader = out->failed ? NULL : sr_reader_open(coordinate, (sr_selection){0}, out->error);
+    uint64_t piece[PIECE];
+    uint32_t size = sr_dtype_size(coordinate->dtype);
+    run open = {0};
+    out->failed = !reader;
+    for (uint64_t got = PIECE; !out->failed && got == PIECE;) {
+        out->failed = !sr_reader_read(reader, piece, PIECE, &got, out->error);
+        for (uint64_t i = 0; !out->failed && i < got; i++)
+            emit_value(out, coordinate, &open, sr_bits_at(piece, size, i));
+    }
+    end_run(out, &open);
+    out->failed = out->failed || !sr_reader_finish(reader, out->error);
+    sr_reader_close(reader);
+}
+
+static void emit_coordinate(sr_emitter *out, sr_array *coordinate) {
+    emit_attributes(out, coordinate);
+    sr_emit_dtype_field(out, COORDINATE_DTYPE, coordinate->labels ? SR_NO_DTYPE : coordinate->dtype);
+    sr_emit_count_field(out, COORDINATE_LENGTH, coordinate->shape.length[0]);
+    if (coordinate->has_missing && !coordinate->labels) {
+        size_t start = sr_open_field(out, COORDINATE_FILL);
+        sr_emit_count(out, coordinate->missing_bits);
+        sr_close_field(out, start);
+    }
+    size_t start = sr_open_field(out, COORDINATE_VALUES);
+    emit_values(out, coordinate);
+    sr_close_field(out, start);
+}
+
+/* Strings, such as the names of stations, are first numbered. */
+static void emit_marks(sr_emitter *out, sr_array *marks) {
+    sr_store store = {0};
+    sr_string_table labels = {0};
+    sr_array *coordinate = marks->dtype ? marks : sr_string_keys(&store, marks, &labels, out->error);
+    out->failed |= !coordinate;
+    if (coordinate)
+        emit_coordinate(out, coordinate);
+    sr_store_free(&store);
+    sr_string_table_free(&labels);
+}
+
+static void add_coordinate(sr_emitter *out, sr_grid_writer *writer, sr_array *marks, uint64_t tag) {
+    sr_emitter own = {.error = out->error};
+    uint32_t known = writer->encoded.count, number = 0;
+    emit_marks(&own, marks);
+    out->failed = own.failed ||
+                  !sr_string_table_intern(&writer->encoded, own.bytes.data, own.bytes.size, &number, out->error) ||
+                  !SR_PUSH(&writer->numbers, number, out->error);
+    if (number == known) {
+        sr_emit_count(out, tag);
+        sr_emit_text(out, own.bytes.data, own.bytes.size);
+    }
+    sr_bytes_free(&own.bytes);
+}
+
+/* An axis's numbers or strings, which are both coordinates to a state; or NULL. */
+static sr_array *marks_of(const sr_array *array, int axis) {
+    const sr_axis *own = sr_array_axis_name(array, axis) ? &array->axes[axis] : NULL;
+    sr_array *marks = !own ? NULL : own->coordinate ? own->coordinate : own->names;
+    return marks && marks->shape.rank == 1 && marks->shape.length[0] == array->shape.length[axis] ? marks : NULL;
+}
+
+/* Their place among the writer's addresses. False for NULL, or on failure. */
+static bool find_address(sr_emitter *out, sr_grid_writer *writer, const sr_array *marks, uint32_t *place) {
+    uintptr_t address = (uintptr_t)marks;
+    if (out->failed || !marks)
+        return false;
+    out->failed = !sr_string_table_intern(&writer->addresses, (char *)&address, sizeof address, place, out->error);
+    return !out->failed;
+}
+
+void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag) {
+    uint32_t place;
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (find_address(out, writer, marks_of(array, axis), &place) && place == writer->numbers.count)
+            add_coordinate(out, writer, marks_of(array, axis), tag);
+}
+
+static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *array) {
+    size_t all = sr_open_field(out, GRID_AXES);
+    for (int axis = 0; axis < array->shape.rank; axis++) {
+        size_t start = out->bytes.size;
+        uint32_t place;
+        sr_emit_string_field(out, AXIS_NAME, array->axes[axis].name);
+        if (find_address(out, writer, marks_of(array, axis), &place))
+            sr_emit_count_field(out, AXIS_COORDINATE, writer->numbers.at[place] + (uint64_t)1);
+        sr_emit_count_field(out, AXIS_UNLIMITED, array->axes[axis].is_unlimited);
+        sr_close_field(out, start);
+    }
+    sr_close_field(out, all);
+}
+
+void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag) {
+    size_t start = sr_open_field(out, tag);
+    emit_attributes(out, array);
+    if (array->axes && array->shape.rank)
+        emit_axes(out, writer, array);
+    sr_close_field(out, start);
+}
+
+void sr_grid_writer_free(sr_grid_writer *writer) {
+    sr_string_table_free(&writer->encoded);
+    sr_string_table_free(&writer->addresses);
+    SR_FREE(&writer->numbers);
+}
+
+typedef struct {
+    sr_grids *grids;
+    sr_array *array;
+    int axis;         /* of a grid, the one that is being read */
+    sr_spool *values; /* of a coordinate, where its elements go; NULL while it is only checked */
+    uint64_t found;   /* how many it had */
+} reading;
+
+static bool read_attribute(sr_scanner *in, uint64_t tag, sr_array *array) {
+    if (tag == UNITS || tag == CALENDAR)
+        *(tag == UNITS ? &array->units : &array->calendar) = sr_scan_name(in);
+    return tag == UNITS || tag == CALENDAR;
+}
+
+static void spool_run(sr_scanner *in, const reading *self, run *next) {
+    uint32_t size = sr_dtype_size(self->array->dtype);
+    uint8_t piece[(PIECE + 1) * sizeof(uint64_t)];
+    for (uint64_t part; !in->failed && next->count > 0; next->count -= part) {
+        part = sr_min(next->count, PIECE);
+        for (uint64_t i = 0; i < part; i++) {
+            next->last += next->step;
+            memcpy(piece + i * size, &next->last, sizeof next->last);
+        }
+        in->failed = !sr_spool_write(self->values, piece, part * size, in->error);
+    }
+}
+
+static void scan_label(sr_scanner *in, const reading *self, run *next) {
+    const char *text = sr_scan_text(in);
+    uint32_t number = 0;
+    in->failed = in->failed || !sr_string_table_intern(&self->grids->labels, text, in->text.size, &number, in->error);
+    *next = (run){.last = number, .count = 1};
+}
+
+static void scan_values(sr_scanner *in, uint64_t end, reading *self) {
+    for (run next = {0}; !in->failed && sr_scan_offset(in) < end;) {
+        if (self->array->labels) {
+            scan_label(in, self, &next);
+        } else {
+            next.step = (uint64_t)sr_scan_signed(in);
+            next.count = sr_scan_count(in, self->array->shape.length[0] - self->found);
+        }
+        self->found += next.count;
+        if (self->values)
+            spool_run(in, self, &next);
+    }
+}
+
+static bool read_coordinate_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+    reading *self = context;
+    sr_array *array = self->array;
+    if (tag == COORDINATE_VALUES) {
+        scan_values(in, end, self);
+    } else if (self->values) {
+        sr_skip_to(in, end);
+    } else if (tag == COORDINATE_DTYPE) {
+        array->labels = NULL;
+        array->dtype = sr_scan_dtype(in);
+        sr_scan_require(in, array->dtype, "a coordinate has no dtype");
+    } else if (tag == COORDINATE_LENGTH) {
+        array->shape.length[0] = sr_scan_count(in, INT64_MAX / sizeof(uint64_t));
+    } else if (tag == COORDINATE_FILL) {
+        array->has_missing = true;
+        array->missing_bits = sr_scan_count(in, UINT64_MAX >> (64 - 8 * sr_dtype_size(array->dtype)));
+    } else {
+        return read_attribute(in, tag, array);
+    }
+    return true;
+}
+
+/* Reads the copy of a coordinate's bytes, which lay at `origin` in their file. */
+static bool scan_copy(reading *self, uint32_t number, uint64_t origin, sr_error *error) {
+    size_t size;
+    const char *bytes = sr_string_at(&self->grids->encoded, number, &size);
+    sr_scanner in = {.name = self->array->title, .held = (const uint8_t *)bytes, .origin = origin, .error = error};
+    sr_scan_from(&in, (sr_mark){0}, size);
+    sr_scan_fields(&in, size, read_coordinate_field, self);
+    sr_bytes_free(&in.text);
+    return sr_scan_require(&in, self->found == self->array->shape.length[0], "a coordinate has the wrong length");
+}
+
+/* One with no dtype is of text. */
+static bool new_coordinate(sr_scanner *in, sr_grids *grids) {
+    sr_array *array = sr_store_new_array(&grids->store, NULL, in->name, NULL, in->error);
+    if (!array || !SR_PUSH(&grids->coordinates, array, in->error))
+        return false;
+    array->dtype = SR_U32;
+    array->labels = &grids->labels;
+    array->shape.rank = 1;
+    array->is_coordinate = true;
+    return scan_copy(&(reading){grids, .array = array}, grids->encoded.count - 1, sr_scan_offset(in) - in->text.size,
+                     in->error);
+}
+
+void sr_scan_coordinate(sr_scanner *in, sr_grids *grids) {
+    const char *bytes = sr_scan_text(in);
+    uint32_t number;
+    in->failed = in->failed || !sr_string_table_intern(&grids->encoded, bytes, in->text.size, &number, in->error) ||
+                 (number == grids->coordinates.count && !new_coordinate(in, grids)) ||
+                 !SR_PUSH(&grids->listed, grids->coordinates.at[number], in->error);
+}
+
+static void scan_axis_coordinate(sr_scanner *in, const reading *self, sr_axis *axis) {
+    const sr_arrays *listed = &self->grids->listed;
+    uint64_t number = sr_scan_count(in, listed->count);
+    sr_array *marks = number ? listed->at[number - 1] : NULL;
+    bool fits = axis->name && marks && marks->shape.length[0] == self->array->shape.length[self->axis];
+    if (fits)
+        *(marks->labels ? &axis->names : &axis->coordinate) = marks;
+    sr_scan_require(in, fits, "a coordinate does not fit its axis");
+}
+
+static bool read_axis_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+    const reading *self = context;
+    sr_axis *axis = &self->array->axes[self->axis];
+    (void)end;
+    if (tag == AXIS_NAME)
+        axis->name = sr_scan_name(in);
+    else if (tag == AXIS_COORDINATE)
+        scan_axis_coordinate(in, self, axis);
+    else if (tag == AXIS_UNLIMITED)
+        axis->is_unlimited = sr_scan_count(in, 1);
+    else
+        return false;
+    return true;
+}
+
+static bool read_grid_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+    reading *self = context;
+    sr_array *array = self->array;
+    (void)end;
+    if (tag != GRID_AXES)
+        return read_attribute(in, tag, array);
+    in->failed = !(array->axes = sr_new((size_t)array->shape.rank, sizeof *array->axes, in->error));
+    for (self->axis = 0; !in->failed && self->axis < array->shape.rank; self->axis++)
+        sr_scan_fields(in, sr_scan_size(in), read_axis_field, self);
+    return true;
+}
+
+sr_array *sr_scan_grid(sr_scanner *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
+                       const sr_shape *shape) {
+    sr_array *array = sr_store_new_array(&grids->store, NULL, in->name, name, in->error);
+    if (!array) {
+        in->failed = true;
+        return NULL;
+    }
+    array->dtype = dtype;
+    array->shape = *shape;
+    return sr_scan_fields(in, end, read_grid_field, &(reading){grids, .array = array}) ? array : NULL;
+}
+
+bool sr_grids_load(sr_grids *grids, sr_error *error) {
+    sr_spool values = {0};
+    bool loaded = true;
+    for (uint32_t i = 0; loaded && i < grids->coordinates.count; i++) {
+        sr_array *array = grids->coordinates.at[i];
+        array->offset = values.size;
+        loaded =
+            sr_store_charge(&grids->store, array->shape.length[0] * sr_dtype_size(array->dtype), array->title, error) &&
+            scan_copy(&(reading){grids, array, .values = &values}, i, 0, error);
+    }
+    sr_source *source =
+        loaded ? sr_store_keep(&grids->store, sr_source_of_spool("merge", &values, error), error) : NULL;
+    for (size_t i = 0; i < grids->coordinates.count; i++)
+        grids->coordinates.at[i]->source = source;
+    sr_spool_free(&values);
+    return source != NULL;
+}
+
+void sr_grids_free(sr_grids *grids) {
+    sr_store_free(&grids->store);
+    sr_string_table_free(&grids->encoded);
+    sr_string_table_free(&grids->labels);
+    SR_FREE(&grids->coordinates);
+    SR_FREE(&grids->listed);
+}

@@ -1,0 +1,45 @@
+/* An array's grid in a state: the names and coordinates of its axes, and its attributes. A state holds each different
+ * coordinate once, before the first array that has it, and arrays give its number. */
+#ifndef SR_QUERY_STATE_GRID_H
+#define SR_QUERY_STATE_GRID_H
+
+#include "data/array/store.h"
+#include "query/state/fields.h"
+
+static inline bool sr_has_grid(const sr_array *array) {
+    return array->axes || array->units || array->calendar;
+}
+
+/* The coordinates that a state has so far. Starts zeroed. */
+typedef struct {
+    sr_string_table encoded;
+    sr_string_table addresses;   /* of the arrays that were read, so that none is read twice */
+    SR_VECTOR(uint32_t) numbers; /* for each of those */
+} sr_grid_writer;
+
+/* Reads the array's coordinates, and emits a field for each that is new. */
+void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag);
+/* After that. */
+void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag);
+void sr_grid_writer_free(sr_grid_writer *writer);
+
+/* The grids of the states that are read. Coordinates with the same bytes are one array. Starts zeroed. */
+typedef struct {
+    sr_store store;
+    sr_string_table encoded;
+    sr_arrays coordinates; /* for each of those */
+    sr_arrays listed;      /* by the state that is being read, in its order */
+    sr_string_table labels;
+} sr_grids;
+
+/* Reads the size and content of a coordinate's field. */
+void sr_scan_coordinate(sr_scanner *in, sr_grids *grids);
+/* Reads a grid up to `end`, into a new array that has no elements. NULL after a failure. */
+sr_array *sr_scan_grid(sr_scanner *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
+                       const sr_shape *shape);
+/* Gives the coordinates their elements. That can take much memory, so it waits until every state is known to be sound.
+ */
+bool sr_grids_load(sr_grids *grids, sr_error *error);
+void sr_grids_free(sr_grids *grids);
+
+#endif
