@@ -15,7 +15,7 @@
 #include "plan.h"
 #include "profile.h"
 #include "progress.h"
-#include "query/choosing.h"
+#include "query/filters.h"
 #include "query/state/writer.h"
 #include "shard.h"
 

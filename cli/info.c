@@ -46,7 +46,7 @@ static bool find_shape(sr_array *array, sr_shape *shape, sr_error *error) {
     uint64_t size;
     if (array->source && sr_shape_unknown_axis(&array->shape) >= 0)
         return sr_source_measure(array->source, SR_UNKNOWN, &size, error) && sr_array_fit_to(array, size, shape, error);
-    bool known = sr_array_settle(array, error);
+    bool known = sr_array_find_length(array, error);
     *shape = array->shape;
     return known;
 }
@@ -62,7 +62,7 @@ bool list_arrays(const options *parsed, const sr_catalog *catalog, sr_file *to, 
             !(format == SR_TO_JSON ? write_object : write_line)(name, item->array, &shape, to, error))
             return false;
         if (item + 1 == catalog->items + catalog->count || item[1].array->source != item->array->source)
-            sr_source_rest(item->array->source);
+            sr_source_suspend(item->array->source);
     }
     return true;
 }

@@ -25,8 +25,8 @@ struct WholeCell : BasicCell<V, Extended> {
 
     SR_MEMBER uint32_t counter(int) const { return fast.nans; }
 
-    SR_MEMBER sr_ball ball_of(int tag) const {
-        return fast.multiplies && (!fast.sums || tag != SR_SUM) ? fast.products.ball() : fast.sum.ball();
+    SR_MEMBER sr_interval interval_of(int tag) const {
+        return fast.multiplies && (!fast.sums || tag != SR_SUM) ? fast.products.interval() : fast.sum.interval();
     }
 
     SR_MEMBER bool write_extreme(sr_finish op, Result result) const {
@@ -72,10 +72,10 @@ struct WholeCell<Config<Class, SR_TUNED_FLEXIBLE>, Extended> : BasicCell<Config<
         return tag == SR_NANS ? fast.nans : tag == SR_NONZEROS ? fast.counted_nonzeros() : 0;
     }
 
-    SR_MEMBER sr_ball ball_of(int tag) const {
-        sr_ball ball = fast.sums.sum.ball();
-        fast.sums.for_sums(1U << tag & ~SR_ACC_SUM, [&](int, const auto &sum) { ball = sum.ball(); });
-        return ball;
+    SR_MEMBER sr_interval interval_of(int tag) const {
+        sr_interval interval = fast.sums.sum.interval();
+        fast.sums.for_sums(1U << tag & ~SR_ACC_SUM, [&](int, const auto &sum) { interval = sum.interval(); });
+        return interval;
     }
 
     SR_MEMBER bool write_integer(int tag, Result result) const {

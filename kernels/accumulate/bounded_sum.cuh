@@ -4,7 +4,7 @@
 
 #include <device.cuh>
 
-#include "core/exact/ball.h"
+#include "core/exact/interval.h"
 
 // A sum in `Levels` doubles: a rounded sum, and the sum of its rounding errors in one level fewer. A NaN, an infinity
 // or an overflow leaves a NaN or an infinity in the last level.
@@ -38,14 +38,14 @@ struct BoundedSum {
         rest.for_terms(use);
     }
 
-    SR_MEMBER sr_ball ball() const {
-        sr_ball low = rest.ball(), ball = {0, 0, 0};
+    SR_MEMBER sr_interval interval() const {
+        sr_interval low = rest.interval(), interval = {0, 0, 0};
         if (Levels == 2)
-            ball.high = sr_two_sum(high, low.high, &ball.low);
+            interval.high = sr_two_sum(high, low.high, &interval.low);
         else
-            ball = sr_ball_of({{high, low.high, low.low}});
-        ball.radius += low.radius;
-        return ball;
+            interval = sr_interval_of({{high, low.high, low.low}});
+        interval.radius += low.radius;
+        return interval;
     }
 };
 
@@ -81,7 +81,7 @@ struct BoundedSum<1> {
         use(up);
     }
 
-    SR_MEMBER sr_ball ball() const { return {up, 0, error_bound()}; }
+    SR_MEMBER sr_interval interval() const { return {up, 0, error_bound()}; }
 };
 
 // A product of floats is a double.

@@ -22,10 +22,10 @@ struct FullAccumulator {
 
     // All but the sums. False, with nothing added, if the batch must go one element at a time.
     template <class PlaceOf>
-    SR_MEMBER bool add(ChosenBatch<Value> &in, PlaceOf place_of, uint32_t accumulators, uint32_t duties) {
+    SR_MEMBER bool add(FilteredBatch<Value> &in, PlaceOf place_of, uint32_t accumulators, uint32_t needs) {
         if (accumulators & SR_ACC_DIFFERING) {
             uint32_t more = differing;
-            if (!count_differing(in, duties, more))
+            if (!count_differing(in, needs, more))
                 return false;
             differing = more;
         }
@@ -36,9 +36,9 @@ struct FullAccumulator {
             return true;
         if (accumulators & SR_ACC_INFS_NONZEROS)
             in.each([&](int j) { nonzeros += in.x[j] != 0; });
-        if (duties & finds_gap)
+        if (needs & finds_gap)
             gap.add(in, place_of);
-        if (duties & counts_steps)
+        if (needs & counts_steps)
             steps.add(in);
         if (accumulators & basic_extremes) {
             extremes.add(in.x, in.live, place_of, accumulators, run.wants_indices);
@@ -48,16 +48,16 @@ struct FullAccumulator {
     }
 
     // Afterwards the first of each `lanes` neighbouring lanes has them all.
-    SR_MEMBER void merge_in_warp(uint32_t lanes, uint32_t accumulators, uint32_t duties) {
+    SR_MEMBER void merge_in_warp(uint32_t lanes, uint32_t accumulators, uint32_t needs) {
         SR_ROLLED
         for (uint32_t distance = lanes / 2; distance; distance /= 2) {
             auto fetch = [&](auto value) { return shuffle_down(value, distance); };
             sums.merge_lanes(fetch, accumulators);
             if (accumulators & basic_extremes)
                 extremes.merge(extremes, fetch, accumulators);
-            if (duties & finds_gap)
+            if (needs & finds_gap)
                 gap.merge_lanes(fetch);
-            if (duties & counts_steps)
+            if (needs & counts_steps)
                 steps.offer(fetch(steps.most));
             present += fetch(present);
             taken += fetch(taken);
@@ -73,7 +73,7 @@ struct FullAccumulator {
             return extremes.get(tag, origin);
         if (taken == 0)
             return {SR_RANK_EMPTY, 0, -1};
-        const sr_number value = tag == SR_MAX_STEPS && plan.duties & counts_steps ? steps.exact() : gap.exact();
+        const sr_number value = tag == SR_MAX_STEPS && plan.needs & counts_steps ? steps.exact() : gap.exact();
         if (tag == SR_MAX_STEPS)
             return {sr_rank(value.high), value.low, 0};
         return {sr_gap_rank({value.high, 0, 0, false}), value.low, (int64_t)(origin + gap.place)};

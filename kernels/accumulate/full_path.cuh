@@ -60,12 +60,12 @@ struct Taken {
     uint32_t next, all_undone = 0;
 
     // False if it must stop: without a stint, at the first batch that it cannot take whole.
-    SR_MEMBER bool add(ChosenBatch<Value> &in, bool usual, const Walk &walk, uint32_t from, Stint *stint,
-                       uint32_t accumulators, uint32_t duties) {
+    SR_MEMBER bool add(FilteredBatch<Value> &in, bool usual, const Walk &walk, uint32_t from, Stint *stint,
+                       uint32_t accumulators, uint32_t needs) {
         auto place_of = [&](uint32_t j) { return from + j * walk.step; };
         uint32_t undone = Stint::everything;
-        if (in.choose(duties) & usual && fast.add(in, place_of, accumulators, duties))
-            undone = accumulators & SR_ACC_SUMS ? fast.sums.add({in, duties}, accumulators, duties, stint) : 0;
+        if (in.choose(needs) & usual && fast.add(in, place_of, accumulators, needs))
+            undone = accumulators & SR_ACC_SUMS ? fast.sums.add({in, needs}, accumulators, needs, stint) : 0;
         if (SR_RARELY(undone)) {
             all_undone |= undone;
             if (!stint)
@@ -83,23 +83,23 @@ template <class Loop, class Loads>
 SR_COLD Taken<typename Loads::Value> take_plainly(const Walk walk, Stint *stint, uint32_t lanes) {
     using Value = typename Loads::Value;
     const uint32_t accumulators = run.launch.spec.accumulators & Loop::accumulators,
-                   duties = (plan.duties & Loop::duties) | Loop::sure_duties | Loads::duties;
+                   needs = (plan.needs & Loop::needs) | Loop::sure_needs | Loads::needs;
     const uint32_t columns = Loads::in_row ? 1 : (uint32_t)run.task.columns;
     const uint32_t end = plain_end<Value>(walk);
     const Lookahead ahead(walk, batch_of<Value>, lanes);
     uint32_t from = walk.first_whole(), at = walk.element_at(from);
     Taken<Value> taken;
     Loads loads;
-    loads.start(at, walk.step * columns, duties);
+    loads.start(at, walk.step * columns, needs);
     SR_ROLLED
     for (; from < end; from += walk.stride) {
-        ChosenBatch<Value> in;
-        loads.finish(in, duties);
+        FilteredBatch<Value> in;
+        loads.finish(in, needs);
         const uint32_t soon = ahead.from(from, at);
         at += from + walk.stride < end ? walk.stride * columns : 0;
-        loads.start(at, walk.step * columns, duties);
-        loads.fetch(soon, duties);
-        if (!taken.add(in, true, walk, from, stint, accumulators, duties))
+        loads.start(at, walk.step * columns, needs);
+        loads.fetch(soon, needs);
+        if (!taken.add(in, true, walk, from, stint, accumulators, needs))
             break;
     }
     taken.next = from;
@@ -111,20 +111,20 @@ SR_COLD Taken<typename Loads::Value> take_plainly(const Walk walk, Stint *stint,
 // `active`. A row's first batch, if it is not whole, is taken after the plain ones.
 template <class Value>
 SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, bool active, uint32_t number) {
-    const uint32_t accumulators = run.launch.spec.accumulators, duties = plan.duties;
+    const uint32_t accumulators = run.launch.spec.accumulators, needs = plan.needs;
     Taken<Value> taken;
     taken.next = walk.first_whole();
     if (!has_powers && taken.next < plain_end<Value>(walk))
-        with_plain_loop<Value>(accumulators, duties, [&](auto loop, auto loads) {
+        with_plain_loop<Value>(accumulators, needs, [&](auto loop, auto loads) {
             taken = take_plainly<decltype(loop), decltype(loads)>(walk, stint, lanes);
         });
     const Lookahead ahead(walk, batch_of<Value>, lanes);
     SR_ROLLED
     for (uint32_t from = walk.own_first < walk.first ? walk.own_first : taken.next;
          from < walk.stop && (stint || !taken.all_undone); from = from < walk.first ? taken.next : from + walk.stride) {
-        ChosenBatch<Value> in;
-        const bool usual = in.load(walk, from, ahead.from(from, walk.element_at(from)), duties);
-        taken.add(in, usual, walk, from, stint, accumulators, duties);
+        FilteredBatch<Value> in;
+        const bool usual = in.load(walk, from, ahead.from(from, walk.element_at(from)), needs);
+        taken.add(in, usual, walk, from, stint, accumulators, needs);
     }
     FullAccumulator<Value> &fast = taken.fast;
     const uint64_t origin = run.task.first_index + (uint32_t)(walk.origin + walk.first) - walk.first;
@@ -134,7 +134,7 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
     }
     const uint32_t lane = thread_number() % SR_WARP;
     const bool whole = !(warp_ballot(taken.all_undone) >> lane & UINT32_MAX >> (SR_WARP - lanes));
-    fast.merge_in_warp(lanes, accumulators, duties);
+    fast.merge_in_warp(lanes, accumulators, needs);
     return active && whole && lane % lanes == 0 && write_ops(FullCell<Value>{fast, origin}, number);
 }
 
@@ -142,7 +142,7 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
 // cell.
 template <class Value>
 SR_COLD void add_in_depth(const Walk walk, const Stint *stint, int moment) {
-    const uint32_t duties = plan.duties;
+    const uint32_t needs = plan.needs;
     double levels[SR_DEEP_LEVELS] = {};
     auto hand_on = [&](double term) {
         if (SR_RARELY(term != 0))
@@ -156,10 +156,10 @@ SR_COLD void add_in_depth(const Walk walk, const Stint *stint, int moment) {
     };
     const Lookahead ahead(walk, batch_of<Value>, 0);
     stint->for_undone(walk, 1U << moment, [&](uint32_t from) {
-        ChosenBatch<Value> in;
-        in.load(walk, from, ahead.from(from, walk.element_at(from)), duties);
-        in.choose(duties);
-        Addends<Value>(in, duties).for_products(moment, [&](double a, double b) {
+        FilteredBatch<Value> in;
+        in.load(walk, from, ahead.from(from, walk.element_at(from)), needs);
+        in.choose(needs);
+        Addends<Value>(in, needs).for_products(moment, [&](double a, double b) {
             double error;
             add(sr_two_product(a, b, &error), 0);
             if (error != 0)
@@ -190,8 +190,8 @@ SR_INLINE bool finish_full_cell(Team team, bool active, uint64_t number, uint64_
 }
 
 // Every `step`th place from `place` up to `end`.
-SR_COLD void add_each_chosen(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end,
-                             uint32_t step) {
+SR_COLD void add_each_filtered(sr_cell *cell, uint32_t leader, uint64_t base, uint64_t place, uint64_t end,
+                               uint32_t step) {
     SR_ROLLED
     for (; place < end; place += step)
         sr_add_element(&run.launch, &run.task, cell, run.launch.spec.accumulators, base,
@@ -200,7 +200,7 @@ SR_COLD void add_each_chosen(sr_cell *cell, uint32_t leader, uint64_t base, uint
 
 SR_COLD void add_to_full_cell(sr_cell *cell, Team team, uint64_t base, uint64_t begin, uint64_t end) {
     if (!plan.is_usable)
-        return add_each_chosen(cell, team.leader, base, begin + team.lane, end, team.lanes);
+        return add_each_filtered(cell, team.leader, base, begin + team.lane, end, team.lanes);
     const uint32_t batch = batch_length();
     Uninitialized<Stint> room;
     Stint &stint = room.item;
@@ -221,8 +221,8 @@ SR_COLD void add_to_full_cell(sr_cell *cell, Team team, uint64_t base, uint64_t 
                 plan.is_wide ? add_in_depth<double>(walk, &stint, moment) : add_in_depth<float>(walk, &stint, moment);
         if (undone & Stint::everything)
             stint.for_undone(walk, Stint::everything, [&](uint32_t from) {
-                add_each_chosen(cell, team.leader, base, begin + sr_max(from, walk.first) - walk.first,
-                                begin + sr_min(from + batch * walk.step, walk.stop) - walk.first, walk.step);
+                add_each_filtered(cell, team.leader, base, begin + sr_max(from, walk.first) - walk.first,
+                                  begin + sr_min(from + batch * walk.step, walk.stop) - walk.first, walk.step);
             });
     }
 }

@@ -16,10 +16,10 @@ struct FullCell {
     SR_MEMBER uint32_t nans() const { return fast.nans; }
     SR_MEMBER bool has_nans_that_take_part() const { return false; }
     SR_MEMBER uint32_t counter(int tag) const { return fast.counter(tag); }
-    SR_MEMBER sr_ball ball_of(int tag) const { return fast.sums.ball_of(tag); }
+    SR_MEMBER sr_interval interval_of(int tag) const { return fast.sums.interval_of(tag); }
 
     SR_MEMBER bool write_integer(int tag, Result result) const {
-        return sr_put_integer_ball(result.of_type(SR_I192), ball_of(tag));
+        return sr_put_integer_interval(result.of_type(SR_I192), interval_of(tag));
     }
 
     SR_MEMBER bool write_extreme(sr_finish op, Result result) const {
@@ -29,9 +29,10 @@ struct FullCell {
 };
 
 template <class Value>
-SR_INLINE sr_ball sr_ball_of_atom(const FullCell<Value> *cell, int atom) {
-    return atom < SR_COUNT ? cell->ball_of(atom)
-                           : sr_ball_of_count(sr_whole_atom(atom, cell->count(), cell->count(), run.launch.spec.ddof));
+SR_INLINE sr_interval sr_interval_of_atom(const FullCell<Value> *cell, int atom) {
+    return atom < SR_COUNT
+               ? cell->interval_of(atom)
+               : sr_interval_of_count(sr_whole_atom(atom, cell->count(), cell->count(), run.launch.spec.ddof));
 }
 
 #endif

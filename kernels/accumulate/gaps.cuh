@@ -3,7 +3,7 @@
 #define SR_KERNELS_ACCUMULATE_GAPS_CUH
 
 #include "accumulate/extremes.cuh"
-#include "load/chosen_batch.cuh"
+#include "load/filtered_batch.cuh"
 
 // The gap is a rounded value and what that lacks.
 template <class Value>
@@ -13,7 +13,7 @@ struct LargestGap {
 
     // A thread meets its places in rising order.
     template <class PlaceOf>
-    SR_MEMBER void add(const ChosenBatch<Value> &in, PlaceOf place_of) {
+    SR_MEMBER void add(const FilteredBatch<Value> &in, PlaceOf place_of) {
         Value most = 0;
         in.each([&](int j) { most = larger(most, fabs(in.x[j] - in.other[j])); });
         if (most < high || (most == 0 && high == 0))
@@ -67,7 +67,7 @@ struct MostSteps {
 
     SR_MEMBER void offer(Steps steps) { most = steps > most ? steps : most; }
 
-    SR_MEMBER void add(const ChosenBatch<Value> &in) {
+    SR_MEMBER void add(const FilteredBatch<Value> &in) {
         const float scale = plan.scale_of_steps;
         in.each([&](int j) {
             auto a = ordinal_of(in.x[j], scale), b = ordinal_of(in.other[j], scale);
@@ -85,11 +85,11 @@ struct MostSteps {
 
 // False if some pair is too close to a tolerance to call.
 template <class Value>
-SR_INLINE bool count_differing(const ChosenBatch<Value> &in, uint32_t duties, uint32_t &differing) {
+SR_INLINE bool count_differing(const FilteredBatch<Value> &in, uint32_t needs, uint32_t &differing) {
     bool sure = true;
-    if (duties & compares_bits) {
+    if (needs & compares_bits) {
         in.each([&](int j) { differing += !same_bits(in.x[j], in.other[j]); });
-    } else if (duties & tolerates) {
+    } else if (needs & tolerates) {
         const Tolerance<Value> tolerance = plan.tolerance<Value>();
         in.each([&](int j) {
             Value gap = fabs(in.x[j] - in.other[j]), size = fabs(in.other[j]);

@@ -3,7 +3,7 @@
 #define SR_KERNELS_ACCUMULATE_MOMENTS_CUH
 
 #include "accumulate/bounded_sum.cuh"
-#include "load/chosen_batch.cuh"
+#include "load/filtered_batch.cuh"
 
 constexpr bool has_powers = (SR_ACC_ALL & SR_ACC_POWERS) != 0;
 
@@ -84,9 +84,9 @@ struct Addends {
     double x[N], other[N];
     bool of_triples;
 
-    SR_MEMBER Addends(const ChosenBatch<Value> &in, uint32_t duties) : of_triples(duties & weighs) {
+    SR_MEMBER Addends(const FilteredBatch<Value> &in, uint32_t needs) : of_triples(needs & weighs) {
         in.each([&](int j) { x[j] = in.x[j]; });
-        if (duties & reads_other)
+        if (needs & reads_other)
             in.each([&](int j) { other[j] = in.other[j]; });
         else
             in.each([&](int j) { other[j] = fabs(x[j]); });
@@ -99,7 +99,7 @@ struct Addends {
         int part = 0;
         SR_ROLLED
         do {
-            ChosenBatch<Value>::each([&](int j) {
+            FilteredBatch<Value>::each([&](int j) {
                 const Factors factors(moment, part, x[j], other[j], of_triples);
                 has_rest |= factors.rest != 0;
                 use(factors.a, factors.b);
@@ -122,9 +122,9 @@ struct Addends {
         if (moment != of_gaps_or_triples) {
             for_products(moment, add);
         } else if (of_triples) {
-            ChosenBatch<Value>::each([&](int j) { add(other[j] * x[j], x[j]); });
+            FilteredBatch<Value>::each([&](int j) { add(other[j] * x[j], x[j]); });
         } else {
-            ChosenBatch<Value>::each([&](int j) {
+            FilteredBatch<Value>::each([&](int j) {
                 double gap = add_up(x[j], -other[j]);
                 exact &= gap == add_down(x[j], -other[j]);
                 add(gap, gap);
@@ -166,12 +166,12 @@ struct Moments {
     }
 
     // If the sums must `stay_exact`, it leaves out those that would round, and gives a bit for each of them.
-    SR_MEMBER uint32_t add(const Addends<Value> &in, uint32_t accumulators, uint32_t duties, bool stay_exact) {
+    SR_MEMBER uint32_t add(const Addends<Value> &in, uint32_t accumulators, uint32_t needs, bool stay_exact) {
         uint32_t lost = 0;
         for_sums(*this, accumulators, [&](int moment, auto &sum) {
             auto next = sum;
             const bool is_short =
-                moment < of_cubes && duties & (moment <= of_other ? has_short_sums : has_short_products);
+                moment < of_cubes && needs & (moment <= of_other ? has_short_sums : has_short_products);
             if (!(is_short ? in.template add_total<1>(next, moment)
                            : !wide && moment == of_gaps_or_triples && in.template add_total<2>(next, moment)))
                 in.for_products(moment, [&](double a, double b) {
@@ -193,10 +193,10 @@ struct Moments {
         for_sums(*this, accumulators, [&](int, auto &sum) { sum.merge(sum, fetch); });
     }
 
-    SR_MEMBER sr_ball ball_of(int tag) const {
-        sr_ball ball = {0, 0, 0};
-        for_sums(*this, 1U << tag, [&](int, const auto &sum) { ball = sum.ball(); });
-        return ball;
+    SR_MEMBER sr_interval interval_of(int tag) const {
+        sr_interval interval = {0, 0, 0};
+        for_sums(*this, 1U << tag, [&](int, const auto &sum) { interval = sum.interval(); });
+        return interval;
     }
 };
 

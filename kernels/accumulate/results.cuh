@@ -4,7 +4,7 @@
 // A Cell is a view of one accumulator. It gives:
 //   accumulators, any_type      the most that it holds; whether results may be other than f32, f64 and integers
 //   count(), nans(), counter(tag), has_nans_that_take_part()
-//   ball_of(tag)                of a sum
+//   interval_of(tag)                of a sum
 //   write_integer(tag, result)  the same, exactly, if `has_integers`
 //   write_extreme(op, result)
 #ifndef SR_KERNELS_ACCUMULATE_RESULTS_CUH
@@ -32,14 +32,15 @@ struct Result {
             as<double>() = value;
     }
 
-    SR_MEMBER bool write_ball(sr_ball ball, sr_dtype type) const {
+    SR_MEMBER bool write_interval(sr_interval interval, sr_dtype type) const {
         uint64_t bits;
-        bool settled = type == SR_F32 ? sr_ball_round(ball, SR_F32, &bits) : sr_ball_round(ball, SR_F64, &bits);
+        bool settled =
+            type == SR_F32 ? sr_interval_round(interval, SR_F32, &bits) : sr_interval_round(interval, SR_F64, &bits);
         if (type == SR_F32)
             as<uint32_t>() = (uint32_t)bits;
         else
             as<uint64_t>() = bits;
-        return settled && fabs(ball.high) < SR_LARGEST_ADDEND;
+        return settled && fabs(interval.high) < SR_LARGEST_ADDEND;
     }
 };
 
@@ -66,10 +67,11 @@ SR_INLINE bool write_sum(const Cell &cell, sr_finish op, Result result) {
     if constexpr (Cell::has_integers)
         if (type == SR_I192)
             return cell.write_integer(op.source, result);
-    sr_ball ball = cell.ball_of(op.source);
-    if (!sr_ball_apply(&ball, cell.ball_of(SR_SUM), Cell::accumulators, op.steps, cell.count(), spec.ddof))
+    sr_interval interval = cell.interval_of(op.source);
+    if (!sr_interval_apply(&interval, cell.interval_of(SR_SUM), Cell::accumulators, op.steps, cell.count(), spec.ddof))
         return false;
-    return Cell::any_type ? sr_put_ball(result.of_type(type), type, ball) : result.write_ball(ball, type);
+    return Cell::any_type ? sr_put_interval(result.of_type(type), type, interval)
+                          : result.write_interval(interval, type);
 }
 
 template <class Cell>
@@ -79,7 +81,7 @@ SR_INLINE bool write_op(const Cell &cell, sr_finish op, Result result) {
         if (op.steps & SR_UNDEFINED)
             return write_nan<Cell>(result, (sr_dtype)op.type);
         if (op.kind == SR_OF_RATIO)
-            return sr_ratio_by_ball(&cell, op, result.of_type((sr_dtype)op.type));
+            return sr_ratio_by_interval(&cell, op, result.of_type((sr_dtype)op.type));
     }
 #endif
     if (op.kind == SR_OF_COUNTER) {

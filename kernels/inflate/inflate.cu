@@ -27,8 +27,8 @@ SR_KERNEL(measure_spans, SR_SPAN_BLOCKS)(sr_inflate_job job) {
     uint32_t number = grid_thread() / SR_WARP, next = number;
     if (number >= job.span_count)
         return;
-    sr_span &own = job.spans[number];
-    sr_span done = SpanDecoder<false>(job, {own.start, 0, 0, 0, number, 0, 0, 0, 0}).run([&](uint32_t bit) {
+    sr_deflate_span &own = job.spans[number];
+    sr_deflate_span done = SpanDecoder<false>(job, {own.start, 0, 0, 0, number, 0, 0, 0, 0}).run([&](uint32_t bit) {
         while (next < job.span_count && job.spans[next].start < bit)
             next++;
         return next < job.span_count ? job.spans[next].start : SR_NO_BIT;
@@ -44,7 +44,7 @@ SR_KERNEL(write_symbols, SR_SPAN_BLOCKS)(sr_inflate_job job) {
     uint32_t number = grid_thread() / SR_WARP;
     if (number >= job.span_count)
         return;
-    const sr_span span = job.spans[number];
+    const sr_deflate_span span = job.spans[number];
     SpanDecoder<true>(job, span).run([&](uint32_t) { return span.end; });
 }
 

@@ -94,7 +94,7 @@ SR_INLINE LaneStretch bring_into_step(const sr_inflate_job &job, uint32_t origin
 template <bool Writes>
 class SpanDecoder {
     const sr_inflate_job &job;
-    const sr_span span;
+    const sr_deflate_span span;
     uint32_t bit, size = 0, tiles = 0; // so far
 
     SR_MEMBER bool is_within_limits() const {
@@ -195,13 +195,14 @@ class SpanDecoder {
     }
 
   public:
-    SR_MEMBER SpanDecoder(const sr_inflate_job &whole, const sr_span &own) : job(whole), span(own), bit(own.start) {}
+    SR_MEMBER SpanDecoder(const sr_inflate_job &whole, const sr_deflate_span &own)
+        : job(whole), span(own), bit(own.start) {}
 
     // next_start(bit) is the first start at or after a bit. It takes blocks until one ends at such a start, is its
     // member's last, or is not sound, and gives the span of those that were.
     template <class NextStart>
-    SR_MEMBER sr_span run(NextStart next_start) {
-        sr_span done = {span.start, span.start, 0, 0, 0, 0, 0, 0, 0};
+    SR_MEMBER sr_deflate_span run(NextStart next_start) {
+        sr_deflate_span done = {span.start, span.start, 0, 0, 0, 0, 0, 0, 0};
         uint32_t likely_bits = SR_WARP * SR_MOST_STRETCH_BITS, next = next_start(bit + 1);
         SR_ROLLED
         for (bool is_last = false; !is_last && bit != next && take_block(lesser(next, bit + likely_bits), is_last);) {

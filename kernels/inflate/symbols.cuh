@@ -29,7 +29,7 @@ class SymbolWriter {
   public:
     uint32_t place;
 
-    SR_MEMBER SymbolWriter(uint16_t *all, const sr_span &span, uint32_t start)
+    SR_MEMBER SymbolWriter(uint16_t *all, const sr_deflate_span &span, uint32_t start)
         : symbols(all), first(start), turn(8U * span.writer), turns(8U * span.writers - 8), place(start) {}
 
     SR_MEMBER void put(uint32_t symbol, uint32_t count) {

@@ -1,22 +1,22 @@
 // Most jobs of the full kernel read floats of one dtype and shape, with at most a mask of bytes. Their batches need no
-// indices, and have loops that are compiled for a few accumulators and duties, which leaves registers for loads.
+// indices, and have loops that are compiled for a few accumulators and needs, which leaves registers for loads.
 #ifndef SR_KERNELS_LOAD_PLAIN_LOADS_CUH
 #define SR_KERNELS_LOAD_PLAIN_LOADS_CUH
 
-#include "load/chosen_batch.cuh"
+#include "load/filtered_batch.cuh"
 
 template <class Stored, bool InRow>
 struct PlainLoads {
     using Value = std::conditional_t<sizeof(Stored) == 8, double, float>;
     static constexpr bool in_row = InRow;
-    static constexpr uint32_t duties = may_be_odd | (sizeof(Stored) < 8 ? (uint32_t)has_short_sums : 0) |
-                                       (sizeof(Stored) == 2 ? (uint32_t)has_short_products : 0);
+    static constexpr uint32_t needs = may_be_odd | (sizeof(Stored) < 8 ? (uint32_t)has_short_sums : 0) |
+                                      (sizeof(Stored) == 2 ? (uint32_t)has_short_products : 0);
     const Stored *xs = reinterpret_cast<const Stored *>(plan.x.source.data),
                  *others = reinterpret_cast<const Stored *>(plan.other.source.data);
     const uint8_t *masks = reinterpret_cast<const uint8_t *>(plan.conditions[0].operand.source.data);
     uint32_t last = plan.last_element;
     // Unknown to the compiler. It would otherwise copy a batch as soon as it is asked for, and so wait for it.
-    uint32_t ones = 0 - (plan.duties / reads_plainly & 1);
+    uint32_t ones = 0 - (plan.needs / reads_plainly & 1);
     RawBatch<Value> x, other, mask;
 
     // The batch starts at element `at`, and its elements are `pitch` apart.
@@ -29,7 +29,7 @@ struct PlainLoads {
             mask.template load_evenly<InRow>(masks + at, pitch);
     }
 
-    SR_MEMBER void finish(ChosenBatch<Value> &in, uint32_t wanted) {
+    SR_MEMBER void finish(FilteredBatch<Value> &in, uint32_t wanted) {
         auto decode = [&](sr_dtype dtype) {
             x.decode(dtype, in.x);
             if (wanted & reads_other)
@@ -59,24 +59,24 @@ struct PlainLoads {
     }
 };
 
-// It takes jobs that have all of the sure duties, and nothing but these accumulators and duties.
-template <uint32_t Accumulators, uint32_t Duties, uint32_t SureDuties>
+// It takes jobs that have all of the sure needs, and nothing but these accumulators and needs.
+template <uint32_t Accumulators, uint32_t Needs, uint32_t SureNeeds>
 struct PlainLoop {
     static constexpr uint32_t accumulators = Accumulators | SR_ACC_COUNT | SR_ACC_FULL | SR_ACC_PAIRS;
-    static constexpr uint32_t sure_duties = SureDuties | reads_plainly;
-    static constexpr uint32_t duties = Duties | sure_duties | has_f16 | compares_bits | tolerates;
+    static constexpr uint32_t sure_needs = SureNeeds | reads_plainly;
+    static constexpr uint32_t needs = Needs | sure_needs | has_f16 | compares_bits | tolerates;
 };
 
 // Calls use(loop, loads) with the first loop that takes the job, if there is one.
 template <class Value, class Use>
-SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t duties, Use use) {
+SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t needs, Use use) {
     auto offer = [&](auto loop) {
         auto use_as = [&](auto stored) {
             using Stored = decltype(stored);
             run.task.columns == 1 ? use(loop, PlainLoads<Stored, true>()) : use(loop, PlainLoads<Stored, false>());
         };
-        if (accumulators & ~loop.accumulators || loop.sure_duties & ~duties ||
-            duties & ~(loop.duties | PlainLoads<uint16_t, true>::duties))
+        if (accumulators & ~loop.accumulators || loop.sure_needs & ~needs ||
+            needs & ~(loop.needs | PlainLoads<uint16_t, true>::needs))
             return false;
         if constexpr (sizeof(Value) == 8)
             use_as(uint64_t());

@@ -23,14 +23,14 @@ SR_INLINE uint32_t guess_bin(const double *edges, uint32_t bins, double scale, s
     return sr_is_in_bin(edges, bin, x) ? bin : search_bin(edges, bins, x);
 }
 
-// It takes what it needs of the coder one by one, so that all of that stays in registers.
+// It takes what it needs of the radix one by one, so that all of that stays in registers.
 SR_COLD uint32_t bin_of_code(const double *edges, uint32_t bins, double scale, sr_dtype dtype, uint64_t sign,
-                             uint64_t bias, uint64_t code) {
-    sr_coder coder = {};
-    coder.dtype = dtype;
-    coder.sign = sign;
-    coder.bias = bias;
-    return guess_bin(edges, bins, scale, sr_value_of(&coder, code));
+                             uint64_t bias, uint64_t key) {
+    sr_radix radix = {};
+    radix.dtype = dtype;
+    radix.sign = sign;
+    radix.bias = bias;
+    return guess_bin(edges, bins, scale, sr_value_of(&radix, key));
 }
 
 SR_INLINE void count_narrow_bins(const sr_pass &pass, uint32_t *own) {
@@ -39,29 +39,29 @@ SR_INLINE void count_narrow_bins(const sr_pass &pass, uint32_t *own) {
         edges[i] = round_up(pass.edges[i]);
     sync_block();
     const float first = edges[0], scale = (float)pass.scale, last = float(pass.slots - 1);
-    const uint32_t kept = pass.coder.absolute ? INT32_MAX : UINT32_MAX;
+    const uint32_t kept = pass.radix.absolute ? INT32_MAX : UINT32_MAX;
     auto bin_of = [&](float x) {
         auto bin = uint32_t(fminf(fmaxf((x - first) * scale, 0), last));
         return x >= edges[bin] && x < edges[bin + 1] ? bin : search_bin(pass.edges, pass.slots, sr_number_of(x));
     };
-    if (pass.coder.dtype == SR_F32)
+    if (pass.radix.dtype == SR_F32)
         count_slots<uint32_t>(pass, own, [&](uint32_t bits) { return bin_of(sr_float(bits & kept)); });
     else
         count_slots<uint16_t>(pass, own, [&](uint32_t bits) {
-            return bin_of(pass.coder.dtype == SR_F16 ? from_half(bits & kept >> 16) : sr_float(bits << 16 & kept));
+            return bin_of(pass.radix.dtype == SR_F16 ? from_half(bits & kept >> 16) : sr_float(bits << 16 & kept));
         });
 }
 
 } // namespace
 
 SR_KERNEL(find_extremes, SR_ORDER_BLOCKS)(sr_pass pass) {
-    with_word(pass.coder.size, [&](auto word) {
+    with_word(pass.radix.size, [&](auto word) {
         using Code = CodeOf<decltype(word)>;
         Code least = ~Code(0), most = 0;
         each_element<decltype(word)>(pass.x, (uint32_t)pass.count, [&](auto bits) {
-            Code code = code_of(pass.coder, bits);
-            least = is_number(pass.coder, code) && code < least ? code : least;
-            most = is_number(pass.coder, code) && code > most ? code : most;
+            Code key = code_of(pass.radix, bits);
+            least = is_number(pass.radix, key) && key < least ? key : least;
+            most = is_number(pass.radix, key) && key > most ? key : most;
         });
         least = join_warp(least, [](Code a, Code b) { return a < b ? a : b; });
         most = join_warp(most, [](Code a, Code b) { return a > b ? a : b; });
@@ -79,40 +79,40 @@ SR_KERNEL(count_digits, SR_ORDER_BLOCKS)(sr_pass pass) {
     if (thread_number() < pass.windows)
         lows[thread_number()] = pass.lows[thread_number()];
     sync_block();
-    with_word(pass.coder.size, [&](auto word) {
+    with_word(pass.radix.size, [&](auto word) {
         using Word = decltype(word);
         using Code = CodeOf<Word>;
         const auto first = Code(lows[0]);
         const auto reach = Code(lows[pass.windows - 1] + (uint64_t(pass.digits) << pass.shift) - 1 - first);
         count_slots<Word>(pass, own, [&](Word bits) {
-            Code code = code_of(pass.coder, bits), above = code - first;
-            if (!is_number(pass.coder, code))
+            Code key = code_of(pass.radix, bits), above = key - first;
+            if (!is_number(pass.radix, key))
                 return pass.slots;
             if (above > reach)
                 return SR_NO_SLOT;
-            return pass.windows == 1 ? uint32_t(above >> pass.shift) : sr_digit_slot(&pass, lows, code);
+            return pass.windows == 1 ? uint32_t(above >> pass.shift) : sr_digit_slot(&pass, lows, key);
         });
     });
 }
 
 SR_KERNEL(count_bins, SR_ORDER_BLOCKS)(sr_pass pass) {
     static SR_SHARED uint32_t own[SR_SHARED_SLOTS + 1];
-    if (sr_is_float(pass.coder.dtype) && pass.coder.size <= 4 && pass.slots <= SHARED_EDGES) {
+    if (sr_is_float(pass.radix.dtype) && pass.radix.size <= 4 && pass.slots <= SHARED_EDGES) {
         count_narrow_bins(pass, own);
         return;
     }
-    if (pass.coder.dtype == SR_F64) {
-        const uint64_t kept = pass.coder.absolute ? INT64_MAX : UINT64_MAX;
+    if (pass.radix.dtype == SR_F64) {
+        const uint64_t kept = pass.radix.absolute ? INT64_MAX : UINT64_MAX;
         count_slots<uint64_t>(pass, own, [&](uint64_t bits) {
             return guess_bin(pass.edges, pass.slots, pass.scale, sr_number_of(sr_double(bits & kept)));
         });
         return;
     }
-    with_word(pass.coder.size, [&](auto word) {
+    with_word(pass.radix.size, [&](auto word) {
         count_slots<decltype(word)>(pass, own, [&](auto bits) {
-            const sr_coder &coder = pass.coder;
-            return bin_of_code(pass.edges, pass.slots, pass.scale, coder.dtype, coder.sign, coder.bias,
-                               code_of(coder, bits));
+            const sr_radix &radix = pass.radix;
+            return bin_of_code(pass.edges, pass.slots, pass.scale, radix.dtype, radix.sign, radix.bias,
+                               code_of(radix, bits));
         });
     });
 }
@@ -121,7 +121,7 @@ SR_KERNEL(select_cells, SR_ORDER_BLOCKS)(sr_selecting job) {
     static SR_SHARED uint32_t counts[SR_CELLS_A_TILE][CELL_DIGITS];
     const uint32_t warp = thread_number() / SR_WARP;
     uint32_t *own = counts[warp];
-    with_word(job.coder.size, [&](auto word) {
+    with_word(job.radix.size, [&](auto word) {
         for (uint32_t cell = block_number() * SR_CELLS_A_TILE + warp; cell < job.cells;
              cell += block_count() * SR_CELLS_A_TILE)
             select_cell<decltype(word)>(job, cell, own);
@@ -156,15 +156,15 @@ SR_KERNEL(transpose, SR_ORDER_BLOCKS)(sr_transposing job) {
 // count together.
 SR_KERNEL(hash_values, SR_ORDER_BLOCKS)(sr_hashing job) {
     const uint32_t lane = thread_number() % SR_WARP, size = 2 * job.count;
-    with_word(job.coder.size, [&](auto word) {
+    with_word(job.radix.size, [&](auto word) {
         const auto *x = static_cast<const decltype(word) *>(job.x);
         for (uint32_t i = block_number() * SR_BLOCK + thread_number(); i - lane < job.count;
              i += block_count() * SR_BLOCK) {
             bool is_first;
             uint32_t slot = SR_NO_SLOT;
             if (i < job.count)
-                slot = is_number(job.coder, code_of(job.coder, read_only(x + i)))
-                           ? claim_slot(job.coder, x, i, job.table, size, &is_first)
+                slot = is_number(job.radix, code_of(job.radix, read_only(x + i)))
+                           ? claim_slot(job.radix, x, i, job.table, size, &is_first)
                            : size;
             uint32_t same = match_any(slot);
             if (slot != SR_NO_SLOT && lane == lowest_bit(same))
@@ -175,14 +175,14 @@ SR_KERNEL(hash_values, SR_ORDER_BLOCKS)(sr_hashing job) {
 
 SR_KERNEL(list_values, SR_ORDER_BLOCKS)(sr_hashing job) {
     const uint32_t size = 2 * job.count;
-    with_word(job.coder.size, [&](auto word) {
+    with_word(job.radix.size, [&](auto word) {
         const auto *x = static_cast<const decltype(word) *>(job.x);
         for (uint32_t slot = block_number() * SR_BLOCK + thread_number(); slot < size;
              slot += block_count() * SR_BLOCK) {
             if (!job.table[slot])
                 continue;
             uint64_t *pair = job.list + 2 * uint64_t(fetch_add(job.table + 2 * size + 1, 1));
-            pair[0] = code_of(job.coder, x[job.table[slot] - 1]);
+            pair[0] = code_of(job.radix, x[job.table[slot] - 1]);
             pair[1] = job.table[size + slot];
         }
     });

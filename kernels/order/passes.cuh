@@ -12,15 +12,15 @@ template <class Word>
 using CodeOf = std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t>;
 
 template <class Word>
-SR_INLINE CodeOf<Word> code_of(const sr_coder &coder, Word bits) {
+SR_INLINE CodeOf<Word> code_of(const sr_radix &radix, Word bits) {
     using Code = CodeOf<Word>;
     Code negative = Code(0) - (Code(bits) >> (8 * sizeof(Word) - 1));
-    return ((bits ^ (negative & Code(coder.flip))) + (negative & Code(coder.carry))) ^ Code(coder.bias);
+    return ((bits ^ (negative & Code(radix.flip))) + (negative & Code(radix.carry))) ^ Code(radix.bias);
 }
 
 template <class Code>
-SR_INLINE bool is_number(const sr_coder &coder, Code code) {
-    return Code(code - Code(coder.least)) <= Code(coder.span);
+SR_INLINE bool is_number(const sr_radix &radix, Code key) {
+    return Code(key - Code(radix.least)) <= Code(radix.span);
 }
 
 // Calls use(Word()) with the unsigned type of that size.

@@ -90,7 +90,7 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
             begin_task();
         sync_block();
 #if SR_FULL_CELL
-        plan_choice();
+        plan_filter();
 #endif
         for (uint32_t i = 0; i < run.share.parts; i++)
             reduce_shared_box<V, Span>(run.share.part[i]);

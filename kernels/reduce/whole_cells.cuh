@@ -30,7 +30,7 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
             return write_plain_sum(fast.sum, number);
     } else if constexpr (V::only_sums) {
         if (run.plain_sum && (fast.nans == 0 || spec.skip_nan))
-            return Result{run.task.results, number}.write_ball(fast.sum.ball(), run.plain_sum) &&
+            return Result{run.task.results, number}.write_interval(fast.sum.interval(), run.plain_sum) &&
                    sr_is_finite(fast.error_bound());
     }
     bool settled = sr_is_finite(fast.error_bound()) && !(fast.nans && !spec.skip_nan && run.launch.check_finite);

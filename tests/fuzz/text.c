@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool keyed = data[0] >> 7;
     sr_string_table labels = {0};
     sr_inputs inputs = {.separator = separators[data[0] & 7],
-                        .header = (sr_choice)((data[0] >> 3 & 3) % 3),
+                        .header = (sr_tristate)((data[0] >> 3 & 3) % 3),
                         .skip_lines = data[0] >> 6 & 1,
                         .text = {decimals[size % 7], size % 3 ? NULL : "x,1,2", totals[size % 17],
                                  .codes = (sr_code_reading)(size / 3 % 3), .no_quotes = size % 11 == 0,

@@ -20,15 +20,15 @@ void test_directed() {
     }
 }
 
-// Whether the sum has no doubt. Its terms must then be exact, and a finite ball must hold the true sum in any case.
+// Whether the sum has no doubt. Its terms must then be exact, and a finite interval must hold the true sum in any case.
 template <int Levels>
 bool is_sure(const BoundedSum<Levels> &sum, const mpfr_t truth) {
     EXACT(rest);
-    sr_ball ball = sum.ball();
-    if (sr_is_finite(ball.high) && sr_is_finite(ball.low) && sr_is_finite(ball.radius)) {
-        mpfr_sub_d(rest, truth, ball.high, MPFR_RNDN);
-        mpfr_sub_d(rest, rest, ball.low, MPFR_RNDN);
-        CHECK(fabs(mpfr_get_d(rest, MPFR_RNDA)) <= 2 * ball.radius);
+    sr_interval interval = sum.interval();
+    if (sr_is_finite(interval.high) && sr_is_finite(interval.low) && sr_is_finite(interval.radius)) {
+        mpfr_sub_d(rest, truth, interval.high, MPFR_RNDN);
+        mpfr_sub_d(rest, rest, interval.low, MPFR_RNDN);
+        CHECK(fabs(mpfr_get_d(rest, MPFR_RNDA)) <= 2 * interval.radius);
     }
     if (sum.error_bound() != 0)
         return false;

@@ -113,7 +113,7 @@ static void work_back(mpfr_t x, const sr_op *op, const mpfr_t plain, uint64_t n,
     }
 }
 
-/* Finishes sums whose result is `depth` bits below a tie, in both ways. True if the ball settled it. */
+/* Finishes sums whose result is `depth` bits below a tie, in both ways. True if the interval settled it. */
 static bool finish_near_tie(int top, int depth, int count_bits) {
     static const char *const ops[] = {"sum", "mean", "norm", "rms", "var", "std"};
     const sr_op *op = sr_op_called(ops[random_bits() % (sizeof ops / sizeof *ops)]);
@@ -133,7 +133,7 @@ static bool finish_near_tie(int top, int depth, int count_bits) {
     work_out(want, op, own, plain, n, ddof);
     sr_finish_exactly(own_terms, plain_terms, NULL, SR_NO_HANDLE, finish_as(op, format), n, ddof, &slow);
     CHECK(rounds_to(want, format, slow));
-    bool settled = sr_finish_by_ball(own_terms, plain_terms, SR_ACC_BASIC, finish_as(op, format), n, ddof, &quick);
+    bool settled = sr_finish_by_interval(own_terms, plain_terms, SR_ACC_BASIC, finish_as(op, format), n, ddof, &quick);
     CHECK(!settled || quick == slow);
     return settled;
 }
@@ -149,7 +149,7 @@ static void test_ordinary(void) {
     int settled = 0;
     for (int i = 0; i < 1000; i++)
         settled += finish_near_tie(random_between(-10, 10), random_between(2, 10), random_between(1, 40));
-    CHECK(settled > 660); /* a third are exact ties, which a ball may decline */
+    CHECK(settled > 660); /* a third are exact ties, which an interval may decline */
 }
 
 enum { POOL_CELLS = 16, CELL_DIGITS = 2 * SR_SUM_DIGITS + 2 * SR_PRODUCT_DIGITS };
@@ -254,10 +254,11 @@ static void test_bounds(void) {
     for (int sign = -1; sign <= 1; sign += 2) {
         uint64_t bits;
         sr_expansion past = {{ldexp(1, 280 * sign), 0, 0}}, inside = {{nextafter(past.term[0], 1), 0, 0}};
-        CHECK(sr_finish_by_ball(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
-        CHECK(!sr_finish_by_ball(past, past, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
-        CHECK(!sr_finish_by_ball(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64),
-                                 (uint64_t)1 << 53, 0, &bits));
+        CHECK(
+            sr_finish_by_interval(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_interval(past, past, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64), 3, 0, &bits));
+        CHECK(!sr_finish_by_interval(inside, inside, SR_ACC_BASIC, finish_as(sr_op_called("mean"), SR_F64),
+                                     (uint64_t)1 << 53, 0, &bits));
     }
 }
 

@@ -81,11 +81,11 @@ static sr_missing some_missing(const void *array, sr_dtype dtype, uint64_t eleme
 }
 
 /* It lies as x does, or repeats each element, or repeats as a whole. */
-static sr_fitted some_operand(const void *array, sr_dtype dtype, uint64_t elements, sr_dim dims[2]) {
+static sr_broadcast some_operand(const void *array, sr_dtype dtype, uint64_t elements, sr_dim dims[2]) {
     bool whole = one_in(2);
     dims[0] = (sr_dim){some_size(elements), whole};
     dims[1] = (sr_dim){elements, !whole};
-    sr_fitted operand = {array, dims, .rank = whole && one_in(2) ? 1 : 2, .dtype = dtype};
+    sr_broadcast operand = {array, dims, .rank = whole && one_in(2) ? 1 : 2, .dtype = dtype};
     operand.missing = some_missing(array, dtype, elements, NULL);
     operand.value = sr_load(dtype, array, some_below(elements));
     operand.accepts = (uint32_t)random_between(1, 7);
@@ -93,7 +93,7 @@ static sr_fitted some_operand(const void *array, sr_dtype dtype, uint64_t elemen
 }
 
 static sr_request some_full_request(void) {
-    sr_request request = {.chooses = true, .skip_nan = one_in(2), .absolute = one_in(4), .weighted = one_in(3)};
+    sr_request request = {.is_filtered = true, .skip_nan = one_in(2), .absolute = one_in(4), .weighted = one_in(3)};
     uint32_t allowed = one_in(2) ? SR_ACC_ALL : SR_ACC_COUNT | (SR_ACC_COMPARING & ~(one_in(2) ? SR_ACC_PAIRS : 0));
     for (int odds = random_between(1, 6); request.op_count == 0;)
         for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
@@ -107,8 +107,8 @@ static sr_request some_full_request(void) {
 
 /* The weights, if there are any, are in ys. */
 static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period) {
-    static sr_task_choice choice;
-    static sr_fitted condition;
+    static sr_filter choice;
+    static sr_broadcast condition;
     static sr_dim dims[2][2];
     static sr_number listed[2];
     sr_request request = some_full_request();
@@ -123,9 +123,9 @@ static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period)
     else if (one_in(2))
         memcpy(ys, xs, (elements - some_below(elements) / 2) * sr_dtype_size(dtype));
     condition = some_operand(tested, tested_dtype, elements, dims[0]);
-    choice = (sr_task_choice){some_missing(xs, dtype, elements, spec.skip_nan ? &listed[0] : NULL),
-                              some_missing(ys, other, elements, spec.skip_nan ? &listed[1] : NULL),
-                              .conditions = &condition, .condition_count = one_in(3)};
+    choice = (sr_filter){some_missing(xs, dtype, elements, spec.skip_nan ? &listed[0] : NULL),
+                         some_missing(ys, other, elements, spec.skip_nan ? &listed[1] : NULL), .conditions = &condition,
+                         .condition_count = one_in(3)};
     if (request.weighted)
         choice.weights = some_operand(ys, other, elements, dims[1]);
     task->choice = &choice;
@@ -236,13 +236,13 @@ static void check_launches(bool full, int count) {
 /* Two NaNs stand as two zeros in a tile, which must not then be taken for missing values. */
 static void test_paired_nans(void) {
     enum { LENGTH = 1000 };
-    sr_request request = {.chooses = true, .is_diff = true};
+    sr_request request = {.is_filtered = true, .is_diff = true};
     for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
         if (strcmp(op->name, "nans") == 0 || strcmp(op->name, "maxdiff") == 0)
             sr_request_add(&request, op);
     for (int i = 0; i < LENGTH; i++)
         xs[i] = ys[i] = sr_bits(i % 10 ? 1 : NAN);
-    const sr_task_choice choice = {.x.own = sr_number_of(0), .y.own = sr_number_of(0)};
+    const sr_filter choice = {.x.own = sr_number_of(0), .y.own = sr_number_of(0)};
     sr_task task = {.x = xs, .y = ys, .results = (uint8_t *)got, .choice = &choice, .capacity = 4};
     task.outer = task.columns = task.segments = task.row_positions = task.closed = 1;
     task.stretch = task.length = LENGTH;

@@ -2,7 +2,7 @@
 #ifndef SR_CORE_CPU_ADD_TILE_H
 #define SR_CORE_CPU_ADD_TILE_H
 
-#include "core/cpu/lane_balls.h"
+#include "core/cpu/lane_intervals.h"
 #include "core/cpu/one_pass_sum.h"
 #include "core/cpu/workspace.h"
 
@@ -15,7 +15,7 @@ typedef struct {
     const uint16_t *column, *step;
     const uint64_t *offset; /* if it is set, that of each place from a column's base, and rows are not evenly spaced */
     uint32_t terms;         /* which of the workspace's take its sums, if the box has several columns */
-    tile_balls *balls;      /* one for each sum; if it is set, they take the sums, and no cell does */
+    tile_intervals *intervals; /* one for each sum; if it is set, they take the sums, and no cell does */
     lookahead ahead;
 } tile_view;
 
@@ -207,9 +207,9 @@ SR_INLINE bool is_too_wide(const workspace *b, const tile_view *w) {
 SR_INLINE void take_levels(workspace *b, const tile_view *w, int sum) {
     bool joined = b->box.width == 1;
     for (tile_row *level = b->levels.level, *end = level + b->levels.count; level < end; level++) {
-        if (w->balls)
+        if (w->intervals)
             for (int i = 0; i < ACROSS; i++)
-                add_to_balls(&w->balls[sum].part[i], level->part[i]);
+                add_to_intervals(&w->intervals[sum].part[i], level->part[i]);
         else if (joined)
             sr_cell_add_term(&b->cell[0], sum, join_lanes(level), spill_of(b, 0));
         else if (lane_expansions_add(&b->terms[sum][w->terms], level))

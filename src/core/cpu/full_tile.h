@@ -2,7 +2,7 @@
 #ifndef SR_CORE_CPU_FULL_TILE_H
 #define SR_CORE_CPU_FULL_TILE_H
 
-#include "core/cpu/sift_tile.h"
+#include "core/cpu/filter_tile.h"
 
 enum { GAP_ACCUMULATORS = SR_ACC_MAX_GAP | SR_ACC_DIFFERING | SR_ACC_MAX_STEPS | SR_ACC_GAP_SQUARES };
 
@@ -237,12 +237,12 @@ SR_INLINE void take_gaps(workspace *b, tile_view *w) {
 
 SR_INLINE void take_pairs(workspace *b, tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
-    const sr_missing *missing = &b->task->choice->y;
+    const sr_missing *missing = &b->task->filter->y;
     if (drops_pairs(b) && (has_missing_values(missing) || b->y.range.top == NOT_FINITE)) {
         drop_absent(b, w, &b->y, missing, spec->skip_nan, false);
         clear_others(b, &b->x, spec->dtype, false);
     }
-    if (b->sifted)
+    if (b->filtered)
         clear_others(b, &b->y, spec->y_dtype, false);
     if (spec->accumulators & SR_ACC_PAIRS) {
         tile_counts pairs = count_taken(b, w);
@@ -258,14 +258,14 @@ SR_INLINE void take_elements(workspace *b, tile_view *w) {
     uint32_t own = spec->accumulators & ~(uint32_t)SR_ACC_PAIRED;
     for (uint32_t i = 0; spec->absolute && i < w->rows * ACROSS; i++)
         vectors_of(&b->x)[i] = size_of(vectors_of(&b->x)[i]);
-    if (b->sifted && own & SR_ACC_EXTREMES)
+    if (b->filtered && own & SR_ACC_EXTREMES)
         clear_others(b, &b->x, spec->dtype, true);
     for (int k = 0; k < SR_BASIC_ROWS; k++)
         if (sr_has_extreme(own, k))
             offer_extremes(b, w, k, false);
-    if (b->sifted)
+    if (b->filtered)
         clear_others(b, &b->x, spec->dtype, false);
-    if (b->sifted && own & SR_ACC_WEIGHTED)
+    if (b->filtered && own & SR_ACC_WEIGHTED)
         clear_others(b, &b->weights, spec->weight_dtype, false);
     if (own & SR_ACC_INFS_NONZEROS) {
         tile_counts nonzeros = tile_nonzeros(&b->x);
@@ -282,11 +282,11 @@ SR_INLINE bool can_count_steps(const workspace *b) {
 
 SR_INLINE bool load_tiles(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
-    const sr_fitted *weights = &b->task->choice->weights;
+    const sr_broadcast *weights = &b->task->filter->weights;
     if (!load_beside(b, w, &b->x, spec->dtype, b->task->x, SR_PAIR_SAME))
         return false;
     if (weights->data)
-        return load_fitted(b, w, &b->weights, weights);
+        return load_broadcast(b, w, &b->weights, weights);
     if (spec->accumulators & SR_ACC_PAIRED && !load_beside(b, w, &b->y, spec->y_dtype, b->task->y, b->launch->pairing))
         return false;
     return !(spec->accumulators & SR_ACC_MAX_STEPS) || can_count_steps(b);
@@ -294,8 +294,8 @@ SR_INLINE bool load_tiles(workspace *b, const tile_view *w) {
 
 /* False if it added nothing. Only loading looks ahead. */
 SR_INLINE bool take_full_tile(workspace *b, tile_view *w) {
-    b->sifted = false;
-    if (!load_tiles(b, w) || !sift_tile(b, w))
+    b->filtered = false;
+    if (!load_tiles(b, w) || !filter_tile(b, w))
         return false;
     w->ahead = (lookahead){(uintptr_t)b, 0};
     take_elements(b, w);

@@ -1,14 +1,14 @@
-/* A cell in each lane, with only what its results need, and those results. Sums are balls, not exact states: a lane
- * whose ball cannot be rounded is unsettled, and is reduced again as an ordinary cell. */
+/* A cell in each lane, with only what its results need, and those results. Sums are intervals, not exact states: a lane
+ * whose interval cannot be rounded is unsettled, and is reduced again as an ordinary cell. */
 #ifndef SR_CORE_CPU_LANE_CELLS_H
 #define SR_CORE_CPU_LANE_CELLS_H
 
-#include "core/cpu/lane_balls.h"
+#include "core/cpu/lane_intervals.h"
 #include "core/ops/finish.h"
 
 /* Every element is finite or NaN, and no pair that is compared has a NaN. */
 typedef struct {
-    tile_balls sum[SR_SUMS];
+    tile_intervals sum[SR_SUMS];
     /* An extreme is the largest of the values, negated for a minimum, or of the steps. It stands in `row`, if an op
      * asks for that; -1 if there is none. */
     tile_row peak[SR_EXTREMES];
@@ -22,7 +22,7 @@ typedef struct {
 SR_INLINE void start_lane_cells(lane_cells *cells, uint32_t accumulators) {
     cells->has_rounded_gaps = false;
     for (uint32_t sums = accumulators & SR_ACC_SUMS; sums; sums &= sums - 1)
-        cells->sum[__builtin_ctz(sums)] = (tile_balls){0};
+        cells->sum[__builtin_ctz(sums)] = (tile_intervals){0};
     SR_UNROLL
     for (int i = 0; i < ACROSS; i++) {
         for (int k = 0; accumulators & SR_ACC_EXTREMES && k < SR_EXTREMES; k++) {
@@ -58,71 +58,72 @@ SR_INLINE some_cells part_of(const lane_cells *cells, const sr_spec *spec, int p
     return (some_cells){cells, spec, part, from_counts(n), (nans != 0) & ~skips, (n == 0) & (missing != 0)};
 }
 
-SR_INLINE balls sums_of(const some_cells *of, int sum) {
-    return balls_normalized(of->cells->sum[sum].part[of->part]);
+SR_INLINE intervals sums_of(const some_cells *of, int sum) {
+    return intervals_normalized(of->cells->sum[sum].part[of->part]);
 }
 
-/* The deviation of two elements is half their gap. That is often a tie, which no ball around a root could settle. */
-SR_INLINE balls half_gaps(const some_cells *of) {
+/* The deviation of two elements is half their gap. That is often a tie, which no interval around a root could settle.
+ */
+SR_INLINE intervals half_gaps(const some_cells *of) {
     const tile_row *row = of->cells->two_rows->row;
     const vector x = row[0].part[of->part], y = row[1].part[of->part];
-    return balls_of_sum(0.5 * larger(x, y), 0.5 * larger(-x, -y));
+    return intervals_of_sum(0.5 * larger(x, y), 0.5 * larger(-x, -y));
 }
 
 #if SR_FULL_CELL
-SR_INLINE balls balls_of_atom(const some_cells *of, int atom) {
+SR_INLINE intervals intervals_of_atom(const some_cells *of, int atom) {
     if (atom < SR_COUNT)
         return sums_of(of, atom);
     bool is_count = atom == SR_COUNT || atom == SR_PAIR_COUNT;
-    return balls_exact(is_count ? of->n : splat((double)sr_whole_atom(atom, 0, 0, of->spec->ddof)));
+    return intervals_exact(is_count ? of->n : splat((double)sr_whole_atom(atom, 0, 0, of->spec->ddof)));
 }
 
 #define ATOMS some_cells
 #define ANY_ATOMS
 #endif
 
-#include "core/cpu/ball_of_vectors.h"
+#include "core/cpu/interval_of_vectors.h"
 
-#include "core/ops/ball_results.h"
+#include "core/ops/interval_results.h"
 
-#include "core/exact/ball_end.h"
+#include "core/exact/interval_end.h"
 
-SR_INLINE balls results_of_sums(const some_cells *of, sr_finish op) {
+SR_INLINE intervals results_of_sums(const some_cells *of, sr_finish op) {
     const double ddof = op.steps & SR_CENTRE ? (double)of->spec->ddof : 0;
-    balls result = sums_of(of, op.source);
+    intervals result = sums_of(of, op.source);
     if (!op.steps)
         return undefined_at(result, of->poisoned | of->all_missing);
-    const balls plain = op.steps & SR_CENTRE ? sums_of(of, SR_SUM) : result;
-    const mask sure = balls_take_steps(&result, plain, op.steps, of->n, of->n - ddof);
+    const intervals plain = op.steps & SR_CENTRE ? sums_of(of, SR_SUM) : result;
+    const mask sure = intervals_take_steps(&result, plain, op.steps, of->n, of->n - ddof);
     result = vouched_for(result, sure);
     if (of->cells->two_rows && op.steps & SR_CENTRE && op.steps & SR_ROOT && ddof == 0)
-        result = balls_pick(of->n == 2, half_gaps(of), result);
+        result = intervals_pick(of->n == 2, half_gaps(of), result);
     return undefined_at(result, of->poisoned | of->all_missing | (all_if(op.steps & SR_DIVIDE) & (of->n <= ddof)));
 }
 
 #if SR_FULL_CELL
 /* An infinite distance is left unsettled. */
-SR_INLINE balls results_of_ratios(const some_cells *of, sr_finish op) {
-    balls result;
-    const mask sure = balls_of_ratio(&result, of, op);
+SR_INLINE intervals results_of_ratios(const some_cells *of, sr_finish op) {
+    intervals result;
+    const mask sure = intervals_of_ratio(&result, of, op);
     return undefined_at(vouched_for(result, sure & (result.high != SR_INFINITY)), of->poisoned);
 }
 #endif
 
-SR_INLINE balls results_of_extremes(const some_cells *of, sr_finish op) {
+SR_INLINE intervals results_of_extremes(const some_cells *of, sr_finish op) {
     if (op.source == SR_MAX_STEPS) {
         const ulongs steps = (ulongs)of->cells->steps.part[of->part];
-        return balls_of_sum(from_counts((mask)(steps >> 32)) * 0x1p32, from_counts((mask)(steps & UINT32_MAX)));
+        return intervals_of_sum(from_counts((mask)(steps >> 32)) * 0x1p32, from_counts((mask)(steps & UINT32_MAX)));
     }
     const vector peak = of->cells->peak[op.source].part[of->part] * sr_extreme_sign(op.source);
-    const balls empty = balls_exact(splat(op.steps & SR_ZERO_IF_EMPTY ? 0 : NAN));
+    const intervals empty = intervals_exact(splat(op.steps & SR_ZERO_IF_EMPTY ? 0 : NAN));
     const bool rounds_twice = op.source == SR_MAX_GAP && of->cells->has_rounded_gaps && op.type != SR_F64;
-    const balls found = {peak, splat(-0.0), rounds_twice ? peak * 0x1p-52 : splat(0)};
-    return undefined_at(balls_pick(of->n == 0, empty, found), of->poisoned);
+    const intervals found = {peak, splat(-0.0), rounds_twice ? peak * 0x1p-52 : splat(0)};
+    return undefined_at(intervals_pick(of->n == 0, empty, found), of->poisoned);
 }
 
 /* The results of an op that is neither a count nor an index. */
-SR_COLD void find_values(tile_balls *values, const lane_cells *cells, const sr_spec *spec, sr_finish op) {
+SR_COLD void find_values(tile_intervals *values, const lane_cells *cells, const sr_spec *spec, sr_finish op) {
     for (int i = 0; i < ACROSS; i++) {
         const some_cells of = part_of(cells, spec, i);
 #if SR_FULL_CELL
@@ -150,10 +151,10 @@ SR_INLINE sr_i128 integer_of(double whole) {
 }
 
 /* This and write_values give a bit for each lane that is unsettled. */
-SR_INLINE uint32_t write_integers(sr_i192 *to, const tile_balls *values, uint32_t lanes) {
+SR_INLINE uint32_t write_integers(sr_i192 *to, const tile_intervals *values, uint32_t lanes) {
     uint32_t unsettled = 0;
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        const balls *part = &values->part[lane / LANES];
+        const intervals *part = &values->part[lane / LANES];
         const double high = part->high[lane % LANES];
         if (SR_RARELY(part->radius[lane % LANES] != 0))
             unsettled |= 1U << lane;
@@ -172,11 +173,11 @@ typedef union {
     uint16_t halves[TILE_WIDTH];
 } rounded_row;
 
-SR_INLINE void round_ends(rounded_row *to, const tile_balls *values, double side, sr_dtype type) {
+SR_INLINE void round_ends(rounded_row *to, const tile_intervals *values, double side, sr_dtype type) {
     tile_row ends;
     SR_UNROLL
     for (int i = 0; i < ACROSS; i++)
-        ends.part[i] = end_of_balls(values->part[i], side, type);
+        ends.part[i] = end_of_intervals(values->part[i], side, type);
     if (type == SR_F64)
         to->doubles = ends;
     for (int lane = 0; type == SR_F32 && lane < TILE_WIDTH; lane++)
@@ -192,7 +193,7 @@ SR_INLINE void write_lanes(void *to, const void *from, uint32_t lanes, size_t si
         memcpy(to, from, lanes * size);
 }
 
-SR_INLINE uint32_t write_floats(void *to, const tile_balls *values, uint32_t lanes, sr_dtype type, size_t size) {
+SR_INLINE uint32_t write_floats(void *to, const tile_intervals *values, uint32_t lanes, sr_dtype type, size_t size) {
     rounded_row upper, lower;
     mask inexact = {0}, unsure = {0};
     round_ends(&upper, values, 1, type);
@@ -215,7 +216,7 @@ SR_INLINE uint32_t write_floats(void *to, const tile_balls *values, uint32_t lan
     return unsettled;
 }
 
-SR_COLD uint32_t write_values(void *to, const tile_balls *values, uint32_t lanes, sr_dtype type) {
+SR_COLD uint32_t write_values(void *to, const tile_intervals *values, uint32_t lanes, sr_dtype type) {
     if (type == SR_I192)
         return write_integers(to, values, lanes);
     if (type == SR_F64)

@@ -40,7 +40,7 @@ SR_INLINE uint64_t bias_of(longs x) {
 
 SR_INLINE mask taken_at(const workspace *b, uint32_t row, int i) {
 #if SR_FULL_CELL
-    if (b->sifted)
+    if (b->filtered)
         return b->taken[row * ACROSS + (uint32_t)i];
 #endif
     (void)b, (void)row, (void)i;
@@ -205,22 +205,23 @@ SR_COLD void compare_longs(workspace *b, tile_view *w, long_factors *factors) {
 }
 
 /* False if it added nothing. Only a tile of doubles can be tested for missing values, or by a condition. */
-SR_INLINE bool sift_longs(workspace *b, const tile_view *w) {
+SR_INLINE bool filter_longs(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
-    const sr_task_choice *choice = b->task->choice;
-    bool can = !(spec->accumulators & SR_ACC_POWERS) && !has_missing_values(&choice->x) &&
-               !(spec->accumulators & SR_ACC_PAIRED && (spec->absolute || has_missing_values(&choice->y)));
-    for (uint32_t i = 0; i < choice->condition_count; i++)
-        can &= choice->conditions[i].data != NULL;
-    b->sifted = false;
-    if (!can || (choice->weights.data && !load_fitted(b, w, &b->weights, &choice->weights)) || !sift_choices(b, w))
+    const sr_filter *filter = b->task->filter;
+    bool can = !(spec->accumulators & SR_ACC_POWERS) && !has_missing_values(&filter->x) &&
+               !(spec->accumulators & SR_ACC_PAIRED && (spec->absolute || has_missing_values(&filter->y)));
+    for (uint32_t i = 0; i < filter->condition_count; i++)
+        can &= filter->conditions[i].data != NULL;
+    b->filtered = false;
+    if (!can || (filter->weights.data && !load_broadcast(b, w, &b->weights, &filter->weights)) ||
+        !filter_by_operands(b, w))
         return false;
-    if (b->sifted && choice->weights.data)
+    if (b->filtered && filter->weights.data)
         clear_others(b, &b->weights, spec->weight_dtype, false);
     return true;
 }
 #else
-SR_INLINE bool sift_longs(const workspace *b, const tile_view *w) {
+SR_INLINE bool filter_longs(const workspace *b, const tile_view *w) {
     (void)w;
     return isnan(b->launch->spec.missing.high);
 }
@@ -240,7 +241,7 @@ SR_COLD bool take_longs(workspace *b, tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const bool paired = spec->accumulators & SR_ACC_PAIRED;
     b->has_longs = (spec->dtype == SR_I64 || spec->dtype == SR_U64) && (!paired || spec->y_dtype == spec->dtype) &&
-                   sift_longs(b, w);
+                   filter_longs(b, w);
     if (!b->has_longs)
         return false;
     long_factors factors;

@@ -22,7 +22,7 @@ SR_INLINE bool has_short_cells(const sr_launch *launch, const sr_task *task) {
     for (uint32_t k = 0; k < spec->ops; k++)
         if (spec->finish[k].steps & SR_UNDEFINED)
             return false;
-    if (!can_choose_in_short_tiles(spec, task))
+    if (!can_filter_in_short_tiles(spec, task))
         return false;
 #endif
     return task->offsets ? task->length <= SR_SHORT_CELL / 2 * task->segments && !task->reduced_rank
@@ -111,7 +111,7 @@ SR_INLINE bool add_gaps(workspace *b, short_cells *s, tile_view *w) {
 
 SR_INLINE bool add_sums(workspace *b, short_cells *s) {
     const uint32_t accumulators = b->launch->spec.accumulators;
-    tile_view w = {.rows = s->tile.band, .ahead = {(uintptr_t)b, 0}, .balls = s->cells.sum};
+    tile_view w = {.rows = s->tile.band, .ahead = {(uintptr_t)b, 0}, .intervals = s->cells.sum};
 #if SR_FULL_CELL
     take_sums(b, &w, accumulators & SR_ACC_SUMS & ~(uint32_t)SR_ACC_GAP_SQUARES);
     return !(accumulators & GAP_ACCUMULATORS) || add_gaps(b, s, &w);
@@ -184,7 +184,7 @@ SR_INLINE uint32_t write_short_cells(const workspace *b, const short_cells *s) {
             const tile_counts counts = find_counts(&s->cells, spec, op.source);
             write_lanes(to, &counts, s->tile.lanes, sizeof(uint64_t));
         } else {
-            tile_balls values;
+            tile_intervals values;
             find_values(&values, &s->cells, spec, op);
             unsettled |= write_values(to, &values, s->tile.lanes, op.type);
         }

@@ -158,11 +158,11 @@ SR_INLINE tile_view view_of_band(const workspace *b, const short_tile *s) {
 
 /* Zeros leave their elements out. False if a weight is bad, or far from 1. */
 SR_INLINE bool load_short_weights(workspace *b, const tile_view *w) {
-    const sr_fitted *weights = &b->task->choice->weights;
-    if (!load_fitted(b, w, &b->weights, weights) || !is_usual(b, &b->weights))
+    const sr_broadcast *weights = &b->task->filter->weights;
+    if (!load_broadcast(b, w, &b->weights, weights) || !is_usual(b, &b->weights))
         return false;
     const vector *weight = vectors_of(&b->weights);
-    mask *taken = start_sifting(b, w), signs = {0};
+    mask *taken = start_filtering(b, w), signs = {0};
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
         signs |= (mask)weight[i];
         taken[i] &= weight[i] != 0;
@@ -173,40 +173,40 @@ SR_INLINE bool load_short_weights(workspace *b, const tile_view *w) {
 /* Sets has_nans by the elements' own alone. */
 SR_INLINE bool make_holes(workspace *b, short_tile *s) {
     const sr_spec *spec = &b->launch->spec;
-    const sr_task_choice *choice = b->task->choice;
+    const sr_filter *filter = b->task->filter;
     const tile_view w = view_of_band(b, s);
     vector *x = vectors_of(&b->x);
-    b->sifted = false;
+    b->filtered = false;
     if (!apply_conditions(b, &w, true) || !apply_conditions(b, &w, false) ||
-        (choice->weights.data && !load_short_weights(b, &w)))
+        (filter->weights.data && !load_short_weights(b, &w)))
         return false;
-    s->has_holes = b->sifted;
+    s->has_holes = b->filtered;
     if (spec->flags_missing)
         s->missing = count_own_missing(b, &w);
-    if (b->sifted) {
+    if (b->filtered) {
         const tile_counts taken = count_taken(b, &w);
         for (int i = 0; i < ACROSS; i++)
             s->holes.part[i] = w.rows - taken.part[i];
         clear_others(b, &b->x, spec->dtype, true);
     }
-    if (has_missing_values(&choice->x))
-        missing_to_nans(&b->x, &choice->x);
+    if (has_missing_values(&filter->x))
+        missing_to_nans(&b->x, &filter->x);
     s->has_nans = b->x.range.top == NOT_FINITE;
     for (uint32_t i = 0; spec->absolute && i < w.rows * ACROSS; i++)
         x[i] = size_of(x[i]);
-    for (uint32_t i = 0; choice->weights.data && i < w.rows * ACROSS; i++)
+    for (uint32_t i = 0; filter->weights.data && i < w.rows * ACROSS; i++)
         vectors_of(&b->weights)[i] = (vector)((mask)vectors_of(&b->weights)[i] & (x[i] == x[i]));
     return true;
 }
 
-SR_INLINE bool can_choose_in_short_tiles(const sr_spec *spec, const sr_task *task) {
-    const sr_task_choice *choice = task->choice;
-    const bool chooses = choice->condition_count || choice->weights.data;
-    if (spec->accumulators & SR_ACC_PAIRED && (chooses || has_missing_values(&choice->y)))
+SR_INLINE bool can_filter_in_short_tiles(const sr_spec *spec, const sr_task *task) {
+    const sr_filter *filter = task->filter;
+    const bool chooses = filter->condition_count || filter->weights.data;
+    if (spec->accumulators & SR_ACC_PAIRED && (chooses || has_missing_values(&filter->y)))
         return false;
     return !task->offsets && !spec->missing_is_nan &&
-           (spec->skip_nan || !(has_missing_values(&choice->x) || choice->x.own_nans)) &&
-           !(choice->weights.data && has_missing_values(&choice->weights.missing));
+           (spec->skip_nan || !(has_missing_values(&filter->x) || filter->x.own_nans)) &&
+           !(filter->weights.data && has_missing_values(&filter->weights.missing));
 }
 
 SR_INLINE bool can_take(const workspace *b, const tile *t) {

@@ -14,7 +14,7 @@ typedef struct {
 #if SR_FULL_CELL
     tile weights, spare;
     mask taken[TILE_ROWS * ACROSS];
-    bool sifted;
+    bool filtered;
 #endif
     levels levels;
     lane_expansions terms[SR_SUMS][SR_CPU_BOX_WIDTH / TILE_WIDTH];

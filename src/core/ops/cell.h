@@ -20,7 +20,7 @@ enum {
     SR_SAW_LONE_NAN = 256,
     SR_SAW_INFINITE_GAP = 512,
     SR_SKIPPED_LONE_NAN = 1024,
-    SR_ADMITTED = 2048,    /* see sr_fitted */
+    SR_ADMITTED = 2048,    /* see sr_broadcast */
     SR_SAW_MISSING = 4096, /* by its file's own attributes; if no element takes part, the sums are missing too */
     SR_SAW_NON_FINITE = SR_SAW_SPECIAL | SR_SAW_SPECIAL << SR_PAIR_SHIFT | SR_SAW_ODD_PAIR
 };

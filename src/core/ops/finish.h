@@ -1,9 +1,9 @@
-/* From a cell's exact state to its results. Sums are tried as balls, and go to big integers only when they spilled
- * or the ball straddles a rounding boundary. */
+/* From a cell's exact state to its results. Sums are tried as intervals, and go to big integers only when they spilled
+ * or the interval straddles a rounding boundary. */
 #ifndef SR_CORE_OPS_FINISH_H
 #define SR_CORE_OPS_FINISH_H
 
-#include "core/exact/ball.h"
+#include "core/exact/interval.h"
 #include "core/ops/big_integer.h"
 #include "core/ops/cell.h"
 
@@ -12,8 +12,9 @@
 #include "core/ops/ratios.h"
 
 /* For a cell that has not spilled. */
-SR_INLINE sr_ball sr_ball_of_atom(const sr_atoms *atoms, int atom) {
-    return atom < SR_COUNT ? sr_ball_of(atoms->cell->sum[atom]) : sr_ball_of_count(sr_whole_atom_of(atoms, atom));
+SR_INLINE sr_interval sr_interval_of_atom(const sr_atoms *atoms, int atom) {
+    return atom < SR_COUNT ? sr_interval_of(atoms->cell->sum[atom])
+                           : sr_interval_of_count(sr_whole_atom_of(atoms, atom));
 }
 
 #ifdef __cplusplus
@@ -26,11 +27,11 @@ typedef sr_atoms sr_any_atoms;
 #define ATOMS sr_any_atoms
 #endif
 
-#include "core/exact/ball_of_doubles.h"
+#include "core/exact/interval_of_doubles.h"
 
-#include "core/ops/ball_results.h"
+#include "core/ops/interval_results.h"
 
-#include "core/exact/ball_end.h"
+#include "core/exact/interval_end.h"
 
 SR_INLINE void sr_put_bits(void *result, sr_dtype type, uint64_t bits) {
     if (type == SR_F32)
@@ -110,39 +111,40 @@ SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_po
                     sr_big_round(&big, op.steps & SR_DIVIDE ? n : 1, centred ? n - ddof : 1, op.steps & SR_ROOT, type));
 }
 
-/* Turns the ball of an op's sum into that of its result; false if the ball arithmetic cannot vouch for it. A kernel
- * leaves out the code of steps that are unusual for its accumulators, and declines those. */
-SR_INLINE bool sr_ball_apply(sr_ball *ball, sr_ball plain, uint32_t accumulators, uint32_t steps, uint64_t n,
-                             uint64_t ddof) {
+/* Turns the interval of an op's sum into that of its result; false if the interval arithmetic cannot vouch for it. A
+ * kernel leaves out the code of steps that are unusual for its accumulators, and declines those. */
+SR_INLINE bool sr_interval_apply(sr_interval *interval, sr_interval plain, uint32_t accumulators, uint32_t steps,
+                                 uint64_t n, uint64_t ddof) {
     bool sums = accumulators & SR_ACC_SUM, squares = accumulators & SR_ACC_SQUARES;
     uint32_t usual = (sums && squares ? SR_CENTRE : 0) | (sums || squares ? SR_DIVIDE : 0) | (squares ? SR_ROOT : 0);
     if (steps & ~usual || (steps && n >> 53))
         return false;
-    return sr_ball_take_steps(ball, plain, steps & usual, (double)n, (double)(n - ddof));
+    return sr_interval_take_steps(interval, plain, steps & usual, (double)n, (double)(n - ddof));
 }
 
-/* This and the next are false if the ball does not settle the result, which may then have been written wrongly. */
-SR_INLINE bool sr_put_ball(void *result, sr_dtype type, sr_ball ball) {
+/* This and the next are false if the interval does not settle the result, which may then have been written wrongly. */
+SR_INLINE bool sr_put_interval(void *result, sr_dtype type, sr_interval interval) {
     uint64_t bits;
-    bool is_settled = sr_ball_round(ball, type, &bits);
+    bool is_settled = sr_interval_round(interval, type, &bits);
     sr_put_bits(result, type, bits);
     return is_settled;
 }
 
-SR_INLINE bool sr_put_integer_ball(void *result, sr_ball ball) {
-    if (ball.radius != 0 || fabs(ball.high) > 0x1p64)
+SR_INLINE bool sr_put_integer_interval(void *result, sr_interval interval) {
+    if (interval.radius != 0 || fabs(interval.high) > 0x1p64)
         return false;
-    sr_put_integer(result, ball.high, ball.low);
+    sr_put_integer(result, interval.high, interval.low);
     return true;
 }
 
-SR_INLINE bool sr_finish_by_ball(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_finish op, uint64_t n,
-                                 uint64_t ddof, void *result) {
-    sr_ball ball = sr_ball_of(own);
+SR_INLINE bool sr_finish_by_interval(sr_expansion own, sr_expansion plain, uint32_t accumulators, sr_finish op,
+                                     uint64_t n, uint64_t ddof, void *result) {
+    sr_interval interval = sr_interval_of(own);
     if (op.type == SR_I192)
-        return sr_put_integer_ball(result, ball);
-    return sr_ball_apply(&ball, op.steps & SR_CENTRE ? sr_ball_of(plain) : ball, accumulators, op.steps, n, ddof) &&
-           sr_put_ball(result, (sr_dtype)op.type, ball);
+        return sr_put_integer_interval(result, interval);
+    return sr_interval_apply(&interval, op.steps & SR_CENTRE ? sr_interval_of(plain) : interval, accumulators, op.steps,
+                             n, ddof) &&
+           sr_put_interval(result, (sr_dtype)op.type, interval);
 }
 
 #if SR_FULL_CELL
@@ -167,19 +169,19 @@ SR_INLINE void sr_finish_any_extreme(sr_extreme best, sr_finish op, void *result
         sr_finish_extreme(best, op, result);
 }
 
-/* False if ball arithmetic cannot vouch for the result. */
-SR_ANY_ATOMS SR_INLINE bool sr_ratio_by_ball(const sr_any_atoms *atoms, sr_finish op, void *result) {
-    sr_ball ball;
-    if (!sr_ball_of_ratio(&ball, atoms, op))
+/* False if interval arithmetic cannot vouch for the result. */
+SR_ANY_ATOMS SR_INLINE bool sr_ratio_by_interval(const sr_any_atoms *atoms, sr_finish op, void *result) {
+    sr_interval interval;
+    if (!sr_interval_of_ratio(&interval, atoms, op))
         return false;
-    if (sr_is_finite(ball.high))
-        return sr_put_ball(result, (sr_dtype)op.type, ball);
-    sr_put_special(result, (sr_dtype)op.type, sr_flag_of(ball.high));
+    if (sr_is_finite(interval.high))
+        return sr_put_interval(result, (sr_dtype)op.type, interval);
+    sr_put_special(result, (sr_dtype)op.type, sr_flag_of(interval.high));
     return true;
 }
 
-SR_COLD bool sr_cell_ratio_by_ball(const sr_atoms *atoms, sr_finish op, void *result) {
-    return sr_ratio_by_ball(atoms, op, result);
+SR_COLD bool sr_cell_ratio_by_interval(const sr_atoms *atoms, sr_finish op, void *result) {
+    return sr_ratio_by_interval(atoms, op, result);
 }
 
 /* The SR_SAW flags of a ratio; 0 if it is an ordinary number. */
@@ -197,7 +199,7 @@ SR_INLINE void sr_finish_ratio(const sr_cell *cell, const sr_spec *spec, sr_spil
     uint32_t saw = sr_ratio_saw(op, cell->flags);
     if (saw)
         sr_put_special(result, (sr_dtype)op.type, saw);
-    else if (spilled || !sr_cell_ratio_by_ball(&atoms, op, result))
+    else if (spilled || !sr_cell_ratio_by_interval(&atoms, op, result))
         sr_put_bits(result, (sr_dtype)op.type, sr_ratio_exactly(&atoms, op));
 }
 
@@ -247,7 +249,7 @@ SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr
         bool spilled = cell->flags & SR_SPILLED;
         if (SR_RARELY(saw))
             sr_put_special(result, (sr_dtype)op.type, saw);
-        else if (SR_RARELY(spilled || !sr_finish_by_ball(own, plain, accumulators, op, n, spec->ddof, result)))
+        else if (SR_RARELY(spilled || !sr_finish_by_interval(own, plain, accumulators, op, n, spec->ddof, result)))
             sr_finish_exactly(own, plain, spill.pool, spilled ? *spill.handle : (uint32_t)SR_NO_HANDLE, op, n,
                               spec->ddof, result);
     }

@@ -26,7 +26,8 @@ uint32_t sr_request_accumulators(const sr_request *request) {
     uint32_t accumulators = request->counts_elements && sr_request_has_plain_sum(request) ? SR_ACC_COUNT : 0;
     for (int k = 0; k < request->op_count; k++)
         accumulators |= sr_op_accumulators(op_at(request, k));
-    bool full = accumulators & ~(uint32_t)SR_ACC_BASIC || request->absolute || request->weighted || request->chooses;
+    bool full =
+        accumulators & ~(uint32_t)SR_ACC_BASIC || request->absolute || request->weighted || request->is_filtered;
     return accumulators | (full ? SR_ACC_FULL : 0);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     const char *missing; /* as the user spelt it, with commas between values; or NULL */
     bool absolute, weighted;
     bool counts_elements; /* for sums, to tell when all are missing; the library sets it */
-    bool chooses;         /* by conditions, or by missing values that a basic spec cannot hold; the library sets it */
+    bool is_filtered;     /* by conditions, or by missing values that a basic spec cannot hold; the library sets it */
     double atol, rtol;    /* of differ, like `bitwise` */
     bool bitwise;
     /* For the command diff: an array's own missing value is a NaN, and ulps of different dtypes is NaN too. */

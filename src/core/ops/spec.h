@@ -42,7 +42,7 @@ typedef struct {
     bool nans_are_missing, flags_missing;
     bool partial; /* closed cells are stored as they are, not finished */
 
-    /* For full cells, which take missing values from a task's choice. */
+    /* For full cells, which take missing values from a task's filter. */
     bool absolute, bitwise;
     bool missing_is_nan; /* an array's own missing value is otherwise left out */
     sr_dtype weight_dtype;

@@ -10,7 +10,7 @@
 #include "core/plan/line.h"
 
 #if SR_FULL_CELL
-#include "core/plan/choice.h"
+#include "core/plan/filter.h"
 #endif
 
 /* Its children are holders first, first + spacing, and so on. */
@@ -92,7 +92,7 @@ SR_INLINE void sr_add_element(const sr_launch *launch, const sr_task *task, sr_c
     int64_t index = (int64_t)(task->first_index + position);
 #if SR_FULL_CELL
     if (accumulators & SR_ACC_FULL) {
-        sr_add_chosen(&launch->spec, task, cell, at, sr_partner(launch, task, at, position), index, spill);
+        sr_add_filtered(&launch->spec, task, cell, at, sr_partner(launch, task, at, position), index, spill);
         return;
     }
 #endif

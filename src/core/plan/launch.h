@@ -39,8 +39,8 @@ typedef struct {
  * the number (s * outer + o) * columns + c. */
 typedef struct {
     const void *x, *y;
-    const struct sr_task_choice *choice; /* for full cells */
-    sr_findings *findings;               /* NULL unless they are wanted */
+    const struct sr_filter *filter; /* for full cells */
+    sr_findings *findings;          /* NULL unless they are wanted */
     const uint32_t *gather;
     const int64_t *offsets; /* segments + 1 row numbers; NULL for one segment */
     const uint32_t *order;  /* for groups: the row that stands at each place of the offsets */

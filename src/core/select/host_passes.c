@@ -11,32 +11,32 @@ enum { FILTER_BITS = 16, BLOCK = 64, SAMPLE = 256, UNGUIDED = UINT16_MAX };
 static sr_pass share_of(const sr_pass *whole, uint64_t share) {
     sr_pass pass = *whole;
     uint64_t first = whole->count * share / whole->shares;
-    pass.x = (const char *)whole->x + first * whole->coder.size;
+    pass.x = (const char *)whole->x + first * whole->radix.size;
     pass.count = whole->count * (share + 1) / whole->shares - first;
     pass.counts += share * (whole->slots + 1);
     return pass;
 }
 
-SR_INLINE uint64_t code_at(const sr_pass *pass, uint32_t size, uint64_t i) {
-    return sr_code_of(&pass->coder, sr_bits_at(pass->x, size, i));
+SR_INLINE uint64_t key_at(const sr_pass *pass, uint32_t size, uint64_t i) {
+    return sr_radix_key(&pass->radix, sr_bits_at(pass->x, size, i));
 }
 
 /* Gives `loop` its size as a constant. */
 SR_INLINE void with_size(void (*loop)(sr_pass, uint32_t), sr_pass pass) {
-    if (pass.coder.size == 8)
+    if (pass.radix.size == 8)
         loop(pass, 8);
-    else if (pass.coder.size == 4)
+    else if (pass.radix.size == 4)
         loop(pass, 4);
-    else if (pass.coder.size == 2)
+    else if (pass.radix.size == 2)
         loop(pass, 2);
     else
         loop(pass, 1);
 }
 
-/* For elements of up to 4 bytes, in a form that compilers turn into vector code. */
+/* For elements of up to 4 bytes, in a form that compilers turn into vector key. */
 SR_INLINE bool block_lies_within(const sr_pass *pass, uint32_t size, uint64_t first, uint32_t least, uint32_t most) {
-    const uint32_t flip = (uint32_t)pass->coder.flip, carry = (uint32_t)pass->coder.carry;
-    const uint32_t bias = (uint32_t)pass->coder.bias;
+    const uint32_t flip = (uint32_t)pass->radix.flip, carry = (uint32_t)pass->radix.carry;
+    const uint32_t bias = (uint32_t)pass->radix.bias;
     const void *x = (const char *)pass->x + first * size;
     uint32_t strays = 0;
     for (uint32_t i = 0; i < BLOCK; i++) {
@@ -53,10 +53,10 @@ static inline void extremes_loop(sr_pass pass, uint32_t size) {
             block_lies_within(&pass, size, first, (uint32_t)least, (uint32_t)most))
             continue;
         for (uint64_t i = first; i < sr_min(first + BLOCK, pass.count); i++) {
-            uint64_t code = code_at(&pass, size, i);
-            if (SR_RARELY(code < least || code > most) && sr_is_number(&pass.coder, code)) {
-                least = sr_min(least, code);
-                most = sr_max(most, code);
+            uint64_t key = key_at(&pass, size, i);
+            if (SR_RARELY(key < least || key > most) && sr_is_number(&pass.radix, key)) {
+                least = sr_min(least, key);
+                most = sr_max(most, key);
             }
         }
     }
@@ -75,15 +75,15 @@ void sr_find_extremes(const void *pass) {
 static inline void one_window_loop(sr_pass pass, uint32_t size) {
     const uint64_t low = pass.lows[0];
     for (uint64_t i = 0; i < pass.count; i++) {
-        uint64_t code = code_at(&pass, size, i), digit = (code - low) >> pass.shift;
-        if (SR_RARELY(!sr_is_number(&pass.coder, code)))
+        uint64_t key = key_at(&pass, size, i), digit = (key - low) >> pass.shift;
+        if (SR_RARELY(!sr_is_number(&pass.radix, key)))
             pass.counts[pass.slots]++;
         else if (digit < pass.digits)
             pass.counts[digit]++;
     }
 }
 
-/* The top bits of most codes show that they are in no window. Such a pass is never the first, so it needs no NaNs. */
+/* The top bits of most keys show that they are in no window. Such a pass is never the first, so it needs no NaNs. */
 static inline void windows_loop(sr_pass pass, uint32_t size) {
     uint8_t filter[1 << FILTER_BITS] = {0};
     const uint32_t shift = size > 2 ? 8 * size - FILTER_BITS : 0;
@@ -92,9 +92,9 @@ static inline void windows_loop(sr_pass pass, uint32_t size) {
         memset(filter + (low >> shift), 1, (last >> shift) - (low >> shift) + 1);
     }
     for (uint64_t i = 0; i < pass.count; i++) {
-        uint64_t code = code_at(&pass, size, i);
-        if (SR_RARELY(filter[code >> shift]) && sr_is_number(&pass.coder, code)) {
-            uint32_t slot = sr_digit_slot(&pass, pass.lows, code);
+        uint64_t key = key_at(&pass, size, i);
+        if (SR_RARELY(filter[key >> shift]) && sr_is_number(&pass.radix, key)) {
+            uint32_t slot = sr_digit_slot(&pass, pass.lows, key);
             if (slot != SR_NO_SLOT)
                 pass.counts[slot]++;
         }
@@ -115,10 +115,10 @@ void sr_count_digits(const void *pass) {
 
 SR_INLINE void bins_loop(sr_pass pass, sr_dtype dtype) {
     const double first = pass.edges[0];
-    const uint64_t kept_bits = pass.coder.absolute ? INT64_MAX : UINT64_MAX;
+    const uint64_t kept_bits = pass.radix.absolute ? INT64_MAX : UINT64_MAX;
     for (uint64_t i = 0; i < pass.count; i++) {
         sr_number x = sr_load(dtype, pass.x, i);
-        x.low = pass.coder.absolute && x.low != 0 && x.high < 0 ? -x.low : x.low;
+        x.low = pass.radix.absolute && x.low != 0 && x.high < 0 ? -x.low : x.low;
         x.high = sr_double(sr_bits(x.high) & kept_bits);
         double guess = (x.high - first) * pass.scale;
         uint32_t slot = guess >= 0 && guess < pass.slots ? (uint32_t)guess : 0;
@@ -131,12 +131,12 @@ SR_INLINE void bins_loop(sr_pass pass, sr_dtype dtype) {
 
 /* For each value of a float's top 16 bits: the lower bin, if such floats lie in at most two, and short of the end. */
 static void make_guide(const sr_pass *pass, uint16_t *guide) {
-    const uint32_t shift = 8 * pass->coder.size - FILTER_BITS;
+    const uint32_t shift = 8 * pass->radix.size - FILTER_BITS;
     for (uint32_t top = 0; top < 1 << FILTER_BITS; top++) {
-        uint64_t one = sr_code_of(&pass->coder, top << shift),
-                 other = sr_code_of(&pass->coder, ((top + 1) << shift) - 1);
-        sr_number least = sr_value_of(&pass->coder, sr_min(one, other)),
-                  most = sr_value_of(&pass->coder, sr_max(one, other));
+        uint64_t one = sr_radix_key(&pass->radix, top << shift),
+                 other = sr_radix_key(&pass->radix, ((top + 1) << shift) - 1);
+        sr_number least = sr_value_of(&pass->radix, sr_min(one, other)),
+                  most = sr_value_of(&pass->radix, sr_max(one, other));
         uint32_t bin = sr_search_bin(pass->edges, pass->slots, least);
         bool is_clear = bin < sr_min(pass->slots, UNGUIDED) && most.high < pass->edges[sr_min(bin + 2, pass->slots)];
         guide[top] = is_clear ? (uint16_t)bin : UNGUIDED;
@@ -147,7 +147,7 @@ SR_INLINE void guided_loop(sr_pass pass, sr_dtype dtype, const uint16_t *guide) 
     const uint32_t size = dtype == SR_F32 ? 4 : 2;
     for (uint64_t i = 0; i < pass.count; i++) {
         double x = sr_load(dtype, pass.x, i).high;
-        x = pass.coder.absolute ? fabs(x) : x;
+        x = pass.radix.absolute ? fabs(x) : x;
         uint32_t slot = guide[sr_bits_at(pass.x, size, i) >> (8 * size - FILTER_BITS)];
         if (!SR_RARELY(slot == UNGUIDED))
             pass.counts[slot + (x >= pass.edges[slot + 1])]++;
@@ -159,16 +159,16 @@ SR_INLINE void guided_loop(sr_pass pass, sr_dtype dtype, const uint16_t *guide) 
 /* False, and nothing is counted, unless the guide knows nearly all of a sample. */
 static bool count_guided(sr_pass pass) {
     uint16_t guide[1 << FILTER_BITS];
-    const uint32_t size = pass.coder.size;
+    const uint32_t size = pass.radix.size;
     uint32_t unguided = 0;
     make_guide(&pass, guide);
     for (uint64_t i = 0; i < SAMPLE; i++)
         unguided += guide[sr_bits_at(pass.x, size, pass.count * i / SAMPLE) >> (8 * size - FILTER_BITS)] == UNGUIDED;
     if (unguided > SAMPLE / 16)
         return false;
-    if (pass.coder.dtype == SR_F32)
+    if (pass.radix.dtype == SR_F32)
         guided_loop(pass, SR_F32, guide);
-    else if (pass.coder.dtype == SR_BF16)
+    else if (pass.radix.dtype == SR_BF16)
         guided_loop(pass, SR_BF16, guide);
     else
         guided_loop(pass, SR_F16, guide);
@@ -177,14 +177,14 @@ static bool count_guided(sr_pass pass) {
 
 static void bins_share(void *context, uint64_t share) {
     sr_pass pass = share_of(context, share);
-    if (sr_is_float(pass.coder.dtype) && pass.coder.size <= 4 && pass.count >= SR_LEAST_GUIDED && count_guided(pass))
+    if (sr_is_float(pass.radix.dtype) && pass.radix.size <= 4 && pass.count >= SR_LEAST_GUIDED && count_guided(pass))
         return;
-    if (pass.coder.dtype == SR_F64)
+    if (pass.radix.dtype == SR_F64)
         bins_loop(pass, SR_F64);
-    else if (pass.coder.dtype == SR_F32)
+    else if (pass.radix.dtype == SR_F32)
         bins_loop(pass, SR_F32);
     else
-        bins_loop(pass, pass.coder.dtype);
+        bins_loop(pass, pass.radix.dtype);
 }
 
 void sr_count_bins(const void *pass) {

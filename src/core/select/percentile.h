@@ -12,7 +12,7 @@ typedef struct {
     uint32_t word;
     sr_dtype type;
     sr_method method;
-} sr_wish;
+} sr_quantile;
 
 /* `rest` / `bottom` of the way from one position to the next. */
 typedef struct {
@@ -26,38 +26,38 @@ SR_COLD sr_place sr_far_place(uint64_t last, uint64_t top, uint64_t bottom) {
 }
 
 /* The cell is not empty. */
-SR_INLINE sr_place sr_place_of(const sr_wish *wish, uint64_t count) {
-    uint64_t product = (count - 1) * wish->top;
+SR_INLINE sr_place sr_place_of(const sr_quantile *quantile, uint64_t count) {
+    uint64_t product = (count - 1) * quantile->top;
     sr_place place = {0, 0};
-    if ((count | wish->bottom | product) >> 32) {
-        place = sr_far_place(count - 1, wish->top, wish->bottom);
+    if ((count | quantile->bottom | product) >> 32) {
+        place = sr_far_place(count - 1, quantile->top, quantile->bottom);
     } else {
-        place.position = (uint32_t)product / (uint32_t)wish->bottom;
-        place.rest = product - place.position * wish->bottom;
+        place.position = (uint32_t)product / (uint32_t)quantile->bottom;
+        place.rest = product - place.position * quantile->bottom;
     }
-    place.position += wish->method == SR_HIGHER && place.rest;
-    place.rest = wish->method == SR_LINEAR ? place.rest : 0;
+    place.position += quantile->method == SR_HIGHER && place.rest;
+    place.rest = quantile->method == SR_LINEAR ? place.rest : 0;
     return place;
 }
 
-SR_INLINE void sr_put_nan(const sr_wish *wish, uint64_t *record) {
-    uint64_t *to = record + wish->word;
-    to[0] = wish->type == SR_I192 ? 0 : sr_nan_bits(wish->type);
-    if (wish->type == SR_I192) {
+SR_INLINE void sr_put_nan(const sr_quantile *quantile, uint64_t *record) {
+    uint64_t *to = record + quantile->word;
+    to[0] = quantile->type == SR_I192 ? 0 : sr_nan_bits(quantile->type);
+    if (quantile->type == SR_I192) {
         to[1] = 0;
         to[2] = SR_I192_NAN;
     }
 }
 
-SR_INLINE void sr_put_element(const sr_wish *wish, sr_number x, uint64_t *record) {
-    uint64_t *to = record + wish->word;
-    if (wish->type == SR_I192) {
+SR_INLINE void sr_put_element(const sr_quantile *quantile, sr_number x, uint64_t *record) {
+    uint64_t *to = record + quantile->word;
+    if (quantile->type == SR_I192) {
         sr_i192 whole = sr_i192_of(sr_number_to_integer(x));
         to[0] = whole.word[0];
         to[1] = whole.word[1];
         to[2] = whole.word[2];
     } else {
-        *to = x.low == 0 ? sr_narrow(x.high, wish->type) : sr_round_pair(x.high, x.low, wish->type);
+        *to = x.low == 0 ? sr_narrow(x.high, quantile->type) : sr_round_pair(x.high, x.low, quantile->type);
     }
 }
 
@@ -114,19 +114,20 @@ SR_COLD uint64_t sr_interpolate_short(double a, double b, uint64_t rest, uint64_
 }
 
 /* `b` counts only if there is a rest. */
-SR_INLINE void sr_put_percentile(const sr_wish *wish, sr_number a, sr_number b, uint64_t rest, uint64_t *record) {
+SR_INLINE void sr_put_percentile(const sr_quantile *quantile, sr_number a, sr_number b, uint64_t rest,
+                                 uint64_t *record) {
     if (rest == 0 || (sr_bits(a.high) == sr_bits(b.high) && a.low == b.low))
-        sr_put_element(wish, a, record);
+        sr_put_element(quantile, a, record);
     else if (!sr_is_finite(a.high) && !sr_is_finite(b.high))
-        sr_put_nan(wish, record);
+        sr_put_nan(quantile, record);
     else if (!sr_is_finite(a.high) || !sr_is_finite(b.high))
-        record[wish->word] = sr_infinity_bits(sr_is_finite(b.high), wish->type);
-    else if (rest == wish->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
-        record[wish->word] = sr_round_pair(a.high / 2, b.high / 2, wish->type);
-    else if (wish->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
-        record[wish->word] = sr_interpolate_short(a.high, b.high, rest, wish->bottom, wish->type);
+        record[quantile->word] = sr_infinity_bits(sr_is_finite(b.high), quantile->type);
+    else if (rest == quantile->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
+        record[quantile->word] = sr_round_pair(a.high / 2, b.high / 2, quantile->type);
+    else if (quantile->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
+        record[quantile->word] = sr_interpolate_short(a.high, b.high, rest, quantile->bottom, quantile->type);
     else
-        record[wish->word] = sr_interpolate(a, b, rest, wish->bottom, wish->type);
+        record[quantile->word] = sr_interpolate(a, b, rest, quantile->bottom, quantile->type);
 }
 
 #endif

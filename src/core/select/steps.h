@@ -2,8 +2,8 @@
 #ifndef SR_CORE_SELECT_STEPS_H
 #define SR_CORE_SELECT_STEPS_H
 
-#include "core/select/code.h"
 #include "core/select/percentile.h"
+#include "core/select/radix_key.h"
 
 enum {
     SR_MOST_WINDOWS = 128,  /* two neighbours for each op */
@@ -15,15 +15,15 @@ enum {
 /* A pass over fewer than 2^31 elements, which adds to `counts`. Those are `slots` counters and one of NaNs, once for
  * each of the host's `shares`. An element that has no slot is not counted.
  *
- * find_extremes has two words instead: it raises them to the greatest complement of a number's code, and the greatest
- * code. */
+ * find_extremes has two words instead: it raises them to the greatest complement of a number's key, and the greatest
+ * key. */
 typedef struct {
-    sr_coder coder;
+    sr_radix radix;
     const void *x;
     uint64_t count, *counts;
     uint32_t slots, shares;
 
-    /* For count_digits: windows of codes, rising and apart. Each has `digits` slots, of 2^shift codes each. If there
+    /* For count_digits: windows of keys, rising and apart. Each has `digits` slots, of 2^shift keys each. If there
      * are several, each starts at a multiple of its size, which is a power of two. */
     const uint64_t *lows;
     uint32_t windows, digits, shift;
@@ -36,12 +36,12 @@ typedef struct {
 #define SR_NO_SLOT UINT32_MAX
 
 /* `lows` is a copy of the pass's, or those themselves. */
-SR_INLINE uint32_t sr_digit_slot(const sr_pass *pass, const uint64_t *lows, uint64_t code) {
+SR_INLINE uint32_t sr_digit_slot(const sr_pass *pass, const uint64_t *lows, uint64_t key) {
     uint32_t window = 0;
     for (uint32_t left = pass->windows; left > 1; left -= left / 2)
-        window += code >= lows[window + left / 2] ? left / 2 : 0;
-    uint64_t digit = (code - lows[window]) >> pass->shift;
-    return code >= lows[window] && digit < pass->digits ? window * pass->digits + (uint32_t)digit : SR_NO_SLOT;
+        window += key >= lows[window + left / 2] ? left / 2 : 0;
+    uint64_t digit = (key - lows[window]) >> pass->shift;
+    return key >= lows[window] && digit < pass->digits ? window * pass->digits + (uint32_t)digit : SR_NO_SLOT;
 }
 
 SR_INLINE bool sr_reaches(sr_number x, double edge) {
@@ -71,14 +71,14 @@ typedef struct {
 
 /* For select_cells: the records of cells, each a span of x. */
 typedef struct {
-    sr_coder coder;
+    sr_radix radix;
     const void *x;
     const sr_span *spans;
-    const sr_wish *wishes;
+    const sr_quantile *quantiles;
     uint64_t *records;
     /* On the host, `longest` words for each share. On a GPU, for distinct, two zeroed uint32_t for each element. */
     void *scratch;
-    uint32_t cells, wish_count, record_words, shares, longest;
+    uint32_t cells, quantile_count, record_words, shares, longest;
     bool skip_nan;
 } sr_selecting;
 
@@ -90,9 +90,9 @@ typedef struct {
 } sr_transposing;
 
 /* For hash_values and then list_values, on a GPU only. `table` is zeroed, and has 4 * `count` + 2 words. Its last two
- * become the number of NaNs, and that of the pairs in `list`: a code, and how often it came. */
+ * become the number of NaNs, and that of the pairs in `list`: a key, and how often it came. */
 typedef struct {
-    sr_coder coder;
+    sr_radix radix;
     const void *x;
     uint32_t count, *table;
     uint64_t *list;

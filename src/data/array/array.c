@@ -136,11 +136,11 @@ static bool settle_from_source(sr_array *array, sr_error *error) {
         ((source->once && !sr_source_map(source, error)) || !sr_source_measure(source, SR_UNKNOWN, &size, error)))
         return false;
     source->size = size;
-    sr_source_rest(source);
+    sr_source_suspend(source);
     return sr_array_fit(array, error);
 }
 
-bool sr_array_settle(sr_array *array, sr_error *error) {
+bool sr_array_find_length(sr_array *array, sr_error *error) {
     if (sr_shape_unknown_axis(&array->shape) < 0)
         return true;
     if (!array->parts && !array->source)
@@ -149,7 +149,7 @@ bool sr_array_settle(sr_array *array, sr_error *error) {
         return settle_from_source(array, error);
     uint64_t rows = 0;
     for (size_t i = 0; i < array->part_count; i++) {
-        if (!sr_array_settle(array->parts[i], error))
+        if (!sr_array_find_length(array->parts[i], error))
             return false;
         rows += array->parts[i]->shape.length[0];
     }
@@ -163,7 +163,7 @@ bool sr_array_hold(sr_array *array, sr_error *error) {
             return false;
     if (array->source && array->source->once && !sr_source_map(array->source, error))
         return false;
-    return (!array->base || sr_array_hold(array->base, error)) && sr_array_settle(array, error);
+    return (!array->base || sr_array_hold(array->base, error)) && sr_array_find_length(array, error);
 }
 
 bool sr_array_is_transposed(const sr_array *array) {

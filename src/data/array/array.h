@@ -99,7 +99,7 @@ bool sr_array_fit(sr_array *array, sr_error *error);
 /* The same for a stream that has ended after `size` bytes. It gives the whole shape, and leaves the array as it is. */
 bool sr_array_fit_to(const sr_array *array, uint64_t size, sr_shape *shape, sr_error *error);
 /* Makes every length known, by reading the source through if need be. A pipe is spooled. */
-bool sr_array_settle(sr_array *array, sr_error *error);
+bool sr_array_find_length(sr_array *array, sr_error *error);
 /* The same, and lets it be read any number of times. */
 bool sr_array_hold(sr_array *array, sr_error *error);
 /* Whether its storage order differs from C order. */

@@ -86,7 +86,7 @@ static inline uint64_t sr_most_encoded(uint64_t bytes) {
 
 /* For `fetch`: makes `data` room for `size` bytes. */
 bool sr_raw_chunk_reserve(sr_raw_chunk *raw, uint64_t size, sr_error *error);
-/* Fetches a flat chunk of the piece that starts at `begin`, in a source that is random and awake. */
+/* Fetches a flat chunk of the piece that starts at `begin`, in a source that is random and not suspended. */
 bool sr_fetch_flat(sr_source *source, uint64_t begin, const uint64_t *place, sr_raw_chunk *raw, sr_error *error);
 /* Undoes all filters but those before `first`, between the chunk's buffer and a spare one. `data` is then the result.
  */

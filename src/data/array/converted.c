@@ -109,7 +109,7 @@ static uint64_t mark_of_missing(const sr_array *base, const sr_conversion *conve
 }
 
 sr_array *sr_array_converted(sr_store *store, sr_array *base, const sr_conversion *conversion, sr_error *error) {
-    sr_array *array = sr_array_settle(base, error) ? sr_store_new_like(store, base, error) : NULL;
+    sr_array *array = sr_array_find_length(base, error) ? sr_store_new_like(store, base, error) : NULL;
     if (!array || !(array->own = sr_new(1, sizeof *conversion, error)))
         return NULL;
     *(sr_conversion *)array->own = *conversion;

@@ -137,5 +137,5 @@ bool sr_index_apply(const sr_index *index, sr_array *array, sr_slice *slice, sr_
         if (sr_shape_elements(&counts))
             return true;
     }
-    return sr_array_settle(array, error) && cut_axes(placed, array, slice, error);
+    return sr_array_find_length(array, error) && cut_axes(placed, array, slice, error);
 }

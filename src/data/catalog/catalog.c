@@ -139,7 +139,7 @@ static bool add_input(builder *self, size_t index, sr_error *error) {
     if (first && first->index < index) {
         bool added = add_items(self, error);
         for (size_t i = 0; i < chooser->chosen.count; i++)
-            sr_source_rest(chooser->chosen.at[i].array->source);
+            sr_source_suspend(chooser->chosen.at[i].array->source);
         return added;
     }
     chooser->listing->store = &chooser->catalog->store;
@@ -147,7 +147,7 @@ static bool add_input(builder *self, size_t index, sr_error *error) {
     if ((has_file && !file) || !gather_picks(self, first, error) || !sr_list_input(chooser, file, error) ||
         !add_items(self, error))
         return false;
-    sr_contents_rest(&chooser->listing->contents, chooser->listing->store);
+    sr_contents_suspend(&chooser->listing->contents, chooser->listing->store);
     if (!first)
         sr_listing_free(chooser->listing);
     return true;
@@ -231,7 +231,8 @@ static bool arrange(builder *self, sr_error *error) {
     if (catalog->choices.diff && !sr_pair_inputs(catalog, self->inputs.at, error))
         return false;
     for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
-        if (!sr_operands_pair(&chooser->operands, item, error) || !sr_fit_item(&chooser->fitter, item, error))
+        if (!sr_operands_pair(&chooser->operands, item, error) ||
+            !sr_broadcast_item(&chooser->broadcaster, item, error))
             return false;
     return (!catalog->choices.rollup || sr_roll_up(catalog, error)) &&
            (!catalog->choices.total || sr_check_total_is_unmixed(catalog, error));
@@ -278,12 +279,12 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *erro
     builder self = {.chooser = {.catalog = catalog, .inputs = inputs},
                     .arguments = {.catalog = catalog, .memory = inputs->memory, .replay = inputs->replay},
                     .input_count = sr_max(1, inputs->path_count)};
-    self.chooser.fitter = (sr_fitter){.store = &catalog->store,
-                                      .operands = &self.chooser.operands,
-                                      .layout = inputs->layout,
-                                      .index = catalog->choices.slice ? &self.index : NULL,
-                                      .missing = inputs->text.missing,
-                                      .listing = inputs->listing};
+    self.chooser.broadcaster = (sr_broadcaster){.store = &catalog->store,
+                                                .operands = &self.chooser.operands,
+                                                .layout = inputs->layout,
+                                                .index = catalog->choices.slice ? &self.index : NULL,
+                                                .missing = inputs->text.missing,
+                                                .listing = inputs->listing};
     self.grouping.operands = &self.chooser.operands;
     catalog->labels.most_bytes = catalog->store.most_bytes = inputs->memory;
     bool built = (self.listings = sr_new(self.input_count, sizeof *self.listings, error)) && build(&self, error);

@@ -128,12 +128,12 @@ static bool goes_along(const joiner *self, const sr_array *x, const sr_array *op
 }
 
 /* Those that lie along other axes, such as the areas of a grid's cells, go with each part alone. */
-static sr_array *join_fitted(joiner *self, size_t column, size_t slot, sr_error *error) {
+static sr_array *join_broadcast(joiner *self, size_t column, size_t slot, sr_error *error) {
     sr_array *first = item_at(self, 0, column)->array;
     bool as_they_are = true;
     for (size_t i = 0; i < self->input_count; i++) {
         sr_array *x = item_at(self, i, column)->array;
-        if (!sr_array_settle(x, error) || !sr_array_settle(self->parts[i], error))
+        if (!sr_array_find_length(x, error) || !sr_array_find_length(self->parts[i], error))
             return NULL;
         as_they_are &= goes_along(self, x, self->parts[i], slot);
     }
@@ -142,7 +142,8 @@ static sr_array *join_fitted(joiner *self, size_t column, size_t slot, sr_error 
     int axis = axis_of_array(self, first);
     for (size_t i = 0; i < self->input_count; i++) {
         sr_placer placer = {&self->catalog->store, self->joiner.no_align, .x = item_at(self, i, column)->array};
-        self->parts[i] = sr_place_fitted(&placer, self->parts[i], sr_slot_flag(slot), self->stacks ? -1 : axis, error);
+        self->parts[i] =
+            sr_place_broadcast(&placer, self->parts[i], sr_slot_flag(slot), self->stacks ? -1 : axis, error);
         if (!self->parts[i])
             return NULL;
     }
@@ -152,7 +153,7 @@ static sr_array *join_fitted(joiner *self, size_t column, size_t slot, sr_error 
 static sr_array *join_slot(joiner *self, size_t column, size_t slot, sr_error *error) {
     take_operands(self, column, slot);
     if (slot >= SR_OPERANDS)
-        return join_fitted(self, column, slot, error);
+        return join_broadcast(self, column, slot, error);
     int axis = axis_of_operand(self, item_at(self, 0, column)->array, self->parts[0], slot);
     if (!self->shared[slot] || self->shared_axis[slot] != axis)
         self->shared[slot] = join_operand(self, axis, slot, error);
@@ -160,8 +161,8 @@ static sr_array *join_slot(joiner *self, size_t column, size_t slot, sr_error *e
     return self->shared[slot];
 }
 
-/* An operand from a file of its own is the same for every input, and already goes with the whole. The others are fitted
- * to the parts as those lie in the whole. */
+/* An operand from a file of its own is the same for every input, and already goes with the whole. The others are
+ * broadcast to the parts as those lie in the whole. */
 static bool join_column(joiner *self, size_t column, sr_error *error) {
     sr_item *item = item_at(self, 0, column);
     int axis = axis_of_array(self, item->array);

@@ -77,7 +77,7 @@ static bool swap_bounds(pair *self, sr_view *view) {
 static bool line_up(pair *self, bool *fits) {
     sr_array *x = self->x, *y = self->y;
     sr_store *store = &self->catalog->store;
-    if (!sr_array_settle(x, self->error) || !sr_array_settle(y, self->error))
+    if (!sr_array_find_length(x, self->error) || !sr_array_find_length(y, self->error))
         return false;
     bool by_name = !self->catalog->choices.no_align && x->axes && y->axes && x->shape.rank == y->shape.rank;
     sr_alignment alignment = {.view = by_name ? sr_pair_axes(x, y) : sr_view_whole(&y->shape)};

@@ -93,7 +93,7 @@ bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool j
  */
 static sr_array *rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) {
     static const double value = 0x1.23456789abcdep-1000;
-    if (!sr_array_settle(keys, error))
+    if (!sr_array_find_length(keys, error))
         return NULL;
     sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
     sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;

@@ -19,8 +19,8 @@ typedef struct {
 } sr_condition;
 
 /* Items can be read in order, each at the same time as its operands, which are NULL if not given. All are as --slice
- * leaves them. Weights and conditions are fitted: they have the array's rank, and each length is the array's or 1. Only
- * that of axis 0 may be unknown, on either side, and then both must turn out to be the same. */
+ * leaves them. Weights and conditions are broadcast: they have the array's rank, and each length is the array's or 1.
+ * Only that of axis 0 may be unknown, on either side, and then both must turn out to be the same. */
 typedef struct {
     char *name; /* as the output shows it */
     sr_array *array, *operand[SR_OPERANDS];
@@ -43,7 +43,7 @@ static inline size_t sr_item_slots(const sr_item *item) {
 }
 
 /* Whether it has weights, or a condition on another array. */
-static inline bool sr_item_has_fitted(const sr_item *item) {
+static inline bool sr_item_broadcasts(const sr_item *item) {
     for (size_t i = 0; i < item->condition_count; i++)
         if (item->conditions[i].array)
             return true;

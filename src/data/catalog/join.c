@@ -36,7 +36,7 @@ static bool check_order(const sr_joiner *self, const sr_array *part, const sr_vi
 /* Gives the part with the first one's axes. Along `axis`, which may be negative for none, it is free to differ. */
 static sr_array *align_part(const sr_joiner *self, sr_array *part, const sr_array *first, int axis, uint32_t exempt,
                             sr_error *error) {
-    if ((axis || sr_shape_unknown_axis(&part->shape) > 0) && !sr_array_settle(part, error))
+    if ((axis || sr_shape_unknown_axis(&part->shape) > 0) && !sr_array_find_length(part, error))
         return NULL;
     if (self->no_align || part->shape.rank != first->shape.rank)
         return check_shape(self, part, &part->shape, first, axis, error) ? part : NULL;

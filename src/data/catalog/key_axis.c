@@ -153,7 +153,7 @@ static bool add_condition(sr_catalog *catalog, sr_item *item, sr_array *keys, sr
 }
 
 static bool drop_all_rows(sr_store *store, sr_item *item, sr_error *error) {
-    if (!sr_array_settle(item->array, error))
+    if (!sr_array_find_length(item->array, error))
         return false;
     sr_slice none = sr_slice_whole(&item->array->shape);
     int cut_axis = item->array->cut_axis;

@@ -9,7 +9,7 @@ sr_array **sr_item_keys(sr_item *item);
 /* Gives the keys in the direction of x's axis of their axis's name, and that axis; or else of axis 0. */
 sr_array *sr_align_keys(sr_catalog *catalog, const sr_array *x, sr_array *keys, const char *flag, int *axis,
                         sr_error *error);
-/* Makes the keys' axis the first, in the array and in all that is fitted to it. */
+/* Makes the keys' axis the first, in the array and in all that is broadcast to it. */
 bool sr_move_cut_axis(sr_store *store, sr_item *item, sr_error *error);
 
 /* What was found in the last keys that were looked at. Starts zeroed. */

@@ -243,7 +243,7 @@ bool sr_operands_open(sr_operands *self, size_t slot, sr_source *file, const cha
     sr_listing brief = {.store = &self->catalog->store}, *listing = slot == SR_WITH ? &self->references : &brief;
     bool opened = list_file(self, listing, slot, file, pick, error) && take_from_file(self, listing, slot, pick, error);
     if (opened)
-        sr_contents_rest(&listing->contents, listing->store);
+        sr_contents_suspend(&listing->contents, listing->store);
     sr_listing_free(&brief);
     return opened;
 }

@@ -104,7 +104,7 @@ static bool place_among_neighbours(fitting *self, sr_error *error) {
 static bool place(fitting *self, sr_error *error) {
     int rank = self->x->shape.rank;
     bool may_stream = self->operand->shape.rank == rank && sr_shape_unknown_axis(&self->x->shape) == 0;
-    if (!sr_array_settle(self->operand, error) || (!may_stream && !sr_array_settle(self->x, error)))
+    if (!sr_array_find_length(self->operand, error) || (!may_stream && !sr_array_find_length(self->x, error)))
         return false;
     bool by_name = sr_lies_by_name(self->x, self->operand);
     const char *stray = by_name ? place_by_name(self) : NULL;
@@ -132,7 +132,8 @@ static bool align(fitting *self, uint32_t exempt, sr_error *error) {
     return aligned;
 }
 
-sr_array *sr_place_fitted(const sr_placer *placer, sr_array *operand, const char *flag, int filled, sr_error *error) {
+sr_array *sr_place_broadcast(const sr_placer *placer, sr_array *operand, const char *flag, int filled,
+                             sr_error *error) {
     fitting self = {placer->x, operand, flag, .placer = placer};
     if (!place(&self, error) || !align(&self, 0, error))
         return NULL;
@@ -172,7 +173,7 @@ sr_array *sr_place_paired(const sr_placer *placer, sr_array *operand, const char
     fitting self = {placer->x, operand, flag, .placer = placer};
     if (!self.x->axes)
         return operand;
-    if (!sr_array_settle(operand, error))
+    if (!sr_array_find_length(operand, error))
         return NULL;
     if (!place_pair(&self))
         return operand;

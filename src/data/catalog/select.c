@@ -160,7 +160,7 @@ static bool take(sr_chooser *self, sr_chosen chosen, sr_error *error) {
                        "%s: text and numbers cannot be counted together; --select one kind, or pass --dtype if "
                        "the text is codes that stand for numbers",
                        chosen.array->title);
-    const char *lacked = sr_fitter_lacking_axis(&self->fitter, chosen.array);
+    const char *lacked = sr_lacking_axis(&self->broadcaster, chosen.array);
     if (!lacked)
         return SR_PUSH(&self->chosen, chosen, error);
     passed->lacked = passed->lacked ? passed->lacked : lacked;
@@ -194,7 +194,7 @@ static bool pass_over(sr_chooser *self, sr_array *array, sr_error *error) {
     if (self->listing->contents.format->has_members && array->source && !array->strides) {
         if (!sr_source_measure(array->source, SR_UNKNOWN, &size, error))
             return false;
-        sr_source_rest(array->source);
+        sr_source_suspend(array->source);
     }
     sr_arrays *list = array->unreadable ? &self->passed_over.unreadable : &self->passed_over.not_numbers;
     return SR_PUSH(list, array, error);

@@ -2,7 +2,7 @@
 #ifndef SR_DATA_CATALOG_SELECT_H
 #define SR_DATA_CATALOG_SELECT_H
 
-#include "data/catalog/fit.h"
+#include "data/catalog/broadcast.h"
 #include "data/catalog/operands.h"
 #include "data/catalog/passed_over.h"
 
@@ -15,7 +15,7 @@ typedef struct {
     sr_catalog *catalog;
     const sr_inputs *inputs;
     sr_operands operands;
-    sr_fitter fitter;
+    sr_broadcaster broadcaster;
     sr_patterns selected, excluded;
     sr_passed_over passed_over;
     bool has_text, has_numbers; /* among the arrays that have been chosen */

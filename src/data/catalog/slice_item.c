@@ -29,7 +29,7 @@ static bool slice_operand(sr_store *store, sr_item *item, size_t slot, const sr_
     const sr_shape *shape = &(*operand)->shape;
     if (slot == SR_OFFSETS || slot == SR_GATHER)
         return SR_FAIL(error, "--slice cannot be used with %s, which counts in the whole array", sr_slot_flag(slot));
-    if (!sr_array_settle(*operand, error))
+    if (!sr_array_find_length(*operand, error))
         return false;
     if (slot == SR_KEYS || slot == SR_GROUP)
         return slice_keys(store, x, operand, slot, slice, item->key_axis, error);

@@ -4,7 +4,7 @@
 
 #include "data/catalog/item.h"
 
-/* Its weights and conditions must have been fitted.  */
+/* Its weights and conditions must have been broadcast.  */
 bool sr_slice_item(sr_store *store, sr_item *item, const sr_slice *slice, sr_error *error);
 
 #endif

@@ -67,7 +67,7 @@ static bool chain_spans(sr_device_decoder *self, sr_error *error) {
     int32_t floor = -(int32_t)self->history_size;
     sr_spans *chain = &self->spans.chain;
     chain->count = 0;
-    for (const sr_span *found;
+    for (const sr_deflate_span *found;
          (found = sr_span_from(&self->survey, bit)) && found->size <= self->most_output - place;) {
         bool is_first = chain->count == 0, starts = !is_first && chain->at[chain->count - 1].is_last;
         floor = starts ? (int32_t)place : floor;
@@ -267,7 +267,7 @@ static sr_device_decoder *new_decoder(sr_decode_device *device, sr_error *error)
 
 sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *codec, sr_error *error) {
     sr_decode_device *device = source->device;
-    if (!sr_source_wake(source->parent, error))
+    if (!sr_source_resume(source->parent, error))
         return NULL;
     sr_device_decoder *self = device->idle ? device->idle : new_decoder(device, error);
     device->idle = NULL;

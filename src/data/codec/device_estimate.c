@@ -20,6 +20,6 @@ uint64_t sr_estimate_inflated(sr_source *source) {
     }
     uint64_t estimate = z.total_in ? sr_times(source->parent->size, z.total_out) / z.total_in : 0;
     inflateEnd(&z);
-    sr_source_rest(source);
+    sr_source_suspend(source);
     return estimate;
 }

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t number, place;      /* set for decoding; the first is that under which it was measured */
     int32_t floor;               /* the place of its member's first byte, or one that no match can reach before */
     uint16_t writer, writers;    /* so many warps decode it, a power of two, and they write its vectors in turn */
-} sr_span;
+} sr_deflate_span;
 
 /* What measuring leaves of a span's first tiles, so that decoding need not bring their lanes into step again. */
 enum { SR_KEPT_TILES = 8 };
@@ -49,7 +49,7 @@ typedef struct {
     uint32_t magic, magic_mask, most_marks;
     uint32_t *marks; /* a count, which starts at zero; then up to most_marks bytes at which the magic number stands */
 
-    sr_span *spans;
+    sr_deflate_span *spans;
     sr_kept_tiles *kept; /* for each that is measured */
     uint32_t span_count, most_span_bits, most_span_size;
 

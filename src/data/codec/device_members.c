@@ -28,8 +28,9 @@ static bool chain_member(sr_member_inflater *self, const sr_member_batch *batch,
     uint32_t bit = self->survey.members.at[number], size = 0;
     bool ended = false;
     member->place = (uint32_t)launch->sums.count * batch->decoded_size;
-    for (const sr_span *span; member->is_inflated && !ended && bit / 8 < trailer_of(batch, member) &&
-                              (span = sr_span_from(&self->survey, bit)) && span->size <= batch->decoded_size - size;) {
+    for (const sr_deflate_span *span; member->is_inflated && !ended && bit / 8 < trailer_of(batch, member) &&
+                                      (span = sr_span_from(&self->survey, bit)) &&
+                                      span->size <= batch->decoded_size - size;) {
         if (!sr_chain_span(launch, &self->survey, span, member->place + size, (int32_t)member->place, error))
             return false;
         size += span->size;

@@ -5,7 +5,7 @@
 enum { ADLER_MODULUS = 65521, MOST_WRITERS = 32, LEAST_RATIO_A_WRITER = 16 };
 
 /* Long matches take far longer to write than to decode, and a launch waits for its slowest warp. */
-static uint16_t writers_for(const sr_span *span) {
+static uint16_t writers_for(const sr_deflate_span *span) {
     uint64_t least = sr_max(SR_LEAST_WRITTEN, (uint64_t)(span->end - span->start) / 8 * LEAST_RATIO_A_WRITER);
     uint16_t writers = 1;
     while (writers < MOST_WRITERS && span->size / writers >= 2 * least)
@@ -13,9 +13,9 @@ static uint16_t writers_for(const sr_span *span) {
     return writers;
 }
 
-bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_span *span, uint32_t place, int32_t floor,
-                   sr_error *error) {
-    sr_span chained = *span;
+bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_deflate_span *span, uint32_t place,
+                   int32_t floor, sr_error *error) {
+    sr_deflate_span chained = *span;
     chained.number = (uint32_t)(span - survey->spans.at);
     chained.place = place;
     chained.floor = floor;
@@ -40,7 +40,7 @@ static bool prepare(sr_span_launch *self, sr_decode_device *device, sr_inflate_j
     job->history = self->lists.at;
     job->sums = (sr_member_sums *)((char *)self->lists.at + SR_HISTORY);
     job->too_far = &job->sums[job->sum_count].crc;
-    job->spans = (sr_span *)(job->sums + self->sums.count);
+    job->spans = (sr_deflate_span *)(job->sums + self->sums.count);
     job->symbols = self->symbols.at;
     job->output = self->output.at;
     return device->copy(device, job->sums, self->sums.at, SR_BYTES_OF(&self->sums), SR_TO_DEVICE, error) &&

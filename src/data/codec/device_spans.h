@@ -14,8 +14,8 @@ typedef struct {
 } sr_span_launch;
 
 /* Adds a span of the survey to the chain, with its bytes at `place`; once for each of its writers. */
-bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_span *span, uint32_t place, int32_t floor,
-                   sr_error *error);
+bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_deflate_span *span, uint32_t place,
+                   int32_t floor, sr_error *error);
 /* `job` is the one that the spans were measured with. `history` has the bytes before the first. */
 bool sr_launch_spans(sr_span_launch *self, sr_decode_device *device, const sr_survey *survey, sr_inflate_job job,
                      const uint8_t *history, size_t history_size, sr_error *error);

@@ -61,7 +61,7 @@ static bool list_spans(sr_survey *self, uint32_t strides, sr_error *error) {
     const uint32_t *start = self->starts.at, *member = self->members.at;
     self->spans.count = 0;
     for (uint32_t bit = self->first; bit != SR_NO_BIT;) {
-        if (!SR_PUSH(&self->spans, ((sr_span){.start = bit}), error))
+        if (!SR_PUSH(&self->spans, ((sr_deflate_span){.start = bit}), error))
             return false;
         while (start < self->starts.at + strides && (*start <= bit || *start == SR_NO_BIT))
             start++;
@@ -114,9 +114,9 @@ bool sr_survey_members(sr_survey *self, sr_decode_device *device, sr_inflate_job
            measure(self, device, &job, error);
 }
 
-const sr_span *sr_span_from(const sr_survey *self, uint32_t bit) {
-    _Static_assert(offsetof(sr_span, start) == 0, "a span compares as its start");
-    const sr_span *span = bsearch(&bit, self->spans.at, self->spans.count, sizeof *span, compare_bits);
+const sr_deflate_span *sr_span_from(const sr_survey *self, uint32_t bit) {
+    _Static_assert(offsetof(sr_deflate_span, start) == 0, "a span compares as its start");
+    const sr_deflate_span *span = bsearch(&bit, self->spans.at, self->spans.count, sizeof *span, compare_bits);
     return span && span->end != span->start ? span : NULL;
 }
 

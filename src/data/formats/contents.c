@@ -31,7 +31,7 @@ bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, c
         sr_source *source = sr_unwrap(store, file, request, &contents->format, error);
         if (!source || !list_arrays(store, source, contents->format, request, error))
             return false;
-        sr_source_rest(source);
+        sr_source_suspend(source);
     } else if (!sr_raw_list(store, NULL, contents->file, request->inputs->layout, error)) {
         return false;
     }
@@ -44,7 +44,7 @@ bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, c
     return request->inputs->no_decode || sr_unpack_weights(store, contents->first, &contents->end, lone_file, error);
 }
 
-void sr_contents_rest(const sr_contents *contents, const sr_store *store) {
+void sr_contents_suspend(const sr_contents *contents, const sr_store *store) {
     for (size_t i = contents->first; i < contents->end; i++)
-        sr_source_rest(sr_store_array(store, i)->source);
+        sr_source_suspend(sr_store_array(store, i)->source);
 }

@@ -16,6 +16,6 @@ typedef struct {
 bool sr_contents_list(sr_contents *contents, sr_store *store, sr_source *file, const sr_list_request *request,
                       sr_error *error);
 /* Gives up what is open, once the arrays have been looked at. */
-void sr_contents_rest(const sr_contents *contents, const sr_store *store);
+void sr_contents_suspend(const sr_contents *contents, const sr_store *store);
 
 #endif

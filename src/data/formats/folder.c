@@ -28,7 +28,7 @@ static void leave_as_is(sr_source *source) {
 }
 
 static const sr_source_kind folder_kind = {
-    .is_random = is_random, .read = read_folder, .map = map_folder, .rest = leave_as_is, .free = leave_as_is};
+    .is_random = is_random, .read = read_folder, .map = map_folder, .suspend = leave_as_is, .free = leave_as_is};
 
 sr_source *sr_source_of_input(const char *path, sr_error *error) {
     struct stat status;

@@ -175,10 +175,10 @@ static bool is_onnx(const uint8_t *head, size_t size) {
 
 static bool is_web_page(const uint8_t *head, size_t size) {
     static const char *const starts[] = {"<!doctype html", "<html", "<head>", "<body"};
-    sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
-    sr_scan_take(&scan, "\xef\xbb\xbf");
-    bool has_prologue = sr_scan_take(&scan, "<?xml") || sr_scan_take(&scan, "<!--");
-    for (; !sr_scan_ended(&scan); scan.next++) {
+    sr_tokens scan = {(const char *)head, (const char *)head + size, NULL};
+    sr_tokens_take(&scan, "\xef\xbb\xbf");
+    bool has_prologue = sr_tokens_take(&scan, "<?xml") || sr_tokens_take(&scan, "<!--");
+    for (; !sr_tokens_ended(&scan); scan.next++) {
         for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
             if ((size_t)(scan.end - scan.next) > strlen(starts[i]) &&
                 strncasecmp(scan.next, starts[i], strlen(starts[i])) == 0)
@@ -257,7 +257,7 @@ bool sr_refuse_foreign(const sr_source *source, const uint8_t *head, size_t size
 }
 
 /* Passes over an object or a list, or as much of it as there is. False if something in it is not JSON's. */
-static bool skip_nest(sr_scan *scan) {
+static bool skip_nest(sr_tokens *scan) {
     size_t depth = 0;
     bool in_string = false;
     for (; scan->next < scan->end; scan->next++) {
@@ -278,18 +278,18 @@ static bool skip_nest(sr_scan *scan) {
 /* Objects and nothing else, since a table may have one as its title; or lists. The reader of text has its own advice
  * for lists that may be its rows. */
 static bool is_json(const uint8_t *head, size_t size, bool as_text) {
-    sr_scan scan = {(const char *)head, (const char *)head + size, NULL};
-    sr_scan_take(&scan, "\xef\xbb\xbf");
-    if (is_binary(head, size) || sr_scan_ended(&scan))
+    sr_tokens scan = {(const char *)head, (const char *)head + size, NULL};
+    sr_tokens_take(&scan, "\xef\xbb\xbf");
+    if (is_binary(head, size) || sr_tokens_ended(&scan))
         return false;
-    char opening = sr_scan_sees(&scan, '[') ? '[' : '{';
+    char opening = sr_tokens_sees(&scan, '[') ? '[' : '{';
     if (opening == '[' && as_text)
-        return memchr(head, ',', size) && skip_nest(&scan) && sr_scan_ended(&scan);
+        return memchr(head, ',', size) && skip_nest(&scan) && sr_tokens_ended(&scan);
     bool has_content = opening == '[' ? size > 2 : memchr(head, '"', size) && memchr(head, ':', size);
-    while (has_content && sr_scan_sees(&scan, opening))
+    while (has_content && sr_tokens_sees(&scan, opening))
         if (!skip_nest(&scan))
             return false;
-    return sr_scan_ended(&scan);
+    return sr_tokens_ended(&scan);
 }
 
 bool sr_refuse_json(const sr_source *source, const uint8_t *head, size_t size, bool as_text, sr_error *error) {

@@ -8,7 +8,7 @@
 #include "data/io/replay.h"
 
 typedef struct sr_file_format sr_file_format;
-typedef enum { SR_GUESS, SR_YES, SR_NO } sr_choice;
+typedef enum { SR_GUESS, SR_YES, SR_NO } sr_tristate;
 
 /* What the command line says of the inputs. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     const sr_compression *compression;
     const char *separator;
     uint64_t skip_lines;
-    sr_choice header;
+    sr_tristate header;
     sr_text_options text;
     bool no_decode;    /* ignore the attributes that mark missing values and packing */
     uint64_t memory;   /* --memory, of which decoders take a part */

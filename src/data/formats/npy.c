@@ -21,7 +21,7 @@ typedef struct {
 } field;
 
 typedef struct {
-    sr_scan scan;
+    sr_tokens scan;
     bool latin1, fortran, is_pickled;
     sr_shape shape;
     sr_bytes word, names;
@@ -41,9 +41,9 @@ static size_t field_count(const header *self) {
 }
 
 static bool take_word(header *self) {
-    if (!sr_scan_take(&self->scan, "u"))
-        sr_scan_take(&self->scan, "b");
-    return sr_scan_string(&self->scan, self->latin1, &self->word);
+    if (!sr_tokens_take(&self->scan, "u"))
+        sr_tokens_take(&self->scan, "b");
+    return sr_tokens_string(&self->scan, self->latin1, &self->word);
 }
 
 static bool set_code(header *self, field *own, const char *text) {
@@ -65,10 +65,10 @@ static bool nest(header *self, field *own, sr_shape outer) {
 }
 
 /* A tuple or list of lengths, or one alone. */
-static bool take_shape(sr_scan *scan, sr_shape *shape) {
-    const char *close = sr_scan_take(scan, "(") ? ")" : sr_scan_take(scan, "[") ? "]" : NULL;
+static bool take_shape(sr_tokens *scan, sr_shape *shape) {
+    const char *close = sr_tokens_take(scan, "(") ? ")" : sr_tokens_take(scan, "[") ? "]" : NULL;
     shape->rank = 1;
-    return close ? sr_scan_lengths(scan, close, shape) : sr_scan_number(scan, &shape->length[0]);
+    return close ? sr_tokens_lengths(scan, close, shape) : sr_tokens_number(scan, &shape->length[0]);
 }
 
 /* It lies at the end of its parent so far. */
@@ -89,13 +89,13 @@ static bool end_field(header *self, size_t parent, size_t index) {
 }
 
 /* A code with perhaps a shape before it, as in "(2,3)<f4" or ">3i2", up to a comma. */
-static bool take_shaped_code(header *self, sr_scan *text, field *own) {
+static bool take_shaped_code(header *self, sr_tokens *text, field *own) {
     char code[MOST_CODE];
-    bool has_order = !sr_scan_ended(text) && strchr("<>|=", *text->next);
+    bool has_order = !sr_tokens_ended(text) && strchr("<>|=", *text->next);
     const char *order = text->next;
     text->next += has_order;
-    bool has_shape = !sr_scan_ended(text) && strchr("(0123456789", *text->next);
-    if ((has_shape && !take_shape(text, &own->shape)) || sr_scan_ended(text))
+    bool has_shape = !sr_tokens_ended(text) && strchr("(0123456789", *text->next);
+    if ((has_shape && !take_shape(text, &own->shape)) || sr_tokens_ended(text))
         return false;
     size_t length = strcspn(text->next, ", ");
     bool needs_order = has_order && *text->next != *order;
@@ -106,20 +106,20 @@ static bool take_shaped_code(header *self, sr_scan *text, field *own) {
 
 /* The last word: one code, or several with commas between, which are the fields f0, f1 and so on. */
 static bool read_codes(header *self, size_t index) {
-    sr_scan text = {self->word.data, self->word.data + self->word.size - 1, self->scan.error}, first = text;
+    sr_tokens text = {self->word.data, self->word.data + self->word.size - 1, self->scan.error}, first = text;
     field lone = *field_at(self, index);
     if (!take_shaped_code(self, &first, &lone))
         return false;
-    if (sr_scan_ended(&first)) {
+    if (sr_tokens_ended(&first)) {
         *field_at(self, index) = lone;
         return true;
     }
     field_at(self, index)->is_record = true;
-    for (size_t own = field_count(self); !sr_scan_ended(&text); own++) {
+    for (size_t own = field_count(self); !sr_tokens_ended(&text); own++) {
         char name[MOST_CODE];
         snprintf(name, sizeof name, "f%zu", own - index - 1);
         if (!begin_field(self, index, name) || !take_shaped_code(self, &text, field_at(self, own)) ||
-            !end_field(self, index, own) || !(sr_scan_take(&text, ",") || sr_scan_ended(&text)))
+            !end_field(self, index, own) || !(sr_tokens_take(&text, ",") || sr_tokens_ended(&text)))
             return false;
     }
     return true;
@@ -129,21 +129,21 @@ static bool take_descr(header *self, size_t index, int depth);
 
 /* A descr, perhaps a shape, and the `close` of the tuple that holds them. */
 static bool take_shaped_descr(header *self, size_t index, const char *close, int depth) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     sr_shape shape;
     if (!take_descr(self, index, depth + 1))
         return false;
-    if (sr_scan_take(scan, ",") && !sr_scan_sees(scan, *close)) {
+    if (sr_tokens_take(scan, ",") && !sr_tokens_sees(scan, *close)) {
         if (!take_shape(scan, &shape) || !nest(self, field_at(self, index), shape))
             return false;
-        sr_scan_take(scan, ",");
+        sr_tokens_take(scan, ",");
     }
-    return sr_scan_take(scan, close);
+    return sr_tokens_take(scan, close);
 }
 
 /* A title may be any object; these are those that are no containers. */
 static bool take_title(header *self) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     if (take_word(self))
         return true;
     const char *comma = memchr(scan->next, ',', (size_t)(scan->end - scan->next));
@@ -153,41 +153,41 @@ static bool take_title(header *self) {
 
 /* A name, or (title, name). */
 static bool take_name(header *self) {
-    sr_scan *scan = &self->scan;
-    if (!sr_scan_take(scan, "("))
+    sr_tokens *scan = &self->scan;
+    if (!sr_tokens_take(scan, "("))
         return take_word(self);
-    return take_title(self) && sr_scan_take(scan, ",") && take_word(self) && sr_scan_take(scan, ")");
+    return take_title(self) && sr_tokens_take(scan, ",") && take_word(self) && sr_tokens_take(scan, ")");
 }
 
 /* (name, descr) or (name, descr, shape). */
 static bool take_field(header *self, size_t parent, int depth) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     size_t index = field_count(self);
-    const char *close = sr_scan_take(scan, "(") ? ")" : sr_scan_take(scan, "[") ? "]" : NULL;
-    if (!close || !take_name(self) || !sr_scan_take(scan, ",") || !begin_field(self, parent, self->word.data))
+    const char *close = sr_tokens_take(scan, "(") ? ")" : sr_tokens_take(scan, "[") ? "]" : NULL;
+    if (!close || !take_name(self) || !sr_tokens_take(scan, ",") || !begin_field(self, parent, self->word.data))
         return false;
     return take_shaped_descr(self, index, close, depth) && end_field(self, parent, index);
 }
 
 /* A string, a list of fields, or (descr, shape). */
 static bool take_descr(header *self, size_t index, int depth) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     if (depth > MOST_NESTING)
         return SR_FAIL(scan->error, "the dtype is nested more than %d deep", MOST_NESTING);
-    if (sr_scan_take(scan, "("))
+    if (sr_tokens_take(scan, "("))
         return take_shaped_descr(self, index, ")", depth);
-    if (!sr_scan_take(scan, "["))
+    if (!sr_tokens_take(scan, "["))
         return take_word(self) && read_codes(self, index);
     field_at(self, index)->is_record = true;
-    while (!sr_scan_take(scan, "]"))
-        if (!take_field(self, index, depth) || (!sr_scan_take(scan, ",") && !sr_scan_sees(scan, ']')))
+    while (!sr_tokens_take(scan, "]"))
+        if (!take_field(self, index, depth) || (!sr_tokens_take(scan, ",") && !sr_tokens_sees(scan, ']')))
             return false;
     return true;
 }
 
 static bool take_entry(header *self, unsigned *seen) {
-    sr_scan *scan = &self->scan;
-    if (!take_word(self) || !sr_scan_take(scan, ":"))
+    sr_tokens *scan = &self->scan;
+    if (!take_word(self) || !sr_tokens_take(scan, ":"))
         return false;
     const char *key = self->word.data;
     unsigned bit = strcmp(key, "shape") == 0           ? 1
@@ -198,22 +198,22 @@ static bool take_entry(header *self, unsigned *seen) {
         return false;
     *seen |= bit;
     if (bit == 1)
-        return sr_scan_take(scan, "(") && sr_scan_lengths(scan, ")", &self->shape);
+        return sr_tokens_take(scan, "(") && sr_tokens_lengths(scan, ")", &self->shape);
     if (bit == 2)
-        return (self->fortran = sr_scan_take(scan, "True")) || sr_scan_take(scan, "False");
+        return (self->fortran = sr_tokens_take(scan, "True")) || sr_tokens_take(scan, "False");
     return SR_PUSH(&self->fields, (field){0}, scan->error) && take_descr(self, 0, 0);
 }
 
 static bool take_dict(header *self) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     unsigned seen = 0;
     sr_error_set(scan->error, SR_BAD_INPUT, "the .npy header is damaged; fetch or write the file again");
-    if (!sr_scan_take(scan, "{"))
+    if (!sr_tokens_take(scan, "{"))
         return false;
-    while (!sr_scan_take(scan, "}"))
-        if (!take_entry(self, &seen) || (!sr_scan_take(scan, ",") && !sr_scan_sees(scan, '}')))
+    while (!sr_tokens_take(scan, "}"))
+        if (!take_entry(self, &seen) || (!sr_tokens_take(scan, ",") && !sr_tokens_sees(scan, '}')))
             return false;
-    if (seen != 7 || !sr_scan_ended(scan))
+    if (seen != 7 || !sr_tokens_ended(scan))
         return false;
     field_at(self, 0)->end = field_count(self);
     return true;

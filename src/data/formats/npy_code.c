@@ -68,9 +68,9 @@ bool sr_npy_code_parse(const char *text, sr_npy_code *code) {
             length = strlen(text);
             break;
         }
-    sr_scan digits = {text + 1, text + length, NULL};
-    sr_scan_take(&digits, "+");
-    if (!sr_scan_number(&digits, &code->size) || !sr_scan_ended(&digits) || !classify(*text, code))
+    sr_tokens digits = {text + 1, text + length, NULL};
+    sr_tokens_take(&digits, "+");
+    if (!sr_tokens_number(&digits, &code->size) || !sr_tokens_ended(&digits) || !classify(*text, code))
         return false;
     if (code->class != SR_NPY_TIME)
         return !*unit;

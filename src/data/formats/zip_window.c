@@ -68,8 +68,8 @@ static const uint8_t *map_window(sr_source *source, sr_error *error) {
     return whole ? whole + start_of(source) : NULL;
 }
 
-static bool wake_window(sr_source *source, sr_error *error) {
-    return sr_source_wake(source->parent, error) && check(source, error);
+static bool resume_window(sr_source *source, sr_error *error) {
+    return sr_source_resume(source->parent, error) && check(source, error);
 }
 
 static bool is_random(const sr_source *source) {
@@ -86,9 +86,9 @@ sr_source *sr_zip_window(sr_source *archive, const sr_zip_member *member, const 
     static const sr_source_kind kind = {.is_random = is_random,
                                         .read = read_window,
                                         .map = map_window,
-                                        .rest = leave_as_is,
+                                        .suspend = leave_as_is,
                                         .free = leave_as_is,
-                                        .wake = wake_window,
+                                        .resume = resume_window,
                                         .start = start_of};
     char *title = sr_format(error, "%s:%s", archive->name, name);
     window *self = title ? sr_source_new(&kind, sizeof *self, title, error) : NULL;

@@ -102,7 +102,7 @@ bool sr_descriptor_has_shrunk(const sr_descriptor *self) {
     return is_seen && is_same_file(self, &status) && (uint64_t)status.st_size < self->size;
 }
 
-void sr_descriptor_rest(sr_descriptor *self) {
+void sr_descriptor_suspend(sr_descriptor *self) {
     pthread_mutex_lock(&lock);
     if (is_idle(self))
         close_idle(self);
@@ -110,7 +110,7 @@ void sr_descriptor_rest(sr_descriptor *self) {
 }
 
 void sr_descriptor_free(sr_descriptor *self) {
-    sr_descriptor_rest(self);
+    sr_descriptor_suspend(self);
     if (!self->path)
         close(self->fd);
 }

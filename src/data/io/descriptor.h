@@ -25,7 +25,7 @@ bool sr_descriptor_hold(sr_descriptor *descriptor, sr_error *error);
 void sr_descriptor_let_go(sr_descriptor *descriptor);
 bool sr_descriptor_has_shrunk(const sr_descriptor *descriptor);
 /* Closes it, if it can be opened again. */
-void sr_descriptor_rest(sr_descriptor *descriptor);
+void sr_descriptor_suspend(sr_descriptor *descriptor);
 void sr_descriptor_free(sr_descriptor *descriptor);
 
 bool sr_fail_shrank(const char *name, sr_error *error);

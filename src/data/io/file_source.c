@@ -26,7 +26,7 @@ static bool hold(file_source *self, sr_error *error) {
     return sr_descriptor_hold(&self->file, error);
 }
 
-static bool wake(sr_source *source, sr_error *error) {
+static bool resume(sr_source *source, sr_error *error) {
     file_source *self = (file_source *)source;
     if (!hold(self, error))
         return false;
@@ -103,7 +103,7 @@ bool sr_check_files(const sr_sources *sources, sr_error *error) {
     return true;
 }
 
-static void rest_file(sr_source *source) {
+static void suspend_file(sr_source *source) {
     file_source *self = (file_source *)source;
     self->was_short = is_short(self);
     self->is_awake = false;
@@ -111,11 +111,11 @@ static void rest_file(sr_source *source) {
     if (self->mapping)
         munmap(self->mapping, self->start + source->size);
     self->mapping = NULL;
-    sr_descriptor_rest(&self->file);
+    sr_descriptor_suspend(&self->file);
 }
 
 static void free_file(sr_source *source) {
-    rest_file(source);
+    suspend_file(source);
     sr_descriptor_free(&((file_source *)source)->file);
 }
 
@@ -124,7 +124,7 @@ static bool is_random(const sr_source *source) {
     return true;
 }
 
-static const sr_source_kind file_kind = {is_random, read_file, map_file, rest_file, free_file, .wake = wake};
+static const sr_source_kind file_kind = {is_random, read_file, map_file, suspend_file, free_file, .resume = resume};
 
 static sr_source *source_of_file(const char *name, int fd, bool has_path, const struct stat *status, sr_error *error) {
     file_source *self = sr_source_new(&file_kind, sizeof *self, name, error);

@@ -1,4 +1,4 @@
-/* Sources from paths. A regular file is read in any order, and is closed while it rests. */
+/* Sources from paths. A regular file is read in any order, and is closed while it is suspended. */
 #ifndef SR_DATA_IO_FILE_SOURCE_H
 #define SR_DATA_IO_FILE_SOURCE_H
 

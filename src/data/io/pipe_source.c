@@ -38,7 +38,7 @@ sr_source *sr_source_of_pipe(const char *name, int fd, sr_error *error) {
         free(self);
         return NULL;
     }
-    fcntl(fd, F_SETPIPE_SZ, SR_PIPE_BYTES); /* fewer wake-ups, if it is a pipe and the system allows */
+    fcntl(fd, F_SETPIPE_SZ, SR_PIPE_BYTES); /* fewer resume-ups, if it is a pipe and the system allows */
     *self = (pipe_stream){{.read = read_pipe, .close = close_pipe}, source->source.name, fd};
     source->stream = &self->stream;
     source->source.once = true;

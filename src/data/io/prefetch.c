@@ -38,7 +38,7 @@ void sr_prefetch_start(sr_source *source) {
     sr_error met_again_later;
     source = sr_prefetch_candidate(source);
     for (unsigned i = 0; source && i < most_ahead() && (source = source->prefetch.next); i++) {
-        if (!source->prefetch.is_listed || source->device || !sr_source_wake(source->parent, &met_again_later))
+        if (!source->prefetch.is_listed || source->device || !sr_source_resume(source->parent, &met_again_later))
             continue;
         source->prefetch.is_listed = false;
         source->prefetch.is_ahead = true;

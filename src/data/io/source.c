@@ -91,8 +91,8 @@ const uint8_t *sr_source_map(sr_source *source, sr_error *error) {
     return source->kind->map(source, error);
 }
 
-bool sr_source_wake(sr_source *source, sr_error *error) {
-    return !source->kind->wake || source->kind->wake(source, error);
+bool sr_source_resume(sr_source *source, sr_error *error) {
+    return !source->kind->resume || source->kind->resume(source, error);
 }
 
 void sr_source_rewind(sr_source *source) {
@@ -101,11 +101,11 @@ void sr_source_rewind(sr_source *source) {
     sr_bytes_free(&source->head);
 }
 
-void sr_source_rest(sr_source *source) {
+void sr_source_suspend(sr_source *source) {
     for (; source && !source->use.readers; source = source->parent) {
         if (source->once)
             continue;
         sr_source_rewind(source);
-        source->kind->rest(source);
+        source->kind->suspend(source);
     }
 }

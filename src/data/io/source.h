@@ -13,23 +13,23 @@ typedef struct {
     bool (*is_random)(const sr_source *source);
     bool (*read)(sr_source *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error);
     const uint8_t *(*map)(sr_source *source, sr_error *error);
-    void (*rest)(sr_source *source);
+    void (*suspend)(sr_source *source);
     void (*free)(sr_source *source);
     /* Only for a kind that is not always random. */
     bool (*measure)(sr_source *source, uint64_t most, uint64_t *size, sr_error *error);
     void (*rewind)(sr_source *source);
     /* May be NULL. */
-    bool (*wake)(sr_source *source, sr_error *error);
+    bool (*resume)(sr_source *source, sr_error *error);
     /* Only for a kind that is just a stretch of its parent's bytes, and is always random: where that starts. */
     uint64_t (*start)(const sr_source *source);
 } sr_source_kind;
 
 /* How a source will be read: see data/catalog/read_plan.h. */
 typedef struct {
-    unsigned readers;    /* open now, of it or of its children; it does not rest while there are any */
+    unsigned readers;    /* open now, of it or of its children; it is not suspended while there are any */
     uint64_t reads_left; /* of the items' own arrays */
     uint64_t planned_end, planned_item;
-    bool spools, keeps_spool; /* the latter also when it rests */
+    bool spools, keeps_spool; /* the latter also when it is suspended */
 } sr_source_use;
 
 /* See prefetch.h. */
@@ -83,11 +83,11 @@ bool sr_source_check_size(const sr_source *source, uint64_t size, sr_error *erro
 bool sr_source_is_random(const sr_source *source);
 /* All of its bytes, spooled if need be. From then on it is random, and its size is known. */
 const uint8_t *sr_source_map(sr_source *source, sr_error *error);
-/* Opens a file that rests. Several threads may read a random source that is awake. */
-bool sr_source_wake(sr_source *source, sr_error *error);
+/* Opens a file that was suspended. Several threads may then read a random source. */
+bool sr_source_resume(sr_source *source, sr_error *error);
 /* Forgets what has been read of a source that is not `once`. */
 void sr_source_rewind(sr_source *source);
 /* Gives up the files, maps, decoders and spools that can be made again, also those of its parents. */
-void sr_source_rest(sr_source *source);
+void sr_source_suspend(sr_source *source);
 
 #endif

@@ -21,7 +21,7 @@ void sr_source_end_read(sr_source *first, bool stay) {
     }
     if (needed)
         needed->use.readers++; /* so the resting stops there */
-    sr_source_rest(first);
+    sr_source_suspend(first);
     if (needed)
         needed->use.readers--;
 }

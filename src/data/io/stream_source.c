@@ -107,7 +107,7 @@ static const uint8_t *map_stream(sr_source *source, sr_error *error) {
 
 /* A spool in a file is worth keeping for a later read. One in memory is small, so it is quick to make again, and many
  * would add up. */
-static void rest_stream(sr_source *source) {
+static void suspend_stream(sr_source *source) {
     sr_stream_source *self = (sr_stream_source *)source;
     if (self->open && !source->use.keeps_spool && !(self->spool.mapping && source->use.reads_left)) {
         sr_spool_free(&self->spool);
@@ -122,8 +122,13 @@ static void free_stream(sr_source *source) {
     free(self->context);
 }
 
-const sr_source_kind sr_stream_kind = {
-    is_spooled, read_stream, map_stream, rest_stream, free_stream, .measure = measure_stream, .rewind = rewind_stream};
+const sr_source_kind sr_stream_kind = {is_spooled,
+                                       read_stream,
+                                       map_stream,
+                                       suspend_stream,
+                                       free_stream,
+                                       .measure = measure_stream,
+                                       .rewind = rewind_stream};
 
 void *sr_stream_source_new(const sr_source_kind *kind, size_t size, sr_source *parent, sr_stream_opener *open,
                            void *context, sr_error *error) {

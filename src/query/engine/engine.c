@@ -19,7 +19,7 @@ typedef struct {
     sr_sink *sink;
     sr_error *error;
     sr_specs specs;
-    sr_choice_feed choices;
+    sr_filter_feed filters;
     sr_transposer transposer;
     totaller total;
     uint64_t total_elements;
@@ -75,7 +75,7 @@ static bool cuts_rows(const sr_job *job) {
 static bool choose_axes(sr_job *job) {
     const sr_array *array = job->item->array;
     bool by_rows = cuts_rows(job);
-    if (by_rows && sr_shape_unknown_axis(&array->shape) > 0 && !sr_array_settle(job->item->array, job->error))
+    if (by_rows && sr_shape_unknown_axis(&array->shape) > 0 && !sr_array_find_length(job->item->array, job->error))
         return false; /* a row's length must be known */
     if (array->shape.rank == 0 && (by_rows || job->request->shards))
         return SR_FAIL(job->error, "%s: a single value has no rows to cut", array->title);
@@ -95,7 +95,7 @@ static bool choose_pairing(sr_job *job) {
                        "%s: --concat cannot join indices that each point into a vector of their own; give one vector "
                        "as --with FILE, or leave out --concat",
                        indices->title);
-    if (job->pairing != SR_PAIR_SAME && !sr_array_settle(y, job->error))
+    if (job->pairing != SR_PAIR_SAME && !sr_array_find_length(y, job->error))
         return false;
     if (indices && !sr_shapes_match(&x->shape, &indices->shape))
         return SR_FAIL(job->error, "%s: --gather has shape %s, but %s has %s", indices->title,
@@ -112,12 +112,12 @@ static bool choose_pairing(sr_job *job) {
 /* A Fortran array is reduced as it is stored unless positions or rows must come in C order. */
 static bool can_read_as_stored(const sr_job *job) {
     const sr_array *x = job->item->array, *y = job->item->operand[SR_WITH];
-    bool ordered = job->pairing == SR_PAIR_VECTOR, fitted = job->item->weights;
+    bool ordered = job->pairing == SR_PAIR_VECTOR, broadcast = job->item->weights;
     for (size_t i = 0; i < job->item->condition_count; i++)
-        fitted |= job->item->conditions[i].array != NULL;
+        broadcast |= job->item->conditions[i].array != NULL;
     for (uint32_t k = 0; k < job->spec->ops; k++)
         ordered |= job->spec->finish[k].kind == SR_OF_INDEX;
-    return sr_array_is_transposed(x) && !fitted && !cuts_rows(job) && !job->request->shards &&
+    return sr_array_is_transposed(x) && !broadcast && !cuts_rows(job) && !job->request->shards &&
            job->pairing != SR_PAIR_GATHER && (job->pairing != SR_PAIR_SAME || sr_array_is_transposed(y)) &&
            !(ordered && sr_shape_long_axes(&x->shape, job->reduced) > 1) &&
            !(job->spec->partial && sr_shape_long_axes(&x->shape, ~job->reduced) > 1);
@@ -128,7 +128,7 @@ static bool choose_rows(sr_job *job) {
     const sr_request *request = job->request;
     if (!request->shards)
         return true;
-    if (sr_array_reads_twice(array) && !sr_array_settle(array, job->error))
+    if (sr_array_reads_twice(array) && !sr_array_find_length(array, job->error))
         return false;
     uint64_t rows = array->shape.length[0];
     if (sr_shape_unknown_axis(&array->shape) >= 0)
@@ -167,7 +167,7 @@ static bool open_operand(engine *self, sr_job *job, sr_operand k) {
     if (k >= SR_OFFSETS && (operand->shape.rank == 0 || sr_shape_product(&operand->shape, ~1U) != 1))
         return SR_FAIL(job->error, "%s: %s must have one axis, not shape %s", operand->title,
                        k == SR_OFFSETS ? "offsets" : "keys", sr_shape_spell(&operand->shape).text);
-    if (job->selection.some_rows && !sr_array_settle(operand, job->error))
+    if (job->selection.some_rows && !sr_array_find_length(operand, job->error))
         return false;
     uint64_t rows = x->shape.length[0], own = operand->shape.length[0];
     if (k != SR_OFFSETS && x->shape.rank && rows != own && rows != SR_UNKNOWN && own != SR_UNKNOWN)
@@ -180,13 +180,13 @@ static bool open_operand(engine *self, sr_job *job, sr_operand k) {
 static bool open_readers(engine *self, sr_job *job) {
     sr_array *array = job->item->array, *offsets = job->item->operand[SR_OFFSETS];
     if (offsets && offsets->parts && /* each part's offsets are checked against its own rows */
-        !(sr_array_settle(array, job->error) && sr_array_settle(offsets, job->error)))
+        !(sr_array_find_length(array, job->error) && sr_array_find_length(offsets, job->error)))
         return false;
-    if (sr_needs_full_cell(job->spec) && !sr_choice_feed_open(job->choices, job->item, job->selection))
+    if (sr_needs_full_cell(job->spec) && !sr_filter_feed_open(job->filters, job->item, job->selection))
         return false;
     bool reads = !self->pipeline.schedule->on_plan || sr_shape_unknown_axis(&array->shape) >= 0;
     if (reads && !sr_array_has_input(array))
-        return sr_array_settle(array, job->error);
+        return sr_array_find_length(array, job->error);
     sr_selection of_values = job->selection;
     of_values.any_true = job->request->op_count && !job->spec->bitwise;
     if (reads && !(job->x = sr_reader_open(array, of_values, job->error)))
@@ -218,7 +218,7 @@ static bool finish_readers(sr_job *job) {
         job->elements_read / sr_shape_product(&job->shape, ~job->reduced) <
             sr_shape_elements(&job->item->operand[SR_WITH]->shape))
         return sr_job_mismatch(job, SR_WITH, "elements", false);
-    return sr_choice_feed_finish(job->choices) && sr_pipeline_release_maps(job->pipeline);
+    return sr_filter_feed_finish(job->filters) && sr_pipeline_release_maps(job->pipeline);
 }
 
 static bool run_job(engine *self, sr_job *job) {
@@ -242,7 +242,7 @@ static bool reduce_item(engine *self, const sr_item *item) {
     sr_job job = {.pipeline = &self->pipeline,
                   .request = self->request,
                   .item = item,
-                  .choices = &self->choices,
+                  .filters = &self->filters,
                   .sink = self->sink,
                   .error = self->error,
                   .first_index = self->request->total ? self->total_elements : 0,
@@ -254,7 +254,7 @@ static bool reduce_item(engine *self, const sr_item *item) {
     sr_reader_close(job.x);
     for (sr_operand k = SR_WITH; k < SR_OPERANDS; k++)
         sr_reader_close(job.operand[k]);
-    sr_choice_feed_close(&self->choices);
+    sr_filter_feed_close(&self->filters);
     SR_FREE(&job.indices);
     return done;
 }
@@ -293,13 +293,13 @@ static bool reduce_all(engine *self, const sr_catalog *catalog) {
 bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_schedule *schedule, sr_backend *backend,
                sr_sink *sink, sr_outcome *outcome, sr_error *error) {
     sr_request own = *request;
-    own.chooses |= request->total && sr_catalog_chooses(request, catalog); /* a total's cells must be alike */
-    own.counts_elements |= own.chooses;
+    own.is_filtered |= request->total && sr_catalog_is_filtered(request, catalog); /* a total's cells must be alike */
+    own.counts_elements |= own.is_filtered;
     engine self = {.request = &own, .sink = sink, .error = error};
     self.total.sink = (sr_sink){.begin = total_begin, .write = total_write, .end = total_end};
     self.total.cell_table.spec = &self.total.spec;
-    self.choices = (sr_choice_feed){.pipeline = &self.pipeline, .lists = {.text = request->missing}};
-    self.specs = (sr_specs){.request = &own, .lists = &self.choices.lists};
+    self.filters = (sr_filter_feed){.pipeline = &self.pipeline, .lists = {.text = request->missing}};
+    self.specs = (sr_specs){.request = &own, .lists = &self.filters.lists};
     sr_pipeline_start(&self.pipeline, backend, schedule, outcome, error);
     self.pipeline.executor.check_finite = request->check_finite;
     sr_transposer_start(&self.transposer, sink);
@@ -309,7 +309,7 @@ bool sr_reduce(const sr_request *request, const sr_catalog *catalog, const sr_sc
     outcome->profile.phase[SR_COPY] = backend->copy_seconds;
     sr_pipeline_halt(&self.pipeline);
     sr_buffer_free(backend, &self.vector);
-    sr_choice_feed_free(&self.choices);
+    sr_filter_feed_free(&self.filters);
     sr_pipeline_free(&self.pipeline);
     sr_transposer_free(&self.transposer);
     sr_cell_table_free(&self.total.cell_table);

@@ -117,7 +117,7 @@ static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t k
     entry->task.segments = segments;
     entry->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
     sr_group_method method = choose_method(self, segments, count);
-    self->closed = self->rows.ended && method != SR_SCATTERED && !is_on_host(self) && !job->choices->admits;
+    self->closed = self->rows.ended && method != SR_SCATTERED && !is_on_host(self) && !job->filters->admits;
     if (self->closed && !begin_table(self))
         return false;
     entry->task.closed = is_on_host(self) || self->closed ? segments * self->rows.cells : 0;
@@ -162,7 +162,7 @@ static bool reduce_launch(groups *self) {
 
 static bool drop_unlisted(groups *self) {
     sr_job *job = self->rows.job;
-    if (!job->choices->admits || self->rows.elements == 0 || job->pipeline->schedule->on_plan)
+    if (!job->filters->admits || self->rows.elements == 0 || job->pipeline->schedule->on_plan)
         return true;
     if ((!is_on_host(self) && !move_to_host(self)) || !sr_pipeline_drain(job->pipeline))
         return false;

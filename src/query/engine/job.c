@@ -9,7 +9,7 @@
 enum { LEAST_CHUNK = 4096, ELEMENTS_AN_OPEN_CELL = 64, MOST_DEEPENING = 12 };
 
 static uint64_t element_bytes(const sr_job *job) {
-    uint64_t size = sr_dtype_size(job->item->array->dtype) + sr_choice_feed_element_bytes(job->choices);
+    uint64_t size = sr_dtype_size(job->item->array->dtype) + sr_filter_feed_element_bytes(job->filters);
     if (job->pairing == SR_PAIR_SAME)
         return size + sr_dtype_size(job->spec->y_dtype);
     return job->pairing == SR_PAIR_GATHER ? size + sizeof(uint32_t) : size;
@@ -115,7 +115,7 @@ bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice,
     uint64_t count = *slices * slice;
     *entry = (sr_entry){.spec = job->spec, .pairing = job->pairing, .item = job->item};
     entry->first_element = job->first_element + job->elements_read;
-    extra_bytes += sr_choice_feed_extra_bytes(job->choices, count);
+    extra_bytes += sr_filter_feed_extra_bytes(job->filters, count);
     if (!sr_pipeline_room(p, job->chunk, count * element_bytes(job), extra_bytes,
                           cells * sr_closed_cell_bytes(job->spec)) ||
         !(entry->task.x = sr_pipeline_feed(p, job->x, job->item->array, &count)))
@@ -134,7 +134,7 @@ bool sr_job_feed(sr_job *job, sr_entry *entry, uint64_t *slices, uint64_t slice,
             return false;
     }
     if (count && sr_needs_full_cell(job->spec) &&
-        !(entry->task.choice = sr_choice_feed_next(job->choices, entry->first_element, job->elements_read, count)))
+        !(entry->task.filter = sr_filter_feed_next(job->filters, entry->first_element, job->elements_read, count)))
         return false;
     job->elements_read += count;
     return true;

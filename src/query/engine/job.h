@@ -4,7 +4,7 @@
 
 #include "core/plan/geometry.h"
 #include "data/catalog/catalog.h"
-#include "query/engine/choice_feed.h"
+#include "query/engine/filter_feed.h"
 
 typedef struct {
     sr_pipeline *pipeline;
@@ -17,7 +17,7 @@ typedef struct {
     sr_pairing pairing;
     const void *vector; /* y on the device, unless it is read beside x */
     sr_selection selection;
-    sr_choice_feed *choices; /* open if the spec needs full cells */
+    sr_filter_feed *filters; /* open if the spec needs full cells */
     sr_reader *x, *operand[SR_OPERANDS];
 
     sr_shape shape;          /* of what is read: a shard's own rows */

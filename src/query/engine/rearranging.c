@@ -13,7 +13,7 @@ static bool keeps_indices(const sr_spec *spec) {
 /* Weights, conditions and gathered partners are found by an element's place, and a vector by its position. */
 static bool is_worth_copying(const sr_batch *batch, const sr_entry *entry) {
     const sr_task *task = &entry->task;
-    if (task->outer * task->length * task->columns < SR_LEAST_REARRANGED || sr_item_has_fitted(entry->item) ||
+    if (task->outer * task->length * task->columns < SR_LEAST_REARRANGED || sr_item_broadcasts(entry->item) ||
         entry->pairing == SR_PAIR_GATHER || task->kept_rank + task->reduced_rank > SR_REARRANGED_AXES)
         return false;
     if (task->order)

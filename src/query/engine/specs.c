@@ -6,7 +6,7 @@ enum { MOST_SEARCHED = 64 };
 /* What a spec takes from its item. */
 typedef struct {
     sr_dtypes dtypes;
-    bool chooses, skips, has_steps;
+    bool is_filtered, skips, has_steps;
     bool nans_are_missing, flags_missing;
     sr_number missing;
 } kind;
@@ -24,7 +24,7 @@ sr_dtypes sr_item_dtypes(const sr_item *item) {
 
 static bool is_same_kind(const kind *a, const kind *b) {
     return a->dtypes.x == b->dtypes.x && a->dtypes.y == b->dtypes.y && a->dtypes.weight == b->dtypes.weight &&
-           a->chooses == b->chooses && a->skips == b->skips && a->has_steps == b->has_steps &&
+           a->is_filtered == b->is_filtered && a->skips == b->skips && a->has_steps == b->has_steps &&
            a->nans_are_missing == b->nans_are_missing && a->flags_missing == b->flags_missing &&
            sr_bits(a->missing.high) == sr_bits(b->missing.high) && a->missing.low == b->missing.low;
 }
@@ -32,7 +32,7 @@ static bool is_same_kind(const kind *a, const kind *b) {
 /* An array's own missing value is the same as --missing if no NaN can take part, and then needs no full cell. */
 static bool skips_own_missing(const sr_request *request, const sr_item *item, const sr_missing *missing) {
     bool alone = !request->missing && !item->condition_count && !item->operand[SR_WITH] && !item->weights;
-    return item->array->has_missing && alone && !request->chooses &&
+    return item->array->has_missing && alone && !request->is_filtered &&
            (missing->own_nans || request->skip_nan || sr_is_integer(item->array->dtype));
 }
 
@@ -60,13 +60,13 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
     found->flags_missing = minds_missing && skips_other_values(request, x, &missing);
     found->nans_are_missing = minds_missing && !found->flags_missing;
     found->skips = !found->flags_missing && skips_own_missing(request, item, &missing);
-    found->chooses = request->chooses || (!found->skips && sr_item_chooses(request, item));
+    found->is_filtered = request->is_filtered || (!found->skips && sr_item_is_filtered(request, item));
     found->missing = found->skips ? missing.own : missing.listed_count == 1 ? missing.listed[0] : sr_number_of(SR_NAN);
     return true;
 }
 
 static sr_spec spec_of(sr_request request, const kind *wanted) {
-    request.chooses = wanted->chooses;
+    request.is_filtered = wanted->is_filtered;
     request.skip_nan |= wanted->skips;
     request.partial |= request.total;
     request.counts_elements |= wanted->nans_are_missing || wanted->flags_missing;

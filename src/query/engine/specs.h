@@ -2,7 +2,7 @@
 #ifndef SR_QUERY_ENGINE_SPECS_H
 #define SR_QUERY_ENGINE_SPECS_H
 
-#include "query/choosing.h"
+#include "query/filters.h"
 
 /* Starts zeroed but for the first two. */
 typedef struct {

@@ -44,7 +44,7 @@ static bool reduce_tile(sr_job *job, const sr_tiles *tiles, const sr_tile *tile)
 /* Operands are read beside x, and so hold it to C order. */
 const sr_tiles *sr_job_tiles(sr_job *job) {
     const sr_item *item = job->item;
-    if (!job->x || item->operand[SR_WITH] || sr_item_has_fitted(item))
+    if (!job->x || item->operand[SR_WITH] || sr_item_broadcasts(item))
         return NULL;
     return job->x->kind->use_tiles ? job->x->kind->use_tiles(job->x, job->reduced, sr_gives_indices(job->spec)) : NULL;
 }

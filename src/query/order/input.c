@@ -6,13 +6,14 @@ static sr_array *slot_array(const sr_input *self, size_t slot) {
 
 static bool choose_rows(const sr_input *self, const sr_request *request, sr_selection *selection, sr_error *error) {
     sr_array *x = self->item->array;
-    bool is_fitted = false;
+    bool is_broadcast = false;
     for (size_t i = 0; i < self->item->condition_count; i++)
-        is_fitted |= self->item->conditions[i].array != NULL;
+        is_broadcast |= self->item->conditions[i].array != NULL;
     sr_array *offsets = self->item->operand[SR_OFFSETS];
-    if (offsets && offsets->parts && !(sr_array_settle(x, error) && sr_array_settle(offsets, error)))
+    if (offsets && offsets->parts && !(sr_array_find_length(x, error) && sr_array_find_length(offsets, error)))
         return false;
-    if (self->streams && (is_fitted || (request->shards && sr_array_reads_twice(x))) && !sr_array_settle(x, error))
+    if (self->streams && (is_broadcast || (request->shards && sr_array_reads_twice(x))) &&
+        !sr_array_find_length(x, error))
         return false;
     if (!request->shards)
         return true;
@@ -55,8 +56,8 @@ static void fit(sr_test *test, const sr_shape *own, const sr_shape *shape) {
         test->dims[rank - 1].length *= shape->length[axis];
         stride *= own->length[axis];
     }
-    test->fitted.rank = rank ? rank : 1;
-    test->fitted.dims = test->dims;
+    test->broadcast.rank = rank ? rank : 1;
+    test->broadcast.dims = test->dims;
 }
 
 static bool prepare_test(sr_input *self, sr_worker *worker, size_t i) {
@@ -70,13 +71,13 @@ static bool prepare_test(sr_input *self, sr_worker *worker, size_t i) {
         return SR_FAIL(worker->error, "%s: it does not fit %s (shape %s), because it has %s rows", held->array->title,
                        self->item->array->title, sr_shape_spell(shape).text,
                        held->shape.length[0] < shape->length[0] ? "fewer" : "more");
-    test->fitted = (sr_fitted){.data = condition->array ? held->data : NULL,
-                               .dtype = held->array->dtype,
-                               .admits = sr_shape_product(&held->shape, ~1U) == 1};
+    test->broadcast = (sr_broadcast){.data = condition->array ? held->data : NULL,
+                                     .dtype = held->array->dtype,
+                                     .admits = sr_shape_product(&held->shape, ~1U) == 1};
     fit(test, &held->shape, shape);
     bool heeds_missing = condition->heeds_missing || !condition->array;
-    return sr_missing_of(&test->fitted.missing, held->array, heeds_missing ? &worker->lists : NULL, worker->error) &&
-           sr_fitted_set_test(&test->fitted, condition, worker->error);
+    return sr_missing_of(&test->broadcast.missing, held->array, heeds_missing ? &worker->lists : NULL, worker->error) &&
+           sr_set_condition(&test->broadcast, condition, worker->error);
 }
 
 /* A total may have many thousand inputs, so each holds no more than it uses. */
@@ -148,13 +149,13 @@ bool sr_input_is_plain(const sr_input *self, const sr_form *form) {
 
 /* As sr_passes, but with no branch that depends on how the value stands. */
 SR_INLINE bool passes(const sr_test *test, sr_number x, uint64_t at) {
-    const sr_fitted *fitted = &test->fitted;
-    x = fitted->data ? sr_load_fitted(fitted, at) : x;
-    if (SR_RARELY(x.low != 0 || fitted->value.low != 0))
-        return sr_passes(fitted, x);
-    double own = fitted->is_absolute ? fabs(x.high) : x.high, bound = fitted->value.high;
+    const sr_broadcast *broadcast = &test->broadcast;
+    x = broadcast->data ? sr_load_broadcast(broadcast, at) : x;
+    if (SR_RARELY(x.low != 0 || broadcast->value.low != 0))
+        return sr_passes(broadcast, x);
+    double own = broadcast->is_absolute ? fabs(x.high) : x.high, bound = broadcast->value.high;
     int stands = (own < bound) * SR_BELOW + (own == bound) * SR_SAME + (own > bound) * SR_ABOVE;
-    return !sr_is_missing(&fitted->missing, x) && (uint32_t)stands & fitted->accepts;
+    return !sr_is_missing(&broadcast->missing, x) && (uint32_t)stands & broadcast->accepts;
 }
 
 SR_INLINE void copy_strided(void *to, const void *from, uint32_t size, uint64_t stride, uint64_t count) {
@@ -231,7 +232,7 @@ uint64_t sr_input_pick(const sr_input *self, const sr_form *form, uint64_t at, u
 
 bool sr_input_admits(const sr_input *self, uint64_t at) {
     for (const sr_test *test = self->tests; test < self->tests + self->item->condition_count; test++)
-        if (test->fitted.admits && !passes(test, sr_load_any(self->item->array->dtype, self->data, at), at))
+        if (test->broadcast.admits && !passes(test, sr_load_any(self->item->array->dtype, self->data, at), at))
             return false;
     return true;
 }

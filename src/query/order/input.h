@@ -6,7 +6,7 @@
 #include "query/order/worker.h"
 
 typedef struct {
-    sr_fitted fitted;
+    sr_broadcast broadcast;
     sr_dim dims[SR_MOST_AXES];
 } sr_test;
 

@@ -1,13 +1,13 @@
-/* Each pass counts the next digit of the codes that share the digits so far of some wanted position. The passes needed
+/* Each pass counts the next digit of the keys that share the digits so far of some wanted position. The passes needed
  * depend only on the dtype, and never on ties or on the order of the input. */
 #include "query/order/large_cell.h"
 
 #include "base/tuning.h"
 #include "query/order/tally.h"
 
-/* A position among the codes that start as `code` does. */
+/* A position among the keys that start as `key` does. */
 typedef struct {
-    uint64_t code, position;
+    uint64_t key, position;
 } target;
 
 typedef struct {
@@ -22,17 +22,17 @@ static search search_of(sr_scan *scan) {
     return (search){scan, .bits_left = 8 * sr_dtype_size(scan->form.dtype)};
 }
 
-/* The first pass has no targets yet, and one window of all codes. */
+/* The first pass has no targets yet, and one window of all keys. */
 static uint32_t list_windows(search *self) {
     uint32_t count = 0;
     for (const target *next = self->targets; next < self->targets + self->target_count; next++) {
         uint32_t at = 0;
-        while (at < count && self->lows[at] < next->code)
+        while (at < count && self->lows[at] < next->key)
             at++;
-        if (at < count && self->lows[at] == next->code)
+        if (at < count && self->lows[at] == next->key)
             continue;
         memmove(self->lows + at + 1, self->lows + at, (count++ - at) * sizeof *self->lows);
-        self->lows[at] = next->code;
+        self->lows[at] = next->key;
     }
     return count ? count : 1;
 }
@@ -61,14 +61,14 @@ static bool count_digits(search *self) {
 static bool narrow(search *self) {
     sr_worker *worker = self->scan->worker;
     for (target *next = self->targets; next < self->targets + self->target_count; next++) {
-        const uint64_t *counts = worker->counts.at + sr_digit_slot(&self->pass, self->lows, next->code);
+        const uint64_t *counts = worker->counts.at + sr_digit_slot(&self->pass, self->lows, next->key);
         uint64_t digit = 0;
         while (digit < self->pass.digits && next->position >= counts[digit])
             next->position -= counts[digit++];
         if (digit == self->pass.digits)
             return SR_FAIL(worker->error, "%s: it changed while it was read; run again once it is complete",
                            self->scan->inputs->item->array->title);
-        next->code += digit << self->bits_left;
+        next->key += digit << self->bits_left;
     }
     return true;
 }
@@ -88,10 +88,10 @@ static bool has_rounded_integers(const sr_scan *scan) {
     return false;
 }
 
-/* In a total of several dtypes, large integers may share a code. Their low parts then tell them apart. */
+/* In a total of several dtypes, large integers may share a key. Their low parts then tell them apart. */
 static bool value_of(const sr_scan *scan, target found, sr_number *value) {
-    sr_coder coder = sr_scan_coder(scan);
-    *value = sr_value_of(&coder, found.code);
+    sr_radix radix = sr_scan_radix(scan);
+    *value = sr_value_of(&radix, found.key);
     if (fabs(value->high) < 0x1p53 || fabs(value->high) > 0x1p64 || !has_rounded_integers(scan))
         return true;
     sr_scan lows = *scan;
@@ -103,26 +103,26 @@ static bool value_of(const sr_scan *scan, target found, sr_number *value) {
     self.targets[self.target_count++] = (target){0, found.position};
     if (!find_targets(&self))
         return false;
-    coder = sr_scan_coder(&lows);
-    value->low = sr_value_of(&coder, self.targets[0].code).high;
+    radix = sr_scan_radix(&lows);
+    value->low = sr_value_of(&radix, self.targets[0].key).high;
     return true;
 }
 
-static bool put_percentiles(const search *self, const sr_wishes *wishes, uint64_t count, uint64_t *record) {
+static bool put_percentiles(const search *self, const sr_quantiles *quantiles, uint64_t count, uint64_t *record) {
     const target *next = self->targets;
-    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++) {
-        if (!wish->bottom)
+    for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++) {
+        if (!quantile->bottom)
             continue;
-        uint64_t rest = sr_place_of(wish, count).rest;
+        uint64_t rest = sr_place_of(quantile, count).rest;
         sr_number a, b = {0, 0};
         if (!value_of(self->scan, *next++, &a) || (rest && !value_of(self->scan, *next++, &b)))
             return false;
-        sr_put_percentile(wish, a, b, rest, record);
+        sr_put_percentile(quantile, a, b, rest, record);
     }
     return true;
 }
 
-static bool find_percentiles(sr_scan *scan, const sr_wishes *wishes, uint64_t *record) {
+static bool find_percentiles(sr_scan *scan, const sr_quantiles *quantiles, uint64_t *record) {
     search self = search_of(scan);
     if (!count_digits(&self))
         return false;
@@ -130,26 +130,26 @@ static bool find_percentiles(sr_scan *scan, const sr_wishes *wishes, uint64_t *r
     uint64_t count = 0;
     for (uint32_t slot = 0; slot < self.pass.slots; slot++)
         count += counts[slot];
-    bool is_nan = count == 0 || (counts[self.pass.slots] && !wishes->skip_nan);
-    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++) {
-        if (wish->bottom && is_nan) {
-            sr_put_nan(wish, record);
-        } else if (wish->bottom) {
-            sr_place place = sr_place_of(wish, count);
+    bool is_nan = count == 0 || (counts[self.pass.slots] && !quantiles->skip_nan);
+    for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++) {
+        if (quantile->bottom && is_nan) {
+            sr_put_nan(quantile, record);
+        } else if (quantile->bottom) {
+            sr_place place = sr_place_of(quantile, count);
             self.targets[self.target_count++] = (target){0, place.position};
             if (place.rest)
                 self.targets[self.target_count++] = (target){0, place.position + 1};
         }
     }
-    return is_nan || (find_targets(&self) && put_percentiles(&self, wishes, count, record));
+    return is_nan || (find_targets(&self) && put_percentiles(&self, quantiles, count, record));
 }
 
-bool sr_large_cell(sr_scan *scan, const sr_wishes *wishes, uint64_t *record) {
+bool sr_large_cell(sr_scan *scan, const sr_quantiles *quantiles, uint64_t *record) {
     sr_tally tally = {0};
-    bool done = !wishes->has_distinct || sr_tally_values(&tally, scan, false);
-    for (const sr_wish *wish = wishes->at; wish < wishes->at + wishes->count; wish++)
-        if (!wish->bottom)
-            record[wish->word] = tally.distinct + (tally.nans && !wishes->skip_nan);
+    bool done = !quantiles->has_distinct || sr_tally_values(&tally, scan, false);
+    for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++)
+        if (!quantile->bottom)
+            record[quantile->word] = tally.distinct + (tally.nans && !quantiles->skip_nan);
     SR_FREE(&tally.values);
-    return done && (!wishes->has_percentiles || find_percentiles(scan, wishes, record));
+    return done && (!quantiles->has_percentiles || find_percentiles(scan, quantiles, record));
 }

@@ -1,4 +1,4 @@
-/* The record of a cell of any size, by passes that count the digits of its codes. */
+/* The record of a cell of any size, by passes that count the digits of its keys. */
 #ifndef SR_QUERY_ORDER_LARGE_CELL_H
 #define SR_QUERY_ORDER_LARGE_CELL_H
 
@@ -6,11 +6,11 @@
 
 /* The ops of order, for one dtype. */
 typedef struct {
-    sr_wish at[SR_MOST_OPS];
+    sr_quantile at[SR_MOST_OPS];
     uint32_t count, record_words;
     bool skip_nan, has_distinct, has_percentiles;
-} sr_wishes;
+} sr_quantiles;
 
-bool sr_large_cell(sr_scan *scan, const sr_wishes *wishes, uint64_t *record);
+bool sr_large_cell(sr_scan *scan, const sr_quantiles *quantiles, uint64_t *record);
 
 #endif

@@ -7,7 +7,7 @@
 typedef struct {
     sr_worker *worker;
     sr_input *input;
-    const sr_wishes *wishes;
+    const sr_quantiles *quantiles;
     sr_cells cells;
     sr_form form;
 
@@ -22,7 +22,7 @@ typedef struct {
 static bool plan_batch(finder *self) {
     uint64_t size = sr_dtype_size(self->form.dtype), bytes = 0;
     uint64_t chunk = sr_worker_chunk(self->worker, (uint64_t)SR_BATCH_A_THREAD * sr_threads());
-    uint64_t cell_bytes = sizeof(sr_span) + self->wishes->record_words * sizeof(uint64_t);
+    uint64_t cell_bytes = sizeof(sr_span) + self->quantiles->record_words * sizeof(uint64_t);
     self->spans.count = self->elements = self->longest = 0;
     uint64_t width = self->cells.neighbours, height = sr_cells_place(&self->cells, self->first).length;
     self->is_matrix = self->worker->backend->is_gpu && width && width * height >= SR_LEAST_MATRIX &&
@@ -84,7 +84,8 @@ static bool send_batch(finder *self, sr_selecting *job) {
     double start = sr_seconds();
     if (!(job->x = send_elements(self)) ||
         !(job->spans = sr_worker_place(worker, &worker->table, self->spans.at, SR_BYTES_OF(&self->spans))) ||
-        !(job->wishes = sr_worker_place(worker, &worker->wishes, self->wishes->at, sizeof self->wishes->at)))
+        !(job->quantiles =
+              sr_worker_place(worker, &worker->quantiles, self->quantiles->at, sizeof self->quantiles->at)))
         return false;
     worker->outcome->profile.phase[SR_READ] += sr_seconds() - start;
     return true;
@@ -92,7 +93,7 @@ static bool send_batch(finder *self, sr_selecting *job) {
 
 static bool run_steps(finder *self, sr_selecting *job, size_t zeroed) {
     sr_worker *worker = self->worker;
-    sr_transposing matrix = {job->x, NULL, job->longest, job->cells, job->coder.size};
+    sr_transposing matrix = {job->x, NULL, job->longest, job->cells, job->radix.size};
     const sr_order_step steps[] = {{"transpose", sr_divide_up(self->elements, SR_PASS_TILE), &matrix, NULL},
                                    {"select_cells", sr_divide_up(job->cells, SR_CELLS_A_TILE), job, sr_select_cells}};
     if (!self->is_matrix)
@@ -108,14 +109,14 @@ static bool select_batch(finder *self) {
     sr_backend *backend = worker->backend;
     uint64_t affordable = worker->schedule->memory / 4 / sizeof(uint64_t) / (self->longest + 1);
     uint64_t shares = sr_min(sr_min(sr_threads(), affordable), (self->elements + self->spans.count) / SR_PICK_PIECE);
-    sr_selecting job = {.coder = sr_coder_of(self->form.dtype, self->form.absolute),
+    sr_selecting job = {.radix = sr_radix_of(self->form.dtype, self->form.absolute),
                         .cells = (uint32_t)self->spans.count,
-                        .wish_count = self->wishes->count,
-                        .record_words = self->wishes->record_words,
+                        .quantile_count = self->quantiles->count,
+                        .record_words = self->quantiles->record_words,
                         .shares = (uint32_t)sr_max(1, shares),
                         .longest = (uint32_t)self->longest,
-                        .skip_nan = self->wishes->skip_nan};
-    size_t zeroed = backend->is_gpu && self->wishes->has_distinct ? 2 * sizeof(uint32_t) * self->elements : 0;
+                        .skip_nan = self->quantiles->skip_nan};
+    size_t zeroed = backend->is_gpu && self->quantiles->has_distinct ? 2 * sizeof(uint32_t) * self->elements : 0;
     size_t scratch = backend->is_gpu ? zeroed : sizeof(uint64_t) * job.shares * job.longest;
     if (!send_batch(self, &job) || !sr_buffer_reserve(backend, &worker->scratch, scratch, worker->error) ||
         !sr_buffer_reserve(backend, &worker->output, SR_BYTES_OF(&self->records), worker->error))
@@ -136,16 +137,16 @@ static bool find_next(finder *self, sr_spool *records) {
     uint64_t count = sr_max(1, self->spans.count);
     sr_scan scan = {self->worker,      self->input, 1, &self->cells, sr_cells_place(&self->cells, self->first),
                     .form = self->form};
-    self->records.count = count * self->wishes->record_words;
+    self->records.count = count * self->quantiles->record_words;
     if (!SR_RESERVE(&self->records, self->records.count, error) ||
-        !(self->spans.count ? select_batch(self) : sr_large_cell(&scan, self->wishes, self->records.at)))
+        !(self->spans.count ? select_batch(self) : sr_large_cell(&scan, self->quantiles, self->records.at)))
         return false;
     self->first += count;
     return sr_spool_write(records, self->records.at, SR_BYTES_OF(&self->records), error);
 }
 
-bool sr_find_records(sr_worker *worker, sr_input *input, const sr_wishes *wishes, sr_spool *records) {
-    finder self = {worker, input, wishes,
+bool sr_find_records(sr_worker *worker, sr_input *input, const sr_quantiles *quantiles, sr_spool *records) {
+    finder self = {worker, input, quantiles,
                    .form = {sr_step_dtype(input->item->array->dtype), .absolute = worker->request->absolute}};
     bool done = sr_cells_find(&self.cells, input, worker);
     while (done && self.first < self.cells.count)

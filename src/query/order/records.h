@@ -5,6 +5,6 @@
 #include "query/order/large_cell.h"
 
 /* Appends them to `records`. The input is open. */
-bool sr_find_records(sr_worker *worker, sr_input *input, const sr_wishes *wishes, sr_spool *records);
+bool sr_find_records(sr_worker *worker, sr_input *input, const sr_quantiles *quantiles, sr_spool *records);
 
 #endif

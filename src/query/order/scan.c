@@ -141,8 +141,8 @@ static bool add_chunk(void *context, const void *on_device, uint64_t count) {
 
 bool sr_scan_pass(sr_scan *self, sr_pass_kind kind, sr_pass pass, uint64_t *seen) {
     passing run = {self->worker, kind, pass, 0};
-    if (!pass.coder.size)
-        run.pass.coder = sr_scan_coder(self);
+    if (!pass.radix.size)
+        run.pass.radix = sr_scan_radix(self);
     bool done = sr_pass_start(self->worker, &run.pass, sr_scan_length(self)) && sr_scan_chunks(self, add_chunk, &run) &&
                 sr_pass_end(self->worker, kind, &run.pass);
     if (seen)
@@ -182,8 +182,8 @@ uint64_t sr_scan_length(const sr_scan *self) {
     return self->cells ? self->place.length : length;
 }
 
-sr_coder sr_scan_coder(const sr_scan *self) {
-    return sr_coder_of(self->form.dtype, self->form.absolute && !self->form.refines);
+sr_radix sr_scan_radix(const sr_scan *self) {
+    return sr_radix_of(self->form.dtype, self->form.absolute && !self->form.refines);
 }
 
 sr_scan sr_scan_part(const sr_scan *self, size_t index) {

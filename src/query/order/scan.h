@@ -26,12 +26,12 @@ sr_scan sr_scan_of(sr_worker *worker, sr_input *inputs, size_t count);
 sr_dtype sr_scan_result_dtype(const sr_scan *self);
 
 bool sr_scan_chunks(sr_scan *self, sr_chunk_taker *take, void *context);
-/* A whole pass, which leaves its totals in the worker. It sets the pass's coder unless that has a size. *seen, unless
+/* A whole pass, which leaves its totals in the worker. It sets the pass's radix unless that has a size. *seen, unless
  * it is NULL, is raised by the number of elements. */
 bool sr_scan_pass(sr_scan *self, sr_pass_kind kind, sr_pass pass, uint64_t *seen);
 /* How many elements there are before any is left out, or SR_UNKNOWN. */
 uint64_t sr_scan_length(const sr_scan *self);
-sr_coder sr_scan_coder(const sr_scan *self);
+sr_radix sr_scan_radix(const sr_scan *self);
 /* The scan of just one of its inputs, in that one's own dtype. */
 sr_scan sr_scan_part(const sr_scan *self, size_t index);
 

@@ -11,7 +11,7 @@ typedef struct {
     const sr_order_request *order;
     int other_ops;
     const sr_array *array; /* that the table is of, or NULL */
-    sr_wishes wishes;
+    sr_quantiles quantiles;
     sr_dtype dtype;
     sr_table table;
     sr_spool records;
@@ -19,19 +19,19 @@ typedef struct {
     sr_words columns;
 } joiner;
 
-static void make_wishes(joiner *self, const sr_request *request) {
-    sr_wishes *wishes = &self->wishes;
+static void make_quantiles(joiner *self, const sr_request *request) {
+    sr_quantiles *quantiles = &self->quantiles;
     sr_method method = sr_order_method(self->order);
     sr_dtype type = request->out_dtype                                  ? request->out_dtype
                     : method != SR_LINEAR && sr_is_integer(self->dtype) ? SR_I192
                                                                         : SR_F64;
-    wishes->skip_nan = request->skip_nan || request->missing;
+    quantiles->skip_nan = request->skip_nan || request->missing;
     for (const sr_order_op *op = self->order->ops; op < self->order->ops + self->order->op_count; op++) {
-        sr_wish wish = {op->top, op->bottom, wishes->record_words, op->bottom ? type : SR_I64, method};
-        wishes->at[wishes->count++] = wish;
-        wishes->record_words += (uint32_t)sr_divide_up(sr_dtype_size(wish.type), sizeof(uint64_t));
-        wishes->has_distinct |= !op->bottom;
-        wishes->has_percentiles |= op->bottom != 0;
+        sr_quantile quantile = {op->top, op->bottom, quantiles->record_words, op->bottom ? type : SR_I64, method};
+        quantiles->at[quantiles->count++] = quantile;
+        quantiles->record_words += (uint32_t)sr_divide_up(sr_dtype_size(quantile.type), sizeof(uint64_t));
+        quantiles->has_distinct |= !op->bottom;
+        quantiles->has_percentiles |= op->bottom != 0;
     }
 }
 
@@ -51,7 +51,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->table.columns = self->other_ops + self->order->op_count;
     for (int column = 0, other = 0; column < self->table.columns; column++) {
         int k = op_of_column(self, column);
-        sr_dtype type = k < 0 ? SR_NO_DTYPE : self->wishes.at[k].type;
+        sr_dtype type = k < 0 ? SR_NO_DTYPE : self->quantiles.at[k].type;
         sr_dtype stored = type != SR_I192 ? type : sr_is_unsigned(self->dtype) ? SR_U64 : SR_I64;
         self->table.column[column] =
             k < 0 ? table->column[other++] : (sr_column){self->order->ops[k].name, type, stored};
@@ -61,7 +61,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
 
 static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     joiner *self = (joiner *)sink;
-    const uint64_t words = self->wishes.record_words, *records = sr_spool_map(&self->records, error);
+    const uint64_t words = self->quantiles.record_words, *records = sr_spool_map(&self->records, error);
     const uint64_t first = self->written * words, end = first + block->cells * words;
     if (!records || !SR_RESERVE(&self->columns, end - first, error))
         return false;
@@ -74,11 +74,11 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
             joined.column[column] = block->column[other++];
             continue;
         }
-        const sr_wish *wish = &self->wishes.at[k];
-        char *to = (char *)(self->columns.at + wish->word * block->cells);
-        uint32_t size = sr_dtype_size(wish->type);
+        const sr_quantile *quantile = &self->quantiles.at[k];
+        char *to = (char *)(self->columns.at + quantile->word * block->cells);
+        uint32_t size = sr_dtype_size(quantile->type);
         joined.column[column] = to;
-        for (uint64_t at = first + wish->word; at < end; at += words)
+        for (uint64_t at = first + quantile->word; at < end; at += words)
             to = size == sizeof *records ? mempcpy(to, records + at, sizeof *records) : mempcpy(to, records + at, size);
     }
     sr_spool_evict(&self->records, first * sizeof *records, end * sizeof *records);
@@ -142,9 +142,9 @@ static bool find_records(joiner *self, sr_scan *scan) {
     uint64_t record[3 * SR_MOST_OPS];
     if (self->array)
         return sr_input_open(scan->inputs, worker) &&
-               sr_find_records(worker, scan->inputs, &self->wishes, &self->records);
-    return sr_large_cell(scan, &self->wishes, record) &&
-           sr_spool_write(&self->records, record, self->wishes.record_words * sizeof *record, worker->error);
+               sr_find_records(worker, scan->inputs, &self->quantiles, &self->records);
+    return sr_large_cell(scan, &self->quantiles, record) &&
+           sr_spool_write(&self->records, record, self->quantiles.record_words * sizeof *record, worker->error);
 }
 
 bool sr_write_statistics(const sr_order_request *order, sr_scan *scan, const char *name, sr_sink *sink) {
@@ -156,7 +156,7 @@ bool sr_write_statistics(const sr_order_request *order, sr_scan *scan, const cha
                    request->op_count,
                    request->total ? NULL : item->array,
                    .dtype = sr_scan_result_dtype(scan)};
-    make_wishes(&self, request);
+    make_quantiles(&self, request);
     bool is_alone = request->op_count == 0 && !request->check_finite && !sr_cuts_rows(request, item);
     bool done = find_records(&self, scan);
     sr_input_rest(scan->inputs);

@@ -15,17 +15,17 @@ static bool find_edges(sr_summary *self, const sr_order_request *order, const sr
     sr_number least = {INFINITY, 0}, most = {-INFINITY, 0};
     for (size_t i = 0; i < scan->input_count; i++) {
         sr_scan part = sr_scan_part(scan, i);
-        sr_pass pass = {sr_scan_coder(&part), .slots = 1};
+        sr_pass pass = {sr_scan_radix(&part), .slots = 1};
         if (sr_is_float(part.form.dtype)) { /* the infinities are left out as NaNs are */
-            pass.coder.least++;
-            pass.coder.span -= 2;
+            pass.radix.least++;
+            pass.radix.span -= 2;
         }
         if (!sr_scan_pass(&part, SR_FIND_EXTREMES, pass, NULL))
             return false;
         const uint64_t *found = scan->worker->counts.at;
         if (~found[0] > found[1])
             continue;
-        sr_number low = sr_value_of(&pass.coder, ~found[0]), high = sr_value_of(&pass.coder, found[1]);
+        sr_number low = sr_value_of(&pass.radix, ~found[0]), high = sr_value_of(&pass.radix, found[1]);
         least = is_below(low, least) ? low : least;
         most = is_below(most, high) ? high : most;
     }
@@ -107,7 +107,7 @@ static bool write_hist(const sr_summary *self, sr_sink *sink, sr_error *error) {
 
 static bool write_numbers(const sr_summary *self, sr_sink *sink, sr_error *error) {
     const sr_tally *tally = &self->tally;
-    const sr_wish form = {.type = self->dtype == SR_F64 ? SR_F64 : SR_I192};
+    const sr_quantile form = {.type = self->dtype == SR_F64 ? SR_F64 : SR_I192};
     const uint64_t lines = tally->values.count + (tally->nans > 0), words = sr_dtype_size(form.type) / sizeof(uint64_t);
     sr_table table = {.name = self->name,
                       .shape = {1, {lines}},

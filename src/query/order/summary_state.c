@@ -53,13 +53,13 @@ typedef struct {
 
 static bool add_count(const merger *self, uint64_t *count, uint64_t more) {
     *count += more;
-    return *count <= INT64_MAX || SR_FAIL(self->set->error, "%s: joined, a count passes 2^63", self->set->scanner.name);
+    return *count <= INT64_MAX || SR_FAIL(self->set->error, "%s: joined, a count passes 2^63", self->set->reader.name);
 }
 
-static bool add_bins(const merger *self, sr_scanner *in, uint64_t bins, sr_summary *to) {
+static bool add_bins(const merger *self, sr_wire_reader *in, uint64_t bins, sr_summary *to) {
     bool is_new = to->edges.count == 0, is_alike = is_new || bins == to->bins.count;
     for (uint64_t i = 0; is_alike && i <= bins && !in->failed; i++) {
-        double edge = sr_scan_edge(in);
+        double edge = sr_get_edge(in);
         if (is_new && !(SR_PUSH(&to->edges, edge, in->error) && (i == 0 || SR_PUSH(&to->bins, 0, in->error))))
             return false;
         is_alike = edge == to->edges.at[i];
@@ -68,14 +68,14 @@ static bool add_bins(const merger *self, sr_scanner *in, uint64_t bins, sr_summa
         return SR_FAIL(in->error, "%s: a state of a different job: the edges of its bins are not those of %s", in->name,
                        self->first);
     for (uint64_t i = 0; i < bins && !in->failed; i++)
-        if (!add_count(self, &to->bins.at[i], sr_scan_count(in, INT64_MAX)))
+        if (!add_count(self, &to->bins.at[i], sr_get_count(in, INT64_MAX)))
             return false;
     return !in->failed;
 }
 
-static bool scan_value(merger *self, sr_scanner *in, const sr_array_header *header, sr_number *value) {
+static bool get_value(merger *self, sr_wire_reader *in, const sr_array_header *header, sr_number *value) {
     uint32_t number;
-    *value = sr_scan_tally_value(in, header);
+    *value = sr_get_tally_value(in, header);
     if (in->failed || !*header->text_keys)
         return !in->failed;
     if (!sr_string_table_intern(&self->labels, in->text.data, in->text.size, &number, in->error))
@@ -84,13 +84,13 @@ static bool scan_value(merger *self, sr_scanner *in, const sr_array_header *head
     return true;
 }
 
-static bool add_values(merger *self, sr_scanner *in, const sr_array_header *header, uint64_t lines, sr_summary *to,
+static bool add_values(merger *self, sr_wire_reader *in, const sr_array_header *header, uint64_t lines, sr_summary *to,
                        uint64_t *elements) {
     for (; lines > 0; lines--) {
         sr_counted next;
-        if (!scan_value(self, in, header, &next.value))
+        if (!get_value(self, in, header, &next.value))
             return false;
-        next.count = sr_scan_count(in, INT64_MAX);
+        next.count = sr_get_count(in, INT64_MAX);
         if (SR_BYTES_OF(&to->tally.values) >= self->set->memory)
             return SR_FAIL(in->error, "%s: the different values need more than the %" PRIu64 " bytes of --memory",
                            in->name, self->set->memory);
@@ -119,8 +119,8 @@ static bool add_parts(merger *self, const sr_joined *array, sr_summary *to) {
     self->first = sr_state_set_state(self->set, part->state)->name;
     for (size_t next = array->first_part; next != SIZE_MAX; next = part->following) {
         part = sr_state_set_part(self->set, next);
-        sr_scanner *in = sr_state_set_scan(self->set, part);
-        sr_tally_head head = sr_scan_tally_head(in);
+        sr_wire_reader *in = sr_state_set_read(self->set, part);
+        sr_tally_head head = sr_get_tally_head(in);
         if (!add_count(self, &to->tally.nans, head.nans) || !add_count(self, &to->outside, head.outside) ||
             !(to->is_hist ? add_bins(self, in, head.lines, to)
                           : add_values(self, in, header, head.lines, to, &elements)) ||

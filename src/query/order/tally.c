@@ -13,7 +13,7 @@ typedef struct {
     sr_worker *worker;
     const char *title;
     bool lists;
-    sr_coder coder;
+    sr_radix radix;
     sr_key_index index; /* of codes */
     sr_words counts;    /* by their numbers */
     sr_words codes, weights, list;
@@ -46,12 +46,12 @@ static bool flush(counter *self) {
 
 static inline bool add(counter *self, uint64_t code, uint64_t count) {
     self->weights.at[self->codes.count] = count;
-    self->codes.at[self->codes.count++] = sr_one_zero(&self->coder, code);
+    self->codes.at[self->codes.count++] = sr_one_zero(&self->radix, code);
     return self->codes.count < SR_HASH_PIECE || flush(self);
 }
 
 static bool run_pass(counter *self, sr_pass_kind kind, sr_pass pass, const void *x, uint64_t count) {
-    pass.coder = self->coder;
+    pass.radix = self->radix;
     return sr_pass_start(self->worker, &pass, count) && sr_pass_add(self->worker, kind, &pass, x, count) &&
            sr_pass_end(self->worker, kind, &pass);
 }
@@ -71,8 +71,8 @@ static bool count_directly(counter *self, const void *x, uint64_t count, uint64_
 static bool hash_on_host(counter *self, const void *x, uint64_t count) {
     double start = sr_seconds();
     for (uint64_t i = 0; i < count; i++) {
-        uint64_t code = sr_code_of(&self->coder, sr_bits_at(x, self->coder.size, i));
-        if (!sr_is_number(&self->coder, code))
+        uint64_t code = sr_radix_key(&self->radix, sr_bits_at(x, self->radix.size, i));
+        if (!sr_is_number(&self->radix, code))
             self->tally->nans++;
         else if (!add(self, code, 1))
             return false;
@@ -88,7 +88,7 @@ static bool hash_piece(counter *self, const void *x, uint32_t count) {
     if (!sr_buffer_reserve(backend, &worker->scratch, table_bytes, worker->error) ||
         !sr_buffer_reserve(backend, &worker->output, 2 * sizeof(uint64_t) * count, worker->error))
         return false;
-    sr_hashing job = {self->coder, x, count, worker->scratch.at, worker->output.at};
+    sr_hashing job = {self->radix, x, count, worker->scratch.at, worker->output.at};
     uint64_t tiles = sr_divide_up(8 * (uint64_t)count, SR_PASS_TILE);
     const sr_order_step steps[] = {{"hash_values", tiles, &job, NULL}, {"list_values", tiles, &job, NULL}};
     struct {
@@ -109,7 +109,7 @@ static bool hash_piece(counter *self, const void *x, uint32_t count) {
 static bool hash_on_device(counter *self, const void *x, uint64_t count) {
     uint64_t piece = sr_min(SR_DEVICE_HASH_PIECE, sr_max(SR_PASS_TILE, self->worker->schedule->memory / 64));
     for (uint64_t first = 0; first < count; first += piece)
-        if (!hash_piece(self, (const char *)x + first * self->coder.size, (uint32_t)sr_min(piece, count - first)))
+        if (!hash_piece(self, (const char *)x + first * self->radix.size, (uint32_t)sr_min(piece, count - first)))
             return false;
     return true;
 }
@@ -134,7 +134,7 @@ static bool list_values(counter *self) {
         return false;
     sr_counted *next = SR_EXTEND(&self->tally->values, self->lists ? self->index.count : 0, self->worker->error);
     for (uint32_t i = 0; next && self->lists && i < self->index.count; i++)
-        next[i] = (sr_counted){sr_value_of(&self->coder, self->index.keys.at[i]), self->counts.at[i]};
+        next[i] = (sr_counted){sr_value_of(&self->radix, self->index.keys.at[i]), self->counts.at[i]};
     self->tally->distinct = self->index.count;
     self->counts.count = 0;
     sr_key_index_free(&self->index);
@@ -148,7 +148,7 @@ static bool count_dtype(counter *self, sr_scan *scan, sr_dtype dtype) {
         if (part.form.dtype != dtype)
             continue;
         any = true;
-        self->coder = sr_scan_coder(&part);
+        self->radix = sr_scan_radix(&part);
         self->title = part.inputs->item->array->title;
         if (!sr_scan_chunks(scan->cells ? scan : &part, take_chunk, self))
             return false;

@@ -7,8 +7,8 @@
 enum { LEAST_CHUNK = 4096, MOST_CHUNK = 1 << 30, MOST_STEPS = 2 };
 
 void sr_worker_shrink(sr_worker *self) {
-    sr_buffer *buffers[] = {&self->input,  &self->transposed, &self->table,
-                            &self->wishes, &self->scratch,    &self->output};
+    sr_buffer *buffers[] = {&self->input,     &self->transposed, &self->table,
+                            &self->quantiles, &self->scratch,    &self->output};
     for (size_t i = 0; i < sizeof buffers / sizeof(sr_buffer *); i++)
         sr_buffer_free(self->backend, buffers[i]);
     sr_bytes_free(&self->read);

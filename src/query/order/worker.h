@@ -4,8 +4,8 @@
 
 #include "core/device/buffer.h"
 #include "core/select/steps.h"
-#include "query/choosing.h"
 #include "query/engine/schedule.h"
+#include "query/filters.h"
 
 /* Starts zeroed but for the first five, and the text of `lists`. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     sr_error *error;
     sr_missing_lists lists;
 
-    sr_buffer input, transposed, table, wishes, scratch, output;
+    sr_buffer input, transposed, table, quantiles, scratch, output;
     sr_bytes read, picked; /* elements on the host */
     sr_words counts;       /* of the last pass */
 } sr_worker;

@@ -117,7 +117,7 @@ uint8_t *sr_encode_cell(uint8_t *to, const sr_cell_form *form, const sr_cell *ce
     return form->accumulators & SR_ACC_MAX_STEPS ? put_steps(to, cell->extreme[SR_MAX_STEPS]) : to;
 }
 
-static unsigned take_special(sr_scanner *in, const sr_cell_form *form, unsigned all, sr_cell *cell) {
+static unsigned take_special(sr_wire_reader *in, const sr_cell_form *form, unsigned all, sr_cell *cell) {
     bool compares = form->accumulators & SR_ACC_COMPARING;
     unsigned special = all & ELEMENT_BITS, pairs = all & PAIR_BITS;
     bool nan = special == NAN_TOOK_PART, floats = sr_is_float(form->dtype);
@@ -125,7 +125,7 @@ static unsigned take_special(sr_scanner *in, const sr_cell_form *form, unsigned 
     bool possible = nan ? floats && !form->skip_nan
                         : (floats || !(special & BOTH_INFINITIES)) && (float_products || !(special >> PRODUCT_SHIFT));
     possible &= special <= NAN_TOOK_PART && (!pairs || (compares && float_products && pairs & ODD_PAIR));
-    sr_scan_require(in, possible && (cell->count[SR_ELEMENTS] || !all),
+    sr_wire_require(in, possible && (cell->count[SR_ELEMENTS] || !all),
                     "a cell has a NaN or an infinity that it cannot have");
     cell->flags = nan ? SR_SAW_NAN : saw_of(special) | saw_of(special >> PRODUCT_SHIFT) << SR_PAIR_SHIFT;
     cell->flags |= pairs << PAIR_FLAG_SHIFT;
@@ -137,31 +137,31 @@ static uint64_t took_part(const sr_cell_form *form, const sr_cell *cell) {
     return sr_cell_count(cell, form->skip_nan);
 }
 
-static void scan_counts(sr_scanner *in, const sr_cell_form *form, sr_cell *cell) {
-    uint64_t elements = cell->count[SR_ELEMENTS], left_out = has_left_out(form) ? sr_scan_count(in, elements) : 0;
+static void get_counts(sr_wire_reader *in, const sr_cell_form *form, sr_cell *cell) {
+    uint64_t elements = cell->count[SR_ELEMENTS], left_out = has_left_out(form) ? sr_get_count(in, elements) : 0;
     cell->count[SR_LEFT_OUT] = left_out;
     if (form->accumulators & SR_ACC_COUNT) {
-        uint64_t nans = cell->count[SR_NANS] = sr_scan_count(in, elements - (form->skip_nan ? left_out : 0));
-        sr_scan_require(in, form->skip_nan || (cell->flags & SR_SAW_NAN ? nans > 0 : nans <= left_out),
+        uint64_t nans = cell->count[SR_NANS] = sr_get_count(in, elements - (form->skip_nan ? left_out : 0));
+        sr_wire_require(in, form->skip_nan || (cell->flags & SR_SAW_NAN ? nans > 0 : nans <= left_out),
                         "a cell's count of NaNs is impossible");
     }
     uint64_t count = took_part(form, cell);
     if (form->accumulators & SR_ACC_INFS_NONZEROS) {
-        cell->count[SR_INFINITIES] = sr_scan_count(in, sr_is_float(form->dtype) ? count : 0);
-        cell->count[SR_NONZEROS] = sr_scan_count(in, count);
-        sr_scan_require(in, cell->count[SR_INFINITIES] <= cell->count[SR_NONZEROS],
+        cell->count[SR_INFINITIES] = sr_get_count(in, sr_is_float(form->dtype) ? count : 0);
+        cell->count[SR_NONZEROS] = sr_get_count(in, count);
+        sr_wire_require(in, cell->count[SR_INFINITIES] <= cell->count[SR_NONZEROS],
                         "a cell has more infinities than nonzeros");
     }
     for (int k = SR_PAIRS; k <= SR_DIFFERING; k++)
         if (sr_has_counter(form->accumulators, k))
-            cell->count[k] = sr_scan_count(in, count);
+            cell->count[k] = sr_get_count(in, count);
 }
 
-static void take_emptiness(sr_scanner *in, const sr_cell_form *form, unsigned flags, sr_cell *cell) {
+static void take_emptiness(sr_wire_reader *in, const sr_cell_form *form, unsigned flags, sr_cell *cell) {
     if (!(form->accumulators & SR_ACC_COUNT))
         cell->count[SR_LEFT_OUT] = cell->count[SR_ELEMENTS];
     cell->flags |= flags & SOME_MISSING ? SR_SAW_MISSING : 0U;
-    sr_scan_require(in, flags & NONE_TOOK_PART && took_part(form, cell) == 0, "a cell is both empty and not");
+    sr_wire_require(in, flags & NONE_TOOK_PART && took_part(form, cell) == 0, "a cell is both empty and not");
 }
 
 /* The values that a factor can have. */
@@ -193,38 +193,38 @@ static bool is_possible_sum(const sr_cell_form *form, int sum, uint64_t count, c
            x->exponent >= all.bottom && x->top <= all.top + sr_bit_length(count - 1);
 }
 
-static void scan_sum(sr_scanner *in, const sr_cell_form *form, int sum, uint64_t count, sr_scanned_cell *scanned) {
-    sr_spill spill = {&scanned->pool, &scanned->handle};
+static void get_sum(sr_wire_reader *in, const sr_cell_form *form, int sum, uint64_t count, sr_loaded_cell *loaded) {
+    sr_spill spill = {&loaded->pool, &loaded->handle};
     sr_exact x;
-    sr_scan_exact(in, &x);
-    if (!sr_scan_require(in, is_possible_sum(form, sum, count, &x), "a sum is impossible for its dtype and count"))
+    sr_get_exact(in, &x);
+    if (!sr_wire_require(in, is_possible_sum(form, sum, count, &x), "a sum is impossible for its dtype and count"))
         return;
     for (int first = 0; first < x.size; first += PIECE_BYTES) {
         int exponent = x.exponent + 8 * first;
         double piece = (x.negative ? -1 : 1) * (double)sr_exact_bytes(&x, first, PIECE_BYTES);
         double term = ldexp(piece, exponent);
         if (fabs(term) > SR_SMALLEST_PRODUCT && fabs(term) < SR_LARGEST_ADDEND) {
-            sr_cell_add_term(&scanned->cell, sum, term, spill);
+            sr_cell_add_term(&loaded->cell, sum, term, spill);
         } else if (piece != 0) {
             sr_spill_add(spill, sum, piece, exponent);
-            scanned->cell.flags |= SR_SPILLED;
+            loaded->cell.flags |= SR_SPILLED;
         }
     }
 }
 
-static void big_of(sr_big *big, int32_t *room, const sr_scanned_cell *scanned, int sum) {
-    sr_big_of(big, room, sum, &scanned->cell.sum[sum],
-              scanned->handle ? sr_superacc_of(&scanned->pool, scanned->handle, sum) : NULL);
+static void big_of(sr_big *big, int32_t *room, const sr_loaded_cell *loaded, int sum) {
+    sr_big_of(big, room, sum, &loaded->cell.sum[sum],
+              loaded->handle ? sr_superacc_of(&loaded->pool, loaded->handle, sum) : NULL);
 }
 
 /* Whether count * squares >= sum^2. If that holds for two cells it holds for their merge, by Cauchy-Schwarz. The
  * difference is taken modulo a power of two with one digit to spare, which only a negative one fills. */
-static bool has_variance(const sr_scanned_cell *scanned, uint64_t count) {
+static bool has_variance(const sr_loaded_cell *loaded, uint64_t count) {
     enum { COUNT_DIGITS = 3 };
     int32_t sum_room[SR_SUM_DIGITS], room[SR_PRODUCT_DIGITS + COUNT_DIGITS + 1];
     sr_big sum, squares;
-    big_of(&sum, sum_room, scanned, SR_SUM);
-    big_of(&squares, room, scanned, SR_SQUARES);
+    big_of(&sum, sum_room, loaded, SR_SUM);
+    big_of(&squares, room, loaded, SR_SQUARES);
     if (sum.low == sum.high)
         return true;
     int high = 1 + (squares.high + COUNT_DIGITS > 2 * sum.high ? squares.high + COUNT_DIGITS : 2 * sum.high);
@@ -233,117 +233,117 @@ static bool has_variance(const sr_scanned_cell *scanned, uint64_t count) {
     return squares.low == squares.high || squares.high < high;
 }
 
-static void scan_extreme(sr_scanner *in, const sr_cell_form *form, int k, uint64_t count, sr_cell *cell) {
+static void get_extreme(sr_wire_reader *in, const sr_cell_form *form, int k, uint64_t count, sr_cell *cell) {
     static const char flaw[] = "an extreme is impossible";
     sr_extreme best = {SR_RANK_NAN, 0, 0};
     if (!(cell->flags & SR_SAW_NAN)) {
         bool absolute = sr_has_extreme(SR_ACC_ABSOLUTE, k) || form->absolute;
-        sr_number x = sr_scan_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
+        sr_number x = sr_get_element(in, absolute && sr_is_integer(form->dtype) ? SR_U64 : form->dtype);
         if (isnan(x.high)) {
             bool may_drop = form->skip_nan || form->accumulators & SR_ACC_FULL;
-            sr_scan_require(in, count == 0 || (may_drop && !(form->accumulators & SR_ACC_COUNT)), flaw);
+            sr_wire_require(in, count == 0 || (may_drop && !(form->accumulators & SR_ACC_COUNT)), flaw);
             return;
         }
         bool fits = !isinf(x.high) || cell->flags & SR_SAW_SPECIAL;
         if (absolute && sr_is_integer(form->dtype))
             fits = x.high <= ldexp(1, sr_state_dtype_of(form->dtype)->top);
-        sr_scan_require(in, fits && count > 0 && !(absolute && signbit(x.high)), flaw);
+        sr_wire_require(in, fits && count > 0 && !(absolute && signbit(x.high)), flaw);
         best = (sr_extreme){sr_rank(sr_extreme_sign(k) * x.high), sr_extreme_sign(k) * x.low, 0};
     }
     if (form->indexed >> k & 1)
-        best.index = (int64_t)sr_scan_count(in, form->positions - 1);
+        best.index = (int64_t)sr_get_count(in, form->positions - 1);
     cell->extreme[k] = best;
 }
 
 /* A term of a gap, of which the first may be twice what a double holds. NaN if there is none. */
-static double scan_gap_term(sr_scanner *in, const sr_cell_form *form, bool *halved) {
+static double get_gap_term(sr_wire_reader *in, const sr_cell_form *form, bool *halved) {
     extent range = extent_of(form, SR_GAP);
     sr_exact x;
-    sr_scan_exact(in, &x);
+    sr_get_exact(in, &x);
     bool fits = x.kind != SR_INFINITE && x.exponent >= range.bottom &&
                 x.top <= range.top + (range.top <= DBL_MAX_EXP) && x.top - x.exponent <= DBL_MANT_DIG;
-    if (!sr_scan_require(in, fits, "a gap is impossible") || x.kind == SR_ABSENT)
+    if (!sr_wire_require(in, fits, "a gap is impossible") || x.kind == SR_ABSENT)
         return SR_NAN;
     *halved = x.top > DBL_MAX_EXP;
     return (x.negative ? -1 : 1) * ldexp((double)sr_exact_bytes(&x, 0, 8), x.exponent - *halved);
 }
 
-static void scan_gap(sr_scanner *in, const sr_cell_form *form, uint64_t count, sr_cell *cell) {
+static void get_gap(sr_wire_reader *in, const sr_cell_form *form, uint64_t count, sr_cell *cell) {
     sr_extreme best = {cell->flags & SR_SAW_LONE_NAN ? SR_RANK_NAN : SR_RANK_INFINITE_GAP, 0, 0};
     if (!(cell->flags & (SR_SAW_LONE_NAN | SR_SAW_INFINITE_GAP))) {
         sr_gap gap = {0};
         bool large = false;
-        if (isnan(gap.high = scan_gap_term(in, form, &gap.halved)))
+        if (isnan(gap.high = get_gap_term(in, form, &gap.halved)))
             return;
-        best.low = scan_gap_term(in, form, &large);
-        gap.tail = scan_gap_term(in, form, &large);
+        best.low = get_gap_term(in, form, &large);
+        gap.tail = get_gap_term(in, form, &large);
         bool whole = sr_is_integer(form->dtype) && sr_is_integer(form->y_dtype);
         bool falls = fabs(best.low) <= ldexp(gap.high, 1 - DBL_MANT_DIG) && fabs(gap.tail) <= fabs(best.low);
-        if (!sr_scan_require(in, count > 0 && falls && !signbit(gap.high) && (!whole || gap.high < 0x1p65),
+        if (!sr_wire_require(in, count > 0 && falls && !signbit(gap.high) && (!whole || gap.high < 0x1p65),
                              "a gap is impossible"))
             return;
         best.rank = sr_gap_rank(gap);
         cell->count[SR_GAP_TAIL] = sr_bits(gap.tail);
     }
     if (form->indexed >> SR_MAX_GAP & 1)
-        best.index = (int64_t)sr_scan_count(in, form->positions - 1);
+        best.index = (int64_t)sr_get_count(in, form->positions - 1);
     cell->extreme[SR_MAX_GAP] = best;
 }
 
-static void scan_steps(sr_scanner *in, sr_cell *cell) {
+static void get_steps(sr_wire_reader *in, sr_cell *cell) {
     sr_extreme best = {SR_RANK_NAN, 0, 0};
     if (!(cell->flags & SR_SAW_LONE_NAN)) {
-        sr_number steps = sr_scan_element(in, SR_U64);
-        sr_scan_require(in, !isnan(steps.high), "a cell has no steps");
+        sr_number steps = sr_get_element(in, SR_U64);
+        sr_wire_require(in, !isnan(steps.high), "a cell has no steps");
         best = (sr_extreme){sr_rank(steps.high), steps.low, 0};
     }
     cell->extreme[SR_MAX_STEPS] = best;
 }
 
-bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned) {
-    sr_cell *cell = &scanned->cell;
-    scanned->pool = (sr_pool){scanned->superacc, &scanned->spills, 1, form->accumulators};
-    scanned->handle = SR_NO_HANDLE;
-    scanned->spills = 0;
+bool sr_get_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements, sr_loaded_cell *loaded) {
+    sr_cell *cell = &loaded->cell;
+    loaded->pool = (sr_pool){loaded->superacc, &loaded->spills, 1, form->accumulators};
+    loaded->handle = SR_NO_HANDLE;
+    loaded->spills = 0;
     sr_cell_start(cell, SR_ACC_ALL);
     cell->count[SR_ELEMENTS] = elements;
-    unsigned flags = (unsigned)sr_scan_count(in, (form->marks_empty ? 2 * SOME_MISSING : NONE_TOOK_PART) - 1);
+    unsigned flags = (unsigned)sr_get_count(in, (form->marks_empty ? 2 * SOME_MISSING : NONE_TOOK_PART) - 1);
     unsigned special = take_special(in, form, flags, cell);
-    scan_counts(in, form, cell);
+    get_counts(in, form, cell);
     if (flags >= NONE_TOOK_PART)
         take_emptiness(in, form, flags, cell);
     uint64_t count = took_part(form, cell);
     for (int k = 0; k < SR_SUMS; k++)
         if (has_sum(form, special, k))
-            scan_sum(in, form, k, count, scanned);
+            get_sum(in, form, k, count, loaded);
     for (int k = 0; k < SR_BASIC_ROWS; k++)
         if (sr_has_extreme(form->accumulators, k))
-            scan_extreme(in, form, k, count, cell);
+            get_extreme(in, form, k, count, cell);
     if (form->accumulators & SR_ACC_MAX_GAP)
-        scan_gap(in, form, count, cell);
+        get_gap(in, form, count, cell);
     if (form->accumulators & SR_ACC_MAX_STEPS)
-        scan_steps(in, cell);
+        get_steps(in, cell);
     for (uint64_t k = 0; k < form->extras && !in->failed; k++)
-        sr_scan_text(in);
+        sr_get_text(in);
     return !in->failed;
 }
 
-void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements) {
-    sr_scanned_cell scanned;
-    if (sr_scan_cell(in, form, elements, &scanned) && form->accumulators & SR_ACC_SUM &&
+void sr_check_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements) {
+    sr_loaded_cell loaded;
+    if (sr_get_cell(in, form, elements, &loaded) && form->accumulators & SR_ACC_SUM &&
         form->accumulators & SR_ACC_SQUARES)
-        sr_scan_require(in, has_variance(&scanned, took_part(form, &scanned.cell)), "a variance would be negative");
+        sr_wire_require(in, has_variance(&loaded, took_part(form, &loaded.cell)), "a variance would be negative");
 }
 
-uint64_t sr_scan_key(sr_scanner *in, const sr_array_header *header, uint64_t *elements) {
+uint64_t sr_get_key(sr_wire_reader *in, const sr_array_header *header, uint64_t *elements) {
     sr_i128 key = 0;
     if (*header->text_keys)
-        sr_scan_text(in);
+        sr_get_text(in);
     else if (sr_is_unsigned(header->key_dtype))
-        key = sr_scan_count(in, UINT64_MAX);
+        key = sr_get_count(in, UINT64_MAX);
     else
-        key = sr_scan_signed(in);
-    sr_scan_require(in, sr_dtype_holds_integer(header->key_dtype, key), "a key does not fit its dtype");
-    *elements = sr_scan_count(in, sr_shape_product(&header->shape, header->reduced));
+        key = sr_get_signed(in);
+    sr_wire_require(in, sr_dtype_holds_integer(header->key_dtype, key), "a key does not fit its dtype");
+    *elements = sr_get_count(in, sr_shape_product(&header->shape, header->reduced));
     return (uint64_t)(key & (((sr_i128)1 << sr_state_dtype_of(header->key_dtype)->top) - 1));
 }

@@ -38,15 +38,15 @@ typedef struct {
     sr_pool pool;
     uint32_t handle, spills;
     uint64_t superacc[2 * SR_SUMS * SR_PRODUCT_DIGITS]; /* the dump and one cell */
-} sr_scanned_cell;
+} sr_loaded_cell;
 
 /* Reads a cell of `elements` elements. It requires values that so many elements of the dtype could give, which keeps
  * every merge of such cells within the range of the arithmetic. */
-bool sr_scan_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements, sr_scanned_cell *scanned);
+bool sr_get_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements, sr_loaded_cell *loaded);
 /* Reads past a cell, and also requires that its sums agree with each other, which takes longer. */
-void sr_check_cell(sr_scanner *in, const sr_cell_form *form, uint64_t elements);
+void sr_check_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements);
 
-/* The key of a group, as its element's bits; a text is left in the scanner. Then the elements of each of its cells. */
-uint64_t sr_scan_key(sr_scanner *in, const sr_array_header *header, uint64_t *elements);
+/* The key of a group, as its element's bits; a text is left in the reader. Then the elements of each of its cells. */
+uint64_t sr_get_key(sr_wire_reader *in, const sr_array_header *header, uint64_t *elements);
 
 #endif

@@ -33,10 +33,10 @@ sr_dtype sr_state_dtype_named(const char *name) {
     return SR_NO_DTYPE;
 }
 
-sr_dtype sr_scan_dtype(sr_scanner *in) {
-    const char *name = sr_scan_plain_text(in);
+sr_dtype sr_get_dtype(sr_wire_reader *in) {
+    const char *name = sr_get_plain_text(in);
     sr_dtype dtype = sr_state_dtype_named(name);
-    sr_scan_require_known(in, dtype || !*name, "a dtype");
+    sr_wire_require_known(in, dtype || !*name, "a dtype");
     return dtype;
 }
 
@@ -45,13 +45,13 @@ bool sr_dtype_holds_integer(sr_dtype dtype, sr_i128 value) {
     return value >= least && value < least + values;
 }
 
-sr_number sr_scan_element(sr_scanner *in, sr_dtype dtype) {
+sr_number sr_get_element(sr_wire_reader *in, sr_dtype dtype) {
     static const char flaw[] = "a value does not fit its dtype";
     const sr_state_dtype *range = &dtypes[dtype];
     sr_exact x;
-    sr_scan_exact(in, &x);
+    sr_get_exact(in, &x);
     bool fits = x.exponent >= range->bottom && x.top <= range->top && x.top - x.exponent <= range->precision;
-    if (!sr_scan_require(in, fits, flaw) || x.kind == SR_ABSENT)
+    if (!sr_wire_require(in, fits, flaw) || x.kind == SR_ABSENT)
         return sr_number_of(SR_NAN);
     uint64_t mantissa = sr_exact_bytes(&x, 0, 8);
     if (sr_is_float(dtype)) {
@@ -60,6 +60,6 @@ sr_number sr_scan_element(sr_scanner *in, sr_dtype dtype) {
     }
     sr_i128 value = (x.negative ? -1 : 1) * (sr_i128)(mantissa << x.exponent);
     uint64_t bits = (uint64_t)value;
-    sr_scan_require(in, x.kind == SR_FINITE && x.negative == (value < 0) && sr_dtype_holds_integer(dtype, value), flaw);
+    sr_wire_require(in, x.kind == SR_FINITE && x.negative == (value < 0) && sr_dtype_holds_integer(dtype, value), flaw);
     return sr_load(x.negative ? SR_I64 : SR_U64, &bits, 0);
 }

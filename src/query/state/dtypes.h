@@ -14,9 +14,9 @@ const sr_state_dtype *sr_state_dtype_of(sr_dtype dtype);
 /* SR_NO_DTYPE if there is none. */
 sr_dtype sr_state_dtype_named(const char *name);
 /* Reads such a name. */
-sr_dtype sr_scan_dtype(sr_scanner *in);
+sr_dtype sr_get_dtype(sr_wire_reader *in);
 bool sr_dtype_holds_integer(sr_dtype dtype, sr_i128 value);
 /* Reads what sr_encode_element wrote, and requires that it fits the dtype. */
-sr_number sr_scan_element(sr_scanner *in, sr_dtype dtype);
+sr_number sr_get_element(sr_wire_reader *in, sr_dtype dtype);
 
 #endif

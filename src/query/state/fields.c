@@ -38,29 +38,29 @@ void sr_emit_dtype_field(sr_emitter *out, uint64_t tag, sr_dtype dtype) {
     sr_emit_string_field(out, tag, dtype ? sr_state_dtype_of(dtype)->name : NULL);
 }
 
-uint64_t sr_scan_size(sr_scanner *in) {
-    uint64_t size = sr_scan_count(in, UINT64_MAX), offset = sr_scan_offset(in);
-    return sr_scan_require(in, size <= in->end - offset, "it is cut short") ? offset + size : offset;
+uint64_t sr_get_size(sr_wire_reader *in) {
+    uint64_t size = sr_get_count(in, UINT64_MAX), offset = sr_wire_offset(in);
+    return sr_wire_require(in, size <= in->end - offset, "it is cut short") ? offset + size : offset;
 }
 
-void sr_skip_to(sr_scanner *in, uint64_t end) {
-    while (!in->failed && sr_scan_offset(in) < end)
-        sr_scan_byte(in);
+void sr_skip_to(sr_wire_reader *in, uint64_t end) {
+    while (!in->failed && sr_wire_offset(in) < end)
+        sr_get_byte(in);
 }
 
-void sr_skip_field(sr_scanner *in, uint64_t tag, uint64_t end) {
-    sr_scan_require_known(in, tag % 2 == 0, "a required field");
+void sr_skip_field(sr_wire_reader *in, uint64_t tag, uint64_t end) {
+    sr_wire_require_known(in, tag % 2 == 0, "a required field");
     sr_skip_to(in, end);
 }
 
-bool sr_scan_fields(sr_scanner *in, uint64_t end, sr_field_reader *read, void *context) {
+bool sr_get_fields(sr_wire_reader *in, uint64_t end, sr_field_reader *read, void *context) {
     static const char flaw[] = "a field has the wrong size";
-    for (uint64_t last = 0; !in->failed && sr_scan_offset(in) < end;) {
-        uint64_t tag = sr_scan_count(in, UINT64_MAX), own_end = sr_scan_size(in);
-        if (sr_scan_require(in, tag > last, "its fields are out of order") &&
-            sr_scan_require(in, own_end <= end, flaw) && !read(in, tag, own_end, context))
+    for (uint64_t last = 0; !in->failed && sr_wire_offset(in) < end;) {
+        uint64_t tag = sr_get_count(in, UINT64_MAX), own_end = sr_get_size(in);
+        if (sr_wire_require(in, tag > last, "its fields are out of order") &&
+            sr_wire_require(in, own_end <= end, flaw) && !read(in, tag, own_end, context))
             sr_skip_field(in, tag, own_end);
-        sr_scan_require(in, sr_scan_offset(in) == own_end, flaw);
+        sr_wire_require(in, sr_wire_offset(in) == own_end, flaw);
         last = tag;
     }
     return !in->failed;

@@ -15,14 +15,14 @@ void sr_emit_string_field(sr_emitter *out, uint64_t tag, const char *text);
 void sr_emit_dtype_field(sr_emitter *out, uint64_t tag, sr_dtype dtype);
 
 /* Reads a size, and gives the offset at which so many bytes end. */
-uint64_t sr_scan_size(sr_scanner *in);
-void sr_skip_to(sr_scanner *in, uint64_t end);
+uint64_t sr_get_size(sr_wire_reader *in);
+void sr_skip_to(sr_wire_reader *in, uint64_t end);
 /* Passes over the content of an unknown field, or refuses it. */
-void sr_skip_field(sr_scanner *in, uint64_t tag, uint64_t end);
+void sr_skip_field(sr_wire_reader *in, uint64_t tag, uint64_t end);
 
 /* Reads the content of a field, which ends at `end`. False if it does not know the tag. */
-typedef bool sr_field_reader(sr_scanner *in, uint64_t tag, uint64_t end, void *context);
+typedef bool sr_field_reader(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context);
 /* Reads fields up to `end`. Their tags must rise, so none comes twice and each can rely on those before it. */
-bool sr_scan_fields(sr_scanner *in, uint64_t end, sr_field_reader *read, void *context);
+bool sr_get_fields(sr_wire_reader *in, uint64_t end, sr_field_reader *read, void *context);
 
 #endif

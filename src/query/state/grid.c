@@ -159,13 +159,13 @@ typedef struct {
     uint64_t found;   /* how many it had */
 } reading;
 
-static bool read_attribute(sr_scanner *in, uint64_t tag, sr_array *array) {
+static bool read_attribute(sr_wire_reader *in, uint64_t tag, sr_array *array) {
     if (tag == UNITS || tag == CALENDAR)
-        *(tag == UNITS ? &array->units : &array->calendar) = sr_scan_name(in);
+        *(tag == UNITS ? &array->units : &array->calendar) = sr_get_name(in);
     return tag == UNITS || tag == CALENDAR;
 }
 
-static void spool_run(sr_scanner *in, const reading *self, run *next) {
+static void spool_run(sr_wire_reader *in, const reading *self, run *next) {
     uint32_t size = sr_dtype_size(self->array->dtype);
     uint8_t piece[(PIECE + 1) * sizeof(uint64_t)];
     for (uint64_t part; !in->failed && next->count > 0; next->count -= part) {
@@ -178,20 +178,20 @@ static void spool_run(sr_scanner *in, const reading *self, run *next) {
     }
 }
 
-static void scan_label(sr_scanner *in, const reading *self, run *next) {
-    const char *text = sr_scan_text(in);
+static void get_label(sr_wire_reader *in, const reading *self, run *next) {
+    const char *text = sr_get_text(in);
     uint32_t number = 0;
     in->failed = in->failed || !sr_string_table_intern(&self->grids->labels, text, in->text.size, &number, in->error);
     *next = (run){.last = number, .count = 1};
 }
 
-static void scan_values(sr_scanner *in, uint64_t end, reading *self) {
-    for (run next = {0}; !in->failed && sr_scan_offset(in) < end;) {
+static void get_values(sr_wire_reader *in, uint64_t end, reading *self) {
+    for (run next = {0}; !in->failed && sr_wire_offset(in) < end;) {
         if (self->array->labels) {
-            scan_label(in, self, &next);
+            get_label(in, self, &next);
         } else {
-            next.step = (uint64_t)sr_scan_signed(in);
-            next.count = sr_scan_count(in, self->array->shape.length[0] - self->found);
+            next.step = (uint64_t)sr_get_signed(in);
+            next.count = sr_get_count(in, self->array->shape.length[0] - self->found);
         }
         self->found += next.count;
         if (self->values)
@@ -199,22 +199,22 @@ static void scan_values(sr_scanner *in, uint64_t end, reading *self) {
     }
 }
 
-static bool read_coordinate_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_coordinate_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     reading *self = context;
     sr_array *array = self->array;
     if (tag == COORDINATE_VALUES) {
-        scan_values(in, end, self);
+        get_values(in, end, self);
     } else if (self->values) {
         sr_skip_to(in, end);
     } else if (tag == COORDINATE_DTYPE) {
         array->labels = NULL;
-        array->dtype = sr_scan_dtype(in);
-        sr_scan_require(in, array->dtype, "a coordinate has no dtype");
+        array->dtype = sr_get_dtype(in);
+        sr_wire_require(in, array->dtype, "a coordinate has no dtype");
     } else if (tag == COORDINATE_LENGTH) {
-        array->shape.length[0] = sr_scan_count(in, INT64_MAX / sizeof(uint64_t));
+        array->shape.length[0] = sr_get_count(in, INT64_MAX / sizeof(uint64_t));
     } else if (tag == COORDINATE_FILL) {
         array->has_missing = true;
-        array->missing_bits = sr_scan_count(in, UINT64_MAX >> (64 - 8 * sr_dtype_size(array->dtype)));
+        array->missing_bits = sr_get_count(in, UINT64_MAX >> (64 - 8 * sr_dtype_size(array->dtype)));
     } else {
         return read_attribute(in, tag, array);
     }
@@ -222,18 +222,18 @@ static bool read_coordinate_field(sr_scanner *in, uint64_t tag, uint64_t end, vo
 }
 
 /* Reads the copy of a coordinate's bytes, which lay at `origin` in their file. */
-static bool scan_copy(reading *self, uint32_t number, uint64_t origin, sr_error *error) {
+static bool get_copy(reading *self, uint32_t number, uint64_t origin, sr_error *error) {
     size_t size;
     const char *bytes = sr_string_at(&self->grids->encoded, number, &size);
-    sr_scanner in = {.name = self->array->title, .held = (const uint8_t *)bytes, .origin = origin, .error = error};
-    sr_scan_from(&in, (sr_mark){0}, size);
-    sr_scan_fields(&in, size, read_coordinate_field, self);
+    sr_wire_reader in = {.name = self->array->title, .held = (const uint8_t *)bytes, .origin = origin, .error = error};
+    sr_wire_seek(&in, (sr_mark){0}, size);
+    sr_get_fields(&in, size, read_coordinate_field, self);
     sr_bytes_free(&in.text);
-    return sr_scan_require(&in, self->found == self->array->shape.length[0], "a coordinate has the wrong length");
+    return sr_wire_require(&in, self->found == self->array->shape.length[0], "a coordinate has the wrong length");
 }
 
 /* One with no dtype is of text. */
-static bool new_coordinate(sr_scanner *in, sr_grids *grids) {
+static bool new_coordinate(sr_wire_reader *in, sr_grids *grids) {
     sr_array *array = sr_store_new_array(&grids->store, NULL, in->name, NULL, in->error);
     if (!array || !SR_PUSH(&grids->coordinates, array, in->error))
         return false;
@@ -241,44 +241,44 @@ static bool new_coordinate(sr_scanner *in, sr_grids *grids) {
     array->labels = &grids->labels;
     array->shape.rank = 1;
     array->is_coordinate = true;
-    return scan_copy(&(reading){grids, .array = array}, grids->encoded.count - 1, sr_scan_offset(in) - in->text.size,
-                     in->error);
+    return get_copy(&(reading){grids, .array = array}, grids->encoded.count - 1, sr_wire_offset(in) - in->text.size,
+                    in->error);
 }
 
-void sr_scan_coordinate(sr_scanner *in, sr_grids *grids) {
-    const char *bytes = sr_scan_text(in);
+void sr_get_coordinate(sr_wire_reader *in, sr_grids *grids) {
+    const char *bytes = sr_get_text(in);
     uint32_t number;
     in->failed = in->failed || !sr_string_table_intern(&grids->encoded, bytes, in->text.size, &number, in->error) ||
                  (number == grids->coordinates.count && !new_coordinate(in, grids)) ||
                  !SR_PUSH(&grids->listed, grids->coordinates.at[number], in->error);
 }
 
-static void scan_axis_coordinate(sr_scanner *in, const reading *self, sr_axis *axis) {
+static void get_axis_coordinate(sr_wire_reader *in, const reading *self, sr_axis *axis) {
     const sr_arrays *listed = &self->grids->listed;
-    uint64_t number = sr_scan_count(in, listed->count);
+    uint64_t number = sr_get_count(in, listed->count);
     sr_array *marks = number ? listed->at[number - 1] : NULL;
     bool fits = axis->name && marks && marks->shape.length[0] == self->array->shape.length[self->axis];
     if (fits)
         *(marks->labels ? &axis->names : &axis->coordinate) = marks;
-    sr_scan_require(in, fits, "a coordinate does not fit its axis");
+    sr_wire_require(in, fits, "a coordinate does not fit its axis");
 }
 
-static bool read_axis_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_axis_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     const reading *self = context;
     sr_axis *axis = &self->array->axes[self->axis];
     (void)end;
     if (tag == AXIS_NAME)
-        axis->name = sr_scan_name(in);
+        axis->name = sr_get_name(in);
     else if (tag == AXIS_COORDINATE)
-        scan_axis_coordinate(in, self, axis);
+        get_axis_coordinate(in, self, axis);
     else if (tag == AXIS_UNLIMITED)
-        axis->is_unlimited = sr_scan_count(in, 1);
+        axis->is_unlimited = sr_get_count(in, 1);
     else
         return false;
     return true;
 }
 
-static bool read_grid_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_grid_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     reading *self = context;
     sr_array *array = self->array;
     (void)end;
@@ -286,12 +286,12 @@ static bool read_grid_field(sr_scanner *in, uint64_t tag, uint64_t end, void *co
         return read_attribute(in, tag, array);
     in->failed = !(array->axes = sr_new((size_t)array->shape.rank, sizeof *array->axes, in->error));
     for (self->axis = 0; !in->failed && self->axis < array->shape.rank; self->axis++)
-        sr_scan_fields(in, sr_scan_size(in), read_axis_field, self);
+        sr_get_fields(in, sr_get_size(in), read_axis_field, self);
     return true;
 }
 
-sr_array *sr_scan_grid(sr_scanner *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
-                       const sr_shape *shape) {
+sr_array *sr_get_grid(sr_wire_reader *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
+                      const sr_shape *shape) {
     sr_array *array = sr_store_new_array(&grids->store, NULL, in->name, name, in->error);
     if (!array) {
         in->failed = true;
@@ -299,7 +299,7 @@ sr_array *sr_scan_grid(sr_scanner *in, uint64_t end, sr_grids *grids, const char
     }
     array->dtype = dtype;
     array->shape = *shape;
-    return sr_scan_fields(in, end, read_grid_field, &(reading){grids, .array = array}) ? array : NULL;
+    return sr_get_fields(in, end, read_grid_field, &(reading){grids, .array = array}) ? array : NULL;
 }
 
 bool sr_grids_load(sr_grids *grids, sr_error *error) {
@@ -310,7 +310,7 @@ bool sr_grids_load(sr_grids *grids, sr_error *error) {
         array->offset = values.size;
         loaded =
             sr_store_charge(&grids->store, array->shape.length[0] * sr_dtype_size(array->dtype), array->title, error) &&
-            scan_copy(&(reading){grids, array, .values = &values}, i, 0, error);
+            get_copy(&(reading){grids, array, .values = &values}, i, 0, error);
     }
     sr_source *source =
         loaded ? sr_store_keep(&grids->store, sr_source_of_spool("merge", &values, error), error) : NULL;

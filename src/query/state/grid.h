@@ -33,10 +33,10 @@ typedef struct {
 } sr_grids;
 
 /* Reads the size and content of a coordinate's field. */
-void sr_scan_coordinate(sr_scanner *in, sr_grids *grids);
+void sr_get_coordinate(sr_wire_reader *in, sr_grids *grids);
 /* Reads a grid up to `end`, into a new array that has no elements. NULL after a failure. */
-sr_array *sr_scan_grid(sr_scanner *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
-                       const sr_shape *shape);
+sr_array *sr_get_grid(sr_wire_reader *in, uint64_t end, sr_grids *grids, const char *name, sr_dtype dtype,
+                      const sr_shape *shape);
 /* Gives the coordinates their elements. That can take much memory, so it waits until every state is known to be sound.
  */
 bool sr_grids_load(sr_grids *grids, sr_error *error);

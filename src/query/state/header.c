@@ -99,11 +99,11 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
     sr_close_field(out, start);
 }
 
-void sr_scan_shape(sr_scanner *in, sr_array_header *header) {
-    header->shape.rank = (int)sr_scan_count(in, SR_MOST_AXES);
+void sr_get_shape(sr_wire_reader *in, sr_array_header *header) {
+    header->shape.rank = (int)sr_get_count(in, SR_MOST_AXES);
     for (int axis = 0; axis < header->shape.rank; axis++)
-        header->shape.length[axis] = sr_scan_count(in, INT64_MAX);
-    header->reduced = (uint32_t)sr_scan_count(in, sr_all_axes(&header->shape));
+        header->shape.length[axis] = sr_get_count(in, INT64_MAX);
+    header->reduced = (uint32_t)sr_get_count(in, sr_all_axes(&header->shape));
 }
 
 static bool names_tuples(const char *name) {
@@ -114,12 +114,12 @@ static bool names_tuples(const char *name) {
     return parts > 1 && parts <= SR_MOST_PARTS && !name[length + 1 + parts];
 }
 
-void sr_scan_key_type(sr_scanner *in, sr_array_header *header) {
-    const char *name = sr_scan_plain_text(in);
+void sr_get_key_type(sr_wire_reader *in, sr_array_header *header) {
+    const char *name = sr_get_plain_text(in);
     if (strcmp(name, text_keys) == 0 || names_tuples(name))
         memcpy(header->text_keys, name, strlen(name) + 1);
     header->key_dtype = *header->text_keys ? SR_U32 : sr_state_dtype_named(name);
-    sr_scan_require_known(in, header->key_dtype || !*name, "a type of keys");
+    sr_wire_require_known(in, header->key_dtype || !*name, "a type of keys");
 }
 
 typedef struct {
@@ -127,35 +127,33 @@ typedef struct {
     sr_grids *grids;
 } header_reading;
 
-static void scan_join_axis(sr_scanner *in, sr_array_header *header) {
-    int axis = (int)sr_scan_count(in, SR_MOST_AXES);
+static void get_join_axis(sr_wire_reader *in, sr_array_header *header) {
+    int axis = (int)sr_get_count(in, SR_MOST_AXES);
     header->join_axis = axis == SR_MOST_AXES ? SR_TAKEN_ONCE : axis;
-    sr_scan_require(in, header->join_axis < header->shape.rank, "an array is joined along an axis that it lacks");
+    sr_wire_require(in, header->join_axis < header->shape.rank, "an array is joined along an axis that it lacks");
 }
 
-static bool read_array_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     sr_array_header *header = ((header_reading *)context)->header;
     sr_grids *grids = ((header_reading *)context)->grids;
     if (tag == LABEL || tag == NAME)
-        *(tag == LABEL ? &header->names.label : &header->names.name) = sr_scan_name(in);
+        *(tag == LABEL ? &header->names.label : &header->names.name) = sr_get_name(in);
     else if (tag == DTYPE || tag == Y_DTYPE || tag == WEIGHT_DTYPE)
-        *(tag == DTYPE     ? &header->dtype
-          : tag == Y_DTYPE ? &header->y_dtype
-                           : &header->weight_dtype) = sr_scan_dtype(in);
+        *(tag == DTYPE ? &header->dtype : tag == Y_DTYPE ? &header->y_dtype : &header->weight_dtype) = sr_get_dtype(in);
     else if (tag == MISSING)
-        header->missing = sr_scan_element(in, header->dtype);
+        header->missing = sr_get_element(in, header->dtype);
     else if (tag == SHAPE)
-        sr_scan_shape(in, header);
+        sr_get_shape(in, header);
     else if (tag == KEY_TYPE)
-        sr_scan_key_type(in, header);
+        sr_get_key_type(in, header);
     else if (tag == KEYS)
-        header->keys = sr_scan_count(in, UINT64_MAX);
+        header->keys = sr_get_count(in, UINT64_MAX);
     else if (tag == CUT_AXIS)
-        header->cut_axis = (int)sr_scan_count(in, sr_max(1, (uint64_t)header->shape.rank) - 1);
+        header->cut_axis = (int)sr_get_count(in, sr_max(1, (uint64_t)header->shape.rank) - 1);
     else if (tag == JOIN_AXIS)
-        scan_join_axis(in, header);
+        get_join_axis(in, header);
     else if (tag == GRID && grids)
-        header->grid = sr_scan_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
+        header->grid = sr_get_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
     else if (tag == GRID)
         sr_skip_to(in, end);
     else
@@ -163,9 +161,9 @@ static bool read_array_field(sr_scanner *in, uint64_t tag, uint64_t end, void *c
     return true;
 }
 
-void sr_scan_array_fields(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
+void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
     *header = (sr_array_header){.missing = sr_number_of(SR_NAN)};
-    if (sr_scan_fields(in, sr_scan_size(in), read_array_field, &(header_reading){header, grids}))
+    if (sr_get_fields(in, sr_get_size(in), read_array_field, &(header_reading){header, grids}))
         sr_check_array_header(in, job, header);
 }
 
@@ -183,11 +181,11 @@ static bool fits_tally(const sr_state_job *job, const sr_array_header *header) {
            !header->cut_axis && header->reduced == sr_all_axes(&header->shape);
 }
 
-bool sr_check_array_header(sr_scanner *in, const sr_state_job *job, const sr_array_header *header) {
+bool sr_check_array_header(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *header) {
     const sr_request *request = &job->request;
-    return sr_scan_require(in, header->names.label && header->dtype, "an array has no label or no dtype") &&
-           sr_scan_require(in, sr_array_header_fits(header), "an array is too large") &&
-           sr_scan_require(in,
+    return sr_wire_require(in, header->names.label && header->dtype, "an array has no label or no dtype") &&
+           sr_wire_require(in, sr_array_header_fits(header), "an array is too large") &&
+           sr_wire_require(in,
                            (job->kind == SR_STATE_OF_OPS ? fits_ops(request, header) : fits_tally(job, header)) &&
                                !header->weight_dtype == !request->weighted &&
                                (request->skip_nan || isnan(header->missing.high)) &&

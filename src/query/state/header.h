@@ -58,13 +58,13 @@ static inline int sr_first_input_axis(int cut_axis) {
 void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header, const sr_array *array);
 /* Reads the content of an array's field, and without `grids` passes over its grid. Even after a failure, the names are
  * the caller's to free. */
-void sr_scan_array_fields(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header);
+void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header);
 
 /* The parts of a header that the old formats spell as version 3 does, in this order. */
-void sr_scan_shape(sr_scanner *in, sr_array_header *header);
-void sr_scan_key_type(sr_scanner *in, sr_array_header *header);
+void sr_get_shape(sr_wire_reader *in, sr_array_header *header);
+void sr_get_key_type(sr_wire_reader *in, sr_array_header *header);
 /* Requires that the header fits the job. */
-bool sr_check_array_header(sr_scanner *in, const sr_state_job *job, const sr_array_header *header);
+bool sr_check_array_header(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *header);
 
 void sr_state_names_free(sr_state_names *names);
 

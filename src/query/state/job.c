@@ -17,7 +17,7 @@ _Static_assert(FIRST_COUNTER + 2 * SR_COUNTERS <= FIRST_SUM && FIRST_SUM + 2 * S
 /* Bit k of the options is the k-th of these. Version 1 has the first two, and version 2 the first five. */
 static const size_t options[] = {offsetof(sr_state_job, request.skip_nan), offsetof(sr_state_job, request.total),
                                  offsetof(sr_state_job, request.absolute), offsetof(sr_state_job, request.weighted),
-                                 offsetof(sr_state_job, request.bitwise),  offsetof(sr_state_job, request.chooses),
+                                 offsetof(sr_state_job, request.bitwise),  offsetof(sr_state_job, request.is_filtered),
                                  offsetof(sr_state_job, stacks),           offsetof(sr_state_job, no_align)};
 enum { OPTION_COUNT = sizeof options / sizeof *options };
 
@@ -107,7 +107,7 @@ static void emit_accumulators(sr_emitter *out, uint32_t accumulators) {
 
 static void emit_options(sr_emitter *out, sr_state_job job) {
     uint64_t bits = 0;
-    job.request.chooses = accumulators_of(&job) & SR_ACC_FULL;
+    job.request.is_filtered = accumulators_of(&job) & SR_ACC_FULL;
     for (size_t k = 0; k < OPTION_COUNT; k++)
         bits |= (uint64_t) * (const bool *)((const char *)&job + options[k]) << k;
     sr_emit_count_field(out, OPTIONS, bits);
@@ -150,15 +150,15 @@ void sr_emit_job(sr_emitter *out, const sr_state_job *job) {
     sr_close_field(out, start);
 }
 
-bool sr_scan_version(sr_scanner *in, sr_state_job *job) {
+bool sr_get_version(sr_wire_reader *in, sr_state_job *job) {
     bool is_state = true, is_old_tally = true;
     for (size_t i = 0; i < SR_STATE_MAGIC_BYTES; i++) {
-        char byte = (char)sr_scan_byte(in);
+        char byte = (char)sr_get_byte(in);
         is_state &= byte == SR_STATE_MAGIC[i];
         is_old_tally &= byte == SR_OLD_TALLY_MAGIC[i];
-        sr_scan_require(in, is_state || is_old_tally, "other bytes follow its end");
+        sr_wire_require(in, is_state || is_old_tally, "other bytes follow its end");
     }
-    job->version = is_old_tally ? SR_OLD_TALLY_VERSION : sr_scan_word(in);
+    job->version = is_old_tally ? SR_OLD_TALLY_VERSION : sr_get_word(in);
     if (job->version > SR_STATE_VERSION && !in->failed) {
         in->failed = true;
         return SR_FAIL(in->error,
@@ -166,19 +166,19 @@ bool sr_scan_version(sr_scanner *in, sr_state_job *job) {
                        "unless it is damaged, it needs a newer splitred",
                        in->name, job->version, SR_STATE_VERSION);
     }
-    return sr_scan_require(in, is_old_tally || job->version > 0, "there is no version 0");
+    return sr_wire_require(in, is_old_tally || job->version > 0, "there is no version 0");
 }
 
-void sr_scan_ops(sr_scanner *in, sr_state_job *job) {
-    const char *word = sr_scan_plain_text(in);
+void sr_get_ops(sr_wire_reader *in, sr_state_job *job) {
+    const char *word = sr_get_plain_text(in);
     for (sr_state_kind kind = SR_STATE_OF_COUNTS; job->version == SR_STATE_VERSION && kind <= SR_STATE_OF_HIST; kind++)
         if (strcmp(word, commands[kind]) == 0)
             job->kind = kind;
     for (; job->kind == SR_STATE_OF_OPS; word++) {
         size_t length = strcspn(word, ",");
         const sr_op *op = sr_op_named(word, length);
-        if (!sr_scan_require_known(in, op, "an op") ||
-            !sr_scan_require(in, sr_request_add(&job->request, op), "an op is repeated"))
+        if (!sr_wire_require_known(in, op, "an op") ||
+            !sr_wire_require(in, sr_request_add(&job->request, op), "an op is repeated"))
             return;
         word += length;
         if (!*word)
@@ -186,42 +186,42 @@ void sr_scan_ops(sr_scanner *in, sr_state_job *job) {
     }
 }
 
-void sr_scan_options(sr_scanner *in, sr_state_job *job) {
+void sr_get_options(sr_wire_reader *in, sr_state_job *job) {
     static const size_t known[SR_STATE_VERSION + 1] = {0, 2, 5, OPTION_COUNT};
-    uint64_t bits = sr_scan_count(in, UINT64_MAX);
-    sr_scan_require_known(in, bits >> known[job->version] == 0, "an option");
+    uint64_t bits = sr_get_count(in, UINT64_MAX);
+    sr_wire_require_known(in, bits >> known[job->version] == 0, "an option");
     for (size_t k = 0; k < known[job->version]; k++)
         *(bool *)((char *)job + options[k]) = bits >> k & 1;
 }
 
-void sr_scan_tolerances(sr_scanner *in, sr_state_job *job) {
-    job->request.atol = sr_scan_element(in, SR_F64).high;
-    job->request.rtol = sr_scan_element(in, SR_F64).high;
-    sr_scan_require(in, job->request.atol >= 0 && job->request.rtol >= 0, "a tolerance is impossible");
+void sr_get_tolerances(sr_wire_reader *in, sr_state_job *job) {
+    job->request.atol = sr_get_element(in, SR_F64).high;
+    job->request.rtol = sr_get_element(in, SR_F64).high;
+    sr_wire_require(in, job->request.atol >= 0 && job->request.rtol >= 0, "a tolerance is impossible");
 }
 
-void sr_scan_shards(sr_scanner *in, sr_state_job *job) {
+void sr_get_shards(sr_wire_reader *in, sr_state_job *job) {
     static const char flaw[] = "its list of shards is impossible";
-    uint32_t shards = job->request.shards = (uint32_t)sr_scan_count(in, UINT32_MAX);
-    uint64_t count = sr_scan_count(in, shards), least = 0;
-    sr_scan_require(in, count > 0 || shards == 0, flaw);
+    uint32_t shards = job->request.shards = (uint32_t)sr_get_count(in, UINT32_MAX);
+    uint64_t count = sr_get_count(in, shards), least = 0;
+    sr_wire_require(in, count > 0 || shards == 0, flaw);
     for (; count > 0 && !in->failed; count--) {
         sr_shard_range range;
-        range.first = (uint32_t)sr_scan_count(in, shards);
-        range.end = (uint32_t)sr_scan_count(in, shards);
-        in->failed = !sr_scan_require(in, range.first >= least && range.first < range.end, flaw) ||
+        range.first = (uint32_t)sr_get_count(in, shards);
+        range.end = (uint32_t)sr_get_count(in, shards);
+        in->failed = !sr_wire_require(in, range.first >= least && range.first < range.end, flaw) ||
                      !SR_PUSH(&job->ranges, range, in->error);
         least = range.end + (uint64_t)1;
     }
 }
 
-bool sr_check_job(sr_scanner *in, const sr_state_job *job) {
+bool sr_check_job(sr_wire_reader *in, const sr_state_job *job) {
     const sr_request *request = &job->request;
     sr_error ignored;
     bool fits = job->kind == SR_STATE_OF_OPS ? request->op_count > 0 && sr_request_check(request, &ignored) &&
-                                                   sr_is_full_job(request) == request->chooses
+                                                   sr_is_full_job(request) == request->is_filtered
                                              : !request->weighted && !request->ddof && !request->out_dtype;
-    return sr_scan_require(in, fits, "an op contradicts the job");
+    return sr_wire_require(in, fits, "an op contradicts the job");
 }
 
 typedef struct {
@@ -229,7 +229,7 @@ typedef struct {
     int accumulators; /* that it lists, and this release knows */
 } job_reading;
 
-static bool read_accumulator(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_accumulator(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     job_reading *self = context;
     bool is_known = tag % 2 && holds_accumulator(accumulators_of(self->job), tag);
     (void)in, (void)end;
@@ -238,41 +238,41 @@ static bool read_accumulator(sr_scanner *in, uint64_t tag, uint64_t end, void *c
     return is_known;
 }
 
-static void scan_out_dtype(sr_scanner *in, sr_request *request) {
-    sr_dtype dtype = request->out_dtype = sr_scan_dtype(in);
-    sr_scan_require_known(in, dtype == SR_F64 || dtype == SR_F32 || dtype == SR_F16 || dtype == SR_BF16,
+static void get_out_dtype(sr_wire_reader *in, sr_request *request) {
+    sr_dtype dtype = request->out_dtype = sr_get_dtype(in);
+    sr_wire_require_known(in, dtype == SR_F64 || dtype == SR_F32 || dtype == SR_F16 || dtype == SR_BF16,
                           "an --out-dtype");
 }
 
-static bool read_job_field(sr_scanner *in, uint64_t tag, uint64_t end, void *context) {
+static bool read_job_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     sr_state_job *job = ((job_reading *)context)->job;
     if (tag == OPS)
-        sr_scan_ops(in, job);
+        sr_get_ops(in, job);
     else if (tag == OPTIONS)
-        sr_scan_options(in, job);
+        sr_get_options(in, job);
     else if (tag == ACCUMULATORS)
-        sr_scan_fields(in, end, read_accumulator, context);
+        sr_get_fields(in, end, read_accumulator, context);
     else if (tag == TOLERANCES)
-        sr_scan_tolerances(in, job);
+        sr_get_tolerances(in, job);
     else if (tag == CHOICES)
-        job->choices = sr_scan_name(in);
+        job->choices = sr_get_name(in);
     else if (tag == SHARDS)
-        sr_scan_shards(in, job);
+        sr_get_shards(in, job);
     else if (tag == DDOF)
-        job->request.ddof = sr_scan_count(in, INT64_MAX);
+        job->request.ddof = sr_get_count(in, INT64_MAX);
     else if (tag == OUT_DTYPE)
-        scan_out_dtype(in, &job->request);
+        get_out_dtype(in, &job->request);
     else
         return false;
     return true;
 }
 
-bool sr_scan_job(sr_scanner *in, sr_state_job *job) {
+bool sr_get_job(sr_wire_reader *in, sr_state_job *job) {
     job_reading self = {job, 0};
-    sr_scan_require(in, sr_scan_count(in, UINT64_MAX) == SR_JOB_FIELD, "it has no job");
-    if (!sr_scan_fields(in, sr_scan_size(in), read_job_field, &self) || !sr_check_job(in, job))
+    sr_wire_require(in, sr_get_count(in, UINT64_MAX) == SR_JOB_FIELD, "it has no job");
+    if (!sr_get_fields(in, sr_get_size(in), read_job_field, &self) || !sr_check_job(in, job))
         return false;
     for (uint64_t tag = 1; tag < ACCUMULATOR_TAGS; tag += 2)
         self.accumulators -= holds_accumulator(accumulators_of(job), tag);
-    return sr_scan_require(in, self.accumulators == 0, "its cells lack what an op needs");
+    return sr_wire_require(in, self.accumulators == 0, "its cells lack what an op needs");
 }

@@ -58,16 +58,16 @@ static inline bool sr_state_has_counter(uint32_t accumulators, int counter) {
 /* Starts with the magic number. */
 void sr_emit_job(sr_emitter *out, const sr_state_job *job);
 /* Reads the magic number and the version. */
-bool sr_scan_version(sr_scanner *in, sr_state_job *job);
+bool sr_get_version(sr_wire_reader *in, sr_state_job *job);
 /* What follows them in version 3. */
-bool sr_scan_job(sr_scanner *in, sr_state_job *job);
+bool sr_get_job(sr_wire_reader *in, sr_state_job *job);
 
 /* The parts of a job that versions 1 and 2 spell as version 3 does. The options come after the ops. */
-void sr_scan_ops(sr_scanner *in, sr_state_job *job);
-void sr_scan_options(sr_scanner *in, sr_state_job *job);
-void sr_scan_tolerances(sr_scanner *in, sr_state_job *job);
-void sr_scan_shards(sr_scanner *in, sr_state_job *job);
+void sr_get_ops(sr_wire_reader *in, sr_state_job *job);
+void sr_get_options(sr_wire_reader *in, sr_state_job *job);
+void sr_get_tolerances(sr_wire_reader *in, sr_state_job *job);
+void sr_get_shards(sr_wire_reader *in, sr_state_job *job);
 /* Requires that the ops and options go together. */
-bool sr_check_job(sr_scanner *in, const sr_state_job *job);
+bool sr_check_job(sr_wire_reader *in, const sr_state_job *job);
 
 #endif

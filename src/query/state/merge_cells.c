@@ -23,7 +23,7 @@ typedef struct {
     sr_cell_table cell_table;
     sr_key_index key_index;
     sr_string_table labels;
-    sr_scanned_cell scanned;
+    sr_loaded_cell loaded;
 } merger;
 
 /* Takes a flat index over some axes of a part to that over the same axes of the whole. */
@@ -35,7 +35,7 @@ typedef struct {
 /* Reads one part of an array. */
 typedef struct {
     sr_state_part *part;
-    sr_scanner *in;
+    sr_wire_reader *in;
     sr_cell_form form;
     sr_shape held;
     placement cells, indices;
@@ -82,7 +82,7 @@ static reading start_reading(merger *self, const sr_joined *array, size_t number
     sr_array_header header = *whole;
     header.shape.length[sr_lengthened_axis(whole)] = part->length;
     return (reading){part,
-                     sr_state_set_scan(self->set, part),
+                     sr_state_set_read(self->set, part),
                      sr_cell_form_of(job, &header),
                      sr_held_shape(job, &header),
                      placement_of(whole, part, ~whole->reduced),
@@ -97,24 +97,24 @@ static void note_non_finite(merger *self, size_t array) {
 }
 
 static bool merge_cell(merger *self, const reading *from, uint64_t elements, uint64_t at) {
-    sr_cell *cell = &self->scanned.cell;
+    sr_cell *cell = &self->loaded.cell;
     uint64_t stored[SR_MOST_CELL_WORDS];
     uint32_t spills = self->cell_table.spills;
-    if (!sr_scan_cell(from->in, &from->form, elements, &self->scanned))
+    if (!sr_get_cell(from->in, &from->form, elements, &self->loaded))
         return false;
     if (cell->flags & SR_SAW_NON_FINITE)
         note_non_finite(self, from->part->array);
     for (int k = 0; k < SR_EXTREMES; k++)
         if (cell->extreme[k].rank != SR_RANK_EMPTY)
             cell->extreme[k].index = (int64_t)place(from->indices, (uint64_t)cell->extreme[k].index);
-    sr_cell_pack(cell, self->spec.accumulators, self->scanned.handle, stored);
-    return sr_cell_table_merge(&self->cell_table, at, stored, &self->scanned.pool, self->error) &&
+    sr_cell_pack(cell, self->spec.accumulators, self->loaded.handle, stored);
+    return sr_cell_table_merge(&self->cell_table, at, stored, &self->loaded.pool, self->error) &&
            (self->cell_table.spills == spills || cells_fit(self, self->cell_table.count, 0));
 }
 
 static bool number_key(merger *self, const reading *from, const sr_array_header *header, uint64_t *elements,
                        uint32_t *number) {
-    uint64_t key = sr_scan_key(from->in, header, elements);
+    uint64_t key = sr_get_key(from->in, header, elements);
     const sr_bytes *text = &from->in->text;
     if (from->in->failed)
         return false;
@@ -201,7 +201,7 @@ static bool append_stretch(merger *self, const sr_joined *array, const sr_stretc
     uint64_t cells = (shards ? sr_rows_in_range(rows, stretch->range, shards) : rows) * row_cells;
     if (!(interleaves(array) ? place_cells(self, &from, first, cells) : copy_cells(self, &from, cells)))
         return false;
-    from.part->next = sr_scan_mark(from.in);
+    from.part->next = sr_wire_mark(from.in);
     bool is_last = !shards || job->ranges.at[job->ranges.count - 1].end == stretch->range.end;
     return !is_last || sr_state_set_is_unchanged(self->set, from.part);
 }

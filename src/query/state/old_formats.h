@@ -4,9 +4,9 @@
 
 #include "query/state/header.h"
 
-/* After sr_scan_version. */
-bool sr_scan_old_job(sr_scanner *in, sr_state_job *job);
+/* After sr_get_version. */
+bool sr_get_old_job(sr_wire_reader *in, sr_state_job *job);
 /* False at the end of the arrays, which version 0 does not mark. The names are the caller's to free. */
-bool sr_scan_old_header(sr_scanner *in, const sr_state_job *job, sr_array_header *header);
+bool sr_get_old_header(sr_wire_reader *in, const sr_state_job *job, sr_array_header *header);
 
 #endif

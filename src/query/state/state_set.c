@@ -28,11 +28,11 @@ static bool starts_as_state(sr_source *source, sr_error *error) {
 }
 
 static bool spool_file(sr_state_set *set, sr_source *source, sr_state_file *file) {
-    uint8_t *piece = set->scanner.buffer;
+    uint8_t *piece = set->reader.buffer;
     file->spooled = set->spool.size;
     file->size = 0;
     for (size_t got = 1; got; file->size += got)
-        if (!sr_source_read(source, file->size, piece, sizeof set->scanner.buffer, &got, set->error) ||
+        if (!sr_source_read(source, file->size, piece, sizeof set->reader.buffer, &got, set->error) ||
             !sr_spool_write(&set->spool, piece, got, set->error))
             return false;
     return true;
@@ -48,7 +48,7 @@ bool sr_state_set_add(sr_state_set *set, sr_source *source) {
 }
 
 static bool open_file(sr_state_set *set, const sr_state_file *file) {
-    sr_scanner *in = &set->scanner;
+    sr_wire_reader *in = &set->reader;
     if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
         return true;
     sr_source_free(in->source);
@@ -59,17 +59,17 @@ static bool open_file(sr_state_set *set, const sr_state_file *file) {
     return spooled && (in->held = spooled + file->spooled);
 }
 
-static sr_scanner *scan_state(sr_state_set *set, const sr_state *state, sr_mark from, uint64_t end) {
-    sr_scanner *in = &set->scanner;
+static sr_wire_reader *get_state(sr_state_set *set, const sr_state *state, sr_mark from, uint64_t end) {
+    sr_wire_reader *in = &set->reader;
     in->name = state->name;
     in->error = set->error;
     in->failed = in->failed || !open_file(set, file_at(set, state->file));
-    sr_scan_from(in, from, end);
+    sr_wire_seek(in, from, end);
     return in;
 }
 
-sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part) {
-    return scan_state(set, sr_state_set_state(set, part->state), part->next, part->end.offset);
+sr_wire_reader *sr_state_set_read(sr_state_set *set, const sr_state_part *part) {
+    return get_state(set, sr_state_set_state(set, part->state), part->next, part->end.offset);
 }
 
 bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
@@ -77,91 +77,91 @@ bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
     return (more <= set->memory && own <= set->memory - more) ||
            SR_FAIL(set->error,
                    "%s: the merge holds more cells than fit in the %" PRIu64 " KiB that --memory allows; raise it",
-                   set->scanner.name, set->memory >> 10);
+                   set->reader.name, set->memory >> 10);
 }
 
 /* Every cell takes a byte or more, so the file's size bounds these loops. */
-static void check_cells(sr_scanner *in, const sr_state_job *job, const sr_array_header *head) {
+static void check_cells(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *head) {
     static const char flaw[] = "its groups do not add up to its rows";
     sr_cell_form form = sr_cell_form_of(job, head);
     sr_shape held = sr_held_shape(job, head);
     uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
-    sr_scan_require(in, cells > 0 || head->keys == 0, flaw);
+    sr_wire_require(in, cells > 0 || head->keys == 0, flaw);
     for (uint64_t group = 0; group < (head->key_dtype ? head->keys : 1) && !in->failed; group++) {
         uint64_t elements = left;
         if (head->key_dtype)
-            sr_scan_key(in, head, &elements);
-        sr_scan_require(in, elements <= left, flaw);
+            sr_get_key(in, head, &elements);
+        sr_wire_require(in, elements <= left, flaw);
         left -= elements;
         for (uint64_t i = 0; i < cells && !in->failed; i++)
             sr_check_cell(in, &form, elements);
     }
-    sr_scan_require(in, left == 0 || cells == 0 || (head->key_dtype && job->request.chooses), flaw);
+    sr_wire_require(in, left == 0 || cells == 0 || (head->key_dtype && job->request.is_filtered), flaw);
 }
 
 /* Reads up to the content of the next array's field. False at the end of the state. */
-static bool find_array_field(sr_scanner *in, sr_grids *grids, sr_mark *mark) {
-    for (uint64_t tag; (tag = sr_scan_count(in, UINT64_MAX)) != SR_STATE_END;) {
-        *mark = sr_scan_mark(in);
+static bool find_array_field(sr_wire_reader *in, sr_grids *grids, sr_mark *mark) {
+    for (uint64_t tag; (tag = sr_get_count(in, UINT64_MAX)) != SR_STATE_END;) {
+        *mark = sr_wire_mark(in);
         if (tag == SR_ARRAY_FIELD)
             return true;
         if (tag == SR_COORDINATE_FIELD)
-            sr_scan_coordinate(in, grids);
+            sr_get_coordinate(in, grids);
         else
-            sr_skip_field(in, tag, sr_scan_size(in));
+            sr_skip_field(in, tag, sr_get_size(in));
     }
     return false;
 }
 
-static bool scan_header(sr_scanner *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
+static bool get_header(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
     if (job->version < SR_STATE_VERSION)
-        return sr_scan_old_header(in, job, header);
-    sr_scan_array_fields(in, job, grids, header);
+        return sr_get_old_header(in, job, header);
+    sr_get_array_fields(in, job, grids, header);
     return !in->failed;
 }
 
 bool sr_state_set_header(sr_state_set *set, sr_state_part *part, sr_array_header *header) {
-    sr_scanner *in = sr_state_set_scan(set, part);
-    bool is_there = scan_header(in, &sr_state_set_state(set, part->state)->job, NULL, header);
-    part->next = sr_scan_mark(in);
-    return sr_scan_require(in, is_there, changed);
+    sr_wire_reader *in = sr_state_set_read(set, part);
+    bool is_there = get_header(in, &sr_state_set_state(set, part->state)->job, NULL, header);
+    part->next = sr_wire_mark(in);
+    return sr_wire_require(in, is_there, changed);
 }
 
 bool sr_state_set_is_unchanged(sr_state_set *set, const sr_state_part *part) {
-    sr_mark mark = sr_scan_mark(&set->scanner);
-    return sr_scan_require(&set->scanner, mark.offset == part->end.offset && mark.crc == part->end.crc, changed);
+    sr_mark mark = sr_wire_mark(&set->reader);
+    return sr_wire_require(&set->reader, mark.offset == part->end.offset && mark.crc == part->end.crc, changed);
 }
 
 /* False at the end of the state too. */
 static bool check_array(sr_state_set *set, const sr_state *state) {
-    sr_scanner *in = &set->scanner;
+    sr_wire_reader *in = &set->reader;
     const sr_state_job *job = &state->job;
-    sr_state_part part = {.next = sr_scan_mark(in), .state = state_count(set) - 1};
+    sr_state_part part = {.next = sr_wire_mark(in), .state = state_count(set) - 1};
     if ((job->version == SR_OLD_TALLY_VERSION && state->parts == job->tables) ||
         (job->version == SR_STATE_VERSION && !find_array_field(in, &set->grids, &part.next)))
         return false;
     sr_array_header head;
-    bool is_there = scan_header(in, job, &set->grids, &head);
+    bool is_there = get_header(in, job, &set->grids, &head);
     sr_state_names_free(&head.names);
     if (!is_there)
         return false;
     (job->kind == SR_STATE_OF_OPS ? check_cells : sr_check_tally)(in, job, &head);
-    part.end = sr_scan_mark(in);
+    part.end = sr_wire_mark(in);
     part.grid = head.grid;
     in->failed = in->failed || !SR_PUSH(&set->parts, part, set->error) || !sr_state_set_fits(set, 0);
     return !in->failed;
 }
 
-static bool check_state(sr_state_set *set, sr_state *state, sr_scanner *in) {
+static bool check_state(sr_state_set *set, sr_state *state, sr_wire_reader *in) {
     sr_state_job *job = &state->job;
-    if (!sr_scan_version(in, job) || !(job->version < SR_STATE_VERSION ? sr_scan_old_job : sr_scan_job)(in, job))
+    if (!sr_get_version(in, job) || !(job->version < SR_STATE_VERSION ? sr_get_old_job : sr_get_job)(in, job))
         return false;
     set->grids.listed.count = 0;
     while (check_array(set, state))
         state->parts++;
-    uint32_t crc = sr_scan_mark(in).crc;
-    return sr_scan_require(in, sr_scan_word(in) == crc, "its checksum is wrong") &&
-           sr_scan_require(in, state->parts > 0, "it has no array");
+    uint32_t crc = sr_wire_mark(in).crc;
+    return sr_wire_require(in, sr_get_word(in) == crc, "its checksum is wrong") &&
+           sr_wire_require(in, state->parts > 0, "it has no array");
 }
 
 static bool check_file(sr_state_set *set, size_t number) {
@@ -173,9 +173,9 @@ static bool check_file(sr_state_set *set, size_t number) {
         *state = (sr_state){.file = number, .first_part = set->parts.count};
         state->name = offset ? sr_format(set->error, "%s: state %" PRIu64, file->name, ordinal)
                              : sr_format(set->error, "%s", file->name);
-        if (!state->name || !check_state(set, state, scan_state(set, state, (sr_mark){offset, 0}, file->size)))
+        if (!state->name || !check_state(set, state, get_state(set, state, (sr_mark){offset, 0}, file->size)))
             return false;
-        offset = sr_scan_mark(&set->scanner).offset;
+        offset = sr_wire_mark(&set->reader).offset;
     }
     return true;
 }
@@ -264,7 +264,7 @@ static bool join_jobs(sr_state_set *set) {
         if (!is_same_job(state, model, set->error))
             return false;
         model = model->job.version == SR_OLD_TALLY_VERSION && state->job.version ? state : model;
-        job->request.chooses |= state->job.request.chooses;
+        job->request.is_filtered |= state->job.request.is_filtered;
         job->stacks &= state->job.stacks;
         job->no_align |= state->job.no_align;
     }
@@ -302,13 +302,13 @@ void sr_state_set_free(sr_state_set *set) {
     }
     for (size_t number = 0; number < set->files.count; number++)
         free(file_at(set, number)->name);
-    sr_source_free(set->scanner.source);
+    sr_source_free(set->reader.source);
     SR_FREE(&set->states);
     SR_FREE(&set->parts);
     SR_FREE(&set->stretches);
     SR_FREE(&set->job.ranges);
     SR_FREE(&set->files);
-    sr_bytes_free(&set->scanner.text);
+    sr_bytes_free(&set->reader.text);
     sr_spool_free(&set->spool);
     sr_grids_free(&set->grids);
 }

@@ -51,7 +51,7 @@ typedef struct {
 
     SR_VECTOR(sr_state_file) files;
     sr_spool spool; /* what came from pipes and decoders */
-    sr_scanner scanner;
+    sr_wire_reader reader;
 } sr_state_set;
 
 /* Adds a source, which may hold several states end to end, and which the caller can then free. */
@@ -60,8 +60,8 @@ bool sr_state_set_add(sr_state_set *set, sr_source *source);
 bool sr_state_set_check(sr_state_set *set);
 /* Fails if a shard is missing, naming it. */
 bool sr_state_set_require_all_shards(const sr_state_set *set);
-/* The scanner, at the part's `next`. */
-sr_scanner *sr_state_set_scan(sr_state_set *set, const sr_state_part *part);
+/* The reader, at the part's `next`. */
+sr_wire_reader *sr_state_set_read(sr_state_set *set, const sr_state_part *part);
 /* Reads the header at a part's `next`, without its grid. The names are the caller's to free. */
 bool sr_state_set_header(sr_state_set *set, sr_state_part *part, sr_array_header *header);
 /* After the last of a part: its checksum was right when it was checked, but the file has been opened again since. */

@@ -21,17 +21,17 @@ void sr_emit_tally_value(sr_emitter *out, sr_number value) {
     sr_emit_count(out, (uint64_t)(value.low + MOST_LOW));
 }
 
-sr_tally_head sr_scan_tally_head(sr_scanner *in) {
+sr_tally_head sr_get_tally_head(sr_wire_reader *in) {
     sr_tally_head head;
-    head.nans = sr_scan_count(in, INT64_MAX);
-    head.outside = sr_scan_count(in, INT64_MAX);
-    head.lines = sr_scan_count(in, in->end);
+    head.nans = sr_get_count(in, INT64_MAX);
+    head.outside = sr_get_count(in, INT64_MAX);
+    head.lines = sr_get_count(in, in->end);
     return head;
 }
 
-double sr_scan_edge(sr_scanner *in) {
-    double x = sr_double(__builtin_bswap64(sr_scan_count(in, UINT64_MAX)));
-    sr_scan_require(in, !isnan(x), "a value is NaN");
+double sr_get_edge(sr_wire_reader *in) {
+    double x = sr_double(__builtin_bswap64(sr_get_count(in, UINT64_MAX)));
+    sr_wire_require(in, !isnan(x), "a value is NaN");
     return x;
 }
 
@@ -45,28 +45,28 @@ static bool is_of_dtype(sr_number x, sr_dtype dtype) {
     return whole >= INT64_MIN && whole <= UINT64_MAX;
 }
 
-sr_number sr_scan_tally_value(sr_scanner *in, const sr_array_header *header) {
+sr_number sr_get_tally_value(sr_wire_reader *in, const sr_array_header *header) {
     sr_number value = {0, 0};
     if (*header->text_keys) {
-        sr_scan_text(in);
+        sr_get_text(in);
         return value;
     }
-    value.high = sr_scan_edge(in);
-    value.low = (double)sr_scan_count(in, 2 * (uint64_t)MOST_LOW) - MOST_LOW;
-    sr_scan_require(in, in->failed || is_of_dtype(value, header->key_dtype), wrong_type);
+    value.high = sr_get_edge(in);
+    value.low = (double)sr_get_count(in, 2 * (uint64_t)MOST_LOW) - MOST_LOW;
+    sr_wire_require(in, in->failed || is_of_dtype(value, header->key_dtype), wrong_type);
     return value;
 }
 
-void sr_check_tally(sr_scanner *in, const sr_state_job *job, const sr_array_header *header) {
+void sr_check_tally(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *header) {
     bool is_hist = job->kind == SR_STATE_OF_HIST;
-    sr_tally_head head = sr_scan_tally_head(in);
-    sr_scan_require(in, is_hist || header->key_dtype == SR_F64 || head.nans == 0, wrong_type);
-    sr_scan_require(in, !is_hist || (head.lines > 0 && head.lines <= UINT32_MAX), "it has no bins, or too many");
+    sr_tally_head head = sr_get_tally_head(in);
+    sr_wire_require(in, is_hist || header->key_dtype == SR_F64 || head.nans == 0, wrong_type);
+    sr_wire_require(in, !is_hist || (head.lines > 0 && head.lines <= UINT32_MAX), "it has no bins, or too many");
     for (uint64_t i = 0; is_hist && i <= head.lines && !in->failed; i++)
-        sr_scan_edge(in);
+        sr_get_edge(in);
     for (uint64_t i = 0, left = INT64_MAX; i < head.lines && !in->failed; i++) {
         if (!is_hist)
-            sr_scan_tally_value(in, header);
-        left -= sr_scan_count(in, left);
+            sr_get_tally_value(in, header);
+        left -= sr_get_count(in, left);
     }
 }

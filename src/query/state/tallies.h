@@ -15,11 +15,11 @@ void sr_emit_edge(sr_emitter *out, double edge);
 /* For a number; a text is emitted as one. */
 void sr_emit_tally_value(sr_emitter *out, sr_number value);
 
-sr_tally_head sr_scan_tally_head(sr_scanner *in);
-double sr_scan_edge(sr_scanner *in);
-/* A text is left in the scanner. */
-sr_number sr_scan_tally_value(sr_scanner *in, const sr_array_header *header);
+sr_tally_head sr_get_tally_head(sr_wire_reader *in);
+double sr_get_edge(sr_wire_reader *in);
+/* A text is left in the reader. */
+sr_number sr_get_tally_value(sr_wire_reader *in, const sr_array_header *header);
 /* Reads past a whole tally, and requires that an input could give it. */
-void sr_check_tally(sr_scanner *in, const sr_state_job *job, const sr_array_header *header);
+void sr_check_tally(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *header);
 
 #endif

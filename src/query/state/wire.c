@@ -82,46 +82,46 @@ void sr_emit_element(sr_emitter *out, sr_number x) {
     sr_emit_bytes(out, bytes, (size_t)(sr_encode_element(bytes, x) - bytes));
 }
 
-void sr_scan_from(sr_scanner *in, sr_mark mark, uint64_t end) {
+void sr_wire_seek(sr_wire_reader *in, sr_mark mark, uint64_t end) {
     in->mark = mark;
     in->end = end;
     in->first = in->next = in->last = in->buffer;
 }
 
-sr_mark sr_scan_mark(sr_scanner *in) {
+sr_mark sr_wire_mark(sr_wire_reader *in) {
     size_t used = (size_t)(in->next - in->first);
     in->mark = (sr_mark){in->mark.offset + used, (uint32_t)crc32_z(in->mark.crc, in->first, used)};
     in->first = in->next;
     return in->mark;
 }
 
-static void stop(sr_scanner *in) {
+static void stop(sr_wire_reader *in) {
     in->failed = true;
     in->last = in->next;
 }
 
-bool sr_scan_require(sr_scanner *in, bool holds, const char *flaw) {
+bool sr_wire_require(sr_wire_reader *in, bool holds, const char *flaw) {
     if (!holds && !in->failed) {
         sr_error_set(in->error, SR_BAD_INPUT, "%s: byte %" PRIu64 ": the state is damaged (%s); make it again",
-                     in->name, in->origin + sr_scan_offset(in), flaw);
+                     in->name, in->origin + sr_wire_offset(in), flaw);
         stop(in);
     }
     return !in->failed;
 }
 
-bool sr_scan_require_known(sr_scanner *in, bool is_known, const char *what) {
+bool sr_wire_require_known(sr_wire_reader *in, bool is_known, const char *what) {
     if (!is_known && !in->failed) {
         sr_error_set(in->error, SR_BAD_INPUT,
                      "%s: byte %" PRIu64 ": the state has %s that this release does not know; unless it is damaged, it "
                      "needs a newer splitred",
-                     in->name, in->origin + sr_scan_offset(in), what);
+                     in->name, in->origin + sr_wire_offset(in), what);
         stop(in);
     }
     return !in->failed;
 }
 
-static bool refill(sr_scanner *in) {
-    uint64_t offset = sr_scan_mark(in).offset;
+static bool refill(sr_wire_reader *in) {
+    uint64_t offset = sr_wire_mark(in).offset;
     size_t size = sr_min(sizeof in->buffer, in->end - offset);
     if (in->failed || (in->source && !sr_source_read(in->source, offset, in->buffer, size, &size, in->error))) {
         stop(in);
@@ -129,41 +129,41 @@ static bool refill(sr_scanner *in) {
     }
     in->first = in->next = in->source ? in->buffer : in->held + offset;
     in->last = in->first + size;
-    return sr_scan_require(in, size > 0, "it is cut short");
+    return sr_wire_require(in, size > 0, "it is cut short");
 }
 
-uint8_t sr_scan_byte(sr_scanner *in) {
+uint8_t sr_get_byte(sr_wire_reader *in) {
     return in->next < in->last || refill(in) ? *in->next++ : 0;
 }
 
-uint32_t sr_scan_word(sr_scanner *in) {
+uint32_t sr_get_word(sr_wire_reader *in) {
     uint32_t word = 0;
     for (int shift = 0; shift < 32; shift += 8)
-        word |= (uint32_t)sr_scan_byte(in) << shift;
+        word |= (uint32_t)sr_get_byte(in) << shift;
     return word;
 }
 
-uint64_t sr_scan_count(sr_scanner *in, uint64_t most) {
-    uint8_t byte = sr_scan_byte(in);
+uint64_t sr_get_count(sr_wire_reader *in, uint64_t most) {
+    uint8_t byte = sr_get_byte(in);
     uint64_t count = byte & 0x7fU;
     for (int shift = 7; byte >> 7; shift += 7) {
-        byte = sr_scan_byte(in);
-        if (!sr_scan_require(in, byte != 0 && (shift < 63 || byte == 1), "a number is too long"))
+        byte = sr_get_byte(in);
+        if (!sr_wire_require(in, byte != 0 && (shift < 63 || byte == 1), "a number is too long"))
             return 0;
         count |= (uint64_t)(byte & 0x7f) << shift;
     }
-    return sr_scan_require(in, count <= most, "a number is out of range") ? count : 0;
+    return sr_wire_require(in, count <= most, "a number is out of range") ? count : 0;
 }
 
-int64_t sr_scan_signed(sr_scanner *in) {
-    uint64_t count = sr_scan_count(in, UINT64_MAX);
+int64_t sr_get_signed(sr_wire_reader *in) {
+    uint64_t count = sr_get_count(in, UINT64_MAX);
     return (int64_t)(count & 1 ? ~(count >> 1) : count >> 1);
 }
 
-const char *sr_scan_text(sr_scanner *in) {
-    uint64_t length = sr_scan_count(in, UINT64_MAX);
+const char *sr_get_text(sr_wire_reader *in) {
+    uint64_t length = sr_get_count(in, UINT64_MAX);
     in->text.size = 0;
-    if (!sr_scan_require(in, length <= in->end - sr_scan_offset(in), "it is cut short"))
+    if (!sr_wire_require(in, length <= in->end - sr_wire_offset(in), "it is cut short"))
         return "";
     if (!sr_bytes_reserve(&in->text, length + 1, in->error)) {
         stop(in);
@@ -171,37 +171,37 @@ const char *sr_scan_text(sr_scanner *in) {
     }
     char *text = in->text.data;
     while (in->text.size < length)
-        text[in->text.size++] = (char)sr_scan_byte(in);
+        text[in->text.size++] = (char)sr_get_byte(in);
     text[length] = '\0';
     return text;
 }
 
-const char *sr_scan_plain_text(sr_scanner *in) {
-    const char *text = sr_scan_text(in);
-    sr_scan_require(in, strlen(text) == in->text.size, "a name holds a zero byte");
+const char *sr_get_plain_text(sr_wire_reader *in) {
+    const char *text = sr_get_text(in);
+    sr_wire_require(in, strlen(text) == in->text.size, "a name holds a zero byte");
     return text;
 }
 
-char *sr_scan_name(sr_scanner *in) {
-    const char *text = sr_scan_plain_text(in);
+char *sr_get_name(sr_wire_reader *in) {
+    const char *text = sr_get_plain_text(in);
     char *name = in->failed ? NULL : sr_format(in->error, "%s", text);
     in->failed = !name;
     return name;
 }
 
-void sr_scan_exact(sr_scanner *in, sr_exact *x) {
-    int head = (int)sr_scan_count(in, HEAD_ABSENT + 2 * SR_MOST_MANTISSA_BYTES + 1);
+void sr_get_exact(sr_wire_reader *in, sr_exact *x) {
+    int head = (int)sr_get_count(in, HEAD_ABSENT + 2 * SR_MOST_MANTISSA_BYTES + 1);
     x->kind = head == HEAD_ABSENT ? SR_ABSENT : head / 2 == HEAD_INFINITY / 2 ? SR_INFINITE : SR_FINITE;
     x->negative = head & 1;
     x->size = x->exponent = x->top = 0;
     if (head <= HEAD_ABSENT)
         return;
     int size = (head - HEAD_ABSENT) / 2;
-    int64_t exponent = sr_scan_signed(in);
+    int64_t exponent = sr_get_signed(in);
     for (int i = 0; i < size; i++)
-        x->mantissa[i] = sr_scan_byte(in);
+        x->mantissa[i] = sr_get_byte(in);
     bool canonical = size > 0 && x->mantissa[0] & 1 && x->mantissa[size - 1];
-    if (!sr_scan_require(in, canonical && exponent > -MOST_EXPONENT && exponent < MOST_EXPONENT,
+    if (!sr_wire_require(in, canonical && exponent > -MOST_EXPONENT && exponent < MOST_EXPONENT,
                          "a number is malformed"))
         return;
     x->size = size;

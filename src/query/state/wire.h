@@ -56,30 +56,30 @@ typedef struct {
     const uint8_t *first, *next, *last;
     sr_bytes text; /* the last one read, terminated */
     uint8_t buffer[1 << 15];
-} sr_scanner;
+} sr_wire_reader;
 
 /* Goes to a mark, to read no further than `end`. */
-void sr_scan_from(sr_scanner *in, sr_mark mark, uint64_t end);
-sr_mark sr_scan_mark(sr_scanner *in);
+void sr_wire_seek(sr_wire_reader *in, sr_mark mark, uint64_t end);
+sr_mark sr_wire_mark(sr_wire_reader *in);
 /* Unless `holds`, fails with "NAME: byte N: the state is damaged (FLAW)". False after any failure. */
-bool sr_scan_require(sr_scanner *in, bool holds, const char *flaw);
+bool sr_wire_require(sr_wire_reader *in, bool holds, const char *flaw);
 /* The same for what a later release may have written: "the state has WHAT that this release does not know". */
-bool sr_scan_require_known(sr_scanner *in, bool is_known, const char *what);
+bool sr_wire_require_known(sr_wire_reader *in, bool is_known, const char *what);
 
-static inline uint64_t sr_scan_offset(const sr_scanner *in) {
+static inline uint64_t sr_wire_offset(const sr_wire_reader *in) {
     return in->mark.offset + (uint64_t)(in->next - in->first);
 }
 
-uint8_t sr_scan_byte(sr_scanner *in);
-uint32_t sr_scan_word(sr_scanner *in);
-uint64_t sr_scan_count(sr_scanner *in, uint64_t most);
-int64_t sr_scan_signed(sr_scanner *in);
+uint8_t sr_get_byte(sr_wire_reader *in);
+uint32_t sr_get_word(sr_wire_reader *in);
+uint64_t sr_get_count(sr_wire_reader *in, uint64_t most);
+int64_t sr_get_signed(sr_wire_reader *in);
 /* Good until the next text is read. */
-const char *sr_scan_text(sr_scanner *in);
+const char *sr_get_text(sr_wire_reader *in);
 /* A text without a zero byte. */
-const char *sr_scan_plain_text(sr_scanner *in);
+const char *sr_get_plain_text(sr_wire_reader *in);
 /* A new copy of such a text, or NULL after a failure. */
-char *sr_scan_name(sr_scanner *in);
+char *sr_get_name(sr_wire_reader *in);
 
 typedef enum { SR_FINITE, SR_INFINITE, SR_ABSENT } sr_exact_kind;
 
@@ -91,7 +91,7 @@ typedef struct {
     uint8_t mantissa[SR_MOST_MANTISSA_BYTES];
 } sr_exact;
 
-void sr_scan_exact(sr_scanner *in, sr_exact *x);
+void sr_get_exact(sr_wire_reader *in, sr_exact *x);
 /* Up to 8 bytes of the mantissa, from byte `first` on. */
 uint64_t sr_exact_bytes(const sr_exact *x, int first, int count);
 

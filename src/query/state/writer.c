@@ -5,7 +5,7 @@
 #include "base/tuning.h"
 #include "data/codec/codec.h"
 #include "data/io/spool.h"
-#include "query/choosing.h"
+#include "query/filters.h"
 #include "query/output/file.h"
 #include "query/state/cells.h"
 
@@ -263,7 +263,7 @@ sr_sink *sr_state_open_as(sr_state_kind kind, const sr_request *request, const s
 }
 
 sr_sink *sr_state_open(sr_request *request, const sr_catalog *catalog, const sr_output *output, sr_error *error) {
-    request->chooses = sr_catalog_chooses(request, catalog);
+    request->is_filtered = sr_catalog_is_filtered(request, catalog);
     sr_sink *sink = sr_state_open_as(SR_STATE_OF_OPS, request, catalog, output->path, error);
     request->total = false;
     request->counts_elements = sr_marks_empty_cells(request);

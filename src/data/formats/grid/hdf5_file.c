@@ -166,7 +166,7 @@ bool sr_hdf5_file_use(sr_hdf5_file *file, sr_error *error) {
         close_idle_file();
         sr_source_begin_read(source, false, false);
         bool is_there =
-            sr_source_is_random(source) ? sr_source_wake(source, error) : sr_source_map(source, error) != NULL;
+            sr_source_is_random(source) ? sr_source_resume(source, error) : sr_source_map(source, error) != NULL;
         if (!is_there || !sr_hdf5_call(source->name, open_file, file, error)) {
             close_file(file);
             return false;

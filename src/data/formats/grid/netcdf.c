@@ -31,7 +31,7 @@ static void *open_variable(sr_array *array, sr_error *error) {
     sr_source *source = self->source;
     sr_source_begin_read(source, array->is_planned, false);
     array->is_planned = false;
-    bool is_open = sr_source_is_random(source) ? sr_source_wake(source, error) : sr_source_map(source, error) != NULL;
+    bool is_open = sr_source_is_random(source) ? sr_source_resume(source, error) : sr_source_map(source, error) != NULL;
     if (is_open && (source->size >= self->file_end || fail_cut(source->size, self->file_end, error)))
         return self;
     close_variable(self);

@@ -148,9 +148,9 @@ static bool push_long(machine *self, const opcode *row) {
 
 /* Protocol 1 spells bools and large integers in digits. */
 static bool push_digits(machine *self, const opcode *row) {
-    sr_scan scan = {(const char *)self->bytes, (const char *)self->bytes + self->number, NULL};
+    sr_tokens scan = {(const char *)self->bytes, (const char *)self->bytes + self->number, NULL};
     uint64_t value;
-    if (!sr_scan_number(&scan, &value) || value >> 63)
+    if (!sr_tokens_number(&scan, &value) || value >> 63)
         return push_other(self, row);
     return push_new(self, (sr_py_value){.kind = SR_PY_INTEGER, .integer = (int64_t)value});
 }

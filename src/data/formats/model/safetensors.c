@@ -11,7 +11,7 @@
 enum { MOST_HEADER = 100000000, LENGTH_BYTES = 8 };
 
 typedef struct {
-    sr_scan scan;
+    sr_tokens scan;
     sr_source *source;
     sr_bytes word;
     sr_extents tensors;
@@ -45,7 +45,7 @@ static sr_dtype dtype_of(const char *tag) {
 }
 
 static bool take_word(header *self) {
-    return sr_scan_json_string(&self->scan, &self->word);
+    return sr_tokens_json_string(&self->scan, &self->word);
 }
 
 static bool word_is(const header *self, const char *word) {
@@ -66,8 +66,8 @@ static bool take_dtype(header *self, sr_array *array) {
 }
 
 static bool take_property(header *self, sr_extent *own, unsigned *seen) {
-    sr_scan *scan = &self->scan;
-    if (!take_word(self) || !sr_scan_take(scan, ":"))
+    sr_tokens *scan = &self->scan;
+    if (!take_word(self) || !sr_tokens_take(scan, ":"))
         return false;
     unsigned bit = word_is(self, "dtype") ? 1 : word_is(self, "shape") ? 2 : word_is(self, "data_offsets") ? 4 : 0;
     if (*seen & bit)
@@ -76,11 +76,11 @@ static bool take_property(header *self, sr_extent *own, unsigned *seen) {
     if (bit == 1)
         return take_dtype(self, own->array);
     if (bit == 2)
-        return sr_scan_take(scan, "[") && sr_scan_lengths(scan, "]", &own->array->shape);
+        return sr_tokens_take(scan, "[") && sr_tokens_lengths(scan, "]", &own->array->shape);
     if (bit == 4)
-        return sr_scan_take(scan, "[") && sr_scan_number(scan, &own->begin) && sr_scan_take(scan, ",") &&
-               sr_scan_number(scan, &own->end) && sr_scan_take(scan, "]");
-    return sr_scan_json_value(scan, &self->word);
+        return sr_tokens_take(scan, "[") && sr_tokens_number(scan, &own->begin) && sr_tokens_take(scan, ",") &&
+               sr_tokens_number(scan, &own->end) && sr_tokens_take(scan, "]");
+    return sr_tokens_json_value(scan, &self->word);
 }
 
 static bool check_tensor(const sr_extent *own, sr_error *error) {
@@ -96,37 +96,37 @@ static bool check_tensor(const sr_extent *own, sr_error *error) {
 
 /* Its name is the last word. */
 static bool take_tensor(header *self) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     sr_extent *own = sr_extents_add(&self->tensors, self->word.data, scan->error);
-    if (!own || !sr_scan_take(scan, "{"))
+    if (!own || !sr_tokens_take(scan, "{"))
         return false;
     unsigned seen = 0;
-    while (!sr_scan_take(scan, "}"))
-        if (!take_property(self, own, &seen) || !sr_scan_json_separator(scan, '}'))
+    while (!sr_tokens_take(scan, "}"))
+        if (!take_property(self, own, &seen) || !sr_tokens_json_separator(scan, '}'))
             return false;
     return seen == 7 && check_tensor(own, scan->error);
 }
 
 static bool take_header(header *self) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     sr_error_set(scan->error, SR_BAD_INPUT, "the safetensors header is damaged; fetch or write the file again");
-    if (!sr_scan_take(scan, "{"))
+    if (!sr_tokens_take(scan, "{"))
         return false;
-    while (!sr_scan_take(scan, "}"))
-        if (!take_word(self) || !sr_scan_take(scan, ":") ||
-            !(word_is(self, "__metadata__") ? sr_scan_json_value(scan, &self->word) : take_tensor(self)) ||
-            !sr_scan_json_separator(scan, '}'))
+    while (!sr_tokens_take(scan, "}"))
+        if (!take_word(self) || !sr_tokens_take(scan, ":") ||
+            !(word_is(self, "__metadata__") ? sr_tokens_json_value(scan, &self->word) : take_tensor(self)) ||
+            !sr_tokens_json_separator(scan, '}'))
             return false;
-    return sr_scan_ended(scan);
+    return sr_tokens_ended(scan);
 }
 
 bool sr_is_safetensors(const uint8_t *head, size_t size) {
     if (size < LENGTH_BYTES + 2)
         return false;
-    sr_scan scan = {(const char *)head + LENGTH_BYTES, (const char *)head + size, NULL};
+    sr_tokens scan = {(const char *)head + LENGTH_BYTES, (const char *)head + size, NULL};
     uint64_t length = sr_little(head, LENGTH_BYTES);
-    return length >= 2 && length >> 40 == 0 && sr_scan_take(&scan, "{") &&
-           (sr_scan_sees(&scan, '"') || sr_scan_sees(&scan, '}'));
+    return length >= 2 && length >> 40 == 0 && sr_tokens_take(&scan, "{") &&
+           (sr_tokens_sees(&scan, '"') || sr_tokens_sees(&scan, '}'));
 }
 
 static bool find_header(header *self, uint64_t *data_start) {

@@ -34,7 +34,7 @@ typedef struct {
     sr_store *store;
     const sr_list_request *request;
     sr_source *index;
-    sr_scan scan;
+    sr_tokens scan;
     sr_bytes word;
     sr_string_table tensor_names, shard_names; /* each with its terminator */
     SR_VECTOR(tensor) tensors;
@@ -109,12 +109,12 @@ static bool list_weights(sr_store *store, sr_source *source, const sr_list_reque
         return sr_refuse_foreign(source, head, got, error) &&
                SR_FAIL(error, "%s: this is neither safetensors nor a file of torch.save; fetch it again", source->name);
     bool listed = (is_torch ? sr_torch_list : sr_safetensors_list)(store, source, request, error);
-    sr_source_rest(source);
+    sr_source_suspend(source);
     return listed;
 }
 
 static bool take_word(model *self) {
-    return sr_scan_json_string(&self->scan, &self->word);
+    return sr_tokens_json_string(&self->scan, &self->word);
 }
 
 static bool leaves_folder(const char *path) {
@@ -136,7 +136,7 @@ static bool take_entry(model *self) {
         return false;
     if (number != self->tensors.count)
         return SR_FAIL(error, "the index has tensor '%s' twice", self->word.data);
-    if (!sr_scan_take(&self->scan, ":") || !number_word(self, &self->shard_names, &in))
+    if (!sr_tokens_take(&self->scan, ":") || !number_word(self, &self->shard_names, &in))
         return false;
     if (leaves_folder(self->word.data))
         return SR_FAIL(error, "the path of shard '%s' is absolute or has a '..' part; shards must lie with their index",
@@ -147,31 +147,31 @@ static bool take_entry(model *self) {
 }
 
 static bool take_weight_map(model *self) {
-    if (!sr_scan_take(&self->scan, "{"))
+    if (!sr_tokens_take(&self->scan, "{"))
         return false;
-    while (!sr_scan_take(&self->scan, "}"))
-        if (!take_entry(self) || !sr_scan_json_separator(&self->scan, '}'))
+    while (!sr_tokens_take(&self->scan, "}"))
+        if (!take_entry(self) || !sr_tokens_json_separator(&self->scan, '}'))
             return false;
     return true;
 }
 
 static bool take_index(model *self) {
-    sr_scan *scan = &self->scan;
+    sr_tokens *scan = &self->scan;
     bool has_map = false;
     sr_error_set(scan->error, SR_BAD_INPUT, "the index is no whole JSON object of names; fetch or write it again");
-    sr_scan_take(scan, "\xef\xbb\xbf");
-    if (!sr_scan_take(scan, "{"))
+    sr_tokens_take(scan, "\xef\xbb\xbf");
+    if (!sr_tokens_take(scan, "{"))
         return false;
-    while (!sr_scan_take(scan, "}")) {
-        if (!take_word(self) || !sr_scan_take(scan, ":"))
+    while (!sr_tokens_take(scan, "}")) {
+        if (!take_word(self) || !sr_tokens_take(scan, ":"))
             return false;
         bool is_map = strcmp(self->word.data, "weight_map") == 0;
         has_map |= is_map;
-        if (!(is_map ? take_weight_map(self) : sr_scan_json_value(scan, &self->word)) ||
-            !sr_scan_json_separator(scan, '}'))
+        if (!(is_map ? take_weight_map(self) : sr_tokens_json_value(scan, &self->word)) ||
+            !sr_tokens_json_separator(scan, '}'))
             return false;
     }
-    return sr_scan_ended(scan) &&
+    return sr_tokens_ended(scan) &&
            (has_map || SR_FAIL(scan->error, "this JSON has no weight_map, so it is not the index of a model"));
 }
 
@@ -187,7 +187,7 @@ static bool read_index(model *self) {
     self->scan.next = (const char *)text;
     self->scan.end = (const char *)text + got;
     bool read = take_index(self) || SR_FAIL_IN(error, "%s", self->index->name);
-    sr_source_rest(self->index);
+    sr_source_suspend(self->index);
     return read;
 }
 

@@ -53,7 +53,7 @@ static bool list_part(sr_store *store, const sr_source *first, sr_gguf_part want
     sr_gguf_part own;
     if (!source || !sr_gguf_list(store, source, &own, error))
         return false;
-    sr_source_rest(source);
+    sr_source_suspend(source);
     return (own.index == wanted.index && own.count == wanted.count) ||
            SR_FAIL(error, "%s: it is not the part of the split model that its name says; fetch it again", source->name);
 }

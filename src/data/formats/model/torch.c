@@ -262,7 +262,7 @@ static bool list_pickle(lister *self, const sr_list_request *request) {
     bool wants_numbers = request->storage && request->inputs->plain_numbers;
     bool listed = sr_torch_walk(&self->pickle, file, SR_TENSORS, add_tensor, self, self->error) &&
                   (!wants_numbers || list_plain_numbers(self));
-    sr_source_rest(pickle);
+    sr_source_suspend(pickle);
     return listed;
 }
 

@@ -87,7 +87,7 @@ static sr_text_rule judge(const sr_dialect *dialect, sr_facts field, sr_facts co
     return is_doubtful ? judge_doubt(dialect, field, column, all, ended) : SR_TEXT_RULES;
 }
 
-bool sr_facts_judge(const sr_column_facts *facts, const sr_dialect *dialect, bool ended, sr_findings *findings,
+bool sr_facts_judge(const sr_column_facts *facts, const sr_dialect *dialect, bool ended, sr_text_findings *findings,
                     sr_error *error) {
     sr_facts all = sr_all_facts(facts);
     for (size_t i = 0; !dialect->lenient && i < facts->sightings.count; i++) {

@@ -32,7 +32,7 @@ const sr_sighting *sr_first_sighting(const sr_column_facts *facts, size_t column
 /* Those of all columns. */
 sr_facts sr_all_facts(const sr_column_facts *facts);
 /* Applies the rules on numbers that can be applied by now. */
-bool sr_facts_judge(const sr_column_facts *facts, const sr_dialect *dialect, bool ended, sr_findings *findings,
+bool sr_facts_judge(const sr_column_facts *facts, const sr_dialect *dialect, bool ended, sr_text_findings *findings,
                     sr_error *error);
 void sr_facts_free(sr_column_facts *facts);
 

@@ -272,7 +272,7 @@ static bool sniff(sr_sniffer *self, sr_source *text, sr_error *error) {
 }
 
 bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_columns_seen *columns,
-                     sr_findings *findings, sr_error *error) {
+                     sr_text_findings *findings, sr_error *error) {
     sr_sniffer self = {.request = request,
                        .dialect = dialect,
                        .findings = findings,

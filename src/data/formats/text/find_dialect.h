@@ -6,6 +6,6 @@
 #include "data/formats/text/rules.h"
 
 bool sr_find_dialect(sr_source *text, const sr_list_request *request, sr_dialect *dialect, sr_columns_seen *columns,
-                     sr_findings *findings, sr_error *error);
+                     sr_text_findings *findings, sr_error *error);
 
 #endif

@@ -281,7 +281,7 @@ static bool find_titles(sr_sniffer *self, sr_error *error) {
 }
 
 bool sr_find_top(sr_sniffer *self, sr_error *error) {
-    sr_choice choice = self->request->inputs->header;
+    sr_tristate choice = self->request->inputs->header;
     if (!heed_comment(self, error))
         return false;
     if (choice == SR_NO || self->comment.at)

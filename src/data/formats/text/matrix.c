@@ -10,14 +10,14 @@ typedef struct {
     sr_dtype dtype;
     sr_shape shape;
     bool watch;
-    sr_findings findings; /* it holds no notices between passes */
+    sr_text_findings findings; /* it holds no notices between passes */
 } matrix;
 
 /* One pass. A piece's output is the capped sum of its whole numbers, and then its elements. */
 typedef struct {
     sr_stream stream;
     matrix *of;
-    sr_scanner *scanner;
+    sr_text_scanner *scanner;
     const char *next, *end; /* of the elements that are not yet read */
     uint64_t count, whole;
     bool failed;

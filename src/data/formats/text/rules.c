@@ -160,7 +160,7 @@ static char *spell(const char *file, const char *message, const sr_evidence *evi
     return text;
 }
 
-bool sr_apply_rule(sr_findings *findings, sr_text_rule rule, sr_evidence evidence, sr_error *error) {
+bool sr_apply_rule(sr_text_findings *findings, sr_text_rule rule, sr_evidence evidence, sr_error *error) {
     if (findings->noticed >> rule & 1)
         return true;
     char *message = spell(findings->file, rules[rule].message, &evidence, error);
@@ -174,13 +174,13 @@ bool sr_apply_rule(sr_findings *findings, sr_text_rule rule, sr_evidence evidenc
     return false;
 }
 
-bool sr_add_notice(sr_findings *findings, char *notice, sr_error *error) {
+bool sr_add_notice(sr_text_findings *findings, char *notice, sr_error *error) {
     bool added = notice && sr_bytes_append(&findings->notices, notice, strlen(notice) + 1, error);
     free(notice);
     return added;
 }
 
-void sr_say_notices(sr_findings *findings) {
+void sr_say_notices(sr_text_findings *findings) {
     for (size_t at = 0; at < findings->notices.size; at += strlen(findings->notices.data + at) + 1)
         sr_say(SR_NOTICE, "%s", findings->notices.data + at);
     sr_bytes_free(&findings->notices);

@@ -79,13 +79,13 @@ typedef struct {
     const char *file;
     uint64_t noticed; /* a bit for each rule: none is said twice */
     sr_bytes notices; /* terminated strings */
-} sr_findings;
+} sr_text_findings;
 
 /* Refuses the text, or adds a notice. */
-bool sr_apply_rule(sr_findings *findings, sr_text_rule rule, sr_evidence evidence, sr_error *error);
+bool sr_apply_rule(sr_text_findings *findings, sr_text_rule rule, sr_evidence evidence, sr_error *error);
 /* Takes a new string, or NULL after a failure. */
-bool sr_add_notice(sr_findings *findings, char *notice, sr_error *error);
+bool sr_add_notice(sr_text_findings *findings, char *notice, sr_error *error);
 /* Says the notices that wait, and forgets them. */
-void sr_say_notices(sr_findings *findings);
+void sr_say_notices(sr_text_findings *findings);
 
 #endif

@@ -8,11 +8,11 @@
 /* What a piece finds that is new, such as a key, is dealt with on one thread. So the first batches are short. */
 enum { BATCH_GROWTH = 4, PIECES_A_THREAD = 4 };
 
-struct sr_scanner {
+struct sr_text_scanner {
     sr_source *from;
     sr_dialect dialect;
     sr_parser parser;
-    sr_findings *findings;
+    sr_text_findings *findings;
     sr_column_facts facts;
     uint64_t offset, lines; /* bytes read from `from`, and lines accepted */
     bool has_rows;          /* among those */
@@ -34,7 +34,7 @@ void sr_warn_of_rounding(uint64_t total, const char *file) {
                file);
 }
 
-static void parse_rows(const sr_scanner *self, sr_text_piece *piece) {
+static void parse_rows(const sr_text_scanner *self, sr_text_piece *piece) {
     const char *end = piece->cursor.end;
     piece->cursor = sr_dialect_cursor(&self->dialect);
     piece->cursor.at = piece->start;
@@ -52,7 +52,7 @@ static void parse_rows(const sr_scanner *self, sr_text_piece *piece) {
 
 /* The fields of a row that is refused may be in the wrong columns, so the piece is parsed again without it. */
 static void parse_piece(void *context, uint64_t index) {
-    sr_scanner *self = context;
+    sr_text_scanner *self = context;
     sr_text_piece *piece = &self->pieces[index];
     parse_rows(self, piece);
     if (piece->state != SR_PIECE_REFUSED)
@@ -68,12 +68,12 @@ static void parse_piece(void *context, uint64_t index) {
         sr_piece_refuse(piece, rule, evidence);
 }
 
-static bool apply_rule(const sr_scanner *self, sr_text_rule rule, uint64_t line, sr_error *error) {
+static bool apply_rule(const sr_text_scanner *self, sr_text_rule rule, uint64_t line, sr_error *error) {
     return sr_apply_rule(self->findings, rule, (sr_evidence){.line = line}, error);
 }
 
 /* A comment matters below the first row, and a row of only separators between two rows of data. */
-static bool note_passed(sr_scanner *self, sr_passed_lines passed, bool row_follows, sr_error *error) {
+static bool note_passed(sr_text_scanner *self, sr_passed_lines passed, bool row_follows, sr_error *error) {
     bool is_below = self->has_rows || self->dialect.has_header;
     if (passed.tagged && is_below)
         return apply_rule(self, SR_TEXT_COMMENT_OR_ROW, self->lines + passed.tagged, error);
@@ -85,7 +85,7 @@ static bool note_passed(sr_scanner *self, sr_passed_lines passed, bool row_follo
     return !row_follows || !self->empty_line || apply_rule(self, SR_TEXT_EMPTY_ROW, self->empty_line, error);
 }
 
-static bool accept_piece(sr_scanner *self, sr_text_piece *piece, sr_error *error) {
+static bool accept_piece(sr_text_scanner *self, sr_text_piece *piece, sr_error *error) {
     bool changed;
     if (piece->state == SR_PIECE_FAILED) {
         *error = piece->error;
@@ -107,7 +107,7 @@ static bool accept_piece(sr_scanner *self, sr_text_piece *piece, sr_error *error
 }
 
 /* Keeps what was not accepted, which is the start of one row, and reads at least as much again. */
-static bool read_batch(sr_scanner *self, sr_error *error) {
+static bool read_batch(sr_text_scanner *self, sr_error *error) {
     sr_bytes *text = &self->text;
     size_t kept = text->size - self->used, got;
     size_t size = sr_min(sr_max(2 * kept, self->wanted * SR_TEXT_PIECE), SR_LONGEST_LINE + 2);
@@ -129,7 +129,7 @@ static bool read_batch(sr_scanner *self, sr_error *error) {
     return !self->ended || sr_close_text(text, error);
 }
 
-static void cut_batch(sr_scanner *self) {
+static void cut_batch(sr_text_scanner *self) {
     const char *at = self->text.data, *end = at + (self->ended ? self->text.size : sr_whole_lines(at, self->text.size));
     for (self->count = 0; at < end; self->count++) {
         sr_text_piece *piece = &self->pieces[self->count];
@@ -143,7 +143,7 @@ static void cut_batch(sr_scanner *self) {
     self->wanted = sr_min(BATCH_GROWTH * self->wanted, self->room);
 }
 
-static bool parse_batch(sr_scanner *self, sr_error *error) {
+static bool parse_batch(sr_text_scanner *self, sr_error *error) {
     self->count = self->next = 0;
     if (!read_batch(self, error))
         return false;
@@ -170,7 +170,7 @@ static bool parse_batch(sr_scanner *self, sr_error *error) {
     return !self->ended || sr_facts_judge(&self->facts, &self->dialect, true, self->findings, error);
 }
 
-bool sr_scanner_next(sr_scanner *self, sr_text_piece **piece, sr_error *error) {
+bool sr_scanner_next(sr_text_scanner *self, sr_text_piece **piece, sr_error *error) {
     while (self->next == self->count && !self->ended)
         if (!parse_batch(self, error))
             return false;
@@ -178,11 +178,11 @@ bool sr_scanner_next(sr_scanner *self, sr_text_piece **piece, sr_error *error) {
     return true;
 }
 
-const sr_column_facts *sr_scanner_facts(const sr_scanner *self) {
+const sr_column_facts *sr_scanner_facts(const sr_text_scanner *self) {
     return &self->facts;
 }
 
-void sr_scanner_close(sr_scanner *self) {
+void sr_scanner_close(sr_text_scanner *self) {
     if (!self)
         return;
     for (size_t i = 0; i < self->room; i++) {
@@ -200,10 +200,10 @@ size_t sr_most_pieces(void) {
     return sr_threads() == 1 ? 1 : sr_min(PIECES_A_THREAD * (uint64_t)sr_threads(), SR_MOST_TEXT_PIECES);
 }
 
-sr_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser, sr_findings *findings,
-                            sr_error *error) {
+sr_text_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser,
+                                 sr_text_findings *findings, sr_error *error) {
     size_t room = sr_most_pieces();
-    sr_scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_text_piece), error);
+    sr_text_scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_text_piece), error);
     if (!self)
         return NULL;
     self->from = text;

@@ -4,7 +4,7 @@
 
 #include "data/formats/text/piece.h"
 
-typedef struct sr_scanner sr_scanner;
+typedef struct sr_text_scanner sr_text_scanner;
 
 typedef struct {
     /* On any thread, while `accept` does not run: fills the piece. It may be called again for the same rows. */
@@ -17,13 +17,13 @@ typedef struct {
 } sr_parser;
 
 /* The findings must outlive it. */
-sr_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser, sr_findings *findings,
-                            sr_error *error);
+sr_text_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser,
+                                 sr_text_findings *findings, sr_error *error);
 /* The next piece, which is the caller's until the next call; or NULL once the text has passed the rules for its end. */
-bool sr_scanner_next(sr_scanner *scanner, sr_text_piece **piece, sr_error *error);
-const sr_column_facts *sr_scanner_facts(const sr_scanner *scanner);
+bool sr_scanner_next(sr_text_scanner *scanner, sr_text_piece **piece, sr_error *error);
+const sr_column_facts *sr_scanner_facts(const sr_text_scanner *scanner);
 /* NULL passes. */
-void sr_scanner_close(sr_scanner *scanner);
+void sr_scanner_close(sr_text_scanner *scanner);
 /* The most pieces that a scanner holds. */
 size_t sr_most_pieces(void);
 

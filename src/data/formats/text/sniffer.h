@@ -9,7 +9,7 @@
 typedef struct {
     const sr_list_request *request;
     sr_dialect *dialect;
-    sr_findings *findings;
+    sr_text_findings *findings;
     sr_columns_seen *columns;
     sr_bytes head;
     bool has_all;   /* the head is the whole text */

@@ -33,7 +33,7 @@ static void free_table(sr_source *owner) {
 }
 
 sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_columns_seen *seen,
-                            sr_findings *findings, sr_error *error) {
+                            sr_text_findings *findings, sr_error *error) {
     static const sr_source_kind never_read = {.free = free_table};
     sr_text_table *table = sr_source_new(&never_read, sizeof *table, text->name, error);
     if (!table || !sr_store_keep(store, &table->owner, error))

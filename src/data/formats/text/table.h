@@ -12,7 +12,7 @@ typedef struct {
     sr_source owner; /* through which the store frees it */
     sr_source *text;
     sr_dialect dialect;
-    sr_findings findings;
+    sr_text_findings findings;
     sr_text_column *columns;  /* dialect.end of them */
     sr_column_survey *survey; /* as many */
     sr_string_table *labels;
@@ -20,7 +20,7 @@ typedef struct {
     sr_chunk_layout layout;
     uint64_t rows;
     sr_total_row first, last; /* of the rows with a label; the former only if it is the first of all */
-    sr_scanner *scanner;
+    sr_text_scanner *scanner;
     bool ended;
     bool found_codes; /* past the head, which stopped the parsing. The survey now has them. */
     sr_chunk_queue chunks;
@@ -29,7 +29,7 @@ typedef struct {
 
 /* It belongs to the store, and takes the survey and the findings. The caller then describes the columns. */
 sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_columns_seen *seen,
-                            sr_findings *findings, sr_error *error);
+                            sr_text_findings *findings, sr_error *error);
 /* Parses the first rows. */
 bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error);
 /* After a failure: whether it was for `found_codes`. The caller then describes the columns and starts again. */

@@ -12,7 +12,7 @@ typedef struct {
     sr_store *store;
     sr_dialect dialect;
     sr_columns_seen columns;
-    sr_findings findings;
+    sr_text_findings findings;
 } reading;
 
 static bool read_matrix(reading *self, sr_error *error) {

@@ -1,7 +1,7 @@
-/* Decides which elements of a tile take part in a job of full cells, in the order of sr_add_chosen. Those that are left
- * out or skipped are counted, and those that no tile can take are added one at a time. Both then leave `taken`. */
-#ifndef SR_CORE_CPU_SIFT_TILE_H
-#define SR_CORE_CPU_SIFT_TILE_H
+/* Decides which elements of a tile take part in a job of full cells, in the order of sr_add_filtered. Those that are
+ * left out or skipped are counted, and those that no tile can take are added one at a time. Both then leave `taken`. */
+#ifndef SR_CORE_CPU_FILTER_TILE_H
+#define SR_CORE_CPU_FILTER_TILE_H
 
 #include "core/cpu/add_tile.h"
 
@@ -41,10 +41,10 @@ SR_INLINE bool load_beside(workspace *b, const tile_view *w, tile *t, sr_dtype d
 }
 
 /* Copies the operand's elements for `count` neighbours of x, from `at` on. */
-SR_INLINE void copy_fitted(char *to, const sr_fitted *operand, uint64_t at, uint64_t count, size_t size) {
+SR_INLINE void copy_broadcast(char *to, const sr_broadcast *operand, uint64_t at, uint64_t count, size_t size) {
     const sr_dim inner = operand->dims[0];
     for (uint64_t part; count; count -= part, at += part) {
-        const char *from = (const char *)operand->data + sr_fitted_offset(operand, at) * size;
+        const char *from = (const char *)operand->data + sr_broadcast_offset(operand, at) * size;
         uint64_t place = operand->first + at;
         part = operand->rank == 1 ? count
                                   : sr_min(count, inner.length - place + sr_divide(place, inner.length) * inner.length);
@@ -53,33 +53,33 @@ SR_INLINE void copy_fitted(char *to, const sr_fitted *operand, uint64_t at, uint
     }
 }
 
-SR_INLINE void gather_fitted(workspace *b, const tile_view *w, const sr_fitted *operand, size_t size) {
+SR_INLINE void gather_broadcast(workspace *b, const tile_view *w, const sr_broadcast *operand, size_t size) {
     char *to = (char *)b->gathered;
     if (lies_in_place(w) && w->pitch == TILE_WIDTH) {
-        copy_fitted(to, operand, w->first, (uint64_t)w->rows * TILE_WIDTH, size);
+        copy_broadcast(to, operand, w->first, (uint64_t)w->rows * TILE_WIDTH, size);
         return;
     }
     memset(to, 0, w->lanes < TILE_WIDTH ? size * TILE_WIDTH * w->rows : 0);
     for (uint32_t row = 0; row < w->rows; row++, to += TILE_WIDTH * size) {
         if (lies_in_place(w))
-            copy_fitted(to, operand, w->first + row * w->pitch, TILE_WIDTH, size);
+            copy_broadcast(to, operand, w->first + row * w->pitch, TILE_WIDTH, size);
         for (uint32_t lane = 0; !lies_in_place(w) && lane < w->lanes; lane++)
             memcpy(to + lane * size,
                    (const char *)operand->data +
-                       sr_fitted_offset(operand, partner_of(b, w, row, lane, SR_PAIR_SAME)) * size,
+                       sr_broadcast_offset(operand, partner_of(b, w, row, lane, SR_PAIR_SAME)) * size,
                    size);
     }
 }
 
 /* The tile is read in place if it lies along one stretch of the operand, or if all its rows have the same one. */
-SR_COLD bool load_fitted(workspace *b, const tile_view *w, tile *t, const sr_fitted *operand) {
+SR_COLD bool load_broadcast(workspace *b, const tile_view *w, tile *t, const sr_broadcast *operand) {
     const sr_dim inner = operand->dims[0];
     size_t size = sr_dtype_size(operand->dtype);
     lookahead none = {(uintptr_t)b, 0};
     if (operand->rank == 1 && inner.stride)
         return load_beside(b, w, t, operand->dtype, (const char *)operand->data + operand->first * size, SR_PAIR_SAME);
     if (inner.stride && lies_in_place(w)) {
-        const char *from = (const char *)operand->data + sr_fitted_offset(operand, w->first) * size;
+        const char *from = (const char *)operand->data + sr_broadcast_offset(operand, w->first) * size;
         uint64_t room = inner.length - (operand->first + w->first) % inner.length;
         if (room >= (w->rows - 1) * w->pitch + TILE_WIDTH)
             return tile_load(t, operand->dtype, from, w->pitch, w->rows, &none);
@@ -89,7 +89,7 @@ SR_COLD bool load_fitted(workspace *b, const tile_view *w, tile *t, const sr_fit
     SR_UNROLL
     for (size_t constant = 1; constant <= 8; constant *= 2)
         if (size == constant)
-            gather_fitted(b, w, operand, constant);
+            gather_broadcast(b, w, operand, constant);
     return tile_load(t, operand->dtype, b->gathered, TILE_WIDTH, w->rows, &none);
 }
 
@@ -106,30 +106,30 @@ SR_INLINE mask equals_missing(const sr_missing *missing, vector x) {
 }
 
 /* Until this is called, every element is taken and the masks mean nothing. */
-SR_INLINE mask *start_sifting(workspace *b, const tile_view *w) {
-    if (b->sifted)
+SR_INLINE mask *start_filtering(workspace *b, const tile_view *w) {
+    if (b->filtered)
         return b->taken;
     tile_counts used = {0};
     for (uint32_t lane = 0; lane < w->lanes; lane++)
         used.lane[lane] = UINT64_MAX;
     for (uint32_t i = 0; i < w->rows * ACROSS; i++)
         b->taken[i] = used.part[i % ACROSS];
-    b->sifted = true;
+    b->filtered = true;
     return b->taken;
 }
 
 SR_INLINE bool is_taken(const workspace *b, uint32_t row, uint32_t lane) {
-    return !b->sifted || b->taken[row * ACROSS + lane / LANES][lane % LANES];
+    return !b->filtered || b->taken[row * ACROSS + lane / LANES][lane % LANES];
 }
 
 SR_INLINE tile_counts count_taken(const workspace *b, const tile_view *w) {
     tile_counts taken = {0};
-    for (uint32_t row = 0; b->sifted && row < w->rows; row++) {
+    for (uint32_t row = 0; b->filtered && row < w->rows; row++) {
         SR_UNROLL
         for (uint32_t i = 0; i < ACROSS; i++)
             taken.part[i] -= b->taken[row * ACROSS + i];
     }
-    for (uint32_t i = 0; !b->sifted && i < ACROSS; i++)
+    for (uint32_t i = 0; !b->filtered && i < ACROSS; i++)
         taken.part[i] += w->rows;
     return taken;
 }
@@ -148,13 +148,13 @@ SR_INLINE void flag_lanes(workspace *b, const tile_view *w, const tile_counts *c
         b->cell[w->column[lane]].flags |= counts->lane[lane] ? flags : 0;
 }
 
-SR_COLD void keep_passing(workspace *b, const tile_view *w, tile *values, const sr_fitted *test) {
+SR_COLD void keep_passing(workspace *b, const tile_view *w, tile *values, const sr_broadcast *test) {
     const double bound = test->value.high, low = test->value.low;
     const mask below = all_if(test->accepts & SR_BELOW), above = all_if(test->accepts & SR_ABOVE);
     const mask same = low > 0 ? below : low < 0 ? above : all_if(test->accepts & SR_SAME);
     const sr_missing missing = test->missing;
     const vector *x = vectors_of(values);
-    mask *taken = start_sifting(b, w);
+    mask *taken = start_filtering(b, w);
     const int64_t kept_bits = test->is_absolute ? INT64_MAX : -1;
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
         const vector own = (vector)((mask)x[i] & kept_bits);
@@ -165,12 +165,12 @@ SR_COLD void keep_passing(workspace *b, const tile_view *w, tile *values, const 
 
 /* Applies the conditions that admit, or the others. False if one has integers that a tile cannot hold. */
 SR_INLINE bool apply_conditions(workspace *b, const tile_view *w, bool admitting) {
-    const sr_task_choice *choice = b->task->choice;
-    for (uint32_t i = 0; i < choice->condition_count; i++) {
-        const sr_fitted *test = &choice->conditions[i];
+    const sr_filter *filter = b->task->filter;
+    for (uint32_t i = 0; i < filter->condition_count; i++) {
+        const sr_broadcast *test = &filter->conditions[i];
         if (test->admits != admitting)
             continue;
-        if (test->data && !load_fitted(b, w, &b->spare, test))
+        if (test->data && !load_broadcast(b, w, &b->spare, test))
             return false;
         keep_passing(b, w, test->data ? &b->spare : &b->x, test);
     }
@@ -183,7 +183,7 @@ SR_COLD tile_counts drop_absent(workspace *b, const tile_view *w, tile *values, 
     const sr_missing missing = *given;
     const mask if_nan = all_if(nans || missing.own_nans), if_zero = all_if(zeros);
     const vector *x = vectors_of(values);
-    mask *taken = start_sifting(b, w);
+    mask *taken = start_filtering(b, w);
     tile_counts dropped = {0};
     for (uint32_t row = 0, end = w->rows; row < end; row++, x += ACROSS, taken += ACROSS) {
         SR_UNROLL
@@ -203,7 +203,7 @@ SR_COLD void take_odd(workspace *b, const tile_view *w, tile *values, bool negat
     const double largest = power_of_two(most.top), smallest = most.least > -1023 ? power_of_two(most.least) : 0;
     const mask if_negative = all_if(negatives), if_nan = all_if(spares_nans);
     const vector *x = vectors_of(values);
-    mask *taken = start_sifting(b, w);
+    mask *taken = start_filtering(b, w);
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
         vector size = size_of(x[i]);
         mask usual = ((size < largest) & ((size > smallest) | (size == 0))) | ((x[i] != x[i]) & if_nan);
@@ -229,8 +229,8 @@ SR_INLINE bool is_all_positive(tile *t) {
     return !any(others & INT64_MIN);
 }
 
-SR_INLINE void sift_weights(workspace *b, const tile_view *w) {
-    const sr_missing *missing = &b->task->choice->weights.missing;
+SR_INLINE void filter_weights(workspace *b, const tile_view *w) {
+    const sr_missing *missing = &b->task->filter->weights.missing;
     if (is_usual(b, &b->weights) && !has_missing_values(missing) && is_all_positive(&b->weights))
         return;
     tile_counts dropped = drop_absent(b, w, &b->weights, missing, b->launch->spec.skip_nan, true);
@@ -268,7 +268,7 @@ SR_COLD void take_paired_nans(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const mask skips = all_if(spec->skip_nan);
     vector *x = vectors_of(&b->x), *y = vectors_of(&b->y);
-    mask *taken = start_sifting(b, w);
+    mask *taken = start_filtering(b, w);
     tile_counts nans = {0};
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++) {
         mask both = (x[i] != x[i]) & (y[i] != y[i]) & taken[i];
@@ -282,35 +282,35 @@ SR_COLD void take_paired_nans(workspace *b, const tile_view *w) {
 }
 
 /* For diff, whose missing values are NaNs, and which wants to hear of a NaN on one side. */
-SR_INLINE void sift_compared(workspace *b, const tile_view *w) {
+SR_INLINE void filter_compared(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
     const uint32_t takes_zeros = (SR_ACC_COMPARING & ~SR_ACC_PAIRS) | SR_ACC_COUNT | SR_ACC_FULL;
-    if (has_missing_values(&b->task->choice->x))
-        missing_to_nans(&b->x, &b->task->choice->x);
-    if (has_missing_values(&b->task->choice->y))
-        missing_to_nans(&b->y, &b->task->choice->y);
+    if (has_missing_values(&b->task->filter->x))
+        missing_to_nans(&b->x, &b->task->filter->x);
+    if (has_missing_values(&b->task->filter->y))
+        missing_to_nans(&b->y, &b->task->filter->y);
     if (b->x.range.top == NOT_FINITE && !spec->bitwise && !(spec->accumulators & ~takes_zeros))
         take_paired_nans(b, w);
 }
 
 /* How many of the elements that are taken so far are missing by their file's own attributes. */
 SR_COLD tile_counts count_own_missing(workspace *b, const tile_view *w) {
-    const sr_missing *missing = &b->task->choice->x;
+    const sr_missing *missing = &b->task->filter->x;
     const double own = missing->own.high;
-    const mask if_nan = all_if(missing->own_nans), if_unsifted = all_if(!b->sifted);
+    const mask if_nan = all_if(missing->own_nans), if_unfiltered = all_if(!b->filtered);
     const vector *x = vectors_of(&b->x);
     tile_counts found = {0};
     for (uint32_t i = 0, end = w->rows * ACROSS; i < end; i++)
-        found.part[i % ACROSS] -= ((x[i] == own) | ((x[i] != x[i]) & if_nan)) & (b->taken[i] | if_unsifted);
+        found.part[i % ACROSS] -= ((x[i] == own) | ((x[i] != x[i]) & if_nan)) & (b->taken[i] | if_unfiltered);
     return found;
 }
 
-SR_INLINE void sift_elements(workspace *b, const tile_view *w) {
+SR_INLINE void filter_elements(workspace *b, const tile_view *w) {
     const sr_spec *spec = &b->launch->spec;
-    const sr_missing *missing = &b->task->choice->x;
+    const sr_missing *missing = &b->task->filter->x;
     bool drops_nans = (spec->skip_nan || missing->own_nans) && b->x.range.top == NOT_FINITE;
     if (spec->missing_is_nan) {
-        sift_compared(b, w);
+        filter_compared(b, w);
     } else if (drops_nans || has_missing_values(missing)) {
         if (spec->flags_missing) {
             const tile_counts own = count_own_missing(b, w);
@@ -330,17 +330,17 @@ SR_INLINE bool drops_pairs(const workspace *b) {
     return !b->launch->spec.missing_is_nan;
 }
 
-SR_INLINE void sift_partners(workspace *b, const tile_view *w) {
-    bool spares_nans = drops_pairs(b) && (b->launch->spec.skip_nan || b->task->choice->y.own_nans);
+SR_INLINE void filter_partners(workspace *b, const tile_view *w) {
+    bool spares_nans = drops_pairs(b) && (b->launch->spec.skip_nan || b->task->filter->y.own_nans);
     if (!is_usual(b, &b->y))
         take_odd(b, w, &b->y, false, spares_nans);
 }
 
 /* By the conditions, and by the weights, which are loaded. This and the next are false if the tile cannot be taken, and
  * then nothing has been added. */
-SR_INLINE bool sift_choices(workspace *b, const tile_view *w) {
-    const sr_task_choice *choice = b->task->choice;
-    if (choice->condition_count) {
+SR_INLINE bool filter_by_operands(workspace *b, const tile_view *w) {
+    const sr_filter *filter = b->task->filter;
+    if (filter->condition_count) {
         if (!apply_conditions(b, w, true))
             return false;
         tile_counts counts = count_taken(b, w);
@@ -352,18 +352,18 @@ SR_INLINE bool sift_choices(workspace *b, const tile_view *w) {
             counts.part[i] = w->rows - counts.part[i];
         add_counts(b, w, SR_LEFT_OUT, &counts);
     }
-    if (choice->weights.data)
-        sift_weights(b, w);
+    if (filter->weights.data)
+        filter_weights(b, w);
     return true;
 }
 
-/* Sifts x and what goes with it, which are loaded. */
-SR_INLINE bool sift_tile(workspace *b, const tile_view *w) {
-    if (!sift_choices(b, w))
+/* Filters x and what goes with it, which are loaded. */
+SR_INLINE bool filter_tile(workspace *b, const tile_view *w) {
+    if (!filter_by_operands(b, w))
         return false;
-    sift_elements(b, w);
+    filter_elements(b, w);
     if (b->launch->spec.accumulators & SR_ACC_PAIRED)
-        sift_partners(b, w);
+        filter_partners(b, w);
     return true;
 }
 

@@ -1,6 +1,7 @@
-/* What the templates of ball arithmetic need, for plain doubles: see ball_arithmetic.h. ball_end.h undoes it. */
-#define BALL sr_ball
-#define BALL_OP(name) sr_ball_##name
+/* What the templates of interval arithmetic need, for plain doubles: see interval_arithmetic.h. interval_end.h undoes
+ * it. */
+#define INTERVAL sr_interval
+#define INTERVAL_OP(name) sr_interval_##name
 #define REAL double
 #define TRUTH bool
 #define EVERY(x) ((double)(x))

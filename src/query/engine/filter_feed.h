@@ -1,15 +1,15 @@
-/* Brings a job's weights, conditions and missing values to the device, as the sr_task_choice of each task.
+/* Brings a job's weights, conditions and missing values to the device, as the sr_filter of each task.
  *
  * An operand is never expanded. One that varies only along the first axes is read beside x; any other is held whole. */
-#ifndef SR_QUERY_ENGINE_CHOICE_FEED_H
-#define SR_QUERY_ENGINE_CHOICE_FEED_H
+#ifndef SR_QUERY_ENGINE_FILTER_FEED_H
+#define SR_QUERY_ENGINE_FILTER_FEED_H
 
-#include "query/choosing.h"
 #include "query/engine/pipeline.h"
+#include "query/filters.h"
 
 typedef struct {
-    sr_array *array;  /* NULL for no weights, or a condition on the element itself */
-    sr_fitted fitted; /* its lists are on the host */
+    sr_array *array;        /* NULL for no weights, or a condition on the element itself */
+    sr_broadcast broadcast; /* its lists are on the host */
     sr_dim dims[SR_MOST_AXES];
 
     /* If it is read beside x, each of its elements serves `repeat` of those. */
@@ -29,21 +29,21 @@ typedef struct {
     const sr_item *item;
     sr_missing x, y;
     SR_VECTOR(sr_fed_operand) operands; /* the weights, then the conditions */
-    SR_VECTOR(sr_fitted) sent;
+    SR_VECTOR(sr_broadcast) sent;
     bool admits; /* some condition does */
-} sr_choice_feed;
+} sr_filter_feed;
 
 /* Comes before x is opened, and may settle its shape. */
-bool sr_choice_feed_open(sr_choice_feed *self, const sr_item *item, sr_selection selection);
+bool sr_filter_feed_open(sr_filter_feed *self, const sr_item *item, sr_selection selection);
 /* The bytes that are read with each element of x, and the most that a task of `count` elements puts beside them. */
-uint64_t sr_choice_feed_element_bytes(const sr_choice_feed *self);
-uint64_t sr_choice_feed_extra_bytes(const sr_choice_feed *self, uint64_t count);
-/* The choice for the next `count` elements, which follow `done` of those that are read and `first` of all of x. */
-const sr_task_choice *sr_choice_feed_next(sr_choice_feed *self, uint64_t first, uint64_t done, uint64_t count);
+uint64_t sr_filter_feed_element_bytes(const sr_filter_feed *self);
+uint64_t sr_filter_feed_extra_bytes(const sr_filter_feed *self, uint64_t count);
+/* The filter for the next `count` elements, which follow `done` of those that are read and `first` of all of x. */
+const sr_filter *sr_filter_feed_next(sr_filter_feed *self, uint64_t first, uint64_t done, uint64_t count);
 /* After the last element of x. */
-bool sr_choice_feed_finish(sr_choice_feed *self);
+bool sr_filter_feed_finish(sr_filter_feed *self);
 /* Closes the job's readers. */
-void sr_choice_feed_close(sr_choice_feed *self);
-void sr_choice_feed_free(sr_choice_feed *self);
+void sr_filter_feed_close(sr_filter_feed *self);
+void sr_filter_feed_free(sr_filter_feed *self);
 
 #endif

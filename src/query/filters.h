@@ -1,14 +1,14 @@
 /* The values that choose elements, from their text to numbers that a device can compare. */
-#ifndef SR_QUERY_CHOOSING_H
-#define SR_QUERY_CHOOSING_H
+#ifndef SR_QUERY_FILTERS_H
+#define SR_QUERY_FILTERS_H
 
 #include "core/ops/request.h"
-#include "core/plan/choice.h"
+#include "core/plan/filter.h"
 #include "data/catalog/item.h"
 
 /* Whether it has conditions, or other missing values than one of --missing in x alone. */
-bool sr_item_chooses(const sr_request *request, const sr_item *item);
-bool sr_catalog_chooses(const sr_request *request, const sr_catalog *catalog);
+bool sr_item_is_filtered(const sr_request *request, const sr_item *item);
+bool sr_catalog_is_filtered(const sr_request *request, const sr_catalog *catalog);
 
 /* The values of --missing, read in each dtype when first needed. Starts zeroed but for `text`. */
 typedef struct {
@@ -28,6 +28,6 @@ bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists 
 void sr_missing_lists_free(sr_missing_lists *lists);
 
 /* Sets `value` and `accepts`, for the operand's dtype. */
-bool sr_fitted_set_test(sr_fitted *test, const sr_condition *condition, sr_error *error);
+bool sr_set_condition(sr_broadcast *test, const sr_condition *condition, sr_error *error);
 
 #endif

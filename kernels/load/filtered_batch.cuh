@@ -1,9 +1,9 @@
-// Reads a batch of a full job, and applies its conditions, weights and missing values in the order of sr_add_chosen.
-#ifndef SR_KERNELS_LOAD_CHOSEN_BATCH_CUH
-#define SR_KERNELS_LOAD_CHOSEN_BATCH_CUH
+// Reads a batch of a full job, and applies its conditions, weights and missing values in the order of sr_add_filtered.
+#ifndef SR_KERNELS_LOAD_FILTERED_BATCH_CUH
+#define SR_KERNELS_LOAD_FILTERED_BATCH_CUH
 
 #include "accumulate/batch_sums.cuh"
-#include "load/choice_plan.cuh"
+#include "load/filter_plan.cuh"
 
 // A thread's share of the positions of one cell. Element j of its batch k has the place
 // own_first + k * stride + j * step, and exists if that is from `first` up to `stop`. In a row, a batch is aligned
@@ -39,7 +39,7 @@ SR_INLINE uint32_t passing(RawBatch<Value> &bytes, const Condition &condition) {
 }
 
 template <class Value>
-struct ChosenBatch {
+struct FilteredBatch {
     static constexpr int N = batch_of<Value>;
     static constexpr uint32_t all = (1 << N) - 1;
     Value x[N],
@@ -49,45 +49,44 @@ struct ChosenBatch {
 
     // The first step of reading. `ahead` is an element that is soon wanted. False if the batch must be added one
     // element at a time.
-    SR_MEMBER bool load(const Walk &walk, uint32_t from, uint32_t ahead, uint32_t duties) {
+    SR_MEMBER bool load(const Walk &walk, uint32_t from, uint32_t ahead, uint32_t needs) {
         RawBatch<Value> raw_x, raw_other;
-        const Indices<N> elements = locate(walk, from, duties);
+        const Indices<N> elements = locate(walk, from, needs);
         bool usual = true;
         present = count_bits(live);
         raw_x.load(plan.x.source, elements, live);
         fetch_ahead(plan.x.source, ahead);
-        if (duties & reads_other) {
+        if (needs & reads_other) {
             Indices<N> own = elements;
-            if (duties & maps_other)
-                locate_other(own, walk, from, duties);
+            if (needs & maps_other)
+                locate_other(own, walk, from, needs);
             else
                 fetch_ahead(plan.other.source, ahead);
             raw_other.load(plan.other.source, own, live);
         }
-        if (duties & tests) {
+        if (needs & tests) {
             SR_ROLLED
             for (uint32_t i = 0, exist = live; i < plan.condition_count; i++)
                 usual &= test(plan.conditions[i], elements, exist, ahead);
         }
         decode(raw_x, plan.x.source, plan.byte_values[0], x);
-        if (duties & reads_other)
+        if (needs & reads_other)
             decode(raw_other, plan.other.source, plan.byte_values[1], other);
         return usual;
     }
 
     // The second step. False if the batch must be added one element at a time.
-    SR_MEMBER bool choose(uint32_t duties) {
+    SR_MEMBER bool choose(uint32_t needs) {
         bool usual = true;
         nans = 0;
-        if (duties & (weighs | drops_nans | drops_missing | minds_missing_other | takes_sizes))
-            usual = drop_elements(duties);
+        if (needs & (weighs | drops_nans | drops_missing | minds_missing_other | takes_sizes))
+            usual = drop_elements(needs);
         if (live != all) {
             clear_others(x);
-            if (duties & reads_other)
+            if (needs & reads_other)
                 clear_others(other);
         }
-        return usual &&
-               (!(duties & may_be_odd) || (are_ordinary(x) & (!(duties & reads_other) || are_ordinary(other))));
+        return usual && (!(needs & may_be_odd) || (are_ordinary(x) & (!(needs & reads_other) || are_ordinary(other))));
     }
 
     SR_MEMBER void clear_others(Value (&values)[N]) const {
@@ -128,7 +127,7 @@ struct ChosenBatch {
     }
 
     // It sets `live` to those that exist.
-    SR_MEMBER Indices<N> locate(const Walk &walk, uint32_t from, uint32_t duties) {
+    SR_MEMBER Indices<N> locate(const Walk &walk, uint32_t from, uint32_t needs) {
         const auto columns = (uint32_t)run.task.columns;
         Indices<N> indices = {{walk.origin + from}, columns == 1};
         live = all;
@@ -136,7 +135,7 @@ struct ChosenBatch {
             live = those([&](int j) { return from + j * walk.step - walk.first < walk.stop - walk.first; });
             indices.dense = false;
         }
-        if (!(duties & maps_positions)) {
+        if (!(needs & maps_positions)) {
             indices.at[0] = walk.base + indices.at[0] * columns;
             if (!indices.dense)
                 indices.set(indices.at[0], walk.step * columns);
@@ -149,8 +148,8 @@ struct ChosenBatch {
         return indices;
     }
 
-    SR_MEMBER void locate_other(Indices<N> &indices, const Walk &walk, uint32_t from, uint32_t duties) const {
-        if (duties & weighs) {
+    SR_MEMBER void locate_other(Indices<N> &indices, const Walk &walk, uint32_t from, uint32_t needs) const {
+        if (needs & weighs) {
             plan.other.map.apply(indices);
         } else if (run.launch.pairing == SR_PAIR_GATHER) {
             indices.spread();
@@ -205,25 +204,25 @@ struct ChosenBatch {
         return least <= 0;
     }
 
-    SR_MEMBER bool drop_elements(uint32_t duties) {
-        bool usual = !(duties & weighs) || drop_weightless();
+    SR_MEMBER bool drop_elements(uint32_t needs) {
+        bool usual = !(needs & weighs) || drop_weightless();
         uint32_t absent = 0;
-        if (duties & drops_nans)
+        if (needs & drops_nans)
             absent = those([&](int j) { return x[j] != x[j]; });
-        if (duties & drops_missing)
+        if (needs & drops_missing)
             absent |= those([&, missing = (Value)plan.x.missing](int j) { return x[j] == missing; });
         absent &= live;
         nans = count_bits(absent);
-        const uint32_t others_count = duties & weighs ? live : live & ~absent; // a bad weight is named beside any x
-        if (duties & minds_missing_other)
+        const uint32_t others_count = needs & weighs ? live : live & ~absent; // a bad weight is named beside any x
+        if (needs & minds_missing_other)
             usual &= !(others_count &
                        those([&, missing = (Value)plan.other.missing](int j) { return other[j] == missing; }));
         if (absent)
-            usual &= !run.launch.spec.missing_is_nan && (!(duties & weighs) || are_ordinary(other));
+            usual &= !run.launch.spec.missing_is_nan && (!(needs & weighs) || are_ordinary(other));
         live &= ~absent;
         if (absent && live == 0) // only then can it matter which of them were missing and which were skipped
             usual &= !run.launch.spec.flags_missing;
-        if (duties & takes_sizes)
+        if (needs & takes_sizes)
             each([&](int j) { x[j] = fabs(x[j]); });
         return usual;
     }

@@ -1,6 +1,6 @@
 /* An item's axes: which are reduced, how its weights and conditions lie along them, and what --slice leaves of them. */
-#ifndef SR_DATA_CATALOG_FIT_H
-#define SR_DATA_CATALOG_FIT_H
+#ifndef SR_DATA_CATALOG_BROADCAST_H
+#define SR_DATA_CATALOG_BROADCAST_H
 
 #include "data/array/index.h"
 #include "data/catalog/key_axis.h"
@@ -15,11 +15,11 @@ typedef struct {
     bool listing;  /* nothing is reduced */
     bool has_told; /* of a fit in several places */
     sr_key_survey survey;
-} sr_fitter;
+} sr_broadcaster;
 
 /* The name of an axis that the command line or its key has, and the array lacks, or NULL. */
-const char *sr_fitter_lacking_axis(const sr_fitter *fitter, const sr_array *array);
+const char *sr_lacking_axis(const sr_broadcaster *broadcaster, const sr_array *array);
 /* Makes the item all that item.h says of it. */
-bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error);
+bool sr_broadcast_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *error);
 
 #endif

@@ -1,6 +1,6 @@
-/* Follows a template of ball arithmetic, and frees its names for the next use. */
-#undef BALL
-#undef BALL_OP
+/* Follows a template of interval arithmetic, and frees its names for the next use. */
+#undef INTERVAL
+#undef INTERVAL_OP
 #undef REAL
 #undef TRUTH
 #undef EVERY

@@ -1,14 +1,14 @@
-#include "query/choosing.h"
+#include "query/filters.h"
 
-bool sr_item_chooses(const sr_request *request, const sr_item *item) {
+bool sr_item_is_filtered(const sr_request *request, const sr_item *item) {
     const sr_array *y = item->operand[SR_WITH];
     return item->condition_count || item->array->has_missing || (y && y->has_missing) ||
            (request->missing && (y || strchr(request->missing, ',')));
 }
 
-bool sr_catalog_chooses(const sr_request *request, const sr_catalog *catalog) {
+bool sr_catalog_is_filtered(const sr_request *request, const sr_catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++)
-        if (sr_item_chooses(request, &catalog->items[i]))
+        if (sr_item_is_filtered(request, &catalog->items[i]))
             return true;
     return false;
 }
@@ -135,7 +135,7 @@ static sr_number stand_in(const char *text) {
     return number;
 }
 
-bool sr_fitted_set_test(sr_fitted *test, const sr_condition *condition, sr_error *error) {
+bool sr_set_condition(sr_broadcast *test, const sr_condition *condition, sr_error *error) {
     static const uint32_t accepts[] = {
         [SR_EQUAL] = SR_SAME,    [SR_UNEQUAL] = SR_BELOW | SR_ABOVE, [SR_LESS] = SR_BELOW,
         [SR_GREATER] = SR_ABOVE, [SR_AT_MOST] = SR_BELOW | SR_SAME,  [SR_AT_LEAST] = SR_ABOVE | SR_SAME};

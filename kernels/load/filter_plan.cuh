@@ -1,8 +1,8 @@
 // A task of the full kernel, digested once for its fast path: what is read, from where, and what is done to it.
-#ifndef SR_KERNELS_LOAD_CHOICE_PLAN_CUH
-#define SR_KERNELS_LOAD_CHOICE_PLAN_CUH
+#ifndef SR_KERNELS_LOAD_FILTER_PLAN_CUH
+#define SR_KERNELS_LOAD_FILTER_PLAN_CUH
 
-#include "core/plan/choice.h"
+#include "core/plan/filter.h"
 #include "load/raw_batch.cuh"
 
 struct Operand {
@@ -20,11 +20,11 @@ struct Operand {
         return values.listed_count + has_own <= 1;
     }
 
-    SR_MEMBER bool set(const sr_fitted &fitted, uint64_t elements) {
+    SR_MEMBER bool set(const sr_broadcast &broadcast, uint64_t elements) {
         uint64_t start = 0;
-        bool takes =
-            set(fitted.data ? fitted.data : run.task.x, fitted.dtype, fitted.missing) &&
-            (!fitted.data || map.set(fitted.dims[0], fitted.dims + 1, fitted.rank, fitted.first, elements, &start));
+        bool takes = set(broadcast.data ? broadcast.data : run.task.x, broadcast.dtype, broadcast.missing) &&
+                     (!broadcast.data || map.set(broadcast.dims[0], broadcast.dims + 1, broadcast.rank, broadcast.first,
+                                                 elements, &start));
         source.data += start * source.size;
         return takes;
     }
@@ -39,7 +39,7 @@ struct Condition {
 };
 
 // What the fast path does besides feeding the accumulators.
-enum Duty : uint32_t {
+enum Need : uint32_t {
     maps_positions = 1,
     reads_other = 1 << 1, // a partner or a weight
     maps_other = 1 << 2,
@@ -73,14 +73,14 @@ struct Tolerance {
     }
 };
 
-struct ChoicePlan {
+struct FilterPlan {
     Operand x, other; // x's map is from positions to elements
     Condition conditions[SR_FAST_CONDITIONS];
     float byte_values[2][256]; // of x and the other
     Tolerance<float> narrow_tolerance;
     Tolerance<double> wide_tolerance;
     float scale_of_steps;
-    uint32_t condition_count, duties, last_element;
+    uint32_t condition_count, needs, last_element;
     bool is_usable, is_wide; // then its values are doubles
 
     template <class Value>
@@ -92,7 +92,7 @@ struct ChoicePlan {
     }
 };
 
-static SR_SHARED ChoicePlan plan;
+static SR_SHARED FilterPlan plan;
 
 // Scaled by this, a narrow float has the steps of an f32 with some low bits left off. 0 if there is no such scale.
 SR_INLINE float scale_of_steps(sr_dtype dtype) {
@@ -102,11 +102,11 @@ SR_INLINE float scale_of_steps(sr_dtype dtype) {
                                                    : 0;
 }
 
-SR_INLINE bool plan_conditions(const sr_task_choice &choice, uint64_t elements) {
-    bool takes = choice.condition_count <= SR_FAST_CONDITIONS;
+SR_INLINE bool plan_conditions(const sr_filter &filter, uint64_t elements) {
+    bool takes = filter.condition_count <= SR_FAST_CONDITIONS;
     SR_ROLLED
-    for (uint32_t i = 0; takes && i < choice.condition_count; i++) {
-        const sr_fitted &given = choice.conditions[i];
+    for (uint32_t i = 0; takes && i < filter.condition_count; i++) {
+        const sr_broadcast &given = filter.conditions[i];
         Condition &own = plan.conditions[i];
         // A bound stands to the integers of a double as its high part does, unless that is one of them.
         takes = own.operand.set(given, elements) && (given.value.low == 0 || fabs(given.value.high) >= 0x1p53);
@@ -115,28 +115,28 @@ SR_INLINE bool plan_conditions(const sr_task_choice &choice, uint64_t elements) 
         own.is_absolute = given.is_absolute;
         plan.is_wide |= !fits_float(given.dtype);
     }
-    plan.condition_count = choice.condition_count;
+    plan.condition_count = filter.condition_count;
     return takes;
 }
 
-SR_INLINE uint32_t duties_of(const sr_task_choice &choice) {
+SR_INLINE uint32_t needs_of(const sr_filter &filter) {
     const sr_spec &spec = run.launch.spec;
     const Source x = plan.x.source, other = plan.other.source;
     const bool paired = spec.accumulators & SR_ACC_PAIRED;
     const bool whole = sr_is_integer(x.dtype) && sr_is_integer(other.dtype) && x.size < 8 && other.size < 8;
     const bool has_steps = spec.accumulators & SR_ACC_MAX_STEPS;
-    auto duty = [](Duty which, bool applies) { return applies ? (uint32_t)which : 0; };
-    return duty(maps_positions, run.task.reduced_rank) | duty(reads_other, paired || choice.weights.data) |
-           duty(maps_other, !plan.other.map.is_identity() || (paired && run.launch.pairing != SR_PAIR_SAME)) |
-           duty(weighs, choice.weights.data) | duty(tests, choice.condition_count) |
-           duty(drops_nans, sr_is_float(x.dtype) && !spec.missing_is_nan && (spec.skip_nan || choice.x.own_nans)) |
-           duty(drops_missing, plan.x.missing == plan.x.missing) |
-           duty(minds_missing_other, plan.other.missing == plan.other.missing) | duty(takes_sizes, spec.absolute) |
-           duty(has_short_sums, x.dtype != SR_F64 && other.dtype != SR_F64) |
-           duty(has_short_products, x.size + other.size <= 4) | duty(may_be_odd, !whole) |
-           duty(finds_gap, spec.accumulators & SR_ACC_MAX_GAP || (has_steps && sr_is_integer(x.dtype))) |
-           duty(counts_steps, has_steps && sr_is_float(x.dtype)) | duty(compares_bits, spec.bitwise) |
-           duty(has_f16, x.dtype == SR_F16) | duty(tolerates, sr_bits(spec.atol) | sr_bits(spec.rtol));
+    auto need = [](Need which, bool applies) { return applies ? (uint32_t)which : 0; };
+    return need(maps_positions, run.task.reduced_rank) | need(reads_other, paired || filter.weights.data) |
+           need(maps_other, !plan.other.map.is_identity() || (paired && run.launch.pairing != SR_PAIR_SAME)) |
+           need(weighs, filter.weights.data) | need(tests, filter.condition_count) |
+           need(drops_nans, sr_is_float(x.dtype) && !spec.missing_is_nan && (spec.skip_nan || filter.x.own_nans)) |
+           need(drops_missing, plan.x.missing == plan.x.missing) |
+           need(minds_missing_other, plan.other.missing == plan.other.missing) | need(takes_sizes, spec.absolute) |
+           need(has_short_sums, x.dtype != SR_F64 && other.dtype != SR_F64) |
+           need(has_short_products, x.size + other.size <= 4) | need(may_be_odd, !whole) |
+           need(finds_gap, spec.accumulators & SR_ACC_MAX_GAP || (has_steps && sr_is_integer(x.dtype))) |
+           need(counts_steps, has_steps && sr_is_float(x.dtype)) | need(compares_bits, spec.bitwise) |
+           need(has_f16, x.dtype == SR_F16) | need(tolerates, sr_bits(spec.atol) | sr_bits(spec.rtol));
 }
 
 SR_INLINE bool can_read_plainly() {
@@ -146,7 +146,7 @@ SR_INLINE bool can_read_plainly() {
         return reinterpret_cast<uintptr_t>(source.data) % sizeof(Vector) == 0;
     };
     return sr_is_float(x.dtype) && x.size > 1 && x.dtype == other.dtype &&
-           !(plan.duties & (maps_positions | maps_other)) && is_aligned(x) && is_aligned(other) &&
+           !(plan.needs & (maps_positions | maps_other)) && is_aligned(x) && is_aligned(other) &&
            (plan.condition_count == 0 ||
             (plan.condition_count == 1 && mask.source.size == 1 && mask.map.is_identity() && is_aligned(mask.source)));
 }
@@ -155,35 +155,35 @@ SR_COLD bool plan_operands() {
     const sr_spec &spec = run.launch.spec;
     const sr_task &task = run.task;
     const sr_missing none = {{SR_NAN, 0}, false, 0, nullptr};
-    const sr_task_choice choice =
-        task.choice ? *task.choice : sr_task_choice{{spec.missing, false, 0, nullptr}, none, {}, nullptr, 0};
+    const sr_filter filter =
+        task.filter ? *task.filter : sr_filter{{spec.missing, false, 0, nullptr}, none, {}, nullptr, 0};
     const uint64_t elements = task.outer * task.length * task.columns;
     const bool paired = spec.accumulators & SR_ACC_PAIRED;
     uint64_t start;
     if (task.order || elements > IndexMap::largest_index + 1 ||
-        (paired && (choice.weights.data || spec.accumulators & SR_ACC_ASUM)) ||
-        !plan.x.set(task.x, spec.dtype, choice.x) ||
+        (paired && (filter.weights.data || spec.accumulators & SR_ACC_ASUM)) ||
+        !plan.x.set(task.x, spec.dtype, filter.x) ||
         !plan.x.map.set({task.stretch, task.columns}, task.dims + task.kept_rank, task.reduced_rank + 1, 0, task.length,
                         &start))
         return false;
-    if (!(paired                ? plan.other.set(task.y, spec.y_dtype, choice.y)
-          : choice.weights.data ? plan.other.set(choice.weights, elements)
+    if (!(paired                ? plan.other.set(task.y, spec.y_dtype, filter.y)
+          : filter.weights.data ? plan.other.set(filter.weights, elements)
                                 : plan.other.set(task.x, spec.dtype, none)))
         return false;
     plan.is_wide = !fits_float(spec.dtype) || !fits_float(plan.other.source.dtype);
-    plan.duties = duties_of(choice);
+    plan.needs = needs_of(filter);
     plan.last_element = (uint32_t)elements - 1;
     plan.scale_of_steps = scale_of_steps(spec.dtype);
     plan.narrow_tolerance.set(spec, 0x1p-20, FLT_MIN);
     plan.wide_tolerance.set(spec, 0x1p-49, DBL_MIN);
-    if (!plan_conditions(choice, elements))
+    if (!plan_conditions(filter, elements))
         return false;
-    plan.duties |= can_read_plainly() ? (uint32_t)reads_plainly : 0;
-    return !(plan.duties & counts_steps) || (plan.is_wide ? spec.dtype == SR_F64 : plan.scale_of_steps != 0);
+    plan.needs |= can_read_plainly() ? (uint32_t)reads_plainly : 0;
+    return !(plan.needs & counts_steps) || (plan.is_wide ? spec.dtype == SR_F64 : plan.scale_of_steps != 0);
 }
 
 // The whole block calls it, once run.task is set. It ends with a barrier.
-SR_COLD void plan_choice() {
+SR_COLD void plan_filter() {
     static_assert(SR_BLOCK == 256, "a thread takes each value of a byte");
     if (thread_number() == 0)
         plan.is_usable = plan_operands();
@@ -200,7 +200,7 @@ SR_COLD void plan_choice() {
         if (i < 2)
             plan.byte_values[i][byte] = (float)value.high;
         else
-            plan.conditions[i - 2].passes[byte] = sr_passes(&run.task.choice->conditions[i - 2], value);
+            plan.conditions[i - 2].passes[byte] = sr_passes(&run.task.filter->conditions[i - 2], value);
     }
     sync_block();
 }

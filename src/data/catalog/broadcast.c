@@ -1,4 +1,4 @@
-#include "data/catalog/fit.h"
+#include "data/catalog/broadcast.h"
 
 #include "data/catalog/align.h"
 #include "data/catalog/placing.h"
@@ -14,14 +14,14 @@ static const char *lacking_key_axis(const sr_operands *operands, const sr_array 
     return by_name && sr_array_axis_called(array, keys->axes[0].name) < 0 ? keys->axes[0].name : NULL;
 }
 
-const char *sr_fitter_lacking_axis(const sr_fitter *fitter, const sr_array *array) {
-    for (int i = 0; !fitter->listing && i < fitter->layout->axis_count; i++)
-        if (fitter->layout->axis_names[i] && sr_array_axis_called(array, fitter->layout->axis_names[i]) < 0)
-            return fitter->layout->axis_names[i];
-    for (int i = 0; fitter->index && i < fitter->index->count; i++)
-        if (fitter->index->entry[i].axis && sr_array_axis_called(array, fitter->index->entry[i].axis) < 0)
-            return fitter->index->entry[i].axis;
-    return fitter->listing ? NULL : lacking_key_axis(fitter->operands, array);
+const char *sr_lacking_axis(const sr_broadcaster *broadcaster, const sr_array *array) {
+    for (int i = 0; !broadcaster->listing && i < broadcaster->layout->axis_count; i++)
+        if (broadcaster->layout->axis_names[i] && sr_array_axis_called(array, broadcaster->layout->axis_names[i]) < 0)
+            return broadcaster->layout->axis_names[i];
+    for (int i = 0; broadcaster->index && i < broadcaster->index->count; i++)
+        if (broadcaster->index->entry[i].axis && sr_array_axis_called(array, broadcaster->index->entry[i].axis) < 0)
+            return broadcaster->index->entry[i].axis;
+    return broadcaster->listing ? NULL : lacking_key_axis(broadcaster->operands, array);
 }
 
 /* Of an axis that it lacks. */
@@ -62,10 +62,10 @@ static bool choose_axes(const sr_layout *layout, sr_item *item, sr_error *error)
 }
 
 /* With --slice, the operands are placed before it is known which axes are reduced. */
-static bool place_operands(sr_fitter *fitter, sr_item *item, sr_error *error) {
-    const sr_choices *choices = &fitter->operands->catalog->choices;
-    sr_placer placer = {fitter->store, choices->no_align, item->array, fitter->index ? NULL : &item->reduced,
-                        &fitter->has_told};
+static bool place_operands(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
+    const sr_choices *choices = &broadcaster->operands->catalog->choices;
+    sr_placer placer = {broadcaster->store, choices->no_align, item->array, broadcaster->index ? NULL : &item->reduced,
+                        &broadcaster->has_told};
     sr_operand paired = item->operand[SR_GATHER] ? SR_GATHER : SR_WITH;
     sr_array **operand = &item->operand[paired];
     if (*operand && !choices->diff &&
@@ -74,19 +74,19 @@ static bool place_operands(sr_fitter *fitter, sr_item *item, sr_error *error) {
         return false;
     for (size_t slot = SR_WEIGHTS_SLOT; slot < sr_item_slots(item); slot++) {
         operand = sr_item_slot(item, slot);
-        if (*operand && !(*operand = sr_place_fitted(&placer, *operand, sr_slot_flag(slot), -1, error)))
+        if (*operand && !(*operand = sr_place_broadcast(&placer, *operand, sr_slot_flag(slot), -1, error)))
             return false;
     }
     return true;
 }
 
-static bool slice_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
+static bool slice_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
     for (size_t slot = 0; slot < sr_item_slots(item); slot++)
-        if (*sr_item_slot(item, slot) && !sr_array_settle(item->array, error))
+        if (*sr_item_slot(item, slot) && !sr_array_find_length(item->array, error))
             return false;
     sr_slice slice;
-    return place_operands(fitter, item, error) && sr_index_apply(fitter->index, item->array, &slice, error) &&
-           sr_slice_item(fitter->store, item, &slice, error);
+    return place_operands(broadcaster, item, error) && sr_index_apply(broadcaster->index, item->array, &slice, error) &&
+           sr_slice_item(broadcaster->store, item, &slice, error);
 }
 
 /* An input of narrower floats that --concat has widened, or NULL. */
@@ -124,23 +124,25 @@ static bool check_missing(const char *list, const sr_array *array, sr_error *err
     return true;
 }
 
-bool sr_fit_item(sr_fitter *fitter, sr_item *item, sr_error *error) {
-    sr_catalog *catalog = fitter->operands->catalog;
+bool sr_broadcast_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
+    sr_catalog *catalog = broadcaster->operands->catalog;
     sr_array **keys = sr_item_keys(item);
 
     const char *flag = sr_slot_flag(item->operand[SR_GROUP] ? SR_GROUP : SR_KEYS);
     if (keys && !(*keys = sr_align_keys(catalog, item->array, *keys, flag, &item->key_axis, error)))
         return false;
-    if (fitter->index && item->array->dtype && !item->array->is_plain_number && !slice_item(fitter, item, error))
+    if (broadcaster->index && item->array->dtype && !item->array->is_plain_number &&
+        !slice_item(broadcaster, item, error))
         return false;
-    if (fitter->listing)
+    if (broadcaster->listing)
         return true;
-    if (!choose_axes(fitter->layout, item, error) || (!fitter->index && !place_operands(fitter, item, error)) ||
-        !sr_move_cut_axis(fitter->store, item, error))
+    if (!choose_axes(broadcaster->layout, item, error) ||
+        (!broadcaster->index && !place_operands(broadcaster, item, error)) ||
+        !sr_move_cut_axis(broadcaster->store, item, error))
         return false;
     for (size_t i = 0; i < item->condition_count; i++)
-        if (!sr_condition_bind(fitter->store, &item->conditions[i], fitter->missing, error))
+        if (!sr_condition_bind(broadcaster->store, &item->conditions[i], broadcaster->missing, error))
             return false;
-    return check_missing(fitter->missing, item->array, error) &&
-           sr_leave_out_missing_keys(catalog, item, &fitter->survey, error);
+    return check_missing(broadcaster->missing, item->array, error) &&
+           sr_leave_out_missing_keys(catalog, item, &broadcaster->survey, error);
 }

@@ -1,7 +1,7 @@
-/* What the templates of ball arithmetic need, for vectors: see core/exact/ball_arithmetic.h. core/exact/ball_end.h
- * undoes it. */
-#define BALL balls
-#define BALL_OP(name) balls_##name
+/* What the templates of interval arithmetic need, for vectors: see core/exact/interval_arithmetic.h.
+ * core/exact/interval_end.h undoes it. */
+#define INTERVAL intervals
+#define INTERVAL_OP(name) intervals_##name
 #define REAL vector
 #define TRUTH mask
 #define EVERY splat
