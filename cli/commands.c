@@ -1,11 +1,10 @@
 #include "commands.h"
 
 #include "base/system.h"
-#include "base/thread_pool.h"
 #include "counts_and_hist.h"
 #include "data/catalog/passed_over.h"
 #include "data/io/file_source.h"
-#include "device.h"
+#include "data/io/threads.h"
 #include "diff.h"
 #include "equal_pairs.h"
 #include "info.h"
@@ -16,6 +15,7 @@
 #include "profile.h"
 #include "progress.h"
 #include "query/filters.h"
+#include "query/placement.h"
 #include "query/state/writer.h"
 #include "shard.h"
 
@@ -61,9 +61,15 @@ static bool open_inputs(work *self) {
     return true;
 }
 
+static sr_placement placement_of(const options *parsed) {
+    return (sr_placement){parsed->device,     &parsed->request, &parsed->schedule,
+                          parsed->order.kind, parsed->profile,  parsed->inputs.replay};
+}
+
 static bool start_device(work *self) {
     const options *parsed = self->parsed;
-    self->device = open_device(parsed, &self->catalog, self->error);
+    sr_placement placement = placement_of(parsed);
+    self->device = sr_open_device(&placement, &self->catalog, self->error);
     self->outcome.profile.phase[SR_STARTUP] = sr_seconds() - self->start;
     if (self->device && parsed->verbose) {
         sr_say(SR_DETAIL, "device: %s (%s)", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
@@ -102,7 +108,8 @@ static bool reduce(work *self) {
 
 /* Whoever asks for a GPU or for timings gets every pair reduced. */
 static bool can_skip_equal_pairs(const options *parsed) {
-    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !names_gpu(parsed);
+    sr_placement placement = placement_of(parsed);
+    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !sr_names_gpu(&placement);
 }
 
 static bool diff(work *self) {
@@ -215,7 +222,8 @@ bool run_command(options *parsed, bool *found, sr_error *error) {
     sr_replay replay = {0};
     sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
     parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
-    parsed->inputs.replay = prepare_fallback(parsed, &replay) ? &replay : NULL;
+    sr_placement placement = placement_of(parsed);
+    parsed->inputs.replay = sr_prepare_fallback(&placement, &replay) ? &replay : NULL;
     bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_with_fallback(&self) && conclude(&self) &&
                 check_coverage(&self);
     *found = self.outcome.non_finite || self.catalog.non_finite || self.differs;

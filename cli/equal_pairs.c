@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "data/array/reader.h"
+#include "data/io/threads.h"
 
 enum { PAGE = 4096 };
 

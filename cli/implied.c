@@ -80,7 +80,8 @@ static void derive_inputs(options *parsed) {
     inputs->text.missing = parsed->request.missing;
     inputs->always_file = parsed->output.with_name;
     inputs->listing = parsed->command == COMMAND_INFO;
-    inputs->layout = parsed->request.layout = &parsed->layout;
+    inputs->layout = &parsed->layout;
+    parsed->request.every = parsed->layout.every;
 }
 
 void derive_implied(options *parsed) {

@@ -1,5 +1,7 @@
 #include "messages.h"
 
+#include "data/io/log.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>

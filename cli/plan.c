@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/cpu/cpu.h"
+#include "query/placement.h"
 
 static bool write_run(void *to, uint64_t launch, uint32_t run, sr_run_plan plan, sr_error *error) {
     return sr_file_print(to, error, "%" PRIu64 "\t%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu32 "\n",
@@ -16,7 +16,7 @@ bool list_runs(const options *parsed, const sr_catalog *catalog, sr_backend *dev
     schedule.context = to;
     schedule.planned_for = device;
     schedule.trace_runs = false;
-    sr_backend *host = sr_cpu_open(error);
+    sr_backend *host = sr_open_host(error);
     if (!host)
         return false;
     bool done = sr_file_print(to, error, "launch\trun\telements\tfirst_box\tlast_box\tparked\n") &&

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static void (*current_listener)(sr_loudness, const char *);
-
 void sr_error_set(sr_error *error, sr_status_code status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -28,19 +26,4 @@ void sr_error_prefix(sr_error *error, const char *format, ...) {
 void sr_error_from_errno(sr_error *error, const char *name) {
     char room[256];
     sr_error_set(error, SR_BAD_INPUT, "%s: %s", name, strerror_r(errno, room, sizeof room));
-}
-
-void sr_listen(void (*listener)(sr_loudness, const char *)) {
-    current_listener = listener;
-}
-
-void sr_say(sr_loudness loudness, const char *format, ...) {
-    if (!current_listener)
-        return;
-    sr_error line;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
-    va_end(arguments);
-    current_listener(loudness, line.message);
 }

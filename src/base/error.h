@@ -26,10 +26,4 @@ void sr_error_from_errno(sr_error *error, const char *name);
 #define SR_FAIL_IN(error, ...) (sr_error_prefix(error, __VA_ARGS__), false)
 #define SR_FAIL_ERRNO(error, name) (sr_error_from_errno(error, name), false)
 
-/* Things worth saying that are no failure. The library is silent until the program sets a listener. */
-typedef enum { SR_NOTICE, SR_DETAIL } sr_loudness;
-
-void sr_listen(void (*listener)(sr_loudness loudness, const char *message));
-void sr_say(sr_loudness loudness, const char *format, ...) SR_PRINTF(2, 3);
-
 #endif

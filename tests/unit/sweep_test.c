@@ -224,8 +224,7 @@ static void check_launches(bool full, int count) {
     static const char *const sets[] = {"portable", "avx2", "avx512"};
     for (int set = 0; set < 3; set++) {
         sr_error error;
-        CHECK(setenv("SPLITRED_ISA", sets[set], 1) == 0);
-        sr_backend *cpu = sr_cpu_open(&error);
+        sr_backend *cpu = sr_cpu_open(NULL, sets[set], &error);
         CHECK(cpu);
         for (int i = 0; strstr(cpu->name, sets[set]) && i < count; i++)
             check_a_launch(cpu, full);
@@ -250,7 +249,7 @@ static void test_paired_nans(void) {
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status, .pairing = SR_PAIR_SAME};
     launch.spec = sr_spec_of(&request, (sr_dtypes){SR_F64, SR_F64, SR_NO_DTYPE});
     sr_error error;
-    sr_backend *cpu = sr_cpu_open(&error);
+    sr_backend *cpu = sr_cpu_open(NULL, NULL, &error);
     CHECK(cpu);
     run_launch(cpu, &launch, &task);
     CHECK(launch.spec.finish[0].kind == SR_OF_COUNTER && got[0] == LENGTH / 10);

@@ -21,8 +21,9 @@ typedef struct {
 } cpu;
 
 static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
-    (void)self, (void)launch;
-    uint32_t runs = sr_threads() > 1 ? (uint32_t)sr_min((uint64_t)sr_threads() * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
+    (void)launch;
+    uint64_t threads = sr_thread_count(self->threads);
+    uint32_t runs = threads > 1 ? (uint32_t)sr_min(threads * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
     return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0, 0};
 }
 
@@ -55,8 +56,8 @@ static bool send(sr_backend *self, void *to, size_t size, sr_error *error) {
 }
 
 static bool fetch(sr_backend *self, void *to, const void *from, size_t size, sr_error *error) {
-    (void)self, (void)error;
-    sr_parallel_copy(to, from, size);
+    (void)error;
+    sr_copy_on(self->threads, to, from, size);
     return true;
 }
 
@@ -80,7 +81,7 @@ static void take_run(void *context, uint64_t run) {
 /* It has a part for each thread, this one too, so it cannot go on in the background. */
 static void scatter_groups(cpu *self) {
     self->first_start = sr_nanoseconds();
-    sr_cpu_scatter_groups(&self->sort, &self->launch);
+    sr_cpu_scatter_groups(&self->sort, &self->launch, self->backend.threads);
     self->last_end = sr_nanoseconds();
 }
 
@@ -92,7 +93,7 @@ static void finish_launch(cpu *self) {
 
 static void find_streaks(cpu *self, const sr_step *step) {
     uint64_t start = sr_nanoseconds();
-    sr_cpu_find_streaks(step->search);
+    sr_cpu_find_streaks(step->search, self->backend.threads);
     self->busy += sr_nanoseconds() - start;
 }
 
@@ -100,25 +101,27 @@ static void sort_groups(cpu *self, const sr_step *step) {
     uint64_t start = sr_nanoseconds();
     self->sort = *step->sort;
     if (self->sort.method == SR_SORTED)
-        sr_cpu_sort_groups(step->sort);
+        sr_cpu_sort_groups(step->sort, self->backend.threads);
     self->busy += sr_nanoseconds() - start;
 }
 
 static void order(cpu *self, const sr_step *step) {
     uint64_t start = sr_nanoseconds();
-    step->order->on_host(step->order->argument);
+    step->order->on_host(step->order->argument, self->backend.threads);
     self->busy += sr_nanoseconds() - start;
 }
 
 /* A launch too small to be worth waking a thread runs at once. */
 static void reduce(cpu *self, const sr_step *step) {
     self->launch = *step->launch;
-    if (self->launch.indirect && self->sort.method == SR_SCATTERED)
+    if (self->launch.indirect && self->sort.method == SR_SCATTERED) {
         scatter_groups(self);
-    else if (self->launch.runs == 1)
+    } else if (self->launch.runs == 1) {
         take_run(self, 0);
-    else
-        sr_loop_start(&self->loop, self->launch.runs, take_run, self);
+    } else {
+        self->loop = (sr_loop){take_run, self, .count = self->launch.runs};
+        sr_thread_pool_start(self->backend.threads, &self->loop);
+    }
 }
 
 /* The last step may still be running when it returns. */
@@ -149,7 +152,7 @@ static void close_cpu(sr_backend *backend) {
     free(backend);
 }
 
-static bool choose_instructions(cpu *self, sr_error *error) {
+static bool choose_instructions(cpu *self, const char *most, sr_error *error) {
     const struct {
         const char *name;
         sr_cpu_run *run, *run_full;
@@ -166,26 +169,27 @@ static bool choose_instructions(cpu *self, sr_error *error) {
 #endif
         {"portable", sr_run_portable, sr_run_portable_full, true}
     };
-    const char *most = getenv("SPLITRED_ISA");
+    unsigned threads = sr_thread_count(self->backend.threads);
     bool allowed = !most || !*most;
     for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
         allowed = allowed || strcmp(most, sets[i].name) == 0;
         if (allowed && sets[i].present) {
             self->run = sets[i].run;
             self->run_full = sets[i].run_full;
-            snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", sr_threads(),
-                     sr_threads() == 1 ? "" : "s", sets[i].name);
+            snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", threads,
+                     threads == 1 ? "" : "s", sets[i].name);
             return true;
         }
     }
-    return SR_FAIL(error, "SPLITRED_ISA: '%s' is not avx512, avx2 or portable", most);
+    return SR_FAIL(error, "'%s' is not avx512, avx2 or portable", most);
 }
 
-sr_backend *sr_cpu_open(sr_error *error) {
+sr_backend *sr_cpu_open(sr_thread_pool *threads, const char *instructions, sr_error *error) {
     cpu *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
     self->backend = (sr_backend){.memory = UINT64_MAX,
+                                 .threads = threads,
                                  .occupancy = occupancy,
                                  .allocate = allocate,
                                  .release = release,
@@ -196,7 +200,7 @@ sr_backend *sr_cpu_open(sr_error *error) {
                                  .execute = execute,
                                  .wait = wait_for_steps,
                                  .close = close_cpu};
-    if (choose_instructions(self, error))
+    if (choose_instructions(self, instructions, error))
         return &self->backend;
     free(self);
     return NULL;

@@ -5,6 +5,7 @@
 #include "core/device/backend.h"
 
 /* Uses the best instruction set that the processor has, up to the one named by $SPLITRED_ISA. */
-sr_backend *sr_cpu_open(sr_error *error);
+/* `instructions` are the widest that it may use: "avx512", "avx2" or "portable"; NULL or empty for any. */
+sr_backend *sr_cpu_open(sr_thread_pool *threads, const char *instructions, sr_error *error);
 
 #endif

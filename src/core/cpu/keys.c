@@ -77,11 +77,11 @@ static void pass_block(void *context, uint64_t index) {
     }
 }
 
-void sr_cpu_find_streaks(const sr_streak_search *search) {
+void sr_cpu_find_streaks(const sr_streak_search *search, sr_thread_pool *threads) {
     uint64_t block_rows = sr_max(SR_CPU_STREAK_ROWS, sr_divide_up(search->rows, SR_MOST_STREAK_BLOCKS));
     uint64_t blocks = sr_divide_up(search->rows, block_rows);
     streak_pass pass = {search, search->scratch, block_rows, false};
-    sr_parallel(blocks, pass_block, &pass);
+    sr_run_loop(threads, blocks, pass_block, &pass);
     sr_streak_block total = {0, -1, -(int64_t)search->open_length};
     for (uint64_t i = 0; i < blocks; i++) {
         sr_streak_block block = pass.blocks[i];
@@ -90,7 +90,7 @@ void sr_cpu_find_streaks(const sr_streak_search *search) {
     }
     sr_end_streak_search(search, total, sr_bits_at(search->keys, search->key_size, search->rows - 1));
     pass.writes = true;
-    sr_parallel(blocks, pass_block, &pass);
+    sr_run_loop(threads, blocks, pass_block, &pass);
 }
 
 /* Each part of the rows has a count, and then a next place, for each group. */
@@ -121,12 +121,12 @@ static void place_part(void *context, uint64_t part) {
 }
 
 /* The parts' counts take no more memory than the order does. Without that memory, one part does all. */
-void sr_cpu_sort_groups(const sr_group_sort *sort) {
-    uint64_t parts = sr_min(sr_threads(), sort->rows / sr_max(sort->count, SR_CPU_STREAK_ROWS));
+void sr_cpu_sort_groups(const sr_group_sort *sort, sr_thread_pool *threads) {
+    uint64_t parts = sr_min(sr_thread_count(threads), sort->rows / sr_max(sort->count, SR_CPU_STREAK_ROWS));
     uint32_t *own = parts > 1 ? malloc(parts * sort->count * sizeof *own) : NULL, total = 0;
     parts = own ? parts : 1;
     sort_pass pass = {*sort, own ? own : sort->scratch, sr_divide_up(sort->rows, parts)};
-    sr_parallel(parts, count_part, &pass);
+    sr_run_loop(threads, parts, count_part, &pass);
     for (uint64_t group = 0; group < sort->count; group++) {
         sort->offsets[group] = total;
         for (uint64_t part = 0; part < parts; part++) {
@@ -136,6 +136,6 @@ void sr_cpu_sort_groups(const sr_group_sort *sort) {
         }
     }
     sort->offsets[sort->count] = total;
-    sr_parallel(parts, place_part, &pass);
+    sr_run_loop(threads, parts, place_part, &pass);
     free(own);
 }

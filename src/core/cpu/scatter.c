@@ -225,14 +225,14 @@ static void add_part(void *context, uint64_t part) {
     }
 }
 
-void sr_cpu_scatter_groups(const sr_group_sort *sort, const sr_launch *launch) {
-    scatter self = {launch, sort, (uint32_t)sr_min(sr_threads(), launch->runs), NULL};
+void sr_cpu_scatter_groups(const sr_group_sort *sort, const sr_launch *launch, sr_thread_pool *threads) {
+    scatter self = {launch, sort, (uint32_t)sr_min(sr_thread_count(threads), launch->runs), NULL};
     uint64_t pieces = sr_divide_up(sort->count, SR_SCATTER_CELLS);
     if (self.parts > 1 && sort->count * self.parts * ROWS_A_PRIVATE_CELL <= sort->rows)
         self.private_tables = malloc((self.parts - 1) * sort->count * launch->spec.cell_words * sizeof(uint64_t));
-    sr_parallel(pieces, start_cells, &self);
-    sr_parallel(self.parts, add_part, &self);
+    sr_run_loop(threads, pieces, start_cells, &self);
+    sr_run_loop(threads, self.parts, add_part, &self);
     if (self.private_tables)
-        sr_parallel(pieces, merge_tables, &self);
+        sr_run_loop(threads, pieces, merge_tables, &self);
     free(self.private_tables);
 }

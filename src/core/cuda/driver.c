@@ -13,8 +13,6 @@ bool sr_driver_load(sr_driver *driver, sr_error *error) {
         const char *name;
         size_t offset;
     } calls[] = {SR_DRIVER_CALLS(ENTRY)};
-    /* There are three streams, and the driver would otherwise take the time to set up eight queues. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
         return SR_FAIL_DEVICE(error, "gpu:%u: no NVIDIA driver was found (%s); install one, or use --device cpu",

@@ -95,7 +95,7 @@ static bool make_streams(sr_cuda *cuda, sr_error *error) {
 
 /* Machine code runs on its own and later minor versions. Any other card needs the PTX compiled, which is then cached.
  */
-static void mention_compiling(const sr_cuda *cuda, int major, int minor) {
+static void note_compiling(sr_cuda *cuda, int major, int minor) {
     int oldest = 80; /* that the usual PTX is for */
     for (const char *name = SR_ARCHITECTURES; (name = strchr(name, '_')); name++) {
         int built = (int)strtol(name + 1, NULL, 10);
@@ -104,10 +104,7 @@ static void mention_compiling(const sr_cuda *cuda, int major, int minor) {
         oldest = built < oldest ? built : oldest;
     }
     if (10 * major + minor >= oldest)
-        sr_say(SR_NOTICE,
-               "gpu:%u: this build has no machine code for sm_%d%d, so the first use of each kernel takes some "
-               "seconds; make CUDA_ARCH=native avoids that",
-               cuda->driver.ordinal, major, minor);
+        cuda->backend.uncompiled_for = 10 * major + minor;
 }
 
 static bool describe(sr_cuda *cuda, CUdevice device, sr_error *error) {
@@ -125,11 +122,10 @@ static bool describe(sr_cuda *cuda, CUdevice device, sr_error *error) {
             return false;
     cuda->multiprocessors = (uint32_t)multiprocessors;
     cuda->l2_flush.size = 3 * (uint64_t)cache_bytes;
-    mention_compiling(cuda, major, minor);
+    note_compiling(cuda, major, minor);
     return SR_CUDA(cuda, cuDeviceGetName(cuda->backend.name, sizeof cuda->backend.name, device), doing, error);
 }
 
-/* Ranks take the cards in turn. With a count of 0, the rank is the number of a card that was asked for. */
 static bool start(sr_cuda *cuda, sr_local_ranks ranks, sr_error *error) {
     const char *doing = "starting the card";
     int count;
@@ -151,11 +147,12 @@ static bool start(sr_cuda *cuda, sr_local_ranks ranks, sr_error *error) {
     return make_streams(cuda, error) && sr_cuda_load(cuda, SR_UNIT_flush_l2, error);
 }
 
-sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
+sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error *error) {
     sr_cuda *cuda = sr_new(1, sizeof *cuda, error);
     if (!cuda)
         return NULL;
     cuda->backend = (sr_backend){.is_gpu = true,
+                                 .threads = threads,
                                  .occupancy = sr_cuda_occupancy,
                                  .allocate = allocate,
                                  .release = release,
@@ -168,10 +165,10 @@ sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error) {
                                  .execute = execute,
                                  .wait = wait_for_steps,
                                  .close = close_context};
-    cuda->driver.ordinal = ordinal == SR_OWN_GPU ? 0 : ordinal;
+    cuda->driver.ordinal = ranks.count ? 0 : ranks.rank;
     sr_cuda_set_up_decoding(cuda);
     cuda->stage = &cuda->stages[0];
-    if (start(cuda, ordinal == SR_OWN_GPU ? sr_find_local_ranks() : (sr_local_ranks){ordinal, 0}, error))
+    if (start(cuda, ranks, error))
         return &cuda->backend;
     free(cuda);
     return NULL;

@@ -2,13 +2,12 @@
 #ifndef SR_CORE_CUDA_GPU_H
 #define SR_CORE_CUDA_GPU_H
 
+#include "base/system.h"
 #include "core/device/backend.h"
 
-/* The card that falls to this process among the ranks of an MPI or Slurm job on its node; otherwise the first. */
-#define SR_OWN_GPU UINT32_MAX
-
-/* Any failure is SR_BAD_DEVICE. */
-sr_backend *sr_gpu_open(unsigned ordinal, sr_error *error);
+/* The processes of a node take its cards in turn. With a count of 0, the rank is the number of the card. Any failure
+ * is SR_BAD_DEVICE. */
+sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error *error);
 /* What the kernels were compiled for, such as "sm_80 sm_90"; NULL in a build without CUDA. */
 const char *sr_gpu_architectures(void);
 

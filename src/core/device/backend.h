@@ -4,6 +4,7 @@
 #define SR_CORE_DEVICE_BACKEND_H
 
 #include "base/error.h"
+#include "base/thread_pool.h"
 #include "core/plan/planner.h"
 #include "core/plan/step.h"
 
@@ -11,9 +12,11 @@ typedef struct sr_backend sr_backend;
 
 struct sr_backend {
     char name[256];
-    bool is_gpu;         /* if not, its memory is the host's */
-    uint64_t memory;     /* that is free on it */
-    double copy_seconds; /* spent moving data to and from it */
+    bool is_gpu;             /* if not, its memory is the host's */
+    uint64_t memory;         /* that is free on it */
+    sr_thread_pool *threads; /* the caller's, for all work on the host; or NULL */
+    int uncompiled_for;      /* if the build has no machine code for the card: its compute capability, such as 86 */
+    double copy_seconds;     /* spent moving data to and from it */
 
     struct sr_decode_device *decoding; /* NULL if it leaves all decoding to the host */
 

@@ -1,7 +1,5 @@
 #include "core/device/buffer.h"
 
-#include "base/thread_pool.h"
-
 void sr_buffer_free(sr_backend *backend, sr_buffer *buffer) {
     if (buffer->at)
         backend->release(backend, buffer->at);
@@ -24,7 +22,7 @@ bool sr_backend_send(sr_backend *backend, void *to, const void *data, size_t siz
         void *room = backend->stage(backend, (char *)to + done, &part, error);
         if (!room)
             return false;
-        sr_parallel_copy(room, (const char *)data + done, part);
+        sr_copy_on(backend->threads, room, (const char *)data + done, part);
         if (!backend->send(backend, (char *)to + done, part, error))
             return false;
     }

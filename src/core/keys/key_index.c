@@ -113,9 +113,9 @@ bool sr_key_index_number(sr_key_index *index, const void *keys, uint32_t size, u
     if (!index->table && !start(index, count, error))
         return false;
     for (lookup job = {index, keys, size, numbers, .first = 0}; job.first < count; job.first = job.end) {
-        job.end = sr_min(count, job.first + (uint64_t)2 * SR_KEY_PIECE * sr_threads());
+        job.end = sr_min(count, job.first + (uint64_t)2 * SR_KEY_PIECE * sr_thread_count(index->threads));
         job.any_absent = false;
-        sr_parallel(sr_divide_up(job.end - job.first, SR_KEY_PIECE), look_up_piece, &job);
+        sr_run_loop(index->threads, sr_divide_up(job.end - job.first, SR_KEY_PIECE), look_up_piece, &job);
         for (uint64_t i = job.first; job.any_absent && i < job.end; i++)
             if (numbers[i] == ABSENT && !add(index, sr_bits_at(keys, size, i), &numbers[i], error))
                 return false;
@@ -131,5 +131,5 @@ void sr_key_index_free(sr_key_index *index) {
     SR_FREE(&index->keys);
     free(index->direct);
     free(index->table);
-    *index = (sr_key_index){0};
+    *index = (sr_key_index){.direct_bytes = index->direct_bytes, .threads = index->threads};
 }

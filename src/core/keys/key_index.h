@@ -3,13 +3,16 @@
 #define SR_CORE_KEYS_KEY_INDEX_H
 
 #include "base/string_table.h"
+#include "base/thread_pool.h"
 #include "core/exact/number.h"
 
-/* A key is its element's bits, zero-extended. Starts zeroed. */
+/* A key is its element's bits, zero-extended. Starts zeroed but for `direct_bytes` and `threads`, which outlast its
+ * freeing. */
 typedef struct {
     sr_words keys; /* by number */
     uint32_t count;
-    uint64_t direct_bytes; /* that the caller can spare, beyond sr_key_index_bytes */
+    uint64_t direct_bytes;   /* that the caller can spare, beyond sr_key_index_bytes */
+    sr_thread_pool *threads; /* the caller's, or NULL */
 
     uint32_t *direct; /* the number, plus one, of each key below `direct_keys` */
     uint64_t direct_keys;

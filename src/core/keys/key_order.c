@@ -86,6 +86,7 @@ typedef struct {
     bool numeric;                  /* all of the texts are decimal numbers */
     uint32_t wordy_parts;          /* of tuples: a bit for each that is not always a decimal number */
     entry *entries, *scratch;
+    sr_thread_pool *threads;
 } sorter;
 
 static span text_of(const sorter *self, uint32_t number) {
@@ -224,7 +225,7 @@ static void sort_bucket(void *context, uint64_t bucket) {
     partition parts = {self, .place = place};
     split(&parts, first, count, bits < BUCKETS ? 0 : 56 - __builtin_clzll(bits));
     if (count >= SR_LEAST_SHARED_SORT)
-        sr_parallel(BUCKETS, sort_bucket, &parts);
+        sr_run_loop(self->threads, BUCKETS, sort_bucket, &parts);
     for (size_t i = 0; count < SR_LEAST_SHARED_SORT && i < BUCKETS; i++)
         sort_bucket(&parts, i);
 }
@@ -239,7 +240,8 @@ static bool are_decimals(const sorter *self, uint32_t count) {
 
 uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr_string_table *labels,
                              sr_error *error) {
-    sorter self = {index->keys.at, labels, .entries = sr_new(index->count, 2 * sizeof(entry), error)};
+    sorter self = {index->keys.at, labels, .threads = index->threads,
+                   .entries = sr_new(index->count, 2 * sizeof(entry), error)};
     uint32_t *order = self.entries ? sr_new(index->count, sizeof *order, error) : NULL;
     if (order && labels && *labels->parts) {
         sort_tuples(&self, index->count);

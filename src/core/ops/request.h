@@ -2,8 +2,9 @@
 #ifndef SR_CORE_OPS_REQUEST_H
 #define SR_CORE_OPS_REQUEST_H
 
+#include "base/memory.h"
 #include "core/ops/ops.h"
-#include "data/array/layout.h"
+#include "core/types/dtype.h"
 
 /* What decides the results. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     bool check_finite, total, partial;
     uint64_t min_length;    /* of a listed streak */
     uint32_t shard, shards; /* `shards` is 0 without --shard */
-    const sr_layout *layout;
+    uint64_t every;         /* rows of a cell, or 0 */
 } sr_request;
 
 /* Whether any of its ops is of this kind and source. */

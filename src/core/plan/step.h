@@ -2,6 +2,7 @@
 #ifndef SR_CORE_PLAN_STEP_H
 #define SR_CORE_PLAN_STEP_H
 
+#include "base/thread_pool.h"
 #include "core/plan/ragged.h"
 #include "core/plan/rearrangement.h"
 
@@ -19,7 +20,7 @@ typedef struct {
     const char *kernel; /* of kernels/order/order.cu */
     uint64_t tiles;     /* the most blocks that it can use */
     const void *argument;
-    void (*on_host)(const void *argument);
+    void (*on_host)(const void *argument, sr_thread_pool *threads);
 } sr_order_step;
 
 /* What it points to must stay in place until the steps have been waited for. */

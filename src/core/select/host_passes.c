@@ -68,8 +68,8 @@ __attribute__((flatten)) static void extremes_share(void *context, uint64_t shar
     with_size(extremes_loop, share_of(context, share));
 }
 
-void sr_find_extremes(const void *pass) {
-    sr_parallel(((const sr_pass *)pass)->shares, extremes_share, (void *)pass);
+void sr_find_extremes(const void *pass, sr_thread_pool *threads) {
+    sr_run_loop(threads, ((const sr_pass *)pass)->shares, extremes_share, (void *)pass);
 }
 
 static inline void one_window_loop(sr_pass pass, uint32_t size) {
@@ -109,8 +109,8 @@ __attribute__((flatten)) static void digits_share(void *context, uint64_t share)
         with_size(windows_loop, pass);
 }
 
-void sr_count_digits(const void *pass) {
-    sr_parallel(((const sr_pass *)pass)->shares, digits_share, (void *)pass);
+void sr_count_digits(const void *pass, sr_thread_pool *threads) {
+    sr_run_loop(threads, ((const sr_pass *)pass)->shares, digits_share, (void *)pass);
 }
 
 SR_INLINE void bins_loop(sr_pass pass, sr_dtype dtype) {
@@ -187,6 +187,6 @@ static void bins_share(void *context, uint64_t share) {
         bins_loop(pass, pass.radix.dtype);
 }
 
-void sr_count_bins(const void *pass) {
-    sr_parallel(((const sr_pass *)pass)->shares, bins_share, (void *)pass);
+void sr_count_bins(const void *pass, sr_thread_pool *threads) {
+    sr_run_loop(threads, ((const sr_pass *)pass)->shares, bins_share, (void *)pass);
 }

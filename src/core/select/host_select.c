@@ -150,7 +150,7 @@ static void select_share(void *context, uint64_t share) {
             select_cell(&self, job, cell);
 }
 
-void sr_select_cells(const void *selecting) {
+void sr_select_cells(const void *selecting, sr_thread_pool *threads) {
     team all = {selecting, 0};
-    sr_parallel(all.job->shares, select_share, &all);
+    sr_run_loop(threads, all.job->shares, select_share, &all);
 }

@@ -131,6 +131,11 @@ static inline sr_array *sr_array_coordinate(const sr_array *array, int axis) {
     return array->axes ? array->axes[axis].coordinate : NULL;
 }
 
+/* Of its elements, as a reader gives them; or SR_UNKNOWN. */
+static inline uint64_t sr_array_bytes(const sr_array *array) {
+    return sr_times(sr_shape_elements(&array->shape), sr_dtype_size(array->dtype));
+}
+
 /* For units and calendars, where NULL is the empty text. */
 static inline bool sr_same_text(const char *a, const char *b) {
     return strcmp(a ? a : "", b ? b : "") == 0;

@@ -1,9 +1,9 @@
 #include "data/array/chunk_values.h"
 
 #include "base/memory.h"
-#include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "core/exact/round.h"
+#include "data/io/threads.h"
 
 sr_decoding sr_decoding_of(sr_dtype stored, bool big_endian) {
     return (sr_decoding){.stored = stored,

@@ -2,8 +2,8 @@
 
 #include "base/common.h"
 #include "base/memory.h"
-#include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "data/io/threads.h"
 
 sr_strided sr_strided_dense(const sr_shape *shape, uint32_t element_size, bool fortran) {
     sr_strided view = {.shape = *shape, .element_size = element_size};

@@ -7,9 +7,9 @@
 
 #include "base/common.h"
 #include "base/memory.h"
-#include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "data/codec/zlib_inflater.h"
+#include "data/io/threads.h"
 
 enum { GZIP_HEADER = 10, LEAST_MEMBER = 20, HAS_EXTRA = 4, BGZF_END_BYTES = 28 };
 

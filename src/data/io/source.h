@@ -3,8 +3,9 @@
 #define SR_DATA_IO_SOURCE_H
 
 #include "base/common.h"
-#include "base/thread_pool.h"
 #include "base/vector.h"
+#include "data/io/log.h"
+#include "data/io/threads.h"
 
 typedef struct sr_source sr_source;
 

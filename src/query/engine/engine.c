@@ -55,7 +55,7 @@ static bool write_total(engine *self, const char *name) {
     sr_table table = {.name = name ? name : "total", .origin = {.shape = {1, {self->total_elements}}, .reduced = 1}};
     sr_table_set_ops(&table, self->request, &self->total.spec);
     return self->sink->begin(self->sink, &table, self->error) &&
-           sr_cell_table_write(&self->total.cell_table, 0, 1, NULL, self->sink, self->error) &&
+           sr_write_cells(self->sink, &self->total.cell_table, 0, 1, self->error) &&
            self->sink->end(self->sink, self->error);
 }
 
@@ -68,8 +68,7 @@ static bool choose_spec(engine *self, sr_job *job) {
 
 static bool cuts_rows(const sr_job *job) {
     const sr_item *item = job->item;
-    return job->request->layout->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] ||
-           item->operand[SR_GROUP];
+    return job->request->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] || item->operand[SR_GROUP];
 }
 
 static bool choose_axes(sr_job *job) {

@@ -179,8 +179,7 @@ static bool write_cells(groups *self) {
         return (self->closed || sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0)) &&
                sr_pipeline_drain(job->pipeline);
     return sr_pipeline_drain(job->pipeline) &&
-           (job->pipeline->schedule->on_plan ||
-            sr_cell_table_write(table, 0, table->count, NULL, job->sink, job->error));
+           (job->pipeline->schedule->on_plan || sr_write_cells(job->sink, table, 0, table->count, job->error));
 }
 
 static bool write_groups(groups *self) {
@@ -189,7 +188,8 @@ static bool write_groups(groups *self) {
 }
 
 bool sr_reduce_groups(sr_job *job) {
-    groups self = {.sink = job->sink, .key_index.direct_bytes = job->pipeline->memory / 16};
+    groups self = {.sink = job->sink,
+                   .key_index = {.direct_bytes = job->pipeline->memory / 16, .threads = &sr_command_threads}};
     job->table.key_dtype = job->item->operand[SR_GROUP]->dtype;
     job->table.labels = job->item->operand[SR_GROUP]->labels;
     bool done = sr_rows_start(&self.rows, job, SR_UNKNOWN, sizeof(uint32_t));

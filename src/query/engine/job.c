@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/system.h"
-#include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "data/io/threads.h"
 
 enum { LEAST_CHUNK = 4096, ELEMENTS_AN_OPEN_CELL = 64, MOST_DEEPENING = 12 };
 

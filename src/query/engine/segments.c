@@ -200,7 +200,7 @@ static bool reduce_by_every(segments *self, uint64_t every) {
 }
 
 bool sr_reduce_segments(sr_job *job) {
-    uint64_t every = job->request->layout->every;
+    uint64_t every = job->request->every;
     const sr_array *offsets = job->item->operand[SR_OFFSETS];
     uint64_t length = every ? job->shape.length[0] : offsets->shape.length[0];
     uint64_t count = length == SR_UNKNOWN ? length

@@ -10,7 +10,7 @@
 #include "core/keys/key_index.h"
 
 bool sr_cuts_rows(const sr_request *request, const sr_item *item) {
-    return request->layout->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] || item->operand[SR_GROUP];
+    return request->every || item->operand[SR_OFFSETS] || item->operand[SR_KEYS] || item->operand[SR_GROUP];
 }
 
 /* Fastest first, with neighbours joined. There is at least one. */
@@ -171,7 +171,7 @@ bool sr_cells_find(sr_cells *self, const sr_input *input, sr_worker *worker) {
                        .row_positions = sr_shape_product(shape, item->reduced & inner),
                        .row_elements = sr_shape_product(shape, inner),
                        .rows = is_cut ? shape->length[0] : 1,
-                       .every = is_cut ? worker->request->layout->every : 1};
+                       .every = is_cut ? worker->request->every : 1};
     self->kept_rank = find_dims(self->kept, shape, ~item->reduced);
     self->reduced_rank = find_dims(self->reduced, shape, item->reduced & (item->operand[SR_GROUP] ? inner : ~0U));
     bool are_even = !item->operand[SR_GROUP] && self->reduced_rank == 1;

@@ -1,5 +1,7 @@
 #include "query/order/request.h"
 
+#include "data/io/log.h"
+
 #include <ctype.h>
 
 enum { USUAL_BINS = 10 };

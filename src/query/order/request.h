@@ -3,8 +3,8 @@
 #define SR_QUERY_ORDER_REQUEST_H
 
 #include "core/ops/request.h"
-#include "core/select/edges.h"
 #include "core/select/percentile.h"
+#include "query/order/edges.h"
 
 typedef enum { SR_NO_ORDER, SR_ORDER_OPS, SR_ORDER_COUNTS, SR_ORDER_HIST } sr_order_kind;
 

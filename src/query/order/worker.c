@@ -1,8 +1,8 @@
 #include "query/order/worker.h"
 
-#include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "core/select/host_steps.h"
+#include "data/io/threads.h"
 
 enum { LEAST_CHUNK = 4096, MOST_CHUNK = 1 << 30, MOST_STEPS = 2 };
 

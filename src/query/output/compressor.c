@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "base/common.h"
-#include "base/thread_pool.h"
+#include "data/io/threads.h"
 
 /* At worst deflate adds 5 bytes to each 16 KiB, and as many for the flush. */
 enum { PIECE = 256 << 10, PACKED_PIECE = PIECE + 1024, MOST_PIECES = 32, ZLIB_MEMORY_LEVEL = 8 };

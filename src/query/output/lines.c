@@ -1,6 +1,6 @@
 /* A line for each cell. A block is spelt in pieces on several threads, and written in order. */
-#include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "data/io/threads.h"
 #include "query/output/aligner.h"
 #include "query/output/digits.h"
 #include "query/output/escape.h"

@@ -1,5 +1,7 @@
 #include "query/output/output.h"
 
+#include "data/io/log.h"
+
 #include <strings.h>
 
 #include "query/output/forms.h"

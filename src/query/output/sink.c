@@ -21,3 +21,19 @@ sr_block sr_block_of(const sr_spec *spec, const void *results, uint64_t capacity
 uint64_t sr_block_rows(const sr_table *table, const sr_block *block) {
     return block->cells && !table->key_place ? block->cells / sr_shape_product(&table->shape, ~1U) : block->bare_rows;
 }
+
+bool sr_write_cells(sr_sink *sink, sr_cell_table *cells, uint64_t first, uint64_t count, sr_error *error) {
+    const sr_spec *spec = cells->spec;
+    uint64_t capacity = sr_round_up(count, 4);
+    uint8_t *results = sr_new(spec->partial ? 0 : capacity, spec->result_bytes, error);
+    if (!results)
+        return false;
+    if (!spec->partial)
+        sr_cell_table_finish(cells, first, count, results, capacity);
+    sr_block block =
+        sr_block_of(spec, spec->partial ? (void *)sr_cell_table_at(cells, first) : results, capacity, count);
+    block.pool = sr_cell_table_pool(cells);
+    bool written = count == 0 || sink->write(sink, &block, error);
+    free(results);
+    return written;
+}

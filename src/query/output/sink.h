@@ -4,7 +4,7 @@
 
 #include "base/string_table.h"
 #include "core/ops/request.h"
-#include "core/ops/superaccumulator.h"
+#include "core/state/cell_table.h"
 #include "core/types/shape.h"
 
 typedef struct {
@@ -72,5 +72,8 @@ struct sr_sink {
     bool (*finish)(sr_sink *self, sr_error *error);
     void (*close)(sr_sink *self);
 };
+
+/* Writes `count` cells from `first` on as one block, finished or not as their spec says. Once only. */
+bool sr_write_cells(sr_sink *sink, sr_cell_table *cells, uint64_t first, uint64_t count, sr_error *error);
 
 #endif

@@ -155,16 +155,17 @@ static bool write_cells(merger *self) {
     uint64_t count = self->cell_table.count;
     bool written = true;
     for (uint64_t first = 0; written && first < count; first += SR_MERGED_CELLS)
-        written = sr_cell_table_write(&self->cell_table, first, sr_min(SR_MERGED_CELLS, count - first), NULL,
-                                      self->sink, self->error);
+        written =
+            sr_write_cells(self->sink, &self->cell_table, first, sr_min(SR_MERGED_CELLS, count - first), self->error);
     sr_cell_table_free(&self->cell_table);
     return written;
 }
 
 static bool write_groups(merger *self) {
+    self->key_index.threads = &sr_command_threads;
     sr_key_sorter sorter = sr_key_sorter_of(self->sink, &self->table, &self->key_index);
     return cells_fit(self, self->cell_table.count, self->spec.partial ? 0 : self->spec.result_bytes) &&
-           sr_cell_table_write(&self->cell_table, 0, self->cell_table.count, NULL, &sorter.sink, self->error);
+           sr_write_cells(&sorter.sink, &self->cell_table, 0, self->cell_table.count, self->error);
 }
 
 /* A block is written when it is full, or takes half of the memory with its superaccumulators. */

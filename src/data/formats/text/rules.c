@@ -1,5 +1,7 @@
 #include "data/formats/text/rules.h"
 
+#include "data/io/log.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * the one before it stopped is parsed again from there. */
 #include "data/formats/text/scanner.h"
 
-#include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "data/io/threads.h"
 
 /* What a piece finds that is new, such as a key, is dealt with on one thread. So the first batches are short. */
 enum { BATCH_GROWTH = 4, PIECES_A_THREAD = 4 };

@@ -1,6 +1,6 @@
 /* The edges of a histogram's bins. */
-#ifndef SR_CORE_SELECT_EDGES_H
-#define SR_CORE_SELECT_EDGES_H
+#ifndef SR_QUERY_ORDER_EDGES_H
+#define SR_QUERY_ORDER_EDGES_H
 
 #include "base/vector.h"
 #include "core/exact/number.h"

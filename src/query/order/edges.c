@@ -1,12 +1,12 @@
 /* Edge i of N is (LO (N - i) + HI i) / N, worked out in big integers and rounded once. */
-#include "core/select/edges.h"
+#include "query/order/edges.h"
 
 #include <ctype.h>
 
 #include "base/decimal.h"
-#include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "core/select/percentile.h"
+#include "data/io/threads.h"
 
 enum { MOST_PLACES = 1100 }; /* any f64 has fewer, and with so many a finite end still fits its room */
 
