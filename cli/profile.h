@@ -3,8 +3,8 @@
 #define CLI_PROFILE_H
 
 #include "core/device/backend.h"
-#include "query/engine/profile.h"
 #include "query/output/file.h"
+#include "query/profile.h"
 
 typedef struct {
     const sr_profile *profile;

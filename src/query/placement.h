@@ -5,7 +5,7 @@
 #include "core/ops/request.h"
 #include "data/catalog/item.h"
 #include "data/io/replay.h"
-#include "query/engine/schedule.h"
+#include "query/schedule.h"
 
 typedef struct {
     const char *name; /* as --device has it, or NULL */

@@ -8,7 +8,7 @@
 enum { SR_CPU_BOX_WIDTH = 1024 };
 
 /* One run of a launch. run_template.h is compiled for each instruction set, for basic cells and for full ones. */
-typedef void sr_cpu_run(const sr_launch *launch, uint32_t run, sr_thread_pool *threads);
+typedef void sr_cpu_run(const sr_launch *launch, uint32_t run);
 sr_cpu_run sr_run_portable, sr_run_avx2, sr_run_avx512;
 sr_cpu_run sr_run_portable_full, sr_run_avx2_full, sr_run_avx512_full;
 

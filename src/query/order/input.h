@@ -2,8 +2,8 @@
 #ifndef SR_QUERY_ORDER_INPUT_H
 #define SR_QUERY_ORDER_INPUT_H
 
+#include "core/select/worker.h"
 #include "query/order/held.h"
-#include "query/order/worker.h"
 
 typedef struct {
     sr_broadcast broadcast;

@@ -2,8 +2,8 @@
 #ifndef SR_QUERY_ORDER_ORDER_H
 #define SR_QUERY_ORDER_ORDER_H
 
-#include "query/engine/engine.h"
 #include "query/order/request.h"
+#include "query/scan/engine.h"
 
 /* As sr_reduce, which it is for SR_NO_ORDER. */
 bool sr_order_reduce(const sr_order_request *order, const sr_request *request, const sr_catalog *catalog,

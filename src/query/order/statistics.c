@@ -3,8 +3,8 @@
 #include "query/order/statistics.h"
 
 #include "base/tuning.h"
-#include "query/engine/engine.h"
-#include "query/order/records.h"
+#include "core/select/records.h"
+#include "query/scan/engine.h"
 
 typedef struct {
     sr_sink sink, *next;

@@ -2,8 +2,8 @@
 #ifndef SR_QUERY_ORDER_SUMMARY_H
 #define SR_QUERY_ORDER_SUMMARY_H
 
+#include "core/select/tally.h"
 #include "query/order/request.h"
-#include "query/order/tally.h"
 #include "query/output/sink.h"
 
 /* Starts zeroed but for the first two. */

@@ -1,5 +1,6 @@
 #include "data/formats/grid/hdf5_headers.h"
 
+#include "core/exact/number.h"
 #include "data/formats/grid/hdf5_library.h"
 
 /* Once it has run out, it gives zeros. */
