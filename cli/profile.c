@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "data/codec/decode_device.h"
+#include "core/device/input_queue.h"
 #include "messages.h"
 #include "query/output/escape.h"
 
@@ -43,8 +43,18 @@ static const char *name_of(const timings *measured) {
     return measured->device ? measured->device->name : "host";
 }
 
-static sr_decode_device decoding_of(const timings *measured) {
-    return measured->device && measured->device->decoding ? *measured->device->decoding : (sr_decode_device){0};
+/* What the device decoded with the kernels of one unit, or with NULL of all. */
+static sr_input_unit decoding_of(const timings *measured, const char *name) {
+    const sr_input_queue *queue = measured->device ? measured->device->input : NULL;
+    sr_input_unit total = {0};
+    for (size_t i = 0; queue && i < queue->unit_count; i++) {
+        const sr_input_unit *unit = &queue->units[i];
+        if (unit->decoded && (!name || strcmp(unit->name, name) == 0)) {
+            total.decoded += unit->decoded;
+            total.seconds += unit->seconds;
+        }
+    }
+    return total;
 }
 
 static bool write_totals(const timings *measured, sr_file *to, sr_error *error) {
@@ -52,12 +62,14 @@ static bool write_totals(const timings *measured, sr_file *to, sr_error *error) 
     const double *seconds = profile->reduce_seconds.at;
     char name[SR_ESCAPED_BYTES(sizeof measured->device->name)];
     *sr_escape(name, name_of(measured), strlen(name_of(measured)), SR_AS_JSON) = '\0';
-    bool written = sr_file_print(to, error,
-                                 "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64
-                                 ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
-                                 ",\"inflate_seconds\":%.9f,\"phases\":{",
-                                 kind_of(measured), name, profile->input_bytes, measured->wall_seconds,
-                                 profile->launches, decoding_of(measured).inflated, decoding_of(measured).seconds);
+    sr_input_unit inflating = decoding_of(measured, "inflate"), decoding = decoding_of(measured, NULL);
+    bool written =
+        sr_file_print(to, error,
+                      "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64
+                      ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
+                      ",\"inflate_seconds\":%.9f,\"decoded_on_gpu\":%" PRIu64 ",\"decode_seconds\":%.9f,\"phases\":{",
+                      kind_of(measured), name, profile->input_bytes, measured->wall_seconds, profile->launches,
+                      inflating.decoded, inflating.seconds, decoding.decoded, decoding.seconds);
     for (int phase = 0; written && phase < SR_PHASES; phase++)
         written =
             sr_file_print(to, error, "%s\"%s\":%.9f", phase ? "," : "", phase_names[phase], profile->phase[phase]);
@@ -157,10 +169,10 @@ void print_summary(const timings *measured) {
             measured->wall_seconds * 1e3, amount_of(bytes / measured->wall_seconds).text, profile->launches,
             profile->launches == 1 ? "" : "es");
     print_repeats(profile);
-    sr_decode_device decoding = decoding_of(measured);
-    if (decoding.inflated)
-        fprintf(stderr, "inflated on the device: %s in %.3f ms, %s/s\n", amount_of((double)decoding.inflated).text,
-                decoding.seconds * 1e3, amount_of((double)decoding.inflated / decoding.seconds).text);
+    sr_input_unit decoding = decoding_of(measured, NULL);
+    if (decoding.decoded)
+        fprintf(stderr, "decoded on the device: %s in %.3f ms, %s/s\n", amount_of((double)decoding.decoded).text,
+                decoding.seconds * 1e3, amount_of((double)decoding.decoded / decoding.seconds).text);
     fputs("busy ms:", stderr);
     for (int phase = 0; phase < SR_PHASES; phase++)
         fprintf(stderr, "%s %s %.2f", phase ? "," : "", phase_names[phase], profile->phase[phase] * 1e3);

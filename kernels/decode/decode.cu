@@ -53,7 +53,7 @@ SR_INLINE bool place_element(const sr_placing &job, const sr_placement &part, ui
     uint64_t bits = is_stored ? job.fill : job.padding;
     if (is_stored && part.origin != SR_FROM_FILL)
         bits =
-            unshuffle(job, (part.origin == SR_FROM_INPUT ? job.input : job.inflated) + part.chunk, part.shuffle, from);
+            unshuffle(job, (part.origin == SR_FROM_INPUT ? job.input : job.decoded) + part.chunk, part.shuffle, from);
     store_bits(job.window, job.element_size, to, bits);
     return true;
 }

@@ -6,14 +6,14 @@
 
 #include "inflate/symbols.cuh"
 
-constexpr uint32_t resolve_tile = SR_RESOLVE_SYMBOLS * SR_BLOCK;
+constexpr uint32_t resolve_tile = SR_RESOLVE_TILE, own_symbols = resolve_tile / SR_BLOCK;
 
 // A slot of a tile holds a symbol, or with this bit the number of an earlier slot.
 constexpr uint32_t slot_bit = 1 << 16;
 
-SR_INLINE void load_tile(uint32_t (&own)[SR_RESOLVE_SYMBOLS], const uint16_t *tile, uint32_t count) {
+SR_INLINE void load_tile(uint32_t (&own)[own_symbols], const uint16_t *tile, uint32_t count) {
     SR_UNROLL
-    for (uint32_t k = 0, slot = thread_number(); k < SR_RESOLVE_SYMBOLS; k++, slot += SR_BLOCK)
+    for (uint32_t k = 0, slot = thread_number(); k < own_symbols; k++, slot += SR_BLOCK)
         own[k] = slot < count ? tile[slot] : literal_bit;
 }
 
@@ -28,11 +28,11 @@ SR_INLINE uint32_t follow(uint32_t symbol, const uint16_t *group, uint32_t tile,
 }
 
 // Pointer jumping. A slot may be read while its owner moves it on, as both values lead to the same byte.
-SR_INLINE void jump_within_tile(uint32_t (&own)[SR_RESOLVE_SYMBOLS]) {
+SR_INLINE void jump_within_tile(uint32_t (&own)[own_symbols]) {
     static SR_SHARED volatile uint32_t slots[resolve_tile];
     uint32_t all = 0;
     SR_UNROLL
-    for (uint32_t k = 0; k < SR_RESOLVE_SYMBOLS; k++) {
+    for (uint32_t k = 0; k < own_symbols; k++) {
         slots[k * SR_BLOCK + thread_number()] = own[k];
         all |= own[k];
     }
@@ -40,7 +40,7 @@ SR_INLINE void jump_within_tile(uint32_t (&own)[SR_RESOLVE_SYMBOLS]) {
     while (any_in_block(all & slot_bit)) {
         all = 0;
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_RESOLVE_SYMBOLS; k++)
+        for (uint32_t k = 0; k < own_symbols; k++)
             if (own[k] & slot_bit) {
                 own[k] = slots[own[k] ^ slot_bit];
                 slots[k * SR_BLOCK + thread_number()] = own[k];
@@ -50,18 +50,18 @@ SR_INLINE void jump_within_tile(uint32_t (&own)[SR_RESOLVE_SYMBOLS]) {
 }
 
 SR_INLINE void resolve_group(uint16_t *group, uint32_t size) {
-    uint32_t next[SR_RESOLVE_SYMBOLS];
+    uint32_t next[own_symbols];
     load_tile(next, group, size);
     SR_ROLLED
     for (uint32_t tile = 0; tile < size; tile += resolve_tile) {
-        uint32_t own[SR_RESOLVE_SYMBOLS];
+        uint32_t own[own_symbols];
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_RESOLVE_SYMBOLS; k++)
+        for (uint32_t k = 0; k < own_symbols; k++)
             own[k] = follow(next[k], group, tile, k * SR_BLOCK + thread_number());
         load_tile(next, group + tile + resolve_tile, size - lesser(size, tile + resolve_tile));
         jump_within_tile(own);
         SR_UNROLL
-        for (uint32_t k = 0, place = tile + thread_number(); k < SR_RESOLVE_SYMBOLS; k++, place += SR_BLOCK)
+        for (uint32_t k = 0, place = tile + thread_number(); k < own_symbols; k++, place += SR_BLOCK)
             if (place < size)
                 group[place] = (uint16_t)own[k];
         sync_block();

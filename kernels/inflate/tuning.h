@@ -11,11 +11,7 @@ enum {
     SR_DISTANCE_TABLE_BITS = 8,
     SR_LEAD_IN_BITS = 512, /* a multiple of 8, as a stretch is, since a code of only 8 bits never falls into step */
     SR_LEAST_STRETCH_BITS = 64,
-    SR_MOST_STRETCH_BITS = 16384,
-
-    SR_RESOLVE_BLOCKS = 5,
-    SR_RESOLVE_SYMBOLS = 8,  /* of a tile, for each thread */
-    SR_CHECKSUM_BYTES = 1024 /* for each thread */
+    SR_MOST_STRETCH_BITS = 16384
 };
 
 #endif

@@ -1,8 +1,7 @@
 #include "query/offload.h"
 
 #include "base/tuning.h"
-#include "data/codec/decode_device.h"
-#include "data/codec/device_stream.h"
+#include "data/codec/device_codec.h"
 
 bool sr_is_worth_inflating(const sr_array *array) {
     return array->source && sr_is_worth_offloading(array->source);
@@ -13,11 +12,11 @@ bool sr_is_worth_unpacking(const sr_array *array) {
 }
 
 /* True if the device may decode all of it. */
-static bool offload(sr_array *array, sr_decode_device *device) {
+static bool offload(sr_array *array, sr_input_queue *device) {
     if (!array)
         return false;
-    bool inflates = sr_is_worth_inflating(array), all_parts = array->part_count > 0;
-    if (inflates)
+    bool decompresses = sr_is_worth_inflating(array), all_parts = array->part_count > 0;
+    if (decompresses)
         sr_source_offload(array->source, device);
     for (size_t i = 0; i < array->part_count; i++)
         all_parts &= offload(array->parts[i], device);
@@ -25,16 +24,16 @@ static bool offload(sr_array *array, sr_decode_device *device) {
         return offload(array->base, device);
     if (all_parts || sr_is_worth_unpacking(array))
         array->device = device;
-    return inflates || array->device;
+    return decompresses || array->device;
 }
 
 void sr_offload_decoding(const sr_catalog *catalog, sr_backend *device, uint64_t memory) {
-    if (!device->decoding)
+    if (!device->input)
         return;
-    device->decoding->memory = sr_min(memory, device->memory) / 4;
+    device->input->memory = sr_min(memory, device->memory) / 4;
     for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
-        offload(item->array, device->decoding);
+        offload(item->array, device->input);
         for (size_t slot = 0; slot < sr_item_slots(item); slot++)
-            offload(*sr_item_slot(item, slot), device->decoding);
+            offload(*sr_item_slot(item, slot), device->input);
     }
 }

@@ -7,7 +7,7 @@
 #include "base/vector.h"
 #include "core/cuda/driver.h"
 #include "core/device/backend.h"
-#include "data/codec/decode_device.h"
+#include "core/device/input_queue.h"
 #include "flush_l2.h"
 #include "registry.h"
 
@@ -23,7 +23,7 @@ typedef struct {
     bool in_flight;
 } sr_stage;
 
-/* Memory for decoding. */
+/* Memory of the queue for input. */
 typedef struct {
     void *at;
     size_t size;
@@ -42,7 +42,8 @@ typedef struct {
     sr_group_sort sort; /* the last one; if it is binned, its launch does all of the work */
     sr_stage stages[2], *stage;
     CUcontext context;
-    sr_decode_device decoding; /* it works in `copying`, which reductions wait for */
+    sr_input_queue input; /* it works in `copying`, which reductions wait for */
+    sr_input_unit input_units[SR_UNITS];
     SR_VECTOR(sr_cuda_block) blocks;
     pthread_mutex_t blocks_lock;
     CUstream uploading;
@@ -58,9 +59,9 @@ bool sr_cuda_send(sr_backend *backend, void *to, size_t size, sr_error *error);
 bool sr_cuda_start_copy(sr_cuda *cuda, sr_error *error);
 void sr_cuda_free_stages(sr_cuda *cuda);
 
-/* decoding.c */
-void sr_cuda_set_up_decoding(sr_cuda *cuda);
-void sr_cuda_free_decoding(sr_cuda *cuda);
+/* input_queue.c */
+void sr_cuda_open_input(sr_cuda *cuda);
+void sr_cuda_close_input(sr_cuda *cuda);
 
 /* launch.c: which kernel, and on how many blocks. */
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error);

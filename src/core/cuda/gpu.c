@@ -1,4 +1,4 @@
-/* Opens a card, and keeps its memory and its streams: one copies or inflates while another reduces. */
+/* Opens a card, and keeps its memory and its streams: one copies or decodes while another reduces. */
 #include "core/cuda/gpu.h"
 
 #include "base/memory.h"
@@ -69,7 +69,7 @@ static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error
 
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
 static void close_context(sr_backend *backend) {
-    sr_cuda_free_decoding((sr_cuda *)backend);
+    sr_cuda_close_input((sr_cuda *)backend);
     sr_cuda_free_stages((sr_cuda *)backend);
     free(backend);
 }
@@ -142,6 +142,7 @@ static bool start(sr_cuda *cuda, sr_local_ranks ranks, sr_error *error) {
         !SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error) ||
         !SR_CUDA(cuda, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
         return false;
+    sr_cuda_open_input(cuda);
     cuda->backend.memory = free_bytes / sr_max(1, sr_divide_up(ranks.count, (unsigned)count));
     /* Loading a module now shows a card that the build has no code for while another device can still be chosen. */
     return make_streams(cuda, error) && sr_cuda_load(cuda, SR_UNIT_flush_l2, error);
@@ -166,7 +167,6 @@ sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error 
                                  .wait = wait_for_steps,
                                  .close = close_context};
     cuda->driver.ordinal = ranks.count ? 0 : ranks.rank;
-    sr_cuda_set_up_decoding(cuda);
     cuda->stage = &cuda->stages[0];
     if (start(cuda, ranks, error))
         return &cuda->backend;

@@ -18,7 +18,7 @@ struct sr_backend {
     int uncompiled_for;      /* if the build has no machine code for the card: its compute capability, such as 86 */
     double copy_seconds;     /* spent moving data to and from it */
 
-    struct sr_decode_device *decoding; /* NULL if it leaves all decoding to the host */
+    struct sr_input_queue *input; /* NULL if it leaves all decoding to the host */
 
     sr_occupancy (*occupancy)(sr_backend *self, const sr_launch *launch);
 
@@ -29,7 +29,7 @@ struct sr_backend {
      * passes on the first `size` of them, and may write up to the next multiple of 16. */
     void *(*stage)(sr_backend *self, void *to, size_t *size, sr_error *error);
     bool (*send)(sr_backend *self, void *to, size_t size, sr_error *error);
-    /* Comes before `decoding` writes to memory which was also sent to. */
+    /* Comes before `input` writes to memory which was also sent to. */
     bool (*flush)(sr_backend *self, sr_error *error);
     /* Only while no work is queued. */
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);

@@ -83,10 +83,10 @@ struct sr_array {
     /* The kind's own. The store calls free_own, if set, before it frees any source. */
     void *own;
     void (*free_own)(void *own);
-    uint64_t stored_bytes;           /* if the kind reads `source` from `offset` on: how far */
-    sr_array *base;                  /* if the kind reads another array: that one */
-    bool is_encoded;                 /* its kind decompresses or unpacks what it reads */
-    struct sr_decode_device *device; /* that its kind may leave this to, or NULL */
+    uint64_t stored_bytes;         /* if the kind reads `source` from `offset` on: how far */
+    sr_array *base;                /* if the kind reads another array: that one */
+    bool is_encoded;               /* its kind decompresses or unpacks what it reads */
+    struct sr_input_queue *device; /* that its kind may leave this to, or NULL */
     sr_heavy_work heavy_work;
 
     /* Instead of a source: arrays joined along axis 0. */

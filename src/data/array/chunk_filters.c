@@ -222,13 +222,13 @@ static const char *undo_blosc(sr_filter_job *job) {
 }
 
 static const sr_filter table[] = {
-    {"deflate", 1, "zlib", .undo = undo_zlib, .framing = SR_FRAMING_ZLIB},
+    {"deflate", 1, "zlib", .undo = undo_zlib, .codec = &sr_codec_zlib},
     {"shuffle", 2, "shuffle", .undo = undo_shuffle, .is_shuffle = true},
     {"Fletcher-32", 3, "fletcher32", .undo = undo_fletcher32, .is_checksum = true},
     {"LZF", 32000, NULL, .undo = undo_lzf},
     {"blosc", 32001, "blosc", .undo = undo_blosc, .prepare = prepare_blosc},
     {"zstd", 32015, "zstd", .undo = undo_zstd, .prepare = prepare_zstd},
-    {"gzip", 0, "gzip", .undo = undo_gzip, .framing = SR_FRAMING_GZIP},
+    {"gzip", 0, "gzip", .undo = undo_gzip, .codec = &sr_codec_gzip},
     {"crc32c", 0, "crc32c", .undo = undo_crc32c, .is_checksum = true},
 };
 static const sr_filter *const table_end = table + sizeof table / sizeof *table;

@@ -19,9 +19,9 @@ typedef struct {
     const char *zarr_name; /* or NULL */
     /* Gives NULL, or what is wrong. Any number of threads may call it. */
     const char *(*undo)(sr_filter_job *job);
-    bool is_checksum;   /* it only takes bytes off the end, and leaves the rest where they are */
-    sr_framing framing; /* with the next, what a GPU can undo */
-    bool is_shuffle;
+    bool is_checksum;      /* it only takes bytes off the end, and leaves the rest where they are */
+    const sr_codec *codec; /* if a device may undo it as that */
+    bool is_shuffle;       /* which a device also undoes */
     /* May be NULL. Loads what `undo` needs. */
     bool (*prepare)(sr_error *error);
 } sr_filter;

@@ -241,7 +241,7 @@ static bool make_windows(chunk_reader *self, sr_error *error) {
 }
 
 static bool fetch_stored(chunk_reader *self, window *own, uint64_t offset, uint64_t size, sr_error *error) {
-    sr_decode_device *device = self->device.device;
+    sr_input_queue *device = self->device.device;
     return reserve_data(self, own, error) &&
            device->copy(device, own->data.data + offset, (char *)self->device.window.at + offset, size, SR_TO_HOST,
                         error);
@@ -428,7 +428,7 @@ void sr_chunks_attach(sr_array *array) {
     array->has_missing = chunks->decoding.has_missing;
     array->missing_bits = chunks->decoding.missing_bits;
     array->is_encoded = chunks->filter_count > 0;
-    array->heavy_work = sr_device_inflates(chunks) ? SR_INFLATING_CHUNKS : SR_NO_HEAVY_WORK;
+    array->heavy_work = sr_device_decompresses(chunks) ? SR_INFLATING_CHUNKS : SR_NO_HEAVY_WORK;
     array->open_reader = open_rows;
     array->open_slice = open_slice;
 }

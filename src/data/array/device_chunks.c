@@ -2,21 +2,20 @@
 
 #include "base/tuning.h"
 
-/* Its input, symbols of two bytes, its output and its place in the window. */
-enum { DEVICE_BYTES_A_BYTE = 5 };
-
-/* The device undoes a shuffle that came first, and deflate if that came next. These count the filters up to each. */
+/* The device undoes a shuffle that came first, and a codec if that came next. These count the filters up to each. */
 static int after_shuffle(const sr_chunks *chunks) {
     return chunks->filter_count && chunks->filters[0].filter->is_shuffle;
 }
 
-static sr_framing framing_of(const sr_chunks *chunks) {
+/* NULL if the device has none to undo. */
+static const sr_codec *codec_of(const sr_chunks *chunks) {
     int k = after_shuffle(chunks);
-    return k < chunks->filter_count ? chunks->filters[k].filter->framing : SR_NOT_DEFLATE;
+    const sr_codec *codec = k < chunks->filter_count ? chunks->filters[k].filter->codec : NULL;
+    return codec && codec->on_device ? codec : NULL;
 }
 
-static int after_deflate(const sr_chunks *chunks) {
-    return after_shuffle(chunks) + (framing_of(chunks) != SR_NOT_DEFLATE);
+static int after_codec(const sr_chunks *chunks) {
+    return after_shuffle(chunks) + (codec_of(chunks) != NULL);
 }
 
 static bool suit_a_device(const sr_chunks *chunks) {
@@ -24,13 +23,15 @@ static bool suit_a_device(const sr_chunks *chunks) {
            chunks->bytes <= SR_MOST_STAGED;
 }
 
-bool sr_device_inflates(const sr_chunks *chunks) {
-    return suit_a_device(chunks) && framing_of(chunks) != SR_NOT_DEFLATE;
+bool sr_device_decompresses(const sr_chunks *chunks) {
+    return suit_a_device(chunks) && codec_of(chunks);
 }
 
+/* Beside what its codec needs, a byte has a place in the input and one in the window. */
 bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
-    return suit_a_device(self->chunks) &&
-           sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, self->device->memory / DEVICE_BYTES_A_BYTE);
+    const sr_codec *codec = codec_of(self->chunks);
+    uint64_t most = self->device->memory / (2 + (codec ? codec->on_device->memory_a_byte : 0));
+    return suit_a_device(self->chunks) && sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, most);
 }
 
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error) {
@@ -42,67 +43,64 @@ bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t
             return false;
         staged->capacity = capacity;
     }
-    staged->used = staged->members.count = 0;
+    staged->used = staged->pieces.count = 0;
     staged->parts.count = parts;
-    return SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->members, parts, error);
+    return SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->pieces, parts, error);
 }
 
-/* One that deflate did not make smaller is inflated here, so that none takes more room than its elements. */
+/* One that its codec did not make smaller is decoded here, so that none takes more room than its elements. */
 bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placement *part, sr_raw_chunk *raw,
                     sr_bytes *spare, sr_error *error) {
     const sr_chunks *chunks = self->chunks;
     int shuffles = after_shuffle(chunks);
-    if (!sr_raw_chunk_undo(raw, after_deflate(chunks), spare, error))
+    if (!sr_raw_chunk_undo(raw, after_codec(chunks), spare, error))
         return false;
-    bool is_deflated = framing_of(chunks) != SR_NOT_DEFLATE && !(raw->skipped >> shuffles & 1) &&
-                       raw->size > SR_MOST_TRAILER && raw->size < chunks->bytes;
-    if (!is_deflated && !sr_raw_chunk_decode(raw, shuffles, spare, error))
+    bool is_packed = codec_of(chunks) && !(raw->skipped >> shuffles & 1) && raw->size && raw->size < chunks->bytes;
+    if (!is_packed && !sr_raw_chunk_decode(raw, shuffles, spare, error))
         return false;
-    part->origin = is_deflated ? SR_FROM_INFLATED : SR_FROM_INPUT;
+    part->origin = is_packed ? SR_FROM_DECODED : SR_FROM_INPUT;
     part->shuffle = shuffles && !(raw->skipped & 1) ? (uint32_t)sr_max(1, chunks->filters[0].element_size) : 1;
 
     pthread_mutex_lock(&self->lock);
     uint32_t first = (uint32_t)staged->used;
     staged->used += raw->size;
-    part->chunk = is_deflated ? (uint32_t)staged->members.count++ : first;
+    part->chunk = is_packed ? (uint32_t)staged->pieces.count++ : first;
     pthread_mutex_unlock(&self->lock);
-    if (is_deflated)
-        staged->members.at[part->chunk] = (sr_device_member){.first = first, .size = (uint32_t)raw->size};
+    if (is_packed)
+        staged->pieces.at[part->chunk] = (sr_device_piece){.first = first, .size = (uint32_t)raw->size};
     memcpy(staged->bytes + first, raw->data, raw->size);
     return true;
 }
 
-static bool inflate_on_host(sr_device_chunks *self, const sr_staged_chunks *staged, const sr_device_member *member,
-                            sr_error *error) {
+static bool decode_on_host(sr_device_chunks *self, const sr_staged_chunks *staged, const sr_device_piece *piece,
+                           uint8_t *output, sr_error *error) {
     int shuffles = after_shuffle(self->chunks);
     sr_raw_chunk raw = {
-        staged->bytes + member->first, member->size, ~0U << (shuffles + 1), self->chunks, &self->buffer, NULL};
+        staged->bytes + piece->first, piece->size, ~0U << (shuffles + 1), self->chunks, &self->buffer, NULL};
     return sr_raw_chunk_decode(&raw, shuffles, &self->spare, error) &&
-           self->device->copy(self->device, (char *)self->inflater.launch.output.at + member->place, raw.data, raw.size,
-                              SR_TO_DEVICE, error);
+           self->device->copy(self->device, output + piece->place, raw.data, raw.size, SR_TO_DEVICE, error);
 }
 
-static bool inflate_chunks(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t *failed, sr_error *error) {
-    sr_member_batch batch = {framing_of(self->chunks),
-                             staged->bytes,
-                             self->input.at,
-                             staged->members.at,
-                             (uint32_t)staged->members.count,
-                             (uint32_t)self->chunks->bytes};
-    if (batch.count && !sr_inflate_members(&self->inflater, self->device, &batch, error))
-        return false;
-    for (size_t i = 0; i < staged->parts.count; i++) {
+/* Gives the output, or NULL. */
+static uint8_t *decode_pieces(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t *failed, sr_error *error) {
+    sr_piece_batch batch = {
+        codec_of(self->chunks),       staged->bytes, self->input.at, staged->pieces.at, (uint32_t)staged->pieces.count,
+        (uint32_t)self->chunks->bytes};
+    if (!self->decoder && !(self->decoder = batch.codec->on_device->open_pieces(self->device, error)))
+        return NULL;
+    uint8_t *output = self->decoder->decode(self->decoder, &batch, error);
+    for (size_t i = 0; output && i < staged->parts.count; i++) {
         sr_placement *part = &staged->parts.at[i];
-        if (part->origin != SR_FROM_INFLATED)
+        if (part->origin != SR_FROM_DECODED)
             continue;
-        const sr_device_member *member = &staged->members.at[part->chunk];
-        part->chunk = member->place;
-        if (!member->is_inflated && !inflate_on_host(self, staged, member, error)) {
+        const sr_device_piece *piece = &staged->pieces.at[part->chunk];
+        part->chunk = piece->place;
+        if (!piece->is_decoded && !decode_on_host(self, staged, piece, output, error)) {
             *failed = i;
-            return false;
+            return NULL;
         }
     }
-    return true;
+    return output;
 }
 
 static uint32_t most_tiles(const sr_staged_chunks *staged, uint32_t rank) {
@@ -123,15 +121,14 @@ static bool reserve(sr_device_chunks *self, sr_device_room *room, size_t size, s
 bool sr_place_chunks(sr_device_chunks *self, sr_staged_chunks *staged, sr_placing job, uint64_t elements,
                      uint64_t *failed, sr_error *error) {
     const sr_chunks *chunks = self->chunks;
-    sr_decode_device *device = self->device;
+    sr_input_queue *device = self->device;
     if (!reserve(self, &self->input, staged->capacity + SR_INPUT_PADDING, error) ||
         !reserve(self, &self->parts, SR_BYTES_OF(&staged->parts), error) ||
         !reserve(self, &self->window, elements * chunks->chunk.element_size, error) ||
         !device->copy(device, self->input.at, staged->bytes, staged->used, SR_TO_DEVICE, error) ||
-        !inflate_chunks(self, staged, failed, error))
+        (staged->pieces.count && !(job.decoded = decode_pieces(self, staged, failed, error))))
         return false;
     job.input = self->input.at;
-    job.inflated = self->inflater.launch.output.at;
     job.parts = self->parts.at;
     job.window = self->window.at;
     job.part_count = (uint32_t)staged->parts.count;
@@ -142,12 +139,12 @@ bool sr_place_chunks(sr_device_chunks *self, sr_staged_chunks *staged, sr_placin
     job.fill = chunks->fill;
     job.padding = chunks->padding;
     return device->copy(device, self->parts.at, staged->parts.at, SR_BYTES_OF(&staged->parts), SR_TO_DEVICE, error) &&
-           device->launch(device, "place_chunks", elements, &job, error);
+           device->run(device, SR_DECODE_UNIT, &(sr_kernel){"place_chunks", elements, SR_A_STRIDE}, 1, &job, error);
 }
 
 bool sr_convert_on_device(sr_device_chunks *self, const void *from, bool from_host, void *to, uint64_t count,
                           bool *clashed, sr_error *error) {
-    sr_decode_device *device = self->device;
+    sr_input_queue *device = self->device;
     const sr_decoding *decoding = &self->chunks->decoding;
     size_t size = count * self->chunks->chunk.element_size;
     uint32_t flag = 0;
@@ -158,9 +155,10 @@ bool sr_convert_on_device(sr_device_chunks *self, const void *from, bool from_ho
                        !device->copy(device, self->window.at, from, size, SR_TO_DEVICE, error))))
         return false;
     sr_converting job = {*decoding, from_host ? self->window.at : from, to, count, self->clashed.at};
-    bool converted = device->copy(device, job.clashed, &flag, sizeof flag, SR_TO_DEVICE, error) &&
-                     device->launch(device, "convert_elements", count, &job, error) &&
-                     device->copy(device, &flag, job.clashed, sizeof flag, SR_TO_HOST, error);
+    bool converted =
+        device->copy(device, job.clashed, &flag, sizeof flag, SR_TO_DEVICE, error) &&
+        device->run(device, SR_DECODE_UNIT, &(sr_kernel){"convert_elements", count, SR_A_STRIDE}, 1, &job, error) &&
+        device->copy(device, &flag, job.clashed, sizeof flag, SR_TO_HOST, error);
     *clashed = flag;
     return converted;
 }
@@ -169,14 +167,15 @@ void sr_staged_chunks_free(const sr_device_chunks *self, sr_staged_chunks *stage
     if (self->device)
         self->device->release(self->device, staged->bytes);
     SR_FREE(&staged->parts);
-    SR_FREE(&staged->members);
+    SR_FREE(&staged->pieces);
 }
 
 void sr_device_chunks_free(sr_device_chunks *self) {
-    sr_decode_device *device = self->device;
+    sr_input_queue *device = self->device;
     if (!device)
         return;
-    sr_member_inflater_free(&self->inflater, device);
+    if (self->decoder)
+        self->decoder->close(self->decoder);
     device->release(device, self->input.at);
     device->release(device, self->parts.at);
     device->release(device, self->window.at);

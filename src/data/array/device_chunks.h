@@ -1,5 +1,6 @@
 /* Decodes a window of chunks on a device. The host's threads stage each as it lies, but for filters that only they can
- * undo. The device then inflates all in one launch, unshuffles them into their places, and converts the elements. */
+ * undo. The device then decompresses all in one launch, unshuffles them into their places, and converts the elements.
+ */
 #ifndef SR_DATA_ARRAY_DEVICE_CHUNKS_H
 #define SR_DATA_ARRAY_DEVICE_CHUNKS_H
 
@@ -7,27 +8,27 @@
 
 #include "data/array/chunks.h"
 #include "data/array/device_jobs.h"
-#include "data/codec/device_members.h"
+#include "data/codec/device_codec.h"
 
 /* The chunks of one window, in pinned memory. Starts zeroed. */
 typedef struct {
     uint8_t *bytes;
     size_t capacity, used;
-    SR_VECTOR(sr_placement) parts; /* until they are inflated, `chunk` is a number among the members */
-    SR_VECTOR(sr_device_member) members;
+    SR_VECTOR(sr_placement) parts; /* until they are decoded, `chunk` is a number among the pieces */
+    SR_VECTOR(sr_device_piece) pieces;
 } sr_staged_chunks;
 
 typedef struct {
-    sr_decode_device *device;
+    sr_input_queue *device;
     const sr_chunks *chunks;
     pthread_mutex_t lock; /* for staging */
-    sr_member_inflater inflater;
+    sr_piece_decoder *decoder;
     sr_device_room input, parts, window, clashed;
-    sr_bytes buffer, spare; /* for what the device leaves to zlib */
+    sr_bytes buffer, spare; /* for what the device leaves to the host */
 } sr_device_chunks;
 
-/* Whether these are deflated, and of a shape that a device takes. */
-bool sr_device_inflates(const sr_chunks *chunks);
+/* Whether these are of a codec and a shape that a device takes. */
+bool sr_device_decompresses(const sr_chunks *chunks);
 /* Whether a window of so many parts suits the device. */
 bool sr_can_stage(const sr_device_chunks *self, uint64_t parts);
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error);

@@ -4,9 +4,11 @@
 
 #include "data/array/stored_element.h"
 
+#define SR_DECODE_UNIT "decode"
+
 enum { SR_PLACED_AXES = 6, SR_PLACED_TILE = 4096 /* elements that a block takes at a time */ };
 
-typedef enum { SR_FROM_FILL, SR_FROM_INPUT, SR_FROM_INFLATED } sr_chunk_origin;
+typedef enum { SR_FROM_FILL, SR_FROM_INPUT, SR_FROM_DECODED } sr_chunk_origin;
 
 /* What one chunk has of a window. */
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
 } sr_placement;
 
 typedef struct {
-    const uint8_t *input, *inflated;
+    const uint8_t *input, *decoded;
     const sr_placement *parts;
     void *window;
     uint32_t part_count, tiles; /* the latter of the largest part */

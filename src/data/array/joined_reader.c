@@ -1,7 +1,7 @@
 /* Reads arrays that are joined along axis 0, one part after another. */
 #include "base/tuning.h"
+#include "core/device/input_queue.h"
 #include "data/array/reader.h"
-#include "data/codec/decode_device.h"
 
 typedef struct {
     sr_reader reader;

@@ -19,6 +19,8 @@ typedef struct {
     bool piece_ended;
 } sr_flow;
 
+typedef struct sr_device_codec sr_device_codec;
+
 typedef struct {
     const char *name;
     sr_framing framing;
@@ -31,6 +33,8 @@ typedef struct {
 
     /* A faster way for input that is exactly one sound piece. It takes from the flow's room what it made. */
     bool (*decode)(sr_flow *flow);
+
+    const sr_device_codec *on_device; /* NULL if only the host decodes it */
 
     /* The rest are for codecs other than deflate. */
 

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "data/codec/decoder.h"
-#include "data/codec/device_stream.h"
+#include "data/codec/device_codec.h"
 
 enum { MOST_LAYERS = 4, MAGIC_BYTES = 10 };
 
@@ -97,8 +97,8 @@ static const sr_compression *guess(sr_source *source, const sr_compression *name
 
 static sr_stream *open_decoder(sr_source *source, void *context, sr_error *error) {
     const sr_codec *codec = *(const sr_codec **)context;
-    if (sr_inflates_on_device(source))
-        return sr_unpack_on_device(source, codec, error);
+    if (sr_decodes_on_device(source))
+        return codec->on_device->open_stream(source, codec, error);
     return sr_unpack(source, codec, 0, SR_UNKNOWN, error);
 }
 
@@ -118,7 +118,7 @@ static sr_source *unwrap(sr_sources *owner, sr_source *packed, const sr_compress
     if (!source)
         return NULL;
     source->is_compressed = true;
-    source->is_deflated = row->codec->framing != SR_NOT_DEFLATE;
+    source->suits_device = row->codec->on_device != NULL;
     return source;
 }
 

@@ -5,6 +5,8 @@
 #include <zlib.h>
 
 #include "base/common.h"
+#include "data/codec/device_members.h"
+#include "data/codec/device_stream.h"
 #include "data/codec/framing.h"
 #include "data/codec/inflater.h"
 
@@ -81,6 +83,9 @@ static bool decode_deflate(sr_flow *flow) {
     return decode_whole(SR_FRAMING_BARE, flow);
 }
 
-const sr_codec sr_codec_gzip = {"gzip", SR_FRAMING_GZIP, start_gzip, step, stop, .decode = decode_gzip};
-const sr_codec sr_codec_zlib = {"zlib", SR_FRAMING_ZLIB, start_zlib, step, stop, .decode = decode_zlib};
+/* A byte takes a symbol of two bytes, and its place in the output. */
+static const sr_device_codec on_device = {sr_inflate_on_device, sr_open_device_members, .memory_a_byte = 3};
+
+const sr_codec sr_codec_gzip = {"gzip", SR_FRAMING_GZIP, start_gzip, step, stop, decode_gzip, .on_device = &on_device};
+const sr_codec sr_codec_zlib = {"zlib", SR_FRAMING_ZLIB, start_zlib, step, stop, decode_zlib, .on_device = &on_device};
 const sr_codec sr_codec_deflate = {"deflated", SR_FRAMING_BARE, start_deflate, step, stop, .decode = decode_deflate};

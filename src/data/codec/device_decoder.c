@@ -15,7 +15,7 @@ typedef struct {
 } segment;
 
 struct sr_device_decoder {
-    sr_decode_device *device;
+    sr_input_queue *device;
     const sr_codec *codec;
     const char *name;
     sr_device_input input;
@@ -28,7 +28,7 @@ struct sr_device_decoder {
     size_t history_size;
     sr_zlib_inflater *zlib;
     bool in_zlib;
-    uint64_t zlib_offset, zlib_until; /* its next byte of input; and the first at which the device may take over */
+    uint64_t zlib_until; /* the first byte of input at which the device may take over */
 
     sr_span_launch spans;
     sr_bytes host_output;
@@ -130,15 +130,11 @@ static bool decode_on_device(sr_device_decoder *self, sr_error *error) {
 }
 
 static bool step_zlib(sr_device_decoder *self, sr_flow *flow, sr_block_boundary *boundary, sr_error *error) {
-    if (!sr_device_input_reach(&self->input, self->zlib_offset, 1, error))
+    uint64_t offset = sr_zlib_offset(self->zlib);
+    if (!sr_device_input_reach(&self->input, offset, 1, error))
         return false;
-    flow->from = sr_window_bytes(&self->input, self->zlib_offset, &flow->size);
-    size_t size = flow->size, room = flow->room;
-    const char *wrong = sr_zlib_step(self->zlib, flow, boundary);
-    self->zlib_offset += size - flow->size;
-    if (wrong)
-        return sr_fail_damaged(self->codec, self->name, self->zlib_offset, wrong, error);
-    return size || room != flow->room || boundary->reached || sr_fail_cut_short(self->codec, self->name, error);
+    flow->from = sr_window_bytes(&self->input, offset, &flow->size);
+    return sr_zlib_advance(self->zlib, flow, boundary, self->codec, self->name, error);
 }
 
 /* At a block's start. A window that has not been surveyed is worth a try. */
@@ -149,7 +145,6 @@ static bool device_takes_over(const sr_device_decoder *self) {
 static bool decode_with_zlib(sr_device_decoder *self, sr_error *error) {
     if (!self->in_zlib) {
         self->in_zlib = true;
-        self->zlib_offset = self->bit / 8;
         if (!sr_zlib_start(self->zlib, self->bit, self->history, self->history_size))
             return SR_FAIL(error, "%s: out of memory for zlib", self->name);
     }
@@ -169,7 +164,7 @@ static bool decode_with_zlib(sr_device_decoder *self, sr_error *error) {
     }
     if (!self->in_zlib)
         self->history_size = sr_zlib_window(self->zlib, self->history);
-    segment made = {SR_UNKNOWN, boundary.was_last ? self->zlib_offset : SR_UNKNOWN, 0,
+    segment made = {SR_UNKNOWN, boundary.was_last ? sr_zlib_offset(self->zlib) : SR_UNKNOWN, 0,
                     sr_checksum_of(summing(self), self->host_output.data, SR_ZLIB_STRETCH - flow.room)};
     self->on_host = true;
     return SR_PUSH(&self->segments, made, error);
@@ -186,7 +181,7 @@ static bool decode_more(sr_device_decoder *self, sr_error *error) {
 }
 
 static bool hand_out(sr_device_decoder *self, sr_target to, size_t size, sr_error *error) {
-    sr_decode_device *device = self->device;
+    sr_input_queue *device = self->device;
     uint64_t place = self->segments.at[self->next].place + self->handed;
     self->handed += size;
     if (!to.at)
@@ -237,8 +232,9 @@ sr_device_input *sr_device_decoder_input(sr_device_decoder *self) {
     return &self->input;
 }
 
-static void free_decoder(sr_device_decoder *self) {
-    sr_decode_device *device = self->device;
+static void free_decoder(void *decoder) {
+    sr_device_decoder *self = decoder;
+    sr_input_queue *device = self->device;
     sr_device_input_free(&self->input);
     sr_survey_free(&self->survey, device);
     sr_zlib_free(self->zlib);
@@ -249,7 +245,7 @@ static void free_decoder(sr_device_decoder *self) {
 }
 
 /* Two windows lie on either side, and a byte of output takes three. */
-static sr_device_decoder *new_decoder(sr_decode_device *device, sr_error *error) {
+static sr_device_decoder *new_decoder(sr_input_queue *device, sr_error *error) {
     sr_device_decoder *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
@@ -266,12 +262,11 @@ static sr_device_decoder *new_decoder(sr_decode_device *device, sr_error *error)
 }
 
 sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *codec, sr_error *error) {
-    sr_decode_device *device = source->device;
+    sr_input_queue *device = source->device;
     if (!sr_source_resume(source->parent, error))
         return NULL;
-    sr_device_decoder *self = device->idle ? device->idle : new_decoder(device, error);
-    device->idle = NULL;
-    if (!self)
+    sr_device_decoder *self = sr_take_idle(sr_unit_named(device, SR_INFLATE_UNIT));
+    if (!self && !(self = new_decoder(device, error)))
         return NULL;
     if (self->input.source != source->parent)
         self->segments.count = self->next = self->zlib_until = 0;
@@ -281,14 +276,7 @@ sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *cod
     return self;
 }
 
-void sr_device_decoder_free_idle(sr_decode_device *device) {
-    if (device->idle)
-        free_decoder(device->idle);
-    device->idle = NULL;
-}
-
 void sr_device_decoder_close(sr_device_decoder *self) {
     sr_device_input_wait(&self->input);
-    sr_device_decoder_free_idle(self->device);
-    self->device->idle = self;
+    sr_leave_idle(sr_unit_named(self->device, SR_INFLATE_UNIT), self, free_decoder);
 }

@@ -11,10 +11,8 @@ typedef struct sr_device_decoder sr_device_decoder;
 
 /* Of the parent of `source`, which names it in messages. The checksum of a bare member is CRC-32. */
 sr_device_decoder *sr_device_decoder_open(sr_source *source, const sr_codec *codec, sr_error *error);
-/* It stays with the device, for the next to be opened. */
+/* It stays with the device, with its buffers and what it decoded ahead, for the next to be opened. */
 void sr_device_decoder_close(sr_device_decoder *self);
-/* Before the device is closed, and after all of its decoders are. */
-void sr_device_decoder_free_idle(sr_decode_device *device);
 
 /* For what lies between the members. */
 sr_device_input *sr_device_decoder_input(sr_device_decoder *self);

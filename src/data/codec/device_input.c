@@ -2,7 +2,7 @@
 
 #include "base/tuning.h"
 
-static void free_window(sr_decode_device *device, sr_input_window *window) {
+static void free_window(sr_input_queue *device, sr_input_window *window) {
     device->release(device, window->host);
     device->release(device, window->device);
     window->host = window->device = NULL;
@@ -11,7 +11,7 @@ static void free_window(sr_decode_device *device, sr_input_window *window) {
 
 /* It at least doubles, so that files of rising sizes do not each pin anew. */
 static bool reserve_window(const sr_device_input *self, sr_input_window *window, size_t capacity, sr_error *error) {
-    sr_decode_device *device = self->device;
+    sr_input_queue *device = self->device;
     if (capacity <= window->capacity)
         return true;
     capacity = sr_max(capacity, sr_min(2 * window->capacity, self->margin + self->most_bytes));
@@ -35,8 +35,8 @@ static bool load(sr_device_input *self, sr_error *error) {
             next->is_last = true;
             end = next->end + got;
         }
-        if (!self->device->upload(self->device, next->device + next->end, next->host + next->end, got,
-                                  next->end + got == end, error))
+        if (!self->device->transfer(self->device, next->device + next->end, next->host + next->end, got, SR_TO_DEVICE,
+                                    next->end + got == end, error))
             return false;
     }
     return true;
@@ -89,7 +89,8 @@ static bool carry_over(sr_device_input *self, size_t size, sr_error *error) {
         return true;
     next->first -= size;
     memcpy(next->host + next->first, self->present.host + self->present.end - size, size);
-    return self->device->upload(self->device, next->device + next->first, next->host + next->first, size, true, error);
+    return self->device->transfer(self->device, next->device + next->first, next->host + next->first, size,
+                                  SR_TO_DEVICE, true, error);
 }
 
 /* The first window of a pipe is small, so that a short one pins little. */

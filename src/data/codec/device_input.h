@@ -2,8 +2,7 @@
 #ifndef SR_DATA_CODEC_DEVICE_INPUT_H
 #define SR_DATA_CODEC_DEVICE_INPUT_H
 
-#include "data/codec/decode_device.h"
-#include "data/io/source.h"
+#include "data/codec/device_codec.h"
 
 typedef struct {
     uint8_t *host, *device;
@@ -15,7 +14,7 @@ typedef struct {
 
 /* The caller sets the first three, and leaves the rest zero. It must stay in place. */
 typedef struct {
-    sr_decode_device *device;
+    sr_input_queue *device;
     size_t margin, most_bytes; /* of a window; the first is a multiple of 16 */
     sr_source *source;
     sr_input_window present, next;

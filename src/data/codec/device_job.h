@@ -5,9 +5,13 @@
 
 #include "base/common.h"
 
+#define SR_INFLATE_UNIT "inflate"
+
 enum {
-    SR_HISTORY = 32768,    /* how far back a match can reach */
-    SR_INPUT_PADDING = 256 /* readable bytes after the input, of any value */
+    SR_HISTORY = 32768,      /* how far back a match can reach */
+    SR_RESOLVE_BLOCKS = 5,   /* on a multiprocessor */
+    SR_RESOLVE_TILE = 2048,  /* symbols that a block resolves at a time */
+    SR_CHECKSUM_BYTES = 1024 /* for each thread */
 };
 #define SR_NO_BIT UINT32_MAX
 
@@ -34,12 +38,6 @@ typedef struct {
     uint64_t sum, weighted_sum; /* Adler-32's, without its ones */
 } sr_member_sums;
 
-typedef enum {
-    SR_FIND_STARTS,   /* fills `starts` and `marks` */
-    SR_MEASURE_SPANS, /* of spans that are sorted by their starts */
-    SR_DECODE_SPANS   /* fills `output` and `sums`, from spans that fill it without a gap */
-} sr_inflate_pass;
-
 typedef struct {
     const uint8_t *input; /* 16-byte aligned */
     uint32_t first, size; /* bytes: where the search begins, and where the input ends */
@@ -56,7 +54,7 @@ typedef struct {
     const uint8_t *history; /* the SR_HISTORY bytes before the output */
     uint16_t *symbols;      /* scratch, one for each byte of output; both have room for a multiple of 16 */
     uint8_t *output;
-    uint32_t output_size, group_size; /* the latter is set by the backend */
+    uint32_t output_size, group_size;
     sr_member_sums *sums;
     uint32_t sum_count, wants_adler;
     uint32_t *too_far; /* starts at zero, and is set if a match reaches below a floor */

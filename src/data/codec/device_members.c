@@ -1,34 +1,42 @@
 #include "data/codec/device_members.h"
 
 #include "base/tuning.h"
+#include "data/codec/device_spans.h"
+
+typedef struct {
+    sr_piece_decoder base;
+    sr_survey survey;
+    sr_span_launch launch;
+} member_inflater;
 
 /* Any place will do for one whose header is not sound, since its chain is never followed. */
-static bool list_first_blocks(sr_survey *survey, const sr_member_batch *batch, sr_error *error) {
+static bool list_first_blocks(sr_survey *survey, const sr_piece_batch *batch, sr_error *error) {
     if (!SR_RESERVE(&survey->members, batch->count, error))
         return false;
     survey->members.count = batch->count;
     for (uint32_t i = 0; i < batch->count; i++) {
-        sr_device_member *member = &batch->members[i];
-        sr_member_header header = sr_parse_member_header(batch->framing, batch->host + member->first, member->size);
-        member->is_inflated = header.status == SR_HEADER_WHOLE && header.size < member->size;
-        survey->members.at[i] = 8 * (member->first + (member->is_inflated ? (uint32_t)header.size : 0));
+        sr_device_piece *member = &batch->pieces[i];
+        sr_member_header header =
+            sr_parse_member_header(batch->codec->framing, batch->host + member->first, member->size);
+        member->is_decoded = header.status == SR_HEADER_WHOLE && header.size + SR_MOST_TRAILER < member->size;
+        survey->members.at[i] = 8 * (member->first + (member->is_decoded ? (uint32_t)header.size : 0));
     }
     return true;
 }
 
-static uint32_t trailer_of(const sr_member_batch *batch, const sr_device_member *member) {
-    return member->first + member->size - (uint32_t)sr_trailer_size(batch->framing);
+static uint32_t trailer_of(const sr_piece_batch *batch, const sr_device_piece *member) {
+    return member->first + member->size - (uint32_t)sr_trailer_size(batch->codec->framing);
 }
 
 /* Its spans must lead just to its trailer, and give just its size. */
-static bool chain_member(sr_member_inflater *self, const sr_member_batch *batch, uint32_t number, sr_error *error) {
-    sr_device_member *member = &batch->members[number];
+static bool chain_member(member_inflater *self, const sr_piece_batch *batch, uint32_t number, sr_error *error) {
+    sr_device_piece *member = &batch->pieces[number];
     sr_span_launch *launch = &self->launch;
     size_t chained = launch->chain.count;
     uint32_t bit = self->survey.members.at[number], size = 0;
     bool ended = false;
     member->place = (uint32_t)launch->sums.count * batch->decoded_size;
-    for (const sr_deflate_span *span; member->is_inflated && !ended && bit / 8 < trailer_of(batch, member) &&
+    for (const sr_deflate_span *span; member->is_decoded && !ended && bit / 8 < trailer_of(batch, member) &&
                                       (span = sr_span_from(&self->survey, bit)) &&
                                       span->size <= batch->decoded_size - size;) {
         if (!sr_chain_span(launch, &self->survey, span, member->place + size, (int32_t)member->place, error))
@@ -37,34 +45,34 @@ static bool chain_member(sr_member_inflater *self, const sr_member_batch *batch,
         bit = span->end;
         ended = span->is_last;
     }
-    member->is_inflated = ended && size == batch->decoded_size && sr_divide_up(bit, 8) == trailer_of(batch, member);
-    if (!member->is_inflated)
+    member->is_decoded = ended && size == batch->decoded_size && sr_divide_up(bit, 8) == trailer_of(batch, member);
+    if (!member->is_decoded)
         launch->chain.count = chained;
-    return !member->is_inflated || SR_PUSH(&launch->sums, ((sr_member_sums){.end = member->place + size}), error);
+    return !member->is_decoded || SR_PUSH(&launch->sums, ((sr_member_sums){.end = member->place + size}), error);
 }
 
 /* Those that were not chained get the rooms after the others'. */
-static void check_trailers(const sr_span_launch *launch, const sr_member_batch *batch, uint32_t chained) {
-    for (sr_device_member *member = batch->members; member < batch->members + batch->count; member++) {
-        if (!member->is_inflated) {
+static void check_trailers(const sr_span_launch *launch, const sr_piece_batch *batch, uint32_t chained) {
+    for (sr_device_piece *member = batch->pieces; member < batch->pieces + batch->count; member++) {
+        if (!member->is_decoded) {
             member->place = chained++ * batch->decoded_size;
             continue;
         }
-        sr_checksum found = sr_launched_checksum(launch, member->place / batch->decoded_size, batch->framing);
-        member->is_inflated =
-            !launch->too_far && !sr_check_trailer(batch->framing, batch->host + trailer_of(batch, member), found);
+        sr_checksum found = sr_launched_checksum(launch, member->place / batch->decoded_size, batch->codec->framing);
+        member->is_decoded = !launch->too_far &&
+                             !sr_check_trailer(batch->codec->framing, batch->host + trailer_of(batch, member), found);
     }
 }
 
-bool sr_inflate_members(sr_member_inflater *self, sr_decode_device *device, const sr_member_batch *batch,
-                        sr_error *error) {
-    const sr_device_member *last = &batch->members[batch->count - 1];
+static bool inflate_members(member_inflater *self, const sr_piece_batch *batch, sr_error *error) {
+    sr_input_queue *device = self->base.device;
+    const sr_device_piece *last = &batch->pieces[batch->count - 1];
     sr_span_launch *launch = &self->launch;
     sr_inflate_job job = {.input = batch->device,
                           .size = last->first + last->size,
                           .most_span_bits = 8 * SR_MOST_SPAN,
                           .most_span_size = batch->decoded_size,
-                          .wants_adler = batch->framing == SR_FRAMING_ZLIB};
+                          .wants_adler = batch->codec->framing == SR_FRAMING_ZLIB};
     size_t room = sr_round_up((uint64_t)batch->count * batch->decoded_size, 16);
     if (!sr_device_reserve(device, &launch->output, room, room, error) ||
         !list_first_blocks(&self->survey, batch, error) || !sr_survey_members(&self->survey, device, job, error))
@@ -80,7 +88,22 @@ bool sr_inflate_members(sr_member_inflater *self, sr_decode_device *device, cons
     return true;
 }
 
-void sr_member_inflater_free(sr_member_inflater *self, sr_decode_device *device) {
-    sr_survey_free(&self->survey, device);
-    sr_span_launch_free(&self->launch, device);
+static uint8_t *decode(sr_piece_decoder *decoder, const sr_piece_batch *batch, sr_error *error) {
+    member_inflater *self = (member_inflater *)decoder;
+    return inflate_members(self, batch, error) ? self->launch.output.at : NULL;
+}
+
+static void close_inflater(sr_piece_decoder *decoder) {
+    member_inflater *self = (member_inflater *)decoder;
+    sr_survey_free(&self->survey, decoder->device);
+    sr_span_launch_free(&self->launch, decoder->device);
+    free(self);
+}
+
+sr_piece_decoder *sr_open_device_members(sr_input_queue *device, sr_error *error) {
+    member_inflater *self = sr_new(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->base = (sr_piece_decoder){decode, close_inflater, device};
+    return &self->base;
 }

@@ -26,7 +26,7 @@ bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_defla
 }
 
 /* The sums are followed by one more, whose `crc` serves as the job's `too_far`. */
-static bool prepare(sr_span_launch *self, sr_decode_device *device, sr_inflate_job *job, sr_error *error) {
+static bool prepare(sr_span_launch *self, sr_input_queue *device, sr_inflate_job *job, sr_error *error) {
     job->sum_count = (uint32_t)self->sums.count;
     job->span_count = (uint32_t)self->chain.count;
     job->output_size = self->sums.at[job->sum_count - 1].end;
@@ -47,16 +47,29 @@ static bool prepare(sr_span_launch *self, sr_decode_device *device, sr_inflate_j
            device->copy(device, job->spans, self->chain.at, SR_BYTES_OF(&self->chain), SR_TO_DEVICE, error);
 }
 
-bool sr_launch_spans(sr_span_launch *self, sr_decode_device *device, const sr_survey *survey, sr_inflate_job job,
+/* All groups are resolved at once. Fewer would leave the card idle, and more would make more tails. */
+static bool decode(sr_input_queue *device, sr_inflate_job *job, sr_error *error) {
+    uint64_t share = sr_divide_up(job->output_size, (uint64_t)device->multiprocessors * SR_RESOLVE_BLOCKS);
+    job->group_size = (uint32_t)sr_round_up(sr_max(share, SR_HISTORY), SR_RESOLVE_TILE);
+    uint64_t groups = sr_divide_up(job->output_size, job->group_size);
+    const sr_kernel kernels[] = {{"write_symbols", job->span_count, SR_A_WARP},
+                                 {"resolve_groups", groups, SR_A_BLOCK},
+                                 {"resolve_tails", groups ? (groups - 1) * SR_HISTORY : 0, SR_A_THREAD},
+                                 {"write_output", sr_divide_up(job->output_size, 8), SR_A_STRIDE},
+                                 {"check_output", sr_divide_up(job->output_size, SR_CHECKSUM_BYTES), SR_A_THREAD}};
+    return device->run(device, SR_INFLATE_UNIT, kernels, sizeof kernels / sizeof *kernels, job, error);
+}
+
+bool sr_launch_spans(sr_span_launch *self, sr_input_queue *device, const sr_survey *survey, sr_inflate_job job,
                      const uint8_t *history, size_t history_size, sr_error *error) {
     job.kept = survey->kept.at;
     if (!prepare(self, device, &job, error) ||
         !device->copy(device, (char *)job.sums - history_size, history, history_size, SR_TO_DEVICE, error) ||
-        !device->run(device, SR_DECODE_SPANS, &job, error) ||
+        !decode(device, &job, error) ||
         !device->copy(device, self->sums.at, job.sums, SR_BYTES_OF(&self->sums), SR_TO_HOST, error))
         return false;
     self->too_far = self->sums.at[job.sum_count].crc;
-    device->inflated += self->too_far ? 0 : job.output_size;
+    sr_unit_named(device, SR_INFLATE_UNIT)->decoded += self->too_far ? 0 : job.output_size;
     return true;
 }
 
@@ -67,7 +80,7 @@ sr_checksum sr_launched_checksum(const sr_span_launch *self, size_t member, sr_f
     return (sr_checksum){framing == SR_FRAMING_ZLIB ? (uint32_t)adler : sums->crc, size};
 }
 
-void sr_span_launch_free(sr_span_launch *self, sr_decode_device *device) {
+void sr_span_launch_free(sr_span_launch *self, sr_input_queue *device) {
     device->release(device, self->lists.at);
     device->release(device, self->symbols.at);
     device->release(device, self->output.at);

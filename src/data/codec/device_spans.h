@@ -17,10 +17,10 @@ typedef struct {
 bool sr_chain_span(sr_span_launch *self, const sr_survey *survey, const sr_deflate_span *span, uint32_t place,
                    int32_t floor, sr_error *error);
 /* `job` is the one that the spans were measured with. `history` has the bytes before the first. */
-bool sr_launch_spans(sr_span_launch *self, sr_decode_device *device, const sr_survey *survey, sr_inflate_job job,
+bool sr_launch_spans(sr_span_launch *self, sr_input_queue *device, const sr_survey *survey, sr_inflate_job job,
                      const uint8_t *history, size_t history_size, sr_error *error);
 /* Of the launch's bytes of a member. */
 sr_checksum sr_launched_checksum(const sr_span_launch *self, size_t member, sr_framing framing);
-void sr_span_launch_free(sr_span_launch *self, sr_decode_device *device);
+void sr_span_launch_free(sr_span_launch *self, sr_input_queue *device);
 
 #endif

@@ -1,6 +1,5 @@
 #include "data/codec/device_stream.h"
 
-#include "base/tuning.h"
 #include "data/codec/device_decoder.h"
 #include "data/codec/zlib_inflater.h"
 
@@ -8,11 +7,10 @@ enum { BGZF_HEADER = 64 }; /* enough to tell one */
 
 typedef struct {
     sr_device_stream base;
-    sr_source *source;
-    const sr_codec *codec;
+    sr_members members;
     sr_device_decoder *decoder;
     uint64_t offset; /* of the next member; in a zip, where the only one must end */
-    bool in_member, must_go_on, ended;
+    bool in_member, ended;
     sr_zlib_inflater *header_reader;
     uint32_t *crc;
 } device_stream;
@@ -26,19 +24,12 @@ static bool start_member(device_stream *self, sr_error *error) {
     sr_flow flow = {0};
     if (!(flow.from = bytes_at(self, BGZF_HEADER, &flow.size, error)))
         return false;
-    self->must_go_on = sr_bgzf_goes_on(flow.from, flow.size);
-    sr_zlib_start_member(self->header_reader, self->codec->framing, self->offset);
-    for (sr_block_boundary boundary = {0}; !boundary.reached;) {
-        if (!(flow.from = bytes_at(self, 1, &flow.size, error)))
+    sr_member_starts(&self->members, flow.from, flow.size);
+    sr_zlib_start_member(self->header_reader, self->members.codec->framing, self->offset);
+    for (sr_block_boundary boundary = {0}; !boundary.reached; self->offset = sr_zlib_offset(self->header_reader))
+        if (!(flow.from = bytes_at(self, 1, &flow.size, error)) ||
+            !sr_zlib_advance(self->header_reader, &flow, &boundary, self->members.codec, self->members.name, error))
             return false;
-        if (flow.size == 0)
-            return sr_fail_cut_short(self->codec, self->source->name, error);
-        size_t size = flow.size;
-        const char *wrong = sr_zlib_step(self->header_reader, &flow, &boundary);
-        self->offset += size - flow.size;
-        if (wrong)
-            return sr_fail_damaged(self->codec, self->source->name, self->offset, wrong, error);
-    }
     sr_device_decoder_start(self->decoder, self->offset);
     self->in_member = true;
     return true;
@@ -50,26 +41,22 @@ static bool skip_padding(device_stream *self, sr_error *error) {
         const uint8_t *bytes = bytes_at(self, 1, &size, error);
         if (!bytes)
             return false;
-        self->offset += zeros = sr_padding_size(self->codec, bytes, size);
+        self->offset += zeros = sr_padding_size(self->members.codec, bytes, size);
     } while (size && zeros == size);
     self->ended = size == 0;
-    return !(self->ended && self->must_go_on) || sr_fail_unended_bgzf(self->source->name, error);
+    return !self->ended || sr_members_end(&self->members, error);
 }
 
 static bool end_member(device_stream *self, sr_error *error) {
     sr_checksum checksum;
-    size_t size, trailer_size = sr_trailer_size(self->codec->framing);
+    size_t size, trailer_size = sr_trailer_size(self->members.codec->framing);
     self->offset = sr_device_decoder_end(self->decoder, &checksum);
     const uint8_t *trailer = bytes_at(self, trailer_size, &size, error);
-    if (!trailer)
+    if (!trailer || !sr_member_ends(&self->members, trailer, size, self->offset, checksum, error))
         return false;
-    if (size < trailer_size)
-        return sr_fail_cut_short(self->codec, self->source->name, error);
-    const char *wrong = sr_check_trailer(self->codec->framing, trailer, checksum);
     self->offset += trailer_size;
     self->in_member = false;
-    return wrong ? sr_fail_damaged(self->codec, self->source->name, self->offset, wrong, error)
-                 : skip_padding(self, error);
+    return skip_padding(self, error);
 }
 
 static bool read_members(sr_stream *stream, sr_target to, size_t size, size_t *got, sr_error *error) {
@@ -93,7 +80,7 @@ static bool read_zipped(sr_stream *stream, sr_target to, size_t size, size_t *go
     uint64_t end = sr_device_decoder_end(self->decoder, &checksum);
     *self->crc = checksum.value;
     return end == self->offset ||
-           sr_fail_damaged(self->codec, self->source->name, end, "it is not of its stated size", error);
+           sr_fail_damaged(self->members.codec, self->members.name, end, "it is not of its stated size", error);
 }
 
 static void close_stream(sr_stream *stream) {
@@ -108,8 +95,7 @@ static device_stream *open_stream(sr_source *source, const sr_codec *codec, sr_e
     if (!self)
         return NULL;
     *self = (device_stream){{.stream = {sr_read_from_device, close_stream}},
-                            source,
-                            codec,
+                            {.codec = codec, .name = source->name},
                             .decoder = sr_device_decoder_open(source, codec, error)};
     if (self->decoder)
         return self;
@@ -117,20 +103,7 @@ static device_stream *open_stream(sr_source *source, const sr_codec *codec, sr_e
     return NULL;
 }
 
-bool sr_is_worth_offloading(const sr_source *source) {
-    return source->is_deflated && source->parent->size >= SR_LEAST_OFFLOADED;
-}
-
-bool sr_inflates_on_device(sr_source *source) {
-    sr_error met_again_later;
-    size_t size = source->parent->size;
-    if (source->device && size == SR_UNKNOWN &&
-        !sr_source_peek(source->parent, SR_LEAST_OFFLOADED, &size, &met_again_later))
-        return true;
-    return source->device && size >= SR_LEAST_OFFLOADED;
-}
-
-sr_stream *sr_unpack_on_device(sr_source *source, const sr_codec *codec, sr_error *error) {
+sr_stream *sr_inflate_on_device(sr_source *source, const sr_codec *codec, sr_error *error) {
     device_stream *self = open_stream(source, codec, error);
     if (!self)
         return NULL;

@@ -27,8 +27,10 @@ static int compare_bits(const void *left, const void *right) {
 }
 
 /* Leaves the device's starts and marks, one after the other, in `starts`. */
-static bool search(sr_survey *self, sr_decode_device *device, sr_inflate_job *job, sr_error *error) {
+static bool search(sr_survey *self, sr_input_queue *device, sr_inflate_job *job, sr_error *error) {
     const uint32_t zero = 0;
+    const sr_kernel kernels[] = {{"find_starts", job->strides, SR_A_WARP},
+                                 {"mark_members", job->most_marks ? job->size / 16 + 1 : 0, SR_A_STRIDE}};
     self->starts.count = (size_t)job->strides + 1 + job->most_marks;
     if (!SR_RESERVE(&self->starts, self->starts.count, error) ||
         !sr_device_reserve(device, &self->scratch, SR_BYTES_OF(&self->starts), SIZE_MAX, error))
@@ -36,7 +38,7 @@ static bool search(sr_survey *self, sr_decode_device *device, sr_inflate_job *jo
     job->starts = self->scratch.at;
     job->marks = job->starts + job->strides;
     return device->copy(device, job->marks, &zero, sizeof zero, SR_TO_DEVICE, error) &&
-           device->run(device, SR_FIND_STARTS, job, error) &&
+           device->run(device, SR_INFLATE_UNIT, kernels, sizeof kernels / sizeof *kernels, job, error) &&
            device->copy(device, self->starts.at, job->starts, SR_BYTES_OF(&self->starts), SR_TO_HOST, error);
 }
 
@@ -73,7 +75,7 @@ static bool list_spans(sr_survey *self, uint32_t strides, sr_error *error) {
     return true;
 }
 
-static bool measure(sr_survey *self, sr_decode_device *device, sr_inflate_job *job, sr_error *error) {
+static bool measure(sr_survey *self, sr_input_queue *device, sr_inflate_job *job, sr_error *error) {
     size_t size = SR_BYTES_OF(&self->spans);
     if (!sr_device_reserve(device, &self->scratch, size, SIZE_MAX, error) ||
         !sr_device_reserve(device, &self->kept, self->spans.count * sizeof *job->kept, SIZE_MAX, error))
@@ -82,7 +84,8 @@ static bool measure(sr_survey *self, sr_decode_device *device, sr_inflate_job *j
     job->spans = self->scratch.at;
     job->span_count = (uint32_t)self->spans.count;
     return device->copy(device, job->spans, self->spans.at, size, SR_TO_DEVICE, error) &&
-           device->run(device, SR_MEASURE_SPANS, job, error) &&
+           device->run(device, SR_INFLATE_UNIT, &(sr_kernel){"measure_spans", job->span_count, SR_A_WARP}, 1, job,
+                       error) &&
            device->copy(device, self->spans.at, job->spans, size, SR_TO_HOST, error);
 }
 
@@ -108,7 +111,7 @@ bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing 
     return true;
 }
 
-bool sr_survey_members(sr_survey *self, sr_decode_device *device, sr_inflate_job job, sr_error *error) {
+bool sr_survey_members(sr_survey *self, sr_input_queue *device, sr_inflate_job job, sr_error *error) {
     set_strides(&job, self->first = self->members.at[0]);
     return search(self, device, &job, error) && list_spans(self, job.strides, error) &&
            measure(self, device, &job, error);
@@ -132,7 +135,7 @@ uint32_t sr_member_after(const sr_survey *self, uint32_t bit) {
     return low < self->members.count ? self->members.at[low] : SR_NO_BIT;
 }
 
-void sr_survey_free(sr_survey *self, sr_decode_device *device) {
+void sr_survey_free(sr_survey *self, sr_input_queue *device) {
     SR_FREE(&self->spans);
     SR_FREE(&self->starts);
     SR_FREE(&self->members);

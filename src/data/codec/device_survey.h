@@ -2,8 +2,8 @@
 #ifndef SR_DATA_CODEC_DEVICE_SURVEY_H
 #define SR_DATA_CODEC_DEVICE_SURVEY_H
 
-#include "data/codec/codec.h"
 #include "data/codec/device_input.h"
+#include "data/codec/device_job.h"
 
 typedef SR_VECTOR(sr_deflate_span) sr_spans;
 typedef SR_VECTOR(uint32_t) sr_bit_list;
@@ -22,11 +22,11 @@ typedef struct {
 bool sr_survey_window(sr_survey *self, const sr_device_input *input, sr_framing framing, uint32_t bit,
                       sr_inflate_job job, sr_error *error);
 /* The same where the caller has listed `members`, in order, and at least one. */
-bool sr_survey_members(sr_survey *self, sr_decode_device *device, sr_inflate_job job, sr_error *error);
+bool sr_survey_members(sr_survey *self, sr_input_queue *device, sr_inflate_job job, sr_error *error);
 /* The span of sound blocks from just this bit on, or NULL. */
 const sr_deflate_span *sr_span_from(const sr_survey *self, uint32_t bit);
 /* The first block of the first member at or after a bit, or SR_NO_BIT. It is a guess. */
 uint32_t sr_member_after(const sr_survey *self, uint32_t bit);
-void sr_survey_free(sr_survey *self, sr_decode_device *device);
+void sr_survey_free(sr_survey *self, sr_input_queue *device);
 
 #endif

@@ -105,14 +105,26 @@ size_t sr_bgzf_size(const uint8_t *bytes, size_t size) {
     return 0;
 }
 
-bool sr_bgzf_goes_on(const uint8_t *bytes, size_t size) {
-    size_t length = sr_bgzf_size(bytes, size);
-    return length && length != BGZF_END_BYTES;
+void sr_member_starts(sr_members *self, const uint8_t *bytes, size_t size) {
+    size_t length = self->codec->framing == SR_FRAMING_GZIP ? sr_bgzf_size(bytes, size) : 0;
+    self->any = true;
+    self->must_go_on = length && length != BGZF_END_BYTES;
 }
 
-bool sr_fail_unended_bgzf(const char *name, sr_error *error) {
+bool sr_member_ends(const sr_members *self, const uint8_t *bytes, size_t size, uint64_t offset, sr_checksum found,
+                    sr_error *error) {
+    size_t trailer_size = sr_trailer_size(self->codec->framing);
+    if (size < trailer_size)
+        return sr_fail_cut_short(self->codec, self->name, error);
+    const char *wrong = sr_check_trailer(self->codec->framing, bytes, found);
+    return !wrong || sr_fail_damaged(self->codec, self->name, offset + trailer_size, wrong, error);
+}
+
+bool sr_members_end(const sr_members *self, sr_error *error) {
+    if (!self->must_go_on)
+        return self->any || sr_fail_cut_short(self->codec, self->name, error);
     return SR_FAIL(error,
                    "%s: the BGZF end marker is missing, so the file may be cut short; fetch it again, or pipe it in "
                    "from 'gzip -dc'",
-                   name);
+                   self->name);
 }

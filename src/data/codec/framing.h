@@ -36,8 +36,21 @@ const char *sr_check_trailer(sr_framing framing, const uint8_t *trailer, sr_chec
 
 /* The size that a BGZF member states in its header; 0 for any other. */
 size_t sr_bgzf_size(const uint8_t *bytes, size_t size);
-/* Whether the member that starts `bytes` is a BGZF block other than the end marker, so that it cannot be the last. */
-bool sr_bgzf_goes_on(const uint8_t *bytes, size_t size);
-bool sr_fail_unended_bgzf(const char *name, sr_error *error);
+
+/* The members of one input, as a reader meets them. The caller sets the first two. */
+typedef struct {
+    const sr_codec *codec;
+    const char *name;
+    bool any;
+    bool must_go_on; /* the last was a BGZF block, but not the end marker */
+} sr_members;
+
+/* One starts at `bytes`, of which 64 are enough. */
+void sr_member_starts(sr_members *self, const uint8_t *bytes, size_t size);
+/* Checks the trailer at `bytes`, which lies at `offset` of the input. */
+bool sr_member_ends(const sr_members *self, const uint8_t *bytes, size_t size, uint64_t offset, sr_checksum found,
+                    sr_error *error);
+/* Checks that the input may end after the members so far. */
+bool sr_members_end(const sr_members *self, sr_error *error);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct {
     stream_stage stage;
     sr_inflater inflater; /* its bit is the reader's place at every stage */
     sr_zlib_inflater *zlib;
-    bool any_member, must_go_on;
+    sr_members members;
     sr_checksum checksum;
     uint64_t made;
 
@@ -44,10 +44,6 @@ typedef struct {
 
 static uint64_t offset_of(const reader *self) {
     return self->inflater.bit / 8;
-}
-
-static bool damaged(const reader *self, uint64_t offset, const char *wrong, sr_error *error) {
-    return sr_fail_damaged(self->codec, self->rounds.source->name, offset, wrong, error);
 }
 
 static bool cut_short(const reader *self, sr_error *error) {
@@ -81,19 +77,16 @@ static void check_output(reader *self) {
 
 static void note_member(reader *self, uint64_t header) {
     const sr_packed *packed = &self->round->packed;
-    self->any_member = true;
     self->checksum = sr_checksum_of(self->codec->framing, NULL, 0);
-    if (self->codec->framing == SR_FRAMING_GZIP)
-        self->must_go_on = sr_bgzf_goes_on(sr_packed_at(packed, header), packed->end - header);
+    sr_member_starts(&self->members, sr_packed_at(packed, header), packed->end - header);
 }
 
 static bool check_trailer(const reader *self, uint64_t offset, sr_error *error) {
     const sr_packed *packed = &self->round->packed;
-    uint64_t end = offset + sr_trailer_size(self->codec->framing);
-    if (end > packed->end)
+    if (offset > packed->end)
         return cut_short(self, error);
-    const char *wrong = sr_check_trailer(self->codec->framing, sr_packed_at(packed, offset), self->checksum);
-    return !wrong || damaged(self, end, wrong, error);
+    return sr_member_ends(&self->members, sr_packed_at(packed, offset), packed->end - offset, offset, self->checksum,
+                          error);
 }
 
 static bool end_member(reader *self, sr_error *error) {
@@ -111,15 +104,13 @@ static bool need_zlib(reader *self, sr_error *error) {
 static bool find_member(reader *self, sr_error *error) {
     uint64_t offset = offset_of(self), held = self->round->packed.end - offset;
     size_t zeros =
-        self->any_member ? sr_padding_size(self->codec, sr_packed_at(&self->round->packed, offset), held) : 0;
+        self->members.any ? sr_padding_size(self->codec, sr_packed_at(&self->round->packed, offset), held) : 0;
     self->inflater.bit += 8 * zeros;
     if (zeros)
         return true;
     if (held == 0) {
         self->stage = ENDED;
-        if (self->must_go_on)
-            return sr_fail_unended_bgzf(self->rounds.source->name, error);
-        return self->any_member || cut_short(self, error);
+        return sr_members_end(&self->members, error);
     }
     note_member(self, offset);
     self->output.history = self->output.next;
@@ -142,8 +133,7 @@ static bool step_with_zlib(reader *self, size_t size, sr_error *error) {
     sr_flow flow = {sr_packed_at(packed, offset), output->next, packed->end - offset,
                     (size_t)(output->end - output->next), false};
     sr_block_boundary boundary;
-    const char *wrong = sr_zlib_step(self->zlib, &flow, &boundary);
-    bool is_stuck = flow.size == packed->end - offset && flow.to == output->next && !boundary.reached;
+    bool sound = sr_zlib_advance(self->zlib, &flow, &boundary, self->codec, self->members.name, error);
     self->inflater.bit = boundary.reached ? boundary.bit : (packed->end - flow.size) * 8;
     output->next = flow.to;
     check_output(self);
@@ -151,9 +141,7 @@ static bool step_with_zlib(reader *self, size_t size, sr_error *error) {
         self->inflater.stage = boundary.was_last ? SR_AT_TRAILER : SR_AT_BLOCK;
         self->stage = IN_BLOCKS;
     }
-    if (wrong)
-        return damaged(self, offset_of(self), wrong, error);
-    return !is_stuck || cut_short(self, error);
+    return sound;
 }
 
 static bool hand_to_zlib(reader *self, sr_error *error) {
@@ -345,6 +333,7 @@ sr_stream *sr_inflate_stream(sr_source *source, const sr_codec *codec, uint64_t 
         return NULL;
     self->stream = (sr_stream){.read = read_inflated, .close = close_reader};
     self->codec = codec;
+    self->members = (sr_members){.codec = codec, .name = source->name};
     self->rounds = (sr_rounds){source, codec->framing, start, .end = sr_max(start, sr_min(end, source->parent->size))};
     self->inflater.bit = start * 8;
     self->given = self->output.history = self->output.next = self->buffer = malloc(BUFFER_BYTES);

@@ -84,6 +84,20 @@ const char *sr_zlib_step(sr_zlib_inflater *self, sr_flow *flow, sr_block_boundar
     return NULL;
 }
 
+bool sr_zlib_advance(sr_zlib_inflater *self, sr_flow *flow, sr_block_boundary *boundary, const sr_codec *codec,
+                     const char *name, sr_error *error) {
+    const sr_flow before = *flow;
+    const char *wrong = sr_zlib_step(self, flow, boundary);
+    if (wrong)
+        return sr_fail_damaged(codec, name, self->offset, wrong, error);
+    bool is_stuck = flow->size == before.size && flow->room == before.room && !boundary->reached;
+    return !is_stuck || sr_fail_cut_short(codec, name, error);
+}
+
+uint64_t sr_zlib_offset(const sr_zlib_inflater *self) {
+    return self->offset;
+}
+
 /* A bit at a time, because it neither starts nor ends on a byte's boundary. */
 void sr_zlib_replay_header(sr_zlib_inflater *self, const uint8_t *header, uint32_t first_bit, uint32_t end_bit) {
     sr_block_boundary boundary;

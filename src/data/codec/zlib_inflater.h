@@ -27,6 +27,12 @@ void sr_zlib_start_member(sr_zlib_inflater *inflater, sr_framing framing, uint64
 /* Goes on to the next boundary, or as far as the flow allows. At a boundary it has taken the bytes up to `bit / 8`,
  * rounded up. It takes no checksum. Gives NULL, or what is wrong. */
 const char *sr_zlib_step(sr_zlib_inflater *inflater, sr_flow *flow, sr_block_boundary *boundary);
+/* The same for a flow that has input unless there is no more, and room unless it is in a header. It fails if the data,
+ * of that codec and name, is damaged or cut short. */
+bool sr_zlib_advance(sr_zlib_inflater *inflater, sr_flow *flow, sr_block_boundary *boundary, const sr_codec *codec,
+                     const char *name, sr_error *error);
+/* Of the next byte of input. */
+uint64_t sr_zlib_offset(const sr_zlib_inflater *inflater);
 /* Copies the last bytes so far, and gives their count. */
 size_t sr_zlib_window(sr_zlib_inflater *inflater, uint8_t window[SR_DEFLATE_WINDOW]);
 

@@ -80,6 +80,7 @@ const sr_codec sr_codec_zstd = {"zstd",
                                 step,
                                 stop,
                                 decode_frame,
+                                NULL,
                                 measure_frame,
                                 window_of_frame,
                                 UINT64_C(1) << ZSTD_WINDOWLOG_MAX};

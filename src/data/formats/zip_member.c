@@ -52,7 +52,7 @@ static sr_stream *open_member(sr_source *source, void *context, sr_error *error)
     member_stream *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
-    bool on_device = sr_inflates_on_device(source);
+    bool on_device = sr_decodes_on_device(source);
     uint64_t end = member->start + member->packed_size;
     *self = (member_stream){
         {{on_device ? sr_read_from_device : read_member, close_member}, deliver_member}, source, .member = member};
@@ -77,7 +77,7 @@ sr_source *sr_zip_member_source(sr_source *archive, const sr_zip_member *member,
     if (!source)
         return NULL;
     source->size = member->size;
-    source->is_compressed = source->is_deflated = member->is_deflated;
+    source->is_compressed = source->suits_device = member->is_deflated;
     free(source->name);
     if ((source->name = sr_format(error, "%s:%s", archive->name, name)))
         return source;

@@ -43,18 +43,18 @@ typedef struct {
 /* The start of each kind's own struct. */
 struct sr_source {
     const sr_source_kind *kind;
-    char *name;         /* for messages */
-    sr_source *parent;  /* whose bytes it is made from, or NULL */
-    uint64_t size;      /* or SR_UNKNOWN */
-    uint64_t promised;  /* the size that its header states, or SR_UNKNOWN */
-    uint64_t needed;    /* the least size that its header allows, where it states none */
-    uint64_t allowance; /* of memory, for a buffer of a decoder; its children inherit it */
-    uint64_t memory;    /* --memory; only a source with no parent has it, and 0 means that none was given */
-    bool once;          /* its bytes come from a pipe, so it cannot start again */
-    bool is_compressed; /* its parent's bytes are */
-    bool is_deflated;   /* so a device can decode them */
-    struct sr_decode_device *device; /* the device that is to, or NULL */
-    sr_bytes head;                   /* what has been peeked at */
+    char *name;                    /* for messages */
+    sr_source *parent;             /* whose bytes it is made from, or NULL */
+    uint64_t size;                 /* or SR_UNKNOWN */
+    uint64_t promised;             /* the size that its header states, or SR_UNKNOWN */
+    uint64_t needed;               /* the least size that its header allows, where it states none */
+    uint64_t allowance;            /* of memory, for a buffer of a decoder; its children inherit it */
+    uint64_t memory;               /* --memory; only a source with no parent has it, and 0 means that none was given */
+    bool once;                     /* its bytes come from a pipe, so it cannot start again */
+    bool is_compressed;            /* its parent's bytes are */
+    bool suits_device;             /* a device can decode them */
+    struct sr_input_queue *device; /* the device that is to, or NULL */
+    sr_bytes head;                 /* what has been peeked at */
     sr_source_use use;
     sr_prefetch prefetch;
 };

@@ -174,8 +174,8 @@ static bool can_start_again(const sr_source *source) {
            ((const sr_stream_source *)source)->position <= source->head.size;
 }
 
-void sr_source_offload(sr_source *source, struct sr_decode_device *device) {
-    if (!source->is_deflated || source->device || sr_source_is_random(source) || !can_start_again(source->parent))
+void sr_source_offload(sr_source *source, struct sr_input_queue *device) {
+    if (!source->suits_device || source->device || sr_source_is_random(source) || !can_start_again(source->parent))
         return;
     rewind_stream(source);
     source->device = device;

@@ -50,8 +50,8 @@ void *sr_stream_source_new(const sr_source_kind *kind, size_t size, sr_source *p
 sr_source *sr_source_of_spool(const char *name, sr_spool *spool, sr_error *error);
 sr_source *sr_source_of_bytes(const char *name, const void *data, size_t size, sr_error *error);
 
-/* Asks that any source's later passes be inflated on a device, if that is possible. None may be under way. */
-void sr_source_offload(sr_source *source, struct sr_decode_device *device);
+/* Asks that any source's later passes be decoded on a device, if that is possible. None may be under way. */
+void sr_source_offload(sr_source *source, struct sr_input_queue *device);
 /* Whether any source's bytes are made on a device. It may start a pass to find out. */
 bool sr_source_is_on_device(sr_source *source);
 /* sr_source_read for such a source, into that device's memory. */

@@ -1,8 +1,9 @@
 #include "data/formats/model/quant_reader.h"
 
 #include "base/tuning.h"
+#include "core/device/input_queue.h"
+#include "data/array/device_jobs.h"
 #include "data/array/reader.h"
-#include "data/codec/decode_device.h"
 
 /* A chunk is larger than a core's cache. Asking for its lines ahead of the stores took a fifth off reducing Q8_0. */
 enum { LINE_ELEMENTS = 16, ELEMENTS_AHEAD = 1024 };
@@ -93,7 +94,7 @@ static bool expand_on_host(quant_reader *self, sr_quant_job *job, sr_error *erro
 }
 
 static bool expand_on_device(quant_reader *self, sr_quant_job *job, sr_error *error) {
-    sr_decode_device *device = self->reader.array->device;
+    sr_input_queue *device = self->reader.array->device;
     const size_t size = sr_max(SR_MOST_QUANT_BYTES, sr_min(SR_DEVICE_QUANT_WINDOW, device->memory / 2));
     if ((!self->pinned && !(self->pinned = device->allocate(device, size, false, error))) ||
         !sr_device_reserve(device, &self->uploaded, size, size, error) ||
@@ -102,7 +103,7 @@ static bool expand_on_device(quant_reader *self, sr_quant_job *job, sr_error *er
     size_t bytes = sr_divide_up(job->first + job->count, sr_quant_elements(job->type)) * sr_quant_bytes(job->type);
     job->from = self->uploaded.at;
     return device->copy(device, self->uploaded.at, self->pinned, bytes, SR_TO_DEVICE, error) &&
-           device->launch(device, "expand_blocks", job->count, job, error);
+           device->run(device, SR_DECODE_UNIT, &(sr_kernel){"expand_blocks", job->count, SR_A_STRIDE}, 1, job, error);
 }
 
 static bool read_with(__typeof__(expand_on_host) *expand, quant_reader *self, float *to, uint64_t count, uint64_t *got,
