@@ -5,8 +5,8 @@
 #include "data/array/chunk_reader.h"
 #include "data/formats/derived.h"
 #include "data/formats/grid/cf.h"
+#include "data/formats/grid/paths.h"
 #include "data/formats/grid/strings.h"
-#include "data/formats/grid/variables.h"
 
 typedef struct {
     sr_array *array;

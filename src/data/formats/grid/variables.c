@@ -16,11 +16,6 @@ sr_variables sr_variables_of(sr_store *store, sr_source *source, const sr_list_r
     return (sr_variables){store, source, request->inputs, .first = sr_store_count(store)};
 }
 
-const char *sr_last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 sr_array *sr_variables_add(sr_variables *variables, const char *name, const sr_shape *shape, sr_error *error) {
     sr_array *array = sr_store_new_array(variables->store, NULL, variables->source->name, name, error);
     if (!array)
@@ -112,11 +107,6 @@ typedef struct {
 
 int sr_compare_array_names(const void *a, const void *b) {
     return strcmp((*(sr_array *const *)a)->name, (*(sr_array *const *)b)->name);
-}
-
-size_t sr_group_above(const char *path, size_t length) {
-    const char *slash = length > 1 ? memrchr(path, '/', length - 1) : NULL;
-    return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
 /* Looks in the group of `from`, and then in those above it. */

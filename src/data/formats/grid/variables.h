@@ -4,6 +4,7 @@
 
 #include "data/formats/format.h"
 #include "data/formats/grid/conventions.h"
+#include "data/formats/grid/paths.h"
 
 /* The arrays of one file, as they are listed. */
 typedef struct {
@@ -39,9 +40,5 @@ void sr_variables_free(sr_variables *variables);
 
 /* For qsort, of pointers to arrays with names. */
 int sr_compare_array_names(const void *a, const void *b);
-/* Of the first `length` bytes of a path, which end in a slash: the length of the group above, with its slash. */
-size_t sr_group_above(const char *path, size_t length);
-/* What follows the last slash. */
-const char *sr_last_part(const char *path);
 
 #endif
