@@ -156,7 +156,7 @@ notes() {
     put '1,234 / 2,345'
     refuses --decimal splitred sum t.csv
     gives 2.345 splitred max --decimal , t.csv
-    notes 3579 'as one number' splitred sum --decimal . t.csv
+    gives 3579 splitred sum --decimal . t.csv
     gives 582 splitred sum --decimal . --separator , t.csv
     refuses 'both the separator and the decimal mark' splitred sum --decimal , --separator , t.csv
     refuses '--decimal takes' splitred sum --decimal x t.csv
@@ -251,6 +251,24 @@ notes() {
     refuses --decimal splitred sum t.csv
     put '2 / 4,5 / 6'
     gives 12.5 splitred sum t.csv
+}
+
+@test "lines that are several columns or one number with spaced thousands are refused" {
+    for text in '1 000,50 / 2 000,25' '1 500,50 / 1 500,25'; do
+        put "$text"
+        refuses "if blanks group its thousands" splitred sum t.csv
+        gives 3000.75 splitred sum --separator ';' t.csv
+    done
+    put '1 500,50 / 1 500,25'
+    refuses "if blanks group its thousands" splitred sum --decimal , t.csv
+    gives 1002.75 splitred sum --separator ' ' t.csv
+    put '1\xc2\xa0500,50 / 1\xc2\xa0500,25'
+    refuses 'could be one number or two' splitred sum t.csv
+    gives 3000.75 splitred sum --decimal , t.csv
+    for text in '1 500.50 / 1 500.25' '1 1000,50 / 1 0,25' '1 000.50 / 1000.25 1'; do
+        put "$text"
+        gives 1002.75 splitred sum t.csv
+    done
 }
 
 @test "--missing takes words for text, and no list beside decimal commas" {

@@ -107,7 +107,11 @@ put() {
     gives 3 splitred sum t.csv:n --where :x==01
     gives 'zip\t42\nx\t1\nn\t2' splitred sum t.csv --where :zip==042
     gives '042\t2' splitred sum t.csv:n --where :zip==042 --group :zip
-    fails 0 "none is written '42'" splitred sum t.csv:n --where :zip==42
+    refuses "none is written '42'; write '0042'" splitred sum t.csv:n --where :zip==42
+    refuses "none is written '42'; write '0042'" splitred sum t.csv:n --where :zip!=42 --group :x
+    gives 3 splitred sum t.csv:n --where ':zip>=42' --where ':zip<=42'
+    fails 0 "none is written '00042'" splitred sum t.csv:n --where :zip==00042
+    fails 0 "none is written '2'" splitred sum t.csv:n --where :zip==2
     put 'month,n / 09,1'
     printf 'month,n\n10,2\n' >u.csv
     gives 'month\t10\nn\t2' splitred sum t.csv u.csv --concat --where :month==10

@@ -51,11 +51,35 @@ static bool value_of(const sr_array *array, const char *text, size_t length, uin
                               (int)sr_min(length, 40), text);
 }
 
-static void say_if_absent(const sr_array *codes, const char *value) {
+/* The code that is `value` after one or more zeros, or NULL. */
+static const char *find_padded(const sr_string_table *codes, const char *value, size_t *length) {
+    size_t digits = strlen(value);
+    for (uint32_t number = 0; number < codes->count; number++) {
+        const char *code = sr_string_at(codes, number, length);
+        size_t zeros = 0;
+        while (zeros + digits < *length && code[zeros] == '0')
+            zeros++;
+        if (zeros && zeros + digits == *length && memcmp(code + zeros, value, digits) == 0)
+            return code;
+    }
+    return NULL;
+}
+
+/* Whoever writes 9 where the codes have only 09 means that one, but whoever writes 042 knows of the zeros. */
+static bool check_presence(const sr_array *codes, const char *value, sr_error *error) {
     uint32_t number;
     sr_string_query query = {value, (uint32_t)strlen(value), .number = &number};
-    if (sr_string_table_find_all(codes->labels, &query, 1))
-        sr_say(SR_NOTICE, "%s: --where compares these codes as text, and none is written '%s'", codes->title, value);
+    if (!sr_string_table_find_all(codes->labels, &query, 1))
+        return true;
+    size_t length;
+    const char *padded = *value != '0' || !value[1] ? find_padded(codes->labels, value, &length) : NULL;
+    if (padded)
+        return SR_FAIL(error,
+                       "%s: --where compares these codes as text, and none is written '%s'; write '%.*s' if that is "
+                       "meant, or use >= and <= to compare them as numbers",
+                       codes->title, value, (int)sr_min(length, 40), padded);
+    sr_say(SR_NOTICE, "%s: --where compares these codes as text, and none is written '%s'", codes->title, value);
+    return true;
 }
 
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
@@ -65,8 +89,8 @@ static bool test_text(sr_store *store, sr_condition *condition, const char *miss
         text->is_parsed && spells_number && (orders || (!text->is_codes && !sr_is_long_integer(condition->value)));
     if (!as_numbers && orders)
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
-    if (!as_numbers && spells_number && text->is_codes)
-        say_if_absent(text, condition->value);
+    if (!as_numbers && spells_number && text->is_codes && !check_presence(text, condition->value, error))
+        return false;
     sr_label_view view = {as_numbers ? value_of : passes, condition->heeds_missing ? missing : NULL, *condition};
     if (!as_numbers)
         *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = "0"};

@@ -29,17 +29,41 @@ static const char *find_comma(const sr_row *row) {
     return memchr(line.text, ',', sr_field_size(line));
 }
 
-/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma, or NULL. */
+/* With a decimal comma, and as if between semicolons, where a blank may group thousands. */
+static bool is_one_number(const sr_row *row) {
+    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = ';', .notation = {',', true}};
+    return sr_field_value(&as_one, sr_row_line(row), SR_F64).kind == SR_FIELD_NUMBER;
+}
+
+static bool has_spacer(sr_field field) {
+    while (field.text < field.end && !sr_spacer_size(field))
+        field.text++;
+    return field.text < field.end;
+}
+
+/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma or spaced
+ * thousands before it, or NULL. */
 static const sr_row *find_cents(const sr_sample *sample) {
-    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = SR_WHOLE_LINE, .notation = {',', true}};
     const sr_row *cents = NULL;
     for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         const char *comma = find_comma(row);
-        if (comma && (row->count != 2 || sr_field_value(&as_one, sr_row_line(row), SR_F64).kind != SR_FIELD_NUMBER))
+        if (comma && (row->count != 2 || !is_one_number(row)))
             return NULL;
-        cents = !cents && comma && comma[1] == '0' && sr_is_digit(comma[2]) ? row : cents;
+        if (!cents && comma && ((comma[1] == '0' && sr_is_digit(comma[2])) || has_spacer(sr_row_line(row))))
+            cents = row;
     }
     return cents;
+}
+
+/* Columns between blanks that could be one number, as in "1 234,50". Gives the first such row, or NULL. */
+static const sr_row *find_spaced_thousands(const sr_sample *sample) {
+    const sr_row *first = NULL;
+    for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+        if (!is_one_number(row))
+            return NULL;
+        first = !first && row->count > 1 && find_comma(row) ? row : first;
+    }
+    return first;
 }
 
 /* Whether two neighbours are one amount, or hold one between blanks. */
@@ -96,20 +120,23 @@ static bool is_count_over_pairs(const sr_sample *sample) {
     return sample->count > 1;
 }
 
-/* 1,234 is two numbers or one, and so is 12,05. */
+/* 1,234 is two numbers or one, and so are 12,05 and 1 234,50. */
 static bool check_bare_numbers(const sr_sniffer *self, sr_error *error) {
-    const char *decimal = self->start.options->decimal;
-    const sr_row *row = self->sample.rows;
-    if (!decimal && self->start.separator == SR_WHOLE_LINE && is_count_over_pairs(&self->sample))
+    const sr_row *row = self->start.separator == SR_BLANKS ? find_spaced_thousands(&self->sample) : NULL;
+    if (row)
+        return sr_apply_to_row(self, SR_TEXT_SPACED_OR_COLUMNS, row, error);
+    row = self->sample.rows;
+    if (self->start.options->decimal)
+        return true;
+    if (self->start.separator == SR_WHOLE_LINE && is_count_over_pairs(&self->sample))
         return sr_apply_to_row(self, SR_TEXT_FRACTION_OR_COLUMNS, row + 1, error);
-    if (decimal ? *decimal == ',' : self->start.separator != ',')
+    if (self->start.separator != ',')
         return true;
     if (!sr_commas_group_thousands(&self->sample))
-        return decimal || !(row = find_cents(&self->sample)) ||
-               sr_apply_to_row(self, SR_TEXT_FRACTION_OR_COLUMNS, row, error);
+        return !(row = find_cents(&self->sample)) || sr_apply_to_row(self, SR_TEXT_FRACTION_OR_COLUMNS, row, error);
     while (!find_comma(row))
         row++;
-    return sr_apply_to_row(self, decimal ? SR_TEXT_THOUSANDS_NOT_COLUMNS : SR_TEXT_THOUSANDS_OR_COLUMNS, row, error);
+    return sr_apply_to_row(self, SR_TEXT_THOUSANDS_OR_COLUMNS, row, error);
 }
 
 bool sr_check_commas(const sr_sniffer *self, sr_error *error) {

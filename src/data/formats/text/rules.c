@@ -74,9 +74,10 @@ static const struct {
     [SR_TEXT_THOUSANDS_OR_COLUMNS] =
         {REFUSE, ": the comma in '{text}' could be a thousands separator; pass --decimal . if it is, --decimal , if it "
                  "is the decimal mark, or --separator , if it separates columns"},
-    [SR_TEXT_THOUSANDS_NOT_COLUMNS] = {NOTICE, ": '{text}' is read as one number; for columns, pass --separator ,"},
     [SR_TEXT_FRACTION_OR_COLUMNS] = {REFUSE, ": '{text}' could be one number or two; pass --decimal , for one with a "
                                              "decimal comma, or --separator , for two columns"},
+    [SR_TEXT_SPACED_OR_COLUMNS] = {REFUSE, ": '{text}' could be one number or several; pass --separator ';' if blanks "
+                                           "group its thousands, or --separator ' ' if they separate columns"},
     [SR_TEXT_CUT_AMOUNT] = {REFUSE,
                             ": a comma in '{text}' seems to be part of an amount; put quotes around such amounts, or "
                             "pass --decimal , if no comma separates columns, or --separator , if all do"},
