@@ -2,6 +2,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/splitred
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 # Where `dist` and `deb` put their files.
 DISTDIR ?= $(BUILD)
@@ -13,6 +14,7 @@ manual_place = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 # Each as SOURCE:PLACE.
 DATA_FILES = $(foreach m,$(MANUALS),$(m):$(call manual_place,$(m))) \
 	$(foreach s,$(SAMPLES),$(s):$(DATADIR)/splitred/samples/$(notdir $(s))) \
+	man/CHANGELOG.md:$(DOCDIR)/CHANGELOG.md \
 	cli/completion/splitred.bash:$(DATADIR)/bash-completion/completions/splitred \
 	cli/completion/_splitred:$(ZSHDIR)/_splitred
 
@@ -24,7 +26,7 @@ install: $(BUILD)/splitred
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/splitred"
 	for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
-	rmdir "$(DESTDIR)$(DATADIR)/splitred/samples" "$(DESTDIR)$(DATADIR)/splitred" 2>/dev/null || true
+	rmdir "$(DESTDIR)$(DATADIR)/splitred/samples" "$(DESTDIR)$(DATADIR)/splitred" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
 DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
 dist:

@@ -24,7 +24,7 @@ does_main_job() {
     package install DESTDIR="$PWD/a stage" PREFIX=/opt/x
     does_main_job "a stage/opt/x/bin/splitred"
     for file in man/man1/splitred.1 man/man5/splitred-{layout,state}.5 man/man7/splitred-guide.7 \
-        bash-completion/completions/splitred zsh/site-functions/_splitred; do
+        doc/splitred/CHANGELOG.md bash-completion/completions/splitred zsh/site-functions/_splitred; do
         [[ -s "a stage/opt/x/share/$file" ]]
     done
     gives 59 splitred sum "a stage/opt/x/share/splitred/samples/birds.csv:mass" --skip-nan
@@ -39,6 +39,7 @@ does_main_job() {
     [[ $output == *libcjson* && $output == *zlib1g* && $output != *cuda* ]]
     dpkg-deb --extract splitred_*.deb root
     [[ -s root/usr/share/man/man1/splitred.1.gz && -s root/usr/share/man/man7/splitred-guide.7.gz ]]
+    gzip -dc root/usr/share/doc/splitred/CHANGELOG.md.gz | cmp - "$ROOT/man/CHANGELOG.md"
     diff -r -x make.py "$TESTDATA/samples" root/usr/share/splitred/samples
     does_main_job root/usr/bin/splitred
 }
