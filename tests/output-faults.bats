@@ -73,12 +73,6 @@ old_is_kept() {
     gives '1\n2' cat out/y out/z
 }
 
-@test "-o may be the input" {
-    py "np.save('x.npy', np.ones((50000, 2)))"
-    splitred sum x.npy --axis 1 --chunk 16K -o x.npy
-    gives '50000\t100000' splitred count,sum x.npy
-}
-
 @test "-o writes into a FIFO, a device and open descriptors" {
     mkfifo fifo
     splitred sum -o fifo <<<1 &

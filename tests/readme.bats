@@ -23,6 +23,7 @@ load helpers
 }
 
 @test "auto tries the GPU for a large job with groups, but not for a plain sum of the same input" {
+    [[ $(splitred --version) != *"without CUDA"* ]] || skip "this build has no GPU code"
     py "np.lib.format.open_memmap('x.npy', 'w+', 'i1', (40 << 20,))"
     choose() {
         run --separate-stderr splitred sum x.npy --device auto -v -j1 "$@"

@@ -30,7 +30,7 @@ endif
 
 $(BUILD)/peers.so: tests/bench/peers.cu
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 -arch=$(BENCH_ARCH) $(addprefix -I,$(CCCL_INCLUDE)) -shared -Xcompiler -fPIC -o $@ $<
+	$(call brief,NVCC $<)$(NVCC) -std=c++17 -O3 -arch=$(BENCH_ARCH) $(addprefix -I,$(CCCL_INCLUDE)) -shared -Xcompiler -fPIC -o $@ $<
 
 bench-drawn-cpu: $(BUILD)/splitred
 	$(PYTHON) tests/bench/drawn.py --program $< --json $(BUILD)/drawn-cpu.json $(BENCH_FLAGS)
