@@ -55,3 +55,12 @@ for i in range(100):
     gives 'p\t4950\nq\t200' splitred sum ./*.npz --rollup '[pq]' -j 8
     gives 'p\t4950\nq\t200' splitred sum ./*.npz --concat -j 8
 }
+
+@test "a percentile of the total of many arrays stays within --memory" {
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer takes memory of its own"
+    write "put('m', safetensors(**{f't{i}': np.full(10, i % 3, 'f4') for i in range(20000)}))"
+    py "import resource, subprocess
+command = 'splitred median,distinct m --total --memory 64M --device cpu -j 2'
+assert subprocess.check_output(command.split()).split() == [b'1', b'3']
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 80 * 1024"
+}
