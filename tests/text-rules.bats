@@ -130,6 +130,24 @@ notes() {
     gives 'x\t3\ny\t30' splitred sum --exclude index < <(sed '1s/^/index /' t.csv)
 }
 
+@test "the comma of thousands does not make row names" {
+    put 'k,v / a,1,234.50 / b,2,500.25'
+    refuses 'line 2: a comma in' splitred sum t.csv
+    notes 734.75 'as row names' splitred sum t.csv:v --separator ,
+    for rows in '"a",1,234.50 / "b",2,500.25' 'a,1,734.50 / b,2,0.25'; do
+        put "k,v / $rows"
+        notes 734.75 'as row names' splitred sum t.csv:v
+    done
+}
+
+@test "tuples are refused as lists are, but debts in brackets are read" {
+    put '(1, 2, 3) / (4, 5, 6)'
+    refuses "tr -d '[]()'" splitred sum t.csv
+    gives 21 splitred sum < <(tr -d '[]()' <t.csv)
+    put '(1.5), (2) / 4, 8'
+    gives 8.5 splitred sum t.csv
+}
+
 @test "a row of only separators is no row, unless it is kept" {
     put 'a,b / 1,2 / , / ,,, / 5,6'
     notes 'a\t1\nb\t1' 'line 3 has only separators' splitred argmax t.csv
@@ -247,6 +265,11 @@ notes() {
     refuses --decimal splitred sum t.csv
     gives 23.75 splitred sum --decimal , t.csv
     gives 98 splitred sum --separator , t.csv
+    put '1.234,50 / 2.500,25'
+    refuses 'could be one number or two' splitred sum t.csv
+    gives 3734.75 splitred sum --decimal , t.csv
+    put '1.250,7 / 2.500,25'
+    gives 35.75 splitred sum t.csv
     put '2 / 4,5 / 6,5'
     refuses --decimal splitred sum t.csv
     put '2 / 4,5 / 6'

@@ -193,13 +193,14 @@ static bool describe_matrix(const sr_sniffer *self, sr_error *error) {
     return true;
 }
 
-/* Split as it stands, "[1, 2, 3]" would be one number between two words. */
+/* Split as it stands, "[1, 2, 3]" would be one number between two words. So would a tuple, but "(1,234)" is a debt. */
 static bool is_bracketed(const sr_row *row) {
     sr_field line = sr_row_line(row);
+    bool is_tuple = *line.text == '(' && memmem(line.text, strcspn(line.text, ")\r\n"), ", ", 2);
     const char *at = line.text;
-    while (*at && strchr("[]0123456789+-.eE, \t", *at))
+    while (*at && strchr("[]()0123456789+-.eE, \t", *at))
         at++;
-    return *line.text == '[' && (line.end[-1] == ']' || line.end[-1] == ',') && at >= line.end;
+    return (*line.text == '[' || is_tuple) && strchr("]),", line.end[-1]) && at >= line.end;
 }
 
 /* "0,1" over "1.5,2": perhaps a data frame that was saved with no index. */

@@ -41,18 +41,23 @@ static bool has_spacer(sr_field field) {
     return field.text < field.end;
 }
 
-/* Two columns that could be one number with a decimal comma. Gives the first with a zero after the comma or spaced
- * thousands before it, or NULL. */
+/* Two columns that are likely one number with a decimal comma. The signs are a zero after the comma, spaced thousands,
+ * or points between thousands where every comma has two digits after it. Gives the first row with one, or NULL. */
 static const sr_row *find_cents(const sr_sample *sample) {
-    const sr_row *cents = NULL;
+    const sr_row *cents = NULL, *pointed = NULL;
+    bool has_two_places = true;
     for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         const char *comma = find_comma(row);
-        if (comma && (row->count != 2 || !is_one_number(row)))
+        if (!comma)
+            continue;
+        if (row->count != 2 || !is_one_number(row))
             return NULL;
-        if (!cents && comma && ((comma[1] == '0' && sr_is_digit(comma[2])) || has_spacer(sr_row_line(row))))
-            cents = row;
+        sr_field line = sr_row_line(row);
+        has_two_places &= line.end - comma == 3;
+        cents = !cents && ((comma[1] == '0' && sr_is_digit(comma[2])) || has_spacer(line)) ? row : cents;
+        pointed = !pointed && sr_has_thousands(line, '.') ? row : pointed;
     }
-    return cents;
+    return cents || !has_two_places ? cents : pointed;
 }
 
 /* Columns between blanks that could be one number, as in "1 234,50". Gives the first such row, or NULL. */
@@ -109,6 +114,25 @@ static const sr_row *find_cut_amount(const sr_row *row, const sr_row *end) {
     return first;
 }
 
+/* How many neighbours in a row would be one number with thousands, as 1 and 234.50 would. */
+static size_t count_cut_thousands(const sr_row *row) {
+    size_t count = 0;
+    sr_cursor cursor = row->start;
+    sr_field left = {.quoted = true};
+    for (sr_field field; sr_next_field(&cursor, &field); left = field)
+        count +=
+            !left.quoted && !field.quoted && sr_has_thousands((sr_field){.text = left.text, .end = field.end}, ',');
+    return count;
+}
+
+/* Rows that are a field longer than their header have names, unless each has one number that its comma has cut. */
+static bool are_longer_by_thousands(const sr_row *header, const sr_row *end) {
+    for (const sr_row *row = header + 1; row < end; row++)
+        if (row->count <= header->count || *row->start.at == '"' || count_cut_thousands(row) != 1)
+            return false;
+    return header + 1 < end;
+}
+
 /* A count over pairs of numbers, as in "2 / 4,5 / 6,7", is also a list with decimal commas. */
 static bool is_count_over_pairs(const sr_sample *sample) {
     for (size_t i = 0; i < sample->count; i++) {
@@ -141,8 +165,9 @@ static bool check_bare_numbers(const sr_sniffer *self, sr_error *error) {
 
 bool sr_check_commas(const sr_sniffer *self, sr_error *error) {
     const sr_row *first = self->sample.rows + self->top + self->has_header;
-    const sr_row *cut =
-        self->start.separator == ',' ? find_cut_amount(first, self->sample.rows + self->sample.count) : NULL;
+    const sr_row *end = self->sample.rows + self->sample.count, *cut = NULL;
+    if (self->start.separator == ',')
+        cut = self->has_header && are_longer_by_thousands(first - 1, end) ? first : find_cut_amount(first, end);
     if (cut)
         return sr_apply_to_row(self, SR_TEXT_CUT_AMOUNT, cut, error);
     return self->has_header || check_bare_numbers(self, error);

@@ -41,7 +41,7 @@ static const struct {
                                              "header, pass --header-comment instead of --header-in"},
     [SR_TEXT_NO_HEADER_COMMENT] =
         {NOTICE, ": no comment of {fields} is just above this first row, so --header-comment does nothing"},
-    [SR_TEXT_BRACKETS] = {REFUSE, ": lists in brackets are not read; remove them, as with tr -d '[]'"},
+    [SR_TEXT_BRACKETS] = {REFUSE, ": lists in brackets are not read; remove them, as with tr -d '[]()'"},
 
     [SR_TEXT_COMMENTED_ROW] = {NOTICE, " looks like a row, but is taken as a comment, as are any others that start "
                                        "with #; pass --no-comments if they are rows"},
