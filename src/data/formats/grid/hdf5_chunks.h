@@ -2,18 +2,9 @@
 #ifndef SR_DATA_FORMATS_GRID_HDF5_CHUNKS_H
 #define SR_DATA_FORMATS_GRID_HDF5_CHUNKS_H
 
+#include "data/formats/grid/hdf5_dataset.h"
 #include "data/formats/grid/hdf5_types.h"
 #include "data/formats/grid/variables.h"
-
-/* An open dataset. */
-typedef struct {
-    sr_hdf5_file *file;
-    const char *path;
-    hid_t id, type, creation;
-    sr_shape extent;
-    bool lies_flat;
-    uint64_t item_size; /* in the file, or 0 if that cannot be told */
-} sr_hdf5_dataset;
 
 /* Inside sr_hdf5_call: whether a dataset with these creation properties lies in its own file. Asking the library for
  * the shape of one that does not may open the others. */

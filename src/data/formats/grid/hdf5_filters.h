@@ -3,7 +3,8 @@
 #ifndef SR_DATA_FORMATS_GRID_HDF5_FILTERS_H
 #define SR_DATA_FORMATS_GRID_HDF5_FILTERS_H
 
-#include "data/formats/grid/hdf5_chunks.h"
+#include "data/array/chunks.h"
+#include "data/formats/grid/hdf5_dataset.h"
 
 typedef struct {
     uint64_t items;             /* of a chunk */
