@@ -4,14 +4,7 @@
 
 #include "data/formats/grid/variables.h"
 #include "data/formats/grid/zarr_folder.h"
-
-typedef struct sr_zarr_node {
-    int version;
-    bool is_array;
-    const cJSON *metadata, *attributes; /* the latter may be NULL */
-    const struct sr_zarr_node *group;   /* that it lies in, or NULL */
-    const char *path;                   /* empty for the root */
-} sr_zarr_node;
+#include "data/formats/grid/zarr_node.h"
 
 /* Adds an array, or notes the attributes of a group. */
 bool sr_zarr_add(sr_variables *variables, const sr_zarr_node *node, sr_error *error);

@@ -6,7 +6,6 @@
 
 #include "base/tuning.h"
 #include "data/formats/grid/zarr_folder.h"
-#include "data/formats/grid/zarr_strings.h"
 
 typedef struct {
     const sr_zarr_array *zarr;
@@ -111,7 +110,8 @@ static bool fetch_from_file(const reader *self, location *found, sr_raw_chunk *r
             return true;
     }
     if (self->zarr->strings.kind)
-        return sr_zarr_fetch_strings(self->zarr, found->fd, found->offset, found->size, raw, error);
+        return sr_zarr_fetch_strings(&self->zarr->chunks, &self->zarr->strings, found->fd, found->offset, found->size,
+                                     raw, error);
     return sr_raw_chunk_reserve(raw, found->size, error) &&
            sr_zarr_read(found->fd, found->offset, raw->data, found->size, error);
 }

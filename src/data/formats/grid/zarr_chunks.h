@@ -3,6 +3,7 @@
 #define SR_DATA_FORMATS_GRID_ZARR_CHUNKS_H
 
 #include "data/array/chunks.h"
+#include "data/formats/grid/zarr_strings.h"
 
 enum { SR_MOST_SHARD_LEVELS = 3 };
 
@@ -11,13 +12,6 @@ typedef struct {
     uint64_t entries, along[SR_MOST_AXES], step[SR_MOST_AXES]; /* all; on each axis; between neighbours in the index */
     bool index_is_first, index_is_big_endian, index_has_checksum;
 } sr_zarr_sharding;
-
-/* How a chunk holds strings. Its elements are then their numbers. */
-typedef struct {
-    enum { SR_NO_STRINGS, SR_BYTE_STRINGS, SR_UTF32_STRINGS, SR_COUNTED_STRINGS } kind;
-    uint64_t size; /* of each, unless they are counted */
-    bool big_endian;
-} sr_zarr_strings;
 
 typedef struct {
     sr_chunks chunks;

@@ -50,18 +50,17 @@ static bool number_padded(const sr_zarr_strings *strings, const uint8_t *bytes, 
 }
 
 /* Nothing says how large counted strings are once decoded, so the room grows until they fit or --memory is reached. */
-bool sr_zarr_fetch_strings(const sr_zarr_array *zarr, int fd, uint64_t offset, uint64_t size, sr_raw_chunk *raw,
-                           sr_error *error) {
+bool sr_zarr_fetch_strings(const sr_chunks *chunks, const sr_zarr_strings *strings, int fd, uint64_t offset,
+                           uint64_t size, sr_raw_chunk *raw, sr_error *error) {
     enum { GROWTH = 16, LEAST_ROOM = 16 << 20 };
-    const sr_zarr_strings *strings = &zarr->strings;
     bool is_counted = strings->kind == SR_COUNTED_STRINGS, fetched = false;
-    uint64_t most = sr_max(zarr->chunks.memory / 3, LEAST_ROOM);
-    sr_chunks written = *zarr->chunks.as_written;
+    uint64_t most = sr_max(chunks->memory / 3, LEAST_ROOM);
+    sr_chunks written = *chunks->as_written;
     sr_bytes buffer = {0}, spare = {0};
     sr_raw_chunk text;
     if (size > most)
         return SR_FAIL(error, "it needs more than --memory allows");
-    written.bytes = is_counted ? size + zarr->chunks.bytes : zarr->chunks.library_bytes / GROWTH + 1;
+    written.bytes = is_counted ? size + chunks->bytes : chunks->library_bytes / GROWTH + 1;
     do {
         written.bytes = sr_min(written.bytes * GROWTH, most);
         text = (sr_raw_chunk){.size = size, .chunks = &written, .buffer = &buffer};
@@ -70,7 +69,7 @@ bool sr_zarr_fetch_strings(const sr_zarr_array *zarr, int fd, uint64_t offset, u
         text.data = (uint8_t *)buffer.data;
         fetched = sr_raw_chunk_undo(&text, 0, &spare, error);
     } while (!fetched && is_counted && written.bytes < most);
-    fetched = fetched && sr_raw_chunk_reserve(raw, zarr->chunks.bytes, error) &&
+    fetched = fetched && sr_raw_chunk_reserve(raw, chunks->bytes, error) &&
               (is_counted ? number_counted(text.data, text.size, raw, error)
                           : number_padded(strings, text.data, text.size, raw, error));
     sr_bytes_free(&buffer);

@@ -1,5 +1,8 @@
 #include "data/formats/grid/zarr_values.h"
 
+#include "data/formats/grid/paths.h"
+#include "data/formats/grid/zarr_folder.h"
+
 static bool read_special(const char *text, sr_number *number) {
     *number = sr_number_of(strcmp(text, "NaN") == 0 ? SR_NAN : *text == '-' ? -SR_INFINITY : SR_INFINITY);
     return strcmp(text, "NaN") == 0 || strcmp(text + (*text == '-'), "Infinity") == 0;

@@ -2,8 +2,9 @@
 #ifndef SR_DATA_FORMATS_GRID_ZARR_VALUES_H
 #define SR_DATA_FORMATS_GRID_ZARR_VALUES_H
 
-#include "data/formats/grid/zarr_array.h"
+#include "data/formats/grid/attributes.h"
 #include "data/formats/grid/zarr_chunks.h"
+#include "data/formats/grid/zarr_node.h"
 
 /* Its own, and its group's. */
 bool sr_zarr_read_attributes(const sr_zarr_node *node, sr_attributes *attributes, sr_error *error);

@@ -1,7 +1,6 @@
 #include "data/formats/text/table.h"
 
 #include "base/tuning.h"
-#include "data/formats/text/table_totals.h"
 #include "data/io/source_use.h"
 #include "data/io/stream_source.h"
 
@@ -93,6 +92,10 @@ static void parse_rows(const void *context, sr_text_piece *piece) {
     sr_parse_table_rows(&((const sr_text_table *)context)->layout, piece);
 }
 
+static sr_summed_table summed_part(sr_text_table *table) {
+    return (sr_summed_table){&table->dialect, table->columns, table->survey, table->rows, &table->first, &table->last};
+}
+
 static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, const sr_column_facts *facts,
                         sr_error *error) {
     sr_text_table *table = context;
@@ -104,7 +107,8 @@ static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, co
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column))
             column->whole = sr_min(column->whole + own->of[column->slot].whole, SR_PAST_EXACT);
-    if (!sr_note_totals(table, own, before, error))
+    sr_summed_table summed = summed_part(table);
+    if (!sr_note_totals(&summed, own, before, error))
         return false;
     table->rows += sr_chunk_rows(piece->output.data);
     return sr_string_table_intern_all(table->labels, own->new_keys.at, own->new_keys.count, error) ||
@@ -179,7 +183,8 @@ bool sr_table_spool(sr_text_table *table, sr_error *error) {
 }
 
 static bool finish(sr_text_table *table, sr_error *error) {
-    if (!sr_judge_totals(table, error))
+    sr_summed_table summed = summed_part(table);
+    if (!sr_judge_totals(&summed, &table->findings, error))
         return false;
     for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (column->watch && !(column->facts & SR_FIELDS_UNREAD))

@@ -6,7 +6,7 @@
 #include "data/formats/text/chunk_queue.h"
 #include "data/formats/text/scanner.h"
 #include "data/formats/text/table_rows.h"
-#include "data/formats/text/totals.h"
+#include "data/formats/text/table_totals.h"
 
 typedef struct {
     sr_source owner; /* through which the store frees it */

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "core/exact/round.h"
-
 static const struct {
     const char *word;
     sr_label label;
@@ -50,31 +48,4 @@ bool sr_drop_total(sr_cursor *cursor) {
     if (!after.fault)
         *cursor = after;
     return !after.fault;
-}
-
-bool sr_read_total(sr_total_row *total, sr_cursor row, size_t columns, sr_error *error) {
-    if (!SR_RESERVE(&total->claims, columns, error))
-        return false;
-    total->label = sr_row_label(row);
-    total->claims.count = 0;
-    for (sr_field field; total->claims.count < columns && sr_next_field(&row, &field);) {
-        sr_text_value value = sr_field_value(&row, field, SR_F64);
-        total->claims.at[total->claims.count++] =
-            value.kind == SR_FIELD_NUMBER ? (sr_claim){sr_double(value.element), sr_half_unit(field, value.facts), 0}
-                                          : (sr_claim){.value = NAN};
-    }
-    return true;
-}
-
-/* Whole numbers are mostly counts, which were never rounded, so a sum of them must be within a tenth. A column of zeros
- * shows nothing. */
-bool sr_claim_is_sum(sr_claim claim, double sum, uint64_t count, const sr_column_survey *column) {
-    double size = fabs(claim.value), slack = claim.half_unit + (double)count * column->half_unit + size * 1e-6;
-    return (sum != 0 || column->has_negatives) &&
-           fabs(claim.value - sum) <= (column->half_unit >= 0.5 ? fmin(slack, size / 10) : slack);
-}
-
-bool sr_claim_may_be_sum(sr_claim claim, const sr_column_survey *column) {
-    bool has_numbers = column->facts & SR_FIELD_NUMBER && fabs(claim.value) > 0;
-    return has_numbers && (column->has_negatives || claim.value >= column->sum * 0.9);
 }
