@@ -100,8 +100,8 @@ static bool reduce(work *self) {
     if (!start_device(self))
         return false;
     start_progress(&self->meter, parsed, &self->catalog);
-    bool done = sr_order_reduce(&parsed->order, &parsed->request, &self->catalog, &parsed->schedule, self->device,
-                                self->sink, &self->outcome, self->error);
+    bool done = sr_reduce(&parsed->order, &parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink,
+                          &self->outcome, self->error);
     end_progress(&self->meter, done);
     return done;
 }

@@ -44,6 +44,7 @@ static void derive_text(options *parsed) {
     text->keeps_text = parsed->choices.diff;
     text->joins = (parsed->inputs.concat || parsed->choices.stack) && parsed->inputs.path_count > 1;
     text->has_dtype = parsed->layout.storage.dtype != SR_NO_DTYPE;
+    text->side_by_side = !parsed->choices.one_by_one;
     text->may_stream = may_stream_text(parsed);
     parsed->choices.takes_text = parsed->command == COMMAND_COUNTS || text->codes == SR_CODES_ARE_TEXT;
 }
@@ -55,6 +56,7 @@ static void derive_choices(options *parsed) {
     choices->kinds = parsed->kinds.at;
     choices->kind_count = parsed->kinds.count;
     choices->total = parsed->request.total || choices->rollup;
+    choices->one_by_one = choices->total || (parsed->command != COMMAND_REDUCE && parsed->command != COMMAND_PLAN);
     choices->checks_finite = parsed->request.check_finite;
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "query/order/order.h"
 #include "query/output/output.h"
+#include "query/reduce.h"
 
 typedef enum {
     COMMAND_REDUCE,

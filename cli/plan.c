@@ -20,7 +20,7 @@ bool list_runs(const options *parsed, const sr_catalog *catalog, sr_backend *dev
     if (!host)
         return false;
     bool done = sr_file_print(to, error, "launch\trun\telements\tfirst_box\tlast_box\tparked\n") &&
-                sr_reduce(&parsed->request, catalog, &schedule, host, NULL, outcome, error);
+                sr_reduce(&parsed->order, &parsed->request, catalog, &schedule, host, NULL, outcome, error);
     host->close(host);
     return done;
 }

@@ -57,6 +57,8 @@
 #define SR_OTHER_UNITS(X)                                                                                              \
     X(full, reduce)                                                                                                    \
     X(powers, reduce)                                                                                                  \
+    X(redo, reduce)                                                                                                    \
+    X(mask, load)                                                                                                      \
     X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \

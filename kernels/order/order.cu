@@ -128,28 +128,39 @@ SR_KERNEL(select_cells, SR_ORDER_BLOCKS)(sr_selecting job) {
     });
 }
 
-// A block takes squares of a warp's width. The spare word of each row keeps a column's words in different banks.
-SR_KERNEL(transpose, SR_ORDER_BLOCKS)(sr_transposing job) {
-    static SR_SHARED uint64_t words[SR_WARP][SR_WARP + 1];
-    auto *square = words;
-    const uint32_t lane = thread_number() % SR_WARP, warp = thread_number() / SR_WARP;
-    const uint32_t down = (job.rows + SR_WARP - 1) / SR_WARP, across = (job.columns + SR_WARP - 1) / SR_WARP;
-    with_word(job.size, [&](auto word) {
+// The lanes of a warp take neighbouring places, and one of them makes room for all.
+SR_COLD void gather_box(const sr_gathering &job, const sr_portion &portion, sr_box box, sr_span *span) {
+    const sr_task &task = portion.task;
+    const uint32_t lane = thread_number() % SR_WARP;
+    const bool converts = job.form.dtype != portion.dtype || job.form.refines;
+    with_word(sr_dtype_size(job.form.dtype), [&](auto word) {
         using Word = decltype(word);
-        for (uint32_t number = block_number(); number < down * across; number += block_count()) {
-            const uint32_t top = number % down * SR_WARP, left = number / down * SR_WARP;
-            SR_UNROLL
-            for (uint32_t step = 0; step < SR_WARP; step += SR_BLOCK / SR_WARP)
-                if (top + step + warp < job.rows && left + lane < job.columns)
-                    square[step + warp][lane] = read_once(static_cast<const Word *>(job.from) +
-                                                          (top + step + warp) * job.columns + left + lane);
-            sync_block();
-            for (uint32_t i = warp; i < SR_WARP; i += SR_BLOCK / SR_WARP)
-                if (top + lane < job.rows && left + i < job.columns)
-                    static_cast<Word *>(job.to)[(left + i) * job.rows + top + lane] = Word(square[lane][i]);
-            sync_block();
+        for (uint64_t place = box.begin + lane; place - lane < box.end; place += SR_WARP) {
+            uint64_t at = place < box.end ? box.base + sr_position_offset(&task, sr_position_at(&task, place)) : 0,
+                     bits = 0;
+            bool takes_part = place < box.end && (!portion.mask || portion.mask[at]);
+            if (takes_part && converts)
+                takes_part = sr_convert(&job.form, sr_load(portion.dtype, task.x, at), &bits);
+            else if (takes_part)
+                bits = read_only(static_cast<const Word *>(task.x) + at);
+            uint32_t takers = warp_ballot(takes_part);
+            uint32_t first = shuffle(lane == 0 && takers ? fetch_add(&span->length, count_bits(takers)) : 0, 0);
+            if (takes_part)
+                static_cast<Word *>(job.to)[span->start + first + count_bits(takers & ((1U << lane) - 1))] = Word(bits);
         }
     });
+}
+
+SR_KERNEL(gather, SR_ORDER_BLOCKS)(sr_gathering job) {
+    const uint64_t across = job.pieces ? job.pieces : job.cells;
+    for (uint64_t item = block_number() * SR_CELLS_A_TILE + thread_number() / SR_WARP;
+         item < across * job.portion_count; item += block_count() * SR_CELLS_A_TILE) {
+        const sr_portion &portion = job.portions[item / across];
+        const auto piece = uint32_t(job.pieces ? item % across : 0), cell = uint32_t(job.pieces ? 0 : item % across);
+        if (job.first_cell + cell < sr_task_cells(&portion.task))
+            gather_box(job, portion, sr_gathered_box(&job, &portion.task, job.first_cell + cell, piece),
+                       job.spans + cell);
+    }
 }
 
 // The table has two slots for each element, and then a counter for each slot. The lanes of a warp that have one value

@@ -3,6 +3,7 @@
 #define SR_KERNELS_REDUCE_FULL_CUH
 
 #include "reduce/columns.cuh"
+#include "reduce/redo.cuh"
 #include "reduce/rows.cuh"
 #include "reduce/segments.cuh"
 

@@ -13,8 +13,7 @@ enum { HUGE_PAGE = 2 << 20 };
 typedef struct {
     sr_backend backend;
     sr_cpu_run *run, *run_full;
-    sr_launch launch;   /* in progress */
-    sr_group_sort sort; /* the last one; if it is scattered, its launch does all of the work */
+    sr_launch launch; /* in progress */
     sr_loop loop;
     uint64_t first_start, last_end; /* of its runs */
     uint64_t busy;                  /* nanoseconds of this submission */
@@ -78,62 +77,46 @@ static void take_run(void *context, uint64_t run) {
         ;
 }
 
-/* It has a part for each thread, this one too, so it cannot go on in the background. */
-static void scatter_groups(cpu *self) {
-    self->first_start = sr_nanoseconds();
-    sr_cpu_scatter_groups(&self->sort, &self->launch, self->backend.threads);
-    self->last_end = sr_nanoseconds();
-}
-
 static void finish_launch(cpu *self) {
     sr_loop_wait(&self->loop);
     self->busy += self->last_end - self->first_start;
     self->first_start = self->last_end = 0;
 }
 
-static void find_streaks(cpu *self, const sr_step *step) {
+/* These steps have ended when they return. */
+static void run_at_once(cpu *self, const sr_step *step) {
+    sr_thread_pool *threads = self->backend.threads;
     uint64_t start = sr_nanoseconds();
-    sr_cpu_find_streaks(step->search, self->backend.threads);
-    self->busy += sr_nanoseconds() - start;
-}
-
-static void sort_groups(cpu *self, const sr_step *step) {
-    uint64_t start = sr_nanoseconds();
-    self->sort = *step->sort;
-    if (self->sort.method == SR_SORTED)
-        sr_cpu_sort_groups(step->sort, self->backend.threads);
-    self->busy += sr_nanoseconds() - start;
-}
-
-static void order(cpu *self, const sr_step *step) {
-    uint64_t start = sr_nanoseconds();
-    step->order->on_host(step->order->argument, self->backend.threads);
+    if (step->kind == SR_STEP_MASK)
+        sr_cpu_mask(step->masking, threads);
+    else if (step->kind == SR_STEP_FIND_STREAKS)
+        sr_cpu_find_streaks(step->search, threads);
+    else if (step->kind == SR_STEP_SORT_GROUPS)
+        sr_cpu_sort_groups(step->sort, threads);
+    else if (step->kind == SR_STEP_ADD_TO_GROUPS)
+        sr_cpu_scatter_groups(&step->binning->sort, &step->binning->launch, threads);
+    else
+        step->select->on_host(step->select->argument, threads);
     self->busy += sr_nanoseconds() - start;
 }
 
 /* A launch too small to be worth waking a thread runs at once. */
 static void reduce(cpu *self, const sr_step *step) {
     self->launch = *step->launch;
-    if (self->launch.indirect && self->sort.method == SR_SCATTERED) {
-        scatter_groups(self);
-    } else if (self->launch.runs == 1) {
+    if (self->launch.runs == 1) {
         take_run(self, 0);
-    } else {
-        self->loop = (sr_loop){take_run, self, .count = self->launch.runs};
-        sr_thread_pool_start(self->backend.threads, &self->loop);
+        return;
     }
+    self->loop = (sr_loop){take_run, self, .count = self->launch.runs};
+    sr_thread_pool_start(self->backend.threads, &self->loop);
 }
 
 /* The last step may still be running when it returns. */
 static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
-    static void (*const start[SR_STEP_KINDS])(cpu *, const sr_step *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
-                                                                         [SR_STEP_SORT_GROUPS] = sort_groups,
-                                                                         [SR_STEP_REDUCE] = reduce,
-                                                                         [SR_STEP_ORDER] = order};
     (void)error;
     for (const sr_step *step = steps; step < steps + count; step++) {
         finish_launch((cpu *)backend);
-        start[step->kind]((cpu *)backend, step);
+        (step->kind == SR_STEP_REDUCE ? reduce : run_at_once)((cpu *)backend, step);
     }
     return true;
 }
@@ -196,6 +179,7 @@ sr_backend *sr_cpu_open(sr_thread_pool *threads, const char *instructions, sr_er
                                  .stage = stage,
                                  .send = send,
                                  .fetch = fetch,
+                                 .copy = fetch,
                                  .zero = zero,
                                  .execute = execute,
                                  .wait = wait_for_steps,

@@ -3,6 +3,7 @@
 #define SR_CORE_CPU_KERNELS_H
 
 #include "base/thread_pool.h"
+#include "core/plan/mask.h"
 #include "core/plan/ragged.h"
 
 enum { SR_CPU_BOX_WIDTH = 1024 };
@@ -12,9 +13,10 @@ typedef void sr_cpu_run(const sr_launch *launch, uint32_t run);
 sr_cpu_run sr_run_portable, sr_run_avx2, sr_run_avx512;
 sr_cpu_run sr_run_portable_full, sr_run_avx2_full, sr_run_avx512_full;
 
+void sr_cpu_mask(const sr_masking *masking, sr_thread_pool *threads);
 void sr_cpu_find_streaks(const sr_streak_search *search, sr_thread_pool *threads);
 void sr_cpu_sort_groups(const sr_group_sort *sort, sr_thread_pool *threads);
-/* A whole launch, whose sort is SR_SCATTERED. */
+/* A whole launch, by SR_SCATTERED. */
 void sr_cpu_scatter_groups(const sr_group_sort *sort, const sr_launch *launch, sr_thread_pool *threads);
 
 #endif

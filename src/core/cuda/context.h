@@ -38,8 +38,7 @@ typedef struct {
     CUmodule module[SR_UNITS];
     CUstream copying, computing;
     CUevent copied, steps_began, steps_ended;
-    bool timing;        /* steps_began has been recorded in this submission */
-    sr_group_sort sort; /* the last one; if it is binned, its launch does all of the work */
+    bool timing; /* steps_began has been recorded in this submission */
     sr_stage stages[2], *stage;
     CUcontext context;
     sr_input_queue input; /* it works in `copying`, which reductions wait for */

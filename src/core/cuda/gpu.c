@@ -39,6 +39,13 @@ static bool fetch(sr_backend *backend, void *to, const void *from, size_t size, 
     return fetched;
 }
 
+static bool copy(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error) {
+    sr_cuda *cuda = (sr_cuda *)backend;
+    return SR_CUDA(cuda, cuMemcpyDtoDAsync((CUdeviceptr)to, (CUdeviceptr)from, size, cuda->computing), "keeping input",
+                   error) &&
+           SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "keeping input", error);
+}
+
 static bool zero(sr_backend *backend, void *memory, size_t size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     return SR_CUDA(cuda, cuMemsetD8Async((CUdeviceptr)memory, 0, size, cuda->computing), "clearing memory", error);
@@ -60,9 +67,9 @@ static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_
 static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     float milliseconds = 0;
-    bool done =
-        SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "reducing", error) &&
-        SR_CUDA(cuda, cuEventElapsedTime(&milliseconds, cuda->steps_began, cuda->steps_ended), "reducing", error);
+    bool done = SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "reducing", error) &&
+                (!cuda->timing || SR_CUDA(cuda, cuEventElapsedTime(&milliseconds, cuda->steps_began, cuda->steps_ended),
+                                          "reducing", error));
     *seconds = (double)milliseconds * 1e-3;
     return done;
 }
@@ -161,6 +168,7 @@ sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error 
                                  .send = sr_cuda_send,
                                  .flush = flush,
                                  .fetch = fetch,
+                                 .copy = copy,
                                  .zero = zero,
                                  .flush_cache = sr_cuda_flush_l2,
                                  .execute = execute,

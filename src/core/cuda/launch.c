@@ -107,15 +107,34 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
 }
 
 static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const kernel *k = choose_kernel(step->launch);
+    return run_kernel(cuda, k->unit, k->name, step->launch->runs, step->launch, error);
+}
+
+static bool redo(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_launch *launch = step->launch;
-    const kernel *k = choose_kernel(launch);
-    if (!launch->indirect || cuda->sort.method == SR_SORTED)
-        return run_kernel(cuda, k->unit, k->name, launch->runs, launch, error);
-    sr_binning binning = {cuda->sort, *launch};
-    const char *name = launch->spec.dtype == SR_F64 ? "bin_doubles" : "bin_floats";
-    return run_kernel(cuda, SR_UNIT_binned_groups, name, launch->runs, &binning, error) &&
-           run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(cuda->sort.count, SR_BLOCK), &binning,
-                      error);
+    sr_unit unit = sr_needs_full_cell(&launch->spec) ? choose_kernel(launch)->unit : SR_UNIT_redo;
+    uint64_t blocks = sr_min(launch->pool.capacity / SR_LEAST_REDO_SPILLS, (uint64_t)2 * cuda->multiprocessors);
+    return run_kernel(cuda, unit, "redo", blocks, launch, error);
+}
+
+static bool mask(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks =
+        sr_min(sr_divide_up(step->masking->count, SR_BLOCK), (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_mask, "mask", blocks, step->masking, error);
+}
+
+static bool clear_scratch(sr_cuda *cuda, sr_unit unit, const sr_group_sort *sort, sr_error *error) {
+    return sr_cuda_load(cuda, unit, error) && start_clock(cuda, error) &&
+           cuda->backend.zero(&cuda->backend, sort->scratch, sr_sort_scratch(sort), error);
+}
+
+static bool bin(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_binning *job = step->binning;
+    const char *name = job->launch.spec.dtype == SR_F64 ? "bin_doubles" : "bin_floats";
+    return clear_scratch(cuda, SR_UNIT_binned_groups, &job->sort, error) &&
+           run_kernel(cuda, SR_UNIT_binned_groups, name, job->launch.runs, job, error) &&
+           run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(job->sort.count, SR_BLOCK), job, error);
 }
 
 static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
@@ -130,13 +149,8 @@ static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_group_sort *sort = step->sort;
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
-    cuda->sort = *sort;
-    if (!sr_cuda_load(cuda, sort->method == SR_BINNED ? SR_UNIT_binned_groups : SR_UNIT_sort_groups, error) ||
-        !start_clock(cuda, error) || !cuda->backend.zero(&cuda->backend, sort->scratch, sr_sort_scratch(sort), error))
-        return false;
-    if (sort->method == SR_BINNED)
-        return true;
-    return run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
+    return clear_scratch(cuda, SR_UNIT_sort_groups, sort, error) &&
+           run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
            run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
            run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
            run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
@@ -148,17 +162,21 @@ static bool rearrange(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     return run_kernel(cuda, SR_UNIT_rearrange, "rearrange", blocks, step->copy, error);
 }
 
-static bool order(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    uint64_t blocks = sr_min(step->order->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
-    return run_kernel(cuda, SR_UNIT_order, step->order->kernel, blocks, step->order->argument, error);
+static bool select_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    uint64_t blocks = sr_min(step->select->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
+    return run_kernel(cuda, SR_UNIT_order, step->select->kernel, blocks, step->select->argument, error);
 }
 
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *,
-                                              sr_error *) = {[SR_STEP_FIND_STREAKS] = find_streaks,
-                                                             [SR_STEP_SORT_GROUPS] = sort_groups,
-                                                             [SR_STEP_REARRANGE] = rearrange,
-                                                             [SR_STEP_REDUCE] = reduce,
-                                                             [SR_STEP_ORDER] = order};
+    static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *, sr_error *) = {
+        [SR_STEP_MASK] = mask,
+        [SR_STEP_FIND_STREAKS] = find_streaks,
+        [SR_STEP_SORT_GROUPS] = sort_groups,
+        [SR_STEP_REARRANGE] = rearrange,
+        [SR_STEP_REDUCE] = reduce,
+        [SR_STEP_ADD_TO_GROUPS] = bin,
+        [SR_STEP_REDO] = redo,
+        [SR_STEP_SELECT] = select_step,
+    };
     return queue[step->kind](cuda, step, error);
 }

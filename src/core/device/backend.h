@@ -33,6 +33,8 @@ struct sr_backend {
     bool (*flush)(sr_backend *self, sr_error *error);
     /* Only while no work is queued. */
     bool (*fetch)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
+    /* Likewise, within its memory. */
+    bool (*copy)(sr_backend *self, void *to, const void *from, size_t size, sr_error *error);
     bool (*zero)(sr_backend *self, void *memory, size_t size, sr_error *error);
 
     /* Comes before a submission that is repeated for timing, and is not timed. It empties the cache of the input, and

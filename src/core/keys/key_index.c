@@ -83,7 +83,7 @@ static bool add(sr_key_index *index, uint64_t key, uint32_t *number, sr_error *e
     uint32_t *found = number_of(index, key);
     if (*found == 0) {
         if (index->count == INT32_MAX)
-            return SR_FAIL(error, "--group: more than 2^31 distinct keys");
+            return SR_FAIL(error, "there are more than 2^31 distinct keys");
         if (!SR_PUSH(&index->keys, key, error))
             return false;
         if (key >= index->direct_keys) {

@@ -65,6 +65,14 @@ typedef struct {
     uint32_t width, lanes; /* lanes: GPU threads for each row that is held whole */
 } sr_task;
 
+SR_INLINE uint64_t sr_task_cells(const sr_task *task) {
+    return task->segments * task->outer * task->columns;
+}
+
+SR_INLINE uint64_t sr_task_elements(const sr_task *task) {
+    return task->outer * task->length * task->columns;
+}
+
 typedef enum {
     SR_SHAPE_ROWS,     /* one column, equal cells */
     SR_SHAPE_SEGMENTS, /* one column, ragged cells in one stretch */

@@ -111,6 +111,14 @@ SR_INLINE sr_box sr_box_of(const sr_task *task, uint64_t number) {
     return box;
 }
 
+/* The box of just this cell, however the task is tiled. */
+SR_INLINE sr_box sr_box_of_cell(const sr_task *task, uint64_t cell) {
+    uint64_t row = sr_divide(cell, task->columns), segment = task->offsets ? sr_divide(row, task->outer) : 0;
+    sr_box box = {sr_segment_start(task, segment), sr_segment_start(task, segment + 1),
+                  sr_outer_offset(task, row - segment * task->outer) + cell - row * task->columns, cell, 1};
+    return box;
+}
+
 SR_INLINE sr_line sr_line_ending_with(const sr_task *last, uint32_t runs) {
     uint64_t total = last->first_step + sr_task_steps(last), steps = sr_divide(total, runs);
     sr_line line = {steps, total - steps * runs};

@@ -17,9 +17,10 @@ typedef struct {
     sr_status *status;
     void *scratch; /* of sr_streak_scratch bytes */
 
-    /* For --keys: 0, each closing row, and `rows`. The task gets its segments and closed cells. */
+    /* For --keys: 0, each closing row, and `rows`. The tasks get their segments and closed cells. */
     int64_t *offsets;
-    sr_task *task;
+    sr_task *tasks;
+    uint32_t task_count;
 
     /* For rle, when there are no offsets. Only streaks of `least` rows or more are listed. */
     int64_t *starts, *lengths;
@@ -60,8 +61,10 @@ SR_INLINE void sr_end_streak_search(const sr_streak_search *search, sr_streak_bl
     if (search->offsets) {
         search->offsets[0] = 0;
         search->offsets[total.streaks + 1] = (int64_t)search->rows;
-        search->task->segments = total.streaks + 1;
-        search->task->closed = total.streaks * search->task->outer * search->task->columns;
+        for (sr_task *task = search->tasks; task < search->tasks + search->task_count; task++) {
+            task->segments = total.streaks + 1;
+            task->closed = total.streaks * task->outer * task->columns;
+        }
     }
 }
 
@@ -79,13 +82,12 @@ typedef struct {
     const uint32_t *groups; /* of each row, below `count` */
     uint64_t rows, count;
     uint32_t *order;
-    int64_t *offsets; /* count + 1 */
-    void *scratch;    /* of sr_sort_scratch bytes */
-    sr_group_method method;
-    uint32_t binned_words; /* of each group */
+    int64_t *offsets;      /* count + 1 */
+    void *scratch;         /* of sr_sort_scratch bytes */
+    uint32_t binned_words; /* of each group, if the rows are binned instead; else 0 */
 } sr_group_sort;
 
-/* What the kernels of SR_BINNED take. */
+/* Rows that go straight to their groups: SR_BINNED or SR_SCATTERED. */
 typedef struct {
     sr_group_sort sort;
     sr_launch launch;
@@ -104,8 +106,8 @@ SR_INLINE uint32_t sr_binned_words(sr_dtype dtype) {
 }
 
 SR_INLINE uint64_t sr_sort_scratch(const sr_group_sort *sort) {
-    return sort->method == SR_BINNED ? sort->count * sort->binned_words * sizeof(uint64_t)
-                                     : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
+    return sort->binned_words ? sort->count * sort->binned_words * sizeof(uint64_t)
+                              : (sort->count + SR_SORT_BLOCKS) * sizeof(uint32_t);
 }
 
 #endif

@@ -1,37 +1,48 @@
-/* A step of work on a device. A batch is a list of them, which a backend runs in order. */
+/* A step of work on a device. A backend runs a list of them in order. */
 #ifndef SR_CORE_PLAN_STEP_H
 #define SR_CORE_PLAN_STEP_H
 
 #include "base/thread_pool.h"
+#include "core/plan/mask.h"
 #include "core/plan/ragged.h"
 #include "core/plan/rearrangement.h"
 
 typedef enum {
+    SR_STEP_MASK,
     SR_STEP_FIND_STREAKS,
     SR_STEP_SORT_GROUPS,
     SR_STEP_REARRANGE, /* only for a GPU */
     SR_STEP_REDUCE,
-    SR_STEP_ORDER,
+    SR_STEP_ADD_TO_GROUPS, /* instead of a sort and a reduction */
+    /* Only for a GPU. It follows a reduction, and does nothing unless that ran out of superaccumulators. It then
+     * reduces the cells again, a few at a time, with the same few. All cells must be finished by the launch. */
+    SR_STEP_REDO,
+    SR_STEP_SELECT,
     SR_STEP_KINDS
 } sr_step_kind;
 
-/* Work of the order layer, which brings its own code for either device. */
+/* The least pool that SR_STEP_REDO works with. */
+enum { SR_LEAST_REDO_SPILLS = 8 };
+
+/* Work of core/select, which brings its own code for either device. */
 typedef struct {
     const char *kernel; /* of kernels/order/order.cu */
     uint64_t tiles;     /* the most blocks that it can use */
     const void *argument;
     void (*on_host)(const void *argument, sr_thread_pool *threads);
-} sr_order_step;
+} sr_select_step;
 
 /* What it points to must stay in place until the steps have been waited for. */
 typedef struct {
     sr_step_kind kind;
     union {
+        const sr_masking *masking;
         const sr_streak_search *search;
         const sr_group_sort *sort;
         const sr_rearrangement *copy;
         const sr_launch *launch;
-        const sr_order_step *order;
+        const sr_binning *binning;
+        const sr_select_step *select;
     };
 } sr_step;
 

@@ -1,64 +1,64 @@
-/* A GPU takes sorted groups and short stretches one element at a time. Copying them into order first costs two more
- * passes over memory, which is far less. */
+#include "core/reduce/rearranging.h"
+
 #include "base/tuning.h"
 #include "core/plan/rearrangement_plan.h"
-#include "core/reduce/executor.h"
 
-enum { ALIGNMENT = 256, SHARE_OF_MEMORY = 8 };
+enum { ALIGNMENT = 256 };
 
 static bool keeps_indices(const sr_spec *spec) {
     return sr_gives_indices(spec) || (spec->partial && spec->accumulators & SR_ACC_EXTREMES);
 }
 
 /* Weights, conditions and gathered partners are found by an element's place, and a vector by its position. */
-static bool is_worth_copying(const sr_batch *batch, const sr_entry *entry) {
-    const sr_task *task = &entry->task;
-    if (task->outer * task->length * task->columns < SR_LEAST_REARRANGED || sr_item_broadcasts(entry->item) ||
-        entry->pairing == SR_PAIR_GATHER || task->kept_rank + task->reduced_rank > SR_REARRANGED_AXES)
+static bool is_worth_copying(const sr_view *view, const sr_task *task) {
+    if (sr_task_elements(task) < SR_LEAST_REARRANGED || !view->spec->ops || view->broadcasts ||
+        view->pairing == SR_PAIR_GATHER || task->kept_rank + task->reduced_rank > SR_REARRANGED_AXES)
         return false;
     if (task->order)
-        return batch->sort.method == SR_SORTED && entry->pairing != SR_PAIR_VECTOR && !keeps_indices(entry->spec) &&
-               !sr_needs_full_cell(entry->spec);
+        return view->method == SR_SORTED && view->pairing != SR_PAIR_VECTOR && !keeps_indices(view->spec) &&
+               !sr_needs_full_cell(view->spec);
     return task->reduced_rank &&
-           (sr_needs_full_cell(entry->spec) || task->offsets || task->stretch * task->columns < SR_LONG_STRETCH);
+           (sr_needs_full_cell(view->spec) || task->offsets || task->stretch * task->columns < SR_LONG_STRETCH);
 }
 
 /* x and y must come out in one order, which the size of their elements chooses. */
-static uint32_t arrays_of(const sr_entry *entry) {
-    if (entry->pairing != SR_PAIR_SAME)
+static uint32_t arrays_of(const sr_view *view) {
+    if (view->pairing != SR_PAIR_SAME)
         return 1;
-    return sr_dtype_size(entry->spec->y_dtype) == sr_dtype_size(entry->spec->dtype) ? 2 : 0;
+    return sr_dtype_size(view->spec->y_dtype) == sr_dtype_size(view->spec->dtype) ? 2 : 0;
 }
 
 static uint64_t room_of(const sr_rearrangement *copy) {
     return sr_round_up((uint64_t)copy->units * copy->unit_size, ALIGNMENT);
 }
 
-static bool plan_copy(const sr_batch *batch, const sr_entry *entry, sr_rearrangement *copy) {
-    return is_worth_copying(batch, entry) && arrays_of(entry) &&
-           sr_plan_rearrangement(copy, &entry->task, entry->dims, sr_dtype_size(entry->spec->dtype));
+static bool plan_copy(const sr_view *view, const sr_task *task, sr_rearrangement *copy) {
+    return is_worth_copying(view, task) && arrays_of(view) &&
+           sr_plan_rearrangement(copy, task, view->dims, sr_dtype_size(view->spec->dtype));
 }
 
-bool sr_rearrange_batch(sr_executor *self, sr_batch *batch) {
-    sr_entry *entries = batch->entries.at, *end = entries + batch->entries.count;
+uint64_t sr_rearranged_bytes(const sr_work_plan *plan, const sr_work *work) {
     sr_rearrangement copy;
     uint64_t bytes = 0;
-    for (const sr_entry *entry = entries; entry < end; entry++)
-        bytes += plan_copy(batch, entry, &copy) ? arrays_of(entry) * room_of(&copy) : 0;
-    if (bytes == 0 || bytes > self->memory / SHARE_OF_MEMORY)
-        return true;
-    if (!self->schedule->on_plan && !sr_buffer_reserve(self->backend, &self->rearranged, bytes, self->error))
-        return false;
-    char *to = self->rearranged.at;
-    for (sr_entry *entry = entries; entry < end; entry++) {
-        if (!plan_copy(batch, entry, &copy))
+    for (size_t i = 0; i < work->view_count; i++)
+        if (plan_copy(&work->views[i], &plan->arranged.at[i], &copy))
+            bytes += arrays_of(&work->views[i]) * room_of(&copy);
+    return bytes;
+}
+
+bool sr_rearrange_views(sr_work_plan *plan, const sr_work *work, char *room, sr_error *error) {
+    for (size_t i = 0; i < work->view_count; i++) {
+        const sr_view *view = &work->views[i];
+        sr_task *task = &plan->arranged.at[i];
+        sr_rearrangement copy;
+        if (!plan_copy(view, task, &copy))
             continue;
-        sr_rearrange_task(&entry->task, sr_dtype_size(entry->spec->dtype));
-        for (uint32_t k = 0; k < arrays_of(entry) && !self->schedule->on_plan; k++, to += room_of(&copy)) {
-            const void **array = k ? &entry->task.y : &entry->task.x;
+        sr_rearrange_task(task, sr_dtype_size(view->spec->dtype));
+        for (uint32_t k = 0; k < arrays_of(view); k++, room += room_of(&copy)) {
+            const void **array = k ? &task->y : &task->x;
             copy.from = *array;
-            *array = copy.to = to;
-            if (!SR_PUSH(&self->copies, copy, self->error))
+            *array = copy.to = room;
+            if (!SR_PUSH(&plan->copies, copy, error))
                 return false;
         }
     }

@@ -7,6 +7,7 @@
 void sr_find_extremes(const void *pass, sr_thread_pool *threads);
 void sr_count_digits(const void *pass, sr_thread_pool *threads);
 void sr_count_bins(const void *pass, sr_thread_pool *threads);
+void sr_gather_cells(const void *gathering, sr_thread_pool *threads);
 void sr_select_cells(const void *selecting, sr_thread_pool *threads);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SR_CORE_SELECT_LARGE_CELL_H
 #define SR_CORE_SELECT_LARGE_CELL_H
 
-#include "query/order/scan.h"
+#include "core/select/elements.h"
 
 /* The ops of order, for one dtype. */
 typedef struct {
@@ -11,6 +11,6 @@ typedef struct {
     bool skip_nan, has_distinct, has_percentiles;
 } sr_quantiles;
 
-bool sr_large_cell(sr_scan *scan, const sr_quantiles *quantiles, uint64_t *record);
+bool sr_large_cell(sr_elements *elements, const sr_quantiles *quantiles, uint64_t *record);
 
 #endif

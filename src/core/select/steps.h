@@ -1,7 +1,9 @@
-/* What the order layer asks of a device. Each is the argument of a kernel, and of its twin in host_steps.h. */
+/* What selection asks of a device. Each is the argument of a kernel, and of its twin in host_steps.h. */
 #ifndef SR_CORE_SELECT_STEPS_H
 #define SR_CORE_SELECT_STEPS_H
 
+#include "core/ops/cell.h"
+#include "core/plan/line.h"
 #include "core/select/percentile.h"
 #include "core/select/radix_key.h"
 
@@ -82,12 +84,62 @@ typedef struct {
     bool skip_nan;
 } sr_selecting;
 
-/* For transpose, on a GPU only: each column of a dense matrix becomes a row. */
+/* What one task holds of some cells, numbered from 0. Its offsets and order have been made. */
 typedef struct {
-    const void *from;
+    sr_task task;
+    const uint8_t *mask; /* for each element, whether it takes part; NULL if all do */
+    sr_dtype dtype;
+    bool is_mapped, mask_is_mapped; /* it lies in a file, so its pages may be dropped once they have been read */
+    const int64_t *host_offsets;    /* a copy of the task's that the host can read */
+} sr_portion;
+
+/* What elements become on their way to a step. */
+typedef struct {
+    sr_dtype dtype; /* theirs, or a wider one; f64 takes the high part of an integer that it cannot hold */
+    /* If set, it takes the low parts instead, of just those elements that have this high part after |x|. */
+    bool refines, absolute;
+    double high;
+} sr_form;
+
+/* Gives the bits of x in a form of f32, f64 or 64-bit integers. False if it has no part in a refinement. */
+SR_INLINE bool sr_convert(const sr_form *form, sr_number x, uint64_t *bits) {
+    if (form->refines) {
+        x = form->absolute ? sr_size_of(x) : x;
+        *bits = sr_bits(x.low + 0.0);
+        return x.high == form->high;
+    }
+    *bits = form->dtype == SR_F64   ? sr_bits(x.high)
+            : form->dtype == SR_F32 ? sr_float_bits((float)x.high)
+                                    : (uint64_t)sr_number_to_integer(x);
+    return true;
+}
+
+/* For gather: appends the elements that take part to a span of `to` for each cell, in any order. A span must have room
+ * for all of its cell's. Of each portion it takes `count` positions or fewer, from position `first` of the cell on.
+ *
+ * If `pieces` is 0, a thread or warp takes a whole cell. Otherwise there is one cell, and they take one of so many
+ * pieces of a portion, each of SR_GATHERED_PIECE positions. */
+typedef struct {
+    const sr_portion *portions;
+    uint32_t portion_count, cells, pieces;
+    uint64_t first_cell, first, count;
+    sr_form form;
+    sr_span *spans;
     void *to;
-    uint32_t rows, columns, size;
-} sr_transposing;
+    uint32_t turn; /* on the host: the cells that a thread takes at a time */
+} sr_gathering;
+
+enum { SR_GATHERED_PIECE = 4096 };
+
+/* The positions that piece `piece` takes of a cell's box. */
+SR_INLINE sr_box sr_gathered_box(const sr_gathering *job, const sr_task *task, uint64_t cell, uint32_t piece) {
+    sr_box box = sr_box_of_cell(task, cell);
+    uint64_t start = job->first + (uint64_t)piece * SR_GATHERED_PIECE;
+    box.end = box.begin + sr_min(box.end - box.begin, job->first + job->count);
+    box.begin = sr_min(box.begin + start, box.end);
+    box.end = job->pieces ? sr_min(box.begin + SR_GATHERED_PIECE, box.end) : box.end;
+    return box;
+}
 
 /* For hash_values and then list_values, on a GPU only. `table` is zeroed, and has 4 * `count` + 2 words. Its last two
  * become the number of NaNs, and that of the pairs in `list`: a key, and how often it came. */

@@ -6,174 +6,177 @@
 
 #include "base/system.h"
 #include "base/tuning.h"
-#include "core/keys/key_index.h"
 
-typedef struct {
-    sr_tally *tally;
-    sr_worker *worker;
-    const char *title;
-    bool lists;
-    sr_radix radix;
-    sr_key_index index; /* of codes */
-    sr_words counts;    /* by their numbers */
-    sr_words codes, weights, list;
-    SR_VECTOR(uint32_t) numbers;
-} counter;
-
-static bool check_memory(const counter *self) {
-    uint64_t values = self->index.count + self->tally->values.count, limit = self->worker->schedule->memory;
-    uint64_t table = sr_key_index_bytes(&self->index) + SR_BYTES_OF(&self->counts);
-    return table + (self->lists ? values * sizeof(sr_counted) : 0) <= limit ||
-           SR_FAIL(self->worker->error,
-                   "%s: it has %" PRIu64 " or more different values, which need more than the %" PRIu64
-                   " bytes of --memory; raise it, or use hist",
-                   self->title, values, limit);
+static const sr_radix *radix_of(const sr_tallier *self) {
+    return &self->of[self->dtype].radix;
 }
 
-static bool flush(counter *self) {
-    sr_error *error = self->worker->error;
-    size_t count = self->codes.count, known = self->counts.count;
-    if (!sr_key_index_number(&self->index, self->codes.at, sizeof(uint64_t), count, self->numbers.at, error) ||
-        !SR_RESERVE(&self->counts, self->index.count, error))
+static bool check_memory(const sr_tallier *self) {
+    uint64_t values = 0, bytes = 0;
+    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++) {
+        values += self->of[dtype].index.count;
+        bytes += self->of[dtype].index.count
+                     ? sr_key_index_bytes(&self->of[dtype].index) + SR_BYTES_OF(&self->of[dtype].counts)
+                     : 0;
+    }
+    self->selector->has_too_many_values =
+        bytes + (self->lists ? values * sizeof(sr_counted) : 0) > self->selector->memory;
+    return !self->selector->has_too_many_values ||
+           SR_FAIL(self->selector->error, "it has %" PRIu64 " or more different values", values);
+}
+
+static bool flush(sr_tallier *self) {
+    sr_error *error = self->selector->error;
+    sr_key_index *index = &self->of[self->dtype].index;
+    sr_words *counts = &self->of[self->dtype].counts;
+    size_t count = self->keys.count, known = counts->count;
+    if (count == 0)
+        return true;
+    index->threads = self->selector->backend->threads;
+    if (!sr_key_index_number(index, self->keys.at, sizeof(uint64_t), count, self->numbers.at, error) ||
+        !SR_RESERVE(counts, index->count, error))
         return false;
-    self->counts.count = self->index.count;
-    memset(self->counts.at + known, 0, (self->counts.count - known) * sizeof(uint64_t));
+    counts->count = index->count;
+    memset(counts->at + known, 0, (counts->count - known) * sizeof(uint64_t));
     for (size_t i = 0; i < count; i++)
-        self->counts.at[self->numbers.at[i]] += self->weights.at[i];
-    self->codes.count = 0;
+        counts->at[self->numbers.at[i]] += self->weights.at[i];
+    self->keys.count = 0;
     return check_memory(self);
 }
 
-static inline bool add(counter *self, uint64_t code, uint64_t count) {
-    self->weights.at[self->codes.count] = count;
-    self->codes.at[self->codes.count++] = sr_one_zero(&self->radix, code);
-    return self->codes.count < SR_HASH_PIECE || flush(self);
+static inline bool add(sr_tallier *self, uint64_t key, uint64_t count) {
+    self->weights.at[self->keys.count] = count;
+    self->keys.at[self->keys.count++] = sr_one_zero(radix_of(self), key);
+    return self->keys.count < SR_HASH_PIECE || flush(self);
 }
 
-static bool run_pass(counter *self, sr_pass_kind kind, sr_pass pass, const void *x, uint64_t count) {
-    pass.radix = self->radix;
-    return sr_pass_start(self->worker, &pass, count) && sr_pass_add(self->worker, kind, &pass, x, count) &&
-           sr_pass_end(self->worker, kind, &pass);
+static bool run_pass(sr_tallier *self, sr_pass_kind kind, sr_pass pass, const void *x, uint64_t count) {
+    return sr_pass_start(self->selector, &self->counting, kind, pass, count) &&
+           sr_pass_add(self->selector, &self->counting, radix_of(self), x, count) &&
+           sr_pass_end(self->selector, &self->counting);
 }
 
-static bool count_directly(counter *self, const void *x, uint64_t count, uint64_t least, uint32_t slots) {
+static bool count_directly(sr_tallier *self, const void *x, uint64_t count, uint64_t least, uint32_t slots) {
     if (!run_pass(self, SR_COUNT_DIGITS, (sr_pass){.slots = slots, .lows = &least, .windows = 1, .digits = slots}, x,
                   count))
         return false;
-    const uint64_t *counts = self->worker->counts.at;
-    self->tally->nans += counts[slots];
+    const uint64_t *counts = self->counting.totals.at;
+    self->nans += counts[slots];
     for (uint32_t slot = 0; slot < slots; slot++)
         if (counts[slot] && !add(self, least + slot, counts[slot]))
             return false;
     return true;
 }
 
-static bool hash_on_host(counter *self, const void *x, uint64_t count) {
+static bool hash_on_host(sr_tallier *self, const void *x, uint64_t count) {
+    const sr_radix radix = *radix_of(self);
     double start = sr_seconds();
     for (uint64_t i = 0; i < count; i++) {
-        uint64_t code = sr_radix_key(&self->radix, sr_bits_at(x, self->radix.size, i));
-        if (!sr_is_number(&self->radix, code))
-            self->tally->nans++;
-        else if (!add(self, code, 1))
+        uint64_t key = sr_radix_key(&radix, sr_bits_at(x, radix.size, i));
+        if (!sr_is_number(&radix, key))
+            self->nans++;
+        else if (!add(self, key, 1))
             return false;
     }
-    sr_worker_charge(self->worker, sr_seconds() - start);
+    sr_selector_charge(self->selector, sr_seconds() - start);
     return true;
 }
 
-static bool hash_piece(counter *self, const void *x, uint32_t count) {
-    sr_worker *worker = self->worker;
-    sr_backend *backend = worker->backend;
+static bool hash_piece(sr_tallier *self, const void *x, uint32_t count) {
+    sr_selector *selector = self->selector;
+    sr_backend *backend = selector->backend;
     size_t words = 4 * (size_t)count, table_bytes = (words + 2) * sizeof(uint32_t);
-    if (!sr_buffer_reserve(backend, &worker->scratch, table_bytes, worker->error) ||
-        !sr_buffer_reserve(backend, &worker->output, 2 * sizeof(uint64_t) * count, worker->error))
+    if (!sr_buffer_reserve(backend, &selector->scratch, table_bytes, selector->error) ||
+        !sr_buffer_reserve(backend, &selector->output, 2 * sizeof(uint64_t) * count, selector->error))
         return false;
-    sr_hashing job = {self->radix, x, count, worker->scratch.at, worker->output.at};
+    sr_hashing job = {*radix_of(self), x, count, selector->scratch.at, selector->output.at};
     uint64_t tiles = sr_divide_up(8 * (uint64_t)count, SR_PASS_TILE);
-    const sr_order_step steps[] = {{"hash_values", tiles, &job, NULL}, {"list_values", tiles, &job, NULL}};
+    const sr_select_step steps[] = {{"hash_values", tiles, &job, NULL}, {"list_values", tiles, &job, NULL}};
     struct {
         uint32_t nans, pairs;
     } found;
-    if (!sr_worker_run(worker, steps, 2, table_bytes) ||
-        !backend->fetch(backend, &found, job.table + words, sizeof found, worker->error) ||
-        !SR_RESERVE(&self->list, 2 * (size_t)found.pairs, worker->error) ||
-        !backend->fetch(backend, self->list.at, job.list, 2 * sizeof(uint64_t) * found.pairs, worker->error))
+    if (!sr_selector_run(selector, steps, 2, table_bytes) ||
+        !backend->fetch(backend, &found, job.table + words, sizeof found, selector->error) ||
+        !SR_RESERVE(&self->list, 2 * (size_t)found.pairs, selector->error) ||
+        !backend->fetch(backend, self->list.at, job.list, 2 * sizeof(uint64_t) * found.pairs, selector->error))
         return false;
-    self->tally->nans += found.nans;
+    self->nans += found.nans;
     for (size_t i = 0; i < found.pairs; i++)
         if (!add(self, self->list.at[2 * i], self->list.at[2 * i + 1]))
             return false;
     return true;
 }
 
-static bool hash_on_device(counter *self, const void *x, uint64_t count) {
-    uint64_t piece = sr_min(SR_DEVICE_HASH_PIECE, sr_max(SR_PASS_TILE, self->worker->schedule->memory / 64));
+static bool hash_on_device(sr_tallier *self, const void *x, uint64_t count) {
+    uint64_t piece = sr_min(SR_DEVICE_HASH_PIECE, sr_max(SR_PASS_TILE, self->selector->memory / 64));
     for (uint64_t first = 0; first < count; first += piece)
-        if (!hash_piece(self, (const char *)x + first * self->radix.size, (uint32_t)sr_min(piece, count - first)))
+        if (!hash_piece(self, (const char *)x + first * radix_of(self)->size, (uint32_t)sr_min(piece, count - first)))
             return false;
     return true;
 }
 
-static bool take_chunk(void *context, const void *x, uint64_t count) {
-    counter *self = context;
-    if (!run_pass(self, SR_FIND_EXTREMES, (sr_pass){.slots = 1}, x, count))
+static bool take_chunk(void *context, const sr_chunk_of_cell *chunk) {
+    sr_tallier *self = context;
+    if (chunk->radix.dtype != self->dtype && !flush(self))
         return false;
-    uint64_t least = ~self->worker->counts.at[0], most = self->worker->counts.at[1];
+    self->dtype = chunk->radix.dtype;
+    self->of[self->dtype].radix = chunk->radix;
+    if (!run_pass(self, SR_FIND_EXTREMES, (sr_pass){.slots = 1}, chunk->at, chunk->count))
+        return false;
+    uint64_t least = ~self->counting.totals.at[0], most = self->counting.totals.at[1];
     if (least > most) {
-        self->tally->nans += count;
+        self->nans += chunk->count;
         return true;
     }
-    if (most - least < sr_min(SR_DIRECT_SLOTS, sr_min(2 * count, self->worker->schedule->memory / 64)))
-        return count_directly(self, x, count, least, (uint32_t)(most - least + 1));
-    return (self->worker->backend->is_gpu ? hash_on_device : hash_on_host)(self, x, count);
+    if (most - least < sr_min(SR_DIRECT_SLOTS, sr_min(2 * chunk->count, self->selector->memory / 64)))
+        return count_directly(self, chunk->at, chunk->count, least, (uint32_t)(most - least + 1));
+    return (self->selector->backend->is_gpu ? hash_on_device : hash_on_host)(self, chunk->at, chunk->count);
 }
 
-/* Empties the table into the tally. */
-static bool list_values(counter *self) {
-    if (!flush(self))
-        return false;
-    sr_counted *next = SR_EXTEND(&self->tally->values, self->lists ? self->index.count : 0, self->worker->error);
-    for (uint32_t i = 0; next && self->lists && i < self->index.count; i++)
-        next[i] = (sr_counted){sr_value_of(&self->radix, self->index.keys.at[i]), self->counts.at[i]};
-    self->tally->distinct = self->index.count;
-    self->counts.count = 0;
-    sr_key_index_free(&self->index);
+bool sr_tallier_add(sr_tallier *self, sr_elements *elements) {
+    sr_error *error = self->selector->error;
+    return SR_RESERVE(&self->keys, SR_HASH_PIECE, error) && SR_RESERVE(&self->weights, SR_HASH_PIECE, error) &&
+           SR_RESERVE(&self->numbers, SR_HASH_PIECE, error) && sr_visit_elements(elements, take_chunk, self);
+}
+
+/* Empties a dtype's table into the tally. */
+static bool list_values(sr_tallier *self, sr_dtype dtype, sr_tally *tally) {
+    sr_key_index *index = &self->of[dtype].index;
+    sr_counted *next = SR_EXTEND(&tally->values, index->count, self->selector->error);
+    for (uint32_t i = 0; next && i < index->count; i++)
+        next[i] = (sr_counted){sr_value_of(&self->of[dtype].radix, index->keys.at[i]), self->of[dtype].counts.at[i]};
+    sr_key_index_free(index);
     return next != NULL;
 }
 
-static bool count_dtype(counter *self, sr_scan *scan, sr_dtype dtype) {
-    bool any = false;
-    for (size_t i = 0; i < scan->input_count; i++) {
-        sr_scan part = sr_scan_part(scan, i);
-        if (part.form.dtype != dtype)
-            continue;
-        any = true;
-        self->radix = sr_scan_radix(&part);
-        self->title = part.inputs->item->array->title;
-        if (!sr_scan_chunks(scan->cells ? scan : &part, take_chunk, self))
-            return false;
-    }
-    return !any || list_values(self);
-}
-
-bool sr_tally_values(sr_tally *tally, sr_scan *scan, bool lists) {
-    sr_error *error = scan->worker->error;
-    counter self = {tally, scan->worker, .lists = lists};
-    for (size_t i = 1; i < scan->input_count; i++)
-        self.lists |= scan->inputs[i].item->array->dtype != scan->inputs->item->array->dtype;
-    bool done = SR_RESERVE(&self.codes, SR_HASH_PIECE, error) && SR_RESERVE(&self.weights, SR_HASH_PIECE, error) &&
-                SR_RESERVE(&self.numbers, SR_HASH_PIECE, error);
+/* Only a list shows which values of different dtypes are equal. */
+bool sr_tallier_end(sr_tallier *self, sr_tally *tally) {
+    if (!flush(self))
+        return false;
+    tally->nans = self->nans;
+    tally->distinct = self->of[self->dtype].index.count;
+    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++)
+        self->lists |= dtype != self->dtype && self->of[dtype].index.count;
+    if (!self->lists)
+        return true;
+    bool done = check_memory(self);
     for (sr_dtype dtype = SR_F64; done && dtype < SR_DTYPES; dtype++)
-        done = count_dtype(&self, scan, dtype);
-    sr_key_index_free(&self.index);
-    SR_FREE(&self.counts);
-    SR_FREE(&self.codes);
-    SR_FREE(&self.weights);
-    SR_FREE(&self.list);
-    SR_FREE(&self.numbers);
-    if (done && self.lists)
+        done = list_values(self, dtype, tally);
+    if (done)
         sr_tally_sort(tally);
     return done;
+}
+
+void sr_tallier_free(sr_tallier *self) {
+    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++) {
+        sr_key_index_free(&self->of[dtype].index);
+        SR_FREE(&self->of[dtype].counts);
+    }
+    SR_FREE(&self->keys);
+    SR_FREE(&self->weights);
+    SR_FREE(&self->list);
+    SR_FREE(&self->numbers);
+    sr_counting_free(self->selector, &self->counting);
 }
 
 static int compare_values(const void *left, const void *right) {

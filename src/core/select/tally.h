@@ -2,7 +2,8 @@
 #ifndef SR_CORE_SELECT_TALLY_H
 #define SR_CORE_SELECT_TALLY_H
 
-#include "query/order/scan.h"
+#include "core/keys/key_index.h"
+#include "core/select/elements.h"
 
 typedef struct {
     sr_number value;
@@ -15,8 +16,29 @@ typedef struct {
     uint64_t distinct, nans; /* the former leaves out NaN */
 } sr_tally;
 
-/* With `lists`, it leaves the values, rising. It is refused as soon as they outgrow --memory. */
-bool sr_tally_values(sr_tally *tally, sr_scan *scan, bool lists);
+/* Starts zeroed but for the first two. */
+typedef struct {
+    sr_selector *selector;
+    bool lists; /* the values are wanted, and not just how many they are */
+
+    uint64_t nans;
+    struct {
+        sr_radix radix;
+        sr_key_index index; /* of radix keys */
+        sr_words counts;    /* by their numbers */
+    } of[SR_DTYPES];
+    sr_dtype dtype; /* of those that wait to be looked up */
+    sr_words keys, weights, list;
+    SR_VECTOR(uint32_t) numbers;
+    sr_counting counting;
+} sr_tallier;
+
+/* It fails as soon as the values outgrow the selector's memory. */
+bool sr_tallier_add(sr_tallier *self, sr_elements *elements);
+/* Listed values come rising. */
+bool sr_tallier_end(sr_tallier *self, sr_tally *tally);
+void sr_tallier_free(sr_tallier *self);
+
 /* Sorts values that were appended, and joins those that are equal. */
 void sr_tally_sort(sr_tally *tally);
 

@@ -66,6 +66,9 @@ struct sr_array {
     bool is_tensor;                       /* of a checkpoint */
     bool is_plain_number; /* that a checkpoint holds beside its tensors, such as a step or a learning rate */
 
+    /* Arrays with the same one are columns of a table, which are best read side by side. NULL for any other. */
+    const void *table;
+
     sr_source *source;
     uint64_t offset;
     bool ends_source;  /* nothing may follow it */

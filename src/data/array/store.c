@@ -45,6 +45,7 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->dtype = model->dtype;
     array->type_name = model->type_name;
     array->labels = model->labels;
+    array->table = model->table;
     array->is_parsed = model->is_parsed;
     array->is_codes = model->is_codes;
     array->has_missing = model->has_missing;

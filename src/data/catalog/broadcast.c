@@ -124,6 +124,20 @@ static bool check_missing(const char *list, const sr_array *array, sr_error *err
     return true;
 }
 
+/* Items that test the same text share the array of outcomes, so that they can be read side by side. */
+static bool bind_conditions(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
+    const sr_condition *last = broadcaster->last_conditions;
+    for (size_t i = 0; i < item->condition_count; i++) {
+        sr_condition *own = &item->conditions[i];
+        if (last && own->array && own->array->labels && last[i].array && last[i].array->base == own->array)
+            *own = last[i];
+        else if (!sr_condition_bind(broadcaster->store, own, broadcaster->missing, error))
+            return false;
+    }
+    broadcaster->last_conditions = item->conditions;
+    return true;
+}
+
 bool sr_broadcast_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
     sr_catalog *catalog = broadcaster->operands->catalog;
     sr_array **keys = sr_item_keys(item);
@@ -140,9 +154,6 @@ bool sr_broadcast_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *err
         (!broadcaster->index && !place_operands(broadcaster, item, error)) ||
         !sr_move_cut_axis(broadcaster->store, item, error))
         return false;
-    for (size_t i = 0; i < item->condition_count; i++)
-        if (!sr_condition_bind(broadcaster->store, &item->conditions[i], broadcaster->missing, error))
-            return false;
-    return check_missing(broadcaster->missing, item->array, error) &&
+    return bind_conditions(broadcaster, item, error) && check_missing(broadcaster->missing, item->array, error) &&
            sr_leave_out_missing_keys(catalog, item, &broadcaster->survey, error);
 }

@@ -15,6 +15,7 @@ typedef struct {
     bool listing;  /* nothing is reduced */
     bool has_told; /* of a fit in several places */
     sr_key_survey survey;
+    const sr_condition *last_conditions; /* of the item before */
 } sr_broadcaster;
 
 /* The name of an axis that the command line or its key has, and the array lacks, or NULL. */

@@ -243,6 +243,8 @@ static bool build(builder *self, sr_error *error) {
     sr_catalog *catalog = chooser->catalog;
     if (!choose(self, error) || !arrange(self, error))
         return false;
+    if (!chooser->inputs->listing && !catalog->choices.one_by_one)
+        sr_share_rows(catalog->items, catalog->count);
     if (!chooser->inputs->listing)
         sr_read_plan(catalog->items, catalog->count, catalog->choices.diff || chooser->operands.pairs_by_name,
                      chooser->inputs->memory / 4);

@@ -33,6 +33,7 @@ typedef struct {
     /* With --rollup, the name of the total that it goes into. Those of one total are neighbours, and share the pointer.
      */
     const char *total;
+    bool shares_rows; /* it is read side by side with the item before it, whose shape, axes and operands it has */
 } sr_item;
 
 /* All of an item's other arrays, in one row: its operands, its weights, and that of each condition. */
@@ -71,6 +72,7 @@ typedef struct {
     bool stack;
     bool no_align;      /* axes pair by position, whatever their names and coordinates */
     bool total;         /* arrays share cells, by --total or --rollup */
+    bool one_by_one;    /* no arrays are read side by side */
     bool skips_nan;     /* --skip-nan */
     bool checks_finite; /* --check-finite */
     bool counts_rows;   /* with --group: if no array of numbers is left, the rows stand for one */

@@ -57,13 +57,48 @@ static void plan_array(planner *plan, sr_array *array, unsigned roles) {
         plan_array(plan, array->parts[i], roles | PART);
 }
 
+static bool is_same_shape(const sr_shape *a, const sr_shape *b) {
+    return a->rank == b->rank && memcmp(a->length, b->length, (size_t)a->rank * sizeof *a->length) == 0;
+}
+
+static bool can_share_rows(sr_item *a, sr_item *b) {
+    const sr_array *x = a->array, *next = b->array;
+    bool can = x->table && x->table == next->table && is_same_shape(&x->shape, &next->shape) && !x->fortran &&
+               !next->fortran && x->cut_axis == next->cut_axis && a->reduced == b->reduced && !a->operand[SR_WITH] &&
+               a->condition_count == b->condition_count;
+    for (size_t slot = 0; can && slot < sr_item_slots(a); slot++)
+        can = *sr_item_slot(a, slot) == *sr_item_slot(b, slot);
+    return can;
+}
+
+void sr_share_rows(sr_item *items, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        items[i].shares_rows = can_share_rows(&items[i - 1], &items[i]);
+}
+
+/* Weights or a condition with the shape of x are read once, even if they are reduced or tested as well. */
+static bool is_read_anyway(sr_item *first, const sr_item *end, size_t slot) {
+    const sr_array *array = *sr_item_slot(first, slot);
+    bool is = false;
+    if (slot < SR_WEIGHTS_SLOT || !array || !is_same_shape(&array->shape, &first->array->shape))
+        return false;
+    for (const sr_item *item = first; item < end; item++)
+        is |= item->array == array;
+    for (size_t earlier = SR_WEIGHTS_SLOT; earlier < slot; earlier++)
+        is |= *sr_item_slot(first, earlier) == array;
+    return is;
+}
+
 void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory) {
     planner plan = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (sr_item *first = items, *end = items; first < items + count; first = end) {
         plan.item++;
-        plan_array(&plan, items[i].array, OWN);
-        for (size_t slot = 0; slot < sr_item_slots(&items[i]); slot++)
-            plan_array(&plan, *sr_item_slot(&items[i], slot), slot == SR_WITH && in_pairs ? OWN : 0);
+        do
+            plan_array(&plan, end->array, OWN);
+        while (++end < items + count && end->shares_rows);
+        for (size_t slot = 0; slot < sr_item_slots(first); slot++)
+            if (!is_read_anyway(first, end, slot))
+                plan_array(&plan, *sr_item_slot(first, slot), slot == SR_WITH && in_pairs ? OWN : 0);
     }
     sr_prefetch_share(plan.first_packed, memory);
 }

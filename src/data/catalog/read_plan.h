@@ -5,6 +5,8 @@
 
 #include "data/catalog/item.h"
 
+/* Finds the neighbours that can be read side by side. */
+void sr_share_rows(sr_item *items, size_t count);
 /* `in_pairs` says that each item has a y of its own. `memory` is for decoding ahead. */
 void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory);
 

@@ -4,78 +4,7 @@
 
 #include "base/tuning.h"
 #include "core/keys/key_index.h"
-
-enum { BYTES_A_BIN = 32 /* its edge, and its count on the device, fetched and in all */ };
-
-static bool is_below(sr_number a, sr_number b) {
-    return a.high < b.high || (a.high == b.high && a.low < b.low);
-}
-
-static bool find_edges(sr_summary *self, const sr_order_request *order, const sr_scan *scan) {
-    sr_number least = {INFINITY, 0}, most = {-INFINITY, 0};
-    for (size_t i = 0; i < scan->input_count; i++) {
-        sr_scan part = sr_scan_part(scan, i);
-        sr_pass pass = {sr_scan_radix(&part), .slots = 1};
-        if (sr_is_float(part.form.dtype)) { /* the infinities are left out as NaNs are */
-            pass.radix.least++;
-            pass.radix.span -= 2;
-        }
-        if (!sr_scan_pass(&part, SR_FIND_EXTREMES, pass, NULL))
-            return false;
-        const uint64_t *found = scan->worker->counts.at;
-        if (~found[0] > found[1])
-            continue;
-        sr_number low = sr_value_of(&pass.radix, ~found[0]), high = sr_value_of(&pass.radix, found[1]);
-        least = is_below(low, least) ? low : least;
-        most = is_below(most, high) ? high : most;
-    }
-    return is_below(most, least) ||
-           sr_edges_between(&self->edges, least, most, sr_order_bins(order), scan->worker->error);
-}
-
-/* Without edges there is no finite element, and one bin that holds nothing tells the NaNs from the rest. */
-static bool count_bins(sr_summary *self, const sr_scan *scan) {
-    static const double no_edges[] = {0, 0};
-    size_t bins = self->edges.count ? self->edges.count - 1 : 0;
-    sr_pass pass = {.slots = (uint32_t)sr_max(1, bins), .edges = bins ? self->edges.at : no_edges};
-    pass.scale = pass.slots / (pass.edges[pass.slots] - pass.edges[0]);
-    self->bins.count = bins;
-    if (!SR_RESERVE(&self->bins, bins, scan->worker->error))
-        return false;
-    memset(self->bins.at, 0, SR_BYTES_OF(&self->bins));
-    for (size_t i = 0; i < scan->input_count; i++) {
-        sr_scan part = sr_scan_part(scan, i);
-        if (!sr_scan_pass(&part, SR_COUNT_BINS, pass, &self->outside))
-            return false;
-        const uint64_t *counts = scan->worker->counts.at;
-        self->tally.nans += counts[pass.slots];
-        self->outside -= counts[pass.slots];
-        for (size_t bin = 0; bin < bins; bin++) {
-            self->bins.at[bin] += counts[bin];
-            self->outside -= counts[bin];
-        }
-    }
-    return true;
-}
-
-static bool find_hist(sr_summary *self, const sr_order_request *order, const sr_scan *scan) {
-    sr_error *error = scan->worker->error;
-    uint64_t bytes = (uint64_t)order->bins * BYTES_A_BIN, limit = scan->worker->schedule->memory;
-    if (bytes > limit)
-        return SR_FAIL(error, "--bins: %" PRIu32 " bins take %" PRIu64 " bytes, but --memory allows %" PRIu64,
-                       order->bins, bytes, limit);
-    return (sr_order_has_edges(order) ? sr_order_edges(order, &self->edges, error) : find_edges(self, order, scan)) &&
-           count_bins(self, scan);
-}
-
-bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan) {
-    const sr_request *request = scan->worker->request;
-    self->labels = scan->inputs->item->array->labels;
-    self->dtype = sr_total_dtypes((sr_dtypes){.x = sr_scan_result_dtype(scan)}, (sr_dtypes){.x = SR_U64}).x;
-    bool done = self->is_hist ? find_hist(self, order, scan) : sr_tally_values(&self->tally, scan, true);
-    self->tally.nans = request->skip_nan || request->missing ? 0 : self->tally.nans;
-    return done;
-}
+#include "data/io/log.h"
 
 static void say_strays(const sr_summary *self) {
     uint64_t nans = self->tally.nans, outside = self->outside;

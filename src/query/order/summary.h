@@ -18,7 +18,6 @@ typedef struct {
     uint64_t outside;
 } sr_summary;
 
-bool sr_summarize(sr_summary *self, const sr_order_request *order, sr_scan *scan);
 /* A histogram is written as one block. */
 bool sr_summary_write(const sr_summary *self, sr_sink *sink, sr_error *error);
 void sr_summary_free(sr_summary *self);

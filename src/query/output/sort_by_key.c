@@ -13,15 +13,20 @@ static const void *pick(char **room, const void *records, size_t stride, size_t 
     return to;
 }
 
-static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
-    const sr_key_sorter *self = (sr_key_sorter *)sink;
+static size_t cell_bytes(const sr_table *table, const sr_block *all) {
+    size_t bytes = all->states ? sr_closed_cell_bytes(table->origin.spec) : 0;
+    for (int k = 0; !all->states && k < table->columns; k++)
+        bytes += sr_dtype_size(table->column[k].type);
+    return bytes;
+}
+
+bool sr_write_in_order(const sr_key_sorter *self, const sr_block *all, const uint32_t *order, uint64_t groups,
+                       sr_error *error) {
     const sr_table *table = self->table;
-    const sr_spec *spec = table->origin.spec;
-    uint64_t groups = self->key_index->count, cells = all->cells / groups,
+    uint64_t cells = all->cells / sr_max(1, self->key_index->count),
              step = sr_divide_up(SR_SORTED_CELLS, sr_max(1, cells));
-    size_t row_size = cells * sr_closed_cell_bytes(spec), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
-    uint32_t *order = sr_key_index_order(self->key_index, table->key_dtype, table->labels, error);
-    char *room = order ? sr_new(1, step * (row_size + sizeof(uint64_t)) + padding, error) : NULL;
+    size_t row_size = cells * cell_bytes(table, all), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
+    char *room = sr_new(1, sr_min(step, groups) * (row_size + sizeof(uint64_t)) + padding, error);
     bool written = room != NULL;
     for (uint64_t first = 0; written && first < groups; first += step) {
         uint64_t count = sr_min(step, groups - first);
@@ -38,6 +43,13 @@ static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
         written = self->next->write(self->next, &block, error);
     }
     free(room);
+    return written;
+}
+
+static bool write_sorted(sr_sink *sink, const sr_block *all, sr_error *error) {
+    const sr_key_sorter *self = (sr_key_sorter *)sink;
+    uint32_t *order = sr_key_index_order(self->key_index, self->table->key_dtype, self->table->labels, error);
+    bool written = order && sr_write_in_order(self, all, order, self->key_index->count, error);
     free(order);
     return written;
 }

@@ -13,5 +13,8 @@ typedef struct {
 } sr_key_sorter;
 
 sr_key_sorter sr_key_sorter_of(sr_sink *next, const sr_table *table, const sr_key_index *key_index);
+/* What its `write` does, for a caller that has sorted the keys: it passes on so many groups, in that order. */
+bool sr_write_in_order(const sr_key_sorter *self, const sr_block *all, const uint32_t *order, uint64_t groups,
+                       sr_error *error);
 
 #endif

@@ -1,41 +1,41 @@
 /* Reduces an array along axes, slab by slab in its storage order. */
-#include "query/scan/job.h"
+#include "query/scan/cuts.h"
 
 /* A stream may be short, so it first takes what room the batch has, rather than send the batch off for a full chunk. */
-static uint64_t fit_stream(const sr_job *job, uint64_t count) {
-    uint64_t used = job->pipeline->filling->input_bytes;
-    return used == 0 || used > job->chunk / 2 || count < 2 ? count : count / 2;
+static uint64_t fit_stream(const sr_scan *scan, uint64_t count) {
+    uint64_t used = scan->pipeline->filling->input_bytes;
+    return used == 0 || used > scan->chunk / 2 || count < 2 ? count : count / 2;
 }
 
-static bool close_pieces(sr_job *job, uint64_t pieces) {
-    if (!sr_pipeline_drain(job->pipeline))
+static bool close_pieces(sr_scan *scan, uint64_t pieces) {
+    if (!sr_pipeline_drain(scan->pipeline))
         return false;
     for (uint64_t piece = 0; piece < pieces; piece++)
-        if (!sr_job_close_cells(job, job->pipeline->executor.pieces.at[piece].count, true, piece))
+        if (!sr_scan_close_cells(scan, scan->pipeline->executor.pieces.at[piece].count, true, piece))
             return false;
     return true;
 }
 
-static bool reduce_slabs(sr_job *job, const sr_geometry *geometry) {
-    sr_cutter cutter = sr_cutter_of(geometry, job->most_elements, job->most_cells);
+static bool reduce_slabs(sr_scan *scan, const sr_geometry *geometry) {
+    sr_cutter cutter = sr_cutter_of(geometry, scan->most_elements, scan->most_cells);
     int axis = cutter.axis;
     uint64_t slice = sr_geometry_elements(geometry, axis + 1), slice_cells = sr_geometry_cells(geometry, axis + 1);
     uint64_t pieces = 0;
     for (;;) {
         sr_slab slab = sr_cutter_slab(&cutter);
-        sr_entry entry;
-        uint64_t asked = geometry->length[axis] == SR_UNKNOWN ? fit_stream(job, slab.count) : slab.count, count = asked;
-        if (!sr_job_feed(job, &entry, &count, slice, 0, slice_cells * (geometry->reduced[axis] ? 1 : count)))
+        sr_view view;
+        uint64_t asked = geometry->length[axis] == SR_UNKNOWN ? fit_stream(scan, slab.count) : slab.count,
+                 count = asked;
+        if (!sr_scan_feed(scan, &view, &count, slice, 0, slice_cells * (geometry->reduced[axis] ? 1 : count)))
             return false;
         if (count == 0)
             break;
-        if (!sr_job_place(job, &entry, geometry, axis, count, slab.first_position))
+        if (!sr_scan_place(scan, &view, geometry, axis, count, slab.first_position))
             return false;
-        entry.piece = slab.piece;
-        entry.task.carried = slab.opens ? 0 : sr_task_cells(&entry.task);
-        entry.task.closed = slab.closes || count < asked ? sr_task_cells(&entry.task) : 0;
+        view.task.carried = slab.opens ? 0 : sr_task_cells(&view.task);
+        view.task.closed = slab.closes || count < asked ? sr_task_cells(&view.task) : 0;
         pieces = sr_max(pieces, slab.piece + 1);
-        if (!sr_pipeline_add(job->pipeline, job->sink, &entry))
+        if (!sr_scan_add(scan, &view, slab.piece))
             return false;
         if (count < asked || !sr_cutter_advance(&cutter, count))
             return true;
@@ -43,23 +43,22 @@ static bool reduce_slabs(sr_job *job, const sr_geometry *geometry) {
     /* A stream ended just where a slab did, so nothing said that the slab was the last. */
     if (!geometry->reduced[0])
         return true;
-    return pieces ? close_pieces(job, pieces) : sr_job_close_cells(job, sr_geometry_open_cells(geometry), false, 0);
+    return pieces ? close_pieces(scan, pieces) : sr_scan_close_cells(scan, sr_geometry_open_cells(geometry), false, 0);
 }
 
-bool sr_reduce_axes(sr_job *job) {
-    job->table.shape = sr_shape_pick(&job->shape, ~job->reduced);
-    if (!sr_pipeline_begin(job->pipeline, job->sink, &job->table))
+bool sr_reduce_axes(sr_scan *scan) {
+    const sr_shape kept = sr_shape_pick(&scan->shape, ~scan->reduced);
+    if (!sr_scan_begin(scan, &kept))
         return false;
-    if (sr_shape_elements(&job->shape) == 0) {
-        uint64_t cells = sr_shape_elements(&job->table.shape);
-        return sr_job_budget(job, cells, 0, 1) && sr_job_close_cells(job, cells, false, 0) &&
-               sr_pipeline_end(job->pipeline, job->sink);
+    if (sr_shape_elements(&scan->shape) == 0) {
+        uint64_t cells = sr_shape_elements(&kept);
+        return sr_scan_budget(scan, cells, 0, 1) && sr_scan_close_cells(scan, cells, false, 0) && sr_scan_end(scan);
     }
-    const struct sr_tiles *tiles = sr_job_tiles(job);
+    const struct sr_tiles *tiles = sr_scan_tiles(scan);
     if (tiles)
-        return sr_reduce_tiles(job, tiles) && sr_pipeline_end(job->pipeline, job->sink);
-    bool fortran = job->item->array->fortran && job->selection.as_stored;
-    sr_geometry geometry = sr_geometry_of(&job->shape, job->reduced, fortran, false);
-    return sr_job_budget(job, sr_geometry_open_cells(&geometry), 0, 1) && reduce_slabs(job, &geometry) &&
-           sr_pipeline_end(job->pipeline, job->sink);
+        return sr_reduce_tiles(scan, tiles) && sr_scan_end(scan);
+    bool fortran = scan->item->array->fortran && scan->selection.as_stored;
+    sr_geometry geometry = sr_geometry_of(&scan->shape, scan->reduced, fortran, false);
+    return sr_scan_budget(scan, sr_geometry_open_cells(&geometry), 0, 1) && reduce_slabs(scan, &geometry) &&
+           sr_scan_end(scan);
 }

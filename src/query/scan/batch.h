@@ -1,24 +1,21 @@
-/* A batch: tasks that go to the device together, and what their sinks are to be told afterwards. */
+/* A batch: views that go to the device together, and what their sinks are to be told afterwards. */
 #ifndef SR_QUERY_SCAN_BATCH_H
 #define SR_QUERY_SCAN_BATCH_H
 
-#include "base/vector.h"
 #include "core/device/buffer.h"
-#include "core/plan/rearrangement.h"
+#include "core/reduce/work.h"
 #include "data/catalog/item.h"
-#include "query/output/sink.h"
+#include "query/scan/consumer.h"
 
-/* A task, less the pointers to results and carried cells, which the pipeline sets. */
+/* What the scan knows of a view. */
 typedef struct {
-    sr_task task;
-    sr_dim dims[SR_REARRANGED_AXES]; /* the task's first, which it has only on the device */
-    const sr_spec *spec;
-    sr_pairing pairing;
     const sr_item *item;
     uint64_t first_element; /* of the task, in the whole array */
-    uint64_t piece;         /* that it reads if it has carried cells, and replaces if it leaves any open */
-    size_t results_at;      /* set by the pipeline */
-} sr_entry;
+    const void *key;        /* of all its cells, if no search gives them keys; or NULL */
+    size_t member, members;
+    bool is_mapped, leaves_out; /* for a consumer */
+    size_t results_at;          /* set by the pipeline */
+} sr_view_note;
 
 typedef enum { SR_EVENT_BEGIN, SR_EVENT_CELLS, SR_EVENT_STREAKS, SR_EVENT_END } sr_event_kind;
 
@@ -26,7 +23,7 @@ typedef enum { SR_EVENT_BEGIN, SR_EVENT_CELLS, SR_EVENT_STREAKS, SR_EVENT_END } 
 typedef struct {
     sr_event_kind kind;
     sr_sink *sink;
-    size_t index; /* of the table or the entry */
+    size_t index; /* of the table or the view */
 } sr_event;
 
 /* Input that lies in a mapped file. */
@@ -35,16 +32,20 @@ typedef struct {
     size_t size;
 } sr_mapped_range;
 
+/* Only its last views, which share their rows, can read or leave open cells, or be cut by a search or a sort. */
 typedef struct {
     sr_buffer arena, results;
     size_t arena_used, results_used;
     uint64_t input_bytes;
-    SR_VECTOR(sr_entry) entries;
+    SR_VECTOR(sr_view) views;
+    SR_VECTOR(sr_view_note) notes;
     SR_VECTOR(sr_event) events;
     SR_VECTOR(sr_table) tables;
     SR_VECTOR(sr_mapped_range) mapped_ranges;
-    sr_streak_search search; /* if it has keys: for the one entry, or for run-length encoding */
-    sr_group_sort sort;      /* if it has groups: for the one entry */
+    uint64_t piece; /* that they read their carried cells from, and replace if they leave any open */
+    sr_masking masking;
+    sr_streak_search search; /* for run-length encoding, if there are no views */
+    sr_group_sort sort;
 
     /* Once it is done: on the host. */
     const char *fetched;
@@ -53,21 +54,22 @@ typedef struct {
     sr_status status;
 } sr_batch;
 
-static inline uint64_t sr_task_cells(const sr_task *task) {
-    return task->segments * task->outer * task->columns;
+/* The words of so many stored cells of a view. One with no ops stores none. */
+static inline uint64_t sr_stored_words(const sr_spec *spec, uint64_t cells) {
+    return spec->ops ? cells * spec->cell_words : 0;
 }
 
-/* Only a batch's last entry can read or leave open cells. NULL if it has none. */
-static inline sr_entry *sr_last_entry(const sr_batch *batch) {
-    return batch->entries.count ? &batch->entries.at[batch->entries.count - 1] : NULL;
+static inline uint64_t sr_open_cells(const sr_view *view) {
+    return sr_task_cells(&view->task) - view->task.closed;
 }
 
-static inline uint64_t sr_open_cells(const sr_entry *entry) {
-    return entry ? sr_task_cells(&entry->task) - entry->task.closed : 0;
+/* Of its last view. */
+static inline uint64_t sr_batch_open_cells(const sr_batch *batch) {
+    return batch->views.count ? sr_open_cells(&batch->views.at[batch->views.count - 1]) : 0;
 }
 
 static inline bool sr_batch_has_work(const sr_batch *batch) {
-    return batch->entries.count || batch->search.keys;
+    return batch->views.count || batch->search.keys;
 }
 
 #endif

@@ -7,8 +7,7 @@ static size_t operand_count(const sr_filter_feed *self) {
 }
 
 static bool refuse_rows(const sr_filter_feed *self, const sr_array *operand, bool fewer) {
-    return SR_FAIL(self->pipeline->error, "%s: it does not fit %s (shape %s), because it has %s rows", operand->title,
-                   self->item->array->title, sr_shape_spell(&self->item->array->shape).text, fewer ? "fewer" : "more");
+    return sr_columns_refuse(self->columns, self->item->array, operand, SR_WEIGHTS_SLOT, fewer);
 }
 
 /* Joins neighbouring axes along which it varies, and those along which it does not. */
@@ -32,7 +31,7 @@ static void find_dims(sr_fed_operand *operand, const sr_shape *shape) {
 }
 
 static bool hold_whole(sr_filter_feed *self, sr_fed_operand *operand) {
-    sr_pipeline *p = self->pipeline;
+    sr_pipeline *p = self->columns->pipeline;
     if (operand->held == operand->array)
         return true;
     sr_reader *reader = sr_pipeline_drain(p) ? sr_reader_open(operand->array, (sr_selection){0}, p->error) : NULL;
@@ -45,7 +44,7 @@ static bool hold_whole(sr_filter_feed *self, sr_fed_operand *operand) {
 
 static bool open_array(sr_filter_feed *self, sr_fed_operand *operand, sr_selection selection) {
     sr_array *x = self->item->array, *array = operand->array;
-    sr_error *error = self->pipeline->error;
+    sr_error *error = self->columns->pipeline->error;
     if (sr_shape_elements(&x->shape) == 0)
         return true;
     find_dims(operand, &x->shape);
@@ -57,63 +56,73 @@ static bool open_array(sr_filter_feed *self, sr_fed_operand *operand, sr_selecti
     }
     if (!operand->repeat)
         return hold_whole(self, operand);
+    if (operand->repeat == 1)
+        return sr_columns_open(self->columns, (sr_scan_column){array, .slot = SR_WEIGHTS_SLOT}, &selection,
+                               &operand->column);
     return (operand->reader = sr_reader_open(array, selection, error)) != NULL;
 }
 
-static bool open_operand(sr_filter_feed *self, sr_fed_operand *operand, sr_array *array, bool heeds_missing,
+/* All of an operand but its elements. `x` stands in for that of a condition on the element itself. */
+static bool describe(sr_filter_feed *self, sr_broadcast *operand, const sr_array *x, const sr_condition *condition) {
+    sr_error *error = self->columns->pipeline->error;
+    const sr_array *array = condition ? condition->array : self->item->weights, *values = array ? array : x;
+    bool heeds_missing = !array || (condition ? condition->heeds_missing : self->item->weights_heed_missing);
+    if (condition && values->labels)
+        return SR_FAIL(error, "%s: it is text; name it in --where, as in ':NAME!=VALUE'", values->title);
+    *operand = (sr_broadcast){.dtype = values->dtype};
+    operand->admits = condition && self->item->operand[SR_GROUP] && sr_shape_product(&values->shape, ~1U) == 1;
+    return sr_missing_of(&operand->missing, values, heeds_missing ? &self->lists : NULL, error) &&
+           (!condition || sr_set_condition(operand, condition, error));
+}
+
+static bool open_operand(sr_filter_feed *self, sr_fed_operand *operand, const sr_condition *condition,
                          sr_selection selection) {
-    const sr_array *values = array ? array : self->item->array;
-    operand->array = array;
-    operand->broadcast = (sr_broadcast){.dtype = values->dtype};
+    operand->array = condition ? condition->array : self->item->weights;
     operand->repeat = operand->elements_read = operand->window.size = 0;
-    return sr_missing_of(&operand->broadcast.missing, values, heeds_missing || !array ? &self->lists : NULL,
-                         self->pipeline->error) &&
-           (!array || open_array(self, operand, selection));
-}
-
-static bool open_condition(sr_filter_feed *self, sr_fed_operand *operand, const sr_condition *condition,
-                           sr_selection selection) {
-    const sr_array *values = condition->array ? condition->array : self->item->array;
-    if (!open_operand(self, operand, condition->array, condition->heeds_missing, selection))
+    if (!describe(self, &operand->broadcast, self->item->array, condition))
         return false;
-    operand->broadcast.admits = self->item->operand[SR_GROUP] && sr_shape_product(&values->shape, ~1U) == 1;
     self->admits |= operand->broadcast.admits;
-    return sr_set_condition(&operand->broadcast, condition, self->pipeline->error);
+    return !operand->array || open_array(self, operand, selection);
 }
 
-bool sr_filter_feed_open(sr_filter_feed *self, const sr_item *item, sr_selection selection) {
-    sr_error *error = self->pipeline->error;
-    const sr_array *y = item->operand[SR_WITH];
+/* A mask can stand for them if they all admit or none does, and is worth it if it has fewer bytes. */
+static bool is_worth_masking(const sr_filter_feed *self) {
+    uint64_t bytes = 0;
+    for (const sr_fed_operand *test = self->operands.at + 1; test < self->operands.at + operand_count(self); test++) {
+        if (test->array && (test->repeat != 1 || test->broadcast.admits != self->admits))
+            return false;
+        bytes += test->array ? sr_dtype_size(test->broadcast.dtype) : 0;
+    }
+    return bytes > 1;
+}
+
+bool sr_filter_feed_open(sr_filter_feed *self, const sr_item *item, size_t members, sr_selection selection) {
+    sr_error *error = self->columns->pipeline->error;
     const sr_fed_operand unused = {0};
     while (self->operands.count <= item->condition_count)
         if (!SR_PUSH(&self->operands, unused, error))
             return false;
     self->item = item;
-    self->y = (sr_missing){0};
-    if (!SR_RESERVE(&self->sent, operand_count(self), error) ||
-        !sr_missing_of(&self->x, item->array, &self->lists, error) ||
-        (y && !sr_missing_of(&self->y, y, &self->lists, error)) ||
-        !open_operand(self, self->operands.at, item->weights, item->weights_heed_missing, selection))
+    if (!SR_RESERVE(&self->sent, operand_count(self), error) || !SR_RESERVE(&self->own, operand_count(self), error))
         return false;
-    for (size_t i = 0; i < item->condition_count; i++)
-        if (!open_condition(self, &self->operands.at[1 + i], &item->conditions[i], selection))
+    for (size_t i = 0; i < operand_count(self); i++)
+        if (!open_operand(self, &self->operands.at[i], i ? &item->conditions[i - 1] : NULL, selection))
             return false;
+    self->tests_once = members > 1 && is_worth_masking(self);
     return true;
 }
 
-uint64_t sr_filter_feed_element_bytes(const sr_filter_feed *self) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < operand_count(self); i++)
-        bytes += self->operands.at[i].repeat == 1 ? sr_dtype_size(self->operands.at[i].broadcast.dtype) : 0;
-    return bytes;
+/* A list has at most a value for each two characters. x and y have one each. */
+uint64_t sr_filter_feed_member_bytes(const sr_filter_feed *self) {
+    uint64_t list = self->lists.text ? (strlen(self->lists.text) / 2 + 1) * sizeof(sr_number) : 0;
+    return self->item ? sizeof(sr_filter) + (operand_count(self) + 2) * (list + sizeof(sr_broadcast)) : 0;
 }
 
-uint64_t sr_filter_feed_extra_bytes(const sr_filter_feed *self, uint64_t count) {
-    uint64_t bytes = self->item ? ((uint64_t)self->x.listed_count + self->y.listed_count) * sizeof(sr_number) : 0;
+uint64_t sr_filter_feed_batch_bytes(const sr_filter_feed *self, uint64_t count) {
+    uint64_t bytes = 2 * sr_filter_feed_member_bytes(self) + (self->tests_once ? count + ALIGNMENT_SLACK : 0);
     for (size_t i = 0; i < operand_count(self); i++) {
         const sr_fed_operand *operand = &self->operands.at[i];
-        bytes += ALIGNMENT_SLACK + sizeof(sr_broadcast) + operand->broadcast.rank * sizeof(sr_dim) +
-                 operand->broadcast.missing.listed_count * sizeof(sr_number);
+        bytes += ALIGNMENT_SLACK + operand->broadcast.rank * sizeof(sr_dim);
         bytes += operand->repeat > 1 ? (count / operand->repeat + 2) * sr_dtype_size(operand->broadcast.dtype) : 0;
     }
     return bytes;
@@ -121,17 +130,11 @@ uint64_t sr_filter_feed_extra_bytes(const sr_filter_feed *self, uint64_t count) 
 
 static bool send_list(sr_filter_feed *self, sr_missing *missing) {
     size_t size = missing->listed_count * sizeof(sr_number);
-    return size == 0 || (missing->listed = sr_pipeline_put(self->pipeline, missing->listed, size)) != NULL;
-}
-
-static const void *feed_alongside(sr_filter_feed *self, sr_fed_operand *operand, uint64_t count) {
-    uint64_t got = count;
-    const void *data = sr_pipeline_feed(self->pipeline, operand->reader, operand->array, &got);
-    return data && (got == count || refuse_rows(self, operand->array, true)) ? data : NULL;
+    return size == 0 || (missing->listed = sr_pipeline_put(self->columns->pipeline, missing->listed, size)) != NULL;
 }
 
 static const void *feed_repeated(sr_filter_feed *self, sr_fed_operand *operand, uint64_t done, uint64_t count) {
-    sr_pipeline *p = self->pipeline;
+    sr_pipeline *p = self->columns->pipeline;
     sr_bytes *window = &operand->window;
     uint64_t size = sr_dtype_size(operand->broadcast.dtype), kept = done % operand->repeat ? size : 0, got;
     uint64_t wanted = sr_divide_up(done + count, operand->repeat) - operand->elements_read;
@@ -153,29 +156,72 @@ static bool feed_operand(sr_filter_feed *self, sr_fed_operand *operand, sr_broad
     if (operand->array) {
         sent->first = operand->repeat ? done % operand->repeat : first;
         sent->data = operand->repeat == 0   ? operand->whole.at
-                     : operand->repeat == 1 ? feed_alongside(self, operand, count)
+                     : operand->repeat == 1 ? self->columns->list.at[operand->column].at
                                             : feed_repeated(self, operand, done, count);
-        if (!sent->data || !(sent->dims = sr_pipeline_put(self->pipeline, operand->dims, sent->rank * sizeof(sr_dim))))
+        if (!sent->data ||
+            !(sent->dims = sr_pipeline_put(self->columns->pipeline, operand->dims, sent->rank * sizeof(sr_dim))))
             return false;
     }
     return send_list(self, &sent->missing);
 }
 
-const sr_filter *sr_filter_feed_next(sr_filter_feed *self, uint64_t first, uint64_t done, uint64_t count) {
-    sr_broadcast *sent = self->sent.at;
-    for (size_t i = 0; i < operand_count(self); i++)
-        if (!feed_operand(self, &self->operands.at[i], &sent[i], first, done, count))
-            return NULL;
-    sr_filter filter = {self->x, self->y, sent[0], NULL, (uint32_t)self->item->condition_count};
+/* With the conditions in `own`. */
+static const sr_filter *send_filter(sr_filter_feed *self, sr_filter filter) {
+    sr_pipeline *p = self->columns->pipeline;
+    filter.condition_count = (uint32_t)self->own.count;
     if (!send_list(self, &filter.x) || !send_list(self, &filter.y) ||
-        (filter.condition_count &&
-         !(filter.conditions = sr_pipeline_put(self->pipeline, sent + 1, filter.condition_count * sizeof *sent))))
+        (self->own.count && !(filter.conditions = sr_pipeline_put(p, self->own.at, SR_BYTES_OF(&self->own)))))
         return NULL;
-    return sr_pipeline_put(self->pipeline, &filter, sizeof filter);
+    return sr_pipeline_put(p, &filter, sizeof filter);
+}
+
+static bool queue_mask(sr_filter_feed *self, uint64_t count) {
+    static const sr_dim dense = {1, 1};
+    sr_pipeline *p = self->columns->pipeline;
+    self->own.count = 0;
+    for (size_t i = 1; i < operand_count(self); i++)
+        if (self->operands.at[i].array)
+            self->own.at[self->own.count++] = self->sent.at[i];
+    p->filling->masking =
+        (sr_masking){send_filter(self, (sr_filter){0}), .count = count, .mask = sr_pipeline_take(p, count)};
+    self->mask = (sr_broadcast){
+        .data = p->filling->masking.mask, .rank = 1, .dtype = SR_BOOL, .accepts = SR_ABOVE, .admits = self->admits};
+    self->mask.missing.own = sr_number_of(SR_NAN);
+    self->mask.dims = sr_pipeline_put(p, &dense, sizeof dense);
+    return p->filling->masking.filter && self->mask.dims;
+}
+
+bool sr_filter_feed_next(sr_filter_feed *self, uint64_t first, uint64_t done, uint64_t count) {
+    for (size_t i = 0; i < operand_count(self); i++)
+        if ((i == 0 || self->operands.at[i].array) &&
+            !feed_operand(self, &self->operands.at[i], &self->sent.at[i], first, done, count))
+            return false;
+    return !self->tests_once || queue_mask(self, count);
+}
+
+const sr_filter *sr_filter_feed_for(sr_filter_feed *self, const sr_item *item) {
+    sr_error *error = self->columns->pipeline->error;
+    const sr_array *y = item->operand[SR_WITH];
+    sr_filter filter = {.weights = self->sent.at[0]};
+    self->own.count = 0;
+    if (self->tests_once)
+        self->own.at[self->own.count++] = self->mask;
+    for (size_t i = 0; i < item->condition_count; i++) {
+        sr_broadcast *test = &self->own.at[self->own.count];
+        const sr_condition *condition = &item->conditions[i];
+        *test = condition->array ? self->sent.at[1 + i] : (sr_broadcast){0};
+        if (!condition->array && (!describe(self, test, item->array, condition) || !send_list(self, &test->missing)))
+            return NULL;
+        self->own.count += !condition->array || !self->tests_once;
+    }
+    if (!sr_missing_of(&filter.x, item->array, &self->lists, error) ||
+        (y && !sr_missing_of(&filter.y, y, &self->lists, error)))
+        return NULL;
+    return send_filter(self, filter);
 }
 
 bool sr_filter_feed_finish(sr_filter_feed *self) {
-    sr_error *error = self->pipeline->error;
+    sr_error *error = self->columns->pipeline->error;
     for (size_t i = 0; i < operand_count(self); i++) {
         const sr_fed_operand *operand = &self->operands.at[i];
         uint64_t extra, got;
@@ -195,15 +241,16 @@ void sr_filter_feed_close(sr_filter_feed *self) {
         self->operands.at[i].reader = NULL;
     }
     self->item = NULL;
-    self->admits = false;
+    self->admits = self->tests_once = false;
 }
 
 void sr_filter_feed_free(sr_filter_feed *self) {
     for (size_t i = 0; i < self->operands.count; i++) {
         sr_bytes_free(&self->operands.at[i].window);
-        sr_buffer_free(self->pipeline->backend, &self->operands.at[i].whole);
+        sr_buffer_free(self->columns->pipeline->backend, &self->operands.at[i].whole);
     }
     SR_FREE(&self->operands);
     SR_FREE(&self->sent);
+    SR_FREE(&self->own);
     sr_missing_lists_free(&self->lists);
 }

@@ -1,5 +1,5 @@
-/* Reduces unsorted groups. The host numbers the keys as it reads them; the device sorts each chunk's rows by number
- * and reduces them as segments, all of which stay open until the input ends.
+/* Reduces unsorted groups. The host numbers the keys as it reads them, once for all members; the device sorts each
+ * batch's rows by number and reduces them as segments, all of which stay open until the input ends.
  *
  * A launch carries every open cell. Once those far outnumber its elements, they move to the host, and a launch has only
  * the groups of its own rows. */
@@ -7,6 +7,7 @@
 
 #include "base/system.h"
 #include "base/tuning.h"
+#include "core/ops/cell.h"
 #include "query/output/sort_by_key.h"
 #include "query/scan/host_groups.h"
 #include "query/scan/rows.h"
@@ -15,193 +16,219 @@ enum { MOST_CELLS_AN_ELEMENT = 8 };    /* that a launch carries */
 enum { DEPTH = 4, MAPPED_DEPTH = 64 }; /* elements that it would rather have for each of them */
 
 typedef struct {
+    sr_sink writer; /* takes all closed cells of one member after another, and writes its table */
+    sr_sink *sink;
+    size_t written;
     sr_rows rows;
     sr_key_index key_index;
-    sr_bytes keys; /* of a launch */
-    SR_VECTOR(uint32_t) numbers;
-    sr_sink *sink; /* the job's own */
-    sr_key_sorter sorter;
-    bool closed; /* by the launch of the last rows */
+    SR_VECTOR(uint32_t) numbers; /* of a batch's rows */
+    bool closed;                 /* by the launch of the last rows */
     sr_host_groups host;
-    sr_spec unfinished; /* the job's spec, once its cells go to `host` */
+    bool *is_listed;  /* for each member and group; NULL if all are */
+    uint32_t *sorted; /* the numbers of the groups that are listed, by key */
+    uint32_t listed;
 } groups;
 
-static bool read_keys(groups *self, uint64_t count, uint32_t size) {
-    sr_job *job = self->rows.job;
-    uint64_t got;
-    return sr_bytes_reserve(&self->keys, count * size, job->error) &&
-           sr_reader_read(job->operand[SR_GROUP], self->keys.data, count, &got, job->error) &&
-           (got == count || sr_job_mismatch(job, SR_GROUP, "keys", true));
-}
-
 static bool number_keys(groups *self, uint64_t count) {
-    sr_job *job = self->rows.job;
-    sr_profile *profile = &job->pipeline->outcome->profile;
-    uint32_t size = sr_dtype_size(job->table.key_dtype);
+    sr_scan *scan = self->rows.scan;
+    const sr_scan_column *keys = sr_scan_column_at(scan, scan->key_column);
     double start = sr_seconds();
-    const void *mapped = count * size >= SR_LEAST_MAPPED ? sr_reader_map(job->operand[SR_GROUP], count) : NULL;
-    if ((!mapped && !read_keys(self, count, size)) || !SR_RESERVE(&self->numbers, count, job->error) ||
-        !sr_key_index_number(&self->key_index, mapped ? mapped : self->keys.data, size, count, self->numbers.at,
-                             job->error))
-        return false;
-    if (mapped)
-        sr_evict_pages(mapped, count * size);
-    profile->input_bytes += count * size;
-    profile->phase[SR_DECODE] += sr_seconds() - start;
+    if (!SR_RESERVE(&self->numbers, count, scan->error) ||
+        !sr_key_index_number(&self->key_index, keys->at, sr_dtype_size(keys->array->dtype), count, self->numbers.at,
+                             scan->error))
+        return SR_FAIL_IN(scan->error, "%s", keys->array->title);
+    scan->pipeline->outcome->profile.phase[SR_DECODE] += sr_seconds() - start;
     return true;
 }
 
 /* A launch reads each open cell and writes it anew. */
 static bool check_memory(const groups *self) {
-    const sr_job *job = self->rows.job;
-    uint64_t cell_bytes = 2 * sizeof(uint64_t) * job->spec->cell_words;
+    const sr_scan *scan = self->rows.scan;
+    uint64_t cell_bytes = 2 * sr_scan_cell_bytes(scan) + (scan->consumer ? scan->consumer->cell_bytes : 0);
     uint64_t bytes = sr_times(sr_times(self->key_index.count, self->rows.cells), cell_bytes),
-             limit = job->pipeline->memory;
+             limit = scan->pipeline->memory;
     return (bytes <= limit && sr_key_index_bytes(&self->key_index) <= limit - bytes) ||
-           SR_FAIL(job->error,
+           SR_FAIL(scan->error,
                    "%s: the cells of %" PRIu32 " distinct keys need more than the %" PRIu64 " bytes of --memory",
-                   job->item->operand[SR_GROUP]->title, self->key_index.count, limit);
+                   scan->item->operand[SR_GROUP]->title, self->key_index.count, limit) ||
+           sr_fail_for_memory(&scan->pipeline->executor);
 }
 
 static bool is_on_host(const groups *self) {
-    return self->rows.job->spec == &self->unfinished;
+    return self->host.of != NULL;
 }
 
 static bool move_to_host(groups *self) {
-    sr_job *job = self->rows.job;
-    self->unfinished = *job->spec;
-    self->unfinished.partial = true;
-    job->spec = &self->unfinished;
-    job->sink = &self->host.sink;
-    return sr_host_groups_await_all(&self->host, self->key_index.count, job->error) &&
-           sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0);
+    sr_scan *scan = self->rows.scan;
+    if (!sr_host_groups_start(&self->host, scan->member_count, self->rows.cells, scan->error))
+        return false;
+    for (size_t i = 0; i < scan->member_count; i++) {
+        sr_member *member = &scan->members[i];
+        self->host.of[i].table.spec = member->spec;
+        self->host.of[i].unfinished = *member->spec;
+        self->host.of[i].unfinished.partial = true;
+        member->spec = &self->host.of[i].unfinished;
+        member->sink = &self->host.sink;
+    }
+    return sr_host_groups_await_all(&self->host, self->key_index.count, scan->error) &&
+           sr_scan_close_cells(scan, self->key_index.count * self->rows.cells, true, 0);
 }
 
-/* Each launch clears and reads all of a group's bins. */
-static bool is_worth_binning(const sr_job *job, uint64_t count, uint64_t rows) {
-    enum { ROWS_A_GROUP = 8, SHARE_OF_MEMORY = 4 };
-    uint64_t bytes = count * sr_binned_words(job->spec->dtype) * sizeof(uint64_t);
-    return sr_can_bin(job->spec) && (count <= SR_MANY_BINNED_GROUPS || count * ROWS_A_GROUP <= rows) &&
-           bytes <= job->pipeline->memory / SHARE_OF_MEMORY;
+/* How text keys sort depends on which of them are listed. */
+static bool sort_listed(groups *self, const sr_table *table, const bool *is_listed) {
+    sr_error *error = self->rows.scan->error;
+    sr_key_index listed = {.threads = self->key_index.threads};
+    if (!SR_RESERVE(&self->numbers, self->key_index.count, error) ||
+        !SR_RESERVE(&listed.keys, self->key_index.count, error))
+        return false;
+    for (uint32_t group = 0; group < self->key_index.count; group++) {
+        listed.keys.at[listed.count] = self->key_index.keys.at[group];
+        self->numbers.at[listed.count] = group;
+        listed.count += is_listed[group];
+    }
+    free(self->sorted);
+    self->sorted = sr_key_index_order(&listed, table->key_dtype, table->labels, error);
+    self->listed = listed.count;
+    for (uint32_t i = 0; self->sorted && i < listed.count; i++)
+        self->sorted[i] = self->numbers.at[self->sorted[i]];
+    sr_key_index_free(&listed);
+    return self->sorted != NULL;
 }
 
-static sr_group_method choose_method(const groups *self, uint64_t count, uint64_t rows) {
-    const sr_job *job = self->rows.job;
-    if (self->rows.elements != 1 || is_on_host(self))
-        return SR_SORTED;
-    if (job->pipeline->backend->is_gpu)
-        return is_worth_binning(job, count, rows) ? SR_BINNED : SR_SORTED;
-    return job->spec->accumulators & (SR_ACC_FULL | SR_ACC_PAIRED) ? SR_SORTED : SR_SCATTERED;
+static bool sort_keys(groups *self, const sr_table *table) {
+    const size_t count = self->key_index.count;
+    const bool *is_listed = self->is_listed ? self->is_listed + self->written * count : NULL;
+    if (is_listed)
+        return (self->written && memcmp(is_listed, is_listed - count, count) == 0) ||
+               sort_listed(self, table, is_listed);
+    self->listed = self->key_index.count;
+    return self->sorted || (self->sorted = sr_key_index_order(&self->key_index, table->key_dtype, table->labels,
+                                                              self->rows.scan->error));
 }
 
-/* From here on, closed cells go to the job's sink in the order of their keys. */
-static bool begin_table(groups *self) {
-    sr_job *job = self->rows.job;
-    job->table.shape.length[0] = self->key_index.count;
-    if (job->table.origin.shape.length[0] == SR_UNKNOWN)
-        job->table.origin.shape.length[0] = self->rows.done;
-    self->sorter = sr_key_sorter_of(self->sink, &job->table, &self->key_index);
-    job->sink = &self->sorter.sink;
-    return sr_pipeline_begin(job->pipeline, self->sink, &job->table);
+static bool write_table(sr_sink *writer, const sr_block *all, sr_error *error) {
+    groups *self = (groups *)writer;
+    sr_table *table = &self->rows.scan->members[self->written].table;
+    if (!sort_keys(self, table))
+        return false;
+    self->written++;
+    table->shape = self->rows.table;
+    table->shape.length[0] = self->listed;
+    if (table->origin.shape.length[0] == SR_UNKNOWN)
+        table->origin.shape.length[0] = self->rows.done;
+    sr_key_sorter sorter = sr_key_sorter_of(self->sink, table, &self->key_index);
+    return self->sink->begin(self->sink, table, error) &&
+           sr_write_in_order(&sorter, all, self->sorted, self->listed, error) && self->sink->end(self->sink, error);
 }
 
-static bool send_entry(groups *self, sr_entry *entry, uint64_t count, uint64_t known) {
-    sr_job *job = self->rows.job;
-    sr_pipeline *p = job->pipeline;
+/* Only a sort can close cells on the CPU, and only their flags tell which are to be listed. */
+static bool send_view(groups *self, sr_view *view, uint64_t count, uint64_t known) {
+    sr_scan *scan = self->rows.scan;
+    sr_pipeline *p = scan->pipeline;
     uint32_t segments = self->key_index.count;
     if (p->schedule->on_plan) /* no block will come */
         self->host.awaited.count = 0;
     if (is_on_host(self) &&
-        !sr_host_groups_await(&self->host, self->numbers.at, count, segments, &segments, job->error))
+        !sr_host_groups_await(&self->host, self->numbers.at, count, segments, &segments, scan->error))
         return false;
-    entry->task.segments = segments;
-    entry->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
-    sr_group_method method = choose_method(self, segments, count);
-    self->closed = self->rows.ended && method != SR_SCATTERED && !is_on_host(self) && !job->filters->admits;
-    if (self->closed && !begin_table(self))
-        return false;
-    entry->task.closed = is_on_host(self) || self->closed ? segments * self->rows.cells : 0;
-    p->filling->sort = (sr_group_sort){.groups = sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)),
-                                       .rows = count,
-                                       .count = segments,
-                                       .method = method,
-                                       .binned_words = sr_binned_words(job->spec->dtype)};
-    return p->filling->sort.groups && sr_pipeline_add(p, job->sink, entry) &&
-           (!is_on_host(self) || sr_pipeline_submit(p));
+    bool may_skip_sort = self->rows.elements == 1 && !is_on_host(self) && scan->request->op_count;
+    view->method = !may_skip_sort ? SR_SORTED : p->backend->is_gpu ? SR_BINNED : SR_SCATTERED;
+    view->task.segments = segments;
+    view->task.carried = is_on_host(self) ? 0 : known * self->rows.cells;
+    self->closed =
+        self->rows.ended && view->method != SR_SCATTERED && !is_on_host(self) && !scan->scanner->filters.admits;
+    view->task.closed = is_on_host(self) || self->closed ? segments * self->rows.cells : 0;
+    p->filling->sort =
+        (sr_group_sort){sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)), count, .count = segments};
+    return p->filling->sort.groups && sr_scan_add(scan, view, 0);
 }
 
 /* Carrying all cells should never outweigh the rows. Mapped rows cost no memory, so a launch takes many for each cell,
  * and expects many cells before it has seen any. */
 static uint64_t rows_of_launch(const groups *self) {
-    const sr_job *job = self->rows.job;
-    const sr_pipeline *p = job->pipeline;
+    const sr_scan *scan = self->rows.scan;
+    const sr_pipeline *p = scan->pipeline;
     if (p->schedule->chunk || self->rows.elements == 0)
         return self->rows.most_rows;
-    bool mapped = !p->backend->is_gpu && job->x && sr_reader_can_map(job->x);
+    bool mapped = !p->backend->is_gpu && sr_scan_reader(scan) && sr_reader_can_map(sr_scan_reader(scan));
     uint64_t depth = mapped && self->rows.elements > 1 ? MAPPED_DEPTH : DEPTH;
     uint64_t open = sr_times(sr_max(self->key_index.count, mapped ? SR_EXPECTED_GROUPS : 0), self->rows.cells);
     uint64_t elements =
         sr_max(self->key_index.count * self->rows.cells, sr_min(sr_times(open, depth), SR_DEEPEST_LAUNCH));
     return sr_max(self->rows.most_rows,
-                  sr_min(elements, sr_min(p->memory / 64, SR_FULL_LAUNCH_ELEMENTS)) / self->rows.elements);
+                  sr_min(elements, sr_min(p->memory / 64 / scan->member_count, SR_FULL_LAUNCH_ELEMENTS)) /
+                      self->rows.elements);
 }
 
+/* A consumer knows cells by their groups' own numbers, so they stay on the device. */
 static bool reduce_launch(groups *self) {
-    sr_job *job = self->rows.job;
+    sr_scan *scan = self->rows.scan;
     uint64_t known = self->key_index.count, count = rows_of_launch(self), open = known * self->rows.cells;
-    sr_entry entry;
-    if (!is_on_host(self) && self->rows.elements && open / MOST_CELLS_AN_ELEMENT > count * self->rows.elements &&
-        !move_to_host(self))
+    sr_view view;
+    if (!is_on_host(self) && !scan->consumer && self->rows.elements &&
+        open / MOST_CELLS_AN_ELEMENT > count * self->rows.elements && !move_to_host(self))
         return false;
-    count = sr_min(sr_min(count, INT32_MAX), job->shape.length[0] - self->rows.done);
-    if (!sr_rows_feed(&self->rows, &entry, &count, count * sizeof(uint32_t), 0) || !number_keys(self, count) ||
+    count = sr_min(sr_min(count, INT32_MAX), scan->shape.length[0] - self->rows.done);
+    if (!sr_rows_feed(&self->rows, &view, &count, count * sizeof(uint32_t), 0) || !number_keys(self, count) ||
         !check_memory(self))
         return false;
-    return count == 0 || self->rows.cells == 0 || send_entry(self, &entry, count, known);
+    return count == 0 || self->rows.cells == 0 || send_view(self, &view, count, known);
 }
 
-static bool drop_unlisted(groups *self) {
-    sr_job *job = self->rows.job;
-    if (!job->filters->admits || self->rows.elements == 0 || job->pipeline->schedule->on_plan)
-        return true;
-    if ((!is_on_host(self) && !move_to_host(self)) || !sr_pipeline_drain(job->pipeline))
-        return false;
-    sr_host_groups_keep_admitted(&self->host, &self->key_index);
-    return true;
-}
-
-static bool write_cells(groups *self) {
-    sr_job *job = self->rows.job;
-    sr_cell_table *table = &self->host.table;
-    if (self->rows.cells == 0)
-        return sr_rows_write_bare(&self->rows, NULL, self->key_index.count);
-    if (!is_on_host(self))
-        return (self->closed || sr_job_close_cells(job, self->key_index.count * self->rows.cells, true, 0)) &&
-               sr_pipeline_drain(job->pipeline);
-    return sr_pipeline_drain(job->pipeline) &&
-           (job->pipeline->schedule->on_plan || sr_write_cells(job->sink, table, 0, table->count, job->error));
+/* A stored cell starts with its flags. */
+static bool find_listed(groups *self) {
+    sr_scan *scan = self->rows.scan;
+    sr_backend *backend = scan->pipeline->backend;
+    const size_t count = self->key_index.count;
+    uint64_t bytes = is_on_host(self) ? 0 : count * self->rows.cells * sr_scan_cell_bytes(scan);
+    uint64_t *fetched = sr_new(1, bytes, scan->error), *next = fetched;
+    bool done = fetched && (self->is_listed = sr_new(scan->member_count, count, scan->error)) &&
+                sr_pipeline_drain(scan->pipeline) &&
+                backend->fetch(backend, fetched, scan->pipeline->executor.pieces.at->cells.at, bytes, scan->error);
+    for (size_t i = 0; done && i < scan->member_count; i++) {
+        uint64_t words = self->rows.cells * scan->members[i].spec->cell_words;
+        const uint64_t *cells = is_on_host(self) ? self->host.of[i].table.cells.at : next;
+        for (size_t group = 0; group < count; group++)
+            self->is_listed[i * count + group] = cells[group * words] & SR_ADMITTED;
+        next += is_on_host(self) ? 0 : count * words;
+    }
+    free(fetched);
+    return done;
 }
 
 static bool write_groups(groups *self) {
-    return (self->closed || begin_table(self)) && write_cells(self) &&
-           sr_pipeline_end(self->rows.job->pipeline, self->sink);
+    sr_scan *scan = self->rows.scan;
+    const uint64_t cells = self->key_index.count * self->rows.cells;
+    const bool plans = scan->pipeline->schedule->on_plan;
+    if (scan->scanner->filters.admits && cells && self->rows.elements && !plans && !find_listed(self))
+        return false;
+    if ((!self->closed && !is_on_host(self) && !sr_scan_close_cells(scan, cells, true, 0)) ||
+        !sr_pipeline_drain(scan->pipeline))
+        return false;
+    for (size_t i = self->written; !plans && i < scan->member_count; i++)
+        if (!(cells ? sr_write_cells(&self->writer, &self->host.of[i].table, 0, cells, scan->error)
+                    : write_table(&self->writer, &(sr_block){0}, scan->error)))
+            return false;
+    return true;
 }
 
-bool sr_reduce_groups(sr_job *job) {
-    groups self = {.sink = job->sink,
-                   .key_index = {.direct_bytes = job->pipeline->memory / 16, .threads = &sr_command_threads}};
-    job->table.key_dtype = job->item->operand[SR_GROUP]->dtype;
-    job->table.labels = job->item->operand[SR_GROUP]->labels;
-    bool done = sr_rows_start(&self.rows, job, SR_UNKNOWN, sizeof(uint32_t));
-    self.host = sr_host_groups_of(job->spec, self.rows.cells);
+bool sr_reduce_groups(sr_scan *scan) {
+    groups self = {
+        {.write = write_table},
+        scan->members->sink,
+        .key_index = {.direct_bytes = scan->pipeline->memory / 16, .threads = scan->pipeline->backend->threads}};
+    SR_EACH_MEMBER (member, scan)
+        member->sink = &self.writer;
+    bool done = sr_rows_start(&self.rows, scan, SR_UNKNOWN, sizeof(uint32_t));
     while (done && !self.rows.ended)
         done = reduce_launch(&self);
-    done = done && drop_unlisted(&self) && write_groups(&self);
-    job->spec = self.host.table.spec;
-    job->sink = self.sink;
+    done = done && write_groups(&self);
+    if (!done)
+        sr_pipeline_halt(scan->pipeline);
     sr_host_groups_free(&self.host);
     sr_key_index_free(&self.key_index);
-    sr_bytes_free(&self.keys);
     SR_FREE(&self.numbers);
+    free(self.is_listed);
+    free(self.sorted);
     return done;
 }

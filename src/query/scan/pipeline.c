@@ -25,7 +25,8 @@ void sr_pipeline_halt(sr_pipeline *p) {
 
 void sr_pipeline_free(sr_pipeline *p) {
     for (sr_batch *batch = p->batches; batch < p->batches + 2; batch++) {
-        SR_FREE(&batch->entries);
+        SR_FREE(&batch->views);
+        SR_FREE(&batch->notes);
         SR_FREE(&batch->events);
         SR_FREE(&batch->tables);
         SR_FREE(&batch->mapped_ranges);
@@ -42,28 +43,33 @@ bool sr_pipeline_room(sr_pipeline *p, uint64_t chunk, uint64_t input, uint64_t e
     sr_batch *batch = p->filling;
     uint64_t needed = input + extra + TASK_SLACK, shared = sr_min(chunk + chunk / 4, SR_SHARED_ARENA);
     bool full = batch->arena_used + needed > batch->arena.size || batch->input_bytes + input > chunk ||
-                batch->results_used + results > shared || batch->entries.count >= SR_MOST_ENTRIES;
-    if (full && batch->entries.count && !sr_pipeline_submit(p))
+                batch->results_used + results > shared || batch->views.count >= SR_MOST_ENTRIES;
+    if (full && batch->views.count && !sr_pipeline_submit(p))
         return false;
     batch = p->filling;
-    if (batch->entries.count == 0)
+    if (batch->views.count == 0)
         batch->arena_used = 0;
     return batch->arena_used || sr_buffer_reserve(p->backend, &batch->arena, sr_max(needed, shared), p->error);
 }
 
 /* Small pieces stay end to end, so that one copy takes many. Large ones start on a cache line. */
-static char *next_place(sr_batch *batch, size_t size) {
-    batch->arena_used = sr_round_up(batch->arena_used, size < 65536 ? 16 : 256);
-    return (char *)batch->arena.at + batch->arena_used;
+void *sr_pipeline_take(sr_pipeline *p, size_t size) {
+    sr_batch *batch = p->filling;
+    batch->arena_used = sr_round_up(batch->arena_used, size < 65536 ? 16 : 256) + size;
+    return (char *)batch->arena.at + batch->arena_used - size;
+}
+
+void sr_pipeline_give_back(sr_pipeline *p, size_t size) {
+    p->filling->arena_used -= size;
 }
 
 const void *sr_pipeline_put(sr_pipeline *p, const void *data, size_t size) {
-    char *place = next_place(p->filling, size);
-    p->filling->arena_used += size;
+    char *place = sr_pipeline_take(p, size);
     return sr_backend_send(p->backend, place, data, size, p->error) ? place : NULL;
 }
 
-static bool read_to_device(sr_pipeline *p, char *to, sr_reader *reader, const sr_array *array, uint64_t *count) {
+bool sr_pipeline_read(sr_pipeline *p, void *place, sr_reader *reader, const sr_array *array, uint64_t *count) {
+    char *to = place;
     uint64_t size = sr_dtype_size(array->dtype), done = 0;
     double *phase = &p->outcome->profile.phase[sr_array_is_decoded(array) ? SR_DECODE : SR_READ];
     if (sr_reader_is_on_device(reader)) {
@@ -90,20 +96,10 @@ static bool read_to_device(sr_pipeline *p, char *to, sr_reader *reader, const sr
     return true;
 }
 
-const void *sr_pipeline_feed(sr_pipeline *p, sr_reader *reader, const sr_array *array, uint64_t *count) {
-    sr_batch *batch = p->filling;
-    uint64_t size = sr_dtype_size(array->dtype);
-    sr_mapped_range mapped = {NULL, *count * size};
-    char *place = next_place(batch, mapped.size);
-    if (!p->backend->is_gpu && mapped.size >= SR_LEAST_MAPPED)
-        mapped.at = reader ? sr_reader_map(reader, *count) : NULL;
-    if (mapped.at ? !SR_PUSH(&batch->mapped_ranges, mapped, p->error)
-                  : reader && !read_to_device(p, place, reader, array, count))
-        return NULL;
-    batch->arena_used += mapped.at ? 0 : *count * size;
-    batch->input_bytes += *count * size;
-    p->outcome->profile.input_bytes += *count * size;
-    return mapped.at ? mapped.at : place;
+bool sr_pipeline_map(sr_pipeline *p, sr_reader *reader, uint64_t count, const void **at) {
+    sr_mapped_range mapped = {NULL, count * sr_dtype_size(reader->array->dtype)};
+    *at = mapped.at = mapped.size >= SR_LEAST_MAPPED ? sr_reader_map(reader, count) : NULL;
+    return !mapped.at || SR_PUSH(&p->filling->mapped_ranges, mapped, p->error);
 }
 
 bool sr_pipeline_load(sr_pipeline *p, sr_buffer *buffer, sr_reader *reader, const sr_array *array) {
@@ -113,7 +109,7 @@ bool sr_pipeline_load(sr_pipeline *p, sr_buffer *buffer, sr_reader *reader, cons
                sr_fail_for_memory(&p->executor);
     p->outcome->profile.input_bytes += size;
     return sr_buffer_reserve(p->backend, buffer, size, p->error) &&
-           read_to_device(p, buffer->at, reader, array, &count);
+           sr_pipeline_read(p, buffer->at, reader, array, &count);
 }
 
 static bool add_event(sr_pipeline *p, sr_event_kind kind, sr_sink *sink, size_t index) {
@@ -130,23 +126,43 @@ bool sr_pipeline_end(sr_pipeline *p, sr_sink *sink) {
     return add_event(p, SR_EVENT_END, sink, 0);
 }
 
-bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_entry *entry) {
+bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_view *view, const sr_view_note *note) {
     sr_batch *batch = p->filling;
-    sr_entry added = *entry;
-    if (sr_task_cells(&added.task) > SR_LAUNCH_CELLS)
+    size_t number = batch->views.count;
+    uint64_t cells = sr_task_cells(&view->task);
+    if (cells > SR_LAUNCH_CELLS)
         return SR_FAIL(p->error, "more than 2^31 cells of segments or groups are open at once; reduce more axes");
-    uint64_t most_closed = batch->search.keys ? batch->search.rows * sr_task_cells(&added.task) : added.task.closed;
-    added.task.capacity = sr_round_up(most_closed, 4);
-    added.results_at = batch->results_used;
-    batch->results_used += sr_round_up(added.task.capacity * sr_closed_cell_bytes(added.spec), 16);
-    bool alone = added.task.carried || added.task.closed < sr_task_cells(&added.task);
-    return add_event(p, SR_EVENT_CELLS, sink, batch->entries.count) && SR_PUSH(&batch->entries, added, p->error) &&
-           (!alone || sr_pipeline_submit(p));
+    if (!add_event(p, SR_EVENT_CELLS, sink, number) || !SR_PUSH(&batch->notes, *note, p->error) ||
+        !SR_PUSH(&batch->views, *view, p->error))
+        return false;
+    uint64_t capacity = sr_round_up(batch->search.keys ? batch->search.rows * cells : view->task.closed, 4);
+    batch->views.at[number].task.capacity = capacity;
+    batch->notes.at[number].results_at = batch->results_used;
+    batch->results_used += sr_round_up(capacity * sr_closed_cell_bytes(view->spec), 16);
+    return true;
 }
 
 bool sr_pipeline_add_streaks(sr_pipeline *p, sr_sink *sink) {
     p->filling->results_used = 2 * p->filling->search.rows * sizeof(int64_t);
     return add_event(p, SR_EVENT_STREAKS, sink, 0) && sr_pipeline_submit(p);
+}
+
+/* With a consumer, no other batch has been started, so the plan is still this one's. */
+static bool deliver(sr_pipeline *p, const sr_batch *batch, size_t number, sr_block *block) {
+    const sr_view *view = &batch->views.at[number];
+    const sr_view_note *note = &batch->notes.at[number];
+    sr_delivery delivery = {sr_planned_task(&p->executor.plan, view),
+                            view->spec,
+                            note->item->array->title,
+                            note->member,
+                            note->members,
+                            batch->piece,
+                            note->is_mapped};
+    double start = sr_seconds();
+    delivery.task.filter = note->leaves_out ? view->task.filter : NULL;
+    bool taken = p->executor.consumer->take(p->executor.consumer, &delivery, block);
+    p->outcome->profile.phase[SR_WRITE] -= sr_seconds() - start;
+    return taken;
 }
 
 static bool tell(sr_pipeline *p, const sr_batch *batch, const sr_event *event) {
@@ -158,7 +174,9 @@ static bool tell(sr_pipeline *p, const sr_batch *batch, const sr_event *event) {
     case SR_EVENT_END:
         return event->sink->end(event->sink, p->error);
     case SR_EVENT_CELLS:
-        block = sr_entry_block(batch, batch->entries.at + event->index);
+        block = sr_view_block(batch, event->index);
+        if (p->executor.consumer && !deliver(p, batch, event->index, &block))
+            return false;
         break;
     default:
         block = sr_streak_block_of(batch);
@@ -174,8 +192,11 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
     p->outcome->profile.phase[SR_WRITE] += sr_seconds() - start;
     for (size_t i = 0; i < batch->mapped_ranges.count; i++)
         sr_evict_pages(batch->mapped_ranges.at[i].at, batch->mapped_ranges.at[i].size);
-    batch->entries.count = batch->events.count = batch->tables.count = batch->mapped_ranges.count = 0;
+    batch->views.count = batch->notes.count = batch->events.count = batch->tables.count = batch->mapped_ranges.count =
+        0;
     batch->arena_used = batch->results_used = batch->input_bytes = 0;
+    batch->piece = 0;
+    batch->masking = (sr_masking){0};
     batch->search = (sr_streak_search){0};
     batch->sort = (sr_group_sort){0};
     if (p->schedule->on_progress)

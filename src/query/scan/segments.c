@@ -18,25 +18,25 @@ typedef struct {
 } segments;
 
 static const sr_array *part_of(const segments *self, const sr_array *whole) {
-    return self->rows.job->item->operand[SR_OFFSETS]->parts ? whole->parts[self->part] : whole;
+    return self->rows.scan->item->operand[SR_OFFSETS]->parts ? whole->parts[self->part] : whole;
 }
 
 static const sr_array *own_offsets(const segments *self) {
-    return part_of(self, self->rows.job->item->operand[SR_OFFSETS]);
+    return part_of(self, self->rows.scan->item->operand[SR_OFFSETS]);
 }
 
 static const sr_array *own_rows(const segments *self) {
-    return part_of(self, self->rows.job->item->array);
+    return part_of(self, self->rows.scan->item->array);
 }
 
 static bool refuse_long(const segments *self, uint64_t position, int64_t offset, uint64_t rows) {
-    return SR_FAIL(self->rows.job->error,
+    return SR_FAIL(self->rows.scan->error,
                    "%s: position %" PRIu64 ": offset %" PRId64 " is past the %" PRIu64 " rows of %s",
                    own_offsets(self)->title, position, offset, rows, own_rows(self)->title);
 }
 
 static bool refuse_short(const segments *self) {
-    return SR_FAIL(self->rows.job->error,
+    return SR_FAIL(self->rows.scan->error,
                    "%s: position %" PRIu64 ": the offsets end at %" PRId64 ", before the rows of %s (shape %s) do",
                    own_offsets(self)->title, self->position - 1, self->last, own_rows(self)->title,
                    sr_shape_spell(&own_rows(self)->shape).text);
@@ -45,7 +45,7 @@ static bool refuse_short(const segments *self) {
 /* Checks what was just read into `ahead`, and makes it count from the start of the whole array. */
 static bool accept_offsets(segments *self) {
     const char *title = own_offsets(self)->title;
-    sr_error *error = self->rows.job->error;
+    sr_error *error = self->rows.scan->error;
     uint64_t rows = own_rows(self)->shape.length[0];
     if (self->position == 0 && self->held == 0)
         return SR_FAIL(error, "%s: there are no offsets; they must start with 0", title);
@@ -70,11 +70,11 @@ static bool accept_offsets(segments *self) {
 
 /* Fills `ahead` with at least one end, unless there are no more: then next == held. */
 static bool read_ahead(segments *self) {
-    sr_job *job = self->rows.job;
-    size_t parts = job->item->operand[SR_OFFSETS]->part_count;
+    sr_scan *scan = self->rows.scan;
+    size_t parts = scan->item->operand[SR_OFFSETS]->part_count;
     while (self->next == self->held) {
         self->held = sr_min(SR_OFFSETS_A_READ, own_offsets(self)->shape.length[0] - self->position);
-        if (!sr_job_read_integers(job, SR_OFFSETS, self->ahead, &self->held) || !accept_offsets(self))
+        if (!sr_scan_read_integers(scan, SR_OFFSETS, self->ahead, &self->held) || !accept_offsets(self))
             return false;
         if (self->held)
             continue;
@@ -91,7 +91,7 @@ static bool read_ahead(segments *self) {
 
 static bool add_cut(segments *self, uint64_t row) {
     int64_t cut = (int64_t)row;
-    return SR_PUSH(&self->cuts, cut, self->rows.job->error);
+    return SR_PUSH(&self->cuts, cut, self->rows.scan->error);
 }
 
 static uint64_t closed_segments(const segments *self) {
@@ -132,20 +132,20 @@ static bool past_the_rows(const segments *self, uint64_t first) {
     return refuse_long(self, position, offset, self->rows.done);
 }
 
-static bool send_entry(segments *self, sr_entry *entry, uint64_t count, bool stays_open) {
-    sr_job *job = self->rows.job;
-    entry->task.closed = closed_segments(self) * self->rows.cells;
-    entry->task.carried = self->open ? self->rows.cells : 0;
+static bool send_view(segments *self, sr_view *view, uint64_t count, bool stays_open) {
+    sr_scan *scan = self->rows.scan;
+    view->task.closed = closed_segments(self) * self->rows.cells;
+    view->task.carried = self->open ? self->rows.cells : 0;
     if (self->rows.cells == 0)
         return sr_rows_write_bare(&self->rows, NULL, closed_segments(self));
     if (stays_open && !add_cut(self, count))
         return false;
-    entry->task.segments = closed_segments(self);
+    view->task.segments = closed_segments(self);
     self->open = stays_open;
-    if (entry->task.segments == 0)
+    if (view->task.segments == 0)
         return true;
-    return (entry->task.offsets = sr_pipeline_put(job->pipeline, self->cuts.at, SR_BYTES_OF(&self->cuts))) &&
-           sr_pipeline_add(job->pipeline, job->sink, entry);
+    return (view->task.offsets = sr_pipeline_put(scan->pipeline, self->cuts.at, SR_BYTES_OF(&self->cuts))) &&
+           sr_scan_add(scan, view, 0);
 }
 
 static bool start_launch(segments *self) {
@@ -155,7 +155,7 @@ static bool start_launch(segments *self) {
 
 static bool check_all_rows_taken(segments *self) {
     uint64_t extra = 1;
-    sr_entry unused;
+    sr_view unused;
     if (!self->rows.ended && !sr_rows_feed(&self->rows, &unused, &extra, 0, 0))
         return false;
     return self->rows.done == self->base + (uint64_t)self->last || refuse_short(self);
@@ -164,16 +164,16 @@ static bool check_all_rows_taken(segments *self) {
 static bool reduce_by_offsets(segments *self) {
     do {
         uint64_t first = self->rows.done, asked, count;
-        sr_entry entry;
+        sr_view view;
         if (!start_launch(self) || !take_offsets(self, &asked))
             return false;
         count = asked;
-        if (!sr_rows_feed(&self->rows, &entry, &count, SR_BYTES_OF(&self->cuts) + sizeof(int64_t),
+        if (!sr_rows_feed(&self->rows, &view, &count, SR_BYTES_OF(&self->cuts) + sizeof(int64_t),
                           closed_segments(self)))
             return false;
         if (count < asked)
             return past_the_rows(self, first);
-        if (!send_entry(self, &entry, count, count > (uint64_t)last_cut(self)))
+        if (!send_view(self, &view, count, count > (uint64_t)last_cut(self)))
             return false;
     } while (self->next < self->held);
     return check_all_rows_taken(self);
@@ -183,33 +183,32 @@ static bool reduce_by_every(segments *self, uint64_t every) {
     while (!self->rows.ended) {
         uint64_t first = self->rows.done,
                  count = sr_min(self->rows.most_rows, sr_times(self->rows.most_segments, every));
-        count = sr_min(count, self->rows.job->shape.length[0] - first);
+        count = sr_min(count, self->rows.scan->shape.length[0] - first);
         uint64_t most = count / every + 2;
-        sr_entry entry;
-        if (!start_launch(self) || !sr_rows_feed(&self->rows, &entry, &count, (most + 1) * sizeof(int64_t), most))
+        sr_view view;
+        if (!start_launch(self) || !sr_rows_feed(&self->rows, &view, &count, (most + 1) * sizeof(int64_t), most))
             return false;
         for (uint64_t cut = every - first % every; cut <= count; cut += every)
             if (!add_cut(self, cut))
                 return false;
         bool unfinished = self->rows.done % every != 0;
         if ((unfinished && self->rows.ended && !add_cut(self, count)) ||
-            !send_entry(self, &entry, count, unfinished && !self->rows.ended))
+            !send_view(self, &view, count, unfinished && !self->rows.ended))
             return false;
     }
     return true;
 }
 
-bool sr_reduce_segments(sr_job *job) {
-    uint64_t every = job->request->every;
-    const sr_array *offsets = job->item->operand[SR_OFFSETS];
-    uint64_t length = every ? job->shape.length[0] : offsets->shape.length[0];
+bool sr_reduce_segments(sr_scan *scan) {
+    uint64_t every = scan->request->every;
+    const sr_array *offsets = scan->item->operand[SR_OFFSETS];
+    uint64_t length = every ? scan->shape.length[0] : offsets->shape.length[0];
     uint64_t count = length == SR_UNKNOWN ? length
                      : every              ? sr_divide_up(length, every)
                                           : length - sr_min(length, sr_max(1, offsets->part_count));
-    segments *self = sr_new(1, sizeof *self, job->error);
-    bool done =
-        self && sr_rows_start(&self->rows, job, count, 0) && sr_pipeline_begin(job->pipeline, job->sink, &job->table) &&
-        (every ? reduce_by_every(self, every) : reduce_by_offsets(self)) && sr_pipeline_end(job->pipeline, job->sink);
+    segments *self = sr_new(1, sizeof *self, scan->error);
+    bool done = self && sr_rows_start(&self->rows, scan, count, 0) && sr_scan_begin(scan, &self->rows.table) &&
+                (every ? reduce_by_every(self, every) : reduce_by_offsets(self)) && sr_scan_end(scan);
     if (self)
         SR_FREE(&self->cuts);
     free(self);

@@ -52,7 +52,7 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
     const sr_request *request = specs->request;
     const sr_array *x = item->array, *y = item->operand[SR_WITH];
     sr_missing missing;
-    if ((y && !check_shared_type(request, x, y, error)) || !sr_missing_check(specs->lists, x, error) ||
+    if ((y && !check_shared_type(request, x, y, error)) || (!x->labels && !sr_missing_check(specs->lists, x, error)) ||
         !sr_missing_of(&missing, x, specs->lists, error))
         return false;
     *found = (kind){.dtypes = sr_item_dtypes(item), .has_steps = !y || sr_arrays_share_type(x, y)};

@@ -148,7 +148,7 @@ static bool may_parse_again(const lister *self) {
     return false;
 }
 
-/* Whether the first rows have shown what every column is, and only one is to be reduced. */
+/* Whether the first rows have shown what every column is, and those that are reduced are read together. */
 static bool can_stream(const lister *self) {
     const sr_text_table *table = self->table;
     const sr_storage *storage = self->request->storage;
@@ -159,7 +159,7 @@ static bool can_stream(const lister *self) {
         reduced += sr_column_is_kept(column) && column->is_values;
     }
     return table->dialect.options.may_stream && table->dialect.options.codes != SR_CODES_ARE_TEXT && storage &&
-           !storage->has_shape && !table->ended && reduced == 1;
+           !storage->has_shape && !table->ended && (reduced == 1 || (reduced && table->dialect.options.side_by_side));
 }
 
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
@@ -204,6 +204,7 @@ static bool add_column(const lister *self, const sr_text_column *column, faults 
     if (first.misfit)
         return sr_table_refuse(table, first.misfit, error);
     array->dtype = column->dtype;
+    array->table = table;
     array->labels = column->is_key ? table->labels : NULL;
     if (column->is_key && !describe_keys(array, &table->dialect, table->survey[column - table->columns].facts, error))
         return false;

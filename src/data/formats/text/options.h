@@ -22,7 +22,7 @@ typedef struct {
     bool has_dtype;  /* the user gave one, and so has accepted its rounding */
     /* The job reads each array once, as it can a pipe, and looks at the labels only when they have ended. A table may
      * then be parsed while its columns are read, all from one thread. */
-    bool may_stream;
+    bool may_stream, side_by_side;
 } sr_text_options;
 
 static inline bool sr_drops_totals(const sr_text_options *options) {

@@ -1,6 +1,6 @@
 /* Short checks of what a launch produced, so that --repeat can compare repeats without keeping them. */
-#ifndef SR_CORE_REDUCE_DIGEST_H
-#define SR_CORE_REDUCE_DIGEST_H
+#ifndef SR_QUERY_SCAN_DIGEST_H
+#define SR_QUERY_SCAN_DIGEST_H
 
 #include "query/output/sink.h"
 

@@ -1,40 +1,39 @@
-/* Runs one batch at a time on a backend: its steps, their retries and repeats, and its results coming back. */
-#ifndef SR_CORE_REDUCE_EXECUTOR_H
-#define SR_CORE_REDUCE_EXECUTOR_H
+/* Runs one batch at a time through the core: lends it memory, tries again with more, and fetches its results. */
+#ifndef SR_QUERY_SCAN_EXECUTOR_H
+#define SR_QUERY_SCAN_EXECUTOR_H
 
 #include "query/scan/batch.h"
 #include "query/schedule.h"
 
-/* Open cells that are carried from one launch to a later one, with the pool of their superaccumulators. */
+/* Open cells that are carried from one launch to a later one, with the pool of their superaccumulators. Those of
+ * several arrays follow each other. */
 typedef struct {
     sr_buffer cells, pool;
-    uint64_t count;
+    uint64_t count; /* for each array */
 } sr_piece;
 
-/* The caller sets the first six, and leaves the rest zero. */
+/* The caller sets the first eight, and leaves the rest zero. */
 typedef struct {
     sr_backend *backend;
     const sr_schedule *schedule;
     sr_outcome *outcome;
     sr_error *error;
-    uint64_t memory; /* the limit */
+    uint64_t memory;       /* the limit */
+    const sr_item *items;  /* of the command */
+    sr_consumer *consumer; /* or NULL */
     bool check_finite;
 
     /* Of the running batch. */
-    SR_VECTOR(sr_launch) launches;
-    SR_VECTOR(sr_task) tasks;
-    SR_VECTOR(sr_rearrangement) copies;
-    SR_VECTOR(sr_step) steps;
-    sr_buffer device_tasks, slots, counters, status, records, pool, carry_out, scratch, offsets, order, keys,
-        rearranged;
-    sr_buffer findings; /* of the entries that want them */
-    SR_VECTOR(sr_findings) fetched_findings;
+    sr_work work;
+    sr_work_plan plan;
+    sr_buffer workspace, pool, carry_out;
+    bool redoes;
+    SR_VECTOR(sr_findings) findings;
 
     SR_VECTOR(sr_piece) pieces;
     uint64_t piece_bytes;
     uint64_t open_key, open_length; /* of the streak that the last search left open */
-    const sr_item *told_item;
-    uint32_t told_flags; /* that have been found in it so far */
+    SR_VECTOR(uint32_t) told;       /* for each item, the flags that have been found in it so far */
 } sr_executor;
 
 /* Plans the batch and submits its steps. The batch before it must have been collected. */
@@ -48,17 +47,13 @@ bool sr_executor_traces(const sr_executor *self);
 bool sr_fail_for_memory(const sr_executor *self);
 void sr_executor_free(sr_executor *self);
 
-/* For a GPU: lists the copies that are worth making, and points their tasks at them. */
-bool sr_rearrange_batch(sr_executor *self, sr_batch *batch);
-
-/* Points the batch's tasks at their findings; and, once it is done, fails or gives notices for them. */
-bool sr_findings_prepare(sr_executor *self, sr_batch *batch);
+/* Once a batch is done, fails or gives notices for what it found. */
 bool sr_findings_report(sr_executor *self, const sr_batch *batch);
 
 /* Waits for the steps, brings the results to the host, and lets the open cells replace their piece. */
 bool sr_batch_collect(sr_executor *self, sr_batch *batch);
 /* Of a batch that has been collected. */
-sr_block sr_entry_block(const sr_batch *batch, const sr_entry *entry);
+sr_block sr_view_block(const sr_batch *batch, size_t view);
 sr_block sr_streak_block_of(const sr_batch *batch);
 
 #endif

@@ -1,4 +1,4 @@
-#include "core/reduce/digest.h"
+#include "query/scan/digest.h"
 
 #include "core/ops/stored_cell.h"
 
