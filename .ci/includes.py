@@ -8,8 +8,10 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A folder of src/ may include itself and those before it.
-LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/select core/state core/cpu core/cuda
-    data/io data/codec data/array data/formats data/catalog query""".split()
+LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/reduce core/select core/state core/cpu
+    core/cuda data/io data/codec data/array data/formats data/catalog query""".split()
+# The data layer knows no op, so of the core it has only numbers, and the device that it may decode on.
+FOR_DATA = ("src/core/exact/", "src/core/types/", "src/core/device/input_queue.h")
 ROOTS = [Path("src"), Path("kernels"), Path("cli")]
 
 
@@ -32,8 +34,13 @@ def main() -> int:
             faults += [
                 f"{path} includes {other}, of a higher layer" for other in includes(path) if layer(other) > layer(path)
             ]
-        if path.parent.name == "engine" and re.search(r"->source\b|\bsr_source", text):
-            faults.append(f"{path} uses a source; the engine asks a reader")
+        if path.is_relative_to("src/data"):
+            of_core = [other for other in includes(path) if other.is_relative_to("src/core")]
+            faults += [f"{path} includes {other}, of the core" for other in of_core if not str(other).startswith(FOR_DATA)]
+        if path.is_relative_to("src/core") and re.search(r'"[^"\n]*--[a-z]', text):
+            faults.append(f"{path} names a flag; the core knows none")
+        if path.is_relative_to("src/query/scan") and re.search(r"->source\b|\bsr_source", text):
+            faults.append(f"{path} uses a source; the scan asks a reader")
     try:
         TopologicalSorter(modules).prepare()
     except CycleError as error:

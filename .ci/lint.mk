@@ -7,8 +7,8 @@ TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-o
 	$(filter-out %.S,$(SOURCES)) src/core/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
 
-.PHONY: lint lint-format lint-shell lint-python lint-includes lint-man lint-bench $(TIDY)
-lint: lint-format lint-shell lint-python lint-includes lint-man lint-bench $(TIDY)
+.PHONY: lint lint-format lint-shell lint-python lint-includes lint-core lint-man lint-bench $(TIDY)
+lint: lint-format lint-shell lint-python lint-includes lint-core lint-man lint-bench $(TIDY)
 
 lint-format:
 	@clang-format --dry-run -Werror $(call files,c h cpp cu cuh)
@@ -25,6 +25,12 @@ lint-python:
 
 lint-includes:
 	@$(PYTHON) .ci/includes.py
+
+# The core links with none of the other layers or their libraries, and has no variable that outlives a call.
+CORE_OBJECTS = $(call objects,$(filter src/core/%,$(SOURCES)))
+lint-core: $(CORE_OBJECTS) $(call objects,$(filter src/base/%,$(SOURCES)))
+	@echo 'int main() {}' | $(CXX) -o $(BUILD)/core-alone -x c++ - -x none $^ -ldl -pthread
+	@! objdump -t $(CORE_OBJECTS) | grep -E ' O \.(bss|data|data\.rel|data\.rel\.local)\s'
 
 lint-man:
 	@mandoc -T lint -W warning $(MANUALS) </dev/null

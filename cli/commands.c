@@ -226,6 +226,8 @@ bool run_command(options *parsed, bool *found, sr_error *error) {
     parsed->inputs.replay = sr_prepare_fallback(&placement, &replay) ? &replay : NULL;
     bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_with_fallback(&self) && conclude(&self) &&
                 check_coverage(&self);
+    if (!done && error->status == SR_BAD_DEVICE)
+        sr_advise_on_device(error);
     *found = self.outcome.non_finite || self.catalog.non_finite || self.differs;
     release(&self);
     sr_file_close(self.trace);

@@ -156,3 +156,8 @@ sr_backend *sr_open_device(const sr_placement *self, const sr_catalog *catalog, 
         sr_offload_decoding(catalog, device, self->schedule->memory);
     return device;
 }
+
+void sr_advise_on_device(sr_error *error) {
+    const sr_error cause = *error;
+    sr_error_set(error, cause.status, "%s; --device cpu gives the same results", cause.message);
+}

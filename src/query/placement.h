@@ -21,5 +21,7 @@ bool sr_names_gpu(const sr_placement *self);
 bool sr_prepare_fallback(const sr_placement *self, sr_replay *replay);
 sr_backend *sr_open_device(const sr_placement *self, const sr_catalog *catalog, sr_error *error);
 sr_backend *sr_open_host(sr_error *error);
+/* Adds what a user can do about the failure of a card. */
+void sr_advise_on_device(sr_error *error);
 
 #endif

@@ -141,6 +141,14 @@ static sr_request request_of_scans(const sr_order_request *order, const sr_reque
     return request;
 }
 
+static bool check_weights(const sr_request *request, sr_error *error) {
+    const sr_op *op = sr_unweighted_op(request);
+    return !op || SR_FAIL(error,
+                          "--weights: %s cannot be weighted; sum, mean, var and std can, and count, nans, min, max, "
+                          "argmin and argmax may come along",
+                          op->name);
+}
+
 static void start(reducer *self, const sr_request *asked, const sr_item *items) {
     sr_scanner *scanner = &self->scanner;
     sr_pipeline *p = &scanner->pipeline;
@@ -194,7 +202,7 @@ bool sr_reduce(const sr_order_request *order, const sr_request *request, const s
                const sr_schedule *schedule, sr_backend *backend, sr_sink *sink, sr_outcome *outcome, sr_error *error) {
     size_t repeats = sr_max(1, schedule->on_plan ? 1 : schedule->repeat);
     double *seconds = SR_EXTEND(&outcome->profile.reduce_seconds, repeats, error);
-    if (!seconds || !sr_request_check(request, error))
+    if (!seconds || !check_weights(request, error))
         return false;
     memset(seconds, 0, repeats * sizeof *seconds);
     reducer self = {order, request_of_scans(order, request, catalog), sink, .error = error};

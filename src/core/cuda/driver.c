@@ -15,8 +15,8 @@ bool sr_driver_load(sr_driver *driver, sr_error *error) {
     } calls[] = {SR_DRIVER_CALLS(ENTRY)};
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
-        return SR_FAIL_DEVICE(error, "gpu:%u: no NVIDIA driver was found (%s); install one, or use --device cpu",
-                              driver->ordinal, dlerror());
+        return SR_FAIL_DEVICE(error, "gpu:%u: no NVIDIA driver was found (%s); install one", driver->ordinal,
+                              dlerror());
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         void *call = dlsym(library, calls[i].name);
         if (!call)
@@ -33,9 +33,7 @@ bool sr_driver_check(const sr_driver *driver, CUresult result, const char *doing
     if (result == CUDA_SUCCESS)
         return true;
     driver->cuGetErrorString(result, &text);
-    const char *cure = result == CUDA_ERROR_OUT_OF_MEMORY       ? "try a smaller --chunk or --memory, or --device cpu"
-                       : result == CUDA_ERROR_NO_BINARY_FOR_GPU ? "build with CUDA_ARCH set for this card"
-                                                                : "--device cpu gives the same results";
-    return SR_FAIL_DEVICE(error, "gpu:%u: while %s: %s (CUDA error %d); %s", driver->ordinal, doing,
+    const char *cure = result == CUDA_ERROR_NO_BINARY_FOR_GPU ? "; build with CUDA_ARCH set for this card" : "";
+    return SR_FAIL_DEVICE(error, "gpu:%u: while %s: %s (CUDA error %d)%s", driver->ordinal, doing,
                           text ? text : "unknown error", (int)result, cure);
 }

@@ -31,14 +31,11 @@ uint32_t sr_request_accumulators(const sr_request *request) {
     return accumulators | (full ? SR_ACC_FULL : 0);
 }
 
-bool sr_request_check(const sr_request *request, sr_error *error) {
+const sr_op *sr_unweighted_op(const sr_request *request) {
     for (int k = 0; request->weighted && k < request->op_count; k++)
         if (!sr_op_weighted(request->ops[k]))
-            return SR_FAIL(error,
-                           "--weights: %s cannot be weighted; sum, mean, var and std can, and count, nans, min, max, "
-                           "argmin and argmax may come along",
-                           request->ops[k]->name);
-    return true;
+            return request->ops[k];
+    return NULL;
 }
 
 bool sr_request_add(sr_request *request, const sr_op *op) {

@@ -36,8 +36,8 @@ uint32_t sr_request_accumulators(const sr_request *request);
 /* Appends an op, unless it is there already: then it is false. */
 bool sr_request_add(sr_request *request, const sr_op *op);
 
-/* Refuses ops that cannot be weighted. */
-bool sr_request_check(const sr_request *request, sr_error *error);
+/* If it has weights: its first op that cannot be weighted, or NULL. */
+const sr_op *sr_unweighted_op(const sr_request *request);
 
 /* Each is SR_NO_DTYPE if there is no such array. */
 typedef struct {

@@ -20,7 +20,7 @@ bool sr_fail_for_memory(const sr_executor *self) {
     if (self->memory == self->schedule->memory)
         return false;
     self->error->status = SR_BAD_DEVICE;
-    return SR_FAIL_IN(self->error, "the card has %" PRIu64 " MiB free, which lowers --memory (try --device cpu)",
+    return SR_FAIL_IN(self->error, "the card has %" PRIu64 " MiB free, which lowers --memory",
                       self->backend->memory >> 20);
 }
 

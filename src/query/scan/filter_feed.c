@@ -183,7 +183,7 @@ static bool queue_mask(sr_filter_feed *self, uint64_t count) {
         if (self->operands.at[i].array)
             self->own.at[self->own.count++] = self->sent.at[i];
     p->filling->masking =
-        (sr_masking){send_filter(self, (sr_filter){0}), .count = count, .mask = sr_pipeline_take(p, count)};
+        (sr_masking){send_filter(self, (sr_filter){.conditions = NULL}), .count = count, .mask = sr_pipeline_take(p, count)};
     self->mask = (sr_broadcast){
         .data = p->filling->masking.mask, .rank = 1, .dtype = SR_BOOL, .accepts = SR_ABOVE, .admits = self->admits};
     self->mask.missing.own = sr_number_of(SR_NAN);

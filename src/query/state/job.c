@@ -217,8 +217,7 @@ void sr_get_shards(sr_wire_reader *in, sr_state_job *job) {
 
 bool sr_check_job(sr_wire_reader *in, const sr_state_job *job) {
     const sr_request *request = &job->request;
-    sr_error ignored;
-    bool fits = job->kind == SR_STATE_OF_OPS ? request->op_count > 0 && sr_request_check(request, &ignored) &&
+    bool fits = job->kind == SR_STATE_OF_OPS ? request->op_count > 0 && !sr_unweighted_op(request) &&
                                                    sr_is_full_job(request) == request->is_filtered
                                              : !request->weighted && !request->ddof && !request->out_dtype;
     return sr_wire_require(in, fits, "an op contradicts the job");
