@@ -67,7 +67,7 @@ static bool describe(sr_filter_feed *self, sr_broadcast *operand, const sr_array
     sr_error *error = self->columns->pipeline->error;
     const sr_array *array = condition ? condition->array : self->item->weights, *values = array ? array : x;
     bool heeds_missing = !array || (condition ? condition->heeds_missing : self->item->weights_heed_missing);
-    if (condition && values->labels)
+    if (condition && !array && x->labels)
         return SR_FAIL(error, "%s: it is text; name it in --where, as in ':NAME!=VALUE'", values->title);
     *operand = (sr_broadcast){.dtype = values->dtype};
     operand->admits = condition && self->item->operand[SR_GROUP] && sr_shape_product(&values->shape, ~1U) == 1;
