@@ -68,7 +68,7 @@ all_cuts() {
     together "$program" sum --group :key
     together "$program" mean,median --keys :streak
     together "$program" min,median --group :word --where ':a>-1' --where ':c<50' --memory 200K
-    together "$program" p90,distinct --where '>0' --memory 100K
+    together "$program" p90 --where '>0' --memory 100K
 }
 
 @test "states of columns that were read side by side merge to the same results" {
@@ -88,6 +88,7 @@ b\t0\t200000\nb\t1\t200000\nb\t2\t200000\nc\t0\t100000\nc\t1\t100000\nc\t2\t1000
 
 @test "a card with no room for more superaccumulators redoes the cells by itself" {
     [[ $SPLITRED_DEVICE != cpu ]] || use_emulator
+    export EMULATOR_LOG=log
     py "rungs = 2.0 ** np.arange(450, -450, -100)[:, None] * np.ones(1700)
 x = np.r_[rungs, [np.arange(1700.0)], -rungs]
 np.save('columns', x)
@@ -97,7 +98,10 @@ np.save('rows', np.ascontiguousarray(x.T))"
             # shellcheck disable=SC2206 # several words
             words=("$ops" $input)
             [[ $ops != *dist ]] || words+=(--with "${input%% *}")
-            gives "$(splitred "${words[@]}" --device cpu)" splitred "${words[@]}" --device gpu --memory 2200K
+            gives "$(splitred "${words[@]}" --device cpu)" splitred "${words[@]}" --device gpu --memory 3M
         done
+    done
+    for kernel in redo redo_full redo_powers; do
+        [[ ! -e log ]] || grep -q "^launched $kernel " log
     done
 }

@@ -6,6 +6,6 @@ SR_KERNEL(powers, SR_POWERS_BLOCKS)(sr_launch launch) {
     reduce_full_cells(launch);
 }
 
-SR_KERNEL(redo, SR_POWERS_BLOCKS)(sr_launch launch) {
+SR_KERNEL(redo_powers, SR_POWERS_BLOCKS)(sr_launch launch) {
     redo_cells<Config<SR_NO_DTYPE, SR_ACC_ALL>>(launch);
 }

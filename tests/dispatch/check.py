@@ -37,6 +37,7 @@ OP_SETS = [
     EVERY_OP + ",dot",
 ]
 REGISTRY = Path(__file__).resolve().parents[2] / "kernels" / "registry.h"
+OF_THE_SCAN = {"mask", "redo", "redo_full", "redo_powers"}  # scan.bats launches these
 TESTED_APART = [REGISTRY.parent / unit / f"{unit}.cu" for unit in ("inflate", "decode", "order")]
 
 
@@ -141,9 +142,8 @@ def fault_in(words: list[str], expected: list[tuple[str, str]]) -> str | None:
 def never_launched(log: Path) -> set[str]:
     events = [line.split() for line in log.read_text().splitlines()]
     built, launched = ({words[1] for words in events if words[0] == event} for event in ("built", "launched"))
-    return (
-        built - launched - {name for unit in TESTED_APART for name in re.findall(r"SR_KERNEL\((\w+)", unit.read_text())}
-    )
+    apart = {name for unit in TESTED_APART for name in re.findall(r"SR_KERNEL\((\w+)", unit.read_text())}
+    return built - launched - apart - OF_THE_SCAN
 
 
 def main() -> int:

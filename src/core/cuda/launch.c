@@ -115,7 +115,8 @@ static bool redo(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_launch *launch = step->launch;
     sr_unit unit = sr_needs_full_cell(&launch->spec) ? choose_kernel(launch)->unit : SR_UNIT_redo;
     uint64_t blocks = sr_min(launch->pool.capacity / SR_LEAST_REDO_SPILLS, (uint64_t)2 * cuda->multiprocessors);
-    return run_kernel(cuda, unit, "redo", blocks, launch, error);
+    const char *name = unit == SR_UNIT_redo ? "redo" : unit == SR_UNIT_full ? "redo_full" : "redo_powers";
+    return run_kernel(cuda, unit, name, blocks, launch, error);
 }
 
 static bool mask(sr_cuda *cuda, const sr_step *step, sr_error *error) {
