@@ -28,17 +28,22 @@ CUDA_ARCH ?= $(if $(filter 8%,$(CARDS)),80,90)
 has = $(shell pkg-config --exists $(1) 2>/dev/null && echo 1 || echo 0)
 ZSTD ?= $(call has,libzstd)
 LIBDEFLATE ?= $(call has,libdeflate)
+SNAPPY ?= $(call has,snappy)
+LZ4 ?= $(call has,liblz4)
 AVX ?= $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),1,0)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef $(if $(WERROR),-Werror)
 # Exactness rests on each operation being rounded as it is written, so these come after the user's flags.
 EXACT := -ffp-contract=off -fno-math-errno -fno-strict-aliasing
 DEFINES := -D_GNU_SOURCE -Isrc -DSR_VERSION='"$(VERSION)"' -DSR_HAVE_ZSTD=$(ZSTD) -DSR_HAVE_LIBDEFLATE=$(LIBDEFLATE) \
-	-DSR_HAVE_AVX=$(AVX)
+	-DSR_HAVE_SNAPPY=$(SNAPPY) -DSR_HAVE_LZ4=$(LZ4) -DSR_HAVE_AVX=$(AVX)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(EXACT)
 ALL_CXXFLAGS = -std=c++17 -fno-exceptions $(WARNINGS) $(DEFINES) $(CPPFLAGS) $(CXXFLAGS) $(EXACT)
-# The C++ library is linked in: loading it would double the time of a small command.
-LIBS = -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE)),-ldeflate) -ldl -lm -pthread
+# The C++ library is linked in: loading it would double the time of a small command. So are snappy, which would load
+# it, and LZ4, where they have archives.
+linked_in = $(or $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a)),-l$(1))
+PAGE_CODECS := $(if $(filter 1,$(SNAPPY)),$(call linked_in,snappy)) $(if $(filter 1,$(LZ4)),$(call linked_in,lz4))
+LIBS = $(PAGE_CODECS) -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE)),-ldeflate) -ldl -lm -pthread
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sections
 
 SOURCES := $(filter-out src/core/cuda/% src/core/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*/*.c))

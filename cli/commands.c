@@ -103,6 +103,8 @@ static bool reduce(work *self) {
     bool done = sr_reduce(&parsed->order, &parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink,
                           &self->outcome, self->error);
     end_progress(&self->meter, done);
+    if (done)
+        sr_catalog_say_absent(&self->catalog);
     return done;
 }
 
@@ -201,6 +203,14 @@ static bool can_try_again(const work *self) {
            sr_replay_limit(replay, 0);
 }
 
+static void start_again(work *self, const char *how) {
+    sr_say(SR_DETAIL, "starting again %s: %s", how, self->error->message);
+    if (self->sink)
+        sr_rerun_output();
+    release(self);
+    *self = (work){self->parsed, self->error, self->start, .trace = self->trace};
+}
+
 /* A card that was not asked for may fail at any point. The CPU gives the same bytes, so it starts from the beginning.
  */
 static bool perform_with_fallback(work *self) {
@@ -208,13 +218,29 @@ static bool perform_with_fallback(work *self) {
         return true;
     if (!can_try_again(self))
         return false;
-    sr_say(SR_DETAIL, "starting again on the CPU: %s", self->error->message);
-    if (self->sink)
-        sr_rerun_output();
-    release(self);
-    *self = (work){self->parsed, self->error, self->start, .trace = self->trace, .is_second_try = true};
+    start_again(self, "on the CPU");
+    self->is_second_try = true;
     self->parsed->device = "cpu";
     return perform(self);
+}
+
+static bool has_read_pipes(const sr_store *store) {
+    for (size_t i = 0; i < store->sources.count; i++)
+        if (store->sources.at[i]->once)
+            return true;
+    return false;
+}
+
+/* Without the metadata there may be other arrays, so the notices are given again. */
+static bool perform_despite_claims(work *self) {
+    if (perform_with_fallback(self))
+        return true;
+    if (!self->catalog.store.was_misled || self->listing || has_read_pipes(&self->catalog.store) ||
+        sr_output_has_begun())
+        return false;
+    start_again(self, "without a table's metadata");
+    self->parsed->inputs.tables.doubts_claims = true;
+    return perform_with_fallback(self);
 }
 
 bool run_command(options *parsed, bool *found, sr_error *error) {
@@ -224,7 +250,7 @@ bool run_command(options *parsed, bool *found, sr_error *error) {
     parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
     sr_placement placement = placement_of(parsed);
     parsed->inputs.replay = sr_prepare_fallback(&placement, &replay) ? &replay : NULL;
-    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_with_fallback(&self) && conclude(&self) &&
+    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_despite_claims(&self) && conclude(&self) &&
                 check_coverage(&self);
     if (!done && error->status == SR_BAD_DEVICE)
         sr_advise_on_device(error);

@@ -156,6 +156,7 @@ bool print_version(sr_error *error) {
 #if SR_HAVE_ZSTD
     printf(", zstd %s", ZSTD_versionString());
 #endif
+    printf("%s%s", SR_HAVE_SNAPPY ? ", snappy" : "", SR_HAVE_LZ4 ? ", LZ4" : "");
     putchar('\n');
     return flush_standard_output(error);
 }

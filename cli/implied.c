@@ -49,6 +49,18 @@ static void derive_text(options *parsed) {
     parsed->choices.takes_text = parsed->command == COMMAND_COUNTS || text->codes == SR_CODES_ARE_TEXT;
 }
 
+static void derive_tables(options *parsed) {
+    sr_table_options *tables = &parsed->inputs.tables;
+    sr_output_format format;
+    sr_error told_later;
+    bool is_printed = !parsed->request.partial && sr_output_choose(&parsed->output, &format, &told_later) &&
+                      (format == SR_TO_TEXT || format == SR_TO_CSV);
+    tables->takes_no_nulls = parsed->command == COMMAND_RLE;
+    tables->shows_key_types = !is_printed;
+    tables->shows_dtypes =
+        parsed->request.partial || parsed->inputs.with || (!is_printed && parsed->command != COMMAND_REDUCE);
+}
+
 static void derive_choices(options *parsed) {
     sr_choices *choices = &parsed->choices;
     choices->excluded = parsed->excluded.at;
@@ -94,4 +106,5 @@ void derive_implied(options *parsed) {
         parsed->command == COMMAND_RLE ? RLE_COLUMNS : sr_order_columns(&parsed->order, &parsed->request);
     derive_choices(parsed);
     derive_text(parsed);
+    derive_tables(parsed);
 }

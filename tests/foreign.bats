@@ -18,8 +18,8 @@ with wave.open('WAV.1', 'wb') as sound:
     sound.writeframes(data)
 sqlite3.connect('SQLite.1').executescript('create table t(x)')
 starts = {
-    'Parquet': [b'PAR1\x15\x04'],
-    'Arrow': [b'ARROW1\0\0', bytes.fromhex('ffffffff 78000000 10000000 00000a00 0c000600 05000800 0a000000')],
+    'Parquet': [b'PARE\0'],
+    'Feather': [b'FEA1\0\0\0\0'],
     'FITS': [b'SIMPLE  =                    T'.ljust(2880)],
     'GRIB': [b'GRIB\0\0\0\2', b'\1\r\r\n001\r\r\nHTXA50 KWBC 010000\r\r\nGRIB\0\4\0\1'],
     'MATLAB': [b'MATLAB 5.0 MAT-file'.ljust(124) + b'\0\1IM'],
@@ -39,7 +39,7 @@ put('HTML.1', b'\n<!DOCTYPE HTML>\n<p>404</p>\n')
 put('HTML.2', b'<?xml version=\"1.0\"?>\n<html>\n1\n2\n')
 put('LFS.1', b'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 12\n')"
     files=(*)
-    ((${#files[@]} == 25))
+    ((${#files[@]} == 24))
     for file in "${files[@]}"; do
         refuses "${file%.*}" piped "$file" sum
         refuses "${file%.*}" piped "$file" sum --dtype uint8

@@ -45,7 +45,7 @@ _splitred() {
     --dtype) _splitred_offer "$dtypes" "$current" ;;
     --order) _splitred_offer 'C F' "$current" ;;
     --endian) _splitred_offer 'little big' "$current" ;;
-    --from) _splitred_offer 'raw fortran npy npz safetensors torch gguf netcdf hdf5 zarr text' "$current" ;;
+    --from) _splitred_offer 'raw fortran npy npz safetensors torch gguf netcdf hdf5 zarr parquet arrow text' "$current" ;;
     --compression) _splitred_offer 'auto none gzip zlib zstd' "$current" ;;
     --to) _splitred_offer 'text json npy npz raw csv netcdf' "$current" ;;
     --only) _splitred_offer 'floats integers numbers 1d 2d 3d' "$current" ;;

@@ -118,6 +118,17 @@ bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t l
     return intern(strings, text, length, hash_of(text, length), number, error);
 }
 
+bool sr_string_table_null(sr_string_table *strings, uint32_t *number, sr_error *error) {
+    if (!strings->null_number) {
+        if (!sr_string_table_intern(strings, "", 0, number, error) ||
+            !SR_PUSH(&strings->ends, strings->text.size, error))
+            return false;
+        strings->null_number = strings->count++;
+    }
+    *number = strings->null_number;
+    return true;
+}
+
 void sr_strings_prefetch(const sr_string_table *strings, const uint32_t *numbers, size_t count) {
     for (size_t i = 0; strings->count > SR_MOST_CACHED_STRINGS && i < count; i++) {
         size_t length;

@@ -30,6 +30,8 @@ typedef struct {
     /* Empty, or each string is a tuple of keys, with a letter here for each part: t for text, and i or u for an integer
      * in decimal, of a signed or an unsigned dtype. A part is its length in decimal, a colon, and its bytes. */
     char parts[SR_MOST_PARTS + 1];
+    uint32_t null_number; /* see sr_string_table_null; 0 until then */
+    bool empty_is_null;   /* as a key, the empty text then leaves the others to sort as numbers */
 } sr_string_table;
 
 /* Gives the next part of a tuple that ends at `end`, and moves *tuple past it. Damage gives a short part. */
@@ -47,6 +49,8 @@ static inline const char *sr_tuple_next(const char **tuple, const char *end, siz
 /* The number of a text, which is new if the text is. Numbers count from 0. */
 bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
                             sr_error *error);
+/* The number of a second empty text, which stands for a null, and which no look-up finds. */
+bool sr_string_table_null(sr_string_table *strings, uint32_t *number, sr_error *error);
 /* Not terminated, and good until the next string is added. */
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length);
 void sr_string_table_free(sr_string_table *strings);

@@ -52,7 +52,7 @@ static bool can_hold(sr_dtype dtype, const char *text, const char *end, sr_numbe
 
 static bool may_occur_in(const sr_array *array, const char *text, const char *end, sr_number wide) {
     sr_number value;
-    return array && (array->labels || can_hold(array->dtype, text, end, wide, &value));
+    return array && (array->labels || can_hold(sr_array_own_dtype(array), text, end, wide, &value));
 }
 
 static bool may_occur(const sr_item *item, const char *text, const char *end, sr_number wide) {
@@ -95,9 +95,9 @@ static bool read_list(sr_missing_lists *lists, sr_dtype dtype, sr_error *error) 
 }
 
 bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists *lists, sr_error *error) {
-    sr_dtype dtype = array->dtype;
-    *missing =
-        (sr_missing){.own = array->has_missing ? number_of_bits(dtype, array->missing_bits) : sr_number_of(SR_NAN)};
+    sr_dtype dtype = sr_array_own_dtype(array);
+    *missing = (sr_missing){.own = array->has_missing ? number_of_bits(array->dtype, array->missing_bits)
+                                                      : sr_number_of(SR_NAN)};
     missing->own_nans = array->has_missing && isnan(missing->own.high);
     if (!lists || array->labels)
         return true;
@@ -135,7 +135,7 @@ static sr_number stand_in(const char *text) {
     return number;
 }
 
-bool sr_set_condition(sr_broadcast *test, const sr_condition *condition, sr_error *error) {
+bool sr_set_condition(sr_broadcast *test, sr_dtype dtype, const sr_condition *condition, sr_error *error) {
     static const uint32_t accepts[] = {
         [SR_EQUAL] = SR_SAME,    [SR_UNEQUAL] = SR_BELOW | SR_ABOVE, [SR_LESS] = SR_BELOW,
         [SR_GREATER] = SR_ABOVE, [SR_AT_MOST] = SR_BELOW | SR_SAME,  [SR_AT_LEAST] = SR_ABOVE | SR_SAME};
@@ -148,9 +148,9 @@ bool sr_set_condition(sr_broadcast *test, const sr_condition *condition, sr_erro
     if (isnan(test->value.high)) {
         test->value = sr_number_of(0);
         test->accepts = condition->comparison == SR_UNEQUAL ? SR_BELOW | SR_SAME | SR_ABOVE : 0;
-    } else if (sr_is_integer(test->dtype)) {
+    } else if (sr_is_integer(dtype)) {
         test->value = fabs(test->value.high) < 0x1p65 ? stand_in(text) : test->value;
-    } else if (parse_number(text, end, test->dtype, &rounded) && !isnan(rounded.high)) {
+    } else if (parse_number(text, end, dtype, &rounded) && !isnan(rounded.high)) {
         test->value = rounded; /* past the range of a dtype with no infinity, the value stays as it is */
     }
     return true;

@@ -28,6 +28,6 @@ bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists 
 void sr_missing_lists_free(sr_missing_lists *lists);
 
 /* Sets `value` and `accepts`, for the operand's dtype. */
-bool sr_set_condition(sr_broadcast *test, const sr_condition *condition, sr_error *error);
+bool sr_set_condition(sr_broadcast *test, sr_dtype dtype, const sr_condition *condition, sr_error *error);
 
 #endif

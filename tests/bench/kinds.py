@@ -46,6 +46,12 @@ KINDS = {
         "percentiles and histograms": "order ",
     },
     "workloads": {"CSV by keys, 2 threads": "CSV .* 2 threads", "CSV by keys, 16 threads": "CSV .* 16 threads"},
+    "columnar": {
+        "statistics of 10 columns": r"\w+ statistics",
+        "one column by a text key": r"\w+ by key",
+        "the mean of embeddings": "embeddings",
+        "an Arrow stream in a pipe": "piped",
+    },
     "grids": {"NetCDF-4": "NetCDF-4 ", "Zarr": "Zarr ", "classic NetCDF": "classic "},
     "checkpoints": {"safetensors and .pt": r"folder|\.pt", "GGUF": "Q"},
 }

@@ -52,32 +52,52 @@ static verdict read_catalog(int fd, sr_inputs inputs, bool as_stored) {
     return result;
 }
 
-/* What a pipe accepts, a file must accept too, with the same elements. A file knows its size, so it accepts more. */
-static void read_both_ways(const void *data, size_t size, sr_inputs inputs) {
-    int file = memfd_create("input", 0), ends[2];
+static verdict read_from_file(const void *data, size_t size, sr_inputs inputs) {
+    int file = memfd_create("input", 0);
     if (file < 0 || !sr_write_all(file, data, size))
         abort();
-    verdict from_file = read_catalog(file, inputs, size % 2);
+    return read_catalog(file, inputs, size % 2);
+}
+
+static verdict read_from_pipe(const void *data, size_t size, sr_inputs inputs) {
+    int ends[2];
     if (size > PIPE_HOLDS)
-        return;
+        return (verdict){0};
     if (pipe(ends) != 0 || !sr_write_all(ends[1], data, size))
         abort();
     close(ends[1]);
-    verdict from_pipe = read_catalog(ends[0], inputs, size % 2);
+    return read_catalog(ends[0], inputs, size % 2);
+}
+
+/* What a pipe accepts, a file must accept too, with the same elements. A file knows its size, so it accepts more. */
+static inline void read_both_ways(const void *data, size_t size, sr_inputs inputs) {
+    verdict from_file = read_from_file(data, size, inputs), from_pipe = read_from_pipe(data, size, inputs);
     if (from_pipe.sound && from_pipe.whole && (!from_file.sound || from_file.hash != from_pipe.hash))
         abort();
 }
 
 /* Every array of a format that describes itself, and the parts of complex ones. */
-static inline void read_as(const void *data, size_t size, const sr_file_format *format) {
+static inline sr_inputs inputs_of(const sr_file_format *format) {
     static const char *const all[] = {"*"};
     static const sr_layout none;
     const sr_compression *plain;
     sr_error error;
     sr_compression_named("none", &plain, &error);
-    read_both_ways(
-        data, size,
-        (sr_inputs){.layout = &none, .patterns = all, .pattern_count = 1, .format = format, .compression = plain});
+    return (sr_inputs){.layout = &none, .patterns = all, .pattern_count = 1, .format = format, .compression = plain};
+}
+
+static inline void read_as(const void *data, size_t size, const sr_file_format *format) {
+    read_both_ways(data, size, inputs_of(format));
+}
+
+/* With its text, and then only the nulls of that. A pipe may differ: it has no use for a footer, and widens dtypes. */
+static inline void read_table(const void *data, size_t size, const sr_file_format *format) {
+    sr_inputs inputs = inputs_of(format);
+    read_from_pipe(data, size, inputs);
+    inputs.text.keeps_text = true;
+    read_from_file(data, size, inputs);
+    inputs.describes = true;
+    read_from_file(data, size, inputs);
 }
 
 #endif

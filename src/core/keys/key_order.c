@@ -55,6 +55,10 @@ static bool read_decimal(span key, decimal *number) {
     return true;
 }
 
+static bool is_null(const sr_string_table *labels, span key) {
+    return key.length == 0 && labels->empty_is_null;
+}
+
 /* Takes it off the number. Zeros follow the last. */
 static int next_digit(decimal *number) {
     number->digits += number->digits < number->end && *number->digits == '.';
@@ -130,8 +134,10 @@ static void sort_tuples(sorter *self, uint32_t count) {
     for (uint32_t number = 0; number < count; number++) {
         span tuple = text_of(self, number);
         decimal value;
-        for (int part = 0; self->labels->parts[part]; part++)
-            self->wordy_parts |= (uint32_t)!read_decimal(next_part(&tuple), &value) << part;
+        for (int part = 0; self->labels->parts[part]; part++) {
+            span text = next_part(&tuple);
+            self->wordy_parts |= (uint32_t)(!is_null(self->labels, text) && !read_decimal(text, &value)) << part;
+        }
         self->entries[number].number = number;
     }
     qsort_r(self->entries, count, sizeof *self->entries, compare_tuples, self);
@@ -149,7 +155,8 @@ static uint64_t word_of_text(span text, size_t place) {
 static uint64_t word_of_number(span text) {
     enum { DIGITS = 17, DIGIT_BITS = 57, MOST_EXPONENT = 31 };
     decimal number;
-    read_decimal(text, &number);
+    if (!read_decimal(text, &number)) /* a null */
+        return 0;
     uint64_t size = 0;
     if (number.sign && number.exponent > MOST_EXPONENT) {
         size = INT64_MAX;
@@ -233,7 +240,7 @@ static void sort_bucket(void *context, uint64_t bucket) {
 static bool are_decimals(const sorter *self, uint32_t count) {
     decimal value;
     for (uint32_t number = 0; number < count; number++)
-        if (!read_decimal(text_of(self, number), &value))
+        if (!is_null(self->labels, text_of(self, number)) && !read_decimal(text_of(self, number), &value))
             return false;
     return true;
 }

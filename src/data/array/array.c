@@ -205,11 +205,11 @@ int sr_array_axis_called(const sr_array *array, const char *name) {
 const char *sr_array_type_name(const sr_array *array) {
     if (array->type_name)
         return array->type_name;
-    return array->text_unit || array->labels ? "text" : sr_dtype_name(array->dtype);
+    return array->text_unit || array->labels ? "text" : sr_dtype_name(sr_array_own_dtype(array));
 }
 
 bool sr_arrays_share_type(const sr_array *a, const sr_array *b) {
     if (a->type_name || b->type_name)
         return a->type_name && b->type_name && strcmp(a->type_name, b->type_name) == 0;
-    return a->dtype == b->dtype && a->labels == b->labels;
+    return a->dtype == b->dtype && a->widened_from == b->widened_from && a->labels == b->labels;
 }

@@ -50,10 +50,16 @@ struct sr_array {
     char *first_word;    /* of a column, with its line, for messages; or NULL */
     /* A constant, shown for the dtype if set: "q4_k", whose elements are read as `dtype`; or what `unreadable` is. */
     const char *type_name;
-    bool unreadable; /* it holds numbers, but of a kind that cannot be read; its dtype is SR_NO_DTYPE */
+    bool unreadable;  /* it holds numbers, but of a kind that cannot be read; its dtype is SR_NO_DTYPE */
+    bool is_stand_in; /* for things that are no numbers: an element tells only whether one is missing */
+    bool is_decimal;
+    uint8_t places;
     /* Elements with just these bits, as a reader gives them, are missing. Those of any other NaN are not. */
     bool has_missing;
     uint64_t missing_bits;
+    bool missing_is_null;  /* they are a table's nulls, which as keys are kept */
+    sr_dtype widened_from; /* if set, its values are of this dtype, which has no bits to spare for them */
+    bool spells_integers;  /* its labels all do, and conditions compare them so */
 
     bool is_coordinate; /* it is reduced only if picked by its exact name */
     sr_axis *axes;      /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
@@ -125,6 +131,11 @@ int sr_array_axis_called(const sr_array *array, const char *name);
 const char *sr_array_type_name(const sr_array *array);
 /* Whether their dtypes are the same, as users see them. */
 bool sr_arrays_share_type(const sr_array *a, const sr_array *b);
+
+/* That of its values, which a reader may give wider. */
+static inline sr_dtype sr_array_own_dtype(const sr_array *array) {
+    return array->widened_from ? array->widened_from : array->dtype;
+}
 
 static inline const char *sr_array_axis_name(const sr_array *array, int axis) {
     return array->axes ? array->axes[axis].name : NULL;

@@ -50,6 +50,9 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->is_codes = model->is_codes;
     array->has_missing = model->has_missing;
     array->missing_bits = model->missing_bits;
+    array->missing_is_null = model->missing_is_null;
+    array->widened_from = model->widened_from;
+    array->spells_integers = model->spells_integers;
     array->is_coordinate = model->is_coordinate;
     array->is_static = model->is_static;
     array->is_tensor = model->is_tensor;

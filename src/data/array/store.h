@@ -13,6 +13,8 @@ typedef struct {
     sr_sources sources;
     sr_links links;
     uint64_t bytes, most_bytes; /* the latter, if set, is what --memory allows */
+    bool has_late_labels;       /* some of its texts are numbered only as they are read */
+    bool was_misled;            /* reading failed only because a table's metadata was taken at its word */
 } sr_store;
 
 /* Counts memory that describes the arrays of `file` against --memory. A new array counts by itself. */

@@ -228,6 +228,8 @@ sr_array *sr_join_arrays(sr_store *store, sr_array *const *parts, size_t count, 
         if (!whole->has_missing)
             whole->missing_bits = part->missing_bits;
         whole->has_missing |= part->has_missing;
+        whole->missing_is_null |= part->missing_is_null;
+        whole->spells_integers &= part->spells_integers;
         whole->is_parsed |= part->is_parsed;
         whole->is_codes |= part->is_codes;
         whole->is_encoded |= part->is_encoded;

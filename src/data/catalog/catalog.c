@@ -238,6 +238,28 @@ static bool arrange(builder *self, sr_error *error) {
            (!catalog->choices.total || sr_check_total_is_unmixed(catalog, error));
 }
 
+static bool has_label(const sr_string_table *labels, const char *wanted) {
+    for (uint32_t number = 0; number < labels->count; number++) {
+        size_t length;
+        const char *text = sr_string_at(labels, number, &length);
+        if (length == strlen(wanted) && (!length || memcmp(text, wanted, length) == 0))
+            return true;
+    }
+    return false;
+}
+
+void sr_catalog_say_absent(sr_catalog *catalog) {
+    for (size_t i = 0; i < catalog->sought.count; i++) {
+        const char *text = catalog->sought.at[i].text;
+        if (!has_label(&catalog->labels, text))
+            sr_say(SR_NOTICE, "--where: no element of %s is '%s'%s", catalog->sought.at[i].source, text,
+                   strpbrk(text, "\"'")   ? "; a text needs no quotes of its own"
+                   : strpbrk(text, "=<>") ? "; give --where once for each condition"
+                                          : "");
+    }
+    catalog->sought.count = 0;
+}
+
 static bool build(builder *self, sr_error *error) {
     const sr_chooser *chooser = &self->chooser;
     sr_catalog *catalog = chooser->catalog;
@@ -249,7 +271,10 @@ static bool build(builder *self, sr_error *error) {
         sr_read_plan(catalog->items, catalog->count, catalog->choices.diff || chooser->operands.pairs_by_name,
                      chooser->inputs->memory / 4);
     catalog->unreadable = chooser->passed_over.unreadable.count ? *chooser->passed_over.unreadable.at : NULL;
-    sr_operands_say_absent(&chooser->operands);
+    if (!sr_operands_note_texts(&chooser->operands, error))
+        return false;
+    if (!catalog->store.has_late_labels)
+        sr_catalog_say_absent(catalog);
     return sr_passed_over_say(&chooser->passed_over, error);
 }
 
@@ -298,6 +323,7 @@ void sr_catalog_free(sr_catalog *catalog) {
     for (size_t i = 0; i < catalog->owned.count; i++)
         free(catalog->owned.at[i]);
     SR_FREE(&catalog->owned);
+    SR_FREE(&catalog->sought);
     SR_FREE(&catalog->item_list);
     SR_FREE(&catalog->diff.unlike);
     sr_store_free(&catalog->store);

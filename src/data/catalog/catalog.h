@@ -7,6 +7,9 @@
 
 /* Gives at least one item, but for a diff. */
 bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *inputs, sr_error *error);
+/* After the items have been read: a notice for each text of a condition that no input had, unless it was given already.
+ */
+void sr_catalog_say_absent(sr_catalog *catalog);
 void sr_catalog_free(sr_catalog *catalog);
 
 #endif

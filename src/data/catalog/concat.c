@@ -3,6 +3,7 @@
 #include "data/catalog/align.h"
 #include "data/catalog/join.h"
 #include "data/catalog/placing.h"
+#include "data/formats/table/paged_table.h"
 
 typedef struct {
     sr_catalog *catalog;
@@ -20,6 +21,8 @@ typedef struct {
 } joiner;
 
 static sr_array *join_parts(joiner *self, int axis, sr_error *error) {
+    if (self->input_count > 1)
+        sr_unite_marks(self->parts, self->input_count);
     if (self->stacks && axis != SR_TAKEN_ONCE)
         return sr_stack(&self->joiner, self->parts, self->input_count, error);
     return sr_join(&self->joiner, self->parts, self->input_count, axis, error);

@@ -80,6 +80,11 @@ typedef struct {
     bool diff;          /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 
+/* What a condition compares its source with. */
+typedef struct {
+    const char *source, *text;
+} sr_sought_text;
+
 /* Starts zeroed but for `choices`, and owns all that its items point to. */
 typedef struct {
     sr_choices choices;
@@ -93,6 +98,7 @@ typedef struct {
         SR_VECTOR(const char *) unlike; /* a line for each array that has no pair, or one of another shape */
     } diff;
     SR_VECTOR(sr_item) item_list; /* holds `items` */
+    SR_VECTOR(sr_sought_text) sought;
     SR_VECTOR(void *) owned;
     sr_store store;
     sr_string_table labels; /* of all text keys */

@@ -2,6 +2,7 @@
 
 #include "data/array/reader.h"
 #include "data/catalog/align.h"
+#include "data/catalog/null_keys.h"
 #include "data/catalog/slice_item.h"
 #include "data/io/stream_source.h"
 
@@ -170,6 +171,11 @@ bool sr_leave_out_missing_keys(sr_catalog *catalog, sr_item *item, sr_key_survey
     if (!keys || !keys->has_missing || !keys->shape.rank || !item->array->shape.rank ||
         sr_shape_product(&keys->shape, ~1U) != 1)
         return true;
+    if (keys->missing_is_null) {
+        if (survey->keys != keys)
+            *survey = (sr_key_survey){keys, .bridged = sr_keep_null_keys(&catalog->store, keys, error)};
+        return (*place = survey->bridged) != NULL;
+    }
     if (survey->keys != keys && !survey_keys(&catalog->store, keys, !item->operand[SR_GROUP], survey, error))
         return false;
     if (survey->missing == 0)

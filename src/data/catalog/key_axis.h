@@ -16,7 +16,7 @@ bool sr_move_cut_axis(sr_store *store, sr_item *item, sr_error *error);
 typedef struct {
     const sr_array *keys;
     uint64_t missing;
-    sr_array *bridged; /* for --keys: the same, with each missing key replaced by a neighbour */
+    sr_array *bridged; /* the same with its nulls kept; or for --keys, with each missing key replaced by a neighbour */
 } sr_key_survey;
 
 /* If any key is missing, gives the item one more condition, which leaves out those rows. */

@@ -5,6 +5,7 @@
 
 #include "base/tuning.h"
 #include "data/array/reader.h"
+#include "data/catalog/null_keys.h"
 #include "data/io/stream_source.h"
 
 enum { MOST_DIGITS = 24 };
@@ -45,9 +46,10 @@ static bool check_key(const sr_array *key, const sr_array *first, sr_error *erro
 static bool open_keys(combiner *self, sr_error *error) {
     for (size_t k = 0; k < self->count; k++) {
         sr_array *key = self->keys[k];
-        if (!sr_array_hold(key, error) || !check_key(key, self->keys[0], error))
+        if (!check_key(key, self->keys[0], error))
             return false;
         self->may_lack |= key->has_missing;
+        self->labels->empty_is_null |= key->labels && key->labels->empty_is_null;
         self->row_bytes += sr_dtype_size(key->dtype);
         self->labels->parts[k] = (char)(key->labels ? 't' : sr_is_unsigned(key->dtype) ? 'u' : 'i');
         for (size_t other = 0; key->source && other < k; other++)
@@ -189,7 +191,11 @@ static void free_labels(void *labels) {
     free(labels);
 }
 
-sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, sr_error *error) {
+sr_array *sr_combine_keys(sr_store *store, sr_array *const *given, size_t count, sr_error *error) {
+    sr_array *keys[SR_MOST_PARTS] = {given[0]};
+    for (size_t k = 0; k < count; k++)
+        if (!sr_array_hold(given[k], error) || !(keys[k] = sr_keep_null_keys(store, given[k], error)))
+            return NULL;
     sr_array *array = sr_store_new_array(store, NULL, keys[0]->title, NULL, error);
     if (!array || !(array->own = sr_new(1, sizeof(sr_string_table), error)))
         return NULL;
@@ -206,7 +212,7 @@ sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, 
     array->has_missing = self.has_missing;
     array->missing_bits = self.missing;
     for (size_t k = 0; array->source && !array->axes && k < count; k++)
-        if (!sr_array_copy_axis(array, 0, keys[k], 0, error))
+        if (!sr_array_copy_axis(array, 0, given[k], 0, error))
             return NULL;
     return array->source ? array : NULL;
 }

@@ -6,29 +6,57 @@
 
 static const uint32_t NO_LABEL = UINT32_MAX;
 
+/* What a label gave. */
+typedef struct {
+    uint64_t element;
+    uint32_t label;
+    bool is_known;
+} outcome;
+
+enum { REMEMBERED = SR_TUNED(4096, 4) };
+
 typedef struct {
     sr_reader reader;
     sr_reader *labels;
+    outcome outcomes[REMEMBERED]; /* of the latest label with each remainder */
 } view_reader;
 
+/* A null passes no test, and stays missing among labels. */
+static bool convert_label(const sr_array *array, uint32_t label, outcome *own, sr_error *error) {
+    const sr_array *base = array->base;
+    size_t length;
+    *own = (outcome){label, label, true};
+    if (base->has_missing && label == base->missing_bits) {
+        own->element = array->labels ? array->missing_bits : array->dtype == SR_BOOL ? 0 : sr_bits(SR_NAN);
+        return true;
+    }
+    const char *text = sr_string_at(base->labels, label, &length);
+    return ((const sr_label_view *)array->own)->convert(array, length ? text : "", length, &own->element, error);
+}
+
+SR_INLINE bool convert_labels(view_reader *self, const uint32_t *labels, uint64_t count, char *to, uint32_t size,
+                              sr_error *error) {
+    for (uint64_t i = 0; i < count; i++) {
+        outcome *own = &self->outcomes[labels[i] % REMEMBERED];
+        if ((!own->is_known || own->label != labels[i]) && !convert_label(self->reader.array, labels[i], own, error))
+            return false;
+        memcpy(to + i * size, &own->element, size);
+    }
+    return true;
+}
+
 static bool read_view(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
-    const sr_array *array = reader->array;
-    const sr_label_view *view = array->own;
-    const uint32_t size = sr_dtype_size(array->dtype);
-    uint32_t numbers[SR_LABEL_PIECE];
+    view_reader *self = (view_reader *)reader;
+    const uint32_t size = sr_dtype_size(reader->array->dtype);
+    uint32_t labels[SR_LABEL_PIECE];
     uint64_t more = SR_LABEL_PIECE;
     for (*got = 0; *got < count && more == SR_LABEL_PIECE; *got += more) {
-        if (!sr_reader_read(((view_reader *)reader)->labels, numbers, sr_min(count - *got, SR_LABEL_PIECE), &more,
-                            error))
+        if (!sr_reader_read(self->labels, labels, sr_min(count - *got, SR_LABEL_PIECE), &more, error))
             return false;
-        for (uint64_t i = 0; i < more; i++) {
-            size_t length;
-            const char *text = sr_string_at(array->base->labels, numbers[i], &length);
-            uint64_t element = numbers[i];
-            if (!view->convert(array, length ? text : "", length, &element, error))
+        SR_UNROLL
+        for (uint32_t constant = 1; constant <= 8; constant *= 2)
+            if (size == constant && !convert_labels(self, labels, more, (char *)to + *got * size, constant, error))
                 return false;
-            memcpy((char *)to + (*got + i) * size, &element, size);
-        }
     }
     return true;
 }
@@ -61,6 +89,7 @@ sr_array *sr_view_labels(sr_store *store, sr_array *text, sr_dtype dtype, sr_lab
     array->free_own = free;
     array->dtype = dtype;
     array->labels = NULL;
+    array->has_missing = array->missing_is_null = false;
     array->shape = text->shape;
     array->base = text;
     array->open_reader = open_view;

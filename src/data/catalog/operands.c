@@ -294,25 +294,13 @@ bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
     return (item->operand[SR_WITH] = as_operand(self, y, SR_WITH, error)) != NULL;
 }
 
-static bool has_label(const sr_string_table *labels, const char *wanted) {
-    for (uint32_t number = 0; number < labels->count; number++) {
-        size_t length;
-        const char *text = sr_string_at(labels, number, &length);
-        if (length == strlen(wanted) && (!length || memcmp(text, wanted, length) == 0))
-            return true;
-    }
-    return false;
-}
-
-void sr_operands_say_absent(const sr_operands *self) {
+bool sr_operands_note_texts(const sr_operands *self, sr_error *error) {
     for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
-        const char *value = self->conditions[slot - SR_CONDITION_SLOT].value;
-        if (self->slot[slot].use == SR_COLUMN_KEYS && !has_label(&self->catalog->labels, value))
-            sr_say(SR_NOTICE, "--where: no element of %s is '%s'%s", self->slot[slot].argument, value,
-                   strpbrk(value, "\"'")   ? "; a text needs no quotes of its own"
-                   : strpbrk(value, "=<>") ? "; give --where once for each condition"
-                                           : "");
+        sr_sought_text sought = {self->slot[slot].argument, self->conditions[slot - SR_CONDITION_SLOT].value};
+        if (self->slot[slot].use == SR_COLUMN_KEYS && !SR_PUSH(&self->catalog->sought, sought, error))
+            return false;
     }
+    return true;
 }
 
 void sr_operands_free(sr_operands *self) {

@@ -40,8 +40,8 @@ bool sr_operands_find_own(sr_operands *operands, sr_listing *input, sr_error *er
 bool sr_operands_give(const sr_operands *operands, sr_item *item, sr_error *error);
 /* Gives the item the y of its own name, if `pairs_by_name`. */
 bool sr_operands_pair(sr_operands *operands, sr_item *item, sr_error *error);
-/* A notice for each condition on a text that no input has. */
-void sr_operands_say_absent(const sr_operands *operands);
+/* Tells the catalog of each condition on a text. */
+bool sr_operands_note_texts(const sr_operands *operands, sr_error *error);
 void sr_operands_free(sr_operands *operands);
 
 #endif

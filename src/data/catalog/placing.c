@@ -100,11 +100,13 @@ static bool place_among_neighbours(fitting *self, sr_error *error) {
     return true;
 }
 
-/* x may go on streaming if its first length decides nothing. */
+/* x may go on streaming if its first length decides nothing, and so may another column of its table. */
 static bool place(fitting *self, sr_error *error) {
     int rank = self->x->shape.rank;
     bool may_stream = self->operand->shape.rank == rank && sr_shape_unknown_axis(&self->x->shape) == 0;
-    if (!sr_array_find_length(self->operand, error) || (!may_stream && !sr_array_find_length(self->x, error)))
+    bool is_beside = may_stream && rank == 1 && self->x->table && self->x->table == self->operand->table;
+    if ((!is_beside && !sr_array_find_length(self->operand, error)) ||
+        (!may_stream && !sr_array_find_length(self->x, error)))
         return false;
     bool by_name = sr_lies_by_name(self->x, self->operand);
     const char *stray = by_name ? place_by_name(self) : NULL;

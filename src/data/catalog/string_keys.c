@@ -122,9 +122,11 @@ sr_array *sr_time_keys(sr_store *store, sr_array *times, sr_string_table *labels
     sr_array *keys = keys_of(store, &self, error);
     times->dtype = SR_NO_DTYPE;
     uint32_t missing;
-    if (!keys || !sr_string_table_intern(labels, not_a_time, strlen(not_a_time), &missing, error))
+    if (!keys || (times->missing_is_null && !sr_string_table_null(labels, &missing, error)) ||
+        !sr_string_table_intern(labels, not_a_time, strlen(not_a_time), &missing, error))
         return NULL;
     keys->has_missing = true;
     keys->missing_bits = missing;
+    keys->missing_is_null = times->missing_is_null;
     return keys;
 }

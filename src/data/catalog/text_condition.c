@@ -32,8 +32,8 @@ static bool value_of(const sr_array *array, const char *text, size_t length, uin
     const sr_label_view *view = array->own;
     const sr_condition *condition = &view->condition;
     bool orders = sr_condition_orders(condition);
-    bool is_other_code =
-        !orders && length > 1 && *text == '0' && sr_is_digit(text[1]) && !is_value(condition, text, length);
+    bool is_other_code = !orders && !array->spells_integers && length > 1 && *text == '0' && sr_is_digit(text[1]) &&
+                         !is_value(condition, text, length);
     bool may_group = array->is_codes && sr_has_thousands((sr_field){.text = text, .end = text + length}, '.');
     double value = NAN;
     if ((!is_other_code && !may_group && sr_read_number(text, length, &value)) ||
@@ -85,8 +85,8 @@ static bool check_presence(const sr_array *codes, const char *value, sr_error *e
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     sr_array *text = condition->array;
     bool orders = sr_condition_orders(condition), spells_number = sr_spells_number(condition->value);
-    bool as_numbers =
-        text->is_parsed && spells_number && (orders || (!text->is_codes && !sr_is_long_integer(condition->value)));
+    bool as_numbers = (text->is_parsed || text->spells_integers) && spells_number &&
+                      (orders || (!text->is_codes && !sr_is_long_integer(condition->value)));
     if (!as_numbers && orders)
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
     if (!as_numbers && spells_number && text->is_codes && !check_presence(text, condition->value, error))

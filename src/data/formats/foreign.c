@@ -35,18 +35,6 @@ bool sr_is_tar(const uint8_t *head, size_t size) {
     return (stated == sum || memcmp(head + 257, "ustar", 5) == 0) && is_binary(head, size);
 }
 
-/* A stream starts with the length of its schema, a flatbuffer whose root lies a few words in. */
-static bool is_arrow_stream(const uint8_t *head, size_t size) {
-    uint64_t length = sr_little(head + 4, 4), root = sr_little(head + 8, 4);
-    if (size < 32 || length < 32 || length % 8 || length >> 28 || root < 12 || root > 64 || root % 4)
-        return false;
-    uint64_t back = sr_little(head + 8 + root, 4);
-    if (back < 8 || back > 16 || back > root - 4)
-        return false;
-    const uint8_t *fields = head + 8 + root - back; /* its own size, and the root's */
-    return sr_little(fields, 2) == back && sr_little(fields + 2, 2) >= 8 && sr_little(fields + 2, 2) <= 64;
-}
-
 static bool is_grib(const uint8_t *head, size_t size) {
     return size >= 16 && (head[7] == 1 || head[7] == 2) && is_binary(head, size);
 }
@@ -199,7 +187,7 @@ typedef struct {
 
 #define MAGIC(text) text, sizeof(text) - 1
 
-static const char save_table[] = "save the table as CSV or .npz", save_arrays[] = "save the arrays as .npy or .npz",
+static const char save_arrays[] = "save the arrays as .npy or .npz",
                   convert_grib[] = "convert it with 'grib_to_netcdf -D NC_DOUBLE'",
                   save_image[] = "save the pixels as .npy";
 
@@ -207,11 +195,8 @@ static const foreign_format table[] = {
     {MAGIC("\x89SRD\r\n"), 0, NULL, "a state", .advice = "only splitred merge reads it"},
     {MAGIC("\x89SRTALLY"), 0, NULL, "a state", .advice = "only splitred merge reads it"},
     {MAGIC(""), 0, sr_is_tar, "a tar archive", .advice = "pipe one file in from 'tar -xOf'"},
-    {MAGIC("PAR1\x15"), 0, NULL, "Parquet", .advice = save_table},
-    {MAGIC("PAR1\x19"), 0, NULL, "Parquet", .advice = save_table},
-    {MAGIC("ARROW1\0\0"), 0, NULL, "Arrow or Feather", .advice = save_table},
-    {MAGIC("FEA1\0\0\0\0"), 0, NULL, "Arrow's old Feather", .advice = save_table},
-    {MAGIC("\xff\xff\xff\xff"), 0, is_arrow_stream, "an Arrow stream", .advice = save_table},
+    {MAGIC("PARE"), 0, is_binary, "encrypted Parquet", .advice = "decrypt it first"},
+    {MAGIC("FEA1\0\0\0\0"), 0, NULL, "Arrow's old Feather", .advice = "save the table as Feather 2 or Parquet"},
     {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), 0, NULL, "a spreadsheet", .advice = "save it as CSV"},
     {MAGIC("SQLite format 3\0"), 0, NULL, "an SQLite database",
      .advice = "pipe a query in from 'sqlite3 -csv -header'"},

@@ -4,6 +4,7 @@
 
 #include "data/array/store.h"
 #include "data/codec/compression.h"
+#include "data/formats/table/options.h"
 #include "data/formats/text/options.h"
 #include "data/io/replay.h"
 
@@ -24,12 +25,14 @@ typedef struct {
     uint64_t skip_lines;
     sr_tristate header;
     sr_text_options text;
+    sr_table_options tables;
     bool no_decode;    /* ignore the attributes that mark missing values and packing */
     uint64_t memory;   /* --memory, of which decoders take a part */
     sr_replay *replay; /* that records the pipes, or NULL */
     bool concat;
-    bool always_file;   /* name arrays as if there were several inputs */
-    bool listing;       /* for `info`: keep arrays that are not numbers */
+    bool always_file; /* name arrays as if there were several inputs */
+    bool listing;     /* for `info`: keep arrays that are not numbers */
+    bool describes;
     bool plain_numbers; /* list those of a checkpoint too; the catalog sets it */
 } sr_inputs;
 

@@ -1,5 +1,6 @@
 #include "data/formats/formats.h"
 
+#include "data/formats/arrow/arrow.h"
 #include "data/formats/fortran.h"
 #include "data/formats/grid/hdf5.h"
 #include "data/formats/grid/netcdf.h"
@@ -10,6 +11,8 @@
 #include "data/formats/model/torch.h"
 #include "data/formats/npy.h"
 #include "data/formats/npz.h"
+#include "data/formats/parquet/parquet.h"
+#include "data/formats/parquet/parts.h"
 #include "data/formats/raw.h"
 #include "data/formats/text/text.h"
 #include "data/formats/zip.h"
@@ -80,6 +83,14 @@ static const sr_file_format table[] = {
      .list = sr_sharded_list,
      .has_header = true,
      .probe_folder = sr_is_model_folder},
+    {"parquet",
+     "Parquet",
+     {".parquet"},
+     sr_is_parquet,
+     sr_parquet_list,
+     .has_header = true,
+     .probe_folder = sr_is_parquet_folder},
+    {"arrow", "Arrow", {".arrow", ".arrows", ".feather"}, sr_is_arrow, sr_arrow_list, .has_header = true},
     {"text", "text", {".txt", ".csv", ".tsv"}, .list = sr_text_list},
 };
 const sr_file_format *const sr_formats = table, *const sr_formats_end = table + sizeof table / sizeof *table;

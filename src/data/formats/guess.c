@@ -203,7 +203,8 @@ static bool choose_folder_format(const sr_source *folder, const sr_list_request 
     for (*format = sr_formats; *format < sr_formats_end; ++*format)
         if ((*format)->probe_folder && (*format)->probe_folder(folder->name))
             return true;
-    return SR_FAIL(error, "%s: Is a directory, with no model or Zarr store in it; name its files", folder->name);
+    return SR_FAIL(error, "%s: Is a directory, with no model, Zarr store or Parquet in it; name its files",
+                   folder->name);
 }
 
 sr_source *sr_unwrap(sr_store *store, sr_source *file, const sr_list_request *request, const sr_file_format **format,

@@ -78,6 +78,7 @@ static bool get_value(merger *self, sr_wire_reader *in, const sr_array_header *h
     *value = sr_get_tally_value(in, header);
     if (in->failed || !*header->text_keys)
         return !in->failed;
+    self->labels.empty_is_null |= header->empty_is_null;
     if (!sr_string_table_intern(&self->labels, in->text.data, in->text.size, &number, in->error))
         return false;
     *value = sr_number_of(number);

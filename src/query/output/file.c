@@ -26,12 +26,16 @@ struct sr_file {
 
 static void (*terminal_hook)(void);
 static struct {
-    bool is_due;
+    bool is_due, has_sent;
     sr_file *file;
 } rerun;
 
 void sr_rerun_output(void) {
     rerun.is_due = true;
+}
+
+bool sr_output_has_begun(void) {
+    return rerun.has_sent;
 }
 
 static sr_file *resume(void) {
@@ -87,6 +91,7 @@ static bool send_bytes(void *context, const void *data, size_t size, sr_error *e
     size_t skipped = sr_min(size, file->repeated);
     file->repeated -= skipped;
     file->sent += size - skipped;
+    rerun.has_sent |= size > 0;
     if (file->is_terminal && terminal_hook)
         terminal_hook();
     return size == skipped || sr_write_all(file->place.fd, (const char *)data + skipped, size - skipped) ||

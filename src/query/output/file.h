@@ -30,6 +30,8 @@ void sr_file_close(sr_file *file);
 /* Says that the output which is closed next will be opened and written again, with the same bytes. Those that a pipe, a
  * terminal or a descriptor has had are then not sent twice. */
 void sr_rerun_output(void);
+/* Whether any byte has left a file's buffer. Until then, a second run may write other bytes. */
+bool sr_output_has_begun(void);
 
 /* `hook` is called before each write to a terminal, so that a status line can make way. */
 void sr_before_terminal(void (*hook)(void));

@@ -72,7 +72,7 @@ static bool describe(sr_filter_feed *self, sr_broadcast *operand, const sr_array
     *operand = (sr_broadcast){.dtype = values->dtype};
     operand->admits = condition && self->item->operand[SR_GROUP] && sr_shape_product(&values->shape, ~1U) == 1;
     return sr_missing_of(&operand->missing, values, heeds_missing ? &self->lists : NULL, error) &&
-           (!condition || sr_set_condition(operand, condition, error));
+           (!condition || sr_set_condition(operand, sr_array_own_dtype(values), condition, error));
 }
 
 static bool open_operand(sr_filter_feed *self, sr_fed_operand *operand, const sr_condition *condition,
@@ -182,8 +182,8 @@ static bool queue_mask(sr_filter_feed *self, uint64_t count) {
     for (size_t i = 1; i < operand_count(self); i++)
         if (self->operands.at[i].array)
             self->own.at[self->own.count++] = self->sent.at[i];
-    p->filling->masking =
-        (sr_masking){send_filter(self, (sr_filter){.conditions = NULL}), .count = count, .mask = sr_pipeline_take(p, count)};
+    p->filling->masking = (sr_masking){send_filter(self, (sr_filter){.conditions = NULL}), .count = count,
+                                       .mask = sr_pipeline_take(p, count)};
     self->mask = (sr_broadcast){
         .data = p->filling->masking.mask, .rank = 1, .dtype = SR_BOOL, .accepts = SR_ABOVE, .admits = self->admits};
     self->mask.missing.own = sr_number_of(SR_NAN);

@@ -16,7 +16,8 @@ enum {
     KEYS = 17,
     CUT_AXIS = 19,
     JOIN_AXIS = 21,
-    GRID = 23
+    GRID = 23,
+    EMPTY_IS_NULL = 24
 };
 
 static const char text_keys[] = "text";
@@ -26,6 +27,7 @@ const char *sr_key_type_name(const sr_array_header *header) {
 }
 
 void sr_set_text_keys(sr_array_header *header, const sr_string_table *labels) {
+    header->empty_is_null = labels && labels->empty_is_null;
     if (labels)
         snprintf(header->text_keys, sizeof header->text_keys, "%s%s%.*s", text_keys, *labels->parts ? ":" : "",
                  SR_MOST_PARTS, labels->parts);
@@ -96,6 +98,7 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
                         header->join_axis == SR_TAKEN_ONCE ? SR_MOST_AXES : (uint64_t)header->join_axis);
     if (has_grid)
         sr_emit_grid(out, grids, array, GRID);
+    sr_emit_count_field(out, EMPTY_IS_NULL, header->empty_is_null);
     sr_close_field(out, start);
 }
 
@@ -152,6 +155,8 @@ static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, voi
         header->cut_axis = (int)sr_get_count(in, sr_max(1, (uint64_t)header->shape.rank) - 1);
     else if (tag == JOIN_AXIS)
         get_join_axis(in, header);
+    else if (tag == EMPTY_IS_NULL)
+        header->empty_is_null = sr_get_count(in, 1);
     else if (tag == GRID && grids)
         header->grid = sr_get_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
     else if (tag == GRID)

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t reduced;
     sr_dtype key_dtype;                             /* of --group or of a tally's values; or SR_NO_DTYPE */
     char text_keys[SR_MOST_PARTS + sizeof "text:"]; /* "text", then a colon and the parts of any tuples; or empty */
+    bool empty_is_null;                             /* as in their labels */
     uint64_t keys;
     int cut_axis;   /* where axis 0 stood before keys moved it to the front */
     int join_axis;  /* along which --concat would join it, or SR_TAKEN_ONCE */

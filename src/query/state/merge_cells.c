@@ -119,6 +119,7 @@ static bool number_key(merger *self, const reading *from, const sr_array_header 
     if (from->in->failed)
         return false;
     if (*header->text_keys) {
+        self->labels.empty_is_null |= header->empty_is_null;
         if (!sr_string_table_intern(&self->labels, text->data, text->size, number, self->error))
             return false;
         key = *number;

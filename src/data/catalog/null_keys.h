@@ -1,0 +1,10 @@
+/* Keys that are a table's nulls are kept, as the empty text. */
+#ifndef SR_DATA_CATALOG_NULL_KEYS_H
+#define SR_DATA_CATALOG_NULL_KEYS_H
+
+#include "data/array/store.h"
+
+/* Gives `keys` itself if it has no nulls. Integers become text, and among floats a null becomes a NaN. */
+sr_array *sr_keep_null_keys(sr_store *store, sr_array *keys, sr_error *error);
+
+#endif

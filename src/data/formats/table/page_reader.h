@@ -1,0 +1,18 @@
+/* Reads a column. Its pages are decoded on all threads: straight into the caller's memory if they lie within what is
+ * asked for, and otherwise ahead, into buffers. */
+#ifndef SR_DATA_FORMATS_TABLE_PAGE_READER_H
+#define SR_DATA_FORMATS_TABLE_PAGE_READER_H
+
+#include "data/formats/table/page_job.h"
+
+typedef struct sr_page_reader sr_page_reader;
+
+/* Of the rows from `first_row` to `end_row` - 1; the latter is SR_UNKNOWN for all of them. */
+sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first_row, uint64_t end_row, sr_error *error);
+/* Bytes of elements, fewer only at the end. If `to` is NULL they are dropped. */
+bool sr_page_reader_read(sr_page_reader *reader, void *to, uint64_t size, uint64_t *got, sr_error *error);
+/* Of the pages that have been read from. A survey ends at the first list that is ragged. */
+const sr_page_findings *sr_page_reader_findings(const sr_page_reader *reader);
+void sr_page_reader_close(sr_page_reader *reader);
+
+#endif
