@@ -65,6 +65,7 @@
     X(binned_groups, keys)                                                                                             \
     X(order, order)                                                                                                    \
     X(inflate, inflate)                                                                                                \
+    X(lz, lz)                                                                                                          \
     X(decode, decode)                                                                                                  \
     X(flush_l2, .)
 

@@ -4,10 +4,6 @@
 #include "inflate/resolve.cuh"
 #include "inflate/span.cuh"
 
-SR_INLINE uint32_t grid_thread() {
-    return block_number() * SR_BLOCK + thread_number();
-}
-
 SR_KERNEL(find_starts, SR_SEARCH_BLOCKS)(sr_inflate_job job) {
     fill_space_of_three();
     uint32_t stride = grid_thread() / SR_WARP;

@@ -45,7 +45,7 @@ typedef struct {
     sr_input_unit input_units[SR_UNITS];
     SR_VECTOR(sr_cuda_block) blocks;
     pthread_mutex_t blocks_lock;
-    CUstream uploading;
+    CUstream uploading, downloading;
     CUevent pass_began, pass_ended;
 } sr_cuda;
 

@@ -96,6 +96,7 @@ static bool make_streams(sr_cuda *cuda, sr_error *error) {
         if (!SR_CUDA(cuda, cuEventCreate(events[i], CU_EVENT_DEFAULT), doing, error))
             return false;
     return SR_CUDA(cuda, cuStreamCreate(&cuda->uploading, CU_STREAM_NON_BLOCKING), doing, error) &&
+           SR_CUDA(cuda, cuStreamCreate(&cuda->downloading, CU_STREAM_NON_BLOCKING), doing, error) &&
            SR_CUDA(cuda, cuStreamCreate(&cuda->copying, CU_STREAM_NON_BLOCKING), doing, error) &&
            SR_CUDA(cuda, cuStreamCreate(&cuda->computing, CU_STREAM_NON_BLOCKING), doing, error);
 }

@@ -63,6 +63,7 @@ static void release(sr_input_queue *queue, void *memory) {
     if (!memory || !enter(cuda, &ignored))
         return;
     cuda->driver.cuStreamSynchronize(cuda->uploading);
+    cuda->driver.cuStreamSynchronize(cuda->downloading);
     cuda->driver.cuStreamSynchronize(cuda->copying);
     pthread_mutex_lock(&cuda->blocks_lock);
     for (size_t i = 0; i < cuda->blocks.count; i++)
@@ -84,8 +85,9 @@ static bool queue_copy(sr_cuda *cuda, CUstream stream, void *to, const void *fro
 static bool transfer(sr_input_queue *queue, void *to, const void *from, size_t size, sr_direction direction, bool waits,
                      sr_error *error) {
     sr_cuda *cuda = cuda_of(queue);
-    return enter(cuda, error) && queue_copy(cuda, cuda->uploading, to, from, size, direction, error) &&
-           (!waits || SR_CUDA(cuda, cuStreamSynchronize(cuda->uploading), doing, error));
+    CUstream stream = direction == SR_TO_HOST ? cuda->downloading : cuda->uploading;
+    return enter(cuda, error) && queue_copy(cuda, stream, to, from, size, direction, error) &&
+           (!waits || SR_CUDA(cuda, cuStreamSynchronize(stream), doing, error));
 }
 
 /* The driver has taken its copy of memory that is not pinned by the time that it returns. */

@@ -42,7 +42,7 @@ struct sr_input_queue {
     bool (*copy)(sr_input_queue *self, void *to, const void *from, size_t size, sr_direction direction,
                  sr_error *error);
     /* A copy to or from pinned memory, beside the other work and from any thread. With `waits`, it returns once all
-     * such copies so far have arrived. */
+     * such copies in that direction have arrived. */
     bool (*transfer)(sr_input_queue *self, void *to, const void *from, size_t size, sr_direction direction, bool waits,
                      sr_error *error);
     /* Runs kernels of a unit to their end, one after another, and adds their time to the unit's. */

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 
 static const char too_long[] = "it holds more than a chunk", cut_short[] = "it is cut short",
-                  wrong_checksum[] = "its checksum is wrong";
+                  wrong_checksum[] = SR_WRONG_CHECKSUM;
 
 static const char *step_through(const sr_codec *codec, void *decoder, sr_flow *flow) {
     do {
@@ -53,7 +53,9 @@ static const char *undo_zstd(sr_filter_job *job) {
     return decompress(&sr_codec_zstd, job);
 }
 #define prepare_zstd NULL
+#define zstd_codec (&sr_codec_zstd)
 #else
+#define zstd_codec NULL
 #define undo_zstd NULL
 static bool prepare_zstd(sr_error *error) {
     return SR_FAIL(error, "this build has no zstd; install libzstd-dev, and build again");
@@ -226,8 +228,8 @@ static const sr_filter table[] = {
     {"shuffle", 2, "shuffle", .undo = undo_shuffle, .is_shuffle = true},
     {"Fletcher-32", 3, "fletcher32", .undo = undo_fletcher32, .is_checksum = true},
     {"LZF", 32000, NULL, .undo = undo_lzf},
-    {"blosc", 32001, "blosc", .undo = undo_blosc, .prepare = prepare_blosc},
-    {"zstd", 32015, "zstd", .undo = undo_zstd, .prepare = prepare_zstd},
+    {"blosc", 32001, "blosc", .undo = undo_blosc, .codec = &sr_codec_blosc, .prepare = prepare_blosc},
+    {"zstd", 32015, "zstd", .undo = undo_zstd, .codec = zstd_codec, .prepare = prepare_zstd},
     {"gzip", 0, "gzip", .undo = undo_gzip, .codec = &sr_codec_gzip},
     {"crc32c", 0, "crc32c", .undo = undo_crc32c, .is_checksum = true},
 };

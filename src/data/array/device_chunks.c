@@ -48,14 +48,21 @@ bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t
     return SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->pieces, parts, error);
 }
 
-/* One that its codec did not make smaller is decoded here, so that none takes more room than its elements. */
+/* One that its codec did not make smaller is decoded on the host, so that none takes more room than its elements. */
+static bool stays_packed(const sr_chunks *chunks, const sr_raw_chunk *raw) {
+    const sr_codec *codec = codec_of(chunks);
+    if (!codec || raw->skipped >> after_shuffle(chunks) & 1 || !raw->size || raw->size >= chunks->bytes)
+        return false;
+    return !codec->on_device->takes || codec->on_device->takes(raw->data, raw->size, chunks->bytes);
+}
+
 bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placement *part, sr_raw_chunk *raw,
                     sr_bytes *spare, sr_error *error) {
     const sr_chunks *chunks = self->chunks;
     int shuffles = after_shuffle(chunks);
     if (!sr_raw_chunk_undo(raw, after_codec(chunks), spare, error))
         return false;
-    bool is_packed = codec_of(chunks) && !(raw->skipped >> shuffles & 1) && raw->size && raw->size < chunks->bytes;
+    bool is_packed = stays_packed(chunks, raw);
     if (!is_packed && !sr_raw_chunk_decode(raw, shuffles, spare, error))
         return false;
     part->origin = is_packed ? SR_FROM_DECODED : SR_FROM_INPUT;

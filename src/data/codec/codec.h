@@ -54,6 +54,9 @@ extern const sr_codec sr_codec_gzip, sr_codec_zlib, sr_codec_deflate;
 #if SR_HAVE_ZSTD
 extern const sr_codec sr_codec_zstd;
 #endif
+extern const sr_codec sr_codec_blosc; /* only for chunks on a device */
+
+#define SR_WRONG_CHECKSUM "its checksum is wrong"
 
 /* Both set the error and give false. `name` is the input's. */
 bool sr_fail_damaged(const sr_codec *codec, const char *name, uint64_t offset, const char *wrong, sr_error *error);

@@ -25,6 +25,8 @@ typedef struct {
     sr_stream stream;
     sr_source *source;
     const sr_codec *codec;
+    sr_byte_reader *read;
+    void *context;
 
     uint64_t offset, end; /* in the parent: of the byte after `input`, and of the end once that is known */
     sr_bytes input;
@@ -63,7 +65,7 @@ static bool fill(unpacker *self, size_t more, sr_error *error) {
         self->used = 0;
     }
     if (!sr_bytes_reserve(&self->input, self->input.size + more, error) ||
-        !sr_source_read(self->source->parent, self->offset, self->input.data + self->input.size, more, &got, error))
+        !self->read(self->context, self->offset, self->input.data + self->input.size, more, &got, error))
         return false;
     self->input.size += got;
     self->offset += got;
@@ -215,12 +217,26 @@ static void close_unpacker(sr_stream *stream) {
     free(self);
 }
 
-sr_stream *sr_unpack(sr_source *source, const sr_codec *codec, uint64_t start, uint64_t end, sr_error *error) {
-    if (codec->framing != SR_NOT_DEFLATE)
-        return sr_inflate_stream(source, codec, start, end, error);
+sr_stream *sr_unpack_from(sr_source *source, const sr_codec *codec, uint64_t start, sr_byte_reader *read, void *context,
+                          sr_error *error) {
     unpacker *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (unpacker){{read_unpacked, close_unpacker}, source, codec, start, .end = sr_min(end, source->parent->size)};
+    *self =
+        (unpacker){{read_unpacked, close_unpacker}, source, codec, read, context, start, .end = source->parent->size};
+    return &self->stream;
+}
+
+static bool read_source(void *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
+    return sr_source_read(source, offset, to, size, got, error);
+}
+
+sr_stream *sr_unpack(sr_source *source, const sr_codec *codec, uint64_t start, uint64_t end, sr_error *error) {
+    if (codec->framing != SR_NOT_DEFLATE)
+        return sr_inflate_stream(source, codec, start, end, error);
+    unpacker *self = (unpacker *)sr_unpack_from(source, codec, start, read_source, source->parent, error);
+    if (!self)
+        return NULL;
+    self->end = sr_min(end, self->end);
     return &self->stream;
 }

@@ -36,6 +36,8 @@ struct sr_device_codec {
     sr_stream *(*open_stream)(sr_source *source, const sr_codec *codec, sr_error *error);
     sr_piece_decoder *(*open_pieces)(sr_input_queue *device, sr_error *error);
     uint32_t memory_a_byte; /* of the device's, that a decoded byte of a piece takes at most */
+    /* Whether the device can decode a piece at all. NULL stands for any. */
+    bool (*takes)(const uint8_t *bytes, size_t size, uint64_t decoded_size);
 };
 
 /* As far as its size is known. */

@@ -8,6 +8,8 @@
 
 #include "base/common.h"
 #include "base/memory.h"
+#include "data/codec/lz/pieces.h"
+#include "data/codec/lz/zstd_stream.h"
 
 typedef struct {
     ZSTD_DCtx *context;
@@ -74,13 +76,16 @@ static uint64_t window_of_frame(const uint8_t *bytes, size_t size) {
     return sr_min(content, (uint64_t)(8 + bytes[WINDOW] % 8) << (7 + bytes[WINDOW] / 8));
 }
 
+static const sr_device_codec on_device = {sr_unzstd_on_device, sr_open_zstd_pieces,
+                                          .memory_a_byte = SR_LZ_MEMORY_A_BYTE};
+
 const sr_codec sr_codec_zstd = {"zstd",
                                 SR_NOT_DEFLATE,
                                 start,
                                 step,
                                 stop,
                                 decode_frame,
-                                NULL,
+                                &on_device,
                                 measure_frame,
                                 window_of_frame,
                                 UINT64_C(1) << ZSTD_WINDOWLOG_MAX};
