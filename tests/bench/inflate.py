@@ -1,9 +1,10 @@
-"""Times splitred on deflate streams, beside rapidgzip, libdeflate, gzip and NumPy. Rates are GB/s of decoded bytes."""
+"""Times splitred on gzip and zstd, beside rapidgzip, libdeflate, gzip, zstd and NumPy, in GB/s of decoded bytes."""
 
 import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import baseline
+import frames
 import harness
 import numpy as np
 import processes
@@ -34,7 +36,7 @@ def load(): own.file = numpy.load(sys.argv[1])
 with concurrent.futures.ThreadPoolExecutor(int(sys.argv[3]), initializer=load) as pool:
     sums = list(pool.map(lambda number: own.file[f'a{number}'].sum(), range(int(sys.argv[2]))))
 print(time.perf_counter() - start)"""
-MEAN_TARGETS = {"card": 20, "default": 3}
+MEAN_TARGETS = {"card": 20, "default": 3, "zstd card": 40}
 
 Rates = dict[str, float | None]  # None for a peer that is missing
 
@@ -52,7 +54,7 @@ class Rows:
         self.compared: list[Record] = []  # with the baseline, in the current row
         self.piece_size = max(MIB, min(64 * MIB, self.size // 16 // MIB * MIB))
         self.piece: Piece | None = None
-        self.inputs: dict[int, Input] = {}
+        self.inputs: dict[str, Input] = {}
         self.remembered: dict[str, float] = {}
         self.encoded: dict[str, Encoded] = {}
 
@@ -67,13 +69,24 @@ class Rows:
         harness.run([self.options.program, "max", packed.path, *flags], self.options.timeout)
         return packed
 
-    def _input(self, kind: str, part: int = 1) -> Input:
+    def _piece(self, kind: str) -> Piece:
         if not self.piece or self.piece.kind != kind:
             self._forget_inputs()
             self.piece = Piece(kind, self.piece_size)
-        if part not in self.inputs:
-            self.inputs[part] = self._warm(self.piece.stream(self.directory / f"{part}.gz", self.size // part))
-        return self.inputs[part]
+        return self.piece
+
+    def _input(self, kind: str, part: int = 1) -> Input:
+        piece, name = self._piece(kind), f"{part}.gz"
+        if name not in self.inputs:
+            self.inputs[name] = self._warm(piece.stream(self.directory / name, self.size // part))
+        return self.inputs[name]
+
+    def _frame(self, kind: str) -> Input:
+        piece, name = self._piece(kind), "frame.zst"
+        if name not in self.inputs:
+            self._forget_inputs()
+            self.inputs[name] = self._warm(piece.frame(self.directory / name, self.size))
+        return self.inputs[name]
 
     @staticmethod
     def _sum(program: str, packed: Input, *flags: str) -> Words:
@@ -125,12 +138,18 @@ class Rows:
             return None
 
     def _on_card(self, packed: Input) -> Rates:
+        """An earlier release has only the keys of deflate, and decodes no zstd on the card."""
+        is_zstd = packed.path.suffix == ".zst"
+        size, seconds = ("decoded_on_gpu", "decode_seconds") if is_zstd else ("inflated_on_gpu", "inflate_seconds")
+
         def run(program: str) -> list[float]:
             profile = self._profile(self._sum(program, packed), packed.expected)
-            if (share := profile["inflated_on_gpu"] / packed.size) < 0.9:
-                raise RuntimeError(f"the card inflated only {share:.0%}")
-            return [profile["inflate_seconds"] / share]
+            if (share := profile[size] / packed.size) < 0.9:
+                raise RuntimeError(f"the card decoded only {share:.0%}")
+            return [profile[seconds] / share]
 
+        if is_zstd:
+            return {"splitred": packed.size / run(self.options.program)[0] / 1e9}
         return self._our_rate(packed, run)
 
     def _need_gpu(self) -> None:
@@ -184,6 +203,31 @@ class Rows:
                 checks.append(at_least(f"{device}, of zlib -6", share, 0.5))
         return {"rates": rates, "checks": checks}
 
+    def _zstd_card(self, kind: str) -> Record:
+        self._need_gpu()
+        rates = self._on_card(self._frame(kind))
+        return {"rates": rates, "checks": [at_least("GB/s", rates["splitred"], 25)]}
+
+    def _zstd_command(self, kind: str, target: float, *flags: str, has_checksum: bool = True) -> Record:
+        """The rows that need the checksum come first."""
+        if not flags:
+            self._need_gpu()
+        packed, key = self._frame(kind), f"zstd {kind} {has_checksum}"
+        if not has_checksum:
+            frames.drop_checksum(packed.path)
+        if key not in self.remembered and self.options.with_peers and shutil.which("zstd"):
+            self.remembered[key] = self._rate(packed, ["zstd", "-dc", packed.path])
+        return against(self._ours(packed, *flags) | {"zstd -dc": self.remembered.get(key)}, "zstd -dc", target)
+
+    def _zstd_option(self, kind: str, option: str) -> Record:
+        self._need_gpu()
+        packed = self._piece(kind).many_frames(self.directory / "frames.zst", min(self.size, GIB), option)
+        rates = self._on_card(packed)
+        packed.path.unlink()
+        rate = self.remembered[f"zstd {option}"] = rates["splitred"] or 0
+        usual = self.remembered.get("zstd -3")
+        return {"rates": rates, "checks": [at_least("of -3", usual and rate / usual, 0.5)] * (option != "-3")}
+
     def _archive(self) -> Record:
         self._forget_inputs()
         member_size = min(self.size // 2, 4 * GIB) // MEMBERS // 4 * 4
@@ -223,6 +267,13 @@ class Rows:
         for encoder in streams.ENCODERS:
             yield f"encoder {encoder} rounded", partial(self._encoder, "rounded", encoder)
         yield f"npz of {MEMBERS:,} members", self._archive
+        for kind in streams.DTYPES:
+            yield f"zstd card {kind}", partial(self._zstd_card, kind)
+            yield f"zstd default {kind}", partial(self._zstd_command, kind, 6)
+            yield f"zstd cpu {kind}", partial(self._zstd_command, kind, 1, CPU)
+            yield f"zstd unchecked {kind}", partial(self._zstd_command, kind, 12, has_checksum=False)
+        for option in frames.OPTIONS:
+            yield f"zstd {option} rounded", partial(self._zstd_option, "rounded", option)
 
 
 def means(records: list[Record]) -> Iterator[Record]:
@@ -251,7 +302,7 @@ def parse_options() -> argparse.Namespace:
     harness.add_builds(parser)
     parser.add_argument("--size", type=float, default=8, metavar="GIB", help="of the largest stream, decoded")
     parser.add_argument("--effort", type=float, default=1, metavar="X", help="spend X times as long on repeats")
-    parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="skip rapidgzip, gzip and NumPy")
+    parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="skip the other programs")
     return parser.parse_args()
 
 

@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import frames
 import numpy as np
 from files import GZIP_HEADER, MIB, exact_sum
 from harness import CORES, NPY_HEADER_BYTES, Mismatch, Skipped, npy_header
@@ -80,13 +81,33 @@ def _total(dtype: str, exact: Fraction) -> float:
 
 
 class Piece:
-    """Some of one kind of data, as deflate blocks at zlib's level 6."""
+    """Some of one kind of data."""
 
     def __init__(self, kind: str, size: int) -> None:
         self.kind, self.dtype = kind, DTYPES[kind]
         self.data, self.sum = content(kind, size)
+
+    @cached_property
+    def blocks(self) -> bytes:
+        """Of deflate, at zlib's level 6."""
         with ThreadPoolExecutor(CORES) as pool:
-            self.blocks = b"".join(pool.map(partial(_deflate_stretch, self.data), range(0, size, STRETCH)))
+            return b"".join(pool.map(partial(_deflate_stretch, self.data), range(0, len(self.data), STRETCH)))
+
+    def _repeated(self, path: Path, times: int) -> Input:
+        return Input(path, self.dtype, times * len(self.data), _total(self.dtype, self.sum * times))
+
+    def frame(self, path: Path, size: int) -> Input:
+        """One zstd frame at level 3, whose window is too small to see that the piece repeats."""
+        times = max(1, size // len(self.data))
+        frames.write(path, self.data, times)
+        return self._repeated(path, times)
+
+    def many_frames(self, path: Path, size: int, option: str) -> Input:
+        """One for each piece, since a wide window would see that."""
+        times = max(1, size // len(self.data))
+        frames.write(path, self.data, 1, option)
+        _write(path, [path.read_bytes()] * times)
+        return self._repeated(path, times)
 
     def stream(self, path: Path, size: int) -> Input:
         """One gzip member, of whole pieces."""
@@ -94,7 +115,7 @@ class Piece:
         size = times * len(self.data)
         trailer = struct.pack("<II", _repeated_crc(self.data, times), size % 2**32)
         _write(path, [GZIP_HEADER, *[self.blocks] * times, LAST_BLOCK, trailer])
-        return Input(path, self.dtype, size, _total(self.dtype, self.sum * times))
+        return self._repeated(path, times)
 
 
 @cache
