@@ -21,6 +21,9 @@ KINDS = {
         "16 threads": "cpu -j16 ",
         "2 threads": "cpu -j2 ",
         "1 thread": "cpu -j1 ",
+        "zstd with the GPU, against `zstd -dc`": "zstd default ",
+        "the same with no checksum": "zstd unchecked ",
+        "zstd on the CPU": "zstd cpu ",
     },
     "kernels": {
         "sums along axes": "sum (rows|columns|middle)",

@@ -22,9 +22,11 @@ DATA = {
 }
 # The row and the rate that each bar shows.
 INFLATE_BARS = {
-    "splitred, with the GPU": ("default", "splitred"),
-    "splitred, 16 threads": ("cpu -j16", "splitred"),
+    "splitred, gzip with the GPU": ("default", "splitred"),
+    "splitred, gzip on 16 threads": ("cpu -j16", "splitred"),
     "rapidgzip, 16 threads": ("cpu -j16", "rapidgzip"),
+    "splitred, zstd with the GPU": ("zstd default", "splitred"),
+    "zstd -dc": ("zstd default", "zstd -dc"),
 }
 
 Speeds = dict[str, dict[str, float]]
@@ -67,7 +69,7 @@ def inflate_chart(results: Record) -> str:
         for name, (family, key) in INFLATE_BARS.items():
             if rate := results["rows"].get(f"{family} {kind}", {}).get("rates", {}).get(key):
                 groups.setdefault(label, {})[name] = rate
-    title = f"Whole command on one gzip stream, GB/s decoded; {results['versions']['GPU'] or 'no GPU'}"
+    title = f"Whole command on one gzip stream or zstd frame, GB/s decoded; {results['versions']['GPU'] or 'no GPU'}"
     return chart.draw_groups(title, groups) if groups else ""
 
 

@@ -137,8 +137,14 @@ static bool cut_short(const unpacker *self, sr_error *error) {
     return sr_fail_cut_short(self->codec, self->source->name, error);
 }
 
+/* All threads read a file together, so that the one that decodes waits little. A pipe's writer goes on meanwhile. */
+static size_t step_size(const unpacker *self) {
+    bool is_shared = sr_threads() > 1 && sr_source_is_random(self->source->parent);
+    return sr_min(budget(self), is_shared ? (uint64_t)sr_threads() * SR_READ_PIECE : SR_DECODE_STEP);
+}
+
 static bool step(unpacker *self, void *to, size_t size, size_t *got, sr_error *error) {
-    if (held(self) == 0 && !fill(self, sr_min(budget(self), SR_DECODE_STEP), error))
+    if (held(self) == 0 && !fill(self, step_size(self), error))
         return false;
     if (!self->decoder && !(self->decoder = self->codec->start()))
         return SR_FAIL(error, "%s: out of memory for the %s decoder", self->source->name, self->codec->name);
