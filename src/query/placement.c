@@ -106,9 +106,9 @@ sr_backend *sr_open_host(sr_error *error) {
     return host;
 }
 
-/* The backend has three streams, and the driver would otherwise take the time to set up eight queues. */
+/* The backend has four streams, and the driver would otherwise take the time to set up eight queues. */
 static sr_backend *open_card(sr_local_ranks ranks, sr_error *error) {
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", 0);
     return sr_gpu_open(ranks, &sr_command_threads, error);
 }
 

@@ -2,6 +2,10 @@
 
 #include "base/tuning.h"
 
+/* Chunks of this size are each sent as they are staged, while the device decodes an earlier window. Smaller ones go
+ * together, as a call for each would cost more. */
+enum { LEAST_SENT_CHUNK = SR_TUNED(256 << 10, 4000) };
+
 /* The device undoes a shuffle that came first, and a codec if that came next. These count the filters up to each. */
 static int after_shuffle(const sr_chunks *chunks) {
     return chunks->filter_count && chunks->filters[0].filter->is_shuffle;
@@ -34,6 +38,10 @@ bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
     return suit_a_device(self->chunks) && sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, most);
 }
 
+static bool reserve(sr_device_chunks *self, sr_device_room *room, size_t size, sr_error *error) {
+    return sr_device_reserve(self->device, room, size, size, error);
+}
+
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error) {
     size_t capacity = parts * self->chunks->bytes;
     if (capacity > staged->capacity) {
@@ -45,7 +53,8 @@ bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t
     }
     staged->used = staged->pieces.count = 0;
     staged->parts.count = parts;
-    return SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->pieces, parts, error);
+    return reserve(self, &staged->input, staged->capacity + SR_INPUT_PADDING, error) &&
+           SR_RESERVE(&staged->parts, parts, error) && SR_RESERVE(&staged->pieces, parts, error);
 }
 
 /* One that its codec did not make smaller is decoded on the host, so that none takes more room than its elements. */
@@ -54,6 +63,12 @@ static bool stays_packed(const sr_chunks *chunks, const sr_raw_chunk *raw) {
     if (!codec || raw->skipped >> after_shuffle(chunks) & 1 || !raw->size || raw->size >= chunks->bytes)
         return false;
     return !codec->on_device->takes || codec->on_device->takes(raw->data, raw->size, chunks->bytes);
+}
+
+static bool upload(const sr_device_chunks *self, const sr_staged_chunks *staged, size_t first, size_t size, bool waits,
+                   sr_error *error) {
+    return self->device->transfer(self->device, (char *)staged->input.at + first, staged->bytes + first, size,
+                                  SR_TO_DEVICE, waits, error);
 }
 
 bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placement *part, sr_raw_chunk *raw,
@@ -76,7 +91,7 @@ bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placeme
     if (is_packed)
         staged->pieces.at[part->chunk] = (sr_device_piece){.first = first, .size = (uint32_t)raw->size};
     memcpy(staged->bytes + first, raw->data, raw->size);
-    return true;
+    return chunks->bytes < LEAST_SENT_CHUNK || upload(self, staged, first, raw->size, false, error);
 }
 
 static bool decode_on_host(sr_device_chunks *self, const sr_staged_chunks *staged, const sr_device_piece *piece,
@@ -90,9 +105,12 @@ static bool decode_on_host(sr_device_chunks *self, const sr_staged_chunks *stage
 
 /* Gives the output, or NULL. */
 static uint8_t *decode_pieces(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t *failed, sr_error *error) {
-    sr_piece_batch batch = {
-        codec_of(self->chunks),       staged->bytes, self->input.at, staged->pieces.at, (uint32_t)staged->pieces.count,
-        (uint32_t)self->chunks->bytes};
+    sr_piece_batch batch = {codec_of(self->chunks),
+                            staged->bytes,
+                            staged->input.at,
+                            staged->pieces.at,
+                            (uint32_t)staged->pieces.count,
+                            (uint32_t)self->chunks->bytes};
     if (!self->decoder && !(self->decoder = batch.codec->on_device->open_pieces(self->device, error)))
         return NULL;
     uint8_t *output = self->decoder->decode(self->decoder, &batch, error);
@@ -121,21 +139,16 @@ static uint32_t most_tiles(const sr_staged_chunks *staged, uint32_t rank) {
     return (uint32_t)sr_divide_up(most, SR_PLACED_TILE);
 }
 
-static bool reserve(sr_device_chunks *self, sr_device_room *room, size_t size, sr_error *error) {
-    return sr_device_reserve(self->device, room, size, size, error);
-}
-
 bool sr_place_chunks(sr_device_chunks *self, sr_staged_chunks *staged, sr_placing job, uint64_t elements,
                      uint64_t *failed, sr_error *error) {
     const sr_chunks *chunks = self->chunks;
     sr_input_queue *device = self->device;
-    if (!reserve(self, &self->input, staged->capacity + SR_INPUT_PADDING, error) ||
-        !reserve(self, &self->parts, SR_BYTES_OF(&staged->parts), error) ||
+    if (!reserve(self, &self->parts, SR_BYTES_OF(&staged->parts), error) ||
         !reserve(self, &self->window, elements * chunks->chunk.element_size, error) ||
-        !device->copy(device, self->input.at, staged->bytes, staged->used, SR_TO_DEVICE, error) ||
+        !upload(self, staged, 0, chunks->bytes < LEAST_SENT_CHUNK ? staged->used : 0, true, error) ||
         (staged->pieces.count && !(job.decoded = decode_pieces(self, staged, failed, error))))
         return false;
-    job.input = self->input.at;
+    job.input = staged->input.at;
     job.parts = self->parts.at;
     job.window = self->window.at;
     job.part_count = (uint32_t)staged->parts.count;
@@ -171,8 +184,10 @@ bool sr_convert_on_device(sr_device_chunks *self, const void *from, bool from_ho
 }
 
 void sr_staged_chunks_free(const sr_device_chunks *self, sr_staged_chunks *staged) {
-    if (self->device)
+    if (self->device) {
         self->device->release(self->device, staged->bytes);
+        self->device->release(self->device, staged->input.at);
+    }
     SR_FREE(&staged->parts);
     SR_FREE(&staged->pieces);
 }
@@ -183,7 +198,6 @@ void sr_device_chunks_free(sr_device_chunks *self) {
         return;
     if (self->decoder)
         self->decoder->close(self->decoder);
-    device->release(device, self->input.at);
     device->release(device, self->parts.at);
     device->release(device, self->window.at);
     device->release(device, self->clashed.at);

@@ -10,9 +10,10 @@
 #include "data/array/device_jobs.h"
 #include "data/codec/device_codec.h"
 
-/* The chunks of one window, in pinned memory. Starts zeroed. */
+/* The chunks of one window, in pinned memory and on the device. Starts zeroed. */
 typedef struct {
     uint8_t *bytes;
+    sr_device_room input;
     size_t capacity, used;
     SR_VECTOR(sr_placement) parts; /* until they are decoded, `chunk` is a number among the pieces */
     SR_VECTOR(sr_device_piece) pieces;
@@ -23,7 +24,7 @@ typedef struct {
     const sr_chunks *chunks;
     pthread_mutex_t lock; /* for staging */
     sr_piece_decoder *decoder;
-    sr_device_room input, parts, window, clashed;
+    sr_device_room parts, window, clashed;
     sr_bytes buffer, spare; /* for what the device leaves to the host */
 } sr_device_chunks;
 
