@@ -173,17 +173,40 @@ typedef union {
     uint16_t halves[TILE_WIDTH];
 } rounded_row;
 
+/* As sr_narrow, for f16 and bf16, and also of a NaN. Adding a power of two whose ulp is the result's leaves the count
+ * of those units in the low bits. Its leading bit adds one to the exponent field, and a carry may reach infinity. */
+SR_INLINE mask narrow_to_half(vector x, sr_dtype type) {
+    const int fraction = sr_precision(type) - 1;
+    const int64_t reach = (int64_t)1 << (sr_exponent_bits(type) - 1), least = 1025 - reach;
+    const vector too_large = splat(sr_double((uint64_t)(1023 + reach) << 52));
+    const vector size = -larger(-size_of(x), -too_large);
+    const ulongs exponent = (ulongs)larger(size, splat(sr_double((uint64_t)least << 52))) >> 52;
+    const ulongs magic = (exponent + (uint64_t)(52 - fraction)) << 52;
+    const ulongs bits = ((exponent - (uint64_t)least) << fraction) + ((ulongs)(size + (vector)magic) - magic);
+    return pick_counts(x != x, (mask){0} + (int64_t)sr_nan_bits(type), (mask)(bits | (ulongs)x >> 63 << 15));
+}
+
+SR_INLINE void round_row(rounded_row *to, const tile_row *row, sr_dtype type) {
+    if (type == SR_F64)
+        to->doubles = *row;
+    for (int lane = 0; type == SR_F32 && lane < TILE_WIDTH; lane++)
+        to->floats[lane] = (float)row->lane[lane];
+    if (sr_dtype_size(type) != 2)
+        return;
+    tile_counts bits;
+    SR_UNROLL
+    for (int i = 0; i < ACROSS; i++)
+        bits.part[i] = narrow_to_half(row->part[i], type);
+    for (int lane = 0; lane < TILE_WIDTH; lane++)
+        to->halves[lane] = (uint16_t)bits.lane[lane];
+}
+
 SR_INLINE void round_ends(rounded_row *to, const tile_intervals *values, double side, sr_dtype type) {
     tile_row ends;
     SR_UNROLL
     for (int i = 0; i < ACROSS; i++)
         ends.part[i] = end_of_intervals(values->part[i], side, type);
-    if (type == SR_F64)
-        to->doubles = ends;
-    for (int lane = 0; type == SR_F32 && lane < TILE_WIDTH; lane++)
-        to->floats[lane] = (float)ends.lane[lane];
-    for (int lane = 0; sr_dtype_size(type) == 2 && lane < TILE_WIDTH; lane++)
-        to->halves[lane] = (uint16_t)(isnan(ends.lane[lane]) ? sr_nan_bits(type) : sr_narrow(ends.lane[lane], type));
+    round_row(to, &ends, type);
 }
 
 SR_INLINE void write_lanes(void *to, const void *from, uint32_t lanes, size_t size) {

@@ -3,7 +3,7 @@
 #ifndef SR_CORE_CPU_SHORT_CELLS_H
 #define SR_CORE_CPU_SHORT_CELLS_H
 
-#include "core/cpu/lane_cells.h"
+#include "core/cpu/few_rows.h"
 #include "core/cpu/short_tile.h"
 
 typedef struct {
@@ -217,10 +217,17 @@ SR_INLINE void start_short_cells(const workspace *b, short_cells *s) {
  * to write over. */
 SR_COLD uint64_t reduce_short_cells(workspace *b, uint64_t first, uint64_t end) {
     const uint64_t longest = longest_short_cell(b->task);
+    const bool has_few = !SR_FULL_CELL && has_few_rows(&b->launch->spec, b->task);
+    uint32_t tried = 0; /* groups of cells from here on that reduce_few_rows has written */
+    uint64_t wrong = 0;
     short_cells s;
     start_short_cells(b, &s);
-    for (s.tile.first = first; s.tile.first < end; s.tile.first += s.tile.lanes) {
+    for (s.tile.first = first; s.tile.first<end; s.tile.first += s.tile.lanes, tried -= tried> 0, wrong >>= 1) {
         s.tile.lanes = (uint32_t)sr_min(TILE_WIDTH, end - s.tile.first);
+        if (has_few && !tried)
+            tried = reduce_few_rows(b, s.tile.first, end, &wrong);
+        if (tried && !(wrong & 1))
+            continue;
         place_cells(b, &s.tile, longest);
         if (!add_short_cells(b, &s))
             break;

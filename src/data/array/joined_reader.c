@@ -1,14 +1,15 @@
 /* Reads arrays that are joined along axis 0, one part after another. */
 #include "base/tuning.h"
 #include "core/device/input_queue.h"
-#include "data/array/reader.h"
+#include "data/array/stack_tiles.h"
 
 typedef struct {
     sr_reader reader;
     sr_reader *part; /* the one being read */
     size_t parts_started;
     uint64_t rows_started;
-    sr_bytes relayed; /* on their way from the host to a device */
+    sr_bytes relayed;      /* on their way from the host to a device */
+    sr_stack_tiles *tiled; /* if set, the parts take turns, and it owns their readers */
 } joined_reader;
 
 /* Moves on to the next part that has any of the wanted rows. After the last, self->part is NULL. */
@@ -75,8 +76,25 @@ static bool read_part_on_device(joined_reader *self, void *to, uint64_t count, u
     return true;
 }
 
+static bool read_tiles(__typeof__(read_part) *read, joined_reader *self, char *to, uint64_t count, uint64_t *got,
+                       sr_error *error) {
+    sr_stack_tiles *tiled = self->tiled;
+    uint64_t size = sr_dtype_size(self->reader.array->dtype), more = 1;
+    for (*got = 0; *got < count && more; *got += more, tiled->left -= more) {
+        if (!tiled->left && !sr_stack_tiles_next(tiled, self->reader.array, error))
+            return false;
+        self->part = tiled->readers[tiled->part];
+        self->parts_started = tiled->part + 1;
+        if (!read(self, to + *got * size, sr_min(count - *got, tiled->left), &more, error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_with(__typeof__(read_part) *read, joined_reader *self, char *to, uint64_t count, uint64_t *got,
                       sr_error *error) {
+    if (self->tiled)
+        return read_tiles(read, self, to, count, got, error);
     for (*got = 0; *got < count;) {
         uint64_t more = 0;
         if (self->part && !read(self, to + *got * sr_dtype_size(self->reader.array->dtype), count - *got, &more, error))
@@ -104,6 +122,8 @@ static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t
 
 static bool finish_parts(sr_reader *reader, sr_error *error) {
     joined_reader *self = (joined_reader *)reader;
+    if (self->tiled)
+        return sr_stack_tiles_finish(self->tiled, error);
     do
         if (!next_part(self, error))
             return false;
@@ -112,8 +132,19 @@ static bool finish_parts(sr_reader *reader, sr_error *error) {
 }
 
 static void close_parts(sr_reader *reader) {
-    sr_reader_close(((joined_reader *)reader)->part);
-    sr_bytes_free(&((joined_reader *)reader)->relayed);
+    joined_reader *self = (joined_reader *)reader;
+    if (self->tiled)
+        sr_stack_tiles_free(self->tiled);
+    else
+        sr_reader_close(self->part);
+    sr_bytes_free(&self->relayed);
+}
+
+static const sr_tiles *use_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
+    joined_reader *self = (joined_reader *)reader;
+    (void)positions_matter;
+    self->tiled = reader->selection.some_rows ? NULL : sr_stack_tiles_new(reader->array, reduced);
+    return self->tiled ? &self->tiled->tiles : NULL;
 }
 
 sr_reader *sr_open_joined(sr_array *array, sr_selection selection, sr_error *error) {
@@ -121,7 +152,8 @@ sr_reader *sr_open_joined(sr_array *array, sr_selection selection, sr_error *err
                                         .finish = finish_parts,
                                         .close = close_parts,
                                         .is_on_device = is_on_device,
-                                        .read_on_device = read_on_device};
+                                        .read_on_device = read_on_device,
+                                        .use_tiles = use_tiles};
     joined_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;

@@ -1,0 +1,104 @@
+/* Sums and means down a few long rows of narrow floats, as in the average of models. One double mostly holds such a sum
+ * exactly, and then no interval is needed.
+ *
+ * The mean s / n is rounded to a double first. That cannot make a tie t of a narrower format: t * n is a double, so any
+ * other s is an ulp or more from it, which is over 2^-53 of it; and half an ulp of t is at most 2^-53 of t. */
+#ifndef SR_CORE_CPU_FEW_ROWS_H
+#define SR_CORE_CPU_FEW_ROWS_H
+
+#include "core/cpu/lane_cells.h"
+#include "core/cpu/workspace.h"
+
+/* More rows are seldom exact in f32, and gain little, since their cells' finishing costs less than their elements. */
+enum { MOST_FEW_ROWS = 16 };
+
+SR_INLINE bool has_few_rows(const sr_spec *spec, const sr_task *task) {
+    for (uint32_t k = 0; k < spec->ops; k++)
+        if (spec->finish[k].kind != SR_OF_SUM || spec->finish[k].steps & ~SR_DIVIDE)
+            return false;
+    return sr_is_plain_sum(spec) && sr_is_float(spec->dtype) && spec->dtype != SR_F64 && isnan(spec->missing.high) &&
+           task->length <= MOST_FEW_ROWS && !task->offsets && !task->order && !task->reduced_rank;
+}
+
+SR_INLINE void load_row(const workspace *b, tile *t, uint32_t groups, uint64_t first, uint64_t position) {
+    const uint64_t size = sr_dtype_size(b->launch->spec.dtype);
+    const char *from = (const char *)b->task->x + (first + position * b->task->columns) * size;
+    lookahead ahead = {(uintptr_t)from + size * TILE_ROWS * TILE_WIDTH, size * TILE_WIDTH};
+    tile_load(t, b->launch->spec.dtype, from, TILE_WIDTH, groups, &ahead);
+}
+
+/* True if the exponents show that every sum is exact. */
+SR_INLINE bool add_few_rows(workspace *b, tile *sums, uint32_t groups, uint64_t first) {
+    load_row(b, sums, groups, first, 0);
+    int top = sums->range.top, unit = sums->range.unit;
+    for (uint64_t position = 1; position < b->task->length; position++) {
+        load_row(b, &b->x, groups, first, position);
+        top = larger_int(top, b->x.range.top);
+        unit = smaller_int(unit, b->x.range.unit);
+        for (uint32_t group = 0; group < groups; group++) {
+            SR_UNROLL
+            for (int i = 0; i < ACROSS; i++)
+                sums->row[group].part[i] += b->x.row[group].part[i];
+        }
+    }
+    return top != NOT_FINITE && top + sr_bit_length(b->task->length - 1) - unit <= 53;
+}
+
+/* Adds them again, and gives a bit for each group in which a sum is not exact, or not finite. */
+SR_INLINE uint64_t find_inexact_sums(workspace *b, tile *sums, uint32_t groups, uint64_t first) {
+    uint64_t inexact = 0;
+    memset(sums->row, 0, groups * sizeof *sums->row);
+    for (uint64_t position = 0; position < b->task->length; position++) {
+        load_row(b, &b->x, groups, first, position);
+        for (uint32_t group = 0; group < groups; group++) {
+            mask lost = {0};
+            SR_UNROLL
+            for (int i = 0; i < ACROSS; i++) {
+                vector rest;
+                sums->row[group].part[i] = two_sum(sums->row[group].part[i], b->x.row[group].part[i], &rest);
+                lost |= rest != 0;
+            }
+            inexact |= (uint64_t)any(lost) << group;
+        }
+    }
+    return inexact;
+}
+
+/* Adding 0 makes an exact zero positive. */
+SR_INLINE void write_quotients(char *to, const tile *sums, double divisor, sr_dtype type) {
+    const size_t row_bytes = (size_t)TILE_WIDTH * sr_dtype_size(type);
+    for (uint32_t row = 0; row < sums->rows; row++) {
+        tile_row quotients;
+        rounded_row rounded;
+        SR_UNROLL
+        for (int i = 0; i < ACROSS; i++)
+            quotients.part[i] = (sums->row[row].part[i] + 0.0) / divisor;
+        round_row(&rounded, &quotients, type);
+        memcpy(to + row * row_bytes, &rounded, row_bytes);
+    }
+}
+
+/* Reduces up to a tile of cells from `first` on, in groups of TILE_WIDTH, and gives how many groups. Those with a bit
+ * in *wrong must be written over. */
+SR_COLD uint32_t reduce_few_rows(workspace *b, uint64_t first, uint64_t end, uint64_t *wrong) {
+    const sr_spec *spec = &b->launch->spec;
+    const sr_task *task = b->task;
+    const uint64_t outer = sr_divide(first, task->columns), column = first - outer * task->columns;
+    const uint32_t groups = (uint32_t)sr_min(TILE_ROWS, sr_min(end - first, task->columns - column) / TILE_WIDTH);
+    const uint64_t start = sr_outer_offset(task, outer) + column;
+    tile sums;
+    if (!groups)
+        return 0;
+    *wrong = add_few_rows(b, &sums, groups, start) ? 0 : find_inexact_sums(b, &sums, groups, start);
+    for (uint32_t k = 0; k < spec->ops; k++) {
+        const sr_finish op = spec->finish[k];
+        char *to = (char *)task->results + spec->before[k] * task->capacity + first * sr_dtype_size(op.type);
+        SR_UNROLL
+        for (sr_dtype constant = SR_F64; constant <= SR_BF16; constant++)
+            if (op.type == constant)
+                write_quotients(to, &sums, op.steps ? (double)task->length : 1, constant);
+    }
+    return groups;
+}
+
+#endif
