@@ -86,6 +86,9 @@ static bool open_sink(work *self) {
     parsed->output.tables = parsed->choices.rollup  ? self->catalog.totals
                             : parsed->request.total ? 1
                                                     : self->catalog.count;
+    parsed->output.name_bytes = 0;
+    for (size_t i = 0; !parsed->request.total && i < self->catalog.count; i++)
+        parsed->output.name_bytes += sr_name_room(self->catalog.items[i].name);
     if (parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST)
         self->sink = open_summary_sink(&parsed->order, parsed, &self->catalog, self->error);
     else if (parsed->request.partial)
@@ -111,13 +114,12 @@ static bool reduce(work *self) {
 /* Whoever asks for a GPU or for timings gets every pair reduced. */
 static bool can_skip_equal_pairs(const options *parsed) {
     sr_placement placement = placement_of(parsed);
-    return !parsed->all && !parsed->profile && !parsed->schedule.repeat && !sr_names_gpu(&placement);
+    return !needs_equal_pairs(parsed) && !parsed->profile && !parsed->schedule.repeat && !sr_names_gpu(&placement);
 }
 
 static bool diff(work *self) {
     sr_catalog *catalog = &self->catalog;
-    if (!open_inputs(self) ||
-        !(self->sink = open_diff_sink(self->parsed, catalog->diff.pairs, &self->differs, self->error)))
+    if (!open_inputs(self) || !(self->sink = open_diff_sink(self->parsed, catalog, &self->differs, self->error)))
         return false;
     for (size_t i = 0; i < catalog->diff.unlike.count; i++)
         print_message(catalog->diff.unlike.at[i]);

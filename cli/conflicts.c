@@ -72,6 +72,18 @@ static bool check_pairs(const options *parsed, sr_error *error) {
     return true;
 }
 
+/* Only the states tell merge its ops. */
+static bool check_thresholds(const options *parsed, sr_error *error) {
+    sr_table table = {0};
+    if (parsed->thresholds.list.count && parsed->request.partial)
+        return SR_FAIL(error, "--fail-if tests results, and --partial writes none; give it to the last merge");
+    for (int k = 0; k < parsed->request.op_count; k++)
+        table.column[table.columns++].heading = parsed->request.ops[k]->name;
+    for (int k = 0; k < parsed->order.op_count; k++)
+        table.column[table.columns++].heading = parsed->order.ops[k].name;
+    return parsed->command == COMMAND_MERGE || sr_thresholds_check_ops(&parsed->thresholds, &table, error);
+}
+
 static bool same_destination(const char *a, const char *b) {
     return strcmp(a ? a : "-", b ? b : "-") == 0;
 }
@@ -116,5 +128,5 @@ static bool check_loose_words(const options *parsed, sr_error *error) {
 bool check_conflicts(const options *parsed, sr_error *error) {
     return check_cells(parsed, error) && check_inputs(parsed, error) && check_tolerances(&parsed->request, error) &&
            check_pairs(parsed, error) && sr_order_check(&parsed->order, &parsed->request, error) &&
-           check_output(parsed, error) && check_loose_words(parsed, error);
+           check_thresholds(parsed, error) && check_output(parsed, error) && check_loose_words(parsed, error);
 }

@@ -88,6 +88,9 @@ bool apply_flag(options *parsed, const flag *option, const char *value, sr_error
         return true;
     case ADD_WORD:
         return SR_PUSH((word_list *)field, value, error);
+    case ADD_THRESHOLD:
+        parsed->output.thresholds = &parsed->thresholds;
+        return sr_thresholds_add(&parsed->thresholds, value, error);
     case LOAD_LAYOUT:
         parsed->layout.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
         return SR_PUSH(&parsed->layouts, value, error) && sr_layout_load(&parsed->layout, value, error);

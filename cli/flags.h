@@ -19,6 +19,7 @@ typedef enum {
     SET_COMPRESSION,
     SET_PROFILE, /* the only one whose value may be left out */
     ADD_WORD,    /* to a list; it may be empty */
+    ADD_THRESHOLD,
     LOAD_LAYOUT,
     SET_LAYOUT_KEY,
 } flag_action;

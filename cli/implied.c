@@ -67,6 +67,10 @@ static void derive_choices(options *parsed) {
     choices->excluded_count = parsed->excluded.count;
     choices->kinds = parsed->kinds.at;
     choices->kind_count = parsed->kinds.count;
+    choices->renames = parsed->renames.at;
+    choices->rename_count = parsed->renames.count;
+    choices->transposed = parsed->transposed.at;
+    choices->transposed_count = parsed->transposed.count;
     choices->total = parsed->request.total || choices->rollup;
     choices->one_by_one = choices->total || (parsed->command != COMMAND_REDUCE && parsed->command != COMMAND_PLAN);
     choices->checks_finite = parsed->request.check_finite;

@@ -20,5 +20,5 @@ int main(int argc, char **argv) {
     if (!done)
         print_message(error.message);
     free_options(&parsed);
-    return (int)(!done ? error.status : found ? SR_FOUND : SR_OK);
+    return (int)(!done ? error.status : found || parsed.thresholds.have_failed ? SR_FOUND : SR_OK);
 }

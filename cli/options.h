@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "query/output/output.h"
+#include "query/output/thresholds.h"
 #include "query/reduce.h"
 
 typedef enum {
@@ -30,6 +31,7 @@ typedef struct {
     sr_order_request order;
     sr_schedule schedule;
     sr_output output;
+    sr_thresholds thresholds;
     const char *device, *shard;
     uint32_t threads; /* these two are 0 unless they were given */
     uint64_t memory;
@@ -38,7 +40,7 @@ typedef struct {
     const char *profile_path;
     bool all; /* diff shows equal pairs too */
     bool progress, quiet, verbose, help, short_help, version;
-    word_list paths, patterns, excluded, kinds, conditions, layouts;
+    word_list paths, patterns, excluded, kinds, conditions, layouts, renames, transposed;
     SR_VECTOR(char *) joined; /* the values of repeated options */
 } options;
 

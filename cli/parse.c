@@ -259,13 +259,17 @@ static bool join_repeats(options *parsed, setting_list *settings, sr_error *erro
 }
 
 /* Lists and layout files add up. */
+static bool is_repeatable(const flag *option) {
+    return option->action == ADD_WORD || option->action == ADD_THRESHOLD || is_layout(option);
+}
+
 static void mention_repeats(const setting_list *settings) {
     const char *last[MOST_FLAGS] = {0};
     bool is_told[MOST_FLAGS] = {0};
     for (size_t i = settings->count; i-- > 0;) {
         setting given = settings->at[i];
         size_t index = (size_t)(given.option - flags);
-        if (!given.value || given.option->action == ADD_WORD || is_layout(given.option) || is_told[index])
+        if (!given.value || is_repeatable(given.option) || is_told[index])
             continue;
         last[index] = last[index] ? last[index] : given.value;
         is_told[index] = strcmp(given.value, last[index]) != 0;
@@ -310,6 +314,9 @@ void free_options(options *parsed) {
     SR_FREE(&parsed->excluded);
     SR_FREE(&parsed->kinds);
     SR_FREE(&parsed->layouts);
+    SR_FREE(&parsed->renames);
+    SR_FREE(&parsed->transposed);
+    SR_FREE(&parsed->thresholds.list);
     for (size_t i = 0; i < parsed->joined.count; i++)
         free(parsed->joined.at[i]);
     SR_FREE(&parsed->joined);

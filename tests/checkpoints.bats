@@ -14,7 +14,7 @@ $1"
 
 @test "stored checkpoints have the names, dtypes, shapes and elements that their libraries read" {
     model "
-for file in 'training2.pt', 'training5.pt', 'views.pt', 'dtypes.pt', 'types.gguf':
+for file in 'training2.pt', 'training5.pt', 'views.pt', 'dtypes.pt', 'types.gguf', 'scaled.pt', 'distributed':
     check_stored(file)"
     gives '3\n5\n7' splitred sum "$STORED/lone.pt" --axis 0
     gives 10 splitred sum "$STORED/big-endian.pt"
@@ -181,9 +181,9 @@ np.savetxt('line', [[x[0].sum(), x[0].argmax()]], '%d', '\t')"
 @test "GGUF types that are not read are told" {
     model "
 one = np.ones(8, 'f4').tobytes()
-put('types.gguf', gguf([('a', (8,), 0, 0), ('odd', (256,), 10, 32), ('new', (5,), 999, 128)], one + bytes(128)))"
+put('types.gguf', gguf([('a', (8,), 0, 0), ('odd', (256,), 17, 32), ('new', (5,), 999, 128)], one + bytes(128)))"
     gives 8 splitred sum types.gguf -q
-    refuses 'q2_k is not read' splitred sum types.gguf:odd
+    refuses 'iq2_xs is not read' splitred sum types.gguf:odd
     refuses 'number 999' splitred sum types.gguf:new
     run -2 splitred sum types.gguf --check-finite
 }
@@ -209,7 +209,8 @@ put('plain.st', safetensors(**{f't{i}': np.full(8, 10**i, 'f4') for i in range(3
     cp "${parts[1]}" "${parts[2]}"
     refuses "${parts[2]}: it is not the part" splitred sum "${parts[0]}"
     rm "${parts[2]}"
-    refuses 'part 1 of 3' splitred sum "${parts[0]}" --total
+    refuses "${parts[2]}: this part of the split model is missing" splitred sum "${parts[0]}"
+    notes 8 'part 1 of 3' piped "${parts[0]}" sum
 }
 
 @test "damage to a GGUF file is refused by its cause" {
@@ -280,6 +281,10 @@ write_index('m/pytorch_model.bin.index.json', {'w': 'shard.bin'})"
     rm m/pytorch_model.bin
     gives 9 splitred sum m --total
     rm m/*.json
+    gives '10/z\t2\n10/a\t6\n9/m\t12\nshard/w\t9' splitred sum m
+    rm m/10.safetensors
+    gives 12 splitred sum m
+    rm m/*
     refuses 'm: Is a directory' splitred sum m
 }
 

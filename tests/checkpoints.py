@@ -97,3 +97,36 @@ def write_model(folder: str) -> None:
     put(f"{folder}/9.safetensors", safetensors(m=np.full(4, 3, "i4")))
     weight_map = {"m": "9.safetensors", "a": "10.safetensors", "z": "10.safetensors"}
     write_index(f"{folder}/model.safetensors.index.json", weight_map)
+
+
+def _instance(name: str, **fields: bytes) -> bytes:
+    return b"ctorch.distributed.checkpoint.metadata\n%s\n)\x81%sb" % (name.encode(), named(**fields))
+
+
+def write_distributed(folder: str, x: np.ndarray, boxes: Sequence[tuple[slice, ...]], **storage: object) -> None:
+    """The f32 tensor w, with each box in one of three files. `storage` changes fields of the first one's place."""
+    Path(folder).mkdir()
+    chunks, places = b"", b""
+    for i, box in enumerate(boxes):
+        part, first, file = x[box].astype("f4"), opcodes([axis.start for axis in box]), f"__{i % 3}_0.distcp"
+        view = tensor("0", part.size, 0, part.shape, [step // 4 for step in part.copy().strides])
+        with Path(folder, file).open("ab") as items:
+            offset, length = items.tell(), items.write(torch_zip(view, {"data/0": part.tobytes()}))
+        place = {"relative_path": file, "offset": offset, "length": length} | ({} if i else storage)
+        chunks += _instance("ChunkStorageMetadata", offsets=first, sizes=opcodes([b.stop - b.start for b in box]))
+        places += _instance("MetadataIndex", fqn=opcodes("w"), offset=first)
+        places += _instance("_StorageInfo", **{key: opcodes(value) for key, value in place.items()})
+    properties = _instance("TensorProperties", dtype=b"ctorch\nfloat32\n")
+    entry = _instance("TensorStorageMetadata", properties=properties, size=opcodes(x.shape), chunks=b"](%se" % chunks)
+    whole = _instance("Metadata", state_dict_metadata=named(w=entry), storage_data=b"}(%su" % places)
+    put(f"{folder}/.metadata", b"\x80\x02" + whole + b".")
+
+
+def cut(box: tuple[slice, ...], times: int, rng: np.random.Generator) -> list[tuple[slice, ...]]:
+    """Cuts a box in two along any axis, and each half again on its own."""
+    axis = int(rng.integers(len(box)))
+    if not times or box[axis].stop - box[axis].start < 2:
+        return [box]
+    middle = int(rng.integers(box[axis].start + 1, box[axis].stop))
+    halves = slice(box[axis].start, middle), slice(middle, box[axis].stop)
+    return [part for half in halves for part in cut((*box[:axis], half, *box[axis + 1 :]), times - 1, rng)]

@@ -74,6 +74,19 @@ for name, data in [('members', zlib.compress(raw[:300]) + zlib.compress(raw[300:
     done
 }
 
+@test "scaled weights are expanded on the card as on the CPU" {
+    py "import sys; sys.path.insert(0, '$ROOT/tests'); from checkpoints import *; from weights import *
+check_stored('scaled.pt')
+rng = np.random.default_rng(1)
+codes = rng.integers(0, 256, (3, 37, 5, 16), 'u1') & 0xbf
+save('m.st', {'a': ('F8_E4M3', codes), 'a_scale': rng.random((3, 5, 1, 2), 'f4'), 'c': codes.view('i1').ravel(),
+              'c_scale': np.float16([0.3]), 'b_blocks': codes, 'b_scales': codes[..., 0]})"
+    for flags in '--axis -1' '--slice 1: --chunk 4100' '--stack --axis 0'; do
+        read -ra flags <<<"$flags"
+        gives "$(splitred sum,argmax m.st m.st "${flags[@]}" --device cpu)" splitred sum,argmax m.st m.st "${flags[@]}"
+    done
+}
+
 @test "each type of quantized block is expanded on the card as on the CPU" {
     py "import sys; sys.path.insert(0, '$ROOT/tests'); from checkpoints import *
 check_stored('types.gguf')

@@ -33,6 +33,19 @@ notes() {
     fi
 }
 
+# finds OUTPUT TEXT COMMAND...: the command exits with 1, prints OUTPUT, and says what matches the glob TEXT.
+finds() {
+    local want text=$2
+    want=$(printf '%b' "$1")
+    shift 2
+    run --separate-stderr "$@"
+    # shellcheck disable=SC2053
+    if [[ $status -ne 1 || $output != "$want" || $stderr != $text ]]; then
+        printf 'command: %s\nstatus: %s\ngot:\n%s\nstderr: %s\n' "$*" "$status" "$output" "$stderr"
+        return 1
+    fi
+}
+
 # refuses_each FILE...: `splitred sum` refuses each of them by name, and from a pipe.
 refuses_each() {
     local file

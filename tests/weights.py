@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from formats import TAGS, put, safetensors_with_header
@@ -17,6 +18,26 @@ def save(file: str, tensors: Mapping[str, Tensor]) -> None:
         header[name] = {"dtype": tag, "shape": x.shape, "data_offsets": [len(data), len(data) + x.nbytes]}
         data += x.tobytes()
     put(file, safetensors_with_header(json.dumps(header), data))
+
+
+def load(file: str) -> dict[str, np.ndarray]:
+    """As strict as the safetensors package, and each tensor must be aligned. bf16 is widened to f32."""
+    whole = Path(file).read_bytes()
+    end = start = 8 + int.from_bytes(whole[:8], "little")
+    header, tensors = json.loads(whole[8:start]), {}
+    assert header.pop("__metadata__") == {"format": "pt"}
+    for name, entry in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
+        tag = entry["dtype"]
+        dtype = np.dtype("u2" if tag == "BF16" else f"{tag[0].lower()}{int(tag[1:]) // 8}")
+        assert start + entry["data_offsets"][0] == end and end % dtype.itemsize == 0, name
+        x = np.frombuffer(whole[end : (end := start + entry["data_offsets"][1])], dtype).reshape(entry["shape"])
+        tensors[name] = from_bf16(x) if tag == "BF16" else x
+    assert end == len(whole)
+    return tensors
+
+
+def from_bf16(bits: np.ndarray) -> np.ndarray:
+    return (bits.astype("u4") << 16).view("f4")
 
 
 def e5m2(codes: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ _splitred() {
     local with_word='--dtype --shape --order --endian --offset --strides --from --compression --separator --skip-lines
         --select --axis --every --missing --ddof --min-length --to --out-dtype --shard --device --threads --runs
         --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal
-        --method --bins --range --edges --only --totals'
+        --method --bins --range --edges --only --totals --rename --transpose --fail-if'
     local current=${COMP_WORDS[COMP_CWORD]} option='' has_command='' word i
     COMPREPLY=()
 
@@ -47,7 +47,7 @@ _splitred() {
     --endian) _splitred_offer 'little big' "$current" ;;
     --from) _splitred_offer 'raw fortran npy npz safetensors torch gguf netcdf hdf5 zarr parquet arrow text' "$current" ;;
     --compression) _splitred_offer 'auto none gzip zlib zstd' "$current" ;;
-    --to) _splitred_offer 'text json npy npz raw csv netcdf' "$current" ;;
+    --to) _splitred_offer 'text json npy npz raw csv netcdf safetensors' "$current" ;;
     --only) _splitred_offer 'floats integers numbers 1d 2d 3d' "$current" ;;
     --totals) _splitred_offer 'drop keep' "$current" ;;
     --out-dtype) _splitred_offer 'f16 bf16 f32 f64' "$current" ;;

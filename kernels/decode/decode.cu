@@ -1,9 +1,9 @@
 // From stored bytes to elements: chunks are unshuffled into their window, stored elements are marked and unpacked, and
-// quantized blocks are expanded. The arithmetic is the host's own.
+// quantized blocks and scaled codes are expanded. The arithmetic is the host's own.
 #include <device.cuh>
 
 #include "data/array/device_jobs.h"
-#include "data/formats/model/quantized.h"
+#include "data/formats/model/scaled.h"
 
 namespace {
 
@@ -99,5 +99,14 @@ SR_KERNEL(expand_blocks, SR_DECODE_BLOCKS)(sr_quant_job job) {
         uint32_t element = job.first + (uint32_t)i;
         job.to[i] =
             sr_quant_element(job.type, job.from + element / length * sr_quant_bytes(job.type), element % length);
+    });
+}
+
+SR_KERNEL(expand_scaled, SR_DECODE_BLOCKS)(sr_scaled_job job) {
+    const uint64_t width = job.shape.length[job.shape.rank - 1], block = job.block[job.shape.rank - 1];
+    for_each_item(job.count, [&](uint64_t i) {
+        uint64_t element = job.first + i, line = element / width;
+        double scale = sr_scale_at(&job, sr_scale_of_line(&job, line) + (element - line * width) / block);
+        job.to[i] = sr_code_value(&job, sr_code_at(&job, job.has_nibbles, element)) * scale;
     });
 }

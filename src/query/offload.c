@@ -20,7 +20,7 @@ static bool offload(sr_array *array, sr_input_queue *device) {
         sr_source_offload(array->source, device);
     for (size_t i = 0; i < array->part_count; i++)
         all_parts &= offload(array->parts[i], device);
-    if (array->base)
+    if (array->base && !array->heavy_work)
         return offload(array->base, device);
     if (all_parts || sr_is_worth_unpacking(array))
         array->device = device;

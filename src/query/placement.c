@@ -25,7 +25,7 @@ static uint64_t inflated_bytes(const sr_array *array) {
 }
 
 static double unpacking_gain(const sr_array *array) {
-    sr_heavy_work work = (array->base ? array->base : array)->heavy_work;
+    sr_heavy_work work = (array->base && !array->heavy_work ? array->base : array)->heavy_work;
     if (work == SR_NO_HEAVY_WORK || !sr_is_worth_unpacking(array))
         return 0;
     return (double)sr_array_bytes(array) * (1 / (heavy_rates[work].thread * sr_threads()) - 1 / heavy_rates[work].gpu);

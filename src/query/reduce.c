@@ -100,6 +100,8 @@ static bool reduce_into_one(reducer *self, const sr_item *first, const sr_item *
         expected += sr_min(SR_UNKNOWN - expected, sr_shape_elements(&item->array->shape));
     }
     self->total.spec = sr_spec_of(&self->request, dtypes);
+    if (first < end && first->total_lacks_ulps)
+        sr_spec_drop_steps(&self->total.spec);
     self->total_elements = 0;
     sr_cell_table_free(&self->total.cell_table);
     bool done = summarizes(self) ? sr_summarizer_begin(&self->summarizer, name, first->array, dtypes.x, expected)

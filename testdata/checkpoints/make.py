@@ -7,6 +7,8 @@ Last run with torch 2.13.0 and gguf 0.19.0.
 import argparse
 import collections
 import os
+import shutil
+import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +18,8 @@ from unittest import mock
 import gguf
 import numpy as np
 import torch
+import torch.distributed.checkpoint
+from torch.distributed.tensor import Replicate, Shard, distribute_tensor
 
 HERE = Path(__file__).resolve().parent
 DTYPES = {
@@ -40,7 +44,7 @@ WIDENED = {
     "f8e5m2fnuz": torch.float8_e5m2fnuz,
     "f8e8m0": torch.float8_e8m0fnu,
 }
-QUANTS = ("Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q4_K", "Q5_K", "Q6_K")
+QUANTS = ("Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q4_K", "Q5_K", "Q6_K", "Q2_K", "Q3_K", "IQ4_NL", "IQ4_XS", "MXFP4")
 
 expected: dict[str, Any] = {}
 rng = np.random.default_rng(1)
@@ -154,12 +158,51 @@ def write_torch_files() -> None:
     torch.save(torch.ones(1), HERE / "old.pt", _use_new_zipfile_serialization=False)
 
 
+def write_scaled_weights() -> None:
+    """What PyTorch makes of fp8 with a scale for each block, and of int8 with one for each row."""
+    fp8, by_block = (torch.randn(12, 20) * 50).to(torch.float8_e4m3fn), torch.rand(2, 3)
+    int8, by_row = torch.randint(-128, 128, (3, 5), dtype=torch.int8), torch.rand(3, 1).bfloat16()
+    torch.save({"a": fp8, "a_scale_inv": by_block, "b": int8, "b_scale": by_row}, HERE / "scaled.pt")
+    spread = by_block.double().repeat_interleave(8, 0).repeat_interleave(8, 1)[:12, :20]
+    note_tensors("scaled.pt", {"a": fp8.double() * spread, "b": int8.double() * by_row.double()})
+
+
+def whole_tensors() -> dict[str, Any]:
+    torch.manual_seed(2)
+    shapes = {"rows": (5, 3), "columns": (3, 7), "middle": (2, 3, 2), "short": (1, 4), "copied": (2, 2)}
+    return {
+        name: torch.randn(shape).to(torch.bfloat16 if name == "middle" else torch.float32)
+        for name, shape in shapes.items()
+    }
+
+
+def save_as_rank(rank: int, meeting: str) -> None:
+    os.chdir(HERE)  # the checkpoint records the path that it is given
+    torch.distributed.init_process_group("gloo", f"file://{meeting}/store", rank=rank, world_size=2)
+    mesh = torch.distributed.device_mesh.init_device_mesh("cpu", (2,))
+    cuts = {"rows": Shard(0), "columns": Shard(1), "middle": Shard(1), "short": Shard(0), "copied": Replicate()}
+    model = {name: distribute_tensor(x, mesh, [cuts[name]]) for name, x in whole_tensors().items()}
+    torch.distributed.checkpoint.save({"model": model, "step": 12, "note": "text"}, checkpoint_id="distributed")
+    torch.distributed.destroy_process_group()
+
+
+def write_distributed() -> None:
+    shutil.rmtree(HERE / "distributed", ignore_errors=True)
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    with tempfile.TemporaryDirectory() as meeting:
+        torch.multiprocessing.spawn(save_as_rank, (meeting,), 2)
+    torch.save({"model": whole_tensors(), "step": 12, "note": "text"}, HERE / "gathered.pt")
+    note_tensors("distributed", {"model": whole_tensors()})
+
+
 def random_blocks(kind: Any, rows: int, row: int) -> Any:
     """Any bytes at all, with a bit cleared in each that could be the top of an infinite or NaN scale."""
     length, size = gguf.GGML_QUANT_SIZES[kind]
     blocks = rng.integers(0, 256, (rows * row // length, size), "u1")
-    scales = blocks[:, [1, 3, -1]]
-    blocks[:, [1, 3, -1]] = np.where(scales & 0x7C == 0x7C, scales ^ 4, scales)
+    tops = [1, 3, -3, -1] if kind.name == "Q2_K" else [1, 3, -1]
+    blocks[:, tops] = np.where(blocks[:, tops] & 0x7C == 0x7C, blocks[:, tops] ^ 4, blocks[:, tops])
+    if kind.name == "MXFP4":
+        blocks[:4, 0] = 0, 1, 2, 255  # subnormal scales, and one that overflows
     return blocks.reshape(rows, -1)
 
 
@@ -193,6 +236,8 @@ def write_gguf_file() -> None:
 def main() -> None:
     warnings.simplefilter("ignore")
     write_torch_files()
+    write_scaled_weights()
+    write_distributed()
     write_gguf_file()
     np.savez_compressed(HERE / "expected.npz", **expected)
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -31,20 +32,24 @@ def write_year(year: int, warming: float) -> None:
             variable[:] = values
 
 
-def write_model() -> None:
-    tensors = {
-        "layers.0.bias": [0, 12],
-        "layers.0.weight": [[1, -2], [2, 4]],
-        "layers.1.bias": [0.5, 0],
-        "layers.1.weight": [[1, -1], [np.nan, 2]],
-    }
+def write_tensors(file: str, tensors: dict[str, Any]) -> None:
+    """Lists become f32, and arrays are int8."""
     header, data = {}, b""
     for name, values in tensors.items():
-        array = np.array(values, "<f4")
-        header[name] = {"dtype": "F32", "shape": array.shape, "data_offsets": [len(data), len(data) + array.nbytes]}
+        tag, array = ("I8", values) if isinstance(values, np.ndarray) else ("F32", np.array(values, "<f4"))
+        header[name] = {"dtype": tag, "shape": array.shape, "data_offsets": [len(data), len(data) + array.nbytes]}
         data += array.tobytes()
     text = json.dumps(header).encode()
-    Path("model.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
+    Path(f"{file}.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
+
+
+def write_models() -> None:
+    first = {"layers.0.bias": [0, 12], "layers.0.weight": [[1, -2], [2, 4]]}
+    write_tensors("model", first | {"layers.1.bias": [0.5, 0], "layers.1.weight": [[1, -1], [np.nan, 2]]})
+    write_tensors("base", {"up": [[8, 0], [0, 6]], "down": [[3, 0], [4, 0]]})
+    write_tensors("tuned", {"up": [[8, 1], [0, 6]], "down": [[3, 0], [4, 0]]})
+    up = {"model.up": np.array([[127, 0], [0, 96]], "i1"), "model.up_scale": [1 / 16]}
+    write_tensors("int8", up | {"model.down": np.array([[48, 0], [56, 0]], "i1"), "model.down_scale": [1 / 16]})
 
 
 def main() -> None:
@@ -59,7 +64,7 @@ def main() -> None:
     np.savez("run2.npz", pressure=np.ones(3), speed=np.array([0, 3, 4], "f4"))
     write_year(2021, 0)
     write_year(2022, 1)
-    write_model()
+    write_models()
 
 
 if __name__ == "__main__":

@@ -56,7 +56,12 @@ KINDS = {
         "an Arrow stream in a pipe": "piped",
     },
     "grids": {"NetCDF-4": "NetCDF-4 ", "Zarr": "Zarr ", "classic NetCDF": "classic "},
-    "checkpoints": {"safetensors and .pt": r"folder|\.pt", "GGUF": "Q"},
+    "checkpoints": {
+        "safetensors and .pt": r"folder|\.pt",
+        "GGUF": "Q",
+        "diff on the card": "diff --all",
+        "average": "average",
+    },
 }
 
 

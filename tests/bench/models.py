@@ -19,10 +19,17 @@ def names(count: int) -> list[str]:
     return [f"model.layers.{i // 10}.part{i % 10}.weight" for i in range(count)]
 
 
-def weights(rows: int) -> Any:
+def weights(rows: int, seed: int = 1) -> Any:
     """The bits of bf16 values."""
-    values = np.random.default_rng(1).standard_normal((rows, ROW), "f4") * np.float32(0.02)
+    values = np.random.default_rng(seed).standard_normal((rows, ROW), "f4") * np.float32(0.02)
     return (values.view("u4") >> 16).astype("u2")
+
+
+def mean_as_bf16(tensors: Sequence[Any]) -> Any:
+    """Of three or so of those. Their sum is exact in f64, and its quotient is a tie of bf16 only if it is exact too."""
+    mean = np.sum([(bits.astype("u4") << 16).view("f4").astype("f8") for bits in tensors], 0) / len(tensors)
+    fraction, exponent = np.frexp(mean)
+    return (np.ldexp(np.rint(fraction * 256), exponent - 8).astype("f4").view("u4") >> 16).astype("u2")
 
 
 def _write(path: Path, header: bytes, tensor: bytes, count: int) -> Path:
@@ -33,15 +40,25 @@ def _write(path: Path, header: bytes, tensor: bytes, count: int) -> Path:
     return path
 
 
+def scaled_fp8(rows: int) -> dict[str, tuple[str, Any]]:
+    """Finite codes, and a scale for each block of 128 by 128. Those have few bits, so f32 holds each product."""
+    rng = np.random.default_rng(1)
+    scales = (rng.uniform(1e-4, 4e-4, (-(-rows // 128), ROW // 128)).astype("f4").view("u4") & 0xFFFF0000).view("f4")
+    return {"": ("F8_E4M3", rng.integers(0, 256, (rows, ROW), "u1") & 0xFE), "_scale_inv": ("F32", scales)}
+
+
 def safetensors(path: Path, tensors: Sequence[str], bits: Any) -> Path:
-    size = bits.nbytes
-    entries = {
-        name: {"dtype": "BF16", "shape": bits.shape, "data_offsets": [i * size, (i + 1) * size]}
-        for i, name in enumerate(tensors)
-    }
+    """`bits` are those of bf16, or else they give a tag and an array for each ending of a tensor's name."""
+    parts = bits if isinstance(bits, dict) else {"": ("BF16", bits)}
+    entries, end = {}, 0
+    for name in tensors:
+        for ending, (tag, x) in parts.items():
+            entries[name + ending] = {"dtype": tag, "shape": x.shape, "data_offsets": [end, end + x.nbytes]}
+            end += x.nbytes
     header = json.dumps(entries).encode()
     header += b" " * (-len(header) % 8)
-    return _write(path, struct.pack("<Q", len(header)) + header, bits.tobytes(), len(tensors))
+    data = b"".join(x.tobytes() for _, x in parts.values())
+    return _write(path, struct.pack("<Q", len(header)) + header, data, len(tensors))
 
 
 def sharded(folder: Path, tensors: Sequence[str], bits: Any) -> Path:

@@ -10,6 +10,7 @@
 #include "data/catalog/rollup.h"
 #include "data/catalog/select.h"
 #include "data/catalog/totals.h"
+#include "data/catalog/transposition.h"
 #include "data/catalog/whole_models.h"
 
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     sr_arguments arguments; /* the inputs, then the operands that are files */
     sr_names picked;      /* the paths of the inputs that are FILE:NAME; those of one path share the first's listing */
     sr_listing *listings; /* for each input */
-    size_t input_count;
+    size_t input_count, group_count; /* of the inputs, and of those whose pick is a group */
+    sr_patterns transposed;
     SR_VECTOR(sr_input_items) inputs;
     SR_VECTOR(const sr_name *) numbers; /* for each item, as in sr_chosen */
     sr_grouping grouping;
@@ -57,6 +59,15 @@ static bool foresee_names(builder *self, sr_error *error) {
     return picks && sr_patterns_start(paired, picks, self->input_count, error);
 }
 
+/* The pick of a group foresees nothing. */
+static bool forget_picks(builder *self, sr_error *error) {
+    const sr_inputs *inputs = self->chooser.inputs;
+    sr_patterns *paired = &self->chooser.operands.paired;
+    sr_patterns_free(paired);
+    *paired = (sr_patterns){0};
+    return sr_patterns_start(paired, inputs->patterns, inputs->pattern_count, error);
+}
+
 static bool open_operands(builder *self, sr_error *error) {
     sr_operands *operands = &self->chooser.operands;
     size_t index = self->chooser.inputs->path_count;
@@ -76,15 +87,26 @@ static bool open_operands(builder *self, sr_error *error) {
     return true;
 }
 
+/* A new string. Beside its file, an array of a group has the group's name too. Its title has kept the separator. */
+static char *name_of_item(const builder *self, const sr_array *array, sr_error *error) {
+    const sr_chooser *chooser = &self->chooser;
+    const sr_choices *choices = &chooser->catalog->choices;
+    bool by_name = chooser->inputs->concat || choices->stack || choices->diff;
+    if (!array->name || by_name || !(chooser->inputs->path_count > 1 || chooser->inputs->always_file))
+        return sr_format(error, "%s", array->name ? array->name : chooser->path);
+    if (!chooser->listing->is_group)
+        return sr_format(error, "%s:%s", chooser->path, array->name);
+    const char *group = self->arguments.list.at[self->inputs.count].pick;
+    const char *separator = array->title + strlen(array->title) - strlen(array->name) - 1;
+    return sr_format(error, "%s:%s%.*s%s", chooser->path, group, group[strlen(group) - 1] != *separator, separator,
+                     array->name);
+}
+
 static bool add_item(builder *self, sr_chosen chosen, sr_error *error) {
-    const sr_inputs *inputs = self->chooser.inputs;
     sr_catalog *catalog = self->chooser.catalog;
-    const char *path = self->chooser.path, *own = chosen.array->name;
-    bool by_name = inputs->concat || catalog->choices.stack || catalog->choices.diff;
-    bool with_file = own && (inputs->path_count > 1 || inputs->always_file) && !by_name;
-    char *name = with_file ? sr_format(error, "%s:%s", path, own) : sr_format(error, "%s", own ? own : path);
-    sr_item item = {.name = sr_catalog_text(catalog, name, error), .array = chosen.array};
+    sr_item item = {sr_catalog_text(catalog, name_of_item(self, chosen.array, error), error), .array = chosen.array};
     if (!item.name || !sr_operands_give(&self->chooser.operands, &item, error) ||
+        !sr_transpose_item(&self->chooser, &self->transposed, &item, error) ||
         !SR_PUSH(&self->numbers, chosen.number, error) || !SR_PUSH(&catalog->item_list, item, error))
         return false;
     catalog->items = catalog->item_list.at;
@@ -128,6 +150,13 @@ static bool gather_picks(builder *self, const sr_name *first, sr_error *error) {
     return true;
 }
 
+/* The first pick of a file lists it for all the others, but a group has a listing of its own. */
+static bool can_share(builder *self, const sr_name *first, size_t index) {
+    sr_listing *listing = first && first->index < index ? &self->listings[first->index] : NULL;
+    sr_error absent;
+    return listing && !listing->is_group && sr_listing_look_up(listing, self->chooser.pick, &absent);
+}
+
 static bool add_input(builder *self, size_t index, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     bool has_file = index < chooser->inputs->path_count;
@@ -135,8 +164,10 @@ static bool add_input(builder *self, size_t index, sr_error *error) {
     const sr_name *first = argument.pick ? sr_names_find(&self->picked, argument.path) : NULL;
     chooser->path = argument.path;
     chooser->pick = argument.pick;
-    chooser->listing = &self->listings[first ? first->index : index];
-    if (first && first->index < index) {
+    chooser->is_reference = chooser->catalog->choices.diff && index > 0;
+    chooser->listing = &self->listings[index];
+    if (can_share(self, first, index)) {
+        chooser->listing = &self->listings[first->index];
         bool added = add_items(self, error);
         for (size_t i = 0; i < chooser->chosen.count; i++)
             sr_source_suspend(chooser->chosen.at[i].array->source);
@@ -148,7 +179,8 @@ static bool add_input(builder *self, size_t index, sr_error *error) {
         !add_items(self, error))
         return false;
     sr_contents_suspend(&chooser->listing->contents, chooser->listing->store);
-    if (!first)
+    self->group_count += chooser->listing->is_group;
+    if (!first || first->index != index)
         sr_listing_free(chooser->listing);
     return true;
 }
@@ -198,6 +230,7 @@ static bool choose(builder *self, sr_error *error) {
     if (!sr_check_kinds(choices, error) || (choices->slice && !sr_index_parse(&self->index, choices->slice, error)) ||
         !sr_patterns_start(&chooser->selected, chooser->inputs->patterns, chooser->inputs->pattern_count, error) ||
         !sr_patterns_start(&chooser->excluded, choices->excluded, choices->excluded_count, error) ||
+        !sr_patterns_start(&self->transposed, choices->transposed, choices->transposed_count, error) ||
         !sr_operands_start(&chooser->operands, chooser->catalog, chooser->inputs, error) ||
         !split_arguments(self, error) || !open_operands(self, error))
         return false;
@@ -207,7 +240,9 @@ static bool choose(builder *self, sr_error *error) {
             return false;
     drop_misnumbered(self);
     sr_passed_over_narrow(&chooser->passed_over, choices);
-    if (!sr_check_models_are_whole(chooser, first_of_inputs, self->picked.count == self->input_count, error) ||
+    bool all_are_picks = self->picked.count == self->input_count && !self->group_count;
+    if ((self->group_count && !forget_picks(self, error)) ||
+        !sr_check_models_are_whole(chooser, first_of_inputs, all_are_picks, error) ||
         (choices->total && !sr_check_total_is_whole(chooser, first_of_inputs, error)))
         return false;
     if (!chooser->catalog->count && choices->counts_rows && !sr_passed_over_numbers(&chooser->passed_over)) {
@@ -215,7 +250,8 @@ static bool choose(builder *self, sr_error *error) {
         if (!sr_grouping_stand_in(&self->grouping, self->inputs.at, error))
             return false;
     }
-    return sr_check_named_dtype(chooser, error) && check_choice(self, error);
+    return sr_check_named_dtype(chooser, error) && check_choice(self, error) &&
+           sr_check_transposed(&self->transposed, choices->diff, error);
 }
 
 static bool arrange(builder *self, sr_error *error) {
@@ -234,8 +270,12 @@ static bool arrange(builder *self, sr_error *error) {
         if (!sr_operands_pair(&chooser->operands, item, error) ||
             !sr_broadcast_item(&chooser->broadcaster, item, error))
             return false;
-    return (!catalog->choices.rollup || sr_roll_up(catalog, error)) &&
-           (!catalog->choices.total || sr_check_total_is_unmixed(catalog, error));
+    bool diffs_totals = catalog->choices.diff && catalog->choices.total;
+    if ((catalog->choices.rollup || diffs_totals) && !sr_roll_up(catalog, error))
+        return false;
+    if (diffs_totals)
+        sr_mark_totals_without_ulps(catalog);
+    return !catalog->choices.total || sr_check_total_is_unmixed(catalog, error);
 }
 
 static bool has_label(const sr_string_table *labels, const char *wanted) {
@@ -286,6 +326,7 @@ static void free_builder(builder *self) {
     sr_operands_free(&chooser->operands);
     sr_patterns_free(&chooser->selected);
     sr_patterns_free(&chooser->excluded);
+    sr_patterns_free(&self->transposed);
     sr_passed_over_free(&chooser->passed_over);
     SR_FREE(&chooser->picks);
     SR_FREE(&chooser->chosen);

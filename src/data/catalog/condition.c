@@ -16,8 +16,7 @@ bool sr_spells_number(const char *text) {
     return sr_read_number(text, strlen(text), &number);
 }
 
-/* Gives the first sign in the text, or NULL. */
-static const char *find_sign(const char *text, sr_condition *condition) {
+const char *sr_find_sign(const char *text, sr_condition *condition) {
     static const struct {
         const char *sign;
         sr_comparison comparison;
@@ -62,7 +61,7 @@ static bool joins_conditions(const char *value) {
     sr_condition second;
     for (size_t i = 0; i < sizeof joints / sizeof *joints; i++) {
         const char *joint = strcasestr(value, joints[i]);
-        if (joint && find_sign(joint, &second))
+        if (joint && sr_find_sign(joint, &second))
             return true;
     }
     return strstr(value, "&&") != NULL;
@@ -89,7 +88,7 @@ static bool refuse_value(const sr_condition *condition, const char *text, bool h
         has_source ? ", and text takes only == and !=" : "; a condition on text names its column, as in ':NAME==VALUE'";
     if (*condition->value && strchr("<>=", *condition->value))
         advice = "; the signs are == != < <= > >=";
-    else if (find_sign(condition->value, &second))
+    else if (sr_find_sign(condition->value, &second))
         advice = "; give --where once for each condition";
     return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value, advice);
 }
@@ -113,7 +112,7 @@ bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char
                         sr_error *error) {
     *condition = (sr_condition){.comparison = SR_UNEQUAL, .value = bare_value};
     *source = text;
-    const char *end = access(text, F_OK) == 0 ? NULL : find_sign(text, condition);
+    const char *end = access(text, F_OK) == 0 ? NULL : sr_find_sign(text, condition);
     if (!end)
         return true;
     while (end > text && end[-1] == ' ')

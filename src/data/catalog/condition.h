@@ -9,6 +9,8 @@
  * as long as `text` and the catalog. */
 bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char **source, const char *text,
                         sr_error *error);
+/* Gives the first sign in the text, or NULL. It fills in the comparison, and as the value all that follows. */
+const char *sr_find_sign(const char *text, sr_condition *condition);
 /* What a column of text is read as, to be tested. */
 sr_column_use sr_condition_use(const sr_condition *condition);
 

@@ -100,6 +100,7 @@ static bool slice(pair *self) {
 
 static bool compare_meanings(pair *self, sr_meaning sides[2], const char *plural) {
     sr_unlike_elements unlike;
+    self->item->condition_count = 0; /* --where chooses among numbers only */
     if (!allow_early_read(self->x, self->error) || !allow_early_read(self->y, self->error) || !slice(self))
         return false;
     sides[0].array = self->item->array;

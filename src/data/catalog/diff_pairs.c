@@ -4,6 +4,7 @@
 #include "data/catalog/diff_pair.h"
 #include "data/catalog/label_overflow.h"
 #include "data/catalog/names.h"
+#include "data/catalog/rename_hint.h"
 #include "data/formats/derived.h"
 
 typedef struct {
@@ -11,7 +12,9 @@ typedef struct {
     const sr_input_items *inputs;
     sr_pair_judge judge;
     sr_names references;
-    bool *is_taken; /* for each item */
+    /* For each item: whether it has a pair, or has had its line; and the reference that it has, or 0. */
+    bool *is_settled;
+    size_t *reference;
     size_t kept;
     sr_error *error;
 } pairing;
@@ -41,7 +44,7 @@ static bool note_unpaired(pairing *self, const sr_array *array, const sr_input_i
 /* The first that is not taken, since a file may have two arrays of one name. */
 static const sr_name *reference_for(const pairing *self, const sr_array *array) {
     const sr_name *found = sr_names_find(&self->references, array->name ? array->name : "");
-    while (found && self->is_taken[found->index])
+    while (found && self->is_settled[found->index])
         found = sr_names_next(&self->references, found);
     return found;
 }
@@ -49,7 +52,6 @@ static const sr_name *reference_for(const pairing *self, const sr_array *array) 
 static bool pair(pairing *self, sr_item item, size_t reference) {
     bool has_numbers;
     item.operand[SR_WITH] = self->catalog->items[reference].array;
-    self->is_taken[reference] = true;
     self->catalog->diff.pairs += holds_numbers(item.array);
     if (!sr_judge_pair(&self->judge, &item, &has_numbers, self->error))
         return false;
@@ -58,7 +60,7 @@ static bool pair(pairing *self, sr_item item, size_t reference) {
     return true;
 }
 
-static bool pair_by_name(pairing *self) {
+static bool find_references(pairing *self) {
     const sr_item *items = self->catalog->items;
     const sr_input_items *ours = &self->inputs[0], *theirs = &self->inputs[1];
     for (size_t i = theirs->first; i < theirs->end; i++)
@@ -67,12 +69,25 @@ static bool pair_by_name(pairing *self) {
     sr_names_sort(&self->references);
     for (size_t i = ours->first; i < ours->end; i++) {
         const sr_name *found = reference_for(self, items[i].array);
-        if (found ? !pair(self, items[i], found->index) : !note_unpaired(self, items[i].array, theirs))
+        if (found) {
+            self->reference[i] = found->index;
+            self->is_settled[i] = self->is_settled[found->index] = true;
+        }
+    }
+    return ours->is_picked || theirs->is_picked ||
+           sr_hint_at_rename(self->catalog, self->inputs, self->is_settled, self->error);
+}
+
+static bool pair_by_name(pairing *self) {
+    const sr_item *items = self->catalog->items;
+    if (!find_references(self))
+        return false;
+    for (size_t i = 0; i < self->catalog->count; i++) {
+        if (self->reference[i] && !pair(self, items[i], self->reference[i]))
+            return false;
+        if (!self->is_settled[i] && !note_unpaired(self, items[i].array, &self->inputs[i < self->inputs[0].end]))
             return false;
     }
-    for (size_t i = theirs->first; i < theirs->end; i++)
-        if (!self->is_taken[i] && !note_unpaired(self, items[i].array, ours))
-            return false;
     return true;
 }
 
@@ -86,14 +101,16 @@ bool sr_pair_inputs(sr_catalog *catalog, const sr_input_items inputs[2], sr_erro
     pairing self = {catalog,
                     inputs,
                     {catalog, .index = slice ? &index : NULL},
-                    .is_taken = sr_new(catalog->count, sizeof(bool), error),
+                    .is_settled = sr_new(catalog->count, sizeof(bool), error),
+                    .reference = sr_new(catalog->count, sizeof(size_t), error),
                     .error = error};
     bool are_lone = is_lone(&inputs[0]) && is_lone(&inputs[1]);
-    bool paired = self.is_taken && (!slice || sr_index_parse(&index, slice, error)) &&
+    bool paired = self.is_settled && self.reference && (!slice || sr_index_parse(&index, slice, error)) &&
                   sr_overflow_end(&catalog->labels, error) &&
                   (are_lone ? pair(&self, catalog->items[0], 1) : pair_by_name(&self));
     catalog->count = self.kept;
-    free(self.is_taken);
+    free(self.is_settled);
+    free(self.reference);
     SR_FREE(&self.references);
     sr_string_table_free(&self.judge.said);
     sr_index_free(&index);

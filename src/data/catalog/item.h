@@ -33,7 +33,8 @@ typedef struct {
     /* With --rollup, the name of the total that it goes into. Those of one total are neighbours, and share the pointer.
      */
     const char *total;
-    bool shares_rows; /* it is read side by side with the item before it, whose shape, axes and operands it has */
+    bool shares_rows;      /* it is read side by side with the item before it, whose shape, axes and operands it has */
+    bool total_lacks_ulps; /* in diff: a pair of its total has two dtypes */
 } sr_item;
 
 /* All of an item's other arrays, in one row: its operands, its weights, and that of each condition. */
@@ -68,6 +69,8 @@ typedef struct {
     size_t excluded_count, condition_count;
     const char *const *kinds; /* of --only, as written */
     size_t kind_count;
+    const char *const *renames, *const *transposed; /* of --rename and --transpose, as written */
+    size_t rename_count, transposed_count;
     const char *slice, *weights, *rollup;
     bool stack;
     bool no_align;      /* axes pair by position, whatever their names and coordinates */
@@ -88,7 +91,7 @@ typedef struct {
 /* Starts zeroed but for `choices`, and owns all that its items point to. */
 typedef struct {
     sr_choices choices;
-    size_t totals; /* with --rollup, how many there are */
+    size_t totals; /* with --rollup, or --total in diff: how many there are */
     sr_item *items;
     size_t count;
     const sr_array *unreadable; /* the first array of numbers that had to be passed over, or NULL */

@@ -40,7 +40,7 @@ static const char *in_other_case(const sr_names *columns, const char *word) {
 }
 
 const char *sr_listing_name_for(const sr_listing *listing, const char *word) {
-    word = sr_links_follow(&listing->store->links, listing->contents.first, word);
+    word = listing->is_group ? word : sr_links_follow(&listing->store->links, listing->contents.first, word);
     if (!listing->header.count || sr_names_find(&listing->columns, word))
         return word;
     size_t number = sr_column_number(word);

@@ -10,6 +10,7 @@ typedef struct {
     sr_store *store;
     sr_source *file; /* of an input */
     sr_contents contents;
+    bool is_group;   /* it has only the arrays of a group that was picked: see naming.h */
     sr_names arrays; /* with their places in the store; made when first needed */
     bool is_indexed;
     SR_VECTOR(char *) header;

@@ -140,6 +140,9 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
     for (size_t i = 0; i < conditions; i++)
         if (!add_condition(self, i, error))
             return false;
+    for (size_t i = 0; i < catalog->choices.rename_count; i++)
+        if (!sr_renames_add(&self->renames, catalog->choices.renames[i], error))
+            return false;
     if (!add_keys(self, error))
         return false;
     for (size_t slot = 0; slot < self->count; slot++)
@@ -227,10 +230,11 @@ static bool list_file(sr_operands *self, sr_listing *listing, size_t slot, sr_so
                                .use = use_as_operand,
                                .context = &wanted,
                                .see_header = see_header};
-    return sr_contents_list(&listing->contents, listing->store, file, &request, error);
+    return sr_list_named(listing, file, &request, slot == SR_WITH ? &self->renames : NULL, pick, error);
 }
 
 static bool take_from_file(sr_operands *self, sr_listing *listing, size_t slot, const char *pick, sr_error *error) {
+    pick = listing->is_group ? NULL : pick;
     if (slot == SR_WITH && !pick && listing->contents.end - listing->contents.first > 1) {
         self->pairs_by_name = true;
         return true;
@@ -305,5 +309,6 @@ bool sr_operands_note_texts(const sr_operands *self, sr_error *error) {
 
 void sr_operands_free(sr_operands *self) {
     sr_listing_free(&self->references);
+    sr_renames_free(&self->renames);
     sr_patterns_free(&self->paired);
 }

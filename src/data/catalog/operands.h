@@ -4,7 +4,7 @@
 #define SR_DATA_CATALOG_OPERANDS_H
 
 #include "data/catalog/item.h"
-#include "data/catalog/listing.h"
+#include "data/catalog/naming.h"
 
 typedef struct {
     const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */
@@ -23,6 +23,7 @@ typedef struct {
     bool *is_own; /* for each slot: whether it is a :NAME */
     sr_condition *conditions;
     sr_listing references; /* of a --with file of several arrays */
+    sr_renames renames;    /* for those, and for the inputs */
     bool pairs_by_name;
     sr_patterns paired; /* if it has any: the name of every x matches one */
 } sr_operands;

@@ -1,7 +1,6 @@
 #include "data/catalog/rollup.h"
 
-#include <ctype.h>
-#include <regex.h>
+#include "data/catalog/expression.h"
 
 typedef struct {
     size_t leader; /* the first item of its total */
@@ -17,25 +16,45 @@ typedef struct {
     member *members;
 } roller;
 
+/* A step or a latitude is no part of the numbers whose distance diff gives. */
+static bool stands_alone(const roller *self, const sr_array *array) {
+    return self->catalog->choices.diff && (array->is_plain_number || array->is_coordinate);
+}
+
+/* The name of the total that an item shares with others, which is not terminated; or NULL. */
+static const char *total_of(const roller *self, const sr_item *item, int *length) {
+    static const char all[] = "total";
+    const char *name = item->array->name ? item->array->name : item->name;
+    regmatch_t match;
+    *length = sizeof all - 1;
+    if (stands_alone(self, item->array))
+        return NULL;
+    if (!self->catalog->choices.rollup)
+        return all;
+    if (regexec(&self->pattern, name, 1, &match, 0) != 0 || match.rm_so == match.rm_eo)
+        return NULL;
+    *length = match.rm_eo - match.rm_so;
+    return name + match.rm_so;
+}
+
 static bool add_member(roller *self, size_t index, sr_error *error) {
     member *own = &self->members[index];
     *own = (member){index, index, self->catalog->items[index]};
-    const char *name = own->item.array->name ? own->item.array->name : own->item.name;
-    regmatch_t match;
-    if (regexec(&self->pattern, name, 1, &match, 0) != 0 || match.rm_so == match.rm_eo) {
+    int length;
+    const char *total = total_of(self, &own->item, &length);
+    if (!total) {
         own->item.total = own->item.name;
         return true;
     }
-    int length = match.rm_eo - match.rm_so;
     uint32_t number;
-    if (!sr_string_table_intern(&self->matches, name + match.rm_so, (size_t)length, &number, error))
+    if (!sr_string_table_intern(&self->matches, total, (size_t)length, &number, error))
         return false;
     if (number < self->leaders.count) {
         own->leader = self->leaders.at[number];
         own->item.total = self->members[own->leader].item.total;
         return true;
     }
-    own->item.total = sr_catalog_text(self->catalog, sr_format(error, "%.*s", length, name + match.rm_so), error);
+    own->item.total = sr_catalog_text(self->catalog, sr_format(error, "%.*s", length, total), error);
     return own->item.total && SR_PUSH(&self->leaders, index, error);
 }
 
@@ -53,7 +72,7 @@ static bool gather(roller *self, sr_error *error) {
     for (size_t i = 0; i < catalog->count; i++)
         if (!add_member(self, i, error))
             return false;
-    if (!self->leaders.count)
+    if (!self->leaders.count && catalog->count && catalog->choices.rollup)
         sr_say(SR_NOTICE, "no name matches --rollup '%s', so each array stands alone", catalog->choices.rollup);
     qsort(self->members, catalog->count, sizeof *self->members, compare_members);
     for (size_t i = 0; i < catalog->count; i++) {
@@ -63,47 +82,14 @@ static bool gather(roller *self, sr_error *error) {
     return true;
 }
 
-/* Just past the bracket expression that starts at `at`, or the text's end. */
-static const char *end_of_brackets(const char *at) {
-    at += at[1] == '^' ? 2 : 1;
-    for (at += *at == ']'; *at && *at != ']'; at++) {
-        const char *class_end = *at == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
-        at = class_end ? class_end + 1 : at;
-    }
-    return at + (*at != '\0');
-}
-
-/* Perl's escapes would match their bare letters. glibc knows a few of them, but not between brackets. */
-static bool check_escapes(const char *pattern, sr_error *error) {
-    const char *brackets_end = pattern;
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '[' && at >= brackets_end)
-            brackets_end = end_of_brackets(at);
-        if (*at != '\\' || !at[1])
-            continue;
-        at++;
-        if (isalpha((unsigned char)*at) && (at < brackets_end || !strchr("wWsSbB", *at)))
-            return SR_FAIL(error,
-                           "--rollup: in a POSIX expression, this \\%c is just the letter %c; write a class in "
-                           "brackets, such as [0-9] for a digit",
-                           *at, *at);
-    }
-    return true;
-}
-
 bool sr_roll_up(sr_catalog *catalog, sr_error *error) {
-    if (!check_escapes(catalog->choices.rollup, error))
-        return false;
+    const char *pattern = catalog->choices.rollup;
     roller self = {.catalog = catalog};
-    int failure = regcomp(&self.pattern, catalog->choices.rollup, REG_EXTENDED);
-    if (failure) {
-        char cause[128];
-        regerror(failure, &self.pattern, cause, sizeof cause);
-        return SR_FAIL(error, "--rollup: '%s' is no POSIX extended regular expression: %s", catalog->choices.rollup,
-                       cause);
-    }
+    if (pattern && !sr_compile_expression(&self.pattern, pattern, error))
+        return SR_FAIL_IN(error, "--rollup");
     bool gathered = gather(&self, error);
-    regfree(&self.pattern);
+    if (pattern)
+        regfree(&self.pattern);
     sr_string_table_free(&self.matches);
     SR_FREE(&self.leaders);
     free(self.members);

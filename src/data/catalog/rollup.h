@@ -1,4 +1,4 @@
-/* --rollup: which items go into one total. */
+/* --rollup, and --total in diff: which items go into one total. */
 #ifndef SR_DATA_CATALOG_ROLLUP_H
 #define SR_DATA_CATALOG_ROLLUP_H
 

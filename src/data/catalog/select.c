@@ -119,8 +119,11 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
     if (self->catalog->choices.diff && !sr_overflow_start(&self->catalog->store, &self->catalog->labels, error))
         return false;
     bool may_list_again = self->catalog->choices.takes_text && (self->pick || self->selected.count);
-    return !(may_list_again && file && file->once && !sr_source_map(file, error)) &&
-           sr_contents_list(&self->listing->contents, self->listing->store, file, &request, error);
+    if ((may_list_again && file && file->once && !sr_source_map(file, error)) ||
+        !sr_list_named(self->listing, file, &request, &self->operands.renames, self->pick, error))
+        return false;
+    self->pick = self->listing->is_group ? NULL : self->pick;
+    return true;
 }
 
 /* An operand is not reduced, unless it is the very array that was picked. That of a condition is. */
@@ -205,7 +208,7 @@ static sr_column_use use_as_text(void *wanted, const char *name) {
 }
 
 /* Only parsing a column shows that it is text, and then it must be parsed again for its words. */
-static sr_array *number_text(const sr_chooser *self, sr_array *text, sr_error *error) {
+static sr_array *number_text(sr_chooser *self, sr_array *text, sr_error *error) {
     sr_store *store = self->listing->store;
     if (text->labels)
         return text;
@@ -219,7 +222,7 @@ static sr_array *number_text(const sr_chooser *self, sr_array *text, sr_error *e
                                .by_column = true,
                                .use = use_as_text,
                                .context = text->name};
-    bool listed = sr_contents_list(&again.contents, store, self->listing->file, &request, error);
+    bool listed = sr_list_named(&again, self->listing->file, &request, &self->operands.renames, NULL, error);
     sr_array *words = listed ? sr_listing_find(&again, text->name, error) : NULL;
     sr_listing_free(&again);
     return words;
@@ -302,7 +305,7 @@ bool sr_choose_arrays(sr_chooser *self, sr_error *error) {
     const sr_name *picked = NULL;
     self->chosen.count = 0;
     if ((self->pick && !(picked = sr_listing_look_up(listing, self->pick, error))) ||
-        !sr_operands_find_own(&self->operands, listing, error))
+        (!self->is_reference && !sr_operands_find_own(&self->operands, listing, error)))
         return false;
     for (; picked; picked = sr_names_next(&listing->arrays, picked))
         if (!consider(self, sr_store_array(listing->store, picked->index), error))

@@ -24,12 +24,13 @@ typedef struct {
 
     /* The input in hand. */
     const char *path, *pick; /* FILE, and NAME or NULL */
+    bool is_reference;       /* the second of a diff, which gives no operands */
     sr_listing *listing;
     sr_names picks; /* all that will be picked from the listing */
     SR_VECTOR(sr_chosen) chosen;
 } sr_chooser;
 
-/* Fills the listing. A NULL file stands for the layout alone. */
+/* Fills the listing. A NULL file stands for the layout alone. If the pick is a group, it becomes NULL. */
 bool sr_list_input(sr_chooser *chooser, sr_source *file, sr_error *error);
 /* Fills `chosen` from the listing, and sets the operands that it holds. */
 bool sr_choose_arrays(sr_chooser *chooser, sr_error *error);

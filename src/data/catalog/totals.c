@@ -70,3 +70,13 @@ bool sr_check_total_is_unmixed(const sr_catalog *catalog, sr_error *error) {
     }
     return true;
 }
+
+void sr_mark_totals_without_ulps(sr_catalog *catalog) {
+    for (sr_item *first = catalog->items, *end = first; first < catalog->items + catalog->count;) {
+        bool lacks = false;
+        for (; end < catalog->items + catalog->count && end->total == first->total; end++)
+            lacks |= !sr_arrays_share_type(end->array, end->operand[SR_WITH]);
+        while (first < end)
+            first++->total_lacks_ulps = lacks;
+    }
+}

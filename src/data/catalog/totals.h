@@ -8,5 +8,7 @@
 bool sr_check_total_is_whole(const sr_chooser *chooser, size_t first, sr_error *error);
 /* Once the items are arranged. */
 bool sr_check_total_is_unmixed(const sr_catalog *catalog, sr_error *error);
+/* For diff, once they are arranged: sets `total_lacks_ulps`. */
+void sr_mark_totals_without_ulps(sr_catalog *catalog);
 
 #endif

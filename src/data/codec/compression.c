@@ -73,10 +73,14 @@ static const sr_compression *by_ending(const char *name, size_t *stem) {
     return none;
 }
 
-bool sr_has_ending(const char *name, const char *ending) {
+size_t sr_uncompressed_length(const char *name) {
     size_t stem;
     by_ending(name, &stem);
-    return ends_with(name, stem, ending);
+    return stem;
+}
+
+bool sr_has_ending(const char *name, const char *ending) {
+    return ends_with(name, sr_uncompressed_length(name), ending);
 }
 
 /* A file that is too short to show its magic number is taken at its name, and so is found to be cut. */

@@ -19,5 +19,7 @@ bool sr_compression_named(const char *name, const sr_compression **compression, 
 sr_source *sr_decompressed(sr_sources *owner, sr_source *file, const sr_compression *stated, sr_error *error);
 /* Whether a file's name has this ending, in any case, perhaps before one of compression. */
 bool sr_has_ending(const char *name, const char *ending);
+/* The length of the name less the ending of any compression. */
+size_t sr_uncompressed_length(const char *name);
 
 #endif

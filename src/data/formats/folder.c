@@ -1,5 +1,7 @@
 #include "data/formats/folder.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -49,4 +51,18 @@ char *sr_path_in(const char *folder, const char *name, sr_error *error) {
 bool sr_folder_has(const char *folder, const char *name) {
     char path[PATH_MAX];
     return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path && access(path, F_OK) == 0;
+}
+
+size_t sr_folder_matches(const char *folder, const char *glob, char *last) {
+    DIR *entries = opendir(folder);
+    size_t count = 0;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        bool matches = fnmatch(glob, entry->d_name, FNM_PERIOD) == 0;
+        count += matches;
+        if (matches && last)
+            snprintf(last, NAME_MAX + 1, "%s", entry->d_name);
+    }
+    if (entries)
+        closedir(entries);
+    return count;
 }

@@ -12,5 +12,7 @@ bool sr_source_is_folder(const sr_source *source);
 char *sr_path_in(const char *folder, const char *name, sr_error *error);
 /* Whether `name` leads, through any links, to something in the folder. */
 bool sr_folder_has(const char *folder, const char *name);
+/* How many of its entries that are not hidden match the glob. `last`, if set, has room for a name and gets one. */
+size_t sr_folder_matches(const char *folder, const char *glob, char *last);
 
 #endif

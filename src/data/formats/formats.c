@@ -1,10 +1,12 @@
 #include "data/formats/formats.h"
 
+#include "data/formats/array_folder.h"
 #include "data/formats/arrow/arrow.h"
 #include "data/formats/fortran.h"
 #include "data/formats/grid/hdf5.h"
 #include "data/formats/grid/netcdf.h"
 #include "data/formats/grid/zarr.h"
+#include "data/formats/model/distributed.h"
 #include "data/formats/model/safetensors.h"
 #include "data/formats/model/sharded.h"
 #include "data/formats/model/split_gguf.h"
@@ -91,6 +93,10 @@ static const sr_file_format table[] = {
      .has_header = true,
      .probe_folder = sr_is_parquet_folder},
     {"arrow", "Arrow", {".arrow", ".arrows", ".feather"}, sr_is_arrow, sr_arrow_list, .has_header = true},
+    {NULL, "a distributed checkpoint", .list = sr_distributed_list, .has_header = true,
+     .probe_folder = sr_is_distributed},
+    {NULL, "a folder of arrays", .list = sr_array_folder_list, .has_header = true, .has_opaque_dtypes = true,
+     .probe_folder = sr_is_array_folder},
     {"text", "text", {".txt", ".csv", ".tsv"}, .list = sr_text_list},
 };
 const sr_file_format *const sr_formats = table, *const sr_formats_end = table + sizeof table / sizeof *table;

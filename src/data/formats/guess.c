@@ -21,7 +21,7 @@ static const sr_file_format *format_by_magic(const uint8_t *head, size_t size) {
     return NULL;
 }
 
-static const sr_file_format *format_by_ending(const char *name) {
+const sr_file_format *sr_format_by_ending(const char *name) {
     for (const sr_file_format *row = sr_formats; row < sr_formats_end; row++)
         for (size_t i = 0; i < sizeof row->endings / sizeof *row->endings && row->endings[i]; i++)
             if (sr_has_ending(name, row->endings[i]))
@@ -138,7 +138,7 @@ static bool can_only_be_raw(const uint8_t *head, size_t size) {
  * wrong. */
 static bool guess_unmarked(sr_source *source, const sr_list_request *request, const sr_file_format **format,
                            sr_error *error) {
-    const sr_file_format *named = format_by_ending(source->name);
+    const sr_file_format *named = sr_format_by_ending(source->name);
     rawness raw = rawness_of(request, named);
     if (named && named->probe && !check_signature(source, named->probe, named->description, "--from raw", error))
         return false;
@@ -183,7 +183,7 @@ static bool choose_format(sr_source *source, const sr_list_request *request, con
     const uint8_t *head = sr_source_peek(source, SAMPLE_BYTES, &got, error);
     if (!head)
         return false;
-    const sr_file_format *named = format_by_ending(source->name);
+    const sr_file_format *named = sr_format_by_ending(source->name);
     if (got == 0 && !(*format)->has_header)
         sr_say(SR_NOTICE, "%s: the input is empty (zero bytes)", source->name);
     else if (*format == sr_format_named("raw") && named && named->probe && !format_by_magic(head, got))
@@ -200,11 +200,10 @@ static bool choose_folder_format(const sr_source *folder, const sr_list_request 
     if (*format && !(*format)->has_header)
         return SR_FAIL(error, "%s: Is a directory, which cannot be %s; name its files", folder->name,
                        (*format)->description);
-    for (*format = sr_formats; *format < sr_formats_end; ++*format)
-        if ((*format)->probe_folder && (*format)->probe_folder(folder->name))
-            return true;
-    return SR_FAIL(error, "%s: Is a directory, with no model, Zarr store or Parquet in it; name its files",
-                   folder->name);
+    *format = sr_formats;
+    while (!(*format)->probe_folder || !(*format)->probe_folder(folder->name)) /* the last takes any */
+        ++*format;
+    return true;
 }
 
 sr_source *sr_unwrap(sr_store *store, sr_source *file, const sr_list_request *request, const sr_file_format **format,

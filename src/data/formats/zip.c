@@ -35,8 +35,7 @@ static bool damaged(const walker *self, const char *what) {
 static bool several(const walker *self) {
     return SR_FAIL(
         self->error,
-        "%s: these are several zips end to end, as in a .distcp file, which is not read; convert a distributed "
-        "checkpoint with 'python -m torch.distributed.checkpoint.format_utils dcp_to_torch'",
+        "%s: these are several zips end to end, as in a .distcp file; of a distributed checkpoint, name the folder",
         self->archive->name);
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     int headed_indices; /* the index columns of the last header, or -1 before the first */
 
     sr_table table;
-    sr_bytes opening; /* of each of its lines */
+    sr_bytes opening, closing; /* of each of its lines */
     uint64_t row_cells, piece_cells, cells_before;
     size_t line_bytes; /* at most, apart from a text key */
 
@@ -76,7 +76,7 @@ static char *put_results(const printer *self, char *to, uint64_t cell) {
         to = sr_put_number(to, column->type, self->block->column[k], cell, self->notation);
         *to++ = self->separator;
     }
-    to--;
+    to = self->table.at ? mempcpy(to, self->closing.data, self->closing.size) : to - 1;
     if (is_json(self))
         *to++ = '}';
     *to++ = '\n';
@@ -186,6 +186,7 @@ static bool write_header(printer *self, sr_error *error) {
         to = stpcpy(to, self->table.column[k].heading);
         *to++ = self->separator;
     }
+    to = self->table.at ? stpcpy(to, "at ") : to;
     to[-1] = '\n';
     return emit(self, line, (size_t)(to - line), error);
 }
@@ -204,16 +205,27 @@ static bool spell_opening(printer *self, sr_error *error) {
     return true;
 }
 
+static bool spell_closing(printer *self, sr_error *error) {
+    const char *at = self->table.at;
+    if (!sr_bytes_reserve(&self->closing, FIELD_BYTES + SR_ESCAPED_BYTES(strlen(at)), error))
+        return false;
+    char *to = put_heading(self, self->closing.data, "at");
+    to = is_json(self) && !self->table.at_is_named ? stpcpy(stpcpy(stpcpy(to, "["), at), "]")
+                                                   : sr_escape(to, at, strlen(at), self->spelling);
+    self->closing.size = (size_t)(to - self->closing.data);
+    return true;
+}
+
 static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     printer *self = (printer *)sink;
     self->table = *table;
-    if (!spell_opening(self, error))
+    if (!spell_opening(self, error) || (table->at && !spell_closing(self, error)))
         return false;
     size_t fields = (size_t)index_columns(self) + (size_t)table->columns + (size_t)sr_key_fields(table) + 2;
     self->cells_before = 0;
     self->row_cells = sr_shape_product(&table->shape, ~1U);
     self->piece_cells = sr_max(1, SR_PRINT_PIECE / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
-    self->line_bytes = self->opening.size + fields * FIELD_BYTES;
+    self->line_bytes = self->opening.size + self->closing.size + fields * FIELD_BYTES;
     self->aligner.words = sr_output_has_names(&self->output) + (table->labels ? sr_key_fields(table) : 0);
     return is_json(self) || !(self->output.header || self->aligned) || write_header(self, error);
 }
@@ -247,6 +259,7 @@ static void close_printer(sr_sink *sink) {
         sr_bytes_free(&self->pieces[i].text);
     sr_bytes_free(&self->aligner.lines);
     sr_bytes_free(&self->opening);
+    sr_bytes_free(&self->closing);
     free(self->pieces);
     free(self);
 }

@@ -253,13 +253,6 @@ static bool add_axes(exporter *self, uint32_t *dimensions, sr_error *error) {
     return true;
 }
 
-static char *variable_name(const exporter *self, int k, sr_error *error) {
-    const sr_table *table = &self->table;
-    bool is_named = self->output.tables > 1 || (table->origin.array && table->origin.array->name);
-    return sr_format(error, "%s%s%s", is_named ? table->name : "data", table->columns > 1 ? "_" : "",
-                     table->columns > 1 ? table->column[k].heading : "");
-}
-
 static bool end(sr_sink *sink, sr_error *error) {
     exporter *self = (exporter *)sink;
     sr_table *table = &self->table;
@@ -271,7 +264,7 @@ static bool end(sr_sink *sink, sr_error *error) {
     sr_netcdf_variable variable = {.rank = table->shape.rank, .coordinates = *parts ? parts : NULL};
     bool added = add_axes(self, variable.dimensions, error);
     for (int k = 0; added && k < table->columns; k++) {
-        char *name = variable_name(self, k, error);
+        char *name = sr_result_name(&self->output, table, k, error);
         variable.name = name;
         variable.dtype = table->column[k].stored;
         variable.has_fill = sr_is_float(variable.dtype) || self->has_gaps[k];

@@ -1,11 +1,13 @@
 #include "query/output/output.h"
 
+#include "data/array/array.h"
 #include "data/io/log.h"
 
 #include <strings.h>
 
 #include "query/output/forms.h"
 #include "query/output/key_place.h"
+#include "query/output/thresholds.h"
 
 static const struct {
     const char *name, *description; /* for --to; for messages */
@@ -20,6 +22,7 @@ static const struct {
     [SR_TO_RAW] = {"raw", "raw", {".bin", ".raw"}, true, sr_binary_open},
     [SR_TO_CSV] = {"csv", "CSV", {".csv"}, false, sr_lines_open},
     [SR_TO_NETCDF] = {"netcdf", "NetCDF", {".nc"}, true, sr_netcdf_open},
+    [SR_TO_SAFETENSORS] = {"safetensors", "safetensors", {".safetensors"}, true, sr_safetensors_open},
 };
 
 enum { FORMS = sizeof forms / sizeof *forms, MOST_ENDINGS = sizeof forms->endings / sizeof *forms->endings };
@@ -93,6 +96,12 @@ sr_file *sr_output_file(const char *path, bool binary, sr_error *error) {
     return NULL;
 }
 
+char *sr_result_name(const sr_output *output, const sr_table *table, int k, sr_error *error) {
+    bool is_named = output->tables > 1 || (table->origin.array && table->origin.array->name);
+    return sr_format(error, "%s%s%s", is_named ? table->name : "data", table->columns > 1 ? "_" : "",
+                     table->columns > 1 ? table->column[k].heading : "");
+}
+
 static void tell_choice(const sr_output *output, const sr_file *file) {
     const char *form = forms[output->format].description;
     bool binary = forms[output->format].is_binary, spelt = !binary && output->format != SR_TO_JSON;
@@ -118,5 +127,6 @@ sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
         return NULL;
     }
     tell_choice(&settled, file);
-    return sr_placing_keys(sink, error);
+    sink = sr_placing_keys(sink, error);
+    return sink && output->thresholds ? sr_testing_thresholds(sink, output->thresholds, error) : sink;
 }

@@ -38,6 +38,9 @@ typedef struct {
     /* Set only on the way to a form of output, if the keys are for this axis instead of axis 0. Its first block is then
      * bare, with all the keys, and every later block has all of them too. */
     int key_place;
+    /* If set, each line ends with a field `at`: indices with commas between, after "NAME:" if `at_is_named`. */
+    const char *at;
+    bool at_is_named;
 } sr_table;
 
 /* In a table with keys, a block has whole indices of axis 0, and one key for each of them. */

@@ -12,7 +12,9 @@ static void tell(sr_executor *self, const sr_item *item, const sr_view *view, ui
     self->told.at[item - self->items] = told | flags;
     if (self->check_finite && news & SR_SAW_NON_FINITE && !(told & SR_SAW_NON_FINITE)) {
         self->outcome->non_finite = true;
-        sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity", array->title);
+        const sr_array *reference = view->spec->missing_is_nan ? item->operand[SR_WITH] : NULL;
+        sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity%s%s", array->title,
+               reference ? " here or in " : "", reference ? reference->title : "");
     }
     if (news & SR_SAW_NAN && array->has_missing && spoilt)
         sr_say(SR_NOTICE, "%s: a NaN that is not its missing value makes a result nan; --skip-nan leaves it out",

@@ -55,7 +55,8 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
     if ((y && !check_shared_type(request, x, y, error)) || (!x->labels && !sr_missing_check(specs->lists, x, error)) ||
         !sr_missing_of(&missing, x, specs->lists, error))
         return false;
-    *found = (kind){.dtypes = sr_item_dtypes(item), .has_steps = !y || sr_arrays_share_type(x, y)};
+    *found = (kind){.dtypes = sr_item_dtypes(item),
+                    .has_steps = !y || (sr_arrays_share_type(x, y) && !item->total_lacks_ulps)};
     bool minds_missing = x->has_missing && !request->is_diff && sr_request_has_plain_sum(request);
     found->flags_missing = minds_missing && skips_other_values(request, x, &missing);
     found->nans_are_missing = minds_missing && !found->flags_missing;

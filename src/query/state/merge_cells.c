@@ -316,6 +316,8 @@ static bool write_output(merger *self, sr_output output) {
     bool total = self->request.total && !self->request.partial;
     output.tables = total ? 1 : joined_count(self);
     output.columns = self->request.op_count;
+    for (size_t i = 0; !total && i < joined_count(self); i++)
+        output.name_bytes += sr_name_room(joined_at(self, i)->header.names.label);
     if (!self->request.partial && !check_bare_groups(self, &output))
         return false;
     self->part_of_state = sr_new(self->set->states.count, sizeof(size_t), self->error);

@@ -349,7 +349,8 @@ static bool read_type(builder *self, sr_variables *variables, sr_attributes *att
         return false;
     self->zarr->strings = strings;
     self->zarr->store = variables->source->name;
-    return read_storage(self, &attributes->at[SR_FILL_VALUE]);
+    self->zarr->path = sr_format(self->error, "%s", self->array->name ? self->array->name : "");
+    return self->zarr->path && read_storage(self, &attributes->at[SR_FILL_VALUE]);
 }
 
 bool sr_zarr_add(sr_variables *variables, const sr_zarr_node *node, sr_error *error) {

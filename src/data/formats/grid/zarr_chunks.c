@@ -27,7 +27,7 @@ static void *open_reader(sr_array *array, sr_error *error) {
     if (!self)
         return NULL;
     self->zarr = zarr;
-    self->folder = sr_zarr_open_folder(zarr->store, array->name ? array->name : "", error);
+    self->folder = sr_zarr_open_folder(zarr->store, zarr->path, error);
     if (self->folder >= 0 &&
         (!zarr->levels || (self->verified = sr_new(SR_VERIFIED_SHARDS, sizeof *self->verified, error))))
         return self;
@@ -140,4 +140,8 @@ static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_err
     return fetched;
 }
 
-const sr_chunks_kind sr_zarr_kind = {.open = open_reader, .fetch = fetch, .close = close_reader};
+static void free_path(sr_chunks *chunks) {
+    free(((sr_zarr_array *)chunks)->path);
+}
+
+const sr_chunks_kind sr_zarr_kind = {.open = open_reader, .fetch = fetch, .close = close_reader, .free = free_path};

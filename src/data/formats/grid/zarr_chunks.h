@@ -17,6 +17,7 @@ typedef struct {
     sr_chunks chunks;
     sr_zarr_strings strings;
     const char *store; /* the path of its folder */
+    char *path;        /* in the store; the array may be renamed */
     bool has_prefix;   /* keys start with c */
     char separator;
 

@@ -19,43 +19,20 @@ typedef struct {
     sr_quant quant;
 } tensor_type;
 
+#define QUANT_ROW(type, name, number, elements, bytes, ...) [number] = {name, elements, bytes, .is_quant = true, type},
+
 /* By ggml's numbers. Those that are not read are here to be named, and to have their extents checked. */
-static const tensor_type types[] = {
-    [0] = {"f32", 1, 4, .dtype = SR_F32},
-    [1] = {"f16", 1, 2, .dtype = SR_F16},
-    [2] = {"q4_0", 32, 18, .is_quant = true, SR_Q4_0},
-    [3] = {"q4_1", 32, 20, .is_quant = true, SR_Q4_1},
-    [6] = {"q5_0", 32, 22, .is_quant = true, SR_Q5_0},
-    [7] = {"q5_1", 32, 24, .is_quant = true, SR_Q5_1},
-    [8] = {"q8_0", 32, 34, .is_quant = true, SR_Q8_0},
-    [9] = {"q8_1", 32, .bytes = 36},
-    [10] = {"q2_k", 256, .bytes = 84},
-    [11] = {"q3_k", 256, .bytes = 110},
-    [12] = {"q4_k", 256, 144, .is_quant = true, SR_Q4_K},
-    [13] = {"q5_k", 256, 176, .is_quant = true, SR_Q5_K},
-    [14] = {"q6_k", 256, 210, .is_quant = true, SR_Q6_K},
-    [15] = {"q8_k", 256, .bytes = 292},
-    [16] = {"iq2_xxs", 256, .bytes = 66},
-    [17] = {"iq2_xs", 256, .bytes = 74},
-    [18] = {"iq3_xxs", 256, .bytes = 98},
-    [19] = {"iq1_s", 256, .bytes = 50},
-    [20] = {"iq4_nl", 32, .bytes = 18},
-    [21] = {"iq3_s", 256, .bytes = 110},
-    [22] = {"iq2_s", 256, .bytes = 82},
-    [23] = {"iq4_xs", 256, .bytes = 136},
-    [24] = {"int8", 1, 1, .dtype = SR_I8},
-    [25] = {"i16", 1, 2, .dtype = SR_I16},
-    [26] = {"i32", 1, 4, .dtype = SR_I32},
-    [27] = {"i64", 1, 8, .dtype = SR_I64},
-    [28] = {"f64", 1, 8, .dtype = SR_F64},
-    [29] = {"iq1_m", 256, .bytes = 56},
-    [30] = {"bf16", 1, 2, .dtype = SR_BF16},
-    [34] = {"tq1_0", 256, .bytes = 54},
-    [35] = {"tq2_0", 256, .bytes = 66},
-    [39] = {"mxfp4", 32, .bytes = 17},
-    [40] = {"nvfp4", 64, .bytes = 36},
-    [41] = {"q1_0", 128, .bytes = 18},
-};
+static const tensor_type types[] = {[0] = {"f32", 1, 4, .dtype = SR_F32},    [1] = {"f16", 1, 2, .dtype = SR_F16},
+                                    [9] = {"q8_1", 32, .bytes = 36},         [15] = {"q8_k", 256, .bytes = 292},
+                                    [16] = {"iq2_xxs", 256, .bytes = 66},    [17] = {"iq2_xs", 256, .bytes = 74},
+                                    [18] = {"iq3_xxs", 256, .bytes = 98},    [19] = {"iq1_s", 256, .bytes = 50},
+                                    [21] = {"iq3_s", 256, .bytes = 110},     [22] = {"iq2_s", 256, .bytes = 82},
+                                    [24] = {"int8", 1, 1, .dtype = SR_I8},   [25] = {"i16", 1, 2, .dtype = SR_I16},
+                                    [26] = {"i32", 1, 4, .dtype = SR_I32},   [27] = {"i64", 1, 8, .dtype = SR_I64},
+                                    [28] = {"f64", 1, 8, .dtype = SR_F64},   [29] = {"iq1_m", 256, .bytes = 56},
+                                    [30] = {"bf16", 1, 2, .dtype = SR_BF16}, [34] = {"tq1_0", 256, .bytes = 54},
+                                    [35] = {"tq2_0", 256, .bytes = 66},      [40] = {"nvfp4", 64, .bytes = 36},
+                                    [41] = {"q1_0", 128, .bytes = 18},       SR_QUANT_TYPES(QUANT_ROW)};
 
 typedef struct {
     sr_source *source;

@@ -10,8 +10,7 @@ typedef struct {
 } sr_gguf_part;
 
 bool sr_is_gguf(const uint8_t *head, size_t size);
-/* Adds an array for each tensor, in the order of their data. */
-/* Of this one file. */
+/* Adds an array for each tensor, in the order of their data. It reads only this one file. */
 bool sr_gguf_list(sr_store *store, sr_source *source, sr_gguf_part *part, sr_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "data/formats/derived.h"
 #include "data/formats/model/scaled_reader.h"
+#include "data/formats/model/sharded.h"
 
 #define ONE(dtype) (1U << (dtype))
 enum {
@@ -244,7 +245,7 @@ static void move_applied_past_end(finder *self) {
 }
 
 static bool unpack_all(finder *self, const char *file) {
-    bool has_packing = false, is_shard = file && fnmatch("*-[0-9]*-of-[0-9]*", basename(file), 0) == 0;
+    bool has_packing = false, is_shard = file && sr_is_named_as_shard(file);
     if (!(self->is_applied = sr_new(self->end - self->first, sizeof(bool), self->error)))
         return false;
     for (size_t i = self->first; i < self->end; i++) {

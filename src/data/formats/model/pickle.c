@@ -348,3 +348,25 @@ bool sr_py_is_global(const sr_pickle *pickle, sr_py_id id, const char *module, c
     return sr_py(pickle, id)->kind == SR_PY_GLOBAL && sr_py_is_text(pickle, sr_py_item(pickle, id, 1), name) &&
            sr_py_is_text(pickle, sr_py_item(pickle, id, 0), module);
 }
+
+bool sr_py_is_call(const sr_pickle *pickle, sr_py_id id, const char *module, const char *name) {
+    return sr_py_is_global(pickle, sr_py_item(pickle, sr_py_parts(pickle, id), 0), module, name);
+}
+
+sr_py_id sr_py_argument(const sr_pickle *pickle, sr_py_id call, uint32_t index) {
+    return sr_py_item(pickle, sr_py_item(pickle, sr_py_parts(pickle, call), 1), index);
+}
+
+bool sr_py_count(const sr_pickle *pickle, sr_py_id id, uint64_t *count) {
+    const sr_py_value *value = sr_py(pickle, id);
+    *count = (uint64_t)value->integer;
+    return value->kind == SR_PY_INTEGER && value->integer >= 0;
+}
+
+sr_py_word sr_py_word_of(const sr_pickle *pickle, sr_py_id id) {
+    const sr_py_value *value = sr_py(pickle, id);
+    sr_py_word spelt = {{0}};
+    if (value->kind == SR_PY_TEXT && value->count < sizeof spelt.text)
+        memcpy(spelt.text, value->text, value->count);
+    return spelt;
+}

@@ -74,9 +74,21 @@ static inline sr_py_id sr_py_parts(const sr_pickle *pickle, sr_py_id id) {
 
 /* 0 if there is none. It takes `index` steps. */
 sr_py_id sr_py_item(const sr_pickle *pickle, sr_py_id id, uint32_t index);
+/* Argument `index` of the call that made a value, or 0. */
+sr_py_id sr_py_argument(const sr_pickle *pickle, sr_py_id call, uint32_t index);
+/* False unless it is an integer that is not negative. */
+bool sr_py_count(const sr_pickle *pickle, sr_py_id id, uint64_t *count);
 /* Whether it is this text. A last * stands for any ending. */
 bool sr_py_is_text(const sr_pickle *pickle, sr_py_id id, const char *text);
 /* Whether it is the global of this module and name, each matched so. */
 bool sr_py_is_global(const sr_pickle *pickle, sr_py_id id, const char *module, const char *name);
+/* Whether a call of such a global made it. */
+bool sr_py_is_call(const sr_pickle *pickle, sr_py_id id, const char *module, const char *name);
+
+/* A short text, terminated. It is empty if the value is none. */
+typedef struct {
+    char text[64];
+} sr_py_word;
+sr_py_word sr_py_word_of(const sr_pickle *pickle, sr_py_id id);
 
 #endif

@@ -10,18 +10,10 @@ typedef struct {
     } value;
 } number;
 
-static bool is_call(const sr_pickle *pickle, sr_py_id id, const char *module, const char *name) {
-    return sr_py_is_global(pickle, sr_py_item(pickle, sr_py_parts(pickle, id), 0), module, name);
-}
-
-static sr_py_id argument(const sr_pickle *pickle, sr_py_id call, uint32_t index) {
-    return sr_py_item(pickle, sr_py_item(pickle, sr_py_parts(pickle, call), 1), index);
-}
-
 /* Protocol 2 has no bytes, so it spells them as a text of the characters 0 to 255. False unless there are `size`. */
 static bool take_bytes(const sr_pickle *pickle, sr_py_id id, uint8_t *to, uint32_t size) {
-    bool is_spelt = is_call(pickle, id, "_codecs", "encode");
-    const sr_py_value *value = sr_py(pickle, is_spelt ? argument(pickle, id, 0) : id);
+    bool is_spelt = sr_py_is_call(pickle, id, "_codecs", "encode");
+    const sr_py_value *value = sr_py(pickle, is_spelt ? sr_py_argument(pickle, id, 0) : id);
     if (value->kind != (is_spelt ? SR_PY_TEXT : SR_PY_BYTES))
         return false;
     const uint8_t *next = (const uint8_t *)value->text, *end = next + value->count;
@@ -35,14 +27,15 @@ static bool take_bytes(const sr_pickle *pickle, sr_py_id id, uint8_t *to, uint32
 
 /* Its arguments are a dtype and the element's bytes. The dtype has a code, and its state a byte order. */
 static number numpy_scalar(const sr_pickle *pickle, sr_py_id id) {
-    sr_py_id type = argument(pickle, id, 0), state = sr_py_item(pickle, sr_py_parts(pickle, type), 2);
-    const sr_py_value *code = sr_py(pickle, argument(pickle, type, 0));
+    sr_py_id type = sr_py_argument(pickle, id, 0), state = sr_py_item(pickle, sr_py_parts(pickle, type), 2);
+    const sr_py_value *code = sr_py(pickle, sr_py_argument(pickle, type, 0));
     if (code->kind != SR_PY_TEXT || code->count != 2)
         return (number){0};
     sr_dtype dtype = sr_dtype_of_code((char[]){code->text[0], code->text[1], '\0'});
     uint32_t size = sr_dtype_size(dtype);
     _Alignas(uint64_t) uint8_t bytes[sizeof(uint64_t)] = {0};
-    if (!(sr_is_float(dtype) || sr_is_integer(dtype)) || !take_bytes(pickle, argument(pickle, id, 1), bytes, size))
+    if (!(sr_is_float(dtype) || sr_is_integer(dtype)) ||
+        !take_bytes(pickle, sr_py_argument(pickle, id, 1), bytes, size))
         return (number){0};
     uint64_t bits = sr_little(bytes, sizeof bytes);
     if (sr_py_is_text(pickle, sr_py_item(pickle, state, 1), ">"))
@@ -60,7 +53,7 @@ static number number_of(const sr_pickle *pickle, sr_py_id id) {
         return (number){SR_F64, {.real = value->real}};
     if (value->kind == SR_PY_INTEGER || value->kind == SR_PY_BOOL)
         return (number){SR_I64, {value->integer}};
-    return is_call(pickle, id, "numpy*", "scalar") ? numpy_scalar(pickle, id) : (number){0};
+    return sr_py_is_call(pickle, id, "numpy*", "scalar") ? numpy_scalar(pickle, id) : (number){0};
 }
 
 static sr_dtype dtype_of_items(const sr_pickle *pickle, sr_py_id id) {

@@ -32,34 +32,14 @@ SR_INLINE void expand_as(sr_quant type, const sr_quant_job *job, uint64_t piece)
     }
 }
 
+#define EXPAND_IF(own, ...)                                                                                            \
+    if (job->type == (own))                                                                                            \
+        expand_as(own, job, piece);
+
 /* With its type a constant, a group's loop is vectorized. */
 static void expand_piece(void *context, uint64_t piece) {
     const sr_quant_job *job = context;
-    switch (job->type) {
-    case SR_Q4_0:
-        expand_as(SR_Q4_0, job, piece);
-        break;
-    case SR_Q4_1:
-        expand_as(SR_Q4_1, job, piece);
-        break;
-    case SR_Q5_0:
-        expand_as(SR_Q5_0, job, piece);
-        break;
-    case SR_Q5_1:
-        expand_as(SR_Q5_1, job, piece);
-        break;
-    case SR_Q8_0:
-        expand_as(SR_Q8_0, job, piece);
-        break;
-    case SR_Q4_K:
-        expand_as(SR_Q4_K, job, piece);
-        break;
-    case SR_Q5_K:
-        expand_as(SR_Q5_K, job, piece);
-        break;
-    default:
-        expand_as(SR_Q6_K, job, piece);
-    }
+    SR_QUANT_TYPES(EXPAND_IF)
 }
 
 /* Reads the blocks of the next elements, as many as fit the window, and cuts the job's count down to those. */
@@ -178,7 +158,7 @@ static sr_reader *open_quant(sr_array *array, sr_selection selection, sr_error *
 }
 
 void sr_array_set_quant(sr_array *array, sr_quant type) {
-    static sr_quant types[SR_QUANTS] = {SR_Q4_0, SR_Q4_1, SR_Q5_0, SR_Q5_1, SR_Q8_0, SR_Q4_K, SR_Q5_K, SR_Q6_K};
+    static sr_quant types[SR_QUANTS] = {SR_QUANT_TYPES(SR_QUANT_NAME)};
     array->dtype = SR_F32;
     array->own = &types[type];
     array->open_reader = open_quant;

@@ -8,7 +8,7 @@
 #include "data/formats/header_tokens.h"
 #include "data/formats/model/extents.h"
 
-enum { MOST_HEADER = 100000000, LENGTH_BYTES = 8 };
+enum { LENGTH_BYTES = 8 };
 
 typedef struct {
     sr_tokens scan;
@@ -17,7 +17,7 @@ typedef struct {
     sr_extents tensors;
 } header;
 
-static sr_dtype dtype_of(const char *tag) {
+const char *sr_safetensors_tag(sr_dtype dtype) {
     static const char *const tags[SR_DTYPES] = {[SR_F64] = "F64",
                                                 [SR_F32] = "F32",
                                                 [SR_F16] = "F16",
@@ -38,8 +38,12 @@ static sr_dtype dtype_of(const char *tag) {
                                                 [SR_BOOL] = "BOOL",
                                                 [SR_C64] = "C64",
                                                 [SR_C128] = "C128"};
+    return tags[dtype];
+}
+
+static sr_dtype dtype_of(const char *tag) {
     for (sr_dtype dtype = SR_F64; dtype <= SR_C128; dtype++)
-        if (strcmp(tag, tags[dtype]) == 0)
+        if (strcmp(tag, sr_safetensors_tag(dtype)) == 0)
             return dtype;
     return SR_NO_DTYPE;
 }
@@ -136,7 +140,7 @@ static bool find_header(header *self, uint64_t *data_start) {
     if (!head)
         return false;
     uint64_t length = got == LENGTH_BYTES ? sr_little(head, LENGTH_BYTES) : 0;
-    if (length > MOST_HEADER)
+    if (length > SR_MOST_SAFETENSORS_HEADER)
         return SR_FAIL(error, "%s: a safetensors header of %" PRIu64 " bytes is past the limit of 100 MB",
                        self->source->name, length);
     *data_start = LENGTH_BYTES + length;

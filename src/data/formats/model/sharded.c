@@ -86,6 +86,10 @@ static char *choose_file(const char *folder, sr_error *error) {
     return path;
 }
 
+bool sr_is_named_as_shard(const char *path) {
+    return fnmatch("*-[0-9]*-of-[0-9]*", basename(path), 0) == 0;
+}
+
 /* The user has not named it, so it must not be a device or a pipe, on which we could wait for ever. */
 sr_source *sr_open_shard(sr_store *store, const char *path, const sr_source *named, sr_error *error) {
     struct stat status;
@@ -117,7 +121,7 @@ static bool take_word(model *self) {
     return sr_tokens_json_string(&self->scan, &self->word);
 }
 
-static bool leaves_folder(const char *path) {
+bool sr_leaves_folder(const char *path) {
     for (const char *part = path; *part; part += strcspn(part, "/"), part += strspn(part, "/"))
         if (strncmp(part, "..", 2) == 0 && (part[2] == '/' || part[2] == '\0'))
             return true;
@@ -138,7 +142,7 @@ static bool take_entry(model *self) {
         return SR_FAIL(error, "the index has tensor '%s' twice", self->word.data);
     if (!sr_tokens_take(&self->scan, ":") || !number_word(self, &self->shard_names, &in))
         return false;
-    if (leaves_folder(self->word.data))
+    if (sr_leaves_folder(self->word.data))
         return SR_FAIL(error, "the path of shard '%s' is absolute or has a '..' part; shards must lie with their index",
                        self->word.data);
     if (in == self->shards.count && !SR_PUSH(&self->shards, ((shard){NULL, in, number}), error))

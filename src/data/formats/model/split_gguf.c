@@ -40,7 +40,7 @@ static bool stands_for_all(const sr_source *source, sr_gguf_part part, const sr_
         char *path = path_of_part(source->name, index, part.count, error);
         if (!path)
             return false;
-        *does = access(path, F_OK) == 0 && !(request->storage && is_input(path, request->inputs));
+        *does = !(request->storage && is_input(path, request->inputs));
         free(path);
     }
     return true;
@@ -48,7 +48,9 @@ static bool stands_for_all(const sr_source *source, sr_gguf_part part, const sr_
 
 static bool list_part(sr_store *store, const sr_source *first, sr_gguf_part wanted, sr_error *error) {
     char *path = path_of_part(first->name, wanted.index, wanted.count, error);
-    sr_source *source = path ? sr_open_shard(store, path, first, error) : NULL;
+    bool is_there = path && (access(path, F_OK) == 0 ||
+                             SR_FAIL(error, "%s: this part of the split model is missing; fetch it", path));
+    sr_source *source = is_there ? sr_open_shard(store, path, first, error) : NULL;
     free(path);
     sr_gguf_part own;
     if (!source || !sr_gguf_list(store, source, &own, error))

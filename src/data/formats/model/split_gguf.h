@@ -5,7 +5,7 @@
 #include "data/formats/format.h"
 #include "data/formats/model/gguf.h"
 
-/* The first part stands for the whole model, if the others lie beside it and none of them is an input too. Any part
+/* The first part stands for the whole model, unless another part is an input too. Any part
  * that is read alone ends with an array that stands for the others, as numbers that cannot be read. */
 bool sr_split_gguf_list(sr_store *store, sr_source *source, const sr_list_request *request, sr_error *error);
 bool sr_is_other_parts(const sr_array *array);

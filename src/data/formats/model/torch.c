@@ -83,25 +83,6 @@ static sr_py_id item(const lister *self, sr_py_id id, uint32_t index) {
     return sr_py_item(&self->pickle, id, index);
 }
 
-static bool to_count(const lister *self, sr_py_id id, uint64_t *count) {
-    const sr_py_value *value = sr_py(&self->pickle, id);
-    *count = (uint64_t)value->integer;
-    return value->kind == SR_PY_INTEGER && value->integer >= 0;
-}
-
-/* It is empty if the value is no text. */
-typedef struct {
-    char text[MOST_WORD];
-} word;
-
-static word word_of(const lister *self, sr_py_id id) {
-    const sr_py_value *value = sr_py(&self->pickle, id);
-    word spelt = {{0}};
-    if (value->kind == SR_PY_TEXT && value->count < MOST_WORD)
-        memcpy(spelt.text, value->text, value->count);
-    return spelt;
-}
-
 static sr_dtype dtype_of_storage(const char *name) {
     static const char *const classes[SR_DTYPES] = {
         [SR_F64] = "DoubleStorage",    [SR_F32] = "FloatStorage",        [SR_F16] = "HalfStorage",
@@ -130,19 +111,19 @@ static bool read_view(const lister *self, sr_py_id arguments, sr_array *array, s
         return SR_FAIL(self->error, "%s: it has more than %d axes, which is the limit", array->title, SR_MOST_AXES);
     view->shape.rank = (int)lengths->count;
     for (uint32_t axis = 0; axis < lengths->count; axis++)
-        if (!to_count(self, item(self, shape, axis), &view->shape.length[axis]) ||
-            !to_count(self, item(self, strides, axis), &view->stride[axis]))
+        if (!sr_py_count(&self->pickle, item(self, shape, axis), &view->shape.length[axis]) ||
+            !sr_py_count(&self->pickle, item(self, strides, axis), &view->stride[axis]))
             return malformed(self, array);
     array->shape = view->shape;
-    return to_count(self, item(self, arguments, OFFSET), &array->offset) || malformed(self, array);
+    return sr_py_count(&self->pickle, item(self, arguments, OFFSET), &array->offset) || malformed(self, array);
 }
 
 /* The id's count of elements is of the storage's own dtype. */
 static bool open_storage(lister *self, sr_py_id id, sr_dtype dtype, sr_array *array) {
     char name[MOST_WORD + 8];
-    snprintf(name, sizeof name, "data/%s", word_of(self, item(self, id, ID_KEY)).text);
+    snprintf(name, sizeof name, "data/%s", sr_py_word_of(&self->pickle, item(self, id, ID_KEY)).text);
     uint64_t elements;
-    if (!to_count(self, item(self, id, ID_ELEMENTS), &elements))
+    if (!sr_py_count(&self->pickle, item(self, id, ID_ELEMENTS), &elements))
         return malformed(self, array);
     if (!open_member(self, name, &array->source))
         return false;
@@ -186,8 +167,9 @@ static bool describe_tensor(lister *self, const sr_torch_find *find, sr_array *a
         return malformed(self, array);
     if (!read_view(self, find->arguments, array, &view))
         return false;
-    word class = word_of(self, item(self, item(self, id, ID_CLASS), 1));
-    word type = find->has_dtype ? word_of(self, item(self, item(self, find->arguments, DTYPE), 1)) : class;
+    sr_py_word class = sr_py_word_of(&self->pickle, item(self, item(self, id, ID_CLASS), 1));
+    sr_py_word type =
+        find->has_dtype ? sr_py_word_of(&self->pickle, item(self, item(self, find->arguments, DTYPE), 1)) : class;
     sr_dtype stored = dtype_of_storage(class.text),
              dtype = find->has_dtype ? sr_dtype_of_numpy_name(type.text) : stored;
     if (!stored || !dtype)

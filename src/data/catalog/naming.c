@@ -1,0 +1,130 @@
+#include "data/catalog/naming.h"
+
+#include "data/array/rename.h"
+
+typedef struct {
+    sr_listing *listing;
+    const sr_list_request *request;
+    sr_renames *renames;
+    sr_error *error;
+} namer;
+
+static sr_array *array_at(const namer *self, size_t index) {
+    return sr_store_array(self->listing->store, index);
+}
+
+/* A name that cannot be made is reported when the column's array is renamed. */
+static sr_column_use use_renamed(void *context, const char *name) {
+    const namer *self = context;
+    sr_error later;
+    const char *renamed = name ? sr_renamed(self->renames, name, &later) : NULL;
+    return self->request->use(self->request->context, renamed ? renamed : name);
+}
+
+static bool see_renamed(void *context, const char *const *names, size_t count, sr_error *error) {
+    const namer *self = context;
+    char **renamed = sr_new(count, sizeof *renamed, error);
+    bool seen = renamed != NULL;
+    for (size_t i = 0; seen && i < count; i++) {
+        const char *name = sr_renamed(self->renames, names[i], error);
+        seen = name && (renamed[i] = sr_format(error, "%s", name));
+    }
+    seen = seen && self->request->see_header(self->request->context, (const char *const *)renamed, count, error);
+    for (size_t i = 0; renamed && i < count; i++)
+        free(renamed[i]);
+    free(renamed);
+    return seen;
+}
+
+static bool rename_array(const namer *self, sr_array *array, sr_string_table *taken) {
+    const char *name = sr_renamed(self->renames, array->name, self->error);
+    uint32_t earlier = taken->count, number;
+    if (!name || !sr_string_table_intern(taken, name, strlen(name), &number, self->error))
+        return false;
+    if (!*name && *array->name)
+        return SR_FAIL(self->error, "%s: --rename leaves nothing of its name", array->title);
+    if (number != earlier)
+        return SR_FAIL(self->error, "%s: after --rename, it and another array are both called '%s'", array->title,
+                       name);
+    return name == array->name || sr_array_rename(array, NULL, name, self->error);
+}
+
+static bool rename_all(const namer *self) {
+    const sr_contents *contents = &self->listing->contents;
+    sr_string_table taken = {0};
+    bool done = true;
+    for (size_t i = contents->first; done && self->renames && i < contents->end; i++)
+        done = !array_at(self, i)->name || rename_array(self, array_at(self, i), &taken);
+    sr_string_table_free(&taken);
+    return done;
+}
+
+/* What follows the group and its separator in the name, or NULL. The group may be written with that separator. */
+static const char *name_in_group(const char *name, const char *group) {
+    size_t length = strlen(group);
+    if (!name || !length || strncmp(name, group, length) != 0)
+        return NULL;
+    const char *separator = name + length - (strchr("./", group[length - 1]) != NULL);
+    return (*separator == '.' || *separator == '/') && separator[1] ? separator + 1 : NULL;
+}
+
+static bool has_group(const namer *self, const char *group) {
+    for (size_t i = self->listing->contents.first; i < self->listing->contents.end; i++)
+        if (name_in_group(array_at(self, i)->name, group))
+            return true;
+    return false;
+}
+
+/* Whether an array will have that name. */
+static bool has_array(const namer *self, const char *wanted) {
+    sr_error later;
+    for (size_t i = self->listing->contents.first; i < self->listing->contents.end; i++) {
+        const char *name = array_at(self, i)->name;
+        name = name && self->renames ? sr_renamed(self->renames, name, &later) : name;
+        if (name && strcmp(name, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The others move past the listing's end, and go by their titles, so that none passes for an array of the group. */
+static bool keep_group(const namer *self, const char *group) {
+    sr_contents *contents = &self->listing->contents;
+    sr_array **arrays = self->listing->store->arrays.at;
+    size_t kept = contents->first;
+    for (size_t i = contents->first; i < contents->end; i++) {
+        sr_array *array = arrays[i];
+        const char *inner = name_in_group(array->name, group);
+        if (!sr_array_set_name(array, inner ? inner : array->title, self->error))
+            return false;
+        if (inner) {
+            arrays[i] = arrays[kept];
+            arrays[kept++] = array;
+        }
+    }
+    contents->end = kept;
+    self->listing->is_group = true;
+    return true;
+}
+
+/* The group may be spelt as it is stored, or as the rules leave it. A table's columns were read for other picks. */
+static bool name_arrays(const namer *self, const char *pick) {
+    if (!pick || !self->listing->contents.format->has_header || has_array(self, pick))
+        return rename_all(self);
+    const char *group = sr_listing_name_for(self->listing, pick);
+    if (has_group(self, group))
+        return keep_group(self, group) && rename_all(self);
+    return rename_all(self) && (!has_group(self, pick) || keep_group(self, pick));
+}
+
+bool sr_list_named(sr_listing *listing, sr_source *file, const sr_list_request *request, sr_renames *renames,
+                   const char *pick, sr_error *error) {
+    namer self = {listing, request, renames && renames->rules.count ? renames : NULL, error};
+    sr_list_request own = *request;
+    if (self.renames) {
+        own.use = use_renamed;
+        own.see_header = request->see_header ? see_renamed : NULL;
+        own.context = &self;
+    }
+    return sr_contents_list(&listing->contents, listing->store, file, &own, error) && name_arrays(&self, pick);
+}
