@@ -1,4 +1,4 @@
-"""Times the mean of a cached field, over time and over space, beside xarray and CDO."""
+"""Times the mean of a cached field, over time and over space, beside xarray, CDO and tensorstore."""
 
 import argparse
 import shutil
@@ -35,6 +35,16 @@ for part in (slice(1), slice(None)):
         mean = data.t[part, part, part].mean(axes)
         mean.compute(**({'num_workers': threads, 'scheduler': sys.argv[4]} if threads else {}))
 print(time.perf_counter() - start)"""
+
+# Each thread reads and adds up its own steps.
+TENSORSTORE = """import concurrent.futures, sys, tensorstore, time
+start, threads = time.perf_counter(), int(sys.argv[2])
+field = tensorstore.open({'driver': 'zarr', 'kvstore': {'driver': 'file', 'path': sys.argv[1]}}).result()
+def add(first): return sum(field[step].read().result() for step in range(first, field.shape[0], threads))
+with concurrent.futures.ThreadPoolExecutor(threads) as pool:
+    mean = sum(pool.map(add, range(threads))) / field.shape[0]
+print(time.perf_counter() - start)"""
+TENSORSTORE_TARGETS = {"Zarr zstd": 2.5, "Zarr blosc": 1.7}
 
 
 def first_mean(kind: str, over: str) -> float:
@@ -106,6 +116,17 @@ class Rows:
         record = {"times": times, "missing": [name for name in peers if name not in times]}
         return record | {"checks": [*checks, at_most("MiB", processes.peak_heap(words), 512)]}
 
+    def _beside_tensorstore(self, kind: str) -> Record:
+        harness.need("tensorstore")
+        words: Words = [self.options.program, "mean", self._field(kind), "--select=t", "--axis=time"]
+        processes.verify(harness.run(words, self.options.timeout), first_mean(kind, "time"))
+        words = [*words, "--to=npy", "-o", "/dev/null"]
+        times = processes.race({"splitred": Command([words])}, BUDGET, self.options.timeout)
+        peer: Words = [sys.executable, "-c", TENSORSTORE, self._field(kind) / "t", str(CORES)]
+        theirs = float(harness.run(peer, self.options.timeout))
+        check = at_least("speed", theirs / times["splitred"]["seconds"], TENSORSTORE_TARGETS[kind])
+        return {"times": times | {"tensorstore": {"seconds": theirs, "runs": 1}}, "checks": [check]}
+
     def _many_chunks(self) -> Record:
         self._clear()
         row = fields.period()[0, 0, :1024]
@@ -123,6 +144,8 @@ class Rows:
             for over in OVER:
                 for threads in (2, 16):
                     yield f"{kind}, {over}, {threads} threads", partial(self._mean, kind, over, threads)
+            if kind in TENSORSTORE_TARGETS:
+                yield f"{kind}, time, beside tensorstore", partial(self._beside_tensorstore, kind)
         yield "10 times the chunks", self._many_chunks
 
 

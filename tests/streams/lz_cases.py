@@ -58,12 +58,19 @@ def made_up_frame(rng: Random) -> bytes:
     """What libzstd seldom writes: empty blocks, repeated literals, and tables of one symbol that repeat distances."""
     blocks = [block(0, rng.randbytes(300))]
     for _ in range(rng.randrange(60)):
-        count, literals, offset, match = rng.randint(1, 7), rng.randrange(3), rng.choice([0, 1, 1, 6]), rng.randrange(32)
+        count, literals, offset, match = (
+            rng.randint(1, 7),
+            rng.randrange(3),
+            rng.choice([0, 1, 1, 6]),
+            rng.randrange(32),
+        )
         bits = (1 << count * offset | rng.getrandbits(count * offset)).to_bytes(count * offset // 8 + 1, "little")
         head = rng.choice([bytes([20 << 3]) + rng.randbytes(20), bytes([20 << 3 | 1, 7])])
         coded = block(2, head + bytes([count, 0x54, literals, offset, match]) + bits)
         again = coded + block(2, head + bytes([count, 0xFC]) + bits)
-        blocks.append(rng.choice([coded, again, block(0, b""), block(1, b"\3", rng.randrange(900)), block(2, head + b"\0")]))
+        blocks.append(
+            rng.choice([coded, again, block(0, b""), block(1, b"\3", rng.randrange(900)), block(2, head + b"\0")])
+        )
     start = MAGIC + b"\0\x10" + b"".join(blocks)
     data = max(judge(start + block(0, b"", is_last=True), 0), key=bool) or b""
     return start + block(0, bytes(-len(data) % ROW_BYTES), is_last=True)
@@ -141,7 +148,10 @@ def blosc_chunks_case(rng: Random, most: int) -> Case:
     def encode(data: bytes) -> bytes:
         room = ctypes.create_string_buffer(len(data) + 16)
         level, shuffle, item = rng.choice([1, 5, 9]), rng.randrange(3), c_size_t(rng.choice([1, 2, 3, 4, 4, 8, 20]))
-        codec, block_size = rng.choice([b"lz4", b"lz4", b"lz4hc", b"zstd", b"zstd", b"blosclz"]), rng.choice([0, 256, 3000])
+        codec, block_size = (
+            rng.choice([b"lz4", b"lz4", b"lz4hc", b"zstd", b"zstd", b"blosclz"]),
+            rng.choice([0, 256, 3000]),
+        )
         sizes = c_size_t(len(data)), c_size_t(len(room)), c_size_t(block_size)
         made = library.blosc_compress_ctx(level, shuffle, item, sizes[0], data, room, sizes[1], codec, sizes[2], 1)
         return room.raw[:made]

@@ -104,14 +104,15 @@ static bool decode_on_host(sr_device_chunks *self, const sr_staged_chunks *stage
 }
 
 /* Gives the output, or NULL. */
-static uint8_t *decode_pieces(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t *failed, sr_error *error) {
-    sr_piece_batch batch = {codec_of(self->chunks),
+static uint8_t *decode_pieces(sr_device_chunks *self, const sr_codec *codec, sr_staged_chunks *staged, uint64_t *failed,
+                              sr_error *error) {
+    sr_piece_batch batch = {codec,
                             staged->bytes,
                             staged->input.at,
                             staged->pieces.at,
                             (uint32_t)staged->pieces.count,
                             (uint32_t)self->chunks->bytes};
-    if (!self->decoder && !(self->decoder = batch.codec->on_device->open_pieces(self->device, error)))
+    if (!self->decoder && !(self->decoder = codec->on_device->open_pieces(self->device, error)))
         return NULL;
     uint8_t *output = self->decoder->decode(self->decoder, &batch, error);
     for (size_t i = 0; output && i < staged->parts.count; i++) {
@@ -142,11 +143,12 @@ static uint32_t most_tiles(const sr_staged_chunks *staged, uint32_t rank) {
 bool sr_place_chunks(sr_device_chunks *self, sr_staged_chunks *staged, sr_placing job, uint64_t elements,
                      uint64_t *failed, sr_error *error) {
     const sr_chunks *chunks = self->chunks;
+    const sr_codec *codec = codec_of(chunks);
     sr_input_queue *device = self->device;
     if (!reserve(self, &self->parts, SR_BYTES_OF(&staged->parts), error) ||
         !reserve(self, &self->window, elements * chunks->chunk.element_size, error) ||
         !upload(self, staged, 0, chunks->bytes < LEAST_SENT_CHUNK ? staged->used : 0, true, error) ||
-        (staged->pieces.count && !(job.decoded = decode_pieces(self, staged, failed, error))))
+        (codec && staged->pieces.count && !(job.decoded = decode_pieces(self, codec, staged, failed, error))))
         return false;
     job.input = staged->input.at;
     job.parts = self->parts.at;
