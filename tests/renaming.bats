@@ -48,6 +48,15 @@ np.savez('b', **{'w': [1], 'b': [2]}); np.savez('e', **{'fc': [1], 'fc.w': [2]})
     refuses "no input has an array 'w'" splitred dist c.npz:model.net --with b.npz --total
 }
 
+@test "the fields of a table's struct are a group" {
+    tar -xzf "$TESTDATA/tables/tables.tar.gz"
+    whole=$(splitred sum nested.parquet --select 'a.*' -q | cut -c3-)
+    [[ $whole == b*c.d* ]]
+    gives "$whole" splitred sum nested.parquet:a -q
+    gives "$whole" splitred sum nested.parquet:z --rename 's/^a/z/' -q
+    gives 'b\t0\nc.d\t0' splitred dist nested.parquet:a --with nested.parquet:a -q
+}
+
 @test "diff gives the rule that pairs names, if there is one that works" {
     py "def save(file, *names): np.savez(file, **dict.fromkeys(names, [1]))
 save('plain', 'model.a', 'model.b', 'head')

@@ -5,7 +5,8 @@
 typedef struct {
     sr_listing *listing;
     const sr_list_request *request;
-    sr_renames *renames;
+    sr_renames *renames; /* these two may be NULL */
+    const char *pick;
     sr_error *error;
 } namer;
 
@@ -13,16 +14,44 @@ static sr_array *array_at(const namer *self, size_t index) {
     return sr_store_array(self->listing->store, index);
 }
 
-/* A name that cannot be made is reported when the column's array is renamed. */
+/* What follows the group and its separator in the name, or NULL. The group may be written with that separator. */
+static const char *name_in_group(const char *name, const char *group) {
+    size_t length = strlen(group);
+    if (!name || !length || strncmp(name, group, length) != 0)
+        return NULL;
+    const char *separator = name + length - (strchr("./", group[length - 1]) != NULL);
+    return (*separator == '.' || *separator == '/') && separator[1] ? separator + 1 : NULL;
+}
+
+/* A column of text is never in a group, since its table is parsed for just the columns that are wanted. */
+static bool may_pick_group(const namer *self) {
+    return self->pick && self->listing->contents.format->has_header;
+}
+
+/* A name that cannot be made is reported when its array is renamed. */
+static const char *new_name(const namer *self, const char *name) {
+    sr_error later;
+    const char *renamed = name && self->renames ? sr_renamed(self->renames, name, &later) : NULL;
+    return renamed ? renamed : name;
+}
+
+/* Any column of a group is wanted, and may be an operand under its name in there. */
 static sr_column_use use_renamed(void *context, const char *name) {
     const namer *self = context;
-    sr_error later;
-    const char *renamed = name ? sr_renamed(self->renames, name, &later) : NULL;
-    return self->request->use(self->request->context, renamed ? renamed : name);
+    const sr_list_request *request = self->request;
+    sr_column_use use = request->use(request->context, new_name(self, name));
+    if (use || !may_pick_group(self))
+        return use;
+    const char *inner = name_in_group(name, self->pick);
+    inner = inner ? new_name(self, inner) : name_in_group(new_name(self, name), self->pick);
+    use = inner ? request->use(request->context, inner) : SR_COLUMN_UNUSED;
+    return use || !inner ? use : request->whole;
 }
 
 static bool see_renamed(void *context, const char *const *names, size_t count, sr_error *error) {
     const namer *self = context;
+    if (!self->renames)
+        return self->request->see_header(self->request->context, names, count, error);
     char **renamed = sr_new(count, sizeof *renamed, error);
     bool seen = renamed != NULL;
     for (size_t i = 0; seen && i < count; i++) {
@@ -59,15 +88,6 @@ static bool rename_all(const namer *self) {
     return done;
 }
 
-/* What follows the group and its separator in the name, or NULL. The group may be written with that separator. */
-static const char *name_in_group(const char *name, const char *group) {
-    size_t length = strlen(group);
-    if (!name || !length || strncmp(name, group, length) != 0)
-        return NULL;
-    const char *separator = name + length - (strchr("./", group[length - 1]) != NULL);
-    return (*separator == '.' || *separator == '/') && separator[1] ? separator + 1 : NULL;
-}
-
 static bool has_group(const namer *self, const char *group) {
     for (size_t i = self->listing->contents.first; i < self->listing->contents.end; i++)
         if (name_in_group(array_at(self, i)->name, group))
@@ -77,10 +97,8 @@ static bool has_group(const namer *self, const char *group) {
 
 /* Whether an array will have that name. */
 static bool has_array(const namer *self, const char *wanted) {
-    sr_error later;
     for (size_t i = self->listing->contents.first; i < self->listing->contents.end; i++) {
-        const char *name = array_at(self, i)->name;
-        name = name && self->renames ? sr_renamed(self->renames, name, &later) : name;
+        const char *name = new_name(self, array_at(self, i)->name);
         if (name && strcmp(name, wanted) == 0)
             return true;
     }
@@ -107,9 +125,10 @@ static bool keep_group(const namer *self, const char *group) {
     return true;
 }
 
-/* The group may be spelt as it is stored, or as the rules leave it. A table's columns were read for other picks. */
-static bool name_arrays(const namer *self, const char *pick) {
-    if (!pick || !self->listing->contents.format->has_header || has_array(self, pick))
+/* The group may be spelt as it is stored, or as the rules leave it. */
+static bool name_arrays(const namer *self) {
+    const char *pick = self->pick;
+    if (!may_pick_group(self) || has_array(self, pick))
         return rename_all(self);
     const char *group = sr_listing_name_for(self->listing, pick);
     if (has_group(self, group))
@@ -119,12 +138,12 @@ static bool name_arrays(const namer *self, const char *pick) {
 
 bool sr_list_named(sr_listing *listing, sr_source *file, const sr_list_request *request, sr_renames *renames,
                    const char *pick, sr_error *error) {
-    namer self = {listing, request, renames && renames->rules.count ? renames : NULL, error};
+    namer self = {listing, request, renames && renames->rules.count ? renames : NULL, pick, error};
     sr_list_request own = *request;
-    if (self.renames) {
+    if (self.renames || pick) {
         own.use = use_renamed;
         own.see_header = request->see_header ? see_renamed : NULL;
         own.context = &self;
     }
-    return sr_contents_list(&listing->contents, listing->store, file, &own, error) && name_arrays(&self, pick);
+    return sr_contents_list(&listing->contents, listing->store, file, &own, error) && name_arrays(&self);
 }
