@@ -2,13 +2,13 @@
 
 #include "base/tuning.h"
 
-/* Whether reading it beside others takes no decoder, and no other input's turn. */
+/* Whether reading it beside others takes no decoder or windows of chunks, and no other input's turn. */
 static bool reads_in_place(const sr_array *array) {
     for (size_t i = 0; i < array->part_count; i++)
         if (!reads_in_place(array->parts[i]))
             return false;
-    return (array->is_tensor || !array->is_encoded) && (!array->source || sr_source_is_random(array->source)) &&
-           (!array->base || reads_in_place(array->base));
+    return (array->is_tensor || !(array->is_encoded || array->open_reader)) &&
+           (!array->source || sr_source_is_random(array->source)) && (!array->base || reads_in_place(array->base));
 }
 
 /* A tile is under twice this, and so fits one launch. */
