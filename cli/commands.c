@@ -140,7 +140,7 @@ static bool list(work *self) {
 
 static void mention_unkept(const options *parsed) {
     const char *unkept[] = {parsed->output.header ? "--header" : NULL, parsed->output.index ? "--index" : NULL,
-                            parsed->output.hex ? "--hex" : NULL};
+                            parsed->output.hex ? "--hex" : NULL, parsed->output.coords ? "--coords" : NULL};
     for (size_t i = 0; parsed->request.partial && i < sizeof unkept / sizeof *unkept; i++)
         if (unkept[i])
             sr_say(SR_NOTICE, "%s: a state does not keep this; give it to the last merge", unkept[i]);

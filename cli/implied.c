@@ -8,9 +8,11 @@ static bool may_stream_text(const options *parsed) {
     const sr_choices *choices = &parsed->choices;
     bool has_operands = parsed->layout.keys || parsed->layout.offsets || parsed->layout.offset_list.at ||
                         inputs->with || choices->weights || choices->condition_count;
-    bool is_rearranged = inputs->concat || choices->stack || choices->slice || choices->rollup || parsed->shard;
+    bool is_rearranged =
+        inputs->concat || choices->stack || choices->slice || choices->sel || choices->rollup || parsed->shard;
     const char *group = parsed->layout.group;
-    has_operands |= choices->counts_rows || parsed->layout.later_groups.count || (group && strchr(group, ','));
+    has_operands |= choices->counts_rows || parsed->layout.later_groups.count ||
+                    (group && strpbrk(group, *group == ':' ? ",." : ","));
     return (parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST) && inputs->path_count == 1 &&
            !has_operands && !is_rearranged;
 }

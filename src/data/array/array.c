@@ -202,6 +202,13 @@ int sr_array_axis_called(const sr_array *array, const char *name) {
     return -1;
 }
 
+const char *sr_array_note(const sr_array *array, const char *name) {
+    for (size_t i = 0; i < array->note_count; i++)
+        if (strcmp(array->notes[i].name, name) == 0)
+            return array->notes[i].text;
+    return NULL;
+}
+
 const char *sr_array_type_name(const sr_array *array) {
     if (array->type_name)
         return array->type_name;

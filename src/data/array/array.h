@@ -32,6 +32,13 @@ typedef struct {
     char *label;
 } sr_enum_label;
 
+/* An attribute that is only handed on to the output: a text, or else numbers. */
+typedef struct {
+    const char *name, *text;
+    const double *numbers;
+    size_t count;
+} sr_note;
+
 /* The costly part of reading an array, where a GPU can take it over. */
 typedef enum { SR_NO_HEAVY_WORK, SR_INFLATING_CHUNKS, SR_EXPANDING_BLOCKS } sr_heavy_work;
 
@@ -65,11 +72,16 @@ struct sr_array {
     sr_axis *axes;      /* one for each axis, or NULL if none has a name; see sr_array_name_axis */
     bool is_static;     /* it lacks the time or unlimited axis that others in its file have */
     int cut_axis;       /* where its axis 0 stood before keys moved it to the front; results put the keys back there */
+    const struct sr_cut *cut; /* what cuts its axis 0 into cells, or NULL */
     /* Of a coordinate: another that it was last found to equal, or to be the reverse of; or NULL. */
     const sr_array *same_as, *reverse_of;
-    char *units, *calendar;               /* or NULL */
-    SR_VECTOR(sr_enum_label) enum_labels; /* if its integers are those of an enum; it owns the labels */
-    bool is_tensor;                       /* of a checkpoint */
+    char *units, *calendar;                /* or NULL */
+    SR_VECTOR(sr_enum_label) enum_labels;  /* if its integers are those of an enum; it owns the labels */
+    const sr_note *notes;                  /* the store owns these and the companions */
+    const struct sr_companion *companions; /* see companions.h */
+    size_t note_count, companion_count;
+    bool is_cell_area;    /* of another array */
+    bool is_tensor;       /* of a checkpoint */
     bool is_plain_number; /* that a checkpoint holds beside its tensors, such as a step or a learning rate */
 
     /* Arrays with the same one are columns of a table, which are best read side by side. NULL for any other. */
@@ -127,6 +139,8 @@ bool sr_array_copy_axis(sr_array *array, int axis, const sr_array *model, int mo
 void sr_array_forget_axes(sr_array *array);
 /* The first axis of that name, or -1. */
 int sr_array_axis_called(const sr_array *array, const char *name);
+/* The text of its note of that name, or NULL. */
+const char *sr_array_note(const sr_array *array, const char *name);
 /* For users: "f32", "q4_k", "text". */
 const char *sr_array_type_name(const sr_array *array);
 /* Whether their dtypes are the same, as users see them. */

@@ -118,6 +118,8 @@ sr_array *sr_array_converted(sr_store *store, sr_array *base, const sr_conversio
     array->missing_bits = mark_of_missing(base, conversion);
     array->shape = base->shape;
     array->cut_axis = base->cut_axis;
+    array->companions = base->companions;
+    array->companion_count = base->companion_count;
     array->base = base;
     array->open_reader = open_rows;
     array->open_slice = base->open_slice ? open_slice : NULL;

@@ -4,10 +4,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-static int64_t divide_down(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
-
 /* Years are counted from March, so that a leap day is the last of its year. */
 int64_t sr_day_number(sr_calendar calendar, int64_t year, int month, int day) {
     if (calendar == SR_360_DAY_CALENDAR)
@@ -22,13 +18,13 @@ int64_t sr_day_number(sr_calendar calendar, int64_t year, int month, int day) {
     case SR_ALL_LEAP_CALENDAR:
         return days + years - (1969 * 366 + 306);
     case SR_JULIAN_CALENDAR:
-        return days + divide_down(years, 4) - 719470;
+        return days + sr_divide_down(years, 4) - 719470;
     default:
-        return days + divide_down(years, 4) - divide_down(years, 100) + divide_down(years, 400) - 719468;
+        return days + sr_divide_down(years, 4) - sr_divide_down(years, 100) + sr_divide_down(years, 400) - 719468;
     }
 }
 
-static bool has_day(sr_calendar calendar, int64_t year, int month, int day) {
+bool sr_has_day(sr_calendar calendar, int64_t year, int month, int day) {
     if (month < 1 || month > 12 || day < 1)
         return false;
     if (calendar == SR_STANDARD_CALENDAR && year == 1582 && month == 10 && day > 4 && day < 15)
@@ -64,6 +60,10 @@ static bool lacks_year_zero(sr_calendar calendar) {
     return calendar == SR_STANDARD_CALENDAR || calendar == SR_JULIAN_CALENDAR;
 }
 
+int64_t sr_written_year(sr_calendar calendar, int64_t year) {
+    return year - (year < 1 && lacks_year_zero(calendar));
+}
+
 static bool take_date(const char **text, sr_calendar calendar, int64_t *days) {
     bool is_negative = take_mark(text, "-"), is_packed = digits_at(*text) == 8;
     if (!digits_at(*text))
@@ -73,7 +73,7 @@ static bool take_date(const char **text, sr_calendar calendar, int64_t *days) {
     int day = is_packed || take_mark(text, "-/") ? take_number(text, 2) : 1;
     if (is_negative)
         year = lacks_year_zero(calendar) - year;
-    if (digits_at(*text) || !has_day(calendar, year, month, day))
+    if (digits_at(*text) || !sr_has_day(calendar, year, month, day))
         return false;
     *days = sr_day_number(calendar, year, month, day);
     return true;
@@ -127,17 +127,13 @@ bool sr_instant_parse(const char *text, sr_calendar calendar, sr_i128 *instant) 
     return *text == '\0';
 }
 
-typedef struct {
-    int64_t year;
-    int month, day;
-} date;
-
 /* Each guess at the year leaves under a fiftieth of the distance. */
-static date date_of(sr_calendar calendar, int64_t days) {
-    date found = {1970, 1, 1};
+sr_date sr_date_of(sr_calendar calendar, int64_t days) {
+    sr_date found = {1970, 1, 1};
     for (int64_t left; (left = days - sr_day_number(calendar, found.year, 1, 1)) < 0 || left >= 366;)
-        found.year += divide_down(left, 366);
+        found.year += sr_divide_down(left, 366);
     found.year += days >= sr_day_number(calendar, found.year + 1, 1, 1);
+    found.month += (int)(days - sr_day_number(calendar, found.year, 1, 1)) / 31;
     while (found.month < 12 && days >= sr_day_number(calendar, found.year, found.month + 1, 1))
         found.month++;
     found.day += (int)(days - sr_day_number(calendar, found.year, found.month, 1));
@@ -148,10 +144,10 @@ static date date_of(sr_calendar calendar, int64_t days) {
 
 sr_time_text sr_instant_spell(sr_calendar calendar, sr_i128 instant, bool with_clock) {
     sr_i128 clock = (instant % SR_DAY + SR_DAY) % SR_DAY;
-    date day = date_of(calendar, (int64_t)((instant - clock) / SR_DAY));
+    sr_date day = sr_date_of(calendar, (int64_t)((instant - clock) / SR_DAY));
     int seconds = (int)(clock / SR_ATTOSECONDS);
     sr_time_text spelt;
-    day.year -= day.year < 1 && lacks_year_zero(calendar);
+    day.year = sr_written_year(calendar, day.year);
     int length = snprintf(spelt.text, sizeof spelt.text, "%04" PRId64 "-%02d-%02d", day.year, day.month, day.day);
     if (!with_clock)
         return spelt;

@@ -35,3 +35,26 @@ bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint6
 bool sr_reader_finish(sr_reader *reader, sr_error *error) {
     return reader->kind->finish(reader, error);
 }
+
+bool sr_array_pour(sr_array *array, sr_element_taker *take, void *context, sr_error *error) {
+    enum { PIECE = 2048 };
+    uint64_t piece[PIECE];
+    sr_reader *reader = sr_reader_open(array, (sr_selection){0}, error);
+    bool read = reader != NULL;
+    for (uint64_t got = PIECE; read && got == PIECE;)
+        read = sr_reader_read(reader, piece, PIECE, &got, error) && take(context, piece, got, error);
+    read = read && sr_reader_finish(reader, error);
+    sr_reader_close(reader);
+    return read;
+}
+
+void *sr_array_load(sr_array *array, sr_error *error) {
+    uint64_t count = sr_shape_elements(&array->shape), got;
+    void *elements = sr_new(count, sr_dtype_size(array->dtype), error);
+    sr_reader *reader = elements ? sr_reader_open(array, (sr_selection){0}, error) : NULL;
+    bool read = reader && sr_reader_read(reader, elements, count, &got, error) && sr_reader_finish(reader, error);
+    sr_reader_close(reader);
+    if (!read)
+        free(elements);
+    return read ? elements : NULL;
+}

@@ -22,4 +22,17 @@ bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint6
 /* After the last element: checks that nothing follows where nothing may, and any checksum. */
 bool sr_reader_finish(sr_reader *reader, sr_error *error);
 
+/* Hands over all of an array's elements in C order, some at a time. */
+typedef bool sr_element_taker(void *context, const void *elements, uint64_t count, sr_error *error);
+bool sr_array_pour(sr_array *array, sr_element_taker *take, void *context, sr_error *error);
+/* All of them in a new block of memory, which the caller frees. Its lengths must be known. */
+void *sr_array_load(sr_array *array, sr_error *error);
+
+/* Element `at` of some that were read from the array, or NaN if that is missing. */
+static inline sr_number sr_number_at(const sr_array *array, const void *elements, uint64_t at) {
+    bool is_missing =
+        array->has_missing && sr_bits_at(elements, sr_dtype_size(array->dtype), at) == array->missing_bits;
+    return is_missing ? sr_number_of(SR_NAN) : sr_load(array->dtype, elements, at);
+}
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "data/io/stream_source.h"
+
 /* What an array costs besides its struct and names: its item, its source, and the heap's own records. */
 enum { ARRAY_OVERHEAD = 512, LEAST_ALLOWED = 16 << 20 };
 
@@ -11,6 +13,19 @@ bool sr_store_charge(sr_store *store, uint64_t bytes, const char *file, sr_error
            SR_FAIL(error,
                    "%s: the table of arrays takes more than the %" PRIu64 " bytes that --memory allows; raise it", file,
                    store->most_bytes);
+}
+
+void *sr_store_new(sr_store *store, size_t count, size_t size, sr_error *error) {
+    void *memory = sr_new(count, size, error);
+    if (memory && SR_PUSH(&store->owned, memory, error))
+        return memory;
+    free(memory);
+    return NULL;
+}
+
+char *sr_store_text(sr_store *store, const char *text, sr_error *error) {
+    char *copy = sr_store_new(store, strlen(text) + 1, 1, error);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
 sr_source *sr_store_keep(sr_store *store, sr_source *source, sr_error *error) {
@@ -57,6 +72,19 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
     array->is_static = model->is_static;
     array->is_tensor = model->is_tensor;
     array->is_plain_number = model->is_plain_number;
+    array->notes = model->notes;
+    array->note_count = model->note_count;
+    return array;
+}
+
+sr_array *sr_store_spooled(sr_store *store, const char *title, sr_dtype dtype, const sr_shape *shape, sr_spool *spool,
+                           sr_error *error) {
+    sr_source *source = sr_store_keep(store, sr_source_of_spool(title, spool, error), error);
+    sr_array *array = source ? sr_store_new_array(store, source, title, NULL, error) : NULL;
+    if (array) {
+        array->dtype = dtype;
+        array->shape = *shape;
+    }
     return array;
 }
 
@@ -81,5 +109,8 @@ void sr_store_free(sr_store *store) {
         free(array);
     }
     SR_FREE(&store->arrays);
+    for (size_t i = 0; i < store->owned.count; i++)
+        free(store->owned.at[i]);
+    SR_FREE(&store->owned);
     sr_links_free(&store->links);
 }

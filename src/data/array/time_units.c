@@ -158,3 +158,20 @@ bool sr_array_is_time(const sr_array *array) {
            ((is_since(link) || is_among(link, " as ")) &&
             (step_called(unit, SR_360_DAY_CALENDAR) || is_unit_among(unit, " year yr a mon calendar_month ")));
 }
+
+bool sr_units_of_dates(const sr_array *array, sr_time_units *units, sr_error *error) {
+    if (sr_time_units_parse(array->units, array->calendar, units) && units->calendar != SR_DURATION)
+        return true;
+    if (!sr_array_is_time(array))
+        return SR_FAIL(error, "%s: it is no time: its units are '%s', and not such as 'days since 2000-01-01'",
+                       array->title, array->units ? array->units : "");
+    if (calendar_called(array->calendar) == SR_UNKNOWN_CALENDAR)
+        return SR_FAIL(error,
+                       "%s: its calendar '%s' is none of standard, proleptic_gregorian, julian, noleap, all_leap and "
+                       "360_day",
+                       array->title, array->calendar);
+    return SR_FAIL(error,
+                   "%s: its units '%s' give no dates; they must be days or a shorter unit since a date that its "
+                   "calendar has, for months and years have no one length",
+                   array->title, array->units);
+}

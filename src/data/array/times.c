@@ -110,6 +110,15 @@ sr_time_text sr_time_spell(const sr_time_units *units, sr_number value) {
     return spelt;
 }
 
+bool sr_time_second(const sr_time_units *units, sr_number value, int64_t *second) {
+    fixed x;
+    if (!to_instant(units, value, &x))
+        return false;
+    sr_i128 nearest = sr_nearest_second(x.whole, x.fraction != 0);
+    *second = (int64_t)nearest;
+    return nearest > -SR_MOST_SECONDS && nearest < SR_MOST_SECONDS;
+}
+
 static bool converts_to(sr_time a, sr_time b) {
     sr_converted_time converted;
     if (!sr_time_convert(a.units, a.value, b.units, &converted))

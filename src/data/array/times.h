@@ -14,8 +14,8 @@ typedef struct {
 
 /* Whether its units are those of a time, even ones that sr_time_units_parse declines. */
 bool sr_array_is_time(const sr_array *array);
-/* Whether it is NumPy's datetime64 or timedelta64. Those are listed with no dtype, so that they are not reduced, but
- * they can be read as SR_I64. NaT is their missing value. */
+/* Whether it is NumPy's datetime64 or timedelta64. Those are listed with no dtype, and are not reduced, but
+ * they can be given SR_I64 and then be read. NaT is their missing value. */
 bool sr_is_numpy_time(const sr_array *array);
 /* Reads CF's "UNIT since DATE", or NumPy's "datetime64[UNIT]" or "timedelta64[UNIT]". Either text may be NULL. False
  * for anything else, an unknown calendar, and CF's months and years, whose lengths are disputed. */
@@ -41,6 +41,14 @@ bool sr_time_convert(const sr_time_units *from, sr_number value, const sr_time_u
 /* "2020-03-01T12:00:00.25", or "2020-03-01" for a midnight in units of whole days. A
  * duration, or a time that cannot be converted, is spelt as its number. */
 sr_time_text sr_time_spell(const sr_time_units *units, sr_number value);
+
+/* Seconds are counted from 1970 in the calendar, and stay under this, which is a billion years. */
+#define SR_MOST_SECONDS ((int64_t)1 << 55)
+
+/* The units of an array of dates. It fails, with the cause, for any other array and for units that cannot be read. */
+bool sr_units_of_dates(const sr_array *array, sr_time_units *units, sr_error *error);
+/* The nearest second. False if the value is not finite, or out of range. */
+bool sr_time_second(const sr_time_units *units, sr_number value, int64_t *second);
 
 /* An element, as sr_load gives it, with its array's units and dtype. */
 typedef struct {

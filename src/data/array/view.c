@@ -1,5 +1,10 @@
 #include "data/array/view.h"
 
+#include "data/array/companions.h"
+
+/* As sr_view_apply, but with no companions. */
+static sr_array *apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error);
+
 sr_view sr_view_of_slice(const sr_slice *slice) {
     sr_view view = {.slice = *slice};
     for (int axis = 0; axis < slice->rank; axis++)
@@ -105,7 +110,7 @@ static sr_array *view_parts(sr_store *store, const sr_array *base, const sr_view
             continue;
         if (view->shape.rank && view->from[0] == 0)
             own.shape.length[0] = own.slice.range[0].count;
-        sr_array *part = sr_view_apply(store, base->parts[i], &own, error);
+        sr_array *part = apply(store, base->parts[i], &own, error);
         viewed = part && SR_PUSH(&parts, part, error);
     }
     sr_array *joined = viewed ? sr_join_arrays(store, parts.at, parts.count, error) : NULL;
@@ -124,7 +129,7 @@ static sr_array *view_coordinate(sr_store *store, sr_array *coordinate, const sr
                                  sr_error *error) {
     sr_view own = sr_view_of_slice(&(sr_slice){.rank = 1, .range = {view->slice.range[view->from[axis]]}});
     own.reversed = view->reversed >> axis & 1;
-    return sr_view_apply(store, coordinate, &own, error);
+    return apply(store, coordinate, &own, error);
 }
 
 static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, const sr_view *view, sr_error *error) {
@@ -134,8 +139,11 @@ static bool carry_axes(sr_store *store, sr_array *array, const sr_array *base, c
             continue;
         if (!sr_array_copy_axis(array, axis, base, from, error))
             return false;
+        sr_array *names = base->axes[from].names;
         if (view->shape.length[axis] != base->shape.length[from] || view->reversed >> axis & 1)
             array->axes[axis].names = NULL;
+        if (names && names->dtype && !(array->axes[axis].names = view_coordinate(store, names, view, axis, error)))
+            return false;
         sr_array *coordinate = base->axes[from].coordinate;
         if (coordinate == base)
             array->axes[axis].coordinate = array->shape.rank == 1 ? array : NULL;
@@ -152,10 +160,10 @@ static sr_array *slice_parts_first(sr_store *store, const sr_array *base, const 
         cut.from[axis] = axis;
     rest.slice = sr_slice_whole(&cut.shape);
     sr_array *sliced = view_parts(store, base, &cut, error);
-    return sliced ? sr_view_apply(store, sliced, &rest, error) : NULL;
+    return sliced ? apply(store, sliced, &rest, error) : NULL;
 }
 
-sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error) {
+static sr_array *apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error) {
     if (changes_nothing(base, view))
         return base;
     if (base->parts && keeps_parts_apart(view))
@@ -165,7 +173,7 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
         return slice_parts_first(store, base, view, error);
     sr_view of_whole = *view;
     if (base->base && base->base->parts && sr_view_to_base(base, &of_whole))
-        return sr_view_apply(store, base->base, &of_whole, error);
+        return apply(store, base->base, &of_whole, error);
     sr_array *array = sr_store_new_like(store, base, error);
     if (!array)
         return NULL;
@@ -174,6 +182,45 @@ sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr
                     ? sr_read_through_view(store, array, base, view, error)
                     : share_source(array, base, view, error);
     return made && carry_axes(store, array, base, view, error) ? array : NULL;
+}
+
+typedef struct {
+    sr_store *store;
+    const sr_view *view;
+} viewing;
+
+/* The view's axis that shows this one of the base, or -1. */
+static int place_in_view(const sr_view *view, int axis) {
+    int place = view->shape.rank - 1;
+    while (place >= 0 && view->from[place] != axis)
+        place--;
+    return place;
+}
+
+/* A companion keeps the order of its own axes. */
+static bool view_companion(void *context, const sr_array *base, sr_companion *companion, sr_error *error) {
+    const viewing *self = context;
+    sr_slice slice = sr_slice_whole(&companion->array->shape);
+    uint32_t reversed = 0;
+    for (int own = 0, kept = 0; own < slice.rank; own++) {
+        int axis = sr_companion_axis(base, companion, own), place = axis < 0 ? 0 : place_in_view(self->view, axis);
+        if (axis >= 0)
+            slice.range[own] = self->view->slice.range[axis];
+        if (place < 0)
+            slice.dropped |= 1U << own;
+        else
+            reversed |= (uint32_t)(axis >= 0 && self->view->reversed >> place & 1) << kept++;
+    }
+    sr_view view = sr_view_of_slice(&slice);
+    view.reversed = reversed;
+    return (companion->array = apply(self->store, companion->array, &view, error)) != NULL;
+}
+
+sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error) {
+    sr_array *array = apply(store, base, view, error);
+    bool is_new = array && array != base;
+    return !is_new || sr_carry_companions(store, array, base, view_companion, &(viewing){store, view}, error) ? array
+                                                                                                              : NULL;
 }
 
 /* Times that count from different days, for one, would be wrong side by side. */

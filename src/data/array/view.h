@@ -21,8 +21,8 @@ sr_view sr_view_whole(const sr_shape *shape);
 sr_view sr_view_moving(const sr_shape *shape, int axis, int place);
 /* One whose `rank` axes are all new and 1 long, until the caller puts the base's among them. */
 sr_view sr_view_across(const sr_shape *shape, int rank);
-/* Gives `base` itself if the view changes nothing. Axis names and coordinates go along. Only a base that lies at
- * strides in a source may have an unknown length, which the view must take whole, and reverse nothing. */
+/* Gives `base` itself if the view changes nothing. Axis names, coordinates and companions go along. Only a base that
+ * lies at strides in a source may have an unknown length, which the view must take whole, and reverse nothing. */
 sr_array *sr_view_apply(sr_store *store, sr_array *base, const sr_view *view, sr_error *error);
 
 /* The parts have one type, and agree in all lengths but the first. One part is given back as it is. */

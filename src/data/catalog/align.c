@@ -17,10 +17,7 @@ typedef struct {
 typedef bool element_test(const side *a, const side *b, uint64_t at);
 
 static sr_number number_at(const side *self, uint64_t at) {
-    const sr_array *array = self->array;
-    bool is_missing =
-        array->has_missing && sr_bits_at(self->piece, sr_dtype_size(array->dtype), at) == array->missing_bits;
-    return is_missing ? sr_number_of(SR_NAN) : sr_load(array->dtype, self->piece, at);
+    return sr_number_at(self->array, self->piece, at);
 }
 
 static bool same_numbers(const side *a, const side *b, uint64_t at) {

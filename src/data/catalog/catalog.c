@@ -228,6 +228,7 @@ static bool choose(builder *self, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     const sr_choices *choices = &chooser->catalog->choices;
     if (!sr_check_kinds(choices, error) || (choices->slice && !sr_index_parse(&self->index, choices->slice, error)) ||
+        (choices->sel && !sr_sel_parse(&chooser->broadcaster.sel, &chooser->catalog->store, choices->sel, error)) ||
         !sr_patterns_start(&chooser->selected, chooser->inputs->patterns, chooser->inputs->pattern_count, error) ||
         !sr_patterns_start(&chooser->excluded, choices->excluded, choices->excluded_count, error) ||
         !sr_patterns_start(&self->transposed, choices->transposed, choices->transposed_count, error) ||
@@ -347,12 +348,13 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *erro
     builder self = {.chooser = {.catalog = catalog, .inputs = inputs},
                     .arguments = {.catalog = catalog, .memory = inputs->memory, .replay = inputs->replay},
                     .input_count = sr_max(1, inputs->path_count)};
-    self.chooser.broadcaster = (sr_broadcaster){.store = &catalog->store,
-                                                .operands = &self.chooser.operands,
-                                                .layout = inputs->layout,
-                                                .index = catalog->choices.slice ? &self.index : NULL,
-                                                .missing = inputs->text.missing,
-                                                .listing = inputs->listing};
+    self.chooser.broadcaster =
+        (sr_broadcaster){.store = &catalog->store,
+                         .operands = &self.chooser.operands,
+                         .layout = inputs->layout,
+                         .index = catalog->choices.slice || catalog->choices.sel ? &self.index : NULL,
+                         .missing = inputs->text.missing,
+                         .listing = inputs->listing};
     self.grouping.operands = &self.chooser.operands;
     catalog->labels.most_bytes = catalog->store.most_bytes = inputs->memory;
     bool built = (self.listings = sr_new(self.input_count, sizeof *self.listings, error)) && build(&self, error);
@@ -361,9 +363,6 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *erro
 }
 
 void sr_catalog_free(sr_catalog *catalog) {
-    for (size_t i = 0; i < catalog->owned.count; i++)
-        free(catalog->owned.at[i]);
-    SR_FREE(&catalog->owned);
     SR_FREE(&catalog->sought);
     SR_FREE(&catalog->item_list);
     SR_FREE(&catalog->diff.unlike);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/decimal.h"
+#include "data/array/date_text.h"
+#include "data/array/time_parts.h"
 
 /* Of a bare SRC, which tests numbers even where they look like codes. */
 static const char bare_value[] = "0";
@@ -90,6 +92,8 @@ static bool refuse_value(const sr_condition *condition, const char *text, bool h
         advice = "; the signs are == != < <= > >=";
     else if (sr_find_sign(condition->value, &second))
         advice = "; give --where once for each condition";
+    else if (has_source && sr_looks_like_date(condition->value, strlen(condition->value)))
+        advice = ", and a date is written as 2020-03-01 or 2020-03-01T12:00:00";
     return SR_FAIL(error, "--where '%s': the value '%s' is not a number%s", text, condition->value, advice);
 }
 
@@ -121,9 +125,10 @@ bool sr_condition_parse(sr_catalog *catalog, sr_condition *condition, const char
         return false;
     condition->is_absolute = end == text + 3 && strncmp(text, "abs", 3) == 0 && access("abs", F_OK) != 0;
     end = condition->is_absolute ? text : end;
-    if ((end == text || sr_condition_orders(condition)) && !sr_spells_number(condition->value))
-        return refuse_value(condition, text, end > text, error);
     *source = NULL;
-    return end == text ||
-           (*source = sr_catalog_text(catalog, sr_format(error, "%.*s", (int)(end - text), text), error));
+    if (end > text && !(*source = sr_catalog_text(catalog, sr_format(error, "%.*s", (int)(end - text), text), error)))
+        return false;
+    bool may_be_word = *source && (!sr_condition_orders(condition) || sr_date_precision(condition->value) ||
+                                   sr_time_part_in(*source) == SR_SEASON);
+    return may_be_word || sr_spells_number(condition->value) || refuse_value(condition, text, end > text, error);
 }

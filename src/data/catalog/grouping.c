@@ -2,6 +2,7 @@
 
 #include "data/catalog/concat.h"
 #include "data/catalog/key_axis.h"
+#include "data/catalog/key_images.h"
 #include "data/catalog/key_tuples.h"
 #include "data/io/stream_source.h"
 
@@ -56,8 +57,10 @@ static bool join_own_keys(sr_grouping *self, sr_error *error) {
     return parts != NULL;
 }
 
-/* Keys with a named axis must all have the same one, and are read in the direction of the first. */
-static sr_array *combine(sr_catalog *catalog, sr_array *const *keys, size_t count, sr_error *error) {
+/* Keys of one named axis are read in the direction of the first. x is an array that they are for. */
+static sr_array *combine(sr_catalog *catalog, const sr_array *x, sr_array *const *keys, size_t count, sr_error *error) {
+    if (sr_keys_span_axes(x, keys, count))
+        return sr_combine_key_images(&catalog->store, x, keys, count, catalog->choices.no_align, error);
     sr_array *aligned[SR_MOST_PARTS];
     const sr_array *model = NULL;
     for (size_t k = 0; k < count; k++) {
@@ -81,7 +84,8 @@ bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool j
     for (size_t i = 0; i < self->inputs.count; i++) {
         sr_array **keys = self->keys.at + i * count;
         bool is_new = !i || (!joins && memcmp(keys, keys - count, count * sizeof(sr_array *)) != 0);
-        if (is_new && !(combined = combine(catalog, keys, count, error)))
+        const sr_array *x = catalog->items[inputs[i].first < inputs[i].end ? inputs[i].first : 0].array;
+        if (is_new && !(combined = combine(catalog, x, keys, count, error)))
             return false;
         for (size_t item = inputs[i].first; item < inputs[i].end; item++)
             catalog->items[item].operand[SR_GROUP] = combined;
@@ -97,12 +101,17 @@ static sr_array *rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) 
         return NULL;
     sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
     sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;
-    sr_strided rows = {sr_shape_pick(&keys->shape, 1), {0}, sizeof value};
+    sr_strided rows = {sr_shape_pick(&keys->shape, sr_is_key_image(keys) ? UINT32_MAX : 1), {0}, sizeof value};
     if (!array)
         return NULL;
     array->dtype = SR_F64;
     array->is_parsed = true;
-    return sr_array_set_view(array, &rows, error) ? array : NULL;
+    if (!sr_array_set_view(array, &rows, error))
+        return NULL;
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (!sr_array_copy_axis(array, axis, keys, axis, error))
+            return NULL;
+    return array;
 }
 
 bool sr_grouping_give_rows(const sr_grouping *self, sr_error *error) {

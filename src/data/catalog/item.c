@@ -12,16 +12,19 @@ const char *sr_slot_flag(size_t slot) {
     return slot < SR_OPERANDS ? sr_operand_flags[slot] : slot == SR_WEIGHTS_SLOT ? "--weights" : "--where";
 }
 
+bool sr_check_paired_shape(const sr_item *item, size_t slot, sr_error *error) {
+    const sr_array *x = item->array, *operand = slot == SR_WITH || slot == SR_GATHER ? item->operand[slot] : x;
+    return sr_shapes_match(&operand->shape, &x->shape) ||
+           SR_FAIL(error, "%s: %s has shape %s, but %s has %s", operand->title, sr_slot_flag(slot),
+                   sr_shape_spell(&operand->shape).text, x->title, sr_shape_spell(&x->shape).text);
+}
+
 void *sr_catalog_new(sr_catalog *catalog, size_t count, size_t size, sr_error *error) {
-    void *memory = sr_new(count, size, error);
-    if (memory && SR_PUSH(&catalog->owned, memory, error))
-        return memory;
-    free(memory);
-    return NULL;
+    return sr_store_new(&catalog->store, count, size, error);
 }
 
 char *sr_catalog_text(sr_catalog *catalog, char *text, sr_error *error) {
-    if (text && SR_PUSH(&catalog->owned, text, error))
+    if (text && SR_PUSH(&catalog->store.owned, text, error))
         return text;
     free(text);
     return NULL;

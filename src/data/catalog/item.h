@@ -24,8 +24,9 @@ typedef struct {
 typedef struct {
     char *name; /* as the output shows it */
     sr_array *array, *operand[SR_OPERANDS];
-    uint32_t reduced; /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
-    int key_axis;     /* that its keys cut; 0 by the time that the engine sees it */
+    uint32_t reduced;  /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
+    int key_axis;      /* that its keys cut; 0 by the time that the engine sees it */
+    uint32_t key_axes; /* until then, a bit for each axis of keys that have several, and are broadcast; else 0 */
     sr_array *weights;
     bool weights_heed_missing;
     sr_condition *conditions;
@@ -54,6 +55,8 @@ static inline bool sr_item_broadcasts(const sr_item *item) {
 
 sr_array **sr_item_slot(sr_item *item, size_t slot);
 const char *sr_slot_flag(size_t slot);
+/* Fails if the slot is that of --with or --gather, and its array has another shape than the item's. */
+bool sr_check_paired_shape(const sr_item *item, size_t slot, sr_error *error);
 
 /* An input, which gave items `first` to `end` - 1 of the catalog. */
 typedef struct {
@@ -71,7 +74,7 @@ typedef struct {
     size_t kind_count;
     const char *const *renames, *const *transposed; /* of --rename and --transpose, as written */
     size_t rename_count, transposed_count;
-    const char *slice, *weights, *rollup;
+    const char *slice, *sel, *weights, *rollup, *date_format;
     bool stack;
     bool no_align;      /* axes pair by position, whatever their names and coordinates */
     bool total;         /* arrays share cells, by --total or --rollup */
@@ -102,7 +105,6 @@ typedef struct {
     } diff;
     SR_VECTOR(sr_item) item_list; /* holds `items` */
     SR_VECTOR(sr_sought_text) sought;
-    SR_VECTOR(void *) owned;
     sr_store store;
     sr_string_table labels; /* of all text keys */
 } sr_catalog;

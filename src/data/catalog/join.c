@@ -1,6 +1,7 @@
 #include "data/catalog/join.h"
 
 #include "data/array/chunks.h"
+#include "data/array/companions.h"
 #include "data/array/converted.h"
 #include "data/array/reader.h"
 #include "data/catalog/align.h"
@@ -252,6 +253,75 @@ static sr_view axis_to_front(const sr_shape *shape, int axis) {
     return sr_view_moving(shape, axis, 0);
 }
 
+static sr_array *join_along(sr_store *store, sr_array *const *parts, size_t count, int axis, sr_error *error) {
+    sr_array *whole = join_views(store, parts, count, axis_to_front, axis, error);
+    if (!whole)
+        return NULL;
+    sr_view back = sr_view_moving(&whole->shape, 0, axis);
+    return sr_view_apply(store, whole, &back, error);
+}
+
+typedef struct {
+    sr_joiner *joiner;
+    sr_array *const *parts;
+    size_t count;
+    int axis; /* negative for a stack */
+} companion_join;
+
+/* Lists each part's companion of that role and name. False if one has none, or has its axes in another order. */
+static bool list_namesakes(const companion_join *self, const sr_companion *first, int own, sr_array **list) {
+    sr_error ignored;
+    for (size_t i = 0; i < self->count; i++) {
+        const sr_companion *found = sr_companion_of(self->parts[i], first->role, first->of ? first->of : first->name);
+        if (!found || !check_shape(self->joiner, found->array, &found->array->shape, first->array, own, &ignored))
+            return false;
+        for (int k = 0; k < found->array->shape.rank; k++)
+            if (sr_companion_axis(self->parts[i], found, k) != sr_companion_axis(self->parts[0], first, k))
+                return false;
+        list[i] = found->array;
+    }
+    return true;
+}
+
+/* Those that cannot be joined are left out: the arrays' own elements do not depend on them. */
+static bool join_namesakes(const companion_join *self, sr_companion *companion, int own, sr_error *error) {
+    sr_joiner *joiner = self->joiner;
+    for (size_t i = 0; i < joiner->companions.count; i += 2)
+        if (joiner->companions.at[i] == companion->array) {
+            companion->array = joiner->companions.at[i + 1];
+            return true;
+        }
+    sr_array **list = sr_new(self->count, sizeof(sr_array *), error), *whole = NULL;
+    sr_error ignored;
+    bool can_join =
+        list && list_namesakes(self, companion, own, list) && convert_parts(joiner, list, self->count, &ignored);
+    bool joined = list && (!can_join || (whole = join_along(joiner->store, list, self->count, own, error))) &&
+                  SR_PUSH(&joiner->companions, companion->array, error) && SR_PUSH(&joiner->companions, whole, error);
+    free(list);
+    companion->array = whole;
+    return joined;
+}
+
+/* One that lacks the joined axis is the first part's. But a single value may be what tells the parts apart, as their
+ * time or their member of an ensemble does. */
+static bool join_companion(void *context, const sr_array *first, sr_companion *companion, sr_error *error) {
+    const companion_join *self = context;
+    int own = companion->array->shape.rank - 1;
+    while (own >= 0 && (self->axis < 0 || sr_companion_axis(first, companion, own) != self->axis))
+        own--;
+    if (own >= 0 && !self->joiner->no_align)
+        return join_namesakes(self, companion, own, error);
+    if (own >= 0 || (!sr_companion_axes(first, companion) && (self->axis < 0 || sr_array_is_time(companion->array))))
+        companion->array = NULL;
+    return true;
+}
+
+/* `whole` may be NULL, after a failure. */
+static sr_array *with_companions(companion_join self, sr_array *whole, sr_error *error) {
+    return whole && sr_carry_companions(self.joiner->store, whole, self.parts[0], join_companion, &self, error) ? whole
+                                                                                                                : NULL;
+}
+
 sr_array *sr_join(sr_joiner *self, sr_array **parts, size_t count, int axis, sr_error *error) {
     if (count == 1)
         return parts[0];
@@ -268,11 +338,8 @@ sr_array *sr_join(sr_joiner *self, sr_array **parts, size_t count, int axis, sr_
     if (!convert_parts(self, parts, count, error) ||
         (!self->no_align && !rebase_coordinates(self, parts, count, axis, error)))
         return NULL;
-    sr_array *whole = join_views(self->store, parts, count, axis_to_front, axis, error);
-    if (!whole)
-        return NULL;
-    sr_view back = sr_view_moving(&whole->shape, 0, axis);
-    return sr_view_apply(self->store, whole, &back, error);
+    return with_companions((companion_join){self, parts, count, axis},
+                           join_along(self->store, parts, count, axis, error), error);
 }
 
 static sr_view with_new_axis(const sr_shape *shape, int axis) {
@@ -295,10 +362,12 @@ sr_array *sr_stack(sr_joiner *self, sr_array **parts, size_t count, sr_error *er
                      SR_MOST_AXES);
         return NULL;
     }
-    return join_views(self->store, parts, count, with_new_axis, 0, error);
+    return with_companions((companion_join){self, parts, count, -1},
+                           join_views(self->store, parts, count, with_new_axis, 0, error), error);
 }
 
 void sr_joiner_free(sr_joiner *self) {
     SR_FREE(&self->given);
     SR_FREE(&self->rebased);
+    SR_FREE(&self->companions);
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool keeps_order; /* a part whose axes would have to be turned or reversed is refused */
     /* The coordinates that were joined last, and what was made of each. */
     sr_arrays given, rebased;
+    sr_arrays companions; /* pairs: one of the first part's, and what it was joined to, or NULL */
 } sr_joiner;
 
 /* `axis` is the first part's, as sr_join_axis gives it, or 0 with --no-align. For SR_TAKEN_ONCE, the parts must agree

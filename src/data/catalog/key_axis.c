@@ -50,11 +50,7 @@ bool sr_move_cut_axis(sr_store *store, sr_item *item, sr_error *error) {
         bool is_apart = slot == SR_KEYS || slot == SR_GROUP || (slot == SR_WITH && item->operand[SR_GATHER]);
         if (!*operand || is_apart)
             continue;
-        if (slot < SR_OPERANDS && !sr_shapes_match(&(*operand)->shape, &item->array->shape))
-            return SR_FAIL(error, "%s: %s has shape %s, but %s has %s", (*operand)->title, sr_slot_flag(slot),
-                           sr_shape_spell(&(*operand)->shape).text, item->array->title,
-                           sr_shape_spell(&item->array->shape).text);
-        if (!move_axis(store, operand, axis, error))
+        if (!sr_check_paired_shape(item, slot, error) || !move_axis(store, operand, axis, error))
             return false;
     }
     if (!move_axis(store, &item->array, axis, error))

@@ -1,11 +1,14 @@
 #include "data/catalog/operands.h"
 
+#include "data/array/date_text.h"
 #include "data/array/times.h"
 #include "data/catalog/arguments.h"
 #include "data/catalog/complex_parts.h"
 #include "data/catalog/condition.h"
 #include "data/catalog/passed_over.h"
 #include "data/catalog/string_keys.h"
+#include "data/catalog/time_operands.h"
+#include "data/formats/grid/variables.h"
 #include "data/io/stream_source.h"
 
 static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
@@ -41,6 +44,8 @@ static bool starts_operand(const char *text, char *room) {
         length += strcspn(text + length, ",");
         memcpy(room, text, length);
         room[length] = '\0';
+        if (sr_time_part_in(room) && !sr_path_exists(room))
+            *strrchr(room, '.') = '\0';
         if (sr_cut_to_path(room))
             return true;
         if (!text[length])
@@ -79,7 +84,7 @@ static bool add_keys(sr_operands *self, sr_error *error) {
 
 static void decide_on_split(sr_operands *self, bool has_whole) {
     if (has_whole) {
-        self->slot[SR_GROUP].argument = self->whole_group;
+        self->slot[SR_GROUP] = (sr_slot){self->whole_group, .use = SR_COLUMN_KEYS};
         self->count = self->item_slots;
     }
     self->whole_group = NULL;
@@ -89,6 +94,11 @@ void sr_operands_see_header(sr_operands *self, const char *const *names, size_t 
     for (size_t i = 0; self->whole_group && i < count; i++)
         if (strcmp(names[i], self->whole_group + 1) == 0)
             decide_on_split(self, true);
+    for (sr_slot *slot = self->slot; slot < self->slot + self->count; slot++) {
+        slot->takes_part = slot->part && *slot->argument == ':' ? true : slot->takes_part;
+        for (size_t i = 0; slot->takes_part && *slot->argument == ':' && i < count; i++)
+            slot->takes_part = strcmp(names[i], slot->argument + 1) != 0;
+    }
 }
 
 static const char *flag_of(const sr_operands *self, size_t slot) {
@@ -99,6 +109,11 @@ static const char *flag_of(const sr_operands *self, size_t slot) {
 static const char *condition_of(const sr_operands *self, size_t slot) {
     bool is_condition = slot >= SR_CONDITION_SLOT && slot < self->item_slots;
     return is_condition ? self->catalog->choices.conditions[slot - SR_CONDITION_SLOT] : NULL;
+}
+
+bool sr_operands_test_year(const sr_operands *self, size_t slot) {
+    return condition_of(self, slot) &&
+           sr_date_precision(self->conditions[slot - SR_CONDITION_SLOT].value) == SR_TO_YEAR;
 }
 
 /* Replaces the error if a condition's operand is not there, and has what was meant for a sign. */
@@ -122,10 +137,18 @@ static sr_column_use use_of_y(const sr_inputs *inputs) {
     return is_own && inputs->layout->storage.dtype ? SR_COLUMN_VALUES : SR_COLUMN_FLOATS;
 }
 
+static sr_weight_kind kind_of_weights(const char *weights) {
+    sr_weight_kind kind = sr_same_text(weights, "area")       ? SR_AREA_WEIGHTS
+                          : sr_same_text(weights, "duration") ? SR_DURATION_WEIGHTS
+                                                              : SR_GIVEN_WEIGHTS;
+    return kind && sr_path_exists(weights) ? SR_GIVEN_WEIGHTS : kind;
+}
+
 bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *inputs, sr_error *error) {
     const sr_layout *layout = inputs->layout;
     size_t conditions = catalog->choices.condition_count;
-    *self = (sr_operands){catalog, inputs, .references.store = &catalog->store};
+    *self = (sr_operands){catalog, inputs, .weight_kind = kind_of_weights(catalog->choices.weights),
+                          .references.store = &catalog->store};
     self->count = self->item_slots = SR_CONDITION_SLOT + conditions;
     if (!(self->slot = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->slot, error)) ||
         !(self->is_own = sr_catalog_new(catalog, self->count + SR_MOST_PARTS, sizeof *self->is_own, error)) ||
@@ -136,28 +159,37 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
     self->slot[SR_OFFSETS] = (sr_slot){layout->offsets, .use = SR_COLUMN_INTEGERS};
     self->slot[SR_KEYS] = (sr_slot){layout->keys, .use = SR_COLUMN_KEYS};
     self->slot[SR_GROUP] = (sr_slot){layout->group, .use = SR_COLUMN_KEYS};
-    self->slot[SR_WEIGHTS_SLOT] = (sr_slot){catalog->choices.weights, .use = SR_COLUMN_FLOATS};
+    self->slot[SR_WEIGHTS_SLOT] =
+        (sr_slot){self->weight_kind ? NULL : catalog->choices.weights, .use = SR_COLUMN_FLOATS};
     for (size_t i = 0; i < conditions; i++)
         if (!add_condition(self, i, error))
             return false;
     for (size_t i = 0; i < catalog->choices.rename_count; i++)
         if (!sr_renames_add(&self->renames, catalog->choices.renames[i], error))
             return false;
-    if (!add_keys(self, error))
+    if (!add_keys(self, error) ||
+        (catalog->choices.date_format && !sr_date_format_check(catalog->choices.date_format, error)))
         return false;
-    for (size_t slot = 0; slot < self->count; slot++)
+    for (size_t slot = 0; slot < self->count; slot++) {
         self->is_own[slot] = self->slot[slot].argument && *self->slot[slot].argument == ':';
+        if (!sr_slot_note_part(catalog, &self->slot[slot], error))
+            return false;
+    }
     return !layout->offset_list.at ||
            (self->slot[SR_OFFSETS].array = list_offsets(&catalog->store, &layout->offset_list, error));
 }
 
-/* `array` may be NULL, after a failure. */
-static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slot, sr_error *error) {
-    bool takes_text = self->slot[slot].use == SR_COLUMN_KEYS || slot >= SR_CONDITION_SLOT;
-    if (!array)
-        return NULL;
-    if (self->slot[slot].use == SR_COLUMN_KEYS && !condition_of(self, slot) && sr_is_numpy_time(array))
-        return sr_time_keys(&self->catalog->store, array, &self->catalog->labels, error);
+/* With numbers or labels, or else NULL. */
+static sr_array *readable(const sr_operands *self, sr_array *array, size_t slot, sr_error *error) {
+    const sr_slot *own = &self->slot[slot];
+    bool takes_text = sr_slot_use(own) == SR_COLUMN_KEYS || slot >= SR_CONDITION_SLOT;
+    if (sr_is_numpy_time(array) && sr_array_has_input(array)) {
+        array->dtype = array->dtype ? array->dtype : SR_I64;
+        if (!sr_array_fit(array, error))
+            return NULL;
+        bool is_key = own->use == SR_COLUMN_KEYS && !own->takes_part && !condition_of(self, slot);
+        return is_key ? sr_time_keys(&self->catalog->store, array, &self->catalog->labels, error) : array;
+    }
     if (takes_text && array->text_bytes)
         return sr_string_keys(&self->catalog->store, array, &self->catalog->labels, error);
     if (sr_is_complex(array->dtype))
@@ -173,9 +205,53 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
     return NULL;
 }
 
+/* A column's number is no name. */
+static sr_cut_key key_of(const sr_slot *slot, const sr_array *array) {
+    const char *name = !array->name || sr_column_number(array->name) ? NULL
+                       : array->axes                                 ? sr_last_part(array->name)
+                                                                     : array->name;
+    return (sr_cut_key){slot->takes_part ? sr_time_part_names[slot->part] : name,
+                        slot->takes_part ? slot->part : SR_NO_PART,
+                        array->shape.rank == 1 && sr_array_coordinate(array, 0) == array};
+}
+
+/* `array` may be NULL, after a failure. */
+static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slot, sr_error *error) {
+    sr_slot *own = &self->slot[slot];
+    const sr_condition *condition = condition_of(self, slot) ? &self->conditions[slot - SR_CONDITION_SLOT] : NULL;
+    if (!array)
+        return NULL;
+    if (own->takes_part && sr_time_part_is_text(own->part) && !condition && own->use != SR_COLUMN_KEYS) {
+        sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers, and its %s is text", array->title, flag_of(self, slot),
+                     sr_time_part_names[own->part]);
+        return NULL;
+    }
+    own->key = key_of(own, array);
+    array = readable(self, array, slot, error);
+    return array ? sr_time_operand(self, own, condition, array, error) : NULL;
+}
+
+/* The array called `name`, which ends the slot's argument; or else the time that it names a part of. */
+static sr_array *find_operand(sr_slot *slot, sr_listing *listing, const char *name, sr_error *error) {
+    sr_error absent;
+    slot->takes_part = slot->part && !sr_listing_look_up(listing, name, &absent);
+    sr_array *array = sr_listing_find(listing, sr_slot_source(slot) + (name - slot->argument), error);
+    const char *dot = array || slot->part ? NULL : strrchr(name, '.');
+    char *start = dot ? sr_format(&absent, "%.*s", (int)(dot - name), name) : NULL;
+    if (start && !strchr(name, ',') && sr_listing_look_up(listing, start, &absent))
+        sr_error_set(error, SR_BAD_INPUT,
+                     "%s: there is no array '%s', and the parts of a time are year, month, day, hour, dayofyear, "
+                     "weekday, season, yearmonth and date",
+                     listing->contents.file, name);
+    free(start);
+    return array;
+}
+
 typedef struct {
     sr_listing *listing;
     const char *pick;
+    const char *time; /* the pick without its part, or NULL */
+    bool tests_year;
     sr_column_use use;
     const sr_patterns *paired; /* for the references of --with, else NULL */
     size_t columns;            /* of its header */
@@ -191,7 +267,14 @@ static bool is_wanted(const operand_column *wanted, const char *name) {
 
 static sr_column_use use_as_operand(void *context, const char *name) {
     const operand_column *wanted = context;
+    if (wanted->time && name && strcmp(name, sr_listing_name_for(wanted->listing, wanted->time)) == 0)
+        return SR_COLUMN_KEYS;
     return is_wanted(wanted, name) ? wanted->use : SR_COLUMN_UNUSED;
+}
+
+static bool tests_year(void *context, const char *name) {
+    const operand_column *wanted = context;
+    return wanted->tests_year && is_wanted(wanted, name);
 }
 
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
@@ -220,26 +303,35 @@ static sr_array *only_array(const sr_operands *self, const sr_listing *listing, 
 /* A table of references may have columns of text too, so its columns are read as those of an input are. */
 static bool list_file(sr_operands *self, sr_listing *listing, size_t slot, sr_source *file, const char *pick,
                       sr_error *error) {
-    sr_column_use use = self->slot[slot].use;
-    bool may_pair = slot == SR_WITH && !pick;
-    operand_column wanted = {listing, pick, may_pair ? SR_COLUMN_VALUES : use, may_pair ? &self->paired : NULL, 0};
+    const sr_slot *own = &self->slot[slot];
+    sr_column_use use = pick ? own->use : sr_slot_use(own);
+    bool may_pair = slot == SR_WITH && !pick && !own->part;
+    operand_column wanted = {listing,
+                             pick,
+                             pick && own->part ? own->time + (pick - own->argument) : NULL,
+                             sr_operands_test_year(self, slot),
+                             may_pair ? SR_COLUMN_VALUES : use,
+                             may_pair ? &self->paired : NULL,
+                             0};
     sr_list_request request = {.inputs = self->inputs,
                                .labels = &self->catalog->labels,
                                .whole = use,
                                .by_column = pick != NULL,
                                .use = use_as_operand,
                                .context = &wanted,
-                               .see_header = see_header};
+                               .see_header = see_header,
+                               .tests_year = tests_year};
     return sr_list_named(listing, file, &request, slot == SR_WITH ? &self->renames : NULL, pick, error);
 }
 
 static bool take_from_file(sr_operands *self, sr_listing *listing, size_t slot, const char *pick, sr_error *error) {
     pick = listing->is_group ? NULL : pick;
-    if (slot == SR_WITH && !pick && listing->contents.end - listing->contents.first > 1) {
+    if (slot == SR_WITH && !pick && !self->slot[slot].part && listing->contents.end - listing->contents.first > 1) {
         self->pairs_by_name = true;
         return true;
     }
-    sr_array *array = pick ? sr_listing_find(listing, pick, error) : only_array(self, listing, slot, error);
+    sr_array *array =
+        pick ? find_operand(&self->slot[slot], listing, pick, error) : only_array(self, listing, slot, error);
     return (self->slot[slot].array = as_operand(self, array, slot, error)) != NULL;
 }
 
@@ -262,7 +354,7 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
         const char *name = self->slot[slot].argument + 1;
         if (!self->inputs->path_count)
             return SR_FAIL(error, "%s :%s needs an input", flag_of(self, slot), name);
-        sr_array *array = sr_listing_find(input, name, error);
+        sr_array *array = find_operand(&self->slot[slot], input, name, error);
         if (!array && !check_signs(self, slot, error))
             return false;
         if (!array && slot == SR_GROUP && strchr(name, ','))
@@ -276,12 +368,17 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
 
 bool sr_operands_give(const sr_operands *self, sr_item *item, sr_error *error) {
     item->condition_count = self->item_slots - SR_CONDITION_SLOT;
-    item->weights_heed_missing = self->is_own[SR_WEIGHTS_SLOT];
+    item->weights_heed_missing = self->is_own[SR_WEIGHTS_SLOT] && !self->slot[SR_WEIGHTS_SLOT].takes_part;
     if (item->condition_count) {
         if (!(item->conditions = sr_catalog_new(self->catalog, item->condition_count, sizeof(sr_condition), error)))
             return false;
         memcpy(item->conditions, self->conditions, item->condition_count * sizeof(sr_condition));
     }
+    for (size_t i = 0; i < item->condition_count; i++)
+        if (self->slot[SR_CONDITION_SLOT + i].compared) {
+            item->conditions[i].value = self->slot[SR_CONDITION_SLOT + i].compared;
+            item->conditions[i].heeds_missing = false;
+        }
     for (size_t slot = 0; slot < self->item_slots; slot++)
         *sr_item_slot(item, slot) = self->slot[slot].array;
     return true;
@@ -301,7 +398,8 @@ bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
 bool sr_operands_note_texts(const sr_operands *self, sr_error *error) {
     for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
         sr_sought_text sought = {self->slot[slot].argument, self->conditions[slot - SR_CONDITION_SLOT].value};
-        if (self->slot[slot].use == SR_COLUMN_KEYS && !SR_PUSH(&self->catalog->sought, sought, error))
+        if (self->slot[slot].use == SR_COLUMN_KEYS && !self->slot[slot].compared &&
+            !SR_PUSH(&self->catalog->sought, sought, error))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
 #ifndef SR_DATA_CATALOG_OPERANDS_H
 #define SR_DATA_CATALOG_OPERANDS_H
 
+#include "data/array/cut.h"
 #include "data/catalog/item.h"
 #include "data/catalog/naming.h"
 
@@ -10,7 +11,26 @@ typedef struct {
     const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */
     sr_column_use use;
     sr_array *array; /* for a :NAME, that of the input in hand */
+
+    /* If the argument ends as a part of a time does: which, and what comes before that. */
+    sr_time_part part;
+    const char *time;
+    bool takes_part;      /* no array has the whole name */
+    const char *compared; /* for a condition on a time: the number that `array` is compared with */
+    sr_cut_key key;
 } sr_slot;
+
+/* What names the array that is read. */
+static inline const char *sr_slot_source(const sr_slot *slot) {
+    return slot->takes_part ? slot->time : slot->argument;
+}
+
+static inline sr_column_use sr_slot_use(const sr_slot *slot) {
+    return slot->takes_part ? SR_COLUMN_KEYS : slot->use;
+}
+
+/* Weights that are worked out from an array's own grid. */
+typedef enum { SR_GIVEN_WEIGHTS, SR_AREA_WEIGHTS, SR_DURATION_WEIGHTS } sr_weight_kind;
 
 /* Starts zeroed. */
 typedef struct {
@@ -22,8 +42,9 @@ typedef struct {
     const char *whole_group;
     bool *is_own; /* for each slot: whether it is a :NAME */
     sr_condition *conditions;
-    sr_listing references; /* of a --with file of several arrays */
-    sr_renames renames;    /* for those, and for the inputs */
+    sr_weight_kind weight_kind; /* unless they are given, their slot is empty */
+    sr_listing references;      /* of a --with file of several arrays */
+    sr_renames renames;         /* for those, and for the inputs */
     bool pairs_by_name;
     sr_patterns paired; /* if it has any: the name of every x matches one */
 } sr_operands;
@@ -33,7 +54,9 @@ bool sr_operands_start(sr_operands *operands, sr_catalog *catalog, const sr_inpu
 bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const char *pick, sr_error *error);
 /* Improves the error for a file that is not there. */
 void sr_operands_explain_absent(const sr_operands *operands, size_t slot, sr_error *error);
-/* Undoes the split of --group if a table's header has the whole name. */
+/* Whether the slot is that of a condition whose value may be a year. */
+bool sr_operands_test_year(const sr_operands *operands, size_t slot);
+/* Undoes the split of --group, or of a time and its part, if a table's header has the whole name. */
 void sr_operands_see_header(sr_operands *operands, const char *const *names, size_t count);
 /* Takes each :NAME from an input. */
 bool sr_operands_find_own(sr_operands *operands, sr_listing *input, sr_error *error);

@@ -1,5 +1,6 @@
 #include "data/catalog/select.h"
 
+#include "data/array/times.h"
 #include "data/catalog/complex_parts.h"
 #include "data/catalog/diff_pairs.h"
 #include "data/catalog/kinds.h"
@@ -52,11 +53,20 @@ static sr_column_use use_as_operand(const sr_chooser *self, const char *name, bo
     for (size_t slot = 0; slot < self->operands.count; slot++) {
         const sr_slot *operand = &self->operands.slot[slot];
         bool is_condition = slot >= SR_CONDITION_SLOT && slot < self->operands.item_slots;
-        if (is_condition == in_conditions && self->operands.is_own[slot] && means(self, operand->argument + 1, name) &&
-            operand->use > most)
-            most = operand->use;
+        if (is_condition == in_conditions && self->operands.is_own[slot] &&
+            means(self, sr_slot_source(operand) + 1, name) && sr_slot_use(operand) > most)
+            most = sr_slot_use(operand);
     }
     return most;
+}
+
+static bool tests_year(void *context, const char *name) {
+    const sr_chooser *self = context;
+    for (size_t slot = 0; slot < self->operands.count; slot++)
+        if (self->operands.is_own[slot] && sr_operands_test_year(&self->operands, slot) &&
+            means(self, self->operands.slot[slot].argument + 1, name))
+            return true;
+    return false;
 }
 
 static bool is_among_picks(const sr_chooser *self, const char *name) {
@@ -113,7 +123,8 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .by_column = self->pick || self->selected.count || self->excluded.has_numbers,
                                .use = use_in_input,
                                .context = self,
-                               .see_header = see_header};
+                               .see_header = see_header,
+                               .tests_year = tests_year};
     request.by_column |= has_own_operands(self);
     self->listing->file = file;
     if (self->catalog->choices.diff && !sr_overflow_start(&self->catalog->store, &self->catalog->labels, error))
@@ -284,6 +295,7 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return false;
     interest own = interest_in(self, array->name, &chosen.number);
     bool needs_naming = has_parts || (array->is_coordinate && !listing && !self->catalog->choices.diff);
+    needs_naming |= array->is_cell_area && self->operands.weight_kind == SR_AREA_WEIGHTS;
     self->passed_over.has_coordinates |= own == WANTED && needs_naming && array->is_coordinate;
     if (!own || (own == WANTED && needs_naming))
         return true;
@@ -295,7 +307,7 @@ static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
         return take_text(self, chosen, error);
     if (self->catalog->choices.diff && !array->dtype && !sr_make_comparable(array, error))
         return false;
-    if (listing || (array->dtype && !array->labels))
+    if (listing || (array->dtype && !array->labels && (self->catalog->choices.diff || !sr_is_numpy_time(array))))
         return impose_layout(self, array, error) && take(self, chosen, error);
     return consider_other(self, chosen, own, error);
 }

@@ -13,8 +13,8 @@ static bool slice_keys(sr_store *store, const sr_array *x, sr_array **keys, size
                        int axis, sr_error *error) {
     const sr_shape *shape = &(*keys)->shape;
     if (!slice->rank || slice->dropped >> axis & 1)
-        return SR_FAIL(error, "%s: --slice drops axis %d, which the keys of %s are for; slice it as a range", x->title,
-                       axis, sr_slot_flag(slot));
+        return SR_FAIL(error, "%s: --sel or --slice drops axis %d, which the keys of %s are for; slice it as a range",
+                       x->title, axis, sr_slot_flag(slot));
     if (!shape->rank || shape->length[0] != x->shape.length[axis])
         return SR_FAIL(error, "%s: the keys have shape %s, but %s has %" PRIu64 " rows before --slice", (*keys)->title,
                        sr_shape_spell(shape).text, x->title, x->shape.length[axis]);
@@ -28,10 +28,11 @@ static bool slice_operand(sr_store *store, sr_item *item, size_t slot, const sr_
     const sr_array *x = item->array;
     const sr_shape *shape = &(*operand)->shape;
     if (slot == SR_OFFSETS || slot == SR_GATHER)
-        return SR_FAIL(error, "--slice cannot be used with %s, which counts in the whole array", sr_slot_flag(slot));
+        return SR_FAIL(error, "--sel or --slice cannot be used with %s, which counts in the whole array",
+                       sr_slot_flag(slot));
     if (!sr_array_find_length(*operand, error))
         return false;
-    if (slot == SR_KEYS || slot == SR_GROUP)
+    if ((slot == SR_KEYS || slot == SR_GROUP) && !item->key_axes)
         return slice_keys(store, x, operand, slot, slice, item->key_axis, error);
     if (slot == SR_WITH && !sr_shapes_match(shape, &x->shape))
         return SR_FAIL(error, "%s: with --slice, --with must have the whole shape of %s (%s), not %s",
@@ -43,10 +44,33 @@ static bool slice_operand(sr_store *store, sr_item *item, size_t slot, const sr_
     return cut(store, operand, &own, error);
 }
 
+static bool keep_key_axes(sr_item *item, const sr_slice *slice, sr_error *error) {
+    uint32_t axes = 0;
+    for (int axis = 0, place = 0; axis < slice->rank; axis++)
+        axes |= slice->dropped >> axis & 1 ? 0 : (item->key_axes >> axis & 1) << place++;
+    if (item->key_axes && !axes)
+        return SR_FAIL(error, "%s: all the axes that the keys of --group are for are dropped; take one as a range",
+                       item->array->title);
+    item->key_axes = axes;
+    item->key_axis = axes ? __builtin_ctz(axes)
+                          : item->key_axis - __builtin_popcount(slice->dropped & sr_first_axes(item->key_axis));
+    return true;
+}
+
 bool sr_slice_item(sr_store *store, sr_item *item, const sr_slice *slice, sr_error *error) {
     for (size_t slot = 0; slot < sr_item_slots(item); slot++)
         if (*sr_item_slot(item, slot) && !slice_operand(store, item, slot, slice, error))
             return false;
-    item->key_axis -= __builtin_popcount(slice->dropped & sr_first_axes(item->key_axis));
-    return cut(store, &item->array, slice, error);
+    return keep_key_axes(item, slice, error) && cut(store, &item->array, slice, error);
+}
+
+bool sr_thin_item(sr_store *store, sr_item *item, int axis, sr_index_stretches indices, sr_error *error) {
+    for (size_t slot = 0; slot < sr_item_slots(item); slot++) {
+        sr_array **operand = sr_item_slot(item, slot);
+        bool is_apart = (slot == SR_KEYS || slot == SR_GROUP) && !item->key_axes;
+        if (*operand && (is_apart ? axis == item->key_axis : (*operand)->shape.length[axis] > 1) &&
+            !(*operand = sr_array_at_indices(store, *operand, is_apart ? 0 : axis, indices, error)))
+            return false;
+    }
+    return (item->array = sr_array_at_indices(store, item->array, axis, indices, error)) != NULL;
 }

@@ -36,8 +36,10 @@ static bool decode_string(const sr_array *strings, const uint8_t *bytes, sr_byte
 static bool spell(numbering *self, const void *element, sr_error *error) {
     if (self->array->text_bytes)
         return decode_string(self->array, element, &self->text, error);
-    sr_time_text date = sr_time_spell(&self->units, sr_load(SR_I64, element, 0));
-    const char *text = *(const uint64_t *)element == self->array->missing_bits ? not_a_time : date.text;
+    sr_time_text date = sr_time_spell(&self->units, sr_load(self->array->dtype, element, 0));
+    bool is_missing = self->array->has_missing &&
+                      sr_bits_at(element, sr_dtype_size(self->array->dtype), 0) == self->array->missing_bits;
+    const char *text = is_missing ? not_a_time : date.text;
     self->text.size = 0;
     return sr_bytes_append(&self->text, text, strlen(text), error);
 }
@@ -111,16 +113,11 @@ sr_array *sr_string_keys(sr_store *store, sr_array *strings, sr_string_table *la
     return keys_of(store, &(numbering){strings, .labels = labels}, error);
 }
 
-/* The dates themselves stay without a dtype, so that they are not reduced. */
 sr_array *sr_time_keys(sr_store *store, sr_array *times, sr_string_table *labels, sr_error *error) {
     numbering self = {times, .labels = labels};
-    times->dtype = SR_I64;
-    if (!sr_array_fit(times, error))
-        return NULL;
     if (!sr_time_units_parse(times->units, NULL, &self.units) || self.units.calendar == SR_DURATION)
         return times;
     sr_array *keys = keys_of(store, &self, error);
-    times->dtype = SR_NO_DTYPE;
     uint32_t missing;
     if (!keys || (times->missing_is_null && !sr_string_table_null(labels, &missing, error)) ||
         !sr_string_table_intern(labels, not_a_time, strlen(not_a_time), &missing, error))

@@ -6,7 +6,8 @@
 
 /* Gives the numbers of their texts in `labels`. */
 sr_array *sr_string_keys(sr_store *store, sr_array *strings, sr_string_table *labels, sr_error *error);
-/* Gives dates likewise, spelt as ISO 8601 does, and durations as integers. NaT is a missing key. */
+/* Gives dates likewise, spelt as ISO 8601 does, and durations as integers. NaT is a missing key. They must have a
+ * dtype. */
 sr_array *sr_time_keys(sr_store *store, sr_array *times, sr_string_table *labels, sr_error *error);
 
 #endif

@@ -8,7 +8,7 @@
 #include "core/types/shape.h"
 #include "query/output/file.h"
 
-enum { SR_MOST_FIELDS = 1 + SR_MOST_PARTS + SR_MOST_AXES + SR_MOST_OPS };
+enum { SR_MOST_FIELDS = 1 + SR_MOST_PARTS + 2 * SR_MOST_AXES + SR_MOST_OPS };
 
 /* Starts zeroed. */
 typedef struct {

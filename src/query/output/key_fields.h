@@ -18,6 +18,8 @@ static inline const char *sr_key_heading(const sr_table *table) {
 
 /* The key's heading, or key0, key1 and so on. */
 const char *sr_key_field_heading(const sr_table *table, int field);
+/* The key's own name, such as month or region, if it has one that no other key or axis has; or else its heading. */
+const char *sr_key_field_name(const sr_table *table, int field);
 /* SR_NO_DTYPE for text. */
 sr_dtype sr_key_field_dtype(const sr_table *table, int field);
 /* These two are for a table with labels, given the number of one. The text is not terminated. */

@@ -2,8 +2,7 @@
 #include "base/tuning.h"
 #include "data/io/threads.h"
 #include "query/output/aligner.h"
-#include "query/output/digits.h"
-#include "query/output/escape.h"
+#include "query/output/coordinate_fields.h"
 #include "query/output/forms.h"
 #include "query/output/key_fields.h"
 
@@ -24,9 +23,10 @@ typedef struct {
     char separator;
     bool aligned;
     sr_aligner aligner;
-    int headed_indices; /* the index columns of the last header, or -1 before the first */
+    sr_bytes header; /* the last one, or empty */
 
     sr_table table;
+    sr_coordinate_fields coordinates;
     sr_bytes opening, closing; /* of each of its lines */
     uint64_t row_cells, piece_cells, cells_before;
     size_t line_bytes; /* at most, apart from a text key */
@@ -67,6 +67,17 @@ static char *put_indices(const printer *self, char *to, const uint64_t *index) {
         *to++ = self->separator;
     }
     return is_json(self) ? stpcpy(to - (rank > 0), "],") : to;
+}
+
+static char *put_coordinates(const printer *self, char *to, const uint64_t *index) {
+    for (int k = 0; k < self->coordinates.count; k++) {
+        const sr_coordinate_field *field = &self->coordinates.at[k];
+        if (is_json(self))
+            to = stpcpy(sr_escape(to, field->name, strlen(field->name), SR_AS_JSON), ":");
+        to = sr_put_coordinate(to, field, index[field->place], self->spelling, self->notation);
+        *to++ = self->separator;
+    }
+    return to;
 }
 
 static char *put_results(const printer *self, char *to, uint64_t cell) {
@@ -114,7 +125,7 @@ static bool add_line(const printer *self, sr_bytes *text, uint64_t cell, const u
     }
     if (self->output.index)
         to = put_indices(self, to, index);
-    text->size = (size_t)(put_results(self, to, cell) - text->data);
+    text->size = (size_t)(put_results(self, put_coordinates(self, to, index), cell) - text->data);
     return true;
 }
 
@@ -139,7 +150,7 @@ static void spell_piece(void *context, uint64_t number) {
         sr_strings_prefetch(self->table.labels, (const uint32_t *)self->block->keys + first, end - first);
     for (uint64_t cell = first; spelt && cell < end; cell++) {
         spelt = add_line(self, &text, cell, index, &own->error);
-        advance(index, &self->table.shape, self->output.index || self->table.key_place);
+        advance(index, &self->table.shape, self->output.index || self->table.key_place || self->coordinates.count);
     }
     own->text = text;
     own->spelt = spelt;
@@ -162,33 +173,49 @@ static bool write_block(sr_sink *sink, const sr_block *block, sr_error *error) {
     return true;
 }
 
-/* It is repeated only if a table has another number of index columns. */
+/* A plain word needs no quotes, even in CSV. */
+static bool add_heading(const printer *self, sr_bytes *line, const char *heading, sr_error *error) {
+    size_t length = strlen(heading);
+    if (!sr_bytes_reserve(line, line->size + SR_ESCAPED_BYTES(length) + 1, error))
+        return false;
+    bool is_plain = !heading[strspn(heading, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
+    char *to = sr_escape(line->data + line->size, heading, length, is_plain ? SR_AS_TEXT : self->spelling);
+    *to++ = self->separator;
+    line->size = (size_t)(to - line->data);
+    return true;
+}
+
+static bool spell_header(const printer *self, sr_bytes *line, sr_error *error) {
+    const sr_table *table = &self->table;
+    bool spelt = !sr_output_has_names(&self->output) || add_heading(self, line, "name", error);
+    for (int field = 0; field < sr_key_fields(table); field++)
+        spelt = spelt && add_heading(self, line,
+                                     (self->aligned ? sr_key_field_name : sr_key_field_heading)(table, field), error);
+    for (int axis = 0; axis < index_columns(self); axis++) {
+        char heading[HEADING_BYTES] = "index";
+        if (index_columns(self) > 1)
+            sr_put_count(heading + strlen(heading), (uint64_t)axis);
+        spelt = spelt && add_heading(self, line, heading, error);
+    }
+    for (int k = 0; k < self->coordinates.count; k++)
+        spelt = spelt && add_heading(self, line, self->coordinates.at[k].name, error);
+    for (int k = 0; k < table->columns; k++)
+        spelt = spelt && add_heading(self, line, table->column[k].heading, error);
+    spelt = spelt && (!table->at || add_heading(self, line, "at", error));
+    if (spelt)
+        line->data[line->size - 1] = '\n';
+    return spelt;
+}
+
+/* It is repeated only for a table that has other columns than the one before. */
 static bool write_header(printer *self, sr_error *error) {
-    char line[SR_MOST_FIELDS * HEADING_BYTES], *to = line;
-    int indices = index_columns(self);
-    if (self->headed_indices == indices)
-        return true;
-    self->headed_indices = indices;
-    if (sr_output_has_names(&self->output)) {
-        to = stpcpy(to, "name");
-        *to++ = self->separator;
-    }
-    for (int field = 0; field < sr_key_fields(&self->table); field++) {
-        to = stpcpy(to, sr_key_field_heading(&self->table, field));
-        *to++ = self->separator;
-    }
-    for (int axis = 0; axis < indices; axis++) {
-        to = stpcpy(to, "index");
-        to = indices > 1 ? sr_put_count(to, (uint64_t)axis) : to;
-        *to++ = self->separator;
-    }
-    for (int k = 0; k < self->table.columns; k++) {
-        to = stpcpy(to, self->table.column[k].heading);
-        *to++ = self->separator;
-    }
-    to = self->table.at ? stpcpy(to, "at ") : to;
-    to[-1] = '\n';
-    return emit(self, line, (size_t)(to - line), error);
+    sr_bytes last = self->header, *line = &self->header;
+    *line = (sr_bytes){0};
+    bool written = spell_header(self, line, error) &&
+                   ((last.size == line->size && memcmp(last.data, line->data, last.size) == 0) ||
+                    emit(self, line->data, line->size, error));
+    sr_bytes_free(&last);
+    return written;
 }
 
 static bool spell_opening(printer *self, sr_error *error) {
@@ -219,13 +246,17 @@ static bool spell_closing(printer *self, sr_error *error) {
 static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     printer *self = (printer *)sink;
     self->table = *table;
-    if (!spell_opening(self, error) || (table->at && !spell_closing(self, error)))
+    bool asked = self->output.coords;
+    sr_coordinate_fields_free(&self->coordinates);
+    if (!spell_opening(self, error) || (table->at && !spell_closing(self, error)) ||
+        ((asked || self->aligned) &&
+         !sr_coordinate_fields_load(&self->coordinates, table, asked, asked || !self->output.index, error)))
         return false;
     size_t fields = (size_t)index_columns(self) + (size_t)table->columns + (size_t)sr_key_fields(table) + 2;
     self->cells_before = 0;
     self->row_cells = sr_shape_product(&table->shape, ~1U);
     self->piece_cells = sr_max(1, SR_PRINT_PIECE / ((size_t)table->columns + self->opening.size / FIELD_BYTES));
-    self->line_bytes = self->opening.size + self->closing.size + fields * FIELD_BYTES;
+    self->line_bytes = self->opening.size + self->closing.size + fields * FIELD_BYTES + self->coordinates.most_bytes;
     self->aligner.words = sr_output_has_names(&self->output) + (table->labels ? sr_key_fields(table) : 0);
     return is_json(self) || !(self->output.header || self->aligned) || write_header(self, error);
 }
@@ -260,6 +291,8 @@ static void close_printer(sr_sink *sink) {
     sr_bytes_free(&self->aligner.lines);
     sr_bytes_free(&self->opening);
     sr_bytes_free(&self->closing);
+    sr_bytes_free(&self->header);
+    sr_coordinate_fields_free(&self->coordinates);
     free(self->pieces);
     free(self);
 }
@@ -284,7 +317,6 @@ sr_sink *sr_lines_open(const sr_output *output, sr_file *file, sr_error *error) 
                                                 : SR_DECIMAL,
                       .separator = tabs ? '\t' : ',',
                       .aligned = tabs && sr_file_is_terminal(file),
-                      .headed_indices = -1,
                       .pieces = pieces,
                       .piece_count = piece_count};
     return &self->sink;

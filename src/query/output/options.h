@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const char *path; /* NULL for standard output */
     sr_output_format format;
-    bool header, index, hex;
+    bool header, index, coords, hex;
     bool with_name, no_name;          /* without either, the output carries names if there are several tables */
     size_t tables;                    /* how many will come */
     int columns;                      /* that each will have */

@@ -7,6 +7,7 @@
 
 #include "query/output/forms.h"
 #include "query/output/key_place.h"
+#include "query/output/key_spelling.h"
 #include "query/output/thresholds.h"
 
 static const struct {
@@ -110,6 +111,8 @@ static void tell_choice(const sr_output *output, const sr_file *file) {
         sr_say(SR_NOTICE, "--hex does not change %s output", form);
     if (output->index && binary)
         sr_say(SR_NOTICE, "--index does not change %s output", form);
+    if (output->coords && binary)
+        sr_say(SR_NOTICE, "--coords does not change %s output", form);
     if (output->header && binary)
         sr_say(SR_NOTICE, "--header does not change %s output", form);
 }
@@ -128,5 +131,6 @@ sr_sink *sr_output_open(const sr_output *output, sr_error *error) {
     }
     tell_choice(&settled, file);
     sink = sr_placing_keys(sink, error);
-    return sink && output->thresholds ? sr_testing_thresholds(sink, output->thresholds, error) : sink;
+    sink = sink && output->thresholds ? sr_testing_thresholds(sink, output->thresholds, error) : sink;
+    return sink ? sr_spelling_keys(sink, error) : NULL;
 }

@@ -1,13 +1,15 @@
 #include "query/state/grid.h"
 
+#include "data/array/companions.h"
 #include "data/array/reader.h"
+#include "data/array/stretches.h"
 #include "data/catalog/string_keys.h"
 #include "data/io/stream_source.h"
 #include "query/state/dtypes.h"
 
 /* A grid and a coordinate have their attributes under the same tags. */
-enum { UNITS = 1, CALENDAR = 3 };
-enum { GRID_AXES = 5 };
+enum { UNITS = 1, CALENDAR = 3, NOTES = 4 };
+enum { GRID_AXES = 5, GRID_COMPANIONS = 6, GRID_KEY_NAMES = 8, GRID_KEY_PARTS = 9 };
 enum { AXIS_NAME = 1, AXIS_COORDINATE = 3, AXIS_UNLIMITED = 5 };
 enum { COORDINATE_DTYPE = 5, COORDINATE_LENGTH = 7, COORDINATE_FILL = 9, COORDINATE_VALUES = 11 };
 
@@ -16,6 +18,7 @@ enum { PIECE = 1024 };
 static void emit_attributes(sr_emitter *out, const sr_array *array) {
     sr_emit_string_field(out, UNITS, array->units);
     sr_emit_string_field(out, CALENDAR, array->calendar);
+    sr_emit_notes(out, array, NOTES);
 }
 
 /* Elements whose bits rise by one step. An evenly spaced axis needs one run, or one for each power of two if it is of
@@ -63,14 +66,15 @@ static void emit_values(sr_emitter *out, sr_array *coordinate) {
 static void emit_coordinate(sr_emitter *out, sr_array *coordinate) {
     emit_attributes(out, coordinate);
     sr_emit_dtype_field(out, COORDINATE_DTYPE, coordinate->labels ? SR_NO_DTYPE : coordinate->dtype);
-    sr_emit_count_field(out, COORDINATE_LENGTH, coordinate->shape.length[0]);
+    sr_emit_count_field(out, COORDINATE_LENGTH, sr_shape_elements(&coordinate->shape));
     if (coordinate->has_missing && !coordinate->labels) {
         size_t start = sr_open_field(out, COORDINATE_FILL);
         sr_emit_count(out, coordinate->missing_bits);
         sr_close_field(out, start);
     }
     size_t start = sr_open_field(out, COORDINATE_VALUES);
-    emit_values(out, coordinate);
+    if (sr_array_has_input(coordinate))
+        emit_values(out, coordinate);
     sr_close_field(out, start);
 }
 
@@ -116,11 +120,61 @@ static bool find_address(sr_emitter *out, sr_grid_writer *writer, const sr_array
     return !out->failed;
 }
 
-void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag) {
+/* Periods that are cut from an axis of time take their bounds from its steps'. */
+static bool is_needed(const sr_array *array, const sr_companion *companion, uint32_t reduced) {
+    return sr_companion_is_kept(array, companion,
+                                ~reduced | (companion->role == SR_CELL_BOUNDS && sr_cuts_periods(array->cut)));
+}
+
+/* A companion's elements are held flat, as a coordinate's are. A mapping has none. */
+static void add_companion(sr_emitter *out, sr_grid_writer *writer, const sr_companion *companion, uint64_t tag) {
+    const sr_array *own = companion->array;
+    sr_array bare = {.dtype = SR_I32,
+                     .shape = {1, {0}},
+                     .units = own->units,
+                     .calendar = own->calendar,
+                     .notes = own->notes,
+                     .note_count = own->note_count};
+    add_coordinate(out, writer, companion->role == SR_MAPPING ? &bare : companion->array, tag);
+}
+
+void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced,
+                         uint64_t tag) {
     uint32_t place;
     for (int axis = 0; axis < array->shape.rank; axis++)
         if (find_address(out, writer, marks_of(array, axis), &place) && place == writer->numbers.count)
             add_coordinate(out, writer, marks_of(array, axis), tag);
+    for (size_t i = 0; i < array->companion_count; i++)
+        if (is_needed(array, &array->companions[i], reduced) &&
+            find_address(out, writer, array->companions[i].array, &place) && place == writer->numbers.count)
+            add_companion(out, writer, &array->companions[i], tag);
+}
+
+static void emit_companion(sr_emitter *out, const sr_companion *companion, uint32_t number) {
+    const sr_array *own = companion->array;
+    int rank = companion->role == SR_MAPPING ? 0 : own->shape.rank;
+    sr_emit_count(out, companion->role);
+    sr_emit_string(out, companion->name);
+    sr_emit_string(out, companion->of ? companion->of : "");
+    sr_emit_count(out, number + (uint64_t)1);
+    sr_emit_count(out, (uint64_t)rank);
+    for (int axis = 0; axis < rank; axis++) {
+        sr_emit_count(out, own->shape.length[axis]);
+        sr_emit_string(out, sr_array_axis_name(own, axis) ? own->axes[axis].name : "");
+    }
+}
+
+static void emit_companions(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced) {
+    size_t start = 0;
+    uint32_t place;
+    for (size_t i = 0; i < array->companion_count; i++)
+        if (is_needed(array, &array->companions[i], reduced) &&
+            find_address(out, writer, array->companions[i].array, &place)) {
+            start = start ? start : sr_open_field(out, GRID_COMPANIONS);
+            emit_companion(out, &array->companions[i], writer->numbers.at[place]);
+        }
+    if (start)
+        sr_close_field(out, start);
 }
 
 static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *array) {
@@ -137,11 +191,14 @@ static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *a
     sr_close_field(out, all);
 }
 
-void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag) {
+void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced, uint64_t tag) {
     size_t start = sr_open_field(out, tag);
     emit_attributes(out, array);
     if (array->axes && array->shape.rank)
         emit_axes(out, writer, array);
+    emit_companions(out, writer, array, reduced);
+    sr_emit_key_names(out, array, GRID_KEY_NAMES);
+    sr_emit_key_parts(out, array, GRID_KEY_PARTS);
     sr_close_field(out, start);
 }
 
@@ -159,10 +216,12 @@ typedef struct {
     uint64_t found;   /* how many it had */
 } reading;
 
-static bool read_attribute(sr_wire_reader *in, uint64_t tag, sr_array *array) {
+static bool read_attribute(sr_wire_reader *in, uint64_t tag, uint64_t end, const reading *self) {
     if (tag == UNITS || tag == CALENDAR)
-        *(tag == UNITS ? &array->units : &array->calendar) = sr_get_name(in);
-    return tag == UNITS || tag == CALENDAR;
+        *(tag == UNITS ? &self->array->units : &self->array->calendar) = sr_get_name(in);
+    else if (tag == NOTES)
+        sr_get_notes(in, end, &self->grids->store, self->array);
+    return tag == UNITS || tag == CALENDAR || tag == NOTES;
 }
 
 static void spool_run(sr_wire_reader *in, const reading *self, run *next) {
@@ -216,7 +275,7 @@ static bool read_coordinate_field(sr_wire_reader *in, uint64_t tag, uint64_t end
         array->has_missing = true;
         array->missing_bits = sr_get_count(in, UINT64_MAX >> (64 - 8 * sr_dtype_size(array->dtype)));
     } else {
-        return read_attribute(in, tag, array);
+        return read_attribute(in, tag, end, self);
     }
     return true;
 }
@@ -278,15 +337,64 @@ static bool read_axis_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void
     return true;
 }
 
-static bool read_grid_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
-    reading *self = context;
+/* The elements of a coordinate, in the shape and with the axes that follow. */
+static sr_array *get_shaped(sr_wire_reader *in, sr_store *store, sr_array *flat) {
+    sr_shape shape = {.rank = (int)sr_get_count(in, SR_MOST_AXES)};
+    const char *names[SR_MOST_AXES];
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.length[axis] = sr_get_count(in, INT64_MAX);
+        names[axis] = sr_get_kept_text(in, store);
+    }
+    uint64_t elements = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        elements = sr_times(elements, shape.length[axis]);
+    if (!sr_wire_require(in, elements == flat->shape.length[0], "a coordinate has the wrong length"))
+        return NULL;
+    sr_array *array = sr_array_reshaped(store, flat, &shape, in->error);
+    for (int axis = 0; array && axis < shape.rank; axis++)
+        array = !*names[axis] || sr_array_name_axis(array, axis, names[axis], in->error) ? array : NULL;
+    in->failed = !array;
+    return array;
+}
+
+static void get_companion(sr_wire_reader *in, const reading *self) {
+    enum { MOST_COMPANIONS = 256 };
+    sr_store *store = &self->grids->store;
+    const sr_arrays *listed = &self->grids->listed;
+    sr_companion companion = {.role = (sr_role)sr_get_count(in, SR_ROLES - 1)};
+    companion.name = sr_get_kept_text(in, store);
+    companion.of = sr_get_kept_text(in, store);
+    companion.of = companion.role == SR_CELL_BOUNDS ? companion.of : NULL;
+    uint64_t number = sr_get_count(in, listed->count);
+    if (!sr_wire_require(in, number && self->array->companion_count < MOST_COMPANIONS, "a coordinate is not there"))
+        return;
+    companion.array = listed->at[number - 1];
+    if (companion.role == SR_MAPPING)
+        sr_get_count(in, 0);
+    else
+        companion.array = get_shaped(in, store, companion.array);
+    if (!in->failed &&
+        sr_wire_require(in, sr_companion_fits(self->array, &companion), "a coordinate does not fit its axes"))
+        in->failed = !sr_add_companion(store, self->array, companion, in->error);
+}
+
+static void get_axes(sr_wire_reader *in, reading *self) {
     sr_array *array = self->array;
-    (void)end;
-    if (tag != GRID_AXES)
-        return read_attribute(in, tag, array);
     in->failed = !(array->axes = sr_new((size_t)array->shape.rank, sizeof *array->axes, in->error));
     for (self->axis = 0; !in->failed && self->axis < array->shape.rank; self->axis++)
         sr_get_fields(in, sr_get_size(in), read_axis_field, self);
+}
+
+static bool read_grid_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
+    reading *self = context;
+    if (tag == GRID_AXES)
+        get_axes(in, self);
+    else if (tag == GRID_KEY_NAMES || tag == GRID_KEY_PARTS)
+        (tag == GRID_KEY_NAMES ? sr_get_key_names : sr_get_key_parts)(in, end, &self->grids->store, self->array);
+    else if (tag != GRID_COMPANIONS)
+        return read_attribute(in, tag, end, self);
+    while (tag == GRID_COMPANIONS && !in->failed && sr_wire_offset(in) < end)
+        get_companion(in, self);
     return true;
 }
 

@@ -3,11 +3,11 @@
 #ifndef SR_QUERY_STATE_GRID_H
 #define SR_QUERY_STATE_GRID_H
 
-#include "data/array/store.h"
-#include "query/state/fields.h"
+#include "query/state/grid_notes.h"
 
 static inline bool sr_has_grid(const sr_array *array) {
-    return array->axes || array->units || array->calendar;
+    return array->axes || array->units || array->calendar || array->note_count || array->companion_count ||
+           sr_has_named_keys(array);
 }
 
 /* The coordinates that a state has so far. Starts zeroed. */
@@ -17,10 +17,11 @@ typedef struct {
     SR_VECTOR(uint32_t) numbers; /* for each of those */
 } sr_grid_writer;
 
-/* Reads the array's coordinates, and emits a field for each that is new. */
-void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag);
+/* Reads the array's coordinates, and the companions that its results need, and emits a field for each that is new. */
+void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced,
+                         uint64_t tag);
 /* After that. */
-void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag);
+void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced, uint64_t tag);
 void sr_grid_writer_free(sr_grid_writer *writer);
 
 /* The grids of the states that are read. Coordinates with the same bytes are one array. Starts zeroed. */

@@ -82,7 +82,7 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
                           const sr_array *array) {
     bool has_grid = array && sr_has_grid(array);
     if (has_grid)
-        sr_emit_coordinates(out, grids, array, SR_COORDINATE_FIELD);
+        sr_emit_coordinates(out, grids, array, header->reduced, SR_COORDINATE_FIELD);
     size_t start = sr_open_field(out, SR_ARRAY_FIELD);
     sr_emit_string_field(out, LABEL, header->names.label);
     sr_emit_string_field(out, NAME, header->names.name);
@@ -97,7 +97,7 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
     sr_emit_count_field(out, JOIN_AXIS,
                         header->join_axis == SR_TAKEN_ONCE ? SR_MOST_AXES : (uint64_t)header->join_axis);
     if (has_grid)
-        sr_emit_grid(out, grids, array, GRID);
+        sr_emit_grid(out, grids, array, header->reduced, GRID);
     sr_emit_count_field(out, EMPTY_IS_NULL, header->empty_is_null);
     sr_close_field(out, start);
 }

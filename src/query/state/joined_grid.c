@@ -94,7 +94,10 @@ bool sr_join_grids(sr_state_set *set, sr_joiner *joiner, size_t first, sr_array_
     for (size_t next = first; next != SIZE_MAX; next = sr_state_set_part(set, next)->following)
         has_grid |= sr_state_set_part(set, next)->grid != NULL;
     sr_arrays grids = {0};
+    const sr_cut *cut = header->grid ? header->grid->cut : NULL;
     bool joined = !has_grid || join_listed(set, joiner, first, header, &grids);
+    if (joined && header->grid)
+        header->grid->cut = cut;
     SR_FREE(&grids);
     return joined;
 }

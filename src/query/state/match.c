@@ -97,7 +97,8 @@ static const char *difference(const sr_array_header *a, const sr_array_header *w
         return "the names or the order of the axes";
     if (!fits)
         return whole->join_axis == 0 ? "the axes after the first" : "the axes that are not joined";
-    if (a->key_dtype != whole->key_dtype || strcmp(a->text_keys, whole->text_keys) != 0)
+    if (a->key_dtype != whole->key_dtype || strcmp(a->text_keys, whole->text_keys) != 0 ||
+        !sr_have_same_parts(a->grid, whole->grid))
         return "--group or the type of its keys";
     if (a->cut_axis != whole->cut_axis)
         return "the place of the axis that --group cuts";

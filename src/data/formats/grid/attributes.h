@@ -27,10 +27,14 @@ typedef enum {
     SR_MATLAB_EMPTY, /* if set, its numbers are the dataset's, which are the lengths of the axes */
     SR_MATLAB_SPARSE,
     SR_MATLAB_OBJECT,
-    SR_BOUNDS, /* from here on, they name other arrays */
+    SR_FIRST_NOTE, /* from here on, they are only handed on to the output */
+    SR_MAPPING_NAME = SR_FIRST_NOTE + 5,
+    SR_MAPPING_WKT,
+    SR_BOUNDS = SR_MAPPING_WKT + 34, /* from here on, they name other arrays */
     SR_CLIMATOLOGY,
     SR_COORDINATES,
     SR_GRID_MAPPING,
+    SR_CELL_MEASURES,
     SR_ATTRIBUTES
 } sr_attribute_key;
 
@@ -54,6 +58,9 @@ typedef struct {
     sr_attribute at[SR_ATTRIBUTES];
 } sr_attributes;
 
+/* For a reader that looks attributes up in the table's order: whether it need look for this one of that holder. The
+ * parameters of a grid mapping are many, and few arrays are one. */
+bool sr_attribute_is_sought(const sr_attributes *so_far, int key, sr_attribute_holder holder);
 void sr_attribute_add_number(sr_attribute *attribute, sr_number number, bool is_float);
 /* Reads all of [text, end). A whole number stays exact; any other becomes an f64. */
 bool sr_parse_number(const char *text, const char *end, sr_number *number, bool *is_float);

@@ -111,8 +111,8 @@ static void read_packing(reading *self, sr_attribute_key key, sr_number *number)
 }
 
 static bool remark_on(sr_chunks *chunks, uint32_t ignored, sr_error *error) {
-    char names[SR_ATTRIBUTES * 16], *end = names;
-    for (int key = 0; key < SR_ATTRIBUTES; key++)
+    char names[SR_FIRST_NOTE * 16], *end = names;
+    for (int key = 0; key < SR_FIRST_NOTE; key++)
         if (ignored >> key & 1)
             end = stpcpy(stpcpy(end, end == names ? "" : ", "), sr_attribute_table[key].name);
     chunks->remark =

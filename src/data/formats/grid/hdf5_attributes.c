@@ -98,7 +98,7 @@ bool sr_hdf5_read_attribute(sr_hdf5_file *file, hid_t object, const char *name, 
 bool sr_hdf5_read_attributes(sr_hdf5_file *file, hid_t object, sr_attribute_holder holder, sr_attributes *attributes,
                              sr_error *error) {
     for (int key = 0; key < SR_ATTRIBUTES; key++)
-        if (sr_attribute_table[key].holder == holder && !attributes->at[key].is_set &&
+        if (sr_attribute_is_sought(attributes, key, holder) &&
             !sr_hdf5_read_attribute(file, object, sr_attribute_table[key].name, &attributes->at[key], error))
             return false;
     return true;

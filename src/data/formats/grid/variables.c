@@ -1,13 +1,16 @@
 #include "data/formats/grid/variables.h"
 
 #include "data/array/chunk_reader.h"
+#include "data/array/companions.h"
 #include "data/array/join_axis.h"
 #include "data/array/times.h"
 #include "data/formats/derived.h"
 #include "data/formats/grid/strings.h"
 
+enum { MOST_COMPANIONS = 64 }; /* that an array names itself; any more are left out of the output */
+
 struct sr_mention {
-    const sr_array *by; /* or NULL */
+    sr_array *by; /* or NULL */
     sr_attribute_key key;
     char *names;
 };
@@ -79,6 +82,37 @@ static bool attach_times(sr_array *array) {
     return true;
 }
 
+static bool is_note(const sr_attribute *attribute) {
+    return attribute->text || (attribute->count && attribute->count <= SR_MOST_FILLS);
+}
+
+static bool keep_note(sr_variables *variables, const sr_attribute *attribute, sr_note *note, sr_error *error) {
+    sr_store *store = variables->store;
+    if (attribute->text)
+        return sr_store_charge(store, strlen(attribute->text), variables->source->name, error) &&
+               (note->text = sr_store_text(store, attribute->text, error));
+    double *numbers = sr_store_new(store, attribute->count, sizeof *numbers, error);
+    for (; numbers && note->count < attribute->count; note->count++)
+        numbers[note->count] = attribute->numbers[note->count].high;
+    return (note->numbers = numbers) != NULL;
+}
+
+static bool keep_notes(sr_variables *variables, sr_array *array, const sr_attributes *attributes, sr_error *error) {
+    size_t count = 0;
+    for (int key = SR_FIRST_NOTE; key < SR_BOUNDS; key++)
+        count += is_note(&attributes->at[key]);
+    sr_note *notes = count ? sr_store_new(variables->store, count, sizeof *notes, error) : NULL;
+    array->notes = notes;
+    for (int key = SR_FIRST_NOTE; notes && key < SR_BOUNDS; key++) {
+        if (!is_note(&attributes->at[key]))
+            continue;
+        notes[array->note_count].name = sr_attribute_table[key].name;
+        if (!keep_note(variables, &attributes->at[key], &notes[array->note_count++], error))
+            return false;
+    }
+    return notes || !count;
+}
+
 bool sr_variables_describe(sr_variables *variables, sr_array *array, sr_attributes *attributes, sr_error *error) {
     for (int key = SR_BOUNDS; key < SR_ATTRIBUTES; key++) {
         struct sr_mention mention = {array, (sr_attribute_key)key, NULL};
@@ -88,6 +122,8 @@ bool sr_variables_describe(sr_variables *variables, sr_array *array, sr_attribut
                         &variables->mentions.at[variables->mentions.count - 1].names, error)))
             return false;
     }
+    if (array && !keep_notes(variables, array, attributes, error))
+        return false;
     if (!array || !sr_chunks_of(array) || array->text_bytes)
         return true;
     if (sr_is_numpy_time(array))
@@ -101,6 +137,7 @@ bool sr_variables_describe(sr_variables *variables, sr_array *array, sr_attribut
 }
 
 typedef struct {
+    sr_store *store;
     sr_arrays sorted; /* those with names */
     sr_bytes path;
 } finder;
@@ -142,6 +179,8 @@ static bool link_axes(finder *self, sr_array *array, sr_error *error) {
             return false;
         if (!found || !is_named_as_its_axis(found) || found->shape.length[0] != array->shape.length[axis])
             continue;
+        if (sr_is_numpy_time(found) && sr_array_has_input(found))
+            found->dtype = SR_I64;
         array->axes[axis].coordinate = found->dtype ? found : NULL;
         array->axes[axis].names = found->text_bytes ? found : NULL;
     }
@@ -155,9 +194,37 @@ static bool share_units(const sr_array *coordinate, sr_array *bounds, sr_error *
             (bounds->calendar = sr_format(error, "%s", coordinate->calendar)));
 }
 
-/* A grid mapping may be spelt "crs: x y". */
+/* Some files list an axis's own coordinate, or one name twice. */
+static bool accompany(finder *self, sr_array *array, sr_role role, sr_array *found, sr_error *error) {
+    sr_companion companion = {role, sr_last_part(found->name), .array = found};
+    if (role == SR_CELL_BOUNDS)
+        companion.of = array->name ? sr_last_part(array->name) : "";
+    bool is_known = sr_companion_of(array, role, role == SR_AUXILIARY ? companion.name : NULL) ||
+                    (role == SR_AUXILIARY && is_named_as_its_axis(found));
+    if (is_known || array->companion_count >= MOST_COMPANIONS || !sr_companion_fits(array, &companion))
+        return true;
+    found->is_cell_area |= role == SR_CELL_AREA;
+    return sr_store_charge(self->store, (array->companion_count + 1) * sizeof companion, array->title, error) &&
+           sr_add_companion(self->store, array, companion, error);
+}
+
+static bool take_mentioned(finder *self, const struct sr_mention *mention, sr_array *found, sr_error *error) {
+    static const sr_role roles[SR_ATTRIBUTES] = {[SR_BOUNDS] = SR_CELL_BOUNDS,
+                                                 [SR_COORDINATES] = SR_AUXILIARY,
+                                                 [SR_GRID_MAPPING] = SR_MAPPING,
+                                                 [SR_CELL_MEASURES] = SR_CELL_AREA};
+    found->is_coordinate |= mention->key != SR_CLIMATOLOGY && mention->key != SR_CELL_MEASURES;
+    if (!mention->by)
+        return true;
+    return (mention->key > SR_CLIMATOLOGY || share_units(mention->by, found, error)) &&
+           (mention->key == SR_CLIMATOLOGY || accompany(self, mention->by, roles[mention->key], found, error));
+}
+
+/* A grid mapping may be spelt "crs: x y", and measures are spelt "area: A volume: V". */
 static bool mark_mentioned(finder *self, const struct sr_mention *mention, sr_error *error) {
-    char *rest = mention->names;
+    bool are_measures = mention->key == SR_CELL_MEASURES;
+    char *rest = are_measures ? strstr(mention->names, "area:") : mention->names;
+    rest = rest && are_measures ? rest + strlen("area:") : rest;
     for (char *name; (name = strsep(&rest, " \t\r\n"));) {
         size_t length = strlen(name);
         sr_array *found = NULL;
@@ -165,12 +232,28 @@ static bool mark_mentioned(finder *self, const struct sr_mention *mention, sr_er
             name[length - 1] = '\0';
         if (*name && !find(self, mention->by, name, &found, error))
             return false;
-        if (!found || found == mention->by)
-            continue;
-        found->is_coordinate |= mention->key != SR_CLIMATOLOGY;
-        if (mention->by && mention->key <= SR_CLIMATOLOGY && !share_units(mention->by, found, error))
+        if (found && found != mention->by && !take_mentioned(self, mention, found, error))
             return false;
+        rest = are_measures && *name ? NULL : rest;
     }
+    return true;
+}
+
+static bool adopt_bounds(finder *self, sr_array *array, const sr_array *coordinate, sr_error *error) {
+    const sr_companion *bounds = coordinate ? sr_companion_of(coordinate, SR_CELL_BOUNDS, NULL) : NULL;
+    return !bounds || sr_companion_of(array, SR_CELL_BOUNDS, bounds->of) || !sr_companion_fits(array, bounds) ||
+           sr_add_companion(self->store, array, *bounds, error);
+}
+
+/* An array holds the bounds of all its coordinates, so that a view of it finds them in one list. */
+static bool gather_bounds(finder *self, sr_array *array, sr_error *error) {
+    size_t count = array->companion_count;
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (!adopt_bounds(self, array, sr_array_coordinate(array, axis), error))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (array->companions[i].role == SR_AUXILIARY && !adopt_bounds(self, array, array->companions[i].array, error))
+            return false;
     return true;
 }
 
@@ -206,7 +289,7 @@ static bool join_characters(const sr_arrays *arrays, sr_error *error) {
 }
 
 bool sr_variables_link(sr_variables *variables, sr_error *error) {
-    finder self = {0};
+    finder self = {.store = variables->store};
     size_t end = sr_store_count(variables->store);
     if (!SR_RESERVE(&self.sorted, end - variables->first, error))
         return false;
@@ -219,6 +302,8 @@ bool sr_variables_link(sr_variables *variables, sr_error *error) {
         linked = link_axes(&self, self.sorted.at[i], error);
     for (size_t i = 0; linked && i < variables->mentions.count; i++)
         linked = mark_mentioned(&self, &variables->mentions.at[i], error);
+    for (size_t i = 0; linked && i < self.sorted.count; i++)
+        linked = self.sorted.at[i]->is_coordinate || gather_bounds(&self, self.sorted.at[i], error);
     if (linked)
         sr_mark_static(self.sorted.at, self.sorted.count);
     SR_FREE(&self.sorted);

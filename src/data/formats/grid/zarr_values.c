@@ -77,7 +77,7 @@ bool sr_zarr_read_attributes(const sr_zarr_node *node, sr_attributes *attributes
     for (int key = 0; key < SR_ATTRIBUTES; key++) {
         sr_attribute_holder holder = sr_attribute_table[key].holder;
         const sr_zarr_node *owner = holder == SR_OF_ARRAY ? node : holder == SR_OF_GROUP ? node->group : NULL;
-        if (owner &&
+        if (owner && sr_attribute_is_sought(attributes, key, holder) &&
             !read_attribute(sr_json_get(owner->attributes, sr_attribute_table[key].name), &attributes->at[key], error))
             return false;
     }
