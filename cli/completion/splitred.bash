@@ -6,8 +6,8 @@ _splitred_offer() {
 }
 
 _splitred() {
-    local ops='sum asum sumsq norm dot mean rms var std skew kurtosis min max absmin absmax argmin argmax count nans infs nonzero
-        cov corr cosine dist reldist maxdiff argdiff ulps differ median distinct p25 p50 p75 p90 p99'
+    local ops='sum asum sumsq norm dot mean rms var std skew kurtosis min max range absmin absmax argmin argmax count nans infs nonzero
+        cov corr slope cosine dist reldist maxdiff argdiff ulps differ median distinct p25 p50 p75 p90 p99'
     local dtypes='f64 f32 f16 bf16 f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0
         int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128'
     local commands='rle diff counts hist merge info plan'

@@ -7,7 +7,8 @@
 
 constexpr bool has_powers = (SR_ACC_ALL & SR_ACC_POWERS) != 0;
 
-// No job needs two different sums of one moment. Without a partner or a weight, the other is |x|.
+// No job needs two different sums of one moment. Without a partner or a weight, the other is |x|. Pairs that have
+// weights need no moments, since plan_operands leaves them to be added one at a time.
 enum Moment {
     of_x,
     of_other,
@@ -37,11 +38,15 @@ constexpr int moments = has_powers ? no_moment : of_cubes;
                      : no_moment)
 #define SR_TIMES(kind, a, b, c, d) (((a) == (kind)) + ((b) == (kind)) + ((c) == (kind)) + ((d) == (kind)))
 #define SR_MOMENT_OF_ROW(name, tag, a, b, c, d, over)                                                                  \
-    constexpr int moment_of_##name =                                                                                   \
-        SR_MOMENT_OF(SR_TIMES(SR_X, a, b, c, d),                                                                       \
-                     SR_TIMES(SR_Y, a, b, c, d) + SR_TIMES(SR_WEIGHT, a, b, c, d) + SR_TIMES(SR_ABS_X, a, b, c, d),    \
-                     SR_TIMES(SR_GAP, a, b, c, d));                                                                    \
-    static_assert((tag) >= SR_SUMS || moment_of_##name < moments, "no moment holds the sum " #name);                   \
+    constexpr bool weighs_pairs_##name = (a) == SR_WEIGHT && (over) == SR_OVER_PAIRS;                                  \
+    constexpr int moment_of_##name = weighs_pairs_##name                                                               \
+                                         ? no_moment                                                                   \
+                                         : SR_MOMENT_OF(SR_TIMES(SR_X, a, b, c, d),                                    \
+                                                        SR_TIMES(SR_Y, a, b, c, d) + SR_TIMES(SR_WEIGHT, a, b, c, d) + \
+                                                            SR_TIMES(SR_ABS_X, a, b, c, d),                            \
+                                                        SR_TIMES(SR_GAP, a, b, c, d));                                 \
+    static_assert((tag) >= SR_SUMS || weighs_pairs_##name || moment_of_##name < moments,                               \
+                  "no moment holds the sum " #name);                                                                   \
     static_assert(moment_of_##name != of_gaps_or_triples || (a) == SR_GAP || (a) == SR_WEIGHT,                         \
                   "only a job with weights has triples, unlike " #name);
 SR_SUM_TABLE(SR_MOMENT_OF_ROW)

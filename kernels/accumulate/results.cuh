@@ -74,6 +74,27 @@ SR_INLINE bool write_sum(const Cell &cell, sr_finish op, Result result) {
                           : result.write_interval(interval, type);
 }
 
+// From the two extremes as doubles, which 64-bit integers are not.
+template <class Cell>
+SR_INLINE bool write_range(const Cell &cell, sr_finish op, Result result) {
+    const sr_dtype dtype = run.launch.spec.dtype, type = (sr_dtype)op.type;
+    double most = SR_NAN, least = SR_NAN;
+    auto find = [&](uint8_t extreme, double &value) {
+        alignas(double) uint8_t bytes[sizeof value] = {};
+        const bool is_there = cell.write_extreme({SR_OF_EXTREME, extreme, 0, SR_F64}, {bytes, 0});
+        memcpy(&value, bytes, sizeof value);
+        return is_there;
+    };
+    const bool found = find(SR_MAX, most) && find(SR_MIN, least);
+    if (!found || !(fabs(most - least) < SR_LARGEST_ADDEND) || dtype == SR_I64 || dtype == SR_U64)
+        return false;
+    if (type == SR_I192)
+        result.as<sr_i192>() = sr_i192_of((int64_t)(most - least));
+    else if (type == SR_F32 || type == SR_F64)
+        result.write_float(type == SR_F32 ? sr_odd_sum(most, -least) : most - least, type);
+    return type != SR_F16 && type != SR_BF16;
+}
+
 template <class Cell>
 SR_INLINE bool write_op(const Cell &cell, sr_finish op, Result result) {
 #if SR_FULL_CELL
@@ -88,6 +109,9 @@ SR_INLINE bool write_op(const Cell &cell, sr_finish op, Result result) {
         result.as<uint64_t>() = op.source == SR_ELEMENTS ? cell.count() : cell.counter(op.source);
         return true;
     }
+    if constexpr (Cell::accumulators & SR_ACC_MIN && Cell::accumulators & SR_ACC_MAX)
+        if (op.kind == SR_OF_RANGE)
+            return write_range(cell, op, result);
     if constexpr (Cell::accumulators & SR_ACC_EXTREMES)
         if (op.kind != SR_OF_SUM)
             return cell.write_extreme(op, result);

@@ -62,7 +62,7 @@ struct PlainLoads {
 // It takes jobs that have all of the sure needs, and nothing but these accumulators and needs.
 template <uint32_t Accumulators, uint32_t Needs, uint32_t SureNeeds>
 struct PlainLoop {
-    static constexpr uint32_t accumulators = Accumulators | SR_ACC_COUNT | SR_ACC_FULL | SR_ACC_PAIRS;
+    static constexpr uint32_t accumulators = Accumulators | SR_ACC_COUNT | SR_ACC_FULL;
     static constexpr uint32_t sure_needs = SureNeeds | reads_plainly;
     static constexpr uint32_t needs = Needs | sure_needs | has_f16 | compares_bits | tolerates;
 };

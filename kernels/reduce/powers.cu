@@ -1,4 +1,4 @@
-// The kernel for jobs with sums of third or fourth powers. Those need more registers, and half as much stack again,
+// The kernel for jobs with sums of third or fourth powers, or of weighted pairs. Those need more registers and stack,
 // which the driver reserves for every thread that the card can hold. So `full` is compiled without them.
 #include "reduce/full.cuh"
 

@@ -24,7 +24,7 @@ import chosen
 import layouts
 from formats import DTYPES, RESULT_TYPES, Dtype, Number
 
-EVERY_OP = "sum,asum,sumsq,norm,mean,rms,var,std,min,max,absmin,absmax,argmin,argmax,count,nans,infs,nonzero"
+EVERY_OP = "sum,asum,sumsq,norm,mean,rms,var,std,min,max,range,absmin,absmax,argmin,argmax,count,nans,infs,nonzero"
 OP_SETS = [
     "sum",
     "mean,count,nans",

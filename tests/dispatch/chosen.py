@@ -13,11 +13,11 @@ from random import Random
 import cells
 import layouts
 import numpy as np
-from chosen_oracle import PAIR_OPS, SHAPE_OPS, WEIGHTED_OPS, Asked, Pairs, shape_of, weighted
+from chosen_oracle import PAIR_OPS, SHAPE_OPS, WEIGHTED_OPS, WEIGHTED_PAIR_OPS, Asked, Pairs, covariation, shape_of, weighted
 from formats import DTYPES, RESULT_TYPES, Dtype, Number, write_safetensors
 from oracle import Cell
 
-PLAIN_OPS = "sum asum norm mean var min max absmax argmin argmax count nans infs nonzero".split()
+PLAIN_OPS = "sum asum norm mean var min max range absmax argmin argmax count nans infs nonzero".split()
 UNWEIGHTED_OPS = "count nans min max argmin argmax".split()
 SIGNS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LIKELY_DTYPES = ["f32", "f32", "bf16", "f16", "f64", "i64"]
@@ -113,6 +113,13 @@ class Job:
         self.ops = self.rng.sample(WEIGHTED_OPS, self.rng.choice([1, 1, 4]))
         self.ops += self.rng.sample(UNWEIGHTED_OPS, self.rng.choice([0, 2]))
 
+    def add_weighted_partners(self) -> None:
+        self.add_weights()
+        dtype = self.rng.choice([self.asked.dtype, some_dtype(self.rng)])
+        self.y = self.store("y", dtype, self.by_cells(dtype), self.plan.shape)
+        self.flags += ["--with", ":y"]
+        self.ops = self.ops[: self.rng.choice([0, 9])] + self.rng.sample(WEIGHTED_PAIR_OPS, self.rng.choice([1, 3]))
+
     def add_condition(self, name: str) -> None:
         """With no name, it is on the element itself."""
         rng, shape = self.rng, self.fitted_shape() if name else self.plan.shape
@@ -141,14 +148,19 @@ class Job:
         taken = [(a, b, index) for a, b, (_, index) in zip(x, other, kept) if not skips or (a == a and b == b)]
         sides: list[list[Number]] = [[each[k] for each in taken] for k in range(3)]
         pairs = Pairs(*sides) if "y" in self.tensors else None
+        weights = [self.weights[place] if self.weights else 1 for place, _ in kept]
 
         def text(op: str) -> str:
             if op in SHAPE_OPS:
                 return shape_of(op, [value for value in x if not skips or value == value], asked)
+            if "w" in self.tensors and op in WEIGHTED_PAIR_OPS:
+                of_pairs = [w for a, b, w in zip(x, other, weights) if not skips or (a == a and b == b)]
+                return covariation(op, sides[0], sides[1], of_pairs, asked)
             if pairs and op in PAIR_OPS:
                 return pairs.text(op, asked)
             if "w" in self.tensors and op in WEIGHTED_OPS:
-                return weighted(op, sides[0], sides[1], asked)
+                own = [(a, w) for a, w in zip(x, weights) if not skips or a == a]
+                return weighted(op, [a for a, _ in own], [w for _, w in own], asked)
             return cell.text(
                 op, asked.integers if op == "dot" else not asked.dtype.precision, asked.out_dtype, asked.ddof
             )
@@ -181,10 +193,10 @@ def command(seed: str, path: Path) -> tuple[list[str], list[tuple[str, str]]]:
     )
     job.x = job.store("x", dtype, job.by_cells(dtype), job.plan.shape)
     job.missing = rng.choice([[]] * 6 + [[0], [1, 0]])
-    kind = rng.choice(["pairs", "pairs", "weights", "conditions"])
+    kind = rng.choice(["pairs", "pairs", "pairs", "weights", "weights", "both", "conditions", "conditions"])
     if kind != "conditions":
-        (job.add_partners if kind == "pairs" else job.add_weights)()
-    if kind != "weights" and rng.random() < 0.3:
+        {"pairs": job.add_partners, "weights": job.add_weights, "both": job.add_weighted_partners}[kind]()
+    if "w" not in job.tensors and rng.random() < 0.3:
         job.ops += rng.sample(SHAPE_OPS, rng.choice([1, 2]))
     for name in rng.sample(["", "a", "b"], rng.choice([1, 1, 2] if kind == "conditions" else [0, 0, 1])):
         job.add_condition(name)

@@ -10,9 +10,10 @@ from operator import mul
 from formats import DTYPES, Dtype, Number
 from oracle import over_one_denominator, rounded
 
-PAIR_OPS = "cov corr cosine dist reldist maxdiff argdiff differ ulps".split()
+PAIR_OPS = "cov corr slope cosine dist reldist maxdiff argdiff differ ulps".split()
 SHAPE_OPS = ["skew", "kurtosis"]
-WEIGHTED_OPS = "sum mean var std".split()
+WEIGHTED_OPS = "sum mean rms var std".split()
+WEIGHTED_PAIR_OPS = ["cov", "corr", "slope"]
 
 
 @dataclass
@@ -33,18 +34,36 @@ class Asked:
 def weighted(op: str, x: list[Number], w: list[Number], asked: Asked) -> str:
     special = [value for value in x if not math.isfinite(value)]
     if special:
-        return repr(sum(special) if op in ("sum", "mean") else math.nan)
+        return repr(sum(special) if op in ("sum", "mean") else sum(map(abs, special)) if op == "rms" else math.nan)
     (x, x_unit), (w, w_unit) = over_one_denominator(x), over_one_denominator(w)
     mass, first = sum(w), sum(map(mul, w, x))
     if op == "sum":
         return asked.spell(first, x_unit * w_unit, whole=asked.integers)
-    free = mass - asked.ddof * w_unit * (op != "mean")
+    free = mass - asked.ddof * w_unit * (op in ("var", "std"))
     if free <= 0:
         return "nan"
     if op == "mean":
         return asked.spell(first, mass * x_unit)
     second = sum(weight * value * value for weight, value in zip(w, x))
+    if op == "rms":
+        return asked.spell(second, mass * x_unit**2, root=True)
     return asked.spell(mass * second - first**2, mass * free * x_unit**2, root=op == "std")
+
+
+def covariation(op: str, x: list[Number], y: list[Number], w: list[Number], asked: Asked) -> str:
+    """cov, corr or slope, from each pair's distances to the means."""
+    if not all(map(math.isfinite, x + y)):
+        return "nan"
+    (both, unit), (weights, w_unit) = over_one_denominator(x + y), over_one_denominator(w)
+    mass = sum(weights)
+    sides = [both[: len(x)], both[len(x) :]]
+    centres = [sum(map(mul, weights, side)) for side in sides]
+    dx, dy = ([mass * value - centre for value in side] for side, centre in zip(sides, centres))
+    xy, xx, yy = (sum(map(mul, weights, map(mul, a, b))) for a, b in ((dx, dy), (dx, dx), (dy, dy)))
+    below = {"cov": mass**2 * (mass - asked.ddof * w_unit) * unit**2, "corr": xx * yy, "slope": yy}[op]
+    if below <= 0:
+        return "nan"
+    return asked.spell(xy * abs(xy), below, root=True) if op == "corr" else asked.spell(xy, below)
 
 
 def shape_of(op: str, x: list[Number], asked: Asked) -> str:
@@ -83,16 +102,12 @@ class Pairs:
         self.gaps = [abs(a - b) for a, b in zip(self.x, self.y)]
 
     def likeness(self, op: str, asked: Asked) -> str:
-        n = len(self.all)
-
-        def moment(a: list[int], b: list[int]) -> int:
-            return int(sum(map(mul, a, b)) * (1 if op == "cosine" else n) - sum(a) * sum(b) * (op != "cosine"))
-
-        above = moment(self.x, self.y)
-        below = n * (n - asked.ddof) * self.unit**2 if op == "cov" else moment(self.x, self.x) * moment(self.y, self.y)
-        if len(self.x) < n or below <= 0:
+        if len(self.x) < len(self.all):
             return "nan"
-        return asked.spell(above, below) if op == "cov" else asked.spell(above * abs(above), below, root=True)
+        if op != "cosine":
+            return covariation(op, [a for a, _, _ in self.all], [b for _, b, _ in self.all], [1] * len(self.x), asked)
+        above, below = sum(map(mul, self.x, self.y)), sum(map(mul, self.x, self.x)) * sum(map(mul, self.y, self.y))
+        return asked.spell(above * abs(above), below, root=True) if below else "nan"
 
     def distance(self, op: str, asked: Asked) -> str:
         if self.lone_nans or self.infinite:
@@ -123,4 +138,4 @@ class Pairs:
             return (
                 "nan" if self.lone_nans else asked.spell(max((abs(a - b) for a, b in sides), default=0), 1, whole=True)
             )
-        return self.likeness(op, asked) if op in ("cov", "corr", "cosine") else self.distance(op, asked)
+        return self.likeness(op, asked) if op in (*WEIGHTED_PAIR_OPS, "cosine") else self.distance(op, asked)

@@ -10,7 +10,7 @@ from formats import DTYPES, Dtype, Number
 
 COUNTS = {"count", "nans", "infs", "nonzero", "argmin", "argmax"}
 EXTREMES = {"min", "max", "absmin", "absmax"}
-WHOLE = {"sum", "asum", "sumsq", "dot"} | EXTREMES
+WHOLE = {"sum", "asum", "sumsq", "dot", "range"} | EXTREMES
 
 
 def rounded(above: int, below: int, result: Dtype, root: bool = False) -> float:
@@ -87,11 +87,20 @@ class Cell:
         value = abs(value) if op.startswith("abs") else value
         return value.as_integer_ratio() if value and math.isfinite(value) else float(value)
 
+    def spread(self) -> float | tuple[int, int]:
+        if not self.x:
+            return math.nan
+        most, least = self.x[self.best("max")], self.x[self.best("min")]
+        if self.special:
+            return most - least
+        (top, bottom), unit = over_one_denominator([most, least])
+        return top - bottom, unit
+
     def exact(self, op: str, ddof: int) -> float | tuple[int, int]:
         """A fraction, of which norm, rms and std are the root; or a NaN, an infinity or a signed zero."""
         n = len(self.x)
-        if op == "dot":
-            return self.dot
+        if op in ("dot", "range"):
+            return self.dot if op == "dot" else self.spread()
         if op in EXTREMES:
             return self.extreme(op)
         if (op in ("var", "std") and (self.special or n <= ddof)) or (op in ("mean", "rms") and n == 0):

@@ -21,7 +21,8 @@ SR_COLD void take_products(workspace *b, tile_view *w, int sum, const tile *firs
 SR_COLD const tile *split_products(workspace *b, const tile_view *w, const tile *first, const tile *second,
                                    bool *has_errors) {
     const vector *x = (const vector *)first->row, *y = (const vector *)second->row;
-    tile *rounded = b->launch->spec.accumulators & SR_ACC_WEIGHTED ? &b->y : &b->weights;
+    const uint32_t accumulators = b->launch->spec.accumulators;
+    tile *rounded = accumulators & SR_ACC_PAIR_W ? &b->lower[0] : accumulators & SR_ACC_WEIGHTED ? &b->y : &b->weights;
     vector *product = vectors_of(rounded), *error = vectors_of(&b->spare);
     sizes products = {{0}, {0}}, errors = products;
     int bits = first->range.bits + second->range.bits;
@@ -244,6 +245,8 @@ SR_INLINE void take_pairs(workspace *b, tile_view *w) {
     }
     if (b->filtered)
         clear_others(b, &b->y, spec->y_dtype, false);
+    if (b->filtered && spec->accumulators & SR_ACC_PAIR_W)
+        clear_others(b, &b->weights, spec->weight_dtype, false);
     if (spec->accumulators & SR_ACC_PAIRS) {
         tile_counts pairs = count_taken(b, w);
         add_counts(b, w, SR_PAIRS, &pairs);
@@ -285,8 +288,8 @@ SR_INLINE bool load_tiles(workspace *b, const tile_view *w) {
     const sr_broadcast *weights = &b->task->filter->weights;
     if (!load_beside(b, w, &b->x, spec->dtype, b->task->x, SR_PAIR_SAME))
         return false;
-    if (weights->data)
-        return load_broadcast(b, w, &b->weights, weights);
+    if (weights->data && !load_broadcast(b, w, &b->weights, weights))
+        return false;
     if (spec->accumulators & SR_ACC_PAIRED && !load_beside(b, w, &b->y, spec->y_dtype, b->task->y, b->launch->pairing))
         return false;
     return !(spec->accumulators & SR_ACC_MAX_STEPS) || can_count_steps(b);

@@ -122,6 +122,13 @@ SR_INLINE intervals results_of_extremes(const some_cells *of, sr_finish op) {
     return undefined_at(intervals_pick(of->n == 0, empty, found), of->poisoned);
 }
 
+/* The minimum is held negated. */
+SR_INLINE intervals results_of_ranges(const some_cells *of) {
+    const tile_row *peak = of->cells->peak;
+    return undefined_at(intervals_of_sum(peak[SR_MAX].part[of->part], peak[SR_MIN].part[of->part]),
+                        of->poisoned | (of->n == 0));
+}
+
 /* The results of an op that is neither a count nor an index. */
 SR_COLD void find_values(tile_intervals *values, const lane_cells *cells, const sr_spec *spec, sr_finish op) {
     for (int i = 0; i < ACROSS; i++) {
@@ -131,7 +138,9 @@ SR_COLD void find_values(tile_intervals *values, const lane_cells *cells, const 
             values->part[i] = results_of_ratios(&of, op);
         else
 #endif
-            values->part[i] = op.kind == SR_OF_SUM ? results_of_sums(&of, op) : results_of_extremes(&of, op);
+            values->part[i] = op.kind == SR_OF_SUM     ? results_of_sums(&of, op)
+                              : op.kind == SR_OF_RANGE ? results_of_ranges(&of)
+                                                       : results_of_extremes(&of, op);
     }
 }
 

@@ -4,8 +4,8 @@
  * A row's tag is its index in a cell and its place in a state file, so it can never change.
  *
  * A unit that defines SR_BASIC_CELL has cells of only the first four rows of each table, small enough for registers.
- * The full cell is for all other jobs; with SR_WITHOUT_POWERS it ends before the sum of cubes. Masks and stored cells
- * are the same in all three.
+ * The full cell is for all other jobs; with SR_WITHOUT_POWERS it ends before the sum of cubes, and so also lacks
+ * those of weighted pairs. Masks and stored cells are the same in all three.
  *
  * The fast paths take a sum by its factors. Where one has no way to take a new row, it does not compile. */
 #ifndef SR_CORE_OPS_ACCUMULATORS_H
@@ -39,7 +39,13 @@ enum { SR_OVER_ELEMENTS, SR_OVER_PAIRS };
     X(WEIGHTED_SUM, 11, SR_WEIGHT, SR_X, SR_ONE, SR_ONE, SR_OVER_ELEMENTS)                                             \
     X(WEIGHTED_SQUARES, 12, SR_WEIGHT, SR_X, SR_X, SR_ONE, SR_OVER_ELEMENTS)                                           \
     X(CUBES, 13, SR_X, SR_X, SR_X, SR_ONE, SR_OVER_ELEMENTS)                                                           \
-    X(FOURTH_POWERS, 14, SR_X, SR_X, SR_X, SR_X, SR_OVER_ELEMENTS)
+    X(FOURTH_POWERS, 14, SR_X, SR_X, SR_X, SR_X, SR_OVER_ELEMENTS)                                                     \
+    X(PAIR_W, 15, SR_WEIGHT, SR_ONE, SR_ONE, SR_ONE, SR_OVER_PAIRS)                                                    \
+    X(PAIR_WX, 16, SR_WEIGHT, SR_X, SR_ONE, SR_ONE, SR_OVER_PAIRS)                                                     \
+    X(PAIR_WY, 17, SR_WEIGHT, SR_Y, SR_ONE, SR_ONE, SR_OVER_PAIRS)                                                     \
+    X(PAIR_WXX, 18, SR_WEIGHT, SR_X, SR_X, SR_ONE, SR_OVER_PAIRS)                                                      \
+    X(PAIR_WYY, 19, SR_WEIGHT, SR_Y, SR_Y, SR_ONE, SR_OVER_PAIRS)                                                      \
+    X(PAIR_WXY, 20, SR_WEIGHT, SR_X, SR_Y, SR_ONE, SR_OVER_PAIRS)
 
 /* X(name, tag, factor, is a minimum, over): the extreme value and its first index. */
 #define SR_EXTREME_TABLE(X)                                                                                            \
@@ -96,10 +102,11 @@ enum {
     SR_ACC_COUNT = 1 << SR_COUNTER_SHIFT,
     SR_ACC_INFS_NONZEROS = SR_ACC_COUNT << 1,
     SR_ACC_FULL = SR_ACC_COUNT << 2, /* every job that needs the full cell has it */
-    SR_ACC_PAIRS = SR_ACC_COUNT << 3,
-    SR_ACC_DIFFERING = SR_ACC_COUNT << 4,
+    SR_ACC_DIFFERING = SR_ACC_COUNT << 3,
+    SR_ACC_PAIRS = 1 << SR_PAIR_X, /* an op needs the count of pairs just if it needs their sum of x */
     SR_ACC_BASIC = ((1 << SR_BASIC_ROWS) - 1) * (1 + (1 << SR_EXTREME_SHIFT)) | SR_ACC_COUNT | SR_ACC_INFS_NONZEROS,
-    SR_ACC_ALL = SR_FULL_CELL ? SR_ACC_SUMS | ((SR_ACC_DIFFERING << 1) - (1 << SR_EXTREME_SHIFT)) : SR_ACC_BASIC,
+    SR_ACC_ALL =
+        SR_FULL_CELL ? SR_ACC_SUMS | SR_ACC_DIFFERING | (SR_ACC_DIFFERING - (1 << SR_EXTREME_SHIFT)) : SR_ACC_BASIC,
     SR_ACC_POWERS = (1 << SR_ALL_SUMS) - (1 << SR_CUBES), /* what SR_WITHOUT_POWERS leaves out */
     SR_SUM_TABLE(SR_SUM_BIT) SR_EXTREME_TABLE(SR_EXTREME_BIT)
 };
@@ -118,10 +125,10 @@ enum {
            : 0)
 #define SR_IF_ABSOLUTE(name, tag, a, ...) | ((a) == SR_ABS_X ? SR_ACC_##name : 0)
 #define SR_IF_MINIMUM(name, tag, a, minimum, ...) | ((minimum) ? SR_ACC_##name : 0)
-#define SR_FIRST_FACTOR(name, tag, a, ...) | (uint64_t)(a) << 4 * (tag)
-#define SR_SECOND_FACTOR(name, tag, a, b, ...) | (uint64_t)(b) << 4 * (tag)
-#define SR_THIRD_FACTOR(name, tag, a, b, c, ...) | (uint64_t)(c) << 4 * (tag)
-#define SR_FOURTH_FACTOR(name, tag, a, b, c, d, ...) | (uint64_t)(d) << 4 * (tag)
+#define SR_FIRST_FACTOR(name, tag, a, ...) | (uint64_t)(a) << 3 * (tag)
+#define SR_SECOND_FACTOR(name, tag, a, b, ...) | (uint64_t)(b) << 3 * (tag)
+#define SR_THIRD_FACTOR(name, tag, a, b, c, ...) | (uint64_t)(c) << 3 * (tag)
+#define SR_FOURTH_FACTOR(name, tag, a, b, c, d, ...) | (uint64_t)(d) << 3 * (tag)
 #define SR_IF_KEPT(name, tag, keeper) | (accumulators & (keeper) ? 1U << (tag) : 0)
 enum {
     SR_ACC_PRODUCTS = SR_ACC_ALL & (0 SR_SUM_TABLE(SR_IF_PRODUCT)), /* of two factors or more */
@@ -136,7 +143,8 @@ enum {
     SR_ACC_MINIMA = 0 SR_EXTREME_TABLE(SR_IF_MINIMUM)
 };
 
-static_assert(SR_ALL_SUMS <= 16 && SR_COUNTER_SHIFT + 5 < 31, "the factors fit 64 bits, and a mask an int");
+static_assert(SR_STEPS < 8 && 3 * SR_ALL_SUMS <= 64 && SR_COUNTER_SHIFT + 4 <= 31,
+              "the factors fit 64 bits, and a mask an int");
 
 SR_INLINE bool sr_has_sum(uint32_t accumulators, int sum) {
     return accumulators >> sum & 1;
@@ -154,7 +162,7 @@ SR_INLINE bool sr_has_counter(uint32_t accumulators, int counter) {
 SR_INLINE sr_factor sr_factor_of(int sum, int which) {
     const uint64_t first = 0 SR_SUM_TABLE(SR_FIRST_FACTOR), second = 0 SR_SUM_TABLE(SR_SECOND_FACTOR);
     const uint64_t third = 0 SR_SUM_TABLE(SR_THIRD_FACTOR), fourth = 0 SR_SUM_TABLE(SR_FOURTH_FACTOR);
-    return (sr_factor)((which == 0 ? first : which == 1 ? second : which == 2 ? third : fourth) >> 4 * sum & 15);
+    return (sr_factor)((which == 0 ? first : which == 1 ? second : which == 2 ? third : fourth) >> 3 * sum & 7);
 }
 
 SR_INLINE int sr_factor_count(int sum) {

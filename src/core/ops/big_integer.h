@@ -200,13 +200,13 @@ SR_COLD uint64_t sr_big_round(const sr_big *big, uint64_t first, uint64_t second
     return sr_leading_round(&x, big->negative, root, format);
 }
 
-/* Room for a whole number; for a product of sums with two factors of an element, and their counts; and for one with
- * SR_MOST_DEGREE such factors, as the cube of a variance has. */
+/* Room for a whole number; for a product of sums with SR_MOST_DEGREE factors of an element, as the divisor of a
+ * weighted correlation has, and their counts; and for one with half as many. */
 enum {
     SR_WHOLE_DIGITS = 3,
-    SR_FIRST_DIVISOR_DIGITS = 2 * SR_SUM_DIGITS + 10,
-    SR_MOST_DEGREE = SR_ACC_ALL & SR_ACC_POWERS ? 6 : 4,
-    SR_RATIO_DIGITS = SR_MOST_DEGREE * SR_SUM_DIGITS + 20
+    SR_MOST_DEGREE = SR_ACC_ALL & SR_ACC_POWERS ? 8 : 4,
+    SR_RATIO_DIGITS = SR_MOST_DEGREE * SR_SUM_DIGITS + 20,
+    SR_FIRST_DIVISOR_DIGITS = SR_RATIO_DIGITS / 2
 };
 
 SR_INLINE void sr_big_of_whole(sr_big *big, int32_t *room, uint64_t x) {
@@ -220,7 +220,7 @@ SR_INLINE bool sr_big_is_positive(const sr_big *big) {
 }
 
 /* Adds or subtracts a * b, to digits that are yet to be normalized and whose point is no lower than the product's. A
- * column is under 270 * 2^52. */
+ * column is under 360 * 2^52. */
 SR_COLD void sr_big_add_product(sr_big *to, const sr_big *a, const sr_big *b, bool subtracts) {
     if (a->low == a->high || b->low == b->high)
         return;

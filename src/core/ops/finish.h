@@ -6,9 +6,9 @@
 #include "core/exact/interval.h"
 #include "core/ops/big_integer.h"
 #include "core/ops/cell.h"
+#include "core/ops/gap.h"
 
 #if SR_FULL_CELL
-#include "core/ops/gap.h"
 #include "core/ops/ratios.h"
 
 /* For a cell that has not spilled. */
@@ -76,6 +76,27 @@ SR_INLINE void sr_finish_extreme(sr_extreme best, sr_finish op, void *result) {
         sr_put_integer(result, high, low);
     else
         sr_put_bits(result, type, low == 0 ? sr_narrow(high, type) : sr_round_pair(high, low, type));
+}
+
+SR_INLINE void sr_put_gap(void *result, sr_dtype type, sr_gap gap) {
+    if (type == SR_I192)
+        sr_put_integer(result, gap.high, gap.low);
+    else if (gap.halved)
+        sr_put_special(result, type, SR_SAW_PLUS_INFINITY);
+    else /* high + low may be a tie, which the tail has settled */
+        sr_put_bits(result, type, type == SR_F64 ? sr_bits(gap.high) : sr_round_pair(gap.high, gap.low, type));
+}
+
+/* The ranks and low parts are those of the maximum, and of the minimum, which is held negated. */
+SR_COLD void sr_finish_range(int64_t most, double most_low, int64_t least, double least_low, sr_dtype type,
+                             void *result) {
+    const sr_number top = {sr_unrank(most), most_low}, bottom = {-sr_unrank(least), -least_low};
+    if (most == SR_RANK_EMPTY || most == SR_RANK_NAN)
+        sr_put_special(result, type, SR_SAW_NAN);
+    else if (!sr_is_finite(top.high) || !sr_is_finite(bottom.high))
+        sr_put_special(result, type, sr_flag_of(top.high - bottom.high));
+    else
+        sr_put_gap(result, type, sr_gap_of(top, bottom));
 }
 
 /* The SR_SAW flags of the result of a sum; 0 if it is an ordinary number. */
@@ -153,13 +174,7 @@ SR_INLINE void sr_finish_gap(sr_extreme best, sr_dtype type, void *result) {
         sr_put_special(result, type, best.rank == SR_RANK_NAN ? SR_SAW_NAN : SR_SAW_PLUS_INFINITY);
         return;
     }
-    sr_gap gap = sr_gap_of_rank(best.rank == SR_RANK_EMPTY ? SR_RANK_NO_GAP : best.rank, best.low, 0);
-    if (type == SR_I192)
-        sr_put_integer(result, gap.high, gap.low);
-    else if (gap.halved)
-        sr_put_special(result, type, SR_SAW_PLUS_INFINITY);
-    else /* high + low may be a tie, which the tail has settled */
-        sr_put_bits(result, type, type == SR_F64 ? sr_bits(gap.high) : sr_round_pair(gap.high, gap.low, type));
+    sr_put_gap(result, type, sr_gap_of_rank(best.rank == SR_RANK_EMPTY ? SR_RANK_NO_GAP : best.rank, best.low, 0));
 }
 
 SR_INLINE void sr_finish_any_extreme(sr_extreme best, sr_finish op, void *result) {
@@ -190,6 +205,8 @@ SR_INLINE uint32_t sr_ratio_saw(sr_finish op, uint32_t flags) {
         return flags & SR_SAW_LONE_NAN ? SR_SAW_NAN : flags & SR_SAW_INFINITE_GAP ? SR_SAW_PLUS_INFINITY : 0;
     if (op.source == SR_WEIGHTED_MEAN)
         return flags & SR_SAW_SPECIAL;
+    if (op.source == SR_WEIGHTED_MEAN_SQUARE && flags & SR_SAW_SPECIAL && !(flags & SR_SAW_NAN))
+        return SR_SAW_PLUS_INFINITY;
     return flags & (sr_ratio_is_over_pairs(op.source) ? SR_SAW_ODD_PAIR : SR_SAW_SPECIAL) ? SR_SAW_NAN : 0;
 }
 
@@ -230,6 +247,9 @@ SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr
         for (int k = 0; k < SR_COUNTERS; k++)
             n = k != SR_ELEMENTS && k == op.source ? cell->count[k] : n;
         *(uint64_t *)result = n;
+    } else if (accumulators & SR_ACC_MIN && accumulators & SR_ACC_MAX && op.kind == SR_OF_RANGE) {
+        const sr_extreme most = cell->extreme[SR_MAX], least = cell->extreme[SR_MIN];
+        sr_finish_range(most.rank, most.low, least.rank, least.low, (sr_dtype)op.type, result);
     } else if (accumulators & SR_ACC_EXTREMES && op.kind != SR_OF_SUM) {
         sr_extreme best = {0, 0, 0};
         SR_EACH_ROW

@@ -5,14 +5,13 @@
 #include "core/ops/cell.h"
 #include "core/ops/gap.h"
 
-/* Past the basic rows, a sum is the one of squared gaps, or has only x and one other array for factors. */
-#define SR_IS_PLAIN_FACTOR(factor, other) ((factor) == SR_ONE || (factor) == SR_X || (factor) == (other))
-#define SR_HAS_PLAIN_FACTORS(a, b, c, d, other)                                                                        \
-    (SR_IS_PLAIN_FACTOR(a, other) && SR_IS_PLAIN_FACTOR(b, other) && SR_IS_PLAIN_FACTOR(c, other) &&                   \
-     SR_IS_PLAIN_FACTOR(d, other))
+/* Past the basic rows, a sum is the one of squared gaps, or has only x, the weight, and over pairs y, for factors. */
+#define SR_IS_PLAIN_FACTOR(factor, over)                                                                               \
+    ((factor) == SR_ONE || (factor) == SR_X || (factor) == SR_WEIGHT || ((factor) == SR_Y && (over) == SR_OVER_PAIRS))
 #define SR_CHECK_SUM(name, tag, a, b, c, d, over)                                                                      \
     static_assert((tag) < SR_BASIC_ROWS || (tag) == SR_GAP_SQUARES ||                                                  \
-                      SR_HAS_PLAIN_FACTORS(a, b, c, d, (over) == SR_OVER_PAIRS ? SR_Y : SR_WEIGHT),                    \
+                      (SR_IS_PLAIN_FACTOR(a, over) && SR_IS_PLAIN_FACTOR(b, over) && SR_IS_PLAIN_FACTOR(c, over) &&    \
+                       SR_IS_PLAIN_FACTOR(d, over)),                                                                   \
                   "sr_full_factor and the CPU's tile_of_factor do not know a factor of " #name);
 SR_SUM_TABLE(SR_CHECK_SUM)
 static_assert(
@@ -59,20 +58,38 @@ SR_COLD void sr_cell_add_quadruple(sr_cell *cell, int sum, const double factor[4
     }
 }
 
-/* `other` is the element's partner or its weight. */
-SR_INLINE sr_number sr_full_factor(int sum, int which, sr_number x, sr_number other) {
+/* What an element brings to a sum. Without weighted pairs, no sum has both y and the weight, so they share a place. */
+typedef struct {
+    sr_number x, other[SR_ACC_ALL & SR_ACC_PAIR_W ? 2 : 1];
+} sr_factors;
+
+enum { SR_PLACE_OF_WEIGHT = SR_ACC_ALL & SR_ACC_PAIR_W ? 1 : 0 };
+
+SR_INLINE sr_factors sr_factors_of(sr_number x, sr_number other, sr_number weight) {
+    sr_factors factors;
+    factors.x = x;
+    factors.other[SR_PLACE_OF_WEIGHT] = weight;
+    factors.other[0] = other;
+    return factors;
+}
+
+SR_INLINE sr_number sr_full_factor(int sum, int which, sr_factors of) {
     sr_factor factor = sr_factor_of(sum, which);
-    return factor == SR_ONE ? sr_number_of(1) : factor == SR_X ? x : other;
+    return factor == SR_ONE ? sr_number_of(1)
+           : factor == SR_X ? of.x
+           : factor == SR_Y ? of.other[0]
+                            : of.other[SR_PLACE_OF_WEIGHT];
 }
 
 /* Adds to a sum of three or four factors each product of their high and low parts. */
-SR_INLINE void sr_cell_add_long_product(sr_cell *cell, int sum, sr_number x, sr_number other, sr_spill spill) {
+SR_INLINE void sr_cell_add_long_product(sr_cell *cell, int sum, sr_factors of, sr_spill spill) {
+    const bool has_lows = of.x.low != 0 || of.other[0].low != 0 || of.other[SR_PLACE_OF_WEIGHT].low != 0;
     SR_ROLLED
-    for (int lows = 0; lows < (x.low != 0 || other.low != 0 ? 1 << SR_MOST_FACTORS : 1); lows++) {
+    for (int lows = 0; lows < (has_lows ? 1 << SR_MOST_FACTORS : 1); lows++) {
         double factor[SR_MOST_FACTORS];
         SR_UNROLL
         for (int k = 0; k < SR_MOST_FACTORS; k++)
-            factor[k] = lows >> k & 1 ? sr_full_factor(sum, k, x, other).low : sr_full_factor(sum, k, x, other).high;
+            factor[k] = lows >> k & 1 ? sr_full_factor(sum, k, of).low : sr_full_factor(sum, k, of).high;
         sr_cell_add_quadruple(cell, sum, factor, spill);
     }
 }
@@ -81,13 +98,13 @@ SR_COLD void sr_cell_add_numbers(sr_cell *cell, int sum, sr_number a, sr_number 
     sr_cell_add_products(cell, sum, a, b, spill);
 }
 
-/* Adds a finite element to each of `sums`, which has no sum of gaps. `other` is its partner or its weight. */
-SR_COLD void sr_cell_add_factors(sr_cell *cell, uint32_t sums, sr_number x, sr_number other, sr_spill spill) {
+/* Adds a finite element to each of `sums`, which has no sum of gaps. */
+SR_COLD void sr_cell_add_factors(sr_cell *cell, uint32_t sums, sr_factors of, sr_spill spill) {
     SR_ROLLED
     for (int sum = SR_BASIC_ROWS; sums >> sum; sum++) {
         if (!sr_has_sum(sums, sum))
             continue;
-        sr_number a = sr_full_factor(sum, 0, x, other), b = sr_full_factor(sum, 1, x, other);
+        sr_number a = sr_full_factor(sum, 0, of), b = sr_full_factor(sum, 1, of);
         if (sr_factor_count(sum) == 1) {
             sr_cell_add_finite(cell, sum, a.high, spill);
             if (a.low != 0)
@@ -95,7 +112,7 @@ SR_COLD void sr_cell_add_factors(sr_cell *cell, uint32_t sums, sr_number x, sr_n
         } else if (sr_factor_count(sum) == 2) {
             sr_cell_add_numbers(cell, sum, a, b, spill);
         } else {
-            sr_cell_add_long_product(cell, sum, x, other, spill);
+            sr_cell_add_long_product(cell, sum, of, spill);
         }
     }
 }
@@ -151,8 +168,8 @@ SR_COLD void sr_cell_add_odd_pair(sr_cell *cell, const sr_spec *spec, sr_side x,
 }
 
 /* Adds any pair to the accumulators that compare. */
-SR_INLINE void sr_cell_add_pair(sr_cell *cell, const sr_spec *spec, sr_side x, sr_side y, int64_t index,
-                                sr_spill spill) {
+SR_INLINE void sr_cell_add_pair(sr_cell *cell, const sr_spec *spec, sr_side x, sr_side y, sr_number weight,
+                                int64_t index, sr_spill spill) {
     uint32_t accumulators = spec->accumulators;
     if (SR_RARELY(!sr_is_finite(x.value.high) || !sr_is_finite(y.value.high))) {
         sr_cell_add_odd_pair(cell, spec, x, y, index);
@@ -170,8 +187,8 @@ SR_INLINE void sr_cell_add_pair(sr_cell *cell, const sr_spec *spec, sr_side x, s
         sr_cell_offer_steps(cell, sr_is_float(spec->dtype) ? sr_float_steps(x, y) : whole_gap);
     if (accumulators & SR_ACC_GAP_SQUARES)
         sr_cell_add_gap_square(cell, gap, x.value, y.value, spill);
-    sr_cell_add_factors(cell, accumulators & SR_ACC_COMPARING & SR_ACC_SUMS & ~(uint32_t)SR_ACC_GAP_SQUARES, x.value,
-                        y.value, spill);
+    sr_cell_add_factors(cell, accumulators & SR_ACC_COMPARING & SR_ACC_SUMS & ~(uint32_t)SR_ACC_GAP_SQUARES,
+                        sr_factors_of(x.value, y.value, weight), spill);
 }
 
 #endif

@@ -16,6 +16,7 @@ const sr_op sr_ops[] = {
     {"kurtosis", SR_OF_RATIO, SR_KURTOSIS, 0},
     {"min", SR_OF_EXTREME, SR_MIN, 0},
     {"max", SR_OF_EXTREME, SR_MAX, 0},
+    {"range", SR_OF_RANGE, SR_MAX, 0},
     {"absmin", SR_OF_EXTREME, SR_ABSMIN, 0},
     {"absmax", SR_OF_EXTREME, SR_ABSMAX, SR_ZERO_IF_EMPTY},
     {"argmin", SR_OF_INDEX, SR_MIN, 0},
@@ -26,6 +27,7 @@ const sr_op sr_ops[] = {
     {"nonzero", SR_OF_COUNTER, SR_NONZEROS, 0},
     {"cov", SR_OF_RATIO, SR_COVARIANCE, 0},
     {"corr", SR_OF_RATIO, SR_CORRELATION, SR_ROOT_OF_DIVISOR},
+    {"slope", SR_OF_RATIO, SR_SLOPE, 0},
     {"cosine", SR_OF_RATIO, SR_COSINE, SR_ROOT_OF_DIVISOR},
     {"dist", SR_OF_RATIO, SR_SQUARED_DISTANCE, SR_DISTANCE | SR_ROOT},
     {"reldist", SR_OF_RATIO, SR_RELATIVE_DISTANCE, SR_DISTANCE | SR_ROOT},
@@ -41,6 +43,10 @@ static const sr_op weighted_ops[] = {
     {"mean", SR_OF_RATIO, SR_WEIGHTED_MEAN, 0},
     {"var", SR_OF_RATIO, SR_WEIGHTED_VARIANCE, 0},
     {"std", SR_OF_RATIO, SR_WEIGHTED_VARIANCE, SR_ROOT},
+    {"rms", SR_OF_RATIO, SR_WEIGHTED_MEAN_SQUARE, SR_ROOT},
+    {"cov", SR_OF_RATIO, SR_WEIGHTED_COVARIANCE, 0},
+    {"corr", SR_OF_RATIO, SR_WEIGHTED_CORRELATION, SR_ROOT_OF_DIVISOR},
+    {"slope", SR_OF_RATIO, SR_WEIGHTED_SLOPE, 0},
     {"min", SR_OF_EXTREME, SR_MIN, 0},
     {"max", SR_OF_EXTREME, SR_MAX, 0},
     {"argmin", SR_OF_INDEX, SR_MIN, 0},
@@ -81,6 +87,8 @@ uint32_t sr_op_accumulators(const sr_op *op) {
         return keeper_of(op->source);
     case SR_OF_RATIO:
         return sr_ratio_accumulators(op->source);
+    case SR_OF_RANGE:
+        return SR_ACC_MIN | SR_ACC_MAX;
     default:
         return 1U << (SR_EXTREME_SHIFT + op->source);
     }
@@ -100,7 +108,7 @@ static sr_dtype other_dtype(const sr_op *op, const sr_spec *spec) {
 
 bool sr_op_is_unsigned(const sr_op *op, const sr_spec *spec) {
     op = spec->weight_dtype ? sr_op_weighted(op) : op;
-    return sr_op_accumulators(op) == SR_ACC_MAX_STEPS ||
+    return sr_op_accumulators(op) == SR_ACC_MAX_STEPS || (op->kind == SR_OF_RANGE && spec->dtype == SR_I64) ||
            (sr_is_unsigned(spec->dtype) && sr_is_unsigned(other_dtype(op, spec)));
 }
 

@@ -26,6 +26,12 @@ enum { SR_COUNT = SR_ALL_SUMS, SR_PAIR_COUNT, SR_DDOF, SR_FIRST_WHOLE = 32 };
     X(FREE_W, SR_PLUS(SR_WEIGHTS), SR_MINUS(SR_DDOF))                                                                  \
     X(WX, SR_PLUS(SR_WEIGHTED_SUM))                                                                                    \
     X(CENTRED_WXX, SR_PLUS(SR_WEIGHTED_SQUARES, SR_WEIGHTS), SR_MINUS(SR_WEIGHTED_SUM, SR_WEIGHTED_SUM))               \
+    X(WXX, SR_PLUS(SR_WEIGHTED_SQUARES))                                                                               \
+    X(PAIR_W, SR_PLUS(SR_PAIR_W))                                                                                      \
+    X(FREE_PAIR_W, SR_PLUS(SR_PAIR_W), SR_MINUS(SR_DDOF))                                                              \
+    X(CENTRED_PAIR_WXX, SR_PLUS(SR_PAIR_WXX, SR_PAIR_W), SR_MINUS(SR_PAIR_WX, SR_PAIR_WX))                             \
+    X(CENTRED_PAIR_WYY, SR_PLUS(SR_PAIR_WYY, SR_PAIR_W), SR_MINUS(SR_PAIR_WY, SR_PAIR_WY))                             \
+    X(CENTRED_PAIR_WXY, SR_PLUS(SR_PAIR_WXY, SR_PAIR_W), SR_MINUS(SR_PAIR_WX, SR_PAIR_WY))                             \
     /* With mk the mean of (x - mean)^k: n^2 m2, its square, n^3 m3, and n^4 (m4 - 3 m2^2). */                         \
     X(M2, SR_PLUS(SR_COUNT, SR_SQUARES), SR_MINUS(SR_SUM, SR_SUM))                                                     \
     X(M2_SQUARED, SR_PLUS(SR_COUNT, SR_COUNT, SR_SQUARES, SR_SQUARES),                                                 \
@@ -39,8 +45,8 @@ enum { SR_COUNT = SR_ALL_SUMS, SR_PAIR_COUNT, SR_DDOF, SR_FIRST_WHOLE = 32 };
       SR_MINUS(SR_WHOLE(6), SR_SUM, SR_SUM, SR_SUM, SR_SUM))
 
 /* X(name, top, first, second, over): the terms of top / (first second), and what their sums are taken over. It is NaN
- * unless both divisors are above 0, but see SR_DISTANCE. The first has at most two factors of an element, and a ONE is
- * followed by no other term. The whole divisor, or the top's square where that is taken, has SR_MOST_DEGREE at most. */
+ * unless both divisors are above 0, but see SR_DISTANCE. A ONE is followed by no other term. The whole divisor, or the
+ * top's square where that is taken, has at most SR_MOST_DEGREE factors of an element, and a divisor half as many. */
 #define SR_RATIO_TABLE(X)                                                                                              \
     X(COVARIANCE, CENTRED_XY, PAIRS, FREE_PAIRS, SR_OVER_PAIRS)                                                        \
     X(CORRELATION, CENTRED_XY, CENTRED_XX, CENTRED_YY, SR_OVER_PAIRS)                                                  \
@@ -50,7 +56,12 @@ enum { SR_COUNT = SR_ALL_SUMS, SR_PAIR_COUNT, SR_DDOF, SR_FIRST_WHOLE = 32 };
     X(WEIGHTED_MEAN, WX, W, ONE, SR_OVER_ELEMENTS)                                                                     \
     X(WEIGHTED_VARIANCE, CENTRED_WXX, W, FREE_W, SR_OVER_ELEMENTS)                                                     \
     X(SKEWNESS, M3, M2, M2_SQUARED, SR_OVER_ELEMENTS)                                                                  \
-    X(KURTOSIS, EXCESS_M4, M2, M2, SR_OVER_ELEMENTS)
+    X(KURTOSIS, EXCESS_M4, M2, M2, SR_OVER_ELEMENTS)                                                                   \
+    X(SLOPE, CENTRED_XY, CENTRED_YY, ONE, SR_OVER_PAIRS)                                                               \
+    X(WEIGHTED_MEAN_SQUARE, WXX, W, ONE, SR_OVER_ELEMENTS)                                                             \
+    X(WEIGHTED_COVARIANCE, CENTRED_PAIR_WXY, PAIR_W, FREE_PAIR_W, SR_OVER_PAIRS)                                       \
+    X(WEIGHTED_CORRELATION, CENTRED_PAIR_WXY, CENTRED_PAIR_WXX, CENTRED_PAIR_WYY, SR_OVER_PAIRS)                       \
+    X(WEIGHTED_SLOPE, CENTRED_PAIR_WXY, CENTRED_PAIR_WYY, ONE, SR_OVER_PAIRS)
 
 /* A product has six bits for each atom plus one, the first lowest, and then its sign. */
 enum { SR_RATIO_TERMS = 3, SR_MOST_PRODUCTS = 5, SR_ATOM_BITS = 6, SR_SUBTRACTED = 1 << 5 * SR_ATOM_BITS };

@@ -8,7 +8,7 @@
 enum { SR_MOST_OPS = 64, SR_MOST_SPEC_OPS = 32 };
 
 /* What an op's result is read from. */
-typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER, SR_OF_RATIO } sr_finish_kind;
+typedef enum { SR_OF_SUM, SR_OF_EXTREME, SR_OF_INDEX, SR_OF_COUNTER, SR_OF_RATIO, SR_OF_RANGE } sr_finish_kind;
 
 /* What is done to that, exactly and in this order, before it is rounded. n elements took part. */
 enum {

@@ -142,10 +142,10 @@ SR_COLD void sr_add_filtered(const sr_spec *spec, const sr_task *task, sr_cell *
     else
         sr_cell_add_number(cell, accumulators & SR_ACC_BASIC, spec, x.value, y.value, index, spill);
     if (accumulators & SR_ACC_FULL_SUMS && sr_is_finite(x.value.high))
-        sr_cell_add_factors(cell, accumulators & SR_ACC_FULL_SUMS, x.value, weight, spill);
+        sr_cell_add_factors(cell, accumulators & SR_ACC_FULL_SUMS, sr_factors_of(x.value, weight, weight), spill);
     if (accumulators & SR_ACC_COMPARING) {
         y.value = missing ? sr_number_of(SR_NAN) : y.value;
-        sr_cell_add_pair(cell, spec, x, y, index, spill);
+        sr_cell_add_pair(cell, spec, x, y, weight, index, spill);
     }
 }
 
