@@ -143,7 +143,7 @@ const flag flags[] = {
      .section = "Text input (what is not given is found from the text)", .help = "the character between fields"},
     {"decimal", 0, "C", READERS, .action = SET_TEXT, AT(inputs.text.decimal),
      .help = "the decimal mark: a point or a comma"},
-    {"date-format", 0, "PATTERN", CHOOSERS, .action = SET_TEXT, AT(choices.date_format),
+    {"date-format", 0, "PATTERN", CHOOSERS, .action = SET_TEXT, AT(inputs.text.date_format),
      .help = "how dates are spelt, as for strptime: '%d/%m/%Y'"},
     {"skip-lines", 0, "N", READERS, .action = SET_COUNT, AT(inputs.skip_lines), .most = INT64_MAX,
      .help = "ignore the first N lines"},

@@ -151,7 +151,7 @@ series() {
     refuses "over an axis before 'lon'" splitred argmax g:v --group :zone --axis time
     refuses 'which the keys of --group are for' splitred sum g:v --group :zone --slice lon=0
     splitred sum g:v --group :zone -o out.nc
-    gives 'key\ti64\t2\tkey\ntime\ti64\t2\ttime\nv\ti64\t2,2,2\ttime,key,level' bash -c 'splitred info out.nc | sort'
+    gives 'time\ti64\t2\ttime\nv\ti64\t2,2,2\ttime,zone,level\nzone\ti64\t2\tzone' bash -c 'splitred info out.nc | sort'
     gives '22\n44' splitred sum out.nc:v --keep key
 }
 

@@ -108,3 +108,22 @@ with open('want', 'w') as want:
     gives 'nan\tnan\n0\t-2\nnan\tnan\n0\t-1.5' splitred skew,kurtosis x.npy --axis 1 --skip-nan
     gives 'nan\tnan' splitred skew,kurtosis x.npy --slice 0,:0
 }
+
+@test "range is exact at the ends of each dtype, and nan without elements" {
+    npy f.npy '[[-1.7e308, 1.7e308], [0.0, -0.0], [1, np.inf], [np.inf, np.inf], [1, np.nan], [2.0**-30, 1]]' \
+        i.npy 'np.int64([-2**63, 2**63 - 1])'
+    gives 'inf\n0\ninf\nnan\nnan\n0.9999999990686774' splitred range f.npy --axis 1 -q
+    gives '18446744073709551615' splitred range i.npy
+    gives 'nan' splitred range i.npy --slice :0
+    splitred range i.npy -o y.npy
+    py "assert np.load('y.npy') == 2**64 - 1"
+}
+
+@test "weights serve rms, cov, corr and slope, and a missing y leaves x in the others" {
+    py "np.savez('x.npz', x=[1.0, 5, 7], y=[0, 2, np.nan], w=[3, 1, 4], c=[2, 2, 2])"
+    gives '2' splitred slope x.npz:x --with :y --skip-nan
+    gives 'nan' splitred slope x.npz:x --with :c
+    gives '4.5\t5.291502622129181\t1.5\t1\t2' splitred mean,rms,cov,corr,slope x.npz:x --with :y --weights :w --skip-nan
+    splitred cov,corr x.npz:x --with :y --weights :w --skip-nan --partial -o state
+    gives '2\t1' splitred merge state --ddof 1
+}

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # Bats sets output and stderr
 
 load helpers
+load grid
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -28,16 +29,6 @@ needs() {
 # flip FILE BYTE: changes one bit. A negative place counts from the end.
 flip() {
     py "data = bytearray(open('$1', 'rb').read()); data[$2] ^= 16; open('$1', 'wb').write(data)"
-}
-
-# dumps FILE TEXT...: each text is in what ncdump prints.
-dumps() {
-    command -v ncdump >/dev/null || skip "ncdump is not installed"
-    local dump text
-    dump=$(ncdump "$1" | tr -s ' \t\n' ' ')
-    for text in "${@:2}"; do
-        [[ $dump == *"$text"* ]] || { echo "no '$text' in: $dump" && return 1; }
-    done
 }
 
 @test "classic NetCDF of each version, with records, also through a pipe and gzip" {
@@ -351,7 +342,7 @@ np.save('x.npy', x)"
 @test "NetCDF output keeps the names and coordinates of axes, and reads back" {
     splitred mean,count climate3.zarr:sst --slice lon=::2 --axis lat -o out.nc
     gives "$(splitred mean climate3.zarr:sst --slice lon=::2 --axis lat)" splitred max out.nc:sst_mean --keep time,lon
-    dumps out.nc 'time = 4 ; lon = 2 ;' 'double sst_mean(time, lon) ; sst_mean:_FillValue = NaN ;' \
+    dumps out.nc 'time = UNLIMITED ; // (4 currently) lon = 2 ;' 'double sst_mean(time, lon) ; sst_mean:_FillValue = NaN ;' \
         'int64 sst_count(time, lon) ; data:' 'time:calendar = "360_day"' 'lon:units = "degrees_east"' 'lon = 0, 240 ;'
 }
 
@@ -363,7 +354,7 @@ np.save('x.npy', x)"
     gives '1\t3' splitred count,nans gaps.nc
     splitred sum none.npy --axis 1 -o none.nc
     gives 0 splitred count none.nc
-    dumps keys.nc 'char key(key, key_length)' 'key = "fig", "pear" ;' '_a_b = 2, 5 ;'
+    dumps keys.nc 'char kind(kind, kind_length)' 'kind = "fig", "pear" ;' '_a_b = 2, 5 ;'
     dumps gaps.nc 'int64 data(segment, dim1) ;' ':_FillValue = -9223372036854775806LL ;' 'data = 1, _, _, _ ;'
     dumps none.nc 'dim0 = UNLIMITED'
 }

@@ -36,7 +36,10 @@ $1"
 
 @test "the writer reproduces the stored states of format 3" {
     "$TESTDATA/states/format3/generate"
-    diff -r -x generate "$TESTDATA/states/format3" .
+    diff -r -x generate -x bands.state -x text-keys.state "$TESTDATA/states/format3" .
+    for name in bands text-keys; do # the stored ones lack the names of their keys
+        splitred merge -H "$name.state" | diff "$TESTDATA/states/format3/$name.txt" -
+    done
 }
 
 @test "states of older formats merge with those of format 3" {

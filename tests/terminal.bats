@@ -32,6 +32,14 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))' "$1"
     gives 'sum\n  1\n  2' on_terminal 'splitred sum -q --every 1 日本'
 }
 
+@test "kept axes show their coordinates or indices, and keys their names" {
+    gives 'month  lat  max\n    1    0   22\n    1   60    5' \
+        on_terminal "splitred max $TESTDATA/samples/sea-2021.nc:sst --group :time.month --sel time=2021-01 --keep lat"
+    npy x.npy '[[1, 2], [3, 4]]'
+    gives 'dim0  sum\n   0    3\n   1    7' on_terminal 'splitred sum x.npy --axis 1'
+    gives 'index  sum\n    0    3\n    1    7' on_terminal 'splitred sum x.npy --axis 1 --index'
+}
+
 @test "JSON and info are not aligned" {
     seq 2 >x
     gives '{"sum":3,"max":2}' on_terminal 'splitred sum,max -q x --to json'

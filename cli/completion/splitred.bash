@@ -14,12 +14,12 @@ _splitred() {
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
         --header --index --hex --partial --profile --progress --quiet --verbose --help --version --stack --abs
         --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows
-        --comments --no-align'
+        --comments --no-align --coords'
     local with_file='--layout --offsets --keys --group --with --gather --where --weights --output'
     local with_word='--dtype --shape --order --endian --offset --strides --from --compression --separator --skip-lines
         --select --axis --every --missing --ddof --min-length --to --out-dtype --shard --device --threads --runs
         --chunk --memory --repeat --exclude --slice --keep --rollup --atol --rtol --decimal
-        --method --bins --range --edges --only --totals --rename --transpose --fail-if'
+        --method --bins --range --edges --only --totals --rename --transpose --fail-if --sel --date-format'
     local current=${COMP_WORDS[COMP_CWORD]} option='' has_command='' word i
     COMPREPLY=()
 

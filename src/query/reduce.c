@@ -146,8 +146,8 @@ static sr_request request_of_scans(const sr_order_request *order, const sr_reque
 static bool check_weights(const sr_request *request, sr_error *error) {
     const sr_op *op = sr_unweighted_op(request);
     return !op || SR_FAIL(error,
-                          "--weights: %s cannot be weighted; sum, mean, var and std can, and count, nans, min, max, "
-                          "argmin and argmax may come along",
+                          "--weights: %s cannot be weighted; sum, mean, rms, var, std, cov, corr and slope can, and "
+                          "count, nans, min, max, argmin and argmax may come along",
                           op->name);
 }
 

@@ -74,7 +74,7 @@ typedef struct {
     size_t kind_count;
     const char *const *renames, *const *transposed; /* of --rename and --transpose, as written */
     size_t rename_count, transposed_count;
-    const char *slice, *sel, *weights, *rollup, *date_format;
+    const char *slice, *sel, *weights, *rollup;
     bool stack;
     bool no_align;      /* axes pair by position, whatever their names and coordinates */
     bool total;         /* arrays share cells, by --total or --rollup */

@@ -167,8 +167,7 @@ bool sr_operands_start(sr_operands *self, sr_catalog *catalog, const sr_inputs *
     for (size_t i = 0; i < catalog->choices.rename_count; i++)
         if (!sr_renames_add(&self->renames, catalog->choices.renames[i], error))
             return false;
-    if (!add_keys(self, error) ||
-        (catalog->choices.date_format && !sr_date_format_check(catalog->choices.date_format, error)))
+    if (!add_keys(self, error) || (inputs->text.date_format && !sr_date_format_check(inputs->text.date_format, error)))
         return false;
     for (size_t slot = 0; slot < self->count; slot++) {
         self->is_own[slot] = self->slot[slot].argument && *self->slot[slot].argument == ':';

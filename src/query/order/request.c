@@ -75,7 +75,7 @@ static bool check_ops(const sr_order_request *order, const sr_request *request, 
     const char *name = order->ops[0].name;
     if (request->partial)
         return SR_FAIL(error, "--partial cannot keep %s, which needs every element; counts and hist can be kept", name);
-    return !request->weighted || SR_FAIL(error, "--weights: %s cannot be weighted; sum, mean, var and std can", name);
+    return !request->weighted || SR_FAIL(error, "--weights: %s cannot be weighted; sum, mean and their like can", name);
 }
 
 static bool check_hist(const sr_order_request *order, const sr_request *request, sr_error *error) {

@@ -110,7 +110,8 @@ static sr_column_use use_of(const lister *self, size_t index) {
     bool has_words = self->table->survey[index].facts & SR_FIELDS_TEXT;
     if (request->inputs->text.keeps_text && use == SR_COLUMN_VALUES && (is_index || has_words))
         return SR_COLUMN_KEYS;
-    bool may_be_dates = has_words && !(self->table->survey[index].facts & SR_FIELD_NUMBER);
+    bool may_be_dates =
+        request->inputs->text.date_format || (has_words && !(self->table->survey[index].facts & SR_FIELD_NUMBER));
     if (may_be_dates && request->tests_year && request->tests_year(request->context, self->table->columns[index].name))
         return SR_COLUMN_KEYS;
     return is_index && use != SR_COLUMN_KEYS ? SR_COLUMN_UNUSED : use;

@@ -15,6 +15,7 @@ typedef struct {
     const char *decimal; /* the mark, as the user spelt it; the reader checks it */
     const char *missing; /* the list of --missing; those of its entries that are no numbers are read as NaN */
     const char *totals;  /* "drop" or "keep", as the user spelt it; the reader checks it */
+    const char *date_format;
     bool no_quotes, comments, no_comments, header_comment, keep_empty_rows;
     sr_code_reading codes;
     bool keeps_text; /* columns of words are wanted as well as those of numbers, and are read as keys are */
