@@ -32,6 +32,8 @@ static bool find_first_text(sr_array *array, const char *missing, const char **t
     for (uint64_t got = PIECE; read && !*text && got == PIECE;) {
         read = sr_reader_read(reader, labels, PIECE, &got, error);
         for (uint64_t i = 0; read && !*text && i < got; i++) {
+            if (array->has_missing && labels[i] == array->missing_bits)
+                continue;
             const char *own = sr_string_at(array->labels, labels[i], length);
             *text = *length && !sr_means_missing(missing, (sr_field){.text = own, .end = own + *length}) ? own : NULL;
         }

@@ -100,6 +100,10 @@ static bool convert_text(time_reader *self, uint32_t label, uint64_t at, uint64_
 
 static bool convert_label(time_reader *self, const void *times, uint64_t at, uint64_t *element, sr_error *error) {
     uint32_t label = ((const uint32_t *)times)[at];
+    const sr_array *array = self->reader.array;
+    *element = array->missing_bits;
+    if (array->base->has_missing && label == array->base->missing_bits)
+        return true;
     if (SR_RARELY(label >= self->of_label.count)) {
         size_t more = label + (size_t)1 - self->of_label.count;
         uint64_t *added = SR_EXTEND(&self->of_label, more, error);
@@ -190,6 +194,7 @@ static void forget_meaning(sr_array *array) {
     array->type_name = NULL;
     array->labels = NULL;
     array->note_count = 0;
+    array->widened_from = SR_NO_DTYPE;
     array->is_parsed = array->is_codes = array->is_coordinate = false;
 }
 
