@@ -152,7 +152,7 @@ series() {
     refuses 'which the keys of --group are for' splitred sum g:v --group :zone --slice lon=0
     splitred sum g:v --group :zone -o out.nc
     gives 'time\ti64\t2\ttime\nv\ti64\t2,2,2\ttime,zone,level\nzone\ti64\t2\tzone' bash -c 'splitred info out.nc | sort'
-    gives '22\n44' splitred sum out.nc:v --keep key
+    gives '22\n44' splitred sum out.nc:v --keep zone
 }
 
 @test "a key of the input passes over the arrays that lack its axis, and one from elsewhere is refused" {

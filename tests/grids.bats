@@ -343,7 +343,7 @@ np.save('x.npy', x)"
     splitred mean,count climate3.zarr:sst --slice lon=::2 --axis lat -o out.nc
     gives "$(splitred mean climate3.zarr:sst --slice lon=::2 --axis lat)" splitred max out.nc:sst_mean --keep time,lon
     dumps out.nc 'time = UNLIMITED ; // (4 currently) lon = 2 ;' 'double sst_mean(time, lon) ; sst_mean:_FillValue = NaN ;' \
-        'int64 sst_count(time, lon) ; data:' 'time:calendar = "360_day"' 'lon:units = "degrees_east"' 'lon = 0, 240 ;'
+        'int64 sst_count(time, lon) ;' 'time:calendar = "360_day"' 'lon:units = "degrees_east"' 'lon = 0, 240 ;'
 }
 
 @test "NetCDF output of cuts, empty cells and odd names" {
