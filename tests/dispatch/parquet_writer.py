@@ -1,4 +1,4 @@
-"""Writes Parquet of any size with NumPy alone: a column from each array of one or two axes, whose mask gives its nulls."""
+"""Writes Parquet with NumPy alone: a column from each array of one or two axes, whose mask gives its nulls."""
 
 from __future__ import annotations
 

@@ -50,17 +50,34 @@ void *sr_page_room(sr_page_job *job, uint64_t count) {
     return elements->data + elements->size - bytes;
 }
 
-/* Whether a value has the mark's bits. */
-SR_INLINE bool mark_nulls(uint32_t size, char *elements, const uint8_t *valid, uint64_t count, uint64_t mark) {
-    bool clashes = false;
-    for (uint64_t i = 0; !valid && i < count; i++)
-        clashes |= sr_bits_at(elements, size, i) == mark;
-    for (uint64_t i = 0; valid && i < count; i++) {
-        uint64_t unlike = sr_bits_at(elements, size, i) ^ mark, bits = (unlike & -(uint64_t)valid[i]) ^ mark;
-        clashes |= (unlike == 0) & valid[i];
+/* False only if no element of 4 or 8 bytes has the mark's low word, which vectors find out quickly. */
+static bool may_hold_mark(const char *elements, uint64_t bytes, uint32_t low) {
+    typedef uint32_t words __attribute__((vector_size(16), aligned(4)));
+    words found = {0};
+    uint64_t at = 0;
+    SR_UNROLL
+    for (; at + sizeof found <= bytes; at += sizeof found)
+        found |= (words)(*(const words *)(elements + at) == low);
+    for (; at < bytes; at += sizeof low)
+        found[0] |= *(const uint32_t *)(elements + at) == low;
+    return found[0] | found[1] | found[2] | found[3];
+}
+
+SR_INLINE bool holds_mark(uint32_t size, const void *elements, const uint8_t *valid, uint64_t count, uint64_t mark) {
+    if (size >= 4 && !may_hold_mark(elements, count * size, (uint32_t)mark))
+        return false;
+    for (uint64_t i = 0; i < count; i++)
+        if (SR_RARELY(sr_bits_at(elements, size, i) == mark) && (!valid || valid[i]))
+            return true;
+    return false;
+}
+
+SR_INLINE void mark_nulls(uint32_t size, char *elements, const uint8_t *valid, uint64_t count, uint64_t mark) {
+    SR_UNROLL
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t bits = ((sr_bits_at(elements, size, i) ^ mark) & -(uint64_t)valid[i]) ^ mark;
         memcpy(elements + i * size, &bits, size);
     }
-    return clashes;
 }
 
 SR_INLINE void note_values(uint32_t size, const sr_paged_column *column, const void *elements, const uint8_t *valid,
@@ -76,9 +93,10 @@ SR_INLINE void note_values(uint32_t size, const sr_paged_column *column, const v
 /* In place, from the end, to twice the size. */
 SR_INLINE void widen_integers(uint32_t size, char *elements, uint64_t count, bool is_signed) {
     const uint64_t sign = (uint64_t)is_signed << (8 * size - 1);
-    for (uint64_t i = count; size < 8 && i-- > 0;) {
-        uint64_t bits = (sr_bits_at(elements, size, i) ^ sign) - sign;
-        memcpy(elements + i * 2 * size, &bits, 2 * size);
+    SR_UNROLL
+    for (uint64_t left = size < 8 ? count : 0; left > 0; left--) {
+        uint64_t bits = (sr_bits_at(elements, size, left - 1) ^ sign) - sign;
+        memcpy(elements + (left - 1) * 2 * size, &bits, size < 8 ? 2 * size : size);
     }
 }
 
@@ -98,8 +116,10 @@ void sr_page_finish(sr_page_job *job, void *elements, const uint8_t *valid, uint
         widen(sr_page_dtype(column), elements, count);
     if (column->seen)
         SR_BY_SIZE(size, note_values, column, elements, valid, count);
-    if (column->has_nulls || valid)
-        found->has_mark |= SR_BY_SIZE(size, mark_nulls, elements, valid, count, column->mark) && column->has_nulls;
+    if (column->has_nulls && column->dtype == sr_page_dtype(column) && column->type.holds == SR_HOLDS_NUMBERS)
+        found->has_mark |= SR_BY_SIZE(size, holds_mark, elements, valid, count, column->mark);
+    if (valid)
+        SR_BY_SIZE(size, mark_nulls, elements, valid, count, column->mark);
 }
 
 bool sr_page_put_rows(sr_page_job *job, const uint8_t *valid, uint64_t count) {

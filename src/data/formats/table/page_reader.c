@@ -205,8 +205,7 @@ static bool check_findings(const sr_page_reader *self, sr_error *error) {
     const sr_paged_column *column = self->column;
     const sr_page_findings *found = &self->found;
     bool lists_fit = sr_lists_fit(column, &found->lists) && !found->lists.leading;
-    bool is_marked = !found->has_mark || column->type.holds == SR_HOLDS_TIMES; /* NumPy's NaT is a null too */
-    if (column->seen || (lists_fit && is_marked && (column->has_nulls || !found->has_null)))
+    if (column->seen || (lists_fit && !found->has_mark && (column->has_nulls || !found->has_null)))
         return true;
     if (column->table->is_read_once && column->has_nulls)
         sr_error_set(error, SR_BAD_INPUT, "a value is the one that stands for its nulls; save the stream to a file");
