@@ -48,6 +48,8 @@ needs_codecs() {
         splitred max --every 1 "$file" | cmp - "$file.want"
         piped "$file" max --every 1 --chunk 4K | cmp - "$file.want"
     done
+    { head -c 8 values/file.arrow && head -c 16 /dev/zero | tr '\0' x && tail -c +25 values/file.arrow; } >no-stream
+    piped no-stream max --every 1 | cmp - values/file.arrow.want
     gzip <values/file.arrow >packed
     splitred max --every 1 packed | cmp - values/file.arrow.want
     gives 'uint8 nulls\tuint8\t150\nfloat16 nulls\tf16\t150\nbool nulls\tbool\t150' \
@@ -66,6 +68,8 @@ needs_codecs() {
     done
     gives '3\n4' splitred sum nested.parquet:pairs --slice 2:3 --axis 0
     gives '3\n4' splitred sum nested.arrow:pairs --slice 2:3 --axis 0
+    gives '22\n24' splitred sum keys/PLAIN.parquet:v --shape -1,2 --slice 5:7 --axis 0
+    gives '15' splitred sum nested.arrow:pairs --shape 8 --slice 5:
 }
 
 @test "text is a key or a condition; a null is the empty key, and passes no condition" {
@@ -137,6 +141,7 @@ for name, x in {'int8': every.astype('i1'), 'u16': every, 'f16': halves, **marks
     done
     gives 1 splitred count f16.true --where '==0.1'
     gives 2 splitred nans f16.true --missing 0.1
+    refuses 'read wider' splitred ulps f16.true --with f16.none
 }
 
 @test "joined inputs keep their nulls apart from each other's values" {

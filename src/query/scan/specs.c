@@ -40,10 +40,18 @@ static bool skips_other_values(const sr_request *request, const sr_array *x, con
     return request->missing || (request->skip_nan && !missing->own_nans && sr_is_float(x->dtype));
 }
 
+/* Floats that are read wider have other steps between them. */
+static bool share_steps(const sr_array *x, const sr_array *y) {
+    return sr_arrays_share_type(x, y) && !sr_is_float(x->widened_from);
+}
+
 static bool check_shared_type(const sr_request *request, const sr_array *x, const sr_array *y, sr_error *error) {
     bool steps = sr_request_has(request, SR_OF_EXTREME, SR_MAX_STEPS) && !request->is_diff;
-    if (sr_arrays_share_type(x, y) || !(steps || request->bitwise))
+    if (share_steps(x, y) || !(steps || request->bitwise))
         return true;
+    if (x->widened_from || y->widened_from)
+        return SR_FAIL(error, "%s: %s needs its own bits, but it is read wider for its nulls; fill those in first",
+                       (x->widened_from ? x : y)->title, steps ? "ulps" : "--bitwise");
     return SR_FAIL(error, "%s: %s needs both sides in one dtype, but this is %s and %s is %s", y->title,
                    steps ? "ulps" : "--bitwise", sr_array_type_name(y), x->title, sr_array_type_name(x));
 }
@@ -55,8 +63,7 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
     if ((y && !check_shared_type(request, x, y, error)) || (!x->labels && !sr_missing_check(specs->lists, x, error)) ||
         !sr_missing_of(&missing, x, specs->lists, error))
         return false;
-    *found = (kind){.dtypes = sr_item_dtypes(item),
-                    .has_steps = !y || (sr_arrays_share_type(x, y) && !item->total_lacks_ulps)};
+    *found = (kind){.dtypes = sr_item_dtypes(item), .has_steps = !y || (share_steps(x, y) && !item->total_lacks_ulps)};
     bool minds_missing = x->has_missing && !request->is_diff && sr_request_has_plain_sum(request);
     found->flags_missing = minds_missing && skips_other_values(request, x, &missing);
     found->nans_are_missing = minds_missing && !found->flags_missing;

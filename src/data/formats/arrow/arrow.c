@@ -11,6 +11,7 @@ enum {
     MOST_WAITING_BYTES = SR_TUNED(160 << 20, 9000), /* of a pipe's batches */
     MAGIC_BYTES = 8,
     MOST_PADDING = 64,
+    PROBED_BYTES = 4096,
     FILE_TAIL_BYTES = 10
 };
 
@@ -118,20 +119,28 @@ static bool start_stream(sr_arrow_table *self, const sr_list_request *request, s
     return true;
 }
 
-/* Some writers pad a file's magic number to 64 bytes. */
-static bool find_start(sr_arrow_table *self, sr_error *error) {
+/* Some writers pad a file's magic number to 64 bytes. Polars leaves the length out of the message that follows, so only
+ * the footer leads into its files. */
+static bool find_start(sr_arrow_table *self, bool *starts_stream, sr_error *error) {
     size_t got;
-    const uint8_t *head = sr_source_peek(self->source, MOST_PADDING, &got, error);
+    const uint8_t *head = sr_source_peek(self->source, PROBED_BYTES, &got, error);
+    *starts_stream = true;
     if (!head || !(self->is_file = is_file(head, got)))
         return head != NULL;
-    for (self->next = MAGIC_BYTES; self->next + 8 <= got && !sr_little(head + self->next, 8);)
+    for (self->next = MAGIC_BYTES;
+         self->next < MOST_PADDING && self->next + 8 <= got && !sr_little(head + self->next, 8);)
         self->next += 8;
+    *starts_stream = sr_is_arrow(head + self->next, got - self->next);
     return true;
 }
 
 /* Many compressed files cannot all stay open, halfway through. */
-static bool keep_source(sr_source *source, const sr_inputs *inputs, sr_error *error) {
-    if (sr_source_is_random(source) || (!source->once && inputs->path_count > 1))
+static bool keep_source(sr_arrow_table *self, const sr_inputs *inputs, sr_error *error) {
+    sr_source *source = self->source;
+    bool starts_stream;
+    if (!find_start(self, &starts_stream, error))
+        return false;
+    if (sr_source_is_random(source) || !starts_stream || (!source->once && inputs->path_count > 1))
         return sr_keep_random(source, error);
     sr_source_begin_read(source, false, false);
     return true;
@@ -147,7 +156,7 @@ bool sr_arrow_list(sr_store *store, sr_source *source, const sr_list_request *re
     self->source = source;
     self->may_lack_end = inputs->format != NULL;
     self->most_waiting = sr_min(MOST_WAITING_BYTES, inputs->memory ? inputs->memory / 2 : UINT64_MAX);
-    return keep_source(source, inputs, error) && find_start(self, error) &&
+    return keep_source(self, inputs, error) &&
            (self->is_file && sr_source_is_random(source) ? index_file : start_stream)(self, request, error) &&
            sr_paged_list_arrays(&self->table, request, error);
 }

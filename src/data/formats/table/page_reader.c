@@ -313,27 +313,28 @@ const sr_page_findings *sr_page_reader_findings(const sr_page_reader *self) {
     return &self->found;
 }
 
-static bool find_rows(sr_page_reader *self, uint64_t first_row, uint64_t end_row, sr_error *error) {
-    uint64_t row_bytes = self->column->length * sr_dtype_size(self->column->dtype);
-    *self->cursor = (sr_page_cursor){first_row, .end_row = end_row};
-    self->end = end_row == SR_UNKNOWN ? SR_UNKNOWN : 0;
-    if (end_row == SR_UNKNOWN || first_row == end_row)
+static bool find_start(sr_page_reader *self, uint64_t first, uint64_t end, sr_error *error) {
+    const uint64_t length = self->column->length, size = sr_dtype_size(self->column->dtype);
+    self->cursor->end_row = SR_UNKNOWN;
+    self->end = end == SR_UNKNOWN ? SR_UNKNOWN : 0;
+    if (end == SR_UNKNOWN || first == end)
         return true;
+    *self->cursor = (sr_page_cursor){first / length, .end_row = sr_divide_up(end, length)};
     if (!peek_page(self, false, error))
         return false;
-    self->start = (first_row - self->page->first_row) * row_bytes;
-    self->end = (end_row - self->page->first_row) * row_bytes;
+    self->start = (first - self->page->first_row * length) * size;
+    self->end = (end - self->page->first_row * length) * size;
     return true;
 }
 
-sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first_row, uint64_t end_row, sr_error *error) {
+sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first, uint64_t end, sr_error *error) {
     sr_page_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
     self->column = column;
     column->table->readers++;
     if ((self->cursor = sr_new(1, column->kind->cursor_size, error)) &&
-        (self->page = sr_new(1, column->kind->page_size, error)) && find_rows(self, first_row, end_row, error))
+        (self->page = sr_new(1, column->kind->page_size, error)) && find_start(self, first, end, error))
         return self;
     sr_page_reader_close(self);
     return NULL;

@@ -7,8 +7,8 @@
 
 typedef struct sr_page_reader sr_page_reader;
 
-/* Of the rows from `first_row` to `end_row` - 1; the latter is SR_UNKNOWN for all of them. */
-sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first_row, uint64_t end_row, sr_error *error);
+/* Of the elements from `first` to `end` - 1; the latter is SR_UNKNOWN for all of them. */
+sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first, uint64_t end, sr_error *error);
 /* Bytes of elements, fewer only at the end. If `to` is NULL they are dropped. */
 bool sr_page_reader_read(sr_page_reader *reader, void *to, uint64_t size, uint64_t *got, sr_error *error);
 /* Of the pages that have been read from. A survey ends at the first list that is ragged. */

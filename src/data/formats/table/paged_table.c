@@ -120,8 +120,10 @@ static void close_array(sr_reader *reader) {
 static sr_reader *open_array(sr_array *array, sr_selection selection, sr_error *error) {
     static const sr_reader_kind kind = {.read = read_array, .finish = finish_array, .close = close_array};
     array_reader *self = sr_new(1, sizeof *self, error);
-    if (!self || !(self->pages = sr_page_reader_open(array->own, selection.some_rows ? selection.first_row : 0,
-                                                     selection.some_rows ? selection.end_row : SR_UNKNOWN, error))) {
+    const uint64_t row = sr_shape_product(&array->shape, ~1U); /* not the column's, after --shape */
+    const uint64_t first = selection.some_rows ? selection.first_row * row : 0,
+                   end = selection.some_rows ? selection.end_row * row : SR_UNKNOWN;
+    if (!self || !(self->pages = sr_page_reader_open(array->own, first, end, error))) {
         free(self);
         return NULL;
     }
@@ -262,7 +264,7 @@ static bool must_end_first(const sr_paged_table *table, const sr_inputs *inputs)
     for (size_t i = 0; i < table->columns.count; i++)
         if (table->columns.at[i]->reading == SR_READ_VALUES && needs_all_rows(table->columns.at[i], &inputs->tables))
             return true;
-    return only_lists(inputs) || inputs->text.keeps_text;
+    return only_lists(inputs) || inputs->text.keeps_text || inputs->layout->storage.has_shape;
 }
 
 bool sr_paged_list_arrays(sr_paged_table *table, const sr_list_request *request, sr_error *error) {
