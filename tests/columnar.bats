@@ -258,9 +258,9 @@ for i in range(100):
     needs_codecs
     for file in values/{snappy.parquet,zstd.arrow,file.arrow}; do
         for size in 40 1001 -11; do
-            head -c $size "$file" >cut
-            refuses cut splitred sum cut
-            refuses '' piped cut sum
+            head -c $size "$file" >short
+            refuses 'cut short' splitred sum short
+            refuses 'cut short' piped short sum
         done
     done
     py "data = bytearray(open('values/snappy.parquet', 'rb').read()); data[60] ^= 1; open('bad', 'wb').write(data)"

@@ -74,6 +74,7 @@ def add_values(name: str, columns: dict[str, Any], data: bytes) -> None:
 
 def write_values() -> None:
     every = numbers(NUMBERS)
+    options: dict[str, Any]
     encodings = {"PLAIN": NUMBERS, "RLE": ["?"], "DELTA_BINARY_PACKED": NUMBERS[:8], "BYTE_STREAM_SPLIT": NUMBERS[:11]}
     for version in ("1.0", "2.0"):
         for encoding, codes in encodings.items():
@@ -98,6 +99,7 @@ def write_values() -> None:
 def write_keys() -> None:
     """Row i has word i % 6, and the value i."""
     keys, v = pa.array(WORDS * 20), np.arange(120)
+    options: dict[str, Any]
     FILES["keys/dictionary.parquet"] = parquet({"k": keys, "v": v}, compression="none")
     for encoding in ("PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"):
         options = {"use_dictionary": False, "column_encoding": {"k": encoding}, "compression": "none"}

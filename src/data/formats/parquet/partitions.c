@@ -143,7 +143,7 @@ bool sr_add_partition_columns(sr_paged_table *table, const char *path, sr_error 
 }
 
 static bool add_value(sr_paged_table *table, sr_paged_column *column, const pair *own, uint64_t rows, sr_error *error) {
-    if (column->kind != &partition_kind || !column->reading || !rows)
+    if (!column || column->kind != &partition_kind || !column->reading || !rows)
         return true;
     const char *text = own->value.data, *digits = text + (*text == '-');
     stretch next = {table->rows, rows, .is_null = strcmp(text, "__HIVE_DEFAULT_PARTITION__") == 0};

@@ -355,7 +355,7 @@ void sr_page_reader_close(sr_page_reader *self) {
         return;
     while (self->first)
         drop_first_task(self);
-    if (self->has_page)
+    if (self->page && self->has_page)
         sr_dictionary_release(self->page->dictionary);
     if (self->cursor)
         sr_dictionary_release(self->cursor->dictionary);
