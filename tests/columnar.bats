@@ -98,13 +98,15 @@ needs_codecs() {
         splitred sum kinds.parquet:v --group :id
 }
 
-@test "dates and timestamps are keys" {
+@test "dates and timestamps are keys and conditions" {
     for file in kinds.{parquet,arrow}; do
         gives '\t8\n1969-12-31\t1\n2020-02-29\t2\n2020-04-01\t4' splitred sum "$file:v" --group :day
     done
     for file in kinds.{parquet,arrow} int96.parquet; do
         gives '\t8\n1969-12-31T23:30:00\t1\n2020-02-29T23:30:00\t2\n2020-04-01T23:30:00\t4' \
             splitred sum "$file:v" --group :when
+        gives '\t8\n1969\t1\n2020\t6' splitred sum "$file:v" --group :when.year
+        gives '3' splitred sum "$file:v" --where ':when<=2020-03'
         refuses 'dates or times' splitred sum "$file:when"
     done
 }
@@ -196,7 +198,7 @@ for path, v in (('m=10/city=Oslo/part-2', [5]), ('m=10/city=Oslo/part-10', [3, 4
     gives '1\n2\n3\n4\n5' splitred max d:v --every 1
     gives '09\t\t1\n10\tNew York\t2\n10\tOslo\t12' splitred sum d/ --group :m,:city
     gives '1' splitred sum d:v --where ':m==9'
-    gives '14\t4' splitred sum,argmax d:v --where ':m>9'
+    gives '14\t4' splitred sum,argmax d --where ':m>9' -q
     gives '2' splitred sum d:v --where ':city!=Oslo'
     gives 'Oslo\t7' splitred sum d:v --group :city --slice 2:4
     write "put('d/m=10/city=Oslo/part-3', {'v': np.array([6.0])})"

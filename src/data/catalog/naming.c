@@ -48,9 +48,9 @@ static sr_column_use use_renamed(void *context, const char *name) {
     return use || !inner ? use : request->whole;
 }
 
-static bool tests_year_renamed(void *context, const char *name) {
+static bool is_tested_renamed(void *context, const char *name, bool by_year) {
     const namer *self = context;
-    return self->request->tests_year(self->request->context, new_name(self, name));
+    return self->request->is_tested(self->request->context, new_name(self, name), by_year);
 }
 
 static bool see_renamed(void *context, const char *const *names, size_t count, sr_error *error) {
@@ -148,7 +148,7 @@ bool sr_list_named(sr_listing *listing, sr_source *file, const sr_list_request *
     if (self.renames || pick) {
         own.use = use_renamed;
         own.see_header = request->see_header ? see_renamed : NULL;
-        own.tests_year = request->tests_year ? tests_year_renamed : NULL;
+        own.is_tested = request->is_tested ? is_tested_renamed : NULL;
         own.context = &self;
     }
     return sr_contents_list(&listing->contents, listing->store, file, &own, error) && name_arrays(&self);

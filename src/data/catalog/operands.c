@@ -271,9 +271,9 @@ static sr_column_use use_as_operand(void *context, const char *name) {
     return is_wanted(wanted, name) ? wanted->use : SR_COLUMN_UNUSED;
 }
 
-static bool tests_year(void *context, const char *name) {
+static bool is_tested(void *context, const char *name, bool by_year) {
     const operand_column *wanted = context;
-    return wanted->tests_year && is_wanted(wanted, name);
+    return by_year && wanted->tests_year && is_wanted(wanted, name);
 }
 
 static bool see_header(void *context, const char *const *names, size_t count, sr_error *error) {
@@ -319,7 +319,7 @@ static bool list_file(sr_operands *self, sr_listing *listing, size_t slot, sr_so
                                .use = use_as_operand,
                                .context = &wanted,
                                .see_header = see_header,
-                               .tests_year = tests_year};
+                               .is_tested = is_tested};
     return sr_list_named(listing, file, &request, slot == SR_WITH ? &self->renames : NULL, pick, error);
 }
 

@@ -60,8 +60,10 @@ static sr_column_use use_as_operand(const sr_chooser *self, const char *name, bo
     return most;
 }
 
-static bool tests_year(void *context, const char *name) {
+static bool is_tested(void *context, const char *name, bool by_year) {
     const sr_chooser *self = context;
+    if (!by_year)
+        return use_as_operand(self, name, true) != SR_COLUMN_UNUSED;
     for (size_t slot = 0; slot < self->operands.count; slot++)
         if (self->operands.is_own[slot] && sr_operands_test_year(&self->operands, slot) &&
             means(self, self->operands.slot[slot].argument + 1, name))
@@ -124,7 +126,7 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .use = use_in_input,
                                .context = self,
                                .see_header = see_header,
-                               .tests_year = tests_year};
+                               .is_tested = is_tested};
     request.by_column |= has_own_operands(self);
     self->listing->file = file;
     if (self->catalog->choices.diff && !sr_overflow_start(&self->catalog->store, &self->catalog->labels, error))

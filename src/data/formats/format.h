@@ -57,9 +57,9 @@ typedef struct {
     void *context;
     /* Is shown a table's header before any column's use is asked for. May be NULL. */
     bool (*see_header)(void *context, const char *const *names, size_t count, sr_error *error);
-    /* Whether a column is compared with a number that may be a year. It then stays text if it may hold dates.
-     * May be NULL. */
-    bool (*tests_year)(void *context, const char *name);
+    /* Whether a condition is on a column; with `by_year`, one whose number may be a year. A column of words then stays
+     * text, since they may be dates. May be NULL. */
+    bool (*is_tested)(void *context, const char *name, bool by_year);
 } sr_list_request;
 
 /* A row of the table in formats.c. */

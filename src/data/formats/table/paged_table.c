@@ -66,8 +66,8 @@ static sr_column_reading reading_of(const sr_paged_column *column, const sr_list
     if (holds == SR_HOLDS_NUMBERS)
         return only_lists(inputs) && !column->type.is_list ? SR_READ_NOTHING : SR_READ_VALUES;
     bool is_counted = holds == SR_HOLDS_TEXT && inputs->text.codes == SR_CODES_ARE_TEXT && request->by_column;
-    bool is_operand =
-        column->use != SR_COLUMN_VALUES || (request->tests_year && request->tests_year(request->context, column->name));
+    bool is_operand = column->use != SR_COLUMN_VALUES ||
+                      (request->is_tested && request->is_tested(request->context, column->name, false));
     if (inputs->describes && !is_operand)
         return SR_READ_NULLS;
     return column->type.dtype && (is_operand || is_counted || inputs->text.keeps_text) ? SR_READ_VALUES

@@ -112,7 +112,8 @@ static sr_column_use use_of(const lister *self, size_t index) {
         return SR_COLUMN_KEYS;
     bool may_be_dates =
         request->inputs->text.date_format || (has_words && !(self->table->survey[index].facts & SR_FIELD_NUMBER));
-    if (may_be_dates && request->tests_year && request->tests_year(request->context, self->table->columns[index].name))
+    if (may_be_dates && request->is_tested &&
+        request->is_tested(request->context, self->table->columns[index].name, true))
         return SR_COLUMN_KEYS;
     return is_index && use != SR_COLUMN_KEYS ? SR_COLUMN_UNUSED : use;
 }
