@@ -7,7 +7,7 @@ BENCH_ARCH ?= native
 BASELINE ?=
 bench-kernels bench-inflate: BASELINE_FLAG = $(addprefix --baseline=,$(BASELINE))
 
-COMMAND_BENCHMARKS := commands inflate workloads columnar grids checkpoints
+COMMAND_BENCHMARKS := commands inflate workloads columnar grids checkpoints calendars
 BENCHMARKS := kernels drawn-gpu drawn-cpu $(COMMAND_BENCHMARKS)
 
 .PHONY: bench bench-summary bench-report $(BENCHMARKS:%=bench-%)

@@ -62,6 +62,7 @@ KINDS = {
         "diff on the card": "diff --all",
         "average": "average",
     },
+    "calendars": {"climatology": "ymonmean", "field mean": "fldmean", "CSV by month": "CSV "},
 }
 
 

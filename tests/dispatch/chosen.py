@@ -13,7 +13,17 @@ from random import Random
 import cells
 import layouts
 import numpy as np
-from chosen_oracle import PAIR_OPS, SHAPE_OPS, WEIGHTED_OPS, WEIGHTED_PAIR_OPS, Asked, Pairs, covariation, shape_of, weighted
+from chosen_oracle import (
+    PAIR_OPS,
+    SHAPE_OPS,
+    WEIGHTED_OPS,
+    WEIGHTED_PAIR_OPS,
+    Asked,
+    Pairs,
+    covariation,
+    shape_of,
+    weighted,
+)
 from formats import DTYPES, RESULT_TYPES, Dtype, Number, write_safetensors
 from oracle import Cell
 
