@@ -129,6 +129,7 @@ static bool list_file(const lister *self, sr_source *file) {
     request.use = use_all;
     request.context = &request;
     request.see_header = NULL;
+    request.is_tested = NULL;
     const sr_file_format *format;
     sr_source *source = sr_unwrap(self->store, file, &request, &format, self->error);
     sr_inputs unstreamed = *request.inputs;
