@@ -75,6 +75,9 @@ static void derive_choices(options *parsed) {
     choices->transposed_count = parsed->transposed.count;
     choices->total = parsed->request.total || choices->rollup;
     choices->one_by_one = choices->total || (parsed->command != COMMAND_REDUCE && parsed->command != COMMAND_PLAN);
+    choices->writes_state = parsed->request.partial;
+    for (int k = 0; k < parsed->request.op_count; k++)
+        choices->gives_positions |= parsed->request.ops[k]->kind == SR_OF_INDEX;
     choices->checks_finite = parsed->request.check_finite;
     choices->conditions = parsed->conditions.at;
     choices->condition_count = parsed->conditions.count;

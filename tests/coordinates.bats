@@ -91,6 +91,29 @@ ocean() {
     gives '1\t1\n2\t3\n1\t1\n2\t3' splitred sum x.npy --group k.npy --axis 1,2 -q
 }
 
+@test "groups of large maps are read one after another, with the results of any order" {
+    py "import json, pathlib
+x = np.random.default_rng(1).integers(-9, 9, (32, 512, 1024)).astype('f4')
+def add(name, values, chunks, axes, **attributes):
+    folder = pathlib.Path('g', name)
+    folder.mkdir(parents=True)
+    (folder / '.zarray').write_text(json.dumps(dict(zarr_format=2, shape=values.shape, chunks=chunks, order='C',
+        dtype=values.dtype.str, compressor=None, filters=None, fill_value=None)))
+    (folder / '.zattrs').write_text(json.dumps(dict(attributes, _ARRAY_DIMENSIONS=axes)))
+    for k in range(len(values) // chunks[0]):
+        (folder / (str(k) + '.0' * (values.ndim - 1))).write_bytes(values[k * chunks[0] : (k + 1) * chunks[0]].tobytes())
+add('v', x, (1, 512, 1024), ['time', 'y', 'x'])
+add('time', np.add.outer([360, 30, 0, 390], np.arange(8)).ravel(), (32,), ['time'], units='days since 2000-01-01', calendar='360_day')
+pathlib.Path('g/.zgroup').write_text('{\"zarr_format\": 2}')
+np.save('want.npy', x.reshape(2, 2, 8, 512, 1024).sum((0, 2), 'f8'))"
+    splitred sum g --group :time.month -o got.npy -q
+    splitred diff got.npy want.npy
+    for part in year yearmonth; do
+        splitred sum g --group :time.$part --slice y=:256 --memory 24M -o got.nc
+        splitred sum g --group :time.$part --slice y=:256 --partial | splitred merge --to netcdf | cmp got.nc -
+    done
+}
+
 @test "NetCDF output keeps a curvilinear grid, and only as far as its axes are kept" {
     ocean x.nc 2000-01-01
     splitred mean,var x.nc:sst --axis time --slice y=1: -o y.nc

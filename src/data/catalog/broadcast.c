@@ -3,6 +3,7 @@
 #include "data/catalog/align.h"
 #include "data/catalog/key_images.h"
 #include "data/catalog/slice_item.h"
+#include "data/catalog/sorted_groups.h"
 #include "data/catalog/string_keys.h"
 #include "data/catalog/text_condition.h"
 
@@ -229,5 +230,5 @@ bool sr_broadcast_item(sr_broadcaster *broadcaster, sr_item *item, sr_error *err
         return false;
     return bind_conditions(broadcaster, item, error) && check_missing(broadcaster->missing, item->array, error) &&
            sr_leave_out_missing_keys(catalog, item, &broadcaster->survey, error) &&
-           describe_cut(broadcaster, item, error);
+           describe_cut(broadcaster, item, error) && sr_sort_groups(catalog, item, error);
 }

@@ -76,14 +76,16 @@ typedef struct {
     size_t rename_count, transposed_count;
     const char *slice, *sel, *weights, *rollup;
     bool stack;
-    bool no_align;      /* axes pair by position, whatever their names and coordinates */
-    bool total;         /* arrays share cells, by --total or --rollup */
-    bool one_by_one;    /* no arrays are read side by side */
-    bool skips_nan;     /* --skip-nan */
-    bool checks_finite; /* --check-finite */
-    bool counts_rows;   /* with --group: if no array of numbers is left, the rows stand for one */
-    bool takes_text;    /* text that is asked for by name is an item, with labels */
-    bool diff;          /* there are two inputs, and the arrays of the second are the y of the first */
+    bool no_align;        /* axes pair by position, whatever their names and coordinates */
+    bool total;           /* arrays share cells, by --total or --rollup */
+    bool one_by_one;      /* no arrays are read side by side */
+    bool writes_state;    /* --partial */
+    bool gives_positions; /* as argmin does */
+    bool skips_nan;       /* --skip-nan */
+    bool checks_finite;   /* --check-finite */
+    bool counts_rows;     /* with --group: if no array of numbers is left, the rows stand for one */
+    bool takes_text;      /* text that is asked for by name is an item, with labels */
+    bool diff;            /* there are two inputs, and the arrays of the second are the y of the first */
 } sr_choices;
 
 /* What a condition compares its source with. */
