@@ -24,6 +24,14 @@ const void *sr_reader_map(sr_reader *reader, uint64_t count) {
     return sr_reader_can_map(reader) ? reader->kind->map(reader, count) : NULL;
 }
 
+bool sr_reader_can_expect(const sr_reader *reader) {
+    return reader && reader->kind->expect;
+}
+
+bool sr_reader_expect(sr_reader *reader, void *to, uint64_t count, sr_error *error) {
+    return !sr_reader_can_expect(reader) || reader->kind->expect(reader, to, count, error);
+}
+
 bool sr_reader_is_on_device(const sr_reader *reader) {
     return reader->kind->is_on_device && reader->kind->is_on_device(reader);
 }

@@ -16,6 +16,11 @@ bool sr_reader_can_map(const sr_reader *reader);
 /* Instead of reading the next `count` elements, gives their place in a mapped file, or NULL if it cannot. They stay
  * there until the reader is closed. */
 const void *sr_reader_map(sr_reader *reader, uint64_t count);
+/* Whether it can start on a read before it is asked, so that several readers work at once. */
+bool sr_reader_can_expect(const sr_reader *reader);
+/* If it can, says what the next read will be. The memory must stay until that has been made, or the reader is closed.
+ */
+bool sr_reader_expect(sr_reader *reader, void *to, uint64_t count, sr_error *error);
 /* Whether a device can decode the elements. They can then be read into its memory. */
 bool sr_reader_is_on_device(const sr_reader *reader);
 bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);

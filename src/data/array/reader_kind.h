@@ -14,6 +14,7 @@ typedef struct {
     /* The rest may be NULL. */
     bool (*can_map)(const sr_reader *reader);
     const void *(*map)(sr_reader *reader, uint64_t count);
+    bool (*expect)(sr_reader *reader, void *to, uint64_t count, sr_error *error);
     bool (*is_on_device)(const sr_reader *reader);
     bool (*read_on_device)(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
     /* Before the first read, for a reduction along these axes. If it gives tiles, the elements come in their order. */

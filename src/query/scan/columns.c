@@ -51,6 +51,7 @@ uint64_t sr_columns_element_bytes(const sr_columns *self) {
 /* The rows of a batch, and those of them that are being read. */
 typedef struct {
     uint64_t rows, row_elements, first, count;
+    bool has_places;
 } turn;
 
 static bool find_place(sr_columns *self, sr_scan_column *column, uint64_t count) {
@@ -82,7 +83,7 @@ static bool read_turn(sr_columns *self, sr_scan_column *column, turn *next) {
     sr_pipeline *p = self->pipeline;
     const uint64_t each = is_keys(column) ? 1 : next->row_elements, size = sr_dtype_size(column->array->dtype);
     uint64_t asked = next->count * each, got = asked;
-    if (next->first == 0 && !find_place(self, column, next->rows * each))
+    if (next->first == 0 && !next->has_places && !find_place(self, column, next->rows * each))
         return false;
     char *to = (char *)column->at + next->first * each * size;
     if (column->reader && !column->is_mapped &&
@@ -96,18 +97,32 @@ static bool read_turn(sr_columns *self, sr_scan_column *column, turn *next) {
     if (got == asked)
         return true;
     next->count = got / each;
-    if (next->first == 0)
+    if (next->first == 0 && !next->has_places)
         sr_pipeline_give_back(p, (next->rows - next->count) * each * size);
     next->rows = next->first + next->count;
     return true;
 }
 
+/* Then all columns are decoded at once, each straight into its place. */
+static bool announce_reads(sr_columns *self, const turn *next) {
+    for (sr_scan_column *column = self->list.at; column < self->list.at + self->list.count; column++) {
+        uint64_t count = next->rows * (is_keys(column) ? 1 : next->row_elements);
+        if (!find_place(self, column, count) ||
+            !sr_reader_expect(column->reader, (void *)column->at, count, self->pipeline->error))
+            return false;
+    }
+    return true;
+}
+
 bool sr_columns_read(sr_columns *self, uint64_t *rows, uint64_t row_elements) {
     sr_scan_column *x = &self->list.at[self->first_x];
-    uint64_t most = !x->array->table || self->list.count == 1 || row_elements == 0
+    bool announces = !self->pipeline->backend->is_gpu && sr_reader_can_expect(x->reader);
+    uint64_t most = announces || !x->array->table || self->list.count == 1 || row_elements == 0
                         ? UINT64_MAX
                         : sr_round_up(TURN_BYTES / sr_columns_element_bytes(self) / row_elements + 1, ALIGNED_ROWS);
-    turn next = {*rows, row_elements, 0, 0};
+    turn next = {*rows, row_elements, .has_places = announces};
+    if (announces && !announce_reads(self, &next))
+        return false;
     do {
         next.count = sr_min(most, next.rows - next.first);
         if (!read_turn(self, x, &next))

@@ -8,7 +8,7 @@ enum {
     LEAST_TASK_BYTES = SR_TUNED(16 << 10, 100), /* where many columns are read side by side */
     TABLE_TASK_BYTES = SR_TUNED(16 << 20, 900), /* for one task of each of those */
     AHEAD_BYTES = SR_TUNED(256 << 20, 3000),    /* of all that a table decodes ahead */
-    AHEAD_A_THREAD = 2,                         /* tasks */
+    BUSY_A_THREAD = 2,                          /* tasks */
     TASKS_A_THREAD = 8
 };
 
@@ -17,6 +17,7 @@ typedef struct task {
     sr_loop loop;
     sr_paged_column *column;
     sr_bytes pages;
+    uint64_t place;          /* of its first element */
     uint64_t stated, weight; /* the bytes of their elements; and with those that decoding takes */
     bool is_estimate, is_decoded, is_accepted;
     uint64_t given; /* bytes of its output */
@@ -37,6 +38,7 @@ struct sr_page_reader {
     sr_page_cursor *cursor;
     sr_page *page; /* the next, if `has_page` */
     bool has_page, has_estimates, has_ended;
+    bool is_told; /* of its reads beforehand */
     task *first, *last;
     size_t tasks, tasks_done;
     uint64_t weight;         /* of the tasks */
@@ -147,6 +149,7 @@ static bool start_task(sr_page_reader *self, sr_error *error) {
     if (!next)
         return false;
     next->column = self->column;
+    next->place = place;
     self->last = *(self->first ? &self->last->next : &self->first) = next;
     self->tasks++;
     bool filled = fill_task(self, next, error);
@@ -163,8 +166,9 @@ static bool start_task(sr_page_reader *self, sr_error *error) {
     return filled;
 }
 
-/* The first read looks no further than it must, since it may be a survey's only one. */
-static bool wants_task(const sr_page_reader *self, size_t tasks_ahead) {
+/* What is decoded ahead must be copied later, so it is only as much as keeps the threads busy. The first read looks no
+ * further than it must, since it may be a survey's only one. */
+static bool wants_task(const sr_page_reader *self, size_t busy_tasks) {
     const sr_paged_table *table = self->column->table;
     const uint64_t threads = sr_threads();
     if (!self->tasks)
@@ -173,29 +177,26 @@ static bool wants_task(const sr_page_reader *self, size_t tasks_ahead) {
         self->weight >= sr_min(AHEAD_BYTES, table->most_page_bytes) / table->readers)
         return false;
     return is_needed(self, self->planned) ||
-           (threads > 1 && self->given && tasks_ahead < sr_divide_up(AHEAD_A_THREAD * threads, table->readers));
+           (threads > 1 && self->given && busy_tasks < sr_divide_up(BUSY_A_THREAD * threads, table->readers));
 }
 
-static size_t count_ahead(const sr_page_reader *self) {
-    size_t ahead = 0;
-    uint64_t place = self->planned;
-    for (const task *next = self->first; next; next = next->next)
-        place -= next->stated;
-    for (const task *next = self->first; next; place += next->stated, next = next->next)
-        ahead += !is_needed(self, place);
-    return ahead;
+/* Those of the read in progress keep threads busy only if the other columns' reads have started too. */
+static bool keeps_busy(const sr_page_reader *self, const task *own) {
+    bool overlaps = self->is_told || self->column->table->readers == 1;
+    return !is_needed(self, own->place) || (overlaps && own->output.is_borrowed);
 }
 
 static bool plan(sr_page_reader *self, sr_error *error) {
-    for (size_t ahead = count_ahead(self); wants_task(self, ahead);) {
-        bool is_ahead = self->tasks && !is_needed(self, self->planned);
-        if (!peek_page(self, is_ahead, error))
+    size_t busy_tasks = 0;
+    for (const task *next = self->first; next; next = next->next)
+        busy_tasks += keeps_busy(self, next);
+    for (; wants_task(self, busy_tasks); busy_tasks += keeps_busy(self, self->last)) {
+        if (!peek_page(self, self->tasks && !is_needed(self, self->planned), error))
             return false;
         if (!self->has_page)
             break;
         if (!start_task(self, error))
             return false;
-        ahead += is_ahead;
     }
     return true;
 }
@@ -235,6 +236,8 @@ static bool accept(sr_page_reader *self, task *next, sr_error *error) {
         return false;
     next->is_accepted = true;
     self->planned += output->elements.size - next->stated;
+    for (task *later = next->next; later && next->is_estimate; later = later->next)
+        later->place += output->elements.size - next->stated;
     if (output->elements.size != next->stated && !next->is_estimate && !column->seen)
         return SR_FAIL(error, "it is damaged (a page has fewer values than it states)") ||
                sr_fail_in_column(column, error);
@@ -307,6 +310,15 @@ bool sr_page_reader_read(sr_page_reader *self, void *to, uint64_t size, uint64_t
     bool is_read = read_until(self, to, before + sr_min(size, self->end - before), error);
     *got = self->given - before;
     return is_read;
+}
+
+bool sr_page_reader_expect(sr_page_reader *self, void *to, uint64_t size, sr_error *error) {
+    if (self->given < self->start || self->has_ended)
+        return true;
+    self->is_told = true;
+    self->to = to;
+    self->asked = self->given + sr_min(size, self->end - self->given);
+    return !is_needed(self, self->given) || plan(self, error);
 }
 
 const sr_page_findings *sr_page_reader_findings(const sr_page_reader *self) {

@@ -11,6 +11,8 @@ typedef struct sr_page_reader sr_page_reader;
 sr_page_reader *sr_page_reader_open(sr_paged_column *column, uint64_t first, uint64_t end, sr_error *error);
 /* Bytes of elements, fewer only at the end. If `to` is NULL they are dropped. */
 bool sr_page_reader_read(sr_page_reader *reader, void *to, uint64_t size, uint64_t *got, sr_error *error);
+/* Starts on the read that will come next. */
+bool sr_page_reader_expect(sr_page_reader *reader, void *to, uint64_t size, sr_error *error);
 /* Of the pages that have been read from. A survey ends at the first list that is ragged. */
 const sr_page_findings *sr_page_reader_findings(const sr_page_reader *reader);
 void sr_page_reader_close(sr_page_reader *reader);

@@ -106,6 +106,11 @@ static bool read_array(sr_reader *reader, void *to, uint64_t count, uint64_t *go
     return is_read;
 }
 
+static bool expect_array(sr_reader *reader, void *to, uint64_t count, sr_error *error) {
+    uint32_t size = sr_dtype_size(((const sr_paged_column *)reader->array->own)->dtype);
+    return sr_page_reader_expect(((array_reader *)reader)->pages, to, sr_times(count, size), error);
+}
+
 /* Only the end of the pages shows that the last list has ended. */
 static bool finish_array(sr_reader *reader, sr_error *error) {
     uint64_t got;
@@ -118,7 +123,8 @@ static void close_array(sr_reader *reader) {
 }
 
 static sr_reader *open_array(sr_array *array, sr_selection selection, sr_error *error) {
-    static const sr_reader_kind kind = {.read = read_array, .finish = finish_array, .close = close_array};
+    static const sr_reader_kind kind = {
+        .read = read_array, .finish = finish_array, .close = close_array, .expect = expect_array};
     array_reader *self = sr_new(1, sizeof *self, error);
     const uint64_t row = sr_shape_product(&array->shape, ~1U); /* not the column's, after --shape */
     const uint64_t first = selection.some_rows ? selection.first_row * row : 0,
