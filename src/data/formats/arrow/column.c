@@ -37,6 +37,7 @@ static void cut_page(const sr_arrow_column *own, arrow_cursor *self, sr_arrow_ba
                          batch,
                          first,
                          rows};
+    next->page.is_copy = !is_whole && !has_texts && batch->held.data;
     self->row += rows;
     self->batch += first + rows == batch->rows;
 }

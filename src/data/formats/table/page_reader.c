@@ -116,7 +116,8 @@ static bool peek_page(sr_page_reader *self, bool is_ahead, sr_error *error) {
     if (self->has_page || self->cursor->ended)
         return true;
     self->cursor->is_ahead = is_ahead;
-    self->cursor->page_bytes = task_bytes(self);
+    uint64_t rest = is_needed(self, self->planned) ? self->asked - self->planned : 0;
+    self->cursor->page_bytes = rest > LEAST_TASK_BYTES ? sr_min(rest, task_bytes(self)) : task_bytes(self);
     return kind->next_page(self->column, self->cursor, memset(self->page, 0, kind->page_size), &self->has_page, error);
 }
 
@@ -134,7 +135,8 @@ static bool fill_task(sr_page_reader *self, task *next, sr_error *error) {
         next->stated += stated;
         next->is_estimate |= self->page->is_estimate;
         next->weight += sr_max(sr_max(stated, self->page->bytes), self->column->kind->page_size);
-        if (next->weight >= task_bytes(self) || self->planned >= self->end)
+        if (next->weight >= task_bytes(self) || self->planned >= self->end ||
+            (self->page->is_copy && self->planned == self->asked))
             break;
         if (!peek_page(self, !is_needed(self, self->planned), error))
             return false;
@@ -191,9 +193,10 @@ static bool plan(sr_page_reader *self, sr_error *error) {
     for (const task *next = self->first; next; next = next->next)
         busy_tasks += keeps_busy(self, next);
     for (; wants_task(self, busy_tasks); busy_tasks += keeps_busy(self, self->last)) {
-        if (!peek_page(self, self->tasks && !is_needed(self, self->planned), error))
+        bool is_ahead = self->tasks && !is_needed(self, self->planned);
+        if (!peek_page(self, is_ahead, error))
             return false;
-        if (!self->has_page)
+        if (!self->has_page || (is_ahead && self->page->is_copy))
             break;
         if (!start_task(self, error))
             return false;

@@ -21,6 +21,7 @@ typedef struct {
     bool has_texts;     /* its elements are texts that are not yet numbered */
     /* A share of one, or NULL. */
     sr_dictionary *dictionary;
+    bool is_copy; /* decoding it is little more, so nothing is gained by doing that ahead */
 } sr_page;
 
 /* The start of each kind's own struct, which begins zeroed. */
