@@ -1,12 +1,10 @@
 #include "bar_chart.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "query/output/digits.h"
 #include "query/output/escape.h"
+#include "terminal.h"
 
-enum { COLUMNS = 3, GAP = 2, USUAL_WIDTH = 80, LEAST_BAR = 8, EIGHTHS = 8 };
+enum { COLUMNS = 3, GAP = 2, LEAST_BAR = 8, EIGHTHS = 8 };
 
 typedef struct {
     sr_sink sink;
@@ -16,21 +14,6 @@ typedef struct {
     sr_table table;
     size_t tables;
 } chart;
-
-static size_t terminal_width(void) {
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
-}
-
-static bool takes_utf8(void) {
-    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *locale = getenv(variables[i]);
-        if (locale && *locale)
-            return strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8");
-    }
-    return false;
-}
 
 static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     chart *self = (chart *)sink;
@@ -110,8 +93,7 @@ static void close_chart(sr_sink *sink) {
 }
 
 sr_sink *open_hist_sink(const sr_output *output, sr_error *error) {
-    bool is_shown = (!output->path || strcmp(output->path, "-") == 0) && isatty(STDOUT_FILENO);
-    if (!is_shown || output->index || (output->format != SR_TO_AUTO && output->format != SR_TO_TEXT))
+    if (!is_shown_on_terminal(output) || output->index)
         return sr_output_open(output, error);
     sr_file *file = sr_output_file(output->path, false, error);
     chart *self = file ? sr_new(1, sizeof *self, error) : NULL;
@@ -119,6 +101,6 @@ sr_sink *open_hist_sink(const sr_output *output, sr_error *error) {
         sr_file_close(file);
         return NULL;
     }
-    *self = (chart){{begin, write_block, end, finish, close_chart}, *output, file, .has_blocks = takes_utf8()};
+    *self = (chart){{begin, write_block, end, finish, close_chart}, *output, file, .has_blocks = terminal_takes_utf8()};
     return &self->sink;
 }

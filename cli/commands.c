@@ -5,6 +5,7 @@
 #include "data/catalog/passed_over.h"
 #include "data/io/file_source.h"
 #include "data/io/threads.h"
+#include "describe.h"
 #include "diff.h"
 #include "equal_pairs.h"
 #include "info.h"
@@ -127,6 +128,11 @@ static bool diff(work *self) {
     return (!can_skip_equal_pairs(self->parsed) || drop_equal_pairs(catalog, self->error)) && reduce(self);
 }
 
+static bool describe(work *self) {
+    return open_inputs(self) && (self->sink = open_describe_sink(self->parsed, &self->catalog, self->error)) &&
+           reduce(self) && sketch_arrays(self->sink, self->device, self->error);
+}
+
 static bool list(work *self) {
     const options *parsed = self->parsed;
     self->listing = sr_output_file(parsed->output.path, false, self->error);
@@ -154,6 +160,8 @@ static bool perform(work *self) {
     case COMMAND_INFO:
     case COMMAND_PLAN:
         return list(self);
+    case COMMAND_DESCRIBE:
+        return describe(self);
     case COMMAND_DIFF:
         return diff(self);
     default:
@@ -175,6 +183,8 @@ static bool conclude(work *self) {
         (self->sink && !self->sink->finish(self->sink, self->error)) ||
         (self->listing && !sr_file_commit(self->listing, self->error)))
         return false;
+    if (self->outcome.with_nan)
+        sr_say(SR_NOTICE, "%s: a NaN makes a result nan; --skip-nan leaves NaNs out", self->outcome.with_nan);
     if (self->parsed->profile && !self->trace)
         print_summary(&measured);
     return !self->trace || sr_file_commit(self->trace, self->error);

@@ -20,7 +20,7 @@ static bool check_cells(const options *parsed, sr_error *error) {
                        parsed->shard ? "--shard" : "--partial", cut);
     if (many && parsed->request.total)
         return SR_FAIL(error, "--total makes one cell, and --%s makes many; give one", many);
-    if (many && parsed->command >= COMMAND_RLE && parsed->command <= COMMAND_DIFF)
+    if (many && parsed->command >= COMMAND_DESCRIBE && parsed->command <= COMMAND_DIFF)
         return SR_FAIL(error, "%s takes the array flat, but the layout has the key '%s'; remove it",
                        command_names[parsed->command], many);
     if (parsed->choices.rollup && (many || parsed->request.total))
@@ -101,8 +101,14 @@ static bool check_output(const options *parsed, sr_error *error) {
     if (parsed->profile_path && same_destination(parsed->profile_path, output->path))
         return SR_FAIL(error, "%s: both the results and --profile would go here; give each a file of its own",
                        parsed->profile_path);
-    if ((lists || !parsed->request.partial) && !sr_output_choose(output, &format, error))
+    sr_output checked = *output;
+    checked.columns = parsed->command == COMMAND_DESCRIBE ? 1 : output->columns;
+    if ((lists || !parsed->request.partial) && !sr_output_choose(&checked, &format, error))
         return false;
+    if (parsed->command == COMMAND_DESCRIBE && sr_output_is_binary(format))
+        return SR_FAIL(error,
+                       "%s: describe writes text, CSV or JSON; for arrays, give the ops count,nans,min,max,mean,std",
+                       output->format ? "--to" : output->path);
     bool is_info = parsed->command == COMMAND_INFO;
     if (lists && format != SR_TO_TEXT && !(is_info && format == SR_TO_JSON))
         return SR_FAIL(error, "%s: %s writes only tab-separated text%s", output->format ? "--to" : output->path,

@@ -7,6 +7,7 @@ enum {
     ONLY_HIST = 1 << COMMAND_HIST,
     ONLY_DIFF = 1 << COMMAND_DIFF,
     ONLY_INFO = 1 << COMMAND_INFO,
+    ONLY_DESCRIBE = 1 << COMMAND_DESCRIBE,
     REDUCERS = 1 << COMMAND_REDUCE | 1 << COMMAND_PLAN,
     COUNTERS = 1 << COMMAND_COUNTS | ONLY_HIST,
     CHOOSERS = REDUCERS | COUNTERS,
@@ -14,14 +15,15 @@ enum {
     FINISHERS = REDUCERS | 1 << COMMAND_MERGE,
     GATES = 1 << COMMAND_REDUCE | 1 << COMMAND_MERGE | ONLY_DIFF,
     WRITERS = FINISHERS | COUNTERS | ONLY_RLE | ONLY_DIFF,
-    JOINERS = CHOOSERS | ONLY_RLE | ONLY_INFO,
+    JOINERS = CHOOSERS | ONLY_RLE | ONLY_INFO | ONLY_DESCRIBE,
     READERS = JOINERS | ONLY_DIFF,
     ALL = READERS | WRITERS,
 };
 
 const char *const command_names[COMMANDS] = {
-    [COMMAND_REDUCE] = "a reduction", [COMMAND_RLE] = "rle",   [COMMAND_DIFF] = "diff",     [COMMAND_MERGE] = "merge",
-    [COMMAND_INFO] = "info",          [COMMAND_PLAN] = "plan", [COMMAND_COUNTS] = "counts", [COMMAND_HIST] = "hist"};
+    [COMMAND_REDUCE] = "a reduction", [COMMAND_RLE] = "rle",   [COMMAND_DIFF] = "diff",
+    [COMMAND_MERGE] = "merge",        [COMMAND_INFO] = "info", [COMMAND_PLAN] = "plan",
+    [COMMAND_COUNTS] = "counts",      [COMMAND_HIST] = "hist", [COMMAND_DESCRIBE] = "describe"};
 
 #define AT(field) offsetof(options, field)
 
@@ -62,18 +64,18 @@ const flag flags[] = {
     {"rollup", 0, "REGEX", CHOOSERS | ONLY_DIFF, .action = SET_TEXT, AT(choices.rollup),
      .help = "one result for each match of REGEX in the arrays' names"},
 
-    {"skip-nan", 0, NULL, COMPARERS | COUNTERS, .action = SET_TRUE, AT(request.skip_nan),
+    {"skip-nan", 0, NULL, COMPARERS | COUNTERS | ONLY_DESCRIBE, .action = SET_TRUE, AT(request.skip_nan),
      .section = "Which values count, and how", .in_short_help = ALL,
      .help = "leave out NaNs, and the empty fields of a table"},
-    {"missing", 0, "V,...", COMPARERS | COUNTERS | ONLY_INFO, .action = SET_TEXT, AT(request.missing), .adds_up = true,
-     .help = "leave out these values too, such as -999"},
+    {"missing", 0, "V,...", COMPARERS | COUNTERS | ONLY_INFO | ONLY_DESCRIBE, .action = SET_TEXT, AT(request.missing),
+     .adds_up = true, .help = "leave out these values too, such as -999"},
     {"where", 0, "COND", CHOOSERS | ONLY_DIFF, .action = ADD_WORD, AT(conditions), .in_short_help = CHOOSERS,
      .help = "use only the values that pass: '>0', ':year>=2020'"},
     {"weights", 0, "SRC", REDUCERS, .action = SET_TEXT, AT(choices.weights),
      .help = "weight by this array, or by each cell's area or duration"},
     {"abs", 0, NULL, CHOOSERS, .action = SET_TRUE, AT(request.absolute),
      .help = "use the absolute value of each element"},
-    {"ddof", 0, "N", FINISHERS, .action = SET_COUNT, AT(request.ddof), .most = INT64_MAX,
+    {"ddof", 0, "N", FINISHERS | ONLY_DESCRIBE, .action = SET_COUNT, AT(request.ddof), .most = INT64_MAX,
      .help = "var, std and cov divide by count - N; 1 for a sample"},
     {"method", 0, "linear|lower|higher", 1 << COMMAND_REDUCE, .action = SET_TEXT, AT(order.method),
      .help = "how to take a percentile that is between two values"},
@@ -114,7 +116,7 @@ const flag flags[] = {
     {"with-name", 'H', NULL, ALL, .action = SET_TRUE, AT(output.with_name),
      .help = "print the name of the array even if there is only one"},
     {"no-name", 0, NULL, ALL, .action = SET_TRUE, AT(output.no_name), .help = "never print the names of arrays"},
-    {"header", 0, NULL, WRITERS, .action = SET_TRUE, AT(output.header),
+    {"header", 0, NULL, WRITERS | ONLY_DESCRIBE, .action = SET_TRUE, AT(output.header),
      .help = "start with a line that names the columns"},
     {"index", 0, NULL, WRITERS, .action = SET_TRUE, AT(output.index),
      .help = "print each result's position on the axes that are kept"},
@@ -128,7 +130,7 @@ const flag flags[] = {
      .help = "write unrounded results, for splitred merge to join"},
 
     {"dtype", 0, "TYPE", READERS, .action = SET_LAYOUT_KEY, .section = "Raw binary input", .in_short_help = ALL,
-     .help = "the type of the elements: f32, f64, bf16, i32, ..."},
+     .help = "the type of the elements: f32, i32, decimal, ..."},
     {"shape", 0, "N,...", READERS, .action = SET_LAYOUT_KEY, .in_short_help = ALL,
      .help = "the length of each axis; -1 is found from the size"},
     {"order", 0, "C|F", READERS, .action = SET_LAYOUT_KEY,

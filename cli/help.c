@@ -16,6 +16,7 @@ enum { LINE_WIDTH = 80, HELP_COLUMN = 24, EVERY_COMMAND = (1 << COMMANDS) - 1 };
 
 static const char opening[] = "Examples:\n"
                               "  seq 100 | splitred sum,mean\n"
+                              "  splitred describe birds.csv\n"
                               "  splitred nans,absmax,norm model.safetensors\n"
                               "  splitred mean,std era5.nc:t2m --axis time -o climate.nc\n"
                               "  splitred mean,std dump.bin.gz --dtype f32 --shape -1,6 --axis 0 -o stats.npz\n"
@@ -30,6 +31,11 @@ static const char about_inputs[] = "\nAn INPUT is a file, or FILE:NAME for one a
 static const struct {
     const char *summary, *inputs, *examples, *description;
 } pages[COMMANDS] = {
+    [COMMAND_DESCRIBE] = {"a first look", "[INPUT]...",
+                          "  splitred describe birds.csv\n"
+                          "  splitred model.safetensors --to json\n",
+                          "Gives each array's name, dtype, shape, count, nans, min, max, mean and std, with\n"
+                          "NaNs left out, and on a terminal its histogram. splitred FILE does the same.\n"},
     [COMMAND_RLE] = {"list streaks", "[INPUT]", "  printf '%s\\n' 7 7 7 2 5 5 | splitred rle --min-length 2\n",
                      "Gives the value, start and length of each streak of equal elements in one array.\n"},
     [COMMAND_COUNTS] = {"count each value", "[INPUT]...",
@@ -74,12 +80,12 @@ static void print_ops(void) {
 }
 
 static void print_commands(void) {
-    enum { ACROSS = 3, SUMMARY_WIDTH = 17 };
+    enum { ACROSS = 3, FIRST_NAME_WIDTH = 8, NAME_WIDTH = 6, SUMMARY_WIDTH = 15 };
     puts("Commands, in place of ops; splitred COMMAND --help tells more:");
-    for (command other = COMMAND_RLE; other < COMMANDS; other++) {
+    for (command other = FIRST_NAMED_COMMAND; other < COMMANDS; other++) {
         bool ends_line = other % ACROSS == 0 || other + 1 == COMMANDS;
-        printf("  %-6s %-*s%s", command_names[other], ends_line ? 0 : SUMMARY_WIDTH, pages[other].summary,
-               ends_line ? "\n" : "");
+        printf("  %-*s %-*s%s", other % ACROSS == 1 ? FIRST_NAME_WIDTH : NAME_WIDTH, command_names[other],
+               ends_line ? 0 : SUMMARY_WIDTH, pages[other].summary, ends_line ? "\n" : "");
     }
 }
 

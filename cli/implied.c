@@ -1,5 +1,7 @@
 #include "implied.h"
 
+#include "terminal.h"
+
 enum { RLE_COLUMNS = 3 };
 
 /* Whether a table can be reduced as it is parsed: nothing needs its length or its keys beforehand. */
@@ -13,8 +15,9 @@ static bool may_stream_text(const options *parsed) {
     const char *group = parsed->layout.group;
     has_operands |= choices->counts_rows || parsed->layout.later_groups.count ||
                     (group && strpbrk(group, *group == ':' ? ",." : ","));
-    return (parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST) && inputs->path_count == 1 &&
-           !has_operands && !is_rearranged;
+    bool reads_once = parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST ||
+                      (parsed->command == COMMAND_DESCRIBE && !is_shown_on_terminal(&parsed->output));
+    return reads_once && inputs->path_count == 1 && !has_operands && !is_rearranged;
 }
 
 /* Whether a condition on the element itself starts with one of these characters. */
@@ -45,7 +48,10 @@ static void derive_text(options *parsed) {
     text->codes = reading_of_codes(parsed);
     text->keeps_text = parsed->choices.diff;
     text->joins = (parsed->inputs.concat || parsed->choices.stack) && parsed->inputs.path_count > 1;
-    text->has_dtype = parsed->layout.storage.dtype != SR_NO_DTYPE;
+    text->has_dtype = parsed->layout.storage.dtype || parsed->layout.storage.is_decimal;
+    text->finds_places = parsed->layout.storage.is_decimal && !parsed->layout.storage.has_places;
+    text->skips_nan =
+        parsed->request.skip_nan || parsed->request.missing || parsed->choices.diff || parsed->inputs.listing;
     text->side_by_side = !parsed->choices.one_by_one;
     text->may_stream = may_stream_text(parsed);
     parsed->choices.takes_text = parsed->command == COMMAND_COUNTS || text->codes == SR_CODES_ARE_TEXT;
@@ -63,6 +69,14 @@ static void derive_tables(options *parsed) {
         parsed->request.partial || parsed->inputs.with || (!is_printed && parsed->command != COMMAND_REDUCE);
 }
 
+static void derive_needs(options *parsed) {
+    sr_choices *choices = &parsed->choices;
+    choices->only_counts = !parsed->order.kind && sr_request_only_counts(&parsed->request);
+    for (int k = parsed->request.op_count; k-- > 0;)
+        if (sr_op_compares(parsed->request.ops[k]))
+            choices->comparing_op = choices->diff ? "diff" : parsed->request.ops[k]->name;
+}
+
 static void derive_choices(options *parsed) {
     sr_choices *choices = &parsed->choices;
     choices->excluded = parsed->excluded.at;
@@ -74,7 +88,8 @@ static void derive_choices(options *parsed) {
     choices->transposed = parsed->transposed.at;
     choices->transposed_count = parsed->transposed.count;
     choices->total = parsed->request.total || choices->rollup;
-    choices->one_by_one = choices->total || (parsed->command != COMMAND_REDUCE && parsed->command != COMMAND_PLAN);
+    choices->one_by_one = choices->total || (parsed->command != COMMAND_REDUCE && parsed->command != COMMAND_PLAN &&
+                                             parsed->command != COMMAND_DESCRIBE);
     choices->writes_state = parsed->request.partial;
     for (int k = 0; k < parsed->request.op_count; k++)
         choices->gives_positions |= parsed->request.ops[k]->kind == SR_OF_INDEX;
@@ -103,6 +118,7 @@ static void derive_inputs(options *parsed) {
     inputs->text.missing = parsed->request.missing;
     inputs->always_file = parsed->output.with_name;
     inputs->listing = parsed->command == COMMAND_INFO;
+    inputs->describes = parsed->command == COMMAND_DESCRIBE;
     inputs->layout = &parsed->layout;
     parsed->request.every = parsed->layout.every;
 }
@@ -114,6 +130,7 @@ void derive_implied(options *parsed) {
     parsed->output.columns =
         parsed->command == COMMAND_RLE ? RLE_COLUMNS : sr_order_columns(&parsed->order, &parsed->request);
     derive_choices(parsed);
+    derive_needs(parsed);
     derive_text(parsed);
     derive_tables(parsed);
 }

@@ -10,6 +10,7 @@
 
 typedef enum {
     COMMAND_REDUCE,
+    COMMAND_DESCRIBE,
     COMMAND_RLE,
     COMMAND_COUNTS,
     COMMAND_HIST,
@@ -17,7 +18,8 @@ typedef enum {
     COMMAND_MERGE,
     COMMAND_INFO,
     COMMAND_PLAN,
-    COMMANDS
+    COMMANDS,
+    FIRST_NAMED_COMMAND = COMMAND_REDUCE + 1
 } command;
 
 typedef SR_VECTOR(const char *) word_list;

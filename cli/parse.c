@@ -3,8 +3,11 @@
 
 #include "base/suggest.h"
 #include "conflicts.h"
+#include "data/catalog/arguments.h"
+#include "describe.h"
 #include "diff.h"
 #include "flag_values.h"
+#include "habits.h"
 #include "implied.h"
 #include "messages.h"
 
@@ -16,7 +19,7 @@ typedef struct {
 typedef SR_VECTOR(setting) setting_list;
 
 typedef struct {
-    char **next;           /* the word after the present one; the list ends in NULL */
+    char **words, **next;  /* all, and the word after the present one; the list ends in NULL */
     setting_list settings; /* in the order given */
     bool short_help;       /* -h asks for less than --help */
     sr_error *error;
@@ -27,7 +30,14 @@ static bool spells(const char *word, size_t length, const char *name) {
 }
 
 /* `name` is what follows the dashes of `word`. */
-static bool refuse_option(const char *word, const char *name, sr_error *error) {
+static bool refuse_option(const scanner *self, const char *word, const char *name) {
+    sr_error *error = self->error;
+    const char *meant = option_meant_by(word);
+    if (meant) {
+        sr_error_set(error, SR_BAD_INPUT, "unknown option %.*s; did you mean --%s?",
+                     word[1] == '-' ? (int)strcspn(word, "=") : 2, word, meant);
+        return advise_command((slips){.words = self->words}, error);
+    }
     const char *names[MOST_FLAGS];
     for (size_t i = 0; i < flag_count; i++)
         names[i] = flags[i].name;
@@ -57,7 +67,7 @@ static bool scan_long(scanner *self, const char *word) {
     for (const flag *option = flags; option < flags + flag_count; option++)
         if (spells(name, length, option->name))
             return add_setting(self, option, name[length] ? name + length + 1 : NULL);
-    return refuse_option(word, name, self->error);
+    return refuse_option(self, word, name);
 }
 
 static bool scan_letters(scanner *self, const char *word) {
@@ -66,7 +76,7 @@ static bool scan_letters(scanner *self, const char *word) {
         while (option < flags + flag_count && option->letter != *letter)
             option++;
         if (option == flags + flag_count)
-            return refuse_option(word, word + 1, self->error);
+            return refuse_option(self, word, word + 1);
         self->short_help |= option->field == offsetof(options, help);
         if (option->value)
             return add_setting(self, option, letter[1] ? letter + 1 : NULL);
@@ -91,37 +101,6 @@ static bool scan(scanner *self, word_list *words) {
     return true;
 }
 
-/* What other tools call them. */
-static const char *synonym_of(const char *word, size_t length) {
-    static const struct {
-        const char *theirs, *ours;
-    } synonyms[] = {{"avg", "mean"},
-                    {"average", "mean"},
-                    {"variance", "var"},
-                    {"sd", "std"},
-                    {"stddev", "std"},
-                    {"minimum", "min"},
-                    {"maximum", "max"},
-                    {"l1", "asum"},
-                    {"l2", "norm"},
-                    {"nnz", "nonzero"},
-                    {"q1", "p25"},
-                    {"q3", "p75"},
-                    {"percentile", "pN, as in p90"},
-                    {"quantile", "pN, as in p90"},
-                    {"nunique", "distinct"},
-                    {"unique", "counts"},
-                    {"histogram", "hist"},
-                    {"compare", "diff"},
-                    {"ls", "info"},
-                    {"nansum", "sum --skip-nan"},
-                    {"nanmean", "mean --skip-nan"}};
-    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
-        if (spells(word, length, synonyms[i].theirs))
-            return synonyms[i].ours;
-    return NULL;
-}
-
 static bool refuse_op(const char *word, size_t length, sr_error *error) {
     const char *names[SR_MOST_OPS + COMMANDS];
     size_t count = 0;
@@ -129,7 +108,7 @@ static bool refuse_op(const char *word, size_t length, sr_error *error) {
         names[count] = sr_ops[count].name;
     names[count++] = "median";
     names[count++] = "distinct";
-    for (command other = COMMAND_RLE; other < COMMANDS; other++) {
+    for (command other = FIRST_NAMED_COMMAND; other < COMMANDS; other++) {
         names[count++] = command_names[other];
         if (spells(word, length, command_names[other]))
             return SR_FAIL(error, "%s is a command of its own, and cannot be listed with ops", command_names[other]);
@@ -164,28 +143,92 @@ static bool parse_ops(options *parsed, const char *word, sr_error *error) {
     }
 }
 
-/* `help` may stand before the command. */
-static void find_command(options *parsed) {
-    const word_list *words = &parsed->paths;
-    size_t at = words->count && strcmp(*words->at, "help") == 0;
-    parsed->help |= at > 0;
-    for (command other = COMMAND_RLE; at < words->count && other < COMMANDS; other++)
-        if (strcmp(words->at[at], command_names[other]) == 0)
-            parsed->command = other;
+static command command_called(const char *word) {
+    for (command other = FIRST_NAMED_COMMAND; other < COMMANDS; other++)
+        if (strcmp(word, command_names[other]) == 0)
+            return other;
+    return COMMAND_REDUCE;
 }
 
-static bool parse_command(options *parsed, sr_error *error) {
+/* Whether each word of a list is an op, or with `or_synonym`, what another tool calls one. */
+static bool lists_ops(const char *list, bool or_synonym) {
+    bool is_list = strchr(list, ',');
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        sr_order_request order = {0};
+        sr_error ignored;
+        const char *synonym = or_synonym ? synonym_of(list, length) : NULL;
+        bool is_synonym = synonym && !strchr(synonym, ',') && !(is_list && command_called(synonym));
+        if (!sr_op_named(list, length) && !is_synonym &&
+            !(sr_is_order_op(list, length) && sr_order_add(&order, list, length, 0, &ignored)))
+            return false;
+        if (!list[length])
+            return true;
+    }
+}
+
+/* `help` may stand before the command. An input in its place is to be described. */
+static bool find_command(options *parsed, sr_error *error) {
+    word_list *words = &parsed->paths;
+    size_t at = words->count && strcmp(*words->at, "help") == 0;
+    parsed->help |= at > 0;
+    parsed->command = at < words->count ? command_called(words->at[at]) : COMMAND_REDUCE;
+    if (at || !words->count || parsed->command || lists_ops(*words->at, false) ||
+        !(strcmp(*words->at, "-") == 0 || names_input(*words->at)))
+        return true;
+    if (!SR_RESERVE(words, words->count + 1, error))
+        return false;
+    memmove(words->at + 1, words->at, words->count++ * sizeof *words->at);
+    *words->at = command_names[parsed->command = COMMAND_DESCRIBE];
+    return true;
+}
+
+/* Refuses a word among the inputs that is no file, and is meant as the ops or as a column. */
+static bool check_input_words(const options *parsed, char *const *all, sr_error *error) {
+    const char *const *words = parsed->paths.at;
+    bool has_no_op = *words == command_names[COMMAND_DESCRIBE];
+    bool selects = parsed->command != COMMAND_DIFF && parsed->command != COMMAND_MERGE;
+    for (size_t i = 1; i < parsed->paths.count; i++) {
+        bool is_ops = lists_ops(words[i], true) || command_called(words[i]);
+        if (has_no_op && is_ops && !sr_path_exists(words[i])) {
+            sr_error_set(error, SR_BAD_INPUT, "%s: No such file; the ops come first, as in", words[i]);
+            return advise_command((slips){all, .ops = words[i]}, error);
+        }
+        if (selects && !lists_ops(words[i], false) && may_be_column(words[i]) &&
+            (i > 1 ? names_input(words[1]) : !words[1][strspn(words[1], "0123456789,")])) {
+            sr_error_set(error, SR_BAD_INPUT, "%s: No such file or directory; if it is a column, try", words[i]);
+            return advise_command((slips){all, .column = words[i]}, error);
+        }
+    }
+    return true;
+}
+
+static bool parse_first_word(options *parsed, char *const *all, sr_error *error) {
+    const char *word = *parsed->paths.at;
+    if (parse_ops(parsed, word, error))
+        return true;
+    if (lists_ops(word, true) && !lists_ops(word, false))
+        return advise_command((slips){all, .ops = word}, error);
+    if (strchr(word, '/') || (strchr(word, '.') && !strchr(word, ',') && !sr_is_order_op(word, strlen(word))))
+        return SR_FAIL(error, "%s: No such file, and no op; the ops come first, and splitred --help lists them", word);
+    return false;
+}
+
+static bool parse_command(options *parsed, char *const *all, sr_error *error) {
     if (parsed->paths.count == 0)
         return SR_FAIL(error, "no op was given, as in: seq 100 | splitred sum; see splitred --help");
     if (parsed->command == COMMAND_COUNTS || parsed->command == COMMAND_HIST)
         parsed->order.kind = parsed->command == COMMAND_HIST ? SR_ORDER_HIST : SR_ORDER_COUNTS;
     if (parsed->command == COMMAND_DIFF)
         add_diff_ops(&parsed->request);
-    return parsed->command != COMMAND_REDUCE || parse_ops(parsed, *parsed->paths.at, error);
+    if (parsed->command == COMMAND_DESCRIBE)
+        add_describe_ops(&parsed->request);
+    return (parsed->command != COMMAND_REDUCE || parse_first_word(parsed, all, error)) &&
+           check_input_words(parsed, all, error);
 }
 
 static bool refuse_for_command(const flag *option, command given, sr_error *error) {
-    for (command only = COMMAND_RLE; only < COMMANDS; only++)
+    for (command only = FIRST_NAMED_COMMAND; only < COMMANDS; only++)
         if (option->commands == 1U << only)
             return SR_FAIL(error, "--%s means nothing to %s; it is for %s", option->name, command_names[given],
                            command_names[only]);
@@ -280,13 +323,12 @@ static void mention_repeats(const setting_list *settings) {
 }
 
 /* Layout files are read first, so that flags win wherever they stand. */
-static bool interpret(options *parsed, const setting_list *settings, sr_error *error) {
-    find_command(parsed);
-    if (!apply_settings(parsed, settings, is_question, error))
+static bool interpret(options *parsed, const setting_list *settings, char *const *all, sr_error *error) {
+    if (!find_command(parsed, error) || !apply_settings(parsed, settings, is_question, error))
         return false;
     if (parsed->help || parsed->version)
         return true;
-    if (!parse_command(parsed, error) || !apply_settings(parsed, settings, is_memory, error) ||
+    if (!parse_command(parsed, all, error) || !apply_settings(parsed, settings, is_memory, error) ||
         !apply_settings(parsed, settings, is_layout, error) || !apply_settings(parsed, settings, is_not_layout, error))
         return false;
     derive_implied(parsed);
@@ -299,9 +341,9 @@ static bool interpret(options *parsed, const setting_list *settings, sr_error *e
 }
 
 bool parse_options(options *parsed, int argc, char **argv, sr_error *error) {
-    scanner words = {.next = argv + (argc > 0), .error = error};
+    scanner words = {argv + (argc > 0), argv + (argc > 0), .error = error};
     bool done = scan(&words, &parsed->paths) && join_repeats(parsed, &words.settings, error) &&
-                interpret(parsed, &words.settings, error);
+                interpret(parsed, &words.settings, words.words, error);
     parsed->short_help = words.short_help;
     SR_FREE(&words.settings);
     return done;

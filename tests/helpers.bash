@@ -21,12 +21,14 @@ py() {
 $1"
 }
 
-# gives WANT COMMAND...: the command succeeds, prints WANT (with \t and \n expanded) and says nothing on stderr.
+# gives WANT COMMAND...: the command succeeds, prints WANT (with \t and \n expanded) and says nothing on stderr,
+# but for the notice that may come with a nan.
 gives() {
     local want
     want=$(printf '%b' "$1")
     shift
     run --separate-stderr "$@"
+    [[ $stderr != *$'\n'* && $stderr == *': a NaN makes a result nan;'* && $output == *nan* ]] && stderr=
     if [[ $status -ne 0 || $output != "$want" || -n $stderr ]]; then
         printf 'command: %s\nstatus: %s\nwanted:\n%s\ngot:\n%s\nstderr: %s\n' "$*" "$status" "$want" "$output" "$stderr"
         return 1
@@ -71,4 +73,20 @@ assert $1, {**p, 'traceEvents': runs[:20]}"
 use_emulator() {
     [[ -x $BUILD/emulator/splitred ]] || skip "the emulator needs cuda.h"
     PATH=$BUILD/emulator:$PATH
+}
+
+# on_terminal SCRIPT: runs it in a shell whose output and errors go to a terminal, and prints what that receives.
+on_terminal() {
+    "${PYTHON:-python3}" -c '
+import os, pty, sys, tty
+child, terminal = pty.fork()
+if child == 0:
+    tty.setraw(1)
+    os.execvp("bash", ["bash", "-c", sys.argv[1]])
+try:
+    while data := os.read(terminal, 65536):
+        sys.stdout.buffer.write(data)
+except OSError:
+    pass
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))' "$1"
 }

@@ -68,3 +68,41 @@ x.tofile('$1/0.0')"
     refuses '--missing' splitred median x.npz:bytes --missing 0.5
     gives 'bytes\t128\nfloats\t3' splitred mean x.npz --missing=-1 -q
 }
+
+# notices COUNT ARGUMENT...: the command succeeds, and names --skip-nan so many times.
+notices() {
+    local want=$1
+    shift
+    splitred "$@" >/dev/null 2>said
+    [[ $(grep -c -- --skip-nan said) -eq $want ]] || { echo "$*" && cat said && false; }
+}
+
+@test "one notice names --skip-nan whenever a NaN makes a result nan" {
+    py "x = np.ones((3000, 40), 'f4')
+x[1234, 7] = np.nan
+np.savez('x.npz', a=x, b=x.astype('f8'))
+np.save('ones.npy', np.ones_like(x))
+np.save('keys.npy', np.arange(3000) % 7)
+np.save('inf.npy', [-np.inf, np.inf])"
+    local op cut
+    for op in sum mean,std max median skew; do
+        for cut in '' '--axis 0' '--axis 1' '--every 2' '--group keys.npy' --total '--axis 1 --abs'; do
+            # shellcheck disable=SC2086 # a cut is several words
+            notices 1 "$op" x.npz $cut
+        done
+        notices 0 "$op" x.npz --skip-nan
+        notices 0 "$op" x.npz --where '>0'
+        notices 0 "$op" inf.npy
+        notices 0 "$op" inf.npy --where '==0'
+    done
+    for op in dot corr dist; do
+        notices 1 "$op" ones.npy --with x.npz:a --axis 1
+    done
+    notices 0 dist x.npz:a --with x.npz:b
+    notices 0 count,nans,argmax,distinct x.npz
+    notices 0 sum x.npz -q
+    notices 0 sum x.npz --partial -o x.state
+    notices 1 merge x.state x.state
+    splitred median x.npz:a --axis 1 -q -o median.npy
+    py "assert np.load('median.npy').view('u8')[1234] == 0x7ff8 << 48"
+}

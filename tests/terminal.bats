@@ -3,22 +3,6 @@
 
 load helpers
 
-# on_terminal SCRIPT: runs it in a shell whose output and errors go to a terminal, and prints what that receives.
-on_terminal() {
-    "${PYTHON:-python3}" -c '
-import os, pty, sys, tty
-child, terminal = pty.fork()
-if child == 0:
-    tty.setraw(1)
-    os.execvp("bash", ["bash", "-c", sys.argv[1]])
-try:
-    while data := os.read(terminal, 65536):
-        sys.stdout.buffer.write(data)
-except OSError:
-    pass
-sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))' "$1"
-}
-
 @test "a single value shows bare" {
     gives '55' on_terminal 'seq 10 | splitred sum -q'
     gives 'sum\n 55' on_terminal 'seq 10 | splitred sum -q --header'

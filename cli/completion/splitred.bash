@@ -9,8 +9,8 @@ _splitred() {
     local ops='sum asum sumsq norm dot mean rms var std skew kurtosis min max range absmin absmax argmin argmax count nans infs nonzero
         cov corr slope cosine dist reldist maxdiff argdiff ulps differ median distinct p25 p50 p75 p90 p99'
     local dtypes='f64 f32 f16 bf16 f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0
-        int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128'
-    local commands='rle diff counts hist merge info plan'
+        int8 i16 i32 i64 uint8 u16 u32 u64 bool c64 c128 decimal'
+    local commands='describe rle diff counts hist merge info plan'
     local switches='--header-in --no-header-in --concat --total --skip-nan --check-finite --with-name --no-name
         --header --index --hex --partial --profile --progress --quiet --verbose --help --version --stack --abs
         --bitwise --all --no-decode --header-comment --no-comments --no-quotes --keep-empty-rows

@@ -135,7 +135,7 @@ SR_INLINE void select_cell(const sr_selecting &job, uint32_t number, uint32_t *c
                 record[quantile.word] = distinct + has_nan;
         } else if (has_nan || count == 0) {
             if (cell.lane() == 0)
-                sr_put_nan(&quantile, record);
+                sr_put_marked_nan(&quantile, has_nan, record);
         } else {
             const sr_place place = sr_place_of(&quantile, count);
             const auto position = uint32_t(place.position);

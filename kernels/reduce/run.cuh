@@ -62,7 +62,8 @@ SR_COLD void begin_task() {
     sr_share_of(&run.share, &run.task, run.line, block_number());
     const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
-    run.finishes_fast = !spec.partial && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
+    run.finishes_fast =
+        !spec.partial && !spec.divides && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
     run.wants_indices = false;
     for (uint32_t k = 0; k < spec.ops; k++) {
         run.finishes_fast &= spec.finish[k].type != SR_F16 && spec.finish[k].type != SR_BF16;

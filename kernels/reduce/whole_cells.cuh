@@ -33,8 +33,9 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
             return Result{run.task.results, number}.write_interval(fast.sum.interval(), run.plain_sum) &&
                    sr_is_finite(fast.error_bound());
     }
-    bool settled = sr_is_finite(fast.error_bound()) && !(fast.nans && !spec.skip_nan && run.launch.check_finite);
-    return settled & write_ops(WholeCell<V, Extended>{{fast, length, origin}}, number);
+    if (fast.nans && !spec.skip_nan && run.task.findings && !(run.task.findings->flags & SR_SAW_NAN))
+        sr_launch_or(&run.task.findings->flags, SR_SAW_NAN);
+    return sr_is_finite(fast.error_bound()) & write_ops(WholeCell<V, Extended>{{fast, length, origin}}, number);
 }
 
 template <class V, bool Extended, class Span>

@@ -32,6 +32,16 @@ static bool parse_number(const char *text, const char *end, sr_dtype dtype, sr_n
     return true;
 }
 
+static bool parse_element(const char *text, const char *end, const sr_array *array, sr_number *number) {
+    uint64_t bits;
+    if (!array->is_decimal)
+        return parse_number(text, end, sr_array_own_dtype(array), number);
+    if (!sr_decimal_parse(text, end, array->places, &bits))
+        return false;
+    *number = number_of_bits(SR_I64, bits);
+    return true;
+}
+
 /* The entry of a list after the one that starts at `text`, or NULL. */
 static const char *next_entry(const char *text) {
     text = strchr(text, ',');
@@ -46,13 +56,13 @@ bool sr_missing_check(const sr_missing_lists *lists, const sr_array *array, sr_e
     return true;
 }
 
-static bool can_hold(sr_dtype dtype, const char *text, const char *end, sr_number wide, sr_number *value) {
-    return parse_number(text, end, dtype, value) && (!sr_is_finite(wide.high) || sr_is_finite(value->high));
+static bool can_hold(const sr_array *array, const char *text, const char *end, sr_number wide, sr_number *value) {
+    return parse_element(text, end, array, value) && (!sr_is_finite(wide.high) || sr_is_finite(value->high));
 }
 
 static bool may_occur_in(const sr_array *array, const char *text, const char *end, sr_number wide) {
     sr_number value;
-    return array && (array->labels || can_hold(sr_array_own_dtype(array), text, end, wide, &value));
+    return array && (array->labels || can_hold(array, text, end, wide, &value));
 }
 
 static bool may_occur(const sr_item *item, const char *text, const char *end, sr_number wide) {
@@ -63,6 +73,10 @@ static bool may_occur(const sr_item *item, const char *text, const char *end, sr
     return may;
 }
 
+static const char *type_of(const sr_array *array) {
+    return array->is_decimal ? sr_decimal_name(array->places) : sr_dtype_name(sr_array_own_dtype(array));
+}
+
 bool sr_missing_check_use(const char *list, const sr_catalog *catalog, sr_error *error) {
     for (const char *text = list; text && catalog->count; text = next_entry(text)) {
         const char *end = strchrnul(text, ',');
@@ -71,26 +85,26 @@ bool sr_missing_check_use(const char *list, const sr_catalog *catalog, sr_error 
         for (size_t i = 0; !is_used && i < catalog->count; i++)
             is_used = may_occur(&catalog->items[i], text, end, wide);
         if (!is_used)
-            return SR_FAIL(
-                error, "--missing: no selected array can hold %.*s (%s is %s); give the value as it is stored",
-                (int)(end - text), text, catalog->items->array->title, sr_dtype_name(catalog->items->array->dtype));
+            return SR_FAIL(error,
+                           "--missing: no selected array can hold %.*s (%s is %s); give the value as it is stored",
+                           (int)(end - text), text, catalog->items->array->title, type_of(catalog->items->array));
     }
     return true;
 }
 
-static bool read_list(sr_missing_lists *lists, sr_dtype dtype, sr_error *error) {
+static bool read_list(sr_missing_lists *lists, const sr_array *array, size_t type, sr_error *error) {
     for (const char *text = lists->text; text; text = next_entry(text)) {
         const char *end = strchrnul(text, ',');
         sr_number wide, value;
         if (!parse_number(text, end, SR_F64, &wide))
             continue;
-        if (!can_hold(dtype, text, end, wide, &value))
-            sr_say(SR_NOTICE, "--missing: %s cannot hold %.*s, so no such element is left out", sr_dtype_name(dtype),
+        if (!can_hold(array, text, end, wide, &value))
+            sr_say(SR_NOTICE, "--missing: %s cannot hold %.*s, so no such element is left out", type_of(array),
                    (int)(end - text), text);
-        else if (!isnan(value.high) && !SR_PUSH(&lists->in[dtype].values, value, error))
+        else if (!isnan(value.high) && !SR_PUSH(&lists->in[type].values, value, error))
             return false;
     }
-    lists->in[dtype].read = true;
+    lists->in[type].read = true;
     return true;
 }
 
@@ -99,26 +113,27 @@ bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists 
     *missing = (sr_missing){.own = array->has_missing ? number_of_bits(array->dtype, array->missing_bits)
                                                       : sr_number_of(SR_NAN)};
     missing->own_nans = array->has_missing && isnan(missing->own.high);
-    if (!lists || array->labels)
+    if (!lists || !sr_array_has_numbers(array))
         return true;
-    if (!lists->in[dtype].read && !read_list(lists, dtype, error))
+    size_t type = array->is_decimal ? SR_DTYPES + (size_t)array->places : dtype;
+    if (!lists->in[type].read && !read_list(lists, array, type, error))
         return false;
-    missing->listed = lists->in[dtype].values.at;
-    missing->listed_count = (uint32_t)lists->in[dtype].values.count;
+    missing->listed = lists->in[type].values.at;
+    missing->listed_count = (uint32_t)lists->in[type].values.count;
     return true;
 }
 
 void sr_missing_lists_free(sr_missing_lists *lists) {
-    for (int dtype = 0; dtype < SR_DTYPES; dtype++)
-        SR_FREE(&lists->in[dtype].values);
+    for (size_t type = 0; type < sizeof lists->in / sizeof *lists->in; type++)
+        SR_FREE(&lists->in[type].values);
 }
 
-/* A number that stands to every integer as a decimal under 2^65 in size does: its whole part, and a half for any
- * fraction. */
-static sr_number stand_in(const char *text) {
+/* A number that stands to every integer as the text times 10^shift does, which is under 2^65 in size: its whole part,
+ * and a half for any fraction. */
+static sr_number stand_in(const char *text, int shift) {
     const char *first = text + strspn(text, "+-"), *last = first + strcspn(first, "eE");
     const long most = 1L << 30, exponent = *last ? strtol(last + 1, NULL, 10) : 0;
-    long places = (long)strcspn(first, ".eE") + (exponent > most ? most : exponent < -most ? -most : exponent);
+    long places = (long)strcspn(first, ".eE") + shift + (exponent > most ? most : exponent < -most ? -most : exponent);
     sr_u128 whole = 0;
     bool has_fraction = false;
     for (const char *next = first; next < last; next++) {
@@ -135,7 +150,12 @@ static sr_number stand_in(const char *text) {
     return number;
 }
 
-bool sr_set_condition(sr_broadcast *test, sr_dtype dtype, const sr_condition *condition, sr_error *error) {
+sr_number sr_among_integers(const char *text, double nearest, int places) {
+    double units = nearest * (double)sr_ten_to(places);
+    return fabs(units) < 0x1p65 ? stand_in(text, places) : sr_number_of(units);
+}
+
+bool sr_set_condition(sr_broadcast *test, const sr_array *values, const sr_condition *condition, sr_error *error) {
     static const uint32_t accepts[] = {
         [SR_EQUAL] = SR_SAME,    [SR_UNEQUAL] = SR_BELOW | SR_ABOVE, [SR_LESS] = SR_BELOW,
         [SR_GREATER] = SR_ABOVE, [SR_AT_MOST] = SR_BELOW | SR_SAME,  [SR_AT_LEAST] = SR_ABOVE | SR_SAME};
@@ -148,9 +168,9 @@ bool sr_set_condition(sr_broadcast *test, sr_dtype dtype, const sr_condition *co
     if (isnan(test->value.high)) {
         test->value = sr_number_of(0);
         test->accepts = condition->comparison == SR_UNEQUAL ? SR_BELOW | SR_SAME | SR_ABOVE : 0;
-    } else if (sr_is_integer(dtype)) {
-        test->value = fabs(test->value.high) < 0x1p65 ? stand_in(text) : test->value;
-    } else if (parse_number(text, end, dtype, &rounded) && !isnan(rounded.high)) {
+    } else if (sr_is_integer(sr_array_own_dtype(values))) {
+        test->value = sr_among_integers(text, test->value.high, values->places);
+    } else if (parse_number(text, end, sr_array_own_dtype(values), &rounded) && !isnan(rounded.high)) {
         test->value = rounded; /* past the range of a dtype with no infinity, the value stays as it is */
     }
     return true;

@@ -16,7 +16,7 @@ typedef struct {
     struct {
         SR_VECTOR(sr_number) values;
         bool read;
-    } in[SR_DTYPES];
+    } in[SR_DTYPES + SR_DECIMAL_DIGITS + 1]; /* decimals come last, by their places */
 } sr_missing_lists;
 
 /* Refuses a word in the list, unless the array came from text. */
@@ -27,7 +27,9 @@ bool sr_missing_check_use(const char *list, const sr_catalog *catalog, sr_error 
 bool sr_missing_of(sr_missing *missing, const sr_array *array, sr_missing_lists *lists, sr_error *error);
 void sr_missing_lists_free(sr_missing_lists *lists);
 
-/* Sets `value` and `accepts`, for the operand's dtype. */
-bool sr_set_condition(sr_broadcast *test, sr_dtype dtype, const sr_condition *condition, sr_error *error);
+/* A number that stands to every integer as the text times 10^places does. `nearest` is the f64 of the text. */
+sr_number sr_among_integers(const char *text, double nearest, int places);
+/* Sets `value` and `accepts`, for the type of the values that it tests. */
+bool sr_set_condition(sr_broadcast *test, const sr_array *values, const sr_condition *condition, sr_error *error);
 
 #endif

@@ -104,7 +104,7 @@ static bool reduce_into_one(reducer *self, const sr_item *first, const sr_item *
         sr_spec_drop_steps(&self->total.spec);
     self->total_elements = 0;
     sr_cell_table_free(&self->total.cell_table);
-    bool done = summarizes(self) ? sr_summarizer_begin(&self->summarizer, name, first->array, dtypes.x, expected)
+    bool done = summarizes(self) ? sr_summarizer_begin(&self->summarizer, name, first->array, dtypes, expected)
                                  : sr_cell_table_grow(&self->total.cell_table, 1, self->error);
     for (const sr_item *item = first; done && item < end; item++)
         done = run_scan(self, item, 1, &self->total.sink);
@@ -173,6 +173,7 @@ static void start(reducer *self, const sr_request *asked, const sr_item *items) 
     self->summarizer = sr_summarizer_of(self->order, asked, &self->keeper);
     p->executor.items = items;
     p->executor.check_finite = asked->check_finite;
+    p->executor.seeks_nans = !asked->partial && !asked->is_diff;
     p->executor.consumer = summarizes(self)    ? &self->summarizer.consumer
                            : self->order->kind ? &self->quantiles.consumer
                                                : NULL;
@@ -186,6 +187,7 @@ static void stop(reducer *self) {
     profile->phase[SR_REDUCE] += self->selector.selecting_seconds;
     profile->phase[SR_READ] += self->selector.gathering_seconds;
     profile->phase[SR_COPY] = p->backend->copy_seconds;
+    p->outcome->with_nan = p->outcome->with_nan ? p->outcome->with_nan : self->quantiles.with_nan;
     sr_pipeline_halt(p);
     sr_quantile_finder_free(&self->quantiles);
     sr_summarizer_free(&self->summarizer);

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     sr_profile profile;
-    bool non_finite; /* took part, if the request asked to check */
+    bool non_finite;      /* took part, if the request asked to check */
+    const char *with_nan; /* the title of an array in which a NaN made a result nan, or NULL */
 } sr_outcome;
 
 #endif

@@ -48,7 +48,12 @@ KINDS = {
         "text": "(order )?text ",
         "percentiles and histograms": "order ",
     },
-    "workloads": {"CSV by keys, 2 threads": "CSV .* 2 threads", "CSV by keys, 16 threads": "CSV .* 16 threads"},
+    "workloads": {
+        "CSV by keys, 2 threads": "CSV by .* 2 threads",
+        "CSV by keys, 16 threads": "CSV by .* 16 threads",
+        "describe": "describe .*",
+        "decimals, against f64": "decimals, .*",
+    },
     "columnar": {
         "statistics of 10 columns": r"\w+ statistics",
         "one column by a text key": r"\w+ by key",

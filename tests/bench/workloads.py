@@ -1,4 +1,4 @@
-"""Times diff, --slice and --group as whole commands on cached files, beside cmp, DuckDB and Polars."""
+"""Times diff, --slice, --group, describe and decimals as whole commands, beside cmp, DuckDB and Polars."""
 
 import argparse
 import shutil
@@ -33,6 +33,12 @@ start, keys = time.perf_counter(), sys.argv[3].split(',')
 polars.scan_csv(sys.argv[1]).group_by(keys).agg(polars.col('x').sum()).sort(keys).collect()
 print(time.perf_counter() - start)""",
 }
+DESCRIBE_PEER = """import duckdb, sys, time
+start, connection = time.perf_counter(), duckdb.connect(config={'threads': sys.argv[2]})
+ops = ', '.join(f'count({c}), min({c}), max({c}), avg({c}), stddev_pop({c})' for c in sys.argv[3].split(','))
+connection.execute(f'select count(*), count(item), {ops} from read_csv(?)', [sys.argv[1]]).fetchall()
+print(time.perf_counter() - start)"""
+PRICES = "price,tax,cost,margin"
 
 
 class Rows:
@@ -103,6 +109,34 @@ class Rows:
         checks += [at_most("memory", peak / times[best]["peak"], 1)] if best else []
         return {"times": times, "checks": checks, "missing": [name for name in TABLE_PEERS if name not in times]}
 
+    def _write_prices(self) -> tuple[Path, int]:
+        """And the sum of its first prices, in cents."""
+        path, period = self.directory / "table.csv", min(PERIOD, self.options.rows)
+        cents = np.random.default_rng(1).integers(10**6, size=(period, 4))
+        lines = "".join(
+            f"item{a % 999},{a / 100:.2f},{b / 100:.2f},{c / 100:.2f},{d / 100:.2f}\n" for a, b, c, d in cents.tolist()
+        )
+        path.write_text(f"item,{PRICES}\n" + lines * (self.options.rows // period))
+        return path, int(cents[:, 0].sum()) * (self.options.rows // period)
+
+    def _decimals(self, threads: int, *columns: str) -> Record:
+        if threads > CORES:
+            raise Skipped(f"only {CORES} cores")
+        path, cents = self._write_prices()
+        words: Words = [self.program, "sum", path, *columns, "--no-name", "-q", f"-j{threads}"]
+        times = self._race({"decimal": Command([[*words, "--dtype=decimal"]], cents / 100), "f64": Command([words])})
+        return {"times": times, "checks": [at_least("speed", ratio(times, "f64", "decimal"), 0.9)]}
+
+    def _describe(self, threads: int) -> Record:
+        if threads > CORES or not version("duckdb"):
+            raise Skipped(f"only {CORES} cores" if threads > CORES else "no DuckDB")
+        path, _ = self._write_prices()
+        times = self._race({"splitred": Command([[self.program, "describe", path, f"-j{threads}"]])})
+        peer: Words = [sys.executable, "-c", DESCRIBE_PEER, path, str(threads), PRICES]
+        runs = [float(harness.run(peer, self.options.timeout).split()[-1]) for _ in range(3)]
+        times["duckdb"] = processes.summary(runs)
+        return {"times": times, "checks": [at_least("speed", ratio(times, "duckdb", "splitred"), 1.5)]}
+
     def __iter__(self) -> Iterator[tuple[str, Callable[[], Record]]]:
         yield "diff of equal files, 1 thread", self._diff
         yield "slice", self._slice
@@ -113,6 +147,9 @@ class Rows:
                 yield f"CSV by {count:,} keys, {threads} threads", partial(self._table, count, threads)
         for threads in (2, 16):
             yield f"CSV by 100 x 100 keys, {threads} threads", partial(self._table, 10**4, threads, "key,region")
+            yield f"describe CSV, {threads} threads", partial(self._describe, threads)
+            yield f"decimals, 1 column, {threads} threads", partial(self._decimals, threads, "--select=price")
+            yield f"decimals, 4 columns, {threads} threads", partial(self._decimals, threads)
 
 
 def main() -> int:

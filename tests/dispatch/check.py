@@ -131,7 +131,8 @@ def all_commands(options: argparse.Namespace, folder: Path) -> Iterator[tuple[li
 def fault_in(words: list[str], expected: list[tuple[str, str]]) -> str | None:
     done = subprocess.run(words, capture_output=True, text=True, timeout=600, check=False)
     lines = done.stdout.splitlines()
-    if done.returncode or done.stderr:
+    explains_nan = "nan" in done.stdout and done.stderr.count("\n") == 1 and "--skip-nan" in done.stderr
+    if done.returncode or (done.stderr and not explains_nan):
         return f"status {done.returncode}: {done.stderr}"
     for line, (wanted, where) in zip(lines, expected):
         if line != wanted:

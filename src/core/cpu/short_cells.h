@@ -16,7 +16,7 @@ typedef struct {
 /* Of segments, those that are short are taken if they are well within the limit on average. */
 SR_INLINE bool has_short_cells(const sr_launch *launch, const sr_task *task) {
     const sr_spec *spec = &launch->spec;
-    if (task->length == 0 || spec->partial || spec->ddof > UINT32_MAX)
+    if (task->length == 0 || spec->partial || spec->divides || spec->ddof > UINT32_MAX)
         return false;
 #if SR_FULL_CELL
     for (uint32_t k = 0; k < spec->ops; k++)
@@ -192,6 +192,16 @@ SR_INLINE uint32_t write_short_cells(const workspace *b, const short_cells *s) {
     return unsettled;
 }
 
+SR_INLINE void report_nans(const workspace *b, const short_cells *s) {
+    if (!b->task->findings || b->launch->spec.skip_nan)
+        return;
+    uint64_t nans = 0;
+    for (uint32_t lane = 0; lane < s->tile.lanes; lane++)
+        nans |= s->cells.count[SR_NANS].lane[lane];
+    if (nans)
+        sr_launch_or(&b->task->findings->flags, SR_SAW_NAN);
+}
+
 SR_COLD void reduce_as_cell(workspace *b, const short_tile *s, uint32_t lane) {
     const uint32_t accumulators = b->launch->spec.accumulators;
     b->box.base = b->base[lane];
@@ -231,6 +241,7 @@ SR_COLD uint64_t reduce_short_cells(workspace *b, uint64_t first, uint64_t end) 
         place_cells(b, &s.tile, longest);
         if (!add_short_cells(b, &s))
             break;
+        report_nans(b, &s);
         for (uint32_t unsettled = write_short_cells(b, &s); unsettled; unsettled &= unsettled - 1)
             reduce_as_cell(b, &s.tile, (uint32_t)__builtin_ctz(unsettled));
     }

@@ -250,7 +250,7 @@ SR_INLINE bool load_short_tile(workspace *b, short_tile *s) {
     s->holes = (tile_counts){0};
     if (!load_band(b, s, &b->x, spec->dtype, b->task->x, SR_PAIR_SAME) || !make_holes(b, s) ||
         (s->has_nans && spec->accumulators & SR_ACC_COMPARING) ||
-        (s->has_nans && !spec->skip_nan && (s->has_holes || b->task->findings)))
+        (s->has_nans && !spec->skip_nan && (s->has_holes || SR_FULL_CELL || b->launch->check_finite)))
         return false;
     s->has_nans |= s->has_holes;
     return !(spec->accumulators & SR_ACC_PAIRED) ||

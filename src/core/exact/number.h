@@ -43,6 +43,12 @@ typedef struct {
     double high, low;
 } sr_number;
 
+/* Whether integers count units of 10^-places. */
+typedef struct {
+    bool is_decimal;
+    int8_t places;
+} sr_scale;
+
 SR_INLINE bool sr_is_float(sr_dtype dtype) {
     return dtype >= SR_F64 && dtype <= SR_F8E8M0;
 }

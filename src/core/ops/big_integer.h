@@ -126,6 +126,40 @@ SR_COLD void sr_big_spread(sr_big *squares, uint64_t n, const sr_big *sum) {
     sr_big_normalize(squares);
 }
 
+/* Divides by 10^places, of which there are at most 36. Those take under 5 digits, so the quotient still has digits
+ * below the leading ones, and the lowest of them stands for any remainder. There must be room for them: a number of
+ * 2^-1074 or more has it among products, and a whole number among sums. */
+SR_COLD void sr_big_divide_by_tens(sr_big *big, int places) {
+    if (big->low == big->high)
+        return;
+    sr_big_cover(big, big->high - SR_LEADING_DIGITS - 6, big->high);
+    bool inexact = false;
+    SR_ROLLED
+    for (; places > 0; places--) {
+        int32_t rest = 0;
+        SR_ROLLED
+        for (int i = big->high - 1; i >= big->low; i--) {
+            rest = rest << SR_DIGIT_BITS | big->digit[i];
+            big->digit[i] = rest / 10;
+            rest %= 10;
+        }
+        inexact |= rest != 0;
+    }
+    big->digit[big->low] |= inexact;
+    sr_big_normalize(big);
+}
+
+/* It grows by a digit for every 7 places. */
+SR_COLD void sr_big_multiply_by_tens(sr_big *big, int places) {
+    SR_ROLLED
+    for (; places > 0; places--) {
+        SR_ROLLED
+        for (int i = big->low; i < big->high; i++)
+            big->digit[i] *= 10;
+        sr_big_normalize(big);
+    }
+}
+
 SR_INLINE void sr_big_leading(const sr_big *big, sr_leading *leading) {
     int first = big->high - SR_LEADING_DIGITS;
     SR_ROLLED
@@ -198,6 +232,25 @@ SR_COLD uint64_t sr_big_round(const sr_big *big, uint64_t first, uint64_t second
     if (second > 1)
         sr_leading_divide(&x, second);
     return sr_leading_round(&x, big->negative, root, format);
+}
+
+/* `room` has SR_SUM_DIGITS digits. */
+SR_INLINE void sr_big_of_number(sr_big *big, int32_t *room, sr_number x) {
+    sr_big_start(big, room, SR_SUM_POINT);
+    if (x.high != 0)
+        sr_big_add_double(big, x.high, 0);
+    if (x.low != 0)
+        sr_big_add_double(big, x.low, 0);
+    sr_big_normalize(big);
+}
+
+/* Rounds x / 10^places, for a whole x. */
+SR_COLD uint64_t sr_round_decimal(sr_number x, int places, sr_dtype format) {
+    int32_t room[SR_SUM_DIGITS];
+    sr_big big;
+    sr_big_of_number(&big, room, x);
+    sr_big_divide_by_tens(&big, places);
+    return sr_big_round(&big, 1, 1, false, format);
 }
 
 /* Room for a whole number; for a product of sums with SR_MOST_DEGREE factors of an element, as the divisor of a

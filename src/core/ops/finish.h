@@ -59,6 +59,12 @@ SR_COLD void sr_put_integer(void *result, double high, double low) {
     *(sr_i192 *)result = sr_i192_of(sr_number_to_integer(x));
 }
 
+/* Rounds the whole number high + low, divided by 10^places. */
+SR_COLD void sr_put_decimal(void *result, sr_dtype type, double high, double low, int places) {
+    sr_number x = {high, low};
+    sr_put_bits(result, type, sr_round_decimal(x, places, type));
+}
+
 SR_INLINE void sr_finish_extreme(sr_extreme best, sr_finish op, void *result) {
     sr_dtype type = (sr_dtype)op.type;
     if (op.kind == SR_OF_INDEX) {
@@ -74,13 +80,18 @@ SR_INLINE void sr_finish_extreme(sr_extreme best, sr_finish op, void *result) {
     double sign = sr_extreme_sign(op.source), high = sign * sr_unrank(best.rank), low = sign * best.low;
     if (type == SR_I192)
         sr_put_integer(result, high, low);
+    else if (SR_RARELY(op.places))
+        sr_put_decimal(result, type, high, low, op.places);
     else
         sr_put_bits(result, type, low == 0 ? sr_narrow(high, type) : sr_round_pair(high, low, type));
 }
 
-SR_INLINE void sr_put_gap(void *result, sr_dtype type, sr_gap gap) {
+SR_INLINE void sr_put_gap(void *result, sr_finish op, sr_gap gap) {
+    sr_dtype type = (sr_dtype)op.type;
     if (type == SR_I192)
         sr_put_integer(result, gap.high, gap.low);
+    else if (op.places)
+        sr_put_decimal(result, type, gap.high, gap.low, op.places);
     else if (gap.halved)
         sr_put_special(result, type, SR_SAW_PLUS_INFINITY);
     else /* high + low may be a tie, which the tail has settled */
@@ -88,15 +99,16 @@ SR_INLINE void sr_put_gap(void *result, sr_dtype type, sr_gap gap) {
 }
 
 /* The ranks and low parts are those of the maximum, and of the minimum, which is held negated. */
-SR_COLD void sr_finish_range(int64_t most, double most_low, int64_t least, double least_low, sr_dtype type,
+SR_COLD void sr_finish_range(int64_t most, double most_low, int64_t least, double least_low, sr_finish op,
                              void *result) {
+    sr_dtype type = (sr_dtype)op.type;
     const sr_number top = {sr_unrank(most), most_low}, bottom = {-sr_unrank(least), -least_low};
     if (most == SR_RANK_EMPTY || most == SR_RANK_NAN)
         sr_put_special(result, type, SR_SAW_NAN);
     else if (!sr_is_finite(top.high) || !sr_is_finite(bottom.high))
         sr_put_special(result, type, sr_flag_of(top.high - bottom.high));
     else
-        sr_put_gap(result, type, sr_gap_of(top, bottom));
+        sr_put_gap(result, op, sr_gap_of(top, bottom));
 }
 
 /* The SR_SAW flags of the result of a sum; 0 if it is an ordinary number. */
@@ -125,6 +137,8 @@ SR_COLD void sr_finish_exactly(sr_expansion own, sr_expansion plain, const sr_po
         sr_big_of(&plain_big, plain_room, SR_SUM, &plain, spilled ? sr_superacc_of(pool, handle, SR_SUM) : NULL);
         sr_big_spread(&big, n, &plain_big);
     }
+    if (op.places)
+        sr_big_divide_by_tens(&big, op.steps & SR_ROOT ? 2 * op.places : op.places);
     if (type == SR_I192)
         *(sr_i192 *)result = sr_big_to_integer(&big);
     else
@@ -163,23 +177,25 @@ SR_INLINE bool sr_finish_by_interval(sr_expansion own, sr_expansion plain, uint3
     sr_interval interval = sr_interval_of(own);
     if (op.type == SR_I192)
         return sr_put_integer_interval(result, interval);
-    return sr_interval_apply(&interval, op.steps & SR_CENTRE ? sr_interval_of(plain) : interval, accumulators, op.steps,
+    return !op.places &&
+           sr_interval_apply(&interval, op.steps & SR_CENTRE ? sr_interval_of(plain) : interval, accumulators, op.steps,
                              n, ddof) &&
            sr_put_interval(result, (sr_dtype)op.type, interval);
 }
 
 #if SR_FULL_CELL
-SR_INLINE void sr_finish_gap(sr_extreme best, sr_dtype type, void *result) {
+SR_INLINE void sr_finish_gap(sr_extreme best, sr_finish op, void *result) {
+    sr_dtype type = (sr_dtype)op.type;
     if (best.rank >= SR_RANK_INFINITE_GAP) {
         sr_put_special(result, type, best.rank == SR_RANK_NAN ? SR_SAW_NAN : SR_SAW_PLUS_INFINITY);
         return;
     }
-    sr_put_gap(result, type, sr_gap_of_rank(best.rank == SR_RANK_EMPTY ? SR_RANK_NO_GAP : best.rank, best.low, 0));
+    sr_put_gap(result, op, sr_gap_of_rank(best.rank == SR_RANK_EMPTY ? SR_RANK_NO_GAP : best.rank, best.low, 0));
 }
 
 SR_INLINE void sr_finish_any_extreme(sr_extreme best, sr_finish op, void *result) {
     if (op.kind == SR_OF_EXTREME && op.source == SR_MAX_GAP)
-        sr_finish_gap(best, (sr_dtype)op.type, result);
+        sr_finish_gap(best, op, result);
     else
         sr_finish_extreme(best, op, result);
 }
@@ -216,7 +232,7 @@ SR_INLINE void sr_finish_ratio(const sr_cell *cell, const sr_spec *spec, sr_spil
     uint32_t saw = sr_ratio_saw(op, cell->flags);
     if (saw)
         sr_put_special(result, (sr_dtype)op.type, saw);
-    else if (spilled || !sr_cell_ratio_by_interval(&atoms, op, result))
+    else if (spilled || spec->divides || !sr_cell_ratio_by_interval(&atoms, op, result))
         sr_put_bits(result, (sr_dtype)op.type, sr_ratio_exactly(&atoms, op));
 }
 
@@ -227,7 +243,7 @@ SR_INLINE bool sr_finish_full_op(const sr_cell *cell, const sr_spec *spec, sr_sp
     else if (op.kind == SR_OF_RATIO)
         sr_finish_ratio(cell, spec, spill, op, result);
     else if (op.kind == SR_OF_EXTREME && op.source == SR_MAX_GAP)
-        sr_finish_gap(cell->extreme[SR_MAX_GAP], (sr_dtype)op.type, result);
+        sr_finish_gap(cell->extreme[SR_MAX_GAP], op, result);
     else
         return false;
     return true;
@@ -249,7 +265,7 @@ SR_INLINE void sr_finish_op(const sr_cell *cell, uint32_t accumulators, const sr
         *(uint64_t *)result = n;
     } else if (accumulators & SR_ACC_MIN && accumulators & SR_ACC_MAX && op.kind == SR_OF_RANGE) {
         const sr_extreme most = cell->extreme[SR_MAX], least = cell->extreme[SR_MIN];
-        sr_finish_range(most.rank, most.low, least.rank, least.low, (sr_dtype)op.type, result);
+        sr_finish_range(most.rank, most.low, least.rank, least.low, op, result);
     } else if (accumulators & SR_ACC_EXTREMES && op.kind != SR_OF_SUM) {
         sr_extreme best = {0, 0, 0};
         SR_EACH_ROW

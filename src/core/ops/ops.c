@@ -98,6 +98,10 @@ bool sr_op_reads_y(const sr_op *op) {
     return sr_op_accumulators(op) & SR_ACC_PAIRED;
 }
 
+bool sr_op_compares(const sr_op *op) {
+    return sr_op_accumulators(op) & (1U << SR_GAP_SQUARES | SR_ACC_MAX_GAP | SR_ACC_MAX_STEPS | SR_ACC_DIFFERING);
+}
+
 /* The dtype of the partners or weights that it reads, or else that of the elements. */
 static sr_dtype other_dtype(const sr_op *op, const sr_spec *spec) {
     uint32_t accumulators = sr_op_accumulators(op);
@@ -112,6 +116,54 @@ bool sr_op_is_unsigned(const sr_op *op, const sr_spec *spec) {
            (sr_is_unsigned(spec->dtype) && sr_is_unsigned(other_dtype(op, spec)));
 }
 
+/* How many factors of x, y and the weight a value has; those of a divisor count against them. */
+typedef struct {
+    int of[SR_STEPS + 1];
+} degree;
+
+static void add_sum_degree(degree *to, int sum, int times) {
+#define FACTORS_OF(name, tag, a, b, c, d, over) [tag] = {a, b, c, d},
+    static const uint8_t factors[][SR_MOST_FACTORS] = {SR_SUM_TABLE(FACTORS_OF)};
+#undef FACTORS_OF
+    for (int i = 0; i < SR_MOST_FACTORS; i++)
+        to->of[factors[sum][i]] += times;
+}
+
+/* Twice that of the result, so that a root can halve it. */
+static degree doubled_degree(const sr_op *op) {
+    degree found = {{0}};
+    int whole = op->steps & SR_ROOT ? 1 : 2;
+    if (op->kind == SR_OF_SUM)
+        add_sum_degree(&found, op->source, whole);
+    else if (op->kind == SR_OF_RATIO)
+        for (int which = 0; which < SR_RATIO_TERMS; which++)
+            for (uint32_t left = sr_atoms_of(*sr_products_of(sr_term_of(op->source, which))); left;
+                 left = sr_later_atoms(left)) {
+                if (sr_first_atom(left) < SR_COUNT)
+                    add_sum_degree(&found, sr_first_atom(left),
+                                   !which                           ? whole
+                                   : op->steps & SR_ROOT_OF_DIVISOR ? -1
+                                                                    : -whole);
+            }
+    else if (op->kind != SR_OF_INDEX && op->kind != SR_OF_COUNTER && sr_op_accumulators(op) != SR_ACC_MAX_STEPS)
+        found.of[SR_X] = 2;
+    return found;
+}
+
+/* A comparison's sides have the same places. */
+sr_scale sr_op_scale(const sr_op *op, const sr_spec *spec) {
+    const degree own = doubled_degree(spec->weight_dtype ? sr_op_weighted(op) : op);
+    const sr_scales *all = &spec->scales;
+    int x = own.of[SR_X] + own.of[SR_ABS_X] + own.of[SR_GAP], y = own.of[SR_Y], weight = own.of[SR_WEIGHT];
+    return (sr_scale){(x && all->x.is_decimal) || (y && all->y.is_decimal) || (weight && all->weight.is_decimal),
+                      (int8_t)((x * all->x.places + y * all->y.places + weight * all->weight.places) / 2)};
+}
+
+/* Those whose values are sums of elements, or elements. */
+static bool stays_decimal(const sr_op *op) {
+    return !sr_op_reads_y(op) && !(op->kind == SR_OF_SUM && op->source == SR_SQUARES);
+}
+
 static sr_dtype result_type(const sr_op *op, const sr_spec *spec, sr_dtype out_dtype) {
     if (op->kind == SR_OF_INDEX || op->kind == SR_OF_COUNTER)
         return SR_I64;
@@ -120,9 +172,12 @@ static sr_dtype result_type(const sr_op *op, const sr_spec *spec, sr_dtype out_d
     if (sr_op_accumulators(op) == SR_ACC_MAX_STEPS)
         return SR_I192;
     bool of_integers = sr_is_integer(spec->dtype) && sr_is_integer(other_dtype(op, spec));
+    of_integers &= stays_decimal(op) || !sr_op_scale(op, spec).is_decimal;
     return of_integers && op->kind != SR_OF_RATIO && !(op->steps & (SR_DIVIDE | SR_ROOT)) ? SR_I192 : SR_F64;
 }
 
 sr_finish sr_op_finish(const sr_op *op, const sr_spec *spec, sr_dtype out_dtype) {
-    return (sr_finish){(uint8_t)op->kind, op->source, op->steps, (uint8_t)result_type(op, spec, out_dtype)};
+    sr_dtype type = result_type(op, spec, out_dtype);
+    return (sr_finish){(uint8_t)op->kind, op->source, op->steps, (uint8_t)type,
+                       (int8_t)(sr_is_float(type) ? sr_op_scale(op, spec).places : 0)};
 }

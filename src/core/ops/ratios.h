@@ -147,7 +147,10 @@ SR_INLINE uint64_t sr_whole_atom_of(const sr_atoms *atoms, int atom) {
 SR_COLD int sr_big_of_atom(sr_big *big, int32_t *room, const sr_atoms *atoms, int atom) {
     if (atom >= SR_COUNT) {
         sr_big_of_whole(big, room, sr_whole_atom_of(atoms, atom));
-        return SR_WHOLE_DIGITS;
+        if (atom != SR_DDOF)
+            return SR_WHOLE_DIGITS;
+        sr_big_multiply_by_tens(big, atoms->spec->scales.weight.places); /* it is taken from a sum of weights */
+        return 2 * SR_WHOLE_DIGITS;
     }
     bool spilled = atoms->handle >= SR_FIRST_HANDLE;
     sr_big_of(big, room, atom, &atoms->cell->sum[atom],
@@ -209,9 +212,11 @@ SR_COLD uint64_t sr_ratio_exactly(const sr_atoms *atoms, sr_finish op) {
         sr_big_multiply(&square, scratch, &top, &top);
         top = square;
     }
+    bool has_root = op.steps & (SR_ROOT | SR_ROOT_OF_DIVISOR);
+    sr_big_multiply_by_tens(op.places > 0 ? &divisor : &top, (op.places > 0 ? op.places : -op.places) << has_root);
     sr_leading quotient;
     sr_big_divide(&quotient, &top, &divisor);
-    return sr_leading_round(&quotient, negative, op.steps & (SR_ROOT | SR_ROOT_OF_DIVISOR), (sr_dtype)op.type);
+    return sr_leading_round(&quotient, negative, has_root, (sr_dtype)op.type);
 }
 
 #endif

@@ -1,5 +1,9 @@
 #include "core/ops/request.h"
 
+#include <float.h>
+#include <stdio.h>
+
+#include "base/decimal.h"
 #include "core/ops/stored_cell.h"
 
 bool sr_request_has(const sr_request *request, sr_finish_kind kind, int source) {
@@ -20,6 +24,13 @@ bool sr_request_has_plain_sum(const sr_request *request) {
         if (request->ops[k]->kind == SR_OF_SUM && !(request->ops[k]->steps & SR_DIVIDE))
             return true;
     return false;
+}
+
+bool sr_request_only_counts(const sr_request *request) {
+    for (int k = 0; k < request->op_count; k++)
+        if (request->ops[k]->kind != SR_OF_COUNTER || sr_op_compares(request->ops[k]))
+            return false;
+    return true;
 }
 
 uint32_t sr_request_accumulators(const sr_request *request) {
@@ -52,8 +63,28 @@ static sr_dtype total_dtype(sr_dtype a, sr_dtype b) {
     return sr_is_float(a) || sr_is_float(b) ? SR_F64 : sr_is_unsigned(a) && sr_is_unsigned(b) ? SR_U64 : SR_I64;
 }
 
+static sr_scale total_scale(sr_scale a, sr_scale b) {
+    return a.is_decimal ? a : b;
+}
+
 sr_dtypes sr_total_dtypes(sr_dtypes a, sr_dtypes b) {
-    return (sr_dtypes){total_dtype(a.x, b.x), total_dtype(a.y, b.y), total_dtype(a.weight, b.weight)};
+    return (sr_dtypes){total_dtype(a.x, b.x),
+                       total_dtype(a.y, b.y),
+                       total_dtype(a.weight, b.weight),
+                       {total_scale(a.scales.x, b.scales.x), total_scale(a.scales.y, b.scales.y),
+                        total_scale(a.scales.weight, b.scales.weight)}};
+}
+
+/* The f64 nearest to 10^places times the shortest decimal that gives x, which is most likely what was typed. */
+static double in_units(double x, int places) {
+    char text[2 * SR_DOUBLE_TEXT] = "";
+    if (x == 0 || places == 0)
+        return x;
+    sr_print_double(text, x);
+    char *end = strchrnul(text, 'e');
+    end += snprintf(end, SR_DOUBLE_TEXT, "e%ld", (*end ? strtol(end + 1, NULL, 10) : 0) + places);
+    sr_parse_double(text, end, &x);
+    return fmin(x, DBL_MAX);
 }
 
 sr_spec sr_spec_of(const sr_request *request, sr_dtypes dtypes) {
@@ -69,10 +100,13 @@ sr_spec sr_spec_of(const sr_request *request, sr_dtypes dtypes) {
                     .bitwise = request->bitwise,
                     .missing_is_nan = request->is_diff,
                     .weight_dtype = dtypes.weight,
-                    .atol = request->atol,
+                    .scales = dtypes.scales,
+                    .divides = dtypes.scales.weight.places && request->ddof,
+                    .atol = in_units(request->atol, dtypes.scales.x.places),
                     .rtol = request->rtol};
     for (int k = 0; k < request->op_count; k++) {
         spec.finish[k] = sr_op_finish(op_at(request, k), &spec, request->out_dtype);
+        spec.divides |= spec.finish[k].places != 0;
         spec.before[k] = (uint16_t)spec.result_bytes;
         spec.result_bytes += sr_dtype_size(spec.finish[k].type);
     }
@@ -86,4 +120,19 @@ void sr_spec_drop_steps(sr_spec *spec) {
             spec->finish[k].steps = SR_UNDEFINED;
     spec->accumulators &= ~(uint32_t)SR_ACC_MAX_STEPS;
     spec->cell_words = sr_cell_words(spec->accumulators);
+}
+
+/* Two NaNs are equal to the ops that compare. A product is also NaN if it is of 0 and an infinity. */
+bool sr_nan_spoils(const sr_spec *spec, uint32_t flags) {
+    bool has_infinity = flags & (SR_SAW_PLUS_INFINITY | SR_SAW_MINUS_INFINITY);
+    uint32_t spoiling = 0;
+    for (const sr_finish *own = spec->finish; own < spec->finish + spec->ops; own++) {
+        const sr_op op = {NULL, own->kind, own->source, own->steps};
+        if (op.kind == SR_OF_COUNTER || op.kind == SR_OF_INDEX)
+            continue;
+        spoiling |= sr_op_compares(&op) ? 0 : SR_SAW_NAN;
+        spoiling |= sr_op_reads_y(&op) ? SR_SAW_LONE_NAN : 0;
+        spoiling |= op.kind == SR_OF_SUM && op.source == SR_DOT && !has_infinity ? SR_SAW_NAN << SR_PAIR_SHIFT : 0;
+    }
+    return !spec->skip_nan && flags & spoiling;
 }

@@ -31,6 +31,8 @@ typedef struct {
 bool sr_request_has(const sr_request *request, sr_finish_kind kind, int source);
 /* Whether an op is a sum that is not divided, and so is 0 of an empty cell. */
 bool sr_request_has_plain_sum(const sr_request *request);
+/* Whether no result depends on the units that the elements count. */
+bool sr_request_only_counts(const sr_request *request);
 uint32_t sr_request_accumulators(const sr_request *request);
 
 /* Appends an op, unless it is there already: then it is false. */
@@ -42,12 +44,19 @@ const sr_op *sr_unweighted_op(const sr_request *request);
 /* Each is SR_NO_DTYPE if there is no such array. */
 typedef struct {
     sr_dtype x, y, weight;
+    sr_scales scales;
 } sr_dtypes;
 
-/* The dtypes whose results are those of a total over arrays of both. */
+static inline bool sr_same_scales(sr_scales a, sr_scales b) {
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* The dtypes whose results are those of a total over arrays of both. Decimals must have the same places. */
 sr_dtypes sr_total_dtypes(sr_dtypes a, sr_dtypes b);
 /* Ignores the values of `missing`. */
 sr_spec sr_spec_of(const sr_request *request, sr_dtypes dtypes);
+/* Whether the SR_SAW flags of a cell show a NaN among its elements or their partners that makes a result nan. */
+bool sr_nan_spoils(const sr_spec *spec, uint32_t flags);
 /* Makes ulps NaN, for arrays that do not share a dtype. */
 void sr_spec_drop_steps(sr_spec *spec);
 /* The first of an array's rows that falls to a shard. Shard `shards` starts at their end. */

@@ -24,8 +24,13 @@ enum {
 typedef struct {
     uint8_t kind, source; /* an sr_finish_kind, and the tag of a sum, an extreme, a counter or a ratio */
     uint8_t steps;
-    uint8_t type; /* the sr_dtype of the result */
+    uint8_t type;  /* the sr_dtype of the result */
+    int8_t places; /* of decimals: a float result is divided by 10^places before it is rounded */
 } sr_finish;
+
+typedef struct {
+    sr_scale x, y, weight;
+} sr_scales;
 
 /* A block of results holds one column for each op: column k starts at byte before[k] * capacity. */
 typedef struct {
@@ -40,6 +45,8 @@ typedef struct {
     /* Of an array with missing values, where a sum must tell them from NaNs that are skipped. Either a cell with no
      * element left and any count of NaNs has SR_SAW_MISSING, or that flag must be set where one is seen. */
     bool nans_are_missing, flags_missing;
+    sr_scales scales;
+    bool divides; /* by a power of ten, for some op. Only big integers can, so no fast finish is tried */
     bool partial; /* closed cells are stored as they are, not finished */
 
     /* For full cells, which take missing values from a task's filter. */

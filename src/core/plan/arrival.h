@@ -65,7 +65,7 @@ SR_INLINE void sr_deliver(const sr_launch *launch, const sr_task *task, sr_cell 
                           uint64_t number, sr_spill spill) {
     const sr_spec *spec = &launch->spec;
     uint32_t stored = accumulators & spec->accumulators;
-    uint32_t findings = cell->flags & (SR_SAW_NON_FINITE | SR_SKIPPED_LONE_NAN);
+    uint32_t findings = cell->flags & (SR_SAW_NON_FINITE | SR_SAW_LONE_NAN | SR_SKIPPED_LONE_NAN);
     if (SR_RARELY(findings) && task->findings)
         sr_launch_or(&task->findings->flags, findings);
     if (number < task->carried)

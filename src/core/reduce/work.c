@@ -74,6 +74,11 @@ static bool shares_launch(const planner *self, size_t first, size_t other) {
            sr_shape_class_of(&tasks[first]) == sr_shape_class_of(&tasks[other]);
 }
 
+static bool has_findings(const sr_work *work, const sr_spec *spec) {
+    bool may_see_nan = work->seeks_nans && !spec->skip_nan && (sr_is_float(spec->dtype) || sr_is_float(spec->y_dtype));
+    return work->check_finite || may_see_nan || sr_needs_full_cell(spec);
+}
+
 /* Of view `first`, and of all later ones that can share it. A task that has been taken has its `width`. */
 static bool plan_launch(const planner *self, size_t first) {
     const sr_work *work = self->work;
@@ -91,8 +96,7 @@ static bool plan_launch(const planner *self, size_t first) {
         if (i > first && (arranged[i].width || !shares_launch(self, first, i)))
             continue;
         arranged[i].width = 1;
-        arranged[i].findings =
-            plan->findings && (work->check_finite || sr_needs_full_cell(view->spec)) ? plan->findings + i : NULL;
+        arranged[i].findings = plan->findings && has_findings(work, view->spec) ? plan->findings + i : NULL;
         if (!SR_PUSH(&plan->tasks, arranged[i], self->error))
             return false;
         launch.task_count++;
@@ -129,9 +133,9 @@ static void equip_launches(const planner *self) {
 }
 
 static bool wants_findings(const sr_work *work) {
-    bool wants = work->check_finite;
+    bool wants = false;
     for (size_t i = 0; i < work->view_count; i++)
-        wants |= sr_needs_full_cell(work->views[i].spec);
+        wants |= has_findings(work, work->views[i].spec);
     return wants;
 }
 

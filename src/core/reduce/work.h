@@ -33,6 +33,7 @@ typedef struct {
     uint32_t runs;        /* of each launch, or 0 to let the planner choose */
     uint64_t most_copied; /* bytes of the workspace that may go to copies of views in a better order */
     bool check_finite, records_runs;
+    bool seeks_nans; /* the findings tell whether one took part */
 } sr_work;
 
 typedef struct {
@@ -46,7 +47,7 @@ typedef struct {
     size_t slot_bytes; /* at its end, which grow with the runs, and which sr_queue_cuts does not need */
 
     sr_status *status;
-    sr_findings *findings; /* for each view; NULL unless some has full cells, or `check_finite` is set */
+    sr_findings *findings; /* for each view; NULL unless some has full cells, or the work asks for them */
     sr_masking masking;
     sr_streak_search search;
     sr_group_sort sort;

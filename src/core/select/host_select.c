@@ -131,7 +131,7 @@ static void select_cell(selector *self, const sr_selecting *job, uint64_t cell) 
         if (!quantile->bottom)
             record[quantile->word] = count_distinct(radix, keys, count) + has_nan;
         else if (has_nan || count == 0)
-            sr_put_nan(quantile, record);
+            sr_put_marked_nan(quantile, has_nan, record);
         else
             sr_put_percentile(quantile, sr_value_of(radix, keys[place.position]),
                               sr_value_of(radix, keys[place.position + (place.rest != 0)]), place.rest, record);

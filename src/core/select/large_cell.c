@@ -145,7 +145,8 @@ static bool find_percentiles(sr_elements *elements, sr_counting *counting, const
     uint64_t count = 0;
     for (uint32_t slot = 0; slot < self.pass.slots; slot++)
         count += counts[slot];
-    bool is_nan = count == 0 || (counts[self.pass.slots] && !quantiles->skip_nan);
+    bool has_nan = counts[self.pass.slots] && !quantiles->skip_nan, is_nan = count == 0 || has_nan;
+    elements->selector->saw_nan |= has_nan;
     for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++) {
         if (quantile->bottom && is_nan) {
             sr_put_nan(quantile, record);

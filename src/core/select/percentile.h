@@ -12,6 +12,7 @@ typedef struct {
     uint32_t word;
     sr_dtype type;
     sr_method method;
+    int places; /* of decimals: a float result is divided by 10^places */
 } sr_quantile;
 
 /* `rest` / `bottom` of the way from one position to the next. */
@@ -49,6 +50,12 @@ SR_INLINE void sr_put_nan(const sr_quantile *quantile, uint64_t *record) {
     }
 }
 
+/* For a cell that is empty or has a NaN. Until the host clears it, the lowest bit of the result tells the latter. */
+SR_INLINE void sr_put_marked_nan(const sr_quantile *quantile, bool has_nan, uint64_t *record) {
+    sr_put_nan(quantile, record);
+    record[quantile->word] |= has_nan;
+}
+
 SR_INLINE void sr_put_element(const sr_quantile *quantile, sr_number x, uint64_t *record) {
     uint64_t *to = record + quantile->word;
     if (quantile->type == SR_I192) {
@@ -56,19 +63,11 @@ SR_INLINE void sr_put_element(const sr_quantile *quantile, sr_number x, uint64_t
         to[0] = whole.word[0];
         to[1] = whole.word[1];
         to[2] = whole.word[2];
+    } else if (quantile->places) {
+        *to = sr_round_decimal(x, quantile->places, quantile->type);
     } else {
         *to = x.low == 0 ? sr_narrow(x.high, quantile->type) : sr_round_pair(x.high, x.low, quantile->type);
     }
-}
-
-/* `room` has SR_SUM_DIGITS digits. */
-SR_INLINE void sr_big_of_number(sr_big *big, int32_t *room, sr_number x) {
-    sr_big_start(big, room, SR_SUM_POINT);
-    if (x.high != 0)
-        sr_big_add_double(big, x.high, 0);
-    if (x.low != 0)
-        sr_big_add_double(big, x.low, 0);
-    sr_big_normalize(big);
 }
 
 /* Adds a * `weight` to digits that are yet to be normalized. */
@@ -79,8 +78,8 @@ SR_INLINE void sr_big_add_multiple(sr_big *sum, const sr_big *a, uint64_t weight
     sr_big_add_product(sum, a, &whole, false);
 }
 
-/* (a (bottom - rest) + b rest) / bottom, rounded. */
-SR_COLD uint64_t sr_interpolate(sr_number a, sr_number b, uint64_t rest, uint64_t bottom, sr_dtype type) {
+/* (a (bottom - rest) + b rest) / bottom / 10^places, rounded. */
+SR_COLD uint64_t sr_interpolate(sr_number a, sr_number b, uint64_t rest, uint64_t bottom, int places, sr_dtype type) {
     int32_t room[SR_SUM_DIGITS], sum_room[SR_SUM_DIGITS + SR_WHOLE_DIGITS + 1];
     sr_big term, sum;
     sr_big_start(&sum, sum_room, SR_SUM_POINT);
@@ -89,6 +88,8 @@ SR_COLD uint64_t sr_interpolate(sr_number a, sr_number b, uint64_t rest, uint64_
     sr_big_of_number(&term, room, b);
     sr_big_add_multiple(&sum, &term, rest);
     sr_big_normalize(&sum);
+    if (places)
+        sr_big_divide_by_tens(&sum, places);
     return sr_big_round(&sum, bottom, 1, false, type);
 }
 
@@ -107,7 +108,7 @@ SR_INLINE bool sr_is_short(sr_number x) {
 SR_COLD uint64_t sr_interpolate_short(double a, double b, uint64_t rest, uint64_t bottom, sr_dtype type) {
     double lost, divisor = (double)bottom, sum = sr_two_sum(a * (double)(bottom - rest), b * (double)rest, &lost);
     if (lost != 0)
-        return sr_interpolate(sr_number_of(a), sr_number_of(b), rest, bottom, type);
+        return sr_interpolate(sr_number_of(a), sr_number_of(b), rest, bottom, 0, type);
     double quotient = sum / divisor, remainder = type == SR_F64 ? 0 : fma(-quotient, divisor, sum);
     uint64_t bits = sr_bits(quotient);
     return sr_narrow(sr_double(remainder != 0 ? (bits - ((bits ^ sr_bits(remainder)) >> 63)) | 1 : bits), type);
@@ -122,12 +123,12 @@ SR_INLINE void sr_put_percentile(const sr_quantile *quantile, sr_number a, sr_nu
         sr_put_nan(quantile, record);
     else if (!sr_is_finite(a.high) || !sr_is_finite(b.high))
         record[quantile->word] = sr_infinity_bits(sr_is_finite(b.high), quantile->type);
-    else if (rest == quantile->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
+    else if (!quantile->places && rest == quantile->bottom - rest && sr_halves_exactly(a) && sr_halves_exactly(b))
         record[quantile->word] = sr_round_pair(a.high / 2, b.high / 2, quantile->type);
-    else if (quantile->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
+    else if (!quantile->places && quantile->bottom < 1U << 20 && sr_is_short(a) && sr_is_short(b))
         record[quantile->word] = sr_interpolate_short(a.high, b.high, rest, quantile->bottom, quantile->type);
     else
-        record[quantile->word] = sr_interpolate(a, b, rest, quantile->bottom, quantile->type);
+        record[quantile->word] = sr_interpolate(a, b, rest, quantile->bottom, quantile->places, quantile->type);
 }
 
 #endif

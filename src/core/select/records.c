@@ -84,6 +84,20 @@ static bool select_batch(finder *self) {
            backend->fetch(backend, self->records.at, job.records, SR_BYTES_OF(&self->records), selector->error);
 }
 
+static void clear_marks(const finder *self) {
+    const sr_quantiles *quantiles = self->quantiles;
+    for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++) {
+        if (quantiles->skip_nan || !sr_is_float(quantile->type))
+            continue;
+        const uint64_t nan = sr_nan_bits(quantile->type);
+        for (uint64_t at = quantile->word; at < self->records.count; at += quantiles->record_words)
+            if (self->records.at[at] == (nan | 1)) {
+                self->records.at[at] = nan;
+                self->selector->saw_nan = true;
+            }
+    }
+}
+
 static void fill_columns(const finder *self, uint64_t count, uint64_t *results) {
     const sr_quantiles *quantiles = self->quantiles;
     for (const sr_quantile *quantile = quantiles->at; quantile < quantiles->at + quantiles->count; quantile++) {
@@ -104,6 +118,7 @@ static bool find_next(finder *self, uint64_t *results) {
     if (!SR_RESERVE(&self->records, self->records.count, self->selector->error) ||
         !(self->spans.count ? select_batch(self) : sr_large_cell(&large, self->quantiles, self->records.at)))
         return false;
+    clear_marks(self);
     fill_columns(self, count, results);
     self->first += count;
     return true;

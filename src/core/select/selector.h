@@ -17,6 +17,7 @@ typedef struct {
     uint64_t launches;
     double selecting_seconds, gathering_seconds;
     bool has_too_many_values; /* that was why it failed */
+    bool saw_nan;             /* among the elements of a percentile */
 
     sr_buffer input, spans, portions, quantiles, scratch, output, mask;
     sr_bytes picked; /* elements that the host gathered for a GPU */

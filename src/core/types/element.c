@@ -3,7 +3,7 @@
 
 #include "base/decimal.h"
 #include "core/exact/round.h"
-#include "core/types/dtype.h"
+#include "core/types/decimals.h"
 
 /* What follows an e, capped far past any text's length. */
 static bool parse_exponent(const char *text, const char *end, int64_t *exponent) {
@@ -14,8 +14,9 @@ static bool parse_exponent(const char *text, const char *end, int64_t *exponent)
     return next > first && next == end;
 }
 
-/* Any decimal whose exact value is whole, such as 12, 12.0 or 1.2e1. It stops short of 2^68, which no dtype holds. */
-static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
+/* Any number whose exact value, times 10^shift, is whole, such as 12, 12.0 or 1.2e1. It stops short of 2^68, which no
+ * dtype holds. */
+static bool parse_integer(const char *text, const char *end, int shift, sr_i128 *value) {
     const char *first = text + (text < end && (*text == '-' || *text == '+')), *last = first, *point = NULL;
     for (; last < end && ((*last >= '0' && *last <= '9') || (*last == '.' && !point)); last++)
         point = *last == '.' ? last : point;
@@ -24,7 +25,8 @@ static bool parse_integer(const char *text, const char *end, sr_i128 *value) {
         (last < end && ((*last | 0x20) != 'e' || !parse_exponent(last + 1, end, &exponent))))
         return false;
     sr_i128 size = 0;
-    int64_t places = (point ? point : last) - first + exponent; /* the digits still to come above the fraction */
+    int64_t places =
+        (point ? point : last) - first + exponent + shift; /* the digits still to come above the fraction */
     for (const char *next = first; next < last; next++) {
         if (next == point)
             continue;
@@ -111,7 +113,7 @@ static uint64_t round_once(const char *text, const char *end, double nearest, sr
 bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_t *element) {
     if (sr_is_integer(dtype)) {
         sr_i128 value, span = (sr_i128)1 << (dtype == SR_BOOL ? 1 : 8 * sr_dtype_size(dtype));
-        if (!parse_integer(text, end, &value))
+        if (!parse_integer(text, end, 0, &value))
             return false;
         *element = (uint64_t)value;
         return sr_is_unsigned(dtype) ? value >= 0 && value < span : value >= -span / 2 && value < span / 2;
@@ -125,4 +127,24 @@ bool sr_element_parse(const char *text, const char *end, sr_dtype dtype, uint64_
     else
         *element = round_once(text, end, x, dtype);
     return true;
+}
+
+int sr_places_shown(const char *text, const char *end) {
+    const char *last = text;
+    while (last < end && (*last | 0x20) != 'e')
+        last++;
+    const char *point = memchr(text, '.', (size_t)(last - text));
+    int64_t exponent = 0;
+    if (last < end && !parse_exponent(last + 1, end, &exponent))
+        return 0;
+    int64_t places = (point ? last - point - 1 : 0) - exponent;
+    return places < 0 ? 0 : places > SR_DECIMAL_DIGITS ? SR_DECIMAL_DIGITS + 1 : (int)places;
+}
+
+bool sr_decimal_parse(const char *text, const char *end, int places, uint64_t *element) {
+    sr_i128 value, limit = sr_ten_to(SR_DECIMAL_DIGITS);
+    if (!parse_integer(text, end, places, &value))
+        return false;
+    *element = (uint64_t)value;
+    return value > -limit && value < limit;
 }

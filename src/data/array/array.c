@@ -212,10 +212,14 @@ const char *sr_array_note(const sr_array *array, const char *name) {
 const char *sr_array_type_name(const sr_array *array) {
     if (array->type_name)
         return array->type_name;
+    if (array->is_decimal)
+        return sr_decimal_name(array->places);
     return array->text_unit || array->labels ? "text" : sr_dtype_name(sr_array_own_dtype(array));
 }
 
 bool sr_arrays_share_type(const sr_array *a, const sr_array *b) {
+    if (a->is_decimal != b->is_decimal || a->places != b->places)
+        return false;
     if (a->type_name || b->type_name)
         return a->type_name && b->type_name && strcmp(a->type_name, b->type_name) == 0;
     return a->dtype == b->dtype && a->widened_from == b->widened_from && a->labels == b->labels;

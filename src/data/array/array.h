@@ -4,6 +4,7 @@
 
 #include "base/string_table.h"
 #include "base/vector.h"
+#include "core/types/decimals.h"
 #include "data/array/layout.h"
 #include "data/array/slice.h"
 #include "data/array/strided.h"
@@ -59,7 +60,7 @@ struct sr_array {
     const char *type_name;
     bool unreadable;  /* it holds numbers, but of a kind that cannot be read; its dtype is SR_NO_DTYPE */
     bool is_stand_in; /* for things that are no numbers: an element tells only whether one is missing */
-    bool is_decimal;
+    bool is_decimal;  /* its SR_I64 elements count units of 10^-places */
     uint8_t places;
     /* Elements with just these bits, as a reader gives them, are missing. Those of any other NaN are not. */
     bool has_missing;
@@ -167,6 +168,21 @@ static inline uint64_t sr_array_bytes(const sr_array *array) {
 /* For units and calendars, where NULL is the empty text. */
 static inline bool sr_same_text(const char *a, const char *b) {
     return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+/* The array may be NULL. */
+static inline sr_scale sr_array_scale(const sr_array *array) {
+    return array ? (sr_scale){array->is_decimal, (int8_t)array->places} : (sr_scale){false, 0};
+}
+
+/* Whether a reduction can read it. */
+static inline bool sr_array_has_elements(const sr_array *array) {
+    return sr_is_float(array->dtype) || sr_is_integer(array->dtype);
+}
+
+/* And they stand for nothing else. */
+static inline bool sr_array_has_numbers(const sr_array *array) {
+    return sr_array_has_elements(array) && !array->labels && !array->is_stand_in;
 }
 
 /* False for the array of a layout alone, which can only be planned. */

@@ -36,9 +36,17 @@ static bool convert_number(const sr_conversion *conversion, sr_number value, uin
         *bits = sr_bits(time.f64);
         return true;
     }
-    sr_i128 whole = converts ? time.whole : sr_number_to_integer(value);
+    sr_i128 whole = converts ? time.whole : sr_number_to_integer(value) * sr_ten_to(conversion->more_places);
     *bits = (uint64_t)whole;
     return whole > INT64_MIN && whole <= INT64_MAX;
+}
+
+static bool refuse_size(const sr_array *array, double value, sr_error *error) {
+    if (array->is_decimal)
+        return SR_FAIL(error,
+                       "%s: %g has too many digits for %s, in which it meets the other arrays; reduce them apart",
+                       array->title, value / (double)sr_ten_to(array->base->places), sr_array_type_name(array));
+    return SR_FAIL(error, "%s: %g is too large to be joined with the values of the other inputs", array->title, value);
 }
 
 static bool convert(const sr_array *array, const void *from, void *to, uint64_t count, sr_error *error) {
@@ -51,8 +59,7 @@ static bool convert(const sr_array *array, const void *from, void *to, uint64_t 
         if (base->has_missing && sr_bits_at(from, sr_dtype_size(base->dtype), i) == base->missing_bits)
             bits[i] = array->missing_bits;
         else if (!convert_number(array->own, sr_load(base->dtype, from, i), &bits[i]))
-            return SR_FAIL(error, "%s: %g is too large to be joined with the values of the other inputs", array->title,
-                           sr_load(base->dtype, from, i).high);
+            return refuse_size(array, sr_load(base->dtype, from, i).high, error);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* An array that reads as another does, but in a wider dtype, or with its times in other units. */
+/* An array that reads as another does, but in a wider dtype, with more decimal places, or with its times in other
+ * units. */
 #ifndef SR_DATA_ARRAY_CONVERTED_H
 #define SR_DATA_ARRAY_CONVERTED_H
 
@@ -6,7 +7,8 @@
 #include "data/array/times.h"
 
 typedef struct {
-    sr_dtype dtype; /* SR_F64; SR_F32 for narrower floats; or SR_I64 for integers whose times stay whole */
+    sr_dtype dtype;      /* SR_F64; SR_F32 for narrower floats; or SR_I64 for integers whose times stay whole */
+    uint8_t more_places; /* that integers or decimals get */
     bool rebases;
     sr_time_units from, to;
 } sr_conversion;

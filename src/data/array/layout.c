@@ -7,6 +7,7 @@
 
 #include "base/string_table.h"
 #include "base/suggest.h"
+#include "core/types/decimals.h"
 #include "data/array/layout_json.h"
 
 typedef struct {
@@ -65,7 +66,12 @@ static bool set_dtype(target *to, const cJSON *value) {
     if (!cJSON_IsString(value))
         return SR_FAIL(to->error, "needs a name such as \"f32\"");
     sr_storage *storage = to->storage;
-    if (!sr_dtype_parse(value->valuestring, &storage->dtype, &endian, to->error))
+    int places = sr_decimal_named(value->valuestring);
+    storage->dtype = SR_NO_DTYPE;
+    storage->has_places = places >= 0;
+    storage->places = (uint8_t)(storage->has_places ? places : 0);
+    storage->is_decimal = storage->has_places || strcmp(value->valuestring, "decimal") == 0;
+    if (!storage->is_decimal && !sr_dtype_parse(value->valuestring, &storage->dtype, &endian, to->error))
         return false;
     if (storage->endian_is_dtypes)
         storage->endian = to->stated = SR_ENDIAN_UNSET;

@@ -12,6 +12,9 @@ typedef enum { SR_ORDER_UNSET, SR_C_ORDER, SR_F_ORDER } sr_order;
 typedef struct {
     char *name; /* only in `arrays` */
     sr_dtype dtype;
+    bool is_decimal,
+        has_places; /* instead of a dtype. Without places, each column of text has the most that it shows */
+    uint8_t places;
     sr_endian endian;
     bool endian_is_dtypes; /* it came with the dtype, and goes with it */
     sr_order order;

@@ -59,6 +59,9 @@ sr_array *sr_store_new_like(sr_store *store, const sr_array *model, sr_error *er
         return NULL;
     array->dtype = model->dtype;
     array->type_name = model->type_name;
+    array->is_stand_in = model->is_stand_in;
+    array->is_decimal = model->is_decimal;
+    array->places = model->places;
     array->labels = model->labels;
     array->table = model->table;
     array->is_parsed = model->is_parsed;

@@ -2,6 +2,7 @@
 
 #include "data/catalog/arguments.h"
 #include "data/catalog/concat.h"
+#include "data/catalog/decimals.h"
 #include "data/catalog/diff_pairs.h"
 #include "data/catalog/finite_numbers.h"
 #include "data/catalog/grouping.h"
@@ -274,9 +275,23 @@ static bool arrange(builder *self, sr_error *error) {
     bool diffs_totals = catalog->choices.diff && catalog->choices.total;
     if ((catalog->choices.rollup || diffs_totals) && !sr_roll_up(catalog, error))
         return false;
+    if (!sr_align_decimals(catalog, error))
+        return false;
     if (diffs_totals)
         sr_mark_totals_without_ulps(catalog);
     return !catalog->choices.total || sr_check_total_is_unmixed(catalog, error);
+}
+
+static bool set_aside_unread(sr_catalog *catalog, sr_error *error) {
+    size_t count = catalog->count;
+    catalog->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!SR_PUSH(&catalog->described, catalog->items[i], error))
+            return false;
+        if (sr_array_has_elements(catalog->items[i].array))
+            catalog->items[catalog->count++] = catalog->items[i];
+    }
+    return true;
 }
 
 static bool has_label(const sr_string_table *labels, const char *wanted) {
@@ -304,7 +319,8 @@ void sr_catalog_say_absent(sr_catalog *catalog) {
 static bool build(builder *self, sr_error *error) {
     const sr_chooser *chooser = &self->chooser;
     sr_catalog *catalog = chooser->catalog;
-    if (!choose(self, error) || !arrange(self, error))
+    if (!choose(self, error) || !arrange(self, error) ||
+        (chooser->inputs->describes && !set_aside_unread(catalog, error)))
         return false;
     if (!chooser->inputs->listing && !catalog->choices.one_by_one)
         sr_share_rows(catalog->items, catalog->count);
@@ -365,6 +381,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *erro
 void sr_catalog_free(sr_catalog *catalog) {
     SR_FREE(&catalog->sought);
     SR_FREE(&catalog->item_list);
+    SR_FREE(&catalog->described);
     SR_FREE(&catalog->diff.unlike);
     sr_store_free(&catalog->store);
     sr_string_table_free(&catalog->labels);

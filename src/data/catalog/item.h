@@ -86,6 +86,9 @@ typedef struct {
     bool counts_rows;     /* with --group: if no array of numbers is left, the rows stand for one */
     bool takes_text;      /* text that is asked for by name is an item, with labels */
     bool diff;            /* there are two inputs, and the arrays of the second are the y of the first */
+    bool only_counts;     /* no result depends on the size of an element */
+
+    const char *comparing_op; /* the first op that reads x - y, or NULL */
 } sr_choices;
 
 /* What a condition compares its source with. */
@@ -107,6 +110,7 @@ typedef struct {
     } diff;
     SR_VECTOR(sr_item) item_list; /* holds `items` */
     SR_VECTOR(sr_sought_text) sought;
+    SR_VECTOR(sr_item) described; /* for `describe`: the items, and among them those that cannot be reduced */
     sr_store store;
     sr_string_table labels; /* of all text keys */
 } sr_catalog;

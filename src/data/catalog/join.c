@@ -5,6 +5,7 @@
 #include "data/array/converted.h"
 #include "data/array/reader.h"
 #include "data/catalog/align.h"
+#include "data/catalog/decimals.h"
 
 enum { TIMES_A_READ = 1024 };
 
@@ -331,7 +332,8 @@ sr_array *sr_join(sr_joiner *self, sr_array **parts, size_t count, int axis, sr_
                      parts[0]->title, self->flag);
         return NULL;
     }
-    if (!align_parts(self, parts, count, axis, 0, error))
+    if (!sr_join_decimals(self->store, parts, count, self->flag, error) ||
+        !align_parts(self, parts, count, axis, 0, error))
         return NULL;
     if (axis == SR_TAKEN_ONCE)
         return parts[0];
@@ -352,7 +354,8 @@ static sr_view with_new_axis(const sr_shape *shape, int axis) {
 }
 
 sr_array *sr_stack(sr_joiner *self, sr_array **parts, size_t count, sr_error *error) {
-    if (!align_parts(self, parts, count, -1, sr_time_axes(parts[0]), error))
+    if (!sr_join_decimals(self->store, parts, count, self->flag, error) ||
+        !align_parts(self, parts, count, -1, sr_time_axes(parts[0]), error))
         return NULL;
     for (size_t i = 0; i < count; i++)
         if (!sr_arrays_share_type(parts[i], parts[0]) && !refuse_dtype(self, parts[i], parts[0], error))

@@ -199,6 +199,9 @@ static sr_array *readable(const sr_operands *self, sr_array *array, size_t slot,
         sr_error_set(error, SR_BAD_INPUT, "%s: %s needs numbers%s, and this is none%s%s", array->title,
                      flag_of(self, slot), self->slot[slot].use == SR_COLUMN_KEYS ? " or text" : "",
                      array->first_word ? ": " : "", array->first_word ? array->first_word : "");
+    else if (array->places && !condition_of(self, slot) && slot != SR_WITH && slot != SR_WEIGHTS_SLOT)
+        sr_error_set(error, SR_BAD_INPUT, "%s: %s cannot take %s; it needs integers%s", array->title,
+                     flag_of(self, slot), sr_array_type_name(array), takes_text ? " or text" : "");
     else
         return array;
     return NULL;

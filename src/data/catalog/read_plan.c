@@ -102,3 +102,9 @@ void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory) 
     }
     sr_prefetch_share(plan.first_packed, memory);
 }
+
+void sr_read_plan_again(sr_item *items, size_t count, const sr_sources *sources, uint64_t memory) {
+    for (size_t i = 0; i < sources->count; i++)
+        sources->at[i]->use.planned_item = 0;
+    sr_read_plan(items, count, false, memory);
+}

@@ -9,5 +9,7 @@
 void sr_share_rows(sr_item *items, size_t count);
 /* `in_pairs` says that each item has a y of its own. `memory` is for decoding ahead. */
 void sr_read_plan(sr_item *items, size_t count, bool in_pairs, uint64_t memory);
+/* For a second pass over some of the items, once the first has ended. */
+void sr_read_plan_again(sr_item *items, size_t count, const sr_sources *sources, uint64_t memory);
 
 #endif

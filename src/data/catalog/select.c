@@ -2,6 +2,7 @@
 
 #include "data/array/times.h"
 #include "data/catalog/complex_parts.h"
+#include "data/catalog/decimals.h"
 #include "data/catalog/diff_pairs.h"
 #include "data/catalog/kinds.h"
 #include "data/catalog/label_overflow.h"
@@ -176,6 +177,10 @@ static bool take(sr_chooser *self, sr_chosen chosen, sr_error *error) {
                        "%s: text and numbers cannot be counted together; --select one kind, or pass --dtype if "
                        "the text is codes that stand for numbers",
                        chosen.array->title);
+    const sr_storage *storage = &self->inputs->layout->storage;
+    if (storage->is_decimal && sr_array_has_numbers(chosen.array) &&
+        !sr_impose_decimal(self->listing->store, &chosen.array, storage, error))
+        return false;
     const char *lacked = sr_lacking_axis(&self->broadcaster, chosen.array);
     if (!lacked)
         return SR_PUSH(&self->chosen, chosen, error);
@@ -291,7 +296,7 @@ static bool consider_other(sr_chooser *self, sr_chosen chosen, interest own, sr_
 }
 
 static bool consider(sr_chooser *self, sr_array *array, sr_error *error) {
-    bool has_parts = false, listing = self->inputs->listing;
+    bool has_parts = false, listing = self->inputs->listing || self->inputs->describes;
     sr_chosen chosen = {.array = array};
     if (sr_is_complex(array->dtype) && !choose_parts(self, array, &has_parts, error))
         return false;

@@ -30,9 +30,9 @@ typedef struct {
     uint64_t memory;   /* --memory, of which decoders take a part */
     sr_replay *replay; /* that records the pipes, or NULL */
     bool concat;
-    bool always_file; /* name arrays as if there were several inputs */
-    bool listing;     /* for `info`: keep arrays that are not numbers */
-    bool describes;
+    bool always_file;   /* name arrays as if there were several inputs */
+    bool listing;       /* for `info`: keep arrays that are not numbers */
+    bool describes;     /* keep those too, as stand-ins where some of their elements may be missing */
     bool plain_numbers; /* list those of a checkpoint too; the catalog sets it */
 } sr_inputs;
 

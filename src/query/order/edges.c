@@ -2,11 +2,13 @@
 #include "query/order/edges.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/decimal.h"
 #include "base/tuning.h"
 #include "core/select/percentile.h"
 #include "data/io/threads.h"
+#include "query/filters.h"
 
 enum { MOST_PLACES = 1100 }; /* any f64 has fewer, and with so many a finite end still fits its room */
 
@@ -66,7 +68,39 @@ static bool draw(ruler *self, sr_edges *edges, sr_error *error) {
     return true;
 }
 
-bool sr_edges_between(sr_edges *edges, sr_number least, sr_number most, uint32_t bins, sr_error *error) {
+static bool refuse_long_decimals(sr_error *error) {
+    return SR_FAIL(error,
+                   "hist cannot place decimals exactly by edges of more than %d digits; give shorter --edges, or "
+                   "use counts",
+                   SR_BINNED_DIGITS);
+}
+
+bool sr_edges_in_units(sr_edges *to, const sr_edges *edges, int places, sr_error *error) {
+    for (size_t i = 0; i < edges->count; i++) {
+        char text[SR_DOUBLE_TEXT] = "";
+        sr_print_double(text, edges->at[i]);
+        sr_number edge = sr_among_integers(text, edges->at[i], places);
+        if (edge.low != 0 && fabs(edge.high) <= 0x1p63)
+            return refuse_long_decimals(error);
+        if (!SR_PUSH(to, edge.high, error))
+            return false;
+    }
+    return true;
+}
+
+/* The ends are short enough for an f64 to print as them. */
+static bool draw_between_decimals(sr_edges *edges, double least, double most, int places, uint32_t bins,
+                                  sr_error *error) {
+    char range[2 * SR_DOUBLE_TEXT];
+    if (fmax(-least, most) >= (double)sr_ten_to(SR_BINNED_DIGITS))
+        return refuse_long_decimals(error);
+    snprintf(range, sizeof range, "%.0fe-%d,%.0fe-%d", least, places, most, places);
+    return sr_edges_of_range(edges, range, least == most ? 1 : bins, error);
+}
+
+bool sr_edges_between(sr_edges *edges, sr_number least, sr_number most, int places, uint32_t bins, sr_error *error) {
+    if (places)
+        return draw_between_decimals(edges, least.high, most.high, places, bins, error);
     double low = least.low < 0 ? nextafter(least.high, -INFINITY) : least.high;
     double high = most.low > 0 ? nextafter(most.high, INFINITY) : most.high;
     ruler self = {.bins = low == high ? 1 : bins};

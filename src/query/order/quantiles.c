@@ -20,7 +20,8 @@ static sr_quantiles quantiles_of(const sr_quantile_finder *self, const sr_spec *
                     : method != SR_LINEAR && sr_is_integer(spec->dtype) ? SR_I192
                                                                         : SR_F64;
     for (const sr_order_op *op = self->order->ops; op < self->order->ops + self->order->op_count; op++) {
-        sr_quantile quantile = {op->top, op->bottom, all.record_words, op->bottom ? type : SR_I64, method};
+        sr_quantile quantile = {op->top, op->bottom,           all.record_words, op->bottom ? type : SR_I64,
+                                method,  spec->scales.x.places};
         all.at[all.count++] = quantile;
         all.record_words += (uint32_t)sr_divide_up(sr_dtype_size(quantile.type), sizeof(uint64_t));
         all.has_distinct |= !op->bottom;
@@ -41,7 +42,8 @@ static void add_columns(sr_consumer *consumer, const sr_spec *spec, sr_table *ta
                                                        : sr_is_unsigned(spec->dtype) ? SR_U64
                                                                                      : SR_I64;
         memmove(column + 1, column, (size_t)(table->column + table->columns - column) * sizeof *column);
-        *column = (sr_column){self->order->ops[k].name, type, stored};
+        *column = (sr_column){self->order->ops[k].name, type, stored, 0};
+        *column = quantiles.at[k].bottom ? sr_column_scaled(*column, spec->scales.x) : *column;
     }
 }
 
@@ -61,6 +63,11 @@ static sr_portions *open_cells_of(sr_quantile_finder *self, uint64_t number) {
     return &self->open.at[number];
 }
 
+static void note_nan(sr_quantile_finder *self, const char *title) {
+    if (self->consumer.keeper->selector->saw_nan && !self->with_nan)
+        self->with_nan = title;
+}
+
 static bool close_cells(sr_quantile_finder *self, const sr_delivery *delivery, sr_portions *portions, sr_block *block) {
     sr_selector *selector = self->consumer.keeper->selector;
     const sr_quantiles quantiles = quantiles_of(self, delivery->spec);
@@ -68,6 +75,7 @@ static bool close_cells(sr_quantile_finder *self, const sr_delivery *delivery, s
     if (!SR_RESERVE(&self->results, block->cells * quantiles.record_words, selector->error) ||
         !sr_select_quantiles(selector, portions, &form, &quantiles, block->cells, self->results.at))
         return sr_fail_selecting(selector, delivery->title);
+    note_nan(self, delivery->title);
     sr_portions_clear(portions);
     add_to_block(self, &quantiles, block);
     return true;
@@ -123,6 +131,7 @@ bool sr_close_total_quantiles(sr_quantile_finder *self, const sr_spec *spec, con
     sr_elements all = {selector, portions, .form = {common_dtype(portions, spec->dtype), .absolute = spec->absolute}};
     if (!sr_large_cell(&all, &quantiles, self->results.at))
         return sr_fail_selecting(selector, title);
+    note_nan(self, title);
     sr_portions_clear(portions);
     add_to_block(self, &quantiles, block);
     return true;

@@ -13,6 +13,7 @@ typedef struct {
     const sr_request *request;   /* as the user gave it */
     SR_VECTOR(sr_portions) open; /* for each piece and member */
     sr_words results;
+    const char *with_nan; /* the title of the first array in which a NaN made a percentile nan, or NULL */
 } sr_quantile_finder;
 
 sr_quantile_finder sr_quantile_finder_of(const sr_order_request *order, const sr_request *request, sr_keeper *keeper);

@@ -45,6 +45,11 @@ static bool find_extremes(void *context, const sr_chunk_of_cell *chunk) {
 static bool start_bins(sr_summarizer *self, uint64_t expected) {
     static const double no_edges[] = {0, 0};
     const sr_edges *edges = &self->summary.edges;
+    if (self->summary.scale.places) {
+        if (!sr_edges_in_units(&self->in_units, edges, self->summary.scale.places, selector_of(self)->error))
+            return false;
+        edges = &self->in_units;
+    }
     sr_pass pass = {.slots = edges->count ? (uint32_t)edges->count - 1 : 1,
                     .edges = edges->count ? edges->at : no_edges};
     pass.scale = pass.slots / (pass.edges[pass.slots] - pass.edges[0]);
@@ -87,14 +92,14 @@ sr_summarizer sr_summarizer_of(const sr_order_request *order, const sr_request *
     return (sr_summarizer){{take, .keeper = keeper}, order, request, .tallier = {keeper->selector, .lists = true}};
 }
 
-bool sr_summarizer_begin(sr_summarizer *self, const char *name, const sr_array *first, sr_dtype dtype,
+bool sr_summarizer_begin(sr_summarizer *self, const char *name, const sr_array *first, sr_dtypes dtypes,
                          uint64_t expected) {
     const sr_order_request *order = self->order;
     sr_selector *selector = selector_of(self);
     uint64_t bytes = (uint64_t)order->bins * BYTES_A_BIN;
     self->summary =
-        (sr_summary){name, order->kind == SR_ORDER_HIST,
-                     sr_total_dtypes((sr_dtypes){.x = dtype}, (sr_dtypes){.x = SR_U64}).x, .labels = first->labels};
+        (sr_summary){name, order->kind == SR_ORDER_HIST, sr_total_dtypes(dtypes, (sr_dtypes){.x = SR_U64}).x,
+                     .labels = first->labels, .scale = dtypes.scales.x};
     self->least = sr_number_of(INFINITY);
     self->most = sr_number_of(-INFINITY);
     if (bytes > selector->memory)
@@ -107,8 +112,8 @@ bool sr_summarizer_begin(sr_summarizer *self, const char *name, const sr_array *
 static bool replay_into_bins(sr_summarizer *self) {
     sr_elements all = elements_of(self, &self->waiting);
     return (is_below(self->most, self->least) ||
-            sr_edges_between(&self->summary.edges, self->least, self->most, sr_order_bins(self->order),
-                             selector_of(self)->error)) &&
+            sr_edges_between(&self->summary.edges, self->least, self->most, self->summary.scale.places,
+                             sr_order_bins(self->order), selector_of(self)->error)) &&
            start_bins(self, sr_cell_length(&self->waiting, 0)) && sr_visit_elements(&all, count_bins, self);
 }
 
@@ -143,6 +148,7 @@ bool sr_summarizer_end(sr_summarizer *self, const sr_array *first, sr_sink *sink
 void sr_summarizer_free(sr_summarizer *self) {
     sr_summary_free(&self->summary);
     sr_portions_free(&self->waiting);
+    SR_FREE(&self->in_units);
     sr_tallier_free(&self->tallier);
     sr_counting_free(selector_of(self), &self->counting);
     *self = sr_summarizer_of(self->order, self->request, self->consumer.keeper);

@@ -13,6 +13,7 @@ typedef struct {
 
     sr_summary summary;
     sr_portions waiting; /* for the range */
+    sr_edges in_units;   /* of decimals: what their integers are compared with */
     sr_tallier tallier;
     sr_counting counting;
     sr_number least, most; /* of the finite elements so far */
@@ -21,9 +22,9 @@ typedef struct {
 } sr_summarizer;
 
 sr_summarizer sr_summarizer_of(const sr_order_request *order, const sr_request *request, sr_keeper *keeper);
-/* The batches between these two make one table. `first` is the first of its arrays, `dtype` that of their total, and
+/* The batches between these two make one table. `first` is the first of its arrays, `dtypes` those of their total, and
  * `expected` about how many elements they have. */
-bool sr_summarizer_begin(sr_summarizer *self, const char *name, const sr_array *first, sr_dtype dtype,
+bool sr_summarizer_begin(sr_summarizer *self, const char *name, const sr_array *first, sr_dtypes dtypes,
                          uint64_t expected);
 bool sr_summarizer_end(sr_summarizer *self, const sr_array *first, sr_sink *sink);
 /* It stays ready for use. */

@@ -19,10 +19,11 @@ static void say_strays(const sr_summary *self) {
 }
 
 static bool write_hist(const sr_summary *self, sr_sink *sink, sr_error *error) {
-    sr_table table = {.name = self->name,
-                      .shape = {1, {self->bins.count}},
-                      .columns = 3,
-                      .column = {{"low", SR_F64, SR_F64}, {"high", SR_F64, SR_F64}, {"count", SR_I64, SR_I64}}};
+    sr_table table = {
+        .name = self->name,
+        .shape = {1, {self->bins.count}},
+        .columns = 3,
+        .column = {{"low", SR_F64, SR_F64, 0}, {"high", SR_F64, SR_F64, 0}, {"count", SR_I64, SR_I64, 0}}};
     say_strays(self);
     if (!sink->begin(sink, &table, error))
         return false;
@@ -41,7 +42,8 @@ static bool write_numbers(const sr_summary *self, sr_sink *sink, sr_error *error
     sr_table table = {.name = self->name,
                       .shape = {1, {lines}},
                       .columns = 2,
-                      .column = {{"value", form.type, self->dtype}, {"count", SR_I64, SR_I64}}};
+                      .column = {sr_column_scaled((sr_column){"value", form.type, self->dtype, 0}, self->scale),
+                                 {"count", SR_I64, SR_I64, 0}}};
     const uint64_t piece = sr_min(lines, SR_RESULT_PIECE);
     uint64_t *counts = sr_new(piece, (1 + words) * sizeof *counts, error);
     bool done = counts && sink->begin(sink, &table, error);
@@ -67,7 +69,7 @@ static bool write_sorted_texts(const sr_summary *self, const uint32_t *order, sr
                       .key_heading = "value",
                       .labels = self->labels,
                       .columns = 1,
-                      .column = {{"count", SR_I64, SR_I64}}};
+                      .column = {{"count", SR_I64, SR_I64, 0}}};
     uint64_t *counts = sr_new(lines, sizeof(uint64_t) + sizeof(uint32_t), error);
     if (!counts)
         return false;

@@ -16,6 +16,7 @@ typedef struct {
     sr_edges edges;                /* none, or one more than `bins` */
     sr_words bins;
     uint64_t outside;
+    sr_scale scale; /* of the values */
 } sr_summary;
 
 /* A histogram is written as one block. */

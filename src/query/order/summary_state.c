@@ -36,6 +36,7 @@ bool sr_summary_state_add(sr_sink *state, const sr_summary *summary, const sr_ar
     sr_array_header header = {.missing = sr_number_of(SR_NAN), .shape = {.rank = 1}};
     header.key_dtype = summary->labels ? SR_U32 : summary->dtype;
     header.dtype = array ? array->dtype : header.key_dtype;
+    header.scales.x = summary->is_hist ? header.scales.x : summary->scale;
     sr_set_text_keys(&header, summary->labels);
     if (array && array->shape.rank)
         header.shape = array->shape;
@@ -116,7 +117,7 @@ static bool add_parts(merger *self, const sr_joined *array, sr_summary *to) {
     uint64_t elements = 0;
     *to = (sr_summary){header->names.label, self->set->job.kind == SR_STATE_OF_HIST,
                        .dtype = *header->text_keys ? SR_U64 : header->key_dtype,
-                       .labels = *header->text_keys ? &self->labels : NULL};
+                       .labels = *header->text_keys ? &self->labels : NULL, .scale = header->scales.x};
     self->first = sr_state_set_state(self->set, part->state)->name;
     for (size_t next = array->first_part; next != SIZE_MAX; next = part->following) {
         part = sr_state_set_part(self->set, next);

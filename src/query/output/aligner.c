@@ -13,14 +13,28 @@ typedef struct {
     int column;
 } field;
 
-/* Where the locale knows no better, a character takes one place. */
-static field field_at(const char *start, const char *limit, int column) {
-    field found = {start, start, 0, column};
-    while (*found.end != '\t' && *found.end != '\n') {
-        int width = wcwidth((wchar_t)sr_next_character(&found.end, limit));
-        found.width += width < 0 ? 1 : (size_t)width;
+/* NULL, which changes nothing, where the system lacks it. */
+static locale_t unicode_locale(void) {
+    static locale_t unicode;
+    return unicode ? unicode : (unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL));
+}
+
+size_t sr_shown_width(const char *text, const char *end) {
+    size_t places = 0;
+    locale_t old = uselocale(unicode_locale());
+    while (text < end) {
+        int width = wcwidth((wchar_t)sr_next_character(&text, end));
+        places += width < 0 ? 1 : (size_t)width;
     }
-    return found;
+    uselocale(old);
+    return places;
+}
+
+static field field_at(const char *start, int column) {
+    const char *end = start;
+    while (*end != '\t' && *end != '\n')
+        end++;
+    return (field){start, end, sr_shown_width(start, end), column};
 }
 
 static int column_after(const field *last) {
@@ -29,7 +43,7 @@ static int column_after(const field *last) {
 
 static void measure(sr_aligner *self, const char *next, const char *limit) {
     for (int column = 0; next < limit;) {
-        field found = field_at(next, limit, column);
+        field found = field_at(next, column);
         self->width[column] = sr_max(self->width[column], found.width);
         next = found.end + 1;
         column = column_after(&found);
@@ -48,7 +62,7 @@ static bool write_blanks(sr_file *file, size_t count, sr_error *error) {
 
 static bool show(const sr_aligner *self, sr_file *file, const char *next, const char *limit, sr_error *error) {
     for (int column = 0; next < limit;) {
-        field found = field_at(next, limit, column);
+        field found = field_at(next, column);
         size_t spare = self->width[column] - found.width, before = column < self->words ? 0 : spare;
         if (!write_blanks(file, before, error) ||
             !sr_file_write(file, found.start, (size_t)(found.end - found.start), error) ||
@@ -65,12 +79,8 @@ bool sr_aligner_flush(sr_aligner *self, sr_file *file, sr_error *error) {
     if (self->lines.size == 0)
         return true;
     const char *lines = self->lines.data, *limit = lines + self->lines.size;
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), old = uselocale(unicode);
     measure(self, lines, limit);
     bool shown = show(self, file, lines, limit, error);
-    uselocale(old);
-    if (unicode)
-        freelocale(unicode);
     self->lines.size = 0;
     return shown && sr_file_flush(file, error);
 }

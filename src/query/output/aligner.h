@@ -17,6 +17,9 @@ typedef struct {
     size_t width[SR_MOST_FIELDS];
 } sr_aligner;
 
+/* The places that a terminal gives to escaped text. Where the locale knows no better, a character takes one. */
+size_t sr_shown_width(const char *text, const char *end);
+
 /* Takes whole lines. */
 bool sr_aligner_write(sr_aligner *self, sr_file *file, const void *lines, size_t size, sr_error *error);
 bool sr_aligner_flush(sr_aligner *self, sr_file *file, sr_error *error);

@@ -66,3 +66,20 @@ char *sr_put_number(char *to, sr_dtype type, const void *column, uint64_t at, sr
     return sr_is_float(type) ? put_float(to, value.high, notation)
                              : put_integer(to, sr_i192_of(sr_number_to_integer(value)));
 }
+
+/* Turns the digits from `first` to `end` into a decimal. */
+static char *insert_point(char *first, char *end, size_t places) {
+    size_t digits = (size_t)(end - first), zeros = places + 1 - sr_min(digits, places + 1);
+    memmove(first + zeros, first, digits);
+    memset(first, '0', zeros);
+    char *point = end + zeros - places;
+    memmove(point + 1, point, places);
+    *point = '.';
+    return point + 1 + places;
+}
+
+char *sr_put_result(char *to, const sr_column *column, const void *values, uint64_t at, sr_notation notation) {
+    char *end = sr_put_number(to, column->type, values, at, notation);
+    bool is_number = end[-1] >= '0' && end[-1] <= '9';
+    return column->places && is_number ? insert_point(to + (*to == '-'), end, column->places) : end;
+}

@@ -84,7 +84,7 @@ static char *put_results(const printer *self, char *to, uint64_t cell) {
     for (int k = 0; k < self->table.columns; k++) {
         const sr_column *column = &self->table.column[k];
         to = put_heading(self, to, column->heading);
-        to = sr_put_number(to, column->type, self->block->column[k], cell, self->notation);
+        to = sr_put_result(to, column, self->block->column[k], cell, self->notation);
         *to++ = self->separator;
     }
     to = self->table.at ? mempcpy(to, self->closing.data, self->closing.size) : to - 1;

@@ -7,7 +7,8 @@ void sr_table_set_ops(sr_table *table, const sr_request *request, const sr_spec 
         const sr_op *op = request->ops[k];
         bool is_unsigned = sr_op_is_unsigned(op, spec);
         sr_dtype type = spec->finish[k].type, integer = is_unsigned ? SR_U64 : SR_I64;
-        table->column[k] = (sr_column){op->name, type, type == SR_I192 ? integer : type};
+        table->column[k] =
+            sr_column_scaled((sr_column){op->name, type, type == SR_I192 ? integer : type, 0}, sr_op_scale(op, spec));
     }
 }
 

@@ -10,12 +10,20 @@
 typedef struct {
     const char *heading; /* the op; for rle: value, start, length */
     sr_dtype type;       /* as a block holds it: any real dtype, or SR_I192 */
-    sr_dtype stored;     /* in binary forms: SR_F64, SR_F32, SR_F16, SR_BF16, SR_I64 or SR_U64; never a rounding */
+    sr_dtype stored;     /* in binary forms: SR_F64, SR_F32, SR_F16, SR_BF16, SR_I64 or SR_U64 */
+    uint8_t places; /* of decimals, whose integers count units of the last place; `stored` is then their rounding */
 } sr_column;
 
 /* For elements of the input, such as keys. */
 static inline sr_column sr_column_of_elements(const char *heading, sr_dtype dtype) {
-    return (sr_column){heading, dtype, sr_is_float(dtype) ? SR_F64 : sr_is_unsigned(dtype) ? SR_U64 : SR_I64};
+    return (sr_column){heading, dtype, sr_is_float(dtype) ? SR_F64 : sr_is_unsigned(dtype) ? SR_U64 : SR_I64, 0};
+}
+
+/* Integers that count units of a decimal place are shown as decimals. */
+static inline sr_column sr_column_scaled(sr_column column, sr_scale scale) {
+    return scale.is_decimal && !sr_is_float(column.type)
+               ? (sr_column){column.heading, column.type, SR_F64, (uint8_t)scale.places}
+               : column;
 }
 
 /* What a table's cells were reduced from. A state file records it. */

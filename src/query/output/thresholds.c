@@ -20,19 +20,34 @@ static void append_digit(sr_i192 *size, int digit) {
         size->word[i] = (uint64_t)(carry += (sr_u128)size->word[i] * 10);
 }
 
-/* The text is a finite decimal number. */
-static void read_exactly(sr_threshold *own, const char *text) {
+/* The size of a threshold, in the units that a column's integers count. */
+typedef struct {
+    sr_i192 whole;
+    bool has_fraction, is_negative;
+} exact_size;
+
+static exact_size read_exactly(const sr_threshold *threshold, int shift) {
+    exact_size size = {.is_negative = signbit(threshold->real)};
+    if (isinf(threshold->real)) {
+        size.whole = largest;
+        return size;
+    }
+    const char *text = threshold->value;
     const char *first = text + strspn(text, "+-"), *end = first + strspn(first, "0123456789.");
     const int64_t far = (int64_t)1 << 40, written = tolower(*end) == 'e' ? strtoll(end + 1, NULL, 10) : 0;
-    int64_t places = (int64_t)strspn(first, "0123456789") + (written > far ? far : written < -far ? -far : written);
+    int64_t places = (int64_t)strspn(first, "0123456789") + shift +
+                     (written > far    ? far
+                      : written < -far ? -far
+                                       : written);
     for (const char *at = first; at < end; at++) {
         if (*at != '.' && places-- > 0)
-            append_digit(&own->whole, *at - '0');
+            append_digit(&size.whole, *at - '0');
         else
-            own->has_fraction |= *at > '0';
+            size.has_fraction |= *at > '0';
     }
     for (int64_t zeros = 0; zeros < places && zeros < MOST_DIGITS; zeros++)
-        append_digit(&own->whole, 0);
+        append_digit(&size.whole, 0);
+    return size;
 }
 
 bool sr_thresholds_add(sr_thresholds *self, const char *text, sr_error *error) {
@@ -48,10 +63,7 @@ bool sr_thresholds_add(sr_thresholds *self, const char *text, sr_error *error) {
         return SR_FAIL(error, "--fail-if '%s': the value '%s' is not a number%s", text, value,
                        strncasecmp(value, "nan", 3) == 0 ? "; a result that is nan fails any test" : "");
     own.comparison = condition.comparison;
-    if (isinf(own.real))
-        own.whole = largest;
-    else
-        read_exactly(&own, value);
+    own.value = value;
     return SR_PUSH(&self->list, own, error);
 }
 
@@ -82,8 +94,8 @@ static sr_i192 negated(sr_i192 x) {
 }
 
 /* The sign of x less the threshold. */
-static int side_of_integer(const sr_threshold *own, sr_i192 x) {
-    int sign = signbit(own->real) ? -1 : 1;
+static int side_of_integer(const exact_size *own, sr_i192 x) {
+    int sign = own->is_negative ? -1 : 1;
     sr_i192 whole = sign < 0 ? negated(own->whole) : own->whole;
     if (x.word[WORDS - 1] != whole.word[WORDS - 1])
         return (int64_t)x.word[WORDS - 1] < (int64_t)whole.word[WORDS - 1] ? -1 : 1;
@@ -99,14 +111,14 @@ static bool holds(sr_comparison comparison, int side) {
     return table[comparison][side + 1];
 }
 
-static bool fails(const sr_threshold *own, sr_dtype type, const void *values, uint64_t at) {
+static bool fails(const sr_threshold *own, const exact_size *size, sr_dtype type, const void *values, uint64_t at) {
     if (type == SR_I192) {
         sr_i192 x = ((const sr_i192 *)values)[at];
-        return x.word[WORDS - 1] == SR_I192_NAN || holds(own->comparison, side_of_integer(own, x));
+        return x.word[WORDS - 1] == SR_I192_NAN || holds(own->comparison, side_of_integer(size, x));
     }
     sr_number x = sr_load(type, values, at);
     if (sr_is_integer(type))
-        return holds(own->comparison, side_of_integer(own, sr_i192_of(sr_number_to_integer(x))));
+        return holds(own->comparison, side_of_integer(size, sr_i192_of(sr_number_to_integer(x))));
     return isnan(x.high) || holds(own->comparison, (x.high > own->real) - (x.high < own->real));
 }
 
@@ -114,11 +126,12 @@ bool sr_thresholds_fail(sr_thresholds *self, const sr_table *table, const sr_blo
     for (size_t i = 0; i < self->list.count; i++) {
         const sr_threshold *own = &self->list.at[i];
         int k = column_for(own, table);
+        exact_size size = read_exactly(own, k < 0 ? 0 : table->column[k].places);
         for (uint64_t at = 0; k >= 0 && at < block->cells; at++) {
-            if (!fails(own, table->column[k].type, block->column[k], at))
+            if (!fails(own, &size, table->column[k].type, block->column[k], at))
                 continue;
             char value[SR_NUMBER_TEXT];
-            *sr_put_number(value, table->column[k].type, block->column[k], at, SR_DECIMAL) = '\0';
+            *sr_put_result(value, &table->column[k], block->column[k], at, SR_DECIMAL) = '\0';
             sr_say(SR_NOTICE, "%s: --fail-if '%s': it is %s", table->name, own->text, value);
             return self->have_failed = true;
         }

@@ -9,10 +9,8 @@ typedef struct {
     const char *text; /* as written, and starting with the op */
     int op_length;
     sr_comparison comparison;
-    double real; /* what a float is compared with */
-    /* And for an integer, the same exactly: its size cut to a whole number, and at most 2^191 - 1. */
-    sr_i192 whole;
-    bool has_fraction;
+    double real;       /* what a float is compared with */
+    const char *value; /* as written, for integers and decimals to be compared exactly */
 } sr_threshold;
 
 /* Starts zeroed. */

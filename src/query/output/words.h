@@ -5,7 +5,7 @@
 #include "query/output/file.h"
 #include "query/output/sink.h"
 
-/* Gives how many values, from the `first` on, it widened or narrowed to 64 bits; fewer if one does not fit. */
+/* Gives how many values, from the `first` on, it widened, narrowed or rounded to 64 bits; fewer if one does not fit. */
 uint64_t sr_to_words(uint64_t *to, sr_column column, const void *values, uint64_t first, uint64_t count);
 /* The error for one that does not. The table had `before` cells before these values. It is always false. */
 bool sr_refuse_word(const sr_file *file, const sr_table *table, sr_column column, const void *values, uint64_t at,

@@ -89,6 +89,7 @@ static sr_work work_of(const sr_executor *self, const sr_batch *batch) {
                     .runs = self->schedule->runs,
                     .most_copied = self->memory / SHARE_FOR_COPIES,
                     .check_finite = self->check_finite,
+                    .seeks_nans = self->seeks_nans && !self->outcome->with_nan,
                     .records_runs = sr_executor_traces(self)};
     work.search.open_key = self->open_key;
     work.search.open_length = work.search.first_row ? self->open_length : 0;

@@ -21,7 +21,7 @@ typedef struct {
     uint64_t memory;       /* the limit */
     const sr_item *items;  /* of the command */
     sr_consumer *consumer; /* or NULL */
-    bool check_finite;
+    bool check_finite, seeks_nans;
 
     /* Of the running batch. */
     sr_work work;

@@ -72,7 +72,7 @@ static bool describe(sr_filter_feed *self, sr_broadcast *operand, const sr_array
     *operand = (sr_broadcast){.dtype = values->dtype};
     operand->admits = condition && self->item->operand[SR_GROUP] && sr_shape_product(&values->shape, ~1U) == 1;
     return sr_missing_of(&operand->missing, values, heeds_missing ? &self->lists : NULL, error) &&
-           (!condition || sr_set_condition(operand, sr_array_own_dtype(values), condition, error));
+           (!condition || sr_set_condition(operand, values, condition, error));
 }
 
 static bool open_operand(sr_filter_feed *self, sr_fed_operand *operand, const sr_condition *condition,

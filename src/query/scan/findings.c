@@ -8,7 +8,6 @@
 static void tell(sr_executor *self, const sr_item *item, const sr_view *view, uint32_t flags) {
     const sr_array *array = item->array;
     uint32_t told = self->told.at[item - self->items], news = flags & ~told;
-    bool spoilt = view->spec->accumulators & (SR_ACC_SUMS | SR_ACC_EXTREMES) && !view->spec->missing_is_nan;
     self->told.at[item - self->items] = told | flags;
     if (self->check_finite && news & SR_SAW_NON_FINITE && !(told & SR_SAW_NON_FINITE)) {
         self->outcome->non_finite = true;
@@ -16,9 +15,8 @@ static void tell(sr_executor *self, const sr_item *item, const sr_view *view, ui
         sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity%s%s", array->title,
                reference ? " here or in " : "", reference ? reference->title : "");
     }
-    if (news & SR_SAW_NAN && array->has_missing && spoilt)
-        sr_say(SR_NOTICE, "%s: a NaN that is not its missing value makes a result nan; --skip-nan leaves it out",
-               array->title);
+    if (self->seeks_nans && news && !self->outcome->with_nan && sr_nan_spoils(view->spec, flags))
+        self->outcome->with_nan = array->title;
     if (news & SR_SKIPPED_LONE_NAN && view->spec->missing_is_nan)
         sr_say(SR_NOTICE, "%s: NaNs stood on one side only, and were skipped", array->title);
 }

@@ -18,15 +18,18 @@ typedef struct sr_known_spec {
 
 sr_dtypes sr_item_dtypes(const sr_item *item) {
     const sr_array *y = item->operand[SR_WITH];
-    return (sr_dtypes){item->array->dtype, y ? y->dtype : SR_NO_DTYPE,
-                       item->weights ? item->weights->dtype : SR_NO_DTYPE};
+    return (sr_dtypes){item->array->dtype,
+                       y ? y->dtype : SR_NO_DTYPE,
+                       item->weights ? item->weights->dtype : SR_NO_DTYPE,
+                       {sr_array_scale(item->array), sr_array_scale(y), sr_array_scale(item->weights)}};
 }
 
 static bool is_same_kind(const kind *a, const kind *b) {
     return a->dtypes.x == b->dtypes.x && a->dtypes.y == b->dtypes.y && a->dtypes.weight == b->dtypes.weight &&
-           a->is_filtered == b->is_filtered && a->skips == b->skips && a->has_steps == b->has_steps &&
-           a->nans_are_missing == b->nans_are_missing && a->flags_missing == b->flags_missing &&
-           sr_bits(a->missing.high) == sr_bits(b->missing.high) && a->missing.low == b->missing.low;
+           sr_same_scales(a->dtypes.scales, b->dtypes.scales) && a->is_filtered == b->is_filtered &&
+           a->skips == b->skips && a->has_steps == b->has_steps && a->nans_are_missing == b->nans_are_missing &&
+           a->flags_missing == b->flags_missing && sr_bits(a->missing.high) == sr_bits(b->missing.high) &&
+           a->missing.low == b->missing.low;
 }
 
 /* An array's own missing value is the same as --missing if no NaN can take part, and then needs no full cell. */
@@ -64,7 +67,7 @@ static bool find_kind(kind *found, sr_specs *specs, const sr_item *item, sr_erro
         !sr_missing_of(&missing, x, specs->lists, error))
         return false;
     *found = (kind){.dtypes = sr_item_dtypes(item), .has_steps = !y || (share_steps(x, y) && !item->total_lacks_ulps)};
-    bool minds_missing = x->has_missing && !request->is_diff && sr_request_has_plain_sum(request);
+    bool minds_missing = x->has_missing && !x->is_parsed && !request->is_diff && sr_request_has_plain_sum(request);
     found->flags_missing = minds_missing && skips_other_values(request, x, &missing);
     found->nans_are_missing = minds_missing && !found->flags_missing;
     found->skips = !found->flags_missing && skips_own_missing(request, item, &missing);

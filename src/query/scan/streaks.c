@@ -82,9 +82,9 @@ bool sr_encode_streaks(sr_scan *scan) {
     uint64_t least = sr_max(1, scan->request->min_length), elements = sr_shape_elements(&array->shape);
     sr_table *table = &scan->members->table;
     table->columns = 3;
-    table->column[0] = sr_column_of_elements("value", array->dtype);
-    table->column[1] = (sr_column){"start", SR_I64, SR_I64};
-    table->column[2] = (sr_column){"length", SR_I64, SR_I64};
+    table->column[0] = sr_column_scaled(sr_column_of_elements("value", array->dtype), sr_array_scale(array));
+    table->column[1] = (sr_column){"start", SR_I64, SR_I64, 0};
+    table->column[2] = (sr_column){"length", SR_I64, SR_I64, 0};
     if (sr_array_is_transposed(array))
         return SR_FAIL(scan->error, "%s: rle runs in C order, but this is a Fortran-order matrix; save it in C order",
                        array->title);

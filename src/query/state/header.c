@@ -17,7 +17,8 @@ enum {
     CUT_AXIS = 19,
     JOIN_AXIS = 21,
     GRID = 23,
-    EMPTY_IS_NULL = 24
+    EMPTY_IS_NULL = 24,
+    DECIMALS = 25
 };
 
 static const char text_keys[] = "text";
@@ -78,6 +79,16 @@ static void emit_shape(sr_emitter *out, const sr_array_header *header) {
     sr_close_field(out, start);
 }
 
+static void emit_scales(sr_emitter *out, sr_scales scales) {
+    const sr_scale sides[] = {scales.x, scales.y, scales.weight};
+    if (sr_same_scales(scales, (sr_scales){0}))
+        return;
+    size_t start = sr_open_field(out, DECIMALS);
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++)
+        sr_emit_count(out, (uint64_t)(sides[i].is_decimal + sides[i].places));
+    sr_close_field(out, start);
+}
+
 void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header,
                           const sr_array *array) {
     bool has_grid = array && sr_has_grid(array);
@@ -99,6 +110,7 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
     if (has_grid)
         sr_emit_grid(out, grids, array, header->reduced, GRID);
     sr_emit_count_field(out, EMPTY_IS_NULL, header->empty_is_null);
+    emit_scales(out, header->scales);
     sr_close_field(out, start);
 }
 
@@ -136,6 +148,17 @@ static void get_join_axis(sr_wire_reader *in, sr_array_header *header) {
     sr_wire_require(in, header->join_axis < header->shape.rank, "an array is joined along an axis that it lacks");
 }
 
+static sr_scale get_scale(sr_wire_reader *in, sr_dtype dtype) {
+    uint64_t code = sr_get_count(in, dtype == SR_I64 ? SR_DECIMAL_DIGITS + 1 : 0);
+    return (sr_scale){code > 0, (int8_t)(code ? code - 1 : 0)};
+}
+
+static void get_scales(sr_wire_reader *in, sr_array_header *header) {
+    header->scales.x = get_scale(in, header->dtype);
+    header->scales.y = get_scale(in, header->y_dtype);
+    header->scales.weight = get_scale(in, header->weight_dtype);
+}
+
 static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     sr_array_header *header = ((header_reading *)context)->header;
     sr_grids *grids = ((header_reading *)context)->grids;
@@ -161,6 +184,8 @@ static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, voi
         header->grid = sr_get_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
     else if (tag == GRID)
         sr_skip_to(in, end);
+    else if (tag == DECIMALS)
+        get_scales(in, header);
     else
         return false;
     return true;

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     sr_state_names names;
     sr_dtype dtype, y_dtype, weight_dtype;
+    sr_scales scales;
     sr_number missing;
     sr_shape shape; /* of the whole array, not the shard; a tally has 0 for a length that was not known */
     uint32_t reduced;

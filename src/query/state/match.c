@@ -93,6 +93,8 @@ static const char *difference(const sr_array_header *a, const sr_array_header *w
     bool fits = a->shape.rank == whole->shape.rank && sr_shapes_match(&own, &wanted);
     if (!are_alike(a->dtype, whole->dtype, widens))
         return "the dtype";
+    if (!sr_same_scales(a->scales, whole->scales))
+        return "its decimal places, which --dtype decimalN sets,";
     if ((!fits || a->reduced != whole->reduced) && !have_same_names(a->grid, whole->grid))
         return "the names or the order of the axes";
     if (!fits)

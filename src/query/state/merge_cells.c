@@ -14,6 +14,7 @@ typedef struct {
     sr_sink *sink;
     bool non_finite;
     size_t last_non_finite; /* the array that was found so last */
+    const char *with_nan;   /* the label of an array in which a NaN makes a result nan, or NULL */
     size_t *part_of_state;  /* for the current array */
 
     /* The current table. */
@@ -89,7 +90,9 @@ static reading start_reading(merger *self, const sr_joined *array, size_t number
                      placement_of(whole, part, whole->reduced)};
 }
 
-static void note_non_finite(merger *self, size_t array) {
+static void note_non_finite(merger *self, size_t array, uint32_t flags) {
+    if (!self->with_nan && !self->request.partial && sr_nan_spoils(&self->spec, flags))
+        self->with_nan = joined_at(self, array)->header.names.label;
     if (self->request.check_finite && (!self->non_finite || self->last_non_finite != array))
         sr_say(SR_NOTICE, "%s: --check-finite found a NaN or an infinity", joined_at(self, array)->header.names.label);
     self->non_finite = true;
@@ -103,7 +106,7 @@ static bool merge_cell(merger *self, const reading *from, uint64_t elements, uin
     if (!sr_get_cell(from->in, &from->form, elements, &self->loaded))
         return false;
     if (cell->flags & SR_SAW_NON_FINITE)
-        note_non_finite(self, from->part->array);
+        note_non_finite(self, from->part->array, cell->flags);
     for (int k = 0; k < SR_EXTREMES; k++)
         if (cell->extreme[k].rank != SR_RANK_EMPTY)
             cell->extreme[k].index = (int64_t)place(from->indices, (uint64_t)cell->extreme[k].index);
@@ -223,7 +226,7 @@ static bool append_parts(merger *self, const sr_joined *array) {
 }
 
 static sr_dtypes dtypes_of(const sr_array_header *header) {
-    return (sr_dtypes){header->dtype, header->y_dtype, header->weight_dtype};
+    return (sr_dtypes){header->dtype, header->y_dtype, header->weight_dtype, header->scales};
 }
 
 /* Elements are always counted, since a state gives the size of each group. */
@@ -277,6 +280,11 @@ static bool merge_array(merger *self, const sr_joined *array) {
     return done;
 }
 
+static bool has_places_of(const sr_array_header *header, sr_scales total) {
+    sr_scales own = header->scales;
+    return own.x.places == total.x.places && own.y.places == total.y.places && own.weight.places == total.weight.places;
+}
+
 static bool merge_total(merger *self) {
     sr_dtypes dtypes = {0};
     uint64_t elements = 0;
@@ -286,6 +294,12 @@ static bool merge_total(merger *self) {
         dtypes = sr_total_dtypes(dtypes, dtypes_of(header));
         bytes += (sr_u128)sr_shape_elements(&header->shape) * sr_dtype_size(header->dtype);
     }
+    for (size_t i = 0; i < joined_count(self) && !sr_request_only_counts(&self->request); i++)
+        if (!has_places_of(&joined_at(self, i)->header, dtypes.scales))
+            return SR_FAIL(self->error,
+                           "merge: %s lacks the decimal places of the rest of the total; give all "
+                           "states the same --dtype decimalN",
+                           joined_at(self, i)->header.names.label);
     if (bytes > INT64_MAX)
         return SR_FAIL(self->error, "merge: the arrays of the total pass the limit of 2^63 bytes");
     start_table(self, "total", dtypes);
@@ -334,6 +348,9 @@ bool sr_merge_cells(sr_state_set *set, const sr_joined_list *joined, const sr_ou
     merger self = {.set = set, .error = set->error, .request = set->job.request, .joined = joined};
     self.cell_table.spec = &self.spec;
     bool done = write_output(&self, *output);
+    if (done && self.with_nan)
+        sr_say(SR_NOTICE, "%s: a NaN makes a result nan; make the states with --skip-nan to leave NaNs out",
+               self.with_nan);
     *non_finite = self.non_finite;
     if (self.sink)
         self.sink->close(self.sink);

@@ -82,6 +82,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->header = (sr_array_header){.dtype = origin->spec->dtype,
                                      .y_dtype = origin->spec->y_dtype,
                                      .weight_dtype = origin->spec->weight_dtype,
+                                     .scales = origin->spec->scales,
                                      .missing = origin->spec->missing,
                                      .shape = origin->shape,
                                      .reduced = origin->reduced,

@@ -20,13 +20,24 @@ static bool takes_given_dtype(const sr_list_request *request, sr_column_use use)
     return is_reduced(use) && request->storage && request->storage->dtype;
 }
 
-sr_dtype sr_text_dtype(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey) {
+sr_text_type sr_choose_text_type(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey) {
+    const sr_storage *given = &request->inputs->layout->storage;
     static const sr_dtype fixed[] = {[SR_COLUMN_INTEGERS] = SR_I64, [SR_COLUMN_KEYS] = SR_U32};
     if (use == SR_COLUMN_UNUSED || fixed[use])
         return fixed[use];
+    if (given->is_decimal)
+        return SR_DECIMALS + (unsigned)(given->has_places ? given->places : survey->places);
     if (takes_given_dtype(request, use))
         return request->storage->dtype;
     return !(survey->facts & SR_ROUNDED) ? SR_F64 : !survey->not_i64 ? SR_I64 : !survey->not_u64 ? SR_U64 : SR_F64;
+}
+
+void sr_text_give_type(sr_array *array, sr_text_type type, const sr_text_options *options) {
+    array->dtype = sr_text_type_dtype(type);
+    array->is_decimal = type >= SR_DECIMALS;
+    array->places = sr_text_type_places(type);
+    array->has_missing = array->is_decimal && options->skips_nan;
+    array->missing_bits = array->has_missing ? SR_NO_DECIMAL : 0;
 }
 
 bool sr_text_is_watched(const sr_list_request *request, sr_column_use use, sr_dtype dtype) {
@@ -101,21 +112,25 @@ static bool is_list(const lister *self) {
            (self->request->whole == SR_COLUMN_KEYS || sr_has_codes(table->survey->facts));
 }
 
+static bool is_index(const sr_text_table *table, size_t column) {
+    return column == 0 && table->dialect.has_index;
+}
+
 static sr_column_use use_of(const lister *self, size_t index) {
     const sr_list_request *request = self->request;
     if (is_list(self))
         return request->whole ? request->whole : SR_COLUMN_VALUES;
     sr_column_use use = request->use(request->context, self->table->columns[index].name);
-    bool is_index = index == 0 && self->table->dialect.has_index;
     bool has_words = self->table->survey[index].facts & SR_FIELDS_TEXT;
-    if (request->inputs->text.keeps_text && use == SR_COLUMN_VALUES && (is_index || has_words))
+    if (request->inputs->text.keeps_text && use == SR_COLUMN_VALUES && (is_index(self->table, index) || has_words))
         return SR_COLUMN_KEYS;
     bool may_be_dates =
         request->inputs->text.date_format || (has_words && !(self->table->survey[index].facts & SR_FIELD_NUMBER));
     if (may_be_dates && request->is_tested &&
         request->is_tested(request->context, self->table->columns[index].name, true))
         return SR_COLUMN_KEYS;
-    return is_index && use != SR_COLUMN_KEYS ? SR_COLUMN_UNUSED : use;
+    return is_index(self->table, index) && use != SR_COLUMN_KEYS && !request->inputs->describes ? SR_COLUMN_UNUSED
+                                                                                                : use;
 }
 
 /* A month is 01 in one input and 12 in the next, so whole numbers that will be joined may prove to be codes. */
@@ -130,7 +145,8 @@ static void choose_column(const lister *self, sr_text_column *column, sr_column_
     bool may_join_codes = is_matched && options->joins && survey->facts & SR_WHOLE &&
                           !(survey->facts & (SR_POINT | SR_POINT_DOUBT | SR_COMMA | SR_COMMA_DOUBT | SR_CURRENCIES));
     use = takes_codes && (sr_has_codes(survey->facts) || may_join_codes) ? SR_COLUMN_KEYS : use;
-    column->dtype = sr_text_dtype(self->request, use, survey);
+    column->type = sr_choose_text_type(self->request, use, survey);
+    column->dtype = sr_text_type_dtype(column->type);
     column->is_key = use == SR_COLUMN_KEYS;
     column->watch = sr_text_is_watched(self->request, use, column->dtype);
     column->is_values = is_reduced(use);
@@ -140,17 +156,24 @@ static void choose_column(const lister *self, sr_text_column *column, sr_column_
 }
 
 static void choose_columns(const lister *self) {
-    for (size_t i = 0; i < self->table->dialect.end; i++)
-        choose_column(self, &self->table->columns[i], use_of(self, i), &self->table->survey[i]);
+    const sr_text_table *table = self->table;
+    for (size_t i = 0; i < table->dialect.end; i++) {
+        sr_text_column *column = &table->columns[i];
+        choose_column(self, column, use_of(self, i), &table->survey[i]);
+        if (self->request->inputs->describes && column->is_values && (column->is_text || is_index(table, i)))
+            *column = (sr_text_column){column->name,      SR_U8, SR_U8, .is_values = true, .is_named = column->is_named,
+                                       .is_counted = true};
+    }
 }
 
-/* A column that is blank in the head may prove to be text, which takes a second parse to keep. */
+/* A column that is blank in the head may prove to be text, which takes a second parse to keep. So do decimals
+ * that prove to have more places. */
 static bool may_parse_again(const lister *self) {
     const sr_text_table *table = self->table;
     for (size_t i = 0; table->dialect.options.keeps_text && i < table->dialect.end; i++)
         if (table->columns[i].is_values && !(table->survey[i].facts & SR_FIELDS_NUMERIC))
             return true;
-    return false;
+    return table->dialect.options.finds_places;
 }
 
 /* Whether the first rows have shown what every column is, and those that are reduced are read together. */
@@ -163,8 +186,9 @@ static bool can_stream(const lister *self) {
             return false;
         reduced += sr_column_is_kept(column) && column->is_values;
     }
-    return table->dialect.options.may_stream && table->dialect.options.codes != SR_CODES_ARE_TEXT && storage &&
-           !storage->has_shape && !table->ended && (reduced == 1 || (reduced && table->dialect.options.side_by_side));
+    return table->dialect.options.may_stream && !table->dialect.options.finds_places &&
+           table->dialect.options.codes != SR_CODES_ARE_TEXT && storage && !storage->has_shape && !table->ended &&
+           (reduced == 1 || (reduced && table->dialect.options.side_by_side));
 }
 
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */
@@ -190,6 +214,29 @@ static bool describe_keys(sr_array *array, const sr_dialect *dialect, sr_facts f
            (array->first_word = sr_format(error, "it has words among its numbers"));
 }
 
+/* For one that was read as numbers, but had none. Its words were read as 0. */
+static bool can_stand_in(const lister *self, const sr_text_column *column) {
+    return self->request->inputs->describes && column->is_number && !(column->facts & SR_FIELD_MISFIT);
+}
+
+static bool make_stand_in(const lister *self, sr_array *array, const sr_text_column *column, sr_error *error) {
+    sr_text_table *table = self->table;
+    array->is_stand_in = true;
+    array->type_name = "text";
+    if (!column->is_counted)
+        return true;
+    array->has_missing = true;
+    array->missing_bits = 1;
+    const sr_column_survey *survey = &table->survey[column - table->columns];
+    return !(survey->facts & SR_FIELD_NUMBER && survey->facts & SR_FIELDS_TEXT) ||
+           sr_add_notice(&table->findings,
+                         sr_format(error,
+                                   "%s: only counted, as it has words among its numbers; if those stand for none, "
+                                   "give them to --missing",
+                                   array->title),
+                         error);
+}
+
 static bool add_column(const lister *self, const sr_text_column *column, faults first, sr_error *error) {
     sr_text_table *table = self->table;
     if (table->dialect.has_header && !column->is_named && column->is_values &&
@@ -201,15 +248,18 @@ static bool add_column(const lister *self, const sr_text_column *column, faults 
     array->shape = (sr_shape){1, {table->ended ? table->rows : SR_UNKNOWN}};
     if (!table->dialect.lenient && first.word && (!column->is_values || !(column->facts & SR_FIELDS_TEXT)))
         return sr_table_refuse(table, first.word, error);
-    if (is_text(self, column)) {
+    bool stands_in = column->is_counted || (is_text(self, column) && can_stand_in(self, column));
+    if (is_text(self, column) && !stands_in) {
         array->text_unit = 1;
         return !first.word || (array->first_word = sr_format(error, "line %" PRIu64 " has '%s'", first.word->line,
                                                              first.word->text.text));
     }
     if (first.misfit)
         return sr_table_refuse(table, first.misfit, error);
-    array->dtype = column->dtype;
     array->table = table;
+    sr_text_give_type(array, column->type, &table->dialect.options);
+    if (stands_in && !make_stand_in(self, array, column, error))
+        return false;
     array->labels = column->is_key ? table->labels : NULL;
     if (column->is_key && !describe_keys(array, &table->dialect, table->survey[column - table->columns].facts, error))
         return false;

@@ -8,7 +8,8 @@ bool sr_list_columns(sr_store *store, sr_text_table *table, const sr_columns_see
                      sr_error *error);
 
 /* These serve a matrix too. */
-sr_dtype sr_text_dtype(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey);
+sr_text_type sr_choose_text_type(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey);
+void sr_text_give_type(sr_array *array, sr_text_type type, const sr_text_options *options);
 /* Whether f64 is only the default, so that a warning can offer another dtype. */
 bool sr_text_is_watched(const sr_list_request *request, sr_column_use use, sr_dtype dtype);
 sr_array *sr_text_array(sr_store *store, const char *file, const char *name, sr_error *error);

@@ -8,6 +8,8 @@
 typedef struct {
     sr_dialect dialect;
     sr_dtype dtype;
+    sr_text_type type;
+    uint8_t *places; /* the array's */
     sr_shape shape;
     bool watch;
     sr_text_findings findings; /* it holds no notices between passes */
@@ -43,7 +45,8 @@ typedef enum { ONE_COLUMN, POINTS_ONLY, ANY_MARK } row_form;
 
 /* Takes rows for as long as they are plain numbers in the right count, that tell nothing new of their columns, and
  * there is room. `form` is a constant. */
-static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece *piece, sr_dtype dtype, row_form form) {
+static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece *piece, sr_text_type type,
+                                                                  row_form form) {
     const char *row = piece->cursor.at, *at = row, *limit = piece->limit;
     const char separator = piece->dialect->separator;
     const sr_marks marks = form == ANY_MARK ? marks_of(piece) : SR_POINTS_ONLY;
@@ -55,7 +58,7 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
         while (*at == ' ')
             at++;
         size_t column = columns ? (size_t)(to - kept) : 0;
-        if (!(at = sr_read_plain(at, dtype, marks, &value)) ||
+        if (!(at = sr_read_plain(at, type, marks, &value)) ||
             ((form == ANY_MARK || value.facts & SR_ROUNDED) &&
              ((columns && column == columns) || value.facts & ~known[column])))
             break;
@@ -85,13 +88,15 @@ static inline __attribute__((always_inline)) void read_plain_rows(sr_text_piece 
     piece->output.size = (size_t)(kept - words) * sizeof *words;
 }
 
-static void read_plain(sr_text_piece *piece, sr_dtype dtype) {
+static void read_plain(sr_text_piece *piece, sr_text_type type) {
     const sr_dialect *dialect = piece->dialect;
     bool any_mark = marks_of(piece).tells_marks || marks_of(piece).tells_codes;
     if (dialect->first && !dialect->flowing)
         return;
-    if (dtype != SR_F64)
-        read_plain_rows(piece, dtype, ANY_MARK);
+    if (type >= SR_DECIMALS && !any_mark)
+        read_plain_rows(piece, type, POINTS_ONLY);
+    else if (type != SR_F64)
+        read_plain_rows(piece, type, ANY_MARK);
     else if (any_mark)
         read_plain_rows(piece, SR_F64, ANY_MARK);
     else if (dialect->end == 1 && !dialect->flowing)
@@ -104,11 +109,12 @@ static bool add_word(sr_text_piece *piece, uint64_t word) {
     return sr_bytes_append(&piece->output, &word, sizeof word, &piece->error) || sr_piece_fail(piece);
 }
 
-static bool add_value(sr_text_piece *piece, size_t column, sr_field field, sr_dtype dtype) {
-    sr_text_value value = sr_field_value(&piece->cursor, field, dtype);
-    if (value.facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT)) {
+static bool add_value(sr_text_piece *piece, size_t column, sr_field field, sr_text_type type) {
+    sr_text_value value = sr_field_value(&piece->cursor, field, type);
+    bool starts_over = piece->dialect->options.finds_places && value.facts >> SR_PLACES_AT;
+    if (value.facts & (SR_FIELDS_UNREAD | SR_FIELD_MISFIT) && !starts_over) {
         sr_evidence evidence = {.text = sr_field_excerpt(field)};
-        sr_text_rule rule = sr_misfit_rule(piece->dialect, value.facts, dtype, &evidence);
+        sr_text_rule rule = sr_misfit_rule(piece->dialect, value.facts, type, &evidence);
         return sr_piece_refuse(piece, rule, evidence);
     }
     *words_of(piece) = sr_min(*words_of(piece) + value.whole, SR_PAST_EXACT);
@@ -116,7 +122,7 @@ static bool add_value(sr_text_piece *piece, size_t column, sr_field field, sr_dt
 }
 
 /* False if the piece ends with it. */
-static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
+static bool read_row(sr_text_piece *piece, sr_text_type type) {
     const sr_dialect *dialect = piece->dialect;
     size_t count = 0, before = piece->output.size;
     uint64_t whole = *words_of(piece);
@@ -126,7 +132,7 @@ static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
         if (dialect->flowing ? dialect->padded && empty && !piece->cursor.in_row
                              : count < dialect->first || count >= dialect->end)
             stray |= !empty;
-        else if (!add_value(piece, dialect->flowing ? 0 : count, field, dtype))
+        else if (!add_value(piece, dialect->flowing ? 0 : count, field, type))
             return false;
     }
     if (sr_piece_end_row(piece, count, stray))
@@ -138,6 +144,7 @@ static bool read_row(sr_text_piece *piece, sr_dtype dtype) {
 
 static void parse_numbers(const void *context, sr_text_piece *piece) {
     sr_dtype dtype = ((const pass *)context)->of->dtype;
+    sr_text_type type = ((const pass *)context)->of->type;
     /* Room for a number in every two bytes, which is the most that plain rows have. It is touched only as it fills. */
     size_t bytes = piece->start < piece->limit ? (size_t)(piece->limit - piece->start) : 0;
     if (!sr_bytes_reserve(&piece->output, (1 + bytes / 2) * sizeof(uint64_t), &piece->error) || !add_word(piece, 0)) {
@@ -145,8 +152,8 @@ static void parse_numbers(const void *context, sr_text_piece *piece) {
         return;
     }
     do
-        read_plain(piece, dtype);
-    while (sr_piece_next_row(piece) && read_row(piece, dtype));
+        read_plain(piece, type);
+    while (sr_piece_next_row(piece) && read_row(piece, type));
     uint64_t *elements = words_of(piece) + 1, count = piece->output.size / sizeof *elements - 1;
     sr_pack_words(elements, elements, 1, count, sr_dtype_size(dtype));
     piece->output.size = sizeof *elements + count * sr_dtype_size(dtype);
@@ -166,6 +173,10 @@ static bool accept_numbers(void *context, sr_text_piece *piece, uint64_t before,
     pass *self = context;
     matrix *of = self->of;
     (void)before;
+    if (facts && of->dialect.options.finds_places && sr_all_facts(facts) >> SR_PLACES_AT) {
+        *of->places = sr_most_places(sr_all_facts(facts), *of->places);
+        return SR_FAIL(error, "%s: it changed while it was being read", of->findings.file);
+    }
     if (facts && checks_codes(&of->dialect) && sr_codes_may_clash(sr_all_facts(facts))) {
         const sr_sighting *code = sr_first_sighting(facts, SIZE_MAX, SR_CODE);
         sr_evidence evidence = {code->line, .text = code->text};
@@ -227,11 +238,11 @@ static sr_stream *open_numbers(sr_source *source, void *context, sr_error *error
     return NULL;
 }
 
-sr_source *sr_text_matrix(sr_source *text, const sr_dialect *dialect, const sr_array *array, bool watch,
-                          sr_error *error) {
+sr_source *sr_text_matrix(sr_source *text, const sr_dialect *dialect, sr_array *array, bool watch, sr_error *error) {
     matrix *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (matrix){*dialect, array->dtype, array->shape, watch, {.file = text->name}};
+    sr_text_type type = array->is_decimal ? SR_DECIMALS + (unsigned)array->places : array->dtype;
+    *self = (matrix){*dialect, array->dtype, type, &array->places, array->shape, watch, {.file = text->name}};
     return sr_source_decoding(text, open_numbers, self, error);
 }

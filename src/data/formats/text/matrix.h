@@ -4,9 +4,9 @@
 
 #include "data/formats/text/dialect.h"
 
-/* The elements of an array with this dtype and shape. With `watch`, whole numbers too large for f64 give a warning. */
-sr_source *sr_text_matrix(sr_source *text, const sr_dialect *dialect, const sr_array *array, bool watch,
-                          sr_error *error);
+/* The elements of an array with this dtype and shape. With `watch`, whole numbers too large for f64 give a warning.
+ * If places are to be found and a decimal has more, reading fails, and the array's are raised. */
+sr_source *sr_text_matrix(sr_source *text, const sr_dialect *dialect, sr_array *array, bool watch, sr_error *error);
 
 /* Whether `count` numbers fill the array's shape. */
 bool sr_text_fills(const char *title, const sr_shape *shape, uint64_t count, sr_error *error);

@@ -25,10 +25,12 @@ static sr_text_rule marks_rule(const sr_dialect *dialect, sr_evidence *evidence)
     return dialect->separator == ',' ? SR_TEXT_QUOTED_COMMAS : SR_TEXT_UNKNOWN_MARKS;
 }
 
-sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_dtype dtype, sr_evidence *evidence) {
+sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_text_type type, sr_evidence *evidence) {
     const char *text = evidence->text.text;
     sr_field field = {.text = text, .end = text + strlen(text)};
-    evidence->name = sr_dtype_name(dtype);
+    evidence->name = type < SR_DECIMALS ? sr_dtype_name((sr_dtype)type) : sr_decimal_name(sr_text_type_places(type));
+    if (facts & SR_FIELD_MISFIT && type >= SR_DECIMALS)
+        return facts & SR_FIELDS_ABSENT ? SR_TEXT_NO_DECIMAL_NAN : SR_TEXT_LONG_DECIMAL;
     if (facts & SR_FIELD_MISFIT)
         return facts & SR_FIELDS_ABSENT ? SR_TEXT_NO_NAN : SR_TEXT_NOT_WHOLE;
     if (facts & SR_FIELD_COMMAS || (!(facts & SR_PERCENT) && sr_has_thousands(field, '.')))

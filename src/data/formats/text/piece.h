@@ -35,7 +35,7 @@ bool sr_piece_refuse(sr_text_piece *piece, sr_text_rule rule, sr_evidence eviden
 bool sr_piece_fail(sr_text_piece *piece);
 
 /* The rule for a field of these facts that has no element, which completes its evidence. */
-sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_dtype dtype, sr_evidence *evidence);
+sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_text_type type, sr_evidence *evidence);
 
 bool sr_piece_seek_row(sr_text_piece *piece);
 bool sr_piece_check_row(sr_text_piece *piece, size_t count, bool stray);

@@ -114,6 +114,9 @@ static const struct {
     [SR_TEXT_NO_NAN] = {REFUSE, ": a value is missing, and {name} has no NaN; fill it in, or pass --dtype f64"},
     [SR_TEXT_NOT_WHOLE] =
         {REFUSE, ": '{text}' is not a whole number that {name} can hold; correct it, or pass a --dtype that can"},
+    [SR_TEXT_NO_DECIMAL_NAN] = {REFUSE, ": a value is missing, and decimals have no NaN; --skip-nan leaves it out"},
+    [SR_TEXT_LONG_DECIMAL] = {REFUSE, ": '{text}' does not fit the places and the 18 digits of {name}; correct it, or "
+                                      "pass another --dtype"},
     [SR_TEXT_WORD_NEAR_TOP] =
         {REFUSE, ": '{text}' is not a number; correct it, or pass --missing if it stands for none, --header-in for a "
                  "header, --skip-lines for a title or a row above units, or --select for the other columns"},

@@ -32,6 +32,8 @@ static void add_field(sr_column_survey *column, const sr_cursor *cursor, sr_fiel
         column->half_unit = column->facts & SR_FIELD_NUMBER ? fmin(column->half_unit, half_unit) : half_unit;
         column->sum += is_summed ? sr_double(value.element) : 0;
         column->has_negatives |= sr_double(value.element) < 0;
+        if (cursor->options->finds_places)
+            column->places = sr_most_places(sr_field_value(cursor, field, SR_DECIMALS).facts, column->places);
     }
     column->facts |= value.facts;
     column->first = column->first || value.kind & SR_FIELDS_ABSENT ? column->first : (uint8_t)value.kind;
@@ -73,6 +75,7 @@ sr_column_survey *sr_survey_as_one(sr_cursor from, sr_error *error) {
 void sr_join_surveys(sr_column_survey *survey, size_t columns) {
     for (size_t k = 1; k < columns; k++) {
         survey->facts |= survey[k].facts;
+        survey->places = (uint8_t)sr_max(survey->places, survey[k].places);
         survey->not_i64 |= survey[k].not_i64;
         survey->not_u64 |= survey[k].not_u64;
     }

@@ -11,6 +11,7 @@ typedef struct sr_column_survey {
     uint8_t first;         /* the kind of the first that is not absent */
     bool not_i64, not_u64; /* some field is no whole number that the dtype holds */
     bool has_negatives;
+    uint8_t places;   /* the most that a number shows, if the options ask for them */
     int32_t lead;     /* of its numbers over its words */
     double sum;       /* roughly, of the rows that have no label of a total */
     double half_unit; /* of the finest last place */

@@ -49,7 +49,7 @@ sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *
 bool sr_table_refuse(sr_text_table *table, const sr_sighting *field, sr_error *error) {
     const sr_text_column *column = &table->columns[field->column];
     sr_evidence evidence = {field->line, field->text, .column = column->name};
-    sr_text_rule rule = sr_misfit_rule(&table->dialect, field->facts, column->dtype, &evidence);
+    sr_text_rule rule = sr_misfit_rule(&table->dialect, field->facts, column->type, &evidence);
     if (rule == SR_TEXT_WORD_NEAR_TOP && field->line >= table->dialect.line + NEAR_THE_TOP &&
         column->facts & SR_FIELD_NUMBER)
         rule = SR_TEXT_WORD_AMONG_NUMBERS;
@@ -65,7 +65,7 @@ static bool check_codes(sr_text_table *table, const sr_column_facts *facts, size
         return true;
     if (is_late && !table->text->once) {
         table->survey[index].facts |= column->facts;
-        table->found_codes = true;
+        table->starts_over = true;
         return false;
     }
     const sr_sighting *code = sr_first_sighting(facts, index, SR_CODE | (is_late ? SR_FIELDS_TEXT : 0));
@@ -73,8 +73,19 @@ static bool check_codes(sr_text_table *table, const sr_column_facts *facts, size
     return sr_apply_rule(&table->findings, is_late ? SR_TEXT_LATE_CODE : SR_TEXT_CODES_AS_NUMBERS, evidence, error);
 }
 
+static bool has_more_places(sr_text_table *table, const sr_column_facts *facts) {
+    for (size_t i = 0; table->dialect.options.finds_places && i < table->dialect.end; i++) {
+        uint8_t *places = &table->survey[i].places, most = sr_most_places(facts->of.at[i], *places);
+        table->starts_over |= table->columns[i].is_number && most > *places;
+        *places = most;
+    }
+    return table->starts_over;
+}
+
 /* Refuses the earliest field so far that spoils a column of numbers. */
 static bool check_columns(sr_text_table *table, const sr_column_facts *facts, sr_error *error) {
+    if (has_more_places(table, facts))
+        return false;
     for (size_t i = 0; i < table->dialect.end; i++) {
         table->columns[i].facts = facts->of.at[i];
         if (!check_codes(table, facts, i, error))
@@ -142,7 +153,7 @@ bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column)) {
             layout->tells_codes |= column->awaits_codes || column->checks_codes;
-            column->is_number = !column->is_key;
+            column->is_number = !column->is_key && !column->is_counted;
             column->slot = (uint32_t)layout->kept++;
             column->before = (uint32_t)layout->row_bytes;
             layout->row_bytes += sr_dtype_size(column->dtype);
@@ -153,9 +164,9 @@ bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
     if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
         return false;
-    if (!table->found_codes) /* else it is still being read */
+    if (!table->starts_over) /* else it is still being read */
         sr_source_begin_read(table->text, false, false);
-    table->found_codes = false;
+    table->starts_over = false;
     for (int pieces = 0; pieces < 2 && !table->ended; pieces++) /* the second shows the end of a short text */
         if (!parse_piece(table, error))
             return false;
@@ -163,7 +174,7 @@ bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
 }
 
 bool sr_table_start_over(sr_text_table *table) {
-    if (!table->found_codes || !table->scanner)
+    if (!table->starts_over || !table->scanner)
         return false;
     stop_parsing(table);
     sr_chunks_free(&table->chunks);

@@ -22,7 +22,7 @@ typedef struct {
     sr_total_row first, last; /* of the rows with a label; the former only if it is the first of all */
     sr_text_scanner *scanner;
     bool ended;
-    bool found_codes; /* past the head, which stopped the parsing. The survey now has them. */
+    bool starts_over; /* codes or more places, past the head, stopped the parsing. The survey now has them. */
     sr_chunk_queue chunks;
     uint64_t most_waiting; /* bytes of them in memory */
 } sr_text_table;
@@ -32,7 +32,7 @@ sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *
                             sr_text_findings *findings, sr_error *error);
 /* Parses the first rows. */
 bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error);
-/* After a failure: whether it was for `found_codes`. The caller then describes the columns and starts again. */
+/* After a failure: whether it was to start over. The caller then describes the columns and starts again. */
 bool sr_table_start_over(sr_text_table *table);
 /* Parses all the others, into a spool. Without this, they are parsed as the columns are read, once and side by side. */
 bool sr_table_spool(sr_text_table *table, sr_error *error);

@@ -37,6 +37,15 @@ static inline __attribute__((always_inline)) bool keep_value(sr_text_piece *piec
     return sr_piece_note(piece, index, value.facts, field.text, field.end);
 }
 
+/* Every spelling of NaN that a text column may be expected to have starts with an n or a #. */
+static inline bool is_absent(const sr_text_piece *piece, sr_field field) {
+    const char *missing = piece->dialect->options.missing;
+    return field.text == field.end ||
+           ((missing || ((*field.text | 0x20) == 'n' && sr_field_size(field) <= strlen("null")) ||
+             *field.text == '#') &&
+            sr_means_missing(missing, field));
+}
+
 /* Any field, the slow way. False if the row ends without it. */
 static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t *words,
                        bool *stray) {
@@ -49,9 +58,11 @@ static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size
     }
     const sr_text_column *column = &layout->columns[index];
     ((sr_table_rows *)piece->own)->may_have_label |= sr_starts_like_label(sr_trimmed(field).text);
-    if (column->is_key || !column->dtype)
-        return !column->dtype || read_key(piece, field, &words[column->slot]);
-    sr_text_value value = sr_field_value(&piece->cursor, field, column->dtype);
+    if (column->is_counted)
+        words[column->slot] = is_absent(piece, sr_trimmed(field));
+    if (column->is_key || column->is_counted || !column->dtype)
+        return !column->is_key || read_key(piece, field, &words[column->slot]);
+    sr_text_value value = sr_field_value(&piece->cursor, field, column->type);
     return column->is_text ? sr_piece_note(piece, index, value.facts, field.text, field.end)
                            : keep_value(piece, column, index, field, value, words);
 }
@@ -85,7 +96,7 @@ static inline const char *find_simple_field(const char *at, char separator, bool
 /* In a column that has had a word, another tells nothing. Of numbers, only inf and nan start with a letter. */
 static bool is_known_word(const sr_text_piece *piece, size_t index, sr_field field) {
     return piece->facts.of.at[index] & SR_FIELD_WORD && field.text < field.end && sr_is_letter(*field.text) &&
-           (*field.text | 0x20) != 'i';
+           ((*field.text | 0x20) != 'i' || (field.text[2] | 0x20) != 'f');
 }
 
 /* Reads the usual fields that follow, each right before a separator or the line's end. Gives the index of the first
@@ -98,9 +109,9 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
         bool is_number = column->is_number;
         sr_field field = {.text = at};
         sr_text_value value = {0};
-        const char *end = !is_number                ? find_simple_field(at, separator, quotes, &field)
-                          : column->dtype == SR_F64 ? (field.end = sr_read_plain(at, SR_F64, marks, &value))
-                                                    : (field.end = sr_read_plain(at, column->dtype, marks, &value));
+        const char *end = !is_number               ? find_simple_field(at, separator, quotes, &field)
+                          : column->type == SR_F64 ? (field.end = sr_read_plain(at, SR_F64, marks, &value))
+                                                   : (field.end = sr_read_plain(at, column->type, marks, &value));
         bool is_last = end && sr_is_line_end(*end);
         if (!end || (!is_last &&
                      (*end != separator || (separator == SR_BLANKS && (end[1] <= ' ' || end[1] == '#' || end == at)))))
@@ -109,6 +120,8 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
             ((sr_table_rows *)piece->own)->may_have_label = true;
         if (column->is_key)
             words[column->slot] = key_word(piece, field);
+        else if (!is_number && column->is_counted)
+            words[column->slot] = is_absent(piece, field);
         else if (is_number ? !keep_value(piece, column, index, field, value, words)
                            : column->dtype && !is_known_word(piece, index, field))
             break;
@@ -140,7 +153,7 @@ static inline __attribute__((always_inline)) bool read_row(const sr_chunk_layout
 
 static inline double summand(uint64_t word, sr_dtype dtype) {
     double x = dtype == SR_F64   ? sr_double(word)
-               : dtype == SR_I64 ? (double)(int64_t)word
+               : dtype == SR_I64 ? (double)(int64_t)(word == SR_NO_DECIMAL ? 0 : word)
                                  : sr_load(dtype, &word, 0).high;
     return isnan(x) ? 0 : x;
 }
@@ -161,9 +174,11 @@ static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_
         if (!column->is_number || end == self->summed)
             continue;
         const uint64_t *words = self->rows.at + self->summed * layout->kept + column->slot;
-        self->of[column->slot].sum += column->dtype == SR_F64
-                                          ? sum_of(words, layout->kept, end - self->summed, SR_F64)
-                                          : sum_of(words, layout->kept, end - self->summed, column->dtype);
+        uint64_t count = end - self->summed;
+        double sum = column->dtype == SR_F64   ? sum_of(words, layout->kept, count, SR_F64)
+                     : column->dtype == SR_I64 ? sum_of(words, layout->kept, count, SR_I64)
+                                               : sum_of(words, layout->kept, count, column->dtype);
+        self->of[column->slot].sum += sum / (double)sr_ten_to(sr_text_type_places(column->type));
     }
     self->summed = end;
 }

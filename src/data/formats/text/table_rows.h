@@ -7,13 +7,15 @@
 typedef struct {
     /* Set by the caller. */
     char *name;
-    sr_dtype dtype; /* SR_NO_DTYPE if it is unused */
+    sr_dtype dtype;    /* SR_NO_DTYPE if it is unused */
+    sr_text_type type; /* that its fields are read as */
     bool is_key, is_values, is_named, watch;
     bool is_text;      /* for sure, so it is only checked for numbers */
+    bool is_counted;   /* instead: its elements are 1 where a field is absent, and else 0 */
     bool awaits_codes; /* it would have been read as keys, had the head shown any */
     bool checks_codes; /* it is read as numbers, but they must differ where its codes do */
 
-    bool is_number;  /* it is kept, and no key */
+    bool is_number;  /* it is kept, and neither a key nor only counted */
     uint32_t slot;   /* among the columns that are kept */
     uint32_t before; /* the bytes that the earlier of those take in a row */
     sr_facts facts;

@@ -15,6 +15,24 @@ typedef struct {
     sr_text_findings findings;
 } reading;
 
+/* Only the end of the text shows the places of decimals, so those are parsed at once, and again if they grow. */
+static bool open_matrix(reading *self, sr_array *array, bool watch, sr_error *error) {
+    bool finds_places = array->is_decimal && self->dialect.options.finds_places;
+    if (finds_places && self->text->once && !sr_source_map(self->text, error))
+        return false;
+    for (;;) {
+        uint8_t places = array->places;
+        array->source =
+            sr_store_keep(self->store, sr_text_matrix(self->text, &self->dialect, array, watch, error), error);
+        if (!array->source || !finds_places)
+            return array->source != NULL;
+        array->source->use.keeps_spool = true;
+        bool mapped = sr_source_map(array->source, error);
+        if (mapped || array->places == places)
+            return mapped;
+    }
+}
+
 static bool read_matrix(reading *self, sr_error *error) {
     const sr_dialect *dialect = &self->dialect;
     sr_column_use use = self->request->whole ? self->request->whole : SR_COLUMN_VALUES;
@@ -22,16 +40,14 @@ static bool read_matrix(reading *self, sr_error *error) {
     if (!array)
         return false;
     size_t columns = dialect->flowing ? 1 : dialect->end - dialect->first;
-    array->dtype = sr_text_dtype(self->request, use, self->columns.survey);
+    sr_text_give_type(array, sr_choose_text_type(self->request, use, self->columns.survey), &dialect->options);
     array->shape = (sr_shape){columns > 1 ? 2 : 1, {SR_UNKNOWN, columns > 1 ? columns : 0}};
     sr_text_apply_shape(array, self->request->storage);
-    sr_source *numbers =
-        sr_text_matrix(self->text, dialect, array, sr_text_is_watched(self->request, use, array->dtype), error);
-    if (!(array->source = sr_store_keep(self->store, numbers, error)))
+    if (!open_matrix(self, array, sr_text_is_watched(self->request, use, array->dtype), error))
         return false;
     /* Only the count of all numbers can settle a -1 that is not on the slowest axis. */
     int unknown = sr_shape_unknown_axis(&array->shape), slowest = array->fortran ? array->shape.rank - 1 : 0;
-    if ((unknown >= 0 && unknown != slowest && !sr_source_map(numbers, error)) || !sr_array_fit(array, error))
+    if ((unknown >= 0 && unknown != slowest && !sr_source_map(array->source, error)) || !sr_array_fit(array, error))
         return false;
     sr_say_notices(&self->findings);
     return true;

@@ -101,35 +101,46 @@ static bool is_printed(sr_field field, const char *word) {
     return at == field.end;
 }
 
-static sr_text_value value_of(const char *text, const char *end, unsigned kind, sr_dtype dtype) {
+static bool read_decimal(const char *text, const char *end, int places, sr_text_value *value) {
+    value->element = SR_NO_DECIMAL;
+    if (value->kind & SR_FIELDS_ABSENT)
+        return false;
+    int shown = sr_places_shown(text, end);
+    value->facts |= shown > places && shown <= SR_DECIMAL_DIGITS ? (sr_facts)1 << (SR_PLACES_AT + shown) : 0;
+    return sr_decimal_parse(text, end, places, &value->element);
+}
+
+static sr_text_value value_of(const char *text, const char *end, unsigned kind, sr_text_type type) {
     sr_text_value value = {kind, kind, 0, 0};
-    value.facts |= sr_element_parse(text, end, dtype, &value.element) ? 0 : SR_FIELD_MISFIT;
+    bool fits = type < SR_DECIMALS ? sr_element_parse(text, end, (sr_dtype)type, &value.element)
+                                   : read_decimal(text, end, sr_text_type_places(type), &value);
+    value.facts |= fits ? 0 : SR_FIELD_MISFIT;
     return value;
 }
 
-static sr_text_value value_called(const char *text, unsigned kind, sr_dtype dtype) {
-    return value_of(text, text + strlen(text), kind, dtype);
+static sr_text_value value_called(const char *text, unsigned kind, sr_text_type type) {
+    return value_of(text, text + strlen(text), kind, type);
 }
 
-static bool read_spelling(sr_field field, sr_dtype dtype, sr_text_value *value) {
+static bool read_spelling(sr_field field, sr_text_type type, sr_text_value *value) {
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
         const char *word = spellings[i].word;
         if (spellings[i].printed ? is_printed(field, word)
                                  : *word == *field.text && strlen(word) == sr_field_size(field) &&
                                        memcmp(word, field.text, sr_field_size(field)) == 0) {
             bool negative = spellings[i].kind == SR_FIELD_NUMBER && sr_sign_size(field) && *field.text != '+';
-            *value = value_called(negative ? "-inf" : spellings[i].value, spellings[i].kind, dtype);
+            *value = value_called(negative ? "-inf" : spellings[i].value, spellings[i].kind, type);
             return true;
         }
     }
     return false;
 }
 
-static bool read_number(sr_field field, sr_dtype dtype, sr_text_value *value) {
+static bool read_number(sr_field field, sr_text_type type, sr_text_value *value) {
     double x;
     if (sr_parse_double(field.text, field.end, &x) != field.end || field.end[-1] == ')') /* nan(...) is a word */
         return false;
-    *value = value_of(field.text, field.end, isnan(x) ? SR_FIELD_NAN : SR_FIELD_NUMBER, dtype);
+    *value = value_of(field.text, field.end, isnan(x) ? SR_FIELD_NAN : SR_FIELD_NUMBER, type);
     return true;
 }
 
@@ -157,7 +168,7 @@ static bool has_bare_exponent(sr_field number) {
 }
 
 /* With a plain minus, no groups, a point for the decimal mark, and an e before any exponent. */
-static bool read_respelt(sr_amount amount, const char *whole_end, sr_dtype dtype, sr_text_value *value) {
+static bool read_respelt(sr_amount amount, const char *whole_end, sr_text_type type, sr_text_value *value) {
     char copy[LONGEST_RESPELT + 2 + SR_TEXT_PADDING], *end = copy;
     const sr_field number = amount.digits;
     const char *exponent = has_bare_exponent(number) ? number.end - 4 : NULL;
@@ -172,8 +183,8 @@ static bool read_respelt(sr_amount amount, const char *whole_end, sr_dtype dtype
             *end++ = (char)(*at == ',' ? '.' : (*at | 0x20) == 'd' ? 'e' : *at);
     }
     memset(end, 0, SR_TEXT_PADDING);
-    return sr_read_plain(copy, dtype, SR_POINTS_ONLY, value) == end ||
-           read_number((sr_field){.text = copy, .end = end}, dtype, value);
+    return sr_read_plain(copy, type, SR_POINTS_ONLY, value) == end ||
+           read_number((sr_field){.text = copy, .end = end}, type, value);
 }
 
 static sr_text_value only_kind(unsigned kind) {
@@ -213,14 +224,14 @@ static char find_mark(sr_field number, whole_part part, sr_facts *fact) {
 }
 
 /* Of an amount whose digits start like a number. */
-static sr_text_value read_amount(const sr_cursor *cursor, sr_amount amount, sr_dtype dtype) {
+static sr_text_value read_amount(const sr_cursor *cursor, sr_amount amount, sr_text_type type) {
     const sr_notation notation = cursor->notation;
     const sr_field number = amount.digits;
     whole_part part = find_whole_part(number);
     if (part.mark && part.groups == 1 && part.end == number.end && (!notation.groups || part.mark == notation.decimal))
         part = (whole_part){.end = part.end - 4};
     sr_text_value value;
-    if (!read_respelt(amount, part.end, dtype, &value) || (!cursor->options->decimal && is_address(number, part)))
+    if (!read_respelt(amount, part.end, type, &value) || (!cursor->options->decimal && is_address(number, part)))
         return only_kind(SR_FIELD_ODD);
     unsigned kind = judge_spaces(cursor, number, part);
     if (kind != SR_FIELD_NUMBER)
@@ -238,28 +249,35 @@ static sr_text_value read_amount(const sr_cursor *cursor, sr_amount amount, sr_d
     return value;
 }
 
-sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_dtype dtype) {
+static sr_text_value read_field(const sr_cursor *cursor, sr_field field, sr_text_type type) {
     field = sr_trimmed(field);
     if (field.text == field.end)
-        return value_called("nan", SR_FIELD_EMPTY, dtype);
+        return value_called("nan", SR_FIELD_EMPTY, type);
     if (is_listed_missing(cursor->options->missing, field))
-        return value_called("nan", SR_FIELD_MISSING, dtype);
+        return value_called("nan", SR_FIELD_MISSING, type);
     sr_text_value value;
     sr_marks marks = sr_marks_of(cursor);
     marks.tells_marks = marks.tells_codes = true;
     const char *start = field.text + (*field.text == '+' && sr_is_digit(field.text[1]));
-    const char *stop = sr_read_plain(start, dtype, marks, &value);
+    const char *stop = sr_read_plain(start, type, marks, &value);
     if (stop == field.end)
         return value;
     if (stop && (*stop == '/' || *stop == ':' || (*stop == '-' && field.end - stop > 4))) /* dates, quickly */
         return only_kind(SR_FIELD_ODD);
-    if (read_spelling(field, dtype, &value))
+    if (read_spelling(field, type, &value))
         return value;
     sr_amount amount = sr_amount_of(field);
     if (sr_field_size(amount.digits) && !sr_sign_size(amount.digits) && sr_starts_like_number(amount.digits)) {
-        value = read_amount(cursor, amount, dtype);
+        value = read_amount(cursor, amount, type);
         bool is_word = value.facts == SR_FIELD_ODD && !sr_starts_like_number(field);
         return is_word ? only_kind(SR_FIELD_WORD) : value;
     }
-    return read_number(field, dtype, &value) ? value : only_kind(SR_FIELD_WORD);
+    return read_number(field, type, &value) ? value : only_kind(SR_FIELD_WORD);
+}
+
+sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_text_type type) {
+    sr_text_value value = read_field(cursor, field, type);
+    if (type >= SR_DECIMALS && value.kind & SR_FIELDS_ABSENT && cursor->options->skips_nan)
+        value.facts &= ~(sr_facts)SR_FIELD_MISFIT;
+    return value;
 }

@@ -3,7 +3,7 @@
 #define SR_DATA_FORMATS_TEXT_VALUE_H
 
 #include "base/decimal.h"
-#include "core/types/dtype.h"
+#include "core/types/decimals.h"
 #include "data/formats/text/fields.h"
 
 /* Facts about a field. They are bits, so that a set of them describes a row or a column. */
@@ -40,6 +40,7 @@ enum {
     /* Where two numbers below 64 start: that of a currency, and the width of a whole number. See sr_number_fact. */
     SR_CURRENCY_AT = 18,
     SR_WIDTH_AT = 30,
+    SR_PLACES_AT = 44, /* a bit for each count of places, of a decimal that shows more than it was read with */
 };
 
 typedef uint64_t sr_facts;
@@ -59,6 +60,23 @@ static inline bool sr_numbers_differ(sr_facts facts, int at) {
 /* Whether two of the fields may be different codes, and yet one number. */
 static inline bool sr_codes_may_clash(sr_facts facts) {
     return facts & SR_CODE && sr_numbers_differ(facts, SR_WIDTH_AT);
+}
+
+/* The most places that decimals of these facts have shown, or `least`. */
+static inline uint8_t sr_most_places(sr_facts facts, uint8_t least) {
+    return (uint8_t)sr_max(least, (uint64_t)sr_bit_length(facts >> SR_PLACES_AT >> 1));
+}
+
+/* What fields are read as: an sr_dtype, or SR_DECIMALS and their places. */
+typedef unsigned sr_text_type;
+enum { SR_DECIMALS = SR_DTYPES };
+
+static inline sr_dtype sr_text_type_dtype(sr_text_type type) {
+    return type < SR_DECIMALS ? (sr_dtype)type : SR_I64;
+}
+
+static inline uint8_t sr_text_type_places(sr_text_type type) {
+    return (uint8_t)(type < SR_DECIMALS ? 0 : type - SR_DECIMALS);
 }
 
 typedef struct {
@@ -87,7 +105,7 @@ static inline sr_marks sr_marks_of(const sr_cursor *cursor) {
     return (sr_marks){decimal != ',', decimal != '.' && cursor->separator != ',', .tells_marks = decimal != '.'};
 }
 
-sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_dtype dtype);
+sr_text_value sr_field_value(const sr_cursor *cursor, sr_field field, sr_text_type type);
 /* SR_ROUNDED, SR_CODE or neither, for a whole number that is read as f64. */
 sr_facts sr_long_number_facts(const char *text, const char *end);
 /* Whether it is an amount of 1 to 3 digits, then groups of `mark` and 3 digits, then perhaps a fraction after the other
@@ -142,10 +160,18 @@ static inline sr_facts sr_code_facts(const char *text, const char *end) {
            (*text == '0' && end - text > 1 ? SR_CODE : 0);
 }
 
-/* Reads a number that starts with a digit, after any minus, and fits `dtype`. Gives where it stops, or NULL if there is
+/* Multiplies by 10^power, if that is whole and a decimal can hold the product. */
+static inline bool sr_shift_digits(uint64_t *digits, int64_t power) {
+    if (power < 0 || power > SR_DECIMAL_DIGITS || *digits >= sr_ten_to(SR_DECIMAL_DIGITS - (int)power))
+        return false;
+    *digits *= sr_ten_to((int)power);
+    return true;
+}
+
+/* Reads a number that starts with a digit, after any minus, and fits `type`. Gives where it stops, or NULL if there is
  * no such number. */
-static inline __attribute__((always_inline)) const char *sr_read_plain(const char *text, sr_dtype dtype, sr_marks marks,
-                                                                       sr_text_value *value) {
+static inline __attribute__((always_inline)) const char *sr_read_plain(const char *text, sr_text_type type,
+                                                                       sr_marks marks, sr_text_value *value) {
     bool negative = *text == '-';
     uint64_t digits = 0, exponent = 0;
     const char *first = text + negative, *point = sr_read_digits(first, &digits);
@@ -169,19 +195,21 @@ static inline __attribute__((always_inline)) const char *sr_read_plain(const cha
         value->facts |= marked ? sr_mark_fact(first, point, places) : at == point ? SR_WHOLE : 0;
     if (marks.tells_codes && at == point)
         value->facts |= sr_code_facts(text, at);
-    if (SR_RARELY(!few || digits >> 53) && dtype == SR_F64 && at == point)
+    if (SR_RARELY(!few || digits >> 53) && type == SR_F64 && at == point)
         value->facts |= few && digits <= INT64_MAX ? (digits >> __builtin_ctzll(digits) >> 53 ? SR_ROUNDED : 0)
                                                    : sr_long_number_facts(text, at);
     value->whole = at > point ? 0 : few ? sr_min(digits, SR_PAST_EXACT) : SR_PAST_EXACT;
     double size;
     uint64_t element;
-    if (dtype == SR_F64 && few && sr_scale_decimal(digits, power, &size))
+    if (type == SR_F64 && few && sr_scale_decimal(digits, power, &size))
         value->element = sr_bits(size) | (uint64_t)negative << 63;
-    else if (dtype == SR_I64 && few && at == point && digits <= INT64_MAX)
+    else if (type == SR_I64 && few && at == point && digits <= INT64_MAX)
         value->element = negative ? -digits : digits;
-    else if (dtype == SR_U64 && few && at == point && !negative)
+    else if (type == SR_U64 && few && at == point && !negative)
         value->element = digits;
-    else if (sr_element_parse(text, at, dtype, &element))
+    else if (type >= SR_DECIMALS && few && sr_shift_digits(&digits, power + type - SR_DECIMALS))
+        value->element = negative ? -digits : digits;
+    else if (type < SR_DECIMALS && sr_element_parse(text, at, (sr_dtype)type, &element))
         value->element = element;
     else
         return NULL;
