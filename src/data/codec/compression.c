@@ -106,6 +106,11 @@ static sr_stream *open_decoder(sr_source *source, void *context, sr_error *error
     return sr_unpack(source, codec, 0, SR_UNKNOWN, error);
 }
 
+const sr_codec *sr_codec_of(const sr_source *source) {
+    const sr_stream_source *stream = (const sr_stream_source *)source;
+    return source->kind == &sr_stream_kind && stream->open == open_decoder ? *(const sr_codec **)stream->context : NULL;
+}
+
 static sr_source *unwrap(sr_sources *owner, sr_source *packed, const sr_compression *row, sr_error *error) {
     if (row == none)
         return packed;

@@ -17,6 +17,8 @@ typedef struct {
 bool sr_compression_named(const char *name, const sr_compression **compression, sr_error *error);
 /* What `file` holds, which may be `file` itself. A stated compression is undone once; otherwise each that is found. */
 sr_source *sr_decompressed(sr_sources *owner, sr_source *file, const sr_compression *stated, sr_error *error);
+/* That of a source which sr_decompressed made; NULL for any other. */
+const sr_codec *sr_codec_of(const sr_source *source);
 /* Whether a file's name has this ending, in any case, perhaps before one of compression. */
 bool sr_has_ending(const char *name, const char *ending);
 /* The length of the name less the ending of any compression. */
