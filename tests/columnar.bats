@@ -111,6 +111,21 @@ needs_codecs() {
     done
 }
 
+@test "decimals are exact, and describe counts the nulls of every kind of column" {
+    for file in kinds.{parquet,arrow}; do
+        gives '-9999999999999999.69\t0.20\t1' splitred sum,max,nans "$file:price"
+        gives 'when\ttimestamp\t4\t3\t1\t\t\t\t\nnone\tnull\t4\t0\t4\t\t\t\t' \
+            splitred describe "$file" --select when --select none
+    done
+    for file in nested.{parquet,arrow}; do
+        gives 'ragged\tlist\t4\t4\t0\t\t\t\t\nmap.key\tmap\t4\t3\t1\t\t\t\t' \
+            splitred describe "$file" --select ragged --select map.key
+    done
+    for file in keys/*; do
+        gives 'k\ttext\t120\t100\t20\t\t\t\t' splitred describe "$file:k"
+    done
+}
+
 @test "a null is missing wherever the column stands, and a NaN is no null" {
     write "put('x', {'i': holed(np.int8([-128, 0, 127, 0]), 1), 'f': holed([1, 0, np.nan, 2], 1),
                      'w': holed([0.0, 1, 2, 3], 0), 'none': holed(np.int32([0] * 4), 0, 1, 2, 3)})"

@@ -37,6 +37,12 @@ static bool read_big_integer(const uint8_t *from, uint32_t size, int64_t *value)
     return fits;
 }
 
+/* The usual decimal of Parquet, of 1 to 8 bytes. It reads into the slack of a page's memory. */
+static void read_short_big_integers(const uint8_t *from, uint32_t size, uint64_t count, int64_t *to) {
+    for (uint64_t i = 0; i < count; i++, from += size)
+        to[i] = (int64_t)__builtin_bswap64((uint64_t)signed_at(from, 8)) >> (64 - 8 * size);
+}
+
 static bool read_int96(const uint8_t *from, int64_t *value) {
     sr_i128 instant =
         (sr_i128)(signed_at(from + 8, 4) - JULIAN_DAY_OF_1970) * MILLISECONDS_A_DAY * 1000000 + signed_at(from, 8);
@@ -85,6 +91,10 @@ bool sr_convert_values(sr_page_job *job, sr_stored_type stored, const uint8_t *f
     }
     if (stored.form == SR_STORED_PLAIN && stored.size <= 8) {
         SR_BY_SIZE(sr_dtype_size(job->column->type.dtype), resize, stored.size, from, count, to);
+        return true;
+    }
+    if (stored.form == SR_STORED_BIG_INTEGER && stored.size && stored.size <= 8) {
+        read_short_big_integers(from, stored.size, count, to);
         return true;
     }
     for (uint64_t i = 0; i < count; i++, from += stored.size)
