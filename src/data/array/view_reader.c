@@ -117,10 +117,10 @@ static void close_view(sr_reader *reader) {
     sr_reorderer_free(&self->reorderer);
 }
 
-/* An axis that the view drops has one index, so it may count as kept. */
+/* An axis that the view drops has one index, so it may count as kept. An array without slices has a picker. */
 static const struct sr_tiles *use_view_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
     view_reader *self = (view_reader *)reader;
-    if (self->manner != PASSED || !self->inner->kind->use_tiles)
+    if (self->manner != PASSED || !reader->array->open_slice || !self->inner->kind->use_tiles)
         return NULL;
     const sr_view *view = &((const view_plan *)reader->array->own)->view;
     uint32_t of_base = 0;
