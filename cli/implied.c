@@ -49,6 +49,8 @@ static void derive_text(options *parsed) {
     text->keeps_text = parsed->choices.diff;
     text->joins = (parsed->inputs.concat || parsed->choices.stack) && parsed->inputs.path_count > 1;
     text->has_dtype = parsed->layout.storage.dtype || parsed->layout.storage.is_decimal;
+    text->reads_decimals = parsed->layout.storage.is_decimal;
+    text->places = parsed->layout.storage.places;
     text->finds_places = parsed->layout.storage.is_decimal && !parsed->layout.storage.has_places;
     text->skips_nan =
         parsed->request.skip_nan || parsed->request.missing || parsed->choices.diff || parsed->inputs.listing;

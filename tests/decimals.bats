@@ -19,7 +19,7 @@ exact() {
     gives '0.3000' splitred sum t.csv:a --dtype decimal4
     gives '0.3' splitred sum t.csv:a --dtype decimal1
     gives '0.3' exact sum <(printf '0.1\n0.2\n')
-    gives '1226.75' exact sum <(printf 'v\n"$1,234.50"\n(7.75)\n') -q
+    gives '1226.75' exact sum <(printf 'v\n"\x241,234.50"\n(7.75)\n') -q
     gives '13.25' exact sum <(printf 'k;v\na;1,5\nb;11,75\n') -q
     refuses "'0.995' does not fit the places and the 18 digits of decimal2" splitred sum t.csv --dtype decimal2
 }

@@ -55,6 +55,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                  .keep_empty_rows = size % 4 == 0, .may_stream = size % 2},
                         .listing = data[1] >> 7};
     sr_storage storage = {.dtype = dtypes[data[1] & 7], .has_shape = data[1] >> 3 & 1, .shape = {2, {2, SR_UNKNOWN}}};
+    inputs.text.reads_decimals = !storage.dtype && data[0] >> 5 & 1;
+    inputs.describes = data[1] >> 4 & 1 && !inputs.listing;
+    inputs.text.skips_nan = size % 7 < 4;
+    inputs.text.finds_places = inputs.text.reads_decimals && size % 3 != 1;
+    inputs.text.places = 2;
     sr_column_use whole = uses[data[1] >> 5 & 3];
     sr_list_request request = {
         &inputs, whole == SR_COLUMN_VALUES ? &storage : NULL, &labels, whole, keyed, .use = use_of, .context = &keyed};

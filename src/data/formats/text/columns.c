@@ -21,12 +21,12 @@ static bool takes_given_dtype(const sr_list_request *request, sr_column_use use)
 }
 
 sr_text_type sr_choose_text_type(const sr_list_request *request, sr_column_use use, const sr_column_survey *survey) {
-    const sr_storage *given = &request->inputs->layout->storage;
+    const sr_text_options *options = &request->inputs->text;
     static const sr_dtype fixed[] = {[SR_COLUMN_INTEGERS] = SR_I64, [SR_COLUMN_KEYS] = SR_U32};
     if (use == SR_COLUMN_UNUSED || fixed[use])
         return fixed[use];
-    if (given->is_decimal)
-        return SR_DECIMALS + (unsigned)(given->has_places ? given->places : survey->places);
+    if (options->reads_decimals)
+        return SR_DECIMALS + (unsigned)(options->finds_places ? survey->places : options->places);
     if (takes_given_dtype(request, use))
         return request->storage->dtype;
     return !(survey->facts & SR_ROUNDED) ? SR_F64 : !survey->not_i64 ? SR_I64 : !survey->not_u64 ? SR_U64 : SR_F64;

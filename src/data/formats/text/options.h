@@ -3,6 +3,7 @@
 #define SR_DATA_FORMATS_TEXT_OPTIONS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* What the job makes of codes, such as 0042 and 042, in what it reduces. */
 typedef enum {
@@ -18,11 +19,13 @@ typedef struct {
     const char *date_format;
     bool no_quotes, comments, no_comments, header_comment, keep_empty_rows;
     sr_code_reading codes;
-    bool keeps_text;   /* columns of words are wanted as well as those of numbers, and are read as keys are */
-    bool joins;        /* the columns of several inputs become one, so they must be read alike */
-    bool has_dtype;    /* the user gave one, and so has accepted its rounding */
-    bool finds_places; /* numbers are decimals, of the most places that their column shows */
-    bool skips_nan;    /* so decimals, which have no NaN, can be missing instead */
+    bool keeps_text; /* columns of words are wanted as well as those of numbers, and are read as keys are */
+    bool joins;      /* the columns of several inputs become one, so they must be read alike */
+    bool has_dtype;  /* the user gave one, and so has accepted its rounding */
+    bool reads_decimals;
+    bool finds_places; /* they have the most that their column shows, and not `places` */
+    uint8_t places;
+    bool skips_nan; /* so decimals, which have no NaN, can be missing instead */
     /* The job reads each array once, as it can a pipe, and looks at the labels only when they have ended. A table may
      * then be parsed while its columns are read, all from one thread. */
     bool may_stream, side_by_side;

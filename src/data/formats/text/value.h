@@ -203,12 +203,11 @@ static inline __attribute__((always_inline)) const char *sr_read_plain(const cha
     uint64_t element;
     if (type == SR_F64 && few && sr_scale_decimal(digits, power, &size))
         value->element = sr_bits(size) | (uint64_t)negative << 63;
-    else if (type == SR_I64 && few && at == point && digits <= INT64_MAX)
+    else if (few && (type == SR_I64 ? at == point && digits <= INT64_MAX
+                                    : type >= SR_DECIMALS && sr_shift_digits(&digits, power + type - SR_DECIMALS)))
         value->element = negative ? -digits : digits;
     else if (type == SR_U64 && few && at == point && !negative)
         value->element = digits;
-    else if (type >= SR_DECIMALS && few && sr_shift_digits(&digits, power + type - SR_DECIMALS))
-        value->element = negative ? -digits : digits;
     else if (type < SR_DECIMALS && sr_element_parse(text, at, (sr_dtype)type, &element))
         value->element = element;
     else
