@@ -133,11 +133,11 @@ static bool keep_group(const namer *self, const char *group) {
 /* The group may be spelt as it is stored, or as the rules leave it. */
 static bool name_arrays(const namer *self) {
     const char *pick = self->pick;
-    if (!may_pick_group(self) || has_array(self, pick))
+    const char *target = may_pick_group(self) ? sr_listing_name_for(self->listing, pick) : NULL;
+    if (!target || has_array(self, pick) || has_array(self, target))
         return rename_all(self);
-    const char *group = sr_listing_name_for(self->listing, pick);
-    if (has_group(self, group))
-        return keep_group(self, group) && rename_all(self);
+    if (has_group(self, target))
+        return keep_group(self, target) && rename_all(self);
     return rename_all(self) && (!has_group(self, pick) || keep_group(self, pick));
 }
 
