@@ -12,6 +12,11 @@ exact() {
     "${PYTHON:-python3}" "$ROOT/tests/decimals.py" splitred 1
 }
 
+@test "the kernels' fast finishes leave decimals to the exact one" {
+    use_emulator
+    SPLITRED_DEVICE=gpu "${PYTHON:-python3}" "$ROOT/tests/decimals.py" splitred 2
+}
+
 @test "each column has the most places that it shows" {
     printf 'a,b,c\n0.10,-1,1e3\n0.2,0.995,2.50e1\n' >t.csv
     gives 'a\tdecimal2\t2\nb\tdecimal3\t2\nc\tdecimal1\t2' exact info t.csv

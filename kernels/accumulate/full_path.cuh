@@ -182,7 +182,7 @@ SR_INLINE uint32_t take_batches(const Walk &walk, Stint *stint, uint32_t lanes, 
 
 // The whole warp calls it. True in all lanes of a team that has written its cell's results.
 SR_INLINE bool finish_full_cell(Team team, bool active, uint64_t number, uint64_t base, uint64_t begin, uint64_t end) {
-    if (!plan.is_usable || run.launch.spec.partial)
+    if (!plan.is_usable || run.launch.spec.partial || run.launch.spec.divides)
         return false;
     active &= number >= run.task.carried && number < run.task.closed;
     const Walk walk(batch_length(), base, begin, active ? end : begin, team.lane, team.lanes);
