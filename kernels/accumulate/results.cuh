@@ -81,7 +81,7 @@ SR_INLINE bool write_range(const Cell &cell, sr_finish op, Result result) {
     double most = SR_NAN, least = SR_NAN;
     auto find = [&](uint8_t extreme, double &value) {
         alignas(double) uint8_t bytes[sizeof value] = {};
-        const bool is_there = cell.write_extreme({SR_OF_EXTREME, extreme, 0, SR_F64}, {bytes, 0});
+        const bool is_there = cell.write_extreme({SR_OF_EXTREME, extreme, 0, SR_F64, 0}, {bytes, 0});
         memcpy(&value, bytes, sizeof value);
         return is_there;
     };
