@@ -1,11 +1,11 @@
 #include "query/state/grid.h"
 
+#include "core/state/dtypes.h"
 #include "data/array/companions.h"
 #include "data/array/reader.h"
 #include "data/array/stretches.h"
 #include "data/catalog/string_keys.h"
 #include "data/io/stream_source.h"
-#include "query/state/dtypes.h"
 
 /* A grid and a coordinate have their attributes under the same tags. */
 enum { UNITS = 1, CALENDAR = 3, NOTES = 4 };

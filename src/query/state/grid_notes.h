@@ -2,9 +2,9 @@
 #ifndef SR_QUERY_STATE_GRID_NOTES_H
 #define SR_QUERY_STATE_GRID_NOTES_H
 
+#include "core/state/fields.h"
 #include "data/array/cut.h"
 #include "data/array/store.h"
-#include "query/state/fields.h"
 
 /* Each emits nothing if the array has nothing of that kind. */
 void sr_emit_notes(sr_emitter *out, const sr_array *array, uint64_t tag);

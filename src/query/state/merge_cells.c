@@ -2,8 +2,8 @@
 
 #include "base/tuning.h"
 #include "core/state/cell_table.h"
+#include "core/state/cells.h"
 #include "query/output/sort_by_key.h"
-#include "query/state/cells.h"
 #include "query/state/merge.h"
 
 typedef struct {

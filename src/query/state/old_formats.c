@@ -1,6 +1,6 @@
 #include "query/state/old_formats.h"
 
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
 
 enum { WHOLE_FILE = 1, NAMED = 2 };
 
@@ -8,7 +8,7 @@ static void get_job_of_ops(sr_wire_reader *in, sr_state_job *job) {
     sr_get_ops(in, job);
     sr_get_options(in, job);
     job->request.is_filtered = job->version == 2;
-    sr_check_job(in, job);
+    sr_check_state_job(in, job);
     if (job->version == 2) {
         sr_get_tolerances(in, job);
         job->choices = sr_get_name(in);

@@ -2,7 +2,7 @@
 #ifndef SR_QUERY_STATE_OLD_FORMATS_H
 #define SR_QUERY_STATE_OLD_FORMATS_H
 
-#include "query/state/header.h"
+#include "core/state/header.h"
 
 /* After sr_get_version. */
 bool sr_get_old_job(sr_wire_reader *in, sr_state_job *job);

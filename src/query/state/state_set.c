@@ -1,10 +1,12 @@
 #include "query/state/state_set.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
+#include "core/state/cells.h"
 #include "data/io/file_source.h"
-#include "query/state/cells.h"
 #include "query/state/old_formats.h"
+#include "query/state/same_job.h"
 #include "query/state/tallies.h"
 
 static const char changed[] = "it changed while it was read";
@@ -49,7 +51,8 @@ bool sr_state_set_add(sr_state_set *set, sr_source *source) {
 
 static bool open_file(sr_state_set *set, const sr_state_file *file) {
     sr_wire_reader *in = &set->reader;
-    if (in->source && strcmp(in->source->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
+    const sr_source *open = in->source;
+    if (open && strcmp(open->name, file->name) == 0 && file->spooled == SR_UNKNOWN)
         return true;
     sr_source_free(in->source);
     in->source = NULL;
@@ -59,9 +62,19 @@ static bool open_file(sr_state_set *set, const sr_state_file *file) {
     return spooled && (in->held = spooled + file->spooled);
 }
 
+static bool read_source(void *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error) {
+    return sr_source_read(source, offset, to, size, got, error);
+}
+
+static uint32_t add_to_crc(uint32_t crc, const void *data, size_t size) {
+    return (uint32_t)crc32_z(crc, data, size);
+}
+
 static sr_wire_reader *get_state(sr_state_set *set, const sr_state *state, sr_mark from, uint64_t end) {
     sr_wire_reader *in = &set->reader;
     in->name = state->name;
+    in->read = read_source;
+    in->crc32 = add_to_crc;
     in->error = set->error;
     in->failed = in->failed || !open_file(set, file_at(set, state->file));
     sr_wire_seek(in, from, end);
@@ -80,25 +93,6 @@ bool sr_state_set_fits(const sr_state_set *set, uint64_t more) {
                    set->reader.name, set->memory >> 10);
 }
 
-/* Every cell takes a byte or more, so the file's size bounds these loops. */
-static void check_cells(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *head) {
-    static const char flaw[] = "its groups do not add up to its rows";
-    sr_cell_form form = sr_cell_form_of(job, head);
-    sr_shape held = sr_held_shape(job, head);
-    uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
-    sr_wire_require(in, cells > 0 || head->keys == 0, flaw);
-    for (uint64_t group = 0; group < (head->key_dtype ? head->keys : 1) && !in->failed; group++) {
-        uint64_t elements = left;
-        if (head->key_dtype)
-            sr_get_key(in, head, &elements);
-        sr_wire_require(in, elements <= left, flaw);
-        left -= elements;
-        for (uint64_t i = 0; i < cells && !in->failed; i++)
-            sr_check_cell(in, &form, elements);
-    }
-    sr_wire_require(in, left == 0 || cells == 0 || (head->key_dtype && job->request.is_filtered), flaw);
-}
-
 /* Reads up to the content of the next array's field. False at the end of the state. */
 static bool find_array_field(sr_wire_reader *in, sr_grids *grids, sr_mark *mark) {
     for (uint64_t tag; (tag = sr_get_count(in, UINT64_MAX)) != SR_STATE_END;) {
@@ -113,10 +107,14 @@ static bool find_array_field(sr_wire_reader *in, sr_grids *grids, sr_mark *mark)
     return false;
 }
 
+static sr_array *get_grid(sr_wire_reader *in, uint64_t end, const sr_array_header *header, void *grids) {
+    return sr_get_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
+}
+
 static bool get_header(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
     if (job->version < SR_STATE_VERSION)
         return sr_get_old_header(in, job, header);
-    sr_get_array_fields(in, job, grids, header);
+    sr_get_array_fields(in, job, header, grids ? get_grid : NULL, grids);
     return !in->failed;
 }
 
@@ -145,7 +143,7 @@ static bool check_array(sr_state_set *set, const sr_state *state) {
     sr_state_names_free(&head.names);
     if (!is_there)
         return false;
-    (job->kind == SR_STATE_OF_OPS ? check_cells : sr_check_tally)(in, job, &head);
+    (job->kind == SR_STATE_OF_OPS ? sr_check_cells : sr_check_tally)(in, job, &head);
     part.end = sr_wire_mark(in);
     part.grid = head.grid;
     in->failed = in->failed || !SR_PUSH(&set->parts, part, set->error) || !sr_state_set_fits(set, 0);

@@ -2,8 +2,12 @@
 #ifndef SR_QUERY_STATE_STATE_SET_H
 #define SR_QUERY_STATE_STATE_SET_H
 
+#include "core/state/header.h"
+#include "data/array/join_axis.h"
 #include "data/io/spool.h"
-#include "query/state/header.h"
+#include "query/state/grid.h"
+
+_Static_assert((int)SR_TAKEN_ONCE == SR_NO_JOIN_AXIS, "a header holds what sr_join_axis gives");
 
 /* One array of one state. */
 typedef struct {

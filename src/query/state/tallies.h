@@ -3,7 +3,7 @@
 #ifndef SR_QUERY_STATE_TALLIES_H
 #define SR_QUERY_STATE_TALLIES_H
 
-#include "query/state/header.h"
+#include "core/state/header.h"
 
 typedef struct {
     uint64_t nans, outside; /* the elements that no line counts */

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "base/tuning.h"
+#include "core/state/cells.h"
+#include "data/array/join_axis.h"
 #include "data/codec/codec.h"
 #include "data/io/spool.h"
 #include "query/filters.h"
 #include "query/output/file.h"
-#include "query/state/cells.h"
+#include "query/state/grid.h"
 
 typedef struct {
     sr_sink sink;
@@ -65,10 +67,25 @@ static void take_entry(writer *self, sr_array_header *header) {
     header->join_axis = entry->join_axis;
 }
 
+static void emit_grid(sr_emitter *out, uint64_t tag, void *context) {
+    writer *self = context;
+    sr_emit_grid(out, &self->grids, self->array, self->header.reduced, tag);
+}
+
+/* Any coordinates that the state does not have yet come first. */
+static void emit_header(writer *self) {
+    bool has_grid = self->array && sr_has_grid(self->array);
+    if (has_grid)
+        sr_emit_coordinates(&self->pending, &self->grids, self->array, self->header.reduced, SR_COORDINATE_FIELD);
+    sr_emit_array_header(&self->pending, &self->header, has_grid ? emit_grid : NULL, self);
+}
+
 sr_emitter *sr_state_begin_tally(sr_sink *state, sr_array_header header, const sr_array *array, sr_error *error) {
     writer *self = writer_of(state, error);
-    take_entry(self, &header);
-    sr_emit_array_header(&self->pending, &self->grids, &header, array);
+    self->header = header;
+    self->array = array;
+    take_entry(self, &self->header);
+    emit_header(self);
     return &self->pending;
 }
 
@@ -94,7 +111,7 @@ static bool begin(sr_sink *sink, const sr_table *table, sr_error *error) {
     self->form = sr_cell_form_of(&self->job, &self->header);
     self->elements = 0;
     if (unknown_axis < 0)
-        sr_emit_array_header(&self->pending, &self->grids, &self->header, self->array);
+        emit_header(self);
     bool done = unknown_axis < 0 ? sr_state_drain(sink) : flush(self);
     self->unknown_axis = unknown_axis;
     return done;
@@ -158,7 +175,7 @@ static bool end(sr_sink *sink, sr_error *error) {
     shape->length[axis] = self->elements / sr_max(1, sr_shape_product(shape, ~(1U << axis)));
     flush(self);
     self->unknown_axis = -1;
-    sr_emit_array_header(&self->pending, &self->grids, &self->header, self->array);
+    emit_header(self);
     bool done = flush(self) && sr_spool_pour(&self->spool, emit, self, error);
     sr_spool_free(&self->spool);
     return done;

@@ -2,9 +2,9 @@
 #ifndef SR_QUERY_STATE_WRITER_H
 #define SR_QUERY_STATE_WRITER_H
 
+#include "core/state/header.h"
 #include "data/catalog/catalog.h"
 #include "query/output/output.h"
-#include "query/state/header.h"
 
 /* For a reduction of `catalog`, which must outlive the sink. It records the request, and then changes it into the one
  * that the engine has to run: a state keeps the arrays of a total apart, and may need elements counted. */

@@ -1,8 +1,8 @@
 /* The dtypes that a state may name, and the values that they can hold. */
-#ifndef SR_QUERY_STATE_DTYPES_H
-#define SR_QUERY_STATE_DTYPES_H
+#ifndef SR_CORE_STATE_DTYPES_H
+#define SR_CORE_STATE_DTYPES_H
 
-#include "query/state/wire.h"
+#include "core/state/wire.h"
 
 /* Every finite element is a multiple of 2^bottom, is under 2^top in size, and has at most `precision` bits. */
 typedef struct {

@@ -1,7 +1,6 @@
-#include "query/state/wire.h"
+#include "core/state/wire.h"
 
 #include <inttypes.h>
-#include <zlib.h>
 
 #include "core/ops/big_integer.h"
 
@@ -90,7 +89,7 @@ void sr_wire_seek(sr_wire_reader *in, sr_mark mark, uint64_t end) {
 
 sr_mark sr_wire_mark(sr_wire_reader *in) {
     size_t used = (size_t)(in->next - in->first);
-    in->mark = (sr_mark){in->mark.offset + used, (uint32_t)crc32_z(in->mark.crc, in->first, used)};
+    in->mark = (sr_mark){in->mark.offset + used, in->crc32 ? in->crc32(in->mark.crc, in->first, used) : 0};
     in->first = in->next;
     return in->mark;
 }
@@ -123,7 +122,7 @@ bool sr_wire_require_known(sr_wire_reader *in, bool is_known, const char *what) 
 static bool refill(sr_wire_reader *in) {
     uint64_t offset = sr_wire_mark(in).offset;
     size_t size = sr_min(sizeof in->buffer, in->end - offset);
-    if (in->failed || (in->source && !sr_source_read(in->source, offset, in->buffer, size, &size, in->error))) {
+    if (in->failed || (in->source && !in->read(in->source, offset, in->buffer, size, &size, in->error))) {
         stop(in);
         return false;
     }

@@ -1,6 +1,6 @@
-#include "query/state/fields.h"
+#include "core/state/fields.h"
 
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
 
 size_t sr_open_field(sr_emitter *out, uint64_t tag) {
     sr_emit_count(out, tag);

@@ -1,10 +1,9 @@
-#include "query/state/job.h"
+#include "core/state/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "data/catalog/condition.h"
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
 
 enum { OPS = 1, OPTIONS = 3, ACCUMULATORS = 5, TOLERANCES = 7, CHOICES = 9, SHARDS = 11, DDOF = 13, OUT_DTYPE = 15 };
 
@@ -32,53 +31,6 @@ sr_ops_text sr_ops_spell(const sr_state_job *job) {
     for (int k = 0; job->kind == SR_STATE_OF_OPS && k < request->op_count; k++)
         used += (size_t)snprintf(ops.text + used, sizeof ops.text - used, "%s%s", k ? "," : "", request->ops[k]->name);
     return ops;
-}
-
-/* Whether a line of the choices, as it was typed, is the `old` one. Version 0 dropped blanks, and gave every test of
- * text as c!=0. */
-static bool is_old_choice(const char *old, const char *typed) {
-    size_t sign = 1 + strspn(typed + 1, "=!<>");
-    const char *value = typed + sign + strspn(typed + sign, " ");
-    size_t length = strcspn(value, "\n");
-    double number;
-    while (length > 0 && value[length - 1] == ' ')
-        length--;
-    if (*typed == 'c' && !sr_read_number(value, length, &number))
-        return strncmp(old, "c!=0\n", strlen("c!=0\n")) == 0;
-    return strncmp(old, typed, sign) == 0 && strncmp(old + sign, value, length) == 0 &&
-           strcspn(old + sign, "\n") == length;
-}
-
-static const char *next_line(const char *text) {
-    text = strchrnul(text, '\n');
-    return *text ? text + 1 : text;
-}
-
-static bool have_same_choices(const sr_state_job *a, const sr_state_job *b) {
-    if (b->version < a->version)
-        return have_same_choices(b, a);
-    const char *old = a->choices ? a->choices : "", *typed = b->choices ? b->choices : "";
-    while (a->version == SR_OLD_TALLY_VERSION && b->version > a->version && *typed && is_old_choice(old, typed)) {
-        old = next_line(old);
-        typed = next_line(typed);
-    }
-    return strcmp(old, typed) == 0;
-}
-
-const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b) {
-    const sr_request *own = &a->request, *other = &b->request;
-    const struct {
-        bool differs;
-        const char *option;
-    } tests[] = {
-        {own->total != other->total, "--total"},       {own->skip_nan != other->skip_nan, "--skip-nan or --missing"},
-        {own->absolute != other->absolute, "--abs"},   {own->weighted != other->weighted, "--weights"},
-        {own->bitwise != other->bitwise, "--bitwise"}, {own->atol != other->atol, "its --atol"},
-        {own->rtol != other->rtol, "its --rtol"},      {!have_same_choices(a, b), "its --where or list for --missing"}};
-    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
-        if (tests[i].differs)
-            return tests[i].option;
-    return NULL;
 }
 
 /* Whether the job's cells hold the accumulator of this odd tag. */
@@ -215,7 +167,7 @@ void sr_get_shards(sr_wire_reader *in, sr_state_job *job) {
     }
 }
 
-bool sr_check_job(sr_wire_reader *in, const sr_state_job *job) {
+bool sr_check_state_job(sr_wire_reader *in, const sr_state_job *job) {
     const sr_request *request = &job->request;
     bool fits = job->kind == SR_STATE_OF_OPS ? request->op_count > 0 && !sr_unweighted_op(request) &&
                                                    sr_is_full_job(request) == request->is_filtered
@@ -240,7 +192,7 @@ static bool read_accumulator(sr_wire_reader *in, uint64_t tag, uint64_t end, voi
 static void get_out_dtype(sr_wire_reader *in, sr_request *request) {
     sr_dtype dtype = request->out_dtype = sr_get_dtype(in);
     sr_wire_require_known(in, dtype == SR_F64 || dtype == SR_F32 || dtype == SR_F16 || dtype == SR_BF16,
-                          "an --out-dtype");
+                          "a dtype for its results");
 }
 
 static bool read_job_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
@@ -269,7 +221,7 @@ static bool read_job_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void 
 bool sr_get_job(sr_wire_reader *in, sr_state_job *job) {
     job_reading self = {job, 0};
     sr_wire_require(in, sr_get_count(in, UINT64_MAX) == SR_JOB_FIELD, "it has no job");
-    if (!sr_get_fields(in, sr_get_size(in), read_job_field, &self) || !sr_check_job(in, job))
+    if (!sr_get_fields(in, sr_get_size(in), read_job_field, &self) || !sr_check_state_job(in, job))
         return false;
     for (uint64_t tag = 1; tag < ACCUMULATOR_TAGS; tag += 2)
         self.accumulators -= holds_accumulator(accumulators_of(job), tag);

@@ -1,7 +1,7 @@
-#include "query/state/cells.h"
+#include "core/state/cells.h"
 
 #include "core/ops/gap.h"
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
 
 /* A cell's first byte: the infinities among its elements, then those among its products. NAN_TOOK_PART stands alone. */
 enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2, BOTH_INFINITIES = 3, PRODUCT_SHIFT = 2, NAN_TOOK_PART = 16 };
@@ -328,7 +328,7 @@ bool sr_get_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements
     return !in->failed;
 }
 
-void sr_check_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements) {
+static void check_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements) {
     sr_loaded_cell loaded;
     if (sr_get_cell(in, form, elements, &loaded) && form->accumulators & SR_ACC_SUM &&
         form->accumulators & SR_ACC_SQUARES)
@@ -346,4 +346,23 @@ uint64_t sr_get_key(sr_wire_reader *in, const sr_array_header *header, uint64_t 
     sr_wire_require(in, sr_dtype_holds_integer(header->key_dtype, key), "a key does not fit its dtype");
     *elements = sr_get_count(in, sr_shape_product(&header->shape, header->reduced));
     return (uint64_t)(key & (((sr_i128)1 << sr_state_dtype_of(header->key_dtype)->top) - 1));
+}
+
+/* Every cell takes a byte or more, so the file's size bounds these loops. */
+void sr_check_cells(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *head) {
+    static const char flaw[] = "its groups do not add up to its rows";
+    sr_cell_form form = sr_cell_form_of(job, head);
+    sr_shape held = sr_held_shape(job, head);
+    uint64_t cells = sr_shape_product(&held, ~head->reduced), left = sr_shape_product(&held, head->reduced);
+    sr_wire_require(in, cells > 0 || head->keys == 0, flaw);
+    for (uint64_t group = 0; group < (head->key_dtype ? head->keys : 1) && !in->failed; group++) {
+        uint64_t elements = left;
+        if (head->key_dtype)
+            sr_get_key(in, head, &elements);
+        sr_wire_require(in, elements <= left, flaw);
+        left -= elements;
+        for (uint64_t i = 0; i < cells && !in->failed; i++)
+            check_cell(in, &form, elements);
+    }
+    sr_wire_require(in, left == 0 || cells == 0 || (head->key_dtype && job->request.is_filtered), flaw);
 }

@@ -1,9 +1,11 @@
 /* The pieces that a state file is made of: whole numbers, texts and binary fractions. See splitred-state(5). */
-#ifndef SR_QUERY_STATE_WIRE_H
-#define SR_QUERY_STATE_WIRE_H
+#ifndef SR_CORE_STATE_WIRE_H
+#define SR_CORE_STATE_WIRE_H
 
+#include <string.h>
+
+#include "base/memory.h"
 #include "core/ops/superaccumulator.h"
-#include "data/io/source.h"
 
 enum {
     SR_MOST_COUNT_BYTES = 10,
@@ -44,8 +46,10 @@ typedef struct {
  * before it acts on what it read. */
 typedef struct {
     const char *name;
-    sr_source *source; /* or NULL, and the bytes are those at `held` */
+    void *source; /* what `read` reads; or NULL, and the bytes are those at `held` */
+    bool (*read)(void *source, uint64_t offset, void *to, size_t size, size_t *got, sr_error *error);
     const uint8_t *held;
+    uint32_t (*crc32)(uint32_t crc, const void *data, size_t size); /* or NULL, and marks have no checksum */
     uint64_t end;
     uint64_t
         origin; /* for messages: the place in the file of the bytes at `held`, if they are a copy of a part of it */

@@ -1,4 +1,4 @@
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
 
 static const sr_state_dtype dtypes[SR_DTYPES] = {
     [SR_NO_DTYPE] = {"", 0, 0, 0},

@@ -1,9 +1,9 @@
 /* Tagged, sized fields, by which format 3 grows without a new version. A field is a tag, a size and that many bytes.
  * A reader refuses an odd tag that it does not know, and passes over an even one. */
-#ifndef SR_QUERY_STATE_FIELDS_H
-#define SR_QUERY_STATE_FIELDS_H
+#ifndef SR_CORE_STATE_FIELDS_H
+#define SR_CORE_STATE_FIELDS_H
 
-#include "query/state/wire.h"
+#include "core/state/wire.h"
 
 /* What is emitted between these two is the field's content. The first gives the place that the second takes. */
 size_t sr_open_field(sr_emitter *out, uint64_t tag);

@@ -1,10 +1,10 @@
 /* Cells, between their form in memory and the one in a state. The latter holds just what can still change a result, so
  * it does not depend on the order of the work. */
-#ifndef SR_QUERY_STATE_CELLS_H
-#define SR_QUERY_STATE_CELLS_H
+#ifndef SR_CORE_STATE_CELLS_H
+#define SR_CORE_STATE_CELLS_H
 
 #include "core/ops/stored_cell.h"
-#include "query/state/header.h"
+#include "core/state/header.h"
 
 enum {
     SR_MOST_CELL_BYTES =
@@ -43,10 +43,11 @@ typedef struct {
 /* Reads a cell of `elements` elements. It requires values that so many elements of the dtype could give, which keeps
  * every merge of such cells within the range of the arithmetic. */
 bool sr_get_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements, sr_loaded_cell *loaded);
-/* Reads past a cell, and also requires that its sums agree with each other, which takes longer. */
-void sr_check_cell(sr_wire_reader *in, const sr_cell_form *form, uint64_t elements);
 
 /* The key of a group, as its element's bits; a text is left in the reader. Then the elements of each of its cells. */
 uint64_t sr_get_key(sr_wire_reader *in, const sr_array_header *header, uint64_t *elements);
+
+/* Reads past the cells and keys of an array, and also requires that each cell's sums agree with each other. */
+void sr_check_cells(sr_wire_reader *in, const sr_state_job *job, const sr_array_header *head);
 
 #endif

@@ -1,10 +1,12 @@
 /* What a state says of an array before its cells or its tally. */
-#ifndef SR_QUERY_STATE_HEADER_H
-#define SR_QUERY_STATE_HEADER_H
+#ifndef SR_CORE_STATE_HEADER_H
+#define SR_CORE_STATE_HEADER_H
 
-#include "data/array/join_axis.h"
-#include "query/state/grid.h"
-#include "query/state/job.h"
+#include "base/string_table.h"
+#include "core/state/job.h"
+#include "core/types/shape.h"
+
+enum { SR_NO_JOIN_AXIS = -1 };
 
 typedef struct {
     char *label; /* as the output would show it */
@@ -22,9 +24,9 @@ typedef struct {
     char text_keys[SR_MOST_PARTS + sizeof "text:"]; /* "text", then a colon and the parts of any tuples; or empty */
     bool empty_is_null;                             /* as in their labels */
     uint64_t keys;
-    int cut_axis;   /* where axis 0 stood before keys moved it to the front */
-    int join_axis;  /* along which --concat would join it, or SR_TAKEN_ONCE */
-    sr_array *grid; /* of one that was read: its axes and attributes, with no elements; or NULL */
+    int cut_axis;          /* where axis 0 stood before keys moved it to the front */
+    int join_axis;         /* along which others would be joined to it, or SR_NO_JOIN_AXIS */
+    struct sr_array *grid; /* of one that was read: what its grid's reader made; or NULL */
 } sr_array_header;
 
 /* Its `text_keys`, the keys' dtype, or "" without keys. */
@@ -47,7 +49,7 @@ static inline uint32_t sr_all_axes(const sr_shape *shape) {
 
 /* The one axis in which the arrays of several inputs may differ. */
 static inline int sr_lengthened_axis(const sr_array_header *header) {
-    return header->join_axis == SR_TAKEN_ONCE ? 0 : header->join_axis;
+    return header->join_axis == SR_NO_JOIN_AXIS ? 0 : header->join_axis;
 }
 
 /* The axis that was the input's first. */
@@ -55,12 +57,16 @@ static inline int sr_first_input_axis(int cut_axis) {
     return cut_axis > 0;
 }
 
-/* Emits any coordinates that the state does not have yet, and then the header with the grid of `array`, which may
- * be NULL. */
-void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header, const sr_array *array);
-/* Reads the content of an array's field, and without `grids` passes over its grid. Even after a failure, the names are
- * the caller's to free. */
-void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header);
+/* An array's grid, the names and coordinates of its axes, is a field that the caller spells. */
+typedef void sr_grid_emitter(sr_emitter *out, uint64_t tag, void *context);
+typedef struct sr_array *sr_grid_reader(sr_wire_reader *in, uint64_t end, const sr_array_header *header, void *context);
+
+/* `emit_grid` may be NULL. */
+void sr_emit_array_header(sr_emitter *out, const sr_array_header *header, sr_grid_emitter *emit_grid, void *context);
+/* Reads the content of an array's field, and without `get_grid` passes over its grid. Even after a failure, the names
+ * are the caller's to free. */
+void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_array_header *header, sr_grid_reader *get_grid,
+                         void *context);
 
 /* The parts of a header that the old formats spell as version 3 does, in this order. */
 void sr_get_shape(sr_wire_reader *in, sr_array_header *header);

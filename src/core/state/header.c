@@ -1,8 +1,9 @@
-#include "query/state/header.h"
+#include "core/state/header.h"
 
 #include <stdio.h>
 
-#include "query/state/dtypes.h"
+#include "core/state/dtypes.h"
+#include "core/types/decimals.h"
 
 enum {
     LABEL = 1,
@@ -89,11 +90,7 @@ static void emit_scales(sr_emitter *out, sr_scales scales) {
     sr_close_field(out, start);
 }
 
-void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array_header *header,
-                          const sr_array *array) {
-    bool has_grid = array && sr_has_grid(array);
-    if (has_grid)
-        sr_emit_coordinates(out, grids, array, header->reduced, SR_COORDINATE_FIELD);
+void sr_emit_array_header(sr_emitter *out, const sr_array_header *header, sr_grid_emitter *emit_grid, void *context) {
     size_t start = sr_open_field(out, SR_ARRAY_FIELD);
     sr_emit_string_field(out, LABEL, header->names.label);
     sr_emit_string_field(out, NAME, header->names.name);
@@ -106,9 +103,9 @@ void sr_emit_array_header(sr_emitter *out, sr_grid_writer *grids, const sr_array
     sr_emit_count_field(out, KEYS, header->key_dtype ? header->keys : 0);
     sr_emit_count_field(out, CUT_AXIS, (uint64_t)header->cut_axis);
     sr_emit_count_field(out, JOIN_AXIS,
-                        header->join_axis == SR_TAKEN_ONCE ? SR_MOST_AXES : (uint64_t)header->join_axis);
-    if (has_grid)
-        sr_emit_grid(out, grids, array, header->reduced, GRID);
+                        header->join_axis == SR_NO_JOIN_AXIS ? SR_MOST_AXES : (uint64_t)header->join_axis);
+    if (emit_grid)
+        emit_grid(out, GRID, context);
     sr_emit_count_field(out, EMPTY_IS_NULL, header->empty_is_null);
     emit_scales(out, header->scales);
     sr_close_field(out, start);
@@ -139,12 +136,13 @@ void sr_get_key_type(sr_wire_reader *in, sr_array_header *header) {
 
 typedef struct {
     sr_array_header *header;
-    sr_grids *grids;
+    sr_grid_reader *get_grid;
+    void *context;
 } header_reading;
 
 static void get_join_axis(sr_wire_reader *in, sr_array_header *header) {
     int axis = (int)sr_get_count(in, SR_MOST_AXES);
-    header->join_axis = axis == SR_MOST_AXES ? SR_TAKEN_ONCE : axis;
+    header->join_axis = axis == SR_MOST_AXES ? SR_NO_JOIN_AXIS : axis;
     sr_wire_require(in, header->join_axis < header->shape.rank, "an array is joined along an axis that it lacks");
 }
 
@@ -160,8 +158,8 @@ static void get_scales(sr_wire_reader *in, sr_array_header *header) {
 }
 
 static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
-    sr_array_header *header = ((header_reading *)context)->header;
-    sr_grids *grids = ((header_reading *)context)->grids;
+    const header_reading *self = context;
+    sr_array_header *header = self->header;
     if (tag == LABEL || tag == NAME)
         *(tag == LABEL ? &header->names.label : &header->names.name) = sr_get_name(in);
     else if (tag == DTYPE || tag == Y_DTYPE || tag == WEIGHT_DTYPE)
@@ -180,8 +178,8 @@ static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, voi
         get_join_axis(in, header);
     else if (tag == EMPTY_IS_NULL)
         header->empty_is_null = sr_get_count(in, 1);
-    else if (tag == GRID && grids)
-        header->grid = sr_get_grid(in, end, grids, header->names.name, header->dtype, &header->shape);
+    else if (tag == GRID && self->get_grid)
+        header->grid = self->get_grid(in, end, header, self->context);
     else if (tag == GRID)
         sr_skip_to(in, end);
     else if (tag == DECIMALS)
@@ -191,9 +189,10 @@ static bool read_array_field(sr_wire_reader *in, uint64_t tag, uint64_t end, voi
     return true;
 }
 
-void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_grids *grids, sr_array_header *header) {
+void sr_get_array_fields(sr_wire_reader *in, const sr_state_job *job, sr_array_header *header, sr_grid_reader *get_grid,
+                         void *context) {
     *header = (sr_array_header){.missing = sr_number_of(SR_NAN)};
-    if (sr_get_fields(in, sr_get_size(in), read_array_field, &(header_reading){header, grids}))
+    if (sr_get_fields(in, sr_get_size(in), read_array_field, &(header_reading){header, get_grid, context}))
         sr_check_array_header(in, job, header);
 }
 

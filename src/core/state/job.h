@@ -1,9 +1,10 @@
 /* What a state says first: its version, and the job that made it. */
-#ifndef SR_QUERY_STATE_JOB_H
-#define SR_QUERY_STATE_JOB_H
+#ifndef SR_CORE_STATE_JOB_H
+#define SR_CORE_STATE_JOB_H
 
+#include "base/vector.h"
 #include "core/ops/request.h"
-#include "query/state/fields.h"
+#include "core/state/fields.h"
 
 #define SR_STATE_MAGIC "\x89SRD\r\n\x1a\n"
 #define SR_OLD_TALLY_MAGIC "\x89SRTALLY"
@@ -40,8 +41,6 @@ typedef struct {
 } sr_ops_text;
 /* "sum,mean", "counts" or "hist". */
 sr_ops_text sr_ops_spell(const sr_state_job *job);
-/* The option in which two jobs differ, or NULL. Their ops are the same. */
-const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b);
 
 /* Whether its cells may leave elements out. */
 static inline bool sr_is_full_job(const sr_request *request) {
@@ -68,6 +67,6 @@ void sr_get_options(sr_wire_reader *in, sr_state_job *job);
 void sr_get_tolerances(sr_wire_reader *in, sr_state_job *job);
 void sr_get_shards(sr_wire_reader *in, sr_state_job *job);
 /* Requires that the ops and options go together. */
-bool sr_check_job(sr_wire_reader *in, const sr_state_job *job);
+bool sr_check_state_job(sr_wire_reader *in, const sr_state_job *job);
 
 #endif
