@@ -15,7 +15,9 @@ enum { LEAST_SAMPLED = 16 << 20 };
 static const double THREAD_RATE = 6.5e9, OP_SECONDS = 0.15e-9, GROUPED_SECONDS = 16e-9; /* for each element */
 static const struct {
     double thread, gpu;
-} heavy_rates[] = {[SR_INFLATING_CHUNKS] = {0.18e9, 4e9}, [SR_EXPANDING_BLOCKS] = {2e9, 35e9}};
+} heavy_rates[] = {[SR_INFLATING_CHUNKS] = {0.18e9, 4e9},
+                   [SR_DECODING_LZ_CHUNKS] = {0.3e9, 14e9},
+                   [SR_EXPANDING_BLOCKS] = {2e9, 35e9}};
 
 /* Where only a stream's end tells the size, a large file is sampled, and a small one counts as it is. */
 static uint64_t inflated_bytes(const sr_array *array) {

@@ -41,7 +41,7 @@ typedef struct {
 } sr_note;
 
 /* The costly part of reading an array, where a GPU can take it over. */
-typedef enum { SR_NO_HEAVY_WORK, SR_INFLATING_CHUNKS, SR_EXPANDING_BLOCKS } sr_heavy_work;
+typedef enum { SR_NO_HEAVY_WORK, SR_INFLATING_CHUNKS, SR_DECODING_LZ_CHUNKS, SR_EXPANDING_BLOCKS } sr_heavy_work;
 
 struct sr_array {
     char *name;     /* its own; NULL if its file is just this array */

@@ -428,7 +428,7 @@ void sr_chunks_attach(sr_array *array) {
     array->has_missing = chunks->decoding.has_missing;
     array->missing_bits = chunks->decoding.missing_bits;
     array->is_encoded = chunks->filter_count > 0;
-    array->heavy_work = sr_device_decompresses(chunks) ? SR_INFLATING_CHUNKS : SR_NO_HEAVY_WORK;
+    array->heavy_work = sr_work_for_device(chunks);
     array->open_reader = open_rows;
     array->open_slice = open_slice;
 }

@@ -27,8 +27,11 @@ static bool suit_a_device(const sr_chunks *chunks) {
            chunks->bytes <= SR_MOST_STAGED;
 }
 
-bool sr_device_decompresses(const sr_chunks *chunks) {
-    return suit_a_device(chunks) && codec_of(chunks);
+sr_heavy_work sr_work_for_device(const sr_chunks *chunks) {
+    const sr_codec *codec = codec_of(chunks);
+    if (!codec || !suit_a_device(chunks))
+        return SR_NO_HEAVY_WORK;
+    return codec->framing == SR_NOT_DEFLATE ? SR_DECODING_LZ_CHUNKS : SR_INFLATING_CHUNKS;
 }
 
 /* Beside what its codec needs, a byte has a place in the input and one in the window. */

@@ -28,8 +28,8 @@ typedef struct {
     sr_bytes buffer, spare; /* for what the device leaves to the host */
 } sr_device_chunks;
 
-/* Whether these are of a codec and a shape that a device takes. */
-bool sr_device_decompresses(const sr_chunks *chunks);
+/* None unless these are of a codec and a shape that a device takes. */
+sr_heavy_work sr_work_for_device(const sr_chunks *chunks);
 /* Whether a window of so many parts suits the device. */
 bool sr_can_stage(const sr_device_chunks *self, uint64_t parts);
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error);
