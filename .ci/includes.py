@@ -8,10 +8,12 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A folder of src/ may include itself and those before it.
-LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/reduce core/select core/state core/cpu
-    core/cuda data/io data/codec data/array data/formats data/catalog query""".split()
+LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/reduce core/select core/state
+    core/cpu core/cuda data/io data/codec data/array data/formats data/catalog query""".split()
 # The data layer knows no op, so of the core it has only numbers, and the device that it may decode on.
 FOR_DATA = ("src/core/exact/", "src/core/types/", "src/core/device/input_queue.h")
+# A folder of arrays is a row of the table of formats, and lists its files through that table.
+TABLE, FOLDER = Path("src/data/formats/formats"), Path("src/data/formats/array_folder")
 ROOTS = [Path("src"), Path("kernels"), Path("cli")]
 
 
@@ -36,11 +38,13 @@ def main() -> int:
             ]
         if path.is_relative_to("src/data"):
             of_core = [other for other in includes(path) if other.is_relative_to("src/core")]
-            faults += [f"{path} includes {other}, of the core" for other in of_core if not str(other).startswith(FOR_DATA)]
+            barred = [other for other in of_core if not str(other).startswith(FOR_DATA)]
+            faults += [f"{path} includes {other}, of the core" for other in barred]
         if path.is_relative_to("src/core") and re.search(r'"[^"\n]*--[a-z]', text):
             faults.append(f"{path} names a flag; the core knows none")
         if path.is_relative_to("src/query/scan") and re.search(r"->source\b|\bsr_source", text):
             faults.append(f"{path} uses a source; the scan asks a reader")
+    modules[TABLE].remove(FOLDER)
     try:
         TopologicalSorter(modules).prepare()
     except CycleError as error:

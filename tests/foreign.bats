@@ -47,7 +47,8 @@ put('LFS.1', b'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 12
     done
     refuses JSON splitred sum --dtype uint8 <<<'[5]'
     gives 44850 splitred sum WAV.1 --dtype f32 --offset 44
-    gives 5624 splitred count "$TESTDATA/checkpoints/types.gguf" --dtype uint8 --offset 8
+    file=$TESTDATA/checkpoints/types.gguf
+    gives $(($(wc -c <"$file") - 8)) splitred count "$file" --dtype uint8 --offset 8
 }
 
 @test "the advice for a WAV file reads just its samples" {

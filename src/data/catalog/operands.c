@@ -230,7 +230,7 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
     }
     own->key = key_of(own, array);
     array = readable(self, array, slot, error);
-    return array ? sr_time_operand(self, own, condition, array, error) : NULL;
+    return array ? sr_time_operand(&self->catalog->store, self->inputs, own, condition, array, error) : NULL;
 }
 
 /* The array called `name`, which ends the slot's argument; or else the time that it names a part of. */

@@ -3,31 +3,8 @@
 #ifndef SR_DATA_CATALOG_OPERANDS_H
 #define SR_DATA_CATALOG_OPERANDS_H
 
-#include "data/array/cut.h"
-#include "data/catalog/item.h"
 #include "data/catalog/naming.h"
-
-typedef struct {
-    const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */
-    sr_column_use use;
-    sr_array *array; /* for a :NAME, that of the input in hand */
-
-    /* If the argument ends as a part of a time does: which, and what comes before that. */
-    sr_time_part part;
-    const char *time;
-    bool takes_part;      /* no array has the whole name */
-    const char *compared; /* for a condition on a time: the number that `array` is compared with */
-    sr_cut_key key;
-} sr_slot;
-
-/* What names the array that is read. */
-static inline const char *sr_slot_source(const sr_slot *slot) {
-    return slot->takes_part ? slot->time : slot->argument;
-}
-
-static inline sr_column_use sr_slot_use(const sr_slot *slot) {
-    return slot->takes_part ? SR_COLUMN_KEYS : slot->use;
-}
+#include "data/catalog/slot.h"
 
 /* Weights that are worked out from an array's own grid. */
 typedef enum { SR_GIVEN_WEIGHTS, SR_AREA_WEIGHTS, SR_DURATION_WEIGHTS } sr_weight_kind;

@@ -81,10 +81,9 @@ static bool compares_with_date(sr_array *array, const sr_condition *condition, s
     return true;
 }
 
-sr_array *sr_time_operand(const sr_operands *operands, sr_slot *slot, const sr_condition *condition, sr_array *array,
-                          sr_error *error) {
-    sr_store *store = &operands->catalog->store;
-    sr_date_options options = {operands->inputs->text.date_format, operands->inputs->text.missing};
+sr_array *sr_time_operand(sr_store *store, const sr_inputs *inputs, sr_slot *slot, const sr_condition *condition,
+                          sr_array *array, sr_error *error) {
+    sr_date_options options = {inputs->text.date_format, inputs->text.missing};
     sr_time_part part = slot->takes_part ? slot->part : SR_NO_PART;
     bool is_dated = condition && (part ? part >= SR_YEAR_MONTH : slot->compared != NULL);
     if (condition && !part && !compares_with_date(array, condition, options, &is_dated, error))
