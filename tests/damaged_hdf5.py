@@ -19,7 +19,7 @@ def run_flipped(whole: bytes, place: int, bits: int, *job: str) -> subprocess.Co
 
 
 def check_damage(path: str) -> None:
-    """A node of an index has a header of 24 bytes. Here a key takes 32, with the chunk's size first, and an address 8."""
+    """An index node has a header of 24 bytes. Here a key takes 32, with the chunk's size first, and an address 8."""
     whole = Path(path).read_bytes()
     root, heap = whole.index(b"TREE\1\1"), whole.index(b"GCOL")
     (leaf,) = struct.unpack_from("<Q", whole, root + 24 + 32)

@@ -217,7 +217,7 @@ groups_by_words() {
     for store in strings2.zarr strings3.zarr; do
         groups_by_words $store free wide fixed
         gives 31 splitred sum $store:v
-        [[ $(splitred counts $store:long) == "$(printf %300000s | tr " " a)"$'\t2' ]]
+        [[ $(splitred counts $store:long) == "$(printf %300000s '' | tr " " a)"$'\t2' ]]
         gives '2020-01-02\t5\n2021-03-04\t8' splitred sum $store:v --group :day
     done
 }

@@ -64,6 +64,7 @@ all_cuts() {
         use_emulator
         program=$BUILD/small/emulator/splitred
     fi
+    # shellcheck disable=SC2030 # it is meant for this test alone
     export SPLITRED_DEVICE=gpu
     together "$program" sum --group :key
     together "$program" mean,median --keys :streak
@@ -87,6 +88,7 @@ b\t0\t200000\nb\t1\t200000\nb\t2\t200000\nc\t0\t100000\nc\t1\t100000\nc\t2\t1000
 }
 
 @test "a card with no room for more superaccumulators redoes the cells by itself" {
+    # shellcheck disable=SC2031 # that of the suite
     [[ $SPLITRED_DEVICE != cpu ]] || use_emulator
     export EMULATOR_LOG=log
     py "rungs = 2.0 ** np.arange(450, -450, -100)[:, None] * np.ones(1700)

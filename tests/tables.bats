@@ -198,7 +198,7 @@ with open("t.csv", "w", newline="") as f:
 }
 
 @test "quoted fields with line ends do not mislead the search for the separator" {
-    for separator in , ';' '\t'; do
+    for separator in ',' ';' '\t'; do
         for list in '[1 2 3\n 4 5 6\n 7 8 9]' '[1, 2,\n 3, 4,\n 5, 6]' '1;2\n3;4\n5;6'; do
             put "id${separator}n${separator}list\n1${separator}2${separator}\"$list\"\n2${separator}4${separator}\"$list\"\n"
             gives 6 splitred sum t.csv:n

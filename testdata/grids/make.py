@@ -315,11 +315,16 @@ def write_more_zarr(folder: Path) -> None:
     }
     for version in (2, 3):
         root = zarr.open_group(folder / f"strings{version}.zarr", mode="w", zarr_format=version)
-        plain: dict[str, Any] = {"chunks": (2,), "compressors": numcodecs.Zlib() if version == 2 else codecs.GzipCodec()}
+        plain: dict[str, Any] = {
+            "chunks": (2,),
+            "compressors": numcodecs.Zlib() if version == 2 else codecs.GzipCodec(),
+        }
         root.create_array("v", shape=(5,), dtype="f8", **{**plain, **filters[version]})[...] = POWERS
         root.create_array("free", shape=(5,), dtype=str, fill_value="fig", **plain)[...] = WORDS
         root.create_array("wide", shape=(5,), dtype="U6", **plain)[...] = WORDS
-        root.create_array("fixed", shape=(5,), dtype="S6", fill_value=b"fig", **plain)[...] = [w.encode() for w in WORDS]
+        root.create_array("fixed", shape=(5,), dtype="S6", fill_value=b"fig", **plain)[...] = [
+            w.encode() for w in WORDS
+        ]
         root.create_array("long", shape=(2,), dtype=str, **plain)[...] = ["a" * 300000] * 2
         days = np.array(["2020-01-02", "NaT", "2020-01-02", "2021-03-04", "NaT"], "M8[D]")
         root.create_array("day", shape=(5,), dtype=days.dtype, **plain)[...] = days

@@ -128,7 +128,7 @@ static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period)
                          .condition_count = one_in(3)};
     if (request.weighted)
         choice.weights = some_operand(ys, other, elements, dims[1]);
-    task->choice = &choice;
+    task->filter = &choice;
     return spec;
 }
 
@@ -242,7 +242,7 @@ static void test_paired_nans(void) {
     for (int i = 0; i < LENGTH; i++)
         xs[i] = ys[i] = sr_bits(i % 10 ? 1 : NAN);
     const sr_filter choice = {.x.own = sr_number_of(0), .y.own = sr_number_of(0)};
-    sr_task task = {.x = xs, .y = ys, .results = (uint8_t *)got, .choice = &choice, .capacity = 4};
+    sr_task task = {.x = xs, .y = ys, .results = (uint8_t *)got, .filter = &choice, .capacity = 4};
     task.outer = task.columns = task.segments = task.row_positions = task.closed = 1;
     task.stretch = task.length = LENGTH;
     sr_status status = {0};

@@ -1,4 +1,4 @@
-"""Random jobs on grids whose files lay out their axes in their own ways, against NumPy: aligned.py PROGRAM SEED COUNT."""
+"""Random jobs on grids whose files order their axes differently, against NumPy: aligned.py PROGRAM SEED COUNT."""
 
 import itertools
 import json

@@ -19,7 +19,7 @@ static_assert(
     "extremes and counters are fed by name: here, in cpu/full_tile.h and short_cells.h, and in FullAccumulator");
 
 /* The sums past the basic rows that are over elements, and not over pairs. */
-enum { SR_ACC_FULL_SUMS = SR_ACC_SUMS & ~(SR_ACC_BASIC | SR_ACC_COMPARING) };
+enum { SR_ACC_FULL_SUMS = SR_ACC_SUMS & ~(SR_ACC_BASIC | SR_ACC_COMPARING) }; /* NOLINT(*-suspicious-enum-usage) */
 
 /* A side of a pair. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef SR_CORE_REDUCE_REARRANGING_H
 #define SR_CORE_REDUCE_REARRANGING_H
 
-#include "core/reduce/work.h"
+#include "core/reduce/work_plan.h"
 
 /* The room for the copies that are worth making of plan->arranged. */
 uint64_t sr_rearranged_bytes(const sr_work_plan *plan, const sr_work *work);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/types/decimals.h"
-
 static const struct {
     const char *name, *numpy_name, *code;
 } names[SR_DTYPES] = {
@@ -74,19 +72,4 @@ bool sr_dtype_parse(const char *text, sr_dtype *dtype, sr_endian *endian, sr_err
                    "unknown dtype '%s'; use f64, f32, f16, bf16, f8e4m3, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f8e8m0, "
                    "int8, i16, i32, i64, uint8, u16, u32, u64, bool, c64, c128 or, for text, decimal",
                    text);
-}
-
-const char *sr_decimal_name(int places) {
-    static const char *const by_places[SR_DECIMAL_DIGITS + 1] = {
-        "decimal0",  "decimal1",  "decimal2",  "decimal3",  "decimal4",  "decimal5",  "decimal6",
-        "decimal7",  "decimal8",  "decimal9",  "decimal10", "decimal11", "decimal12", "decimal13",
-        "decimal14", "decimal15", "decimal16", "decimal17", "decimal18"};
-    return by_places[places];
-}
-
-int sr_decimal_named(const char *name) {
-    int places = SR_DECIMAL_DIGITS;
-    while (places >= 0 && strcmp(name, sr_decimal_name(places)) != 0)
-        places--;
-    return places;
 }

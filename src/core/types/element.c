@@ -148,3 +148,18 @@ bool sr_decimal_parse(const char *text, const char *end, int places, uint64_t *e
     *element = (uint64_t)value;
     return value > -limit && value < limit;
 }
+
+const char *sr_decimal_name(int places) {
+    static const char *const by_places[SR_DECIMAL_DIGITS + 1] = {
+        "decimal0",  "decimal1",  "decimal2",  "decimal3",  "decimal4",  "decimal5",  "decimal6",
+        "decimal7",  "decimal8",  "decimal9",  "decimal10", "decimal11", "decimal12", "decimal13",
+        "decimal14", "decimal15", "decimal16", "decimal17", "decimal18"};
+    return by_places[places];
+}
+
+int sr_decimal_named(const char *name) {
+    int places = SR_DECIMAL_DIGITS;
+    while (places >= 0 && strcmp(name, sr_decimal_name(places)) != 0)
+        places--;
+    return places;
+}

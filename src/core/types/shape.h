@@ -14,6 +14,7 @@ typedef struct {
     uint64_t length[SR_MOST_AXES];
 } sr_shape;
 
+#ifndef __cplusplus /* kernels need only the type */
 /* The product of the lengths of the axes whose bit is set: 0 if one is empty, else SR_UNKNOWN if one is unknown. */
 uint64_t sr_shape_product(const sr_shape *shape, uint32_t axes);
 uint64_t sr_shape_elements(const sr_shape *shape);
@@ -36,5 +37,6 @@ typedef struct {
     char text[21 * SR_MOST_AXES];
 } sr_shape_text;
 sr_shape_text sr_shape_spell(const sr_shape *shape);
+#endif
 
 #endif

@@ -240,7 +240,7 @@ bool sr_read_through_view(sr_store *store, sr_array *array, sr_array *base, cons
     array->is_encoded = sr_array_is_decoded(base);
     for (int axis = 0; base->parts && axis < view->shape.rank; axis++)
         plan->joined_axis = view->from[axis] == 0 ? axis : plan->joined_axis;
-    for (size_t i = 0; plan->joined_axis && i < base->part_count; i++)
+    for (size_t i = 0; base->parts && plan->joined_axis && i < base->part_count; i++)
         if (!(plan->pieces[i] = view_of_part(store, base->parts[i], *view, plan->joined_axis, error)))
             return false;
     return true;

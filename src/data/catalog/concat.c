@@ -76,7 +76,7 @@ static bool line_up(joiner *self, sr_error *error) {
 }
 
 static sr_item *item_at(const joiner *self, size_t input, size_t column) {
-    return self->table.at[input * self->width + column];
+    return self->table.at[input * self->width + column]; /* NOLINT(*.NullDereference): there are inputs */
 }
 
 static void take_operands(const joiner *self, size_t column, size_t slot) {

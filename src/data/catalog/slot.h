@@ -4,6 +4,7 @@
 
 #include "data/array/cut.h"
 #include "data/catalog/item.h"
+#include "data/formats/format.h"
 
 typedef struct {
     const char *argument; /* FILE, FILE:NAME or :NAME; NULL if it is not given */

@@ -202,7 +202,7 @@ static bool spell_header(const printer *self, sr_bytes *line, sr_error *error) {
     for (int k = 0; k < table->columns; k++)
         spelt = spelt && add_heading(self, line, table->column[k].heading, error);
     spelt = spelt && (!table->at || add_heading(self, line, "at", error));
-    if (spelt)
+    if (spelt && line->data)
         line->data[line->size - 1] = '\n';
     return spelt;
 }
@@ -211,9 +211,10 @@ static bool spell_header(const printer *self, sr_bytes *line, sr_error *error) {
 static bool write_header(printer *self, sr_error *error) {
     sr_bytes last = self->header, *line = &self->header;
     *line = (sr_bytes){0};
-    bool written = spell_header(self, line, error) &&
-                   ((last.size == line->size && memcmp(last.data, line->data, last.size) == 0) ||
-                    emit(self, line->data, line->size, error));
+    bool written =
+        spell_header(self, line, error) &&
+        (!line->data || (last.data && last.size == line->size && memcmp(last.data, line->data, last.size) == 0) ||
+         emit(self, line->data, line->size, error));
     sr_bytes_free(&last);
     return written;
 }

@@ -94,7 +94,7 @@ static bool read_turn(sr_columns *self, sr_scan_column *column, turn *next) {
     p->outcome->profile.input_bytes += got * size;
     if (column != &self->list.at[self->first_x])
         return got == asked || refuse(self, column, true);
-    if (got == asked)
+    if (got >= asked)
         return true;
     next->count = got / each;
     if (next->first == 0 && !next->has_places)
@@ -117,9 +117,10 @@ static bool announce_reads(sr_columns *self, const turn *next) {
 bool sr_columns_read(sr_columns *self, uint64_t *rows, uint64_t row_elements) {
     sr_scan_column *x = &self->list.at[self->first_x];
     bool announces = !self->pipeline->backend->is_gpu && sr_reader_can_expect(x->reader);
-    uint64_t most = announces || !x->array->table || self->list.count == 1 || row_elements == 0
-                        ? UINT64_MAX
-                        : sr_round_up(TURN_BYTES / sr_columns_element_bytes(self) / row_elements + 1, ALIGNED_ROWS);
+    uint64_t most =
+        announces || !x->array->table || self->list.count == 1 || row_elements == 0
+            ? UINT64_MAX
+            : sr_round_up(TURN_BYTES / sr_max(1, sr_columns_element_bytes(self)) / row_elements + 1, ALIGNED_ROWS);
     turn next = {*rows, row_elements, .has_places = announces};
     if (announces && !announce_reads(self, &next))
         return false;

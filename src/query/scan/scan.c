@@ -117,7 +117,7 @@ static const uint32_t *feed_indices(sr_scan *scan, uint64_t done, uint64_t count
         (got < count && !sr_scan_mismatch(scan, SR_GATHER, true)))
         return NULL;
     const int64_t *wide = scan->indices.at;
-    const uint64_t stored_bits = UINT64_MAX >> (64 - 8 * sr_dtype_size(indices->dtype));
+    const uint64_t stored_bits = UINT64_MAX >> (64 - 8 * sr_dtype_size(indices->dtype)) % 64;
     for (uint64_t i = 0; i < count; i++) {
         uint32_t narrow = (uint32_t)wide[i];
         if (indices->has_missing && ((uint64_t)wide[i] & stored_bits) == indices->missing_bits) {

@@ -350,8 +350,9 @@ static sr_array *get_shaped(sr_wire_reader *in, sr_store *store, sr_array *flat)
         elements = sr_times(elements, shape.length[axis]);
     if (!sr_wire_require(in, elements == flat->shape.length[0], "a coordinate has the wrong length"))
         return NULL;
+    const int rank = shape.rank;
     sr_array *array = sr_array_reshaped(store, flat, &shape, in->error);
-    for (int axis = 0; array && axis < shape.rank; axis++)
+    for (int axis = 0; array && axis < rank; axis++)
         array = !*names[axis] || sr_array_name_axis(array, axis, names[axis], in->error) ? array : NULL;
     in->failed = !array;
     return array;

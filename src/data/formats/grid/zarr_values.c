@@ -74,9 +74,10 @@ static bool read_attribute(const cJSON *value, sr_attribute *attribute, sr_error
 }
 
 bool sr_zarr_read_attributes(const sr_zarr_node *node, sr_attributes *attributes, sr_error *error) {
+    const sr_zarr_node *group = node->group;
     for (int key = 0; key < SR_ATTRIBUTES; key++) {
         sr_attribute_holder holder = sr_attribute_table[key].holder;
-        const sr_zarr_node *owner = holder == SR_OF_ARRAY ? node : holder == SR_OF_GROUP ? node->group : NULL;
+        const sr_zarr_node *owner = holder == SR_OF_ARRAY ? node : holder == SR_OF_GROUP ? group : NULL;
         if (owner && sr_attribute_is_sought(attributes, key, holder) &&
             !read_attribute(sr_json_get(owner->attributes, sr_attribute_table[key].name), &attributes->at[key], error))
             return false;
