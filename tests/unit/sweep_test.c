@@ -62,7 +62,7 @@ static sr_spec some_spec(uint64_t elements, uint64_t period) {
         for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
             if (one_in(odds) && !(sr_op_accumulators(op) & SR_ACC_COMPARING))
                 sr_request_add(&request, op);
-    sr_spec spec = sr_spec_of(&request, (sr_dtypes){some_dtype(), some_dtype(), SR_NO_DTYPE});
+    sr_spec spec = sr_spec_of(&request, (sr_dtypes){some_dtype(), some_dtype(), .weight = SR_NO_DTYPE});
     fill(xs, spec.dtype, elements, period);
     fill(ys, spec.y_dtype, elements, period);
     if (spec.skip_nan && one_in(2))
@@ -114,7 +114,7 @@ static sr_spec some_full_spec(sr_task *task, uint64_t elements, uint64_t period)
     sr_request request = some_full_request();
     sr_dtype dtype = some_dtype(), other = one_in(4) ? some_dtype() : dtype, tested_dtype = some_dtype();
     request.bitwise = other == dtype && one_in(4);
-    sr_spec spec = sr_spec_of(&request, (sr_dtypes){dtype, other, request.weighted ? other : SR_NO_DTYPE});
+    sr_spec spec = sr_spec_of(&request, (sr_dtypes){dtype, other, .weight = request.weighted ? other : SR_NO_DTYPE});
     fill(xs, dtype, elements, period);
     fill(ys, other, elements, period);
     fill(tested, tested_dtype, elements, period);
@@ -247,7 +247,7 @@ static void test_paired_nans(void) {
     task.stretch = task.length = LENGTH;
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status, .pairing = SR_PAIR_SAME};
-    launch.spec = sr_spec_of(&request, (sr_dtypes){SR_F64, SR_F64, SR_NO_DTYPE});
+    launch.spec = sr_spec_of(&request, (sr_dtypes){SR_F64, SR_F64, .weight = SR_NO_DTYPE});
     sr_error error;
     sr_backend *cpu = sr_cpu_open(NULL, NULL, &error);
     CHECK(cpu);
