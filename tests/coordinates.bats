@@ -69,6 +69,30 @@ ocean() {
     refuses 'with bounds' splitred mean x.nc --weights duration
 }
 
+@test "durations in different units are not added" {
+    grid days.nc "time=('time', [1], {**DAYS, 'bounds': 'b'}), b=('time two', [[0, 2]]), v=('time', [1])"
+    grid hours.nc "time=('time', [72], {'units': 'hours since 2000-01-01', 'bounds': 'b'}), b=('time two', [[48, 96]]),
+        v=('time', [3])"
+    gives 2 splitred mean days.nc:v hours.nc:v --concat --weights duration
+    refuses 'other units' splitred mean days.nc:v hours.nc:v --total --weights duration
+    for file in days hours; do splitred mean $file.nc:v --weights duration --partial -o $file.state; done
+    refuses 'unit of --weights duration' splitred merge days.state hours.state
+    gives 1 splitred merge days.state
+}
+
+@test "curvilinear grids pair only where they lie in the same places" {
+    place() { grid "$1" "lat=('$2', $3, NORTH), v=('$2', $4, {'coordinates': 'lat'})"; }
+    place a.nc 'y x' '[[1, 2], [3, 4]]' '[[1, 2], [3, 4]]'
+    place turned.nc 'x y' '[[1, 3], [2, 4]]' '[[1, 3], [2, 4]]'
+    place flipped.nc 'y x' '[[3, 4], [1, 2]]' '[[3, 4], [1, 2]]'
+    gives 0 splitred dist a.nc:v --with turned.nc:v
+    refuses "coordinate 'lat' has other values" splitred dist a.nc:v --with flipped.nc:v
+    refuses "coordinate 'lat' has other values" splitred sum a.nc:v --weights flipped.nc:v
+    refuses "coordinate 'lat' has other values" splitred sum a.nc:v flipped.nc:v --stack
+    gives 4 splitred dist a.nc:v --with flipped.nc:v --no-align
+    gives 20 splitred sum a.nc:v flipped.nc:v --concat
+}
+
 @test "--coords names each kept axis once, and gives segments their middle" {
     grid x.nc "time=('time', [0, 1, 2.5], DAYS), sum=('sum', [7]), v=('time sum n', np.arange(3.0).reshape(3, 1, 1))"
     gives '{"time":"2000-01-03T12:00:00","sum_":7,"n":0,"sum":2}' \

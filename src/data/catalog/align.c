@@ -1,7 +1,9 @@
 #include "data/catalog/align.h"
 
+#include "data/array/companions.h"
 #include "data/array/reader.h"
 #include "data/array/times.h"
+#include "data/catalog/geography.h"
 #include "data/catalog/string_keys.h"
 
 enum { COORDINATE_PIECE = 1024 };
@@ -182,6 +184,14 @@ bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array
     return true;
 }
 
+static bool refuse_coordinate(const sr_array *array, const char *name, const sr_array *operand, const char *own_name,
+                              const char *flag, sr_error *error) {
+    return SR_FAIL(error,
+                   "%s: %s: its coordinate '%s' has other values than '%s' of %s; to pair them by position, give "
+                   "--no-align",
+                   operand->title, flag, own_name, name, array->title);
+}
+
 bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, const sr_array *operand, const char *flag,
                         sr_error *error) {
     if (!alignment->unlike && !alignment->renamed)
@@ -189,11 +199,59 @@ bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, co
     int axis = __builtin_ctz(alignment->unlike | alignment->renamed);
     const char *name = array->axes[axis].name, *own_name = operand->axes[alignment->view.from[axis]].name;
     if (alignment->unlike >> axis & 1)
-        return SR_FAIL(error,
-                       "%s: %s: its coordinate '%s' has other values than '%s' of %s; to pair them by position, give "
-                       "--no-align",
-                       operand->title, flag, own_name, name, array->title);
+        return refuse_coordinate(array, name, operand, own_name, flag, error);
     return SR_FAIL(error,
                    "%s: %s: its axis '%s' would meet the axis '%s' of %s; to pair them by position, give --no-align",
                    operand->title, flag, own_name, name, array->title);
+}
+
+static sr_angle angle_of(const sr_companion *companion) {
+    bool varies = companion->role == SR_AUXILIARY && companion->array->dtype && companion->array->shape.rank > 0;
+    return varies ? sr_angle_of(companion->array, companion->name) : SR_NO_ANGLE;
+}
+
+/* Lays the operand's companion along that of the array. False unless their axes pair one for one. */
+static bool pair_companions(const sr_array *array, const sr_companion *ours, const sr_array *operand,
+                            const sr_companion *theirs, const sr_view *pairing, sr_view *view) {
+    const sr_shape *shape = &theirs->array->shape;
+    *view = sr_view_across(shape, shape->rank);
+    int paired = 0;
+    for (int k = 0; shape->rank == ours->array->shape.rank && k < shape->rank; k++) {
+        int axis = sr_companion_axis(array, ours, k), from = axis < 0 ? SR_NEW_AXIS : pairing->from[axis];
+        for (int own = 0; from != SR_NEW_AXIS && own < shape->rank; own++)
+            if (sr_companion_axis(operand, theirs, own) == from) {
+                view->from[k] = own;
+                view->shape.length[k] = shape->length[own];
+                view->reversed |= (pairing->reversed >> axis & 1) << k;
+                paired++;
+                break;
+            }
+    }
+    return paired == shape->rank && sr_shapes_match(&view->shape, &ours->array->shape);
+}
+
+/* An array may have several, as a staggered grid has, so the one of the same name comes first. */
+static const sr_companion *partner_of(const sr_companion *ours, const sr_array *operand) {
+    const sr_companion *theirs = sr_companion_of(operand, SR_AUXILIARY, ours->name);
+    for (size_t i = 0; !theirs && i < operand->companion_count; i++)
+        theirs = angle_of(&operand->companions[i]) == angle_of(ours) ? &operand->companions[i] : NULL;
+    return theirs && angle_of(theirs) ? theirs : NULL;
+}
+
+bool sr_check_positions(sr_store *store, const sr_array *array, const sr_array *operand, const sr_view *view,
+                        uint32_t exempt, const char *flag, sr_error *error) {
+    for (size_t i = 0; i < array->companion_count; i++) {
+        const sr_companion *ours = &array->companions[i], *theirs = angle_of(ours) ? partner_of(ours, operand) : NULL;
+        sr_view along;
+        if (!theirs || sr_companion_axes(array, ours) & exempt ||
+            !pair_companions(array, ours, operand, theirs, view, &along))
+            continue;
+        sr_likeness likeness;
+        sr_array *turned = sr_view_apply(store, theirs->array, &along, error);
+        if (!turned || !sr_compare_coordinates(store, ours->array, turned, &likeness, error))
+            return false;
+        if (likeness != SR_SAME_COORDINATES)
+            return refuse_coordinate(array, ours->name, operand, theirs->name, flag, error);
+    }
+    return true;
 }

@@ -38,5 +38,9 @@ bool sr_align_coordinates(sr_store *store, const sr_array *array, const sr_array
 /* Refuses one with an axis that is unlike or renamed. `flag` is what brought the two together. */
 bool sr_alignment_check(const sr_alignment *alignment, const sr_array *array, const sr_array *operand, const char *flag,
                         sr_error *error);
+/* Requires the same latitudes and longitudes where those are auxiliary coordinates, as on a curvilinear grid or for
+ * stations. `view` lays the operand along the array. Those along an `exempt` axis may differ. */
+bool sr_check_positions(sr_store *store, const sr_array *array, const sr_array *operand, const sr_view *view,
+                        uint32_t exempt, const char *flag, sr_error *error);
 
 #endif

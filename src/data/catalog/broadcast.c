@@ -168,11 +168,24 @@ static bool bind_conditions(sr_broadcaster *broadcaster, sr_item *item, sr_error
     return true;
 }
 
+/* Durations in days and in hours cannot be added, and a state names just one unit. */
+static bool weight_by_duration(sr_catalog *catalog, sr_item *item, sr_error *error) {
+    sr_i128 earlier = catalog->duration_unit;
+    if (!(item->weights = sr_step_durations(&catalog->store, item->array, &catalog->duration_unit, error)))
+        return false;
+    return !earlier || earlier == catalog->duration_unit ||
+           !(catalog->choices.total || catalog->choices.writes_state) ||
+           SR_FAIL(error,
+                   "%s: --weights duration: its time has other units than that of the array before; join them with "
+                   "--concat",
+                   item->array->title);
+}
+
 static bool work_out_weights(sr_broadcaster *broadcaster, sr_item *item, sr_error *error) {
     sr_weight_kind kind = broadcaster->operands->weight_kind;
-    return !kind || (item->weights = kind == SR_AREA_WEIGHTS
-                                         ? sr_cell_areas(broadcaster->store, item->array, &broadcaster->areas, error)
-                                         : sr_step_durations(broadcaster->store, item->array, error));
+    if (kind == SR_DURATION_WEIGHTS)
+        return weight_by_duration(broadcaster->operands->catalog, item, error);
+    return !kind || (item->weights = sr_cell_areas(broadcaster->store, item->array, &broadcaster->areas, error));
 }
 
 /* Where an image of keys fits in several places, the axes of --axis or --keep may say which. */

@@ -101,7 +101,7 @@ static sr_array *bounds_of_time(const sr_array *x, int *axis) {
     return NULL;
 }
 
-sr_array *sr_step_durations(sr_store *store, const sr_array *x, sr_error *error) {
+sr_array *sr_step_durations(sr_store *store, const sr_array *x, sr_i128 *unit, sr_error *error) {
     int axis;
     sr_array *bounds = bounds_of_time(x, &axis);
     if (!bounds) {
@@ -111,6 +111,9 @@ sr_array *sr_step_durations(sr_store *store, const sr_array *x, sr_error *error)
                      x->title);
         return NULL;
     }
+    const sr_array *time = x->axes[axis].coordinate;
+    sr_time_units units;
+    *unit = sr_time_units_parse(time->units, time->calendar, &units) ? units.step : 0;
     sr_spool spool = {0};
     sr_array *durations =
         spool_durations(&spool, bounds, error)

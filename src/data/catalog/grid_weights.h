@@ -12,6 +12,7 @@ typedef struct {
 
 /* These give weights that lie along x by the names of their axes, or NULL. */
 sr_array *sr_cell_areas(sr_store *store, const sr_array *x, sr_known_areas *known, sr_error *error);
-sr_array *sr_step_durations(sr_store *store, const sr_array *x, sr_error *error);
+/* `unit` gets the attoseconds that a weight of 1 stands for, or 0 if the time's units cannot be read. */
+sr_array *sr_step_durations(sr_store *store, const sr_array *x, sr_i128 *unit, sr_error *error);
 
 #endif

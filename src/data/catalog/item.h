@@ -104,6 +104,7 @@ typedef struct {
     size_t count;
     const sr_array *unreadable; /* the first array of numbers that had to be passed over, or NULL */
     bool non_finite;            /* --check-finite found a NaN or an infinity among a checkpoint's plain numbers */
+    sr_i128 duration_unit;      /* of --weights duration, in attoseconds; else 0 */
     struct {
         size_t pairs;                   /* also those whose shapes differ */
         SR_VECTOR(const char *) unlike; /* a line for each array that has no pair, or one of another shape */

@@ -48,7 +48,8 @@ static sr_array *align_part(const sr_joiner *self, sr_array *part, const sr_arra
         others.view.from[axis] = SR_NEW_AXIS;
     if (!check_shape(self, part, &view.shape, first, axis, error) ||
         !sr_align_coordinates(self->store, first, part, exempt, &others, error) ||
-        !sr_alignment_check(&others, first, part, self->flag, error))
+        !sr_alignment_check(&others, first, part, self->flag, error) ||
+        !sr_check_positions(self->store, first, part, &others.view, exempt, self->flag, error))
         return NULL;
     view.reversed = others.view.reversed;
     return check_order(self, part, &view, first, error) ? sr_view_apply(self->store, part, &view, error) : NULL;

@@ -127,9 +127,11 @@ static bool place(fitting *self, sr_error *error) {
 /* Reverses the view along the axes whose coordinates call for that. */
 static bool align(fitting *self, uint32_t exempt, sr_error *error) {
     sr_alignment alignment = {.view = self->view};
-    bool aligned = self->placer->no_align ||
-                   (sr_align_coordinates(self->placer->store, self->x, self->operand, exempt, &alignment, error) &&
-                    sr_alignment_check(&alignment, self->x, self->operand, self->flag, error));
+    bool aligned =
+        self->placer->no_align ||
+        (sr_align_coordinates(self->placer->store, self->x, self->operand, exempt, &alignment, error) &&
+         sr_alignment_check(&alignment, self->x, self->operand, self->flag, error) &&
+         sr_check_positions(self->placer->store, self->x, self->operand, &alignment.view, exempt, self->flag, error));
     self->view = alignment.view;
     return aligned;
 }

@@ -1,5 +1,7 @@
 #include "query/state/writer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/tuning.h"
@@ -227,8 +229,8 @@ static bool must_count(const sr_catalog *catalog) {
     return must;
 }
 
-/* A line for each condition, with no name of a file or an array, and one for a list of missing values. The header of
- * an array with cells holds a single such value instead. */
+/* A line for each condition, with no name of a file or an array, one for the unit of durations, and one for a
+ * list of missing values. The header of an array with cells holds a single such value instead. */
 static void spell_choices(sr_emitter *out, const sr_state_job *job, const sr_catalog *catalog) {
     const char *missing = job->request.missing;
     for (size_t i = 0; i < catalog->choices.condition_count; i++) {
@@ -238,6 +240,12 @@ static void spell_choices(sr_emitter *out, const sr_state_job *job, const sr_cat
         sr_emit_bytes(out, catalog->items->conditions[i].is_absolute ? "a" : is_own ? "x" : "c", 1);
         sr_emit_bytes(out, test, strlen(test));
         sr_emit_bytes(out, "\n", 1);
+    }
+    if (catalog->duration_unit) {
+        char line[sizeof "d0123456789abcdef0123456789abcdef\n"];
+        int length = snprintf(line, sizeof line, "d%016" PRIx64 "%016" PRIx64 "\n",
+                              (uint64_t)(catalog->duration_unit >> 64), (uint64_t)catalog->duration_unit);
+        sr_emit_bytes(out, line, (size_t)length);
     }
     if (missing && (job->kind != SR_STATE_OF_OPS || strchr(missing, ','))) {
         sr_emit_bytes(out, "m", 1);
