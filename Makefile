@@ -1,4 +1,4 @@
-# make [all] | setup | demo | install | uninstall | dist | deb | clean
+# make [all] | library | setup | demo | install | uninstall | dist | deb | clean
 #      test | test-gpu | test-emulator | lint | sanitize | fuzz | bench
 # V=1 shows each command in full.
 
@@ -19,6 +19,7 @@ BUILD := build
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
+OBJCOPY ?= objcopy
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
 CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p' | sort -nu)
@@ -35,6 +36,7 @@ AVX ?= $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),1,0)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef $(if $(WERROR),-Werror)
 # Exactness rests on each operation being rounded as it is written, so these come after the user's flags.
 EXACT := -ffp-contract=off -fno-math-errno -fno-strict-aliasing
+POSITION_INDEPENDENT := -fPIC -fvisibility=hidden
 DEFINES := -D_GNU_SOURCE -Isrc -DSR_VERSION='"$(VERSION)"' -DSR_HAVE_ZSTD=$(ZSTD) -DSR_HAVE_LIBDEFLATE=$(LIBDEFLATE) \
 	-DSR_HAVE_SNAPPY=$(SNAPPY) -DSR_HAVE_LZ4=$(LZ4) -DSR_HAVE_AVX=$(AVX)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes $(DEFINES) $(CPPFLAGS) $(CFLAGS) $(EXACT)
@@ -46,7 +48,8 @@ PAGE_CODECS := $(if $(filter 1,$(SNAPPY)),$(call linked_in,snappy)) $(if $(filte
 LIBS = $(PAGE_CODECS) -lcjson -lz $(if $(filter 1,$(ZSTD)),-lzstd) $(if $(filter 1,$(LIBDEFLATE)),-ldeflate) -ldl -lm -pthread
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--gc-sections
 
-SOURCES := $(filter-out src/core/cuda/% src/core/cpu/run_avx%,$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*/*.c))
+SOURCES := $(filter-out src/python/% src/core/cuda/% src/core/cpu/run_avx%,\
+	$(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*/*.c))
 ifeq ($(AVX),1)
 SOURCES += $(wildcard src/core/cpu/run_avx*.c)
 endif
@@ -58,14 +61,18 @@ else
 SOURCES += src/core/cuda/absent.c
 endif
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
-LIBRARY := $(BUILD)/libsplitred.a
+# All of src/, for the command and the tests. libsplitred has only these parts, and shows only the names of splitred.h.
+LIBRARY := $(BUILD)/libinner.a
+PUBLIC_OBJECTS := $(call objects,$(filter src/base/% src/core/% src/library/%,$(SOURCES)))
+SONAME := libsplitred.so.1
 ifneq ($(CUDA),1)
 GPU_HINT = echo "Built for the CPU only. For the GPU, install the CUDA Toolkit, put nvcc on PATH and run make again."
 endif
 
-.PHONY: all demo clean FORCE
+.PHONY: all library demo clean FORCE
 .DELETE_ON_ERROR:
-all: $(BUILD)/splitred
+all: $(BUILD)/splitred library
+library: $(BUILD)/libsplitred.so $(BUILD)/libsplitred.a
 
 # Keeps $(1) in the target, which changes only when $(1) does: what depends on it is rebuilt when a setting changes.
 quote = '$(subst ','\'',$(strip $(1)))'
@@ -76,7 +83,7 @@ SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 brief = $(if $(SILENT)$(filter 1,$(V)),,@echo $(call quote,$(1));)
 
 $(BUILD)/compile.flags: FORCE
-	$(call remember,$(CC) $(ALL_CFLAGS) $(CXX) $(ALL_CXXFLAGS))
+	$(call remember,$(CC) $(ALL_CFLAGS) $(CXX) $(ALL_CXXFLAGS) $(POSITION_INDEPENDENT))
 
 $(BUILD)/link.flags: FORCE
 	$(call remember,$(LINK) $(LIBS) $(SOURCES))
@@ -89,13 +96,31 @@ $(LIBRARY): $(call objects,$(SOURCES)) $(BUILD)/link.flags
 	@rm -f $@
 	$(call brief,AR $@)$(AR) rcs $@ $(filter %.o,$^)
 
+LINK_SHARED = $(call brief,LINK $@)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=src/library/exports.map \
+	-o $@ $(filter %.o,$^) -lz -ldl -lm -pthread
+
+$(BUILD)/$(SONAME): $(PUBLIC_OBJECTS) src/library/exports.map $(BUILD)/link.flags
+	$(LINK_SHARED)
+
+%/libsplitred.so: %/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+# One object, so that the inner names can be made local.
+$(BUILD)/libsplitred.a: $(PUBLIC_OBJECTS) $(BUILD)/link.flags
+	@$(LD) -r --force-group-allocation -o $(@:.a=.o) $(filter %.o,$^)
+	@$(OBJCOPY) --localize-hidden $(@:.a=.o)
+	@rm -f $@
+	$(call brief,AR $@)$(AR) rcs $@ $(@:.a=.o)
+
+$(BUILD)/src/base/%.o $(BUILD)/src/core/%.o $(BUILD)/src/library/%.o: SHARED_FLAGS = $(POSITION_INDEPENDENT)
+
 $(BUILD)/%.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
-	$(call brief,CC $<)$(CC) $(ALL_CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CC $<)$(CC) $(ALL_CFLAGS) $(SHARED_FLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.o: %.cpp $(BUILD)/compile.flags
 	@mkdir -p $(@D)
-	$(call brief,CXX $<)$(CXX) $(ALL_CXXFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CXX $<)$(CXX) $(ALL_CXXFLAGS) $(SHARED_FLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 AVX2_FLAGS := -mavx2 -mfma
 AVX512_FLAGS := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # A folder of src/ may include itself and those before it.
 LAYERS = """base core/exact core/types core/ops core/keys core/plan core/device core/reduce core/select core/state
-    core/cpu core/cuda data/io data/codec data/array data/formats data/catalog query""".split()
+    core/cpu core/cuda library data/io data/codec data/array data/formats data/catalog query""".split()
 # The data layer knows no op, so of the core it has only numbers, and the device that it may decode on.
 FOR_DATA = ("src/core/exact/", "src/core/types/", "src/core/device/input_queue.h")
 # A folder of arrays is a row of the table of formats, and lists its files through that table.

@@ -59,6 +59,7 @@
     X(powers, reduce)                                                                                                  \
     X(redo, reduce)                                                                                                    \
     X(mask, load)                                                                                                      \
+    X(chores, load)                                                                                                    \
     X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \

@@ -18,6 +18,7 @@ void sr_use_huge_pages(void *memory, size_t size);
 void sr_evict_pages(const void *mapped, size_t size);
 /* Sets the error for a failed allocation. */
 void sr_out_of_memory(sr_error *error, size_t bytes);
+bool sr_is_out_of_memory(const sr_error *error);
 
 /* Text or raw bytes; for items of a type, see vector.h. It starts zeroed, and its data moves as it grows. */
 typedef struct {

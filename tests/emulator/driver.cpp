@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -137,7 +138,7 @@ struct Heap {
 struct Card {
     std::mutex lock;
     std::deque<CUfunc_st> kernels;
-    std::deque<CUstream_st> streams;
+    std::deque<CUstream_st> streams{1};
     std::deque<CUevent_st> events;
     Heap device{setting("EMULATOR_PACKED", 0) != 0}, pinned;
     uint64_t memory = setting("EMULATOR_MEMORY", 1 << 30), doomed_uses = 0, stack = 1024;
@@ -154,7 +155,8 @@ Card &card() {
     return *only;
 }
 
-thread_local bool has_context;
+thread_local bool has_context, had_context;
+thread_local CUdevice last_card;
 
 void log(const std::string &line) {
     const char *path = getenv("EMULATOR_LOG");
@@ -208,11 +210,16 @@ CUresult within(std::initializer_list<CUdeviceptr> addresses, size_t size, Work 
     return CUDA_SUCCESS;
 }
 
+// The first three handles name the default streams.
+CUstream real(CUstream stream) {
+    return reinterpret_cast<uintptr_t>(stream) <= 2 ? &card().streams.front() : stream;
+}
+
 // Only a copy to or from pinned memory may outlast its call.
 void copy(void *to, const void *from, size_t size, const void *host, CUstream stream) {
-    stream->add([=] { memcpy(to, from, size); });
+    real(stream)->add([=] { memcpy(to, from, size); });
     if (!card().pinned.holds(host, size))
-        stream->advance_to(stream->end());
+        real(stream)->advance_to(real(stream)->end());
 }
 
 } // namespace
@@ -244,8 +251,9 @@ CUresult cuDeviceGetCount(int *count) {
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     return call_anywhere([&] {
-        *device = ordinal;
+        *device = last_card = ordinal;
         log("card " + std::to_string(ordinal));
+        return (uint64_t)ordinal < setting("EMULATOR_CARDS", 1) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
     });
 }
 
@@ -274,6 +282,50 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
 
 CUresult cuCtxSetCurrent(CUcontext context) {
     return call_anywhere([&] { has_context = context != nullptr; });
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+    return call_anywhere([&] { *context = has_context ? reinterpret_cast<CUcontext>(&card()) : nullptr; });
+}
+
+// All cards share the one context.
+CUresult cuCtxGetDevice(CUdevice *device) {
+    return call([&] { *device = last_card; });
+}
+
+#if CUDA_VERSION >= 12000
+CUresult cuCtxGetId(CUcontext, unsigned long long *id) {
+    return call([&] { *id = 1; });
+}
+#endif
+
+CUresult cuCtxPushCurrent(CUcontext) {
+    return call_anywhere([&] { had_context = std::exchange(has_context, true); });
+}
+
+CUresult cuCtxPopCurrent(CUcontext *) {
+    return call([&] { has_context = had_context; });
+}
+
+CUresult cuCtxSynchronize() {
+    return call([] { card().drain(); });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    static thread_local CUstreamCaptureMode own = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    return call_anywhere([&] { std::swap(*mode, own); });
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+    return call([&] {
+        *static_cast<CUdeviceptr *>(value) = address;
+        bool is_known = card().device.holds(pointer(address), 1) || card().pinned.holds(pointer(address), 1);
+        return is_known && attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    });
+}
+
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus *status) {
+    return call([&] { *status = CU_STREAM_CAPTURE_STATUS_NONE; });
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *) {
@@ -365,12 +417,13 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream str
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
     return call([&] {
-        return within({to, from}, size, [&] { stream->add([=] { memcpy(pointer(to), pointer(from), size); }); });
+        return within({to, from}, size, [&] { real(stream)->add([=] { memcpy(pointer(to), pointer(from), size); }); });
     });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
-    return call([&] { return within({to}, size, [&] { stream->add([=] { memset(pointer(to), value, size); }); }); });
+    return call(
+        [&] { return within({to}, size, [&] { real(stream)->add([=] { memset(pointer(to), value, size); }); }); });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) {
@@ -378,11 +431,11 @@ CUresult cuStreamCreate(CUstream *stream, unsigned) {
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
-    return call([&] { stream->add([recorded = *event] { recorded.reach(); }); });
+    return call([&] { real(stream)->add([recorded = *event] { recorded.reach(); }); });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-    return call([&] { stream->advance_to(stream->end()); });
+    return call([&] { real(stream)->advance_to(real(stream)->end()); });
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned) {
@@ -392,7 +445,7 @@ CUresult cuEventCreate(CUevent *event, unsigned) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     return call([&] {
         *event = {stream, stream->end() + 1, {}};
-        stream->add([event] { event->time = Clock::now(); });
+        real(stream)->add([event] { event->time = Clock::now(); });
     });
 }
 
@@ -418,7 +471,8 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned grid_y, uns
         if (blocks == 0 || threads != SR_BLOCK || grid_y * grid_z * block_y * block_z != 1 || shared_bytes)
             return CUDA_ERROR_INVALID_VALUE;
         log(std::string("launched ") + kernel->name + " " + std::to_string(blocks));
-        stream->add([=, thread = kernel->bind(arguments[0])] { emulator::run_grid(kernel->name, blocks, thread); });
+        real(stream)->add(
+            [=, thread = kernel->bind(arguments[0])] { emulator::run_grid(kernel->name, blocks, thread); });
         return CUDA_SUCCESS;
     });
 }

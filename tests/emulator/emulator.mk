@@ -12,7 +12,7 @@ EMULATE_KERNEL = $(call brief,CXX $* for the emulator)$(CXX) $(EMULATOR_FLAGS) -
 	-DSR_MODULE='"$(<:kernels/%=%)"' -MMD -MP -c -o $@ -x c++ tests/emulator/module.cuh
 
 .PHONY: emulator
-emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred
+emulator: $(EMULATOR)/libcuda.so.1 $(BUILD)/emulator/splitred $(BUILD)/emulator/libsplitred.so
 
 $(EMULATOR)/flags: FORCE
 	$(call remember,$(CXX) $(EMULATOR_FLAGS))
@@ -40,5 +40,9 @@ $(BUILD)/emulator/images.o: src/core/cuda/images.S kernels/registry.h $(EMPTY_IM
 # These objects come before the library, so its own GPU code is never drawn in.
 $(BUILD)/emulator/splitred: $(call objects,$(wildcard cli/*.c) $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)
 	$(call brief,LINK $@)$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ $(LIBS)
+
+$(BUILD)/emulator/$(SONAME): $(sort $(filter-out %/absent.o %/images.o,$(PUBLIC_OBJECTS)) $(call objects,$(GPU_SOURCES))) \
+		$(BUILD)/emulator/images.o src/library/exports.map
+	$(LINK_SHARED) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR))
 
 -include $(EMULATOR_OBJECTS:.o=.d)

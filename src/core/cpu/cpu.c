@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/thread_pool.h"
 #include "base/tuning.h"
+#include "core/cpu/chores.h"
 #include "core/cpu/kernels.h"
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -95,6 +96,8 @@ static void run_at_once(cpu *self, const sr_step *step) {
         sr_cpu_sort_groups(step->sort, threads);
     else if (step->kind == SR_STEP_ADD_TO_GROUPS)
         sr_cpu_scatter_groups(&step->binning->sort, &step->binning->launch, threads);
+    else if (step->kind == SR_STEP_CHORE)
+        sr_cpu_do_chore(step->chore, threads);
     else
         step->select->on_host(step->select->argument, threads);
     self->busy += sr_nanoseconds() - start;

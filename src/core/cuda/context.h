@@ -36,6 +36,8 @@ typedef struct {
     uint32_t multiprocessors;
     sr_l2_flush l2_flush; /* its buffer is allocated for the first repeat */
     CUmodule module[SR_UNITS];
+    CUmodule *shared_modules; /* in a caller's context: those of all calls, under the lock; else NULL */
+    pthread_mutex_t *modules_lock;
     CUstream copying, computing;
     CUevent copied, steps_began, steps_ended;
     bool timing; /* steps_began has been recorded in this submission */
@@ -51,6 +53,10 @@ typedef struct {
 
 #define SR_CUDA(cuda, call, doing, error) sr_driver_check(&(cuda)->driver, (cuda)->driver.call, doing, error)
 
+/* gpu.c: the backend's own, in `computing`. */
+bool sr_cuda_fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error);
+bool sr_cuda_zero(sr_backend *backend, void *memory, size_t size, sr_error *error);
+
 /* staging.c: reading overlaps copying, by filling one stage while the other is on its way. */
 void *sr_cuda_stage(sr_backend *backend, void *to, size_t *size, sr_error *error);
 bool sr_cuda_send(sr_backend *backend, void *to, size_t size, sr_error *error);
@@ -65,6 +71,8 @@ void sr_cuda_close_input(sr_cuda *cuda);
 /* launch.c: which kernel, and on how many blocks. */
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error);
 bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error);
+bool sr_cuda_run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
+                        sr_error *error);
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch);
 bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error);
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error);

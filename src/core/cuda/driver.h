@@ -10,6 +10,12 @@
 #undef cuEventElapsedTime
 CUresult CUDAAPI cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 
+#if CUDA_VERSION >= 12000
+#define SR_NEWER_DRIVER_CALLS(X) X(cuCtxGetId)
+#else
+#define SR_NEWER_DRIVER_CALLS(X)
+#endif
+
 /* cuda.h maps many of these to versioned names, such as cuMemAlloc_v2. Members, calls and lookups all follow it. */
 #define SR_DRIVER_CALLS(X)                                                                                             \
     X(cuInit)                                                                                                          \
@@ -20,6 +26,13 @@ CUresult CUDAAPI cuEventElapsedTime(float *milliseconds, CUevent start, CUevent 
     X(cuDeviceGetAttribute)                                                                                            \
     X(cuDevicePrimaryCtxRetain)                                                                                        \
     X(cuCtxSetCurrent)                                                                                                 \
+    X(cuCtxGetCurrent)                                                                                                 \
+    X(cuCtxGetDevice)                                                                                                  \
+    X(cuCtxPushCurrent)                                                                                                \
+    X(cuCtxPopCurrent)                                                                                                 \
+    X(cuPointerGetAttribute)                                                                                           \
+    X(cuStreamIsCapturing)                                                                                             \
+    SR_NEWER_DRIVER_CALLS(X)                                                                                           \
     X(cuCtxGetLimit)                                                                                                   \
     X(cuCtxSetLimit)                                                                                                   \
     X(cuFuncGetAttribute)                                                                                              \

@@ -29,7 +29,7 @@ static bool flush(sr_backend *backend, sr_error *error) {
     return sr_cuda_start_copy((sr_cuda *)backend, error);
 }
 
-static bool fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error) {
+bool sr_cuda_fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     double start = sr_seconds();
     bool fetched = size == 0 || (SR_CUDA(cuda, cuMemcpyDtoHAsync(to, (CUdeviceptr)from, size, cuda->computing),
@@ -46,7 +46,7 @@ static bool copy(sr_backend *backend, void *to, const void *from, size_t size, s
            SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "keeping input", error);
 }
 
-static bool zero(sr_backend *backend, void *memory, size_t size, sr_error *error) {
+bool sr_cuda_zero(sr_backend *backend, void *memory, size_t size, sr_error *error) {
     sr_cuda *cuda = (sr_cuda *)backend;
     return SR_CUDA(cuda, cuMemsetD8Async((CUdeviceptr)memory, 0, size, cuda->computing), "clearing memory", error);
 }
@@ -168,9 +168,9 @@ sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error 
                                  .stage = sr_cuda_stage,
                                  .send = sr_cuda_send,
                                  .flush = flush,
-                                 .fetch = fetch,
+                                 .fetch = sr_cuda_fetch,
                                  .copy = copy,
-                                 .zero = zero,
+                                 .zero = sr_cuda_zero,
                                  .flush_cache = sr_cuda_flush_l2,
                                  .execute = execute,
                                  .wait = wait_for_steps,

@@ -1,4 +1,5 @@
 #include "core/cuda/context.h"
+#include "core/plan/chore.h"
 #include "load/dtype_class.h"
 #include "op_sets.h"
 #include "tuning.h"
@@ -56,10 +57,19 @@ sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
     return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH, merge_bytes};
 }
 
-bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
+static bool load_into(sr_cuda *cuda, CUmodule *modules, sr_unit unit, sr_error *error) {
     static const char *const images[SR_UNITS] = {SR_REDUCTION_KERNELS(IMAGE) SR_OTHER_UNITS(IMAGE)};
-    return cuda->module[unit] ||
-           SR_CUDA(cuda, cuModuleLoadData(&cuda->module[unit], images[unit]), "loading the kernels", error);
+    return modules[unit] || SR_CUDA(cuda, cuModuleLoadData(&modules[unit], images[unit]), "loading the kernels", error);
+}
+
+bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
+    if (!cuda->shared_modules)
+        return load_into(cuda, cuda->module, unit, error);
+    pthread_mutex_lock(cuda->modules_lock);
+    bool loaded = load_into(cuda, cuda->shared_modules, unit, error);
+    cuda->module[unit] = cuda->shared_modules[unit];
+    pthread_mutex_unlock(cuda->modules_lock);
+    return loaded;
 }
 
 static bool start_clock(sr_cuda *cuda, sr_error *error) {
@@ -69,15 +79,20 @@ static bool start_clock(sr_cuda *cuda, sr_error *error) {
 }
 
 /* The driver would otherwise make room for the threads' stacks during the first launch, and so on the clock. */
-bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+static bool make_room_for_stacks(sr_cuda *cuda, CUfunction function, sr_error *error) {
     const char *doing = "loading the kernels";
     int stack;
     size_t room;
-    return sr_cuda_load(cuda, unit, error) &&
-           SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[unit], name), doing, error) &&
-           SR_CUDA(cuda, cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, *function), doing, error) &&
+    return SR_CUDA(cuda, cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function), doing, error) &&
            SR_CUDA(cuda, cuCtxGetLimit(&room, CU_LIMIT_STACK_SIZE), doing, error) &&
            ((size_t)stack <= room || SR_CUDA(cuda, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)stack), doing, error));
+}
+
+/* The limits of a caller's context are left alone. */
+bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+    return sr_cuda_load(cuda, unit, error) &&
+           SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[unit], name), "loading the kernels", error) &&
+           (cuda->shared_modules || make_room_for_stacks(cuda, *function, error));
 }
 
 static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, const void *argument, sr_error *error) {
@@ -88,8 +103,8 @@ static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, co
 }
 
 /* Modules and kernels load when first used. A submission's clock starts only after that, with its first work. */
-static bool run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
-                       sr_error *error) {
+bool sr_cuda_run_kernel(sr_cuda *cuda, sr_unit unit, const char *name, uint64_t blocks, const void *argument,
+                        sr_error *error) {
     CUfunction function;
     return sr_cuda_find_kernel(cuda, unit, name, &function, error) && start_clock(cuda, error) &&
            queue_kernel(cuda, function, blocks, argument, error);
@@ -108,7 +123,7 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
 
 static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const kernel *k = choose_kernel(step->launch);
-    return run_kernel(cuda, k->unit, k->name, step->launch->runs, step->launch, error);
+    return sr_cuda_run_kernel(cuda, k->unit, k->name, step->launch->runs, step->launch, error);
 }
 
 static bool redo(sr_cuda *cuda, const sr_step *step, sr_error *error) {
@@ -116,13 +131,13 @@ static bool redo(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     sr_unit unit = sr_needs_full_cell(&launch->spec) ? choose_kernel(launch)->unit : SR_UNIT_redo;
     uint64_t blocks = sr_min(launch->pool.capacity / SR_LEAST_REDO_SPILLS, (uint64_t)2 * cuda->multiprocessors);
     const char *name = unit == SR_UNIT_redo ? "redo" : unit == SR_UNIT_full ? "redo_full" : "redo_powers";
-    return run_kernel(cuda, unit, name, blocks, launch, error);
+    return sr_cuda_run_kernel(cuda, unit, name, blocks, launch, error);
 }
 
 static bool mask(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t blocks =
         sr_min(sr_divide_up(step->masking->count, SR_BLOCK), (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
-    return run_kernel(cuda, SR_UNIT_mask, "mask", blocks, step->masking, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_mask, "mask", blocks, step->masking, error);
 }
 
 static bool clear_scratch(sr_cuda *cuda, sr_unit unit, const sr_group_sort *sort, sr_error *error) {
@@ -134,16 +149,17 @@ static bool bin(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_binning *job = step->binning;
     const char *name = job->launch.spec.dtype == SR_F64 ? "bin_doubles" : "bin_floats";
     return clear_scratch(cuda, SR_UNIT_binned_groups, &job->sort, error) &&
-           run_kernel(cuda, SR_UNIT_binned_groups, name, job->launch.runs, job, error) &&
-           run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(job->sort.count, SR_BLOCK), job, error);
+           sr_cuda_run_kernel(cuda, SR_UNIT_binned_groups, name, job->launch.runs, job, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_binned_groups, "carry_groups", sr_divide_up(job->sort.count, SR_BLOCK), job,
+                              error);
 }
 
 static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_streak_search *search = step->search;
     uint64_t blocks = sr_min(sr_divide_up(search->rows, SR_STREAK_TILE),
                              sr_min((uint64_t)cuda->multiprocessors * SR_STREAK_BLOCKS, SR_MOST_STREAK_BLOCKS));
-    return run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", blocks, search, error) &&
-           run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", blocks, search, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
 }
 
 static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
@@ -151,21 +167,28 @@ static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
     return clear_scratch(cuda, SR_UNIT_sort_groups, sort, error) &&
-           run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
-           run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
-           run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
-           run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
 }
 
 static bool rearrange(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t blocks = sr_min(sr_divide_up(step->copy->units, (uint64_t)SR_LOADS * SR_BLOCK),
                              (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
-    return run_kernel(cuda, SR_UNIT_rearrange, "rearrange", blocks, step->copy, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_rearrange, "rearrange", blocks, step->copy, error);
 }
 
 static bool select_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     uint64_t blocks = sr_min(step->select->tiles, (uint64_t)cuda->multiprocessors * SR_ORDER_BLOCKS);
-    return run_kernel(cuda, SR_UNIT_order, step->select->kernel, blocks, step->select->argument, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_order, step->select->kernel, blocks, step->select->argument, error);
+}
+
+static bool do_chore(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    bool copies = step->chore->kind == SR_CHORE_COPY;
+    uint64_t blocks = sr_min(sr_divide_up(step->chore->count, (uint64_t)(copies ? SR_LOADS : 1) * SR_BLOCK),
+                             (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_chores, copies ? "copy_view" : "do_chore", blocks, step->chore, error);
 }
 
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
@@ -178,6 +201,7 @@ bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
         [SR_STEP_ADD_TO_GROUPS] = bin,
         [SR_STEP_REDO] = redo,
         [SR_STEP_SELECT] = select_step,
+        [SR_STEP_CHORE] = do_chore,
     };
     return queue[step->kind](cuda, step, error);
 }

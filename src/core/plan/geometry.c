@@ -109,3 +109,22 @@ uint32_t sr_task_shape(sr_task *task, const sr_geometry *geometry, int axis, uin
     memcpy(dims + task->kept_rank, reduced, reduced_rank * sizeof *dims);
     return task->kept_rank + reduced_rank;
 }
+
+/* Joins neighbouring axes along which it varies, and those along which it does not. */
+uint32_t sr_broadcast_dims(const sr_shape *shape, uint32_t varying, sr_dim dims[SR_MOST_AXES]) {
+    uint32_t rank = 0;
+    uint64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        uint64_t length = shape->length[axis];
+        bool varies = varying >> axis & 1;
+        if (length == 1 && !varies)
+            continue;
+        if (rank == 0 || varies != (dims[rank - 1].stride != 0))
+            dims[rank++] = (sr_dim){1, varies ? stride : 0};
+        dims[rank - 1].length = sr_times(dims[rank - 1].length, length);
+        stride = varies ? sr_times(stride, length) : stride;
+    }
+    if (rank == 0)
+        dims[rank++] = (sr_dim){1, 1};
+    return rank;
+}

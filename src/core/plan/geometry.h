@@ -48,5 +48,7 @@ bool sr_cutter_advance(sr_cutter *cutter, uint64_t count);
 
 /* Sets the geometry of a task for `count` indices of `axis`. Gives how many of `dims` it filled. */
 uint32_t sr_task_shape(sr_task *task, const sr_geometry *geometry, int axis, uint64_t count, sr_dim dims[SR_MOST_AXES]);
+/* The dims of an sr_broadcast for a dense operand that has only the `varying` axes of the shape. Gives their number. */
+uint32_t sr_broadcast_dims(const sr_shape *shape, uint32_t varying, sr_dim dims[SR_MOST_AXES]);
 
 #endif

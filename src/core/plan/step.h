@@ -18,6 +18,7 @@ typedef enum {
      * reduces the cells again, a few at a time, with the same few. All cells must be finished by the launch. */
     SR_STEP_REDO,
     SR_STEP_SELECT,
+    SR_STEP_CHORE,
     SR_STEP_KINDS
 } sr_step_kind;
 
@@ -43,6 +44,7 @@ typedef struct {
         const sr_launch *launch;
         const sr_binning *binning;
         const sr_select_step *select;
+        const struct sr_chore *chore;
     };
 } sr_step;
 

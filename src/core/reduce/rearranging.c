@@ -5,17 +5,13 @@
 
 enum { ALIGNMENT = 256 };
 
-static bool keeps_indices(const sr_spec *spec) {
-    return sr_gives_indices(spec) || (spec->partial && spec->accumulators & SR_ACC_EXTREMES);
-}
-
 /* Weights, conditions and gathered partners are found by an element's place, and a vector by its position. */
 static bool is_worth_copying(const sr_view *view, const sr_task *task) {
     if (sr_task_elements(task) < SR_LEAST_REARRANGED || !view->spec->ops || view->broadcasts ||
         view->pairing == SR_PAIR_GATHER || task->kept_rank + task->reduced_rank > SR_REARRANGED_AXES)
         return false;
     if (task->order)
-        return view->method == SR_SORTED && view->pairing != SR_PAIR_VECTOR && !keeps_indices(view->spec) &&
+        return view->method == SR_SORTED && view->pairing != SR_PAIR_VECTOR && !sr_keeps_indices(view->spec) &&
                !sr_needs_full_cell(view->spec);
     return task->reduced_rank &&
            (sr_needs_full_cell(view->spec) || task->offsets || task->stretch * task->columns < SR_LONG_STRETCH);

@@ -11,6 +11,11 @@ bool sr_plan_work(sr_work_plan *plan, const sr_work *work, void *workspace, sr_e
 /* A view's task with the offsets and the order that the search or the sort leave in the workspace. */
 sr_task sr_planned_task(const sr_work_plan *plan, const sr_view *view);
 
+/* The most elements of a launch whose cells have these accumulators. */
+static inline uint64_t sr_launch_elements(uint32_t accumulators) {
+    return accumulators & (SR_ACC_FULL | SR_ACC_DOT) ? SR_FULL_LAUNCH_ELEMENTS : SR_LAUNCH_ELEMENTS;
+}
+
 /* The bytes of a pool of superaccumulators for so many cells. */
 uint64_t sr_pool_bytes(const sr_spec *spec, uint64_t cells);
 /* Whether sr_queue_work can be told to redo. */

@@ -63,4 +63,9 @@ static inline sr_launch *sr_plan_launch(const sr_work_plan *plan, size_t number)
     return &plan->launches.at[number].binning.launch;
 }
 
+/* Whether the order of a cell's elements shows in what a launch gives. */
+static inline bool sr_keeps_indices(const sr_spec *spec) {
+    return sr_gives_indices(spec) || (spec->partial && spec->accumulators & SR_ACC_EXTREMES);
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "query/scan/filter_feed.h"
 
+#include "core/plan/geometry.h"
+
 enum { ALIGNMENT_SLACK = 512 }; /* for the pieces of one operand */
 
 static size_t operand_count(const sr_filter_feed *self) {
@@ -10,22 +12,11 @@ static bool refuse_rows(const sr_filter_feed *self, const sr_array *operand, boo
     return sr_columns_refuse(self->columns, self->item->array, operand, SR_WEIGHTS_SLOT, fewer);
 }
 
-/* Joins neighbouring axes along which it varies, and those along which it does not. */
 static void find_dims(sr_fed_operand *operand, const sr_shape *shape) {
-    uint32_t rank = 0;
-    uint64_t stride = 1;
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        uint64_t length = shape->length[axis];
-        bool varies = operand->array->shape.length[axis] != 1;
-        if (length == 1 && !varies)
-            continue;
-        if (rank == 0 || varies != (operand->dims[rank - 1].stride != 0))
-            operand->dims[rank++] = (sr_dim){1, varies ? stride : 0};
-        operand->dims[rank - 1].length = sr_times(operand->dims[rank - 1].length, length);
-        stride = varies ? sr_times(stride, length) : stride;
-    }
-    if (rank == 0)
-        operand->dims[rank++] = (sr_dim){1, 1};
+    uint32_t varying = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        varying |= (uint32_t)(operand->array->shape.length[axis] != 1) << axis;
+    uint32_t rank = sr_broadcast_dims(shape, varying, operand->dims);
     operand->broadcast.rank = rank;
     operand->repeat = operand->dims[rank - 1].stride != 1 || rank > 2 ? 0 : rank == 2 ? operand->dims[0].length : 1;
 }

@@ -18,7 +18,7 @@ uint64_t sr_scan_launch_elements(const sr_scan *scan) {
     uint32_t accumulators = 0;
     SR_EACH_MEMBER (member, scan)
         accumulators |= member->spec->accumulators;
-    return accumulators & (SR_ACC_FULL | SR_ACC_DOT) ? SR_FULL_LAUNCH_ELEMENTS : SR_LAUNCH_ELEMENTS;
+    return sr_launch_elements(accumulators);
 }
 
 uint64_t sr_scan_element_bytes(const sr_scan *scan) {
