@@ -2,7 +2,7 @@
 TESTS ?= $(wildcard tests/*.bats)
 PYTHON ?= $(or $(shell tests/find-python),python3)
 UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
-TEST_PROGRAMS := $(BUILD)/splitred small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
+TEST_PROGRAMS := $(BUILD)/splitred library small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
 RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 
 .PHONY: small test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all

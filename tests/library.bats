@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# libsplitred's reductions, against the command's. SEED picks other jobs.
+
+load helpers
+
+setup() {
+    [[ -z ${SANITIZER-} ]] || skip "Python cannot load an instrumented library"
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# check FOLDER cpu|gpu TEST...: with the library in that folder.
+check() {
+    "${PYTHON:-python3}" "$ROOT/tests/library/check.py" "$1/libsplitred.so" "$2" "$BUILD/splitred" "${@:3}"
+}
+
+# on_card FOLDER TEST...: on the GPU of a run for it, and else on the emulator.
+on_card() {
+    if [[ $SPLITRED_DEVICE != cpu && ! -e $BUILD/libcuda.so.1 ]]; then
+        check "$1" gpu "${@:2}"
+    else
+        use_emulator
+        LD_LIBRARY_PATH=$BUILD/emulator check "$1/emulator" gpu "${@:2}"
+    fi
+}
+
+@test "drawn jobs on views of the host give the command's bits" {
+    check "$BUILD" cpu drawn 300 "${SEED:-1}"
+    check "$BUILD/small" cpu drawn 300 "$((${SEED:-1} + 1))"
+}
+
+@test "drawn jobs on views of a card give the command's bits" {
+    on_card "$BUILD" drawn 150 "${SEED:-1}"
+}
+
+@test "views that are reduced in several slabs" {
+    check "$BUILD" cpu slabs
+    check "$BUILD/small" cpu slabs
+}
+
+@test "cells that all need a superaccumulator" {
+    check "$BUILD" cpu hard
+    on_card "$BUILD/small" hard
+}
+
+@test "empty cells, bad numbers and misuse" {
+    for name in empty faults misuse; do
+        check "$BUILD" cpu $name
+        on_card "$BUILD" $name
+    done
+}
+
+@test "a wrong workspace or pointer is an error on a card" {
+    on_card "$BUILD" queues
+}
+
+@test "only the names of the header are exported" {
+    sed -nE 's/^SR_API .*[ *](sr_[a-z_]+)\(.*/\1/p' "$ROOT/src/splitred.h" | sort >declared
+    nm -D --defined-only "$BUILD/libsplitred.so" | awk '{ print $3 }' | sort >shared
+    grep -qx sr_compute shared
+    gives '' comm -13 declared shared
+    [[ ! -e $BUILD/libsplitred.a ]] || nm -g --defined-only "$BUILD/libsplitred.a" | awk 'NF == 3 { print $3 }' | sort | diff - shared
+}
