@@ -122,7 +122,7 @@ static bool convert_label(time_reader *self, const void *times, uint64_t at, uin
 
 static bool convert(time_reader *self, const void *times, uint64_t count, void *to, sr_error *error) {
     const sr_array *array = self->reader.array;
-    for (uint64_t at = 0, element; at < count; at++) {
+    for (uint64_t at = 0, element = 0; at < count; at++) {
         if (!(array->base->labels ? convert_label(self, times, at, &element, error)
                                   : convert_number(self, times, at, &element, error)))
             return false;
