@@ -28,7 +28,7 @@ uninstall:
 	for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
 	rmdir "$(DESTDIR)$(DATADIR)/splitred/samples" "$(DESTDIR)$(DATADIR)/splitred" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
-DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
+DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli examples testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
 dist:
 	@mkdir -p $(DISTDIR)
 	tar --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \

@@ -151,32 +151,40 @@ SR_API sr_code sr_explain_faults(uint32_t faults);
 SR_API sr_code sr_compute(sr_context *context, const sr_job *job, const sr_tensor *results, int32_t count,
                           sr_queue *queue);
 
-/* States: exact partial results, as flat bytes with no pointers, which may be copied or sent to another process. */
+/* States: exact partial results, as flat bytes in the host's memory. They hold no pointers, so they may be copied, or
+ * sent to a process with the same release and byte order. Such bytes are trusted; those of sr_partial_save are checked,
+ * and stay readable. A call that fails leaves a state as it was. Only one thread at a time may change a state. */
 
-/* What the states of a job have in common: its ops, dtypes, options and kept axes. It never changes. */
+/* What the states of a job have in common: its ops, dtypes, options and groups, the axes of x after the first, and
+ * whether it has weights and a mask. It never changes. */
 typedef struct sr_partial_type sr_partial_type;
 
 /* The job must reduce axis 0, whose length does not matter, and have no offsets. Its elements are not read. */
 SR_API sr_code sr_partial_type_new(const sr_job *job, sr_partial_type **type);
 SR_API void sr_partial_type_free(sr_partial_type *type);
-/* The bytes of a state, which must be 8-byte aligned. */
+/* A job of this type, with host tensors of no rows. It lasts as long as the type. */
+SR_API const sr_job *sr_partial_job(const sr_partial_type *type);
+/* The bytes of a state, which must be 8-byte aligned. A sum takes about 700 for each cell, and var 2,100; most of them
+ * are touched only by elements of a very wide range. */
 SR_API size_t sr_partial_size(const sr_partial_type *type);
 SR_API void sr_partial_forms(const sr_partial_type *type, sr_forms *forms);
 
 /* Makes a state of no rows. */
 SR_API sr_code sr_partial_start(const sr_partial_type *type, void *state);
-/* Adds the job's rows, as those that follow the state's. The job must be of the state's type. */
+/* Adds the job's rows, as those that follow the state's. The job must be of the state's type. Tensors on a card are
+ * reduced there, but unlike sr_compute this waits for the stream, fails at faults, and cannot be captured. */
 SR_API sr_code sr_partial_update(sr_context *context, const sr_partial_type *type, void *state, const sr_job *job,
                                  sr_queue *queue);
 /* Adds the rows of `later`, as those that follow the state's. Only indices, such as argmax, depend on the order. */
 SR_API sr_code sr_partial_merge(const sr_partial_type *type, void *state, const void *later);
-/* Leaves the state as it is. */
+/* Leaves the state as it is. The results are on the host. */
 SR_API sr_code sr_partial_finish(const sr_partial_type *type, const void *state, const sr_tensor *results,
                                  int32_t count);
 
 /* Gives the bytes of a file that `splitred merge` reads. The caller frees them with free(). */
 SR_API sr_code sr_partial_save(const sr_partial_type *type, const void *state, void **bytes, size_t *size);
-/* Checks such bytes, and gives their type and state. The caller frees the state with free(). */
+/* Checks such bytes, and gives their type and state. The caller frees the state with free(). It also takes what
+ * `splitred --partial` writes of one array, if an sr_job can ask for the same. */
 SR_API sr_code sr_partial_load(const void *bytes, size_t size, sr_partial_type **type, void **state);
 /* Fails, saying how, unless states of the two types can be merged. */
 SR_API sr_code sr_partial_types_match(const sr_partial_type *a, const sr_partial_type *b);

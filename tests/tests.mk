@@ -3,6 +3,8 @@ TESTS ?= $(wildcard tests/*.bats)
 PYTHON ?= $(or $(shell tests/find-python),python3)
 UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
 TEST_PROGRAMS := $(BUILD)/splitred library small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
+EMULATED_STATES := $(BUILD)/emulator/tests/unit/states_test
+TEST_PROGRAMS += $(if $(HAVE_CUDA_H),$(EMULATED_STATES))
 RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 
 .PHONY: small test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
@@ -19,6 +21,10 @@ $(BUILD)/tests/unit/bounded_sum_test.o tidy/tests/unit/bounded_sum_test.cpp: FIL
 $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
 	$(call brief,LINK $@)$(LINK) -o $@ $^ -Wl,-Bstatic -lmpfr -lgmp -Wl,-Bdynamic $(LIBS)
 
+$(EMULATED_STATES): $(call objects,tests/unit/states_test.c tests/unit/unit.c $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(call brief,LINK $@)$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ -lmpfr -lgmp $(LIBS)
+
 test: test-programs
 	@$(RUN_TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats) $(TESTS)
 
@@ -26,7 +32,7 @@ test-gpu: test-programs
 	@$(RUN_TESTS) --gpu $(TESTS)
 
 # The whole suite, with the emulator as its GPU.
-test-emulator: emulator small $(UNITS)
+test-emulator: emulator small $(UNITS) $(EMULATED_STATES)
 	@ln -sfn . $(BUILD)/emulator/emulator
 	@ln -sfn ../small/emulator $(BUILD)/emulator/small
 	@SPLITRED_DEVICE=gpu BUILD=$(BUILD)/emulator PYTHON=$(PYTHON) tests/run $(filter-out tests/unit.bats,$(TESTS))
