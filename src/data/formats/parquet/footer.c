@@ -114,7 +114,7 @@ static chunk_facts take_chunk(sr_thrift *in, bool is_read) {
 
 static double value_of(sr_dtype dtype, const void *bits) {
     sr_element element = {0};
-    memcpy(&element, bits, sr_dtype_size(dtype));
+    memcpy(&element, bits, sr_min(sizeof element, sr_dtype_size(dtype)));
     return sr_load(dtype, &element, 0).high;
 }
 
