@@ -1,4 +1,4 @@
-# make [all] | library | setup | demo | install | uninstall | dist | deb | clean
+# make [all] | library | setup | demo | install | uninstall | dist | deb | python | wheel | clean
 #      test | test-gpu | test-emulator | lint | sanitize | fuzz | bench
 # V=1 shows each command in full.
 
@@ -178,7 +178,7 @@ demo: $(BUILD)/splitred
 clean:
 	rm -rf $(BUILD)
 
-include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk .ci/lint.mk
+include .ci/package.mk tests/emulator/emulator.mk tests/tests.mk src/python/python.mk .ci/lint.mk
 -include tests/bench/bench.mk
 
 -include $(wildcard $(BUILD)/cli/*.d $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/src/*/*/*/*.d $(BUILD)/tests/*/*.d $(KERNEL_BUILD)/*.d)

@@ -4,7 +4,7 @@ SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?
 # Code for the GPU is read through the emulator's header, and needs cuda.h.
 NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)
 TIDY := $(addprefix tidy/,$(sort $(if $(HAVE_CUDA_H),$(NEEDS_CUDA_H)) $(filter-out $(NEEDS_CUDA_H),\
-	$(filter-out %.S,$(SOURCES)) src/core/cuda/absent.c $(wildcard cli/*.c tests/*/*.c tests/unit/*.cpp))))
+	$(filter-out %.S,$(SOURCES)) src/core/cuda/absent.c $(wildcard cli/*.c src/python/*.c tests/*/*.c tests/unit/*.cpp))))
 WITH_VENV = PATH="$(abspath $(BUILD))/venv/bin:$$PATH"
 
 .PHONY: lint lint-format lint-shell lint-python lint-includes lint-core lint-man lint-bench $(TIDY)
@@ -22,6 +22,7 @@ lint-python:
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/bench/*.py)
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/dispatch/*.py .ci/*.py)
 	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary $(wildcard tests/order/*.py)
+	@$(WITH_VENV) mypy --cache-dir $(BUILD)/mypy --no-error-summary src/python/backend.py src/python/splitred
 
 lint-includes:
 	@$(PYTHON) .ci/includes.py
@@ -42,6 +43,7 @@ lint-bench:
 
 tidy/src/core/cpu/run_avx2%: FILE_FLAGS = $(AVX2_FLAGS)
 tidy/src/core/cpu/run_avx512%: FILE_FLAGS = $(AVX512_FLAGS)
+tidy/src/python/%: FILE_FLAGS = $(PYTHON_FLAGS)
 tidy/src/core/cuda/%: FILE_FLAGS = $(GPU_FLAGS)
 # The path analysis would go through all of the inlined arithmetic again for each kernel.
 tidy/kernels/%: TIDY_FLAGS = --checks=-clang-analyzer-*,-bugprone-macro-parentheses

@@ -5,6 +5,7 @@ UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
 TEST_PROGRAMS := $(BUILD)/splitred library small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
 EMULATED_STATES := $(BUILD)/emulator/tests/unit/states_test
 TEST_PROGRAMS += $(if $(HAVE_CUDA_H),$(EMULATED_STATES))
+TEST_PROGRAMS += $(if $(SANITIZER),,python $(if $(HAVE_CUDA_H),python-emulated))
 RUN_TESTS = BUILD=$(BUILD) PYTHON=$(PYTHON) tests/run
 
 .PHONY: small test-programs test test-gpu test-emulator sanitize sanitize-address sanitize-thread fuzz fuzz-all
@@ -35,7 +36,7 @@ test-gpu: test-programs
 test-emulator: emulator small $(UNITS) $(EMULATED_STATES)
 	@ln -sfn . $(BUILD)/emulator/emulator
 	@ln -sfn ../small/emulator $(BUILD)/emulator/small
-	@SPLITRED_DEVICE=gpu BUILD=$(BUILD)/emulator PYTHON=$(PYTHON) tests/run $(filter-out tests/unit.bats,$(TESTS))
+	@SPLITRED_DEVICE=gpu BUILD=$(BUILD)/emulator PYTHON=$(PYTHON) tests/run $(filter-out tests/unit.bats tests/python.bats,$(TESTS))
 
 # Each is a build of its own. Tests see $SANITIZER, and skip what a sanitizer cannot do, such as run under ulimit -v.
 instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \

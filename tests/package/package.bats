@@ -5,7 +5,7 @@ load ../helpers
 
 # Packages the program under test as it is, whatever settings it was built with.
 package() {
-    make -s -C "$ROOT" -o "$BUILD/splitred" BUILD="$BUILD" DISTDIR="$PWD" "$@"
+    make -s -C "$ROOT" -o "$BUILD/splitred" -o library BUILD="$BUILD" DISTDIR="$PWD" "$@"
 }
 
 # Without the flags of the make that runs the tests, which may be silent.
@@ -29,7 +29,35 @@ does_main_job() {
     done
     gives 59 splitred sum "a stage/opt/x/share/splitred/samples/birds.csv:mass" --skip-nan
     package uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/x
-    gives '' find "a stage" -type f -o -name splitred
+    gives '' find "a stage" ! -type d -o -name splitred
+}
+
+@test "the manual's program builds against the installed library, shared and static" {
+    package install PREFIX="$PWD/prefix"
+    sed -n '/^#include/,/^}/{s/\\e/\\/;p}' prefix/share/man/man3/splitred.3 >program.c
+    export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
+    [[ $(splitred --version) == *" $(pkg-config --modversion splitred)"* ]]
+    # shellcheck disable=SC2046 # the flags are words
+    cc -Wall -Werror -o shared program.c $(pkg-config --cflags --libs splitred)
+    gives 1 env LD_LIBRARY_PATH=prefix/lib ./shared
+    rm prefix/lib/libsplitred.so*
+    # shellcheck disable=SC2046
+    cc -o static program.c $(pkg-config --cflags --libs --static splitred)
+    gives 1 ./static
+}
+
+@test "pip builds a wheel with no network, which carries the command and its libraries" {
+    pip() {
+        "$PYTHON" -m pip -q --disable-pip-version-check --no-cache-dir "$@"
+    }
+    pip --version || skip "needs pip"
+    pip wheel --no-index --config-settings make="BUILD='$BUILD' -o '$BUILD/splitred' -o '$BUILD/libsplitred.a'" \
+        "$ROOT/src/python"
+    pip install --no-index --target installed splitred-*.whl
+    mv installed moved
+    PYTHONPATH=moved gives 1.0 py "import splitred; print(splitred.sum(np.array([1e100, 1, -1e100])))"
+    does_main_job moved/bin/splitred
+    [[ -e moved/splitred/py.typed && $(ldd moved/bin/splitred) == *"libcjson.so.1 => $PWD/moved/"* ]]
 }
 
 @test "the .deb names its libraries and holds a working program" {
@@ -39,6 +67,8 @@ does_main_job() {
     [[ $output == *libcjson* && $output == *zlib1g* && $output != *cuda* ]]
     dpkg-deb --extract splitred_*.deb root
     [[ -s root/usr/share/man/man1/splitred.1.gz && -s root/usr/share/man/man7/splitred-guide.7.gz ]]
+    [[ -s root/usr/include/splitred.h ]]
+    ls -L root/usr/lib/*/{libsplitred.{a,so},pkgconfig/splitred.pc}
     gzip -dc root/usr/share/doc/splitred/CHANGELOG.md.gz | cmp - "$ROOT/man/CHANGELOG.md"
     diff -r -x make.py "$TESTDATA/samples" root/usr/share/splitred/samples
     does_main_job root/usr/bin/splitred

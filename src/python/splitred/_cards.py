@@ -1,0 +1,96 @@
+"""What the array libraries do not offer, from the CUDA driver: a card's word of faults, and waiting for it."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Iterator
+from ctypes import byref, c_size_t, c_void_p
+
+from . import _core
+
+NON_BLOCKING_STREAM = 1
+RELAXED_CAPTURE = 2
+
+
+class Card:
+    """A card's primary context, which is the one that PyTorch, CuPy and JAX use."""
+
+    def __init__(self, number: int) -> None:
+        self.driver = ctypes.CDLL("libcuda.so.1")
+        self.context, self.stream, self.faults = c_void_p(), c_void_p(), c_void_p()
+        device = ctypes.c_int()
+        self.call("cuInit", 0)
+        self.call("cuDeviceGet", byref(device), number)
+        self.call("cuDevicePrimaryCtxRetain", byref(self.context), device)
+        with self.current(), self.outside_capture():
+            self.call("cuStreamCreate", byref(self.stream), NON_BLOCKING_STREAM)
+            self.call("cuMemAlloc_v2", byref(self.faults), c_size_t(4))
+            self.clear_faults()
+
+    def call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self.driver, function)(*arguments):
+            text = ctypes.c_char_p()
+            self.driver.cuGetErrorString(status, byref(text))
+            raise RuntimeError(f"{function}: {text.value.decode() if text.value else status}")
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        self.call("cuCtxPushCurrent_v2", self.context)
+        try:
+            yield
+        finally:
+            self.call("cuCtxPopCurrent_v2", byref(c_void_p()))
+
+    @contextlib.contextmanager
+    def outside_capture(self) -> Iterator[None]:
+        """Lets this thread allocate, and wait for its own stream, while a graph is being captured."""
+        mode = ctypes.c_int(RELAXED_CAPTURE)
+        self.call("cuThreadExchangeStreamCaptureMode", byref(mode))
+        try:
+            yield
+        finally:
+            self.call("cuThreadExchangeStreamCaptureMode", byref(mode))
+
+    def clear_faults(self) -> None:
+        self.call("cuMemsetD8Async", self.faults, 0, c_size_t(4), self.stream)
+        self.call("cuStreamSynchronize", self.stream)
+
+    def take_faults(self) -> int:
+        word = ctypes.c_uint32()
+        with self.current():
+            self.call("cuCtxSynchronize")
+            self.call("cuMemcpyDtoHAsync_v2", byref(word), self.faults, c_size_t(4), self.stream)
+            self.call("cuStreamSynchronize", self.stream)
+            if word.value:
+                self.clear_faults()
+        return word.value
+
+    def wait(self, stream: int = 0) -> None:
+        with self.current():
+            self.call("cuStreamSynchronize", c_void_p(stream))
+
+    def upload(self, address: int, data: bytearray, stream: int) -> None:
+        with self.current():
+            source = (ctypes.c_char * len(data)).from_buffer(data)
+            self.call("cuMemcpyHtoDAsync_v2", c_void_p(address), source, c_size_t(len(data)), c_void_p(stream))
+        self.wait(stream)
+
+
+_cards: dict[int, Card] = {}
+_lock = threading.Lock()
+
+
+def card(number: int) -> Card:
+    with _lock:
+        if number not in _cards:
+            _cards[number] = Card(number)
+        return _cards[number]
+
+
+def check() -> None:
+    faults = 0
+    for each in list(_cards.values()):
+        faults |= each.take_faults()
+    _core.explain(faults)
