@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The flat states of libsplitred, through tests/unit/states_test.c and the MPI example.
+# The flat states of libsplitred, through tests/unit/states_test.c. package/package.bats runs the MPI example.
 
 load helpers
 
@@ -96,19 +96,4 @@ not_loaded() {
     not_loaded 'several arrays'
     made counts x.npy
     not_loaded counts
-}
-
-@test "the MPI example gives the command's result at 1 and 3 ranks" {
-    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "Open MPI is not installed"
-    echo '#include <mpi.h>' | mpicc -c -x c - -o probe.o &>/dev/null || skip "mpi.h is not installed"
-    [[ -z ${SANITIZER:-} ]] || skip "Open MPI is not instrumented"
-    mpicc -std=c11 -Wall -Wextra -Werror "$ROOT/examples/mpi.c" -I"$ROOT/src" -L"$BUILD" -Wl,-rpath,"$BUILD" \
-        -lsplitred -o example
-    for ranks in 1 3; do
-        mpirun --allow-run-as-root --oversubscribe --host localhost:3 -n $ranks ./example >$ranks.txt
-    done
-    cmp 1.txt 3.txt
-    npy x.npy 'np.tile([[1e20] * 3, 0.1 * np.arange(1, 4), [-1e20] * 3, 0.1 * np.arange(1, 4)], (25000, 1))'
-    splitred sum,std x.npy --axis 0 >want.txt
-    py "assert np.array_equal(np.loadtxt('3.txt'), np.loadtxt('want.txt'))"
 }

@@ -46,6 +46,22 @@ does_main_job() {
     gives 1 ./static
 }
 
+@test "the installed MPI example gives the command's result at 1 and 3 ranks" {
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "Open MPI is not installed"
+    echo '#include <mpi.h>' | mpicc -c -x c - -o probe.o &>/dev/null || skip "mpi.h is not installed"
+    [[ -z ${SANITIZER:-} ]] || skip "Open MPI is not instrumented"
+    package install PREFIX="$PWD/prefix"
+    read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs splitred)
+    mpicc -Wall -Wextra -Werror -o example prefix/share/splitred/examples/mpi.c "${flags[@]}" -Wl,-rpath,"$PWD/prefix/lib"
+    for ranks in 1 3; do
+        mpirun --allow-run-as-root --oversubscribe --host localhost:3 -n $ranks ./example >$ranks.txt
+    done
+    cmp 1.txt 3.txt
+    npy x.npy 'np.tile([[1e20] * 3, 0.1 * np.arange(1, 4), [-1e20] * 3, 0.1 * np.arange(1, 4)], (25000, 1))'
+    splitred sum,std x.npy --axis 0 >want.txt
+    py "assert np.array_equal(np.loadtxt('3.txt'), np.loadtxt('want.txt'))"
+}
+
 @test "pip builds a wheel with no network, which carries the command and its libraries" {
     pip() {
         "$PYTHON" -m pip -q --disable-pip-version-check --no-cache-dir "$@"
