@@ -27,6 +27,11 @@ class OnCard:
             CARD.call("cuMemAlloc_v2", byref(address), c_size_t(self.host.nbytes or 1))
         self.data = SimpleNamespace(ptr=address.value)
 
+    def __del__(self):
+        CARD.wait(STREAM.value)
+        with CARD.current():
+            CARD.call("cuMemFree_v2", c_void_p(self.data.ptr))
+
     def __dlpack_device__(self):
         return CUDA, 0
 
