@@ -3,13 +3,9 @@
 
 load helpers
 
-setup() {
-    [[ -z ${SANITIZER-} ]] || skip "Python cannot load an instrumented library"
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
 # check FOLDER cpu|gpu TEST...: with the library in that folder.
 check() {
+    [[ -z ${SANITIZER-} ]] || skip "Python cannot load an instrumented library"
     "${PYTHON:-python3}" "$ROOT/tests/library/check.py" "$1/libsplitred.so" "$2" "$BUILD/splitred" "${@:3}"
 }
 
@@ -53,10 +49,23 @@ on_card() {
     on_card "$BUILD" queues
 }
 
+@test "threads with any rounding mode share a context, also with the child of a fork" {
+    [[ -x $BUILD/tests/library/threads ]] || skip "this is a run on the emulator"
+    gives '' "$BUILD/tests/library/threads"
+    [[ -n ${SANITIZER-} ]] || gives '' "$BUILD/tests/library/threads" fork
+}
+
+@test "the CUDA example builds, and on a card its graph gives exact sums" {
+    [[ -z ${SANITIZER-} && -n $(command -v nvcc) ]] || skip "it needs nvcc, and a plain build"
+    nvcc "$ROOT/examples/cuda.cu" -I"$ROOT/src" -L"$BUILD" -lsplitred -o rows
+    [[ $SPLITRED_DEVICE == cpu || -e $BUILD/libcuda.so.1 ]] || LD_LIBRARY_PATH=$BUILD gives '3 16777219' ./rows
+}
+
 @test "only the names of the header are exported" {
+    [[ -z ${SANITIZER-} ]] || skip "a sanitizer adds names"
     sed -nE 's/^SR_API .*[ *](sr_[a-z_]+)\(.*/\1/p' "$ROOT/src/splitred.h" | sort >declared
     nm -D --defined-only "$BUILD/libsplitred.so" | awk '{ print $3 }' | sort >shared
     grep -qx sr_compute shared
-    gives '' comm -13 declared shared
+    diff declared shared
     [[ ! -e $BUILD/libsplitred.a ]] || nm -g --defined-only "$BUILD/libsplitred.a" | awk 'NF == 3 { print $3 }' | sort | diff - shared
 }

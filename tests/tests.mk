@@ -2,7 +2,7 @@
 TESTS ?= $(wildcard tests/*.bats)
 PYTHON ?= $(or $(shell tests/find-python),python3)
 UNITS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/unit/*_test.c*)))
-TEST_PROGRAMS := $(BUILD)/splitred library small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
+TEST_PROGRAMS := $(BUILD)/splitred library $(BUILD)/tests/library/threads small $(UNITS) $(if $(HAVE_CUDA_H),emulator)
 EMULATED_STATES := $(BUILD)/emulator/tests/unit/states_test
 TEST_PROGRAMS += $(if $(HAVE_CUDA_H),$(EMULATED_STATES))
 TEST_PROGRAMS += $(if $(SANITIZER),,python $(if $(HAVE_CUDA_H),python-emulated))
@@ -25,6 +25,9 @@ $(UNITS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/unit.o $(LIBRARY)
 $(EMULATED_STATES): $(call objects,tests/unit/states_test.c tests/unit/unit.c $(GPU_SOURCES)) $(BUILD)/emulator/images.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(call brief,LINK $@)$(LINK) -Wl,--disable-new-dtags,-rpath,$(abspath $(EMULATOR)) -o $@ $^ -lmpfr -lgmp $(LIBS)
+
+$(BUILD)/tests/library/threads: %: %.o $(BUILD)/libsplitred.a
+	$(call brief,LINK $@)$(LINK) -o $@ $^ -lz -ldl -lm -pthread
 
 test: test-programs
 	@$(RUN_TESTS) $(if $(filter file,$(origin TESTS)),tests/package/package.bats) $(TESTS)
