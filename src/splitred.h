@@ -122,7 +122,9 @@ SR_API sr_code sr_result_forms(const sr_job *job, sr_forms *forms);
 
 /* How work reaches a card. A call only queues it: it neither waits nor allocates on the card, so a CUDA graph can
  * capture it. Only the first use of each kernel loads it, which may wait. The calling thread's CUDA context is used if
- * it is on the tensors' card, and else that card's primary one. */
+ * it is on the tensors' card, and else that card's primary one.
+ * A view that is not dense, or does not start and end at multiples of 16 bytes, may be copied to the workspace.
+ * If x's slowest axis is reduced, x may have 2^33 elements; 2^30 with y, weights, where, skew or kurtosis. */
 typedef struct {
     void *stream; /* a cudaStream_t or CUstream; NULL is the default stream */
     /* Memory on the card, 256-byte aligned, which may hold anything. Calls on one stream can share it. */

@@ -26,11 +26,16 @@ on_card() {
 
 @test "drawn jobs on views of a card give the command's bits" {
     on_card "$BUILD" drawn 150 "${SEED:-1}"
+    on_card "$BUILD/small" drawn 150 "$((${SEED:-1} + 1))"
 }
 
 @test "views that are reduced in several slabs" {
     check "$BUILD" cpu slabs
     check "$BUILD/small" cpu slabs
+}
+
+@test "a card reduces the ragged ends of an array apart" {
+    on_card "$BUILD/small" ends
 }
 
 @test "cells that all need a superaccumulator" {

@@ -13,7 +13,8 @@
 enum {
     COPIED_SLAB = SR_TUNED(1 << 21, 300), /* elements of a view that the host copies at once */
     ELEMENTS_AN_OPEN_CELL = SR_TUNED(256, 2),
-    BINS_BYTES = 64 << 20 /* that bins and their pool may each take, however small the input */
+    LEAST_SPLIT_BYTES = SR_TUNED(8 << 20, 500), /* from which a card would rather make more launches than a copy */
+    BINS_BYTES = 64 << 20                       /* that bins and their pool may each take, however small the input */
 };
 
 typedef struct {
@@ -37,6 +38,11 @@ typedef struct {
     sr_group_sort sort;
     uint64_t first_element, first_cell;
 } slab;
+
+/* Open cells on the device. */
+typedef struct {
+    const uint64_t *cells, *pool;
+} carry;
 
 static uint64_t launch_elements(const sr_spec *spec) {
     return sr_min(sr_launch_elements(spec->accumulators), SR_TUNED(UINT64_MAX, 1 << 16));
@@ -178,13 +184,22 @@ static bool close_bare_cells(reduction *self, const uint64_t *carried, const uin
     return true;
 }
 
-static bool scatter_rows(reduction *self, slab *part) {
+/* Reduces a slab that has all cells, and leaves them open. */
+static bool leave_open(reduction *self, slab *part, carry *open) {
     sr_work work = work_of(part);
     sr_remains remains;
     part->view.spec = &self->spec;
+    work.carried_pool = open->pool;
     part->view.task.carry_out = sr_station_take(&self->station, self->cells * self->spec.cell_words * sizeof(uint64_t));
-    return part->view.task.carry_out && sr_station_reduce(&self->station, &work, &remains) &&
-           close_bare_cells(self, part->view.task.carry_out, remains.pool);
+    if (!part->view.task.carry_out || !sr_station_reduce(&self->station, &work, &remains))
+        return false;
+    *open = (carry){part->view.task.carry_out, remains.pool};
+    return true;
+}
+
+static bool scatter_rows(reduction *self, slab *part) {
+    carry open = {NULL, NULL};
+    return leave_open(self, part, &open) && close_bare_cells(self, open.cells, open.pool);
 }
 
 static bool reduce_groups(reduction *self, slab *part, uint64_t first_row, uint64_t rows) {
@@ -207,7 +222,7 @@ static bool reduce_segments(reduction *self, slab *part, uint64_t first_row, uin
 }
 
 /* Only a call that waits can merge cells in a table. */
-static bool leave_cells_open(reduction *self) {
+static bool use_table(reduction *self) {
     self->spec.partial = true;
     return self->station.waits ||
            SR_FAIL(self->station.error,
@@ -226,7 +241,7 @@ static bool reduce_rows(reduction *self) {
     if (most == 0)
         return SR_FAIL(self->station.error, "x: a row that offsets or group cut has more than %" PRIu64 " elements",
                        launch_elements(&self->spec));
-    if (most < all && !leave_cells_open(self))
+    if (most < all && !use_table(self))
         return false;
     for (uint64_t first = 0; first < all; first += most) {
         const uint64_t rows = shape.length[0] = sr_min(most, all - first);
@@ -264,12 +279,48 @@ static uint64_t first_cell_of(const sr_cutter *cutter) {
     return cell * sr_geometry_cells(&cutter->geometry, cutter->axis + 1);
 }
 
+/* Whether x is dense, and a card would copy all of it only because it starts or ends within a vector. */
+static bool has_ragged_ends(const reduction *self) {
+    const sr_strided *x = &self->job->x;
+    return self->station.queue && sr_is_dense(&self->x, sr_dtype_size(x->dtype)) && x->end >= LEAST_SPLIT_BYTES &&
+           ((uintptr_t)x->data | (uint64_t)x->end) % SR_VECTOR_BYTES;
+}
+
+/* Adds elements of the one cell to what `open` carries. The last of them close it. */
+static bool add_stretch(reduction *self, uint64_t first, uint64_t count, bool closes, carry *open) {
+    const sr_geometry geometry = {1, {count}, {true}};
+    slab part = {.first_element = first};
+    sr_task *task = &part.view.task;
+    if (count == 0)
+        return true;
+    if (!feed_slab(self, &part, &geometry, 0, count))
+        return false;
+    task->first_index = self->first_index + first;
+    task->carry_in = open->cells;
+    task->carried = open->cells != NULL;
+    return closes ? close_cells(self, &part, open->pool) : leave_open(self, &part, open);
+}
+
+/* The few elements at each end are copied, and their cell is carried to the launch of all others. */
+static bool reduce_ends_apart(reduction *self) {
+    const sr_strided *x = &self->job->x;
+    const uint64_t size = sr_dtype_size(x->dtype), all = (uint64_t)x->end / size;
+    const uint64_t head = -(uintptr_t)x->data % SR_VECTOR_BYTES / size, tail = (all - head) % (SR_VECTOR_BYTES / size);
+    carry open = {NULL, NULL};
+    return add_stretch(self, 0, head, false, &open) && add_stretch(self, all - tail, tail, false, &open) &&
+           add_stretch(self, head, all - head - tail, true, &open);
+}
+
 static bool reduce_axes(reduction *self) {
     const sr_geometry geometry = sr_geometry_of(&self->arrangement.shape, self->arrangement.reduced, false, false);
     const size_t used = self->station.used;
     sr_cutter cutter = sr_cutter_of(&geometry, slab_elements(self, &geometry), SR_MOST_CELLS);
-    if (!sr_cutter_slab(&cutter).closes && !leave_cells_open(self))
+    if (!sr_cutter_slab(&cutter).closes && !use_table(self))
         return false;
+    if (has_ragged_ends(self) && self->cells == 1 && !self->station.waits && !self->weights.data)
+        return reduce_ends_apart(self);
+    if (has_ragged_ends(self) && !geometry.reduced[0] && cutter.axis == 0 && cutter.block > SR_VECTOR_BYTES)
+        cutter.block -= cutter.block % SR_VECTOR_BYTES; /* only the last rows are then copied */
     for (uint64_t first = 0;;) {
         const sr_slab cut = sr_cutter_slab(&cutter);
         slab part = {.first_element = first, .first_cell = first_cell_of(&cutter)};

@@ -7,10 +7,10 @@
 
 enum {
     ALIGNMENT = 256,
-    VECTOR_BYTES = 16,
     ELEMENTS_A_SPILL = 1024, /* that the host's first try allows for */
     MOST_FIRST_SPILLS = 4096,
     CARD_POOL_BYTES = SR_TUNED(8 << 20, 1), /* enough for each block of a large card to spill a few cells */
+    BLOCK_THREADS = 256,
     INPUT_A_POOL_BYTE = 16
 };
 
@@ -102,8 +102,8 @@ static void widen_units(sr_chore *copy) {
     uint64_t strides = (uintptr_t)copy->from;
     for (uint32_t d = 1; d < walk->rank; d++)
         strides |= (uint64_t)walk->axis[d].stride;
-    while (copy->unit_size < VECTOR_BYTES && walk->axis[0].stride == copy->unit_size && !(strides & copy->unit_size) &&
-           (walk->axis[0].length | copy->first | copy->count) % 2 == 0) {
+    while (copy->unit_size < SR_VECTOR_BYTES && walk->axis[0].stride == copy->unit_size &&
+           !(strides & copy->unit_size) && (walk->axis[0].length | copy->first | copy->count) % 2 == 0) {
         walk->axis[0].stride = copy->unit_size *= 2;
         walk->axis[0].length /= 2;
         copy->first /= 2;
@@ -113,7 +113,7 @@ static void widen_units(sr_chore *copy) {
 
 const void *sr_station_dense(sr_station *self, const sr_strided *tensor, const sr_walk *walk, uint64_t first,
                              uint64_t count, bool whole_vectors) {
-    const uint32_t size = sr_dtype_size(tensor->dtype), unit = self->queue && whole_vectors ? VECTOR_BYTES : size;
+    const uint32_t size = sr_dtype_size(tensor->dtype), unit = self->queue && whole_vectors ? SR_VECTOR_BYTES : size;
     if (sr_is_dense(walk, size) && ((uintptr_t)(tensor->data + first * size) | count * size) % unit == 0)
         return tensor->data + first * size;
     sr_chore copy = {SR_CHORE_COPY, .unit_size = size, .from = tensor->data, .count = count, .first = first};
@@ -123,13 +123,16 @@ const void *sr_station_dense(sr_station *self, const sr_strided *tensor, const s
     return copy.to && sr_station_do(self, &copy) ? copy.to : NULL;
 }
 
-/* A card that does not wait redoes cells if these run out, which is slow. But bins need one for each group. */
+/* A card that does not wait redoes cells if these run out, which is slow. Bins and open cells cannot be redone, so
+ * they get all that they could need. */
 static uint64_t first_spills(const sr_station *self, const sr_view *view) {
     const uint64_t elements = sr_task_elements(&view->task), each = sr_pool_bytes(view->spec, 0);
     if (!self->queue)
         return SR_LEAST_SPILLS + sr_min(elements / ELEMENTS_A_SPILL, MOST_FIRST_SPILLS);
     if (view->method == SR_BINNED)
         return view->task.segments;
+    if (view->task.closed == 0) /* the end of an array: one cell, in one block */
+        return BLOCK_THREADS;
     uint64_t bytes = sr_max(CARD_POOL_BYTES, elements * sr_dtype_size(view->spec->dtype) / INPUT_A_POOL_BYTE);
     return sr_max(SR_LEAST_REDO_SPILLS, sr_min(elements, bytes / sr_max(1, each)));
 }

@@ -8,6 +8,8 @@
 #include "library/call.h"
 #include "library/tensor.h"
 
+enum { SR_VECTOR_BYTES = 16 };
+
 typedef struct {
     sr_call *call;
     sr_error *error; /* the call's */
@@ -47,7 +49,7 @@ const void *sr_station_fetch(sr_station *self, const void *from, size_t size, vo
 /* Fails unless the device can reach these bytes. */
 bool sr_station_reaches(sr_station *self, const char *name, const void *start, uint64_t size);
 /* `count` elements of a tensor from number `first` on, as the reductions need them: dense and aligned. They are copied
- * unless they are so already. A card reads `whole_vectors` of 16 bytes, which must not reach past the tensor. */
+ * unless they are so already. A card reads `whole_vectors`, which must not reach past the tensor. */
 const void *sr_station_dense(sr_station *self, const sr_strided *tensor, const sr_walk *walk, uint64_t first,
                              uint64_t count, bool whole_vectors);
 

@@ -63,9 +63,9 @@ class Host:
 
 
 class Card:
-    """Each block is an allocation of its own."""
+    """Each block is an allocation of its own, and data start `skew` bytes into theirs."""
 
-    device = (2, 0)
+    device, skew = (2, 0), 0
 
     def __init__(self):
         self.driver, self.blocks, context = c.CDLL("libcuda.so.1"), [], c.c_void_p()
@@ -82,7 +82,7 @@ class Card:
         return self.blocks[-1].value
 
     def put(self, data):
-        address = self.allocate(len(data))
+        address = self.allocate(self.skew + len(data)) + self.skew
         self.call("cuMemcpyHtoDAsync_v2", c.c_void_p(address), data, c.c_size_t(len(data)), None)
         return address
 

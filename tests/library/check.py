@@ -127,6 +127,21 @@ def slabs(library):
         agree(library, "sum,argmin", x=rows, group=np.arange(len(rows)) % 7, groups=7)
 
 
+def ends(library, count="1001"):
+    """Dense arrays that start or end within 16 bytes, with their hardest values there."""
+    rng = np.random.default_rng(1)
+    for dtype, huge in ("f8", 1e300), ("f4", 1e38), ("i1", 127):
+        for length in int(count), int(count) + 1:
+            x = rng.integers(100, size=length).astype(dtype)
+            x[:2], x[-6:] = (huge, 1 / huge), (huge, -huge, huge**0.5, 1 / huge, huge**-0.5, -huge)
+            for skew in 0, 8:
+                library.memory.skew = skew
+                for ops in "sum", "mean,var,argmax,argmin", "kurtosis":
+                    agree(library, ops, x=x)
+                agree(library, "dot", x=x, y=x.copy(), where=rng.random(length) < 0.9)
+                agree(library, "sum", x=x[: length // 21 * 21 - 21].reshape(-1, 3), axes=[1])
+
+
 def empty(library):
     def lists(ops, **job):
         return [result.tolist() for result in library.reduce(ops, **job)]
