@@ -8,7 +8,7 @@
  * Ownership: tensors, workspaces and states are the caller's. No pointer is kept past a call, but on a card the memory
  * must stay until the stream has done the work. Inputs are never written, and must not overlap what is.
  * Threads: any function may be called from many threads at once, with one context, and in the child of a fork. A call
- * needs about 1 MiB of stack.
+ * needs a little over 1 MiB of stack.
  * The library never prints or exits, and is exact whatever the caller's rounding or flush-to-zero mode. */
 #ifndef SPLITRED_H
 #define SPLITRED_H

@@ -11,7 +11,9 @@ check() {
 
 # on_card FOLDER TEST...: on the GPU of a run for it, and else on the emulator.
 on_card() {
-    if [[ $SPLITRED_DEVICE != cpu && ! -e $BUILD/libcuda.so.1 ]]; then
+    if [[ -e $BUILD/libcuda.so.1 ]]; then
+        LD_LIBRARY_PATH=$BUILD check "$1" gpu "${@:2}"
+    elif [[ $SPLITRED_DEVICE != cpu ]]; then
         check "$1" gpu "${@:2}"
     else
         use_emulator
