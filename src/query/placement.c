@@ -13,6 +13,7 @@ static const double GPU_START_SECONDS = 0.45, LINK_RATE = 35e9, THREAD_READ_RATE
 static const double THREAD_INFLATE_RATE = 0.18e9, GPU_INFLATE_RATE = 20e9, GPU_FILE_SECONDS = 3e-3;
 enum { LEAST_SAMPLED = 16 << 20 };
 static const double THREAD_RATE = 6.5e9, OP_SECONDS = 0.15e-9, GROUPED_SECONDS = 16e-9; /* for each element */
+static const double DIFF_SECONDS = 5.8e-9; /* likewise, for all of its ops */
 static const struct {
     double thread, gpu;
 } heavy_rates[] = {[SR_INFLATING_CHUNKS] = {0.18e9, 4e9},
@@ -51,11 +52,15 @@ static double decoding_gain(const sr_array *array, const sr_source **file) {
 /* Only plain files count: a pipe or a decoder on the host holds both devices to its pace. */
 static double reducing_gain(const sr_placement *self, const sr_item *item) {
     const sr_array *x = item->array, *y = item->operand[SR_WITH];
-    if (!x->source || x->is_encoded || !sr_source_is_file(x->source))
+    bool is_expanded = self->request->is_diff && x->heavy_work == SR_EXPANDING_BLOCKS; /* the card takes it as stored */
+    const sr_array *stored = is_expanded && x->base ? x->base : x;
+    if (!stored->source || (x->is_encoded && !is_expanded) || !sr_source_is_file(stored->source))
         return 0;
     double threads = sr_threads(), elements = (double)sr_shape_elements(&x->shape);
-    double bytes = elements * (sr_dtype_size(x->dtype) + (y ? sr_dtype_size(y->dtype) : 0));
-    double each = item->operand[SR_GROUP] ? GROUPED_SECONDS : self->request->op_count * OP_SECONDS;
+    double bytes = elements * ((is_expanded ? 1 : sr_dtype_size(x->dtype)) + (y ? sr_dtype_size(y->dtype) : 0));
+    double each = item->operand[SR_GROUP]  ? GROUPED_SECONDS
+                  : self->request->is_diff ? DIFF_SECONDS
+                                           : self->request->op_count * OP_SECONDS;
     double work = bytes / THREAD_RATE + elements * each;
     return work / threads - bytes / fmin(LINK_RATE, threads * THREAD_READ_RATE);
 }
