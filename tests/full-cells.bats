@@ -63,8 +63,9 @@ load helpers
 @test "--check-finite names each array once, in a merge too" {
     py "np.savez('a', good=np.ones(3000), bad=np.full(3000, np.inf), worse=[np.nan])"
     want="splitred: a.npz:bad: --check-finite found a NaN or an infinity"
+    notice="splitred: a.npz:worse: a NaN makes a result nan; --skip-nan leaves NaNs out"
     run -1 --separate-stderr splitred sum a.npz --check-finite --chunk 4K
-    [[ $stderr == "$want"$'\n'"${want/bad/worse}" ]]
+    [[ $stderr == "$want"$'\n'"${want/bad/worse}"$'\n'"$notice" ]]
     run -1 --separate-stderr splitred merge <(splitred sum a.npz --partial) --check-finite
     [[ $stderr == *bad*worse* && $stderr != *good* ]]
 }

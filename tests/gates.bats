@@ -20,7 +20,8 @@ load formats
 @test "each array that fails is named once, and its results are written" {
     py "np.savez('m', a=[[1., 9], [9, 9]], b=[[1., 1]], c=[[np.nan, 1]])"
     finds 'a\t9\na\t9\nb\t1\nc\tnan' "splitred: a: --fail-if 'max>5': it is 9
-splitred: c: --fail-if 'max>5': it is nan" splitred max m.npz --axis 1 --fail-if 'max>5'
+splitred: c: --fail-if 'max>5': it is nan
+splitred: m.npz:c: a NaN makes a result nan; --skip-nan leaves NaNs out" splitred max m.npz --axis 1 --fail-if 'max>5'
     finds '28\t9' '*median>8*' splitred sum,median m.npz:a --fail-if 'sum<0' --fail-if 'median>8'
     finds nan '*it is nan' splitred min --from text --dtype i32 --missing 1 --fail-if 'min<0' <<<1
     splitred sum m.npz:b --partial -o state

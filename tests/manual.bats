@@ -3,6 +3,7 @@
 # drives parsing, so it stands for that table.
 
 load helpers
+load grid
 
 PAGE=$ROOT/man/splitred.1
 COMPLETION=$ROOT/cli/completion
@@ -177,6 +178,8 @@ run_examples() {
 
 @test "the commands that open the README work" {
     example_inputs
+    grid era5.nc "time=('time', [0, 40], DAYS), lat=('lat', [-30, 30], NORTH), lon=('lon', [0, 180], EAST),
+        t2m=('time lat lon', np.ones((2, 2, 2)))"
     mkdir Llama-3-8B
     cp model.safetensors Llama-3-8B
     # shellcheck disable=SC2016 # these are Markdown fences

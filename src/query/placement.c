@@ -166,5 +166,6 @@ sr_backend *sr_open_device(const sr_placement *self, const sr_catalog *catalog, 
 
 void sr_advise_on_device(sr_error *error) {
     const sr_error cause = *error;
-    sr_error_set(error, cause.status, "%s; --device cpu gives the same results", cause.message);
+    sr_error_set(error, cause.status, "%s; %s--device cpu gives the same results", cause.message,
+                 strstr(cause.message, "out of memory") ? "a smaller --chunk or --memory may do, and " : "");
 }
