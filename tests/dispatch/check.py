@@ -132,8 +132,10 @@ def all_commands(options: argparse.Namespace, folder: Path) -> Iterator[tuple[li
 def fault_in(words: list[str], expected: list[tuple[str, str]]) -> str | None:
     done = subprocess.run(words, capture_output=True, text=True, timeout=600, check=False)
     lines = done.stdout.splitlines()
-    explains_nan = "nan" in done.stdout and done.stderr.count("\n") == 1 and "--skip-nan" in done.stderr
-    if done.returncode or (done.stderr and not explains_nan):
+    # The missing value is one of x's, which y's dtype may not hold.
+    notices = [line for line in done.stderr.splitlines() if not ("--with" in words and "cannot hold" in line)]
+    explains_nan = "nan" in done.stdout and len(notices) == 1 and "--skip-nan" in notices[0]
+    if done.returncode or (notices and not explains_nan):
         return f"status {done.returncode}: {done.stderr}"
     for line, (wanted, where) in zip(lines, expected):
         if line != wanted:
