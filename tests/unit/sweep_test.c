@@ -60,7 +60,7 @@ static sr_spec some_spec(uint64_t elements, uint64_t period) {
     sr_request request = {.skip_nan = one_in(2)};
     for (int odds = random_between(1, 9); request.op_count == 0;)
         for (const sr_op *op = sr_ops; op < sr_ops + sr_op_count; op++)
-            if (one_in(odds) && !(sr_op_accumulators(op) & SR_ACC_COMPARING))
+            if (one_in(odds) && !(sr_op_accumulators(op) & ~(uint32_t)SR_ACC_BASIC))
                 sr_request_add(&request, op);
     sr_spec spec = sr_spec_of(&request, (sr_dtypes){some_dtype(), some_dtype(), .weight = SR_NO_DTYPE});
     fill(xs, spec.dtype, elements, period);
