@@ -123,10 +123,11 @@ static sr_code run_unlocked(call *self, call_work *work, void *argument, sr_queu
 
 static bool grow_workspace(PyObject *place, size_t size, sr_queue *queue, PyObject **workspace) {
     Py_CLEAR(*workspace);
-    PyObject *shape = Py_BuildValue("(n)", (Py_ssize_t)size);
-    *workspace = shape ? new_array(place, shape, (sr_tensor_dtype){SR_DL_UINT, 8, 1}, &queue->workspace) : NULL;
+    PyObject *number = PyLong_FromSize_t(size);
+    PyObject *made = number ? PyObject_CallMethodObjArgs(place, methods.workspace, number, NULL) : NULL;
+    Py_XDECREF(number);
+    *workspace = owner_of(made, &queue->workspace);
     queue->workspace_size = size;
-    Py_XDECREF(shape);
     return *workspace;
 }
 

@@ -220,7 +220,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "splitred._core", .m_size = -1,
                                      .m_methods = functions};
     methods = (place_methods){PyUnicode_InternFromString("export"), PyUnicode_InternFromString("empty"),
-                              PyUnicode_InternFromString("queue")};
+                              PyUnicode_InternFromString("workspace"), PyUnicode_InternFromString("queue")};
     if (PyErr_Occurred() || (!context && !succeeded(sr_context_new(0, &context))))
         return NULL;
     PyObject *module = PyModule_Create(&definition);

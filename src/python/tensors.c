@@ -147,15 +147,18 @@ static bool find_memory(PyObject *memory, void **data) {
     return true;
 }
 
-PyObject *new_array(PyObject *place, PyObject *shape, sr_tensor_dtype dtype, void **data) {
-    PyObject *number = PyLong_FromLong(dtype.code << 8 | dtype.bits), *array = NULL;
-    PyObject *made = number ? PyObject_CallMethodObjArgs(place, methods.empty, shape, number, NULL) : NULL;
+PyObject *owner_of(PyObject *made, void **data) {
     PyObject *memory = made ? PyTuple_GetItem(made, 1) : NULL;
-    if (memory && find_memory(memory, data))
-        array = PySequence_GetItem(made, 0);
+    PyObject *owner = memory && find_memory(memory, data) ? PySequence_GetItem(made, 0) : NULL;
     Py_XDECREF(made);
+    return owner;
+}
+
+static PyObject *new_array(PyObject *place, PyObject *shape, sr_tensor_dtype dtype, void **data) {
+    PyObject *number = PyLong_FromLong(dtype.code << 8 | dtype.bits);
+    PyObject *made = number ? PyObject_CallMethodObjArgs(place, methods.empty, shape, number, NULL) : NULL;
     Py_XDECREF(number);
-    return array;
+    return owner_of(made, data);
 }
 
 void put_item(PyObject **tuple, int index, PyObject *item) {

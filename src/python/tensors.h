@@ -20,7 +20,7 @@ void put_item(PyObject **tuple, int index, PyObject *item);
 
 /* A `place` is one of _places.py: an array library on one device. These are the names of its methods. */
 typedef struct {
-    PyObject *export, *empty, *queue;
+    PyObject *export, *empty, *workspace, *queue;
 } place_methods;
 extern place_methods methods;
 
@@ -37,8 +37,8 @@ typedef struct {
 bool operand_take(operand *self, PyObject *place, PyObject *array);
 void operand_release(operand *self);
 
-/* A new array of the place, in C order, and where its elements lie. */
-PyObject *new_array(PyObject *place, PyObject *shape, sr_tensor_dtype dtype, void **data);
+/* Takes the pair that a place's `empty` or `workspace` gave, or NULL. Gives its owner, and where the memory lies. */
+PyObject *owner_of(PyObject *made, void **data);
 /* A tuple of new arrays of these forms, and their tensors, which point into the forms. */
 PyObject *new_results(PyObject *place, sr_forms *forms, sr_tensor_device device, sr_tensor *tensors);
 

@@ -49,6 +49,13 @@ class Torch(Jobs, unittest.TestCase):
             self.assertRaises(ValueError, splitred.sum, self.there(np.ones(4)), weights=weights)
 
     @unittest.skipUnless(ON_CARD, "needs a card")
+    def test_the_workspace_is_given_back(self):
+        x = self.there(np.ones(1 << 20))
+        before = torch.cuda.memory_allocated()
+        self.assertEqual(splitred.sum(x).item(), 1 << 20)
+        self.assertLessEqual(torch.cuda.memory_allocated(), before)
+
+    @unittest.skipUnless(ON_CARD, "needs a card")
     def test_a_graph_is_replayed_on_new_values(self):
         x, graph = self.there(np.ones((300, 8))), torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
     Shape = tuple[int, ...]
 
-# The dtypes of results, by DLPack's kind and bits.
+# The dtypes of results and workspaces, by DLPack's kind and bits.
+BYTE = 0x108
 NAMES = {
     0x040: "int64",
-    0x108: "uint8",
+    BYTE: "uint8",
     0x140: "uint64",
     0x210: "float16",
     0x220: "float32",
@@ -81,6 +82,10 @@ class Place:
         view = memoryview(bytearray(byte_size(shape, dtype))).cast(code, shape)
         return view, view
 
+    def workspace(self, size: int) -> tuple[object, object]:
+        """An owner and an address. The owner is dropped once the work is queued, so reuse must follow the stream."""
+        return self.empty((size,), BYTE)
+
     def stream(self) -> int:
         return 0
 
@@ -119,6 +124,18 @@ class NumPy(Place):
         return array, array
 
 
+class Block:
+    """Frees memory when it is dropped."""
+
+    __slots__ = ("address", "free")
+
+    def __init__(self, address: int, free: Callable[[int], None]) -> None:
+        self.address, self.free = address, free
+
+    def __del__(self) -> None:
+        self.free(self.address)
+
+
 class Torch(Place):
     def __init__(self, device: Any) -> None:
         self.torch = torch = importlib.import_module("torch")
@@ -130,6 +147,9 @@ class Torch(Place):
         self.stream_of: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda number: torch.cuda.current_stream(number).cuda_stream
         )
+        # What torch.cuda.caching_allocator_alloc calls. A tensor takes longer, and in deterministic mode is filled.
+        self.allocate: Any = getattr(torch._C, "_cuda_cudaCachingAllocator_raw_alloc", None)
+        self.current_card: Any = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 
     def export(self, array: Any) -> object:
         if not isinstance(array, self.own):
@@ -144,8 +164,15 @@ class Torch(Place):
     def empty(self, shape: Shape, dtype: int) -> tuple[Any, object]:
         if self.dtypes[dtype] is None:
             raise TypeError(f"this PyTorch has no {NAMES[dtype]}; give a dtype")
-        array = self.torch.empty(shape, dtype=self.dtypes[dtype], device=self.device)
+        # With the size by keyword, this takes a third less time.
+        array = self.torch.empty(size=shape, dtype=self.dtypes[dtype], device=self.device)
         return array, array.data_ptr()
+
+    def workspace(self, size: int) -> tuple[object, object]:
+        if self.allocate is None or self.current_card() != self.number:
+            return super().workspace(size)
+        address = self.allocate(size, self.stream_of(self.number))
+        return Block(address, self.torch.cuda.caching_allocator_delete), address
 
     def stream(self) -> int:
         return int(self.stream_of(self.number))
