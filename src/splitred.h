@@ -6,7 +6,8 @@
  *         fprintf(stderr, "%s\n", sr_last_error());
  *
  * Ownership: tensors, workspaces and states are the caller's. No pointer is kept past a call, but on a card the memory
- * must stay until the stream has done the work. Inputs are never written, and must not overlap what is.
+ * must stay until the stream has done the work. Inputs are never written, and no result or workspace may lie
+ * within one.
  * Threads: any function may be called from many threads at once, with one context, and in the child of a fork. A call
  * needs a little over 1 MiB of stack.
  * The library never prints or exits, and is exact whatever the caller's rounding or flush-to-zero mode. */

@@ -344,15 +344,34 @@ static bool go_through(reduction *self, bool measures) {
            (sr_is_ragged(job) ? reduce_rows(self) : reduce_axes(self));
 }
 
-static bool check_input(sr_station *station, const sr_strided *tensor) {
+static bool overlap(const void *a, uint64_t a_size, const void *b, uint64_t b_size) {
+    return a_size && b_size && (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
+}
+
+static uint64_t result_size(const reduction *self, uint32_t k) {
+    return self->cells * sr_min(sizeof(int64_t), sr_dtype_size(self->out->column[k].type));
+}
+
+/* They must be in reach, and apart from the workspace and from the first so many results. */
+static bool check_bytes(reduction *self, const char *name, const void *start, uint64_t size, uint32_t results) {
+    const sr_queue *queue = self->station.queue;
+    for (uint32_t k = 0; k < results; k++)
+        if (overlap(start, size, self->out->column[k].to, result_size(self, k)))
+            return SR_FAIL(self->station.error, "%s: it overlaps result %u", name, k);
+    if (queue && queue->workspace && overlap(start, size, queue->workspace, queue->workspace_size))
+        return SR_FAIL(self->station.error, "%s: it overlaps the workspace", name);
+    return sr_station_reaches(&self->station, name, start, size);
+}
+
+static bool check_input(reduction *self, const sr_strided *tensor) {
     if (!tensor->dtype || tensor->end == 0)
         return true;
     if (!tensor->data)
-        return SR_FAIL(station->error, "%s: its data is NULL", tensor->name);
-    if (station->queue && (uintptr_t)tensor->data % sr_dtype_size(tensor->dtype))
-        return SR_FAIL(station->error, "%s: on a card, elements must be aligned to their size", tensor->name);
-    return sr_station_reaches(station, tensor->name, tensor->data + tensor->lowest,
-                              (uint64_t)(tensor->end - tensor->lowest));
+        return SR_FAIL(self->station.error, "%s: its data is NULL", tensor->name);
+    if (self->station.queue && (uintptr_t)tensor->data % sr_dtype_size(tensor->dtype))
+        return SR_FAIL(self->station.error, "%s: on a card, elements must be aligned to their size", tensor->name);
+    return check_bytes(self, tensor->name, tensor->data + tensor->lowest, (uint64_t)(tensor->end - tensor->lowest),
+                       self->out ? self->out->count : 0);
 }
 
 static bool check_memory(reduction *self) {
@@ -360,10 +379,9 @@ static bool check_memory(reduction *self) {
     const sr_strided *const inputs[] = {&job->x, &job->y, &job->weights, &job->where, &job->offsets, &job->group};
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < sizeof inputs / sizeof(const sr_strided *); i++)
-        is_sound = check_input(&self->station, inputs[i]);
+        is_sound = check_input(self, inputs[i]);
     for (uint32_t k = 0; is_sound && self->out && k < self->out->count; k++)
-        is_sound = sr_station_reaches(&self->station, "a result", self->out->column[k].to,
-                                      self->cells * sr_min(sizeof(int64_t), sr_dtype_size(self->out->column[k].type)));
+        is_sound = check_bytes(self, "a result", self->out->column[k].to, result_size(self, k), k);
     return is_sound;
 }
 

@@ -210,6 +210,10 @@ def misuse(library):
     job = library.job("sum", x=x, axes=[1])
     for text, results in ("dtype", [ids]), ("shape", [x[0]]), ("C order", [x[:, 0]]), ("there are 2", [x, x]):
         fails(INVALID, text, library.run, job, [library.tensor(result) for result in results])
+    job, result = library.job("sum,max", x=x), library.tensor(np.zeros(()))
+    fails(INVALID, "a result: it overlaps result 0", library.run, job, [result, result])
+    result.data = job.x.contents.data + x.nbytes - 8
+    fails(INVALID, "x: it overlaps result 1", library.run, job, [library.tensor(np.zeros(())), result])
 
 
 def queues(library):
@@ -224,7 +228,8 @@ def queues(library):
     room, size = library.memory.allocate(queue.needed + 256), queue.needed
     fails(SMALL_WORKSPACE, "needs", compute, Queue(None, room, size - 1))
     fails(INVALID, "aligned", compute, Queue(None, room + 8, size))
-    fails(INVALID, "workspace: it is not in memory", compute, Queue(None, room, 1 << 44))
+    fails(INVALID, "workspace", compute, Queue(None, room, 1 << 44))
+    fails(INVALID, "x: it overlaps the workspace", compute, Queue(None, job.x.contents.data, size))
     fails(INVALID, "faults word: it is not in memory", compute, Queue(None, room, size, 0, x.ctypes.data))
     library.memory.call("cuCtxSetCurrent", None)
     compute(Queue(None, room, size))
