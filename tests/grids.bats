@@ -154,7 +154,8 @@ flip() {
 
 @test "no flipped bit in an HDF5 file makes it crash or hang" {
     needs unchecked.h5
-    "${PYTHON:-python3}" "$ROOT/tests/damaged_hdf5.py" unchecked.h5 1 150
+    # libhdf5 itself leaks on some of its ways out.
+    ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 "${PYTHON:-python3}" "$ROOT/tests/damaged_hdf5.py" unchecked.h5 1 150
 }
 
 @test "Zarr's metadata must be UTF-8" {

@@ -65,9 +65,12 @@ FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=15
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_KINDS := fuzzer-no-link,address,undefined
 
+# The interval arithmetic joins truths with &, since vectors share it.
+QUIET_CLANG := -Wno-bitwise-instead-of-logical
+
 # Fuzzers reduce nothing, and the CPU's runs take the longest to compile.
 fuzz:
-	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS=-DSR_SMALL_BLOCKS \
+	+@$(call instrumented,fuzz,$(FUZZ_KINDS)) CC=clang CXX=clang++ CPPFLAGS='-DSR_SMALL_BLOCKS $(QUIET_CLANG)' \
 		LEAVE_OUT='src/core/cpu/run_%' fuzz-all
 
 $(FUZZERS:=.o): FILE_FLAGS = -Wno-missing-prototypes

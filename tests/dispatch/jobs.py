@@ -77,7 +77,7 @@ def perhaps_piped(job: Job, name: str) -> list[str]:
 
 
 def reordered(job: Job, x: np.ndarray) -> np.ndarray:
-    x = x.astype(x.dtype.newbyteorder(job.rng.choice("<<>")))
+    x = x.astype(x.dtype.newbyteorder(">" if job.rng.choice("<<>") == ">" else "<"))
     return np.asfortranarray(x) if job.rng.random() < 0.5 else x
 
 

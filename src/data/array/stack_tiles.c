@@ -13,7 +13,7 @@ static bool reads_in_place(const sr_array *array) {
 
 /* A tile is under twice this, and so fits one launch. */
 static uint64_t least_tile_bytes(void) {
-    return (sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK) / 4;
+    return (uint64_t)(sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK) / 4;
 }
 
 static bool suits(const sr_array *whole, uint32_t reduced) {

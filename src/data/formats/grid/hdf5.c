@@ -248,7 +248,7 @@ bool sr_hdf5_list(sr_store *store, sr_source *source, const sr_list_request *req
     if (!found)
         return SR_FAIL(error, "%s: it has the signature of neither NetCDF nor HDF5; check what it is", source->name);
     lister self = {sr_variables_of(store, source, request), error,
-                   .survey = {sr_hdf5_file_new(source, error), store, ""}};
+                   .survey = {sr_hdf5_file_new(source, error), store, .place = ""}};
     bool listed = self.survey.file && list_open_file(&self, error);
     sr_attributes_free(&self.attributes);
     sr_variables_free(&self.variables);

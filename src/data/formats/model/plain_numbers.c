@@ -19,7 +19,7 @@ static bool take_bytes(const sr_pickle *pickle, sr_py_id id, uint8_t *to, uint32
     const uint8_t *next = (const uint8_t *)value->text, *end = next + value->count;
     for (; size > 0 && next < end; size--) {
         bool is_pair = is_spelt && *next >= 0x80 && next + 1 < end;
-        *to++ = is_pair ? (uint8_t)(next[0] << 6 | (next[1] & 0x3f)) : *next;
+        *to++ = (uint8_t)(is_pair ? next[0] << 6 | (next[1] & 0x3f) : *next);
         next += 1 + is_pair;
     }
     return size == 0 && next == end;

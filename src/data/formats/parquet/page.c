@@ -14,7 +14,7 @@ static uint64_t *count_field(sr_page_header *header, bool is_second_version, int
         &header->values, &header->encoding, &header->definition_encoding, &header->repetition_encoding, NULL, NULL};
     uint64_t *const second[] = {&header->values,          NULL, NULL, &header->encoding, &header->definition_bytes,
                                 &header->repetition_bytes};
-    return id < 1 || id > 6 ? NULL : (is_second_version ? second : first)[id - 1];
+    return id < 1 || id > 6 ? NULL : is_second_version ? second[id - 1] : first[id - 1];
 }
 
 static void take_header(sr_thrift *in, sr_page_header *header) {
