@@ -63,13 +63,14 @@ static bool write_totals(const timings *measured, sr_file *to, sr_error *error) 
     char name[SR_ESCAPED_BYTES(sizeof measured->device->name)];
     *sr_escape(name, name_of(measured), strlen(name_of(measured)), SR_AS_JSON) = '\0';
     sr_input_unit inflating = decoding_of(measured, "inflate"), decoding = decoding_of(measured, NULL);
-    bool written =
-        sr_file_print(to, error,
-                      "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64
-                      ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
-                      ",\"inflate_seconds\":%.9f,\"decoded_on_gpu\":%" PRIu64 ",\"decode_seconds\":%.9f,\"phases\":{",
-                      kind_of(measured), name, profile->input_bytes, measured->wall_seconds, profile->launches,
-                      inflating.decoded, inflating.seconds, decoding.decoded, decoding.seconds);
+    bool written = sr_file_print(
+        to, error,
+        "{\"device\":\"%s\",\"device_name\":%s,\"input_bytes\":%" PRIu64 ",\"wall_seconds\":%.9f,\"launches\":%" PRIu64
+        ",\"elements_on_gpu\":%" PRIu64 ",\"inflated_on_gpu\":%" PRIu64
+        ",\"inflate_seconds\":%.9f,\"decoded_on_gpu\":%" PRIu64 ",\"decode_seconds\":%.9f,\"phases\":{",
+        kind_of(measured), name, profile->input_bytes, measured->wall_seconds, profile->launches,
+        measured->device && measured->device->is_gpu ? profile->elements : 0, inflating.decoded, inflating.seconds,
+        decoding.decoded, decoding.seconds);
     for (int phase = 0; written && phase < SR_PHASES; phase++)
         written =
             sr_file_print(to, error, "%s\"%s\":%.9f", phase ? "," : "", phase_names[phase], profile->phase[phase]);

@@ -45,9 +45,9 @@ fuzz() {
     gives "$sum" splitred sum x.npy.zst --profile=profile.json
     profile_has "p['decoded_on_gpu'] == 2800128 and p['decode_seconds'] > 0 and p['inflated_on_gpu'] == 0"
     gives "$sum" bash -c 'cat x.npy.zst | splitred sum --profile=profile.json'
-    profile_has "p['decoded_on_gpu'] == 2800128"
+    profile_has "p['decoded_on_gpu'] == 2800128 and p['elements_on_gpu'] == 700000"
     gives "$sum" splitred sum x.npy.zst --profile=profile.json --device cpu
-    profile_has "p['decoded_on_gpu'] == 0 and p['decode_seconds'] == 0"
+    profile_has "p['decoded_on_gpu'] == p['elements_on_gpu'] == p['decode_seconds'] == 0"
 }
 
 @test "a wrong checksum is found in any frame, on either device" {

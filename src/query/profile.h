@@ -19,6 +19,7 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     uint64_t input_bytes, launches;
+    uint64_t elements;                /* of the arrays that were reduced, and not of their operands */
     double phase[SR_PHASES];          /* busy seconds */
     SR_VECTOR(double) reduce_seconds; /* of each repeat */
     SR_VECTOR(sr_traced_run) runs;    /* of the first repeat, if runs are traced */

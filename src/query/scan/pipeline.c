@@ -135,6 +135,7 @@ bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_view *view, const s
     if (!add_event(p, SR_EVENT_CELLS, sink, number) || !SR_PUSH(&batch->notes, *note, p->error) ||
         !SR_PUSH(&batch->views, *view, p->error))
         return false;
+    p->outcome->profile.elements += sr_task_elements(&view->task);
     uint64_t capacity = sr_round_up(batch->search.keys ? batch->search.rows * cells : view->task.closed, 4);
     batch->views.at[number].task.capacity = capacity;
     batch->notes.at[number].results_at = batch->results_used;
