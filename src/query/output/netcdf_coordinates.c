@@ -235,10 +235,12 @@ const char *sr_netcdf_copy_companion(sr_netcdf_coordinates *self, const sr_array
 }
 
 bool sr_netcdf_add_waiting(sr_netcdf_coordinates *self, sr_error *error) {
-    for (struct sr_waiting_variable *own = self->waiting.at; own != self->waiting.at + self->waiting.count; own++)
+    for (size_t i = 0; i < self->waiting.count; i++) {
+        struct sr_waiting_variable *own = &self->waiting.at[i];
         if (!sr_netcdf_has_variable(self->writer, own->variable.name) &&
             !add_copy(self->writer, &own->variable, &own->values, error))
             return false;
+    }
     return true;
 }
 
