@@ -1,5 +1,5 @@
 # `make lint` checks everything; `make tidy/cli/main.c` runs clang-tidy on one file.
-files = $(sort $(shell find src kernels cli examples tests testdata .ci -type f \( $(foreach e,$(1),-name '*.$(e)' -o) -false \)))
+files = $(sort $(shell find src kernels cli man tests testdata .ci -type f \( $(foreach e,$(1),-name '*.$(e)' -o) -false \)))
 SCRIPTS = $(call files,bats bash sh) $(shell grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' tests testdata .ci)
 # Code for the GPU is read through the emulator's header, and needs cuda.h.
 NEEDS_CUDA_H := $(GPU_SOURCES) $(wildcard tests/emulator/*.cpp kernels/*.cu kernels/*/*.cu)

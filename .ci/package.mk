@@ -16,7 +16,7 @@ manual_place = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 # Each as SOURCE:PLACE.
 DATA_FILES = $(foreach m,$(MANUALS),$(m):$(call manual_place,$(m))) \
 	$(foreach s,$(SAMPLES),$(s):$(DATADIR)/splitred/samples/$(notdir $(s))) \
-	$(foreach e,$(wildcard examples/*),$(e):$(DATADIR)/splitred/$(e)) \
+	$(foreach e,$(wildcard man/examples/*),$(e):$(DATADIR)/splitred/examples/$(notdir $(e))) \
 	src/splitred.h:$(INCLUDEDIR)/splitred.h \
 	$(foreach l,libsplitred.a $(SONAME),$(BUILD)/$(l):$(LIBDIR)/$(l)) \
 	man/CHANGELOG.md:$(DOCDIR)/CHANGELOG.md \
@@ -39,7 +39,7 @@ uninstall:
 	for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
 	rmdir $(foreach d,/samples /examples /,"$(DESTDIR)$(DATADIR)/splitred$(d)") "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
-DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli examples testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
+DIST_FILES = $(wildcard Makefile README.md LICENSE src kernels cli testdata tests man .ci .clang-* .gitignore .*.toml .*.ini)
 dist:
 	@mkdir -p $(DISTDIR)
 	tar --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \

@@ -64,7 +64,7 @@ on_card() {
 
 @test "the CUDA example builds, and on a card its graph gives exact sums" {
     [[ -z ${SANITIZER-} && -n $(command -v nvcc) ]] || skip "it needs nvcc, and a plain build"
-    nvcc "$ROOT/examples/cuda.cu" -I"$ROOT/src" -L"$BUILD" -lsplitred -o rows
+    nvcc "$ROOT/man/examples/cuda.cu" -I"$ROOT/src" -L"$BUILD" -lsplitred -o rows
     [[ $SPLITRED_DEVICE == cpu || -e $BUILD/libcuda.so.1 ]] || LD_LIBRARY_PATH=$BUILD gives '3 16777219' ./rows
 }
 
