@@ -7,8 +7,8 @@ BENCH_ARCH ?= native
 BASELINE ?=
 bench-kernels bench-inflate: BASELINE_FLAG = $(addprefix --baseline=,$(BASELINE))
 
-COMMAND_BENCHMARKS := commands inflate workloads columnar grids checkpoints calendars
-BENCHMARKS := kernels drawn-gpu drawn-cpu $(COMMAND_BENCHMARKS)
+COMMAND_BENCHMARKS := commands drawn inflate workloads columnar grids checkpoints calendars
+BENCHMARKS := kernels library $(COMMAND_BENCHMARKS)
 
 .PHONY: bench bench-summary bench-report $(BENCHMARKS:%=bench-%)
 # One after the other, even under -j.
@@ -20,20 +20,16 @@ bench-kernels: $(BUILD)/splitred $(BUILD)/peers.so
 	$(PYTHON) tests/bench/kernels.py --program $< --peers $(BUILD)/peers.so --json $(BUILD)/kernels.json \
 		$(BASELINE_FLAG) $(BENCH_FLAGS)
 
-bench-drawn-gpu: $(BUILD)/splitred $(BUILD)/peers.so
-	$(PYTHON) tests/bench/drawn.py --device gpu --program $< --peers $(BUILD)/peers.so --json $(BUILD)/drawn-gpu.json \
-		$(BENCH_FLAGS)
+bench-library: python
+	PYTHONPATH=$(PYTHON_BUILD) $(PYTHON) tests/bench/library.py --json $(BUILD)/library.json $(BENCH_FLAGS)
 else
-bench-kernels bench-drawn-gpu:
+bench-kernels bench-library:
 	@echo "$@ is skipped: this build is for the CPU only."
 endif
 
 $(BUILD)/peers.so: tests/bench/peers.cu
 	@mkdir -p $(@D)
 	$(call brief,NVCC $<)$(NVCC) -std=c++17 -O3 -arch=$(BENCH_ARCH) $(addprefix -I,$(CCCL_INCLUDE)) -shared -Xcompiler -fPIC -o $@ $<
-
-bench-drawn-cpu: $(BUILD)/splitred
-	$(PYTHON) tests/bench/drawn.py --program $< --json $(BUILD)/drawn-cpu.json $(BENCH_FLAGS)
 
 $(COMMAND_BENCHMARKS:%=bench-%): bench-%: $(BUILD)/splitred
 	$(PYTHON) tests/bench/$*.py --program $< --json $(BUILD)/$*.json $(BASELINE_FLAG) $(BENCH_FLAGS)

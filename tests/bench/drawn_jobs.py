@@ -1,4 +1,4 @@
-"""The jobs of drawn.py: those drawn from a seed, and fixed ones that have targets of their own."""
+"""Jobs on arrays, drawn from a seed. drawn.py also has fixed ones, with targets of their own."""
 
 import math
 import random
@@ -11,7 +11,6 @@ SINGLE_OPS = "sum asum sumsq norm rms mean var std min max absmin absmax argmin 
 PAIR_OPS = "dot cov corr cosine dist reldist maxdiff argdiff ulps differ".split()
 WEIGHTED_OPS = "sum mean var std".split()
 CUT_OPS = "sum sumsq mean var min max".split()
-DIFF_OPS = ("count", "differ", "maxdiff", "argdiff", "ulps", "reldist")
 
 
 @dataclass(frozen=True)
@@ -24,19 +23,20 @@ class Job:
     cut: str = ""  # every, offsets, keys or group
     cut_size: int = 0  # the mean rows of a segment, or the count of groups
     choice: str = ""  # weights, where or abs
+    view: str = ""  # of a tensor that is not in C order: transposed, cropped, strided or stepped
     rtol: float = 0
     family: str = "drawn"
-    targets: dict[str, float] = field(default_factory=dict)  # the least speed, against "best" or "ceiling"
+    targets: dict[str, float] = field(default_factory=dict)  # the least speed, against "best" or one peer
 
     @property
     def is_paired(self) -> bool:
-        return any(op in PAIR_OPS for op in self.ops)
+        return any(op in (*PAIR_OPS, "slope") for op in self.ops)
 
     @property
     def name(self) -> str:
         cells = f"{self.cut} {self.cut_size}" if self.cut else "axes " + ",".join(map(str, self.axes))
         words = [self.family, ",".join(self.ops), self.dtype, "x".join(map(str, self.shape)), cells, self.choice]
-        return " ".join(filter(None, [*words, "" if self.data == "normal" else self.data]))
+        return " ".join(filter(None, [*words, "" if self.data == "normal" else self.data, self.view]))
 
 
 def _length(draw: random.Random, bits: float) -> int:
@@ -65,7 +65,7 @@ def _cut_job(draw: random.Random, job: Job, elements: int) -> Job:
     return replace(job, ops=ops, shape=(rows, width) if width > 1 else (rows,), axes=(0,), cut=cut, cut_size=size)
 
 
-def _job(draw: random.Random, size: int) -> Job:
+def draw_job(draw: random.Random, size: int) -> Job:
     dtype = draw.choices(list(DTYPES), [each.popularity for each in DTYPES.values()])[0]
     elements, count = size // item_size(dtype), draw.choice([1, 1, 2, 3, 4])
     shape = _shape(draw, elements, draw.randint(1, 5))
@@ -82,47 +82,28 @@ def _job(draw: random.Random, size: int) -> Job:
     return job if kind == "plain" else replace(job, choice=kind)
 
 
-def drawn(seed: int, count: int, size: int, least: float) -> list[Job]:
+def drawn(seed: int, count: int, size: int) -> list[Job]:
     draw = random.Random(seed)
-    return [replace(_job(draw, size), targets={"best": least}) for _ in range(count)]
+    return [replace(draw_job(draw, size), targets={"best": 0.4}) for _ in range(count)]
 
 
-def _matrix(dtype: str, ops: tuple[str, ...], size: int, cells: str) -> Job:
+def matrix(dtype: str, ops: tuple[str, ...], size: int, cells: str) -> Job:
     rows = size // item_size(dtype) // 1024
     return Job(dtype, ops, (rows, 1024), {"whole": (0, 1), "rows": (1,), "columns": (0,)}[cells])
 
 
-def _groups(size: int, dtypes: list[str], widths: list[int], least: float) -> Iterator[Job]:
-    for dtype in dtypes:
-        for width in widths:
-            rows = size // item_size(dtype) // width
-            shape = (rows, width) if width > 1 else (rows,)
-            for keys in (each for each in (10, 1000, 10**6) if each < rows):
-                yield Job(
-                    dtype, ("sum",), shape, (0,), cut="group", cut_size=keys, family="group", targets={"best": least}
-                )
+def groups(size: int, dtype: str, widths: list[int], targets: dict[str, float]) -> Iterator[Job]:
+    for width in widths:
+        rows = size // item_size(dtype) // width
+        shape = (rows, width) if width > 1 else (rows,)
+        for keys in (each for each in (10, 1000, 10**5, 10**6) if each < rows):
+            yield Job(dtype, ("sum",), shape, (0,), cut="group", cut_size=keys, family="group", targets=targets)
 
 
-def fixed_on_gpu(size: int) -> Iterator[Job]:
-    for dtype in ("f64", "bf16", "f16", "i64", "i32", "i16", "uint8", "f8e4m3"):
-        for op, cells in (("sum", "whole"), ("var", "rows"), ("absmax", "rows"), ("argmax", "whole")):
-            share = 0.35 if item_size(dtype) == 1 else 0.6
-            yield replace(_matrix(dtype, (op,), size, cells), family="one", targets={"ceiling": share})
-    yield from _groups(size, ["f32", "f64"], [1, 32, 1024], 0.4)
-    size *= 2
+def fixed(size: int) -> Iterator[Job]:
+    yield from groups(size, "f64", [1], {"best": 0.4})
     for dtype in ("f32", "bf16"):
-        for cells in ("whole", "rows", "columns"):
-            for ops in [*((op,) for op in PAIR_OPS[1:]), DIFF_OPS]:
-                yield replace(_matrix(dtype, ops, size, cells), family="pair", targets={"best": 1, "ceiling": 0.5})
-        for choice in ("weights", "where"):
-            job = _matrix(dtype, ("mean",), size, "whole")
-            yield replace(job, choice=choice, family="chosen", targets={"ceiling": 0.6})
-
-
-def fixed_on_cpu(size: int) -> Iterator[Job]:
-    yield from _groups(size, ["f64"], [1], 0.3)
-    for dtype in ("f32", "bf16"):
-        job = replace(_matrix(dtype, ("corr",), size, "whole"), family="pair", targets={"best": 1})
+        job = replace(matrix(dtype, ("corr",), size, "whole"), family="pair", targets={"best": 1})
         yield job
         yield replace(job, ops=("differ", "maxdiff"), rtol=1e-6, targets={"best": 3})
         yield replace(job, ops=("mean",), choice="weights", family="chosen")

@@ -1,4 +1,4 @@
-"""Any job of drawn.py in NumPy, CuPy or PyTorch: one call for an op where the library has one, and else a formula."""
+"""Any job of drawn_jobs.py in NumPy or PyTorch: one call for an op where the library has one, and else a formula."""
 
 import math
 from collections.abc import Callable
@@ -24,10 +24,7 @@ def _in_one_axis(library: Any, function: Any, axes: tuple[int, ...], x: Any) -> 
 
 
 class NumPy:
-    """CuPy too, which is given neither cuts nor the dtypes that NumPy lacks."""
-
-    def __init__(self, module: Any = np) -> None:
-        self.module = module
+    module: Any = np
 
     def numbers(self, x: Any, dtype: str) -> Any:
         if dtype == "bf16":
@@ -50,8 +47,6 @@ class NumPy:
     def dot(self, axes: tuple[int, ...], x: Any, y: Any) -> Any:
         """einsum makes no array of the products, and has one thread, where BLAS would take all."""
         every = list(range(x.ndim))
-        if self.module is not np:
-            return (x * y).sum(axis=axes)
         return np.einsum(x, every, y, every, [axis for axis in every if axis not in axes])
 
     def starts(self, keys: Any) -> Any:

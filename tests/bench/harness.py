@@ -121,4 +121,4 @@ def listing(versions: Record) -> str:
 
 def save(path: Path | None, results: Record) -> None:
     if path:
-        path.write_text(json.dumps(results, indent=1) + "\n")
+        path.write_text(json.dumps(results) + "\n")

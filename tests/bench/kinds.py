@@ -8,11 +8,9 @@ from harness import Record
 ONE_OP, SEVERAL_OPS = r"\w+", r"\w+,\S+"
 DRAWN = {
     "one op, plain f32 or f64": rf"drawn {ONE_OP} f(32|64) \S+ axes [\d,]+( skewed)?$",
+    "one op, a strided view": rf"drawn {ONE_OP} .* (transposed|cropped|strided|stepped)$",
     "one op, any other job": rf"drawn {ONE_OP} ",
     "several ops": rf"drawn {SEVERAL_OPS} ",
-    "sums by unsorted keys": "group ",
-    "two arrays, one op": rf"pair {ONE_OP} ",
-    "two arrays, several ops": rf"pair {SEVERAL_OPS} ",
 }
 # A row is of the first kind whose pattern matches the start of its name. Other rows are not summed up.
 KINDS = {
@@ -37,8 +35,20 @@ KINDS = {
         "sparse matrix times vector": "csr ",
         "percentiles and histograms": "order ",
     },
-    "drawn-gpu": DRAWN,
-    "drawn-cpu": DRAWN,
+    "library": {
+        "whole sums of 256 MiB or more": "large ",
+        "one op, 4 KiB to 64 MiB": "small ",
+        **DRAWN,
+        "cells of 3 or 4 elements": "short ",
+        "columns of bf16 and f16": "columns ",
+        "moments by channel": "channel ",
+        "pairs": "pair ",
+        "sums by group": "group ",
+        "higher moments, against our var": "moments ",
+        "the same on the host": "host moments ",
+        "1,000 elements on the host": "host ",
+    },
+    "drawn": DRAWN | {"sums by group": "group ", "pairs and weights": "pair |chosen "},
     "commands": {
         "sum, AVX-512": "thread sum .* avx512",
         "sum, AVX2": "thread sum .* avx2",

@@ -75,7 +75,7 @@ def inflate_chart(results: Record) -> str:
 
 def section(name: str, results: Record, speeds: Speeds, charts: Path) -> str:
     """Also writes the chart."""
-    machine = results["versions"].get("GPU") if name in ("kernels", "drawn-gpu") else results["versions"]["CPU"]
+    machine = results["versions"].get("GPU") if name in ("kernels", "library") else results["versions"]["CPU"]
     drawing = inflate_chart(results) if name == "inflate" else ""
     title = f"Speed against the fastest peer; {machine}"
     (charts / f"{name}.svg").write_text(drawing or chart.draw_speeds(title, speeds))
