@@ -64,6 +64,7 @@
     X(streaks, keys)                                                                                                   \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \
+    X(group_sums, keys)                                                                                                \
     X(order, order)                                                                                                    \
     X(inflate, inflate)                                                                                                \
     X(lz, lz)                                                                                                          \

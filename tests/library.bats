@@ -31,6 +31,10 @@ on_card() {
     on_card "$BUILD/small" drawn 150 "$((${SEED:-1} + 1))"
 }
 
+@test "a card's sums and means by group, of any width and range" {
+    on_card "$BUILD/small" group_sums 150 "${SEED:-1}"
+}
+
 @test "views that are reduced in several slabs" {
     check "$BUILD" cpu slabs
     check "$BUILD/small" cpu slabs

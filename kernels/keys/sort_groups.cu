@@ -1,6 +1,6 @@
 // A counting sort of rows by group: count, scan in two steps, place.
 #include "block/scan.cuh"
-#include "core/plan/ragged.h"
+#include "keys/group_numbers.cuh"
 
 namespace {
 
@@ -9,12 +9,26 @@ SR_INLINE uint32_t *counts_of(const sr_group_sort &sort) {
     return static_cast<uint32_t *>(sort.scratch);
 }
 
+// Each thread writes the groups of the rows that it will count.
+SR_INLINE void number_rows(const sr_sorting &sorting, Stretch rows) {
+    for (uint32_t first = rows.begin + thread_number(); first < rows.end; first += SR_SORT_TILE) {
+        uint64_t numbers[SR_SORT_TILE / SR_BLOCK];
+        SR_UNROLL
+        for (uint32_t k = 0, row = first; k < SR_SORT_TILE / SR_BLOCK; k++, row += SR_BLOCK)
+            numbers[k] = row < rows.end ? given_number(sorting, row) : 0;
+        SR_UNROLL
+        for (uint32_t k = 0, row = first; k < SR_SORT_TILE / SR_BLOCK; k++, row += SR_BLOCK)
+            if (row < rows.end)
+                const_cast<uint32_t *>(sorting.sort.groups)[row] = checked_group(sorting, numbers[k]);
+    }
+}
+
 // Calls use(row, old count) for each row of the stretch. The lanes of a warp that have one group count together.
 template <class Use>
 SR_INLINE void count_rows(const sr_group_sort &sort, Stretch rows, uint32_t *counts, Use use) {
     uint32_t lane = thread_number() % SR_WARP;
     for (uint32_t row = rows.begin + thread_number(); row - lane < rows.end; row += SR_BLOCK) {
-        uint32_t group = row < rows.end ? read_only(sort.groups + row) : UINT32_MAX, same = match_any(group), old = 0;
+        uint32_t group = row < rows.end ? sort.groups[row] : UINT32_MAX, same = match_any(group), old = 0;
         if (row < rows.end && lane == lowest_bit(same))
             old = fetch_add(counts + group, count_bits(same));
         old = shuffle(old, lowest_bit(same)) + count_bits(same & ((1U << lane) - 1));
@@ -30,7 +44,7 @@ SR_INLINE void count_apart(const sr_group_sort &sort, Stretch rows, uint32_t *ow
         own[group] = 0;
     sync_block();
     for (uint32_t row = rows.begin + thread_number(); row < rows.end; row += SR_BLOCK)
-        fetch_add(own + read_only(sort.groups + row), 1);
+        fetch_add(own + sort.groups[row], 1);
     sync_block();
     for (uint32_t group = thread_number(); group < sort.count; group += SR_BLOCK)
         if (own[group])
@@ -40,16 +54,24 @@ SR_INLINE void count_apart(const sr_group_sort &sort, Stretch rows, uint32_t *ow
 
 } // namespace
 
-SR_KERNEL(count_groups, 8)(sr_group_sort sort) {
+SR_KERNEL(count_groups, 8)(sr_sorting sorting) {
+    const sr_group_sort &sort = sorting.sort;
+    if (!is_wanted(sorting))
+        return;
     static SR_SHARED uint32_t own[SR_SHARED_GROUPS];
     Stretch rows(sort.rows, SR_SORT_TILE);
+    if (sorting.given.at)
+        number_rows(sorting, rows);
     if (sort.count <= SR_SHARED_GROUPS)
         count_apart(sort, rows, own);
     else
         count_rows(sort, rows, counts_of(sort), [](uint32_t, uint32_t) {});
 }
 
-SR_KERNEL(total_groups, 8)(sr_group_sort sort) {
+SR_KERNEL(total_groups, 8)(sr_sorting sorting) {
+    const sr_group_sort &sort = sorting.sort;
+    if (!is_wanted(sorting))
+        return;
     Stretch groups(sort.count, SR_SORT_TILE);
     uint32_t total = 0;
     for (uint32_t group = groups.begin + thread_number(); group < groups.end; group += SR_BLOCK)
@@ -59,7 +81,10 @@ SR_KERNEL(total_groups, 8)(sr_group_sort sort) {
         counts_of(sort)[sort.count + block_number()] = total;
 }
 
-SR_KERNEL(offset_groups, 8)(sr_group_sort sort) {
+SR_KERNEL(offset_groups, 8)(sr_sorting sorting) {
+    const sr_group_sort &sort = sorting.sort;
+    if (!is_wanted(sorting))
+        return;
     Stretch groups(sort.count, SR_SORT_TILE);
     uint32_t before = 0, *counts = counts_of(sort);
     for (uint32_t block = thread_number(); block < block_number(); block += SR_BLOCK)
@@ -76,7 +101,10 @@ SR_KERNEL(offset_groups, 8)(sr_group_sort sort) {
         sort.offsets[sort.count] = (int64_t)sort.rows;
 }
 
-SR_KERNEL(place_rows, 8)(sr_group_sort sort) {
+SR_KERNEL(place_rows, 8)(sr_sorting sorting) {
+    const sr_group_sort &sort = sorting.sort;
+    if (!is_wanted(sorting))
+        return;
     static SR_SHARED uint32_t own[SR_SHARED_GROUPS];
     Stretch rows(sort.rows, SR_SORT_TILE);
     bool few = sort.count <= SR_SHARED_GROUPS;

@@ -6,6 +6,7 @@
 #include "base/tuning.h"
 #include "core/plan/filter.h"
 #include "core/plan/geometry.h"
+#include "core/reduce/group_sums.h"
 #include "library/arrangement.h"
 #include "library/context.h"
 #include "library/station.h"
@@ -334,9 +335,49 @@ static bool reduce_axes(reduction *self) {
     }
 }
 
+static bool suits_group_sums(const reduction *self) {
+    const sr_shape *shape = &self->arrangement.shape;
+    const uint64_t width = sr_shape_product(shape, ~1U);
+    return !self->station.waits && self->job->group.dtype && sr_is_dense(&self->arrangement.places, 1) &&
+           sr_shape_product(shape, self->arrangement.reduced & ~1U) == 1 &&
+           sr_suits_group_sums(&self->spec, shape->length[0], width, self->job->cells.length[0]);
+}
+
+/* The step reads wide numbers as they are. */
+static bool give_numbers(reduction *self, sr_group_numbers *given) {
+    const sr_strided *group = &self->job->group;
+    const sr_walk walk = {1, {{group->shape.length[0], group->stride[0]}}};
+    *given = (sr_group_numbers){.size = sr_dtype_size(group->dtype), .faults = self->station.faults};
+    if (given->size >= sizeof(uint32_t))
+        return (given->at = sr_station_dense(&self->station, group, &walk, 0, walk.axis[0].length, false)) != NULL;
+    given->size = sizeof(uint32_t);
+    return check_cuts(self) && (given->at = self->cuts);
+}
+
+static bool sum_groups(reduction *self) {
+    sr_station *station = &self->station;
+    const uint64_t rows = self->arrangement.shape.length[0], groups = self->job->cells.length[0];
+    sr_group_sums sums = {.sorting.sort = {.rows = rows, .count = groups},
+                          .results = self->out->column[0].to,
+                          .width = (uint32_t)(self->cells / groups),
+                          .dtype = self->spec.dtype,
+                          .op = self->spec.finish[0],
+                          .skip_nan = self->spec.skip_nan};
+    const sr_step step = {SR_STEP_SUM_GROUPS, .sums = &sums};
+    sums.x = sr_station_dense(station, &self->job->x, &self->x, 0, rows * sums.width, false);
+    if (!sums.x || !give_numbers(self, &sums.sorting.given))
+        return false;
+    sr_plan_group_sums(&sums, sr_station_take(station, sr_plan_group_sums(&sums, NULL)));
+    return station->measures || station->backend->execute(station->backend, &step, 1, station->error);
+}
+
 static bool go_through(reduction *self, bool measures) {
     const sr_checked_job *job = self->job;
-    if (!sr_station_begin(&self->station, measures) || (sr_is_ragged(job) && !check_cuts(self)))
+    if (!sr_station_begin(&self->station, measures))
+        return false;
+    if (suits_group_sums(self))
+        return sum_groups(self);
+    if (sr_is_ragged(job) && !check_cuts(self))
         return false;
     if (self->cells == 0 || sr_shape_elements(&job->x.shape) == 0)
         return close_bare_cells(self, NULL, NULL);

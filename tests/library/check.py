@@ -114,6 +114,41 @@ def hard(library, cells="300"):
         agree(library, ops, x=x.ravel()[order], group=order // 8, groups=cells)
 
 
+def draw_addends(rng, group, width, dtype):
+    """Of one scale, of a scale for each group or element, or such that the large ones cancel; some are not finite."""
+    shape, reach = (len(group), width), np.finfo(dtype).maxexp - rng.choice([3, 10])
+    scales = rng.integers(-reach - 12, reach, shape)
+    scales = [0, scales[0, 0], scales[group, :1], scales, scales // 8][rng.integers(5)]
+    x = np.ldexp(rng.uniform(-4, 4, shape), scales).astype(dtype)
+    if rng.random() < 0.3:
+        order = np.argsort(group)[: len(group) // 2 * 2]
+        x[order[1::2]] = np.where(abs(x[order[::2]]) > 1, -x[order[::2]], x[order[1::2]])
+    x.flat[rng.integers(x.size, size=rng.choice([0, 0, 9]))] = rng.choice([np.nan, np.inf, -np.inf, -0.0], 1)
+    x.flat[rng.integers(x.size, size=rng.choice([0, 0, 9]))] = -np.inf
+    return x
+
+
+def group_sums(library, count="100", seed="1"):
+    """One sum or mean for each group and column, which a card has its own kernels for."""
+    for number in range(int(count)):
+        rng = np.random.default_rng([int(seed), number])
+        rows, width = rng.choice([40, 300, 1500]), rng.choice([1, 1, 2, 3, 4, 7, 8, 13, 36])
+        groups = int(rng.integers(3, rows // rng.choice([1, 10])))
+        group = rng.permutation(np.r_[:groups, rng.random(rows - groups) ** rng.choice([1, 9]) * groups]).astype(int)
+        x = draw_addends(rng, group, width, rng.choice(["f8", "f8", "f4", "f4", "f2"]))
+        job = {"group": group.astype(rng.choice(["i8", "i4", "u2"])), "groups": groups, "axes": [0]}
+        job |= {"dtype": rng.choice([None, None, "f32", "f16"]), "skip_nan": rng.random() < 0.2}
+        library.memory.skew = int(rng.choice([0, 0, 8]))
+        agree(library, rng.choice(["sum", "sum", "mean"]), x=x, **job)
+    for rows, width in (9, 5), (99, 1):
+        x, group = np.ones((rows, width)), np.full(rows, 2)
+        for op, want in ("sum", [0, 0, rows, 0]), ("mean", [np.nan, np.nan, 1, np.nan]):
+            np.testing.assert_array_equal(library.reduce(op, x=x, axes=[0], group=group, groups=4)[0][:, -1], want)
+        for index, bad in ("i8", 4), ("i8", 2**32), ("i4", -1), ("i1", -1):
+            group[-1] = bad
+            fails(INVALID, "group:", library.reduce, "sum", x=x, axes=[0], group=group.astype(index), groups=4)
+
+
 def slabs(library):
     """Views that the host copies in several parts; with small blocks, also more than one launch takes."""
     rng = np.random.default_rng(1)

@@ -1,5 +1,6 @@
 #include "core/cuda/context.h"
 #include "core/plan/chore.h"
+#include "core/plan/group_sums.h"
 #include "load/dtype_class.h"
 #include "op_sets.h"
 #include "tuning.h"
@@ -162,15 +163,37 @@ static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
            sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
 }
 
-static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    const sr_group_sort *sort = step->sort;
+/* Its scratch has been cleared. */
+static bool queue_sort(sr_cuda *cuda, const sr_sorting *sorting, sr_error *error) {
+    const sr_group_sort *sort = &sorting->sort;
     uint64_t row_blocks = sr_min(sr_divide_up(sort->rows, SR_SORT_TILE), (uint64_t)cuda->multiprocessors * 8);
     uint64_t group_blocks = sr_min(sr_divide_up(sort->count, SR_SORT_TILE), SR_SORT_BLOCKS);
-    return clear_scratch(cuda, SR_UNIT_sort_groups, sort, error) &&
-           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sort, error) &&
-           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sort, error) &&
-           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sort, error) &&
-           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sort, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "count_groups", row_blocks, sorting, error) &&
+           (group_blocks == 1 ||
+            sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "total_groups", group_blocks, sorting, error)) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "offset_groups", group_blocks, sorting, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_sort_groups, "place_rows", row_blocks, sorting, error);
+}
+
+static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_sorting sorting = {.sort = *step->sort};
+    return clear_scratch(cuda, SR_UNIT_sort_groups, step->sort, error) && queue_sort(cuda, &sorting, error);
+}
+
+static bool queue_digits(sr_cuda *cuda, const sr_group_sums *sums, sr_error *error) {
+    const uint64_t resident = (uint64_t)cuda->multiprocessors * SR_DIGIT_BLOCKS;
+    const uint64_t cell_blocks = sr_divide_up(sums->sorting.sort.count * sums->width, SR_BLOCK);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_group_sums, "scale_digits", resident, sums, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_group_sums, "add_digits", resident, sums, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_group_sums, "finish_digits", cell_blocks, sums, error);
+}
+
+static bool sum_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
+    const sr_group_sums *sums = step->sums;
+    const uint64_t blocks = sr_divide_up((sums->stretches + sums->sorting.sort.count) * sums->strips, SR_BLOCK);
+    return sr_cuda_zero(&cuda->backend, sums->sorting.sort.scratch, sums->zeroed, error) &&
+           (!sums->copies || queue_digits(cuda, sums, error)) && queue_sort(cuda, &sums->sorting, error) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_group_sums, "sum_strips", blocks, sums, error);
 }
 
 static bool rearrange(sr_cuda *cuda, const sr_step *step, sr_error *error) {
@@ -199,6 +222,7 @@ bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
         [SR_STEP_REARRANGE] = rearrange,
         [SR_STEP_REDUCE] = reduce,
         [SR_STEP_ADD_TO_GROUPS] = bin,
+        [SR_STEP_SUM_GROUPS] = sum_groups,
         [SR_STEP_REDO] = redo,
         [SR_STEP_SELECT] = select_step,
         [SR_STEP_CHORE] = do_chore,

@@ -14,6 +14,7 @@ typedef enum {
     SR_STEP_REARRANGE, /* only for a GPU */
     SR_STEP_REDUCE,
     SR_STEP_ADD_TO_GROUPS, /* instead of a sort and a reduction */
+    SR_STEP_SUM_GROUPS,    /* only for a GPU: see core/plan/group_sums.h */
     /* Only for a GPU. It follows a reduction, and does nothing unless that ran out of superaccumulators. It then
      * reduces the cells again, a few at a time, with the same few. All cells must be finished by the launch. */
     SR_STEP_REDO,
@@ -43,6 +44,7 @@ typedef struct {
         const sr_rearrangement *copy;
         const sr_launch *launch;
         const sr_binning *binning;
+        const struct sr_group_sums *sums;
         const sr_select_step *select;
         const struct sr_chore *chore;
     };
