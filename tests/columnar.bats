@@ -289,7 +289,7 @@ for i in range(100):
     write "import struct
 footer = parquet_writer.thrift({2: [{4: b'g', 5: 1}] * 100 + [{1: 1, 4: b'v'}], 3: 0, 4: []})
 open('deep.parquet', 'wb').write(b'PAR1' + footer + struct.pack('<I', len(footer)) + b'PAR1')
-put('large', {'v': np.zeros(5000000)}, group_rows=5000000, page_values=5000000, is_gzip=True)"
+put('large', {'v': np.zeros(5000000)}, group_rows=5000000, page_values=5000000, codec=parquet_writer.GZIP)"
     refuses 'limit of 64 levels' splitred sum deep.parquet --from parquet
     refuses 'more than --memory allows' splitred sum large --memory 10M
     gives 0 splitred sum large

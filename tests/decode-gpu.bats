@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Chunks and quantized blocks that are decoded on the GPU. The build with small blocks sends it even the smallest.
+# Chunks, pages and quantized blocks that are decoded on the GPU. The build with small blocks sends it even the smallest.
 # shellcheck disable=SC2154 # Bats sets output and stderr
 
 load helpers
@@ -20,6 +20,14 @@ grids() {
 zarr() {
     py "import sys; sys.path.insert(0, '$ROOT/tests'); from grids import *
 x = np.arange(2000, dtype='f4').reshape(40, 50) % 97 + 1
+$1"
+}
+
+# parquet PYTHON: with put(FILE, COLUMNS, **OPTIONS), and x of 2,000 whole numbers.
+parquet() {
+    PYTHONPATH=$ROOT/tests/dispatch py "from parquet_writer import *
+def put(name, columns, **options): open(name, 'wb').write(Writer(700, 30, **options).file(columns))
+x = np.arange(2000) // 7
 $1"
 }
 
@@ -70,6 +78,41 @@ for name, data in [('members', zlib.compress(raw[:300]) + zlib.compress(raw[300:
     for name in checksum cut short long header far; do
         run -2 splitred sum "$name" --device cpu
         [[ $output == *"chunk 1,1: "* ]]
+        refuses "${output#splitred: }" splitred sum "$name"
+    done
+}
+
+@test "plain pages of Parquet are decompressed on the card, among those that are not" {
+    local codecs=GZIP
+    ! command -v zstd >/dev/null || [[ $(splitred --version) != *zstd* ]] || codecs=GZIP,ZSTD
+    parquet "for codec in [$codecs]:
+    for version in 1, 2:
+        put(f'{codec}-{version}.parquet', {'a': x, 'b': x / 4, 'narrow': x.astype('i2')}, codec=codec, version=version)
+put('indexed', {'a': x}, codec=GZIP, has_dictionary=True)"
+    for file in *.parquet; do
+        gives 'a\t284715\nb\t71178.75\nnarrow\t284715' splitred sum "$file" --profile=profile.json
+        profile_has "p['decoded_on_gpu'] > 0.6 * 32000"
+        for flags in '--every 1' '--every 1 --slice 333:1501' '--group :narrow' "$file --concat --every 3"; do
+            read -ra flags <<<"$flags"
+            gives "$(splitred max "$file" "${flags[@]}" --device cpu)" splitred max "$file" "${flags[@]}"
+        done
+    done
+    gives 284715 splitred sum indexed --profile=profile.json
+    profile_has "p['decoded_on_gpu'] == 0"
+}
+
+@test "a page that the card cannot take is left to the host, which names any damage" {
+    parquet "third = lambda change: lambda data: (change if x[60:90].tobytes() in data else gzip.compress)(data)
+for name, change in [('members', lambda data: gzip.compress(data[:99]) + gzip.compress(data[99:])),
+        ('checksum', lambda data: gzip.compress(data)[:-5] + b'?' + gzip.compress(data)[-4:]),
+        ('short', lambda data: gzip.compress(data[:-8])), ('nulls', lambda data: gzip.compress(data[:5] + b'\0' + data[6:]))]:
+    COMPRESS[GZIP] = third(change)
+    put(name, {'a': x}, codec=GZIP)"
+    gives 284715 splitred sum members
+    gives 1970 splitred count nulls
+    for name in checksum short; do
+        run -2 splitred sum "$name" --device cpu
+        [[ $output == *"its gzip data is damaged"* ]]
         refuses "${output#splitred: }" splitred sum "$name"
     done
 }

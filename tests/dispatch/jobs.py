@@ -27,7 +27,7 @@ import layouts
 import numpy as np
 from formats import DTYPES, Dtype
 from oracle import Cell
-from parquet_writer import Writer
+from parquet_writer import GZIP, Writer
 
 OPS = "sum asum sumsq norm mean rms var std min max absmax argmin argmax count nans nonzero".split()
 NUMPY_DTYPES = "f64 f64 f32 f32 f16 int8 uint8 i16 i32 u32 i64 bool".split()
@@ -152,7 +152,7 @@ def as_parquet(job: Job, x: np.ndarray) -> list[str]:
     (job.folder / "table").mkdir()
     for i, part in enumerate(parts):
         sizes, flags = rng.choices([7, 100, 5000], k=2), rng.choices([False, True], k=2)
-        writer = Writer(sizes[0], sizes[1], flags[0], flags[1], rng.randint(1, 2), rng.choice(["true", "none"]))
+        writer = Writer(sizes[0], sizes[1], flags[0], GZIP * flags[1], rng.randint(1, 2), rng.choice(["true", "none"]))
         name = job.save(f"table/{i}.parquet", writer.file({"before": np.arange(len(part)), "x": part}))
     return [*(perhaps_piped(job, name) if len(parts) == 1 else ["table"]), "--select", "x"]
 

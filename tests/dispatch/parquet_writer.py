@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gzip
 import struct
+import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +27,12 @@ TYPES = {
 }
 PLAIN, RLE, DICTIONARY = 0, 3, 8
 Fields = dict[int, object]
+STORED, GZIP, ZSTD = 0, 2, 6
+COMPRESS: dict[int, Callable[[bytes], bytes]] = {
+    STORED: bytes,
+    GZIP: lambda data: gzip.compress(data, 1),
+    ZSTD: lambda data: subprocess.check_output("zstd", input=data),
+}
 
 
 def varint(value: int) -> bytes:
@@ -67,12 +75,12 @@ class Writer:
     group_rows: int = 1 << 20
     page_values: int = 1 << 14  # a list may go on in the next page
     has_dictionary: bool = False
-    is_gzip: bool = False
+    codec: int = STORED
     version: int = 1
     statistics: str = "true"  # or "none", or "false": no nulls, and nothing but 0
 
     def _page(self, kind: int, header: Fields, levels: bytes, data: bytes) -> bytes:
-        stored = levels + (gzip.compress(data, 1) if self.is_gzip else data)
+        stored = levels + COMPRESS[self.codec](data)
         return thrift({1: kind, 2: len(levels + data), 3: len(stored), {0: 5, 2: 7, 3: 8}[kind]: header}) + stored
 
     def _data_page(self, count: int, repetition: bytes, definition: bytes, encoding: int, data: bytes) -> bytes:
@@ -115,7 +123,7 @@ class Writer:
             for whole in columns.values():
                 x = whole[first : first + self.group_rows]
                 pages = self._pages(x)
-                facts = {1: TYPES[x.dtype.name][0], 4: 2 * self.is_gzip, 5: x.size, 7: len(pages), 9: len(data)}
+                facts = {1: TYPES[x.dtype.name][0], 4: self.codec, 5: x.size, 7: len(pages), 9: len(data)}
                 chunks.append({3: {**facts, 12: self._statistics(x)}})
                 data += pages
             groups.append({1: chunks, 3: len(x)})

@@ -92,7 +92,8 @@ bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placeme
     part->chunk = is_packed ? (uint32_t)staged->pieces.count++ : first;
     pthread_mutex_unlock(&self->lock);
     if (is_packed)
-        staged->pieces.at[part->chunk] = (sr_device_piece){.first = first, .size = (uint32_t)raw->size};
+        staged->pieces.at[part->chunk] =
+            (sr_device_piece){first, (uint32_t)raw->size, .decoded_size = (uint32_t)chunks->bytes};
     memcpy(staged->bytes + first, raw->data, raw->size);
     return chunks->bytes < LEAST_SENT_CHUNK || upload(self, staged, first, raw->size, false, error);
 }
@@ -109,12 +110,7 @@ static bool decode_on_host(sr_device_chunks *self, const sr_staged_chunks *stage
 /* Gives the output, or NULL. */
 static uint8_t *decode_pieces(sr_device_chunks *self, const sr_codec *codec, sr_staged_chunks *staged, uint64_t *failed,
                               sr_error *error) {
-    sr_piece_batch batch = {codec,
-                            staged->bytes,
-                            staged->input.at,
-                            staged->pieces.at,
-                            (uint32_t)staged->pieces.count,
-                            (uint32_t)self->chunks->bytes};
+    sr_piece_batch batch = {codec, staged->bytes, staged->input.at, staged->pieces.at, (uint32_t)staged->pieces.count};
     if (!self->decoder && !(self->decoder = codec->on_device->open_pieces(self->device, error)))
         return NULL;
     uint8_t *output = self->decoder->decode(self->decoder, &batch, error);

@@ -1,4 +1,4 @@
-/* How a codec is decoded on a device: a whole input as a stream, or many pieces of one size in one launch. */
+/* How a codec is decoded on a device: a whole input as a stream, or many pieces of known sizes in one launch. */
 #ifndef SR_DATA_CODEC_DEVICE_CODEC_H
 #define SR_DATA_CODEC_DEVICE_CODEC_H
 
@@ -10,16 +10,24 @@ enum { SR_INPUT_PADDING = 256 }; /* readable bytes after the input on a device, 
 
 typedef struct {
     uint32_t first, size; /* bytes of the input */
-    uint32_t place;       /* of its room in the output */
-    bool is_decoded;      /* if not, the caller must decode it on the host, and fill that room */
+    uint32_t decoded_size;
+    uint32_t place;  /* of its room in the output */
+    bool is_decoded; /* if not, the caller must decode it on the host, and fill that room */
 } sr_device_piece;
 
 typedef struct {
     const sr_codec *codec;
     const uint8_t *host, *device; /* the same input; SR_INPUT_PADDING follows the latter */
     sr_device_piece *pieces;      /* in its order, and at least one */
-    uint32_t count, decoded_size;
+    uint32_t count;
 } sr_piece_batch;
+
+static inline uint32_t sr_batch_decoded_size(const sr_piece_batch *batch) {
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < batch->count; i++)
+        size += batch->pieces[i].decoded_size;
+    return size;
+}
 
 /* The start of each codec's own struct. */
 typedef struct sr_piece_decoder sr_piece_decoder;

@@ -28,6 +28,10 @@ static uint32_t trailer_of(const sr_piece_batch *batch, const sr_device_piece *m
     return member->first + member->size - (uint32_t)sr_trailer_size(batch->codec->framing);
 }
 
+static uint32_t chained_size(const sr_span_launch *launch) {
+    return launch->sums.count ? launch->sums.at[launch->sums.count - 1].end : 0;
+}
+
 /* Its spans must lead just to its trailer, and give just its size. */
 static bool chain_member(member_inflater *self, const sr_piece_batch *batch, uint32_t number, sr_error *error) {
     sr_device_piece *member = &batch->pieces[number];
@@ -35,30 +39,32 @@ static bool chain_member(member_inflater *self, const sr_piece_batch *batch, uin
     size_t chained = launch->chain.count;
     uint32_t bit = self->survey.members.at[number], size = 0;
     bool ended = false;
-    member->place = (uint32_t)launch->sums.count * batch->decoded_size;
+    member->place = chained_size(launch);
     for (const sr_deflate_span *span; member->is_decoded && !ended && bit / 8 < trailer_of(batch, member) &&
                                       (span = sr_span_from(&self->survey, bit)) &&
-                                      span->size <= batch->decoded_size - size;) {
+                                      span->size <= member->decoded_size - size;) {
         if (!sr_chain_span(launch, &self->survey, span, member->place + size, (int32_t)member->place, error))
             return false;
         size += span->size;
         bit = span->end;
         ended = span->is_last;
     }
-    member->is_decoded = ended && size == batch->decoded_size && sr_divide_up(bit, 8) == trailer_of(batch, member);
+    member->is_decoded = ended && size == member->decoded_size && sr_divide_up(bit, 8) == trailer_of(batch, member);
     if (!member->is_decoded)
         launch->chain.count = chained;
     return !member->is_decoded || SR_PUSH(&launch->sums, ((sr_member_sums){.end = member->place + size}), error);
 }
 
 /* Those that were not chained get the rooms after the others'. */
-static void check_trailers(const sr_span_launch *launch, const sr_piece_batch *batch, uint32_t chained) {
+static void check_trailers(const sr_span_launch *launch, const sr_piece_batch *batch, uint32_t end) {
+    size_t number = 0;
     for (sr_device_piece *member = batch->pieces; member < batch->pieces + batch->count; member++) {
         if (!member->is_decoded) {
-            member->place = chained++ * batch->decoded_size;
+            member->place = end;
+            end += member->decoded_size;
             continue;
         }
-        sr_checksum found = sr_launched_checksum(launch, member->place / batch->decoded_size, batch->codec->framing);
+        sr_checksum found = sr_launched_checksum(launch, number++, batch->codec->framing);
         member->is_decoded = !launch->too_far &&
                              !sr_check_trailer(batch->codec->framing, batch->host + trailer_of(batch, member), found);
     }
@@ -71,9 +77,10 @@ static bool inflate_members(member_inflater *self, const sr_piece_batch *batch, 
     sr_inflate_job job = {.input = batch->device,
                           .size = last->first + last->size,
                           .most_span_bits = 8 * SR_MOST_SPAN,
-                          .most_span_size = batch->decoded_size,
                           .wants_adler = batch->codec->framing == SR_FRAMING_ZLIB};
-    size_t room = sr_round_up((uint64_t)batch->count * batch->decoded_size, 16);
+    size_t room = sr_round_up(sr_batch_decoded_size(batch), 16);
+    for (uint32_t i = 0; i < batch->count; i++)
+        job.most_span_size = (uint32_t)sr_max(job.most_span_size, batch->pieces[i].decoded_size);
     if (!sr_device_reserve(device, &launch->output, room, room, error) ||
         !list_first_blocks(&self->survey, batch, error) || !sr_survey_members(&self->survey, device, job, error))
         return false;
@@ -81,10 +88,10 @@ static bool inflate_members(member_inflater *self, const sr_piece_batch *batch, 
     for (uint32_t i = 0; i < batch->count; i++)
         if (!chain_member(self, batch, i, error))
             return false;
-    uint32_t chained = (uint32_t)launch->sums.count;
-    if (chained && !sr_launch_spans(launch, device, &self->survey, job, NULL, 0, error))
+    uint32_t end = chained_size(launch);
+    if (end && !sr_launch_spans(launch, device, &self->survey, job, NULL, 0, error))
         return false;
-    check_trailers(launch, batch, chained);
+    check_trailers(launch, batch, end);
     return true;
 }
 

@@ -92,15 +92,16 @@ static sr_shuffle shuffle_of(const header *chunk) {
     return (sr_shuffle){kind, chunk->item_size, chunk->block_size};
 }
 
+/* The pieces are the chunks of one array, and so of one size. */
 static uint8_t *unshuffle(blosc_decoder *self, const sr_piece_batch *batch, uint8_t *decoded, sr_error *error) {
     sr_input_queue *device = self->pieces.base.device;
-    const size_t size = (size_t)batch->count * batch->decoded_size, list_size = batch->count * sizeof(sr_shuffle);
+    const size_t size = sr_batch_decoded_size(batch), list_size = batch->count * sizeof(sr_shuffle);
     bool any = false;
     if (!SR_RESERVE(&self->shuffles, batch->count, error))
         return NULL;
     for (const sr_device_piece *piece = batch->pieces; piece < batch->pieces + batch->count; piece++) {
         const header chunk = header_of(batch->host + piece->first);
-        any |= (self->shuffles.at[piece->place / batch->decoded_size] = shuffle_of(&chunk)).kind != SR_NO_SHUFFLE;
+        any |= (self->shuffles.at[piece->place / piece->decoded_size] = shuffle_of(&chunk)).kind != SR_NO_SHUFFLE;
     }
     if (!any)
         return decoded;
@@ -108,7 +109,7 @@ static uint8_t *unshuffle(blosc_decoder *self, const sr_piece_batch *batch, uint
         !sr_device_reserve(device, &self->unshuffled, size, size, error) ||
         !device->copy(device, self->shuffle_list.at, self->shuffles.at, list_size, SR_TO_DEVICE, error))
         return NULL;
-    const sr_unshuffling job = {decoded, self->unshuffled.at, self->shuffle_list.at, batch->decoded_size};
+    const sr_unshuffling job = {decoded, self->unshuffled.at, self->shuffle_list.at, batch->pieces->decoded_size};
     const sr_kernel kernel = {"unshuffle_blocks", batch->count * sr_divide_up(job.chunk_size, SR_LZ_UNSHUFFLED),
                               SR_A_BLOCK};
     return device->run(device, SR_LZ_UNIT, &kernel, 1, &job, error) ? job.to : NULL;

@@ -73,14 +73,14 @@ static bool place_part(sr_lz_pieces *self, const sr_lz_part *part, sr_error *err
 /* Sound pieces get the first rooms, so that they fill the output without a gap. */
 static bool place_pieces(sr_lz_pieces *self, const sr_piece_batch *batch, sr_error *error) {
     const sr_lz_part *parts = self->parts.at, *const end = parts + self->parts.count;
-    uint32_t first_room = 0, last_room = batch->count;
+    uint32_t last_room = sr_batch_decoded_size(batch);
     for (uint32_t number = 0; number < batch->count; number++) {
         sr_device_piece *piece = &batch->pieces[number];
         const sr_lz_part *first = parts;
         for (piece->is_decoded = true; parts < end && parts->piece == number; parts++)
             piece->is_decoded &= is_sound(&self->launch, parts);
         piece->is_decoded &= first < parts;
-        piece->place = (piece->is_decoded ? first_room++ : --last_room) * batch->decoded_size;
+        piece->place = piece->is_decoded ? self->launch.job.size : (last_room -= piece->decoded_size);
         for (; piece->is_decoded && first < parts; first++)
             if (!place_part(self, first, error))
                 return false;
@@ -90,7 +90,7 @@ static bool place_pieces(sr_lz_pieces *self, const sr_piece_batch *batch, sr_err
 
 /* A match that reaches too far, or a wrong checksum, leaves all to the host, which finds the piece and fails. */
 uint8_t *sr_decode_parts(sr_lz_pieces *self, const sr_piece_batch *batch, sr_error *error) {
-    const size_t size = (size_t)batch->count * batch->decoded_size;
+    const size_t size = sr_batch_decoded_size(batch);
     const sr_checked *wrong;
     bool is_written;
     sr_lz_keep_blocks(&self->launch, 0);
@@ -122,7 +122,7 @@ static uint8_t *decode_frames(sr_piece_decoder *decoder, const sr_piece_batch *b
     self->parts.count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         const sr_device_piece *piece = &batch->pieces[i];
-        sr_lz_part part = {SR_ZSTD_PART, i, piece->first, piece->size, .decoded_size = batch->decoded_size};
+        sr_lz_part part = {SR_ZSTD_PART, i, piece->first, piece->size, .decoded_size = piece->decoded_size};
         if (!SR_PUSH(&self->parts, part, error))
             return NULL;
     }

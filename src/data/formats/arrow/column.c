@@ -77,5 +77,5 @@ static void free_dictionary(sr_paged_column *column) {
     sr_dictionary_release(((sr_arrow_column *)column)->dictionary);
 }
 
-const sr_paged_kind sr_arrow_kind = {sizeof(arrow_cursor), sizeof(arrow_page), next_page, decode, pass,
-                                     free_dictionary};
+const sr_paged_kind sr_arrow_kind = {sizeof(arrow_cursor),   sizeof(arrow_page), next_page, decode, pass,
+                                     .free = free_dictionary};

@@ -4,6 +4,7 @@
 
 #include "data/formats/parquet/encodings.h"
 #include "data/formats/table/dictionary.h"
+#include "data/formats/table/stored_values.h"
 
 typedef struct {
     sr_page page;
@@ -118,9 +119,25 @@ static bool decode(sr_page_job *job, const sr_page *page) {
             fail_at(job->column, own->chunk, own->header.start, job->error));
 }
 
+/* Its first chunk stands for all. */
+static const sr_codec *device_codec(const sr_paged_column *column) {
+    const sr_parquet_column *own = (const sr_parquet_column *)column;
+    return own->chunks.count && sr_is_stored_as_elements(column, own->chunks.at->layout.stored)
+               ? sr_page_codec_on_device(own->chunks.at->codec)
+               : NULL;
+}
+
+static bool leave_packed(sr_page_job *job, const sr_page *page, sr_packed_page *packed) {
+    const parquet_page *own = (const parquet_page *)page;
+    return own->chunk->codec != ((const sr_parquet_column *)job->column)->chunks.at->codec ||
+           sr_leave_page_packed(job, own->chunk, &own->header, packed) ||
+           fail_at(job->column, own->chunk, own->header.start, job->error);
+}
+
 static void free_chunks(sr_paged_column *column) {
     SR_FREE(&((sr_parquet_column *)column)->chunks);
 }
 
-const sr_paged_kind sr_parquet_kind = {sizeof(parquet_cursor), sizeof(parquet_page), next_page, decode,
-                                       .free = free_chunks};
+const sr_paged_kind sr_parquet_kind = {
+    sizeof(parquet_cursor),       sizeof(parquet_page),        next_page, decode, .free = free_chunks,
+    .device_codec = device_codec, .leave_packed = leave_packed};

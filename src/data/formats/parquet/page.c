@@ -169,3 +169,38 @@ bool sr_decode_data_page(sr_page_job *job, const sr_parquet_chunk *chunk, const 
     sr_page_finish(job, elements, slots.valid, slots.count);
     return true;
 }
+
+/* How the levels of version 1 say that no value is null: their length, and one run. Gives the size of that. */
+static uint32_t spell_full_levels(uint8_t *head, uint64_t count, uint8_t level) {
+    uint32_t size = 4;
+    for (uint64_t run = count << 1; run; run >>= 7)
+        head[size++] = (uint8_t)(run > 0x7f ? run | 0x80 : run);
+    head[size++] = level;
+    memcpy(head, (uint8_t[]){(uint8_t)(size - 4), 0, 0, 0}, 4);
+    return size;
+}
+
+bool sr_leave_page_packed(sr_page_job *job, const sr_parquet_chunk *chunk, const sr_page_header *header,
+                          sr_packed_page *packed) {
+    const sr_leaf_layout *layout = &chunk->layout;
+    const uint64_t skipped = header->definition_bytes + header->repetition_bytes, size = header->stored_size - skipped;
+    const uint64_t bytes = header->values * layout->stored.size;
+    const bool has_head = header->type == SR_DATA_PAGE && layout->value_level;
+    packed->head_size = has_head ? spell_full_levels(packed->head, header->values, layout->value_level) : 0;
+    if (header->encoding != SR_PLAIN || header->is_stored || !sr_is_stored_as_elements(job->column, layout->stored) ||
+        (has_head && header->definition_encoding != SR_RLE) || header->size - skipped != packed->head_size + bytes ||
+        !size || size > bytes)
+        return true;
+    const uint8_t *body = fetch_body(job, chunk, header);
+    if (!body)
+        return false;
+    const sr_thrift levels = {body + header->repetition_bytes, body + skipped, false};
+    if (layout->value_level && !has_head && !sr_is_one_run(levels, layout->value_level, header->values))
+        return true;
+    if (!(packed->at = sr_page_room(job, header->values)))
+        return false;
+    memcpy(packed->at, body + skipped, size);
+    packed->size = (uint32_t)size;
+    packed->element_bytes = (uint32_t)bytes;
+    return true;
+}

@@ -35,5 +35,8 @@ bool sr_decode_dictionary_page(sr_page_job *job, const sr_parquet_chunk *chunk, 
 /* The dictionary may be NULL, unless the page's encoding needs one. */
 bool sr_decode_data_page(sr_page_job *job, const sr_parquet_chunk *chunk, const sr_page_header *header,
                          const sr_dictionary *dictionary);
+/* As sr_paged_kind's leave_packed. A page suits if it is compressed, plain, and seems to have no nulls. */
+bool sr_leave_page_packed(sr_page_job *job, const sr_parquet_chunk *chunk, const sr_page_header *header,
+                          sr_packed_page *packed);
 
 #endif

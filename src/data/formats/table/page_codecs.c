@@ -111,6 +111,10 @@ bool sr_page_codec_check(sr_page_codec codec, sr_error *error) {
                    table[codec].name);
 }
 
+const sr_codec *sr_page_codec_on_device(sr_page_codec codec) {
+    return codec == SR_PAGE_GZIP || codec == SR_PAGE_ZSTD ? sr_filter_named(table[codec].name)->codec : NULL;
+}
+
 bool sr_page_decompress(const sr_page_job *job, sr_page_codec codec, const uint8_t *from, size_t stored, void *to,
                         size_t size) {
     return !size || table[codec].undo(from, stored, to, size) ||

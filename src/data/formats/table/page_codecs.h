@@ -20,6 +20,8 @@ typedef enum {
 
 /* Fails, naming the codec, if this build cannot decode it. */
 bool sr_page_codec_check(sr_page_codec codec, sr_error *error);
+/* NULL unless a device can decode it. */
+const sr_codec *sr_page_codec_on_device(sr_page_codec codec);
 /* For a codec that has passed that, other than SR_PAGE_STORED. The bytes must make exactly `size`. */
 bool sr_page_decompress(const sr_page_job *job, sr_page_codec codec, const uint8_t *from, size_t stored, void *to,
                         size_t size);

@@ -12,6 +12,12 @@ enum {
     TASKS_A_THREAD = 8
 };
 
+/* Pages that were left packed, and a copy of the kind's struct for each. */
+typedef struct {
+    sr_bytes notes; /* of sr_packed_page */
+    sr_bytes pages;
+} packed_list;
+
 /* Neighbouring pages that one thread decodes. */
 typedef struct task {
     sr_loop loop;
@@ -19,7 +25,8 @@ typedef struct task {
     sr_bytes pages;
     uint64_t place;          /* of its first element */
     uint64_t stated, weight; /* the bytes of their elements; and with those that decoding takes */
-    bool is_estimate, is_decoded, is_accepted;
+    bool is_estimate, is_decoded, is_accepted, leaves_packed;
+    packed_list packed;
     uint64_t given; /* bytes of its output */
     sr_page_output output;
     sr_error error;
@@ -48,7 +55,20 @@ struct sr_page_reader {
     uint64_t asked;          /* and ends at this place */
     SR_VECTOR(copy) copies;
     sr_page_findings found;
+    bool leaves_packed; /* the read in progress does */
+    packed_list packed;
 };
+
+static bool append_packed(packed_list *list, const void *notes, size_t notes_size, const void *pages, size_t pages_size,
+                          sr_error *error) {
+    return !notes_size || (sr_bytes_append(&list->notes, notes, notes_size, error) &&
+                           sr_bytes_append(&list->pages, pages, pages_size, error));
+}
+
+static void free_packed(packed_list *list) {
+    sr_bytes_free(&list->notes);
+    sr_bytes_free(&list->pages);
+}
 
 static sr_page_job *borrow_job(sr_paged_table *table, sr_error *error) {
     pthread_mutex_lock(&table->lock);
@@ -65,6 +85,15 @@ static void return_job(sr_paged_table *table, sr_page_job *job) {
     pthread_mutex_unlock(&table->lock);
 }
 
+static bool decode_page(task *self, sr_page_job *job, const sr_page *page) {
+    const sr_paged_kind *kind = self->column->kind;
+    sr_packed_page packed = {0};
+    if (self->leaves_packed && !kind->leave_packed(job, page, &packed))
+        return false;
+    return packed.at ? append_packed(&self->packed, &packed, sizeof packed, page, kind->page_size, job->error)
+                     : kind->decode(job, page);
+}
+
 static void decode_task(void *context, uint64_t turn) {
     task *self = context;
     const sr_paged_column *column = self->column;
@@ -77,7 +106,7 @@ static void decode_task(void *context, uint64_t turn) {
     job->error = &self->error;
     self->is_decoded = true;
     for (size_t at = 0; self->is_decoded && at < self->pages.size; at += column->kind->page_size)
-        self->is_decoded = column->kind->decode(job, (const sr_page *)(self->pages.data + at));
+        self->is_decoded = decode_page(self, job, (const sr_page *)(self->pages.data + at));
     return_job(column->table, job);
 }
 
@@ -96,6 +125,7 @@ static void drop_first_task(sr_page_reader *self) {
         sr_bytes_free(&done->output.elements);
     sr_texts_free(&done->output.texts);
     sr_bytes_free(&done->pages);
+    free_packed(&done->packed);
     self->first = done->next;
     self->weight -= done->weight;
     self->tasks--;
@@ -158,6 +188,7 @@ static bool start_task(sr_page_reader *self, sr_error *error) {
     self->weight += next->weight;
     self->has_estimates |= next->is_estimate;
     next->output.is_borrowed = self->to && !self->has_estimates && self->planned <= self->asked;
+    next->leaves_packed = self->leaves_packed && next->output.is_borrowed;
     if (next->output.is_borrowed)
         next->output.elements = (sr_bytes){self->to + (place - self->given), .capacity = next->stated};
     else if (table->spare_buffers.count)
@@ -169,7 +200,7 @@ static bool start_task(sr_page_reader *self, sr_error *error) {
 }
 
 /* What is decoded ahead must be copied later, so it is only as much as keeps the threads busy. The first read looks no
- * further than it must, since it may be a survey's only one. */
+ * further than it must, since it may be a survey's only one. Nor does one that leaves pages to a device. */
 static bool wants_task(const sr_page_reader *self, size_t busy_tasks) {
     const sr_paged_table *table = self->column->table;
     const uint64_t threads = sr_threads();
@@ -178,8 +209,8 @@ static bool wants_task(const sr_page_reader *self, size_t busy_tasks) {
     if (self->tasks >= TASKS_A_THREAD * threads || (!self->has_estimates && self->planned >= self->end) ||
         self->weight >= sr_min(AHEAD_BYTES, table->most_page_bytes) / table->readers)
         return false;
-    return is_needed(self, self->planned) ||
-           (threads > 1 && self->given && busy_tasks < sr_divide_up(BUSY_A_THREAD * threads, table->readers));
+    return is_needed(self, self->planned) || (threads > 1 && self->given && !self->leaves_packed &&
+                                              busy_tasks < sr_divide_up(BUSY_A_THREAD * threads, table->readers));
 }
 
 /* Those of the read in progress keep threads busy only if the other columns' reads have started too. */
@@ -221,22 +252,29 @@ static bool check_findings(const sr_page_reader *self, sr_error *error) {
     return sr_fail_in_column(column, error);
 }
 
+static bool take_outcome(sr_page_reader *self, const task *done, sr_error *error) {
+    const sr_page_findings *found = &done->output.found;
+    if (!done->is_decoded) {
+        *error = done->error;
+        return sr_fail_in_column(self->column, error);
+    }
+    self->found.has_null |= found->has_null;
+    self->found.has_mark |= found->has_mark;
+    sr_lists_join(&self->found.lists, &found->lists);
+    return check_findings(self, error);
+}
+
 static bool accept(sr_page_reader *self, task *next, sr_error *error) {
     const sr_paged_column *column = self->column;
+    const packed_list *packed = &next->packed;
     sr_page_output *output = &next->output;
     if (next->is_accepted)
         return true;
     sr_loop_wait_helping(&next->loop);
-    if (!next->is_decoded) {
-        *error = next->error;
-        return sr_fail_in_column(column, error);
-    }
-    self->found.has_null |= output->found.has_null;
-    self->found.has_mark |= output->found.has_mark;
-    sr_lists_join(&self->found.lists, &output->found.lists);
-    self->has_ended = self->found.lists.is_ragged;
-    if (!check_findings(self, error))
+    if (!take_outcome(self, next, error) || !append_packed(&self->packed, packed->notes.data, packed->notes.size,
+                                                           packed->pages.data, packed->pages.size, error))
         return false;
+    self->has_ended = self->found.lists.is_ragged;
     next->is_accepted = true;
     self->planned += output->elements.size - next->stated;
     for (task *later = next->next; later && next->is_estimate; later = later->next)
@@ -315,6 +353,27 @@ bool sr_page_reader_read(sr_page_reader *self, void *to, uint64_t size, uint64_t
     return is_read;
 }
 
+bool sr_page_reader_read_packed(sr_page_reader *self, void *to, uint64_t size, uint64_t *got,
+                                const sr_packed_page **packed, size_t *count, sr_error *error) {
+    self->packed.notes.size = self->packed.pages.size = 0;
+    self->leaves_packed = true;
+    bool is_read = sr_page_reader_read(self, to, size, got, error);
+    self->leaves_packed = false;
+    *packed = (const sr_packed_page *)self->packed.notes.data;
+    *count = self->packed.notes.size / sizeof **packed;
+    return is_read;
+}
+
+bool sr_page_reader_unpack(sr_page_reader *self, size_t number, sr_error *error) {
+    const sr_packed_page *packed = (const sr_packed_page *)self->packed.notes.data + number;
+    const size_t page_size = self->column->kind->page_size;
+    task one = {.column = self->column,
+                .pages = {self->packed.pages.data + number * page_size, .size = page_size},
+                .output = {{(char *)packed->at, .capacity = packed->element_bytes}, .is_borrowed = true}};
+    decode_task(&one, 0);
+    return take_outcome(self, &one, error);
+}
+
 bool sr_page_reader_expect(sr_page_reader *self, void *to, uint64_t size, sr_error *error) {
     if (self->given < self->start || self->has_ended)
         return true;
@@ -379,5 +438,6 @@ void sr_page_reader_close(sr_page_reader *self) {
     free(self->cursor);
     free(self->page);
     SR_FREE(&self->copies);
+    free_packed(&self->packed);
     free(self);
 }

@@ -2,6 +2,7 @@
 #ifndef SR_DATA_FORMATS_TABLE_PAGED_H
 #define SR_DATA_FORMATS_TABLE_PAGED_H
 
+#include "data/codec/codec.h"
 #include "data/formats/format.h"
 #include "data/formats/table/column_type.h"
 
@@ -11,6 +12,7 @@ typedef struct sr_paged_table sr_paged_table;
 typedef struct sr_paged_column sr_paged_column;
 typedef struct sr_page_job sr_page_job;
 typedef struct sr_dictionary sr_dictionary;
+typedef struct sr_page_unpacker sr_page_unpacker;
 
 /* The start of each kind's own struct. */
 typedef struct {
@@ -33,6 +35,16 @@ typedef struct {
     sr_dictionary *dictionary; /* a share of one, or NULL */
 } sr_page_cursor;
 
+enum { SR_MOST_PAGE_HEAD = 12 };
+
+/* A page that is left for a device to decompress. Its compressed bytes lie where its elements belong, and must give the
+ * head and then the elements. */
+typedef struct {
+    uint8_t *at; /* NULL if the page was not left */
+    uint32_t size, element_bytes, head_size;
+    uint8_t head[SR_MOST_PAGE_HEAD];
+} sr_packed_page;
+
 typedef struct {
     size_t cursor_size, page_size;
     /* Fills in a zeroed page. Without one, *found stays false. */
@@ -42,6 +54,11 @@ typedef struct {
     /* These may be NULL. */
     void (*pass)(sr_paged_column *column, const sr_page *page);
     void (*free)(sr_paged_column *column);
+    /* Of the pages that it can leave packed; NULL if there are none. */
+    const sr_codec *(*device_codec)(const sr_paged_column *column);
+    /* On any thread, in place of `decode`, for a column that has such a codec, and neither nulls nor lists. It does
+     * nothing with a page that does not suit. */
+    bool (*leave_packed)(sr_page_job *job, const sr_page *page, sr_packed_page *packed);
 } sr_paged_kind;
 
 /* What a file's metadata says of a column. It may spare a pass, but each page is held to it. */
@@ -91,6 +108,7 @@ struct sr_paged_table {
     SR_VECTOR(sr_bytes) spare_buffers;
     pthread_mutex_t lock; /* of the next */
     sr_page_job *spare_jobs;
+    sr_page_unpacker *unpacker; /* or NULL; see device_pages.h */
 };
 
 static inline bool sr_fail_in_column(const sr_paged_column *column, sr_error *error) {

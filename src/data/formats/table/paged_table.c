@@ -2,7 +2,7 @@
 
 #include "data/array/reader_kind.h"
 #include "data/formats/table/column_survey.h"
-#include "data/formats/table/page_reader.h"
+#include "data/formats/table/device_pages.h"
 #include "data/io/file_source.h"
 #include "data/io/source_use.h"
 #include "data/io/stream_source.h"
@@ -96,43 +96,64 @@ bool sr_paged_choose_columns(sr_paged_table *table, const sr_list_request *reque
 
 typedef struct {
     sr_reader reader;
-    sr_page_reader *pages;
+    sr_device_pages own;
 } array_reader;
 
 static bool read_array(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
-    uint32_t size = sr_dtype_size(((const sr_paged_column *)reader->array->own)->dtype);
-    bool is_read = sr_page_reader_read(((array_reader *)reader)->pages, to, sr_times(count, size), got, error);
+    sr_device_pages *own = &((array_reader *)reader)->own;
+    uint32_t size = sr_dtype_size(own->column->dtype);
+    bool is_read = sr_read_pages_on_host(own, to, sr_times(count, size), got, error);
     *got /= size;
     return is_read;
 }
 
+static bool is_on_device(const sr_reader *reader) {
+    return reader->array->device && sr_pages_suit_device(&((const array_reader *)reader)->own);
+}
+
+static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    sr_device_pages *own = &((array_reader *)reader)->own;
+    uint32_t size = sr_dtype_size(own->column->dtype);
+    bool is_read = sr_read_pages_on_device(own, reader->array->device, to, sr_times(count, size), got, error);
+    *got /= size;
+    return is_read;
+}
+
+/* What is left in a device's window comes before the next pages. */
 static bool expect_array(sr_reader *reader, void *to, uint64_t count, sr_error *error) {
-    uint32_t size = sr_dtype_size(((const sr_paged_column *)reader->array->own)->dtype);
-    return sr_page_reader_expect(((array_reader *)reader)->pages, to, sr_times(count, size), error);
+    const sr_device_pages *own = &((array_reader *)reader)->own;
+    return own->given < own->size ||
+           sr_page_reader_expect(own->pages, to, sr_times(count, sr_dtype_size(own->column->dtype)), error);
 }
 
 /* Only the end of the pages shows that the last list has ended. */
 static bool finish_array(sr_reader *reader, sr_error *error) {
     uint64_t got;
     return reader->selection.some_rows || sr_shape_elements(&reader->array->shape) == 0 ||
-           sr_page_reader_read(((array_reader *)reader)->pages, NULL, UINT64_MAX, &got, error);
+           sr_page_reader_read(((array_reader *)reader)->own.pages, NULL, UINT64_MAX, &got, error);
 }
 
 static void close_array(sr_reader *reader) {
-    sr_page_reader_close(((array_reader *)reader)->pages);
+    sr_page_reader_close(((array_reader *)reader)->own.pages);
+    sr_device_pages_free(&((array_reader *)reader)->own);
 }
 
 static sr_reader *open_array(sr_array *array, sr_selection selection, sr_error *error) {
-    static const sr_reader_kind kind = {
-        .read = read_array, .finish = finish_array, .close = close_array, .expect = expect_array};
+    static const sr_reader_kind kind = {.read = read_array,
+                                        .finish = finish_array,
+                                        .close = close_array,
+                                        .expect = expect_array,
+                                        .is_on_device = is_on_device,
+                                        .read_on_device = read_on_device};
     array_reader *self = sr_new(1, sizeof *self, error);
     const uint64_t row = sr_shape_product(&array->shape, ~1U); /* not the column's, after --shape */
     const uint64_t first = selection.some_rows ? selection.first_row * row : 0,
                    end = selection.some_rows ? selection.end_row * row : SR_UNKNOWN;
-    if (!self || !(self->pages = sr_page_reader_open(array->own, first, end, error))) {
+    if (!self || !(self->own.pages = sr_page_reader_open(array->own, first, end, error))) {
         free(self);
         return NULL;
     }
+    self->own.column = array->own;
     self->reader = (sr_reader){&kind, array, .selection = selection};
     return &self->reader;
 }
@@ -193,6 +214,7 @@ static bool give_elements(sr_array *array, sr_paged_column *column, const sr_inp
     column->table->store->has_late_labels |= array->labels && !needs_labels_first;
     if (!column->table->streams && !needs_labels_first) {
         array->open_reader = open_array;
+        array->heavy_work = sr_device_codec_of(column) ? SR_DECODING_LZ_CHUNKS : SR_NO_HEAVY_WORK;
         return true;
     }
     array->ends_source = true;
