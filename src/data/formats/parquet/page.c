@@ -176,7 +176,8 @@ static uint32_t spell_full_levels(uint8_t *head, uint64_t count, uint8_t level) 
     for (uint64_t run = count << 1; run; run >>= 7)
         head[size++] = (uint8_t)(run > 0x7f ? run | 0x80 : run);
     head[size++] = level;
-    memcpy(head, (uint8_t[]){(uint8_t)(size - 4), 0, 0, 0}, 4);
+    memset(head, 0, 4);
+    head[0] = (uint8_t)(size - 4);
     return size;
 }
 
