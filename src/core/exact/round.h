@@ -38,15 +38,32 @@ SR_COLD uint64_t sr_round(bool negative, uint64_t mantissa, int exponent, bool i
     return sign | (((uint64_t)(unit - tiniest) << (precision - 1)) + units);
 }
 
-/* Rounds a double that is not NaN. */
+/* x, rounded to an odd float if it is not exact. No second rounding to f16 or bf16 can tell that from x. */
+SR_INLINE uint32_t sr_odd_float_bits(double x) {
+    const double nearest = (float)x;
+    return nearest == x ? sr_float_bits((float)x) : (sr_float_bits((float)x) - (fabs(nearest) > fabs(x))) | 1;
+}
+
+/* Drops so many low bits, to nearest with ties to even. */
+SR_INLINE uint32_t sr_drop_bits(uint32_t bits, int count) {
+    return (bits + (1U << (count - 1)) - 1 + (bits >> count & 1)) >> count;
+}
+
+/* From the bits of a float with no sign. A float's step at 0.5 is that of a subnormal f16, so the sum rounds it. */
+SR_INLINE uint32_t sr_half_of_size(uint32_t size) {
+    return size >= sr_float_bits(0x1p16F)   ? (uint32_t)sr_infinity_bits(false, SR_F16)
+           : size < sr_float_bits(0x1p-14F) ? sr_float_bits(sr_float(size) + 0.5F) - sr_float_bits(0.5F)
+                                            : sr_drop_bits(size - sr_float_bits(0x1p-15F), 13);
+}
+
+/* Rounds a double that is not NaN. It makes no call, so a kernel's loop can use it. */
 SR_INLINE uint64_t sr_narrow(double x, sr_dtype format) {
     if (format == SR_F64)
         return sr_bits(x);
     if (format == SR_F32)
         return sr_float_bits((float)x);
-    int exponent;
-    uint64_t mantissa = sr_mantissa(x, &exponent);
-    return sr_round(sr_bits(x) >> 63, mantissa, exponent, false, format);
+    const uint32_t bits = sr_odd_float_bits(x);
+    return format == SR_BF16 ? sr_drop_bits(bits, 16) : (bits >> 31 << 15) | sr_half_of_size(bits & INT32_MAX);
 }
 
 /* a + b, rounded to an odd double if it is not exact. No second rounding to fewer bits can tell that from the sum. */

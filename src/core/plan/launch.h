@@ -77,6 +77,7 @@ typedef enum {
     SR_SHAPE_ROWS,     /* one column, equal cells */
     SR_SHAPE_SEGMENTS, /* one column, ragged cells in one stretch */
     SR_SHAPE_COLUMNS,  /* all else */
+    SR_SHAPE_SHORT,    /* many cells of a few elements, in rows or columns, which no runs share */
     SR_SHAPES
 } sr_shape_class;
 
