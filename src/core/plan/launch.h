@@ -53,6 +53,12 @@ typedef struct {
     uint64_t segments, row_positions;
     uint64_t first_index; /* of position 0, for argmin and argmax */
 
+    /* All 0 unless a GPU reads a caller's view where it lies, which only the kernels of basic cells can. x and y are
+     * then aligned, `lead` elements before the first. A gap is added to the dense stride of its axis, modulo 2^64. */
+    uint64_t outer_gap, position_gap, column_gap;
+    uint64_t lead;
+    uint64_t end; /* if it is not 0, no element may be read from this one on, nor before the first */
+
     /* Cells below `carried` go on from carry_in. Cells below `closed` go to `results`, the others to carry_out. */
     const uint64_t *carry_in;
     uint64_t *carry_out;
@@ -71,6 +77,11 @@ SR_INLINE uint64_t sr_task_cells(const sr_task *task) {
 
 SR_INLINE uint64_t sr_task_elements(const sr_task *task) {
     return task->outer * task->length * task->columns;
+}
+
+/* Whether its elements follow each other from an aligned start. Its last vector may still be cut short by `end`. */
+SR_INLINE bool sr_is_dense_task(const sr_task *task) {
+    return !(task->outer_gap | task->position_gap | task->column_gap | task->lead);
 }
 
 typedef enum {
@@ -99,9 +110,9 @@ typedef struct {
 typedef struct {
     sr_spec spec;
     sr_pool pool, carried_pool;
-    const sr_task *tasks;
-    uint64_t *slots;    /* two for each run, of slot_width cells; never assumed zero */
-    uint32_t *counters; /* SR_RUN_COUNTERS for each run; zero before and after every launch */
+    const sr_task *tasks; /* on a GPU, NULL for `lone_task`; a redo then leaves the status zero */
+    uint64_t *slots;      /* two for each run, of slot_width cells; never assumed zero */
+    uint32_t *counters;   /* SR_RUN_COUNTERS for each run; zero before and after every launch */
     sr_status *status;
     sr_run_record *records; /* one for each run, or NULL */
     uint32_t task_count, runs, slot_width;
@@ -109,6 +120,9 @@ typedef struct {
     sr_pairing pairing;
     bool check_finite;
     bool indirect; /* some task has an order */
+    /* If it is not 0, each run of a GPU has so many of the pool's superaccumulators to itself, and wants no more. */
+    uint32_t own_spills;
+    sr_task lone_task;
 } sr_launch;
 
 #endif

@@ -49,13 +49,28 @@ SR_COLD uint64_t sr_dims_offset(const sr_dim *dims, uint32_t rank, uint64_t inde
     return offset + index * dims[rank - 1].stride;
 }
 
+/* The elements from one position to the next, within a stretch. */
+SR_INLINE uint64_t sr_position_stride(const sr_task *task) {
+    return task->columns + task->position_gap;
+}
+
+/* Those from one outer index to the next, in a task with no dims. */
+SR_INLINE uint64_t sr_outer_stride(const sr_task *task) {
+    return task->length * task->columns + task->outer_gap;
+}
+
+SR_INLINE uint64_t sr_column_offset(const sr_task *task, uint64_t column) {
+    return column * (1 + task->column_gap);
+}
+
 SR_INLINE uint64_t sr_outer_offset(const sr_task *task, uint64_t outer) {
-    return task->kept_rank ? sr_dims_offset(task->dims, task->kept_rank, outer) : outer * task->length * task->columns;
+    return task->lead +
+           (task->kept_rank ? sr_dims_offset(task->dims, task->kept_rank, outer) : outer * sr_outer_stride(task));
 }
 
 SR_INLINE uint64_t sr_position_offset(const sr_task *task, uint64_t position) {
     if (task->reduced_rank == 0)
-        return position * task->columns;
+        return position * sr_position_stride(task);
     uint64_t stretches = sr_divide(position, task->stretch);
     return (position - stretches * task->stretch) * task->columns +
            sr_dims_offset(task->dims + task->kept_rank, task->reduced_rank, stretches);
@@ -105,7 +120,7 @@ SR_INLINE sr_box sr_box_of(const sr_task *task, uint64_t number) {
     sr_box box;
     box.begin = sr_segment_start(task, segment);
     box.end = sr_segment_start(task, segment + 1);
-    box.base = sr_outer_offset(task, row - segment * task->outer) + column;
+    box.base = sr_outer_offset(task, row - segment * task->outer) + sr_column_offset(task, column);
     box.cell = row * task->columns + column;
     box.width = (uint32_t)sr_min(task->width, task->columns - column);
     return box;
@@ -114,8 +129,9 @@ SR_INLINE sr_box sr_box_of(const sr_task *task, uint64_t number) {
 /* The box of just this cell, however the task is tiled. */
 SR_INLINE sr_box sr_box_of_cell(const sr_task *task, uint64_t cell) {
     uint64_t row = sr_divide(cell, task->columns), segment = task->offsets ? sr_divide(row, task->outer) : 0;
-    sr_box box = {sr_segment_start(task, segment), sr_segment_start(task, segment + 1),
-                  sr_outer_offset(task, row - segment * task->outer) + cell - row * task->columns, cell, 1};
+    uint64_t base =
+        sr_outer_offset(task, row - segment * task->outer) + sr_column_offset(task, cell - row * task->columns);
+    sr_box box = {sr_segment_start(task, segment), sr_segment_start(task, segment + 1), base, cell, 1};
     return box;
 }
 
