@@ -1,7 +1,10 @@
 /* Gathers the elements of cells on the CPU. */
 #include "base/memory.h"
+#include "base/tuning.h"
 #include "core/select/host_steps.h"
 #include "core/select/steps.h"
+
+enum { LEAST_COPY = 8, PLACES_AHEAD = 32, REORDERED_PIECE = SR_TUNED(8192, 50) };
 
 /* `count` elements, `stride` apart from number `at` on; or, with an order, at those multiples of the stride. */
 typedef struct {
@@ -14,8 +17,14 @@ SR_INLINE uint64_t pick_as(const sr_portion *portion, uint32_t size, stretch fro
     const uint8_t *mask = portion->mask;
     const char *x = portion->task.x;
     uint64_t picked = 0;
+    if (!mask && !from.order && from.stride == 1 && from.count >= LEAST_COPY) {
+        memcpy(to, x + from.at * size, from.count * size);
+        return from.count;
+    }
     for (uint64_t i = 0; i < from.count; i++) {
         uint64_t at = from.at + (from.order ? from.order[i] : i) * from.stride;
+        if (from.order && i + PLACES_AHEAD < from.count)
+            __builtin_prefetch(x + (from.at + from.order[i + PLACES_AHEAD] * from.stride) * size);
         memcpy(to + picked * size, x + at * size, size);
         picked += !mask || mask[at];
     }
@@ -96,4 +105,24 @@ void sr_gather_cells(const void *gathering, sr_thread_pool *threads) {
         sr_run_loop(threads, job->portion_count * sr_divide_up(job->pieces, PIECES_A_TURN), gather_pieces, (void *)job);
     else
         sr_run_loop(threads, sr_divide_up(job->cells, job->turn), gather_turn, (void *)job);
+}
+
+typedef struct {
+    sr_portion from;
+    char *to;
+} reordering;
+
+static void reorder_piece(void *context, uint64_t piece) {
+    const reordering *job = context;
+    const sr_task *task = &job->from.task;
+    const uint32_t size = sr_dtype_size(job->from.dtype);
+    const uint64_t first = piece * REORDERED_PIECE;
+    pick(&job->from, &(sr_form){.dtype = job->from.dtype}, size,
+         (stretch){0, 1, sr_min(REORDERED_PIECE, task->length - first), task->order + first}, job->to + first * size);
+}
+
+void sr_copy_in_order(void *to, const void *from, sr_dtype dtype, const uint32_t *order, uint64_t count,
+                      sr_thread_pool *threads) {
+    reordering job = {{{.x = from, .order = order, .length = count}, .dtype = dtype}, to};
+    sr_run_loop(threads, sr_divide_up(count, REORDERED_PIECE), reorder_piece, &job);
 }

@@ -101,9 +101,47 @@ static inline void windows_loop(sr_pass pass, uint32_t size) {
     }
 }
 
+/* Bytes are counted as they are, in several tables, so that equal neighbours do not wait for each other. A block of
+ * only 0 and 1, as bools are, is just added up. */
+static void tally_bytes(const uint8_t *x, uint64_t count, uint32_t tables[8][UINT8_MAX + 1]) {
+    const uint64_t ones = 0x0101010101010101U;
+    for (; count >= BLOCK; count -= BLOCK, x += BLOCK) {
+        uint64_t any = 0, sums = 0, word;
+        SR_UNROLL
+        for (int i = 0; i < BLOCK; i += 8) {
+            memcpy(&word, x + i, sizeof word);
+            any |= word;
+            sums += word;
+        }
+        if (!(any & ~ones)) {
+            tables[0][1] += (uint32_t)(sums * ones >> 56);
+            tables[0][0] += BLOCK - (uint32_t)(sums * ones >> 56);
+            continue;
+        }
+        SR_UNROLL
+        for (int i = 0; i < BLOCK; i++)
+            tables[i % 8][x[i]]++;
+    }
+    for (uint64_t i = 0; i < count; i++)
+        tables[0][x[i]]++;
+}
+
+/* They are integers, so none is NaN. */
+static void count_bytes(sr_pass pass) {
+    uint32_t tables[8][UINT8_MAX + 1] = {0};
+    tally_bytes(pass.x, pass.count, tables);
+    for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
+        const uint32_t slot = sr_digit_slot(&pass, pass.lows, sr_radix_key(&pass.radix, byte));
+        for (int table = 0; slot != SR_NO_SLOT && table < 8; table++)
+            pass.counts[slot] += tables[table][byte];
+    }
+}
+
 __attribute__((flatten)) static void digits_share(void *context, uint64_t share) {
     sr_pass pass = share_of(context, share);
-    if (pass.windows == 1)
+    if (pass.radix.size == 1)
+        count_bytes(pass);
+    else if (pass.windows == 1)
         with_size(one_window_loop, pass);
     else
         with_size(windows_loop, pass);

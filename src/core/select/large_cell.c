@@ -42,11 +42,13 @@ static uint64_t length_of(const search *self) {
     return sr_cell_length(self->elements->portions, self->elements->cell);
 }
 
-/* The digits that are left are spread evenly over the fewest passes. */
+/* The digits that are left are spread evenly over the fewest passes. One thread clears and adds up the counters of all,
+ * so they must be few beside the elements. */
 static uint32_t digit_bits(const search *self, uint32_t windows) {
     const sr_selector *selector = self->elements->selector;
     uint64_t slots = selector->backend->is_gpu ? SR_SHARED_SLOTS : sr_min(SR_HOST_SLOTS, selector->memory / 64);
-    slots = sr_min(slots, sr_max(SR_SHARED_SLOTS / 8, length_of(self)));
+    const uint64_t threads = selector->backend->is_gpu ? 1 : sr_thread_count(selector->backend->threads);
+    slots = sr_min(slots, sr_max(SR_SHARED_SLOTS / 8, length_of(self) / threads / threads));
     uint64_t most = sr_min(SR_HOST_DIGIT, (uint64_t)sr_bit_length(sr_max(2, slots / windows)) - 1);
     return (uint32_t)(self->target_count ? sr_divide_up(self->bits_left, sr_divide_up(self->bits_left, most))
                                          : sr_min(most, self->bits_left));

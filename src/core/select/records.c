@@ -18,23 +18,42 @@ typedef struct {
     sr_words records;
 } finder;
 
+/* Where each of the CPU's threads can have a cell of its own, that beats their sharing one even if it is far longer. */
+static uint64_t longest_small_cell(const finder *self) {
+    enum { STRETCH = 8, BYTES_AN_ELEMENT = 8 * sizeof(uint64_t) };
+    const sr_selector *selector = self->selector;
+    const uint64_t threads = sr_thread_count(selector->backend->threads);
+    if (selector->backend->is_gpu || self->quantiles->has_distinct || sr_dtype_size(self->form->dtype) < 4 ||
+        2 * self->cells <= threads + 1)
+        return SR_SMALL_CELL;
+    return sr_max(SR_SMALL_CELL,
+                  sr_min((uint64_t)STRETCH * SR_SMALL_CELL, selector->memory / BYTES_AN_ELEMENT / threads));
+}
+
+/* The bytes of a batch, given its longest cell so far. */
+static uint64_t batch_bytes(const finder *self) {
+    const uint64_t each = sr_max(SR_BATCH_A_THREAD, self->longest * sr_dtype_size(self->form->dtype));
+    return sr_selector_chunk(self->selector, each * sr_thread_count(self->selector->backend->threads));
+}
+
 /* Takes the small cells from `first` on that fit a chunk, with their spans and records. */
 static bool plan_batch(finder *self) {
-    uint64_t size = sr_dtype_size(self->form->dtype), bytes = 0;
-    uint64_t chunk = sr_selector_chunk(self->selector,
-                                       (uint64_t)SR_BATCH_A_THREAD * sr_thread_count(self->selector->backend->threads));
+    const uint64_t size = sr_dtype_size(self->form->dtype), most = longest_small_cell(self);
     uint64_t cell_bytes = sizeof(sr_span) + self->quantiles->record_words * sizeof(uint64_t);
     uint64_t end = self->first < self->shared ? sr_min(self->shared, self->cells) : self->cells;
     self->spans.count = self->elements = self->longest = 0;
-    for (uint64_t cell = self->first; cell < end && bytes < chunk; cell++) {
+    for (uint64_t cell = self->first, bytes = 0, chunk = batch_bytes(self); cell < end && bytes < chunk; cell++) {
         uint64_t length = sr_cell_length(self->portions, cell);
         sr_span span = {(uint32_t)self->elements, (uint32_t)length};
-        if (length > SR_SMALL_CELL)
+        if (length > most)
             break;
         if (!SR_PUSH(&self->spans, span, self->selector->error))
             return false;
         self->elements += length;
-        self->longest = sr_max(self->longest, length);
+        if (length > self->longest) {
+            self->longest = length;
+            chunk = batch_bytes(self);
+        }
         bytes += length * size + cell_bytes;
     }
     return true;

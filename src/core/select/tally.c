@@ -1,5 +1,5 @@
-/* A chunk whose codes lie close together is counted by digit, and any other is hashed. The host gathers what the chunks
- * found in a table for each dtype. */
+/* A chunk whose keys lie close together is counted by digit, and any other is hashed. The host lists what the chunks
+ * found, for each dtype, and merges the lists whenever they have grown enough. */
 #include "core/select/tally.h"
 
 #include <inttypes.h>
@@ -7,47 +7,44 @@
 #include "base/system.h"
 #include "base/tuning.h"
 
+enum {
+    BYTES_A_KEY = 2 * sizeof(sr_key_count), /* while it is merged */
+    BYTES_A_VALUE = BYTES_A_KEY * 3 / 2,    /* which leaves room for keys to wait, and for the tally */
+    GROWTH = 8                              /* of the lists between two merges, where nearly all keys are new */
+};
+
 static const sr_radix *radix_of(const sr_tallier *self) {
     return &self->of[self->dtype].radix;
 }
 
-static bool check_memory(const sr_tallier *self) {
-    uint64_t values = 0, bytes = 0;
+static sr_key_counts *keys_of(sr_tallier *self) {
+    return &self->of[self->dtype].keys;
+}
+
+static bool merge(sr_tallier *self) {
+    sr_selector *selector = self->selector;
+    const double start = sr_seconds();
+    uint64_t listed = 0;
+    self->values = 0;
     for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++) {
-        values += self->of[dtype].index.count;
-        bytes += self->of[dtype].index.count
-                     ? sr_key_index_bytes(&self->of[dtype].index) + SR_BYTES_OF(&self->of[dtype].counts)
-                     : 0;
+        listed += self->of[dtype].keys.count;
+        if (!sr_key_counts_merge(&self->of[dtype].keys, selector->backend->threads, selector->error))
+            return false;
+        self->values += self->of[dtype].keys.count;
     }
-    self->selector->has_too_many_values =
-        bytes + (self->lists ? values * sizeof(sr_counted) : 0) > self->selector->memory;
-    return !self->selector->has_too_many_values ||
-           SR_FAIL(self->selector->error, "it has %" PRIu64 " or more different values", values);
+    sr_selector_charge(selector, sr_seconds() - start);
+    selector->has_too_many_values = self->values * BYTES_A_VALUE > selector->memory;
+    if (selector->has_too_many_values)
+        return SR_FAIL(selector->error, "it has %" PRIu64 " or more different values", self->values);
+    const uint64_t wanted = sr_max((uint64_t)SR_HASH_PIECE * sr_thread_count(selector->backend->threads),
+                                   self->values * (self->values > listed - listed / 4 ? GROWTH : 2));
+    self->until_merge = sr_min(wanted, selector->memory / BYTES_A_KEY - self->values + 1);
+    return true;
 }
 
-static bool flush(sr_tallier *self) {
-    sr_error *error = self->selector->error;
-    sr_key_index *index = &self->of[self->dtype].index;
-    sr_words *counts = &self->of[self->dtype].counts;
-    size_t count = self->keys.count, known = counts->count;
-    if (count == 0)
-        return true;
-    index->threads = self->selector->backend->threads;
-    if (!sr_key_index_number(index, self->keys.at, sizeof(uint64_t), count, self->numbers.at, error) ||
-        !SR_RESERVE(counts, index->count, error))
-        return false;
-    counts->count = index->count;
-    memset(counts->at + known, 0, (counts->count - known) * sizeof(uint64_t));
-    for (size_t i = 0; i < count; i++)
-        counts->at[self->numbers.at[i]] += self->weights.at[i];
-    self->keys.count = 0;
-    return check_memory(self);
-}
-
-static inline bool add(sr_tallier *self, uint64_t key, uint64_t count) {
-    self->weights.at[self->keys.count] = count;
-    self->keys.at[self->keys.count++] = sr_one_zero(radix_of(self), key);
-    return self->keys.count < SR_HASH_PIECE || flush(self);
+static bool note_listed(sr_tallier *self, uint64_t count) {
+    self->until_merge -= sr_min(self->until_merge, count);
+    return self->until_merge || merge(self);
 }
 
 static bool run_pass(sr_tallier *self, sr_pass_kind kind, sr_pass pass, const void *x, uint64_t count) {
@@ -62,23 +59,31 @@ static bool count_directly(sr_tallier *self, const void *x, uint64_t count, uint
         return false;
     const uint64_t *counts = self->counting.totals.at;
     self->nans += counts[slots];
+    sr_key_counts *keys = keys_of(self);
+    const size_t known = keys->count;
+    if (!SR_RESERVE(keys, known + slots, self->selector->error))
+        return false;
     for (uint32_t slot = 0; slot < slots; slot++)
-        if (counts[slot] && !add(self, least + slot, counts[slot]))
-            return false;
-    return true;
+        if (counts[slot])
+            keys->at[keys->count++] = (sr_key_count){sr_one_zero(radix_of(self), least + slot), counts[slot]};
+    return note_listed(self, keys->count - known);
 }
 
 static bool hash_on_host(sr_tallier *self, const void *x, uint64_t count) {
-    const sr_radix radix = *radix_of(self);
-    double start = sr_seconds();
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t key = sr_radix_key(&radix, sr_bits_at(x, radix.size, i));
-        if (!sr_is_number(&radix, key))
-            self->nans++;
-        else if (!add(self, key, 1))
+    sr_selector *selector = self->selector;
+    const uint64_t least_piece = sr_min((uint64_t)SR_HASH_PIECE * sr_thread_count(selector->backend->threads),
+                                        selector->memory / BYTES_A_KEY / GROWTH + 1);
+    for (uint64_t first = 0, piece; first < count; first += piece) {
+        const size_t known = keys_of(self)->count;
+        const double start = sr_seconds();
+        piece = sr_min(count - first, sr_max(least_piece, self->until_merge));
+        if (!sr_key_counts_add(keys_of(self), radix_of(self), (const char *)x + first * radix_of(self)->size, piece,
+                               self->values, &self->nans, selector->backend->threads, selector->error))
+            return false;
+        sr_selector_charge(selector, sr_seconds() - start);
+        if (!note_listed(self, keys_of(self)->count - known))
             return false;
     }
-    sr_selector_charge(self->selector, sr_seconds() - start);
     return true;
 }
 
@@ -95,16 +100,16 @@ static bool hash_piece(sr_tallier *self, const void *x, uint32_t count) {
     struct {
         uint32_t nans, pairs;
     } found;
+    sr_key_count *keys;
     if (!sr_selector_run(selector, steps, 2, table_bytes) ||
         !backend->fetch(backend, &found, job.table + words, sizeof found, selector->error) ||
-        !SR_RESERVE(&self->list, 2 * (size_t)found.pairs, selector->error) ||
-        !backend->fetch(backend, self->list.at, job.list, 2 * sizeof(uint64_t) * found.pairs, selector->error))
+        !(keys = SR_EXTEND(keys_of(self), found.pairs, selector->error)) ||
+        !backend->fetch(backend, keys, job.list, found.pairs * sizeof *keys, selector->error))
         return false;
     self->nans += found.nans;
     for (size_t i = 0; i < found.pairs; i++)
-        if (!add(self, self->list.at[2 * i], self->list.at[2 * i + 1]))
-            return false;
-    return true;
+        keys[i].key = sr_one_zero(radix_of(self), keys[i].key);
+    return note_listed(self, found.pairs);
 }
 
 static bool hash_on_device(sr_tallier *self, const void *x, uint64_t count) {
@@ -117,10 +122,10 @@ static bool hash_on_device(sr_tallier *self, const void *x, uint64_t count) {
 
 static bool take_chunk(void *context, const sr_chunk_of_cell *chunk) {
     sr_tallier *self = context;
-    if (chunk->radix.dtype != self->dtype && !flush(self))
-        return false;
     self->dtype = chunk->radix.dtype;
     self->of[self->dtype].radix = chunk->radix;
+    if (chunk->radix.size == 1)
+        return count_directly(self, chunk->at, chunk->count, 0, UINT8_MAX + 1);
     if (!run_pass(self, SR_FIND_EXTREMES, (sr_pass){.slots = 1}, chunk->at, chunk->count))
         return false;
     uint64_t least = ~self->counting.totals.at[0], most = self->counting.totals.at[1];
@@ -134,48 +139,50 @@ static bool take_chunk(void *context, const sr_chunk_of_cell *chunk) {
 }
 
 bool sr_tallier_add(sr_tallier *self, sr_elements *elements) {
-    sr_error *error = self->selector->error;
-    return SR_RESERVE(&self->keys, SR_HASH_PIECE, error) && SR_RESERVE(&self->weights, SR_HASH_PIECE, error) &&
-           SR_RESERVE(&self->numbers, SR_HASH_PIECE, error) && sr_visit_elements(elements, take_chunk, self);
+    return sr_visit_elements(elements, take_chunk, self);
 }
 
-/* Empties a dtype's table into the tally. */
+typedef struct {
+    const sr_radix *radix;
+    const sr_key_counts *keys;
+    sr_counted *values;
+} listing;
+
+static void list_piece(void *context, uint64_t piece) {
+    const listing *job = context;
+    for (uint64_t i = piece * SR_PICK_PIECE, end = sr_min(job->keys->count, i + SR_PICK_PIECE); i < end; i++)
+        job->values[i] = (sr_counted){sr_value_of(job->radix, job->keys->at[i].key), job->keys->at[i].count};
+}
+
+/* Empties a dtype's list into the tally. */
 static bool list_values(sr_tallier *self, sr_dtype dtype, sr_tally *tally) {
-    sr_key_index *index = &self->of[dtype].index;
-    sr_counted *next = SR_EXTEND(&tally->values, index->count, self->selector->error);
-    for (uint32_t i = 0; next && i < index->count; i++)
-        next[i] = (sr_counted){sr_value_of(&self->of[dtype].radix, index->keys.at[i]), self->of[dtype].counts.at[i]};
-    sr_key_index_free(index);
-    return next != NULL;
+    sr_key_counts *keys = &self->of[dtype].keys;
+    listing job = {&self->of[dtype].radix, keys, SR_EXTEND(&tally->values, keys->count, self->selector->error)};
+    if (!job.values)
+        return false;
+    sr_run_loop(self->selector->backend->threads, sr_divide_up(keys->count, SR_PICK_PIECE), list_piece, &job);
+    SR_FREE(keys);
+    return true;
 }
 
-/* Only a list shows which values of different dtypes are equal. */
+/* Only their values show which keys of different dtypes are equal. */
 bool sr_tallier_end(sr_tallier *self, sr_tally *tally) {
-    if (!flush(self))
+    if (!merge(self))
         return false;
+    const bool is_mixed = keys_of(self)->count < self->values;
     tally->nans = self->nans;
-    tally->distinct = self->of[self->dtype].index.count;
-    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++)
-        self->lists |= dtype != self->dtype && self->of[dtype].index.count;
-    if (!self->lists)
-        return true;
-    bool done = check_memory(self);
-    for (sr_dtype dtype = SR_F64; done && dtype < SR_DTYPES; dtype++)
-        done = list_values(self, dtype, tally);
-    if (done)
+    tally->distinct = self->values;
+    for (sr_dtype dtype = SR_F64; (self->lists || is_mixed) && dtype < SR_DTYPES; dtype++)
+        if (!list_values(self, dtype, tally))
+            return false;
+    if (is_mixed)
         sr_tally_sort(tally);
-    return done;
+    return true;
 }
 
 void sr_tallier_free(sr_tallier *self) {
-    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++) {
-        sr_key_index_free(&self->of[dtype].index);
-        SR_FREE(&self->of[dtype].counts);
-    }
-    SR_FREE(&self->keys);
-    SR_FREE(&self->weights);
-    SR_FREE(&self->list);
-    SR_FREE(&self->numbers);
+    for (sr_dtype dtype = SR_F64; dtype < SR_DTYPES; dtype++)
+        SR_FREE(&self->of[dtype].keys);
     sr_counting_free(self->selector, &self->counting);
 }
 

@@ -2,8 +2,8 @@
 #ifndef SR_CORE_SELECT_TALLY_H
 #define SR_CORE_SELECT_TALLY_H
 
-#include "core/keys/key_index.h"
 #include "core/select/elements.h"
+#include "core/select/key_counts.h"
 
 typedef struct {
     sr_number value;
@@ -24,12 +24,11 @@ typedef struct {
     uint64_t nans;
     struct {
         sr_radix radix;
-        sr_key_index index; /* of radix keys */
-        sr_words counts;    /* by their numbers */
+        sr_key_counts keys;
     } of[SR_DTYPES];
-    sr_dtype dtype; /* of those that wait to be looked up */
-    sr_words keys, weights, list;
-    SR_VECTOR(uint32_t) numbers;
+    sr_dtype dtype;       /* of the last chunk */
+    uint64_t values;      /* that the last merge left, of all dtypes */
+    uint64_t until_merge; /* keys that may be listed before the next */
     sr_counting counting;
 } sr_tallier;
 

@@ -5,10 +5,14 @@
 #include <unistd.h>
 
 #include "base/tuning.h"
+#include "core/select/host_steps.h"
 #include "data/io/spool.h"
 
+/* Only --memory limits it, but the tests must reach the file too. */
+#define BUDGET SR_TUNED(UINT64_MAX, 20000)
+
 enum {
-    HOST_BUDGET = SR_TUNED(32 << 20, 20000), /* past which the page cache is the better place */
+    SHARE_OF_MEMORY = 4,
     BOUNCE_BYTES = SR_TUNED(8 << 20, 1000),
     MOST_READERS = SR_TUNED(16384, 3), /* a process has only some 65,000 maps */
     ALIGNMENT = 256,
@@ -92,6 +96,26 @@ static sr_kept_block *new_block(sr_keeper *self, uint64_t size) {
     return block;
 }
 
+static void *new_device_block(sr_keeper *self, uint64_t size) {
+    sr_backend *backend = self->selector->backend;
+    sr_kept_block *block = new_block(self, size);
+    if (!block || !(block->at = backend->allocate(backend, sr_round_up(size, ALIGNMENT), self->selector->error)))
+        return NULL;
+    if (!backend->is_gpu)
+        sr_use_huge_pages(block->at, size);
+    block->place = ON_DEVICE;
+    self->resident += size;
+    return block->at;
+}
+
+static void *copy_to_file(sr_keeper *self, const void *from, uint64_t size) {
+    sr_kept_block *block = new_block(self, size);
+    if (!block)
+        return NULL;
+    block->place = IN_FILE;
+    return write_to_file(self, from, block) ? block->at : NULL;
+}
+
 /* Points *data, a pointer to the device's memory or NULL, at a copy. */
 static bool keep(sr_keeper *self, void *data, uint64_t size) {
     sr_backend *backend = self->selector->backend;
@@ -99,17 +123,23 @@ static bool keep(sr_keeper *self, void *data, uint64_t size) {
     memcpy(&from, data, sizeof from);
     if (!from)
         return true;
-    sr_kept_block *block = new_block(self, size);
-    if (!block || (!self->spills &&
-                   !(block->at = backend->allocate(backend, sr_round_up(size, ALIGNMENT), self->selector->error))))
-        return false;
-    block->place = self->spills ? IN_FILE : ON_DEVICE;
-    self->resident += self->spills ? 0 : size;
-    if (!(self->spills ? write_to_file(self, from, block)
-                       : backend->copy(backend, block->at, from, size, self->selector->error)))
-        return false;
-    memcpy(data, &block->at, sizeof block->at);
-    return true;
+    void *copy = self->spills ? copy_to_file(self, from, size) : new_device_block(self, size);
+    memcpy(data, &copy, sizeof copy);
+    return copy && (self->spills || backend->copy(backend, copy, from, size, self->selector->error));
+}
+
+/* Likewise for an array with something for each of the task's elements. */
+static bool keep_elements(sr_keeper *self, void *data, sr_dtype dtype, const sr_task *task) {
+    const uint64_t size = sr_task_elements(task) * sr_dtype_size(dtype);
+    const void *from;
+    memcpy(&from, data, sizeof from);
+    if (!from || !self->reorders)
+        return keep(self, data, size);
+    void *copy = new_device_block(self, size);
+    if (copy)
+        sr_copy_in_order(copy, from, dtype, task->order, task->length, self->selector->backend->threads);
+    memcpy(data, &copy, sizeof copy);
+    return copy != NULL;
 }
 
 /* What all arrays of the batch have in common. */
@@ -153,8 +183,11 @@ bool sr_keep_portion(sr_keeper *self, const sr_delivery *delivery, sr_portion po
     if (elements == 0)
         return true;
     if (delivery->member == 0) {
-        self->spills = self->resident >= sr_min(selector->memory / 4, is_gpu ? UINT64_MAX : HOST_BUDGET);
+        self->spills = self->resident >= sr_min(selector->memory / SHARE_OF_MEMORY, BUDGET);
+        self->reorders = !is_gpu && !self->spills && !portion.is_mapped && portion.task.order &&
+                         elements == portion.task.length && portion.task.row_positions == 1;
         self->shared = portion;
+        self->shared.task.order = self->reorders ? NULL : portion.task.order;
         if (!keep_cut(self, &self->shared))
             return false;
     }
@@ -163,13 +196,13 @@ bool sr_keep_portion(sr_keeper *self, const sr_delivery *delivery, sr_portion po
     kept.task.filter = NULL;
     kept.mask = portion.mask;
     kept.dtype = portion.dtype;
-    bool borrows = portion.is_mapped && self->readers.count < MOST_READERS;
+    bool borrows = portion.is_mapped && !self->reorders && self->readers.count < MOST_READERS;
     self->borrows |= borrows;
     kept.is_mapped = borrows || self->spills;
     kept.mask_is_mapped = self->spills;
     return SR_RESERVE(&self->readers, self->readers.count + 1, selector->error) &&
-           (borrows || keep(self, &kept.task.x, elements * sr_dtype_size(kept.dtype))) &&
-           keep(self, &kept.mask, elements) &&
+           (borrows || keep_elements(self, &kept.task.x, kept.dtype, &portion.task)) &&
+           keep_elements(self, &kept.mask, SR_U8, &portion.task) &&
            sr_portions_add(portions, &kept, is_gpu && self->spills ? SR_ON_HOST : SR_RESIDENT, selector->error);
 }
 

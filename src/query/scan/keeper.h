@@ -18,6 +18,7 @@ typedef struct sr_keeper {
     sr_kept_blocks fresh; /* of the present batch */
     uint64_t resident;    /* bytes of all of them in the device's memory */
     bool spills;          /* the present batch goes to the file */
+    bool reorders;        /* or its rows are copied group by group, while they are in the cache */
     sr_portion shared;    /* what its first array's portion became */
     sr_integers offsets;  /* its offsets, fetched from a GPU */
     bool borrows;         /* from the present reader */
