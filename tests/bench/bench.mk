@@ -7,8 +7,8 @@ BENCH_ARCH ?= native
 BASELINE ?=
 bench-kernels bench-inflate: BASELINE_FLAG = $(addprefix --baseline=,$(BASELINE))
 
-COMMAND_BENCHMARKS := commands drawn inflate workloads columnar grids checkpoints calendars
-BENCHMARKS := kernels library $(COMMAND_BENCHMARKS)
+COMMAND_BENCHMARKS := whole commands drawn inflate workloads columnar checkpoints calendars
+BENCHMARKS := kernels library two-threads $(COMMAND_BENCHMARKS)
 
 .PHONY: bench bench-summary bench-report $(BENCHMARKS:%=bench-%)
 # One after the other, even under -j.
@@ -33,6 +33,10 @@ $(BUILD)/peers.so: tests/bench/peers.cu
 
 $(COMMAND_BENCHMARKS:%=bench-%): bench-%: $(BUILD)/splitred
 	$(PYTHON) tests/bench/$*.py --program $< --json $(BUILD)/$*.json $(BASELINE_FLAG) $(BENCH_FLAGS)
+
+bench-two-threads: $(BUILD)/splitred
+	$(PYTHON) tests/bench/whole.py --threads 2 --scale 0.25 --count 0 --program $< --json $(BUILD)/two-threads.json \
+		$(BENCH_FLAGS)
 
 bench-summary:
 	@$(PYTHON) tests/bench/report.py $(BUILD)

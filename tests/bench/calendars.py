@@ -1,4 +1,4 @@
-"""Times a climatology and a field mean beside CDO, a CSV by month beside DuckDB, higher moments, and many files."""
+"""Times a climatology and a field mean beside CDO, a CSV by month beside DuckDB, many files and chunks."""
 
 import argparse
 import importlib
@@ -28,20 +28,9 @@ connection.execute('create table t as select month(date), sum(x) from read_csv(?
 print(time.perf_counter() - start)"""
 
 
-def daily_field(path: Path, steps: int) -> Path:
-    """On the whole globe, from the first of January on."""
-    path = fields.netcdf4(fields.BY_STEP, path, steps)
-    with importlib.import_module("h5py").File(path, "r+") as file:
-        file["lat"][:], file["lon"][:] = (np.arange(fields.LAT) + 0.5) / 4 - 90, np.arange(fields.LON) / 4
-        for name, units in (("time", "days since 2000-01-01"), ("lat", "degrees_north"), ("lon", "degrees_east")):
-            file[name].attrs["units"] = np.bytes_(units)
-    return path
-
-
 class Rows:
     def __init__(self, options: argparse.Namespace, directory: Path) -> None:
         self.options, self.program, self.directory = options, options.program, directory
-        self.steps = max(1, round(options.size * GIB / fields.STEP_BYTES / fields.PERIOD)) * fields.PERIOD
 
     def _race(self, contenders: dict[str, Words]) -> dict[str, Record]:
         return processes.race(
@@ -54,7 +43,7 @@ class Rows:
     def _field(self, operator: str) -> Record:
         path, out = self.directory / "field.nc", self.directory / "out.nc"
         if not path.exists():
-            daily_field(path, self.steps)
+            fields.netcdf4(fields.BY_STEP, path, fields.steps(int(self.options.size * GIB)))
         contenders: dict[str, Words] = {"splitred": [self.program, "mean", path, *JOBS[operator], *CPU, "-o", out]}
         if not shutil.which("cdo"):
             return {"times": self._race(contenders), "checks": [at_least("speed", None, 3)], "missing": ["CDO"]}
@@ -78,13 +67,10 @@ class Rows:
         times["duckdb"] = processes.summary([float(run.split()[-1]) for run in runs])
         return {"times": times, "checks": [at_least("speed", ratio(times, "duckdb", "splitred"), 1.5)]}
 
-    def _moments(self) -> Record:
-        x, y = self.directory / "x.npy", self.directory / "y.npy"
-        for seed, path in enumerate((x, y)):
-            np.save(path, np.random.default_rng(seed).standard_normal(int(self.options.size * GIB) // 16, "f4"))
-        jobs: dict[str, Words] = {op: [self.program, op, x, *CPU] for op in ("var", "skew", "kurtosis")}
-        times = self._race(jobs | {"slope": [self.program, "slope", x, "--with", y, *CPU]})
-        return {"times": times, "checks": [at_least(op, ratio(times, "var", op), 0.4) for op in list(times)[1:]]}
+    def _many_chunks(self) -> Record:
+        paths = {f"{count:,}": fields.small_chunks(self.directory / f"{count}.h5", count) for count in (10**4, 10**5)}
+        times = self._race({name: [self.program, "mean", path] for name, path in paths.items()})
+        return {"times": times, "checks": [at_most("time", ratio(times, "100,000", "10,000"), 11)]}
 
     def _many_files(self) -> Record:
         harness.need("netCDF4")
@@ -94,7 +80,7 @@ class Rows:
                 for name, length in zip(fields.AXES, (None, 20, 30), strict=True):
                     file.createDimension(name, length)
                 time = file.createVariable("time", "f8", "time")
-                time.units, time[0] = "days since 2000-01-01", day
+                time.units, time[0] = fields.TIME_UNITS, day
                 file.createVariable("t", "f4", fields.AXES)[0] = fields.period()[0, :20, :30]
         limits = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
@@ -107,7 +93,7 @@ class Rows:
         for operator in JOBS:
             yield f"{operator}, 2 threads", partial(self._field, operator)
         yield "CSV by month, 2 threads", self._table
-        yield "moments beside var", self._moments
+        yield "10 times the chunks", self._many_chunks
         yield "10 times the files", self._many_files
 
 
@@ -118,7 +104,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=10**7, metavar="N", help="of the CSV")
     options = parser.parse_args()
     versions = {"CPU": harness.processor(), "duckdb": version("duckdb"), "a field of": f"{options.size:g} GiB"}
-    with harness.scratch(int((1.5 * options.size + 1) * GIB)) as directory:
+    with harness.scratch(int((options.size + 1) * GIB)) as directory:
         return commands.run_rows(options, versions, Rows(options, Path(directory)))
 
 

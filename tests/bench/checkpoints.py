@@ -1,7 +1,6 @@
-"""Times checks, comparisons and averages of whole models, cached, beside PyTorch and the gguf package."""
+"""Times comparisons and averages of whole models, cached, beside PyTorch, and listings of many tensors."""
 
 import argparse
-import importlib.metadata
 import importlib.util
 import shutil
 import sys
@@ -14,13 +13,12 @@ import harness
 import models
 import numpy as np
 import processes
-from harness import CORES, GIB, Mismatch, Record, Skipped, Words, at_least, at_most, version
+from harness import GIB, Mismatch, Record, Skipped, Words, at_least, at_most, version
 from processes import Command
 
 TENSORS = 300
 BUDGET = 1
 RENAME = r"s/^model\.layers\.([0-9]+)/blk.\1/"
-PEERS = {"folder": "torch", ".pt": "torch", "Q4_K": "gguf", "Q8_0": "gguf"}
 
 
 def has(package: str) -> bool:
@@ -46,36 +44,9 @@ class Rows:
             raise Skipped("no PyTorch")
         return (models.torch_file if kind == ".pt" else models.sharded)(path, names, models.weights(rows)[:, :row])
 
-    def _model(self, kind: str) -> Path:
-        """Only one is kept."""
-        if kind not in self.made:
-            self._clear()
-            self.made[kind] = self._write(kind, TENSORS, self.rows)
-        return self.made[kind]
-
     def _peer(self, *job: str | Path) -> list[float]:
         words: Words = [sys.executable, Path(__file__).with_name("model_peers.py"), *job]
         return [float(word) for word in harness.run(words, self.options.timeout).split()]
-
-    def _check(self, kind: str, threads: int) -> Record:
-        if threads > CORES:
-            raise Skipped(f"only {CORES} cores")
-        words = [self.options.program, "nans,absmax,norm", self._model(kind), f"-j{threads}", "--device=cpu"]
-        lines = [line.split("\t")[1:] for line in harness.run(words, self.options.timeout).splitlines()]
-        if lines != [lines[0]] * TENSORS:
-            raise Mismatch("equal tensors have different results")
-        times = processes.race({"splitred": Command([words])}, BUDGET, self.options.timeout)
-        speed = None
-        if has(PEERS[kind]):
-            seconds, nans, absmax, _ = self._peer("check", self._model(kind), str(threads))
-            if [nans, absmax] != [float(word) for word in lines[0][:2]]:
-                raise Mismatch(f"got {lines[0]} for {nans} and {absmax}")
-            times[PEERS[kind]] = {"seconds": seconds, "runs": 1}
-            speed = seconds / times["splitred"]["seconds"]
-        return {
-            "times": times,
-            "checks": [at_least("speed", speed, 5), at_most("MiB", processes.peak_heap(words), 512)],
-        }
 
     def _against_torch(self, words: Words, peer: list[float] | None, target: float) -> Record:
         times = processes.race({"splitred": Command([words])}, BUDGET, self.options.timeout)
@@ -131,9 +102,6 @@ class Rows:
         return {"times": times, "checks": [at_most("time", long / short, 11)]}
 
     def __iter__(self) -> Iterator[tuple[str, Callable[[], Record]]]:
-        for kind in PEERS:
-            for threads in (2, 16):
-                yield f"{kind}, {threads} threads", partial(self._check, kind, threads)
         for kind in ("folder", ".pt", "Q8_0"):
             yield f"info of {kind}, 10 times the tensors", partial(self._listing, kind)
         yield "diff --rename, 10 times the tensors", partial(self._listing, "folder", f"--rename={RENAME}")
@@ -149,7 +117,7 @@ def main() -> int:
     parser.add_argument("--tensors", type=int, default=100_000, metavar="N", help="the most that `info` lists")
     options = parser.parse_args()
     versions = {"CPU": harness.processor(), "NumPy": np.__version__, "PyTorch": version("torch")}
-    versions |= {"gguf": version("gguf"), "models of": f"{options.size:g} GiB as bf16, in {TENSORS} tensors"}
+    versions |= {"models of": f"{options.size:g} GiB as bf16, in {TENSORS} tensors"}
     with harness.scratch(int((5 * options.size + 1) * GIB)) as directory:
         return commands.run_rows(options, versions, Rows(options, Path(directory)))
 

@@ -14,7 +14,7 @@ import harness
 import numpy as np
 import processes
 from files import MIB, Files, block, exact, exact_of_file
-from harness import CORES, GIB, Record, Skipped, Words, at_least, at_most
+from harness import GIB, Record, Skipped, Words, at_least, at_most
 from processes import Command, summary
 
 BUDGET = 1.5
@@ -22,9 +22,6 @@ AUTO_BUDGET = 0.4
 ROW_LENGTH = 1024
 CPU = "--device=cpu"
 GPU = "--device=gpu"
-NUMPY_SUM = """import concurrent.futures, numpy, sys
-parts = numpy.array_split(numpy.memmap(sys.argv[1], 'f4', 'r'), int(sys.argv[2]))
-print(sum(concurrent.futures.ThreadPoolExecutor(len(parts)).map(numpy.sum, parts)))"""
 NUMPY_BATCH = "import numpy, sys; print(*(a.sum() for a in numpy.load(sys.argv[1]).values()))"
 
 Times = dict[str, Record]
@@ -64,11 +61,7 @@ class Rows:
     @cached_property
     def gpu(self) -> str | None:
         """The card's name."""
-        try:
-            words = [self.program, "count", self.files.raw("f32", 4), "--dtype=f32", "--from=raw", GPU]
-            return str(self._profiled(words, 1)["device_name"])
-        except RuntimeError:
-            return None
+        return harness.card(self.program)
 
     def _need_gpu(self) -> None:
         if not self.gpu:
@@ -77,11 +70,6 @@ class Rows:
     def _on_file(self, op: str, dtype: str, size: int, *flags: str) -> Command:
         words = [self.program, op, self.files.raw(dtype, size), "--dtype", dtype, *flags]
         return Command([words], exact_of_file(op, dtype, size))
-
-    def _large_file(self, size: int, threads: int) -> Record:
-        numpy = Command([[sys.executable, "-c", NUMPY_SUM, self.files.raw("f32", size), str(threads)]])
-        ours = self._on_file("sum", "f32", size, f"-j{threads}")
-        return speedup(self._race({"splitred": ours, "NumPy": numpy}, 2 * BUDGET), 1)
 
     def _large_file_on_gpu(self, size: int) -> Record:
         self._need_gpu()
@@ -232,8 +220,6 @@ class Rows:
         piece = piece // MIB * MIB
         lines, arrays = (200_000, 100) if self.options.small else (10_000_000, 10_000)
         yield f"tenfold file to {size_name(10 * tenth)}", partial(self._growing_file, tenth)
-        yield f"file {size_name(large)}, 1 thread", partial(self._large_file, large, 1)
-        yield f"file {size_name(large)}, {CORES} threads", partial(self._large_file, large, CORES)
         yield f"file {size_name(large)} on the GPU", partial(self._large_file_on_gpu, large)
         yield f"pipe {size_name(piped)}", partial(self._pipe, piped)
         yield f"tenfold pipe to {size_name(100 * piece)}", partial(self._growing_pipe, piece)

@@ -1,5 +1,6 @@
 """The command benchmark's inputs. Each repeats one block of normal values, so exact results are cheap at any size."""
 
+import mmap
 import os
 import struct
 import zlib
@@ -45,6 +46,13 @@ def exact_sum(values: Any) -> Fraction:
 def exact_of_file(op: str, dtype: str, size: int) -> float:
     """`size` is under a block, or whole blocks."""
     return exact(op, block(dtype)[: size // block(dtype).itemsize], max(1, size // MIB))
+
+
+def warm(path: Path) -> None:
+    """Or the first command would pay for the first mapping of new pages."""
+    for each in path.rglob("*") if path.is_dir() else [path]:
+        if each.is_file():
+            np.memmap(each, "u1", "r")[:: mmap.PAGESIZE].max()
 
 
 def _deflate(data: bytes, end: int = zlib.Z_FINISH) -> bytes:

@@ -44,6 +44,11 @@ def add_builds(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", metavar="PROGRAM", help="an earlier build, which is timed in turns with it")
 
 
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="keep large inputs here, for later runs")
+    parser.add_argument("--prepare", action="store_true", help="only make the inputs in --data; this needs no GPU")
+
+
 def scratch(needed: int) -> "tempfile.TemporaryDirectory[str]":
     """A directory in memory if there is room, else in $TMPDIR, where the page cache holds the files."""
     in_memory = os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > needed
@@ -61,6 +66,18 @@ def run(words: Words, timeout: float) -> str:
     if done.returncode:
         raise RuntimeError(f"status {done.returncode}: {done.stderr.strip()}")
     return done.stdout
+
+
+def card(program: str) -> str | None:
+    """The name of the GPU that the program finds."""
+    with tempfile.TemporaryDirectory() as directory:
+        numbers, profile = Path(directory, "one.txt"), Path(directory, "profile.json")
+        numbers.write_text("1\n")
+        try:
+            run([program, "sum", numbers, "--device=gpu", f"--profile={profile}"], 60)
+        except RuntimeError:
+            return None
+        return str(json.loads(profile.read_text())["device_name"])
 
 
 def attempt(what: str, action: Callable[[], T]) -> T | None:

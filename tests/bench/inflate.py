@@ -8,10 +8,12 @@ import shutil
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 
 import baseline
+import files
 import frames
 import harness
 import numpy as np
@@ -25,6 +27,7 @@ from streams import Encoded, Input, Piece
 
 CPU = "--device=cpu"
 BUDGET = 1.0
+SHORT = 16  # one or two threads get this many times less input
 MEMBERS, NUMPY_MEMBERS = 1000, min(1000, 25 * CORES)
 RAPIDGZIP = "import rapidgzip, sys; sys.exit(rapidgzip.cli())"
 NUMPY_SUM = """import gzip, numpy, sys
@@ -59,14 +62,13 @@ class Rows:
         self.encoded: dict[str, Encoded] = {}
 
     def _forget_inputs(self) -> None:
-        for each in self.inputs.values():
+        for each in self.inputs.values() if not self.options.data else ():
             each.path.unlink()
         self.inputs.clear()
 
-    def _warm(self, packed: Input) -> Input:
-        """Or the first command would pay for the first reading of new pages."""
-        flags = ["--compression=none", "--from=raw", "--dtype=uint8", CPU]
-        harness.run([self.options.program, "max", packed.path, *flags], self.options.timeout)
+    @staticmethod
+    def _warm(packed: Input) -> Input:
+        files.warm(packed.path)
         return packed
 
     def _piece(self, kind: str) -> Piece:
@@ -75,18 +77,29 @@ class Rows:
             self.piece = Piece(kind, self.piece_size)
         return self.piece
 
-    def _input(self, kind: str, part: int = 1) -> Input:
-        piece, name = self._piece(kind), f"{part}.gz"
-        if name not in self.inputs:
-            self.inputs[name] = self._warm(piece.stream(self.directory / name, self.size // part))
-        return self.inputs[name]
+    def _input(self, kind: str, part: int = 1, codec: str = "gz") -> Input:
+        """A note beside a file says that it is whole, and what it holds."""
+        size = self.size // part
+        path = (self.options.data or self.directory) / f"{kind}-{size}.{codec}"
+        note = path.with_suffix(f".{codec}.json")
+        if self.options.data and note.exists():
+            return Input(path, *json.loads(note.read_text()))
+        piece = self._piece(kind)
+        if path.name not in self.inputs:
+            packed = self.inputs[path.name] = self._warm((piece.stream if codec == "gz" else piece.frame)(path, size))
+            note.write_text(json.dumps([packed.dtype, packed.size, packed.expected]))
+        return self.inputs[path.name]
 
-    def _frame(self, kind: str) -> Input:
-        piece, name = self._piece(kind), "frame.zst"
-        if name not in self.inputs:
-            self._forget_inputs()
-            self.inputs[name] = self._warm(piece.frame(self.directory / name, self.size))
-        return self.inputs[name]
+    def prepare(self) -> None:
+        """The large inputs of the chosen rows."""
+        self.options.data.mkdir(parents=True, exist_ok=True)
+        names = [name for name, _ in self if re.search(self.options.k, name)]
+        for kind in streams.DTYPES:
+            if any(re.fullmatch(f"(card|default|cpu -j16) {kind}", name) for name in names):
+                self._input(kind)
+            if any(re.fullmatch(f"zstd [a-z]+ {kind}", name) for name in names):
+                self._input(kind, 1, "zst")
+                self._input(kind, SHORT, "zst")
 
     @staticmethod
     def _sum(program: str, packed: Input, *flags: str) -> Words:
@@ -130,12 +143,7 @@ class Rows:
     @cached_property
     def gpu(self) -> str | None:
         """The card's name."""
-        path = self.directory / "one.txt"
-        path.write_text("1\n")
-        try:
-            return str(self._profile([self.options.program, "sum", path], 1)["device_name"])
-        except RuntimeError:
-            return None
+        return harness.card(self.options.program)
 
     def _on_card(self, packed: Input) -> Rates:
         """An earlier release has only the keys of deflate, and decodes no zstd on the card."""
@@ -169,7 +177,7 @@ class Rows:
     def _threads(self, kind: str, threads: int) -> Record:
         if threads > CORES:
             raise Skipped(f"only {CORES} cores")
-        packed = self._input(kind, 1 if threads > 2 else 16)
+        packed = self._input(kind, 1 if threads > 2 else SHORT)
         return against(self._ours(packed, CPU, f"-j{threads}") | self._rapidgzip(kind, packed, threads), "rapidgzip", 1)
 
     def _one_thread(self, kind: str) -> Record:
@@ -205,19 +213,22 @@ class Rows:
 
     def _zstd_card(self, kind: str) -> Record:
         self._need_gpu()
-        rates = self._on_card(self._frame(kind))
+        packed = self._input(kind, 1, "zst")
+        with frames.without_checksum(packed.path):  # which the card would only wait for
+            rates = self._on_card(packed)
         return {"rates": rates, "checks": [at_least("GB/s", rates["splitred"], 25)]}
 
     def _zstd_command(self, kind: str, target: float, *flags: str, has_checksum: bool = True) -> Record:
-        """The rows that need the checksum come first."""
         if not flags:
             self._need_gpu()
-        packed, key = self._frame(kind), f"zstd {kind} {has_checksum}"
-        if not has_checksum:
-            frames.drop_checksum(packed.path)
-        if key not in self.remembered and self.options.with_peers and shutil.which("zstd"):
-            self.remembered[key] = self._rate(packed, ["zstd", "-dc", packed.path])
-        return against(self._ours(packed, *flags) | {"zstd -dc": self.remembered.get(key)}, "zstd -dc", target)
+        short, key = self._input(kind, SHORT, "zst"), f"zstd {kind} {has_checksum}"
+        packed = short if flags else self._input(kind, 1, "zst")
+        with ExitStack() as changes:
+            for path in () if has_checksum else {short.path, packed.path}:
+                changes.enter_context(frames.without_checksum(path))
+            if key not in self.remembered and self.options.with_peers and shutil.which("zstd"):
+                self.remembered[key] = self._rate(short, ["zstd", "-dc", short.path])
+            return against(self._ours(packed, *flags) | {"zstd -dc": self.remembered.get(key)}, "zstd -dc", target)
 
     def _zstd_option(self, kind: str, option: str) -> Record:
         self._need_gpu()
@@ -303,6 +314,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--size", type=float, default=8, metavar="GIB", help="of the largest stream, decoded")
     parser.add_argument("--effort", type=float, default=1, metavar="X", help="spend X times as long on repeats")
     parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="skip the other programs")
+    harness.add_data(parser)
     return parser.parse_args()
 
 
@@ -312,6 +324,9 @@ def main() -> int:
     records: list[Record] = []
     with harness.scratch(int(1.3 * options.size * GIB)) as directory:
         rows = Rows(options, Path(directory))
+        if options.prepare:
+            rows.prepare()
+            return 0
         versions = {
             "CPU": harness.processor(),
             "GPU": rows.gpu,

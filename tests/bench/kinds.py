@@ -14,14 +14,29 @@ DRAWN = {
 }
 # A row is of the first kind whose pattern matches the start of its name. Other rows are not summed up.
 KINDS = {
+    "whole": {
+        "arrays": r"drawn \w+\.(npy|f32|bf16)",
+        "tables": r"drawn \w+\.(csv|parquet|arrows)",
+        "grids": r"drawn \w+\.(nc|zarr)",
+        "models": "drawn ",
+    },
+    "two-threads": {
+        "gzip and zstd streams": "fixed rounded",
+        "CSV": "fixed table.csv",
+        "Parquet": r"fixed \w+\.parquet",
+        "NetCDF-4 and Zarr": r"fixed \w+\.(nc|zarr)",
+        "safetensors": "fixed ",
+    },
     "inflate": {
         "with the GPU, against 16 threads": "default ",
         "16 threads": "cpu -j16 ",
         "2 threads": "cpu -j2 ",
         "1 thread": "cpu -j1 ",
-        "zstd with the GPU, against `zstd -dc`": "zstd default ",
+    },
+    "zstd": {
+        "with the GPU": "zstd default ",
         "the same with no checksum": "zstd unchecked ",
-        "zstd on the CPU": "zstd cpu ",
+        "on the CPU": "zstd cpu ",
     },
     "kernels": {
         "sums along axes": "sum (rows|columns|middle)",
@@ -54,34 +69,17 @@ KINDS = {
         "sum, AVX2": "thread sum .* avx2",
         "mean and std, AVX-512": "thread mean,std .* avx512",
         "mean and std, AVX2": "thread mean,std .* avx2",
-        "sum of a file": r"file .* threads?$",
         "text": "(order )?text ",
         "percentiles and histograms": "order ",
     },
-    "workloads": {
-        "CSV by keys, 2 threads": "CSV by .* 2 threads",
-        "CSV by keys, 16 threads": "CSV by .* 16 threads",
-        "describe": "describe .*",
-        "decimals, against f64": "decimals, .*",
-    },
-    "columnar": {
-        "statistics of 10 columns": r"\w+ statistics",
-        "one column by a text key": r"\w+ by key",
-        "the mean of embeddings": "embeddings",
-        "an Arrow stream in a pipe": "piped",
-    },
-    "grids": {"NetCDF-4": "NetCDF-4 ", "Zarr": "Zarr ", "classic NetCDF": "classic "},
-    "checkpoints": {
-        "safetensors and .pt": r"folder|\.pt",
-        "GGUF": "Q",
-        "diff on the card": "diff --all",
-        "average": "average",
-    },
+    "workloads": {"describe": "describe ", "decimals, against f64": "decimals, "},
+    "columnar": {"the mean of embeddings": "embeddings", "an Arrow stream in a pipe": "piped"},
+    "checkpoints": {"diff on the card": "diff --all", "average": "average"},
     "calendars": {"climatology": "ymonmean", "field mean": "fldmean", "CSV by month": "CSV "},
 }
 
 
-def _speed(row: Record) -> float | None:
+def speed(row: Record) -> float | None:
     """The fastest peer's time over ours, if both were measured."""
     if "peers" in row:
         ours, peers = row["seconds"], list(row["peers"].values())
@@ -98,6 +96,6 @@ def speeds(benchmark: str, rows: Iterable[Record]) -> dict[str, dict[str, float]
     found: dict[str, dict[str, float]] = {kind: {} for kind in patterns}
     for row in rows:
         kind = next((kind for kind, pattern in patterns.items() if re.match(pattern, row["name"])), None)
-        if kind and (speed := _speed(row)):
-            found[kind][row["name"].removeprefix("more: ").removeprefix("drawn ")] = speed
+        if kind and (ratio := speed(row)):
+            found[kind][row["name"].removeprefix("more: ").removeprefix("drawn ").removeprefix("fixed ")] = ratio
     return {kind: each for kind, each in found.items() if each}

@@ -1,4 +1,4 @@
-"""What users write to check, compare or average models. Prints its seconds, less imports, and the last results."""
+"""What users write to compare or average models. Prints its seconds, less imports, and the last results."""
 
 import json
 import sys
@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import models
 import numpy as np
+from harness import CORES
 
 
 def shards(folder: Path) -> dict[str, Any]:
@@ -26,33 +28,6 @@ def shards(folder: Path) -> dict[str, Any]:
     return tensors
 
 
-def with_torch(path: Path, threads: int) -> None:
-    import torch
-
-    torch.set_num_threads(threads)
-    start = time.perf_counter()
-    tensors = (shards(path) if path.is_dir() else torch.load(path, mmap=True)).values()
-    results = []
-    for x in tensors:
-        low, high = torch.aminmax(x)
-        norm = torch.linalg.vector_norm(x, dtype=torch.float32)
-        results.append((torch.count_nonzero(x.isnan()).item(), max(-low.item(), high.item()), norm.item()))
-    print(time.perf_counter() - start, *results[-1])
-
-
-def with_gguf(path: Path, threads: int) -> None:
-    import gguf
-
-    def reduce(tensor: Any) -> tuple[int, float, float]:
-        x = gguf.dequantize(tensor.data, tensor.tensor_type).ravel()
-        return int(np.count_nonzero(np.isnan(x))), float(max(-x.min(), x.max())), float(np.einsum("i,i", x, x)) ** 0.5
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor(threads) as pool:
-        results = list(pool.map(reduce, gguf.GGUFReader(path).tensors))
-    print(time.perf_counter() - start, *results[-1])
-
-
 def q4_k(blocks: Any) -> Any:
     """Expands rows of 144 bytes, on their own device."""
     import torch
@@ -65,29 +40,48 @@ def q4_k(blocks: Any) -> Any:
     return scales[..., None] * torch.cat([nibbles & 15, nibbles >> 4], 2).view(-1, 8, 32) - offsets[..., None]
 
 
-def diff_on_card(path: Path, reference: Path) -> None:
-    """All of diff's columns but ulps. The tensors of a GGUF file are of one size, and end it."""
+def q8_0(blocks: Any) -> Any:
     import torch
 
+    return blocks[:, 2:].view(torch.int8).float().mul_(blocks[:, :2].contiguous().view(torch.float16).float())
+
+
+EXPANDERS = {"Q4_K": q4_k, "Q8_0": q8_0}
+
+
+def quantized(path: Path, kind: str, count: int, elements: int) -> Any:
+    """The blocks of each tensor of a GGUF file. The tensors are of one size, and end it."""
+    import torch
+
+    _, length, size, _ = models.BLOCKS[kind]
+    return torch.from_numpy(np.memmap(path, "u1", "c")[-elements // length * size * count :]).view(count, -1, size)
+
+
+def diff_on_card(path: Path, reference: Path) -> None:
+    """All of diff's columns but ulps. Threads send the tensors through pinned memory, and only the end waits."""
+    import torch
+
+    torch.set_num_threads(1)
     start = time.perf_counter()
     theirs = shards(reference)
-    ours = shards(path) if path.is_dir() else {}
-    if not ours:
-        size = next(iter(theirs.values())).numel() // 256 * 144
-        blocks = torch.from_numpy(np.memmap(path, "u1", "c")[-size * len(theirs) :]).view(len(theirs), -1, 144)
-        ours = dict(zip(theirs, blocks, strict=True))
-    results = []
-    for name, stored in theirs.items():
-        x, y = ours[name].cuda(), stored.cuda().float()
-        x = q4_k(x).view(y.shape) if x.dtype == torch.uint8 else x.float()
+    if path.is_dir():
+        ours = shards(path)
+    else:
+        ours = dict(zip(theirs, quantized(path, "Q4_K", len(theirs), next(iter(theirs.values())).numel()), strict=True))
+
+    def compare(name: str) -> Any:
+        x, y = (tensors[name].pin_memory().cuda(non_blocking=True) for tensors in (ours, theirs))
+        x, y = q4_k(x).view(y.shape) if x.dtype == torch.uint8 else x.float(), y.float()
         if name + "_scale_inv" in ours:
-            x *= ours[name + "_scale_inv"].cuda().repeat_interleave(128, 0).repeat_interleave(128, 1)[: len(x)]
+            scales = ours[name + "_scale_inv"].pin_memory().cuda(non_blocking=True)
+            x *= scales.repeat_interleave(128, 0).repeat_interleave(128, 1)[: len(x)]
         gaps = (x - y).abs_().view(-1)
-        largest, place = gaps.max(0)
-        results.append(
-            (torch.count_nonzero(gaps).item(), largest.item(), place.item(), (gaps.norm() / y.norm()).item())
-        )
-    print(time.perf_counter() - start, *results[-1])
+        return torch.count_nonzero(gaps), *gaps.max(0), gaps.norm() / y.norm()
+
+    with ThreadPoolExecutor(CORES) as pool:
+        last = [result.item() for result in list(pool.map(compare, theirs))[-1]]
+    torch.cuda.synchronize()
+    print(time.perf_counter() - start, *last)
 
 
 def average(output: Path, threads: int, folders: list[Path]) -> None:
@@ -110,10 +104,8 @@ def main(job: str, *words: str) -> None:
     path = Path(words[0])
     if job == "diff":
         diff_on_card(path, Path(words[1]))
-    elif job == "average":
-        average(path, int(words[1]), list(map(Path, words[2:])))
     else:
-        (with_gguf if path.suffix == ".gguf" else with_torch)(path, int(words[1]))
+        average(path, int(words[1]), list(map(Path, words[2:])))
 
 
 if __name__ == "__main__":

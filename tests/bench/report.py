@@ -10,23 +10,20 @@ from statistics import geometric_mean
 import baseline
 import chart
 import kinds
-from harness import Record, listing
+from harness import GIB, Record, listing
 
 LOSSES_NAMED = 5
-DATA = {
-    "normal": "normal f32",
-    "rounded": "f32 to two decimals",
-    "shuffled": "the same, shuffled",
-    "bf16": "bf16 weights",
-    "zeros": "90% zeros",
-}
-# The row and the rate that each bar shows.
-INFLATE_BARS = {
-    "splitred, gzip with the GPU": ("default", "splitred"),
-    "splitred, gzip on 16 threads": ("cpu -j16", "splitred"),
-    "rapidgzip, 16 threads": ("cpu -j16", "rapidgzip"),
-    "splitred, zstd with the GPU": ("zstd default", "splitred"),
-    "zstd -dc": ("zstd default", "zstd -dc"),
+# The summaries that come from a benchmark of another name.
+SOURCES = {"zstd": "inflate"}
+# The fixed commands of the front page's chart, by the start of their names.
+HEADLINES = {
+    "rounded.f32.gz": "sum of a gzip stream",
+    "rounded.f32.zst": "sum of a zstd frame",
+    "steps.nc mean by month": "NetCDF-4, monthly means",
+    "zstd.zarr": "Zarr of zstd, time mean",
+    "table.csv mean of": "CSV, 10 means by key",
+    "zstd.parquet mean,std": "Parquet, 40 statistics",
+    "safetensors": "check of a checkpoint",
 }
 
 Speeds = dict[str, dict[str, float]]
@@ -63,26 +60,67 @@ def losses(speeds: Speeds) -> str:
     )
 
 
-def inflate_chart(results: Record) -> str:
-    groups: dict[str, dict[str, float]] = {}
-    for kind, label in DATA.items():
-        for name, (family, key) in INFLATE_BARS.items():
-            if rate := results["rows"].get(f"{family} {kind}", {}).get("rates", {}).get(key):
-                groups.setdefault(label, {})[name] = rate
-    title = f"Whole command on one gzip stream or zstd frame, GB/s decoded; {results['versions']['GPU'] or 'no GPU'}"
-    return chart.draw_groups(title, groups) if groups else ""
+def _best_peer(row: Record) -> str:
+    return str(min(row["peers"], key=row["peers"].get))
+
+
+def headline_chart(results: Record, fixed: dict[str, Record]) -> str:
+    groups = {}
+    for start, label in HEADLINES.items():
+        for row in (row for name, row in fixed.items() if name.startswith(start)):
+            times = {"splitred": row["seconds"], _best_peer(row): row["peers"][_best_peer(row)]}
+            groups[label] = {name: row["bytes"] / seconds / 1e9 for name, seconds in times.items()}
+    machine = f"{results['versions']['threads']} cores and {results['versions']['GPU'] or 'no GPU'}"
+    return chart.draw_groups(f"Whole commands, in GB/s decoded; {machine}", groups)
+
+
+def fixed_commands(results: Record, charts: Path) -> list[str]:
+    """Also writes the front page's chart."""
+    rows = results["rows"].items()
+    fixed = {name.removeprefix("fixed "): row for name, row in rows if name.startswith("fixed ") and row.get("peers")}
+    if not fixed:
+        return []
+    (charts / "headline.svg").write_text(headline_chart(results, fixed))
+
+    def cells(name: str, row: Record) -> list[str]:
+        numbers = row["seconds"], row["peers"][_best_peer(row)], kinds.speed(row) or 0
+        return [
+            f"`{name.rpartition(' to ')[0]}`",
+            f"{row['bytes'] / GIB:.2g}",
+            _best_peer(row),
+            *map(chart.figure, numbers),
+        ]
+
+    header = ["fixed command", "GiB", "best script", "our seconds", "its seconds", "speed"]
+    return [table(header, (cells(name, row) for name, row in fixed.items()))]
+
+
+def choice_of_device(rows: Iterable[Record]) -> list[str]:
+    times = [row["devices"] for row in rows if "gpu" in row.get("devices", ())]
+    if not times:
+        return []
+    ratios = [each["auto"] / min(each["cpu"], each["gpu"]) for each in times]
+    wins = sum(each["gpu"] < each["cpu"] for each in times)
+    return [
+        f"`--device gpu` beat `--device cpu` in {wins} of {len(times)} rows. "
+        f"The default took {geometric_mean(ratios):.2f} of the better one's time in the geometric mean,\n"
+        f"at most {max(ratios):.2f}, and over 1.15 in {sum(ratio > 1.15 for ratio in ratios)} rows."
+    ]
 
 
 def section(name: str, results: Record, speeds: Speeds, charts: Path) -> str:
     """Also writes the chart."""
-    machine = results["versions"].get("GPU") if name in ("kernels", "library") else results["versions"]["CPU"]
-    drawing = inflate_chart(results) if name == "inflate" else ""
-    title = f"Speed against the fastest peer; {machine}"
-    (charts / f"{name}.svg").write_text(drawing or chart.draw_speeds(title, speeds))
+    machine = results["versions"].get("GPU") or results["versions"]["CPU"]
+    machine = results["versions"]["CPU"] if name == "commands" else machine
+    (charts / f"{name}.svg").write_text(chart.draw_speeds(f"Speed against the fastest peer; {machine}", speeds))
     header = ["kind of work", "rows", "geometric mean", "without the best row", "least", "most"]
-    summary = table(header, ([kind, *figures(rows.values())] for kind, rows in speeds.items()))
-    setting = results["versions"] | {"seed": results.get("seed")}
-    return "\n\n".join([f"{listing(setting)}.", summary, f"![The same rows as a chart]({name}.svg)", losses(speeds)])
+    lines = [[kind, *figures(rows.values())] for kind, rows in speeds.items()]
+    after = []
+    if name == "whole":
+        lines.append(["all drawn commands", *figures(each for rows in speeds.values() for each in rows.values())])
+        after = [*choice_of_device(results["rows"].values()), *fixed_commands(results, charts)]
+    setting, picture = results["versions"] | {"seed": results.get("seed")}, f"![The same rows as a chart]({name}.svg)"
+    return "\n\n".join([f"{listing(setting)}.", table(header, lines), picture, losses(speeds), *after])
 
 
 def replace(page: Path, marker: str, text: str) -> None:
@@ -98,11 +136,11 @@ def main() -> None:
     parser.add_argument("--page", type=Path, help="replace the figures on this page, and the charts beside it")
     options = parser.parse_args()
     for name in kinds.KINDS:
-        if not (paths := sorted(options.results.glob(f"{name}*.json"))):
+        if not (paths := sorted(options.results.glob(f"{SOURCES.get(name, name)}*.json"))):
             continue
         results = load(paths)
         rows = list(results["rows"].values())
-        print(f"\n## {name}\n", *baseline.summary(rows), sep="\n")
+        print(f"\n## {name}\n", *baseline.summary([] if name in SOURCES else rows), sep="\n")
         if speeds := kinds.speeds(name, rows):
             text = section(name, results, speeds, options.page.parent if options.page else options.results)
             print(text)

@@ -59,21 +59,33 @@ def _deflate_stretch(data: bytes, start: int) -> bytes:
     return stream.compress(data[start : start + STRETCH]) + stream.flush(zlib.Z_SYNC_FLUSH)
 
 
-def _repeated_crc(data: bytes, times: int) -> int:
+def deflated(data: bytes) -> bytes:
+    """Blocks of zlib's level 6, which more blocks may follow."""
+    with ThreadPoolExecutor(CORES) as pool:
+        return b"".join(pool.map(partial(_deflate_stretch, data), range(0, len(data), STRETCH)))
+
+
+def _repeated_crc(head: bytes, data: bytes, times: int) -> int:
     combine = ctypes.CDLL(ctypes.util.find_library("z") or "libz.so.1").crc32_combine
     combine.argtypes, combine.restype = [ctypes.c_ulong, ctypes.c_ulong, ctypes.c_long], ctypes.c_ulong
-    own, crc = zlib.crc32(data), 0
+    own, crc = zlib.crc32(data), zlib.crc32(head)
     for _ in range(times):
         crc = combine(crc, own, len(data))
     return crc
 
 
-def _write(path: Path, parts: Sequence[bytes]) -> None:
+def write_parts(path: Path, parts: Sequence[bytes]) -> None:
     starts = np.cumsum([0, *map(len, parts)]).tolist()
     with path.open("wb") as file, ThreadPoolExecutor(CORES) as pool:
         file.truncate(starts.pop())
         if list(pool.map(partial(os.pwrite, file.fileno()), parts, starts)) != list(map(len, parts)):
             raise OSError(f"no room for {path}")
+
+
+def write_member(path: Path, data: bytes, blocks: bytes, times: int, head: bytes = b"") -> None:
+    """One gzip member, of the head and then the data that many times over. `blocks` is the data, deflated."""
+    trailer = struct.pack("<II", _repeated_crc(head, data, times), (len(head) + times * len(data)) % 2**32)
+    write_parts(path, [GZIP_HEADER, deflated(head), *[blocks] * times, LAST_BLOCK, trailer])
 
 
 def _total(dtype: str, exact: Fraction) -> float:
@@ -89,9 +101,7 @@ class Piece:
 
     @cached_property
     def blocks(self) -> bytes:
-        """Of deflate, at zlib's level 6."""
-        with ThreadPoolExecutor(CORES) as pool:
-            return b"".join(pool.map(partial(_deflate_stretch, self.data), range(0, len(self.data), STRETCH)))
+        return deflated(self.data)
 
     def _repeated(self, path: Path, times: int) -> Input:
         return Input(path, self.dtype, times * len(self.data), _total(self.dtype, self.sum * times))
@@ -106,15 +116,13 @@ class Piece:
         """One for each piece, since a wide window would see that."""
         times = max(1, size // len(self.data))
         frames.write(path, self.data, 1, option)
-        _write(path, [path.read_bytes()] * times)
+        write_parts(path, [path.read_bytes()] * times)
         return self._repeated(path, times)
 
     def stream(self, path: Path, size: int) -> Input:
         """One gzip member, of whole pieces."""
         times = max(1, size // len(self.data))
-        size = times * len(self.data)
-        trailer = struct.pack("<II", _repeated_crc(self.data, times), size % 2**32)
-        _write(path, [GZIP_HEADER, *[self.blocks] * times, LAST_BLOCK, trailer])
+        write_member(path, self.data, self.blocks, times)
         return self._repeated(path, times)
 
 
@@ -129,6 +137,8 @@ def _libdeflate() -> ctypes.CDLL:
     buffers: list[Any] = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_size_t]
     library.libdeflate_gzip_compress.argtypes = buffers
     library.libdeflate_gzip_decompress.argtypes = [*buffers, ctypes.c_void_p]
+    library.libdeflate_zlib_decompress.argtypes = [*buffers, ctypes.c_void_p]
+    library.libdeflate_free_decompressor.argtypes = [ctypes.c_void_p]
     return library
 
 
@@ -146,6 +156,17 @@ def libdeflate_seconds(packed: Input) -> float:
     if library.libdeflate_gzip_decompress(decoder, data, len(data), room.ctypes.data, len(room), None):
         raise Mismatch("libdeflate refuses the stream")
     return time.perf_counter() - start
+
+
+def inflated(chunk: Any, size: int) -> Any:
+    """Of an array of bytes in zlib's wrapper, by libdeflate."""
+    library, room = _libdeflate(), np.empty(size, "u1")
+    decoder, source = library.libdeflate_alloc_decompressor(), chunk.ctypes.data_as(ctypes.c_char_p)
+    status = library.libdeflate_zlib_decompress(decoder, source, len(chunk), room.ctypes.data, size, None)
+    library.libdeflate_free_decompressor(decoder)
+    if status:
+        raise Mismatch("libdeflate refuses the chunk")
+    return room
 
 
 def _with_libdeflate(data: bytes) -> bytes:
@@ -180,7 +201,7 @@ class Encoded:
 
     def stream(self, encoder: str, path: Path, size: int) -> Input:
         times = max(1, size // self.size)
-        _write(path, [self.members[encoder].result()] * times)
+        write_parts(path, [self.members[encoder].result()] * times)
         return Input(path, self.dtype, times * self.size, _total(self.dtype, self.sum * times))
 
 
@@ -195,5 +216,5 @@ def archive(path: Path, members: int, member_size: int) -> Input:
         directory += b"PK\1\2\x14\3" + fields + struct.pack("<3H2I", 0, 0, 0, 0, offset) + name
         offset += len(parts[-2]) + len(packed)
     end = b"PK\5\6" + struct.pack("<4H2IH", 0, 0, members, members, len(directory), offset, 0)
-    _write(path, [*parts, directory, end])
+    write_parts(path, [*parts, directory, end])
     return Input(path, "f32", members * len(values), float(exact))

@@ -1,4 +1,4 @@
-"""Times diff, --slice, --group, describe and decimals as whole commands, beside cmp, DuckDB and Polars."""
+"""Times diff, --slice, --group, describe and decimals as whole commands, beside cmp and DuckDB."""
 
 import argparse
 import shutil
@@ -12,27 +12,13 @@ import harness
 import numpy as np
 import processes
 from command_rows import ratio
-from files import MIB, Files, block, exact, exact_of_file, exact_sum
+from files import MIB, Files, block, exact_of_file, exact_sum
 from harness import CORES, GIB, Record, Skipped, Words, at_least, at_most, version
 from processes import Command
 
 BUDGET = 1.5
 CPU = "--device=cpu"
 PERIOD = 2_000_000  # rows, after which a table repeats
-# Each takes the file, its threads and the key columns, and prints its seconds, without those of its import.
-TABLE_PEERS = {
-    "duckdb": """import duckdb, sys, time
-start, connection = time.perf_counter(), duckdb.connect(config={'threads': sys.argv[2]})
-query = 'create table t as select {0}, sum(x) from read_csv(?) group by {0} order by {0}'
-connection.execute(query.format(sys.argv[3]), [sys.argv[1]])
-print(time.perf_counter() - start)""",
-    "polars": """import os, sys, time
-os.environ['POLARS_MAX_THREADS'] = sys.argv[2]
-import polars
-start, keys = time.perf_counter(), sys.argv[3].split(',')
-polars.scan_csv(sys.argv[1]).group_by(keys).agg(polars.col('x').sum()).sort(keys).collect()
-print(time.perf_counter() - start)""",
-}
 DESCRIBE_PEER = """import duckdb, sys, time
 start, connection = time.perf_counter(), duckdb.connect(config={'threads': sys.argv[2]})
 ops = ', '.join(f'count({c}), min({c}), max({c}), avg({c}), stddev_pop({c})' for c in sys.argv[3].split(','))
@@ -81,34 +67,6 @@ class Rows:
         times = self._race({f"-j{j}": Command([[*words, f"-j{j}", "--to=npz"]]) for j in (1, threads)})
         return {"times": times, "checks": [at_least("speed", ratio(times, "-j1", f"-j{threads}"), threads / 2)]}
 
-    def _write_table(self, count: int, columns: str) -> tuple[Path, float]:
-        """And the sum of its first key. With two key columns, the second takes the key's last two digits."""
-        path, random = self.directory / "table.csv", np.random.default_rng(1)
-        period = min(PERIOD, self.options.rows)
-        keys, values = random.integers(count, size=period), np.round(random.standard_normal(period), 6)
-        names = [f"k{key // 100:05},r{key % 100:02}" if "," in columns else f"k{key:07}" for key in keys.tolist()]
-        lines = "".join(f"{name},{value:.6f}\n" for name, value in zip(names, values.tolist(), strict=True))
-        path.write_text(f"{columns},x\n" + lines * (self.options.rows // period))
-        return path, exact("sum", values[keys == keys.min()], self.options.rows // period)
-
-    def _table(self, count: int, threads: int, columns: str = "key") -> Record:
-        if threads > CORES:
-            raise Skipped(f"only {CORES} cores")
-        path, expected = self._write_table(count, columns)
-        keys = [f":{name}" for name in columns.split(",")]
-        words: Words = [self.program, "sum", path, f"--group={','.join(keys)}", "--no-name", f"-j{threads}"]
-        output = harness.run(processes.with_peak(words), self.options.timeout)
-        processes.verify(output.split("\t", len(keys))[-1], expected)
-        times, peak = self._race({"splitred": Command([words])}), int(output.split()[-1])
-        for name in filter(version, TABLE_PEERS):
-            peer = processes.with_peak([sys.executable, "-c", TABLE_PEERS[name], path, str(threads), columns])
-            runs = [harness.run(peer, self.options.timeout).split()[-2:] for _ in range(3)]
-            times[name] = processes.summary([float(seconds) for seconds, _ in runs]) | {"peak": int(runs[0][1])}
-        best = min(TABLE_PEERS.keys() & times.keys(), key=lambda name: times[name]["seconds"], default=None)
-        checks = [at_least("speed", ratio(times, best, "splitred") if best else None, 1)]
-        checks += [at_most("memory", peak / times[best]["peak"], 1)] if best else []
-        return {"times": times, "checks": checks, "missing": [name for name in TABLE_PEERS if name not in times]}
-
     def _write_prices(self) -> tuple[Path, int]:
         """And the sum of its first prices, in cents."""
         path, period = self.directory / "table.csv", min(PERIOD, self.options.rows)
@@ -142,11 +100,7 @@ class Rows:
         yield "slice", self._slice
         for count in (10, 1000, 10**6):
             yield f"{count:,} integer keys", partial(self._grouped, count, 16)
-        for count in (100, 10**6):
-            for threads in (2, 16):
-                yield f"CSV by {count:,} keys, {threads} threads", partial(self._table, count, threads)
         for threads in (2, 16):
-            yield f"CSV by 100 x 100 keys, {threads} threads", partial(self._table, 10**4, threads, "key,region")
             yield f"describe CSV, {threads} threads", partial(self._describe, threads)
             yield f"decimals, 1 column, {threads} threads", partial(self._decimals, threads, "--select=price")
             yield f"decimals, 4 columns, {threads} threads", partial(self._decimals, threads)
@@ -158,7 +112,7 @@ def main() -> int:
     parser.add_argument("--size", type=float, default=4, metavar="GIB", help="of the file that is sliced")
     parser.add_argument("--rows", type=int, default=10**7, metavar="N", help="of the CSV")
     options = parser.parse_args()
-    versions = {"CPU": harness.processor(), "DuckDB": version("duckdb"), "Polars": version("polars")}
+    versions = {"CPU": harness.processor(), "DuckDB": version("duckdb")}
     with harness.scratch(int((options.size + 1) * GIB)) as directory:
         return commands.run_rows(options, versions, Rows(options, Path(directory)))
 
