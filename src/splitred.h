@@ -124,26 +124,32 @@ SR_API sr_code sr_result_forms(const sr_job *job, sr_forms *forms);
 /* How work reaches a card. A call only queues it: it neither waits nor allocates on the card, so a CUDA graph can
  * capture it. Only the first use of each kernel loads it, which may wait. The calling thread's CUDA context is used if
  * it is on the tensors' card, and else that card's primary one.
- * A view that is not dense, or does not start and end at multiples of 16 bytes, may be copied to the workspace.
- * If x's slowest axis is reduced, x may have 2^33 elements; 2^30 with y, weights, where, skew or kurtosis. */
+ * Some views are first copied to the workspace: see splitred(3). */
+enum { SR_ZEROS_SIZE = 32 << 10 };
 typedef struct {
     void *stream; /* a cudaStream_t or CUstream; NULL is the default stream */
     /* Memory on the card, 256-byte aligned, which may hold anything. Calls on one stream can share it. */
     void *workspace;
     size_t workspace_size;
-    /* Set by each call to the size that it needs. With less, or a NULL workspace, the call gives SR_SMALL_WORKSPACE. */
+    /* Set by each call to the size that it needs. With less, the call gives SR_SMALL_WORKSPACE. */
     size_t workspace_needed;
     /* NULL, or a word that the card can write. The caller zeroes it, and the card sets SR_FAULT bits in it. */
     uint32_t *faults;
+    /* NULL, or SR_ZEROS_SIZE bytes on the card, 256-byte aligned, that save most calls a launch. The caller zeroes them
+     * once, and each call leaves them so. Calls on one stream can share them. */
+    void *zeros;
 } sr_queue;
 
-/* What only the elements show. On the host a call fails at these. On a card they harm no memory, but spoil results. */
+/* What only the elements show. On the host a call fails at these. On a card they harm no memory, but spoil results
+ * and states. */
 enum {
     SR_FAULT_OFFSETS = 1,
     SR_FAULT_GROUP = 2,
     SR_FAULT_WEIGHT = 4,
     SR_FAULT_OVERFLOW = 8,
-    SR_FAULT_NO_VALUE = 16 /* an integer result is NaN, as the min of an empty cell is: give a dtype */
+    SR_FAULT_NO_VALUE = 16, /* an integer result is NaN, as the min of an empty cell is: give a dtype */
+    SR_FAULT_STATE = 32,    /* a state's bytes were not started with its type */
+    SR_FAULT_ROWS = 64      /* a state's rows would pass 2^63 bytes */
 };
 
 /* Turns the value of a faults word into a code and a last error. 0 gives SR_SUCCESS. */
@@ -154,9 +160,10 @@ SR_API sr_code sr_explain_faults(uint32_t faults);
 SR_API sr_code sr_compute(sr_context *context, const sr_job *job, const sr_tensor *results, int32_t count,
                           sr_queue *queue);
 
-/* States: exact partial results, as flat bytes in the host's memory. They hold no pointers, so they may be copied, or
- * sent to a process with the same release and byte order. Such bytes are trusted; those of sr_partial_save are checked,
- * and stay readable. A call that fails leaves a state as it was. Only one thread at a time may change a state. */
+/* States: exact partial results, as flat bytes on the host or on a card. They hold no pointers, so they may be copied
+ * between devices, or sent to a process with the same release and byte order. Such bytes are trusted; those of
+ * sr_partial_save are checked, and stay readable. A call that fails leaves a state as it was. Only one thread or stream
+ * at a time may change a state. On a card, a function that takes a queue only queues work, as sr_compute does. */
 
 /* What the states of a job have in common: its ops, dtypes, options and groups, the axes of x after the first, and
  * whether it has weights and a mask. It never changes. */
@@ -172,25 +179,32 @@ SR_API const sr_job *sr_partial_job(const sr_partial_type *type);
 SR_API size_t sr_partial_size(const sr_partial_type *type);
 SR_API void sr_partial_forms(const sr_partial_type *type, sr_forms *forms);
 
-/* Makes a state of no rows. */
-SR_API sr_code sr_partial_start(const sr_partial_type *type, void *state);
-/* Adds the job's rows, as those that follow the state's. The job must be of the state's type. Tensors on a card are
- * reduced there, but unlike sr_compute this waits for the stream, fails at faults, and cannot be captured. */
-SR_API sr_code sr_partial_update(sr_context *context, const sr_partial_type *type, void *state, const sr_job *job,
-                                 sr_queue *queue);
-/* Adds the rows of `later`, as those that follow the state's. Only indices, such as argmax, depend on the order. */
-SR_API sr_code sr_partial_merge(const sr_partial_type *type, void *state, const void *later);
-/* Leaves the state as it is. The results are on the host. */
-SR_API sr_code sr_partial_finish(const sr_partial_type *type, const void *state, const sr_tensor *results,
-                                 int32_t count);
+typedef struct {
+    sr_partial_type *type;
+    void *data; /* of sr_partial_size bytes */
+    sr_tensor_device device;
+} sr_partial;
 
-/* Gives the bytes of a file that `splitred merge` reads. The caller frees them with free(). */
-SR_API sr_code sr_partial_save(const sr_partial_type *type, const void *state, void **bytes, size_t *size);
-/* Checks such bytes, and gives their type and state. The caller frees the state with free(). It also takes what
- * `splitred --partial` writes of one array, if an sr_job can ask for the same. */
-SR_API sr_code sr_partial_load(const void *bytes, size_t size, sr_partial_type **type, void **state);
-/* Fails, saying how, unless states of the two types can be merged. */
-SR_API sr_code sr_partial_types_match(const sr_partial_type *a, const sr_partial_type *b);
+/* Makes a state of no rows. */
+SR_API sr_code sr_partial_start(sr_context *context, const sr_partial *state, sr_queue *queue);
+/* Adds the job's rows, as those that follow the state's. The job must be of the state's type, and on its device. */
+SR_API sr_code sr_partial_update(sr_context *context, const sr_partial *state, const sr_job *job, sr_queue *queue);
+/* Adds the rows of `later`, which is on the same device, as those that follow the state's. Only indices, such as
+ * argmax, depend on the order. */
+SR_API sr_code sr_partial_merge(sr_context *context, const sr_partial *state, const sr_partial *later, sr_queue *queue);
+/* Fills results on the state's device, and leaves the state as it is. */
+SR_API sr_code sr_partial_finish(sr_context *context, const sr_partial *state, const sr_tensor *results, int32_t count,
+                                 sr_queue *queue);
+
+/* How many of a state's bytes are in use; a copy needs only those. `head` is its first SR_PARTIAL_HEAD, on the host. */
+enum { SR_PARTIAL_HEAD = 16 };
+SR_API size_t sr_partial_used(const sr_partial_type *type, const void *head);
+
+/* For a state on the host, gives the bytes of a file that `splitred merge` reads. The caller frees them with free(). */
+SR_API sr_code sr_partial_save(const sr_partial *state, void **bytes, size_t *size);
+/* Checks such bytes, and gives a state on the host. The caller frees its type, and with free() its data. It also takes
+ * what `splitred --partial` writes of one array, if an sr_job can ask for the same. */
+SR_API sr_code sr_partial_load(const void *bytes, size_t size, sr_partial *state);
 
 #ifdef __cplusplus
 }

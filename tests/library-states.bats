@@ -43,7 +43,7 @@ not_loaded() {
     states splits
 }
 
-@test "so do updates with tensors that a card reduces" {
+@test "so do states on a card" {
     if [[ $SPLITRED_DEVICE == cpu ]]; then
         use_emulator
         "$BUILD/emulator/tests/unit/states_test" card

@@ -40,8 +40,13 @@ on_card() {
     check "$BUILD/small" cpu slabs
 }
 
-@test "a card reduces the ragged ends of an array apart" {
-    on_card "$BUILD/small" ends
+@test "a card reads ragged ends, and views with gaps, where they lie" {
+    on_card "$BUILD" ends
+    on_card "$BUILD" gaps
+}
+
+@test "a card merges the slabs of a job that one launch cannot take" {
+    on_card "$BUILD/small" ends 70001
 }
 
 @test "cells that all need a superaccumulator" {

@@ -16,7 +16,7 @@ struct ThreadRole {
                                                        thread_number() % width},
           active(team.lane < team.lanes && team.leader < run.part.box.width), leads(active && team.lane == 0) {}
 
-    SR_MEMBER uint64_t base() const { return run.part.box.base + team.leader; }
+    SR_MEMBER uint64_t base() const { return run.part.box.base + sr_column_offset(&run.task, team.leader); }
     SR_MEMBER uint64_t cell() const { return run.part.box.cell + team.leader; }
     SR_MEMBER uint64_t *slot(uint32_t holder) const { return sr_slot(&run.launch, &run.part, holder, team.leader); }
 };
@@ -36,7 +36,7 @@ SR_INLINE bool starts_fast() {
 template <class Span>
 SR_INLINE Span span_of_part(const ThreadRole &role) {
     const sr_box &box = run.part.box;
-    return Span(role.base() + box.begin * run.task.columns, box.begin,
+    return Span(role.base() + box.begin * sr_position_stride(&run.task), box.begin,
                 role.active ? (uint32_t)(box.end - box.begin) : 0, role.team.lane, role.team.lanes);
 }
 

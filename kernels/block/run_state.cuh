@@ -7,6 +7,7 @@
 #include "core/plan/arrival.h"
 
 struct Run {
+    Vector ends[2][2]; // of x and y, if the task has an `end`: the first and last vector, with zeros outside the view
     sr_launch launch;
     sr_task task;
     sr_share share;
@@ -16,6 +17,7 @@ struct Run {
     uint64_t long_box[SR_LONG_BOXES];
     uint32_t handle[SR_BLOCK]; // a team uses that of its first thread
     uint32_t task_number, long_boxes;
+    uint32_t spills;        // where the run has come in its own share of the pool, if it has one
     sr_dtype plain_sum;     // the result's type, if the launch asks for nothing but the sum
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled

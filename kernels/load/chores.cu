@@ -1,47 +1,28 @@
 // SR_STEP_CHORE, and the bytes that a backend on a caller's stream sends.
-#include <device.cuh>
+#include "core/state/state_chore.h"
+#include "load/copy_units.cuh"
 
-#include "core/plan/chore.h"
-
-namespace {
-
-// A thread has all of a tile's loads in flight before it stores the first.
-template <class Unit>
-SR_INLINE void copy_strided(const sr_chore &chore) {
-    constexpr uint64_t tile = uint64_t(SR_LOADS) * SR_BLOCK;
-    const char *from = static_cast<const char *>(chore.from);
-    for (uint64_t first = block_number() * tile + thread_number(); first < chore.count; first += block_count() * tile) {
-        Unit units[SR_LOADS];
-        SR_UNROLL
-        for (uint64_t k = 0; k < SR_LOADS; k++) {
-            uint64_t unit = first + k * SR_BLOCK < chore.count ? first + k * SR_BLOCK : first;
-            units[k] = read_only(reinterpret_cast<const Unit *>(from + sr_walk_to(&chore.walk, chore.first + unit)));
-        }
-        SR_UNROLL
-        for (uint64_t k = 0; k < SR_LOADS; k++)
-            if (first + k * SR_BLOCK < chore.count)
-                static_cast<Unit *>(chore.to)[first + k * SR_BLOCK] = units[k];
-    }
-}
-
-} // namespace
-
-SR_KERNEL(copy_view, SR_REARRANGE_BLOCKS)(sr_chore chore) {
-    if (chore.unit_size == sizeof(Vector))
-        copy_strided<Vector>(chore);
-    else if (chore.unit_size == 8)
-        copy_strided<uint64_t>(chore);
-    else if (chore.unit_size == 4)
-        copy_strided<uint32_t>(chore);
-    else if (chore.unit_size == 2)
-        copy_strided<uint16_t>(chore);
-    else
-        copy_strided<uint8_t>(chore);
+// Its 64-bit places need 64 registers.
+SR_KERNEL(copy_view, 4)(sr_chore chore) {
+    copy_units(chore.to, chore.count, chore.unit_size, [&](uint64_t unit, size_t) {
+        return static_cast<const char *>(chore.from) + sr_walk_to(&chore.walk, chore.first + unit);
+    });
 }
 
 SR_KERNEL(do_chore, SR_REARRANGE_BLOCKS)(sr_chore chore) {
     sr_do_chore(&chore, uint64_t(block_number()) * SR_BLOCK + thread_number(), chore.count,
                 uint64_t(block_count()) * SR_BLOCK);
+}
+
+// Its argument is too large for each thread to have a copy, as it would once its address is passed on.
+SR_KERNEL(do_state_chore, 1)(sr_state_chore given) {
+    static SR_SHARED sr_state_chore shared;
+    static SR_SHARED uint32_t handle[SR_BLOCK];
+    if (thread_number() == 0)
+        shared = given;
+    sync_block();
+    sr_do_state_chore(&shared, uint64_t(block_number()) * SR_BLOCK + thread_number(), shared.chore.count,
+                      uint64_t(block_count()) * SR_BLOCK, &handle[thread_number()]);
 }
 
 // A block for each piece.

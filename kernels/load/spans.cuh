@@ -30,8 +30,14 @@ SR_INLINE void use_batch(const Vector *vectors, uint32_t from, uint32_t step, ui
                              [&](auto &x) { use(x, live_among<count>(place_of, first, stop), place_of); });
 }
 
+// Whether the vectors from one that starts at element `first` up to element `end` reach outside a caller's view.
+SR_INLINE bool passes_ends(uint64_t first, uint64_t end) {
+    return run.task.end && (first < run.task.lead || end > run.task.end);
+}
+
 // Neighbouring elements. It loads the aligned 16-byte vectors that cover them and masks what lies outside, so that
-// ragged ends need no loop of their own. The host aligns and pads every array for that.
+// ragged ends need no loop of their own. The host aligns and pads every array for that, or else gives the task an
+// `end`.
 template <class V, uint32_t Loads = SR_LOADS>
 struct VectorSpan {
     static constexpr uint32_t per_vector = V::per_vector, per_tile = Loads * per_vector;
@@ -103,10 +109,21 @@ struct VectorSpan {
         return Full || (place_of(from, j) >= first && place_of(from, j) < stop);
     }
 
-    // `start` is the element at place 0.
+    // `start` is the element at place 0. Only x is read once.
     template <bool Full, bool Once>
     SR_MEMBER void load(Vector (&vectors)[Loads], const void *array, uint64_t start, uint32_t from) const {
         const auto *own = static_cast<const typename V::Stored *>(array) + start + from;
+        if (!Full && SR_RARELY(passes_ends(start + from, start + from + (Loads - 1) * step + per_vector))) {
+            SR_UNROLL
+            for (uint32_t k = 0; k < Loads; k++) {
+                const uint64_t element = start + from + k * step;
+                if (from + k * step < stop)
+                    vectors[k] = passes_ends(element, element + per_vector)
+                                     ? run.ends[!Once][element != 0]
+                                     : read_only(reinterpret_cast<const Vector *>(own + k * step));
+            }
+            return;
+        }
         SR_UNROLL
         for (uint32_t k = 0; k < Loads; k++) {
             const auto *vector = reinterpret_cast<const Vector *>(own + k * step);
@@ -227,8 +244,17 @@ struct Window {
         element &= ~(uint64_t)(per_vector - 1);
         first = (uint32_t)element;
         end = sr_min(element + room, limit);
-        fill_window(static_cast<const typename V::Stored *>(run.task.x) + element,
-                    ((uint32_t)end - first + per_vector - 1) / per_vector);
+        const uint32_t vectors = ((uint32_t)end - first + per_vector - 1) / per_vector;
+        const bool cuts_first = passes_ends(element, 0),
+                   cuts_last = passes_ends(UINT64_MAX, element + vectors * per_vector);
+        fill_window(static_cast<const typename V::Stored *>(run.task.x) + element, cuts_first, vectors - cuts_last);
+        if (SR_RARELY(cuts_first || cuts_last)) {
+            if (cuts_first && thread_number() % SR_WARP == 0)
+                window_vector(0) = run.ends[0][0];
+            if (cuts_last && thread_number() % SR_WARP == 0)
+                window_vector(vectors - 1) = run.ends[0][1];
+            sync_warp();
+        }
     }
 
     SR_MEMBER WindowSpan<V> span(uint64_t element, uint64_t position, uint32_t length, uint32_t lane,
@@ -273,8 +299,8 @@ struct StridedSpan {
   private:
     template <bool Full, uint32_t N, class Use>
     SR_MEMBER void visit_as(uint32_t from, Use use) const {
-        uint64_t columns = run.task.columns, pitch = step * columns;
-        const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * columns;
+        const uint64_t stride = sr_position_stride(&run.task), pitch = step * stride;
+        const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * stride;
         if constexpr (V::flexible) {
             typename V::Bits bits[N];
             auto place_of = [&](int j) { return from + j * step; };

@@ -19,18 +19,18 @@ SR_INLINE Vector &window_vector(uint32_t number) {
     return warp_room()[number ^ (number >> 3 & 7)];
 }
 
-// The whole warp calls it.
-SR_INLINE void fill_window(const void *from, uint32_t vectors) {
+// Fills it from vector `first` up to `vectors`. The whole warp calls it.
+SR_INLINE void fill_window(const void *from, uint32_t first, uint32_t vectors) {
     uint32_t lane = thread_number() % SR_WARP;
     const Vector *own = static_cast<const Vector *>(from) + lane;
     sync_warp();
-    if (vectors == window_vectors) {
+    if (vectors - first == window_vectors) {
         SR_UNROLL
         for (uint32_t k = 0; k < window_vectors; k += SR_WARP) // the permutation repeats every 64
             start_copy(&window_vector(k % 64 + lane) + k / 64 * 64, own + k);
     } else {
         SR_ROLLED
-        for (uint32_t k = 0; k + lane < vectors; k += SR_WARP)
+        for (uint32_t k = first; k + lane < vectors; k += SR_WARP)
             start_copy(&window_vector(k + lane), own + k);
     }
     finish_copies();

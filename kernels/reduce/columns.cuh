@@ -2,8 +2,7 @@
 #ifndef SR_KERNELS_REDUCE_COLUMNS_CUH
 #define SR_KERNELS_REDUCE_COLUMNS_CUH
 
-#include "reduce/run.cuh"
-#include "reduce/short_sums.cuh"
+#include "reduce/rows.cuh"
 
 // A round is the cells from that number on, one for each lane, whichever boxes they belong to.
 template <class V>
@@ -38,6 +37,11 @@ struct Columns {
             if (!active && column % task.width == 0)
                 put_off(row * task.tiles + column / task.width);
         }
+
+        // The element at position 0, in a task with no dims.
+        SR_MEMBER uint64_t base() const {
+            return run.task.lead + outer * sr_outer_stride(&run.task) + sr_column_offset(&run.task, column);
+        }
     };
 
     // A short column has too few loads in flight. Neighbouring lanes share the rows of their cells.
@@ -45,11 +49,10 @@ struct Columns {
         if constexpr (prefetches) {
             constexpr uint32_t sharers = V::per_vector * 2; // whose elements make a sector
             const sr_task &task = run.task;
-            const auto *first =
-                static_cast<const typename V::Stored *>(task.x) + own.outer * task.length * task.columns + own.column;
+            const auto *first = static_cast<const typename V::Stored *>(task.x) + own.base();
             SR_ROLLED
             for (uint32_t row = thread_number() % sharers; own.active && row < task.length; row += sharers)
-                prefetch(first + row * task.columns);
+                prefetch(first + row * sr_position_stride(&task));
         }
     }
 
@@ -60,7 +63,7 @@ struct Columns {
         bool closes = own.active && closes_here(own.number);
         if (prefetches && !task.offsets && task.length <= SR_THREAD_SEGMENT)
             fetch_ahead(Own(*this, round + 2 * step, SR_ALL_LANES));
-        StridedSpan<V> span((own.outer * task.length + own.begin) * task.columns + own.column, own.begin,
+        StridedSpan<V> span(own.base() + own.begin * sr_position_stride(&task), own.begin,
                             closes ? (uint32_t)own.length : 0, 0, 1);
         return warp_ballot(fails_fast<V, Extended>(span, 1, closes, own.number, span.stop) || own.active != closes);
     }
@@ -83,7 +86,8 @@ struct Columns {
 
     SR_MEMBER void redo(uint32_t round, uint32_t wanted) const {
         const Own own(*this, round, wanted);
-        reduce_in_warp<V>(1, own.active, own.number, sr_outer_offset(&run.task, own.outer) + own.column, own.begin,
+        reduce_in_warp<V>(1, own.active, own.number,
+                          sr_outer_offset(&run.task, own.outer) + sr_column_offset(&run.task, own.column), own.begin,
                           own.begin + own.length);
     }
 
@@ -98,6 +102,13 @@ struct Columns {
             for (uint64_t box = first; box < end; box++)
                 reduce_whole_box<V, StridedSpan<V>>(box);
             return;
+        }
+        if constexpr (V::tuned) {
+            if (run.task.position_gap && run.task.columns == 1) { // rows with a step
+                const auto lanes = (uint32_t)sr_min(run.task.lanes, SR_WARP);
+                take_warp_share(first, end, SR_WARP / lanes);
+                return reduce_rounds<V>(Rows<V, StridedSpan<V>>{end, SR_WARP / lanes, lanes}, first, end);
+            }
         }
         sr_box last = sr_box_of(&run.task, end - 1);
         Columns columns = {(uint32_t)last.cell + last.width, long_box_length(longest)};

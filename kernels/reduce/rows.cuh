@@ -6,7 +6,7 @@
 #include "reduce/short_sums.cuh"
 
 // A round is the rows from that number on, one for each team of the warp.
-template <class V, bool Windowed>
+template <class V, class Span>
 struct Rows {
     uint32_t end;
     uint32_t step, lanes;
@@ -22,16 +22,16 @@ struct Rows {
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &window) const {
         auto length = (uint32_t)run.task.length;
         uint32_t row = row_of(round), lane = thread_number() & (lanes - 1);
-        uint64_t at = (uint64_t)row * length;
+        const uint64_t lead = run.task.lead, pitch = sr_outer_stride(&run.task), at = lead + row * pitch;
         bool active = is_active(row, wanted);
-        if constexpr (Windowed) {
-            uint64_t begin = (uint64_t)round * length;
-            if (!window.shows(begin, (end - round < step ? end - round : step) * length))
-                window.move(begin, (uint64_t)end * length);
+        if constexpr (std::is_same_v<Span, WindowSpan<V>>) {
+            uint64_t begin = lead + round * pitch;
+            if (!window.shows(begin, ((end - round < step ? end - round : step) - 1) * (uint32_t)pitch + length))
+                window.move(begin, lead + (end - 1) * pitch + length);
             return warp_ballot(fails_fast<V, Extended>(window.span(at, 0, active ? length : 0, lane, lanes), lanes,
                                                        active, row, length));
         } else {
-            VectorSpan<V> span(at, 0, active ? length : 0, lane, lanes);
+            Span span(at, 0, active ? length : 0, lane, lanes);
             return warp_ballot(fails_fast<V, Extended>(span, lanes, active, row, length));
         }
     }
@@ -62,11 +62,21 @@ struct Rows {
 
 template <class V>
 struct WholeRows {
+    // Whether a round of so many rows fits the window, which shows what lies between them too.
+    static SR_MEMBER bool suits_window(uint32_t rows) {
+        const uint64_t length = run.task.length, pitch = sr_outer_stride(&run.task);
+        const auto places = (uint32_t)((rows - 1) * pitch + length);
+        if (pitch > 2 * (length + V::per_vector))
+            return false;
+        return (pitch | run.task.lead) % V::per_vector ? Window<V>::fits(places) : places <= Window<V>::room;
+    }
+
     static SR_MEMBER void reduce(uint32_t first, uint32_t end) {
         uint32_t lanes = run.task.lanes;
         uint64_t length = run.task.length;
         if constexpr (V::only_sums && V::dtype == SR_F32) {
-            using Short = ShortSums<V, Rows<V, false>, 4, 4>; /* nvcc 12.0 and earlier cannot parse it in place */
+            using Short =
+                ShortSums<V, Rows<V, VectorSpan<V>>, 4, 4>; /* nvcc 12.0 and earlier cannot parse it in place */
             if (Short::fit())
                 return Short{{end, SR_BLOCK, 1}}.reduce(first);
         }
@@ -76,12 +86,12 @@ struct WholeRows {
                 reduce_whole_box<V, VectorSpan<V>>(row);
             return;
         }
-        uint32_t step = SR_WARP / lanes, places = step * (uint32_t)length;
+        uint32_t step = SR_WARP / lanes;
         take_warp_share(first, end, step);
         if constexpr (V::windowed)
-            if (length % V::per_vector ? Window<V>::fits(places) : places <= Window<V>::room)
-                return reduce_rounds<V>(Rows<V, true>{end, step, lanes}, first, end);
-        reduce_rounds<V>(Rows<V, false>{end, step, lanes}, first, end);
+            if (suits_window(step))
+                return reduce_rounds<V>(Rows<V, WindowSpan<V>>{end, step, lanes}, first, end);
+        reduce_rounds<V>(Rows<V, VectorSpan<V>>{end, step, lanes}, first, end);
     }
 };
 

@@ -47,7 +47,38 @@ SR_INLINE void copy_with_block(T &to, const T &from) {
     sync_block();
 }
 
+// Lanes take turns to read an argument, so each warp has only a few of its words.
+SR_INLINE void copy_launch(const sr_launch &launch) {
+    static_assert(sizeof launch / 8 <= SR_BLOCK, "one word to a thread");
+    const uint32_t word = thread_number() % SR_WARP * (SR_BLOCK / SR_WARP) + thread_number() / SR_WARP;
+    if (word < sizeof launch / 8)
+        reinterpret_cast<uint64_t *>(&run.launch)[word] = reinterpret_cast<const uint64_t *>(&launch)[word];
+    sync_block();
+}
+
+SR_INLINE const sr_task &task_numbered(uint32_t number) {
+    return run.launch.tasks ? run.launch.tasks[number] : run.launch.lone_task;
+}
+
+// The second and third warp take a byte each, while the first is busy with begin_task.
+SR_INLINE void read_ends() {
+    const sr_task &task = run.task;
+    const uint32_t array = thread_number() / SR_WARP - 1, own = thread_number() % SR_WARP;
+    if (!task.end || array > (task.y != nullptr))
+        return;
+    const uint64_t size = sr_dtype_size(run.launch.spec.dtype), end = task.end * size;
+    const uint64_t byte = own % sizeof(Vector) + (own < sizeof(Vector) ? 0 : (end - 1) & ~(sizeof(Vector) - 1));
+    const auto *bytes = static_cast<const uint8_t *>(array ? task.y : task.x);
+    reinterpret_cast<uint8_t *>(run.ends[array])[own] =
+        byte >= task.lead * size && byte < end ? read_only(bytes + byte) : 0;
+}
+
 SR_COLD void begin_run() {
+    if (run.launch.own_spills) {
+        run.spills = block_number() * run.launch.own_spills;
+        run.launch.pool.used = &run.spills;
+        run.launch.pool.capacity = run.spills + run.launch.own_spills;
+    }
     run.record = {nanoseconds(), 0, 0, 0, 0, 0};
     run.task_number = 0;
     if (run.launch.task_count == 1) // begin_task has the line from its own copy, which saves a trip to memory
@@ -80,15 +111,16 @@ SR_COLD void begin_task() {
 template <class V, class Span, class Whole>
 SR_INLINE void reduce_run(const sr_launch &launch) {
     run.handle[thread_number()] = SR_NO_HANDLE;
-    if (thread_number() == 0) {
-        run.launch = launch;
+    copy_launch(launch);
+    if (thread_number() == 0)
         begin_run();
-    }
     do {
         sync_block();
-        copy_with_block(run.task, run.launch.tasks[run.task_number]);
+        copy_with_block(run.task, task_numbered(run.task_number));
         if (thread_number() == 0)
             begin_task();
+        if constexpr (V::tuned && Span::contiguous)
+            read_ends();
         sync_block();
 #if SR_FULL_CELL
         plan_filter();

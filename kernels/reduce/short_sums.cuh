@@ -13,7 +13,8 @@ struct ShortSums {
 
     static SR_MEMBER bool fit() {
         const sr_task &task = run.task;
-        return run.finishes_fast && run.plain_sum && task.length <= N && !task.offsets && task.carried == 0;
+        return run.finishes_fast && run.plain_sum && task.length <= N && !task.offsets && task.carried == 0 &&
+               sr_is_dense_task(&task);
     }
 
     template <bool Extended>

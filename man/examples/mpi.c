@@ -8,6 +8,7 @@
 
 enum { ROWS = 100000, COLUMNS = 3, OPS = 2 };
 
+static sr_context *context;
 static sr_partial_type *type;
 
 static void check(sr_code code) {
@@ -22,11 +23,17 @@ static double element(int64_t row, int column) {
     return row % 4 == 0 ? 1e20 : row % 4 == 2 ? -1e20 : 0.1 * (column + 1);
 }
 
+static sr_partial state_at(void *data) {
+    return (sr_partial){type, data, {SR_DL_CPU, 0}};
+}
+
 /* Only indices, such as argmax, depend on the order of merges, so this job's are commutative. */
 static void merge(void *in, void *inout, int *count, MPI_Datatype *datatype) {
     (void)datatype;
-    for (size_t i = 0, size = sr_partial_size(type); i < (size_t)*count; i++)
-        check(sr_partial_merge(type, (char *)inout + i * size, (char *)in + i * size));
+    for (size_t i = 0, size = sr_partial_size(type); i < (size_t)*count; i++) {
+        const sr_partial state = state_at((char *)inout + i * size), other = state_at((char *)in + i * size);
+        check(sr_partial_merge(context, &state, &other, NULL));
+    }
 }
 
 static sr_tensor doubles(double *data, int32_t ndim, int64_t *shape) {
@@ -48,27 +55,26 @@ int main(int argc, char **argv) {
     const sr_tensor x = doubles(*rows, 2, shape);
     const sr_job job = {.ops = "sum,std", .x = &x, .axes = (int32_t[]){0}, .axis_count = 1};
 
-    sr_context *context;
     check(sr_context_new(1, &context));
     check(sr_partial_type_new(&job, &type));
-    void *own = calloc(1, sr_partial_size(type)), *all = calloc(1, sr_partial_size(type));
-    check(sr_partial_start(type, own));
-    check(sr_partial_update(context, type, own, &job, NULL));
+    const sr_partial own = state_at(calloc(1, sr_partial_size(type))), all = state_at(calloc(1, sr_partial_size(type)));
+    check(sr_partial_start(context, &own, NULL));
+    check(sr_partial_update(context, &own, &job, NULL));
 
     MPI_Datatype state;
     MPI_Op merging;
     MPI_Type_contiguous((int)(sr_partial_size(type) / sizeof(uint64_t)), MPI_UINT64_T, &state);
     MPI_Type_commit(&state);
     MPI_Op_create(merge, true, &merging);
-    MPI_Allreduce(own, all, 1, state, merging, MPI_COMM_WORLD);
+    MPI_Allreduce(own.data, all.data, 1, state, merging, MPI_COMM_WORLD);
 
     const sr_tensor results[OPS] = {doubles(sums, 1, shape + 1), doubles(deviations, 1, shape + 1)};
-    check(sr_partial_finish(type, all, results, OPS));
+    check(sr_partial_finish(context, &all, results, OPS, NULL));
     for (int column = 0; rank == 0 && column < COLUMNS; column++)
         printf("%.17g\t%.17g\n", sums[column], deviations[column]);
 
-    free(own);
-    free(all);
+    free(own.data);
+    free(all.data);
     sr_partial_type_free(type);
     sr_context_free(context);
     return MPI_Finalize();

@@ -5,6 +5,8 @@
 #include "core/plan/chore.h"
 #include "library/job.h"
 
+enum { SR_VECTOR_BYTES = 16 }; /* that a card loads at once */
+
 typedef struct {
     sr_shape shape; /* slowest axis first */
     uint32_t reduced;

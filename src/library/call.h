@@ -9,7 +9,8 @@
 
 typedef struct {
     sr_error error;
-    sr_code code; /* of a failure, if the error does not tell it; else SR_SUCCESS */
+    sr_code code;      /* of a failure, if the error does not tell it; else SR_SUCCESS */
+    uint32_t controls; /* the caller's MXCSR if that is all that the call can change; else 0 */
     fenv_t callers;
 } sr_call;
 

@@ -5,15 +5,17 @@
 #include "base/memory.h"
 #include "core/cpu/cpu.h"
 #include "core/cuda/gpu.h"
+#include "core/reduce/work.h"
 #include "library/call.h"
 
 enum { MOST_THREADS = 4096 };
 
 /* The child of a fork has none of the threads, and may find the locks held. So it leaves all this, and starts anew. */
-typedef struct {
+typedef struct sr_resources {
     pid_t owner;
     sr_thread_pool threads;
     sr_cards cards;
+    sr_kit *spare;
 } resources;
 
 struct sr_context {
@@ -29,23 +31,44 @@ static resources *resources_of(sr_context *context, sr_error *error) {
     resources *made = sr_new(1, sizeof *made, error);
     if (!made)
         return NULL;
-    *made = (resources){self, SR_THREAD_POOL(context->threads), {PTHREAD_MUTEX_INITIALIZER, NULL}};
+    *made = (resources){self, SR_THREAD_POOL(context->threads), {PTHREAD_MUTEX_INITIALIZER, NULL}, NULL};
     if (__atomic_compare_exchange_n(&context->current, &known, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return made;
     free(made);
     return known;
 }
 
-sr_backend *sr_context_backend(sr_context *context, int card, const sr_queue *queue, sr_error *error) {
+static void free_kit(sr_kit *kit) {
+    if (kit && kit->host)
+        kit->host->close(kit->host);
+    if (kit)
+        sr_work_plan_free(&kit->plan);
+    free(kit);
+}
+
+sr_kit *sr_borrow_kit(sr_context *context, int card, const sr_queue *queue, sr_error *error) {
     if (!context || (card != SR_ON_HOST && !queue)) {
         sr_error_set(error, SR_BAD_INPUT, context ? "tensors on a card need a queue" : "the context is NULL");
         return NULL;
     }
     resources *own = resources_of(context, error);
-    if (!own)
+    sr_kit *kit = own ? __atomic_exchange_n(&own->spare, NULL, __ATOMIC_ACQ_REL) : NULL;
+    if (!kit && !(own && (kit = sr_new(1, sizeof *kit, error))))
         return NULL;
-    return card == SR_ON_HOST ? sr_cpu_open(&own->threads, NULL, error)
-                              : sr_gpu_attach(&own->cards, (unsigned)card, queue->stream, error);
+    kit->home = own;
+    if (card == SR_ON_HOST && !kit->host)
+        kit->host = sr_cpu_open(&own->threads, NULL, error);
+    kit->backend = card == SR_ON_HOST ? kit->host : sr_gpu_attach(&own->cards, (unsigned)card, queue->stream, error);
+    if (kit->backend)
+        return kit;
+    free_kit(kit);
+    return NULL;
+}
+
+void sr_return_kit(sr_kit *kit) {
+    if (kit->backend != kit->host)
+        kit->backend->close(kit->backend);
+    free_kit(__atomic_exchange_n(&kit->home->spare, kit, __ATOMIC_ACQ_REL));
 }
 
 static bool make_context(int threads, sr_context **context, sr_error *error) {
@@ -69,6 +92,7 @@ sr_code sr_context_new(int threads, sr_context **context) {
 void sr_context_free(sr_context *context) {
     resources *own = context ? context->current : NULL;
     if (own && own->owner == getpid()) {
+        free_kit(own->spare);
         sr_thread_pool_end(&own->threads);
         sr_cards_free(&own->cards);
     }

@@ -1,9 +1,8 @@
 #include "library/results.h"
 
-#include "base/tuning.h"
-
 void sr_forms_of(const sr_request *request, const sr_spec *spec, const sr_shape *cells, sr_forms *forms) {
-    *forms = (sr_forms){.count = request->op_count, .ndim = cells->rank};
+    forms->count = request->op_count;
+    forms->ndim = cells->rank;
     for (int axis = 0; axis < cells->rank; axis++)
         forms->shape[axis] = (int64_t)cells->length[axis];
     for (int k = 0; k < request->op_count; k++) {
@@ -53,14 +52,39 @@ bool sr_check_results(sr_columns_out *out, const sr_spec *spec, const sr_forms *
     return true;
 }
 
-bool sr_finish_table(sr_call *call, sr_cell_table *table, const sr_columns_out *out, const sr_walk *places) {
+static uint64_t result_size(const sr_columns_out *out, uint32_t k, uint64_t cells) {
+    return cells * sr_min(sizeof(int64_t), sr_dtype_size(out->column[k].type));
+}
+
+/* Apart from the first `count` results. */
+static bool admit(sr_station *station, const char *name, const void *start, uint64_t size, const sr_columns_out *out,
+                  uint64_t cells, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        if (sr_overlap(start, size, out->column[k].to, result_size(out, k, cells)))
+            return SR_FAIL(station->error, "%s: it overlaps result %u", name, k);
+    return sr_station_admit(station, name, start, size);
+}
+
+bool sr_admit_beside(sr_station *station, const char *name, const void *start, uint64_t size, const sr_columns_out *out,
+                     uint64_t cells) {
+    return admit(station, name, start, size, out, cells, out ? out->count : 0);
+}
+
+bool sr_admit_results(sr_station *station, const sr_columns_out *out, uint64_t cells) {
+    for (uint32_t k = 0; k < out->count; k++)
+        if (!admit(station, "a result", out->column[k].to, result_size(out, k, cells), out, cells, k))
+            return false;
+    return true;
+}
+
+bool sr_finish_table(sr_call *call, sr_cell_table *table, const sr_columns_out *out) {
     const uint64_t capacity = sr_round_up(sr_min(table->count, SR_MERGED_CELLS), sizeof(uint64_t));
     uint8_t *block = sr_new(capacity, table->spec->result_bytes, &call->error);
     uint32_t faults = 0;
     if (!block)
         return false;
     sr_chore chore = {SR_CHORE_EMIT, .from = block, .capacity = capacity, .faults = &faults, .out = *out};
-    chore.walk = places ? *places : (sr_walk){1, {{table->count, 1}}};
+    chore.walk = (sr_walk){1, {{table->count, 1}}};
     for (; chore.first < table->count; chore.first += chore.count) {
         chore.count = sr_min(capacity, table->count - chore.first);
         sr_cell_table_finish(table, chore.first, chore.count, block, capacity);

@@ -2,10 +2,17 @@
 #ifndef SR_LIBRARY_STATE_H
 #define SR_LIBRARY_STATE_H
 
+#include "library/state_chores.h"
 #include "library/state_type.h"
 
-/* Fails unless these bytes were started as a state of the type. */
-bool sr_check_state(const sr_partial_type *type, const void *state, sr_error *error);
-void sr_start_state(const sr_partial_type *type, sr_flat_state *state);
+/* A caller's state, once it has been checked. */
+typedef struct {
+    const sr_partial_type *type;
+    sr_placed_state placed;
+    int card; /* or SR_ON_HOST */
+} sr_checked_state;
+
+/* On the host, it also fails unless the bytes were started as a state of the type. */
+bool sr_check_state(sr_call *call, sr_checked_state *checked, const sr_partial *state);
 
 #endif

@@ -2,7 +2,6 @@
 #include <zlib.h>
 
 #include "core/state/cells.h"
-#include "library/call.h"
 #include "library/state.h"
 
 static uint32_t add_to_crc(uint32_t crc, const void *data, size_t size) {
@@ -29,13 +28,19 @@ static void emit_cells(sr_emitter *out, const sr_partial_type *type, const sr_fl
     }
 }
 
-static bool save(const sr_partial_type *type, const sr_flat_state *state, void **bytes, size_t *size, sr_error *error) {
+static bool save(sr_call *call, const sr_partial *given, void **bytes, size_t *size) {
+    sr_error *error = &call->error;
+    sr_checked_state checked;
     if (!bytes || !size)
         return SR_FAIL(error, "there is no place for the bytes or their size");
     *bytes = NULL;
     *size = 0;
-    if (!sr_check_state(type, state, error))
+    if (!sr_check_state(call, &checked, given))
         return false;
+    if (checked.card != SR_ON_HOST)
+        return SR_FAIL(error, "the state is on a card; save a copy of it on the host");
+    const sr_partial_type *type = checked.type;
+    const sr_flat_state *state = checked.placed.at;
     if (type->header.keys && type->form.cells == 0)
         return SR_FAIL(error, "a state file cannot hold groups that have no cells");
     sr_emitter out = {.error = error};
@@ -50,10 +55,10 @@ static bool save(const sr_partial_type *type, const sr_flat_state *state, void *
     return !out.failed;
 }
 
-sr_code sr_partial_save(const sr_partial_type *type, const void *state, void **bytes, size_t *size) {
+sr_code sr_partial_save(const sr_partial *state, void **bytes, size_t *size) {
     sr_call call;
     sr_call_begin(&call);
-    return sr_call_end(&call, save(type, state, bytes, size, &call.error));
+    return sr_call_end(&call, save(&call, state, bytes, size));
 }
 
 typedef struct {
@@ -123,7 +128,8 @@ static bool get_cells(loader *self, const sr_partial_type *type, sr_flat_state *
     const sr_cell_form form = sr_cell_form_of(&self->job, header);
     sr_loaded_cell *loaded = &self->loaded;
     uint64_t group_cells = cells_of_group(header), elements = form.positions;
-    sr_start_state(type, state);
+    uint32_t handle;
+    sr_flat_start(&type->form, state, 0);
     sr_wire_seek(&self->in, self->cells, self->in.end);
     for (uint64_t at = 0; at < type->form.cells; at++) {
         if (header->key_dtype && at % group_cells == 0) {
@@ -134,7 +140,8 @@ static bool get_cells(loader *self, const sr_partial_type *type, sr_flat_state *
         }
         if (!sr_get_cell(&self->in, &form, elements, loaded))
             return false;
-        sr_flat_append(&type->form, state, at, &loaded->cell, &loaded->pool, loaded->handle);
+        sr_flat_start(&type->form, state, at);
+        sr_flat_append(&type->form, state, at, &loaded->cell, &loaded->pool, loaded->handle, &handle);
     }
     state->rows = header->shape.length[0];
     return true;
@@ -151,19 +158,18 @@ static bool get_state(loader *self, sr_partial_type **type, void **state) {
     return *state && get_cells(self, *type, *state);
 }
 
-static bool load(const void *bytes, size_t size, sr_partial_type **type, void **state, sr_error *error) {
-    if (!type || !state)
-        return SR_FAIL(error, "there is no place for the type or the state");
-    *type = NULL;
-    *state = NULL;
+static bool load(const void *bytes, size_t size, sr_partial *state, sr_error *error) {
+    const sr_partial none = {.device = {SR_DL_CPU, 0}};
+    if (!state)
+        return SR_FAIL(error, "there is no place for the state");
+    *state = none;
     loader self = {.in = {.name = "saved state", .held = bytes, .crc32 = add_to_crc, .error = error}};
     sr_wire_seek(&self.in, (sr_mark){0}, bytes ? size : 0);
-    bool done = get_state(&self, type, state);
+    bool done = get_state(&self, &state->type, &state->data);
     if (!done) {
-        free(*type);
-        free(*state);
-        *type = NULL;
-        *state = NULL;
+        free(state->type);
+        free(state->data);
+        *state = none;
     }
     sr_state_names_free(&self.header.names);
     free(self.job.choices);
@@ -172,8 +178,8 @@ static bool load(const void *bytes, size_t size, sr_partial_type **type, void **
     return done;
 }
 
-sr_code sr_partial_load(const void *bytes, size_t size, sr_partial_type **type, void **state) {
+sr_code sr_partial_load(const void *bytes, size_t size, sr_partial *state) {
     sr_call call;
     sr_call_begin(&call);
-    return sr_call_end(&call, load(bytes, size, type, state, &call.error));
+    return sr_call_end(&call, load(bytes, size, state, &call.error));
 }

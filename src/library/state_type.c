@@ -23,6 +23,14 @@ static bool set_stamp(sr_partial_type *type, sr_error *error) {
     return !out.failed;
 }
 
+/* That a state file is sure to hold: see sr_array_header_fits. */
+static uint64_t most_rows(const sr_array_header *header) {
+    uint64_t row_bytes = sr_dtype_size(header->dtype);
+    for (int axis = 1; axis < header->shape.rank; axis++)
+        row_bytes = sr_times(row_bytes, sr_max(1, header->shape.length[axis]));
+    return INT64_MAX / row_bytes;
+}
+
 static bool lay_out(sr_partial_type *type, sr_error *error) {
     const sr_array_header *header = &type->header;
     sr_spec *spec = &type->spec;
@@ -42,7 +50,8 @@ static bool lay_out(sr_partial_type *type, sr_error *error) {
     type->form = (sr_flat_form){.accumulators = spec->accumulators,
                                 .cell_words = spec->cell_words,
                                 .cells = (uint32_t)cells,
-                                .row_positions = sr_shape_product(&header->shape, header->reduced & ~1U)};
+                                .row_positions = sr_shape_product(&header->shape, header->reduced & ~1U),
+                                .most_rows = most_rows(header)};
     return set_stamp(type, error);
 }
 
@@ -177,11 +186,4 @@ void sr_partial_forms(const sr_partial_type *type, sr_forms *forms) {
 
 const sr_job *sr_partial_job(const sr_partial_type *type) {
     return type ? &type->model.job : NULL;
-}
-
-sr_code sr_partial_types_match(const sr_partial_type *a, const sr_partial_type *b) {
-    sr_call call;
-    sr_call_begin(&call);
-    return sr_call_end(&call,
-                       a && b ? sr_require_same_type(a, b, &call.error) : SR_FAIL(&call.error, "a type is NULL"));
 }

@@ -29,13 +29,13 @@ static bool find_dtype(sr_strided *checked, sr_tensor_dtype given, sr_error *err
                    given.code, given.bits, given.lanes);
 }
 
-static bool find_card(sr_strided *checked, sr_tensor_device given, sr_error *error) {
+bool sr_find_card(int *card, sr_tensor_device given, const char *name, sr_error *error) {
     bool on_host = given.device_type == SR_DL_CPU || given.device_type == SR_DL_CUDA_HOST;
     bool on_card = given.device_type == SR_DL_CUDA || given.device_type == SR_DL_CUDA_MANAGED;
-    checked->card = on_host ? SR_ON_HOST : given.device_id;
+    *card = on_host ? SR_ON_HOST : given.device_id;
     return on_host || (on_card && given.device_id >= 0) ||
-           SR_FAIL(error, "%s: its device (type %d, number %d) is not the host or a CUDA card", checked->name,
-                   given.device_type, given.device_id);
+           SR_FAIL(error, "%s: its device (type %d, number %d) is not the host or a CUDA card", name, given.device_type,
+                   given.device_id);
 }
 
 static bool find_shape(sr_strided *checked, const sr_tensor *tensor, sr_error *error) {
@@ -75,7 +75,7 @@ static bool find_strides(sr_strided *checked, const sr_tensor *tensor, sr_error 
 bool sr_check_tensor(sr_strided *checked, const sr_tensor *tensor, const char *name, sr_error *error) {
     checked->name = name;
     checked->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-    return find_dtype(checked, tensor->dtype, error) && find_card(checked, tensor->device, error) &&
+    return find_dtype(checked, tensor->dtype, error) && sr_find_card(&checked->card, tensor->device, name, error) &&
            find_shape(checked, tensor, error) && find_strides(checked, tensor, error);
 }
 

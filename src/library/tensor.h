@@ -20,6 +20,8 @@ typedef struct {
 
 /* Its data may be NULL even so, since some callers only describe a tensor. */
 bool sr_check_tensor(sr_strided *checked, const sr_tensor *tensor, const char *name, sr_error *error);
+/* Its number, or SR_ON_HOST. */
+bool sr_find_card(int *card, sr_tensor_device given, const char *name, sr_error *error);
 /* Gives it that shape by NumPy's rule. */
 bool sr_broadcast_tensor(sr_strided *tensor, const sr_shape *shape, sr_error *error);
 sr_tensor_dtype sr_tensor_dtype_of(sr_dtype dtype);

@@ -121,38 +121,28 @@ static sr_code run_unlocked(call *self, call_work *work, void *argument, sr_queu
     return code;
 }
 
-static bool grow_workspace(PyObject *place, size_t size, sr_queue *queue, PyObject **workspace) {
-    Py_CLEAR(*workspace);
-    PyObject *number = PyLong_FromSize_t(size);
-    PyObject *made = number ? PyObject_CallMethodObjArgs(place, methods.workspace, number, NULL) : NULL;
-    Py_XDECREF(number);
-    *workspace = owner_of(made, &queue->workspace);
-    queue->workspace_size = size;
-    return *workspace;
-}
-
-/* Calls tend to repeat, so the last one's need is tried first, which saves planning twice. The GIL guards it. */
 static bool run_with_workspace(call *self, call_work *work, void *argument, sr_queue *queue, PyObject **workspace) {
-    enum { LEAST_GUESS = 256, MOST_GUESS = 64 << 20 };
-    static size_t guess = LEAST_GUESS;
-    size_t size = guess;
-    sr_code code;
-    do {
-        if (!grow_workspace(self->place, size, queue, workspace))
-            return false;
-        code = run_unlocked(self, work, argument, queue);
-        size = queue->workspace_needed;
-    } while (code == SR_SMALL_WORKSPACE && size > queue->workspace_size);
-    guess = size < LEAST_GUESS || size > MOST_GUESS ? LEAST_GUESS : size;
-    return succeeded(code);
+    sr_code code = run_unlocked(self, work, argument, queue);
+    if (code != SR_SMALL_WORKSPACE)
+        return succeeded(code);
+    PyObject *size = PyLong_FromSize_t(queue->workspace_size = queue->workspace_needed);
+    PyObject *made = size ? PyObject_CallMethodObjArgs(self->place, methods.workspace, size, NULL) : NULL;
+    Py_XDECREF(size);
+    *workspace = owner_of(made, &queue->workspace);
+    return *workspace && succeeded(run_unlocked(self, work, argument, queue));
 }
 
 static bool run_on_card(call *self, call_work *work, void *argument) {
-    PyObject *lent = PyObject_CallMethodObjArgs(self->place, methods.queue, NULL), *stream, *faults, *wait;
+    PyObject *lent = PyObject_CallMethodObjArgs(self->place, methods.queue, NULL), *stream, *faults, *scratch, *wait;
     PyObject *workspace = NULL;
-    bool ok = lent && PyArg_UnpackTuple(lent, "queue", 3, 3, &stream, &faults, &wait);
+    bool ok = lent && PyArg_UnpackTuple(lent, "queue", 4, 4, &stream, &faults, &scratch, &wait);
     if (ok) {
-        sr_queue queue = {.stream = PyLong_AsVoidPtr(stream), .faults = PyLong_AsVoidPtr(faults)};
+        sr_queue queue = {PyLong_AsVoidPtr(stream), .faults = PyLong_AsVoidPtr(faults),
+                          .zeros = PyLong_AsVoidPtr(scratch)};
+        if (queue.zeros) {
+            queue.workspace = (char *)queue.zeros + SR_ZEROS_SIZE;
+            queue.workspace_size = SCRATCH_SIZE - SR_ZEROS_SIZE;
+        }
         ok = !PyErr_Occurred() && run_with_workspace(self, work, argument, &queue, &workspace);
     }
     if (ok && wait != Py_None) {
@@ -165,9 +155,8 @@ static bool run_on_card(call *self, call_work *work, void *argument) {
     return ok;
 }
 
-bool call_run(call *self, call_work *work, void *argument) {
-    int device = self->job.x->device.device_type;
-    if (device == SR_DL_CUDA || device == SR_DL_CUDA_MANAGED)
+bool call_run(call *self, sr_tensor_device device, call_work *work, void *argument) {
+    if (device.device_type == SR_DL_CUDA || device.device_type == SR_DL_CUDA_MANAGED)
         return run_on_card(self, work, argument);
     return succeeded(run_unlocked(self, work, argument, NULL));
 }

@@ -5,6 +5,8 @@
 #include "tensors.h"
 
 enum { MOST_OPERANDS = 6 };
+/* A scratch is a queue's zeros, and then a workspace that serves nearly all jobs of up to 100 MB. */
+enum { SCRATCH_SIZE = 16 << 20 };
 
 typedef struct {
     sr_job job;
@@ -23,7 +25,7 @@ void call_release(call *self);
 
 /* Runs without the GIL. */
 typedef sr_code call_work(const sr_job *job, void *argument, sr_queue *queue);
-/* On a card, it gives the work the place's stream, and a workspace from its allocator. */
-bool call_run(call *self, call_work *work, void *argument);
+/* On a card, it gives the work the place's stream, and a workspace: its scratch, or more from its allocator. */
+bool call_run(call *self, sr_tensor_device device, call_work *work, void *argument);
 
 #endif

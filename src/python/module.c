@@ -18,6 +18,7 @@ static bool has_arguments(Py_ssize_t count, Py_ssize_t wanted) {
 typedef struct {
     sr_forms forms;
     sr_tensor tensors[SR_MAX_OPS];
+    sr_partial state; /* that they come from, if any */
 } results;
 
 static sr_code fill_results(const sr_job *job, void *argument, sr_queue *queue) {
@@ -33,7 +34,7 @@ static PyObject *compute(PyObject *Py_UNUSED(module), PyObject *const *arguments
     PyObject *arrays = NULL;
     if (read_call(&self, arguments) && succeeded(sr_result_forms(&self.job, &out.forms)))
         arrays = new_results(self.place, &out.forms, self.job.x->device, out.tensors);
-    if (arrays && !call_run(&self, fill_results, &out))
+    if (arrays && !call_run(&self, self.job.x->device, fill_results, &out))
         Py_CLEAR(arrays);
     call_release(&self);
     return arrays;
@@ -48,98 +49,87 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *faults) {
     return none_if(PyArg_Parse(faults, "I", &word) && succeeded(sr_explain_faults(word)));
 }
 
-/* Python holds it in a capsule. */
-typedef struct {
-    sr_partial_type *type;
-    void *state;
-} partial;
+static const char type_name[] = "splitred type", memory_name[] = "splitred memory";
 
-static const char capsule_name[] = "splitred partial";
-
-static void free_partial(PyObject *capsule) {
-    partial *self = PyCapsule_GetPointer(capsule, capsule_name);
-    sr_partial_type_free(self->type);
-    free(self->state);
-    free(self);
+static void free_type(PyObject *capsule) {
+    sr_partial_type_free(PyCapsule_GetPointer(capsule, type_name));
 }
 
-/* Takes the type and the state, which is NULL if there was no memory for it. */
-static PyObject *wrap_partial(partial given) {
-    partial *self = given.state ? malloc(sizeof *self) : NULL;
-    PyObject *capsule = self ? PyCapsule_New(self, capsule_name, free_partial) : PyErr_NoMemory();
-    if (self && capsule) {
-        *self = given;
-        return capsule;
-    }
-    sr_partial_type_free(given.type);
-    free(given.state);
-    free(self);
-    return NULL;
+static void free_memory(PyObject *capsule) {
+    free(PyCapsule_GetPointer(capsule, memory_name));
 }
 
-/* Also a converter for PyArg_ParseTuple. */
-static int read_partial(PyObject *capsule, void *out) {
-    const partial *held = PyCapsule_GetPointer(capsule, capsule_name);
-    if (held)
-        *(partial *)out = *held;
-    return held != NULL;
-}
-
-static PyObject *new_partial(const sr_job *job) {
-    partial self;
-    if (!succeeded(sr_partial_type_new(job, &self.type)))
-        return NULL;
-    self.state = malloc(sr_partial_size(self.type));
-    PyObject *capsule = wrap_partial(self);
-    if (capsule && !(read_partial(capsule, &self) && succeeded(sr_partial_start(self.type, self.state))))
-        Py_CLEAR(capsule);
+/* These two take what they wrap, even if they fail. */
+static PyObject *wrap_type(sr_partial_type *type) {
+    PyObject *capsule = PyCapsule_New(type, type_name, free_type);
+    if (!capsule)
+        sr_partial_type_free(type);
     return capsule;
 }
 
-static sr_code add_rows(const sr_job *job, void *argument, sr_queue *queue) {
-    partial *to = argument;
-    return sr_partial_update(context, to->type, to->state, job, queue);
+static PyObject *wrap_memory(void *memory) {
+    PyObject *capsule = memory ? PyCapsule_New(memory, memory_name, free_memory) : PyErr_NoMemory();
+    if (capsule)
+        return Py_BuildValue("NN", capsule, PyLong_FromVoidPtr(memory));
+    free(memory);
+    return NULL;
 }
 
-static PyObject *update(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (!has_arguments(count, 6))
+/* These two are converters for PyArg_ParseTuple. */
+static int read_type(PyObject *capsule, void *type) {
+    return (*(sr_partial_type **)type = PyCapsule_GetPointer(capsule, type_name)) != NULL;
+}
+
+static int read_state(PyObject *triple, void *out) {
+    sr_partial *state = out;
+    PyObject *address;
+    int card;
+    if (!PyArg_ParseTuple(triple, "O&Oi", read_type, &state->type, &address, &card))
+        return false;
+    state->device = (sr_tensor_device){card < 0 ? SR_DL_CPU : SR_DL_CUDA, card < 0 ? 0 : card};
+    state->data = PyLong_AsVoidPtr(address);
+    return !PyErr_Occurred();
+}
+
+static PyObject *new_type(const sr_job *job) {
+    sr_partial_type *type;
+    return succeeded(sr_partial_type_new(job, &type)) ? wrap_type(type) : NULL;
+}
+
+static PyObject *type_of(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (!has_arguments(count, 5))
         return NULL;
     call self;
-    partial to;
-    PyObject *capsule = NULL;
-    if (read_call(&self, arguments))
-        capsule = arguments[5] == Py_None ? new_partial(&self.job) : Py_BuildValue("O", arguments[5]);
-    if (capsule && !(read_partial(capsule, &to) && call_run(&self, add_rows, &to)))
-        Py_CLEAR(capsule);
+    PyObject *capsule = read_call(&self, arguments) ? new_type(&self.job) : NULL;
     call_release(&self);
     return capsule;
 }
 
-static PyObject *start_like(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *type_like(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *ops, *keywords, *capsule = NULL;
-    partial model;
-    if (!PyArg_ParseTuple(arguments, "OO!O&", &ops, &PyDict_Type, &keywords, read_partial, &model))
+    sr_partial_type *model;
+    if (!PyArg_ParseTuple(arguments, "OO!O&", &ops, &PyDict_Type, &keywords, read_type, &model))
         return NULL;
     call self;
     call_start(&self, Py_None);
     if (call_read_options(&self, ops, keywords)) {
-        const sr_job *like = sr_partial_job(model.type);
+        const sr_job *like = sr_partial_job(model);
         self.job.x = like->x;
         self.job.y = like->y;
         self.job.group = like->group;
         self.job.weights = like->weights;
         self.job.where = like->where;
-        capsule = new_partial(&self.job);
+        capsule = new_type(&self.job);
     }
     call_release(&self);
     return capsule;
 }
 
 static PyObject *options(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    partial self;
-    if (!read_partial(capsule, &self))
+    sr_partial_type *type;
+    if (!read_type(capsule, &type))
         return NULL;
-    const sr_job *job = sr_partial_job(self.type);
+    const sr_job *job = sr_partial_job(type);
     PyObject *axes = job->axes ? PyTuple_New(job->axis_count) : none_if(true);
     for (int i = 0; axes && job->axes && i < job->axis_count; i++)
         put_item(&axes, i, PyLong_FromLong(job->axes[i]));
@@ -148,43 +138,90 @@ static PyObject *options(PyObject *Py_UNUSED(module), PyObject *capsule) {
                          "ddof", (unsigned long long)job->ddof, "dtype", job->dtype);
 }
 
-static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    partial self, later;
-    if (!PyArg_ParseTuple(arguments, "O&O&", read_partial, &self, read_partial, &later) ||
-        !succeeded(sr_partial_types_match(self.type, later.type)))
+static PyObject *size_of(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    sr_partial_type *type;
+    return read_type(capsule, &type) ? PyLong_FromSize_t(sr_partial_size(type)) : NULL;
+}
+
+static PyObject *allocate(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    sr_partial_type *type;
+    return read_type(capsule, &type) ? wrap_memory(malloc(sr_partial_size(type))) : NULL;
+}
+
+static PyObject *used(PyObject *Py_UNUSED(module), PyObject *triple) {
+    sr_partial state;
+    return read_state(triple, &state) ? PyLong_FromSize_t(sr_partial_used(state.type, state.data)) : NULL;
+}
+
+/* For work that has no job. */
+static bool run_at(PyObject *place, const sr_partial *state, call_work *work, void *argument) {
+    call self;
+    call_start(&self, place);
+    return call_run(&self, state->device, work, argument);
+}
+
+static sr_code start_state(const sr_job *Py_UNUSED(job), void *state, sr_queue *queue) {
+    return sr_partial_start(context, state, queue);
+}
+
+static PyObject *start(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *place;
+    sr_partial state;
+    return none_if(PyArg_ParseTuple(arguments, "OO&", &place, read_state, &state) &&
+                   run_at(place, &state, start_state, &state));
+}
+
+static sr_code add_rows(const sr_job *job, void *state, sr_queue *queue) {
+    return sr_partial_update(context, state, job, queue);
+}
+
+static PyObject *update(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    sr_partial state;
+    if (!has_arguments(count, 6) || !read_state(arguments[5], &state))
         return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    sr_code code = sr_partial_merge(self.type, self.state, later.state);
-    PyEval_RestoreThread(thread);
-    return none_if(succeeded(code));
+    call self;
+    bool ok = read_call(&self, arguments) && call_run(&self, state.device, add_rows, &state);
+    call_release(&self);
+    return none_if(ok);
+}
+
+static sr_code merge_pair(const sr_job *Py_UNUSED(job), void *argument, sr_queue *queue) {
+    const sr_partial *pair = argument;
+    return sr_partial_merge(context, &pair[0], &pair[1], queue);
+}
+
+static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *place;
+    sr_partial pair[2];
+    return none_if(PyArg_ParseTuple(arguments, "OO&O&", &place, read_state, &pair[0], read_state, &pair[1]) &&
+                   run_at(place, pair, merge_pair, pair));
+}
+
+static sr_code finish_state(const sr_job *Py_UNUSED(job), void *argument, sr_queue *queue) {
+    const results *out = argument;
+    return sr_partial_finish(context, &out->state, out->tensors, out->forms.count, queue);
 }
 
 static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *place;
-    partial self;
     results out;
-    if (!PyArg_ParseTuple(arguments, "OO&", &place, read_partial, &self))
+    if (!PyArg_ParseTuple(arguments, "OO&", &place, read_state, &out.state))
         return NULL;
-    sr_partial_forms(self.type, &out.forms);
-    PyObject *arrays = new_results(place, &out.forms, (sr_tensor_device){SR_DL_CPU, 0}, out.tensors);
-    if (!arrays)
-        return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    sr_code code = sr_partial_finish(self.type, self.state, out.tensors, out.forms.count);
-    PyEval_RestoreThread(thread);
-    if (!succeeded(code))
+    sr_partial_forms(out.state.type, &out.forms);
+    PyObject *arrays = new_results(place, &out.forms, out.state.device, out.tensors);
+    if (arrays && !run_at(place, &out.state, finish_state, &out))
         Py_CLEAR(arrays);
     return arrays;
 }
 
-static PyObject *save(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    partial self;
+static PyObject *save(PyObject *Py_UNUSED(module), PyObject *triple) {
+    sr_partial state;
     void *data;
     size_t size;
-    if (!read_partial(capsule, &self))
+    if (!read_state(triple, &state))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    sr_code code = sr_partial_save(self.type, self.state, &data, &size);
+    sr_code code = sr_partial_save(&state, &data, &size);
     PyEval_RestoreThread(thread);
     if (!succeeded(code))
         return NULL;
@@ -195,23 +232,33 @@ static PyObject *save(PyObject *Py_UNUSED(module), PyObject *capsule) {
 
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *bytes) {
     Py_buffer view;
-    partial self;
+    sr_partial state;
     if (PyObject_GetBuffer(bytes, &view, PyBUF_SIMPLE) < 0)
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    sr_code code = sr_partial_load(view.buf, (size_t)view.len, &self.type, &self.state);
+    sr_code code = sr_partial_load(view.buf, (size_t)view.len, &state);
     PyEval_RestoreThread(thread);
     PyBuffer_Release(&view);
-    return succeeded(code) ? wrap_partial(self) : NULL;
+    return succeeded(code) ? Py_BuildValue("NN", wrap_type(state.type), wrap_memory(state.data)) : NULL;
 }
 
 #define FUNCTION(name, convention)                                                                                     \
     { #name, (PyCFunction)(void (*)(void))(name), convention, NULL }
-static PyMethodDef functions[] = {FUNCTION(compute, METH_FASTCALL), FUNCTION(explain, METH_O),
-                                  FUNCTION(update, METH_FASTCALL),  FUNCTION(start_like, METH_VARARGS),
-                                  FUNCTION(options, METH_O),        FUNCTION(merge, METH_VARARGS),
-                                  FUNCTION(finish, METH_VARARGS),   FUNCTION(save, METH_O),
-                                  FUNCTION(load, METH_O),           {NULL, NULL, 0, NULL}};
+static PyMethodDef functions[] = {FUNCTION(compute, METH_FASTCALL),
+                                  FUNCTION(explain, METH_O),
+                                  FUNCTION(type_of, METH_FASTCALL),
+                                  FUNCTION(type_like, METH_VARARGS),
+                                  FUNCTION(options, METH_O),
+                                  FUNCTION(size_of, METH_O),
+                                  FUNCTION(allocate, METH_O),
+                                  FUNCTION(used, METH_O),
+                                  FUNCTION(start, METH_VARARGS),
+                                  FUNCTION(update, METH_FASTCALL),
+                                  FUNCTION(merge, METH_VARARGS),
+                                  FUNCTION(finish, METH_VARARGS),
+                                  FUNCTION(save, METH_O),
+                                  FUNCTION(load, METH_O),
+                                  {NULL, NULL, 0, NULL}};
 
 PyMODINIT_FUNC PyInit__core(void);
 
@@ -224,7 +271,10 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (PyErr_Occurred() || (!context && !succeeded(sr_context_new(0, &context))))
         return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddStringConstant(module, "version", sr_version()) < 0)
+    if (module && (PyModule_AddStringConstant(module, "version", sr_version()) < 0 ||
+                   PyModule_AddIntConstant(module, "scratch_size", SCRATCH_SIZE) < 0 ||
+                   PyModule_AddIntConstant(module, "zeros_size", SR_ZEROS_SIZE) < 0 ||
+                   PyModule_AddIntConstant(module, "head_size", SR_PARTIAL_HEAD) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -6,6 +6,7 @@ import mmap
 import numpy as np
 
 SUCCESS, INVALID, OVERFLOW, SMALL_WORKSPACE, NO_MEMORY, DEVICE_FAILED = range(6)
+ZEROS_SIZE = 32 << 10
 CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 
 
@@ -32,7 +33,7 @@ class Forms(c.Structure):
 
 class Queue(c.Structure):
     _fields_ = [("stream", c.c_void_p), ("workspace", c.c_void_p), ("size", c.c_size_t), ("needed", c.c_size_t)]
-    _fields_ += [("faults", c.c_void_p)]
+    _fields_ += [("faults", c.c_void_p), ("zeros", c.c_void_p)]
 
 
 class Failure(Exception):
@@ -47,7 +48,7 @@ class Host:
     def __init__(self):
         self.maps = []
 
-    def put(self, data):
+    def put(self, data, unit):
         room = -(-len(data) // mmap.PAGESIZE) * mmap.PAGESIZE
         self.maps.append(mmap.mmap(-1, room + mmap.PAGESIZE))
         self.maps[-1][room - len(data) : room] = data
@@ -63,7 +64,7 @@ class Host:
 
 
 class Card:
-    """Each block is an allocation of its own, and data start `skew` bytes into theirs."""
+    """Each block is an allocation of its own, and data start up to `skew` bytes into theirs."""
 
     device, skew = (2, 0), 0
 
@@ -81,8 +82,13 @@ class Card:
         self.call("cuMemAlloc_v2", c.byref(self.blocks[-1]), c.c_size_t(max(1, size)))
         return self.blocks[-1].value
 
-    def put(self, data):
-        address = self.allocate(self.skew + len(data)) + self.skew
+    def zeros(self):
+        self.call("cuMemsetD8Async", c.c_void_p(address := self.allocate(ZEROS_SIZE)), 0, c.c_size_t(ZEROS_SIZE), None)
+        return address
+
+    def put(self, data, unit):
+        skew = self.skew - self.skew % unit
+        address = self.allocate(skew + len(data)) + skew
         self.call("cuMemcpyHtoDAsync_v2", c.c_void_p(address), data, c.c_size_t(len(data)), None)
         return address
 
@@ -99,7 +105,7 @@ class Card:
 
 class Library:
     def __init__(self, path, device):
-        self.c, self.context = c.CDLL(path), c.c_void_p()
+        self.c, self.context, self.calls = c.CDLL(path), c.c_void_p(), 0
         self.c.sr_last_error.restype = c.c_char_p
         self.memory = Host() if device == "cpu" else Card()
         self.check(self.c.sr_context_new(3, c.byref(self.context)))
@@ -115,7 +121,7 @@ class Library:
         size = sum(map(abs, reaches)) + array.itemsize if array.size else 0
         axes = c.c_int64 * array.ndim
         return Tensor(
-            self.memory.put(c.string_at(array.ctypes.data - below, size)),
+            self.memory.put(c.string_at(array.ctypes.data - below, size), array.itemsize),
             self.memory.device,
             array.ndim,
             Dtype(CODES[array.dtype.kind], 8 * array.itemsize, 1),
@@ -144,11 +150,13 @@ class Library:
     def run(self, job, tensors):
         if isinstance(self.memory, Host):
             return self.check(self.compute(job, tensors, None))
-        queue = Queue(faults=self.memory.put(bytes(4)))
+        self.calls += 1
+        queue = Queue(faults=self.memory.put(bytes(4), 4), zeros=self.memory.zeros() if self.calls % 3 else None)
         if (code := self.compute(job, tensors, c.byref(queue))) == SMALL_WORKSPACE:
             queue.workspace, queue.size = self.memory.allocate(queue.needed), queue.needed
             code = self.compute(job, tensors, c.byref(queue))
         self.check(code)
+        assert not queue.zeros or self.memory.get(queue.zeros, ZEROS_SIZE) == bytes(ZEROS_SIZE), "zeros were changed"
         return self.check(self.c.sr_explain_faults(int.from_bytes(self.memory.get(queue.faults, 4), "little")))
 
     def reduce(self, ops, **keywords):

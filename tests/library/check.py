@@ -169,12 +169,27 @@ def ends(library, count="1001"):
         for length in int(count), int(count) + 1:
             x = rng.integers(100, size=length).astype(dtype)
             x[:2], x[-6:] = (huge, 1 / huge), (huge, -huge, huge**0.5, 1 / huge, huge**-0.5, -huge)
-            for skew in 0, 8:
+            for skew in 0, 13:
                 library.memory.skew = skew
                 for ops in "sum", "mean,var,argmax,argmin", "kurtosis":
                     agree(library, ops, x=x)
                 agree(library, "dot", x=x, y=x.copy(), where=rng.random(length) < 0.9)
                 agree(library, "sum", x=x[: length // 21 * 21 - 21].reshape(-1, 3), axes=[1])
+
+
+def gaps(library, scale="1"):
+    """Views that a card reads where they lie, in cells of every size that has a path of its own."""
+    rng, scale = np.random.default_rng(1), int(scale)
+    for number, (rows, length) in enumerate([(300, 3), (70, 24), (41, 130), (9, 1500), (2, 18001)]):
+        for dtype in "f4", ["f8", "i1", "f2", "i4", "f8"][number]:
+            x = values(rng, (rows * scale, length), dtype)
+            library.memory.skew = x.itemsize * (number % 2)
+            for view in x[1:, 1:], x[:, ::2], x[::2], np.broadcast_to(x[0], x.shape):
+                ops = rng.choice(["sum", "mean,var,argmax"])
+                agree(library, ops, x=view, axes=[1])
+                agree(library, ops, x=view, axes=[0])
+            agree(library, "sum,argmin", x=x.ravel()[::3])
+            agree(library, "sum", x=x.ravel()[:-1], offsets=np.r_[: x.size - 1 : length, x.size - 1], dtype="f64")
 
 
 def empty(library):

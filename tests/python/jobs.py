@@ -131,3 +131,11 @@ class Jobs:
         results = states[0].result()
         self.assertEqual({type(result) for result in results}, {type(self.there(x))})
         self.assertEqual(bits(map(self.back, results)), bits(want))
+
+    def test_a_state_takes_rows_from_any_device(self):
+        x, state = cancelling(60, 4), splitred.State("sum,argmax", axis=0)
+        for number, rows in enumerate(np.split(x, 4)):
+            state.update(self.there(rows) if number % 2 else rows)
+        state.merge(state)
+        want = self.reduce("sum,argmax", np.vstack([x, x]), axis=0)
+        self.assertEqual(bits(map(self.back, state.result())), bits(want))

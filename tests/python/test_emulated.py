@@ -2,13 +2,17 @@
 
 import contextlib
 import ctypes
+import os
 import sys
+import tempfile
 import unittest
 from ctypes import byref, c_size_t, c_void_p
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
-from jobs import Jobs
+import splitred
+from jobs import Jobs, cancelling, exact_sum
 from splitred._cards import card
 
 CUDA, BOOL = 2, 6
@@ -57,13 +61,34 @@ class Emulated(Jobs, unittest.TestCase):
     def there(self, x):
         array = OnCard(x.shape, x.dtype)
         if x.size:
-            CARD.upload(array.data.ptr, bytearray(x.tobytes()), STREAM.value)
+            dense = x.copy()
+            CARD.copy("HtoD", array.data.ptr, dense.ctypes.data, x.nbytes, STREAM.value)
         return array
 
     def back(self, x):
         if x.host.size:
-            with CARD.current():
-                to, size = c_void_p(x.host.ctypes.data), c_size_t(x.host.nbytes)
-                CARD.call("cuMemcpyDtoHAsync_v2", to, c_void_p(x.data.ptr), size, STREAM)
-            CARD.wait(STREAM.value)
+            CARD.copy("DtoH", x.host.ctypes.data, x.data.ptr, x.host.nbytes, STREAM.value)
         return x.host
+
+    def launches(self, function, *arguments, **keywords):
+        with tempfile.NamedTemporaryFile("r") as log, mock.patch.dict(os.environ, EMULATOR_LOG=log.name):
+            function(*arguments, **keywords)
+            return [line.split()[1] for line in log if line.startswith("launched")]
+
+    def test_a_plain_call_is_one_launch(self):
+        for shape, axis in ((1001,), None), ((100001,), None), ((333, 301), 1), ((333, 31), 0):
+            x = self.there(np.ones(shape, "f4"))
+            for function in splitred.sum, splitred.var, splitred.argmax:
+                self.assertEqual(len(self.launches(function, x, axis=axis)), 1, (shape, function))
+
+    def test_a_state_follows_its_streams(self):
+        """The emulator holds each stream's work back at random."""
+        x, state, first, other = cancelling(40, 3), splitred.State("sum", axis=0), STREAM.value, c_void_p()
+        rows = [self.there(row[None]) for row in x]
+        with CARD.current():
+            CARD.call("cuStreamCreate", byref(other), 1)
+        for number, row in enumerate(rows):
+            STREAM.value = other.value if number % 2 else first
+            state.update(row)
+        STREAM.value = first
+        self.assertEqual(self.back(state.result()[0]).tolist(), [exact_sum(column) for column in x.T])

@@ -65,6 +65,19 @@ class Torch(Jobs, unittest.TestCase):
             graph.replay()
             self.assertEqual(result.tolist(), [exact_sum(column) for column in fresh.T])
 
+    @unittest.skipUnless(ON_CARD, "needs a card")
+    def test_a_graph_updates_a_state(self):
+        x, graph, state = self.there(np.zeros((300, 8))), torch.cuda.CUDAGraph(), splitred.State("sum", axis=0)
+        state.update(x)
+        with torch.cuda.graph(graph):
+            state.update(x)
+            (result,) = state.result()
+        batches = cancelling(3, 300, 8)
+        for batch in batches:
+            x.copy_(self.there(batch))
+            graph.replay()
+        self.assertEqual(result.tolist(), [exact_sum(column) for column in batches.T])
+
 
 @unittest.skipUnless(cupy, "needs CuPy and a card")
 class CuPy(Jobs, unittest.TestCase):

@@ -21,8 +21,6 @@ typedef struct {
 } arrays;
 
 static arrays data;
-/* If it is set, card 0 reads this pinned copy in updates. */
-static arrays *on_card;
 static sr_queue queue;
 
 typedef struct {
@@ -49,6 +47,14 @@ typedef struct {
     void *bytes;
     size_t size;
 } saved;
+
+/* Pinned memory, which card 0 can reach. If it is set, states are copied here for each call, and made there. */
+static struct {
+    arrays data;
+    results out;
+    uint32_t faults;
+    uint64_t states[2][1 << 16];
+} * on_card;
 
 static void must(sr_code code, int line) {
     if (code != SR_SUCCESS)
@@ -95,18 +101,59 @@ static void prepare(results *out, const sr_partial_type *type) {
         out->tensors[k] = tensor(out->values[k], out->forms.dtypes[k], out->forms.ndim, out->forms.shape);
 }
 
+/* The driver's functions take only pointers and integers, so these are passed as words. */
+static void drive(const char *name, uintptr_t a, uintptr_t b, uintptr_t c) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*function)(uintptr_t, uintptr_t, uintptr_t);
+    CHECK(driver && (*(void **)&function = dlsym(driver, name)) && function(a, b, c) == 0);
+}
+
+static sr_partial on_host(const sr_partial_type *type, const void *state) {
+    return (sr_partial){(sr_partial_type *)type, (void *)state, {SR_DL_CPU, 0}};
+}
+
+static sr_partial placed(const sr_partial_type *type, const void *state, int slot) {
+    if (!on_card)
+        return on_host(type, state);
+    CHECK(sr_partial_size(type) <= sizeof *on_card->states);
+    memcpy(on_card->states[slot], state, sr_partial_used(type, state));
+    return (sr_partial){(sr_partial_type *)type, on_card->states[slot], {SR_DL_CUDA, 0}};
+}
+
+/* Takes the code of a call, and brings back the state that it worked on. */
+static sr_code settle(sr_code code, const sr_partial *there, void *state) {
+    if (!on_card || code != SR_SUCCESS)
+        return code;
+    drive("cuStreamSynchronize", 0, 0, 0);
+    memcpy(state, there->data, sr_partial_used(there->type, there->data));
+    code = sr_explain_faults(on_card->faults);
+    on_card->faults = 0;
+    return code;
+}
+
+static sr_code merge(const sr_partial_type *type, void *state, const void *later) {
+    const sr_partial own = placed(type, state, 0), other = later == state ? own : placed(type, later, 1);
+    return settle(sr_partial_merge(context(), &own, &other, &queue), &own, state);
+}
+
+static sr_code update(const sr_partial_type *type, void *state, const sr_job *job) {
+    const sr_partial own = placed(type, state, 0);
+    return settle(sr_partial_update(context(), &own, job, &queue), &own, state);
+}
+
 static void *started(const sr_partial_type *type) {
     void *state = malloc(sr_partial_size(type));
     CHECK(state);
     memset(state, UINT8_MAX, sr_partial_size(type));
-    MUST(sr_partial_start(type, state));
+    const sr_partial own = placed(type, state, 0);
+    MUST(settle(sr_partial_start(context(), &own, &queue), &own, state));
     return state;
 }
 
 static void move_to_card(slice *s) {
     sr_tensor *const tensors[] = {&s->x, &s->y, &s->weights, &s->where, &s->group, NULL};
     for (sr_tensor *const *each = tensors; *each; each++) {
-        (*each)->data = (char *)on_card + ((char *)(*each)->data - (char *)&data);
+        (*each)->data = (char *)&on_card->data + ((char *)(*each)->data - (char *)&data);
         (*each)->device.device_type = SR_DL_CUDA;
     }
 }
@@ -116,7 +163,7 @@ static void add_rows(const sr_partial_type *type, void *state, const recipe *how
     cut(&s, how, first, end);
     if (on_card)
         move_to_card(&s);
-    MUST(sr_partial_update(context(), type, state, &s.job, &queue));
+    MUST(update(type, state, &s.job));
 }
 
 static sr_partial_type *type_of(const recipe *how) {
@@ -128,19 +175,19 @@ static sr_partial_type *type_of(const recipe *how) {
 
 static saved save(const sr_partial_type *type, const void *state) {
     saved file;
-    MUST(sr_partial_save(type, state, &file.bytes, &file.size));
+    const sr_partial own = on_host(type, state);
+    MUST(sr_partial_save(&own, &file.bytes, &file.size));
     return file;
 }
 
 static void *load(const sr_partial_type *type, saved file) {
-    sr_partial_type *own;
-    void *state;
-    MUST(sr_partial_load(file.bytes, file.size, &own, &state));
-    MUST(sr_partial_types_match(type, own));
-    MUST(sr_partial_update(context(), own, state, sr_partial_job(own), NULL));
-    sr_partial_type_free(own);
+    sr_partial own;
+    MUST(sr_partial_load(file.bytes, file.size, &own));
+    MUST(sr_partial_update(context(), &own, sr_partial_job(own.type), NULL));
+    MUST(sr_partial_update(context(), &own, sr_partial_job(type), NULL));
+    sr_partial_type_free(own.type);
     free(file.bytes);
-    return state;
+    return own.data;
 }
 
 static void require_same_bytes(saved a, saved b) {
@@ -149,14 +196,18 @@ static void require_same_bytes(saved a, saved b) {
     free(b.bytes);
 }
 
-static void require_results(const sr_partial_type *type, const void *state, const recipe *how, int64_t rows) {
-    static results want, got;
+static void require_results(const sr_partial_type *type, void *state, const recipe *how, int64_t rows) {
+    static results want, here;
+    results *got = on_card ? &on_card->out : &here;
+    const sr_partial own = placed(type, state, 0);
     slice s;
     prepare(&want, type);
-    prepare(&got, type);
+    prepare(got, type);
+    for (int k = 0; k < got->forms.count; k++)
+        got->tensors[k].device = own.device;
     MUST(sr_compute(context(), cut(&s, how, 0, rows), want.tensors, want.forms.count, NULL));
-    MUST(sr_partial_finish(type, state, got.tensors, got.forms.count));
-    if (memcmp(want.values, got.values, sizeof want.values) != 0)
+    MUST(settle(sr_partial_finish(context(), &own, got->tensors, got->forms.count, &queue), &own, state));
+    if (memcmp(want.values, got->values, sizeof want.values) != 0)
         unit_fail(__FILE__, __LINE__, how->ops);
 }
 
@@ -229,7 +280,7 @@ static void split_and_merge(const recipe *how) {
     for (; count > 1; count--) {
         int i = random_between(0, count - 2);
         void *later = moved(type, parts[i + 1]);
-        MUST(sr_partial_merge(type, parts[i] = moved(type, parts[i]), later));
+        MUST(merge(type, parts[i] = moved(type, parts[i]), later));
         free(later);
         memmove(parts + i + 1, parts + i + 2, (size_t)(count - i - 2) * sizeof *parts);
     }
@@ -251,31 +302,6 @@ static void splits(void) {
     }
 }
 
-/* The driver's functions take only pointers and integers, so these are passed as words. */
-static void drive(const char *name, uintptr_t a, uintptr_t b, uintptr_t c) {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-    int (*function)(uintptr_t, uintptr_t, uintptr_t);
-    CHECK(driver && (*(void **)&function = dlsym(driver, name)) && function(a, b, c) == 0);
-}
-
-static void card(void) {
-    void *primary = NULL;
-    int device;
-    queue.workspace_size = 256 << 20;
-    drive("cuInit", 0, 0, 0);
-    drive("cuDeviceGet", (uintptr_t)&device, 0, 0);
-    drive("cuDevicePrimaryCtxRetain", (uintptr_t)&primary, 0, 0);
-    drive("cuCtxSetCurrent", (uintptr_t)primary, 0, 0);
-    drive("cuMemHostAlloc", (uintptr_t)&on_card, sizeof data, 0);
-    drive("cuMemAlloc_v2", (uintptr_t)&queue.workspace, queue.workspace_size, 0);
-    for (int trial = 0; trial < 30; trial++) {
-        const recipe how = draw_recipe();
-        draw_data(how.of_integers);
-        *on_card = data;
-        split_and_merge(&how);
-    }
-}
-
 static const recipe plain = {.ops = "sum,var,argmax", .axis_count = 1};
 
 static void draw_wide_data(void) {
@@ -288,14 +314,43 @@ static void itself(void) {
     void *state = started(type);
     draw_wide_data();
     memcpy(data.x + sizeof data.x / sizeof *data.x / 2, data.x, sizeof data.x / 2);
+    if (on_card)
+        on_card->data = data;
     add_rows(type, state, &plain, 0, ROWS / 2);
-    MUST(sr_partial_merge(type, state, state));
+    MUST(merge(type, state, state));
     require_results(type, state, &plain, ROWS);
     sr_code code = SR_SUCCESS;
     for (int doubling = 0; doubling < 64 && code == SR_SUCCESS; doubling++)
-        code = sr_partial_merge(type, state, state);
+        code = merge(type, state, state);
     REFUSED(code, "2^63");
     free(load(type, save(type, state)));
+    free(state);
+    sr_partial_type_free(type);
+}
+
+static void card(void) {
+    void *primary = NULL;
+    int device;
+    queue.workspace_size = 256 << 20;
+    drive("cuInit", 0, 0, 0);
+    drive("cuDeviceGet", (uintptr_t)&device, 0, 0);
+    drive("cuDevicePrimaryCtxRetain", (uintptr_t)&primary, 0, 0);
+    drive("cuCtxSetCurrent", (uintptr_t)primary, 0, 0);
+    drive("cuMemHostAlloc", (uintptr_t)&on_card, sizeof *on_card, 0);
+    drive("cuMemAlloc_v2", (uintptr_t)&queue.workspace, queue.workspace_size, 0);
+    on_card->faults = 0;
+    queue.faults = &on_card->faults;
+    for (int trial = 0; trial < 30; trial++) {
+        const recipe how = draw_recipe();
+        draw_data(how.of_integers);
+        on_card->data = data;
+        split_and_merge(&how);
+    }
+    itself();
+    sr_partial_type *type = type_of(&plain);
+    void *state = started(type), *alien = calloc(1, sr_partial_size(type));
+    REFUSED(merge(type, state, alien), "no state of this type");
+    free(alien);
     free(state);
     sr_partial_type_free(type);
 }
@@ -307,7 +362,7 @@ static void rounding(void) {
     fesetround(FE_UPWARD);
     add_rows(type, state, &plain, 0, ROWS / 2);
     add_rows(type, later, &plain, ROWS / 2, ROWS);
-    MUST(sr_partial_merge(type, state, later));
+    MUST(merge(type, state, later));
     void *loaded = load(type, save(type, state));
     require_results(type, loaded, &plain, ROWS);
     CHECK(fegetround() == FE_UPWARD);
@@ -325,19 +380,20 @@ static void misuse(void) {
     add_rows(type, state, &grouped, 0, ROWS);
     const saved before = save(type, state);
 
-    REFUSED(sr_partial_types_match(type, other), "the ops");
-    REFUSED(sr_partial_merge(type, state, alien), "no state of this type");
-    REFUSED(sr_partial_merge(type, state, NULL), "NULL");
-    REFUSED(sr_partial_start(type, state + 1), "aligned");
-    REFUSED(sr_partial_finish(type, state, NULL, 0), "result");
+    const sr_partial own = on_host(type, state), foreign = on_host(other, alien), crooked = on_host(type, state + 1);
+    REFUSED(sr_partial_merge(context(), &own, &foreign, NULL), "the ops");
+    REFUSED(merge(type, state, alien), "no state of this type");
+    REFUSED(merge(type, state, NULL), "NULL");
+    REFUSED(sr_partial_start(context(), &crooked, NULL), "aligned");
+    REFUSED(sr_partial_finish(context(), &own, NULL, 0, NULL), "result");
     cut(&s, &grouped, 0, 2);
     s.shape[2] = 1;
-    REFUSED(sr_partial_update(context(), type, state, &s.job, NULL), "after the first");
+    REFUSED(update(type, state, &s.job), "after the first");
     cut(&s, &grouped, 0, 2);
     s.job.where = &s.where;
-    REFUSED(sr_partial_update(context(), type, state, &s.job, NULL), "mask");
+    REFUSED(update(type, state, &s.job), "mask");
     data.group[1] = GROUPS;
-    REFUSED(sr_partial_update(context(), type, state, cut(&s, &grouped, 0, 2), NULL), "group");
+    REFUSED(update(type, state, cut(&s, &grouped, 0, 2)), "group");
     require_same_bytes(before, save(type, state));
 
     REFUSED(sr_partial_type_new(cut(&s, &(recipe){.ops = "sum", .axes = {1}, .axis_count = 1}, 0, 2), &none), "axis 0");
@@ -353,17 +409,18 @@ static void misuse(void) {
 
 static void damage(void) {
     const recipe how = {.ops = "sum,argmax", .axes = {0, 1}, .axis_count = 2, .grouped = true};
-    sr_partial_type *type = type_of(&how), *none;
-    void *state = started(type), *loaded;
+    sr_partial_type *type = type_of(&how);
+    void *state = started(type);
+    sr_partial none;
     draw_data(false);
     add_rows(type, state, &how, 0, 8);
     saved file = save(type, state);
     uint8_t *bytes = file.bytes;
     for (size_t at = 0; at < file.size; at++) {
-        CHECK(sr_partial_load(bytes, at, &none, &loaded) == SR_INVALID && !none && !loaded);
+        CHECK(sr_partial_load(bytes, at, &none) == SR_INVALID && !none.type && !none.data);
         for (int bit = 0; bit < 8; bit++) {
             bytes[at] ^= (uint8_t)(1 << bit);
-            CHECK(sr_partial_load(bytes, file.size, &none, &loaded) == SR_INVALID && !none && !loaded);
+            CHECK(sr_partial_load(bytes, file.size, &none) == SR_INVALID && !none.type && !none.data);
             bytes[at] ^= (uint8_t)(1 << bit);
         }
     }
@@ -417,12 +474,11 @@ static void halves(void) {
 /* Loads in.state, and saves it as out.state. */
 static void resave(void) {
     static uint8_t bytes[1 << 20];
-    sr_partial_type *type;
-    void *state;
-    MUST(sr_partial_load(bytes, read_file("in.state", bytes, sizeof bytes), &type, &state));
-    write_state("out.state", type, state);
-    free(state);
-    sr_partial_type_free(type);
+    sr_partial state;
+    MUST(sr_partial_load(bytes, read_file("in.state", bytes, sizeof bytes), &state));
+    write_state("out.state", state.type, state.data);
+    free(state.data);
+    sr_partial_type_free(state.type);
 }
 
 const unit_case unit_cases[] = {{"splits", splits}, {"itself", itself}, {"rounding", rounding},

@@ -1,6 +1,7 @@
 #include "core/cpu/chores.h"
 
 #include "base/tuning.h"
+#include "core/state/state_chore.h"
 
 SR_INLINE void copy_row_of(char *to, const char *from, int64_t stride, uint64_t count, size_t size) {
     for (uint64_t i = 0; i < count; i++)
@@ -35,8 +36,11 @@ static void copy(const sr_chore *chore, uint64_t i, uint64_t end) {
 static void do_piece(void *context, uint64_t piece) {
     const sr_chore *chore = context;
     uint64_t first = piece * SR_GATHER_PIECE, end = sr_min(chore->count, first + SR_GATHER_PIECE);
+    uint32_t handle;
     if (chore->kind == SR_CHORE_COPY)
         copy(chore, first, end);
+    else if (chore->kind == SR_CHORE_OF_STATE)
+        sr_do_state_chore(context, first, end, 1, &handle);
     else
         sr_do_chore(chore, first, end, 1);
 }

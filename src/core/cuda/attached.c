@@ -1,9 +1,11 @@
 /* A backend for one call, in the caller's context and on the caller's stream. It allocates nothing on the card, and
- * only `fetch` and `wait` wait. What is sent or zeroed goes with the next steps, in the argument of one kernel. */
+ * never waits. What is sent or zeroed goes with the next steps, in the argument of one kernel. */
 #include "base/memory.h"
 #include "core/cuda/context.h"
 #include "core/cuda/gpu.h"
 #include "core/plan/chore.h"
+
+enum { PAGE = 4096 }; /* the least that is mapped */
 
 static const char *const doing = "using the caller's context";
 
@@ -150,12 +152,6 @@ static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_
     return done;
 }
 
-static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error) {
-    sr_cuda *cuda = (sr_cuda *)backend;
-    *seconds = 0;
-    return SR_CUDA(cuda, cuStreamSynchronize(cuda->computing), "reducing", error);
-}
-
 static void detach(sr_backend *backend) {
     attached *self = (attached *)backend;
     CUcontext popped;
@@ -173,10 +169,8 @@ sr_backend *sr_gpu_attach(sr_cards *cards, unsigned ordinal, void *stream, sr_er
                                       .stage = stage,
                                       .send = send,
                                       .flush = flush,
-                                      .fetch = sr_cuda_fetch,
                                       .zero = zero,
                                       .execute = execute,
-                                      .wait = wait_for_steps,
                                       .close = detach};
     self->cuda.computing = stream;
     self->cuda.timing = true; /* so that no clock is started */
@@ -199,8 +193,8 @@ static bool reaches_byte(const sr_driver *driver, CUdeviceptr address) {
 bool sr_gpu_reaches(sr_backend *backend, const void *start, size_t size) {
     const sr_cuda *cuda = (sr_cuda *)backend;
     CUstreamCaptureStatus capture;
-    return (reaches_byte(&cuda->driver, (CUdeviceptr)start) &&
-            reaches_byte(&cuda->driver, (CUdeviceptr)start + size - 1)) ||
+    const CUdeviceptr first = (CUdeviceptr)start, last = first + size - 1;
+    return (reaches_byte(&cuda->driver, first) && (first / PAGE == last / PAGE || reaches_byte(&cuda->driver, last))) ||
            (cuda->driver.cuStreamIsCapturing(cuda->computing, &capture) == CUDA_SUCCESS &&
             capture == CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }

@@ -15,7 +15,7 @@ typedef struct {
     struct sr_known_cards *known;
 } sr_cards;
 
-/* A backend on a caller's stream, for one thread until it is closed. It cannot allocate, copy or decode. */
+/* A backend on a caller's stream, for one thread until it is closed. It only sends, zeroes and executes. */
 sr_backend *sr_gpu_attach(sr_cards *cards, unsigned ordinal, void *stream, sr_error *error);
 /* Whether the kernels of such a backend can reach the first and the last of these bytes. */
 bool sr_gpu_reaches(sr_backend *backend, const void *start, size_t size);

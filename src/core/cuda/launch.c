@@ -211,7 +211,8 @@ static bool do_chore(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     bool copies = step->chore->kind == SR_CHORE_COPY;
     uint64_t blocks = sr_min(sr_divide_up(step->chore->count, (uint64_t)(copies ? SR_LOADS : 1) * SR_BLOCK),
                              (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
-    return sr_cuda_run_kernel(cuda, SR_UNIT_chores, copies ? "copy_view" : "do_chore", blocks, step->chore, error);
+    const char *name = copies ? "copy_view" : step->chore->kind == SR_CHORE_OF_STATE ? "do_state_chore" : "do_chore";
+    return sr_cuda_run_kernel(cuda, SR_UNIT_chores, name, blocks, step->chore, error);
 }
 
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {

@@ -31,7 +31,8 @@ typedef enum {
     SR_CHORE_NUMBER_GROUPS, /* integers become 32-bit numbers below `limit`; a bad one becomes 0 */
     SR_CHORE_CHECK_OFFSETS, /* sets *is_broken unless they rise from 0 to `limit` */
     SR_CHORE_CUT_OFFSETS,   /* gives those of the `limit` rows from `first` on; if they are broken, any sound ones */
-    SR_CHORE_EMIT           /* cell i of a block of results goes to place walk(first + i) */
+    SR_CHORE_EMIT,          /* cell i of a block of results goes to place walk(first + i) */
+    SR_CHORE_OF_STATE       /* it is the start of an sr_state_chore */
 } sr_chore_kind;
 
 typedef struct sr_chore {
@@ -116,28 +117,33 @@ SR_INLINE uint32_t sr_narrow_integer(const sr_i192 *from, bool is_unsigned, uint
     return from->word[1] == extension && from->word[2] == extension ? 0 : SR_FAULT_OVERFLOW;
 }
 
+/* Value i of those of column k. */
+SR_INLINE uint32_t sr_emit_value(const sr_columns_out *out, uint32_t k, const void *from, uint64_t i, int64_t place) {
+    void *to = out->column[k].to;
+    const uint32_t size = sr_dtype_size((sr_dtype)out->column[k].type);
+    if (size == sizeof(sr_i192))
+        return sr_narrow_integer((const sr_i192 *)from + i, out->column[k].is_unsigned, (uint64_t *)to + place);
+    if (size == 8)
+        ((uint64_t *)to)[place] = ((const uint64_t *)from)[i];
+    else if (size == 4)
+        ((uint32_t *)to)[place] = ((const uint32_t *)from)[i];
+    else
+        ((uint16_t *)to)[place] = ((const uint16_t *)from)[i];
+    return 0;
+}
+
 SR_INLINE uint32_t sr_emit(const sr_chore *chore, uint64_t i) {
     uint32_t faults = i == 0 && chore->findings && chore->findings->bad_weight ? SR_FAULT_WEIGHT : 0;
     int64_t place = sr_walk_to(&chore->walk, chore->first + i);
     SR_ROLLED
-    for (uint32_t k = 0; k < chore->out.count; k++) {
-        const void *from = (const char *)chore->from + chore->out.column[k].before * chore->capacity;
-        void *to = chore->out.column[k].to;
-        uint32_t size = sr_dtype_size((sr_dtype)chore->out.column[k].type);
-        if (size == sizeof(sr_i192))
-            faults |=
-                sr_narrow_integer((const sr_i192 *)from + i, chore->out.column[k].is_unsigned, (uint64_t *)to + place);
-        else if (size == 8)
-            ((uint64_t *)to)[place] = ((const uint64_t *)from)[i];
-        else if (size == 4)
-            ((uint32_t *)to)[place] = ((const uint32_t *)from)[i];
-        else
-            ((uint16_t *)to)[place] = ((const uint16_t *)from)[i];
-    }
+    for (uint32_t k = 0; k < chore->out.count; k++)
+        faults |= sr_emit_value(&chore->out, k,
+                                (const char *)chore->from + chore->out.column[k].before * chore->capacity, i, place);
     return faults;
 }
 
-/* Every `step`th item from `i` up to `end`, of any kind but a copy, which each backend does in its own way. */
+/* Every `step`th item from `i` up to `end`, of any kind but a state's or a copy, which each backend does in
+ * its own way. */
 SR_INLINE void sr_do_chore(const sr_chore *chore, uint64_t i, uint64_t end, uint64_t step) {
     uint32_t faults = 0;
     for (; i < end; i += step) {

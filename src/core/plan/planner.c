@@ -15,7 +15,7 @@ enum {
 };
 
 sr_shape_class sr_shape_class_of(const sr_task *task) {
-    if (task->columns > 1 || (task->offsets && (task->outer > 1 || task->reduced_rank)))
+    if (task->columns > 1 || task->position_gap || (task->offsets && (task->outer > 1 || task->reduced_rank)))
         return SR_SHAPE_COLUMNS;
     return task->offsets ? SR_SHAPE_SEGMENTS : SR_SHAPE_ROWS;
 }

@@ -2,6 +2,7 @@
 
 #include "base/tuning.h"
 #include "core/device/buffer.h"
+#include "core/plan/line.h"
 #include "core/reduce/rearranging.h"
 
 enum { ALIGNMENT = 256 };
@@ -12,6 +13,19 @@ typedef struct {
     uintptr_t workspace;
     sr_error *error;
 } planner;
+
+uint32_t sr_shape_view(sr_view *view, const sr_geometry *geometry, int axis, uint64_t count,
+                       sr_dim dims[SR_MOST_AXES]) {
+    const uint32_t rank = sr_task_shape(&view->task, geometry, axis, count, dims);
+    memcpy(view->dims, dims, sr_min(rank, SR_REARRANGED_AXES) * sizeof *dims);
+    return rank;
+}
+
+sr_view sr_bare_view(uint64_t cells, bool are_carried, sr_pairing pairing) {
+    sr_view view = {{.outer = 1, .columns = cells, .stretch = 1, .segments = 1, .closed = cells}, .pairing = pairing};
+    view.task.carried = are_carried ? cells : 0;
+    return view;
+}
 
 /* The next stretch of the workspace. */
 static void *take(const planner *self, uint64_t size) {
@@ -79,6 +93,19 @@ static bool has_findings(const sr_work *work, const sr_spec *spec) {
     return work->check_finite || may_see_nan || sr_needs_full_cell(spec);
 }
 
+/* A thread keeps its superaccumulators from one finished cell to the next, but they go with a cell that is stored. A
+ * part of a box is stored once by its run, and once more at each node that the run merges. */
+static uint64_t most_spills_of_run(const sr_launch *launch, const sr_task *task, uint32_t threads) {
+    const uint64_t boxes = task->segments * sr_segment_boxes(task);
+    uint64_t whole = (task->offsets ? boxes : sr_divide_up(boxes, launch->runs)) * task->width, stores = 0;
+    if (launch->runs > 1 && (task->offsets || task->grain < task->length)) {
+        stores = 1;
+        for (uint64_t holders = launch->runs; holders > 1; holders = sr_divide_up(holders, SR_LEAST_FAN_IN))
+            stores++;
+    }
+    return (launch->spec.partial ? whole : sr_min(whole, threads)) + sr_min(boxes, 2) * task->width * stores;
+}
+
 /* Of view `first`, and of all later ones that can share it. A task that has been taken has its `width`. */
 static bool plan_launch(const planner *self, size_t first) {
     const sr_work *work = self->work;
@@ -101,7 +128,10 @@ static bool plan_launch(const planner *self, size_t first) {
             return false;
         launch.task_count++;
     }
-    sr_plan(&launch, plan->tasks.at + start, work->device->occupancy(work->device, &launch), work->runs);
+    const sr_occupancy occupancy = work->device->occupancy(work->device, &launch);
+    sr_plan(&launch, plan->tasks.at + start, occupancy, work->runs);
+    if (work->is_unwatched && sr_can_redo(work))
+        plan->most_spills = launch.runs * most_spills_of_run(&launch, plan->tasks.at, occupancy.threads);
     sr_planned_launch planned = {{sort_for(plan, view), launch}, view->method};
     return SR_PUSH(&plan->launches, planned, self->error);
 }
@@ -118,6 +148,7 @@ static void equip_launches(const planner *self) {
     }
     uint32_t *counters = take(self, most_runs * SR_RUN_COUNTERS * sizeof *counters);
     plan->zeroed = self->workspace + plan->size - (uintptr_t)plan->status;
+    plan->zeros = !plan->findings && plan->zeroed <= self->work->zeros_size ? self->work->zeros : NULL;
     sr_task *tasks = plan->search.tasks = take(self, SR_BYTES_OF(&plan->tasks));
     plan->search.task_count = (uint32_t)plan->tasks.count;
     for (size_t i = 0; i < plan->launches.count; tasks += sr_plan_launch(plan, i++)->task_count) {
@@ -142,6 +173,7 @@ static bool wants_findings(const sr_work *work) {
 bool sr_plan_work(sr_work_plan *plan, const sr_work *work, void *workspace, sr_error *error) {
     const planner self = {plan, work, workspace ? (uintptr_t)workspace : ALIGNMENT, error};
     plan->size = plan->slot_bytes = plan->launches.count = plan->tasks.count = plan->copies.count = 0;
+    plan->most_spills = UINT64_MAX;
     plan->masking = work->masking;
     plan->search = work->search;
     plan->sort = work->sort;
@@ -165,10 +197,15 @@ uint64_t sr_pool_bytes(const sr_spec *spec, uint64_t cells) {
     return (cells + 1) * sr_superacc_words(spec->accumulators, SR_SUMS) * sizeof(uint64_t);
 }
 
+uint64_t sr_more_spills(uint32_t wanted) {
+    return (uint64_t)wanted + wanted / 8;
+}
+
 bool sr_can_redo(const sr_work *work) {
     bool can = work->device->is_gpu && !work->search.keys;
     for (const sr_view *view = work->views; view < work->views + work->view_count; view++)
-        can &= !view->spec->partial && view->task.closed == sr_task_cells(&view->task) && view->method == SR_SORTED;
+        can &= (!view->spec->partial || work->is_unwatched) && view->task.closed == sr_task_cells(&view->task) &&
+               view->method == SR_SORTED;
     return can;
 }
 
@@ -202,8 +239,27 @@ static bool list_launch(sr_work_plan *plan, sr_planned_launch *planned, bool red
            add_step(plan, redoes, (sr_step){SR_STEP_REDO, .launch = launch}, error);
 }
 
+/* The launch of unwatched work brings its task along. If each run can have all the superaccumulators that it could
+ * want, there is nothing to redo. One such run counts nothing at all. */
+static bool submit_alone(sr_work_plan *plan, sr_backend *backend, sr_error *error) {
+    sr_launch *launch = sr_plan_launch(plan, 0);
+    launch->tasks = NULL;
+    launch->lone_task = *plan->tasks.at;
+    launch->own_spills = launch->pool.capacity >= plan->most_spills ? (uint32_t)(plan->most_spills / launch->runs) : 0;
+    if (plan->zeros) {
+        launch->status = plan->zeros;
+        launch->pool.used = &launch->status->spills;
+        launch->counters = (uint32_t *)plan->zeros + ALIGNMENT / sizeof *launch->counters;
+    }
+    const bool is_clear = plan->zeros || (launch->own_spills && launch->runs == 1 && !plan->findings);
+    return add_step(plan, !launch->own_spills, (sr_step){SR_STEP_REDO, .launch = launch}, error) &&
+           (is_clear || backend->zero(backend, plan->status, plan->zeroed, error)) &&
+           backend->execute(backend, plan->steps.at, plan->steps.count, error);
+}
+
 bool sr_queue_work(sr_work_plan *plan, sr_backend *backend, void *pool, uint64_t pool_bytes, bool redoes,
                    sr_error *error) {
+    const bool is_alone = plan->most_spills != UINT64_MAX;
     bool listed = list_cuts(plan, error) &&
                   add_step(plan, plan->masking.filter, (sr_step){SR_STEP_MASK, .masking = &plan->masking}, error);
     for (size_t i = 0; listed && i < plan->copies.count; i++)
@@ -213,9 +269,9 @@ bool sr_queue_work(sr_work_plan *plan, sr_backend *backend, void *pool, uint64_t
         uint64_t each = sr_pool_bytes(&launch->spec, 0), capacity = each ? pool_bytes / each - 1 : INT32_MAX;
         launch->pool =
             (sr_pool){pool, &plan->status->spills, (uint32_t)sr_min(capacity, INT32_MAX), launch->spec.accumulators};
-        listed = list_launch(plan, &plan->launches.at[i], redoes, error);
+        listed = list_launch(plan, &plan->launches.at[i], redoes && !is_alone, error);
     }
-    return listed && submit(plan, backend, error);
+    return listed && (is_alone ? submit_alone : submit)(plan, backend, error);
 }
 
 void sr_work_plan_free(sr_work_plan *plan) {

@@ -3,7 +3,13 @@
 #ifndef SR_CORE_REDUCE_WORK_H
 #define SR_CORE_REDUCE_WORK_H
 
+#include "core/plan/geometry.h"
 #include "core/reduce/work_plan.h"
+
+/* As sr_task_shape, for a view. The caller puts the dims on the device, if there are any. */
+uint32_t sr_shape_view(sr_view *view, const sr_geometry *geometry, int axis, uint64_t count, sr_dim dims[SR_MOST_AXES]);
+/* One that closes cells which get no more elements: those that are carried, or else empty ones. */
+sr_view sr_bare_view(uint64_t cells, bool are_carried, sr_pairing pairing);
 
 /* If plan->size is then more than the workspace has, the plan is good only for that: call again with a larger one. The
  * workspace is 256-byte aligned, or NULL, and may hold anything. */
@@ -18,6 +24,8 @@ static inline uint64_t sr_launch_elements(uint32_t accumulators) {
 
 /* The bytes of a pool of superaccumulators for so many cells. */
 uint64_t sr_pool_bytes(const sr_spec *spec, uint64_t cells);
+/* The cells of the next pool, after a launch that wanted so many and ran out. */
+uint64_t sr_more_spills(uint32_t wanted);
 /* Whether sr_queue_work can be told to redo. */
 bool sr_can_redo(const sr_work *work);
 /* Queues the steps, and may be called again. If status->spills ends up above what the pool holds, the results are wrong

@@ -33,6 +33,12 @@ typedef struct {
     uint64_t most_copied; /* bytes of the workspace that may go to copies of views in a better order */
     bool check_finite, records_runs;
     bool seeks_nans; /* the findings tell whether one took part */
+
+    /* A GPU's, of one view, whose status nobody reads. It is told to redo if it can, and its pool has room for every
+     * cell that is stored. It then takes fewer launches, and fewer still with zeros to count in, which it leaves so. */
+    bool is_unwatched;
+    void *zeros; /* or NULL */
+    size_t zeros_size;
 } sr_work;
 
 typedef struct {
@@ -51,6 +57,10 @@ typedef struct {
     sr_streak_search search;
     sr_group_sort sort;
     SR_VECTOR(sr_planned_launch) launches;
+
+    /* If the work is unwatched and can be redone, the most superaccumulators that it can take; else UINT64_MAX. */
+    uint64_t most_spills;
+    void *zeros; /* the work's, if they serve */
 
     size_t zeroed;                      /* bytes from `status` on */
     SR_VECTOR(sr_task) tasks, arranged; /* in the order of the launches; and in that of the views */

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t stamp, accumulators, cell_words;
     uint32_t cells;
     uint64_t row_positions; /* that each row adds to a cell's indices */
+    uint64_t most_rows;
 } sr_flat_form;
 
 /* The bytes from the head to the last superaccumulator that is in use, with so many spills. */
@@ -33,29 +34,45 @@ SR_INLINE sr_pool sr_flat_pool(const sr_flat_form *form, const sr_flat_state *st
     return pool;
 }
 
+SR_INLINE bool sr_flat_is_started(const sr_flat_form *form, const sr_flat_state *state) {
+    return state->stamp == form->stamp && state->spills <= form->cells;
+}
+
+/* Empties cell `at`, if there is one. The head goes with cell 0. */
+SR_INLINE void sr_flat_start(const sr_flat_form *form, sr_flat_state *state, uint64_t at) {
+    const sr_flat_state head = {form->stamp, 0, 0};
+    sr_cell empty;
+    sr_cell_start(&empty, SR_ACC_ALL);
+    if (at == 0)
+        *state = head;
+    if (at < form->cells)
+        sr_cell_pack(&empty, form->accumulators, SR_NO_HANDLE, sr_flat_cell(form, state, at));
+}
+
 /* Gives the handle. */
 SR_INLINE uint32_t sr_flat_unpack(const sr_flat_form *form, const uint64_t *stored, sr_cell *cell) {
     sr_cell_start(cell, SR_ACC_ALL);
     return sr_cell_unpack(cell, form->accumulators, stored, false);
 }
 
-/* Adds a cell, whose handle belongs to `pool` and whose rows follow the state's, to cell `at`. The caller then counts
- * those rows. A cell takes at most one handle, so the state's pool cannot run out. */
+/* Adds a cell, whose handle belongs to `pool` and whose rows follow the state's, to cell `at`. It may be that very
+ * cell. The caller then counts those rows. A cell takes at most one handle, so the state's pool cannot run out.
+ * `handle` is a word to work in, which on a GPU must be in shared memory. */
 SR_INLINE void sr_flat_append(const sr_flat_form *form, sr_flat_state *state, uint64_t at, sr_cell *later,
-                              const sr_pool *pool, uint32_t later_handle) {
+                              const sr_pool *pool, uint32_t later_handle, uint32_t *handle) {
     sr_cell cell;
     uint64_t *stored = sr_flat_cell(form, state, at);
-    uint32_t handle = sr_flat_unpack(form, stored, &cell);
     const sr_pool own = sr_flat_pool(form, state);
-    const sr_spill spill = {&own, &handle};
+    const sr_spill spill = {&own, handle};
+    *handle = sr_flat_unpack(form, stored, &cell);
     SR_EACH_ROW
     for (int k = 0; k < SR_EXTREMES; k++)
         if (later->extreme[k].rank != SR_RANK_EMPTY)
             later->extreme[k].index = (int64_t)((uint64_t)later->extreme[k].index + state->rows * form->row_positions);
-    sr_cell_merge(&cell, later, form->accumulators, spill);
     if (later_handle != SR_NO_HANDLE)
         sr_spill_merge(spill, pool, later_handle);
-    sr_cell_store(&cell, form->accumulators, &handle, stored);
+    sr_cell_merge(&cell, later, form->accumulators, spill);
+    sr_cell_store(&cell, form->accumulators, handle, stored);
 }
 
 #endif

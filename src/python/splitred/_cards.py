@@ -1,4 +1,4 @@
-"""What the array libraries do not offer, from the CUDA driver: a card's word of faults, and waiting for it."""
+"""What the array libraries do not offer, from the CUDA driver: a card's word of faults, scratches and copies."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from . import _core
 
 NON_BLOCKING_STREAM = 1
 RELAXED_CAPTURE = 2
+UNTIMED_EVENT = 2
+PER_THREAD_STREAM = 2
+MOST_SCRATCHES = 8
 
 
 class Card:
@@ -19,13 +22,16 @@ class Card:
 
     def __init__(self, number: int) -> None:
         self.driver = ctypes.CDLL("libcuda.so.1")
-        self.context, self.stream, self.faults = c_void_p(), c_void_p(), c_void_p()
+        self.context, self.stream, self.faults, self.event = c_void_p(), c_void_p(), c_void_p(), c_void_p()
+        self.scratches: dict[tuple[int, int], int] = {}
+        self.lock = threading.Lock()
         device = ctypes.c_int()
         self.call("cuInit", 0)
         self.call("cuDeviceGet", byref(device), number)
         self.call("cuDevicePrimaryCtxRetain", byref(self.context), device)
         with self.current(), self.outside_capture():
             self.call("cuStreamCreate", byref(self.stream), NON_BLOCKING_STREAM)
+            self.call("cuEventCreate", byref(self.event), UNTIMED_EVENT)
             self.call("cuMemAlloc_v2", byref(self.faults), c_size_t(4))
             self.clear_faults()
 
@@ -71,10 +77,38 @@ class Card:
         with self.current():
             self.call("cuStreamSynchronize", c_void_p(stream))
 
-    def upload(self, address: int, data: bytearray, stream: int) -> None:
+    def is_capturing(self, stream: int) -> bool:
+        """Also if the driver cannot tell."""
+        status = ctypes.c_int()
+        return bool(stream and (self.driver.cuStreamIsCapturing(c_void_p(stream), byref(status)) or status.value))
+
+    def scratch(self, stream: int) -> int:
+        """Memory that this thread's calls on the stream share, or 0. A graph gets none, as it may run on any stream."""
+        if stream and (stream == PER_THREAD_STREAM or self.is_capturing(stream)):
+            return 0
+        key = threading.get_ident(), stream
+        if key not in self.scratches and len(self.scratches) < MOST_SCRATCHES:
+            self.scratches[key] = self.new_scratch(stream)
+        return self.scratches.get(key, 0)
+
+    def new_scratch(self, stream: int) -> int:
+        address = c_void_p()
+        with self.current(), self.outside_capture():
+            if self.driver.cuMemAlloc_v2(byref(address), c_size_t(_core.scratch_size)):
+                return 0
+            self.call("cuMemsetD8Async", address, 0, c_size_t(_core.zeros_size), c_void_p(stream))
+        return address.value or 0
+
+    def order(self, earlier: int, later: int) -> None:
+        """Makes the later stream wait for what the earlier one has been given so far."""
+        with self.lock, self.current():
+            self.call("cuEventRecord", self.event, c_void_p(earlier))
+            self.call("cuStreamWaitEvent", c_void_p(later), self.event, 0)
+
+    def copy(self, way: str, to: int, source: int, size: int, stream: int) -> None:
+        """The way is "HtoD" or "DtoH". It waits."""
         with self.current():
-            source = (ctypes.c_char * len(data)).from_buffer(data)
-            self.call("cuMemcpyHtoDAsync_v2", c_void_p(address), source, c_size_t(len(data)), c_void_p(stream))
+            self.call(f"cuMemcpy{way}Async_v2", c_void_p(to), c_void_p(source), c_size_t(size), c_void_p(stream))
         self.wait(stream)
 
 

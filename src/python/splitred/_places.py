@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._cards import Card
 
     Shape = tuple[int, ...]
+    Queue = tuple[int, int | None, int, Callable[[], None] | None]
 
 # The dtypes of results and workspaces, by DLPack's kind and bits.
 BYTE = 0x108
@@ -89,6 +90,10 @@ class Place:
     def stream(self) -> int:
         return 0
 
+    def stream_owner(self) -> object:
+        """What keeps the current stream alive."""
+        return None
+
     @functools.cached_property
     def card(self) -> Card:
         from ._cards import card
@@ -96,9 +101,10 @@ class Place:
         assert self.number is not None
         return card(self.number)
 
-    def queue(self) -> tuple[int, int | None, Callable[[], None] | None]:
-        """The stream, the address of the word of faults, and what to call once the work is queued."""
-        return self.stream(), self.card.faults.value, None
+    def queue(self) -> Queue:
+        """The stream, the addresses of the word of faults and of a scratch, and what to call once work is queued."""
+        stream, card = self.stream(), self.card
+        return stream, card.faults.value, card.scratch(stream), None
 
 
 class NumPy(Place):
@@ -192,8 +198,11 @@ class CuPy(Place):
         return array, array.data.ptr
 
     def stream(self) -> int:
+        return int(self.stream_owner().ptr)
+
+    def stream_owner(self) -> Any:
         with self.cupy.cuda.Device(self.number):
-            return int(self.cupy.cuda.get_current_stream().ptr)
+            return self.cupy.cuda.get_current_stream()
 
 
 class Jax(Place):
@@ -214,8 +223,8 @@ class Jax(Place):
             array = self.jax.numpy.zeros(shape, NAMES[dtype], device=self.device).block_until_ready()
         return array, array.unsafe_buffer_pointer()
 
-    def queue(self) -> tuple[int, int | None, Callable[[], None] | None]:
-        return 0, self.card.faults.value, self.card.wait
+    def queue(self) -> Queue:
+        return 0, self.card.faults.value, self.card.scratch(0), self.card.wait
 
 
 @functools.cache

@@ -13,7 +13,7 @@ static bool await_steps(sr_executor *self, sr_batch *batch, double *seconds) {
         if (batch->status.spills == 0 || self->redoes ||
             batch->status.spills <= sr_plan_launch(&self->plan, 0)->pool.capacity)
             return true;
-        if (!sr_batch_restart(self, (uint64_t)batch->status.spills + batch->status.spills / 8))
+        if (!sr_batch_restart(self, sr_more_spills(batch->status.spills)))
             return false;
     }
 }

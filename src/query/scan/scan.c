@@ -195,8 +195,7 @@ bool sr_scan_place(sr_scan *scan, sr_view *view, const sr_geometry *geometry, in
                    uint64_t position) {
     sr_task *task = &view->task;
     sr_dim dims[SR_MOST_AXES];
-    uint32_t rank = sr_task_shape(task, geometry, axis, count, dims);
-    memcpy(view->dims, dims, sr_min(rank, SR_REARRANGED_AXES) * sizeof *dims);
+    uint32_t rank = sr_shape_view(view, geometry, axis, count, dims);
     position += scan->first_position;
     task->first_index = scan->first_index + position;
     if (scan->pairing == SR_PAIR_VECTOR) {
@@ -245,9 +244,7 @@ bool sr_scan_add(sr_scan *scan, const sr_view *view, uint64_t piece) {
 bool sr_scan_close_cells(sr_scan *scan, uint64_t count, bool carried, uint64_t piece) {
     for (uint64_t done = 0, cells; done < count; done += cells) {
         cells = carried ? count : sr_min(count - done, scan->most_cells);
-        sr_view view = {.pairing = scan->pairing};
-        view.task = (sr_task){.outer = 1, .columns = cells, .stretch = 1, .segments = 1, .closed = cells};
-        view.task.carried = carried ? cells : 0;
+        const sr_view view = sr_bare_view(cells, carried, scan->pairing);
         if (!sr_pipeline_room(scan->pipeline, scan->chunk, 0, 0, cells * closed_cell_bytes(scan)) ||
             !sr_scan_add(scan, &view, piece))
             return false;
