@@ -44,7 +44,7 @@ const flag flags[] = {
      .help = "join the inputs along a new first axis"},
     {"slice", 0, "INDEX", READERS, .action = SET_TEXT, AT(choices.slice),
      .help = "read a part, as in NumPy: 0:12,:,5 or time=-12:"},
-    {"sel", 0, "NAME=LO:HI,...", JOINERS, .action = SET_TEXT, AT(choices.sel), .adds_up = true,
+    {"sel", 0, "NAME=LO:HI,...", READERS, .action = SET_TEXT, AT(choices.sel), .adds_up = true,
      .help = "read a part by its coordinates: lat=-5:5,time=2020"},
 
     {"axis", 0, "AXIS,...", REDUCERS, .action = SET_LAYOUT_KEY, .adds_up = true,

@@ -111,11 +111,41 @@ needs_codecs() {
     done
 }
 
+@test "states merge although only some of their inputs have nulls" {
+    write "x, k, b = np.arange(1.0, 4), np.int32([10, -3, 2]), np.array([True, False, True])
+put('a.parquet', {'x': x, 'k': k, 'b': b})
+put('b.parquet', {'x': x, 'k': holed(k, 0), 'b': holed(b, 1)})"
+    for job in 'x --group :k' 'x --group :k,:b' 'x --weights :b' b; do
+        for name in a b; do
+            # shellcheck disable=SC2086
+            splitred sum,max $name.parquet --select $job --partial -o $name.state
+        done
+        # shellcheck disable=SC2086
+        want=$(splitred sum,max a.parquet b.parquet --concat --select $job)
+        gives "$want" splitred merge a.state b.state
+        gives "$want" bash -c 'splitred merge b.state a.state --partial | splitred merge'
+    done
+}
+
+@test "a condition with no sign takes numbers, and bools are true or false" {
+    write "put('b.parquet', {'x': np.arange(1.0, 4), 'b': holed([True, False, True], 2)})
+for name in ('flag=true/n=00', 'flag=false/n=01'):
+    put(f'parts/{name}/0.parquet', {'x': np.ones(2)})"
+    gives 1 splitred sum b.parquet:x --where :b==true
+    gives 2 splitred sum b.parquet:x --where ':b!=True'
+    gives 2 splitred sum parts --where :n --select x
+    gives 2 splitred sum parts --where :flag==true --select x
+    refuses "'false' is no number" splitred sum parts --where :flag --select x
+    printf 'ok,x\nTrue,1\nFalse,2\n' >t.csv
+    refuses "'True' is no number" splitred sum t.csv:x --where :ok --group :ok
+}
+
 @test "decimals are exact, and describe counts the nulls of every kind of column" {
     for file in kinds.{parquet,arrow}; do
         gives '-9999999999999999.69\t0.20\t1' splitred sum,max,nans "$file:price"
         gives 'when\ttimestamp\t4\t3\t1\t\t\t\t\nnone\tnull\t4\t0\t4\t\t\t\t' \
             splitred describe "$file" --select when --select none
+        splitred diff "$file" "$file" --exclude long
     done
     for file in nested.{parquet,arrow}; do
         gives 'ragged\tlist\t4\t4\t0\t\t\t\t\nmap.key\tmap\t4\t3\t1\t\t\t\t' \

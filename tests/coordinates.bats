@@ -22,6 +22,19 @@ ocean() {
     PYTHONPATH=$ROOT/tests/state SPLITRED_DEVICE=cpu "${PYTHON:-python3}" "$ROOT/tests/views/selected.py" "$program" 1 150
 }
 
+@test "diff takes --sel for both sides, whichever way their coordinates run" {
+    grid a.nc "lat=('lat', [-10, 0, 10], NORTH), v=('lat', [1, 2, 3])"
+    grid b.nc "lat=('lat', [10, 0, -10], NORTH), v=('lat', [3, 2, 5])"
+    gives 'lat\t2\t0\t0\t0\t0\t0\nv\t2\t0\t0\t0\t0\t0' splitred diff a.nc b.nc --sel lat=0: --all
+    run splitred diff a.nc:v b.nc:v --sel lat=:0
+    [[ $status -eq 1 && $output == $'2\t1\t4\t0\t'* ]]
+}
+
+@test "a part of a time that lacks its colon is answered with it" {
+    ocean a.nc 2000-01-01
+    refuses '--group :time.month' splitred mean a.nc --group time.month
+}
+
 @test "--sel takes values in the coordinate's dtype, and longitudes modulo 360" {
     grid x.nc "lon=('lon', np.float32([0.1, 120, 359.9, 360]), EAST), v=('lon', [1, 2, 4, 8])"
     gives '13' splitred sum x.nc --sel lon=-0.1:0.1
@@ -76,7 +89,7 @@ ocean() {
     gives 2 splitred mean days.nc:v hours.nc:v --concat --weights duration
     refuses 'other units' splitred mean days.nc:v hours.nc:v --total --weights duration
     for file in days hours; do splitred mean $file.nc:v --weights duration --partial -o $file.state; done
-    refuses 'unit of --weights duration' splitred merge days.state hours.state
+    refuses 'units of time' splitred merge days.state hours.state
     gives 1 splitred merge days.state
 }
 

@@ -179,3 +179,34 @@ for name, first, rows in (('a', 0, [[9, 9, 1], [9, 9, 9]]), ('b', 2, [[9, 2, 9]]
     gives 'nan\n2\nnan' splitred merge a.state b.state c.state
     gives '0\n0\n0' splitred merge a.state
 }
+
+@test "times that count as their numbers must have the same units in all states of a merge, and in a total" {
+    for job in 'slope --with :time' 'count --where :time>0.3'; do
+        for name in a b; do
+            # shellcheck disable=SC2086
+            state $name $job --select t
+        done
+        refuses 'units of time' splitred merge a.state b.state
+        # shellcheck disable=SC2086
+        refuses --concat splitred $job --select t a.nc b.nc --total
+    done
+    agrees slope --select t --with :time.year
+    agrees count --select t --where ':time>=2002'
+    for i in 0 1; do
+        splitred slope a.nc b.nc --concat --select t --with :time --partial --shard $i/2 -o %r.shard
+    done
+    gives "$(splitred slope a.nc b.nc --concat --select t --with :time)" splitred merge 0.shard 1.shard
+}
+
+@test "positions are merged only if time is the first of the axes that the keys cover" {
+    series "netcdf('z.nc', time=('time', np.arange(2.0), {'units': 'days since 2000-01-01'}), zone=('x', np.int32([1, 1])),
+        u=('x time', np.eye(2)), t=('time x', np.eye(2)))"
+    refuses positions splitred argmax z.nc:u --group :time.year,:zone --partial -o z.state
+    splitred argmax z.nc:t --group :time.year,:zone --partial -o z.state
+}
+
+@test "an array that joined inputs pass over has one notice" {
+    run --separate-stderr splitred count a.nc b.nc c.nc --concat --axis time
+    # shellcheck disable=SC2154
+    [[ $status -eq 0 && $stderr == *'a.nc: passed over'* && $stderr != *b.nc* ]]
+}

@@ -256,21 +256,30 @@ static bool choose(builder *self, sr_error *error) {
            sr_check_transposed(&self->transposed, choices->diff, error);
 }
 
+static bool check_positions(const sr_choices *choices, const sr_item *item, sr_error *error) {
+    return !item->hides_join_axis || !choices->gives_positions || !choices->writes_state ||
+           SR_FAIL(error,
+                   "%s: merge could not count positions, since the keys cover time and an axis before it; reduce the "
+                   "inputs with --concat, and without --partial",
+                   item->array->title);
+}
+
 static bool arrange(builder *self, sr_error *error) {
     sr_chooser *chooser = &self->chooser;
     sr_catalog *catalog = chooser->catalog;
     bool joins = chooser->inputs->concat || catalog->choices.stack;
     if (!sr_grouping_combine(&self->grouping, self->inputs.at, joins, error))
         return false;
-    if (joins && !sr_concat(catalog, self->inputs.at, self->inputs.count, chooser->operands.is_own, error))
+    if (joins && !(sr_passed_over_join(&chooser->passed_over, error) &&
+                   sr_concat(catalog, self->inputs.at, self->inputs.count, chooser->operands.is_own, error)))
         return false;
     if (!sr_grouping_give_rows(&self->grouping, error))
         return false;
-    if (catalog->choices.diff && !sr_pair_inputs(catalog, self->inputs.at, error))
+    if (catalog->choices.diff && !sr_pair_inputs(catalog, &chooser->broadcaster, self->inputs.at, error))
         return false;
     for (sr_item *item = catalog->items; item < catalog->items + catalog->count; item++)
         if (!sr_operands_pair(&chooser->operands, item, error) ||
-            !sr_broadcast_item(&chooser->broadcaster, item, error))
+            !sr_broadcast_item(&chooser->broadcaster, item, error) || !check_positions(&catalog->choices, item, error))
             return false;
     bool diffs_totals = catalog->choices.diff && catalog->choices.total;
     if ((catalog->choices.rollup || diffs_totals) && !sr_roll_up(catalog, error))
@@ -380,6 +389,7 @@ bool sr_catalog_open(sr_catalog *catalog, const sr_inputs *given, sr_error *erro
 
 void sr_catalog_free(sr_catalog *catalog) {
     SR_FREE(&catalog->sought);
+    SR_FREE(&catalog->time_units);
     SR_FREE(&catalog->item_list);
     SR_FREE(&catalog->described);
     SR_FREE(&catalog->diff.unlike);

@@ -36,6 +36,10 @@ const char *sr_find_sign(const char *text, sr_condition *condition) {
     return NULL;
 }
 
+bool sr_condition_is_bare(const sr_condition *condition) {
+    return condition->value == bare_value;
+}
+
 bool sr_condition_orders(const sr_condition *condition) {
     return condition->comparison != SR_EQUAL && condition->comparison != SR_UNEQUAL;
 }
@@ -106,7 +110,7 @@ sr_column_use sr_condition_use(const sr_condition *condition) {
     if (!sr_spells_number(condition->value))
         return SR_COLUMN_KEYS;
     if (!sr_is_long_integer(condition->value))
-        return sr_condition_orders(condition) || condition->value == bare_value ? SR_COLUMN_FLOATS : SR_COLUMN_MATCHED;
+        return sr_condition_orders(condition) || sr_condition_is_bare(condition) ? SR_COLUMN_FLOATS : SR_COLUMN_MATCHED;
     if (fabs(strtod(condition->value, NULL)) < 0x1p63)
         return SR_COLUMN_INTEGERS;
     return sr_condition_orders(condition) ? SR_COLUMN_FLOATS : SR_COLUMN_KEYS;

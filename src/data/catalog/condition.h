@@ -14,6 +14,8 @@ const char *sr_find_sign(const char *text, sr_condition *condition);
 /* What a column of text is read as, to be tested. */
 sr_column_use sr_condition_use(const sr_condition *condition);
 
+/* Whether it is a SRC alone. */
+bool sr_condition_is_bare(const sr_condition *condition);
 /* Whether its sign is neither == nor !=. */
 bool sr_condition_orders(const sr_condition *condition);
 

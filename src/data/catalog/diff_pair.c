@@ -4,7 +4,6 @@
 
 #include "data/catalog/align.h"
 #include "data/catalog/diff_meanings.h"
-#include "data/catalog/slice_item.h"
 
 typedef struct {
     sr_pair_judge *judge;
@@ -94,8 +93,9 @@ static bool line_up(pair *self, bool *fits) {
 static bool slice(pair *self) {
     sr_slice chosen;
     sr_error unsuited;
-    return !self->judge->index || !sr_index_apply(self->judge->index, self->item->array, &chosen, &unsuited) ||
-           sr_slice_item(&self->catalog->store, self->item, &chosen, self->error);
+    sr_broadcaster *broadcaster = self->judge->broadcaster;
+    return !broadcaster->index || !sr_index_apply(broadcaster->index, self->item->array, &chosen, &unsuited) ||
+           sr_broadcast_item(broadcaster, self->item, self->error);
 }
 
 static bool compare_meanings(pair *self, sr_meaning sides[2], const char *plural) {

@@ -2,14 +2,13 @@
 #ifndef SR_DATA_CATALOG_DIFF_PAIR_H
 #define SR_DATA_CATALOG_DIFF_PAIR_H
 
-#include "data/array/index.h"
-#include "data/catalog/item.h"
+#include "data/catalog/broadcast.h"
 
-/* Starts zeroed but for `catalog` and `index`. */
+/* Starts zeroed but for `catalog` and `broadcaster`. */
 typedef struct {
     sr_catalog *catalog;
-    const sr_index *index; /* NULL without --slice */
-    sr_string_table said;  /* the titles of coordinates that have had a line; many arrays share one */
+    sr_broadcaster *broadcaster;
+    sr_string_table said; /* the titles of coordinates that have had a line; many arrays share one */
 } sr_pair_judge;
 
 /* Takes a new line for `catalog->diff.unlike`. NULL passes through, as a failure. */

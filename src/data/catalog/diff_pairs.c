@@ -24,6 +24,8 @@ bool sr_make_comparable(sr_array *array, sr_error *error) {
         array->dtype = SR_I64;
         return sr_array_fit(array, error);
     }
+    if (sr_same_text(array->type_name, "null"))
+        return true;
     return sr_mark_unreadable(array, array->first_word
                                          ? array->first_word
                                          : sr_format(error, "it holds neither numbers nor text that can be read"));
@@ -95,24 +97,20 @@ static bool is_lone(const sr_input_items *input) {
     return input->end - input->first == 1 && !input->is_narrowed;
 }
 
-bool sr_pair_inputs(sr_catalog *catalog, const sr_input_items inputs[2], sr_error *error) {
-    const char *slice = catalog->choices.slice;
-    sr_index index = {0};
+bool sr_pair_inputs(sr_catalog *catalog, sr_broadcaster *broadcaster, const sr_input_items inputs[2], sr_error *error) {
     pairing self = {catalog,
                     inputs,
-                    {catalog, .index = slice ? &index : NULL},
+                    {catalog, .broadcaster = broadcaster},
                     .is_settled = sr_new(catalog->count, sizeof(bool), error),
                     .reference = sr_new(catalog->count, sizeof(size_t), error),
                     .error = error};
     bool are_lone = is_lone(&inputs[0]) && is_lone(&inputs[1]);
-    bool paired = self.is_settled && self.reference && (!slice || sr_index_parse(&index, slice, error)) &&
-                  sr_overflow_end(&catalog->labels, error) &&
+    bool paired = self.is_settled && self.reference && sr_overflow_end(&catalog->labels, error) &&
                   (are_lone ? pair(&self, catalog->items[0], 1) : pair_by_name(&self));
     catalog->count = self.kept;
     free(self.is_settled);
     free(self.reference);
     SR_FREE(&self.references);
     sr_string_table_free(&self.judge.said);
-    sr_index_free(&index);
     return paired;
 }

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     char *name; /* as the output shows it */
     sr_array *array, *operand[SR_OPERANDS];
-    uint32_t reduced;  /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
-    int key_axis;      /* that its keys cut; 0 by the time that the engine sees it */
-    uint32_t key_axes; /* until then, a bit for each axis of keys that have several, and are broadcast; else 0 */
+    uint32_t reduced;     /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
+    int key_axis;         /* that its keys cut; 0 by the time that the engine sees it */
+    uint32_t key_axes;    /* until then, a bit for each axis of keys that have several, and are broadcast; else 0 */
+    bool hides_join_axis; /* once those are made one: the axis on which inputs are joined is among them, not first */
     sr_array *weights;
     bool weights_heed_missing;
     sr_condition *conditions;
@@ -105,6 +106,7 @@ typedef struct {
     const sr_array *unreadable; /* the first array of numbers that had to be passed over, or NULL */
     bool non_finite;            /* --check-finite found a NaN or an infinity among a checkpoint's plain numbers */
     sr_i128 duration_unit;      /* of --weights duration, in attoseconds; else 0 */
+    SR_VECTOR(const char *) time_units; /* of the operands that are times, and count as their numbers */
     struct {
         size_t pairs;                   /* also those whose shapes differ */
         SR_VECTOR(const char *) unlike; /* a line for each array that has no pair, or one of another shape */

@@ -96,6 +96,7 @@ bool sr_flatten_key_axes(sr_store *store, sr_item *item, sr_error *error) {
         return false;
     for (int axis = 0, place = 1; axis < x->shape.rank; axis++)
         reduced |= axes >> axis & 1 ? 0 : (item->reduced >> axis & 1) << place++;
+    item->hides_join_axis = sr_join_axis(x) > item->key_axis && axes >> sr_join_axis(x) & 1;
     item->array->cut_axis = item->key_axis;
     item->reduced = reduced;
     item->key_axes = 0;

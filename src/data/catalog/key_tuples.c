@@ -8,8 +8,6 @@
 #include "data/catalog/null_keys.h"
 #include "data/io/stream_source.h"
 
-enum { MOST_DIGITS = 24 };
-
 typedef struct {
     sr_array *const *keys;
     size_t count;
@@ -115,17 +113,10 @@ static void look_up_piece(void *context, uint64_t piece) {
 }
 
 static bool spell_part(sr_bytes *label, const sr_array *key, const char *element, sr_error *error) {
-    uint32_t size = sr_dtype_size(key->dtype), shift = 64 - 8 * size;
-    uint64_t bits = sr_little((const uint8_t *)element, (int)size);
-    char digits[MOST_DIGITS], head[MOST_DIGITS];
-    const char *text = digits;
-    size_t length;
-    if (key->labels)
-        text = sr_string_at(key->labels, bits, &length);
-    else if (sr_is_unsigned(key->dtype))
-        length = (size_t)snprintf(digits, sizeof digits, "%" PRIu64, bits);
-    else
-        length = (size_t)snprintf(digits, sizeof digits, "%" PRId64, (int64_t)(bits << shift) >> shift);
+    uint64_t bits = sr_little((const uint8_t *)element, (int)sr_dtype_size(key->dtype));
+    sr_key_digits digits, head;
+    size_t length = key->labels ? 0 : sr_spell_key(digits, key->dtype, bits);
+    const char *text = key->labels ? sr_string_at(key->labels, bits, &length) : digits;
     return sr_bytes_append(label, head, (size_t)snprintf(head, sizeof head, "%zu:", length), error) &&
            sr_bytes_append(label, text, length, error);
 }

@@ -26,15 +26,18 @@ typedef struct {
     spelt_key spelt[REMEMBERED]; /* the latest with each hash */
 } key_reader;
 
+size_t sr_spell_key(sr_key_digits digits, sr_dtype dtype, uint64_t bits) {
+    const uint32_t shift = 64 - 8 * sr_dtype_size(dtype);
+    return (size_t)(sr_is_unsigned(dtype) ? sprintf(digits, "%" PRIu64, bits)
+                                          : sprintf(digits, "%" PRId64, (int64_t)(bits << shift) >> shift));
+}
+
 static bool spell(const sr_array *array, uint64_t bits, spelt_key *own, sr_error *error) {
     const sr_array *keys = array->base;
-    const uint32_t shift = 64 - 8 * sr_dtype_size(keys->dtype);
-    char digits[24];
-    int length = bits == keys->missing_bits    ? 0
-                 : sr_is_unsigned(keys->dtype) ? sprintf(digits, "%" PRIu64, bits)
-                                               : sprintf(digits, "%" PRId64, (int64_t)(bits << shift) >> shift);
+    sr_key_digits digits = "";
+    size_t length = bits == keys->missing_bits ? 0 : sr_spell_key(digits, keys->dtype, bits);
     *own = (spelt_key){bits, .is_known = true};
-    return sr_string_table_intern(&((key_texts *)array->own)->labels, digits, (size_t)length, &own->label, error) ||
+    return sr_string_table_intern(&((key_texts *)array->own)->labels, digits, length, &own->label, error) ||
            SR_FAIL_IN(error, "%s", keys->title);
 }
 

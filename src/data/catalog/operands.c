@@ -126,7 +126,7 @@ static bool check_signs(const sr_operands *self, size_t slot, sr_error *error) {
 void sr_operands_explain_absent(const sr_operands *self, size_t slot, sr_error *error) {
     const char *argument = self->slot[slot].argument, *condition = condition_of(self, slot);
     const char *quote = condition || strpbrk(argument, " ()") ? "'" : "";
-    if (check_signs(self, slot, error) && !strpbrk(argument, "/.:"))
+    if (check_signs(self, slot, error) && !strpbrk(self->slot[slot].part ? self->slot[slot].time : argument, "/.:"))
         sr_error_set(error, SR_BAD_INPUT, "%s: No such file; for a column or array of the input, write %s %s:%s%s",
                      argument, flag_of(self, slot), quote, condition ? condition : argument, quote);
 }
@@ -217,6 +217,11 @@ static sr_cut_key key_of(const sr_slot *slot, const sr_array *array) {
                         array->shape.rank == 1 && sr_array_coordinate(array, 0) == array};
 }
 
+/* Whether one cell or state takes several inputs as they are. --concat gives their times the same units. */
+static bool mixes_inputs(const sr_operands *self) {
+    return !self->inputs->concat && (self->catalog->choices.total || self->catalog->choices.writes_state);
+}
+
 /* `array` may be NULL, after a failure. */
 static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slot, sr_error *error) {
     sr_slot *own = &self->slot[slot];
@@ -230,7 +235,10 @@ static sr_array *as_operand(const sr_operands *self, sr_array *array, size_t slo
     }
     own->key = key_of(own, array);
     array = readable(self, array, slot, error);
-    return array ? sr_time_operand(&self->catalog->store, self->inputs, own, condition, array, error) : NULL;
+    array = array ? sr_time_operand(&self->catalog->store, self->inputs, own, condition, array, error) : NULL;
+    bool is_shared = slot != SR_WITH || !self->pairs_by_name;
+    return !array || !is_shared || sr_slot_note_units(self->catalog, own, array, mixes_inputs(self), error) ? array
+                                                                                                            : NULL;
 }
 
 /* The array called `name`, which ends the slot's argument; or else the time that it names a part of. */
@@ -400,7 +408,8 @@ bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
 bool sr_operands_note_texts(const sr_operands *self, sr_error *error) {
     for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
         sr_sought_text sought = {self->slot[slot].argument, self->conditions[slot - SR_CONDITION_SLOT].value};
-        if (self->slot[slot].use == SR_COLUMN_KEYS && !self->slot[slot].compared &&
+        bool is_text = self->slot[slot].array && self->slot[slot].array->labels;
+        if (is_text && self->slot[slot].use == SR_COLUMN_KEYS && !self->slot[slot].compared &&
             !SR_PUSH(&self->catalog->sought, sought, error))
             return false;
     }

@@ -23,6 +23,27 @@ void sr_passed_over_narrow(sr_passed_over *passed, const sr_choices *choices) {
     narrow(passed, &passed->lacking, choices);
 }
 
+static bool drop_namesakes(sr_arrays *list, sr_error *error) {
+    sr_string_table names = {0};
+    size_t kept = 0;
+    bool done = true;
+    for (size_t i = 0; done && i < list->count; i++) {
+        const char *name = list->at[i]->name ? list->at[i]->name : list->at[i]->title;
+        uint32_t number;
+        done = sr_string_table_intern(&names, name, strlen(name), &number, error);
+        if (done && number == kept)
+            list->at[kept++] = list->at[i];
+    }
+    list->count = kept;
+    sr_string_table_free(&names);
+    return done;
+}
+
+bool sr_passed_over_join(sr_passed_over *passed, sr_error *error) {
+    return drop_namesakes(&passed->not_numbers, error) && drop_namesakes(&passed->unreadable, error) &&
+           drop_namesakes(&passed->lacking, error);
+}
+
 /* The length of the "FILE:" that starts the title of a named array. */
 static size_t file_length(const sr_array *array) {
     return array->name ? strlen(array->title) - strlen(array->name) : 0;

@@ -20,6 +20,8 @@ static inline bool sr_passed_over_numbers(const sr_passed_over *passed) {
 const char *sr_why_unreadable(const sr_array *array);
 /* Forgets those that --only would not have kept. */
 void sr_passed_over_narrow(sr_passed_over *passed, const sr_choices *choices);
+/* For inputs that are joined name by name: keeps only the first array of each name. */
+bool sr_passed_over_join(sr_passed_over *passed, sr_error *error);
 /* Gives the notices. */
 bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error);
 /* The error for inputs that leave nothing. `has_members` is that of the last one's format, and `takes_text` the choice.

@@ -14,8 +14,9 @@ typedef struct {
     /* If the argument ends as a part of a time does: which, and what comes before that. */
     sr_time_part part;
     const char *time;
-    bool takes_part;      /* no array has the whole name */
-    const char *compared; /* for a condition on a time: the number that `array` is compared with */
+    bool takes_part;        /* no array has the whole name */
+    const char *compared;   /* for a condition on a time: the number that `array` is compared with */
+    const char *time_units; /* in the first input, if `array` is a time that counts as its numbers */
     sr_cut_key key;
 } sr_slot;
 

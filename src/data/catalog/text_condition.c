@@ -1,5 +1,7 @@
 #include "data/catalog/text_condition.h"
 
+#include <strings.h>
+
 #include "core/exact/round.h"
 #include "data/catalog/condition.h"
 #include "data/catalog/label_view.h"
@@ -32,8 +34,8 @@ static bool value_of(const sr_array *array, const char *text, size_t length, uin
     const sr_label_view *view = array->own;
     const sr_condition *condition = &view->condition;
     bool orders = sr_condition_orders(condition);
-    bool is_other_code = !orders && !array->spells_integers && length > 1 && *text == '0' && sr_is_digit(text[1]) &&
-                         !is_value(condition, text, length);
+    bool is_other_code = !orders && !sr_condition_is_bare(condition) && !array->spells_integers && length > 1 &&
+                         *text == '0' && sr_is_digit(text[1]) && !is_value(condition, text, length);
     bool may_group = array->is_codes && sr_has_thousands((sr_field){.text = text, .end = text + length}, '.');
     double value = NAN;
     if ((!is_other_code && !may_group && sr_read_number(text, length, &value)) ||
@@ -44,6 +46,9 @@ static bool value_of(const sr_array *array, const char *text, size_t length, uin
     if (may_group || has_marked_digits(text, length))
         return SR_FAIL(error,
                        "%s: --where: keys stay text, so '%.*s' is no number; compare with a key as it is written",
+                       array->title, (int)sr_min(length, 40), text);
+    if (sr_condition_is_bare(condition))
+        return SR_FAIL(error, "%s: --where: '%.*s' is no number; compare text with == or !=, as in ':NAME==true'",
                        array->title, (int)sr_min(length, 40), text);
     sr_read_number(condition->value, strlen(condition->value), &value);
     *element = sr_bits(value == 0);
@@ -85,8 +90,9 @@ static bool check_presence(const sr_array *codes, const char *value, sr_error *e
 static bool test_text(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     sr_array *text = condition->array;
     bool orders = sr_condition_orders(condition), spells_number = sr_spells_number(condition->value);
-    bool as_numbers = (text->is_parsed || text->spells_integers) && spells_number &&
-                      (orders || (!text->is_codes && !sr_is_long_integer(condition->value)));
+    bool as_numbers =
+        sr_condition_is_bare(condition) || ((text->is_parsed || text->spells_integers) && spells_number &&
+                                            (orders || (!text->is_codes && !sr_is_long_integer(condition->value))));
     if (!as_numbers && orders)
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
     if (!as_numbers && spells_number && text->is_codes && !check_presence(text, condition->value, error))
@@ -97,9 +103,15 @@ static bool test_text(sr_store *store, sr_condition *condition, const char *miss
     return (condition->array = sr_view_labels(store, text, as_numbers ? SR_F64 : SR_BOOL, view, error)) != NULL;
 }
 
+static const char *truth_as_number(const char *value) {
+    return strcasecmp(value, "true") == 0 ? "1" : strcasecmp(value, "false") == 0 ? "0" : value;
+}
+
 bool sr_condition_bind(sr_store *store, sr_condition *condition, const char *missing, sr_error *error) {
     if (condition->array && condition->array->labels)
         return test_text(store, condition, missing, error);
+    if (condition->array && sr_array_own_dtype(condition->array) == SR_BOOL)
+        condition->value = truth_as_number(condition->value);
     return !condition->array || sr_spells_number(condition->value) ||
            SR_FAIL(error, "%s: it holds numbers, but --where compares it with '%s', which is none",
                    condition->array->title, condition->value);

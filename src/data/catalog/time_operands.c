@@ -95,3 +95,15 @@ sr_array *sr_time_operand(sr_store *store, const sr_inputs *inputs, sr_slot *slo
         return NULL;
     return part ? sr_time_parts(store, array, part, options, error) : array;
 }
+
+bool sr_slot_note_units(sr_catalog *catalog, sr_slot *slot, const sr_array *array, bool must_agree, sr_error *error) {
+    if (array->labels || !sr_array_is_time(array) || catalog->choices.no_align)
+        return true;
+    if (!slot->time_units)
+        return SR_PUSH(&catalog->time_units, slot->time_units = array->units, error);
+    return !must_agree || strcmp(slot->time_units, array->units) == 0 ||
+           SR_FAIL(error,
+                   "%s: it counts in '%s', but in '%s' in an earlier input; join the inputs with --concat, or give "
+                   "--no-align to take the numbers as they are",
+                   array->title, array->units, slot->time_units);
+}

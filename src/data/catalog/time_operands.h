@@ -11,5 +11,8 @@ bool sr_slot_note_part(sr_catalog *catalog, sr_slot *slot, sr_error *error);
  * It sets the slot's `compared`. The array holds numbers or labels. */
 sr_array *sr_time_operand(sr_store *store, const sr_inputs *inputs, sr_slot *slot, const sr_condition *condition,
                           sr_array *array, sr_error *error);
+/* Notes the units of an operand that is a time and counts as its numbers. With `must_agree`, it refuses other units
+ * than the slot had before. */
+bool sr_slot_note_units(sr_catalog *catalog, sr_slot *slot, const sr_array *array, bool must_agree, sr_error *error);
 
 #endif

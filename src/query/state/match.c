@@ -75,8 +75,34 @@ static bool have_same_names(const sr_array *a, const sr_array *b) {
     return true;
 }
 
+/* A column of bools is read as bytes if it has a null. */
+static bool is_bool_or_byte(sr_dtype dtype) {
+    return dtype == SR_BOOL || dtype == SR_U8;
+}
+
 static bool are_alike(sr_dtype a, sr_dtype b, bool widens) {
-    return a == b || (widens && sr_is_float(a) && sr_is_float(b));
+    return a == b || (is_bool_or_byte(a) && is_bool_or_byte(b)) || (widens && sr_is_float(a) && sr_is_float(b));
+}
+
+/* Integer keys become text if one is null, alone or as a part of a tuple. */
+static bool have_alike_keys(const sr_array_header *a, const sr_array_header *b) {
+    const char *own = sr_key_parts(a), *other = sr_key_parts(b);
+    if (!a->key_dtype || !b->key_dtype || strlen(own) != strlen(other))
+        return !a->key_dtype && !b->key_dtype;
+    for (; *own; own++, other++)
+        if (*own != *other && !(*own == 't' && a->empty_is_null) && !(*other == 't' && b->empty_is_null))
+            return false;
+    if (!*a->text_keys != !*b->text_keys)
+        return a->empty_is_null || b->empty_is_null;
+    return a->key_dtype == b->key_dtype;
+}
+
+static void widen_keys(sr_array_header *whole, const sr_array_header *part) {
+    whole->empty_is_null |= part->empty_is_null;
+    whole->key_dtype = *part->text_keys ? part->key_dtype : whole->key_dtype;
+    for (size_t i = 0; part->text_keys[i]; i++)
+        if (!whole->text_keys[i] || part->text_keys[i] == 't')
+            whole->text_keys[i] = part->text_keys[i];
 }
 
 static bool have_same_missing(const sr_array_header *a, const sr_array_header *b) {
@@ -99,8 +125,7 @@ static const char *difference(const sr_array_header *a, const sr_array_header *w
         return "the names or the order of the axes";
     if (!fits)
         return whole->join_axis == 0 ? "the axes after the first" : "the axes that are not joined";
-    if (a->key_dtype != whole->key_dtype || strcmp(a->text_keys, whole->text_keys) != 0 ||
-        !sr_have_same_parts(a->grid, whole->grid))
+    if (!have_alike_keys(a, whole) || !sr_have_same_parts(a->grid, whole->grid))
         return "--group or the type of its keys";
     if (a->cut_axis != whole->cut_axis)
         return "the place of the axis that --group cuts";
@@ -121,7 +146,7 @@ static bool can_widen(const matcher *self, const sr_state_part *part, const sr_j
 }
 
 static sr_dtype wider(sr_dtype a, sr_dtype b) {
-    return a == b ? a : a == SR_F64 || b == SR_F64 ? SR_F64 : SR_F32;
+    return a == b ? a : is_bool_or_byte(a) ? SR_U8 : a == SR_F64 || b == SR_F64 ? SR_F64 : SR_F32;
 }
 
 static const char *state_name(const matcher *self, const sr_state_part *part) {
@@ -132,6 +157,8 @@ static bool require_same_job(const matcher *self, const sr_state_part *part, con
                              const sr_joined *whole) {
     const sr_state_part *first = sr_state_set_part(self->set, whole->first_part);
     const char *what = difference(header, &whole->header, can_widen(self, part, whole));
+    if (!what && self->set->job.kind != SR_STATE_OF_OPS && strcmp(header->text_keys, whole->header.text_keys) != 0)
+        what = "the dtype";
     sr_shape shape = whole->header.shape;
     shape.length[sr_lengthened_axis(&whole->header)] = first->length;
     return !what ||
@@ -190,6 +217,7 @@ static bool append_input(matcher *self, size_t number, const sr_array_header *he
     all->shape.length[all->join_axis] += part->length;
     all->missing = header->dtype == wider(all->dtype, header->dtype) ? header->missing : all->missing;
     all->dtype = wider(all->dtype, header->dtype);
+    widen_keys(all, header);
     all->y_dtype = wider(all->y_dtype, header->y_dtype);
     all->weight_dtype = wider(all->weight_dtype, header->weight_dtype);
     attach(self, number, array);
@@ -220,7 +248,7 @@ static bool match_shard(matcher *self, size_t number, const sr_array_header *hea
                        state_name(self, part), header->names.label, part->rows, twin->rows, self->lead->name);
     if (twin->is_left_out)
         return leave_out(self, part, twin->array);
-    if (length != twin->length || part->dtype != twin->dtype)
+    if (length != twin->length || part->dtype != twin->dtype || part->integer_keys != twin->integer_keys)
         return SR_FAIL(self->error, "%s: a shard of a different input: %s (%s, shape %s) is not as in %s",
                        state_name(self, part), header->names.label, sr_dtype_name(header->dtype),
                        sr_shape_spell(&header->shape).text, self->lead->name);
@@ -278,6 +306,7 @@ static bool match_part(matcher *self, const sr_state *state, size_t number) {
     part->dtype = header.dtype;
     part->rows = header.shape.length[0];
     part->keys = header.keys;
+    part->integer_keys = *header.text_keys ? SR_NO_DTYPE : header.key_dtype;
     part->starts_input = !state->job.request.shards || state == self->lead;
     matched = matched && (!part->starts_input               ? match_shard(self, number, &header)
                           : is_total_of_arrays(&state->job) ? match_in_total(self, number, &header)

@@ -3,6 +3,7 @@
 #include "base/tuning.h"
 #include "core/state/cell_table.h"
 #include "core/state/cells.h"
+#include "data/catalog/null_keys.h"
 #include "query/output/sort_by_key.h"
 #include "query/state/merge.h"
 
@@ -37,6 +38,7 @@ typedef struct {
 typedef struct {
     sr_state_part *part;
     sr_wire_reader *in;
+    sr_array_header header;
     sr_cell_form form;
     sr_shape held;
     placement cells, indices;
@@ -82,8 +84,13 @@ static reading start_reading(merger *self, const sr_joined *array, size_t number
     const sr_state_job *job = &sr_state_set_state(self->set, part->state)->job;
     sr_array_header header = *whole;
     header.shape.length[sr_lengthened_axis(whole)] = part->length;
+    if (part->integer_keys) {
+        header.key_dtype = part->integer_keys;
+        *header.text_keys = '\0';
+    }
     return (reading){part,
                      sr_state_set_read(self->set, part),
+                     header,
                      sr_cell_form_of(job, &header),
                      sr_held_shape(job, &header),
                      placement_of(whole, part, ~whole->reduced),
@@ -115,15 +122,19 @@ static bool merge_cell(merger *self, const reading *from, uint64_t elements, uin
            (self->cell_table.spills == spills || cells_fit(self, self->cell_table.count, 0));
 }
 
+/* Integers are spelt if the keys of another part are text. */
 static bool number_key(merger *self, const reading *from, const sr_array_header *header, uint64_t *elements,
                        uint32_t *number) {
-    uint64_t key = sr_get_key(from->in, header, elements);
-    const sr_bytes *text = &from->in->text;
+    sr_dtype integers = from->part->integer_keys;
+    uint64_t key = sr_get_key(from->in, &from->header, elements);
     if (from->in->failed)
         return false;
     if (*header->text_keys) {
+        sr_key_digits digits;
+        const char *text = integers ? digits : from->in->text.data;
+        size_t length = integers ? sr_spell_key(digits, integers, key) : from->in->text.size;
         self->labels.empty_is_null |= header->empty_is_null;
-        if (!sr_string_table_intern(&self->labels, text->data, text->size, number, self->error))
+        if (!sr_string_table_intern(&self->labels, text, length, number, self->error))
             return false;
         key = *number;
     }

@@ -38,14 +38,15 @@ const char *sr_jobs_differ_in(const sr_state_job *a, const sr_state_job *b) {
     const struct {
         bool differs;
         const char *option;
-    } tests[] = {{own->total != other->total, "--total"},
-                 {own->skip_nan != other->skip_nan, "--skip-nan or --missing"},
-                 {own->absolute != other->absolute, "--abs"},
-                 {own->weighted != other->weighted, "--weights"},
-                 {own->bitwise != other->bitwise, "--bitwise"},
-                 {own->atol != other->atol, "its --atol"},
-                 {own->rtol != other->rtol, "its --rtol"},
-                 {!have_same_choices(a, b), "its --where, list for --missing or unit of --weights duration"}};
+    } tests[] = {
+        {own->total != other->total, "--total"},
+        {own->skip_nan != other->skip_nan, "--skip-nan or --missing"},
+        {own->absolute != other->absolute, "--abs"},
+        {own->weighted != other->weighted, "--weights"},
+        {own->bitwise != other->bitwise, "--bitwise"},
+        {own->atol != other->atol, "its --atol"},
+        {own->rtol != other->rtol, "its --rtol"},
+        {!have_same_choices(a, b), "its --where, list for --missing or units of time; --concat converts those"}};
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
         if (tests[i].differs)
             return tests[i].option;

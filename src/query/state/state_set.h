@@ -15,12 +15,12 @@ typedef struct {
     size_t state;
     sr_array *grid; /* as its header gives it, or NULL */
     /* Set when arrays are matched. */
-    size_t array, following; /* the whole that it is part of, and the next part of that, or SIZE_MAX */
-    sr_dtype dtype;
-    uint64_t rows, keys;    /* as its head gives them */
-    uint64_t start, length; /* of its array in that whole, along the axis of the join */
-    bool is_left_out;       /* its array is taken from an earlier input alone */
-    bool starts_input;      /* it is no shard, or the first of them */
+    size_t array, following;      /* the whole that it is part of, and the next part of that, or SIZE_MAX */
+    sr_dtype dtype, integer_keys; /* the latter is SR_NO_DTYPE for text keys, or none */
+    uint64_t rows, keys;          /* as its head gives them */
+    uint64_t start, length;       /* of its array in that whole, along the axis of the join */
+    bool is_left_out;             /* its array is taken from an earlier input alone */
+    bool starts_input;            /* it is no shard, or the first of them */
 } sr_state_part;
 
 typedef struct {

@@ -229,8 +229,9 @@ static bool must_count(const sr_catalog *catalog) {
     return must;
 }
 
-/* A line for each condition, with no name of a file or an array, one for the unit of durations, and one for a
- * list of missing values. The header of an array with cells holds a single such value instead. */
+/* A line for each condition, with no name of a file or an array, one for the unit of durations, one for the
+ * units of each time that counts as its numbers, and one for a list of missing values. The header of an array with
+ * cells holds a single such value instead. */
 static void spell_choices(sr_emitter *out, const sr_state_job *job, const sr_catalog *catalog) {
     const char *missing = job->request.missing;
     for (size_t i = 0; i < catalog->choices.condition_count; i++) {
@@ -246,6 +247,11 @@ static void spell_choices(sr_emitter *out, const sr_state_job *job, const sr_cat
         int length = snprintf(line, sizeof line, "d%016" PRIx64 "%016" PRIx64 "\n",
                               (uint64_t)(catalog->duration_unit >> 64), (uint64_t)catalog->duration_unit);
         sr_emit_bytes(out, line, (size_t)length);
+    }
+    for (size_t i = 0; i < catalog->time_units.count; i++) {
+        sr_emit_bytes(out, "t", 1);
+        sr_emit_bytes(out, catalog->time_units.at[i], strlen(catalog->time_units.at[i]));
+        sr_emit_bytes(out, "\n", 1);
     }
     if (missing && (job->kind != SR_STATE_OF_OPS || strchr(missing, ','))) {
         sr_emit_bytes(out, "m", 1);
