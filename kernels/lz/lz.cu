@@ -69,3 +69,15 @@ SR_KERNEL(unshuffle_blocks, 8)(sr_unshuffling job) {
     for (uint32_t at = first + thread_number(); at < lesser(first + SR_LZ_UNSHUFFLED, job.chunk_size); at += SR_BLOCK)
         job.to[start + at] = (uint8_t)unshuffled_byte(job.from + start, job.chunk_size, shuffle, at);
 }
+
+SR_KERNEL(sort_lanes, 8)(sr_lane_sorting job) {
+    const uint32_t stripe = grid_thread() / SR_LZ_HASH_LANES, lane = grid_thread() % SR_LZ_HASH_LANES;
+    if (stripe >= job.stripes)
+        return;
+    const uint32_t first = stripe / job.piece_stripes * job.piece_stripes;
+    uint64_t word = 0;
+    SR_UNROLL
+    for (uint32_t k = 0; k < 8; k++)
+        word |= (uint64_t)read_only(job.from + 8 * grid_thread() + k) << 8 * k;
+    job.to[SR_LZ_HASH_LANES * first + lane * lesser(job.piece_stripes, job.stripes - first) + stripe - first] = word;
+}

@@ -8,8 +8,14 @@ static uint64_t budget_of(const sr_chunks *chunks) {
 }
 
 static uint64_t least_window(const sr_chunk_plan *plan, const sr_chunks *chunks) {
-    uint64_t wanted = plan->for_device ? SR_DEVICE_WINDOW : SR_LEAST_WINDOW;
+    uint64_t wanted = plan->most_staged ? sr_min(SR_DEVICE_WINDOW, plan->most_staged / 2) : SR_LEAST_WINDOW;
     return sr_max(chunks->chunk.element_size, sr_min(wanted, budget_of(chunks) / 4));
+}
+
+/* A device's launch takes about as long for few chunks as for many, so it gets the fewest windows that overlap: two. */
+static uint64_t window_of_bands(const sr_chunk_plan *plan, const sr_chunks *chunks, uint64_t band) {
+    uint64_t widest = sr_min(sr_min(2 * (uint64_t)SR_DEVICE_WINDOW, plan->most_staged / 2), budget_of(chunks) / 2);
+    return sr_max(least_window(plan, chunks), widest / band * band);
 }
 
 static uint64_t band_bytes(const sr_tiling *tiling, int band_axis) {
@@ -33,8 +39,8 @@ static void count_windows(sr_chunk_plan *plan, const sr_chunks *chunks, const sr
     plan->workers = fitting >= threads ? threads : fitting / plan->window_count;
 }
 
-sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, bool for_device) {
-    sr_chunk_plan plan = {.for_device = for_device, .part_bytes = tiling->element_size};
+sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, uint64_t most_staged) {
+    sr_chunk_plan plan = {.most_staged = most_staged, .part_bytes = tiling->element_size};
     int rank = tiling->slice.rank;
     for (int axis = 0; axis < rank; axis++)
         plan.part_bytes *= sr_tiling_depth(tiling, axis);
@@ -46,8 +52,9 @@ sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, 
         cut_windows(&plan, tiling, sr_max(least, budget / 4), plan.band_axis, rank - 1);
         count_windows(&plan, chunks, tiling, sr_max(least, budget / 4));
     } else {
-        cut_windows(&plan, tiling, least, 0, plan.band_axis);
-        count_windows(&plan, chunks, tiling, sr_round_up(least, band));
+        uint64_t bytes = window_of_bands(&plan, chunks, band);
+        cut_windows(&plan, tiling, bytes, 0, plan.band_axis);
+        count_windows(&plan, chunks, tiling, sr_round_up(bytes, band));
     }
     return plan;
 }

@@ -18,7 +18,7 @@ typedef enum {
 } sr_chunk_order;
 
 typedef struct {
-    bool for_device; /* its windows are large enough to fill one */
+    uint64_t most_staged; /* for a device, in one window; or 0 */
     sr_chunk_order order;
     int band_axis, axis; /* windows are cut along the latter */
     uint64_t length;     /* of a window on it */
@@ -28,7 +28,7 @@ typedef struct {
 } sr_chunk_plan;
 
 /* For a slice that is not empty. */
-sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, bool for_device);
+sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, uint64_t most_staged);
 /* Changes the plan to tiles, and is true, if they are smaller than large bands, or leave far fewer cells open. */
 bool sr_plan_tiles(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint32_t reduced,
                    bool positions_matter);

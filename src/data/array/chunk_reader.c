@@ -220,7 +220,8 @@ static bool start_windows(chunk_reader *self, sr_error *error) {
         own->block = next_block(self);
         own->elements = sr_tiling_elements(&self->open.tiling, &own->block);
         uint64_t parts = sr_tiling_parts(&self->open.tiling, &own->block);
-        bool stages = self->reads_to_device && !spills && sr_can_stage(&self->device, parts);
+        bool stages = self->reads_to_device && !spills &&
+                      sr_times(parts, self->open.chunks->bytes) <= sr_most_staged(&self->device);
         if (stages ? !sr_start_staging(&self->device, &own->staged, parts, error) : !reserve_data(self, own, error))
             return false;
         start_window(self, own, spills ? gather_from_file : stages ? stage_for_device : decode_into_window);
@@ -374,7 +375,7 @@ static bool start_reader(chunk_reader *self, sr_error *error) {
     if (self->elements * self->open.tiling.element_size >= SR_LEAST_UNPACKED)
         self->device.device = array->device;
     if (self->elements)
-        self->plan = sr_plan_c_order(self->open.chunks, &self->open.tiling, is_on_device(&self->reader));
+        self->plan = sr_plan_c_order(self->open.chunks, &self->open.tiling, sr_most_staged(&self->device));
     return true;
 }
 

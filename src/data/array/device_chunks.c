@@ -35,10 +35,11 @@ sr_heavy_work sr_work_for_device(const sr_chunks *chunks) {
 }
 
 /* Beside what its codec needs, a byte has a place in the input and one in the window. */
-bool sr_can_stage(const sr_device_chunks *self, uint64_t parts) {
+uint64_t sr_most_staged(const sr_device_chunks *self) {
     const sr_codec *codec = codec_of(self->chunks);
-    uint64_t most = self->device->memory / (2 + (codec ? codec->on_device->memory_a_byte : 0));
-    return suit_a_device(self->chunks) && sr_times(parts, self->chunks->bytes) <= sr_min(SR_MOST_STAGED, most);
+    if (!self->device || !suit_a_device(self->chunks))
+        return 0;
+    return sr_min(SR_MOST_STAGED, self->device->memory / (2 + (codec ? codec->on_device->memory_a_byte : 0)));
 }
 
 static bool reserve(sr_device_chunks *self, sr_device_room *room, size_t size, sr_error *error) {

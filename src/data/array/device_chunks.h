@@ -30,8 +30,8 @@ typedef struct {
 
 /* None unless these are of a codec and a shape that a device takes. */
 sr_heavy_work sr_work_for_device(const sr_chunks *chunks);
-/* Whether a window of so many parts suits the device. */
-bool sr_can_stage(const sr_device_chunks *self, uint64_t parts);
+/* The bytes of decoded chunks that a window may hold; 0 without a device, or if the chunks do not suit one. */
+uint64_t sr_most_staged(const sr_device_chunks *self);
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error);
 /* Any number of threads may call it, each for its own part. It sets where that part is to be taken from. */
 bool sr_stage_chunk(sr_device_chunks *self, sr_staged_chunks *staged, sr_placement *part, sr_raw_chunk *raw,

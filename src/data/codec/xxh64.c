@@ -43,6 +43,15 @@ void sr_xxh64_add(sr_xxh64 *self, const uint8_t *bytes, size_t size) {
     memcpy(self->rest, bytes + size - (size - first) % STRIPE, (size - first) % STRIPE);
 }
 
+void sr_xxh64_add_lane(sr_xxh64 *self, size_t lane, const uint8_t *words, size_t stripes) {
+    uint64_t own = self->lanes[lane];
+    for (; stripes; stripes--, words += 8) {
+        __builtin_prefetch(words + (stripes > PREFETCHED / 8 ? PREFETCHED : 0), 0, 2);
+        own = mix(own, sr_little_word(words));
+    }
+    self->lanes[lane] = own;
+}
+
 static uint64_t merge_lanes(const uint64_t *lanes) {
     uint64_t hash = rotate(lanes[0], 1) + rotate(lanes[1], 7) + rotate(lanes[2], 12) + rotate(lanes[3], 18);
     for (int k = 0; k < 4; k++)

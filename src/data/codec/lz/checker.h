@@ -1,6 +1,7 @@
-/* Verifies the checksums of zstd frames that were decoded on a device. A checksum is one chain of multiplications,
- * which a core runs several times as fast as a lane of a card. So the bytes are fetched, and hashed in the background:
- * each frame on one thread. */
+/* Verifies the checksums of zstd frames that were decoded on a device. A checksum is four chains of multiplications,
+ * its lanes, which a core runs several times as fast as a card. So the bytes are fetched, and hashed in the background.
+ * A short frame takes one thread. The device sorts a long one's words by lane, so that four threads each read a
+ * quarter. */
 #ifndef SR_DATA_CODEC_LZ_CHECKER_H
 #define SR_DATA_CODEC_LZ_CHECKER_H
 
@@ -19,6 +20,12 @@ typedef struct {
 } sr_checked;
 typedef SR_VECTOR(sr_checked) sr_checked_list;
 
+/* Bytes of the output that are fetched at once. If they are sorted by lane, they are whole stripes of one frame. */
+typedef struct {
+    uint32_t place, end;
+    bool is_sorted;
+} sr_checked_piece;
+
 /* The caller sets the device, and leaves the rest zero. It must stay in place. */
 typedef struct {
     sr_input_queue *device;
@@ -27,7 +34,9 @@ typedef struct {
     const uint8_t *output;
     sr_xxh64 open; /* of the frame that the last check did not end */
 
-    uint8_t *pinned; /* two pieces */
+    SR_VECTOR(sr_checked_piece) pieces;
+    sr_device_room sorted; /* each such piece starts at its place, rounded down to a word */
+    uint8_t *pinned;       /* two pieces */
     size_t piece_size;
     sr_loop loop;
     bool failed;

@@ -15,6 +15,7 @@ enum {
     SR_LZ_UNSHUFFLED = 4096, /* bytes that it unshuffles */
     SR_LZ_LIMIT = 1 << 30,   /* every size, count and distance is below it */
     SR_LZ_DESCRIPTION = 256, /* bytes that a Huffman tree, or the modes with three tables, are never read past */
+    SR_LZ_HASH_LANES = 4,    /* words of a stripe of XXH64 */
     SR_LZ_REPEATS = 3
 };
 
@@ -91,6 +92,13 @@ typedef struct {
     uint8_t *output;  /* the bytes down to the lowest floor lie before it */
     sr_lz_flags *flags;
 } sr_lz_job;
+
+/* Sorts the words of XXH64's stripes by their lanes, within each piece of so many stripes. */
+typedef struct {
+    const uint8_t *from;
+    uint64_t *to;
+    uint32_t stripes, piece_stripes;
+} sr_lane_sorting;
 
 /* How the bytes of one of blosc's chunks were shuffled, block by block. */
 typedef enum { SR_NO_SHUFFLE, SR_BYTE_SHUFFLE, SR_BIT_SHUFFLE } sr_shuffle_kind;

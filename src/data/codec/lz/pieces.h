@@ -6,9 +6,9 @@
 #include "data/codec/lz/checker.h"
 #include "data/codec/lz/launch.h"
 
-/* Of the device's, at most: a byte of output and one of literals, its place of 4, and a third of a record and of a
- * sequence. */
-enum { SR_LZ_MEMORY_A_BYTE = 15 };
+/* Of the device's, at most: a byte each of output, literals and a copy to check, its place of 4, and a third of a
+ * record and of a sequence. */
+enum { SR_LZ_MEMORY_A_BYTE = 16 };
 
 typedef enum { SR_STORED_PART, SR_LZ4_PART, SR_ZSTD_PART } sr_part_kind; /* the last is just one frame */
 

@@ -7,7 +7,8 @@
 #include "data/codec/lz/tuning.h"
 #include "data/codec/lz/zstd_listing.h"
 
-/* A byte takes its place of 4 bytes, two outputs and at most a third of a sequence: 28% of the memory. */
+/* A byte takes its place of 4 bytes, two outputs, a copy to check and at most a third of a sequence: 31% of the memory.
+ */
 enum { OUTPUT_PARTS = 40 };
 
 typedef struct {
