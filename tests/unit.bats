@@ -55,6 +55,14 @@ unit() {
     unit sweep full
 }
 
+@test "the CPU's paths with no tile lose no bit of long columns, or of a few rows" {
+    unit sweep dense
+}
+
+@test "rows that go straight to their groups lose no bit, with weights and conditions too" {
+    unit sweep groups
+}
+
 @test "the CPU's tiles count a pair of NaNs once where 0 is the missing value" {
     unit sweep paired-nans
 }

@@ -4,12 +4,13 @@
 #include "core/cpu/cpu.h"
 #include "core/ops/request.h"
 #include "core/plan/arrival.h"
+#include "core/reduce/work.h"
 #include "unit.h"
 
-enum { MOST_ELEMENTS = 1 << 14, MOST_CELLS = 1200, MOST_SPILLS = MOST_CELLS + 1 };
+enum { MOST_ELEMENTS = 1 << 14, MOST_LONG = 1 << 17, MOST_CELLS = 1200, MOST_SPILLS = 2 * MOST_CELLS + 1 };
 
-static uint64_t xs[MOST_ELEMENTS], ys[MOST_ELEMENTS], tested[MOST_ELEMENTS];
-static uint32_t picks[MOST_ELEMENTS], order[MOST_ELEMENTS];
+static uint64_t xs[MOST_LONG], ys[MOST_LONG], tested[MOST_LONG];
+static uint32_t picks[MOST_LONG], order[MOST_ELEMENTS];
 static uint64_t got[MOST_CELLS * SR_MOST_OPS * 3], wanted[MOST_CELLS * SR_MOST_OPS * 3];
 static uint64_t pool_words[(MOST_SPILLS + 1) * SR_SUMS * SR_PRODUCT_DIGITS];
 
@@ -220,14 +221,159 @@ static void check_a_launch(sr_backend *cpu, bool full) {
     CHECK(status.spills <= MOST_SPILLS && memcmp(got, wanted, bytes) == 0);
 }
 
-static void check_launches(bool full, int count) {
+/* The exact value of one of a cell's sums. */
+static void value_of_sum(mpfr_t value, const sr_cell *cell, const sr_pool *pool, uint32_t handle, int sum) {
+    MPFR_DECL_INIT(digit, 64);
+    mpfr_set_zero(value, 1);
+    for (int t = 0; t < SR_TERMS; t++)
+        mpfr_add_d(value, value, cell->sum[sum].term[t], MPFR_RNDN);
+    const uint64_t *words = cell->flags & SR_SPILLED ? sr_superacc_of(pool, handle, sum) : NULL;
+    for (int i = 0; words && i < sr_superacc_digits(sum); i++) {
+        mpfr_set_si_2exp(digit, (int64_t)words[i], (mpfr_exp_t)(i - sr_superacc_point(sum)) * SR_DIGIT_BITS, MPFR_RNDN);
+        mpfr_add(value, value, digit, MPFR_RNDN);
+    }
+}
+
+/* An open cell shows every bit, as no result does. It must have just the rows that picks gives it, if there are groups.
+ */
+static void check_open_cell(const sr_launch *launch, uint64_t number, bool has_groups) {
+    const sr_task *task = launch->tasks;
+    const uint32_t accumulators = launch->spec.accumulators;
+    const bool admits = task->filter && task->filter->condition_count;
+    uint32_t own_handle = SR_NO_HANDLE;
+    sr_cell own = {0}, cell = {0};
+    sr_cell_start(&own, accumulators);
+    for (uint64_t row = 0; row < task->length; row++) {
+        if (has_groups && picks[row] != number)
+            continue;
+        own.count[SR_ELEMENTS]++;
+        sr_add_element(launch, task, &own, accumulators, has_groups ? 0 : number, row,
+                       (sr_spill){&launch->pool, &own_handle});
+    }
+    const uint32_t handle = sr_cell_unpack(&cell, accumulators, got + number * launch->spec.cell_words, false);
+    CHECK(launch->status->spills <= MOST_SPILLS);
+    CHECK(!((cell.flags ^ own.flags) & ~(uint32_t)(SR_SPILLED | (admits ? 0 : SR_ADMITTED))));
+    EXACT(value);
+    EXACT(own_value);
+    for (uint32_t sums = accumulators & SR_ACC_SUMS; sums; sums &= sums - 1) {
+        value_of_sum(value, &cell, &launch->pool, handle, __builtin_ctz(sums));
+        value_of_sum(own_value, &own, &launch->pool, own_handle, __builtin_ctz(sums));
+        CHECK(mpfr_equal_p(value, own_value));
+    }
+    for (int k = 0; k < SR_EXTREMES; k++) {
+        const sr_extreme a = cell.extreme[k], b = own.extreme[k];
+        CHECK(!sr_has_extreme(accumulators, k) ||
+              (a.rank == b.rank && a.low == b.low && (a.index == b.index || !sr_gives_indices(&launch->spec))));
+    }
+    for (int k = 0; k < SR_COUNTERS; k++)
+        CHECK(!sr_has_counter(accumulators, k) || cell.count[k] == own.count[k]);
+}
+
+/* Most have one sign, nearly all bits set, and the most that a bin or a level may be given. The first few are smaller,
+ * and set the scale. */
+static void fill_to_the_brim(sr_dtype dtype, uint64_t count) {
+    const int top = dtype == SR_F64 ? 32 * random_between(-8, 8) + 1 : 0, first = random_between(1, 2000);
+    const int below = random_between(1, 4), spread = random_between(0, 100), tiny = one_in(2) ? 300 : 0;
+    const double sign = one_in(2) ? 1 : -1;
+    for (uint64_t i = 0; i < count; i++) {
+        double x = sign * ldexp(1 - ldexp(random_between(1, 4096), dtype == SR_F64 ? -53 : -24), top);
+        x = i == 1 ? ldexp(x, -tiny) : i < (uint64_t)first ? ldexp(x, -below) : x;
+        const uint64_t bits = sr_narrow(one_in(200) ? random_double(53, top - random_between(0, spread)) : x, dtype);
+        memcpy((char *)xs + i * sr_dtype_size(dtype), &bits, sr_dtype_size(dtype));
+    }
+}
+
+/* Few ops, as the paths that take no tile need. */
+static sr_spec some_usual_spec(uint64_t elements, uint64_t period) {
+    static const char *const sets[][3] = {{"sum"},
+                                          {"mean"},
+                                          {"var", "asum"},
+                                          {"min", "max"},
+                                          {"sum", "max"},
+                                          {"absmax", "count"},
+                                          {"nonzero"},
+                                          {"absmin", "min", "nans"},
+                                          {"sum", "min", "mean"}};
+    const char *const *names = sets[some_below(one_in(3) ? 2 : sizeof sets / sizeof *sets)];
+    sr_request request = {.skip_nan = one_in(2)};
+    for (int i = 0; i < 3 && names[i]; i++)
+        sr_request_add(&request, sr_op_called(names[i]));
+    const sr_spec spec =
+        sr_spec_of(&request, (sr_dtypes){.x = one_in(8) ? (one_in(2) ? SR_I64 : SR_U64) : some_dtype()});
+    if (spec.dtype <= SR_F32 && one_in(3))
+        fill_to_the_brim(spec.dtype, elements);
+    else
+        fill(xs, spec.dtype, elements, period);
+    return spec;
+}
+
+static void check_long_columns(sr_backend *cpu) {
+    sr_task task = {.x = xs, .carry_out = got, .outer = 1, .segments = 1, .row_positions = 1};
+    task.columns = one_in(3) ? 1 : some_size(MOST_CELLS);
+    task.stretch = task.length = 1 + some_below((one_in(4) ? MOST_LONG : MOST_LONG / 8) / task.columns);
+    sr_status status = {0};
+    sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
+    launch.spec = some_usual_spec(task.length * task.columns, task.length * task.columns);
+    launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.spec.accumulators};
+    run_launch(cpu, &launch, &task);
+    for (uint64_t cell = 0; cell < task.columns; cell += cell + 20 < task.columns ? 1 + some_below(20) : 1)
+        check_open_cell(&launch, cell, false);
+}
+
+static void check_few_rows(sr_backend *cpu) {
+    sr_task task = {.x = xs, .results = (uint8_t *)got, .outer = 1, .columns = 1, .segments = 1, .row_positions = 1};
+    *(one_in(2) ? &task.outer : &task.columns) = task.closed = some_size(MOST_CELLS);
+    task.stretch = task.length = (uint64_t)random_between(1, 17);
+    task.capacity = sr_round_up(task.closed, 4);
+    sr_status status = {0};
+    sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};
+    launch.spec = some_usual_spec(task.closed * task.length, task.columns * (one_in(2) ? 1 : task.length));
+    launch.pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch.spec.accumulators};
+    const size_t bytes = task.capacity * launch.spec.result_bytes;
+    memset(got, 0, bytes);
+    memset(wanted, 0, bytes);
+    run_launch(cpu, &launch, &task);
+    reduce_plainly(&launch, &task);
+    CHECK(status.spills <= MOST_SPILLS && memcmp(got, wanted, bytes) == 0);
+}
+
+static void check_groups(sr_backend *cpu) {
+    const uint64_t rows = one_in(3) ? MOST_ELEMENTS - some_below(100) : some_size(MOST_ELEMENTS),
+                   groups = one_in(3) ? 1 : some_size(70);
+    sr_findings findings = {0};
+    sr_task task = {.x = xs, .carry_out = got, .findings = &findings, .segments = groups, .row_positions = 1};
+    task.outer = task.columns = 1;
+    task.stretch = task.length = rows;
+    sr_status status = {0};
+    sr_binning binning = {{picks, rows, groups, .order = NULL},
+                          {.tasks = &task, .task_count = 1, .status = &status, .runs = 3}};
+    sr_launch *launch = &binning.launch;
+    do {
+        task.filter = NULL;
+        launch->spec = one_in(3)   ? some_usual_spec(rows, rows)
+                       : one_in(3) ? some_spec(rows, rows)
+                                   : some_full_spec(&task, rows, rows);
+    } while (sr_group_method_for(cpu, &launch->spec, rows, groups, 0) != SR_SCATTERED);
+    launch->pool = (sr_pool){pool_words, &status.spills, MOST_SPILLS, launch->spec.accumulators};
+    for (uint64_t row = 0; row < rows; row++)
+        picks[row] = (uint32_t)some_below(groups);
+    sr_error error;
+    CHECK(cpu->execute(cpu, &(sr_step){SR_STEP_ADD_TO_GROUPS, .binning = &binning}, 1, &error));
+    const uint64_t bad_weight = findings.bad_weight;
+    findings.bad_weight = 0;
+    for (uint64_t group = 0; group < groups; group++)
+        check_open_cell(launch, group, true);
+    CHECK(bad_weight == findings.bad_weight);
+}
+
+static void check_each_set(void (*check)(sr_backend *), int count, sr_thread_pool *threads) {
     static const char *const sets[] = {"portable", "avx2", "avx512"};
     for (int set = 0; set < 3; set++) {
         sr_error error;
-        sr_backend *cpu = sr_cpu_open(NULL, sets[set], &error);
+        sr_backend *cpu = sr_cpu_open(threads, sets[set], &error);
         CHECK(cpu);
         for (int i = 0; strstr(cpu->name, sets[set]) && i < count; i++)
-            check_a_launch(cpu, full);
+            check(cpu);
         cpu->close(cpu);
     }
 }
@@ -256,13 +402,37 @@ static void test_paired_nans(void) {
     cpu->close(cpu);
 }
 
+static void check_plain(sr_backend *cpu) {
+    check_a_launch(cpu, false);
+}
+
+static void check_full(sr_backend *cpu) {
+    check_a_launch(cpu, true);
+}
+
 static void test_plain(void) {
-    check_launches(false, 1000);
+    check_each_set(check_plain, 1000, NULL);
 }
 
 static void test_full(void) {
-    check_launches(true, 250);
+    check_each_set(check_full, 250, NULL);
 }
 
-const unit_case unit_cases[] = {
-    {"plain", test_plain}, {"full", test_full}, {"paired-nans", test_paired_nans}, {NULL, NULL}};
+static void test_dense(void) {
+    check_each_set(check_long_columns, 200, NULL);
+    check_each_set(check_few_rows, 600, NULL);
+}
+
+static void test_groups(void) {
+    sr_thread_pool threads = SR_THREAD_POOL(3);
+    check_each_set(check_groups, 100, NULL);
+    check_each_set(check_groups, 100, &threads);
+    sr_thread_pool_end(&threads);
+}
+
+const unit_case unit_cases[] = {{"plain", test_plain},
+                                {"full", test_full},
+                                {"dense", test_dense},
+                                {"groups", test_groups},
+                                {"paired-nans", test_paired_nans},
+                                {NULL, NULL}};

@@ -217,13 +217,35 @@ SR_INLINE void take_levels(workspace *b, const tile_view *w, int sum) {
     }
 }
 
+/* Past four levels, that is quicker. */
+SR_COLD void add_rows_to_intervals(tile_intervals *to, const tile *t, bool of_sizes) {
+    const int64_t kept_bits = of_sizes ? INT64_MAX : -1;
+    for (uint32_t row = 0; row < t->rows; row++) {
+        SR_UNROLL
+        for (int i = 0; i < ACROSS; i++)
+            add_to_intervals(&to->part[i], (vector)((mask)t->row[row].part[i] & kept_bits));
+    }
+}
+
 SR_INLINE void take_sum(workspace *b, tile_view *w, int sum) {
     int k = k_for(elements_of_a_cell(b, w));
     const tile *first = sr_factor_of(sum, 0) == SR_Y ? &b->y : &b->x;
+    if (w->intervals && !sr_has_sum(SR_ACC_PRODUCTS, sum) && first->range.top - first->range.unit > 4 * (52 - k)) {
+        add_rows_to_intervals(&w->intervals[sum], first, sr_has_sum(SR_ACC_ABSOLUTE, sum));
+        return;
+    }
     if (sr_has_sum(SR_ACC_PRODUCTS, sum))
         sum_products(&b->levels, first, sr_factor_of(sum, 1) == SR_Y ? &b->y : &b->x, k, &w->ahead);
     else
         sum_values(&b->levels, first, sr_has_sum(SR_ACC_ABSOLUTE, sum), k, &w->ahead);
+    take_levels(b, w, sum);
+}
+
+SR_COLD void take_products(workspace *b, tile_view *w, int sum, const tile *first, const tile *second, bool twice) {
+    sum_products(&b->levels, first, second, k_for(elements_of_a_cell(b, w)), &w->ahead);
+    for (int level = 0; twice && level < b->levels.count; level++)
+        for (int i = 0; i < ACROSS; i++)
+            b->levels.level[level].part[i] *= 2;
     take_levels(b, w, sum);
 }
 

@@ -14,6 +14,7 @@ enum { HUGE_PAGE = 2 << 20 };
 typedef struct {
     sr_backend backend;
     sr_cpu_run *run, *run_full;
+    sr_cpu_scatter *scatter;
     sr_launch launch; /* in progress */
     sr_loop loop;
     uint64_t first_start, last_end; /* of its runs */
@@ -84,8 +85,27 @@ static void finish_launch(cpu *self) {
     self->first_start = self->last_end = 0;
 }
 
+typedef struct {
+    const cpu *backend;
+    const sr_step *steps;
+    uint32_t parts; /* of each */
+} scattering;
+
+static void scatter_step(void *context, uint64_t number) {
+    const scattering *all = context;
+    sr_cpu_scatter_groups(all->steps[number].binning, all->backend->scatter, all->parts, all->backend->backend.threads);
+}
+
+/* Neighbouring steps that add to groups have different cells, so they run side by side, which saves most merging. */
+static size_t count_together(const sr_step *step, const sr_step *end) {
+    size_t count = 1;
+    while (step->kind == SR_STEP_ADD_TO_GROUPS && step + count < end && step[count].kind == step->kind)
+        count++;
+    return count;
+}
+
 /* These steps have ended when they return. */
-static void run_at_once(cpu *self, const sr_step *step) {
+static void run_at_once(cpu *self, const sr_step *step, size_t count) {
     sr_thread_pool *threads = self->backend.threads;
     uint64_t start = sr_nanoseconds();
     if (step->kind == SR_STEP_MASK)
@@ -95,7 +115,8 @@ static void run_at_once(cpu *self, const sr_step *step) {
     else if (step->kind == SR_STEP_SORT_GROUPS)
         sr_cpu_sort_groups(step->sort, threads);
     else if (step->kind == SR_STEP_ADD_TO_GROUPS)
-        sr_cpu_scatter_groups(&step->binning->sort, &step->binning->launch, threads);
+        sr_run_loop(threads, count, scatter_step,
+                    &(scattering){self, step, (uint32_t)sr_divide_up(sr_thread_count(threads), count)});
     else if (step->kind == SR_STEP_CHORE)
         sr_cpu_do_chore(step->chore, threads);
     else
@@ -117,9 +138,13 @@ static void reduce(cpu *self, const sr_step *step) {
 /* The last step may still be running when it returns. */
 static bool execute(sr_backend *backend, const sr_step *steps, size_t count, sr_error *error) {
     (void)error;
-    for (const sr_step *step = steps; step < steps + count; step++) {
+    for (size_t i = 0, together; i < count; i += together) {
+        together = count_together(steps + i, steps + count);
         finish_launch((cpu *)backend);
-        (step->kind == SR_STEP_REDUCE ? reduce : run_at_once)((cpu *)backend, step);
+        if (steps[i].kind == SR_STEP_REDUCE)
+            reduce((cpu *)backend, steps + i);
+        else
+            run_at_once((cpu *)backend, steps + i, together);
     }
     return true;
 }
@@ -142,18 +167,20 @@ static bool choose_instructions(cpu *self, const char *most, sr_error *error) {
     const struct {
         const char *name;
         sr_cpu_run *run, *run_full;
+        sr_cpu_scatter *scatter;
         bool present;
     } sets[] = {
 #if SR_HAVE_AVX
-        {"avx512", sr_run_avx512, sr_run_avx512_full,
+        {"avx512", sr_run_avx512, sr_run_avx512_full, sr_scatter_avx2,
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
              __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
-        {"avx2", sr_run_avx2, sr_run_avx2_full, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+        {"avx2", sr_run_avx2, sr_run_avx2_full, sr_scatter_avx2,
+         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
 #else
-        {"avx512", NULL, NULL, false},
-        {"avx2", NULL, NULL, false},
+        {"avx512", NULL, NULL, NULL, false},
+        {"avx2", NULL, NULL, NULL, false},
 #endif
-        {"portable", sr_run_portable, sr_run_portable_full, true}
+        {"portable", sr_run_portable, sr_run_portable_full, sr_scatter_portable, true}
     };
     unsigned threads = sr_thread_count(self->backend.threads);
     bool allowed = !most || !*most;
@@ -162,6 +189,7 @@ static bool choose_instructions(cpu *self, const char *most, sr_error *error) {
         if (allowed && sets[i].present) {
             self->run = sets[i].run;
             self->run_full = sets[i].run_full;
+            self->scatter = sets[i].scatter;
             snprintf(self->backend.name, sizeof self->backend.name, "CPU, %u thread%s, %s", threads,
                      threads == 1 ? "" : "s", sets[i].name);
             return true;

@@ -1,23 +1,33 @@
-/* Sums and means down a few long rows of narrow floats, as in the average of models. One double mostly holds such a sum
- * exactly, and then no interval is needed.
+/* Sums and means down a few long rows of narrow numbers, as in the average of models. One double mostly holds such a
+ * sum exactly, and then no interval is needed.
  *
  * The mean s / n is rounded to a double first. That cannot make a tie t of a narrower format: t * n is a double, so any
  * other s is an ulp or more from it, which is over 2^-53 of it; and half an ulp of t is at most 2^-53 of t. */
 #ifndef SR_CORE_CPU_FEW_ROWS_H
 #define SR_CORE_CPU_FEW_ROWS_H
 
+#include "core/cpu/dense.h"
 #include "core/cpu/lane_cells.h"
 #include "core/cpu/workspace.h"
 
 /* More rows are seldom exact in f32, and gain little, since their cells' finishing costs less than their elements. */
 enum { MOST_FEW_ROWS = 16 };
 
+/* Elements of 8 bytes are for few_longs.h. */
+SR_INLINE bool suits_few_rows(sr_dtype dtype, sr_finish op) {
+    const bool is_long = sr_dtype_size(dtype) == 8;
+    if (op.kind == SR_OF_EXTREME)
+        return is_long && op.type == SR_I192 && (op.source == SR_MIN || op.source == SR_MAX);
+    return op.kind == SR_OF_SUM && op.source == SR_SUM && !(op.steps & ~SR_DIVIDE) &&
+           (is_long ? op.type == SR_F64 || op.type == SR_I192 : op.type != SR_I192);
+}
+
 SR_INLINE bool has_few_rows(const sr_spec *spec, const sr_task *task) {
     for (uint32_t k = 0; k < spec->ops; k++)
-        if (spec->finish[k].kind != SR_OF_SUM || spec->finish[k].steps & ~SR_DIVIDE)
+        if (!suits_few_rows(spec->dtype, spec->finish[k]))
             return false;
-    return sr_is_plain_sum(spec) && sr_is_float(spec->dtype) && spec->dtype != SR_F64 && isnan(spec->missing.high) &&
-           task->length <= MOST_FEW_ROWS && !task->offsets && !task->order && !task->reduced_rank;
+    return isnan(spec->missing.high) && task->length <= MOST_FEW_ROWS && !task->offsets && !task->order &&
+           !task->reduced_rank;
 }
 
 SR_INLINE void load_row(const workspace *b, tile *t, uint32_t groups, uint64_t first, uint64_t position) {
@@ -83,6 +93,8 @@ SR_INLINE void write_quotients(char *to, const tile *sums, double divisor, sr_dt
 SR_COLD uint32_t reduce_few_rows(workspace *b, uint64_t first, uint64_t end, uint64_t *wrong) {
     const sr_spec *spec = &b->launch->spec;
     const sr_task *task = b->task;
+    if (sr_dtype_size(spec->dtype) == 8)
+        return DENSE(sr_reduce_few_longs)(spec, task, first, end, wrong);
     const uint64_t outer = sr_divide(first, task->columns), column = first - outer * task->columns;
     const uint32_t groups = (uint32_t)sr_min(TILE_ROWS, sr_min(end - first, task->columns - column) / TILE_WIDTH);
     const uint64_t start = sr_outer_offset(task, outer) + column;

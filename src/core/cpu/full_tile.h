@@ -11,11 +11,6 @@ SR_INLINE tile *tile_of_factor(workspace *b, int sum, int which) {
     return factor == SR_Y ? &b->y : factor == SR_WEIGHT ? &b->weights : &b->x;
 }
 
-SR_COLD void take_products(workspace *b, tile_view *w, int sum, const tile *first, const tile *second) {
-    sum_products(&b->levels, first, second, k_for(elements_of_a_cell(b, w)), &w->ahead);
-    take_levels(b, w, sum);
-}
-
 /* Splits the product of two tiles into its rounded value, in a tile that the job leaves free, and its
  * error, in the spare one. Gives the former. */
 SR_COLD const tile *split_products(workspace *b, const tile_view *w, const tile *first, const tile *second,
@@ -33,6 +28,7 @@ SR_COLD const tile *split_products(workspace *b, const tile_view *w, const tile 
     rounded->rows = b->spare.rows = w->rows;
     rounded->range = range_of(products, SR_F64, smaller_int(bits, 53), false);
     b->spare.range = range_of(errors, SR_F64, 53, false);
+    b->spare.range.unit = larger_int(b->spare.range.unit, first->range.unit + second->range.unit);
     *has_errors = bits > 53;
     return rounded;
 }
@@ -49,8 +45,8 @@ SR_COLD void take_long_products(workspace *b, tile_view *w, int sum, const tile 
     const tile *left[] = {split_products(b, w, first, second, &has_errors), &b->spare};
     const bool is_square = sr_factor_count(sum) == 4;
     for (int i = 0; i <= has_errors; i++)
-        for (int k = 0; k <= (is_square && has_errors); k++)
-            take_products(b, w, sum, left[i], is_square ? left[k] : third);
+        for (int k = is_square ? i : 0; k <= (is_square && has_errors); k++)
+            take_products(b, w, sum, left[i], is_square ? left[k] : third, is_square && i != k);
 }
 
 /* `sums` has no sum of gaps. */
@@ -61,7 +57,7 @@ SR_COLD void take_sums(workspace *b, tile_view *w, uint32_t sums) {
             take_long_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1),
                                tile_of_factor(b, sum, 2));
         } else if (sr_factor_count(sum) == 2) {
-            take_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1));
+            take_products(b, w, sum, tile_of_factor(b, sum, 0), tile_of_factor(b, sum, 1), false);
         } else {
             sum_values(&b->levels, tile_of_factor(b, sum, 0), sr_has_sum(SR_ACC_ABSOLUTE, sum),
                        k_for(elements_of_a_cell(b, w)), &w->ahead);
@@ -208,7 +204,7 @@ SR_COLD tile_counts count_differing(workspace *b, gaps found) {
 /* If the gaps were rounded, the sum is that of x^2 + y^2 - 2 x y. It takes the spare tile. */
 SR_COLD void take_gap_squares(workspace *b, tile_view *w, gaps found) {
     if (found.exact && can_add(b->spare.range, true)) {
-        take_products(b, w, SR_GAP_SQUARES, &b->spare, &b->spare);
+        take_products(b, w, SR_GAP_SQUARES, &b->spare, &b->spare, false);
         return;
     }
     vector *doubled = vectors_of(&b->spare);
@@ -216,9 +212,9 @@ SR_COLD void take_gap_squares(workspace *b, tile_view *w, gaps found) {
         doubled[i] = -2 * vectors_of(&b->y)[i];
     range r = b->y.range;
     b->spare.range = (range){r.top + 1, r.least + 1, r.unit + 1, r.bits};
-    take_products(b, w, SR_GAP_SQUARES, &b->x, &b->x);
-    take_products(b, w, SR_GAP_SQUARES, &b->y, &b->y);
-    take_products(b, w, SR_GAP_SQUARES, &b->x, &b->spare);
+    take_products(b, w, SR_GAP_SQUARES, &b->x, &b->x, false);
+    take_products(b, w, SR_GAP_SQUARES, &b->y, &b->y, false);
+    take_products(b, w, SR_GAP_SQUARES, &b->x, &b->spare, false);
 }
 
 SR_INLINE void take_gaps(workspace *b, tile_view *w) {

@@ -16,7 +16,13 @@ sr_cpu_run sr_run_portable_full, sr_run_avx2_full, sr_run_avx512_full;
 void sr_cpu_mask(const sr_masking *masking, sr_thread_pool *threads);
 void sr_cpu_find_streaks(const sr_streak_search *search, sr_thread_pool *threads);
 void sr_cpu_sort_groups(const sr_group_sort *sort, sr_thread_pool *threads);
-/* A whole launch, by SR_SCATTERED. */
-void sr_cpu_scatter_groups(const sr_group_sort *sort, const sr_launch *launch, sr_thread_pool *threads);
+
+/* Adds one thread's part of the rows of groups, and gives how many they were. scatter_template.h is compiled for each.
+ */
+typedef struct sr_scatter_part sr_scatter_part;
+typedef uint64_t sr_cpu_scatter(const sr_scatter_part *part);
+sr_cpu_scatter sr_scatter_portable, sr_scatter_avx2;
+/* A whole launch, by SR_SCATTERED, in up to so many parts. */
+void sr_cpu_scatter_groups(const sr_binning *binning, sr_cpu_scatter *add, uint32_t parts, sr_thread_pool *threads);
 
 #endif

@@ -73,14 +73,6 @@ SR_COLD halves split_longs(const workspace *b, tile_view *w, longs x, tile *uppe
     return (halves){{upper, lower}, 2};
 }
 
-SR_INLINE void take_half_products(workspace *b, tile_view *w, int sum, const tile *x, const tile *y, bool twice) {
-    sum_products(&b->levels, x, y, k_for(elements_of_a_cell(b, w)), &w->ahead);
-    for (int level = 0; twice && level < b->levels.count; level++)
-        for (int i = 0; i < ACROSS; i++)
-            b->levels.level[level].part[i] *= 2;
-    take_levels(b, w, sum);
-}
-
 /* A weight is only ever the first factor, and a third is the same as the second. */
 SR_COLD void sum_longs(workspace *b, tile_view *w, const longs *of, int sum) {
     const sr_factor left = sr_factor_of(sum, 0), right = sr_factor_of(sum, 1);
@@ -103,7 +95,7 @@ SR_COLD void sum_longs(workspace *b, tile_view *w, const longs *of, int sum) {
                 take_long_products(b, w, sum, first.at[i], second.at[j], second.at[k]);
 #endif
             if (sr_factor_count(sum) == 2)
-                take_half_products(b, w, sum, first.at[i], second.at[j], right == left && i != j);
+                take_products(b, w, sum, first.at[i], second.at[j], right == left && i != j);
         }
     }
 }

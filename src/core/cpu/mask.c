@@ -1,7 +1,8 @@
 /* SR_STEP_MASK on the CPU: a loop for each test, over a piece that stays in the cache. */
+#include "core/cpu/mask.h"
+
 #include "base/tuning.h"
 #include "core/cpu/kernels.h"
-#include "core/plan/filter.h"
 
 /* In place of what a test accepts: NaNs pass too. */
 enum { UNLESS_MISSING = 0x100 };
@@ -25,23 +26,24 @@ SR_INLINE void test_dense(sr_broadcast test, sr_dtype dtype, const void *values,
             mask[i] &= passes(&test, sr_load(dtype, values, i));
 }
 
-static void apply(const sr_broadcast *test, const sr_masking *job, uint64_t first, uint64_t count) {
-    uint8_t *mask = job->mask + first;
+void sr_cpu_test(const sr_broadcast *test, const void *x, sr_dtype dtype, uint64_t first, uint64_t count,
+                 uint8_t *mask) {
     if (test->data && (test->rank > 1 || test->dims->stride != 1)) {
         for (uint64_t i = 0; i < count; i++)
             mask[i] &= passes(test, sr_load_broadcast(test, first + i));
         return;
     }
-    const char *values = test->data ? test->data : job->x;
-    values += (first + (test->data ? test->first : 0)) * sr_dtype_size(test->dtype);
-    if (test->dtype == SR_F32)
+    const char *values = test->data ? test->data : x;
+    dtype = test->data ? test->dtype : dtype;
+    values += (first + (test->data ? test->first : 0)) * sr_dtype_size(dtype);
+    if (dtype == SR_F32)
         test_dense(*test, SR_F32, values, mask, count);
-    else if (test->dtype == SR_F64)
+    else if (dtype == SR_F64)
         test_dense(*test, SR_F64, values, mask, count);
-    else if (test->dtype == SR_BOOL)
+    else if (dtype == SR_BOOL)
         test_dense(*test, SR_BOOL, values, mask, count);
     else
-        test_dense(*test, test->dtype, values, mask, count);
+        test_dense(*test, dtype, values, mask, count);
 }
 
 static void mask_piece(void *context, uint64_t piece) {
@@ -51,9 +53,10 @@ static void mask_piece(void *context, uint64_t piece) {
     uint64_t first = piece * SR_PICK_PIECE, count = sr_min(SR_PICK_PIECE, job->count - first);
     memset(job->mask + first, 1, count);
     for (uint32_t i = 0; i < filter->condition_count; i++)
-        apply(&filter->conditions[i], job, first, count);
+        sr_cpu_test(&filter->conditions[i], job->x, job->dtype, first, count, job->mask + first);
     if (job->x && (missing->own_nans || missing->listed_count || !isnan(missing->own.high)))
-        apply(&(sr_broadcast){.dtype = job->dtype, .missing = *missing, .accepts = UNLESS_MISSING}, job, first, count);
+        sr_cpu_test(&(sr_broadcast){.missing = *missing, .accepts = UNLESS_MISSING}, job->x, job->dtype, first, count,
+                    job->mask + first);
 }
 
 void sr_cpu_mask(const sr_masking *masking, sr_thread_pool *threads) {

@@ -232,7 +232,7 @@ SR_COLD uint64_t reduce_short_cells(workspace *b, uint64_t first, uint64_t end) 
     uint64_t wrong = 0;
     short_cells s;
     start_short_cells(b, &s);
-    for (s.tile.first = first; s.tile.first<end; s.tile.first += s.tile.lanes, tried -= tried> 0, wrong >>= 1) {
+    for (s.tile.first = first; s.tile.first < end; s.tile.first += s.tile.lanes, tried -= tried != 0, wrong >>= 1) {
         s.tile.lanes = (uint32_t)sr_min(TILE_WIDTH, end - s.tile.first);
         if (has_few && !tried)
             tried = reduce_few_rows(b, s.tile.first, end, &wrong);

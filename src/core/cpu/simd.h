@@ -134,6 +134,22 @@ SR_INLINE uints larger_uints(uints a, uints b) {
 #endif
 }
 
+/* Writes a[0], b[0], a[1], b[1] and so on. */
+SR_INLINE void interleave(void *to, mask a, mask b) {
+#if AVX_BITS == 256
+    const __m256i even = _mm256_unpacklo_epi64((__m256i)a, (__m256i)b),
+                  odd = _mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
+    _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(even));
+    _mm_storeu_si128((__m128i *)to + 1, _mm256_castsi256_si128(odd));
+    _mm_storeu_si128((__m128i *)to + 2, _mm256_extracti128_si256(even, 1));
+    _mm_storeu_si128((__m128i *)to + 3, _mm256_extracti128_si256(odd, 1));
+#else
+    SR_UNROLL
+    for (size_t lane = 0; lane < LANES; lane++)
+        memcpy((int64_t *)to + 2 * lane, (int64_t[]){a[lane], b[lane]}, 2 * sizeof(int64_t));
+#endif
+}
+
 /* 2 * LANES integers of 1 or 2 bytes each, zero-extended. */
 SR_INLINE uints widen(const void *from, uint32_t size) {
 #if AVX_BITS == 512

@@ -9,11 +9,13 @@
 #include "core/cpu/long_tile.h"
 
 #if !SR_FULL_CELL
+#include "core/cpu/dense.h"
 #include "core/cpu/small_integer_tile.h"
 #endif
 
 enum {
     LEAST_SWEEP = 16,            /* elements; fewer are added one at a time */
+    LEAST_DENSE = 256,           /* elements that are worth offering to the paths of dense.h */
     LEAST_FOLDED_ROWS = 16,      /* that pay for draining more lanes */
     LEAST_AHEAD_BYTES = 16 << 10 /* two tiles of f64 */
 };
@@ -50,15 +52,15 @@ SR_INLINE uint32_t passes_of(const sr_spec *spec) {
 
 /* Takes a sheet in bands of rows, and a band from left to right. Meanwhile a later band is asked for, in the order of
  * memory. */
-SR_INLINE void add_bands(workspace *b, const sheet *s) {
+SR_INLINE void add_bands(workspace *b, const sheet *s, uint64_t row) {
     const sr_task *task = b->task;
     uint64_t size = sr_dtype_size(b->launch->spec.dtype), pitch = s->pitch;
-    uint64_t first = b->box.base + sr_position_offset(task, s->place), band = TILE_ROWS;
+    uint64_t first = b->box.base + sr_position_offset(task, s->place) + row * pitch, band = TILE_ROWS;
     while (band * s->width * size > SR_BAND_BYTES)
         band /= 2;
     tile_view w = {.pitch = pitch, .fold = s->fold, .dense = s->dense};
     w.ahead.step = TILE_WIDTH * size / passes_of(&b->launch->spec);
-    for (uint64_t row = 0; row < s->rows; row += band, first += band * pitch) {
+    for (; row < s->rows; row += band, first += band * pitch) {
         w.rows = (uint32_t)sr_min(band, s->rows - row);
         w.place = s->place + row * s->fold;
         uintptr_t later = (uintptr_t)task->x + first * size + sr_max(LEAST_AHEAD_BYTES, w.rows * pitch * size);
@@ -103,16 +105,58 @@ SR_INLINE void lay_lanes(sheet *s, uint32_t width, uint32_t columns, uint32_t st
                 }
 }
 
-SR_COLD void sweep(workspace *b, const sheet *s) {
+SR_COLD void sweep_tiles(workspace *b, const sheet *s, uint64_t row) {
     uint32_t in_lanes = b->box.width > 1 ? b->launch->spec.accumulators : 0;
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(in_lanes, k))
             memset(b->terms[k], 0, sr_divide_up(s->width, TILE_WIDTH) * sizeof **b->terms);
-    add_bands(b, s);
+    add_bands(b, s, row);
     for (int k = 0; k < SR_SUMS; k++)
         if (sr_has_sum(in_lanes, k))
             drain(b, s, k);
 }
+
+#if SR_FULL_CELL
+SR_INLINE void sweep(workspace *b, const sheet *s) {
+    sweep_tiles(b, s, 0);
+}
+#else
+SR_INLINE sr_dense_sheet dense_sheet_of(workspace *b, const sheet *s) {
+    const uint64_t first = b->box.base + sr_position_offset(b->task, s->place);
+    return (sr_dense_sheet){.launch = b->launch,
+                            .x = (const char *)b->task->x + first * sr_dtype_size(b->launch->spec.dtype),
+                            .rows = s->rows,
+                            .pitch = s->pitch,
+                            .width = s->width,
+                            .column = s->column,
+                            .cells = b->cell,
+                            .handles = b->handle,
+                            .is_one_cell = b->box.width == 1,
+                            .keeps_indices = b->keeps_indices,
+                            .expects_nans = b->expected.bits && b->expected.top == NOT_FINITE};
+}
+
+/* The tiles take what the dense paths leave. */
+SR_COLD void sweep(workspace *b, const sheet *s) {
+    const sr_launch *whole = b->launch;
+    sr_dense_rest rest = {0, whole->spec.accumulators};
+    if (s->dense && s->rows * s->width >= LEAST_DENSE && !(rest.accumulators & SR_ACC_PAIRED) &&
+        isnan(whole->spec.missing.high)) {
+        const sr_dense_sheet dense = dense_sheet_of(b, s);
+        rest = DENSE(sr_add_dense)(&dense);
+    }
+    if (rest.row == s->rows)
+        return;
+    sr_launch narrowed;
+    if (rest.accumulators != whole->spec.accumulators) {
+        narrowed = *whole;
+        narrowed.spec.accumulators = rest.accumulators;
+        b->launch = &narrowed;
+    }
+    sweep_tiles(b, s, rest.row);
+    b->launch = whole;
+}
+#endif
 
 /* The fold that fills every lane, if the rows are many enough for that; else the one that fills most of a tile's. */
 SR_INLINE uint32_t fold_of(uint32_t width, uint64_t rows) {

@@ -293,5 +293,5 @@ sr_group_method sr_group_method_for(const sr_backend *backend, const sr_spec *sp
                                     uint64_t memory) {
     if (backend->is_gpu)
         return is_worth_binning(spec, rows, groups, memory) ? SR_BINNED : SR_SORTED;
-    return spec->accumulators & (SR_ACC_FULL | SR_ACC_PAIRED) ? SR_SORTED : SR_SCATTERED;
+    return spec->accumulators & (SR_ACC_POWERS | SR_ACC_PAIRED) || spec->missing_is_nan ? SR_SORTED : SR_SCATTERED;
 }
