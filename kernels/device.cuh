@@ -136,6 +136,12 @@ SR_INLINE double larger(double a, double b) {
     return a;
 }
 
+// The compiler can then work out nothing from it ahead of time, and so keeps nothing of the kind in registers.
+SR_INLINE double opaque(double x) {
+    asm volatile("" : "+d"(x));
+    return x;
+}
+
 SR_INLINE float from_half(uint32_t bits) {
     float x;
     asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"((uint16_t)bits));

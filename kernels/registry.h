@@ -57,6 +57,8 @@
 #define SR_OTHER_UNITS(X)                                                                                              \
     X(full, reduce)                                                                                                    \
     X(powers, reduce)                                                                                                  \
+    X(short_cells, reduce) \
+    X(short_pairs, reduce) \
     X(redo, reduce)                                                                                                    \
     X(mask, load)                                                                                                      \
     X(chores, load)                                                                                                    \

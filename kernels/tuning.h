@@ -24,12 +24,15 @@ enum {
     SR_WINDOW_BYTES = 4096, /* of a warp: 32 such windows leave a multiprocessor room for a cache */
 
     SR_FLEXIBLE_MERGE_BYTES = 96 << 10, /* see sr_occupancy */
+    SR_QUICK_ROW_BYTES = 65 << 10,      /* likewise */
 
     SR_STREAK_TILE = 32 * SR_BLOCK, /* rows: a word of marks for each thread */
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
+    SR_SHORT_BLOCKS = 4,
+    SR_SHORT_PAIR_BLOCKS = 3,
+    SR_SHORT_AHEAD = 2 * SR_BLOCK, /* how many short cells ahead a thread prefetches */
     SR_FULL_BLOCKS = 2,
-    SR_POWERS_BLOCKS = 1,
     SR_FAST_CONDITIONS = 4,  /* the most that the full kernel's fast path applies */
     SR_STINT_BATCHES = 1024, /* that a thread of it takes between two drains */
     SR_BATCHES_AHEAD = 2,    /* how far it prefetches; twice as far in narrow dtypes */

@@ -94,3 +94,35 @@ np.save('want', [float(sum(map(Fraction, x[keys == key]))) for key in np.unique(
     npy x.npy 'np.where(np.arange(5000) == 4321, -7, np.nan)'
     gives '-7\t4321' splitred min,argmin x.npy --skip-nan --runs 3
 }
+
+# The CPU has been checked against the oracle. Small whole numbers make ties, and the odd values take the exact path.
+@test "short cells and channels give the CPU's bytes, in every type of result" {
+    use_kernels
+    py "rng = np.random.default_rng(1)
+def values(code, shape):
+    x = np.where(rng.random(shape) < 0.5, rng.integers(-3, 4, shape), rng.standard_normal(shape) * 50)
+    if code[0] != 'f':
+        return x.astype('i8').astype(code)
+    kind = np.finfo(code)
+    odd = rng.choice([np.nan, np.inf, -0.0, kind.max, kind.smallest_subnormal, kind.eps**2], shape)
+    return np.where(rng.random(shape) < 0.2 / x.shape[1] / (x.size > 4000 and 900 or 1), odd, x).astype(code)
+shapes = {'short': [(270, 1, 1), (270, 3, 1), (3, 4, 90), (260, 8, 1), (1, 5, 300)], 'channels': [(70, 2, 250), (9, 2, 77, 30)]}
+for name, each in shapes.items():
+    for file in name, name + '-y':
+        np.savez(file, **{f'{code}-{n}': values(code, shape) for code in ('f2', 'f4', 'f8', 'i1', 'u2', 'i4') for n, shape in enumerate(each)})"
+    alike() {
+        splitred "$@" --device cpu >cpu 2>notices
+        splitred "$@" >gpu 2>notices
+        cmp cpu gpu
+    }
+    for type in '' --out-dtype={f32,f16,bf16}; do
+        alike sum,asum,sumsq,norm,mean,var,std,min,max,range,absmin,argmax,count,nans,nonzero short.npz --axis 1 $type
+        alike dot,cov,corr,slope,cosine,dist,reldist,maxdiff,argdiff,differ,mean short.npz --with short-y.npz --axis 1 $type
+        alike sum channels.npz --axis 0,2 $type
+    done
+    alike mean,var,absmax,argmin,count,nans,nonzero short.npz --axis 1 --missing 3
+    alike differ short.npz --with short-y.npz --axis 1 --rtol 0.5
+    alike dot short.npz --with short-y.npz --axis 1
+    alike var,argmax channels.npz --axis 0,2 --skip-nan
+    alike std channels.npz --axis 0,2 --runs 7
+}

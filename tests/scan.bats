@@ -103,7 +103,5 @@ np.save('rows', np.ascontiguousarray(x.T))"
             gives "$(splitred "${words[@]}" --device cpu)" splitred "${words[@]}" --device gpu --memory 3M
         done
     done
-    for kernel in redo redo_full redo_powers; do
-        [[ ! -e log ]] || grep -q "^launched $kernel " log
-    done
+    [[ ! -e log ]] || grep -q '^launched redo ' log
 }

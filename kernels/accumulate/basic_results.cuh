@@ -8,7 +8,6 @@
 template <class V, bool Extended>
 struct BasicCell {
     static constexpr uint32_t accumulators = V::accumulators;
-    static constexpr bool any_type = false;
     const FastAccumulator<V, Extended> &fast;
     uint32_t length;
     uint64_t origin; // the position of place 0
@@ -90,14 +89,8 @@ struct WholeCell<Config<Class, SR_TUNED_FLEXIBLE>, Extended> : BasicCell<Config<
 
     SR_MEMBER bool write_extreme(sr_finish op, Result result) const {
         const sr_extreme best = fast.extremes.get(op.source, run.task.first_index + this->origin);
-        const double sign = sr_extreme_sign(op.source), high = sign * sr_unrank(best.rank), low = sign * best.low;
-        const bool rounds_twice = std::is_integral_v<typename V::Value> && op.type == SR_F32;
-        if (op.kind == SR_OF_INDEX)
-            result.as<int64_t>() = best.index;
-        else if (op.type == SR_I192)
-            result.as<sr_i192>() = sr_i192_of(fast.extremes.seen ? sr_number_to_integer({high, low}) : 0);
-        else
-            result.write_float(rounds_twice ? sr_odd_sum(high, low) : high, (sr_dtype)op.type);
+        const double sign = sr_extreme_sign(op.source), high = fast.extremes.seen ? sign * sr_unrank(best.rank) : 0;
+        result.write_extreme(op, {high, Class == SR_I64 ? sign * best.low : 0}, (uint64_t)best.index);
         return fast.extremes.seen;
     }
 };

@@ -114,7 +114,7 @@ SR_COLD uint32_t take_batches(const Walk walk, Stint *stint, uint32_t lanes, boo
     const uint32_t accumulators = run.launch.spec.accumulators, needs = plan.needs;
     Taken<Value> taken;
     taken.next = walk.first_whole();
-    if (!has_powers && taken.next < plain_end<Value>(walk))
+    if (taken.next < plain_end<Value>(walk))
         with_plain_loop<Value>(accumulators, needs, [&](auto loop, auto loads) {
             taken = take_plainly<decltype(loop), decltype(loads)>(walk, stint, lanes);
         });

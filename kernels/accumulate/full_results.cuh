@@ -8,7 +8,7 @@
 template <class Value>
 struct FullCell {
     static constexpr uint32_t accumulators = SR_ACC_ALL;
-    static constexpr bool any_type = true, has_integers = true;
+    static constexpr bool has_integers = true;
     const FullAccumulator<Value> &fast;
     uint64_t origin; // the index of place 0
 
@@ -30,9 +30,7 @@ struct FullCell {
 
 template <class Value>
 SR_INLINE sr_interval sr_interval_of_atom(const FullCell<Value> *cell, int atom) {
-    return atom < SR_COUNT
-               ? cell->interval_of(atom)
-               : sr_interval_of_count(sr_whole_atom(atom, cell->count(), cell->count(), run.launch.spec.ddof));
+    return interval_of_atom(*cell, atom);
 }
 
 #endif

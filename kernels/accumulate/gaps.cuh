@@ -12,8 +12,8 @@ struct LargestGap {
     uint32_t place = UINT32_MAX;
 
     // A thread meets its places in rising order.
-    template <class PlaceOf>
-    SR_MEMBER void add(const FilteredBatch<Value> &in, PlaceOf place_of) {
+    template <class Batch, class PlaceOf>
+    SR_MEMBER void add(const Batch &in, PlaceOf place_of) {
         Value most = 0;
         in.each([&](int j) { most = larger(most, fabs(in.x[j] - in.other[j])); });
         if (most < high || (most == 0 && high == 0))
@@ -84,8 +84,9 @@ struct MostSteps {
 };
 
 // False if some pair is too close to a tolerance to call.
-template <class Value>
-SR_INLINE bool count_differing(const FilteredBatch<Value> &in, uint32_t needs, uint32_t &differing) {
+template <class Batch>
+SR_INLINE bool count_differing(const Batch &in, uint32_t needs, uint32_t &differing) {
+    using Value = std::decay_t<decltype(in.x[0])>;
     bool sure = true;
     if (needs & compares_bits) {
         in.each([&](int j) { differing += !same_bits(in.x[j], in.other[j]); });

@@ -100,6 +100,8 @@ struct Addends {
     // Calls use(a, b) for each product that the batch adds to a moment.
     template <class Use>
     SR_MEMBER void for_products(int moment, Use use) const {
+        if (has_powers && sizeof(Value) == 4 && moment >= of_cubes) // the square of a float is a double
+            return FilteredBatch<Value>::each([&](int j) { use(x[j] * x[j], moment == of_cubes ? x[j] : x[j] * x[j]); });
         bool has_rest = false;
         int part = 0;
         SR_ROLLED

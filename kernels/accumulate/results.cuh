@@ -2,9 +2,9 @@
 // may have written wrong results, and the cell is then reduced again exactly.
 //
 // A Cell is a view of one accumulator. It gives:
-//   accumulators, any_type      the most that it holds; whether results may be other than f32, f64 and integers
+//   accumulators                the most that it holds
 //   count(), nans(), counter(tag), has_nans_that_take_part()
-//   interval_of(tag)                of a sum
+//   interval_of(tag)            of a sum
 //   write_integer(tag, result)  the same, exactly, if `has_integers`
 //   write_extreme(op, result)
 #ifndef SR_KERNELS_ACCUMULATE_RESULTS_CUH
@@ -24,30 +24,55 @@ struct Result {
 
     SR_MEMBER void *of_type(sr_dtype type) const { return column + (uint64_t)number * sr_dtype_size(type); }
 
-    // For f32 and f64, as is the next.
     SR_MEMBER void write_float(double value, sr_dtype type) const {
-        if (type == SR_F32)
+        if (type == SR_F64)
+            as<double>() = value;
+        else if (type == SR_F32)
             as<uint32_t>() = value == value ? sr_float_bits((float)value) : 0x7fc00000;
         else
-            as<double>() = value;
+            as<uint16_t>() = (uint16_t)(value == value ? sr_narrow(value, type) : sr_nan_bits(type));
+    }
+
+    SR_MEMBER void write_integer(sr_number value) const { as<sr_i192>() = sr_i192_of(sr_number_to_integer(value)); }
+
+    // The high part of the value is the whole of it, rounded.
+    SR_MEMBER void write_extreme(sr_finish op, sr_number value, uint64_t index) const {
+        if (op.kind == SR_OF_INDEX)
+            as<uint64_t>() = index;
+        else if (op.type == SR_I192)
+            write_integer(value);
+        else
+            write_float(op.type == SR_F64 || value.low == 0 ? value.high : sr_odd_sum(value.high, value.low),
+                        (sr_dtype)op.type);
     }
 
     SR_MEMBER bool write_interval(sr_interval interval, sr_dtype type) const {
         uint64_t bits;
-        bool settled =
-            type == SR_F32 ? sr_interval_round(interval, SR_F32, &bits) : sr_interval_round(interval, SR_F64, &bits);
-        if (type == SR_F32)
-            as<uint32_t>() = (uint32_t)bits;
-        else
+        bool settled;
+        if (type == SR_F64) {
+            settled = sr_interval_round(interval, SR_F64, &bits);
             as<uint64_t>() = bits;
+        } else if (type == SR_F32) {
+            settled = sr_interval_round(interval, SR_F32, &bits);
+            as<uint32_t>() = (uint32_t)bits;
+        } else {
+            settled = sr_interval_round(interval, type == SR_F16 ? SR_F16 : SR_BF16, &bits);
+            as<uint16_t>() = (uint16_t)bits;
+        }
         return settled && fabs(interval.high) < SR_LARGEST_ADDEND;
     }
 };
 
+// For a cell that has so many NaNs, and does not take the exact path.
+SR_INLINE void report_nans(uint32_t nans) {
+    if (nans && !run.launch.spec.skip_nan && run.task.findings && !(run.task.findings->flags & SR_SAW_NAN))
+        sr_launch_or(&run.task.findings->flags, SR_SAW_NAN);
+}
+
 // A NaN that takes part must be reported, if the launch checks for those.
 template <class Cell>
 SR_INLINE bool write_nan(Result result, sr_dtype type) {
-    if constexpr (Cell::any_type) {
+    if constexpr (Cell::accumulators & SR_ACC_FULL) { // it is given no NaN that takes part
         sr_put_special(result.of_type(type), type, SR_SAW_NAN);
         return true;
     }
@@ -68,10 +93,9 @@ SR_INLINE bool write_sum(const Cell &cell, sr_finish op, Result result) {
         if (type == SR_I192)
             return cell.write_integer(op.source, result);
     sr_interval interval = cell.interval_of(op.source);
-    if (!sr_interval_apply(&interval, cell.interval_of(SR_SUM), Cell::accumulators, op.steps, cell.count(), spec.ddof))
-        return false;
-    return Cell::any_type ? sr_put_interval(result.of_type(type), type, interval)
-                          : result.write_interval(interval, type);
+    const sr_interval plain = op.steps & SR_CENTRE ? cell.interval_of(SR_SUM) : interval;
+    return sr_interval_apply(&interval, plain, Cell::accumulators, op.steps, cell.count(), spec.ddof) &&
+           result.write_interval(interval, type);
 }
 
 // From the two extremes as doubles, which 64-bit integers are not.
@@ -90,10 +114,20 @@ SR_INLINE bool write_range(const Cell &cell, sr_finish op, Result result) {
         return false;
     if (type == SR_I192)
         result.as<sr_i192>() = sr_i192_of((int64_t)(most - least));
-    else if (type == SR_F32 || type == SR_F64)
-        result.write_float(type == SR_F32 ? sr_odd_sum(most, -least) : most - least, type);
-    return type != SR_F16 && type != SR_BF16;
+    else
+        result.write_float(type == SR_F64 ? most - least : sr_odd_sum(most, -least), type);
+    return true;
 }
+
+#if SR_FULL_CELL
+// Of a cell that has dropped no pair but with its element.
+template <class Cell>
+SR_INLINE sr_interval interval_of_atom(const Cell &cell, int atom) {
+    return atom < SR_COUNT
+               ? cell.interval_of(atom)
+               : sr_interval_of_count(sr_whole_atom(atom, cell.count(), cell.count(), run.launch.spec.ddof));
+}
+#endif
 
 template <class Cell>
 SR_INLINE bool write_op(const Cell &cell, sr_finish op, Result result) {

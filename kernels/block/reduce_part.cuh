@@ -30,7 +30,7 @@ struct Handover {
 
 template <class V>
 SR_INLINE bool starts_fast() {
-    return V::tuned && run.task.reduced_rank == 0 && run.part.box.end - run.part.box.begin <= longest_span;
+    return V::tuned && spans_reach_all() && run.part.box.end - run.part.box.begin <= longest_span;
 }
 
 template <class Span>

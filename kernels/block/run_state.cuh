@@ -5,6 +5,7 @@
 #include <device.cuh>
 
 #include "core/plan/arrival.h"
+#include "load/divider.cuh"
 
 struct Run {
     Vector ends[2][2]; // of x and y, if the task has an `end`: the first and last vector, with zeros outside the view
@@ -15,12 +16,15 @@ struct Run {
     sr_line line;
     sr_run_record record;
     uint64_t long_box[SR_LONG_BOXES];
+    uint32_t stretch_gap; // the elements between two stretches, if it skips them
+    Divider by_stretch;
     uint32_t handle[SR_BLOCK]; // a team uses that of its first thread
     uint32_t task_number, long_boxes;
     uint32_t spills;        // where the run has come in its own share of the pool, if it has one
     sr_dtype plain_sum;     // the result's type, if the launch asks for nothing but the sum
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
+    bool skips_stretches;   // see sr_skips_stretches
     bool has_task;
     bool wants_indices; // some op does
 };
@@ -37,6 +41,11 @@ union Uninitialized {
 
 SR_INLINE sr_spill spill_of(uint32_t leader) {
     return {&run.launch.pool, &run.handle[leader]};
+}
+
+// Whether one span can have all positions of a cell.
+SR_INLINE bool spans_reach_all() {
+    return run.task.reduced_rank == 0 || run.skips_stretches;
 }
 
 SR_INLINE bool has_missing() {

@@ -33,7 +33,7 @@ SR_INLINE uint32_t mark_rows(const sr_streak_search &search, uint32_t first) {
     SR_ROLLED
     for (uint32_t start = first; start < rows && start < first + 32 * SR_WARP; start += shown) {
         Key before = start == 0 && search.open_length ? (Key)search.open_key : read_only(keys + start - (start > 0));
-        fill_window(keys + start, ((uint32_t)sr_min(shown, rows - start) + per_vector - 1) / per_vector);
+        fill_window(keys + start, 0, ((uint32_t)sr_min(shown, rows - start) + per_vector - 1) / per_vector);
         if (row - start >= shown || row >= rows)
             continue;
         uint32_t own = (row - start) / per_vector;

@@ -2,9 +2,8 @@
 #ifndef SR_KERNELS_LOAD_INDEX_MAP_CUH
 #define SR_KERNELS_LOAD_INDEX_MAP_CUH
 
-#include <device.cuh>
-
 #include "core/plan/line.h"
+#include "load/divider.cuh"
 
 // All are under 2^31.
 template <int N>
@@ -29,7 +28,8 @@ struct Indices {
 struct IndexMap {
     static constexpr uint32_t most_axes = 5, largest_index = INT32_MAX / 2;
     struct Axis {
-        uint32_t first, length, stride, factor, shift; // n / length is n * factor >> shift
+        uint32_t first, length, stride;
+        Divider by_length;
     };
     uint32_t inner_axes, outer_stride;
     Axis axes[most_axes - 1];
@@ -45,9 +45,8 @@ struct IndexMap {
         for (inner_axes = 0; inner_axes + 1 < rank; dim = others[inner_axes++]) {
             if (dim.length - 1 >= largest_index || dim.stride > largest_index)
                 return false;
-            uint32_t shift = 31 + sr_bit_length(dim.length - 1);
             axes[inner_axes] = {(uint32_t)(first % dim.length), (uint32_t)dim.length, (uint32_t)dim.stride,
-                                (uint32_t)sr_divide_up((uint64_t)1 << shift, dim.length), shift};
+                                Divider::by(dim.length)};
             reach += dim.length * dim.stride;
             first /= dim.length;
             count = count / dim.length + 2;
@@ -75,7 +74,7 @@ struct IndexMap {
 
   private:
     static SR_MEMBER uint32_t above(const Axis &axis, uint32_t index) {
-        return (uint32_t)((uint64_t)(index + axis.first) * axis.factor >> axis.shift);
+        return axis.by_length.quotient(index + axis.first);
     }
 
     static SR_MEMBER uint32_t place_in(const Axis &axis, uint32_t index) {

@@ -3,7 +3,7 @@
 #ifndef SR_KERNELS_LOAD_PLAIN_LOADS_CUH
 #define SR_KERNELS_LOAD_PLAIN_LOADS_CUH
 
-#include "load/filtered_batch.cuh"
+#include "accumulate/moments.cuh"
 
 template <class Stored, bool InRow>
 struct PlainLoads {
@@ -89,6 +89,10 @@ SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t needs, Use use) {
         SR_ACC_GAP_SQUARES | SR_ACC_PAIR_YY | SR_ACC_MAX_GAP | SR_ACC_MAX_STEPS | SR_ACC_DIFFERING;
     constexpr uint32_t moments_of_pairs =
         SR_ACC_DOT | SR_ACC_PAIR_X | SR_ACC_PAIR_Y | SR_ACC_PAIR_XX | SR_ACC_PAIR_YY | SR_ACC_PAIR_XY;
+    constexpr uint32_t powers = SR_ACC_SUM | SR_ACC_SQUARES | SR_ACC_CUBES | SR_ACC_FOURTH_POWERS;
+    if constexpr (has_powers)
+        offer(PlainLoop<powers, drops_nans | drops_missing, 0>());
+    else
     (void)(offer(PlainLoop<SR_ACC_BASIC & ~SR_ACC_DOT, chooses, 0>()) ||
            offer(PlainLoop<SR_ACC_WEIGHTED & ~SR_ACC_TRIPLES, chooses, reads_other | weighs>()) ||
            offer(PlainLoop<SR_ACC_WEIGHTED, chooses, reads_other | weighs>()) ||

@@ -264,12 +264,15 @@ struct Window {
 };
 
 // One column. Neighbouring threads take neighbouring columns, so loads of single elements coalesce, and a thread holds
-// one cell's state where 16-byte loads would make it hold four.
-template <class V>
+// one cell's state where 16-byte loads would make it hold four. A `Long` one is a block's.
+template <class V, bool Long = false>
 struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * (V::per_vector < 8 ? V::per_vector : 8);
     static constexpr bool contiguous = false;
     static constexpr uint32_t per_end = V::flexible ? SR_COLUMN_END : per_tile / 2; // at a time, of a ragged end
+    // Those that have too few bytes in flight without it. So many neighbouring lanes share the sector of each row.
+    static constexpr bool prefetches = V::flexible || V::per_vector > 4;
+    static constexpr uint32_t sharers = V::per_vector * 2;
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;
@@ -297,27 +300,54 @@ struct StridedSpan {
     }
 
   private:
+    using Stored = typename V::Stored;
+
+    // For a task whose stretches are skipped.
+    SR_MEMBER const Stored *address_of(uint32_t place) const {
+        const auto columns = (uint32_t)run.task.columns, position = (uint32_t)origin + place;
+        const uint32_t element = (uint32_t)at + place * columns + run.by_stretch.quotient(position) * run.stretch_gap;
+        return static_cast<const Stored *>(run.task.x) + element;
+    }
+
+    // The thread's next N elements, with 0 for those past the end.
+    template <bool Full, uint32_t N, class Bits>
+    SR_MEMBER void load(uint32_t from, Bits (&bits)[N]) const {
+        const uint32_t row = thread_number() % sharers;
+        const bool looks_ahead = Long && Full && prefetches && from + (2 * N - 1) * step < stop;
+        if (Long && run.skips_stretches) {
+            SR_UNROLL
+            for (uint32_t j = 0; j < N; j++)
+                bits[j] = Full || from + j * step < stop ? read_once(address_of(from + j * step)) : 0;
+            SR_UNROLL
+            for (uint32_t j = 0; looks_ahead && j < N; j += sharers)
+                prefetch(address_of(from + (N + row + j) * step));
+            return;
+        }
+        const uint64_t stride = sr_position_stride(&run.task), pitch = step * stride;
+        const auto *next = static_cast<const Stored *>(run.task.x) + at + from * stride;
+        SR_UNROLL
+        for (uint32_t j = 0; j < N; j++, next += pitch)
+            bits[j] = Full || from + j * step < stop ? read_once(next) : 0;
+        SR_UNROLL
+        for (uint32_t j = 0; looks_ahead && j < N; j += sharers)
+            prefetch(next + (row + j) * pitch);
+    }
+
     template <bool Full, uint32_t N, class Use>
     SR_MEMBER void visit_as(uint32_t from, Use use) const {
-        const uint64_t stride = sr_position_stride(&run.task), pitch = step * stride;
-        const auto *next = static_cast<const typename V::Stored *>(run.task.x) + at + from * stride;
+        std::conditional_t<(sizeof(Stored) < 4), uint32_t, Stored> bits[N];
+        auto place_of = [&](int j) { return from + j * step; };
+        load<Full>(from, bits);
         if constexpr (V::flexible) {
-            typename V::Bits bits[N];
-            auto place_of = [&](int j) { return from + j * step; };
-            SR_UNROLL
-            for (uint32_t j = 0; j < N; j++, next += pitch)
-                bits[j] = Full || place_of(j) < stop ? read_once(next) : 0;
             V::template visit<N>(
                 [&](int j) { return bits[j]; },
                 [&](auto &x) { use(x, Full ? ~0U >> (32 - N) : live_among<N>(place_of, 0, stop), place_of); });
         } else {
-            typename V::Value x[N];
             SR_UNROLL
-            for (uint32_t j = 0; j < N; j++, next += pitch)
-                x[j] = Full || from + j * step < stop ? V::value_of(read_once(next)) : 0;
-            SR_UNROLL
-            for (uint32_t j = 0; j < N; j++)
-                use(x[j], x[j], from + j * step, Full || from + j * step < stop);
+            for (uint32_t j = 0; j < N; j++) {
+                const auto x = V::value_of((Stored)bits[j]);
+                use(x, x, place_of(j), Full || place_of(j) < stop);
+            }
         }
     }
 };

@@ -8,7 +8,7 @@
 template <class V>
 struct Columns {
     static constexpr uint32_t step = SR_BLOCK;
-    static constexpr bool prefetches = V::flexible || V::per_vector > 4;
+    static constexpr bool prefetches = StridedSpan<V>::prefetches;
     uint32_t end;
     uint64_t longest;
     struct Cursor {};
@@ -47,7 +47,7 @@ struct Columns {
     // A short column has too few loads in flight. Neighbouring lanes share the rows of their cells.
     static SR_MEMBER void fetch_ahead([[maybe_unused]] const Own &own) {
         if constexpr (prefetches) {
-            constexpr uint32_t sharers = V::per_vector * 2; // whose elements make a sector
+            constexpr uint32_t sharers = StridedSpan<V>::sharers;
             const sr_task &task = run.task;
             const auto *first = static_cast<const typename V::Stored *>(task.x) + own.base();
             SR_ROLLED
@@ -98,9 +98,9 @@ struct Columns {
             longest *= run.task.width >= SR_WARP && (uint64_t)(end - first) * run.task.width >= SR_BLOCK
                            ? SR_STINT_BATCHES
                            : SR_FULL_PATIENCE;
-        if (!run.task.offsets && run.task.length > longest) {
+        if ((!run.task.offsets && run.task.length > longest) || run.skips_stretches) {
             for (uint64_t box = first; box < end; box++)
-                reduce_whole_box<V, StridedSpan<V>>(box);
+                reduce_whole_box<V, StridedSpan<V, true>>(box);
             return;
         }
         if constexpr (V::tuned) {

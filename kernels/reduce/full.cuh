@@ -3,18 +3,22 @@
 #define SR_KERNELS_REDUCE_FULL_CUH
 
 #include "reduce/columns.cuh"
+#include "reduce/full_launch.h"
 #include "reduce/redo.cuh"
 #include "reduce/rows.cuh"
 #include "reduce/segments.cuh"
 
-SR_INLINE void reduce_full_cells(const sr_launch &launch) {
+SR_INLINE void reduce_full_cells(const sr_full_launch &argument) {
     using V = Config<SR_NO_DTYPE, SR_ACC_ALL>;
-    if (launch.shape == SR_SHAPE_ROWS)
+    const sr_launch &launch = argument.launch;
+    if (argument.redoes)
+        redo_cells<V>(launch);
+    else if (launch.shape == SR_SHAPE_ROWS)
         reduce_run<V, VectorSpan<V>, WholeRows<V>>(launch);
     else if (launch.shape == SR_SHAPE_SEGMENTS)
         reduce_run<V, VectorSpan<V>, Segments<V>>(launch);
     else
-        reduce_run<V, StridedSpan<V>, Columns<V>>(launch);
+        reduce_run<V, StridedSpan<V, true>, Columns<V>>(launch);
 }
 
 #endif

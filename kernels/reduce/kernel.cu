@@ -29,7 +29,7 @@ static_assert(!KernelConfig::tuned || kernel_shape != SR_SHAPE_COLUMNS || !(Kern
               "columns load no y");
 
 template <class V>
-using KernelSpan = std::conditional_t<kernel_shape == SR_SHAPE_COLUMNS, StridedSpan<V>, VectorSpan<V>>;
+using KernelSpan = std::conditional_t<kernel_shape == SR_SHAPE_COLUMNS, StridedSpan<V, true>, VectorSpan<V>>;
 template <class V>
 using KernelCells = std::conditional_t<kernel_shape == SR_SHAPE_ROWS, WholeRows<V>,
                                        std::conditional_t<kernel_shape == SR_SHAPE_SEGMENTS, Segments<V>, Columns<V>>>;

@@ -1,4 +1,4 @@
-// SR_STEP_REDO for basic cells. The units of full cells have their own.
+// SR_STEP_REDO for basic cells. The kernels of full cells do their own.
 #define SR_BASIC_CELL
 #include "reduce/redo.cuh"
 

@@ -3,6 +3,7 @@
 #define SR_KERNELS_REDUCE_RUN_CUH
 
 #include "block/last_arrival.cuh"
+#include "core/plan/planner.h"
 
 SR_COLD void hold_whole(uint64_t number) {
     sr_box box = sr_box_of(&run.task, number);
@@ -87,27 +88,33 @@ SR_COLD void begin_run() {
     run.task_number = sr_task_at(&run.launch, sr_run_start(run.line, block_number()));
 }
 
+SR_INLINE void note_stretches() {
+    const sr_task &task = run.task;
+    run.skips_stretches = !SR_FULL_CELL && run.launch.shape == SR_SHAPE_COLUMNS && sr_skips_stretches(&task);
+    if (run.skips_stretches) {
+        run.stretch_gap = (uint32_t)(task.dims[task.kept_rank].stride - task.stretch * task.columns);
+        run.by_stretch = Divider::by(task.stretch);
+    }
+}
+
 SR_COLD void begin_task() {
     if (run.launch.task_count == 1)
         run.line = sr_line_ending_with(&run.task, run.launch.runs);
     sr_share_of(&run.share, &run.task, run.line, block_number());
     const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
-    run.finishes_fast =
-        !spec.partial && !spec.divides && run.task.carried < run.task.closed && run.task.reduced_rank == 0;
-    run.wants_indices = false;
-    for (uint32_t k = 0; k < spec.ops; k++) {
-        run.finishes_fast &= spec.finish[k].type != SR_F16 && spec.finish[k].type != SR_BF16;
-        run.wants_indices |= spec.finish[k].kind == SR_OF_INDEX;
-    }
-    run.plain_sum = spec.accumulators == SR_ACC_SUM ? (sr_dtype)spec.finish[0].type : SR_NO_DTYPE;
+    note_stretches();
+    run.finishes_fast = !spec.partial && !spec.divides && run.task.carried < run.task.closed && spans_reach_all();
+    run.wants_indices = sr_gives_indices(&spec);
+    const auto type = (sr_dtype)spec.finish[0].type;
+    run.plain_sum = spec.accumulators == SR_ACC_SUM && (type == SR_F32 || type == SR_F64) ? type : SR_NO_DTYPE;
     run.has_task = sr_run_reaches(&run.launch, run.line, block_number(), ++run.task_number);
     if (run.launch.records)
         sr_record_share(&run.record, &run.task, &run.share);
 }
 
-// Span says how elements are loaded, and Whole how the boxes that a run holds whole are spread over its threads.
-// Parts come first, so that their merging overlaps other runs' work.
+// Span says how the block loads a box, or is void if it never does, and Whole how the boxes that a run holds whole are
+// spread over its threads. Parts come first, so that their merging overlaps other runs' work.
 template <class V, class Span, class Whole>
 SR_INLINE void reduce_run(const sr_launch &launch) {
     run.handle[thread_number()] = SR_NO_HANDLE;
@@ -119,19 +126,22 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
         copy_with_block(run.task, task_numbered(run.task_number));
         if (thread_number() == 0)
             begin_task();
-        if constexpr (V::tuned && Span::contiguous)
-            read_ends();
+        if constexpr (V::tuned)
+            if (Span::contiguous)
+                read_ends();
         sync_block();
 #if SR_FULL_CELL
         plan_filter();
 #endif
-        for (uint32_t i = 0; i < run.share.parts; i++)
-            reduce_shared_box<V, Span>(run.share.part[i]);
+        if constexpr (!std::is_void_v<Span>)
+            for (uint32_t i = 0; i < run.share.parts; i++)
+                reduce_shared_box<V, Span>(run.share.part[i]);
         if (run.share.first_whole < run.share.end_whole)
             Whole::reduce((uint32_t)run.share.first_whole, (uint32_t)run.share.end_whole);
         sync_block();
-        for (uint32_t i = 0; i < run.long_boxes; i++)
-            reduce_whole_box<V, Span>(run.long_box[i]);
+        if constexpr (!std::is_void_v<Span>)
+            for (uint32_t i = 0; i < run.long_boxes; i++)
+                reduce_whole_box<V, Span>(run.long_box[i]);
     } while (run.has_task);
     if (thread_number() == 0 && run.launch.records) {
         run.record.end = nanoseconds();

@@ -33,8 +33,7 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
             return Result{run.task.results, number}.write_interval(fast.sum.interval(), run.plain_sum) &&
                    sr_is_finite(fast.error_bound());
     }
-    if (fast.nans && !spec.skip_nan && run.task.findings && !(run.task.findings->flags & SR_SAW_NAN))
-        sr_launch_or(&run.task.findings->flags, SR_SAW_NAN);
+    report_nans(fast.nans);
     return sr_is_finite(fast.error_bound()) & write_ops(WholeCell<V, Extended>{{fast, length, origin}}, number);
 }
 

@@ -37,7 +37,7 @@ OP_SETS = [
     EVERY_OP + ",dot",
 ]
 REGISTRY = Path(__file__).resolve().parents[2] / "kernels" / "registry.h"
-OF_THE_SCAN = {"mask", "redo", "redo_full", "redo_powers"}  # scan.bats launches these
+OF_THE_SCAN = {"mask", "redo"}  # scan.bats launches these
 TESTED_APART = [REGISTRY.parent / unit / f"{unit}.cu" for unit in ("inflate", "lz", "decode", "order")]
 TESTED_APART += [REGISTRY.parent / "load" / "chores.cu", REGISTRY.parent / "keys" / "group_sums.cu"]
 

@@ -16,7 +16,7 @@ from oracle import Cell
 
 SHAPES: dict[str, list[tuple[int, ...]]] = {
     "rows": [
-        *[(40, 1), (60, 2), (90, 3), (300, 4), (60, 5), (90, 8), (50, 9)],
+        *[(40, 1), (60, 2), (90, 3), (300, 4), (60, 5), (260, 7), (90, 8), (50, 9)],
         *((40, length) for length in (16, 17, 32, 33, 64)),
         *[(3, 0), (16, 130), (5, 255), (5, 256), (5, 257), (8, 520), (5, 1030), (3, 4100), (1, 17000)],
     ],
@@ -37,6 +37,7 @@ SHAPES: dict[str, list[tuple[int, ...]]] = {
     ],
     "stretches": [
         *[(2, 40, 2), (5, 9, 7), (3, 6, 70), (9, 2, 300), (4, 3, 5, 6), (2, 2, 70, 3)],
+        *[(5, 2, 210), (7, 2, 31, 5)],
         *[(131, 3, 2), (12, 11, 7), (23, 2, 3, 5), (5, 2, 3, 40)],
     ],
 }
@@ -113,7 +114,7 @@ def plans(rng: Random, layout: str, large: bool) -> Iterator[Plan]:
     if layout in SHAPES:
         for shape in SHAPES[layout]:
             yield along_axes(
-                shape if large or math.prod(shape) < 2000 else tuple(n // 4 + 1 for n in shape), AXES[layout]
+                shape if large or math.prod(shape) < 2400 else tuple(n // 4 + 1 for n in shape), AXES[layout]
             )
         return
     mixed = rng.choices(MIXED, k=100)

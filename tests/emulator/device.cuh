@@ -164,6 +164,10 @@ SR_INLINE float larger(float a, float b) {
     return (float)larger((double)a, (double)b);
 }
 
+SR_COLD double opaque(double x) {
+    return x;
+}
+
 SR_COLD float from_half(uint32_t bits) {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
     float size = exponent == 31  ? (fraction ? NAN : INFINITY)

@@ -25,7 +25,7 @@ static sr_occupancy occupancy(sr_backend *self, const sr_launch *launch) {
     (void)launch;
     uint64_t threads = sr_thread_count(self->threads);
     uint32_t runs = threads > 1 ? (uint32_t)sr_min(threads * SR_RUNS_A_THREAD, SR_MOST_RUNS) : 1;
-    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, SR_CPU_BOX_WIDTH, 0, 0};
+    return (sr_occupancy){runs, SR_CPU_RUN_BYTES, SR_CPU_BOX_WIDTH, .threads = SR_CPU_BOX_WIDTH};
 }
 
 static void *allocate(sr_backend *self, size_t size, sr_error *error) {

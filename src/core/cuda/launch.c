@@ -3,6 +3,7 @@
 #include "core/plan/group_sums.h"
 #include "load/dtype_class.h"
 #include "op_sets.h"
+#include "reduce/full_launch.h"
 #include "tuning.h"
 
 #define DECLARE_IMAGE(name, ...) extern const char sr_##name##_image[]; /* in images.S */
@@ -40,14 +41,22 @@ static bool takes(const kernel *k, const sr_launch *launch) {
            !((spec->accumulators ^ k->accumulators) & SR_ACC_SUMS);
 }
 
+static const kernel *full_kernel(const sr_spec *spec) {
+    static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
+    static const kernel powers = {"powers", SR_UNIT_powers, .blocks = SR_FULL_BLOCKS};
+    return spec->accumulators & SR_ACC_POWERS ? &powers : &full;
+}
+
 static const kernel *choose_kernel(const sr_launch *launch) {
     static const kernel kernels[] = {SR_REDUCTION_KERNELS(KERNEL)};
-    static const kernel full = {"full", SR_UNIT_full, .blocks = SR_FULL_BLOCKS};
-    static const kernel powers = {"powers", SR_UNIT_powers, .blocks = SR_POWERS_BLOCKS};
+    static const kernel short_cells = {"short_cells", SR_UNIT_short_cells, .blocks = SR_SHORT_BLOCKS};
+    static const kernel short_pairs = {"short_pairs", SR_UNIT_short_pairs, .blocks = SR_SHORT_PAIR_BLOCKS};
+    if (launch->shape == SR_SHAPE_SHORT)
+        return launch->spec.accumulators & SR_ACC_PAIRED ? &short_pairs : &short_cells;
     for (const kernel *k = kernels; k < kernels + sizeof kernels / sizeof *kernels; k++)
         if (!sr_needs_full_cell(&launch->spec) && takes(k, launch))
             return k;
-    return launch->spec.accumulators & SR_ACC_POWERS ? &powers : &full;
+    return full_kernel(&launch->spec);
 }
 
 sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
@@ -55,7 +64,8 @@ sr_occupancy sr_cuda_occupancy(sr_backend *backend, const sr_launch *launch) {
     const kernel *k = choose_kernel(launch);
     uint32_t resident = ((sr_cuda *)backend)->multiprocessors * (may_bin ? SR_BINNING_BLOCKS : k->blocks);
     uint32_t merge_bytes = !k->dtype || k->accumulators == SR_TUNED_FLEXIBLE ? SR_FLEXIBLE_MERGE_BYTES : 0;
-    return (sr_occupancy){resident, SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH, merge_bytes};
+    return (sr_occupancy){resident,    SR_BLOCK * SR_LOADS * 16, SR_BLOCK, SR_BLOCK, SR_SHARED_WIDTH,
+                          merge_bytes, SR_QUICK_ROW_BYTES};
 }
 
 static bool load_into(sr_cuda *cuda, CUmodule *modules, sr_unit unit, sr_error *error) {
@@ -124,15 +134,16 @@ bool sr_cuda_flush_l2(sr_backend *backend, sr_error *error) {
 
 static bool reduce(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const kernel *k = choose_kernel(step->launch);
-    return sr_cuda_run_kernel(cuda, k->unit, k->name, step->launch->runs, step->launch, error);
+    const sr_full_launch argument = {*step->launch, false}; /* other kernels take only its first member */
+    return sr_cuda_run_kernel(cuda, k->unit, k->name, step->launch->runs, &argument, error);
 }
 
 static bool redo(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_launch *launch = step->launch;
-    sr_unit unit = sr_needs_full_cell(&launch->spec) ? choose_kernel(launch)->unit : SR_UNIT_redo;
+    static const kernel basic = {"redo", .unit = SR_UNIT_redo};
+    const kernel *k = sr_needs_full_cell(&launch->spec) ? full_kernel(&launch->spec) : &basic;
     uint64_t blocks = sr_min(launch->pool.capacity / SR_LEAST_REDO_SPILLS, (uint64_t)2 * cuda->multiprocessors);
-    const char *name = unit == SR_UNIT_redo ? "redo" : unit == SR_UNIT_full ? "redo_full" : "redo_powers";
-    return sr_cuda_run_kernel(cuda, unit, name, blocks, launch, error);
+    return sr_cuda_run_kernel(cuda, k->unit, k->name, blocks, &(sr_full_launch){*launch, true}, error);
 }
 
 static bool mask(sr_cuda *cuda, const sr_step *step, sr_error *error) {

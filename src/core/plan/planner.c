@@ -43,6 +43,11 @@ static uint32_t choose_lanes(const sr_task *task, const sr_spec *spec, sr_occupa
     return lanes > WARP && idle_warps * bytes < rows_a_run * occupancy.merge_bytes ? WARP : lanes;
 }
 
+static bool has_quick_rows(const sr_launch *launch, const sr_task *task, sr_occupancy occupancy) {
+    return launch->shape == SR_SHAPE_ROWS && !task->reduced_rank &&
+           task->length * sr_dtype_size(launch->spec.dtype) < occupancy.quick_row_bytes;
+}
+
 /* If slightly fewer runs would each hold the same number of whole boxes, that saves all parking and merging. */
 static uint32_t fit_to_boxes(uint32_t runs, uint64_t boxes) {
     uint64_t each = sr_divide_up(boxes, runs);
@@ -63,7 +68,7 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t
     for (uint32_t t = 0; t < launch->task_count; t++) {
         sr_task *task = &tasks[t];
         cut_tiles(task, occupancy.box_width);
-        if (occupancy.shared_width && launch->task_count == 1 && task->columns >= occupancy.box_width &&
+        if (occupancy.shared_width && launch->task_count == 1 && launch->shape != SR_SHAPE_SHORT && task->columns >= occupancy.box_width &&
             task->segments * sr_segment_boxes(task) * MANY_HOLDERS <= runs)
             cut_tiles(task, occupancy.shared_width);
         uint64_t own_boxes = task->segments * sr_segment_boxes(task);
@@ -71,8 +76,13 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t
         bool regular = !task->offsets && launch->task_count == 1;
         if (regular && chooses)
             runs = fit_to_boxes(runs, own_boxes);
+        bool is_quick = regular && chooses && has_quick_rows(launch, task, occupancy);
+        if (is_quick) {
+            runs = (uint32_t)sr_min(runs, own_boxes);
+            occupancy.merge_bytes = (uint32_t)sr_max(occupancy.merge_bytes, occupancy.quick_row_bytes / 2);
+        }
         task->grain = 1;
-        if (regular && own_boxes >= (uint64_t)BOXES_FOR_WHOLE * runs)
+        if (is_quick || launch->shape == SR_SHAPE_SHORT || (regular && own_boxes >= (uint64_t)BOXES_FOR_WHOLE * runs))
             task->grain = sr_max(1, task->length);
         else if (regular && task->length * own_boxes / runs >= (uint64_t)BOXES_FOR_WHOLE * ALIGNED_GRAIN)
             task->grain = ALIGNED_GRAIN;

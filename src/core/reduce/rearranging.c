@@ -2,6 +2,7 @@
 
 #include "base/tuning.h"
 #include "core/plan/rearrangement_plan.h"
+#include "core/reduce/shapes.h"
 
 enum { ALIGNMENT = 256 };
 
@@ -13,7 +14,7 @@ static bool is_worth_copying(const sr_view *view, const sr_task *task) {
     if (task->order)
         return view->method == SR_SORTED && view->pairing != SR_PAIR_VECTOR && !sr_keeps_indices(view->spec) &&
                !sr_needs_full_cell(view->spec);
-    return task->reduced_rank &&
+    return task->reduced_rank && !sr_suits_stretches(view, task) &&
            (sr_needs_full_cell(view->spec) || task->offsets || task->stretch * task->columns < SR_LONG_STRETCH);
 }
 

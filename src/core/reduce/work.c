@@ -4,6 +4,7 @@
 #include "core/device/buffer.h"
 #include "core/plan/line.h"
 #include "core/reduce/rearranging.h"
+#include "core/reduce/shapes.h"
 
 enum { ALIGNMENT = 256 };
 
@@ -85,7 +86,7 @@ static bool shares_launch(const planner *self, size_t first, size_t other) {
     const sr_task *tasks = self->plan->arranged.at;
     return a->spec == b->spec && a->pairing == b->pairing && !self->plan->search.keys && a->method == SR_SORTED &&
            b->method == SR_SORTED && !tasks[first].order == !tasks[other].order &&
-           sr_shape_class_of(&tasks[first]) == sr_shape_class_of(&tasks[other]);
+           sr_shape_of_view(self->work, a, &tasks[first]) == sr_shape_of_view(self->work, b, &tasks[other]);
 }
 
 static bool has_findings(const sr_work *work, const sr_spec *spec) {
@@ -114,7 +115,7 @@ static bool plan_launch(const planner *self, size_t first) {
     sr_task *arranged = plan->arranged.at;
     sr_launch launch = {.spec = *view->spec,
                         .carried_pool = {(uint64_t *)work->carried_pool, NULL, 0, view->spec->accumulators},
-                        .shape = sr_shape_class_of(&arranged[first]),
+                        .shape = sr_shape_of_view(work, view, &arranged[first]),
                         .pairing = view->pairing,
                         .check_finite = work->check_finite,
                         .indirect = arranged[first].order != NULL};
