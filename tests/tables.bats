@@ -126,6 +126,18 @@ notes() {
     gives 21 splitred sum <T.CSV.gz
 }
 
+@test "a year, or rising numbers, after what looks like a heading are refused" {
+    for text in 'country,2019\nFrance,67\nSpain,47\n' 'month,1,2,3\nrain,50,60,70\n' 'land,2019\nFrance,67\nSpain,47\n' \
+        'x,1,2,3,4\ny,5,2,7,1\nz,8,9,3,3\n' 'x,2019\na,1\nb,2\nc,3\nd,4\ne,5\n'; do
+        put "$text"
+        refuses 'pass --header-in if they do, or --no-header-in' splitred count t.csv
+    done
+    for text in 'rent,1800\nfood,300\n' 'year,2019\nmonth,3\n' 'a,1,2,3\nb,7,5,6\n' 'id,5\nx,7\n' 'site,2019\nx,2020\n'; do
+        put "$text"
+        gives 2 splitred count t.csv:2
+    done
+}
+
 @test "a first row of numbers that is like the others is data" {
     for text in '1900,1950\n1910,1980\n' '0,1\n0,2\n' '1,2\n0.5,3\n' '2,1\n0.5,1.5\n' '0\n1\n2\n3\n' '2019,2020,2021,2022\n'; do
         put "$text"

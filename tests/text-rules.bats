@@ -285,6 +285,15 @@ notes() {
     put '1 500,50 / 1 500,25'
     refuses "if blanks group its thousands" splitred sum --decimal , t.csv
     gives 1002.75 splitred sum --separator ' ' t.csv
+    put 'Net amount / 1 234,50 / 2 000,25'
+    refuses "line 2: '1 234,50' could be one number or several; pass --separator ';' --decimal , if" splitred sum t.csv
+    gives 3234.75 splitred sum --separator ';' --decimal , --header-in t.csv
+    # shellcheck disable=SC2016
+    for text in '$1 234.50 / $25 765.50' '12 000 / 15 000' 'head count / 12 950 / 14 050'; do
+        put "$text"
+        refuses "pass --separator ';' --decimal . if blanks group its thousands" splitred sum t.csv
+        gives 27000 splitred sum -q --separator ';' --decimal . t.csv
+    done
     put '1\xc2\xa0500,50 / 1\xc2\xa0500,25'
     refuses 'could be one number or two' splitred sum t.csv
     gives 3000.75 splitred sum --decimal , t.csv

@@ -14,7 +14,7 @@ has_totals() {
 }
 
 @test "a subtotal, and a last row that calls itself the total, are refused whatever they hold" {
-    for row in Total,,1 '"GRAND TOTAL",,1' ' total: ,x,1' ,Total,1 NA,Total,1 2020,Subtotal,1; do
+    for row in Total,,1 'Total (2 items),,1' 'Subtotal East,,1' '"GRAND TOTAL",,1' ' total: ,x,1' ,Total,1 NA,Total,1 2020,Subtotal,1; do
         put "year,item,n / 2020,a,30 / 2021,b,40 / $row / ,,"
         has_totals 4 70 sum t.csv:n
         gives 71 splitred sum t.csv:n --totals keep
@@ -50,6 +50,21 @@ has_totals() {
     refuses 'line 4 looks like' splitred sum t.csv:n
     put 'k,n / a,3 / b,4 / Summe,7 / Source: ours,'
     has_totals 4 7 sum t.csv:n --skip-nan
+}
+
+@test "a row near the end that is the mean or the sum that its label suggests is refused, and never dropped" {
+    for rows in 'Mean,3.5' 'AVERAGE:,4' 'Mean (n=2),3.50 / Std,0.5' 'Total,7 / Avg,3.5'; do
+        put "k,n / a,3 / c, / b,4 / $rows"
+        refuses 'looks like the mean of the rows above it; remove it' splitred sum t.csv --totals drop
+    done
+    put 'k,n / a,3 / b,4 / Total sales,7'
+    refuses 'line 4 looks like the sum of the rows above it' splitred sum t.csv
+    gives 7 splitred sum t.csv:n --totals keep --where ':k!=Total sales'
+    for rows in 'Good,3 / Poor,4 / Average,9' 'Average,8 / Poor,4 / x,0 / Average,4' 'Heat,3 / Up,4 / Total Recall,9'; do
+        put "k,n / $rows"
+        gives 16 splitred sum t.csv
+        gives 16 splitred sum t.csv --totals drop
+    done
 }
 
 @test "a label in a column of numbers is dropped with its row" {

@@ -229,8 +229,10 @@ static bool describe_rows(sr_sniffer *self, sr_error *error) {
     sr_cursor header = self->has_header ? self->sample.rows[self->top].start : self->comment;
     if (header.at ? !read_names(self, header, error) : !check_first_data(self, error))
         return false;
-    bool is_count_sure = self->told || self->lone_keys || (header.at && !dialect->has_index);
-    if ((!is_count_sure && !sr_check_commas(self, error)) || !describe_columns(self, error))
+    bool is_guessed = !self->told && !self->lone_keys,
+         is_count_sure = !is_guessed || (header.at && !dialect->has_index);
+    if ((is_guessed && !sr_check_blanks(self, error)) || (!is_count_sure && !sr_check_commas(self, error)) ||
+        !describe_columns(self, error))
         return false;
     return dialect->is_table || describe_matrix(self, error);
 }

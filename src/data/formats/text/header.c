@@ -159,13 +159,6 @@ static bool note_title(const sr_sniffer *self, sr_error *error) {
     return sr_apply_to_row(self, self->has_header ? SR_TEXT_PADDED_TITLE : SR_TEXT_TITLE_OR_DATA, rows, error);
 }
 
-static sr_field first_field(const sr_row *row) {
-    sr_cursor cursor = row->start;
-    sr_field field = {0};
-    sr_next_field(&cursor, &field);
-    return field;
-}
-
 static bool spells(sr_field field, size_t number) {
     char text[24];
     int size = snprintf(text, sizeof text, "%zu", number);
@@ -177,7 +170,7 @@ static bool is_numbered_frame(const sr_sample *sample) {
     if (sample->count < 2 || sample->rows->first != 1 || !sr_counts_from_zero(sample->rows))
         return false;
     for (size_t i = 1; i < sample->count; i++)
-        if (!spells(first_field(&sample->rows[i]), i - 1))
+        if (!spells(sr_first_field(&sample->rows[i]), i - 1))
             return false;
     return true;
 }
@@ -191,7 +184,7 @@ static size_t true_fields(const sr_row *row) {
 static bool is_one_short(const sr_sample *sample, const sr_row *header, bool named) {
     const sr_row *end = sample->rows + sample->count;
     for (const sr_row *row = header + 1; row < end; row++) {
-        sr_field name = first_field(row);
+        sr_field name = sr_first_field(row);
         if (row->count <= header->count || true_fields(row) != true_fields(header) + 1 ||
             (named && !name.quoted && !(sr_field_value(&row->start, name, SR_F64).kind & SR_FIELDS_TEXT)))
             return false;
@@ -204,7 +197,7 @@ static bool is_one_short(const sr_sample *sample, const sr_row *header, bool nam
 static bool find_row_names(sr_sniffer *self) {
     const sr_row *header = &self->sample.rows[self->top ? self->top - 1 : 0];
     bool may_be =
-        (self->top ? !self->has_header : self->has_header) || (first_field(header).quoted && header->filled > 1);
+        (self->top ? !self->has_header : self->has_header) || (sr_first_field(header).quoted && header->filled > 1);
     if (!may_be || !is_one_short(&self->sample, header, true))
         return false;
     self->top = (size_t)(header - self->sample.rows);

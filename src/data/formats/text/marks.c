@@ -29,10 +29,12 @@ static const char *find_comma(const sr_row *row) {
     return memchr(line.text, ',', sr_field_size(line));
 }
 
-/* With a decimal comma, and as if between semicolons, where a blank may group thousands. */
-static bool is_one_number(const sr_row *row) {
-    const sr_cursor as_one = {.options = &(sr_text_options){0}, .separator = ';', .notation = {',', true}};
-    return sr_field_value(&as_one, sr_row_line(row), SR_F64).kind == SR_FIELD_NUMBER;
+/* With this decimal mark, and as if between semicolons, where a blank may group thousands. Else 0. */
+static sr_facts as_one_number(const sr_row *row, const char *decimal) {
+    const sr_cursor as_one = {
+        .options = &(sr_text_options){.decimal = decimal}, .separator = ';', .notation = {*decimal, true}};
+    sr_text_value value = sr_field_value(&as_one, sr_row_line(row), SR_F64);
+    return value.kind == SR_FIELD_NUMBER ? value.facts : 0;
 }
 
 static bool has_spacer(sr_field field) {
@@ -50,7 +52,7 @@ static const sr_row *find_cents(const sr_sample *sample) {
         const char *comma = find_comma(row);
         if (!comma)
             continue;
-        if (row->count != 2 || !is_one_number(row))
+        if (row->count != 2 || !as_one_number(row, ","))
             return NULL;
         sr_field line = sr_row_line(row);
         has_two_places &= line.end - comma == 3;
@@ -60,15 +62,31 @@ static const sr_row *find_cents(const sr_sample *sample) {
     return cents || !has_two_places ? cents : pointed;
 }
 
-/* Columns between blanks that could be one number, as in "1 234,50". Gives the first such row, or NULL. */
-static const sr_row *find_spaced_thousands(const sr_sample *sample) {
+/* Columns between blanks that are likely one number. The signs are a decimal comma, a currency, or a group that starts
+ * with a zero: "1 234,50", "$1 234.50" or "12 000". Gives the first row with one, or NULL. */
+static const sr_row *find_spaced_thousands(const sr_row *row, const sr_row *end, const char *decimal) {
     const sr_row *first = NULL;
-    for (const sr_row *row = sample->rows; row < sample->rows + sample->count; row++) {
-        if (!is_one_number(row))
+    for (; row < end; row++) {
+        sr_facts facts = as_one_number(row, decimal);
+        if (!facts)
             return NULL;
-        first = !first && row->count > 1 && find_comma(row) ? row : first;
+        sr_field line = sr_row_line(row);
+        bool has_sign = facts & (SR_COMMA | SR_CURRENCIES) || memmem(line.text, sr_field_size(line), " 0", 2);
+        first = !first && row->count > 1 && has_sign ? row : first;
     }
     return first;
+}
+
+bool sr_check_blanks(const sr_sniffer *self, sr_error *error) {
+    if (self->start.separator != SR_BLANKS)
+        return true;
+    const sr_row *first = self->sample.rows + self->top + self->has_header;
+    const sr_row *end = self->sample.rows + self->sample.count, *row = find_spaced_thousands(first, end, ",");
+    const char *mark = row && find_comma(row) ? "," : ".";
+    if (!row && !(row = find_spaced_thousands(first, end, ".")))
+        return true;
+    sr_evidence evidence = {row->start.line, sr_field_excerpt(sr_row_line(row)), .name = mark};
+    return sr_apply_rule(self->findings, SR_TEXT_SPACED_OR_COLUMNS, evidence, error);
 }
 
 /* Whether two neighbours are one amount, or hold one between blanks. */
@@ -144,12 +162,9 @@ static bool is_count_over_pairs(const sr_sample *sample) {
     return sample->count > 1;
 }
 
-/* 1,234 is two numbers or one, and so are 12,05 and 1 234,50. */
+/* 1,234 is two numbers or one, and so is 12,05. */
 static bool check_bare_numbers(const sr_sniffer *self, sr_error *error) {
-    const sr_row *row = self->start.separator == SR_BLANKS ? find_spaced_thousands(&self->sample) : NULL;
-    if (row)
-        return sr_apply_to_row(self, SR_TEXT_SPACED_OR_COLUMNS, row, error);
-    row = self->sample.rows;
+    const sr_row *row = self->sample.rows;
     if (self->start.options->decimal)
         return true;
     if (self->start.separator == SR_WHOLE_LINE && is_count_over_pairs(&self->sample))

@@ -1,5 +1,7 @@
 #include "data/formats/text/numbered_header.h"
 
+#include <strings.h>
+
 #include "core/exact/round.h"
 
 enum { FIRST_YEAR = 1800, LAST_YEAR = 2100 };
@@ -78,6 +80,47 @@ static bool numbers_a_frame(const sr_sniffer *self, const sr_row *top, series na
            (names.count >= 3 || (top->count == 1 && is_above_fractions(top, end)));
 }
 
+static bool is_usual_heading(sr_field label) {
+    static const char *const headings[] = {
+        "account", "age",      "area",     "category", "city",    "class",   "code",    "company", "country", "county",
+        "date",    "day",      "district", "entity",   "group",   "hour",    "id",      "item",    "jahr",    "key",
+        "label",   "location", "monat",    "month",    "name",    "period",  "product", "quarter", "region",  "sample",
+        "sector",  "site",     "species",  "state",    "station", "subject", "time",    "type",    "week",    "year"};
+    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
+        if (strlen(headings[i]) == sr_field_size(label) && !strncasecmp(headings[i], label.text, sr_field_size(label)))
+            return true;
+    return false;
+}
+
+/* Whether the row starts with a usual name of a column, or with a small letter where all below have none. In a list
+ * such as "year,2019 / month,3" the next row has such a name too. */
+static bool has_heading(const sr_row *top, const sr_row *end) {
+    sr_field label = sr_first_field(top);
+    bool stands_out = *label.text >= 'a' && *label.text <= 'z' && end - top > 2;
+    for (const sr_row *row = top + 1; stands_out && row < end; row++)
+        stands_out = sr_is_digit(*sr_first_field(row).text) ||
+                     (*sr_first_field(row).text >= 'A' && *sr_first_field(row).text <= 'Z');
+    return (stands_out || is_usual_heading(label)) && !is_usual_heading(sr_first_field(top + 1));
+}
+
+/* Whether several rows follow, and none is like it: within a factor of four of a lone number, or rising as it does. */
+static bool stands_alone(const sr_row *top, series names, const sr_row *end) {
+    for (const sr_row *row = top + 1; row < end; row++) {
+        series numbers = series_of(row, top);
+        if (names.count > 1 ? !numbers.falls : numbers.first > names.first / 4 && numbers.first < names.first * 4)
+            return false;
+    }
+    return end - top > (names.count > 1 ? 2 : 5);
+}
+
+/* As in "country,2019" or "month,1,2,3", whose numbers alone could well be data. */
+static bool follow_a_heading(const sr_row *top, series names, const sr_row *end) {
+    if (!(top->kinds & SR_FIELD_WORD) || (names.count == 1 ? !names.years : names.rises + 1 < names.count))
+        return false;
+    bool is_telling = names.count == 1 || (names.count >= 4 && (counts_from(names, 0) || counts_from(names, 1)));
+    return (has_heading(top, end) && !is_above_years(top, end, false)) || (is_telling && stands_alone(top, names, end));
+}
+
 bool sr_may_be_names(const sr_sniffer *self, const sr_row *row) {
     const sr_row *end = self->sample.rows + self->sample.count;
     if (row + 1 >= end || self->lone_keys || row->kinds & (SR_FIELD_MISSING | SR_FIELD_NAN))
@@ -89,5 +132,6 @@ bool sr_may_be_names(const sr_sniffer *self, const sr_row *row) {
     bool count_down = names.count >= 2 && names.steps_down + 1 == names.count; /* as in a company's accounts */
     if (names.years == names.count && (rise || count_down) && !is_above_years(row, end, count_down))
         return true;
-    return (rise && is_above_fractions(row, end)) || numbers_a_frame(self, row, names, end);
+    return (rise && is_above_fractions(row, end)) || numbers_a_frame(self, row, names, end) ||
+           follow_a_heading(row, names, end);
 }

@@ -35,7 +35,7 @@ sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_text_t
         return facts & SR_FIELDS_ABSENT ? SR_TEXT_NO_NAN : SR_TEXT_NOT_WHOLE;
     if (facts & SR_FIELD_COMMAS || (!(facts & SR_PERCENT) && sr_has_thousands(field, '.')))
         return marks_rule(dialect, evidence);
-    return !dialect->options.totals && sr_label_of(field) ? SR_TEXT_TOTALS : SR_TEXT_WORD_NEAR_TOP;
+    return !dialect->options.totals && sr_names_total(sr_label_of(field)) ? SR_TEXT_TOTALS : SR_TEXT_WORD_NEAR_TOP;
 }
 
 /* Goes back to the row of only separators that the cursor has just passed. It gets the table's count of fields. */

@@ -51,6 +51,8 @@ static const struct {
                                    "--keep-empty-rows to read them as rows of NaNs"},
     [SR_TEXT_TOTALS] = {REFUSE, " looks like a row of totals; pass --totals drop to leave such rows out, or --totals "
                                 "keep to read them as data"},
+    [SR_TEXT_SUMMARY] = {REFUSE, " looks like the {name} of the rows above it; remove it, or pass --totals keep to "
+                                 "read it as data, which --where can then leave out"},
     [SR_TEXT_RAGGED_TABLE] =
         {REFUSE, ": this row has {fields}, not {wanted}; correct it, or pass --separator, or --skip-lines for a title"},
     [SR_TEXT_RAGGED_MATRIX] = {REFUSE, ": this row has {fields}, not {wanted}; correct it, or pass --separator, "
@@ -76,8 +78,9 @@ static const struct {
                  "is the decimal mark, or --separator , if it separates columns"},
     [SR_TEXT_FRACTION_OR_COLUMNS] = {REFUSE, ": '{text}' could be one number or two; pass --decimal , for one with a "
                                              "decimal comma, or --separator , for two columns"},
-    [SR_TEXT_SPACED_OR_COLUMNS] = {REFUSE, ": '{text}' could be one number or several; pass --separator ';' if blanks "
-                                           "group its thousands, or --separator ' ' if they separate columns"},
+    [SR_TEXT_SPACED_OR_COLUMNS] =
+        {REFUSE, ": '{text}' could be one number or several; pass --separator ';' --decimal {name} if blanks "
+                 "group its thousands, or --separator ' ' if they separate columns"},
     [SR_TEXT_CUT_AMOUNT] = {REFUSE,
                             ": a comma in '{text}' seems to be part of an amount; put quotes around such amounts, or "
                             "pass --decimal , if no comma separates columns, or --separator , if all do"},

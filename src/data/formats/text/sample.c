@@ -194,6 +194,13 @@ bool sr_choose_separator(sr_cursor from, bool keys, char *separator, sr_error *e
     return sampled;
 }
 
+sr_field sr_first_field(const sr_row *row) {
+    sr_cursor cursor = row->start;
+    sr_field field = {.text = cursor.at, .end = cursor.at};
+    sr_next_field(&cursor, &field);
+    return field;
+}
+
 sr_field sr_row_line(const sr_row *row) {
     sr_field line = {.text = row->start.at, .end = row->start.at};
     while (!sr_is_line_end(*line.end))

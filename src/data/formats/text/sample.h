@@ -34,6 +34,7 @@ bool sr_commas_group_thousands(const sr_sample *sample);
 /* Whether it is a number with a currency or percent sign, in which a comma would be no separator. */
 bool sr_is_one_amount(const sr_cursor *cursor, sr_field text);
 
+sr_field sr_first_field(const sr_row *row);
 /* The row's first line, without the blanks around it. */
 sr_field sr_row_line(const sr_row *row);
 

@@ -52,7 +52,7 @@ static bool next_row(sr_cursor *cursor) {
 sr_column_survey *sr_survey_columns(sr_cursor from, size_t columns, sr_error *error) {
     sr_column_survey *survey = sr_new(columns, sizeof *survey, error);
     while (survey && next_row(&from)) {
-        bool is_summed = !sr_row_label(from);
+        bool is_summed = !sr_names_total(sr_row_label(from));
         sr_field field;
         for (size_t k = 0; k < columns && sr_next_field(&from, &field); k++)
             add_field(&survey[k], &from, field, is_summed);

@@ -9,9 +9,7 @@ enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a
 static void stop_parsing(sr_text_table *table) {
     sr_scanner_close(table->scanner);
     table->scanner = NULL;
-    SR_FREE(&table->first.claims);
-    SR_FREE(&table->last.claims);
-    table->first.label = table->last.label = SR_NO_LABEL;
+    sr_totals_free(&table->totals);
 }
 
 static void free_columns(sr_text_table *table) {
@@ -104,7 +102,7 @@ static void parse_rows(const void *context, sr_text_piece *piece) {
 }
 
 static sr_summed_table summed_part(sr_text_table *table) {
-    return (sr_summed_table){&table->dialect, table->columns, table->survey, table->rows, &table->first, &table->last};
+    return (sr_summed_table){&table->dialect, table->columns, table->survey, table->rows, &table->totals};
 }
 
 static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, const sr_column_facts *facts,
@@ -139,10 +137,11 @@ static bool parse_piece(sr_text_table *table, sr_error *error) {
 
 /* A table of words alone, such as a list of keys, has none. */
 static bool seeks_totals(const sr_text_table *table) {
+    const sr_text_options *options = &table->dialect.options;
     bool may_have_numbers = false;
     for (size_t i = 0; i < table->dialect.end; i++)
         may_have_numbers |= table->survey[i].facts & SR_FIELDS_NUMERIC || !table->survey[i].first;
-    return may_have_numbers && !table->dialect.options.totals && !table->dialect.lenient &&
+    return may_have_numbers && (!options->totals || sr_drops_totals(options)) && !table->dialect.lenient &&
            !(table->dialect.end == 1 && table->columns->is_key);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
     sr_chunk_layout layout;
     uint64_t rows;
-    sr_total_row first, last; /* of the rows with a label; the former only if it is the first of all */
+    sr_total_rows totals;
     sr_text_scanner *scanner;
     bool ended;
     bool starts_over; /* codes or more places, past the head, stopped the parsing. The survey now has them. */

@@ -151,22 +151,19 @@ static inline __attribute__((always_inline)) bool read_row(const sr_chunk_layout
     }
 }
 
-static inline double summand(uint64_t word, sr_dtype dtype) {
+static inline void add_word(sr_rough_sum *sum, uint64_t word, sr_dtype dtype) {
     double x = dtype == SR_F64   ? sr_double(word)
-               : dtype == SR_I64 ? (double)(int64_t)(word == SR_NO_DECIMAL ? 0 : word)
+               : dtype == SR_I64 ? (word == SR_NO_DECIMAL ? NAN : (double)(int64_t)word)
                                  : sr_load(dtype, &word, 0).high;
-    return isnan(x) ? 0 : x;
+    sum->value += isnan(x) ? 0 : x;
+    sum->count += x == x;
 }
 
-/* Four sums, so that no addition waits for the one before. */
-static inline double sum_of(const uint64_t *words, size_t step, uint64_t count, sr_dtype dtype) {
-    double sums[4] = {0};
-    for (; count >= 4; count -= 4, words += 4 * step)
-        for (size_t i = 0; i < 4; i++)
-            sums[i] += summand(words[i * step], dtype);
+static inline sr_rough_sum sum_of(const uint64_t *words, size_t step, uint64_t count, sr_dtype dtype) {
+    sr_rough_sum sum = {0};
     for (size_t i = 0; i < count; i++)
-        sums[0] += summand(words[i * step], dtype);
-    return sums[0] + sums[1] + sums[2] + sums[3];
+        add_word(&sum, words[i * step], dtype);
+    return sum;
 }
 
 static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_t end) {
@@ -175,10 +172,11 @@ static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_
             continue;
         const uint64_t *words = self->rows.at + self->summed * layout->kept + column->slot;
         uint64_t count = end - self->summed;
-        double sum = column->dtype == SR_F64   ? sum_of(words, layout->kept, count, SR_F64)
-                     : column->dtype == SR_I64 ? sum_of(words, layout->kept, count, SR_I64)
-                                               : sum_of(words, layout->kept, count, column->dtype);
-        self->of[column->slot].sum += sum / (double)sr_ten_to(sr_text_type_places(column->type));
+        sr_rough_sum sum = column->dtype == SR_F64   ? sum_of(words, layout->kept, count, SR_F64)
+                           : column->dtype == SR_I64 ? sum_of(words, layout->kept, count, SR_I64)
+                                                     : sum_of(words, layout->kept, count, column->dtype);
+        self->of[column->slot].sum.value += sum.value / (double)sr_ten_to(sr_text_type_places(column->type));
+        self->of[column->slot].sum.count += sum.count;
     }
     self->summed = end;
 }
@@ -197,10 +195,12 @@ static bool check_label(const sr_chunk_layout *layout, sr_text_piece *piece, uin
     if (label == SR_SUBTOTAL)
         return sr_piece_refuse(piece, SR_TEXT_TOTALS, (sr_evidence){0});
     sum_rows(layout, self, rows);
-    self->summed++;
-    for (size_t slot = 0; slot < layout->kept; slot++)
-        self->of[slot].sum_above = self->of[slot].sum;
-    self->last = (sr_labelled_row){row, rows};
+    bool is_total = sr_names_total(label);
+    self->summed += is_total;
+    self->means += label == SR_MAYBE_MEAN;
+    for (sr_column_sums *sums = self->of; sums < self->of + layout->kept; sums++)
+        *(is_total ? &sums->above_last : &sums->above_doubtful) = sums->sum;
+    *(is_total ? &self->last : &self->doubtful) = (sr_labelled_row){row, rows};
     self->first = rows ? self->first : self->last;
     return true;
 }
@@ -273,8 +273,8 @@ void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
     }
     sr_table_rows *self = piece->own;
     memset(self->of, 0, layout->kept * sizeof *self->of);
-    self->unescaped.size = self->new_keys.count = self->summed = 0;
-    self->first = self->last = (sr_labelled_row){0};
+    self->unescaped.size = self->new_keys.count = self->summed = self->means = 0;
+    self->first = self->last = self->doubtful = (sr_labelled_row){0};
     sr_marks marks = sr_marks_of(&piece->cursor);
     marks.tells_codes = layout->tells_codes;
     uint64_t rows = is_same(marks, SR_POINTS_ONLY)     ? read_rows(layout, piece, SR_POINTS_ONLY)

@@ -4,6 +4,12 @@
 
 #include "data/formats/text/piece.h"
 
+/* Of the numbers in the rows that name no total. */
+typedef struct {
+    double value;
+    uint64_t count;
+} sr_rough_sum;
+
 typedef struct {
     /* Set by the caller. */
     char *name;
@@ -20,7 +26,7 @@ typedef struct {
     uint32_t before; /* the bytes that the earlier of those take in a row */
     sr_facts facts;
     uint64_t whole;
-    double sum; /* roughly, of the rows that have no label of a total */
+    sr_rough_sum sum;
 } sr_text_column;
 
 static inline bool sr_column_is_kept(const sr_text_column *column) {
@@ -38,10 +44,10 @@ typedef struct {
 /* Of a kept column's rows in a piece. */
 typedef struct {
     uint64_t whole;
-    double sum, sum_above; /* the latter down to the last row with a label */
+    sr_rough_sum sum, above_last, above_doubtful;
 } sr_column_sums;
 
-/* A row with the label of a total. */
+/* A row with a label. */
 typedef struct {
     sr_cursor start; /* its `at` is NULL if there is none */
     uint64_t rows_above;
@@ -49,13 +55,14 @@ typedef struct {
 
 /* The piece's own. */
 typedef struct {
-    sr_words rows;                       /* a word for each kept column, row after row */
-    sr_bytes unescaped;                  /* keys that are not in the text as they stand */
-    SR_VECTOR(sr_string_query) new_keys; /* their numbers in the chunk are still to be filled in */
-    bool may_have_label;                 /* the row that is being read */
-    sr_labelled_row first, last;         /* the former only if it is the piece's first row */
-    uint64_t summed;                     /* rows */
-    sr_column_sums of[];                 /* each kept column */
+    sr_words rows;                         /* a word for each kept column, row after row */
+    sr_bytes unescaped;                    /* keys that are not in the text as they stand */
+    SR_VECTOR(sr_string_query) new_keys;   /* their numbers in the chunk are still to be filled in */
+    bool may_have_label;                   /* the row that is being read */
+    sr_labelled_row first, last, doubtful; /* as in sr_total_rows */
+    uint64_t means;
+    uint64_t summed;     /* rows */
+    sr_column_sums of[]; /* each kept column */
 } sr_table_rows;
 
 void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece);

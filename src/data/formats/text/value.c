@@ -199,14 +199,17 @@ static bool is_address(sr_field number, whole_part part) {
     return is;
 }
 
-/* An ordinary space also parts the digits of phone numbers, and columns. So it groups only beside decimal commas, and
- * between separators that cannot be mistaken. Gives the kind of field that the spaces leave it. */
-static unsigned judge_spaces(const sr_cursor *cursor, sr_field number, whole_part part) {
+/* An ordinary space also parts the digits of phone numbers, and columns. So it groups only between separators
+ * that cannot be mistaken, and beside decimal commas, a currency or a mark that the user has named. Gives the kind of
+ * field that the spaces leave it. */
+static unsigned judge_spaces(const sr_cursor *cursor, sr_amount amount, whole_part part) {
+    const sr_field number = amount.digits;
     if (!part.groups || part.end[-4] != ' ')
         return SR_FIELD_NUMBER;
     if (cursor->separator != ';' && cursor->separator != '\t' && !number.quoted)
         return SR_FIELD_ODD;
-    if (cursor->notation.decimal == ',' || (part.end < number.end && *part.end == ','))
+    if (cursor->options->decimal || amount.unit > SR_PERCENT_SIGN || cursor->notation.decimal == ',' ||
+        (part.end < number.end && *part.end == ','))
         return SR_FIELD_NUMBER;
     return cursor->notation.decimal || part.end < number.end ? SR_FIELD_ODD : SR_FIELD_COMMAS;
 }
@@ -233,7 +236,7 @@ static sr_text_value read_amount(const sr_cursor *cursor, sr_amount amount, sr_t
     sr_text_value value;
     if (!read_respelt(amount, part.end, type, &value) || (!cursor->options->decimal && is_address(number, part)))
         return only_kind(SR_FIELD_ODD);
-    unsigned kind = judge_spaces(cursor, number, part);
+    unsigned kind = judge_spaces(cursor, amount, part);
     if (kind != SR_FIELD_NUMBER)
         return only_kind(kind);
     sr_facts fact;
