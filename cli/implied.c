@@ -4,20 +4,17 @@
 
 enum { RLE_COLUMNS = 3 };
 
-/* Whether a table can be reduced as it is parsed: nothing needs its length or its keys beforehand. */
+/* Whether a table can be reduced as it is parsed: nothing needs its length beforehand. */
 static bool may_stream_text(const options *parsed) {
     const sr_inputs *inputs = &parsed->inputs;
     const sr_choices *choices = &parsed->choices;
-    bool has_operands = parsed->layout.keys || parsed->layout.offsets || parsed->layout.offset_list.at ||
-                        inputs->with || choices->weights || choices->condition_count;
+    bool has_places = parsed->layout.offsets || parsed->layout.offset_list.at || inputs->gather ||
+                      (inputs->with && *inputs->with != ':');
     bool is_rearranged =
         inputs->concat || choices->stack || choices->slice || choices->sel || choices->rollup || parsed->shard;
-    const char *group = parsed->layout.group;
-    has_operands |= choices->counts_rows || parsed->layout.later_groups.count ||
-                    (group && strpbrk(group, *group == ':' ? ",." : ","));
     bool reads_once = parsed->command == COMMAND_REDUCE || parsed->command == COMMAND_HIST ||
                       (parsed->command == COMMAND_DESCRIBE && !is_shown_on_terminal(&parsed->output));
-    return reads_once && inputs->path_count == 1 && !has_operands && !is_rearranged;
+    return reads_once && inputs->path_count == 1 && !has_places && !is_rearranged;
 }
 
 /* Whether a condition on the element itself starts with one of these characters. */
@@ -54,7 +51,7 @@ static void derive_text(options *parsed) {
     text->finds_places = parsed->layout.storage.is_decimal && !parsed->layout.storage.has_places;
     text->skips_nan =
         parsed->request.skip_nan || parsed->request.missing || parsed->choices.diff || parsed->inputs.listing;
-    text->side_by_side = !parsed->choices.one_by_one;
+    text->side_by_side = !parsed->choices.one_by_one && !parsed->inputs.with;
     text->may_stream = may_stream_text(parsed);
     parsed->choices.takes_text = parsed->command == COMMAND_COUNTS || text->codes == SR_CODES_ARE_TEXT;
 }

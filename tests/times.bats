@@ -102,10 +102,10 @@ END
 
 @test "other spellings need a format, and a field that does not fit it is refused" {
     printf '%s\n' d,v '3 Jan 2020 11:59:59.7 PM,1' '29 feb 2020 01:00:00.0 AM,2' >x.csv
-    refuses "index 0: '3 Jan 2020" splitred sum x.csv:v --group :d.day
+    refuses "line 2: '3 Jan 2020" splitred sum x.csv:v --group :d.day
     gives '4\t1\n29\t2' splitred sum x.csv:v --group :d.day --date-format '%d %b %Y %I:%M:%S.%f %p'
     printf '%s\n' d,v 01/02/2020,1 31/02/2020,2 >x.csv
-    refuses "index 1: '31/02/2020'" splitred sum x.csv:v --group :d.day --date-format %d/%m/%Y
+    refuses "line 3: '31/02/2020'" splitred sum x.csv:v --group :d.day --date-format %d/%m/%Y
     refuses '--date-format' splitred sum x.csv:v --where ':d==2020-02'
     refuses 'gives no year' splitred sum x.csv:v --group :d.day --date-format %d/%m
     refuses "'%s' is not supported" splitred sum x.csv:v --group :d.day --date-format %s

@@ -1,9 +1,11 @@
 #include "base/string_table.h"
 
 #include "base/common.h"
+#include "base/string_lists.h"
 #include "base/tuning.h"
 
-enum { PREFETCHED = 128 }; /* strings at once */
+enum { PREFETCHED = 128 };                      /* strings at once */
+enum { MOVED_ENTRIES = SR_TUNED(1 << 15, 16) }; /* by one thread, to a larger table */
 
 const char *sr_string_at(const sr_string_table *strings, uint64_t number, size_t *length) {
     bool overflowed = SR_RARELY(number >= SR_FIRST_OVERFLOWED);
@@ -69,28 +71,45 @@ static inline uint64_t *entry_for(const sr_string_table *strings, const char *te
     }
 }
 
-static bool grow(sr_string_table *strings, sr_error *error) {
-    size_t old_size = strings->table_size, size = old_size ? 2 * old_size : 64;
-    uint64_t *old = strings->table, *table = sr_new(size, sizeof *table, error);
+typedef struct {
+    const sr_string_table *strings;
+    const uint64_t *old;
+    size_t old_size;
+} growth;
+
+static void move_entries(void *context, uint64_t piece) {
+    const growth *self = context;
+    for (size_t i = piece * MOVED_ENTRIES; i < sr_min(self->old_size, (piece + 1) * MOVED_ENTRIES); i++) {
+        uint64_t entry = self->old[i];
+        for (uint32_t probe = (uint32_t)(entry >> 32); entry; probe++)
+            if (__atomic_compare_exchange_n(home_of(self->strings, probe), &(uint64_t){0}, entry, false,
+                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+                break;
+    }
+}
+
+/* It is kept under half full. Of many texts, some are likely equal, so they may fill more. */
+bool sr_string_table_reserve(sr_string_table *strings, size_t more, sr_thread_pool *threads, sr_error *error) {
+    size_t size = sr_max(strings->table_size, 64);
+    while (strings->count >= size / 2 || strings->count + more > size / 4 * 3)
+        size *= 2;
+    if (size == strings->table_size)
+        return true;
+    growth self = {strings, strings->table, strings->table_size};
+    uint64_t *table = sr_new(size, sizeof *table, error);
     if (!table)
         return false;
     sr_use_huge_pages(table, size * sizeof *table);
     strings->table = table;
     strings->table_size = size;
-    for (size_t i = 0; i < old_size; i++) {
-        uint32_t probe = (uint32_t)(old[i] >> 32);
-        while (old[i] && *home_of(strings, probe))
-            probe++;
-        if (old[i])
-            *home_of(strings, probe) = old[i];
-    }
-    free(old);
+    sr_run_loop(threads, sr_divide_up(self.old_size, MOVED_ENTRIES), move_entries, &self);
+    free((void *)self.old);
     return true;
 }
 
 static bool intern(sr_string_table *strings, const char *text, size_t length, uint32_t hash, uint32_t *number,
                    sr_error *error) {
-    if (strings->count >= strings->table_size / 2 && !grow(strings, error))
+    if (strings->count >= strings->table_size / 2 && !sr_string_table_reserve(strings, 1, NULL, error))
         return false;
     uint64_t *entry = entry_for(strings, text, length, hash);
     if (*entry == 0) {

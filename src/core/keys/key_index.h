@@ -14,10 +14,12 @@ typedef struct {
     uint64_t direct_bytes;   /* that the caller can spare, beyond sr_key_index_bytes */
     sr_thread_pool *threads; /* the caller's, or NULL */
 
-    uint32_t *direct; /* the number, plus one, of each key below `direct_keys` */
-    uint64_t direct_keys;
+    uint32_t *direct; /* the number, plus one, of each of `direct_keys` keys from `first_direct` on */
+    uint64_t direct_keys, first_direct;
+    uint64_t key_mask;                /* at which those wrap around */
     struct sr_key_index_entry *table; /* of the `hashed` others */
     uint32_t hashed;
+    uint64_t rows; /* that have been numbered */
     int table_bits;
 } sr_key_index;
 

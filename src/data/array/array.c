@@ -143,6 +143,11 @@ static bool settle_from_source(sr_array *array, sr_error *error) {
 bool sr_array_find_length(sr_array *array, sr_error *error) {
     if (sr_shape_unknown_axis(&array->shape) < 0)
         return true;
+    if (!array->parts && !array->source && array->base && array->base->shape.rank == array->shape.rank) {
+        bool found = sr_array_find_length(array->base, error); /* of a view that only converts the elements */
+        array->shape = array->base->shape;
+        return found;
+    }
     if (!array->parts && !array->source)
         return SR_FAIL(error, "%s: with no input, the shape cannot have -1", array->title);
     if (!array->parts)

@@ -69,7 +69,7 @@ static sr_array *combine(sr_catalog *catalog, const sr_array *x, sr_array *const
         if (!(aligned[k] = model ? sr_align_keys(catalog, model, keys[k], "--group", &axis, error) : keys[k]))
             return NULL;
     }
-    return sr_combine_keys(&catalog->store, aligned, count, error);
+    return sr_combine_keys(&catalog->store, aligned, count, sr_may_drop_missing_group(catalog), error);
 }
 
 bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool joins, sr_error *error) {

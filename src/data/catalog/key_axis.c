@@ -4,6 +4,7 @@
 #include "data/catalog/align.h"
 #include "data/catalog/null_keys.h"
 #include "data/catalog/slice_item.h"
+#include "data/formats/text/column_source.h"
 #include "data/io/stream_source.h"
 
 enum { KEYS_A_READ = 1 << 18 };
@@ -161,6 +162,10 @@ static bool drop_all_rows(sr_store *store, sr_item *item, sr_error *error) {
     return true;
 }
 
+bool sr_may_drop_missing_group(const sr_catalog *catalog) {
+    return !catalog->choices.weights && !catalog->choices.checks_finite;
+}
+
 /* A condition makes the job slower, and most keys that could be missing are not, so they are looked at first. */
 bool sr_leave_out_missing_keys(sr_catalog *catalog, sr_item *item, sr_key_survey *survey, sr_error *error) {
     sr_array **place = sr_item_keys(item), *keys = place ? *place : NULL;
@@ -172,6 +177,8 @@ bool sr_leave_out_missing_keys(sr_catalog *catalog, sr_item *item, sr_key_survey
             *survey = (sr_key_survey){keys, .bridged = sr_keep_null_keys(&catalog->store, keys, error)};
         return (*place = survey->bridged) != NULL;
     }
+    if (item->operand[SR_GROUP] && sr_column_streams(keys) && sr_may_drop_missing_group(catalog))
+        return true;
     if (survey->keys != keys && !survey_keys(&catalog->store, keys, !item->operand[SR_GROUP], survey, error))
         return false;
     if (survey->missing == 0)

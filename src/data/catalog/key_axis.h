@@ -22,4 +22,8 @@ typedef struct {
 /* If any key is missing, gives the item one more condition, which leaves out those rows. */
 bool sr_leave_out_missing_keys(sr_catalog *catalog, sr_item *item, sr_key_survey *survey, sr_error *error);
 
+/* Whether the rows that lack a key may be reduced as one more group, which the scan does not list. That spares a look
+ * at all keys first. They may not if their elements could fail the command. */
+bool sr_may_drop_missing_group(const sr_catalog *catalog);
+
 #endif

@@ -157,7 +157,7 @@ sr_array *sr_combine_key_images(sr_store *store, const sr_array *x, sr_array *co
         if (!placed || !(flat[k] = flattened(store, placed, &span->shape, sr_first_axes(span->shape.rank), error)))
             return NULL;
     }
-    sr_array *combined = sr_combine_keys(store, flat, count, error);
+    sr_array *combined = sr_combine_keys(store, flat, count, false, error);
     if (combined)
         combined->shape = span->shape;
     for (int axis = 0; combined && axis < span->shape.rank; axis++)

@@ -1,30 +1,36 @@
 #include "data/catalog/key_tuples.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
+#include "base/string_lists.h"
 #include "base/tuning.h"
 #include "data/array/reader.h"
 #include "data/catalog/null_keys.h"
+#include "data/formats/text/column_source.h"
 #include "data/io/stream_source.h"
 
+/* The array's own. */
 typedef struct {
-    sr_array *const *keys;
+    sr_array *keys[SR_MOST_PARTS];
     size_t count;
-    sr_reader *readers[SR_MOST_PARTS];
     uint32_t row_bytes;
+    sr_string_table labels;
     sr_string_table rows; /* the elements of each combination, side by side; they get the numbers of its label */
-    sr_string_table *labels;
-    sr_bytes label;
-    sr_spool spool;
     bool may_lack, has_missing;
     uint32_t missing; /* the number of the one row that stands for all in which a key is missing */
+} tuples;
+
+typedef struct {
+    sr_reader reader;
+    tuples *of;
+    sr_reader *readers[SR_MOST_PARTS];
 
     /* For SR_TUPLE_ROWS rows. */
     char *columns, *block; /* the same elements, by key and by row */
     sr_string_query *queries;
-    uint32_t *numbers;
-    size_t block_rows, unknown[SR_TUPLE_ROWS / SR_TUPLE_PIECE]; /* of each piece: rows that `rows` lacked */
+    uint32_t *numbers; /* the caller's */
+    uint64_t block_rows;
+    sr_string_list unknown[SR_TUPLE_ROWS / SR_TUPLE_PIECE]; /* of each piece: what `rows` lacked */
 } combiner;
 
 static bool check_key(const sr_array *key, const sr_array *first, sr_error *error) {
@@ -41,40 +47,33 @@ static bool check_key(const sr_array *key, const sr_array *first, sr_error *erro
 
 /* A key's source may hold what is to be reduced too. Keys of one stream cannot be read side by side unless it is
  * spooled. */
-static bool open_keys(combiner *self, sr_error *error) {
+static bool describe_keys(tuples *self, sr_error *error) {
     for (size_t k = 0; k < self->count; k++) {
         sr_array *key = self->keys[k];
         if (!check_key(key, self->keys[0], error))
             return false;
         self->may_lack |= key->has_missing;
-        self->labels->empty_is_null |= key->labels && key->labels->empty_is_null;
+        self->labels.empty_is_null |= key->labels && key->labels->empty_is_null;
         self->row_bytes += sr_dtype_size(key->dtype);
-        self->labels->parts[k] = (char)(key->labels ? 't' : sr_is_unsigned(key->dtype) ? 'u' : 'i');
+        self->labels.parts[k] = (char)(key->labels ? 't' : sr_is_unsigned(key->dtype) ? 'u' : 'i');
         for (size_t other = 0; key->source && other < k; other++)
             key->source->use.spools |= self->keys[other]->source == key->source && !sr_source_is_random(key->source);
-    }
-    for (size_t k = 0; k < self->count; k++)
-        if (!(self->readers[k] = sr_reader_open(self->keys[k], (sr_selection){0}, error)))
-            return false;
-    return (self->columns = sr_new(SR_TUPLE_ROWS, self->row_bytes, error)) &&
-           (self->block = sr_new(SR_TUPLE_ROWS, self->row_bytes, error)) &&
-           (self->queries = sr_new(SR_TUPLE_ROWS, sizeof *self->queries, error)) &&
-           (self->numbers = sr_new(SR_TUPLE_ROWS, sizeof *self->numbers, error));
-}
-
-_Static_assert(SR_TUPLE_ROWS % 8 == 0, "each column is aligned");
-
-static bool read_block(combiner *self, sr_error *error) {
-    for (size_t k = 0, at = 0; k < self->count; at += sr_dtype_size(self->keys[k++]->dtype)) {
-        uint64_t got;
-        if (!sr_reader_read(self->readers[k], self->columns + at * SR_TUPLE_ROWS, self->block_rows, &got, error))
-            return false;
     }
     return true;
 }
 
+_Static_assert(SR_TUPLE_ROWS % 8 == 0, "each column is aligned");
+
+/* The keys are of one length. */
+static bool read_block(combiner *self, uint64_t rows, sr_error *error) {
+    for (size_t k = 0, at = 0; k < self->of->count; at += sr_dtype_size(self->of->keys[k++]->dtype))
+        if (!sr_reader_read(self->readers[k], self->columns + at * SR_TUPLE_ROWS, rows, &self->block_rows, error))
+            return false;
+    return true;
+}
+
 /* The first key of a row that is missing, or `count`. */
-static size_t first_missing(const combiner *self, const char *row) {
+static size_t first_missing(const tuples *self, const char *row) {
     size_t k = 0;
     for (; k < self->count; row += sr_dtype_size(self->keys[k++]->dtype))
         if (self->keys[k]->has_missing &&
@@ -83,10 +82,8 @@ static size_t first_missing(const combiner *self, const char *row) {
     return k;
 }
 
-/* Makes all rows that lack a key alike: every key that can be missing is, and the others are 0. */
-static void unite_missing(const combiner *self, char *row) {
-    if (first_missing(self, row) == self->count)
-        return;
+/* All rows that lack a key are made alike: every key that can be missing is, and the others are 0. */
+static void write_missing(const tuples *self, char *row) {
     for (size_t k = 0; k < self->count; row += sr_dtype_size(self->keys[k++]->dtype)) {
         uint64_t bits = self->keys[k]->has_missing ? self->keys[k]->missing_bits : 0;
         memcpy(row, &bits, sr_dtype_size(self->keys[k]->dtype));
@@ -95,21 +92,33 @@ static void unite_missing(const combiner *self, char *row) {
 
 static void look_up_piece(void *context, uint64_t piece) {
     combiner *self = context;
-    size_t first = piece * SR_TUPLE_PIECE, count = sr_min(SR_TUPLE_PIECE, self->block_rows - first);
-    for (size_t k = 0, at = 0, size; k < self->count; k++, at += size) {
-        size = sr_dtype_size(self->keys[k]->dtype);
+    const tuples *of = self->of;
+    const size_t first = piece * SR_TUPLE_PIECE, count = sr_min(SR_TUPLE_PIECE, self->block_rows - first);
+    const uint32_t row_bytes = of->row_bytes;
+    char *rows = self->block + first * row_bytes;
+    for (size_t k = 0, at = 0, size; k < of->count; k++, at += size) {
+        size = sr_dtype_size(of->keys[k]->dtype);
+        const char *column = self->columns + at * SR_TUPLE_ROWS + first * size;
         SR_UNROLL
         for (size_t constant = 1; constant <= 8; constant *= 2)
-            for (size_t row = first; size == constant && row < first + count; row++)
-                memcpy(self->block + row * self->row_bytes + at, self->columns + at * SR_TUPLE_ROWS + row * constant,
-                       constant);
+            for (size_t row = 0; size == constant && row < count; row++)
+                memcpy(rows + row * row_bytes + at, column + row * constant, constant);
     }
-    for (size_t row = first; self->may_lack && row < first + count; row++)
-        unite_missing(self, self->block + row * self->row_bytes);
-    for (size_t row = first; row < first + count; row++)
-        self->queries[row] =
-            (sr_string_query){self->block + row * self->row_bytes, self->row_bytes, 0, &self->numbers[row]};
-    self->unknown[piece] = sr_string_table_find_all(&self->rows, self->queries + first, count);
+    for (size_t row = 0; of->may_lack && row < count; row++)
+        if (first_missing(of, rows + row * row_bytes) < of->count)
+            write_missing(of, rows + row * row_bytes);
+    sr_string_query *queries = self->queries + first;
+    for (size_t row = 0; row < count; row++)
+        queries[row] = (sr_string_query){rows + row * row_bytes, row_bytes, 0, &self->numbers[first + row]};
+    self->unknown[piece] = (sr_string_list){queries, sr_string_table_find_all(&of->rows, queries, count)};
+}
+
+/* Writes it to end at `end`, and gives its start. */
+static char *spell_digits(char *end, uint64_t number) {
+    do
+        *--end = (char)('0' + number % 10);
+    while (number /= 10);
+    return end;
 }
 
 static bool spell_part(sr_bytes *label, const sr_array *key, const char *element, sr_error *error) {
@@ -117,93 +126,148 @@ static bool spell_part(sr_bytes *label, const sr_array *key, const char *element
     sr_key_digits digits, head;
     size_t length = key->labels ? 0 : sr_spell_key(digits, key->dtype, bits);
     const char *text = key->labels ? sr_string_at(key->labels, bits, &length) : digits;
-    return sr_bytes_append(label, head, (size_t)snprintf(head, sizeof head, "%zu:", length), error) &&
+    head[sizeof head - 1] = ':';
+    const char *first = spell_digits(head + sizeof head - 1, length);
+    return sr_bytes_append(label, first, (size_t)(head + sizeof head - first), error) &&
            sr_bytes_append(label, text, length, error);
 }
 
-static bool label_new_rows(combiner *self, sr_error *error) {
-    while (self->labels->count < self->rows.count) {
-        size_t length;
-        uint32_t number;
-        const char *element = sr_string_at(&self->rows, self->labels->count, &length);
-        self->label.size = 0;
-        bool is_missing = first_missing(self, element) < self->count;
-        self->has_missing |= is_missing;
-        self->missing = is_missing ? self->labels->count : self->missing;
-        for (size_t k = 0; !is_missing && k < self->count; element += sr_dtype_size(self->keys[k++]->dtype))
-            if (!spell_part(&self->label, self->keys[k], element, error))
-                return false;
-        if (!sr_string_table_intern(self->labels, self->label.data, self->label.size, &number, error))
+static bool label_row(tuples *self, sr_bytes *label, sr_error *error) {
+    size_t length;
+    uint32_t number;
+    const char *element = sr_string_at(&self->rows, self->labels.count, &length);
+    bool is_missing = first_missing(self, element) < self->count;
+    self->has_missing |= is_missing;
+    self->missing = is_missing ? self->labels.count : self->missing;
+    label->size = 0;
+    for (size_t k = 0; !is_missing && k < self->count; element += sr_dtype_size(self->keys[k++]->dtype))
+        if (!spell_part(label, self->keys[k], element, error))
             return false;
+    return sr_string_table_intern(&self->labels, label->data, label->size, &number, error);
+}
+
+static bool label_new_rows(tuples *self, sr_error *error) {
+    sr_bytes label = {0};
+    bool labelled = sr_bytes_reserve(&label, 0, error);
+    while (labelled && self->labels.count < self->rows.count)
+        labelled = label_row(self, &label, error);
+    sr_bytes_free(&label);
+    return labelled;
+}
+
+static bool read_tuples(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
+    combiner *self = (combiner *)reader;
+    self->block_rows = SR_TUPLE_ROWS;
+    for (*got = 0; *got < count && self->block_rows == SR_TUPLE_ROWS; *got += self->block_rows) {
+        if (!read_block(self, sr_min(count - *got, SR_TUPLE_ROWS), error))
+            return false;
+        size_t pieces = sr_divide_up(self->block_rows, SR_TUPLE_PIECE);
+        self->numbers = (uint32_t *)to + *got;
+        sr_parallel(pieces, look_up_piece, self);
+        if (!sr_string_table_intern_lists(&self->of->rows, self->unknown, pieces, &sr_command_threads, error) ||
+            !label_new_rows(self->of, error))
+            return SR_FAIL_IN(error, "%s", reader->array->title);
     }
     return true;
 }
 
-static bool number_block(combiner *self, sr_error *error) {
-    size_t pieces = sr_divide_up(self->block_rows, SR_TUPLE_PIECE);
-    sr_parallel(pieces, look_up_piece, self);
-    for (size_t piece = 0; piece < pieces; piece++)
-        if (!sr_string_table_intern_all(&self->rows, self->queries + piece * SR_TUPLE_PIECE, self->unknown[piece],
-                                        error))
-            return false;
-    return label_new_rows(self, error);
-}
-
-static bool number_rows(combiner *self, sr_error *error) {
-    for (uint64_t left = self->keys[0]->shape.length[0]; left; left -= self->block_rows) {
-        self->block_rows = sr_min(left, SR_TUPLE_ROWS);
-        if (!read_block(self, error))
-            return false;
-        if (!number_block(self, error))
-            return SR_FAIL_IN(error, "%s", self->keys[0]->title);
-        if (!sr_spool_write(&self->spool, self->numbers, self->block_rows * sizeof *self->numbers, error))
-            return false;
-    }
-    for (size_t k = 0; k < self->count; k++)
+static bool finish_tuples(sr_reader *reader, sr_error *error) {
+    combiner *self = (combiner *)reader;
+    for (size_t k = 0; k < self->of->count; k++)
         if (!sr_reader_finish(self->readers[k], error))
             return false;
     return true;
 }
 
-static void free_combiner(combiner *self) {
-    for (size_t k = 0; k < self->count; k++)
+static void close_tuples(sr_reader *reader) {
+    combiner *self = (combiner *)reader;
+    for (size_t k = 0; k < self->of->count; k++)
         sr_reader_close(self->readers[k]);
-    sr_string_table_free(&self->rows);
-    sr_bytes_free(&self->label);
-    sr_spool_free(&self->spool);
     free(self->columns);
     free(self->block);
     free(self->queries);
-    free(self->numbers);
 }
 
-static void free_labels(void *labels) {
-    sr_string_table_free(labels);
-    free(labels);
-}
-
-sr_array *sr_combine_keys(sr_store *store, sr_array *const *given, size_t count, sr_error *error) {
-    sr_array *keys[SR_MOST_PARTS] = {given[0]};
-    for (size_t k = 0; k < count; k++)
-        if (!sr_array_hold(given[k], error) || !(keys[k] = sr_keep_null_keys(store, given[k], error)))
-            return NULL;
-    sr_array *array = sr_store_new_array(store, NULL, keys[0]->title, NULL, error);
-    if (!array || !(array->own = sr_new(1, sizeof(sr_string_table), error)))
+static sr_reader *open_tuples(sr_array *array, sr_selection selection, sr_error *error) {
+    static const sr_reader_kind kind = {.read = read_tuples, .finish = finish_tuples, .close = close_tuples};
+    combiner *self = sr_new(1, sizeof *self, error);
+    if (!self)
         return NULL;
-    array->free_own = free_labels;
-    combiner self = {.keys = keys, .count = count, .labels = array->own};
-    self.rows.most_bytes = self.labels->most_bytes = store->most_bytes;
-    if (open_keys(&self, error) && number_rows(&self, error))
-        array->source = sr_store_keep(store, sr_source_of_spool(array->title, &self.spool, error), error);
-    free_combiner(&self);
-    array->dtype = SR_U32;
-    array->shape = (sr_shape){1, {keys[0]->shape.length[0]}};
-    array->labels = array->own;
+    *self = (combiner){{&kind, array, .selection = selection}, .of = array->own};
+    bool opened = (self->columns = sr_new(SR_TUPLE_ROWS, self->of->row_bytes, error)) &&
+                  (self->block = sr_new(SR_TUPLE_ROWS, self->of->row_bytes, error)) &&
+                  (self->queries = sr_new(SR_TUPLE_ROWS, sizeof *self->queries, error));
+    for (size_t k = 0; opened && k < self->of->count; k++)
+        opened = (self->readers[k] = sr_reader_open(self->of->keys[k], selection, error)) != NULL;
+    if (!opened)
+        sr_reader_close(&self->reader);
+    return opened ? &self->reader : NULL;
+}
+
+static void free_tuples(void *own) {
+    tuples *self = own;
+    sr_string_table_free(&self->labels);
+    sr_string_table_free(&self->rows);
+    free(self);
+}
+
+/* Reads it through, and leaves it an array of a spool. */
+static bool spool_tuples(sr_store *store, sr_array *array, sr_error *error) {
+    sr_spool spool = {0};
+    uint32_t *numbers = sr_new(SR_TUPLE_ROWS, sizeof *numbers, error);
+    sr_reader *reader = numbers ? open_tuples(array, (sr_selection){0}, error) : NULL;
+    bool read = reader != NULL;
+    for (uint64_t got = SR_TUPLE_ROWS; read && got == SR_TUPLE_ROWS;)
+        read = read_tuples(reader, numbers, SR_TUPLE_ROWS, &got, error) &&
+               sr_spool_write(&spool, numbers, got * sizeof *numbers, error);
+    if (read && finish_tuples(reader, error))
+        array->source = sr_store_keep(store, sr_source_of_spool(array->title, &spool, error), error);
+    sr_reader_close(reader);
+    free(numbers);
+    sr_spool_free(&spool);
+    sr_string_table_free(&((tuples *)array->own)->rows);
     array->ends_source = true;
-    array->has_missing = self.has_missing;
-    array->missing_bits = self.missing;
-    for (size_t k = 0; array->source && !array->axes && k < count; k++)
+    return array->source != NULL;
+}
+
+/* The number for missing keys must be known before any is read. */
+static bool stream_tuples(sr_array *array, sr_error *error) {
+    tuples *self = array->own;
+    char row[SR_MOST_PARTS * sizeof(uint64_t)];
+    uint32_t number;
+    array->open_reader = open_tuples;
+    array->base = self->keys[0];
+    array->table = array->base->table;
+    write_missing(self, row);
+    return !self->may_lack ||
+           (sr_string_table_intern(&self->rows, row, self->row_bytes, &number, error) && label_new_rows(self, error));
+}
+
+sr_array *sr_combine_keys(sr_store *store, sr_array *const *given, size_t count, bool may_lack, sr_error *error) {
+    sr_array *array = sr_store_new_array(store, NULL, given[0]->title, NULL, error);
+    tuples *self = array ? sr_new(1, sizeof *self, error) : NULL;
+    if (!self)
+        return NULL;
+    array->own = self;
+    array->free_own = free_tuples;
+    self->count = count;
+    self->rows.most_bytes = self->labels.most_bytes = store->most_bytes;
+    bool streams = true;
+    for (size_t k = 0; k < count; k++)
+        streams &= sr_column_streams(given[k]) && (may_lack || !given[k]->has_missing);
+    for (size_t k = 0; k < count; k++)
+        if ((!streams && !sr_array_hold(given[k], error)) ||
+            !(self->keys[k] = sr_keep_null_keys(store, given[k], error)))
+            return NULL;
+    array->dtype = SR_U32;
+    array->shape = (sr_shape){1, {given[0]->shape.length[0]}};
+    array->labels = &self->labels;
+    if (!describe_keys(self, error) || !(streams ? stream_tuples(array, error) : spool_tuples(store, array, error)))
+        return NULL;
+    array->has_missing = self->has_missing;
+    array->missing_bits = self->missing;
+    for (size_t k = 0; !array->axes && k < count; k++)
         if (!sr_array_copy_axis(array, 0, given[k], 0, error))
             return NULL;
-    return array->source ? array : NULL;
+    return array;
 }

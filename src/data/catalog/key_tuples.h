@@ -4,7 +4,9 @@
 
 #include "data/array/store.h"
 
-/* Reads up to SR_MOST_PARTS arrays of keys through, and gives one whose labels are their combinations. */
-sr_array *sr_combine_keys(sr_store *store, sr_array *const *keys, size_t count, sr_error *error);
+/* Gives an array whose labels are the combinations of up to SR_MOST_PARTS arrays of keys. It reads them through, unless
+ * they are columns that stream: then the array can be read once. Keys that could be missing do so only if `may_lack`.
+ */
+sr_array *sr_combine_keys(sr_store *store, sr_array *const *given, size_t count, bool may_lack, sr_error *error);
 
 #endif

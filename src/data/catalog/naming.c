@@ -53,6 +53,11 @@ static bool is_tested_renamed(void *context, const char *name, bool by_year) {
     return self->request->is_tested(self->request->context, new_name(self, name), by_year);
 }
 
+static sr_time_grain grain_renamed(void *context, const char *name) {
+    const namer *self = context;
+    return self->request->grain(self->request->context, new_name(self, name));
+}
+
 static bool see_renamed(void *context, const char *const *names, size_t count, sr_error *error) {
     const namer *self = context;
     if (!self->renames)
@@ -149,6 +154,7 @@ bool sr_list_named(sr_listing *listing, sr_source *file, const sr_list_request *
         own.use = use_renamed;
         own.see_header = request->see_header ? see_renamed : NULL;
         own.is_tested = request->is_tested ? is_tested_renamed : NULL;
+        own.grain = request->grain ? grain_renamed : NULL;
         own.context = &self;
     }
     return sr_contents_list(&listing->contents, listing->store, file, &own, error) && name_arrays(&self);

@@ -9,6 +9,7 @@
 #include "data/catalog/string_keys.h"
 #include "data/catalog/time_operands.h"
 #include "data/formats/grid/variables.h"
+#include "data/formats/text/column_source.h"
 #include "data/io/stream_source.h"
 
 static bool add_condition(sr_operands *self, size_t index, sr_error *error) {
@@ -114,6 +115,17 @@ static const char *condition_of(const sr_operands *self, size_t slot) {
 bool sr_operands_test_year(const sr_operands *self, size_t slot) {
     return condition_of(self, slot) &&
            sr_date_precision(self->conditions[slot - SR_CONDITION_SLOT].value) == SR_TO_YEAR;
+}
+
+/* Only a condition that orders is sure to take its text for times. */
+sr_time_grain sr_operands_grain(const sr_operands *self, size_t slot) {
+    const sr_slot *own = &self->slot[slot];
+    const sr_condition *condition = condition_of(self, slot) ? &self->conditions[slot - SR_CONDITION_SLOT] : NULL;
+    if (own->takes_part && (!condition || own->part < SR_YEAR_MONTH))
+        return own->part == SR_HOUR ? SR_BY_HOUR : SR_BY_DAY;
+    sr_precision precision = condition ? sr_date_precision(condition->value) : SR_NO_DATE;
+    bool is_day = precision == SR_TO_MONTH || precision == SR_TO_DAY;
+    return is_day && (own->takes_part || sr_condition_orders(condition)) ? SR_BY_DAY : SR_BY_TEXT;
 }
 
 /* Replaces the error if a condition's operand is not there, and has what was meant for a sign. */
@@ -354,6 +366,17 @@ bool sr_operands_open(sr_operands *self, size_t slot, sr_source *file, const cha
     return opened;
 }
 
+/* Whether an earlier operand reads it too. The scan itself shares the numbers of weights and conditions. */
+static bool is_read_before(const sr_operands *self, const sr_array *array, size_t slot) {
+    const bool is_shared = slot < self->item_slots && !array->labels;
+    for (size_t earlier = 0; earlier < (is_shared ? sr_min(slot, SR_WEIGHTS_SLOT) : slot); earlier++) {
+        const sr_array *other = self->is_own[earlier] ? self->slot[earlier].array : NULL;
+        if (other && (other == array || other->base == array))
+            return true;
+    }
+    return false;
+}
+
 bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error) {
     sr_error absent;
     if (self->whole_group)
@@ -370,6 +393,8 @@ bool sr_operands_find_own(sr_operands *self, sr_listing *input, sr_error *error)
         if (!array && slot == SR_GROUP && strchr(name, ','))
             return SR_FAIL(error, "%s: there is no array '%s'; for several keys, write %s", input->contents.file, name,
                            self->inputs->layout->group_is_flag ? "--group :A,:B" : "[\":A\", \":B\"]");
+        if (array && is_read_before(self, array, slot))
+            array = sr_column_twin(&self->catalog->store, array, error);
         if (!(self->slot[slot].array = as_operand(self, array, slot, error)))
             return false;
     }

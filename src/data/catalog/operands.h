@@ -33,6 +33,7 @@ bool sr_operands_open(sr_operands *operands, size_t slot, sr_source *file, const
 void sr_operands_explain_absent(const sr_operands *operands, size_t slot, sr_error *error);
 /* Whether the slot is that of a condition whose value may be a year. */
 bool sr_operands_test_year(const sr_operands *operands, size_t slot);
+sr_time_grain sr_operands_grain(const sr_operands *self, size_t slot);
 /* Undoes the split of --group, or of a time and its part, if a table's header has the whole name. */
 void sr_operands_see_header(sr_operands *operands, const char *const *names, size_t count);
 /* Takes each :NAME from an input. */

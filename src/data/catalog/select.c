@@ -72,6 +72,18 @@ static bool is_tested(void *context, const char *name, bool by_year) {
     return false;
 }
 
+static sr_time_grain grain_of(void *context, const char *name) {
+    const sr_chooser *self = context;
+    sr_time_grain grain = SR_BY_DAY;
+    bool is_operand = false;
+    for (size_t slot = 0; slot < self->operands.count; slot++)
+        if (self->operands.is_own[slot] && means(self, sr_slot_source(&self->operands.slot[slot]) + 1, name)) {
+            grain = (sr_time_grain)sr_min(grain, sr_operands_grain(&self->operands, slot));
+            is_operand = true;
+        }
+    return is_operand ? grain : SR_BY_TEXT;
+}
+
 static bool is_among_picks(const sr_chooser *self, const char *name) {
     sr_number_text number = sr_listing_number_of(self->listing, name);
     return name && (sr_names_find(&self->picks, name) || sr_names_find(&self->listing->recased.picked, name) ||
@@ -127,7 +139,8 @@ bool sr_list_input(sr_chooser *self, sr_source *file, sr_error *error) {
                                .use = use_in_input,
                                .context = self,
                                .see_header = see_header,
-                               .is_tested = is_tested};
+                               .is_tested = is_tested,
+                               .grain = grain_of};
     request.by_column |= has_own_operands(self);
     self->listing->file = file;
     if (self->catalog->choices.diff && !sr_overflow_start(&self->catalog->store, &self->catalog->labels, error))

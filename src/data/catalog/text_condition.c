@@ -95,7 +95,8 @@ static bool test_text(sr_store *store, sr_condition *condition, const char *miss
                                             (orders || (!text->is_codes && !sr_is_long_integer(condition->value))));
     if (!as_numbers && orders)
         return SR_FAIL(error, "%s: it is text, for which --where takes only == and !=", text->title);
-    if (!as_numbers && spells_number && text->is_codes && !check_presence(text, condition->value, error))
+    if (!as_numbers && spells_number && text->is_codes &&
+        (!sr_array_find_length(text, error) || !check_presence(text, condition->value, error)))
         return false;
     sr_label_view view = {as_numbers ? value_of : passes, condition->heeds_missing ? missing : NULL, *condition};
     if (!as_numbers)

@@ -6,6 +6,7 @@
 #include "data/catalog/arguments.h"
 #include "data/catalog/condition.h"
 #include "data/catalog/time_view.h"
+#include "data/formats/text/column_source.h"
 #include "data/formats/text/value.h"
 
 bool sr_slot_note_part(sr_catalog *catalog, sr_slot *slot, sr_error *error) {
@@ -23,21 +24,34 @@ bool sr_slot_note_part(sr_catalog *catalog, sr_slot *slot, sr_error *error) {
 }
 
 /* The first text that does not mean a missing one, or NULL. */
+static const char *first_text_of(const sr_array *array, const uint32_t *labels, uint64_t count, const char *missing,
+                                 size_t *length) {
+    for (uint64_t i = 0; i < count; i++) {
+        if (array->has_missing && labels[i] == array->missing_bits)
+            continue;
+        const char *own = sr_string_at(array->labels, labels[i], length);
+        if (*length && !sr_means_missing(missing, (sr_field){.text = own, .end = own + *length}))
+            return own;
+    }
+    return NULL;
+}
+
+/* A column that streams is only peeked at, if that is enough. */
 static bool find_first_text(sr_array *array, const char *missing, const char **text, size_t *length, sr_error *error) {
     enum { PIECE = 256 };
     uint32_t labels[PIECE];
+    if (array->source && sr_column_streams(array)) {
+        size_t got;
+        const void *head = sr_source_peek(array->source, sizeof labels, &got, error);
+        if (!head || (*text = first_text_of(array, head, got / sizeof *labels, missing, length)))
+            return head != NULL;
+    }
     sr_reader *reader = sr_array_hold(array, error) ? sr_reader_open(array, (sr_selection){0}, error) : NULL;
     bool read = reader != NULL;
     *text = NULL;
-    for (uint64_t got = PIECE; read && !*text && got == PIECE;) {
-        read = sr_reader_read(reader, labels, PIECE, &got, error);
-        for (uint64_t i = 0; read && !*text && i < got; i++) {
-            if (array->has_missing && labels[i] == array->missing_bits)
-                continue;
-            const char *own = sr_string_at(array->labels, labels[i], length);
-            *text = *length && !sr_means_missing(missing, (sr_field){.text = own, .end = own + *length}) ? own : NULL;
-        }
-    }
+    for (uint64_t got = PIECE; read && !*text && got == PIECE;)
+        if ((read = sr_reader_read(reader, labels, PIECE, &got, error)))
+            *text = first_text_of(array, labels, got, missing, length);
     sr_reader_close(reader);
     return read;
 }

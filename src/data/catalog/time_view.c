@@ -6,6 +6,7 @@
 #include "data/array/date_text.h"
 #include "data/array/reader.h"
 #include "data/array/times.h"
+#include "data/formats/text/column_source.h"
 #include "data/formats/text/value.h"
 
 typedef struct {
@@ -72,14 +73,15 @@ static bool convert_number(time_reader *self, const void *times, uint64_t at, ui
 static bool refuse_text(const time_reader *self, uint64_t at, sr_field field, sr_error *error) {
     const sr_array *array = self->reader.array;
     const char *format = ((const time_plan *)array->own)->options.format;
-    uint64_t index = self->index + at;
+    uint64_t index = self->index + at, line = sr_column_line(array->base, index);
+    const char *unit = line ? "line" : "index";
     if (format)
-        return SR_FAIL(error, "%s: index %" PRIu64 ": '%s' is no time in the --date-format '%s'", array->title, index,
-                       sr_field_excerpt(field).text, format);
+        return SR_FAIL(error, "%s: %s %" PRIu64 ": '%s' is no time in the --date-format '%s'", array->title, unit,
+                       line ? line : index, sr_field_excerpt(field).text, format);
     return SR_FAIL(error,
-                   "%s: index %" PRIu64 ": '%s' is no time such as 2020-03-01 or 2020-03-01T12:00:00; for another "
+                   "%s: %s %" PRIu64 ": '%s' is no time such as 2020-03-01 or 2020-03-01T12:00:00; for another "
                    "spelling give --date-format, and for a word that stands for no time, --missing",
-                   array->title, index, sr_field_excerpt(field).text);
+                   array->title, unit, line ? line : index, sr_field_excerpt(field).text);
 }
 
 static bool convert_text(time_reader *self, uint32_t label, uint64_t at, uint64_t *element, sr_error *error) {
@@ -120,17 +122,26 @@ static bool convert_label(time_reader *self, const void *times, uint64_t at, uin
     return true;
 }
 
-static bool convert(time_reader *self, const void *times, uint64_t count, void *to, sr_error *error) {
-    const sr_array *array = self->reader.array;
-    for (uint64_t at = 0, element = 0; at < count; at++) {
-        if (!(array->base->labels ? convert_label(self, times, at, &element, error)
-                                  : convert_number(self, times, at, &element, error)))
+/* The inner loop takes the labels that have been seen. */
+SR_INLINE bool convert_as(time_reader *self, const void *times, uint64_t count, char *to, size_t size,
+                          sr_error *error) {
+    const bool has_labels = self->reader.array->base->labels;
+    for (uint64_t at = 0, element; at < count; at++) {
+        const uint64_t *of_label = self->of_label.at, seen = self->of_label.count;
+        for (uint32_t label;
+             seen && at + 1 < count && (label = ((const uint32_t *)times)[at]) < seen && of_label[label]; at++)
+            memcpy(to + at * size, &(uint64_t){of_label[label] + NOT_SEEN}, size);
+        if (!(has_labels ? convert_label : convert_number)(self, times, at, &element, error))
             return false;
-        if (array->dtype == SR_I64)
-            ((uint64_t *)to)[at] = element;
-        else
-            ((uint16_t *)to)[at] = (uint16_t)element;
+        memcpy(to + at * size, &element, size);
     }
+    return true;
+}
+
+static bool convert(time_reader *self, const void *times, uint64_t count, void *to, sr_error *error) {
+    if (!(self->reader.array->dtype == SR_I64 ? convert_as(self, times, count, to, sizeof(int64_t), error)
+                                              : convert_as(self, times, count, to, sizeof(int16_t), error)))
+        return false;
     self->index += count;
     return true;
 }
@@ -199,7 +210,8 @@ static void forget_meaning(sr_array *array) {
 }
 
 static sr_array *view_times(sr_store *store, sr_array *times, const time_plan *plan, sr_error *error) {
-    sr_array *array = sr_array_hold(times, error) ? sr_store_new_like(store, times, error) : NULL;
+    sr_array *array =
+        sr_column_streams(times) || sr_array_hold(times, error) ? sr_store_new_like(store, times, error) : NULL;
     if (!array || !(array->own = sr_store_new(store, 1, sizeof *plan, error)))
         return NULL;
     forget_meaning(array);

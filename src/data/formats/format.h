@@ -46,6 +46,9 @@ typedef enum {
     SR_COLUMN_KEYS            /* kept as text: SR_U32 numbers of the request's labels */
 } sr_column_use;
 
+/* All that matters of a column of text, if that is only the hour or the day of the times in it. */
+typedef enum { SR_BY_TEXT, SR_BY_HOUR, SR_BY_DAY } sr_time_grain;
+
 /* What is wanted of one file. */
 typedef struct {
     const sr_inputs *inputs;
@@ -60,6 +63,7 @@ typedef struct {
     /* Whether a condition is on a column; with `by_year`, one whose number may be a year. A column of words then stays
      * text, since they may be dates. May be NULL. */
     bool (*is_tested)(void *context, const char *name, bool by_year);
+    sr_time_grain (*grain)(void *context, const char *name); /* may be NULL */
 } sr_list_request;
 
 /* A row of the table in formats.c. */

@@ -6,7 +6,7 @@
 #include "base/tuning.h"
 
 /* What the columns of a table are read by, in turn. A format keeps that much for those that have yet to pass it. */
-enum { TURN_BYTES = SR_TUNED(4 << 20, 2000), ALIGNED_ROWS = 16 };
+enum { TURN_BYTES_A_THREAD = SR_TUNED(1 << 20, 1000), MOST_TURN_BYTES = 16 << 20, ALIGNED_ROWS = 16 };
 
 bool sr_columns_refuse(const sr_columns *self, const sr_array *x, const sr_array *operand, size_t slot,
                        bool has_fewer) {
@@ -114,13 +114,19 @@ static bool announce_reads(sr_columns *self, const turn *next) {
     return true;
 }
 
+/* An element may stand for a wider one of the table's, as a condition does for a key. */
+static uint64_t rows_of_turn(const sr_columns *self, uint64_t row_elements) {
+    uint64_t bytes = sr_min((uint64_t)sr_threads() * TURN_BYTES_A_THREAD, MOST_TURN_BYTES);
+    uint64_t element_bytes = sr_max(sr_columns_element_bytes(self), self->list.count * sizeof(uint32_t));
+    return sr_round_up(bytes / element_bytes / row_elements + 1, ALIGNED_ROWS);
+}
+
 bool sr_columns_read(sr_columns *self, uint64_t *rows, uint64_t row_elements) {
     sr_scan_column *x = &self->list.at[self->first_x];
     bool announces = !self->pipeline->backend->is_gpu && sr_reader_can_expect(x->reader);
-    uint64_t most =
-        announces || !x->array->table || self->list.count == 1 || row_elements == 0
-            ? UINT64_MAX
-            : sr_round_up(TURN_BYTES / sr_max(1, sr_columns_element_bytes(self)) / row_elements + 1, ALIGNED_ROWS);
+    uint64_t most = announces || !x->array->table || self->list.count == 1 || row_elements == 0
+                        ? UINT64_MAX
+                        : rows_of_turn(self, row_elements);
     turn next = {*rows, row_elements, .has_places = announces};
     if (announces && !announce_reads(self, &next))
         return false;

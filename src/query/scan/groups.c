@@ -21,7 +21,8 @@ typedef struct {
     size_t written;
     sr_rows rows;
     sr_key_index key_index;
-    SR_VECTOR(uint32_t) numbers; /* of a batch's rows */
+    uint32_t *batch_numbers;     /* of its rows: in the batch itself, if the host can write there */
+    SR_VECTOR(uint32_t) numbers; /* else here */
     bool closed;                 /* by the launch of the last rows */
     sr_host_groups host;
     bool *is_listed;  /* for each member and group; NULL if all are */
@@ -33,8 +34,11 @@ static bool number_keys(groups *self, uint64_t count) {
     sr_scan *scan = self->rows.scan;
     const sr_scan_column *keys = sr_scan_column_at(scan, scan->key_column);
     double start = sr_seconds();
-    if (!SR_RESERVE(&self->numbers, count, scan->error) ||
-        !sr_key_index_number(&self->key_index, keys->at, sr_dtype_size(keys->array->dtype), count, self->numbers.at,
+    const bool is_gpu = scan->pipeline->backend->is_gpu;
+    if (is_gpu && !SR_RESERVE(&self->numbers, count, scan->error))
+        return false;
+    self->batch_numbers = is_gpu ? self->numbers.at : sr_pipeline_take(scan->pipeline, count * sizeof(uint32_t));
+    if (!sr_key_index_number(&self->key_index, keys->at, sr_dtype_size(keys->array->dtype), count, self->batch_numbers,
                              scan->error))
         return SR_FAIL_IN(scan->error, "%s", keys->array->title);
     scan->pipeline->outcome->profile.phase[SR_DECODE] += sr_seconds() - start;
@@ -95,6 +99,24 @@ static bool sort_listed(groups *self, const sr_table *table, const bool *is_list
     return self->sorted != NULL;
 }
 
+/* The rows that lack a key have made a group, unless a condition has left them out. */
+static bool unlist_missing(groups *self) {
+    const sr_scan *scan = self->rows.scan;
+    const sr_array *keys = scan->item->operand[SR_GROUP];
+    const size_t count = self->key_index.count;
+    size_t group = keys->has_missing ? 0 : count;
+    while (group < count && self->key_index.keys.at[group] != keys->missing_bits)
+        group++;
+    if (group < count && !self->is_listed) {
+        if (!(self->is_listed = sr_new(scan->member_count, count, scan->error)))
+            return false;
+        memset(self->is_listed, true, scan->member_count * count);
+    }
+    for (size_t i = 0; group < count && i < scan->member_count; i++)
+        self->is_listed[i * count + group] = false;
+    return true;
+}
+
 static bool sort_keys(groups *self, const sr_table *table) {
     const size_t count = self->key_index.count;
     const bool *is_listed = self->is_listed ? self->is_listed + self->written * count : NULL;
@@ -109,7 +131,7 @@ static bool sort_keys(groups *self, const sr_table *table) {
 static bool write_table(sr_sink *writer, const sr_block *all, sr_error *error) {
     groups *self = (groups *)writer;
     sr_table *table = &self->rows.scan->members[self->written].table;
-    if (!sort_keys(self, table))
+    if ((!self->written && !unlist_missing(self)) || !sort_keys(self, table))
         return false;
     self->written++;
     table->shape = self->rows.table;
@@ -129,7 +151,7 @@ static bool send_view(groups *self, sr_view *view, uint64_t count, uint64_t know
     if (p->schedule->on_plan) /* no block will come */
         self->host.awaited.count = 0;
     if (is_on_host(self) &&
-        !sr_host_groups_await(&self->host, self->numbers.at, count, segments, &segments, scan->error))
+        !sr_host_groups_await(&self->host, self->batch_numbers, count, segments, &segments, scan->error))
         return false;
     bool may_skip_sort = self->rows.elements == 1 && !is_on_host(self) && scan->request->op_count;
     view->method = !may_skip_sort ? SR_SORTED : p->backend->is_gpu ? SR_BINNED : SR_SCATTERED;
@@ -138,8 +160,9 @@ static bool send_view(groups *self, sr_view *view, uint64_t count, uint64_t know
     self->closed =
         self->rows.ended && view->method != SR_SCATTERED && !is_on_host(self) && !scan->scanner->filters.admits;
     view->task.closed = is_on_host(self) || self->closed ? segments * self->rows.cells : 0;
-    p->filling->sort =
-        (sr_group_sort){sr_pipeline_put(p, self->numbers.at, count * sizeof(uint32_t)), count, .count = segments};
+    const uint32_t *numbers =
+        p->backend->is_gpu ? sr_pipeline_put(p, self->batch_numbers, count * sizeof(uint32_t)) : self->batch_numbers;
+    p->filling->sort = (sr_group_sort){numbers, count, .count = segments};
     return p->filling->sort.groups && sr_scan_add(scan, view, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "data/formats/text/column_source.h"
 #include "data/formats/text/matrix.h"
 
 typedef struct {
@@ -155,11 +156,22 @@ static void choose_column(const lister *self, sr_text_column *column, sr_column_
     column->checks_codes = tells_apart && !takes_codes;
 }
 
+/* Some jobs also reduce the text of an operand, and some options give a meaning to all of it. */
+static sr_time_grain grain_of(const lister *self, const sr_text_column *column) {
+    const sr_list_request *request = self->request;
+    const sr_text_options *options = &request->inputs->text;
+    bool needs_text = options->codes || options->keeps_text || request->inputs->describes || options->date_format ||
+                      (options->missing && strchr(options->missing, ':'));
+    return column->is_key && request->grain && !needs_text ? request->grain(request->context, column->name)
+                                                           : SR_BY_TEXT;
+}
+
 static void choose_columns(const lister *self) {
     const sr_text_table *table = self->table;
     for (size_t i = 0; i < table->dialect.end; i++) {
         sr_text_column *column = &table->columns[i];
         choose_column(self, column, use_of(self, i), &table->survey[i]);
+        column->grain = grain_of(self, column);
         if (self->request->inputs->describes && column->is_values && (column->is_text || is_index(table, i)))
             *column = (sr_text_column){column->name,      SR_U8, SR_U8, .is_values = true, .is_named = column->is_named,
                                        .is_counted = true};
@@ -176,13 +188,14 @@ static bool may_parse_again(const lister *self) {
     return table->dialect.options.finds_places;
 }
 
-/* Whether the first rows have shown what every column is, and those that are reduced are read together. */
+/* Whether the first rows have shown what every column is, and those that are reduced are read together. A file can be
+ * parsed again for codes that come late, but only before any of it is reduced. */
 static bool can_stream(const lister *self) {
     const sr_text_table *table = self->table;
     const sr_storage *storage = self->request->storage;
     size_t reduced = 0;
     for (const sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++) {
-        if (column->is_number && !(column->facts & SR_FIELD_NUMBER))
+        if ((column->is_number && !(column->facts & SR_FIELD_NUMBER)) || (column->awaits_codes && !table->text->once))
             return false;
         reduced += sr_column_is_kept(column) && column->is_values;
     }
@@ -302,5 +315,6 @@ bool sr_list_columns(sr_store *store, sr_text_table *table, const sr_columns_see
         parsed = (!table->text->once || !may_parse_again(&self) || sr_source_map(table->text, error)) &&
                  sr_table_start(table, store, error) && (can_stream(&self) || sr_table_spool(table, error));
     } while (!parsed && sr_table_start_over(table));
+    store->has_late_labels |= parsed && !table->ended && table->layout.keys;
     return parsed && add_columns(&self, error) && sr_table_listed(table, error);
 }

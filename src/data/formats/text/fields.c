@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "data/formats/text/field_index.h"
+
 enum { CTRL_Z = 0x1a };
 
 size_t sr_whole_lines(const char *text, size_t size) {
@@ -104,13 +106,6 @@ static void choose_escapes(sr_cursor *cursor, const char *backslash) {
     cursor->wanted_count |= !cursor->most;
 }
 
-static uint64_t count_lines(const char *at, const char *end) {
-    uint64_t lines = 0;
-    for (; at < end; at++)
-        lines += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return lines;
-}
-
 /* Where the quoted field at `open` ends. NULL after a fault, or if the quotes are only part of a one-line field. */
 static const char *read_quoted(sr_cursor *cursor, const char *open, sr_field *field) {
     const char *close = closing_quote(open, cursor->end, cursor->escapes == SR_ESCAPES_BACKSLASH);
@@ -124,7 +119,7 @@ static const char *read_quoted(sr_cursor *cursor, const char *open, sr_field *fi
         cursor->fault = SR_QUOTE_OPEN;
         return NULL;
     }
-    uint64_t lines = count_lines(open, close);
+    uint64_t lines = sr_count_line_ends(open, close);
     const char *after = end_of_field(close + 1, cursor->separator);
     if (!after) {
         cursor->fault = lines ? SR_QUOTE_STRAY : SR_QUOTES_FINE;

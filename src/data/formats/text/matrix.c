@@ -142,6 +142,14 @@ static bool read_row(sr_text_piece *piece, sr_text_type type) {
     return false;
 }
 
+/* Puts the low `size` bytes of the words side by side, in place. */
+static void pack_words(uint64_t *words, uint64_t count, size_t size) {
+    SR_UNROLL
+    for (size_t constant = 1; constant < sizeof *words; constant *= 2)
+        for (uint64_t i = 0; size == constant && i < count; i++)
+            memmove((char *)words + i * constant, &words[i], constant);
+}
+
 static void parse_numbers(const void *context, sr_text_piece *piece) {
     sr_dtype dtype = ((const pass *)context)->of->dtype;
     sr_text_type type = ((const pass *)context)->of->type;
@@ -155,7 +163,7 @@ static void parse_numbers(const void *context, sr_text_piece *piece) {
         read_plain(piece, type);
     while (sr_piece_next_row(piece) && read_row(piece, type));
     uint64_t *elements = words_of(piece) + 1, count = piece->output.size / sizeof *elements - 1;
-    sr_pack_words(elements, elements, 1, count, sr_dtype_size(dtype));
+    pack_words(elements, count, sr_dtype_size(dtype));
     piece->output.size = sizeof *elements + count * sr_dtype_size(dtype);
 }
 
@@ -231,7 +239,7 @@ static sr_stream *open_numbers(sr_source *source, void *context, sr_error *error
     if (!self)
         return NULL;
     *self = (pass){{read_numbers, close_numbers}, .of = context};
-    sr_parser parser = {parse_numbers, accept_numbers, NULL, self};
+    sr_parser parser = {parse_numbers, accept_numbers, .context = self};
     if ((self->scanner = sr_scanner_open(source->parent, &self->of->dialect, parser, &self->of->findings, error)))
         return &self->stream;
     free(self);

@@ -101,17 +101,3 @@ bool sr_piece_check_row(sr_text_piece *piece, size_t count, bool stray) {
     return !stray ||
            sr_piece_refuse(piece, dialect->is_table ? SR_TEXT_STRAY_IN_TABLE : SR_TEXT_STRAY_IN_MATRIX, evidence);
 }
-
-static inline void pack(char *to, const uint64_t *words, size_t step, uint64_t count, size_t size) {
-    for (uint64_t i = 0; i < count; i++)
-        memmove(to + i * size, &words[i * step], size);
-}
-
-void sr_pack_words(void *to, const uint64_t *words, size_t step, uint64_t count, uint32_t size) {
-    if (size == sizeof(uint64_t) && to != words)
-        pack(to, words, step, count, sizeof(uint64_t));
-    else if (size == sizeof(uint32_t))
-        pack(to, words, step, count, sizeof(uint32_t));
-    else if (size < sizeof(uint32_t))
-        pack(to, words, step, count, size);
-}

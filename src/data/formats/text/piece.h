@@ -65,9 +65,6 @@ static inline bool sr_piece_end_row(sr_text_piece *piece, size_t count, bool str
            sr_piece_check_row(piece, count, stray);
 }
 
-/* Puts the low `size` bytes of every `step`th word side by side. It may be done in place. */
-void sr_pack_words(void *to, const uint64_t *words, size_t step, uint64_t count, uint32_t size);
-
 /* Notes the facts of a field of the row. */
 static inline bool sr_piece_note(sr_text_piece *piece, size_t column, sr_facts facts, const char *text,
                                  const char *end) {

@@ -5,8 +5,27 @@
 #include "base/tuning.h"
 #include "data/io/threads.h"
 
-/* What a piece finds that is new, such as a key, is dealt with on one thread. So the first batches are short. */
-enum { BATCH_GROWTH = 4, PIECES_A_THREAD = 4 };
+/* A piece is slow until the batches before have shown what is usual, such as its keys. So the first are short. Each
+ * piece keeps some words for every column, so a wide table has fewer. */
+enum {
+    BATCH_GROWTH = 4,
+    PIECES_A_THREAD = 4,
+    MOST_PIECES = SR_TUNED(64, 3),
+    MOST_PIECES_BY_FIELDS = 1 << 16,
+    WIDE_PIECES = 8
+};
+
+typedef struct {
+    const sr_text_scanner *scanner;
+    sr_bytes text;
+    size_t whole; /* its bytes that the pieces share */
+    bool is_last, is_too_long, failed;
+    sr_error error;        /* of reading it, which waits until the batch before has been used */
+    sr_column_facts known; /* when its parsing started */
+    sr_loop loop;
+    sr_text_piece *pieces;
+    size_t count;
+} batch;
 
 struct sr_text_scanner {
     sr_source *from;
@@ -17,11 +36,12 @@ struct sr_text_scanner {
     uint64_t offset, lines; /* bytes read from `from`, and lines accepted */
     bool has_rows;          /* among those */
     uint64_t empty_line;    /* a row of only separators that is below them, or 0 */
-    sr_bytes text;
-    size_t used; /* bytes of `text` that were accepted */
-    bool ended;
-    bool stuck;                       /* the last batch was all within quotes, so cutting the next would be in vain */
-    size_t room, wanted, count, next; /* pieces: allocated, for the next batch, in this one, and handed out */
+    batch batches[2], *now, *ahead;
+    size_t used;   /* bytes of the present batch that were accepted */
+    bool is_ahead; /* the other has been started */
+    bool may_look_ahead;
+    bool stuck;                /* the last batch was all within quotes, so cutting the next would be in vain */
+    size_t room, wanted, next; /* pieces: of each batch, for the next one, and handed out */
     sr_text_piece pieces[];
 };
 
@@ -34,7 +54,8 @@ void sr_warn_of_rounding(uint64_t total, const char *file) {
                file);
 }
 
-static void parse_rows(const sr_text_scanner *self, sr_text_piece *piece) {
+static void parse_rows(const batch *of, sr_text_piece *piece) {
+    const sr_text_scanner *self = of->scanner;
     const char *end = piece->cursor.end;
     piece->cursor = sr_dialect_cursor(&self->dialect);
     piece->cursor.at = piece->start;
@@ -45,14 +66,14 @@ static void parse_rows(const sr_text_scanner *self, sr_text_piece *piece) {
     piece->output.size = 0;
     piece->above = piece->between = piece->below = (sr_passed_lines){0};
     piece->is_rowless = false;
-    piece->state = sr_facts_resume(&piece->facts, &self->facts, &piece->error) ? SR_PIECE_FINE : SR_PIECE_FAILED;
+    piece->state = sr_facts_resume(&piece->facts, &of->known, &piece->error) ? SR_PIECE_FINE : SR_PIECE_FAILED;
     if (piece->state == SR_PIECE_FINE)
         self->parser.parse(self->parser.context, piece);
 }
 
 /* The fields of a row that is refused may be in the wrong columns, so the piece is parsed again without it. */
 static void parse_piece(void *context, uint64_t index) {
-    sr_text_scanner *self = context;
+    const batch *self = context;
     sr_text_piece *piece = &self->pieces[index];
     parse_rows(self, piece);
     if (piece->state != SR_PIECE_REFUSED)
@@ -106,34 +127,36 @@ static bool accept_piece(sr_text_scanner *self, sr_text_piece *piece, sr_error *
     return true;
 }
 
-/* Keeps what was not accepted, which is the start of one row, and reads at least as much again. */
-static bool read_batch(sr_text_scanner *self, sr_error *error) {
-    sr_bytes *text = &self->text;
-    size_t kept = text->size - self->used, got;
+/* Starts with the bytes of the present batch from `rest` on, which start one row, and reads at least as much again. */
+static bool read_batch(sr_text_scanner *self, batch *next, size_t rest) {
+    sr_bytes *text = &next->text;
+    size_t kept = self->now->text.size - rest, got;
     size_t size = sr_min(sr_max(2 * kept, self->wanted * SR_TEXT_PIECE), SR_LONGEST_LINE + 2);
     if (self->from->size < self->offset + size - kept) /* one byte more than is left shows the end */
         size = kept + (self->from->size - self->offset) + 1;
+    size_t capacity = text->capacity;
+    if (!sr_bytes_reserve(text, size + 1 + SR_TEXT_PADDING, &next->error))
+        return false;
+    if (text->capacity > capacity)
+        sr_use_huge_pages(text->data, text->capacity);
     if (kept)
-        memmove(text->data, text->data + self->used, kept);
-    if (!sr_bytes_reserve(text, size + 1 + SR_TEXT_PADDING, error) ||
-        !sr_source_read(self->from, self->offset, text->data + kept, size - kept, &got, error))
+        memmove(text->data, self->now->text.data + rest, kept);
+    if (!sr_source_read(self->from, self->offset, text->data + kept, size - kept, &got, &next->error))
         return false;
     self->offset += got;
-    self->ended = kept + got < size;
-    self->used = 0;
+    next->is_last = kept + got < size;
     text->size = kept + got;
-    if (text->size > SR_LONGEST_LINE && !memchr(text->data, '\n', SR_LONGEST_LINE + 1) &&
-        !memchr(text->data, '\r', SR_LONGEST_LINE + 1))
-        return apply_rule(self, SR_TEXT_LONG_LINE, self->lines + 1, error);
+    next->is_too_long = text->size > SR_LONGEST_LINE && !memchr(text->data, '\n', SR_LONGEST_LINE + 1) &&
+                        !memchr(text->data, '\r', SR_LONGEST_LINE + 1);
     memset(text->data + text->size, '\n', SR_TEXT_PADDING);
-    return !self->ended || sr_close_text(text, error);
+    return !next->is_last || sr_close_text(text, &next->error);
 }
 
-static void cut_batch(sr_text_scanner *self) {
-    const char *at = self->text.data, *end = at + (self->ended ? self->text.size : sr_whole_lines(at, self->text.size));
-    for (self->count = 0; at < end; self->count++) {
-        sr_text_piece *piece = &self->pieces[self->count];
-        bool is_last = self->stuck || self->count + 1 == self->wanted || end - at <= SR_TEXT_PIECE;
+static void cut_batch(sr_text_scanner *self, batch *next) {
+    next->whole = next->is_last ? next->text.size : sr_whole_lines(next->text.data, next->text.size);
+    for (const char *at = next->text.data, *end = at + next->whole; at < end; next->count++) {
+        sr_text_piece *piece = &next->pieces[next->count];
+        bool is_last = self->stuck || next->count + 1 == self->wanted || end - at <= SR_TEXT_PIECE;
         sr_cursor cut = {.at = is_last ? end - 1 : at + SR_TEXT_PIECE, .end = end};
         sr_skip_line(&cut);
         piece->start = at;
@@ -143,38 +166,85 @@ static void cut_batch(sr_text_scanner *self) {
     self->wanted = sr_min(BATCH_GROWTH * self->wanted, self->room);
 }
 
-static bool parse_batch(sr_text_scanner *self, sr_error *error) {
-    self->count = self->next = 0;
-    if (!read_batch(self, error))
-        return false;
-    cut_batch(self);
-    sr_parallel(self->count, parse_piece, self);
-    const char *at = self->text.data;
+static void start_parsing(sr_text_scanner *self, batch *next) {
+    next->count = 0;
+    next->failed = next->failed || !sr_facts_resume(&next->known, &self->facts, &next->error);
+    if (!next->failed && !next->is_too_long)
+        cut_batch(self, next);
+    next->loop = (sr_loop){parse_piece, next, next->count, .is_background = next == self->ahead};
+    sr_thread_pool_start(next->count > 1 ? &sr_command_threads : NULL, &next->loop);
+}
+
+static void start_batch(sr_text_scanner *self, batch *next, size_t rest) {
+    next->failed = !read_batch(self, next, rest);
+    start_parsing(self, next);
+}
+
+/* The batch ahead began within the quotes of a row, so it is given that row's start. No later one is started early. */
+static void start_ahead_again(sr_text_scanner *self) {
+    batch *next = self->ahead;
+    sr_bytes *text = &next->text;
+    size_t more = self->now->whole - self->used;
+    sr_loop_wait(&next->loop);
+    self->may_look_ahead = false;
+    if (!(next->failed = next->failed || !sr_bytes_reserve(text, more + text->size + SR_TEXT_PADDING, &next->error))) {
+        memmove(text->data + more, text->data, text->size + SR_TEXT_PADDING);
+        memcpy(text->data, self->now->text.data + self->used, more);
+        text->size += more;
+    }
+    start_parsing(self, next);
+}
+
+static bool accept_batch(sr_text_scanner *self, sr_error *error) {
+    batch *now = self->now;
+    const char *at = now->text.data;
     bool open = false;
-    for (size_t i = 0; i < self->count; i++) {
-        sr_text_piece *piece = &self->pieces[i];
+    for (size_t i = 0; i < now->count; i++) {
+        sr_text_piece *piece = &now->pieces[i];
         if (piece->start != at) {
             piece->start = at;
-            parse_piece(self, i);
+            parse_piece(now, i);
         }
         if (!accept_piece(self, piece, error))
             return false;
         at = piece->cursor.at;
         open = piece->cursor.fault == SR_QUOTE_OPEN;
-        self->count = open ? i + 1 : self->count;
+        now->count = open ? i + 1 : now->count;
     }
-    self->used = (size_t)(at - self->text.data);
+    self->used = (size_t)(at - now->text.data);
     self->stuck = open && self->used == 0;
-    if (open && (self->ended || self->text.size - self->used > SR_LONGEST_LINE))
-        return apply_rule(self, self->ended ? SR_TEXT_OPEN_QUOTE : SR_TEXT_LONG_QUOTE, self->lines + 1, error);
-    return !self->ended || sr_facts_judge(&self->facts, &self->dialect, true, self->findings, error);
+    if (open && (now->is_last || now->text.size - self->used > SR_LONGEST_LINE))
+        return apply_rule(self, now->is_last ? SR_TEXT_OPEN_QUOTE : SR_TEXT_LONG_QUOTE, self->lines + 1, error);
+    if (open && self->is_ahead)
+        start_ahead_again(self);
+    return (!self->parser.complete || self->parser.complete(self->parser.context, now->pieces, now->count, error)) &&
+           (!now->is_last || sr_facts_judge(&self->facts, &self->dialect, true, self->findings, error));
+}
+
+static bool parse_batch(sr_text_scanner *self, sr_error *error) {
+    batch *now = self->is_ahead ? self->ahead : self->now;
+    if (self->is_ahead)
+        self->ahead = self->now;
+    else
+        start_batch(self, now, self->used);
+    self->now = now;
+    self->next = 0;
+    self->is_ahead =
+        self->may_look_ahead && now->count > 1 && !now->is_last && now->text.size - now->whole < SR_TEXT_PIECE;
+    if (self->is_ahead)
+        start_batch(self, self->ahead, now->whole);
+    sr_loop_wait(&now->loop);
+    if (now->failed)
+        *error = now->error;
+    return !now->failed &&
+           (now->is_too_long ? apply_rule(self, SR_TEXT_LONG_LINE, self->lines + 1, error) : accept_batch(self, error));
 }
 
 bool sr_scanner_next(sr_text_scanner *self, sr_text_piece **piece, sr_error *error) {
-    while (self->next == self->count && !self->ended)
+    while (self->next == self->now->count && !self->now->is_last)
         if (!parse_batch(self, error))
             return false;
-    *piece = self->next < self->count ? &self->pieces[self->next++] : NULL;
+    *piece = self->next < self->now->count ? &self->now->pieces[self->next++] : NULL;
     return true;
 }
 
@@ -185,25 +255,30 @@ const sr_column_facts *sr_scanner_facts(const sr_text_scanner *self) {
 void sr_scanner_close(sr_text_scanner *self) {
     if (!self)
         return;
-    for (size_t i = 0; i < self->room; i++) {
+    for (batch *own = self->batches; own < self->batches + 2; own++) {
+        sr_loop_wait(&own->loop);
+        sr_bytes_free(&own->text);
+        sr_facts_free(&own->known);
+    }
+    for (size_t i = 0; i < 2 * self->room; i++) {
         sr_bytes_free(&self->pieces[i].output);
         sr_facts_free(&self->pieces[i].facts);
         if (self->pieces[i].own)
             self->parser.free_own(self->pieces[i].own);
     }
     sr_facts_free(&self->facts);
-    sr_bytes_free(&self->text);
     free(self);
 }
 
-size_t sr_most_pieces(void) {
-    return sr_threads() == 1 ? 1 : sr_min(PIECES_A_THREAD * (uint64_t)sr_threads(), SR_MOST_TEXT_PIECES);
+size_t sr_most_pieces(size_t fields) {
+    uint64_t most = sr_min(MOST_PIECES, sr_max(WIDE_PIECES, MOST_PIECES_BY_FIELDS / fields));
+    return 2 * (sr_threads() == 1 ? 1 : sr_min(PIECES_A_THREAD * (uint64_t)sr_threads(), most));
 }
 
 sr_text_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser,
                                  sr_text_findings *findings, sr_error *error) {
-    size_t room = sr_most_pieces();
-    sr_text_scanner *self = sr_new(1, sizeof *self + room * sizeof(sr_text_piece), error);
+    size_t fields = dialect->flowing ? 1 : dialect->end, room = sr_most_pieces(fields) / 2;
+    sr_text_scanner *self = sr_new(1, sizeof *self + 2 * room * sizeof(sr_text_piece), error);
     if (!self)
         return NULL;
     self->from = text;
@@ -214,11 +289,14 @@ sr_text_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_
     self->lines = dialect->line - 1;
     self->room = room;
     self->wanted = 1;
-    for (size_t i = 0; i < room; i++) {
+    self->may_look_ahead = true;
+    *(self->now = &self->batches[0]) = (batch){self, .pieces = self->pieces};
+    *(self->ahead = &self->batches[1]) = (batch){self, .pieces = self->pieces + room};
+    for (size_t i = 0; i < 2 * room; i++) {
         self->pieces[i].dialect = &self->dialect;
         self->pieces[i].drops_totals = sr_drops_totals(&dialect->options);
     }
-    self->facts.of.count = self->facts.of.capacity = dialect->flowing ? 1 : dialect->end;
+    self->facts.of.count = self->facts.of.capacity = fields;
     if ((self->facts.of.at = sr_new(self->facts.of.count, sizeof *self->facts.of.at, error)))
         return self;
     free(self);

@@ -1,8 +1,8 @@
 #include "data/formats/text/table.h"
 
 #include "base/tuning.h"
+#include "data/formats/text/table_keys.h"
 #include "data/io/source_use.h"
-#include "data/io/stream_source.h"
 
 enum { NEAR_THE_TOP = 3 }; /* lines in which a word is more likely a name than a slip */
 
@@ -13,13 +13,13 @@ static void stop_parsing(sr_text_table *table) {
 }
 
 static void free_columns(sr_text_table *table) {
+    stop_parsing(table);
     for (size_t i = 0; table->columns && i < table->dialect.end; i++)
         free(table->columns[i].name);
     free(table->columns);
     table->columns = NULL;
     free(table->survey);
     table->survey = NULL;
-    stop_parsing(table);
 }
 
 static void free_table(sr_source *owner) {
@@ -27,6 +27,7 @@ static void free_table(sr_source *owner) {
     free_columns(table);
     sr_bytes_free(&table->findings.notices);
     sr_chunks_free(&table->chunks);
+    SR_FREE(&table->lines);
 }
 
 sr_text_table *sr_table_new(sr_store *store, sr_source *text, const sr_dialect *dialect, sr_columns_seen *seen,
@@ -62,7 +63,6 @@ static bool check_codes(sr_text_table *table, const sr_column_facts *facts, size
     if (!is_late && !(column->checks_codes && sr_codes_may_clash(column->facts)))
         return true;
     if (is_late && !table->text->once) {
-        table->survey[index].facts |= column->facts;
         table->starts_over = true;
         return false;
     }
@@ -119,8 +119,16 @@ static bool accept_rows(void *context, sr_text_piece *piece, uint64_t before, co
     sr_summed_table summed = summed_part(table);
     if (!sr_note_totals(&summed, own, before, error))
         return false;
+    for (size_t i = 0; table->layout.keys && i < own->lines.count; i++)
+        if (!sr_map_line(&table->lines, table->rows + own->lines.at[i].row, before + own->lines.at[i].line, error))
+            return false;
     table->rows += sr_chunk_rows(piece->output.data);
-    return sr_string_table_intern_all(table->labels, own->new_keys.at, own->new_keys.count, error) ||
+    return true;
+}
+
+static bool number_keys(void *context, sr_text_piece *pieces, size_t count, sr_error *error) {
+    sr_text_table *table = context;
+    return !table->layout.keys || sr_number_table_keys(&table->layout, table->labels, pieces, count, error) ||
            SR_FAIL_IN(error, "%s", table->findings.file);
 }
 
@@ -147,20 +155,22 @@ static bool seeks_totals(const sr_text_table *table) {
 
 bool sr_table_start(sr_text_table *table, sr_store *store, sr_error *error) {
     sr_chunk_layout *layout = &table->layout;
-    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .labels = table->labels,
+    const sr_cursor cursor = sr_dialect_cursor(&table->dialect);
+    *layout = (sr_chunk_layout){table->columns, table->dialect.end, .marks = sr_marks_of(&cursor),
                                 .seeks_totals = seeks_totals(table)};
     for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
         if (sr_column_is_kept(column)) {
-            layout->tells_codes |= column->awaits_codes || column->checks_codes;
+            layout->marks.tells_codes |= column->awaits_codes || column->checks_codes;
             column->is_number = !column->is_key && !column->is_counted;
             column->slot = (uint32_t)layout->kept++;
             column->before = (uint32_t)layout->row_bytes;
             layout->row_bytes += sr_dtype_size(column->dtype);
+            column->key = (uint32_t)layout->keys;
             layout->keys += column->is_key;
         }
     table->chunks = (sr_chunk_queue){layout->kept, .row_bytes = layout->row_bytes};
     table->most_waiting = sr_min(SR_MOST_WAITING_ROWS_BYTES, store->most_bytes ? store->most_bytes / 4 : UINT64_MAX);
-    sr_parser parser = {parse_rows, accept_rows, sr_free_table_rows, table};
+    sr_parser parser = {parse_rows, accept_rows, number_keys, sr_free_table_rows, table};
     if (!(table->scanner = sr_scanner_open(table->text, &table->dialect, parser, &table->findings, error)))
         return false;
     if (!table->starts_over) /* else it is still being read */
@@ -177,9 +187,12 @@ bool sr_table_start_over(sr_text_table *table) {
         return false;
     stop_parsing(table);
     sr_chunks_free(&table->chunks);
-    table->rows = 0;
-    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++)
+    table->rows = table->lines.count = 0;
+    for (sr_text_column *column = table->columns; column < table->columns + table->dialect.end; column++) {
+        if (column->awaits_codes && sr_has_codes(column->facts))
+            table->survey[column - table->columns].facts |= column->facts;
         *column = (sr_text_column){column->name, .is_named = column->is_named};
+    }
     return true;
 }
 
@@ -208,61 +221,9 @@ bool sr_table_listed(sr_text_table *table, sr_error *error) {
     return !table->ended || finish(table, error);
 }
 
-typedef struct {
-    sr_stream stream;
-    sr_text_table *table;
-    uint32_t before, element_size;
-    uint64_t place, handed; /* of the present chunk, and the column's bytes of it */
-} column_reader;
-
-static bool parse_more(sr_text_table *table, sr_error *error) {
-    bool spools = table->chunks.end - table->chunks.first > table->most_waiting;
+bool sr_table_parse_more(sr_text_table *table, sr_error *error) {
+    bool spools = sr_table_is_full(table);
     if (!(spools ? sr_table_spool : parse_piece)(table, error))
         return false;
     return !table->ended || finish(table, error);
-}
-
-static bool read_column(sr_stream *stream, void *to, size_t size, size_t *got, sr_error *error) {
-    column_reader *self = (column_reader *)stream;
-    sr_chunk_queue *chunks = &self->table->chunks;
-    *got = 0;
-    while (self->place == chunks->end && !self->table->ended)
-        if (!parse_more(self->table, error))
-            return false;
-    if (self->place == chunks->end)
-        return true;
-    const char *chunk = sr_chunk_at(chunks, self->place);
-    uint64_t rows = sr_chunk_rows(chunk), bytes = rows * self->element_size;
-    *got = sr_min(size, bytes - self->handed);
-    memcpy(to, chunk + sizeof rows + rows * self->before + self->handed, *got);
-    self->handed = (self->handed + *got) % bytes;
-    return self->handed || sr_chunks_pass(chunks, &self->place, error);
-}
-
-static void close_column(sr_stream *stream) {
-    free(stream);
-}
-
-static sr_stream *open_column(sr_source *source, void *context, sr_error *error) {
-    (void)source;
-    column_reader *self = sr_new(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    *self = *(column_reader *)context;
-    return &self->stream;
-}
-
-sr_source *sr_column_source(sr_text_table *table, const sr_text_column *column, sr_error *error) {
-    uint32_t size = sr_dtype_size(column->dtype);
-    column_reader *start = sr_new(1, sizeof *start, error);
-    if (!start)
-        return NULL;
-    *start = (column_reader){{read_column, close_column}, table, column->before, .element_size = size};
-    sr_source *source = sr_source_decoding(table->text, open_column, start, error);
-    if (source) { /* the table holds the text */
-        source->parent = NULL;
-        source->once = !table->ended;
-        source->size = table->ended ? table->rows * size : SR_UNKNOWN;
-    }
-    return source;
 }

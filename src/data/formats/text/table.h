@@ -19,10 +19,11 @@ typedef struct {
 
     sr_chunk_layout layout;
     uint64_t rows;
+    sr_line_map lines; /* if it has keys */
     sr_total_rows totals;
     sr_text_scanner *scanner;
     bool ended;
-    bool starts_over; /* codes or more places, past the head, stopped the parsing. The survey now has them. */
+    bool starts_over; /* codes or more places, past the head, stopped the parsing */
     sr_chunk_queue chunks;
     uint64_t most_waiting; /* bytes of them in memory */
 } sr_text_table;
@@ -38,9 +39,13 @@ bool sr_table_start_over(sr_text_table *table);
 bool sr_table_spool(sr_text_table *table, sr_error *error);
 /* Refuses a field that one of the columns has no element for. */
 bool sr_table_refuse(sr_text_table *table, const sr_sighting *field, sr_error *error);
-/* The elements of a column that is kept. */
-sr_source *sr_column_source(sr_text_table *table, const sr_text_column *column, sr_error *error);
-/* After the last of those. */
+/* Parses on, for a column that has read all that there is. */
+bool sr_table_parse_more(sr_text_table *table, sr_error *error);
+/* After its columns have become arrays. */
 bool sr_table_listed(sr_text_table *table, sr_error *error);
+
+static inline bool sr_table_is_full(const sr_text_table *table) {
+    return table->chunks.end - table->chunks.first > table->most_waiting;
+}
 
 #endif

@@ -1,21 +1,20 @@
 #include "data/formats/text/table_rows.h"
 
 #include "core/exact/round.h"
+#include "data/formats/text/field_index.h"
+#include "data/formats/text/table_block.h"
 #include "data/formats/text/totals.h"
 
-/* A key's word has its length in the high half, and its offset from the piece's start or in `unescaped` in the low. */
-static const uint64_t IS_UNESCAPED = (uint64_t)1 << 31;
+/* After a block of fewer rows than the least, so many are read one by one, twice as many each time. */
+enum { LEAST_BLOCK = 4, LONGEST_PAUSE = 1024 };
 
 void sr_free_table_rows(void *own) {
     sr_table_rows *self = own;
-    SR_FREE(&self->rows);
+    SR_FREE(&self->key_words);
     sr_bytes_free(&self->unescaped);
     SR_FREE(&self->new_keys);
+    SR_FREE(&self->lines);
     free(self);
-}
-
-static uint64_t key_word(const sr_text_piece *piece, sr_field field) {
-    return (uint64_t)(field.end - field.text) << 32 | (uint64_t)(field.text - piece->start);
 }
 
 static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
@@ -23,32 +22,22 @@ static bool read_key(sr_text_piece *piece, sr_field field, uint64_t *word) {
     size_t start = unescaped->size;
     if (!sr_append_field(unescaped, field, &piece->error))
         return sr_piece_fail(piece);
-    *word = (uint64_t)(unescaped->size - start) << 32 | IS_UNESCAPED | start;
+    *word = (uint64_t)(unescaped->size - start) << 32 | SR_IS_UNESCAPED | start;
     return true;
 }
 
-static inline __attribute__((always_inline)) bool keep_value(sr_text_piece *piece, const sr_text_column *column,
-                                                             size_t index, sr_field field, sr_text_value value,
-                                                             uint64_t *words) {
-    uint64_t *whole = &((sr_table_rows *)piece->own)->of[column->slot].whole;
-    if (value.whole)
-        *whole = sr_min(*whole + value.whole, SR_PAST_EXACT);
-    words[column->slot] = value.element;
+SR_INLINE bool keep_value(sr_text_piece *piece, const sr_text_column *column, size_t index, sr_field field,
+                          sr_text_value value, uint64_t row) {
+    sr_table_rows *self = piece->own;
+    const size_t size = column->dtype == SR_F64 ? sizeof(double) : sr_dtype_size(column->dtype);
+    self->of[column->slot].whole = sr_min(self->of[column->slot].whole + value.whole, SR_PAST_EXACT);
+    sr_put_element(sr_elements_of(self, column) + row * size, value.element, size);
     return sr_piece_note(piece, index, value.facts, field.text, field.end);
 }
 
-/* Every spelling of NaN that a text column may be expected to have starts with an n or a #. */
-static inline bool is_absent(const sr_text_piece *piece, sr_field field) {
-    const char *missing = piece->dialect->options.missing;
-    return field.text == field.end ||
-           ((missing || ((*field.text | 0x20) == 'n' && sr_field_size(field) <= strlen("null")) ||
-             *field.text == '#') &&
-            sr_means_missing(missing, field));
-}
-
 /* Any field, the slow way. False if the row ends without it. */
-static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t *words,
-                       bool *stray) {
+static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t row, bool *stray) {
+    sr_table_rows *self = piece->own;
     sr_field field;
     if (!sr_next_field(&piece->cursor, &field))
         return false;
@@ -57,14 +46,14 @@ static bool read_field(const sr_chunk_layout *layout, sr_text_piece *piece, size
         return true;
     }
     const sr_text_column *column = &layout->columns[index];
-    ((sr_table_rows *)piece->own)->may_have_label |= sr_starts_like_label(sr_trimmed(field).text);
+    self->may_have_label |= sr_starts_like_label(sr_trimmed(field).text);
     if (column->is_counted)
-        words[column->slot] = is_absent(piece, sr_trimmed(field));
+        sr_elements_of(self, column)[row] = (char)sr_is_absent(piece, sr_trimmed(field));
     if (column->is_key || column->is_counted || !column->dtype)
-        return !column->is_key || read_key(piece, field, &words[column->slot]);
+        return !column->is_key || read_key(piece, field, &sr_key_words_of(self, column)[row]);
     sr_text_value value = sr_field_value(&piece->cursor, field, column->type);
     return column->is_text ? sr_piece_note(piece, index, value.facts, field.text, field.end)
-                           : keep_value(piece, column, index, field, value, words);
+                           : keep_value(piece, column, index, field, value, row);
 }
 
 /* The first byte from `at` on that is `a`, `b` or a control character up to CR. Eight are tested at once; a borrow can
@@ -93,16 +82,10 @@ static inline const char *find_simple_field(const char *at, char separator, bool
     return *at == ' ' || (end > at && end[-1] == ' ') ? NULL : end;
 }
 
-/* In a column that has had a word, another tells nothing. Of numbers, only inf and nan start with a letter. */
-static bool is_known_word(const sr_text_piece *piece, size_t index, sr_field field) {
-    return piece->facts.of.at[index] & SR_FIELD_WORD && field.text < field.end && sr_is_letter(*field.text) &&
-           ((*field.text | 0x20) != 'i' || (field.text[2] | 0x20) != 'f');
-}
-
 /* Reads the usual fields that follow, each right before a separator or the line's end. Gives the index of the first
  * that is not such. `marks` is a constant or not, as the caller has it. */
 static inline __attribute__((always_inline)) size_t
-read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t *words, sr_marks marks) {
+read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t index, uint64_t row, sr_marks marks) {
     const char separator = piece->dialect->separator, *at = piece->cursor.at;
     const bool quotes = !piece->dialect->options.no_quotes;
     for (const sr_text_column *column = &layout->columns[index]; index < layout->count; column++) {
@@ -119,11 +102,11 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
         if (!is_number && SR_RARELY(sr_starts_like_label(field.text)))
             ((sr_table_rows *)piece->own)->may_have_label = true;
         if (column->is_key)
-            words[column->slot] = key_word(piece, field);
+            sr_key_words_of(piece->own, column)[row] = sr_key_word(piece->start, field.text, field.end);
         else if (!is_number && column->is_counted)
-            words[column->slot] = is_absent(piece, field);
-        else if (is_number ? !keep_value(piece, column, index, field, value, words)
-                           : column->dtype && !is_known_word(piece, index, field))
+            sr_elements_of(piece->own, column)[row] = (char)sr_is_absent(piece, field);
+        else if (is_number ? !keep_value(piece, column, index, field, value, row)
+                           : column->dtype && !sr_is_known_word(piece, index, field))
             break;
         index++;
         at = end + 1;
@@ -139,30 +122,51 @@ read_usual_fields(const sr_chunk_layout *layout, sr_text_piece *piece, size_t in
 }
 
 /* False if the piece ends with it. */
-static inline __attribute__((always_inline)) bool read_row(const sr_chunk_layout *layout, sr_text_piece *piece,
-                                                           uint64_t *words, sr_marks marks) {
+static bool read_row(const sr_chunk_layout *layout, sr_text_piece *piece, uint64_t row) {
+    const bool is_usual = !layout->marks.tells_marks && !layout->marks.tells_codes;
     size_t count = 0;
     bool stray = false;
     for (;; count++) {
         if (!piece->cursor.empty_fields && piece->cursor.in_row && count < layout->count)
-            count = read_usual_fields(layout, piece, count, words, marks);
-        if (!piece->cursor.in_row || piece->state || !read_field(layout, piece, count, words, &stray))
+            count = is_usual ? read_usual_fields(layout, piece, count, row, SR_POINTS_ONLY)
+                             : read_usual_fields(layout, piece, count, row, layout->marks);
+        if (!piece->cursor.in_row || piece->state || !read_field(layout, piece, count, row, &stray))
             return !piece->state && sr_piece_end_row(piece, count, stray);
     }
 }
 
-static inline void add_word(sr_rough_sum *sum, uint64_t word, sr_dtype dtype) {
-    double x = dtype == SR_F64   ? sr_double(word)
-               : dtype == SR_I64 ? (word == SR_NO_DECIMAL ? NAN : (double)(int64_t)word)
-                                 : sr_load(dtype, &word, 0).high;
-    sum->value += isnan(x) ? 0 : x;
-    sum->count += x == x;
+/* In two pairs of lanes, so that no addition waits for the one before. It moves past those that it adds. */
+static sr_rough_sum sum_of_doubles(const char **at, const char *end) {
+    typedef double pair __attribute__((vector_size(16)));
+    typedef int64_t bits __attribute__((vector_size(16)));
+    pair sums[2] = {{0}}, x;
+    bits count = {0};
+    const char *next = *at;
+    while (end - next >= (ptrdiff_t)sizeof sums) {
+        SR_UNROLL
+        for (size_t i = 0; i < 2; i++, next += sizeof x) {
+            memcpy(&x, next, sizeof x);
+            bits is_number = (bits)(x <= INFINITY);
+            sums[i] += (pair)((bits)x & is_number);
+            count -= is_number;
+        }
+    }
+    *at = next;
+    return (sr_rough_sum){sums[0][0] + sums[0][1] + sums[1][0] + sums[1][1], (uint64_t)(count[0] + count[1])};
 }
 
-static inline sr_rough_sum sum_of(const uint64_t *words, size_t step, uint64_t count, sr_dtype dtype) {
-    sr_rough_sum sum = {0};
-    for (size_t i = 0; i < count; i++)
-        add_word(&sum, words[i * step], dtype);
+static sr_rough_sum sum_of(const char *at, uint64_t count, sr_dtype dtype) {
+    const size_t size = sr_dtype_size(dtype);
+    const char *end = at + count * size;
+    sr_rough_sum sum = dtype == SR_F64 ? sum_of_doubles(&at, end) : (sr_rough_sum){0};
+    for (uint64_t word = 0; at < end; at += size) {
+        size == sizeof word ? memcpy(&word, at, sizeof word) : memcpy(&word, at, size);
+        double x = dtype != SR_I64         ? sr_load(dtype, &word, 0).high
+                   : word == SR_NO_DECIMAL ? SR_NAN
+                                           : (double)(int64_t)word;
+        if (!isnan(x))
+            sum = (sr_rough_sum){sum.value + x, sum.count + 1};
+    }
     return sum;
 }
 
@@ -170,11 +174,8 @@ static void sum_rows(const sr_chunk_layout *layout, sr_table_rows *self, uint64_
     for (const sr_text_column *column = layout->columns; column < layout->columns + layout->count; column++) {
         if (!column->is_number || end == self->summed)
             continue;
-        const uint64_t *words = self->rows.at + self->summed * layout->kept + column->slot;
-        uint64_t count = end - self->summed;
-        sr_rough_sum sum = column->dtype == SR_F64   ? sum_of(words, layout->kept, count, SR_F64)
-                           : column->dtype == SR_I64 ? sum_of(words, layout->kept, count, SR_I64)
-                                                     : sum_of(words, layout->kept, count, column->dtype);
+        const char *first = sr_elements_of(self, column) + self->summed * sr_dtype_size(column->dtype);
+        sr_rough_sum sum = sum_of(first, end - self->summed, column->dtype);
         self->of[column->slot].sum.value += sum.value / (double)sr_ten_to(sr_text_type_places(column->type));
         self->of[column->slot].sum.count += sum.count;
     }
@@ -205,83 +206,86 @@ static bool check_label(const sr_chunk_layout *layout, sr_text_piece *piece, uin
     return true;
 }
 
-/* Gives their count. */
-static inline __attribute__((always_inline)) uint64_t read_rows(const sr_chunk_layout *layout, sr_text_piece *piece,
-                                                                sr_marks marks) {
-    sr_table_rows *self = piece->own;
-    uint64_t rows = 0;
-    for (size_t filled = 0; sr_piece_next_row(piece); rows++, filled += layout->kept) {
-        if (filled + layout->kept >= self->rows.capacity &&
-            !SR_RESERVE(&self->rows, filled + layout->kept + 1, &piece->error))
-            return sr_piece_fail(piece);
-        if (!read_row(layout, piece, self->rows.at + filled, marks) ||
-            (self->may_have_label && !check_label(layout, piece, rows)))
-            break;
-    }
-    if (layout->seeks_totals)
-        sum_rows(layout, self, rows);
-    return rows;
+static bool note_line(sr_text_piece *piece, uint64_t row, uint64_t line) {
+    sr_line_map *lines = &((sr_table_rows *)piece->own)->lines;
+    return sr_map_line(lines, row, line, &piece->error) || sr_piece_fail(piece);
 }
 
-static void look_up_keys(const sr_chunk_layout *layout, const sr_text_piece *piece, const uint64_t *words,
-                         uint64_t rows, char *numbers) {
-    enum { AT_ONCE = 256 }; /* so that the queries stay in the first cache */
-    sr_table_rows *self = piece->own;
-    for (uint64_t first = 0; first < rows; first += AT_ONCE) {
-        sr_string_query *queries = self->new_keys.at + self->new_keys.count;
-        size_t count = sr_min(AT_ONCE, rows - first);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t word = words[(first + i) * layout->kept];
-            queries[i] =
-                (sr_string_query){(word & IS_UNESCAPED ? self->unescaped.data : piece->start) + word % IS_UNESCAPED,
-                                  (uint32_t)(word >> 32), .number = numbers + (first + i) * sizeof(uint32_t)};
-        }
-        self->new_keys.count += sr_string_table_find_all(layout->labels, queries, count);
-    }
-}
-
-static bool make_chunk(const sr_chunk_layout *layout, sr_text_piece *piece, uint64_t rows) {
-    sr_table_rows *self = piece->own;
-    char *chunk = sr_bytes_extend(&piece->output, sizeof rows + rows * layout->row_bytes, &piece->error);
-    if (!chunk || !SR_RESERVE(&self->new_keys, rows * layout->keys, &piece->error))
-        return false;
-    memcpy(chunk, &rows, sizeof rows);
-    for (const sr_text_column *column = layout->columns; column < layout->columns + layout->count; column++) {
-        char *elements = chunk + sizeof rows + rows * column->before;
-        if (column->is_key)
-            look_up_keys(layout, piece, self->rows.at + column->slot, rows, elements);
-        else if (sr_column_is_kept(column))
-            sr_pack_words(elements, self->rows.at + column->slot, layout->kept, rows, sr_dtype_size(column->dtype));
-    }
+/* Reads up to `most` more rows, one by one. False if the piece ends with them. */
+static bool read_single_rows(const sr_chunk_layout *layout, sr_text_piece *piece, uint64_t *rows, uint64_t most) {
+    const sr_table_rows *self = piece->own;
+    for (; most; most--, ++*rows)
+        if (!sr_piece_next_row(piece) || !read_row(layout, piece, *rows) ||
+            (self->may_have_label && !check_label(layout, piece, *rows)) || !note_line(piece, *rows, piece->row_line))
+            return false;
     return true;
 }
 
-/* The common ways to read numbers, each of which gets a loop of its own. */
-static const sr_marks POINTS_AND_CODES = {.point = true, .tells_codes = true};
-static const sr_marks COMMAS_ONLY = {.comma = true, .tells_marks = true};
-static const sr_marks EITHER_MARK = {.point = true, .comma = true, .tells_marks = true};
+/* Gives their count. A block that is cut short was partly read in vain, so the next is not much longer than it was. */
+static uint64_t read_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
+    const size_t most = sr_most_block_rows(layout, piece->dialect);
+    uint64_t rows = 0, singles = most ? 1 : UINT64_MAX;
+    for (size_t wanted = most; read_single_rows(layout, piece, &rows, singles);) {
+        uint64_t first = rows, line = piece->cursor.line;
+        for (bool is_whole = true; is_whole;) {
+            size_t got = sr_read_block(layout, piece, rows, wanted);
+            is_whole = got == wanted;
+            wanted = sr_min(most, 2 * (got + LEAST_BLOCK));
+            rows += got;
+        }
+        if (rows > first && !note_line(piece, first, line))
+            break;
+        singles = rows - first >= LEAST_BLOCK ? 1 : sr_min(2 * singles, LONGEST_PAUSE);
+    }
+    return rows;
+}
 
-static bool is_same(sr_marks a, sr_marks b) {
-    return memcmp(&a, &b, sizeof a) == 0;
+/* Each row starts a line, and all but the last have a byte for each field. Mostly this is just their count. */
+static uint64_t most_rows(const sr_chunk_layout *layout, const sr_text_piece *piece) {
+    if (piece->start >= piece->limit)
+        return 0;
+    uint64_t lines = sr_count_line_ends(piece->start, piece->limit) + !sr_is_line_end(piece->limit[-1]);
+    uint64_t full_rows = (uint64_t)(piece->limit - piece->start) / layout->count + 1;
+    return piece->dialect->options.keep_empty_rows ? lines : sr_min(lines, full_rows);
+}
+
+static bool start_chunk(const sr_chunk_layout *layout, sr_text_piece *piece) {
+    if (!piece->own &&
+        !(piece->own = sr_new(1, sizeof(sr_table_rows) + layout->kept * sizeof(sr_column_sums), &piece->error)))
+        return false;
+    sr_table_rows *self = piece->own;
+    memset(self->of, 0, layout->kept * sizeof *self->of);
+    self->unescaped.size = self->lines.count = self->summed = self->means = 0;
+    self->first = self->last = self->doubtful = (sr_labelled_row){0};
+    self->room = most_rows(layout, piece);
+    uint64_t bytes = sizeof(uint64_t) + self->room * layout->row_bytes;
+    if (bytes > piece->output.capacity) { /* with some to spare, since pieces differ a little */
+        sr_bytes_free(&piece->output);
+        if (!sr_bytes_reserve(&piece->output, bytes + bytes / 16, &piece->error))
+            return false;
+    }
+    self->elements = piece->output.data + sizeof(uint64_t);
+    return SR_RESERVE(&self->key_words, self->room * layout->keys, &piece->error);
+}
+
+static void close_chunk(const sr_chunk_layout *layout, sr_text_piece *piece, uint64_t rows) {
+    const sr_table_rows *self = piece->own;
+    memcpy(piece->output.data, &rows, sizeof rows);
+    piece->output.size = sizeof rows + rows * layout->row_bytes;
+    for (const sr_text_column *column = layout->columns; column < layout->columns + layout->count; column++)
+        if (rows < self->room && sr_column_is_kept(column) && !column->is_key)
+            memmove(self->elements + rows * column->before, sr_elements_of(self, column),
+                    rows * sr_dtype_size(column->dtype));
 }
 
 void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
-    if (!piece->own &&
-        !(piece->own = sr_new(1, sizeof(sr_table_rows) + layout->kept * sizeof(sr_column_sums), &piece->error))) {
+    if (!start_chunk(layout, piece)) {
         sr_piece_fail(piece);
         return;
     }
-    sr_table_rows *self = piece->own;
-    memset(self->of, 0, layout->kept * sizeof *self->of);
-    self->unescaped.size = self->new_keys.count = self->summed = self->means = 0;
-    self->first = self->last = self->doubtful = (sr_labelled_row){0};
-    sr_marks marks = sr_marks_of(&piece->cursor);
-    marks.tells_codes = layout->tells_codes;
-    uint64_t rows = is_same(marks, SR_POINTS_ONLY)     ? read_rows(layout, piece, SR_POINTS_ONLY)
-                    : is_same(marks, POINTS_AND_CODES) ? read_rows(layout, piece, POINTS_AND_CODES)
-                    : is_same(marks, COMMAS_ONLY)      ? read_rows(layout, piece, COMMAS_ONLY)
-                    : is_same(marks, EITHER_MARK)      ? read_rows(layout, piece, EITHER_MARK)
-                                                       : read_rows(layout, piece, marks);
-    if (rows && !piece->state && !make_chunk(layout, piece, rows))
-        sr_piece_fail(piece);
+    uint64_t rows = read_rows(layout, piece);
+    if (layout->seeks_totals)
+        sum_rows(layout, piece->own, rows);
+    if (rows && !piece->state)
+        close_chunk(layout, piece, rows);
 }

@@ -2,6 +2,7 @@
 #ifndef SR_DATA_FORMATS_TEXT_TABLE_ROWS_H
 #define SR_DATA_FORMATS_TEXT_TABLE_ROWS_H
 
+#include "data/formats/text/line_map.h"
 #include "data/formats/text/piece.h"
 
 /* Of the numbers in the rows that name no total. */
@@ -20,10 +21,12 @@ typedef struct {
     bool is_counted;   /* instead: its elements are 1 where a field is absent, and else 0 */
     bool awaits_codes; /* it would have been read as keys, had the head shown any */
     bool checks_codes; /* it is read as numbers, but they must differ where its codes do */
+    sr_time_grain grain;
 
     bool is_number;  /* it is kept, and neither a key nor only counted */
     uint32_t slot;   /* among the columns that are kept */
-    uint32_t before; /* the bytes that the earlier of those take in a row */
+    uint32_t key;    /* and among the keys */
+    uint32_t before; /* the bytes that the earlier kept columns take in a row */
     sr_facts facts;
     uint64_t whole;
     sr_rough_sum sum;
@@ -37,13 +40,13 @@ typedef struct {
     const sr_text_column *columns;
     size_t count, kept, keys; /* of them */
     uint64_t row_bytes;
-    const sr_string_table *labels;
-    bool tells_codes, seeks_totals;
+    sr_marks marks;
+    bool seeks_totals;
 } sr_chunk_layout;
 
 /* Of a kept column's rows in a piece. */
 typedef struct {
-    uint64_t whole;
+    uint64_t whole, whole_of_block;
     sr_rough_sum sum, above_last, above_doubtful;
 } sr_column_sums;
 
@@ -55,9 +58,12 @@ typedef struct {
 
 /* The piece's own. */
 typedef struct {
-    sr_words rows;                         /* a word for each kept column, row after row */
-    sr_bytes unescaped;                    /* keys that are not in the text as they stand */
-    SR_VECTOR(sr_string_query) new_keys;   /* their numbers in the chunk are still to be filled in */
+    char *elements;                      /* in the piece's output */
+    uint64_t room;                       /* rows of each column there, and in `key_words` */
+    sr_words key_words;                  /* which tell where the keys' texts are */
+    sr_bytes unescaped;                  /* keys that are not in the text as they stand */
+    SR_VECTOR(sr_string_query) new_keys; /* that the table's labels lack */
+    sr_line_map lines;
     bool may_have_label;                   /* the row that is being read */
     sr_labelled_row first, last, doubtful; /* as in sr_total_rows */
     uint64_t means;
@@ -65,7 +71,45 @@ typedef struct {
     sr_column_sums of[]; /* each kept column */
 } sr_table_rows;
 
+/* It leaves the keys to table_keys.h. */
 void sr_parse_table_rows(const sr_chunk_layout *layout, sr_text_piece *piece);
 void sr_free_table_rows(void *own);
+
+static inline char *sr_elements_of(const sr_table_rows *rows, const sr_text_column *column) {
+    return rows->elements + rows->room * column->before;
+}
+
+static inline uint64_t *sr_key_words_of(const sr_table_rows *rows, const sr_text_column *column) {
+    return rows->key_words.at + rows->room * column->key;
+}
+
+/* A key's word has its length in the high half, and its offset from the piece's start or in `unescaped` in the low. */
+#define SR_IS_UNESCAPED ((uint64_t)1 << 31)
+
+static inline uint64_t sr_key_word(const char *start, const char *text, const char *end) {
+    return (uint64_t)(end - text) << 32 | (uint64_t)(text - start);
+}
+
+static inline void sr_put_element(char *to, uint64_t bits, size_t size) {
+    if (size == sizeof bits)
+        memcpy(to, &bits, sizeof bits);
+    else
+        memcpy(to, &bits, size);
+}
+
+/* Every spelling of NaN that a text column may be expected to have starts with an n or a #. */
+static inline bool sr_is_absent(const sr_text_piece *piece, sr_field field) {
+    const char *missing = piece->dialect->options.missing;
+    return field.text == field.end ||
+           ((missing || ((*field.text | 0x20) == 'n' && sr_field_size(field) <= strlen("null")) ||
+             *field.text == '#') &&
+            sr_means_missing(missing, field));
+}
+
+/* In a column that has had a word, another tells nothing. Of numbers, only inf and nan start with a letter. */
+static inline bool sr_is_known_word(const sr_text_piece *piece, size_t index, sr_field field) {
+    return piece->facts.of.at[index] & SR_FIELD_WORD && field.text < field.end && sr_is_letter(*field.text) &&
+           ((*field.text | 0x20) != 'i' || (field.text[2] | 0x20) != 'f');
+}
 
 #endif

@@ -54,11 +54,11 @@ static bool read_matrix(reading *self, sr_error *error) {
 }
 
 /* While a table is parsed, a column has its record, its survey, its name twice and a sighting; and in each piece,
- * facts, sums and two words of the one row that a piece of a wide table has. All that is free again before the next
+ * facts, sums and a word of the one row that a piece of a wide table has. All that is free again before the next
  * table. */
 static bool read_table(reading *self, sr_error *error) {
     uint64_t column_bytes = sizeof(sr_text_column) + sizeof(sr_column_survey) + 64 + sizeof(sr_sighting) +
-                            sr_most_pieces() * (sizeof(sr_facts) + sizeof(sr_column_sums) + 16);
+                            sr_most_pieces(self->dialect.end) * (sizeof(sr_facts) + sizeof(sr_column_sums) + 8);
     uint64_t bytes = self->dialect.end * column_bytes + 2 * self->columns.names.size;
     if (!sr_store_charge(self->store, bytes, self->text->name, error))
         return false;

@@ -1,0 +1,134 @@
+#include "data/formats/text/field_index.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "data/formats/text/piece.h"
+
+typedef int8_t bytes __attribute__((vector_size(16)));
+
+static inline bytes load(const char *at) {
+    bytes own;
+    memcpy(&own, at, sizeof own);
+    return own;
+}
+
+/* A bit for each byte of a comparison. */
+static inline uint64_t bits_of(bytes test) {
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8((__m128i)test);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &test, sizeof halves);
+    return (halves[0] & 0x8040201008040201U) * 0x0101010101010101U >> 56 |
+           (halves[1] & 0x8040201008040201U) * 0x0101010101010101U >> 56 << 8;
+#endif
+}
+
+/* A bit for each of 64 bytes that is `a` or `b`. */
+SR_INLINE uint64_t find(const char *at, char a, char b) {
+    uint64_t bits = 0;
+    SR_UNROLL
+    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(bytes))
+        bits |= bits_of((load(at + i) == (int8_t)a) | (load(at + i) == (int8_t)b)) << i;
+    return bits;
+}
+
+uint64_t sr_count_line_ends(const char *at, const char *end) {
+    uint64_t count = 0;
+    while (end - at >= (ptrdiff_t)sizeof(bytes)) {
+        bytes sums = {0};
+        for (uint64_t left = sr_min((size_t)(end - at) / sizeof sums, INT8_MAX); left--; at += sizeof sums)
+            sums -= (load(at) == '\n') | ((load(at) == '\r') & (load(at + 1) != '\n'));
+        for (size_t i = 0; i < sizeof sums; i++)
+            count += (uint8_t)sums[i];
+    }
+    for (; at < end; at++)
+        count += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return count;
+}
+
+/* The instruction for it is not in every x86-64. */
+static inline size_t count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555U;
+    bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56;
+}
+
+/* Each bit becomes the parity of those up to it. */
+static inline uint64_t parities(uint64_t bits) {
+    SR_UNROLL
+    for (int shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Of the last byte of the word before, each 0 or 1. */
+typedef struct {
+    uint64_t stop, cr, inside, closing;
+} carry;
+
+/* For a word with quotes or CRs. Takes those in quotes out of `stops`, and marks what no plain row has. */
+SR_INLINE uint64_t find_faults(const char *at, bool heeds_quotes, uint64_t *stops, carry *last) {
+    uint64_t lfs = find(at, '\n', '\n'), crs = find(at, '\r', '\r'), quotes = heeds_quotes ? find(at, '"', '"') : 0;
+    uint64_t faults = (crs << 1 | last->cr) & ~lfs;
+    last->cr = crs >> 63;
+    if (!(quotes | last->inside | last->closing))
+        return faults;
+    uint64_t inside = parities(quotes) ^ -last->inside, closing = quotes & ~inside;
+    *stops &= ~inside;
+    faults |= quotes & inside & ~(*stops << 1 | last->stop);
+    faults |= (closing << 1 | last->closing) & ~(*stops | crs);
+    faults |= inside & (lfs | find(at, '\\', '\\'));
+    last->inside = inside >> 63;
+    last->closing = closing >> 63;
+    return faults;
+}
+
+/* It writes eight at a time, since a loop of just the right length would be mispredicted in most words. */
+static inline uint32_t *list_starts(uint32_t *to, uint64_t stops, uint32_t offset) {
+    uint32_t *end = to + count_bits(stops);
+    do {
+        SR_UNROLL
+        for (int i = 0; i < 8; i++, stops &= stops - 1)
+            *to++ = offset + 1 + (uint32_t)__builtin_ctzll(stops | (uint64_t)1 << 63);
+    } while (stops);
+    return end;
+}
+
+/* Gives how many fields end before the first fault, or at least `wanted`. */
+static size_t find_starts(sr_field_index *index, char separator, const char *limit, size_t wanted) {
+    const char *text = index->text;
+    uint32_t *next = index->starts + 1, *full = next + wanted;
+    carry last = {.stop = 1};
+    uint64_t faults = 0;
+    for (const char *at = text; limit - at >= SR_INDEX_WORD && next < full && !faults; at += SR_INDEX_WORD) {
+        uint64_t stops = find(at, separator, '\n');
+        if (find(at, '"', '\r') | last.cr | last.inside | last.closing)
+            faults = find_faults(at, index->quotes, &stops, &last);
+        last.stop = stops >> 63;
+        next = list_starts(next, stops & ((faults & -faults) - 1), (uint32_t)(at - text));
+    }
+    return (size_t)(next - index->starts) - 1;
+}
+
+/* And no comment, byte-order mark, or line of blanks and separators. `end` is past its line end. */
+static inline bool is_row(const char *row, const char *end, char separator) {
+    return sr_surely_starts_row(*row) || ((uint8_t)*row >= 0x80 && *row != '\xef') ||
+           (*row == separator && end - row > 2 && sr_surely_starts_row(end[-2 - (end[-2] == '\r')]));
+}
+
+size_t sr_index_fields(sr_field_index *index, const sr_cursor *cursor, const char *limit, size_t columns, size_t rows) {
+    const char *text = index->text = cursor->at;
+    index->columns = columns;
+    index->quotes = !cursor->options->no_quotes;
+    index->starts[0] = 0;
+    rows = sr_min(rows, find_starts(index, cursor->separator, limit, rows * columns) / columns);
+    size_t plain = 0;
+    const uint32_t *start = index->starts;
+    for (; plain < rows; plain++, start += columns)
+        if (text[start[columns] - 1] != '\n' || !is_row(text + *start, text + start[columns], cursor->separator))
+            break;
+    return sr_count_line_ends(text, text + *start) == plain ? plain : 0; /* two short lines can look like one row */
+}
