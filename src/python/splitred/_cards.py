@@ -78,9 +78,11 @@ class Card:
             self.call("cuStreamSynchronize", c_void_p(stream))
 
     def is_capturing(self, stream: int) -> bool:
-        """Also if the driver cannot tell."""
         status = ctypes.c_int()
-        return bool(stream and (self.driver.cuStreamIsCapturing(c_void_p(stream), byref(status)) or status.value))
+        if stream and self.driver.cuStreamIsCapturing(c_void_p(stream), byref(status)):
+            with self.current():  # the thread may have no context
+                self.call("cuStreamIsCapturing", c_void_p(stream), byref(status))
+        return bool(status.value)
 
     def scratch(self, stream: int) -> int:
         """Memory that this thread's calls on the stream share, or 0. A graph gets none, as it may run on any stream."""

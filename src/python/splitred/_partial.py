@@ -18,6 +18,7 @@ class Partial:
 
     def __init__(self, kind: _core.Type, place: Place, memory: tuple[object, Any] | None = None) -> None:
         self.kind, self.place, self.number = kind, place, place.number
+        self.address: Any
         if self.number is None:
             self.owner, self.address = memory or _core.allocate(kind)
         else:
