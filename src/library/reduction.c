@@ -89,12 +89,13 @@ static bool feed_filter(reduction *self, slab *part) {
     return (part->view.task.filter = sr_station_put(self->station, &filter, sizeof filter)) != NULL;
 }
 
-static bool feed_elements(reduction *self, sr_task *task, uint64_t first) {
+static bool feed_elements(reduction *self, sr_view *view, uint64_t first) {
     sr_station *station = self->station;
+    sr_task *task = &view->task;
     const sr_checked_job *job = self->job;
     const uint64_t count = sr_task_elements(task);
     const uint32_t unit = station->queue ? SR_VECTOR_BYTES : 1;
-    if (station->queue && sr_read_in_place(task, job, &self->arrangement, first))
+    if (station->queue && sr_read_in_place(view, job, &self->arrangement, first))
         return true;
     return (task->x = sr_station_dense(station, &job->x, &self->x, first, count, unit)) &&
            (!job->y.dtype || (task->y = sr_station_dense(station, &job->y, &self->y, first, count, unit)));
@@ -102,12 +103,16 @@ static bool feed_elements(reduction *self, sr_task *task, uint64_t first) {
 
 /* For `count` indices of one axis of the geometry. */
 static bool feed_slab(reduction *self, slab *part, const sr_geometry *geometry, int axis, uint64_t count) {
-    sr_task *task = &part->view.task;
+    sr_view *view = &part->view;
     sr_dim dims[SR_MOST_AXES];
-    uint32_t rank = sr_shape_view(&part->view, geometry, axis, count, dims);
-    part->view.pairing = self->job->y.dtype ? SR_PAIR_SAME : SR_PAIR_NONE;
-    return feed_elements(self, task, part->first_element) &&
-           (rank == 0 || (task->dims = sr_station_put(self->station, dims, rank * sizeof *dims))) &&
+    sr_shape_view(view, geometry, axis, count, dims);
+    view->spec = &self->spec;
+    view->pairing = self->job->y.dtype ? SR_PAIR_SAME : SR_PAIR_NONE;
+    if (!feed_elements(self, view, part->first_element))
+        return false;
+    const uint32_t rank = view->task.kept_rank + view->task.reduced_rank;
+    const sr_dim *all = rank <= SR_REARRANGED_AXES ? view->dims : dims;
+    return (rank == 0 || (view->task.dims = sr_station_put(self->station, all, rank * sizeof *all))) &&
            (!sr_needs_full_cell(&self->spec) || feed_filter(self, part));
 }
 
@@ -166,7 +171,6 @@ static bool close_cells(reduction *self, slab *part, const uint64_t *carried_poo
     sr_work work = work_of(part);
     sr_remains remains;
     uint8_t *in_place = place_of_results(self, part);
-    part->view.spec = &self->spec;
     work.carried_pool = carried_pool;
     task->closed = sr_task_cells(task);
     task->capacity = sr_round_up(task->closed, sizeof(uint64_t));
@@ -183,6 +187,7 @@ static bool close_bare_cells(reduction *self, const uint64_t *carried, const uin
         const uint64_t count = sr_min(self->cells - first, SR_MOST_CELLS);
         slab part = {sr_bare_view(count, carried, self->job->y.dtype ? SR_PAIR_SAME : SR_PAIR_NONE),
                      .first_cell = first};
+        part.view.spec = &self->spec;
         part.view.task.carry_in = carried;
         if (!close_cells(self, &part, pool))
             return false;
@@ -195,7 +200,6 @@ static bool scatter_rows(reduction *self, slab *part) {
     sr_work work = work_of(part);
     sr_remains remains;
     uint64_t *open = sr_station_take(self->station, self->cells * self->spec.cell_words * sizeof *open);
-    part->view.spec = &self->spec;
     part->view.task.carry_out = open;
     return open && sr_station_reduce(self->station, &work, &remains) && close_bare_cells(self, open, remains.pool);
 }

@@ -189,7 +189,13 @@ def gaps(library, scale="1"):
                 agree(library, ops, x=view, axes=[1])
                 agree(library, ops, x=view, axes=[0])
             agree(library, "sum,argmin", x=x.ravel()[::3])
+            agree(library, "sum,argmin", x=x[:, 1:])
             agree(library, "sum", x=x.ravel()[:-1], offsets=np.r_[: x.size - 1 : length, x.size - 1], dtype="f64")
+    for library.memory.skew, dtype in (0, "f4"), (0, "f2"), (4, "f4"), (2, "f2"):
+        x = values(rng, (8, 3, 2051, 2), dtype)
+        agree(library, "sum,argmin", x=x[..., 0].copy()[:, :, 1:], axes=[0, 2])
+        agree(library, "var", x=x[:, :, 1:], axes=[0, 2])
+        agree(library, "sum", x=x, axes=[0, 2, 3])
 
 
 def empty(library):
