@@ -64,6 +64,7 @@
     X(chores, load)                                                                                                    \
     X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
+    X(streak_sums, keys)                                                                                               \
     X(sort_groups, keys)                                                                                               \
     X(binned_groups, keys)                                                                                             \
     X(group_sums, keys)                                                                                                \

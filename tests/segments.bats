@@ -39,6 +39,27 @@ np.savetxt('keyed', np.c_[np.arange(11), sums][lengths > 0], '%d', '\t')"
     done
 }
 
+# The streaks are short, longer than a warp's rows, or both. Wide ranges and NaNs send a batch to the general kernel.
+@test "a card sums streaks of floats as it finds them" {
+    [[ $SPLITRED_DEVICE != cpu ]] || use_emulator
+    py "rng = np.random.default_rng(${SEED:-1})
+rows = 150001
+x = rng.standard_normal(rows)
+wide = x * 2.0 ** rng.integers(-100, 100, rows)
+for name, values in dict(f4=x.astype('f4'), f8=x, wide=wide.astype('f4'), nan=np.r_[x[1:], np.nan]).items():
+    np.save(name, values)
+for name, chance, code in ('short', 0.7, 'i4'), ('long', 1e-4, 'i8'), ('mixed', np.arange(rows) // 9000 % 2 / 4, 'i8'):
+    np.save(name, np.cumsum(rng.random(rows) < chance).astype(code))"
+    for job in 'f4 short f32 1M 3' 'f4 mixed f64 800K 1' 'f4 long f32 8M 25' 'f8 short f64 8M 2' 'f8 mixed f32 1200K 5' \
+        'f8 long f64 1200K 7' 'wide mixed f64 800K 2' 'nan short f64 1M 2'; do
+        read -r x keys type chunk runs <<<"$job"
+        words=(sum "$x.npy" --keys "$keys.npy" --out-dtype "$type")
+        splitred "${words[@]}" --device cpu >want
+        EMULATOR_LOG=log splitred "${words[@]}" --device gpu --chunk "$chunk" --runs "$runs" --repeat 2 | cmp - want
+    done
+    [[ ! -e log ]] || grep -q '^launched join_streaks ' log
+}
+
 @test "--keys keeps input order, and --group sorts" {
     npy x.npy '[1.0, 2, 4, 8]' keys.npy '[10, 10, -3, 10]'
     gives '10\t3\n-3\t4\n10\t8' splitred sum x.npy --keys keys.npy

@@ -1,18 +1,8 @@
 // Finds streaks of equal keys in two passes. The first reads the keys, marks each row that closes a streak with a
 // bit, and counts; its last block to arrive scans the counts. The second reads only the marks, and lists the streaks.
-#include "block/scan.cuh"
-#include "core/plan/ragged.h"
-#include "load/window.cuh"
+#include "keys/streak_marks.cuh"
 
 namespace {
-
-SR_INLINE sr_streak_block *blocks_of(const sr_streak_search &search) {
-    return static_cast<sr_streak_block *>(search.scratch);
-}
-
-SR_INLINE uint32_t *marks_of(const sr_streak_search &search) {
-    return reinterpret_cast<uint32_t *>(blocks_of(search) + SR_MOST_STREAK_BLOCKS);
-}
 
 template <class Key>
 SR_INLINE Key key_in(const Vector &vector, int i) {
@@ -22,35 +12,63 @@ SR_INLINE Key key_in(const Vector &vector, int i) {
         return (Key)(vector.word[i * sizeof(Key) / 4] >> i * sizeof(Key) % 4 * 8);
 }
 
-// Marks a warp's 1024 rows from `first` on: lane k gives the word of rows 32k to 32k + 31. Rows past the end are never
-// marked. Keys of 8 bytes take two windows, each for half of the lanes.
+// The marks of the 32 rows from this one of the window on. `before` is the key before the window.
 template <class Key>
-SR_INLINE uint32_t mark_rows(const sr_streak_search &search, uint32_t first) {
-    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key), room = window_vectors * per_vector;
-    constexpr uint32_t shown = room < 32 * SR_WARP ? room : 32 * SR_WARP;
-    const Key *keys = static_cast<const Key *>(search.keys);
-    uint32_t rows = (uint32_t)search.rows, row = first + 32 * (thread_number() % SR_WARP), word = 0;
-    SR_ROLLED
-    for (uint32_t start = first; start < rows && start < first + 32 * SR_WARP; start += shown) {
-        Key before = start == 0 && search.open_length ? (Key)search.open_key : read_only(keys + start - (start > 0));
-        fill_window(keys + start, 0, ((uint32_t)sr_min(shown, rows - start) + per_vector - 1) / per_vector);
-        if (row - start >= shown || row >= rows)
-            continue;
-        uint32_t own = (row - start) / per_vector;
-        if (own)
-            before = key_in<Key>(window_vector(own - 1), per_vector - 1);
+SR_INLINE uint32_t mark_shown_rows(uint32_t row, Key before) {
+    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key);
+    uint32_t word = 0;
+    if (row)
+        before = key_in<Key>(window_vector(row / per_vector - 1), per_vector - 1);
+    SR_UNROLL
+    for (uint32_t k = 0; k < 32 / per_vector; k++) {
+        const Vector vector = window_vector(row / per_vector + k);
         SR_UNROLL
-        for (uint32_t k = 0; k < 32 / per_vector; k++) {
-            const Vector vector = window_vector(own + k);
-            SR_UNROLL
-            for (uint32_t i = 0; i < per_vector; i++) {
-                Key key = key_in<Key>(vector, i);
-                word |= key != before ? 1U << (k * per_vector + i) : 0;
-                before = key;
-            }
+        for (uint32_t i = 0; i < per_vector; i++) {
+            Key key = key_in<Key>(vector, i);
+            word |= key != before ? 1U << (k * per_vector + i) : 0;
+            before = key;
         }
     }
-    return rows - row < 32 ? word & ((1U << (rows - row)) - 1) : word;
+    return word;
+}
+
+// Stores the key before each mark, and gives the next free place. The window starts at the rows of `first_lane`.
+template <class Key>
+SR_INLINE Key *keep_closed_keys(Key *to, uint32_t word, uint32_t first_lane, Key before) {
+    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key);
+    const uint32_t lane = thread_number() % SR_WARP;
+    SR_ROLLED
+    for (uint32_t owners = warp_ballot(word); owners; owners &= owners - 1) {
+        const uint32_t marks = shuffle(word, lowest_bit(owners)), row = 32 * (lowest_bit(owners) - first_lane) + lane;
+        if (marks >> lane & 1)
+            to[count_bits(marks & ((1U << lane) - 1))] =
+                row ? reinterpret_cast<const Key *>(&window_vector((row - 1) / per_vector))[(row - 1) % per_vector]
+                    : before;
+        to += count_bits(marks);
+    }
+    return to;
+}
+
+// Marks a warp's rows from `first` on: lane k gives the word of rows 32k to 32k + 31. Rows past the end are never
+// marked. Keys of 8 bytes take two windows, each for half of the lanes.
+template <class Key>
+SR_INLINE uint32_t mark_rows(const sr_streak_sums &job, uint32_t first) {
+    constexpr uint32_t per_vector = sizeof(Vector) / sizeof(Key), room = window_vectors * per_vector;
+    constexpr uint32_t shown = room < warp_rows ? room : warp_rows;
+    const sr_streak_search &search = job.search;
+    const Key *keys = static_cast<const Key *>(search.keys);
+    uint32_t rows = (uint32_t)search.rows, row = first + 32 * (thread_number() % SR_WARP), word = 0;
+    Key *closed = job.ends ? static_cast<Key *>(closed_keys_near(search, first)) : nullptr;
+    SR_ROLLED
+    for (uint32_t start = first; start < rows && start < first + warp_rows; start += shown) {
+        Key before = start == 0 && search.open_length ? (Key)search.open_key : read_only(keys + start - (start > 0));
+        fill_window(keys + start, 0, ((uint32_t)sr_min(shown, rows - start) + per_vector - 1) / per_vector);
+        uint32_t own = row - start < shown && row < rows ? mark_shown_rows(row - start, before) : 0;
+        word |= own = rows - row < 32 ? own & ((1U << (rows - row)) - 1) : own;
+        if (sizeof(Key) >= 4 && closed)
+            closed = keep_closed_keys(closed, own, (start - first) / 32, before);
+    }
+    return word;
 }
 
 SR_INLINE int32_t last_mark(uint32_t word, uint32_t row) {
@@ -75,7 +93,7 @@ SR_INLINE sr_streak_block load_block(const sr_streak_block *block) {
 }
 
 // Replaces each block's own summary with that of all before it.
-SR_INLINE void scan_blocks(const sr_streak_search &search) {
+SR_INLINE void scan_blocks(sr_streak_search search) {
     sr_streak_block total = {0, -1, -(int64_t)search.open_length};
     for (uint32_t first = 0; first < block_count(); first += SR_BLOCK) {
         uint32_t number = first + thread_number();
@@ -96,6 +114,7 @@ SR_INLINE void scan_blocks(const sr_streak_search &search) {
         for (uint32_t i = 0; i < search.key_size; i++)
             key |= (uint64_t) static_cast<const uint8_t *>(search.keys)[(search.rows - 1) * search.key_size + i]
                    << 8 * i;
+        search.offsets = nullptr; // their room may hold keys until they are listed
         sr_end_streak_search(&search, total, key);
         search.status->arrivals = 0;
     }
@@ -103,13 +122,14 @@ SR_INLINE void scan_blocks(const sr_streak_search &search) {
 
 // With no least length, every mark counts, and the threads need not meet until the end.
 template <class Key>
-SR_INLINE sr_streak_block mark_stretch(const sr_streak_search &search) {
+SR_INLINE sr_streak_block mark_stretch(const sr_streak_sums &job) {
+    const sr_streak_search &search = job.search;
     Stretch rows(search.rows, SR_STREAK_TILE);
     uint32_t count = 0;
     int32_t first = INT32_MAX, last = -1;
     for (uint32_t tile = rows.begin; tile < rows.end; tile += SR_STREAK_TILE) {
         uint32_t row = tile + 32 * thread_number();
-        uint32_t word = mark_rows<Key>(search, tile + thread_number() / SR_WARP * SR_WARP * 32), kept = word;
+        uint32_t word = mark_rows<Key>(job, tile + thread_number() / SR_WARP * warp_rows), kept = word;
         marks_of(search)[row / 32] = word;
         if (word && first == INT32_MAX)
             first = (int32_t)(row + lowest_bit(word));
@@ -181,12 +201,13 @@ SR_INLINE void list_stretch(const sr_streak_search &search, uint16_t *exchange) 
 
 } // namespace
 
-SR_KERNEL(mark_streaks, SR_STREAK_BLOCKS)(sr_streak_search search) {
+SR_KERNEL(mark_streaks, SR_STREAK_BLOCKS)(sr_streak_sums job) {
+    const sr_streak_search &search = job.search;
     static SR_SHARED bool arrived_last;
-    sr_streak_block own = search.key_size == 1   ? mark_stretch<uint8_t>(search)
-                          : search.key_size == 2 ? mark_stretch<uint16_t>(search)
-                          : search.key_size == 4 ? mark_stretch<uint32_t>(search)
-                                                 : mark_stretch<uint64_t>(search);
+    sr_streak_block own = search.key_size == 1   ? mark_stretch<uint8_t>(job)
+                          : search.key_size == 2 ? mark_stretch<uint16_t>(job)
+                          : search.key_size == 4 ? mark_stretch<uint32_t>(job)
+                                                 : mark_stretch<uint64_t>(job);
     if (thread_number() == 0) {
         blocks_of(search)[block_number()] = own;
         fence();
@@ -194,13 +215,25 @@ SR_KERNEL(mark_streaks, SR_STREAK_BLOCKS)(sr_streak_search search) {
         fence();
     }
     sync_block();
+    if (arrived_last && job.ends)
+        *job.in_doubt = false;
     if (arrived_last)
         scan_blocks(search);
 }
 
-SR_KERNEL(list_streaks, SR_STREAK_BLOCKS)(sr_streak_search search) {
+SR_KERNEL(list_streaks, SR_STREAK_BLOCKS)(sr_streak_sums job) {
+    const sr_streak_search &search = job.search;
     static SR_SHARED uint16_t exchanges[SR_BLOCK / SR_WARP][33 * 32];
     uint16_t *exchange = exchanges[thread_number() / SR_WARP];
+    const bool is_summed = job.ends && !*job.in_doubt;
+    if (block_number() == 0 && thread_number() == 0) {
+        const sr_status &status = *search.status;
+        sr_end_streak_search(&search, {status.streaks, -1, status.open_row}, status.open_key);
+        if (is_summed)
+            search.tasks->segments = 0;
+    }
+    if (is_summed)
+        return;
     if (search.key_size == 1)
         list_stretch<uint8_t>(search, exchange);
     else if (search.key_size == 2)

@@ -5,6 +5,9 @@
 #include "block/last_arrival.cuh"
 #include "core/plan/planner.h"
 
+template <class V>
+struct Segments;
+
 SR_COLD void hold_whole(uint64_t number) {
     sr_box box = sr_box_of(&run.task, number);
     run.part = {box, box.begin, box.end - box.begin, block_number(), 1};
@@ -124,6 +127,9 @@ SR_INLINE void reduce_run(const sr_launch &launch) {
     do {
         sync_block();
         copy_with_block(run.task, task_numbered(run.task_number));
+        if constexpr (V::only_sums && std::is_same_v<Whole, Segments<V>>)
+            if (run.task.segments == 0) // see core/plan/streak_sums.h
+                return;
         if (thread_number() == 0)
             begin_task();
         if constexpr (V::tuned)

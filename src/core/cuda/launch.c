@@ -1,6 +1,7 @@
 #include "core/cuda/context.h"
 #include "core/plan/chore.h"
 #include "core/plan/group_sums.h"
+#include "core/plan/streak_sums.h"
 #include "load/dtype_class.h"
 #include "op_sets.h"
 #include "reduce/full_launch.h"
@@ -167,11 +168,15 @@ static bool bin(sr_cuda *cuda, const sr_step *step, sr_error *error) {
 }
 
 static bool find_streaks(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    const sr_streak_search *search = step->search;
-    uint64_t blocks = sr_min(sr_divide_up(search->rows, SR_STREAK_TILE),
-                             sr_min((uint64_t)cuda->multiprocessors * SR_STREAK_BLOCKS, SR_MOST_STREAK_BLOCKS));
-    return sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", blocks, search, error) &&
-           sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "list_streaks", blocks, search, error);
+    sr_streak_sums job =
+        step->kind == SR_STEP_SUM_STREAKS ? *step->streak_sums : (sr_streak_sums){.search = *step->search};
+    const uint64_t most = sr_min((uint64_t)cuda->multiprocessors * SR_STREAK_BLOCKS, SR_MOST_STREAK_BLOCKS);
+    job.search_blocks = (uint32_t)sr_min(sr_divide_up(job.search.rows, SR_STREAK_TILE), most);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "mark_streaks", job.search_blocks, &job, error) &&
+           (!job.ends ||
+            (sr_cuda_run_kernel(cuda, SR_UNIT_streak_sums, "sum_streaks", job.launch.runs, &job, error) &&
+             sr_cuda_run_kernel(cuda, SR_UNIT_streak_sums, "join_streaks", job.launch.runs + 1, &job, error))) &&
+           sr_cuda_run_kernel(cuda, SR_UNIT_streaks, "list_streaks", job.search_blocks, &job, error);
 }
 
 /* Its scratch has been cleared. */
@@ -230,6 +235,7 @@ bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     static bool (*const queue[SR_STEP_KINDS])(sr_cuda *, const sr_step *, sr_error *) = {
         [SR_STEP_MASK] = mask,
         [SR_STEP_FIND_STREAKS] = find_streaks,
+        [SR_STEP_SUM_STREAKS] = find_streaks,
         [SR_STEP_SORT_GROUPS] = sort_groups,
         [SR_STEP_REARRANGE] = rearrange,
         [SR_STEP_REDUCE] = reduce,

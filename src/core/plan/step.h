@@ -10,6 +10,7 @@
 typedef enum {
     SR_STEP_MASK,
     SR_STEP_FIND_STREAKS,
+    SR_STEP_SUM_STREAKS, /* only for a GPU, instead of that: see core/plan/streak_sums.h */
     SR_STEP_SORT_GROUPS,
     SR_STEP_REARRANGE, /* only for a GPU */
     SR_STEP_REDUCE,
@@ -40,6 +41,7 @@ typedef struct {
     union {
         const sr_masking *masking;
         const sr_streak_search *search;
+        const struct sr_streak_sums *streak_sums;
         const sr_group_sort *sort;
         const sr_rearrangement *copy;
         const sr_launch *launch;

@@ -137,6 +137,24 @@ static bool plan_launch(const planner *self, size_t first) {
     return SR_PUSH(&plan->launches, planned, self->error);
 }
 
+static bool sums_streaks(const planner *self) {
+    enum { LEAST_ROWS = SR_TUNED(1 << 16, 9) };
+    const sr_work *work = self->work;
+    if (!work->device->is_gpu || work->search.rows < LEAST_ROWS || work->search.key_size < 4 || work->view_count != 1 ||
+        work->wants_order)
+        return false;
+    const sr_spec *spec = work->views->spec;
+    return sr_task_elements(&work->views->task) == work->search.rows && sr_can_bin(spec) &&
+           spec->accumulators == SR_ACC_SUM && spec->ops == 1 && !spec->partial && isnan(spec->missing.high) &&
+           (spec->finish[0].type == SR_F32 || spec->finish[0].type == SR_F64);
+}
+
+static void lay_out_streak_sums(const planner *self) {
+    sr_streak_sums *sums = &self->plan->streak_sums;
+    sums->ends = take(self, sizeof *sums->ends * SR_RUN_WARPS * sr_plan_launch(self->plan, 0)->runs);
+    sums->in_doubt = take(self, sizeof *sums->in_doubt);
+}
+
 /* The launches run one after another, so they share slots and counters. */
 static void equip_launches(const planner *self) {
     sr_work_plan *plan = self->plan;
@@ -159,6 +177,9 @@ static void equip_launches(const planner *self) {
         launch->status = plan->status;
         launch->records = self->work->records_runs ? take(self, launch->runs * sizeof(sr_run_record)) : NULL;
     }
+    plan->streak_sums.ends = NULL;
+    if (sums_streaks(self))
+        lay_out_streak_sums(self);
     uint64_t *slots = take(self, plan->slot_bytes);
     for (size_t i = 0; i < plan->launches.count; i++)
         sr_plan_launch(plan, i)->slots = slots;
@@ -271,6 +292,11 @@ bool sr_queue_work(sr_work_plan *plan, sr_backend *backend, void *pool, uint64_t
         launch->pool =
             (sr_pool){pool, &plan->status->spills, (uint32_t)sr_min(capacity, INT32_MAX), launch->spec.accumulators};
         listed = list_launch(plan, &plan->launches.at[i], redoes && !is_alone, error);
+    }
+    if (listed && plan->streak_sums.ends) { /* it takes the place of the search */
+        plan->streak_sums.search = plan->search;
+        plan->streak_sums.launch = *sr_plan_launch(plan, 0);
+        plan->steps.at[0] = (sr_step){SR_STEP_SUM_STREAKS, .streak_sums = &plan->streak_sums};
     }
     return listed && (is_alone ? submit_alone : submit)(plan, backend, error);
 }

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "core/device/backend.h"
+#include "core/plan/streak_sums.h"
 
 /* A task and its spec. The caller sets all that the planner does not, but for `findings` and what a search or a sort
  * gives. With a spec of no ops, it is not reduced. */
@@ -25,7 +26,7 @@ typedef struct {
     /* If one has keys or groups, it cuts the rows of all views. A search with no views lists the streaks. */
     sr_streak_search search;
     sr_group_sort sort;
-    bool wants_order;             /* the rows are sorted even if no view needs that */
+    bool wants_order;             /* the rows are sorted, and their offsets listed, even if no view needs that */
     const uint64_t *carried_pool; /* the words that the handles of carried cells name */
 
     sr_backend *device;   /* that it is planned for */
@@ -55,6 +56,7 @@ typedef struct {
     sr_findings *findings; /* for each view; NULL unless some has full cells, or the work asks for them */
     sr_masking masking;
     sr_streak_search search;
+    sr_streak_sums streak_sums; /* if it has `ends` */
     sr_group_sort sort;
     SR_VECTOR(sr_planned_launch) launches;
 
