@@ -5,31 +5,37 @@
 
 #include "keys/group_results.cuh"
 
+// The stretches that start within a group's places in the order; none if it is too short to be long.
+struct Stretches {
+    uint32_t first = 0, count = 0;
+
+    SR_MEMBER Stretches(const sr_group_sums &job, uint32_t begin, uint32_t rows) {
+        if (rows > job.stretch) {
+            first = (begin + job.stretch - 1) / job.stretch;
+            count = (begin + rows - 1) / job.stretch + 1 - first;
+        }
+    }
+};
+
 // A thread's work. The threads of all stretches come first, and then those of all groups.
 struct Strip {
-    uint32_t group = 0, column = 0;
-    uint32_t group_begin = 0, group_end = 0, begin = 0, end = 0; // places in the order
-    uint32_t first_stretch = 0, stretches = 0, own = 0;          // those that start in the group, and which is its own
+    uint32_t item, column, group = 0;
+    uint32_t group_begin = 0, rows = 0, begin = 0, end = 0; // places in the order
     bool is_active = false;
 
-    SR_MEMBER Strip(const sr_group_sums &job, uint32_t thread) {
+    SR_MEMBER Strip(const sr_group_sums &job, uint32_t thread)
+        : item(thread / job.strips), column(thread % job.strips * SR_STRIP_COLUMNS) {
         const sr_group_sort &sort = job.sorting.sort;
-        const uint32_t item = thread / job.strips;
         const bool is_stretch = item < job.stretches;
         if (item >= job.stretches + sort.count)
             return;
-        column = thread % job.strips * SR_STRIP_COLUMNS;
         group = is_stretch ? read_only(sort.groups + read_only(sort.order + item * job.stretch)) : item - job.stretches;
         group_begin = (uint32_t)read_only(sort.offsets + group);
-        group_end = (uint32_t)read_only(sort.offsets + group + 1);
-        if (group_end - group_begin > job.stretch) {
-            first_stretch = (group_begin + job.stretch - 1) / job.stretch;
-            stretches = (group_end - 1) / job.stretch + 1 - first_stretch;
-        }
-        is_active = is_stretch == (stretches > 1);
-        own = is_stretch ? item - first_stretch : 0;
-        begin = own ? item * job.stretch : group_begin;
-        end = !is_active ? begin : own + 1 < stretches ? (item + 1) * job.stretch : group_end;
+        rows = (uint32_t)read_only(sort.offsets + group + 1) - group_begin;
+        const Stretches all(job, group_begin, rows);
+        is_active = is_stretch == (all.count > 1);
+        begin = is_stretch && item > all.first ? item * job.stretch : group_begin;
+        end = is_stretch && item + 1 < all.first + all.count ? (item + 1) * job.stretch : group_begin + rows;
     }
 };
 
@@ -61,7 +67,7 @@ struct StripSums {
 template <class Item>
 struct StripItems {
     static constexpr uint32_t size = SR_STRIP_COLUMNS * sizeof(Item);
-    using Unit = std::conditional_t<size < sizeof(Vector), uint64_t, Vector>;
+    using Unit = std::conditional_t < size<sizeof(Vector), uint64_t, Vector>;
     Item item[SR_STRIP_COLUMNS];
 
     static SR_MEMBER bool are_whole(const void *array, uint32_t width) {
@@ -84,45 +90,48 @@ struct StripItems {
     }
 };
 
-// The numbers of the next rows are on their way while these are added.
+template <class Load>
+SR_INLINE void add_row(const sr_group_sums &job, const StripItems<typename Load::Stored> &row, StripSums &sums) {
+    typename Load::Value values[SR_STRIP_COLUMNS];
+    bool are_finite = true;
+    SR_UNROLL
+    for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++)
+        are_finite &= is_finite(values[c] = Load::value_of(row.item[c]));
+    if (SR_RARELY(!are_finite)) {
+        SR_UNROLL
+        for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++) {
+            sums.flags |= is_finite(values[c]) ? 0 : flag_of(job, values[c]) << 8 * c;
+            values[c] = is_finite(values[c]) ? values[c] : 0;
+        }
+    }
+    SR_UNROLL
+    for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++)
+        sums.sum[c].add(values[c]);
+}
+
+// The numbers of the next rows are on their way while these are added. Loads past the end repeat the last row.
 template <class Load, bool Whole>
 SR_INLINE void add_strip(const sr_group_sums &job, const Strip &strip, StripSums &sums) {
-    using Stored = typename Load::Stored;
-    constexpr uint32_t loads = Whole ? 4 : 2;
-    const auto *x = static_cast<const Stored *>(job.x) + strip.column;
+    constexpr uint32_t loads = Load::narrow ? 4 : 3;
+    const auto *x = static_cast<const typename Load::Stored *>(job.x) + strip.column;
     uint32_t rows[loads];
     auto load_rows = [&](uint32_t place) {
         SR_UNROLL
         for (uint32_t k = 0; k < loads; k++)
-            rows[k] = place + k < strip.end ? read_only(job.sorting.sort.order + place + k) : 0;
+            rows[k] = read_only(job.sorting.sort.order + (place + k < strip.end ? place + k : strip.end - 1));
     };
     load_rows(strip.begin);
     SR_ROLLED
     for (uint32_t place = strip.begin; place < strip.end; place += loads) {
-        StripItems<Stored> stored[loads] = {};
+        StripItems<typename Load::Stored> stored[loads];
         SR_UNROLL
         for (uint32_t k = 0; k < loads; k++)
-            if (place + k < strip.end)
-                stored[k].template load<Whole>(x + (uint64_t)rows[k] * job.width, job.width - strip.column);
+            stored[k].template load<Whole>(x + (uint64_t)rows[k] * job.width, job.width - strip.column);
         load_rows(place + loads);
         SR_UNROLL
-        for (const auto &row : stored) {
-            typename Load::Value values[SR_STRIP_COLUMNS];
-            bool are_finite = true;
-            SR_UNROLL
-            for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++)
-                are_finite &= is_finite(values[c] = Load::value_of(row.item[c]));
-            if (SR_RARELY(!are_finite)) {
-                SR_UNROLL
-                for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++) {
-                    sums.flags |= is_finite(values[c]) ? 0 : flag_of(job, values[c]) << 8 * c;
-                    values[c] = is_finite(values[c]) ? values[c] : 0;
-                }
-            }
-            SR_UNROLL
-            for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++)
-                sums.sum[c].add(values[c]);
-        }
+        for (uint32_t k = 0; k < loads; k++)
+            if (k == 0 || place + k < strip.end)
+                add_row<Load>(job, stored[k], sums);
     }
 }
 
@@ -130,11 +139,14 @@ SR_INLINE void add_strip(const sr_group_sums &job, const Strip &strip, StripSums
 // its second child, which is that of no other node. True for the thread that has the whole group.
 SR_INLINE bool merge_stretches(const sr_group_sums &job, const Strip &strip, StripSums &sums) {
     constexpr uint32_t fan_in = SR_LEAST_FAN_IN;
+    if (strip.item >= job.stretches)
+        return true;
+    const Stretches all(job, strip.group_begin, strip.rows);
     const uint32_t slots = job.stretches * job.strips;
-    auto slot = [&](uint32_t own) { return (strip.first_stretch + own) * job.strips + strip.column / SR_STRIP_COLUMNS; };
-    for (uint32_t own = strip.own, step = 1; step < strip.stretches; step *= fan_in) {
+    auto slot = [&](uint32_t own) { return (all.first + own) * job.strips + strip.column / SR_STRIP_COLUMNS; };
+    for (uint32_t own = strip.item - all.first, step = 1; step < all.count; step *= fan_in) {
         const uint32_t node = own & ~(fan_in * step - 1);
-        const auto children = (uint32_t)sr_min(fan_in, (strip.stretches - node + step - 1) / step);
+        const auto children = (uint32_t)sr_min(fan_in, (all.count - node + step - 1) / step);
         if (children == 1)
             continue;
         sums.park(job.slots + slot(own), slots);
@@ -176,8 +188,7 @@ SR_INLINE uint32_t round_strip(const sr_group_sums &job, const Strip &strip, con
     uint32_t doubts = 0;
     SR_UNROLL
     for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++) {
-        const Rounded result =
-            round_sum(job, sums.sum[c].interval(), sums.flags >> 8 * c & 0xff, strip.group_end - strip.group_begin);
+        const Rounded result = round_sum(job, sums.sum[c].interval(), sums.flags >> 8 * c & 0xff, strip.rows);
         bits[c] = result.bits;
         doubts |= !result.is_settled && strip.column + c < job.width ? 1U << c : 0;
     }
@@ -230,9 +241,10 @@ SR_COLD uint64_t round_exactly(GroupColumn cell, uint32_t lanes, sr_finish op) {
 // The whole warp calls it, and takes the cells of large groups together.
 SR_INLINE void settle_doubts(const sr_group_sums &job, const Strip &strip, uint32_t doubts) {
     constexpr uint32_t most_alone = 256;
-    const uint32_t rows = strip.group_end - strip.group_begin;
+    const uint32_t rows = strip.rows;
     auto result = [&](uint32_t begin, uint32_t count, uint32_t column, uint32_t lanes) {
-        return round_exactly({job.x, job.sorting.sort.order + begin, job.width, column, count, job.dtype}, lanes, job.op);
+        return round_exactly({job.x, job.sorting.sort.order + begin, job.width, column, count, job.dtype}, lanes,
+                             job.op);
     };
     SR_ROLLED
     for (; warp_ballot(doubts); doubts &= doubts - 1) {

@@ -27,6 +27,8 @@ SR_KERNEL(sum_strips, 3)(sr_group_sums job) {
     StripSums sums;
     with_loader(job.dtype, [&](auto loader) {
         using Load = decltype(loader);
+        if (!strip.is_active || strip.rows == 0)
+            return;
         if (StripItems<typename Load::Stored>::are_whole(job.x, job.width))
             add_strip<Load, true>(job, strip, sums);
         else
