@@ -47,7 +47,7 @@ agrees() {
 
 @test "blocks and batches may end anywhere" {
     [[ -x $BUILD/small/splitred ]] || skip "it is not built"
-    for form in '0 , \n' '0.01 ; \r\n' '0.1 \t \n'; do
+    for form in '0 \t \n' '0.01 ; \r\n' '0.1 , \n'; do
         read -r odd separator end <<<"$form"
         table 1500 "$odd" "$separator" "$end"
         for group in :j :k,:j :t.date; do

@@ -62,8 +62,8 @@ has_totals() {
     gives 7 splitred sum t.csv:n --totals keep --where ':k!=Total sales'
     for rows in 'Good,3 / Poor,4 / Average,9' 'Average,8 / Poor,4 / x,0 / Average,4' 'Heat,3 / Up,4 / Total Recall,9'; do
         put "k,n / $rows"
-        gives 16 splitred sum t.csv
-        gives 16 splitred sum t.csv --totals drop
+        gives 16 splitred sum t.csv:n
+        gives 16 splitred sum t.csv:n --totals drop
     done
 }
 
