@@ -26,28 +26,30 @@ np.savez('t.npz', **{name: np.array([row[i][1] for row in rows]).astype(dtype)
                      for i, (name, dtype) in enumerate(zip('xkjtw', ['f8', 'U', 'U', 'M8[s]', 'f8']))})"
 }
 
-# agrees PROGRAM ARGUMENT...: the column x of the text, from a file and a pipe, gives what that of the arrays does. No
+# agrees OPS ARGUMENT...: the column x of the text, from a file and a pipe, gives what that of the arrays does. No
 # temporary file can be made.
 agrees() {
-    splitred "$2" t.npz:x "${@:3}" --skip-nan -q >want
-    TMPDIR=/nonexistent "$1" "$2" t.csv:x "${@:3}" --skip-nan -q -j 5 | cmp - want
-    TMPDIR=/nonexistent "$1" "$2" -:x "${@:3}" --skip-nan -q -j 1 < <(gzip -1 <t.csv) | cmp - want
+    splitred "$1" t.npz:x "${@:2}" --skip-nan -q >want
+    TMPDIR=/nonexistent splitred "$1" t.csv:x "${@:2}" --skip-nan -q -j 5 | cmp - want
+    TMPDIR=/nonexistent splitred "$1" -:x "${@:2}" --skip-nan -q -j 1 < <(gzip -1 <t.csv) | cmp - want
 }
 
 @test "conditions, weights, several keys and times need no temporary file" {
     table 50000 0.002 , '\n'
-    agrees splitred sum,count --group :j
-    agrees splitred sum --group :k,:j --where ':w>1'
-    agrees splitred mean --weights :w --where ':k!=k1' --group :k
-    agrees splitred sum --group :t.year,:t.month --where ':t>=2000-03' --where ':t<2002'
-    agrees splitred count --group :t.hour
-    agrees splitred dot --with :w --where ':w<4'
-    agrees splitred sum --keys :k
+    agrees sum,count --group :j
+    agrees sum --group :k,:j --where ':w>1'
+    agrees mean --weights :w --where ':k!=k1' --group :k
+    agrees sum --group :t.year,:t.month --where ':t>=2000-03' --where ':t<2002'
+    agrees count --group :t.hour
+    agrees dot --with :w --where ':w<4'
+    agrees sum --keys :k
+    splitred count t.npz:x --group :t.year,:k --where ':k!=k1' >want
+    TMPDIR=/nonexistent splitred count -q t.csv --exclude x --exclude w --group :t.year,:k --where ':k!=k1' | cmp - want
 }
 
 @test "blocks and batches may end anywhere" {
     [[ -x $BUILD/small/splitred ]] || skip "it is not built"
-    for form in '0 \t \n' '0.01 ; \r\n' '0.1 , \n'; do
+    for form in '0 \t \n' '0.01 ; \r\n' '0.1 , \n' '0.01 , \r'; do
         read -r odd separator end <<<"$form"
         table 1500 "$odd" "$separator" "$end"
         for group in :j :k,:j :t.date; do
@@ -55,6 +57,10 @@ agrees() {
             "$BUILD/small/splitred" sum,count t.csv:x --group $group --skip-nan -q -j 3 | cmp - want
         done
     done
+}
+
+@test "the last row of a table may end with a lone CR" {
+    gives 'a\t4\nb\t6' splitred sum < <(printf 'a,b\r1,2\r3,4\r')
 }
 
 @test "a fault among plain rows is found, with its line" {

@@ -4,6 +4,8 @@
 #include "data/catalog/key_axis.h"
 #include "data/catalog/key_images.h"
 #include "data/catalog/key_tuples.h"
+#include "data/catalog/label_view.h"
+#include "data/formats/text/column_source.h"
 #include "data/io/stream_source.h"
 
 static size_t key_count(const sr_operands *operands) {
@@ -93,15 +95,38 @@ bool sr_grouping_combine(sr_grouping *self, const sr_input_items *inputs, bool j
     return true;
 }
 
-/* An array of as many rows as there are keys. Its one value is none that a --missing meant for real columns would have.
- */
+/* It is none that a --missing meant for real columns would have. */
+static const double ROW_VALUE = 0x1.23456789abcdep-1000;
+
+static bool as_row(const sr_array *view, const char *text, size_t length, uint64_t *element, sr_error *error) {
+    (void)view, (void)text, (void)length, (void)error;
+    memcpy(element, &ROW_VALUE, sizeof ROW_VALUE);
+    return true;
+}
+
+/* Only the column itself shows how many there are. */
+static sr_array *rows_of_stream(sr_store *store, sr_array *keys, sr_error *error) {
+    while (keys->base)
+        keys = keys->base;
+    sr_array *twin = sr_column_twin(store, keys, error);
+    sr_array *rows = twin ? sr_view_labels(store, twin, SR_F64, (sr_label_view){.convert = as_row}, error) : NULL;
+    if (rows) {
+        free(rows->name);
+        rows->name = NULL;
+    }
+    return rows;
+}
+
+/* An array of as many rows as there are keys, all of one value. */
 static sr_array *rows_of_keys(sr_store *store, sr_array *keys, sr_error *error) {
-    static const double value = 0x1.23456789abcdep-1000;
+    if (sr_column_streams(keys))
+        return rows_of_stream(store, keys, error);
     if (!sr_array_find_length(keys, error))
         return NULL;
-    sr_source *source = sr_store_keep(store, sr_source_of_bytes(keys->title, &value, sizeof value, error), error);
+    sr_source *source =
+        sr_store_keep(store, sr_source_of_bytes(keys->title, &ROW_VALUE, sizeof ROW_VALUE, error), error);
     sr_array *array = source ? sr_store_new_array(store, source, keys->title, NULL, error) : NULL;
-    sr_strided rows = {sr_shape_pick(&keys->shape, sr_is_key_image(keys) ? UINT32_MAX : 1), {0}, sizeof value};
+    sr_strided rows = {sr_shape_pick(&keys->shape, sr_is_key_image(keys) ? UINT32_MAX : 1), {0}, sizeof ROW_VALUE};
     if (!array)
         return NULL;
     array->dtype = SR_F64;

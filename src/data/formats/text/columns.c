@@ -201,7 +201,7 @@ static bool can_stream(const lister *self) {
     }
     return table->dialect.options.may_stream && !table->dialect.options.finds_places &&
            table->dialect.options.codes != SR_CODES_ARE_TEXT && storage && !storage->has_shape && !table->ended &&
-           (reduced == 1 || (reduced && table->dialect.options.side_by_side));
+           (reduced ? reduced == 1 || table->dialect.options.side_by_side : table->layout.keys > 0);
 }
 
 /* A column of empty fields and NAs has no number, so it is text. It is NaNs if it may be wanted all the same. */

@@ -240,11 +240,12 @@ static uint64_t read_rows(const sr_chunk_layout *layout, sr_text_piece *piece) {
     return rows;
 }
 
-/* Each row starts a line, and all but the last have a byte for each field. Mostly this is just their count. */
+/* Each row starts a line, and all but the last have a byte for each field. Mostly this is just their count. The padding
+ * after a last CR makes that look like the start of a CRLF. */
 static uint64_t most_rows(const sr_chunk_layout *layout, const sr_text_piece *piece) {
     if (piece->start >= piece->limit)
         return 0;
-    uint64_t lines = sr_count_line_ends(piece->start, piece->limit) + !sr_is_line_end(piece->limit[-1]);
+    uint64_t lines = sr_count_line_ends(piece->start, piece->limit) + (piece->limit[-1] != '\n');
     uint64_t full_rows = (uint64_t)(piece->limit - piece->start) / layout->count + 1;
     return piece->dialect->options.keep_empty_rows ? lines : sr_min(lines, full_rows);
 }
