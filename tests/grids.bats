@@ -45,6 +45,19 @@ flip() {
     holds_expected cdf1.nc
 }
 
+@test "the fields of a compound are read side by side, whatever the blocks" {
+    needs records.h5
+    for program in splitred "$BUILD/small/splitred"; do
+        [[ $program == splitred || -x $program ]] || continue
+        for name in flat packed; do
+            gives "$name.a\t8575\n$name.b\t17150\n$name.c\t25725\n$name.d\t34300" "$program" sum records.h5 --select "$name.*" -j 3
+        done
+        gives 'sparse.b\t10690\nsparse.d\t21380' "$program" sum records.h5 --select 'sparse.[bd]'
+        "$program" max records.h5:flat.c --keep 0,1 --where :flat.a'>9' --slice 3::2,1: >want
+        "$program" max records.h5:packed.c --keep 0,1 --where :packed.a'>9' --slice 3::2,1: | cmp - want
+    done
+}
+
 @test "missing values and packing" {
     holds_expected conventions5.nc
     gives '8\t1' splitred count,nans conventions5.nc:packed

@@ -138,6 +138,13 @@ def write_hdf5() -> None:
             expect(f"storage.h5:{name}", values)
         expect("storage.h5:table.pair", record["pair"])
         expect("storage.h5:noted.mass", noted["mass"])
+    with h5py.File("records.h5", "w", libver=("v108", "v110")) as file:
+        wide = np.zeros((50, 7), [("a", "u1"), ("b", ">f8"), ("c", "i2"), ("d", "i4")])
+        for factor, name in enumerate("abcd", 1):
+            wide[name] = np.arange(350).reshape(50, 7) % 50 * factor
+        file["flat"] = wide
+        file.create_dataset("packed", data=wide, chunks=(9, 4), compression="gzip", shuffle=True)
+        file.create_dataset("sparse", wide.shape, wide.dtype, chunks=(9, 7), fletcher32=True)[20:] = wide[20:]
     with h5py.File("links.h5", "w", libver=("v108", "v110")) as file:
         file["a/x"] = [1, 2]
         file["a/loop"], file["b"], file["soft"] = file["a"], file["a/x"], h5py.SoftLink("/a/x")

@@ -91,34 +91,54 @@ static const char *undo_lzf(sr_filter_job *job) {
 }
 
 #ifdef __x86_64__
-/* Each round interleaves the bytes of the first half of the vectors with those of the second. After log2(size) rounds
- * the planes have become 16 whole elements. Gives how many elements it did. */
-SR_INLINE size_t weave(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
-    size_t done = 0;
-    for (; done + 16 <= count; done += 16) {
-        __m128i rows[8], next[8];
+/* Each round interleaves the bytes of the first half of the vectors with those of the second. After log2(size) rounds,
+ * 16 bytes of each plane have become 16 whole elements. */
+SR_INLINE void weave_16(__m128i *rows, const uint8_t *from, size_t count, size_t size) {
+    __m128i next[8];
+    SR_UNROLL
+    for (size_t k = 0; k < size; k++)
+        rows[k] = _mm_loadu_si128((const void *)(from + k * count));
+    SR_UNROLL
+    for (size_t round = 1; round < size; round *= 2) {
+        SR_UNROLL
+        for (size_t k = 0; k < size / 2; k++) {
+            next[2 * k] = _mm_unpacklo_epi8(rows[k], rows[k + size / 2]);
+            next[2 * k + 1] = _mm_unpackhi_epi8(rows[k], rows[k + size / 2]);
+        }
         SR_UNROLL
         for (size_t k = 0; k < size; k++)
-            rows[k] = _mm_loadu_si128((const void *)(from + k * count + done));
-        SR_UNROLL
-        for (size_t round = 1; round < size; round *= 2) {
-            SR_UNROLL
-            for (size_t k = 0; k < size / 2; k++) {
-                next[2 * k] = _mm_unpacklo_epi8(rows[k], rows[k + size / 2]);
-                next[2 * k + 1] = _mm_unpackhi_epi8(rows[k], rows[k + size / 2]);
-            }
-            SR_UNROLL
-            for (size_t k = 0; k < size; k++)
-                rows[k] = next[k];
-        }
+            rows[k] = next[k];
+    }
+}
+
+/* Both give how many elements they did. */
+SR_INLINE size_t weave(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
+    size_t done = 0;
+    for (__m128i rows[8]; done + 16 <= count; done += 16) {
+        weave_16(rows, from + done, count, size);
         SR_UNROLL
         for (size_t k = 0; k < size; k++)
             _mm_storeu_si128((void *)(to + done * size + 16 * k), rows[k]);
     }
     return done;
 }
+
+/* Of over 8 bytes, which are taken 8 at a time. The last 8 may overlap those before. */
+static size_t weave_records(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
+    size_t done = 0;
+    for (__m128i rows[8]; done + 16 <= count; done += 16)
+        for (size_t next = 0; next < size; next += 8) {
+            const size_t plane = sr_min(next, size - 8);
+            weave_16(rows, from + plane * count + done, count, 8);
+            SR_UNROLL
+            for (size_t k = 0; k < 16; k++)
+                memcpy(to + (done + k) * size + plane, (const char *)rows + 8 * k, 8);
+        }
+    return done;
+}
 #else
 #define weave(to, from, count, size) 0
+#define weave_records weave
 #endif
 
 /* Bytes that make no whole element stay as they are. */
@@ -126,7 +146,8 @@ static const char *undo_shuffle(sr_filter_job *job) {
     size_t size = sr_max(1, job->element_size), count = job->size / size;
     if (job->size > job->room)
         return too_long;
-    size_t done = size == 2   ? weave(job->to, job->from, count, 2)
+    size_t done = size > 8    ? weave_records(job->to, job->from, count, size)
+                  : size == 2 ? weave(job->to, job->from, count, 2)
                   : size == 4 ? weave(job->to, job->from, count, 4)
                   : size == 8 ? weave(job->to, job->from, count, 8)
                               : 0;

@@ -7,9 +7,11 @@ static uint64_t budget_of(const sr_chunks *chunks) {
     return sr_min(chunks->memory / 4, sr_max(SR_WINDOWS_BYTES, sr_times(sr_threads(), chunks->bytes)));
 }
 
+/* The fields of a record are read ahead by as many rows each, so that they share its decoded chunks. */
 static uint64_t least_window(const sr_chunk_plan *plan, const sr_chunks *chunks) {
     uint64_t wanted = plan->most_staged ? sr_min(SR_DEVICE_WINDOW, plan->most_staged / 2) : SR_LEAST_WINDOW;
-    return sr_max(chunks->chunk.element_size, sr_min(wanted, budget_of(chunks) / 4));
+    uint64_t parts = sr_max(1, chunks->library_bytes / sr_max(1, chunks->bytes));
+    return sr_max(chunks->chunk.element_size, sr_min(wanted, budget_of(chunks) / 4) / parts);
 }
 
 /* A device's launch takes about as long for few chunks as for many, so it gets the fewest windows that overlap: two. */
@@ -33,7 +35,8 @@ static void cut_windows(sr_chunk_plan *plan, const sr_tiling *tiling, uint64_t b
 static void count_windows(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint64_t bytes) {
     uint64_t threads = sr_threads(), parts = sr_max(1, bytes / plan->part_bytes);
     uint64_t wanted = threads == 1 ? 1 : 1 + sr_divide_up(2 * threads, parts);
-    uint64_t fitting = sr_max(1, chunks->memory / 4 / sr_times(SR_COPIES_OF_A_CHUNK, chunks->bytes));
+    uint64_t fitting =
+        sr_max(1, chunks->memory / 4 / sr_times(SR_COPIES_OF_A_CHUNK, sr_max(chunks->bytes, chunks->library_bytes)));
     wanted = sr_min(wanted, sr_divide_up(sr_tiling_bytes_below(tiling, -1), bytes));
     plan->window_count = sr_max(1, sr_min(sr_min(wanted, fitting), budget_of(chunks) / bytes));
     plan->workers = fitting >= threads ? threads : fitting / plan->window_count;

@@ -372,7 +372,7 @@ static bool start_reader(chunk_reader *self, sr_error *error) {
     if (!check_readable(array->own, array->title, error) ||
         !(self->open.handle = self->open.chunks->kind->open(array, error)))
         return false;
-    if (self->elements * self->open.tiling.element_size >= SR_LEAST_UNPACKED)
+    if (self->elements * self->open.tiling.element_size >= SR_LEAST_UNPACKED && !self->open.chunks->as_written)
         self->device.device = array->device;
     if (self->elements)
         self->plan = sr_plan_c_order(self->open.chunks, &self->open.tiling, sr_most_staged(&self->device));
@@ -428,7 +428,7 @@ void sr_chunks_attach(sr_array *array) {
     array->dtype = sr_decoded_dtype(&chunks->decoding);
     array->has_missing = chunks->decoding.has_missing;
     array->missing_bits = chunks->decoding.missing_bits;
-    array->is_encoded = chunks->filter_count > 0;
+    array->is_encoded = (chunks->as_written ? chunks->as_written : chunks)->filter_count > 0;
     array->heavy_work = sr_work_for_device(chunks);
     array->open_reader = open_rows;
     array->open_slice = open_slice;

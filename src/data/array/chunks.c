@@ -78,7 +78,12 @@ bool sr_chunks_add_filter(sr_chunks *chunks, const sr_filter *filter, uint32_t e
 bool sr_chunks_set_filters_aside(sr_chunks *chunks, uint64_t bytes, sr_error *error) {
     if (!(chunks->as_written = sr_new(1, sizeof *chunks, error)))
         return false;
-    *chunks->as_written = (sr_chunks){.bytes = bytes, .filter_count = chunks->filter_count};
+    *chunks->as_written = (sr_chunks){.shape.rank = chunks->chunk.shape.rank,
+                                      .chunk = chunks->chunk,
+                                      .bytes = bytes,
+                                      .filter_count = chunks->filter_count,
+                                      .memory = chunks->memory};
+    memcpy(chunks->as_written->extent, chunks->extent, sizeof chunks->extent);
     memcpy(chunks->as_written->filters, chunks->filters, sizeof chunks->filters);
     chunks->filter_count = 0;
     chunks->library_bytes = bytes;

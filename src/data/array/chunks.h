@@ -11,6 +11,10 @@ enum { SR_MOST_FILTERS = 8 };
 
 typedef struct sr_chunks sr_chunks;
 
+typedef struct {
+    uint64_t at, size;
+} sr_file_stretch;
+
 /* A chunk as it lies in the file. */
 typedef struct {
     uint8_t *data; /* NULL if it was never written; see sr_raw_chunk_reserve */
@@ -42,7 +46,7 @@ struct sr_chunks {
     /* A decoded chunk has `bytes`, with its elements at strides from `offset`. One at an edge is as large as any. */
     sr_strided chunk;
     uint64_t bytes, offset;
-    uint64_t library_bytes; /* of a larger chunk that a library decodes in order to give this one */
+    uint64_t library_bytes; /* of a larger chunk that `fetch` decodes in order to give this one */
     sr_chunks *as_written;  /* or NULL; see sr_chunks_set_filters_aside */
     int filter_count;
     struct {
@@ -74,7 +78,8 @@ void sr_chunks_set_flat(sr_chunks *chunks, const sr_shape *shape, uint64_t item_
 /* Sets the refusal, unless there is one. False only if there is no memory. */
 bool sr_chunks_refuse(sr_chunks *chunks, sr_error *error, const char *format, ...) SR_PRINTF(3, 4);
 bool sr_chunks_add_filter(sr_chunks *chunks, const sr_filter *filter, uint32_t element_size, sr_error *error);
-/* For a `fetch` that gives elements decoded: moves the filters to `as_written`, whose chunks have these bytes. */
+/* For a `fetch` that gives elements decoded: moves the filters to `as_written`, whose chunks have these bytes, and
+ * the shape that they have now. */
 bool sr_chunks_set_filters_aside(sr_chunks *chunks, uint64_t bytes, sr_error *error);
 /* NULL if it is not a chunked array. */
 sr_chunks *sr_chunks_of(const sr_array *array);

@@ -172,7 +172,10 @@ static bool add_dataset(lister *self, const sr_hdf5_entry *own) {
                  sr_hdf5_fail(self->error);
     dataset->lies_flat = added && sr_hdf5_lies_flat(dataset->type);
     dataset->item_size = added ? sr_hdf5_stored_size(file, dataset->type) : 0;
+    if (added && sr_h5.H5Tget_class(dataset->type) == H5T_COMPOUND && sr_h5.H5Tget_nmembers(dataset->type) > 1)
+        added = (dataset->records = sr_records_new(self->error)) != NULL;
     added = added && read_attributes(self) && sr_hdf5_each_field(file, dataset->type, add_field, self, self->error);
+    sr_records_release(dataset->records);
     sr_hdf5_close(dataset->creation);
     sr_hdf5_close(dataset->type);
     sr_hdf5_close(dataset->id);

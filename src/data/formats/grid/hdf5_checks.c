@@ -2,18 +2,18 @@
 
 #include "data/formats/grid/hdf5_library.h"
 
-static bool is_inside(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch) {
+static bool is_inside(const sr_hdf5_bytes *file, sr_file_stretch stretch) {
     return stretch.at <= file->source->size && stretch.size <= file->source->size - stretch.at;
 }
 
-bool sr_hdf5_read(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, void *to, sr_error *error) {
+bool sr_hdf5_read(const sr_hdf5_bytes *file, sr_file_stretch stretch, void *to, sr_error *error) {
     size_t got = 0;
     if (is_inside(file, stretch) && !sr_source_read(file->source, stretch.at, to, stretch.size, &got, error))
         return false;
     return got == stretch.size || sr_hdf5_damaged("a part lies past its end", error);
 }
 
-bool sr_hdf5_load(const sr_hdf5_bytes *file, sr_hdf5_stretch stretch, sr_bytes *bytes, sr_error *error) {
+bool sr_hdf5_load(const sr_hdf5_bytes *file, sr_file_stretch stretch, sr_bytes *bytes, sr_error *error) {
     bytes->size = is_inside(file, stretch) ? stretch.size : 0;
     return sr_bytes_reserve(bytes, bytes->size, error) && sr_hdf5_read(file, stretch, bytes->data, error);
 }
@@ -39,11 +39,11 @@ static bool find_objects(const sr_hdf5_bytes *file, sr_hdf5_heap *heap, sr_error
             continue;
         }
         while (heap->objects.count <= number)
-            if (!SR_PUSH(&heap->objects, (sr_hdf5_stretch){0}, error))
+            if (!SR_PUSH(&heap->objects, (sr_file_stretch){0}, error))
                 return false;
         if (size > left - HEADER_BYTES || heap->objects.at[number].at)
             return fail_heap(error);
-        heap->objects.at[number] = (sr_hdf5_stretch){at + HEADER_BYTES, size};
+        heap->objects.at[number] = (sr_file_stretch){at + HEADER_BYTES, size};
         at += HEADER_BYTES + sr_round_up(size, 8);
     }
     return true;
@@ -54,9 +54,9 @@ bool sr_hdf5_load_heap(const sr_hdf5_bytes *file, uint64_t at, sr_hdf5_heap *hea
     if (at && heap->at == at)
         return true;
     heap->at = 0;
-    if (!sr_hdf5_read(file, (sr_hdf5_stretch){at, sizeof header}, header, error))
+    if (!sr_hdf5_read(file, (sr_file_stretch){at, sizeof header}, header, error))
         return false;
-    sr_hdf5_stretch whole = {at, sr_little(header + SIZE_AT, file->length_size)};
+    sr_file_stretch whole = {at, sr_little(header + SIZE_AT, file->length_size)};
     if (memcmp(header, "GCOL\1", 5) != 0 || whole.size < HEADER_BYTES)
         return fail_heap(error);
     if (!sr_hdf5_load(file, whole, &heap->bytes, error) || !find_objects(file, heap, error))
@@ -87,9 +87,9 @@ static bool free_list_ends(const sr_bytes *names, uint64_t next, int length_size
 bool sr_hdf5_check_local_heap(const sr_hdf5_bytes *file, uint64_t at, sr_error *error) {
     uint8_t fields[24];
     size_t length = (size_t)file->length_size;
-    if (!sr_hdf5_read(file, (sr_hdf5_stretch){at + SIZE_AT, 2 * length + (size_t)file->address_size}, fields, error))
+    if (!sr_hdf5_read(file, (sr_file_stretch){at + SIZE_AT, 2 * length + (size_t)file->address_size}, fields, error))
         return false;
-    sr_hdf5_stretch place = {file->base + sr_little(fields + 2 * length, file->address_size),
+    sr_file_stretch place = {file->base + sr_little(fields + 2 * length, file->address_size),
                              sr_little(fields, file->length_size)};
     sr_bytes names = {0};
     bool is_sound =
@@ -121,11 +121,11 @@ static bool comes_before(const sr_hdf5_grid *grid, const uint8_t *key, const uin
 }
 
 static int compare_places(const void *a, const void *b) {
-    uint64_t x = ((const sr_hdf5_stretch *)a)->at, y = ((const sr_hdf5_stretch *)b)->at;
+    uint64_t x = ((const sr_file_stretch *)a)->at, y = ((const sr_file_stretch *)b)->at;
     return (x > y) - (x < y);
 }
 
-bool sr_hdf5_lie_apart(const sr_hdf5_bytes *file, sr_hdf5_stretch *parts, size_t count) {
+bool sr_hdf5_lie_apart(const sr_hdf5_bytes *file, sr_file_stretch *parts, size_t count) {
     qsort(parts, count, sizeof *parts, compare_places);
     for (size_t i = 0; i < count; i++)
         if (!is_inside(file, parts[i]) || (i && parts[i - 1].at + parts[i - 1].size > parts[i].at))
@@ -149,12 +149,12 @@ static bool read_level(const sr_hdf5_bytes *file, uint64_t at, int *level, sr_er
 }
 
 /* Each child's address follows its key, and one more key ends the node. The children of a leaf are chunks. */
-bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_hdf5_stretch node, const uint8_t *bytes,
+bool sr_hdf5_check_node(const sr_hdf5_bytes *file, const sr_hdf5_grid *grid, sr_file_stretch node, const uint8_t *bytes,
                         sr_error *error) {
     size_t key_size = START_AT + 8 * ((size_t)grid->rank + 1), step = key_size + (size_t)file->address_size;
     size_t count = sr_little(bytes + COUNT_AT, 2), first = SIBLINGS_AT + 2 * (size_t)file->address_size;
     bool is_leaf = bytes[LEVEL_AT] == 0, is_sound = first + count * step + key_size <= node.size;
-    sr_hdf5_stretch *parts = sr_new(count + 1, sizeof *parts, error);
+    sr_file_stretch *parts = sr_new(count + 1, sizeof *parts, error);
     if (!parts)
         return false;
     for (size_t i = 0; is_sound && i < count; i++) {

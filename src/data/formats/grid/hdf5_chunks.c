@@ -1,6 +1,7 @@
 #include "data/formats/grid/hdf5_chunks.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "data/formats/grid/hdf5_filters.h"
 #include "data/formats/grid/strings.h"
@@ -23,22 +24,27 @@ typedef struct {
     bool is_chunked; /* in the file */
     sr_hdf5_filters filters;
     bool has_known_size; /* of a chunk, once decoded */
+    sr_records *records; /* if it is flat or raw, and is taken from records that other fields share */
 } stored_field;
 
 typedef struct {
     const stored_field *stored;
     const char *title;
     hid_t dataset, type;
-    uint64_t written, found;           /* chunks; the first is counted only once one seems to be absent */
-    SR_VECTOR(sr_hdf5_stretch) places; /* of those found, as far as --memory allows */
+    bool has_records;
+    uint64_t written;     /* chunks; they are counted only once one seems to be absent */
+    pthread_mutex_t lock; /* of the next two */
+    uint64_t found;
+    SR_VECTOR(sr_file_stretch) places; /* of those found, as far as --memory allows */
 } reader;
 
 typedef struct {
     reader *reader;
+    const uint64_t *numbers; /* of the chunk, along each axis */
     uint64_t start[SR_MOST_AXES];
     sr_raw_chunk *raw;
     bool is_written;
-    sr_hdf5_stretch place;
+    sr_file_stretch place;
     uint32_t skipped;
 } request;
 
@@ -57,6 +63,8 @@ static bool open_dataset(void *context, sr_error *error) {
 
 static void close_reader(void *handle) {
     reader *self = handle;
+    if (self->has_records)
+        sr_records_close(self->stored->records);
     sr_hdf5_close_outside(self->stored->file, &self->type);
     sr_hdf5_close_outside(self->stored->file, &self->dataset);
     sr_hdf5_file_end_use(self->stored->file);
@@ -71,8 +79,9 @@ static void *open_reader(sr_array *array, sr_error *error) {
         free(self);
         return NULL;
     }
-    *self = (reader){.stored = stored, .title = array->title, .written = SR_UNKNOWN};
-    if (stored->manner < RAW || sr_hdf5_call(self->title, open_dataset, self, error))
+    *self = (reader){.stored = stored, .title = array->title, .written = SR_UNKNOWN, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if ((!stored->records || (self->has_records = sr_records_open(stored->records, &stored->chunks, error))) &&
+        (stored->manner < RAW || sr_hdf5_call(self->title, open_dataset, self, error)))
         return self;
     close_reader(self);
     return NULL;
@@ -95,24 +104,38 @@ static bool locate(void *context, sr_error *error) {
     sr_hdf5_grid grid = {stored->rank, stored->chunks.extent, stored->chunks.chunk.shape.length};
     stored->file->grid = &grid;
     job->is_written = sr_hdf5_locate(stored->file, self->dataset, job->start, &job->place, &job->skipped);
-    self->found += job->is_written;
     bool is_known = job->is_written || self->written != SR_UNKNOWN || count_written(self, error);
     stored->file->grid = NULL;
-    bool keeps_place = job->is_written && self->places.count < stored->chunks.memory / 1024;
-    return is_known && (!keeps_place || SR_PUSH(&self->places, job->place, error));
+    return is_known;
 }
 
-static bool fetch_raw(const request *job, sr_raw_chunk *raw, sr_error *error) {
+static bool note_found(reader *self, sr_file_stretch place, sr_error *error) {
+    pthread_mutex_lock(&self->lock);
+    self->found++;
+    bool is_noted = self->places.count >= self->stored->chunks.memory / 1024 || SR_PUSH(&self->places, place, error);
+    pthread_mutex_unlock(&self->lock);
+    return is_noted;
+}
+
+static bool read_raw(const request *job, sr_raw_chunk *raw, sr_error *error) {
     raw->skipped = job->skipped;
     return sr_raw_chunk_reserve(raw, job->place.size, error) &&
            sr_hdf5_read(&job->reader->stored->file->bytes, job->place, raw->data, error);
+}
+
+static bool fetch_as_stored(void *context, sr_raw_chunk *raw, sr_error *error) {
+    request *job = context;
+    const stored_field *stored = job->reader->stored;
+    if (stored->manner == FLAT)
+        return sr_fetch_flat(stored->file->bytes.source, stored->begin, job->numbers, raw, error);
+    return sr_hdf5_call(job->reader->title, locate, job, error) && (!job->is_written || read_raw(job, raw, error));
 }
 
 static bool check_size(const request *job, sr_error *error) {
     const stored_field *stored = job->reader->stored;
     sr_raw_chunk raw = {.chunks = stored->chunks.as_written, .buffer = job->raw->buffer};
     return !stored->has_known_size ||
-           (fetch_raw(job, &raw, error) && sr_hdf5_check_chunk(&stored->filters, &raw, error));
+           (read_raw(job, &raw, error) && sr_hdf5_check_chunk(&stored->filters, &raw, error));
 }
 
 static bool read_block(const request *job, void *items, sr_error *error) {
@@ -147,26 +170,32 @@ static bool read_strings(const request *job, sr_error *error) {
     return read;
 }
 
-static bool fetch_by_library(void *context, sr_error *error) {
+static bool read_by_library(void *context, sr_error *error) {
     const request *job = context;
     return job->reader->stored->field.string_size ? read_strings(job, error) : read_block(job, job->raw->data, error);
 }
 
+static bool fetch_by_library(request *job, sr_error *error) {
+    const stored_field *stored = job->reader->stored;
+    if (stored->is_chunked && !sr_hdf5_call(job->reader->title, locate, job, error))
+        return false;
+    return (stored->is_chunked && !job->is_written) ||
+           (check_size(job, error) && sr_raw_chunk_reserve(job->raw, stored->chunks.bytes, error) &&
+            sr_hdf5_call(job->reader->title, read_by_library, job, error));
+}
+
 static bool fetch(void *handle, const uint64_t *place, sr_raw_chunk *raw, sr_error *error) {
-    request job = {handle, .raw = raw};
+    request job = {handle, place, .raw = raw};
     const stored_field *stored = job.reader->stored;
+    const sr_field_request field = {stored->field.offset, fetch_as_stored, &job, &job.place};
     for (int axis = 0; axis < stored->rank; axis++)
         job.start[axis] = place[axis] * stored->chunks.chunk.shape.length[axis];
-    if (stored->manner == FLAT)
-        return sr_fetch_flat(stored->file->bytes.source, stored->begin, place, raw, error);
-    if (stored->is_chunked && !sr_hdf5_call(job.reader->title, locate, &job, error))
-        return false;
-    if (stored->is_chunked ? !job.is_written : stored->manner == UNWRITTEN)
+    if (stored->manner == UNWRITTEN)
         return true;
-    if (stored->manner == RAW)
-        return fetch_raw(&job, raw, error);
-    return check_size(&job, error) && sr_raw_chunk_reserve(raw, stored->chunks.bytes, error) &&
-           sr_hdf5_call(job.reader->title, fetch_by_library, &job, error);
+    bool is_fetched = stored->manner == BY_LIBRARY ? fetch_by_library(&job, error)
+                      : stored->records            ? sr_records_take(stored->records, place, &field, raw, error)
+                                                   : fetch_as_stored(&job, raw, error);
+    return is_fetched && (!stored->is_chunked || !raw->data || note_found(job.reader, job.place, error));
 }
 
 static bool check_all(void *handle, sr_error *error) {
@@ -183,15 +212,20 @@ static bool check_all(void *handle, sr_error *error) {
 static void free_field(sr_chunks *chunks) {
     stored_field *self = (stored_field *)chunks;
     sr_hdf5_file_release(self->file);
+    sr_records_release(self->records);
     free(self->path);
 }
 
 static const sr_chunks_kind kind = {open_reader, fetch, close_reader, check_all, free_field};
 
+static uint64_t field_size(const stored_field *self) {
+    return sr_times(sr_shape_elements(&self->field.shape), sr_dtype_size(self->field.dtype));
+}
+
 /* The bytes of what a decoded chunk has for each index of the dataset. */
 static uint64_t item_size(stored_field *self, const sr_hdf5_dataset *dataset) {
     if (self->manner == BY_LIBRARY || self->manner == UNWRITTEN)
-        return sr_shape_elements(&self->field.shape) * sr_dtype_size(self->field.dtype);
+        return field_size(self);
     self->chunks.offset = self->field.offset;
     return sr_h5.H5Tget_size(dataset->type);
 }
@@ -238,6 +272,19 @@ static bool describe_flat(stored_field *self, const sr_hdf5_dataset *dataset, in
     bool differs = self->manner != UNWRITTEN && dataset->item_size && stored != needed;
     if (differs || (self->manner == FLAT && (self->begin > size || needed > size - self->begin)))
         return sr_hdf5_damaged("its storage does not fit its shape and type", error);
+    return true;
+}
+
+/* From chunks of whole records to those of the field alone. */
+static bool share_records(stored_field *self, const sr_hdf5_dataset *dataset, sr_error *error) {
+    const sr_shape shape = self->chunks.chunk.shape;
+    if (!dataset->records || (self->manner != FLAT && self->manner != RAW) || !field_size(self))
+        return true;
+    if (!sr_chunks_set_filters_aside(&self->chunks, self->chunks.bytes, error))
+        return false;
+    sr_chunks_set_dense(&self->chunks, &shape, field_size(self));
+    self->chunks.offset = 0;
+    self->records = sr_records_share(dataset->records);
     return true;
 }
 
@@ -295,7 +342,8 @@ static bool describe(stored_field *self, const sr_hdf5_dataset *dataset, sr_erro
     self->manner = dataset->lies_flat && !self->field.is_converted && !self->field.string_size ? RAW : BY_LIBRARY;
     bool described =
         layout == H5D_CHUNKED ? describe_chunked(self, dataset, error) : describe_flat(self, dataset, layout, error);
-    return described && add_field_axes(self, dataset, error) && read_fill(self, dataset, error);
+    return described && share_records(self, dataset, error) && add_field_axes(self, dataset, error) &&
+           read_fill(self, dataset, error);
 }
 
 bool sr_hdf5_is_inside(hid_t creation) {
@@ -316,5 +364,8 @@ sr_chunks *sr_hdf5_chunk(sr_variables *variables, sr_array *array, const sr_hdf5
     self->field.dtype = dtype;
     self->rank = dataset->extent.rank;
     memcpy(self->chunks.extent, dataset->extent.length, (size_t)self->rank * sizeof *self->chunks.extent);
-    return describe(self, dataset, error) ? &self->chunks : NULL;
+    if (!describe(self, dataset, error))
+        return NULL;
+    array->table = self->records;
+    return &self->chunks;
 }

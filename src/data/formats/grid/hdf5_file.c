@@ -48,14 +48,14 @@ static bool check_root(const sr_hdf5_bytes *file, int version, sr_error *error) 
     uint64_t size = (uint64_t)file->address_size,
              at = version < 2 ? 24 + 4 * (uint64_t)version + 4 * size + (uint64_t)file->length_size : 12 + 3 * size;
     uint8_t address[8];
-    return sr_hdf5_read(file, (sr_hdf5_stretch){file->base + at, size}, address, error) &&
+    return sr_hdf5_read(file, (sr_file_stretch){file->base + at, size}, address, error) &&
            sr_hdf5_check_header(file, sr_little(address, file->address_size), error);
 }
 
 static bool read_superblock(sr_hdf5_bytes *file, uint64_t at, sr_error *error) {
     enum { VERSION_AT = 8, SIZES_AT = 9, FLAGS_AT = 11, OLD_SIZES_AT = 13, OPEN_FOR_WRITING = 5 };
     uint8_t head[16];
-    if (!sr_hdf5_read(file, (sr_hdf5_stretch){at, sizeof head}, head, error))
+    if (!sr_hdf5_read(file, (sr_file_stretch){at, sizeof head}, head, error))
         return false;
     if (head[VERSION_AT] == 3 && head[FLAGS_AT] & OPEN_FOR_WRITING)
         return SR_FAIL(error,
@@ -68,7 +68,7 @@ static bool read_superblock(sr_hdf5_bytes *file, uint64_t at, sr_error *error) {
 }
 
 /* Some versions ask for a global heap as for raw data, so only its signature tells. */
-static bool check(sr_hdf5_file *file, int kind, sr_hdf5_stretch part, const uint8_t *bytes, sr_error *error) {
+static bool check(sr_hdf5_file *file, int kind, sr_file_stretch part, const uint8_t *bytes, sr_error *error) {
     if (part.size < sizeof SR_HDF5_SIGNATURE - 1)
         return true;
     if (!file->bytes.address_size)
@@ -87,7 +87,7 @@ static bool check(sr_hdf5_file *file, int kind, sr_hdf5_stretch part, const uint
 static int read_driven(void *self, int kind, hid_t transfer, uint64_t at, size_t size, void *to) {
     sr_hdf5_file *file = ((driven *)self)->file;
     sr_source *source = file->bytes.source;
-    sr_hdf5_stretch part = {at, size};
+    sr_file_stretch part = {at, size};
     (void)transfer;
     if (to == &file->located) {
         file->located = part;
@@ -193,9 +193,9 @@ void sr_hdf5_file_release(sr_hdf5_file *file) {
 
 /* The library has the driver read as many bytes as the index says, straight into the caller's buffer. The driver knows
  * this buffer, and only notes the request. */
-bool sr_hdf5_locate(sr_hdf5_file *file, hid_t dataset, const uint64_t *start, sr_hdf5_stretch *chunk,
+bool sr_hdf5_locate(sr_hdf5_file *file, hid_t dataset, const uint64_t *start, sr_file_stretch *chunk,
                     uint32_t *skipped) {
-    file->located = (sr_hdf5_stretch){0};
+    file->located = (sr_file_stretch){0};
     bool found = sr_h5.H5Dread_chunk(dataset, H5_DEFAULT, start, skipped, &file->located) >= 0;
     *chunk = file->located;
     return found;

@@ -15,7 +15,7 @@ typedef struct {
     size_t users, owners;
     /* The rest is for use inside sr_hdf5_call. */
     const sr_hdf5_grid *grid; /* of the dataset whose chunks are being looked for, or NULL */
-    sr_hdf5_stretch located;
+    sr_file_stretch located;
     sr_hdf5_heap heap; /* the last that a pointer led to */
 } sr_hdf5_file;
 
@@ -30,7 +30,7 @@ void sr_hdf5_close_outside(const sr_hdf5_file *file, hid_t *object);
 /* All that follows is for use inside sr_hdf5_call. */
 
 /* Where the index says that the chunk at `start` is. False if it was never written, or the index is damaged. */
-bool sr_hdf5_locate(sr_hdf5_file *file, hid_t dataset, const uint64_t *start, sr_hdf5_stretch *chunk,
+bool sr_hdf5_locate(sr_hdf5_file *file, hid_t dataset, const uint64_t *start, sr_file_stretch *chunk,
                     uint32_t *skipped);
 
 /* An item of variable length is stored as a pointer: its length, the address of a heap, and a number there. */

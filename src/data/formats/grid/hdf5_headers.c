@@ -125,7 +125,7 @@ static bool attribute_fits(const sr_hdf5_bytes *file, cursor bytes) {
                                           sr_times(item, items) <= bytes.left);
 }
 
-typedef SR_VECTOR(sr_hdf5_stretch) stretches;
+typedef SR_VECTOR(sr_file_stretch) stretches;
 
 /* A message has its kind, its size and its flags in 8 bytes. One kind says where more of them are. */
 static bool check_block(const sr_hdf5_bytes *file, cursor block, stretches *blocks, sr_error *error) {
@@ -139,7 +139,7 @@ static bool check_block(const sr_hdf5_bytes *file, cursor block, stretches *bloc
                                                                                  : true));
         if (!fits)
             return sr_hdf5_damaged("a part of its header is larger than its place", error);
-        sr_hdf5_stretch more = {.at = file->base + take_number(&message, file->address_size)};
+        sr_file_stretch more = {.at = file->base + take_number(&message, file->address_size)};
         more.size = take_number(&message, file->length_size);
         if (kind == CONTINUATION && !SR_PUSH(blocks, more, error))
             return false;
@@ -151,14 +151,14 @@ static bool check_block(const sr_hdf5_bytes *file, cursor block, stretches *bloc
 bool sr_hdf5_check_header(const sr_hdf5_bytes *file, uint64_t address, sr_error *error) {
     enum { SIZE_AT = 8 };
     uint8_t prefix[16];
-    sr_hdf5_stretch first = {file->base + address, sizeof prefix};
+    sr_file_stretch first = {file->base + address, sizeof prefix};
     if (!sr_hdf5_read(file, first, prefix, error))
         return false;
     if (*prefix != 1)
         return true;
     stretches blocks = {0};
     sr_bytes bytes = {0};
-    first = (sr_hdf5_stretch){first.at + sizeof prefix, sr_little(prefix + SIZE_AT, 4)};
+    first = (sr_file_stretch){first.at + sizeof prefix, sr_little(prefix + SIZE_AT, 4)};
     bool is_sound = SR_PUSH(&blocks, first, error);
     for (size_t i = 0; is_sound && i < blocks.count; i++)
         is_sound = (blocks.count <= UINT16_MAX || sr_hdf5_damaged("its header has no end", error)) &&

@@ -1,5 +1,6 @@
 #include "data/formats/table/paged_table.h"
 
+#include "data/array/chunks.h"
 #include "data/array/reader_kind.h"
 #include "data/formats/table/column_survey.h"
 #include "data/formats/table/device_pages.h"
@@ -307,7 +308,7 @@ bool sr_paged_list_arrays(sr_paged_table *table, const sr_list_request *request,
 
 /* NULL unless the array is just a column of numbers that a wider dtype could hold. */
 static sr_paged_column *narrow_column(const sr_array *array) {
-    sr_paged_column *column = array->table && !array->base ? array->own : NULL;
+    sr_paged_column *column = array->table && !array->base && !sr_chunks_of(array) ? array->own : NULL;
     return column && column->reading == SR_READ_VALUES && sr_wider_dtype(&column->type) ? column : NULL;
 }
 
