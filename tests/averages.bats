@@ -58,3 +58,21 @@ for rows in 1, 2, 3, 16:
         form = '--out-dtype', dtype, '--to', 'safetensors'
         assert splitred('sum,mean', 'x', '--axis', 0, *form) == splitred('merge', 'state', *form), (rows, dtype)"
 }
+
+@test "a few large frames are read side by side, from one file or from several that are compressed" {
+    write "import gzip
+x = np.random.default_rng(1).integers(-999, 999, (2, 3, 503, 701)).astype('i2')
+np.save('x.npy', x)
+np.save('swapped.npy', x.astype('>i2'))
+frames = x.reshape(6, 503, 701)
+for i, frame in enumerate(frames):
+    with gzip.open(f'{i}.npy.gz', 'wb', 1) as file:
+        np.save(file, frame)
+np.savez('want', sum=frames.sum(0), argmax=frames.argmax(0), mean=frames.sum(0) / 6)"
+    for words in 'x.npy --axis 0,1 -j1' 'swapped.npy --axis 0,1 -j3' 'x.npy --axis 0,1 --chunk 100K' \
+        "$(echo ?.npy.gz) --stack --axis 0 --device cpu -j1 --memory 16M"; do
+        read -ra words <<<"$words"
+        splitred sum,argmax,mean "${words[@]}" --no-name -o got.npz
+        gives '' splitred diff got.npz want.npz
+    done
+}

@@ -1,14 +1,16 @@
 /* Reads an array whose elements lie at strides in one source. */
 #include "base/tuning.h"
+#include "data/array/frame_tiles.h"
 #include "data/array/reader_kind.h"
 #include "data/io/file_source.h"
 #include "data/io/source_use.h"
 #include "data/io/stream_source.h"
 
 typedef enum {
-    DENSE,    /* straight from the source */
-    WINDOWED, /* gathered from one stretch of the source after another */
-    SCATTERED /* gathered from a map of it all */
+    DENSE,     /* straight from the source */
+    WINDOWED,  /* gathered from one stretch of the source after another */
+    SCATTERED, /* gathered from a map of it all */
+    TILED      /* dense, but a run of each frame in turn */
 } manner;
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     manner manner;
     sr_strided view; /* with the axes in the order of reading */
     sr_bytes window;
+    sr_frame_tiles tiled;
 } strided_reader;
 
 /* The byte of a regular file at which the source lies as it is, or SR_UNKNOWN. */
@@ -163,9 +166,14 @@ static bool read_windowed(strided_reader *self, void *to, uint64_t *count, sr_er
     return true;
 }
 
+static bool read_tiled(strided_reader *self, void *to, uint64_t *count, sr_error *error) {
+    self->next += *count;
+    return sr_frame_tiles_read(&self->tiled, self->reader.array, to, *count, error);
+}
+
 static bool read_strided(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     static bool (*const read[])(strided_reader *, void *, uint64_t *, sr_error *) = {
-        [DENSE] = read_dense, [WINDOWED] = read_windowed, [SCATTERED] = read_scattered};
+        [DENSE] = read_dense, [WINDOWED] = read_windowed, [SCATTERED] = read_scattered, [TILED] = read_tiled};
     strided_reader *self = (strided_reader *)reader;
     *got = sr_min(count, self->end - self->next);
     if (*got && !read[self->manner](self, to, got, error))
@@ -210,6 +218,16 @@ static const void *map_elements(sr_reader *reader, uint64_t count) {
     return map + reader->array->offset + (self->next - count) * sr_dtype_size(reader->array->dtype);
 }
 
+static const sr_tiles *use_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
+    strided_reader *self = (strided_reader *)reader;
+    (void)positions_matter;
+    if (self->manner != DENSE || reader->selection.some_rows || reader->selection.as_stored ||
+        !sr_frame_tiles_start(&self->tiled, reader->array, reduced))
+        return NULL;
+    self->manner = TILED;
+    return &self->tiled.tiles;
+}
+
 static bool finish_strided(sr_reader *reader, sr_error *error) {
     const sr_array *array = reader->array;
     if (sr_source_is_random(array->source) || array->source->use.reads_left)
@@ -231,7 +249,8 @@ sr_reader *sr_open_strided(sr_array *array, sr_selection selection, sr_error *er
                                         .can_map = can_map,
                                         .map = map_elements,
                                         .is_on_device = is_on_device,
-                                        .read_on_device = read_on_device};
+                                        .read_on_device = read_on_device,
+                                        .use_tiles = use_tiles};
     strided_reader *self = sr_new(1, sizeof *self, error);
     if (!self)
         return NULL;

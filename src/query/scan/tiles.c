@@ -1,5 +1,6 @@
-/* Reduces a chunked array along axes, tile by tile: see data/array/chunk_tiles.h. */
-#include "data/array/chunk_tiles.h"
+/* Reduces an array along axes, tile by tile: see data/array/chunk_tiles.h and frame_tiles.h. */
+#include "base/tuning.h"
+#include "data/array/stack_tiles.h"
 #include "query/scan/cuts.h"
 
 static sr_geometry geometry_of(const sr_tiles *tiles, const sr_tile *tile) {
@@ -40,11 +41,26 @@ static bool reduce_tile(sr_scan *scan, const sr_tiles *tiles, const sr_tile *til
     return true;
 }
 
+/* Tiles of a plain file are copied. One launch where it lies is quicker, unless its results outweigh it. The limit on
+ * open cells holds either way, so that whether a job is refused does not hang on the count of frames. */
+static bool is_better_in_place(sr_scan *scan, uint64_t cells, uint64_t open_bytes) {
+    const uint64_t elements = sr_shape_elements(&scan->shape), bytes = sr_times(elements, sr_scan_element_bytes(scan));
+    if (open_bytes > scan->pipeline->memory || !sr_scan_budget(scan, cells, 0, 1))
+        return true;
+    return bytes <= SR_MOST_SHORT_LAUNCH && elements <= scan->most_elements && cells <= scan->most_cells &&
+           cells * sr_closed_cell_bytes(scan->members->spec) <= bytes;
+}
+
 /* Operands are read beside x, and so hold it to C order. */
 const sr_tiles *sr_scan_tiles(sr_scan *scan) {
     const sr_item *item = scan->item;
     sr_reader *x = sr_scan_reader(scan);
     if (!x || !x->kind->use_tiles || scan->member_count > 1 || item->operand[SR_WITH] || sr_item_broadcasts(item))
+        return NULL;
+    const uint64_t cells = sr_shape_product(&scan->shape, ~scan->reduced);
+    const uint64_t open_bytes = sr_times(cells, sr_scan_cell_bytes(scan));
+    if (sr_stack_reading_bytes(item->array) > sr_min(open_bytes, scan->pipeline->memory / 2) ||
+        (sr_reader_can_map(x) && is_better_in_place(scan, cells, open_bytes)))
         return NULL;
     return x->kind->use_tiles(x, scan->reduced, sr_gives_indices(scan->members->spec));
 }
