@@ -16,23 +16,38 @@
 #include "profile.h"
 #include "progress.h"
 #include "query/filters.h"
-#include "query/placement.h"
+#include "query/race.h"
 #include "query/state/writer.h"
 #include "shard.h"
 
-/* All that a command holds. What it does not need stays NULL. */
-typedef struct {
-    options *parsed;
+/* All that one try at a command holds. What it does not need stays NULL. */
+typedef struct work {
+    options *given;
     sr_error *error;
     double start;
+    sr_race *race;
+    struct work *rival; /* room for the card's try, while this one is paused; NULL in that one */
+    options parsed;     /* a copy of those given, which its sink may change */
     sr_catalog catalog;
     sr_backend *device;
     sr_sink *sink;
     sr_file *listing, *trace;
     sr_outcome outcome;
-    bool differs, is_second_try;
+    bool differs, is_second_try, is_overtaken;
     progress meter;
 } work;
+
+static bool perform(work *self);
+
+static void release(work *self) {
+    if (self->sink)
+        self->sink->close(self->sink);
+    sr_catalog_free(&self->catalog); /* its streams may be using the device */
+    if (self->device)
+        self->device->close(self->device);
+    sr_file_close(self->listing);
+    sr_profile_free(&self->outcome.profile);
+}
 
 static void describe_inputs(const sr_catalog *catalog) {
     for (const sr_item *item = catalog->items; item < catalog->items + catalog->count; item++) {
@@ -44,12 +59,11 @@ static void describe_inputs(const sr_catalog *catalog) {
 }
 
 static bool open_inputs(work *self) {
-    const options *parsed = self->parsed;
+    const options *parsed = &self->parsed;
     self->catalog.choices = parsed->choices;
-    listen_to_library(parsed->quiet || self->is_second_try, parsed->verbose);
-    bool opened = sr_catalog_open(&self->catalog, &parsed->inputs, self->error);
     listen_to_library(parsed->quiet, parsed->verbose);
-    if (!opened || !check_overwriting(parsed, &self->catalog, self->error) ||
+    if (!sr_catalog_open(&self->catalog, &parsed->inputs, self->error) ||
+        !check_overwriting(parsed, &self->catalog, self->error) ||
         (!parsed->inputs.listing && !sr_missing_check_use(parsed->request.missing, &self->catalog, self->error)))
         return false;
     if (parsed->command == COMMAND_RLE && self->catalog.count > 1)
@@ -57,33 +71,34 @@ static bool open_inputs(work *self) {
                        "rle takes one array, but there are %zu (%s, %s%s); pick one as FILE:NAME or with --select",
                        self->catalog.count, self->catalog.items[0].name, self->catalog.items[1].name,
                        self->catalog.count > 2 ? ", ..." : "");
-    if (parsed->verbose)
+    if (parsed->verbose && !self->is_second_try)
         describe_inputs(&self->catalog);
     return true;
 }
 
 static sr_placement placement_of(const options *parsed) {
-    return (sr_placement){parsed->device,     &parsed->request, &parsed->schedule,
-                          parsed->order.kind, parsed->profile,  parsed->inputs.replay};
+    return (sr_placement){parsed->device, &parsed->request, &parsed->schedule, parsed->profile, parsed->inputs.replay};
 }
 
 static bool start_device(work *self) {
-    const options *parsed = self->parsed;
+    const options *parsed = &self->parsed;
     sr_placement placement = placement_of(parsed);
-    self->device = sr_open_device(&placement, &self->catalog, self->error);
+    if (!self->device && !(self->device = sr_open_device(&placement, self->error)))
+        return false;
+    sr_prepare_device(&placement, &self->catalog, self->device);
     self->outcome.profile.phase[SR_STARTUP] = sr_seconds() - self->start;
-    if (self->device && parsed->verbose) {
+    if (parsed->verbose) {
         sr_say(SR_DETAIL, "device: %s (%s)", self->device->is_gpu ? "gpu" : "cpu", self->device->name);
         sr_say(SR_DETAIL, "CPU threads: %u (%s); memory: up to %s (%s)", sr_threads(),
                parsed->threads ? "as asked" : "all that this process may use",
                amount_of((double)parsed->schedule.memory).text,
                parsed->memory ? "as asked" : "half of what it may use");
     }
-    return self->device != NULL;
+    return true;
 }
 
 static bool open_sink(work *self) {
-    options *parsed = self->parsed;
+    options *parsed = &self->parsed;
     parsed->output.tables = parsed->choices.rollup  ? self->catalog.totals
                             : parsed->request.total ? 1
                                                     : self->catalog.count;
@@ -99,12 +114,45 @@ static bool open_sink(work *self) {
     return self->sink != NULL;
 }
 
+/* Whatever stops the card, the CPU goes on, and so is the only judge of the input. */
+static bool finishes_on_card(work *self, sr_backend *card) {
+    work *rival = self->rival;
+    sr_say(SR_DETAIL, "trying the GPU, which is ready after %.3f s", sr_seconds() - self->start);
+    *rival = (work){self->given, self->error, self->start, self->race, .device = card, .is_second_try = true};
+    sr_rerun_output();
+    if (perform(rival))
+        return true;
+    release(rival);
+    sr_race_drop_card(self->race, self->error->message);
+    return false;
+}
+
+static bool between_batches(void *context, sr_error *error) {
+    work *self = context;
+    const sr_profile *profile = &self->outcome.profile;
+    advance_progress(&self->meter, profile->input_bytes);
+    if (!self->race)
+        return true;
+    if (!self->rival)
+        return sr_race_keeps_card(self->race, profile, error);
+    sr_backend *card = sr_race_offers_card(self->race, profile);
+    self->is_overtaken = card && finishes_on_card(self, card);
+    return !self->is_overtaken || SR_FAIL(error, "the GPU has finished");
+}
+
 static bool reduce(work *self) {
-    options *parsed = self->parsed;
-    if (!start_device(self))
+    options *parsed = &self->parsed;
+    sr_placement placement = placement_of(parsed);
+    sr_schedule schedule = parsed->schedule;
+    schedule.on_progress = between_batches;
+    schedule.context = self;
+    schedule.is_on_trial = self->race && !self->rival;
+    if (!start_device(self) ||
+        (self->race && self->rival &&
+         !sr_race_begin(self->race, &placement, &self->catalog, sr_seconds() - self->start, self->error)))
         return false;
     start_progress(&self->meter, parsed, &self->catalog);
-    bool done = sr_reduce(&parsed->order, &parsed->request, &self->catalog, &parsed->schedule, self->device, self->sink,
+    bool done = sr_reduce(&parsed->order, &parsed->request, &self->catalog, &schedule, self->device, self->sink,
                           &self->outcome, self->error);
     end_progress(&self->meter, done);
     if (done)
@@ -120,21 +168,21 @@ static bool can_skip_equal_pairs(const options *parsed) {
 
 static bool diff(work *self) {
     sr_catalog *catalog = &self->catalog;
-    if (!open_inputs(self) || !(self->sink = open_diff_sink(self->parsed, catalog, &self->differs, self->error)))
+    if (!open_inputs(self) || !(self->sink = open_diff_sink(&self->parsed, catalog, &self->differs, self->error)))
         return false;
-    for (size_t i = 0; i < catalog->diff.unlike.count; i++)
+    for (size_t i = 0; !self->is_second_try && i < catalog->diff.unlike.count; i++)
         print_message(catalog->diff.unlike.at[i]);
     self->differs = catalog->diff.unlike.count > 0;
-    return (!can_skip_equal_pairs(self->parsed) || drop_equal_pairs(catalog, self->error)) && reduce(self);
+    return (!can_skip_equal_pairs(&self->parsed) || drop_equal_pairs(catalog, self->error)) && reduce(self);
 }
 
 static bool describe(work *self) {
-    return open_inputs(self) && (self->sink = open_describe_sink(self->parsed, &self->catalog, self->error)) &&
+    return open_inputs(self) && (self->sink = open_describe_sink(&self->parsed, &self->catalog, self->error)) &&
            reduce(self) && sketch_arrays(self->sink, self->device, self->error);
 }
 
 static bool list(work *self) {
-    const options *parsed = self->parsed;
+    const options *parsed = &self->parsed;
     self->listing = sr_output_file(parsed->output.path, false, self->error);
     if (!self->listing || !open_inputs(self))
         return false;
@@ -153,10 +201,11 @@ static void mention_unkept(const options *parsed) {
 }
 
 static bool perform(work *self) {
-    mention_unkept(self->parsed);
-    switch (self->parsed->command) {
+    self->parsed = *self->given;
+    mention_unkept(&self->parsed);
+    switch (self->parsed.command) {
     case COMMAND_MERGE:
-        return run_merge(self->parsed, &self->outcome.non_finite, self->error);
+        return run_merge(&self->parsed, &self->outcome.non_finite, self->error);
     case COMMAND_INFO:
     case COMMAND_PLAN:
         return list(self);
@@ -170,7 +219,7 @@ static bool perform(work *self) {
 }
 
 static bool open_trace(work *self) {
-    const char *path = self->parsed->profile_path;
+    const char *path = self->given->profile_path;
     self->trace = path ? sr_output_file(path, false, self->error) : NULL;
     return !path || self->trace;
 }
@@ -185,7 +234,7 @@ static bool conclude(work *self) {
         return false;
     if (self->outcome.with_nan)
         sr_say(SR_NOTICE, "%s: a NaN makes a result nan; --skip-nan leaves NaNs out", self->outcome.with_nan);
-    if (self->parsed->profile && !self->trace)
+    if (self->parsed.profile && !self->trace)
         print_summary(&measured);
     return !self->trace || sr_file_commit(self->trace, self->error);
 }
@@ -193,24 +242,14 @@ static bool conclude(work *self) {
 /* The results stand, but a check cannot vouch for what it has not seen. */
 static bool check_coverage(const work *self) {
     const sr_array *unread = self->catalog.unreadable;
-    bool is_diff = self->parsed->command == COMMAND_DIFF;
-    return !unread || !(is_diff || self->parsed->request.check_finite) ||
+    bool is_diff = self->parsed.command == COMMAND_DIFF;
+    return !unread || !(is_diff || self->parsed.request.check_finite) ||
            SR_FAIL(self->error, "%s: %s had to pass over it: %s; to leave it out, give --exclude", unread->title,
                    is_diff ? "diff" : "--check-finite", sr_why_unreadable(unread));
 }
 
-static void release(work *self) {
-    if (self->sink)
-        self->sink->close(self->sink);
-    sr_catalog_free(&self->catalog); /* its streams may be using the device */
-    if (self->device)
-        self->device->close(self->device);
-    sr_file_close(self->listing);
-    sr_profile_free(&self->outcome.profile);
-}
-
 static bool can_try_again(const work *self) {
-    sr_replay *replay = self->parsed->inputs.replay;
+    sr_replay *replay = self->parsed.inputs.replay;
     return self->error->status == SR_BAD_DEVICE && self->device && self->device->is_gpu && !self->listing && replay &&
            sr_replay_limit(replay, 0);
 }
@@ -220,19 +259,22 @@ static void start_again(work *self, const char *how) {
     if (self->sink)
         sr_rerun_output();
     release(self);
-    *self = (work){self->parsed, self->error, self->start, .trace = self->trace};
+    *self = (work){self->given, self->error, self->start, self->race, self->rival, .trace = self->trace};
 }
 
-/* A card that was not asked for may fail at any point. The CPU gives the same bytes, so it starts from the beginning.
+/* A card that was taken for timing may fail at any point. The CPU gives the same bytes, so it starts from the
+ * beginning.
  */
 static bool perform_with_fallback(work *self) {
     if (perform(self))
         return true;
+    if (self->is_overtaken)
+        return sr_check_files(&self->catalog.store.sources, self->error);
     if (!can_try_again(self))
         return false;
     start_again(self, "on the CPU");
     self->is_second_try = true;
-    self->parsed->device = "cpu";
+    self->given->device = "cpu";
     return perform(self);
 }
 
@@ -251,22 +293,27 @@ static bool perform_despite_claims(work *self) {
         sr_output_has_begun())
         return false;
     start_again(self, "without a table's metadata");
-    self->parsed->inputs.tables.doubts_claims = true;
+    self->given->inputs.tables.doubts_claims = true;
     return perform_with_fallback(self);
 }
 
 bool run_command(options *parsed, bool *found, sr_error *error) {
-    work self = {.parsed = parsed, .error = error, .start = sr_seconds()};
+    work rival = {0}, self = {parsed, error, sr_seconds(), .rival = &rival};
     sr_replay replay = {0};
+    sr_race race = {0};
     sr_set_threads(parsed->threads ? parsed->threads : sr_usable_threads());
     parsed->schedule.memory = parsed->inputs.memory = parsed->memory ? parsed->memory : sr_usable_memory() / 2;
     sr_placement placement = placement_of(parsed);
-    parsed->inputs.replay = sr_prepare_fallback(&placement, &replay) ? &replay : NULL;
-    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_despite_claims(&self) && conclude(&self) &&
-                check_coverage(&self);
+    placement.replay = parsed->inputs.replay = sr_prepare_devices(&placement, &replay) ? &replay : NULL;
+    self.race = sr_is_race(&placement) ? &race : NULL;
+    bool done = resolve_shard(parsed, error) && open_trace(&self) && perform_despite_claims(&self);
+    work *winner = self.is_overtaken ? &rival : &self;
+    done = done && conclude(winner) && check_coverage(winner);
     if (!done && error->status == SR_BAD_DEVICE)
         sr_advise_on_device(error);
-    *found = self.outcome.non_finite || self.catalog.non_finite || self.differs;
+    *found = winner->outcome.non_finite || winner->catalog.non_finite || winner->differs;
+    if (self.is_overtaken)
+        release(&rival);
     release(&self);
     sr_file_close(self.trace);
     sr_replay_free(&replay);

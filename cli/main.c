@@ -1,8 +1,11 @@
+#include <unistd.h>
+
 #include "commands.h"
 #include "help.h"
 #include "messages.h"
 #include "parse.h"
 #include "process.h"
+#include "query/placement.h"
 
 static bool run(options *parsed, bool *found, sr_error *error) {
     if (parsed->help)
@@ -20,5 +23,8 @@ int main(int argc, char **argv) {
     if (!done)
         print_message(error.message);
     free_options(&parsed);
-    return (int)(!done ? error.status : found || parsed.thresholds.have_failed ? SR_FOUND : SR_OK);
+    int status = (int)(!done ? error.status : found || parsed.thresholds.have_failed ? SR_FOUND : SR_OK);
+    if (sr_card_is_starting())
+        _exit(status);
+    return status;
 }

@@ -9,10 +9,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/string_table.h"
 #include "data/io/spool.h"
 #include "query/output/escape.h"
 
-enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128, RECENT_NOTICES = 16 };
+enum { MESSAGE_BYTES = sizeof((sr_error *)NULL)->message, STATUS_BYTES = 128 };
 
 static bool hears_notices, hears_details;
 static atomic_bool status_shows;
@@ -42,17 +43,14 @@ void print_message(const char *message) {
     sr_write_all(STDERR_FILENO, line, (size_t)(end - line));
 }
 
-/* A file that is named twice, or must be parsed twice, would give each of its notices again. */
+/* A file that is named twice, or a command that runs on both devices, would give each of its notices again. */
 static bool is_news(const char *notice) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char recent[RECENT_NOTICES][MESSAGE_BYTES];
-    static size_t said;
-    bool is_new = true;
+    static sr_string_table said;
+    sr_error ignored;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < RECENT_NOTICES; i++)
-        is_new &= strcmp(recent[i], notice) != 0;
-    if (is_new)
-        snprintf(recent[said++ % RECENT_NOTICES], MESSAGE_BYTES, "%s", notice);
+    uint32_t known = said.count, number;
+    bool is_new = !sr_string_table_intern(&said, notice, strlen(notice), &number, &ignored) || number == known;
     pthread_mutex_unlock(&lock);
     return is_new;
 }

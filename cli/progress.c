@@ -37,8 +37,7 @@ static void spell(const progress *meter, bool ended, char *line, size_t size) {
 }
 
 /* A job in the background does not draw over what its user is typing. */
-static void advance(void *context, uint64_t bytes) {
-    progress *meter = context;
+void advance_progress(progress *meter, uint64_t bytes) {
     double now = sr_seconds();
     char line[192];
     meter->done = bytes;
@@ -49,15 +48,14 @@ static void advance(void *context, uint64_t bytes) {
     (meter->on_terminal ? show_status : print_message)(line);
 }
 
-void start_progress(progress *meter, options *parsed, const sr_catalog *catalog) {
+void start_progress(progress *meter, const options *parsed, const sr_catalog *catalog) {
     double now = sr_seconds();
-    *meter = (progress){.asked = parsed->progress, .on_terminal = isatty(STDERR_FILENO), .start = now};
+    *meter =
+        (progress){.asked = parsed->progress, .on_terminal = isatty(STDERR_FILENO), .start = now, .due = SR_INFINITY};
     if (!meter->asked && (!meter->on_terminal || parsed->quiet))
         return;
     meter->due = meter->asked ? now : now + UNASKED_DELAY;
     meter->expected = expected_bytes(catalog) / (double)sr_max(1, parsed->request.shards);
-    parsed->schedule.on_progress = advance;
-    parsed->schedule.context = meter;
 }
 
 void end_progress(const progress *meter, bool succeeded) {

@@ -11,8 +11,10 @@ typedef struct {
     uint64_t done;
 } progress;
 
-/* Hooks the meter into the schedule, if there is anyone to show it to. */
-void start_progress(progress *meter, options *parsed, const sr_catalog *catalog);
+/* The line is drawn only if there is anyone to show it to. */
+void start_progress(progress *meter, const options *parsed, const sr_catalog *catalog);
+/* With the bytes of elements so far. */
+void advance_progress(progress *meter, uint64_t bytes);
 /* If --progress asked for the line, its last state stays. */
 void end_progress(const progress *meter, bool succeeded);
 

@@ -99,40 +99,6 @@ old_result_stays() {
     grep -q 'launched .* 1024$' log
 }
 
-choice() {
-    EMULATOR_FAIL=cuInit:1 splitred count "$@" -v 2>&1 | grep -oE 'trying the GPU|no GPU is started'
-}
-
-@test "auto counts inflating as work, by a header's size or a sample's ratio" {
-    start_emulator
-    py "import gzip
-member = gzip.compress(np.random.default_rng(1).integers(0, 2, 1 << 20, 'u1').tobytes(), 1)
-open('small.gz', 'wb').write(member * 10)
-open('large.gz', 'wb').write(member * 100)"
-    gives 'no GPU is started' choice small.gz --dtype f64 -j 1
-    gives 'trying the GPU' choice large.gz --dtype f64 -j 1
-    gives 'no GPU is started' choice large.gz --dtype f64 -j 16
-    gives 'trying the GPU' choice small.gz --dtype f64 -j 1 --shape 100000000
-}
-
-@test "auto counts deflated chunks and quantized blocks as work" {
-    start_emulator
-    py "import sys; sys.path.insert(0, '$ROOT/tests'); from checkpoints import *
-import json, os
-for name, codec in ('zlib', {'id': 'zlib'}), ('plain', None):
-    os.mkdir(name)
-    json.dump(dict(zarr_format=2, shape=[30, 1 << 20], chunks=[1, 1 << 20], dtype='<f4', order='C', compressor=codec,
-                   fill_value=0), open(name + '/.zarray', 'w'))
-open('x.gguf', 'wb').write(gguf([('w', (1 << 28,), 8, 0)], b''))"
-    truncate -s +$((34 << 23)) x.gguf
-    gives 'trying the GPU' choice zlib -j 1
-    gives 'no GPU is started' choice zlib -j 16
-    gives 'no GPU is started' choice zlib -j 1 --slice :10
-    gives 'no GPU is started' choice plain -j 1
-    gives 'trying the GPU' choice x.gguf -j 1
-    gives 'no GPU is started' choice x.gguf -j 2
-}
-
 @test "the ranks on a node take the cards in turn, unless one is named" {
     start_emulator
     export EMULATOR_CARDS=2 OMPI_COMM_WORLD_LOCAL_SIZE=4

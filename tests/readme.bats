@@ -21,15 +21,3 @@ load helpers
     run --separate-stderr splitred sum x.npy --device auto -v --repeat 2
     [[ $output == 5 && $stderr == *"trying the GPU"* ]]
 }
-
-@test "auto tries the GPU for a large job with groups, but not for a plain sum of the same input" {
-    [[ $(splitred --version) != *"without CUDA"* ]] || skip "this build has no GPU code"
-    py "np.lib.format.open_memmap('x.npy', 'w+', 'i1', (40 << 20,))"
-    choose() {
-        run --separate-stderr splitred sum x.npy --device auto -v -j1 "$@"
-    }
-    choose
-    [[ $output == 0 && $stderr == *"no GPU is started"* ]]
-    choose --group x.npy
-    [[ $output == $'0\t0' && $stderr == *"trying the GPU, since it should finish first"* ]]
-}

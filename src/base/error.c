@@ -9,6 +9,7 @@ void sr_error_set(sr_error *error, sr_status_code status, const char *format, ..
     va_list arguments;
     va_start(arguments, format);
     error->status = status;
+    error->lacks_memory = false;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }
@@ -21,6 +22,7 @@ void sr_error_prefix(sr_error *error, const char *format, ...) {
     vsnprintf(prefix, sizeof prefix, format, arguments);
     va_end(arguments);
     sr_error_set(error, old.status, "%s: %s", prefix, old.message);
+    error->lacks_memory = old.lacks_memory;
 }
 
 void sr_error_from_errno(sr_error *error, const char *name) {

@@ -9,6 +9,7 @@ typedef enum { SR_OK = 0, SR_FOUND = 1, SR_BAD_INPUT = 2, SR_BAD_DEVICE = 3 } sr
 
 typedef struct {
     sr_status_code status;
+    bool lacks_memory;  /* an allocation failed: on the card if that is the status, and else on the host */
     char message[2048]; /* "FILE: where: what is wrong, and what to do" */
 } sr_error;
 

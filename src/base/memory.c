@@ -6,16 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define OUT_OF_MEMORY "out of memory, asking for"
-
 enum { LEAST_HUGE = 4 << 20 };
 
 void sr_out_of_memory(sr_error *error, size_t bytes) {
-    sr_error_set(error, SR_BAD_INPUT, OUT_OF_MEMORY " %zu bytes; try a smaller --chunk or --memory", bytes);
+    sr_error_set(error, SR_BAD_INPUT, "out of memory, asking for %zu bytes; try a smaller --chunk or --memory", bytes);
+    error->lacks_memory = true;
 }
 
 bool sr_is_out_of_memory(const sr_error *error) {
-    return strstr(error->message, OUT_OF_MEMORY) != NULL;
+    return error->lacks_memory && error->status != SR_BAD_DEVICE;
 }
 
 void *sr_new(size_t count, size_t size, sr_error *error) {

@@ -10,9 +10,10 @@ typedef struct {
     uint32_t runs, repeat;
     uint64_t chunk, memory;
     bool trace_runs;
-    void *context; /* for the two below */
-    /* Called after each chunk, with the bytes of elements so far. */
-    void (*on_progress)(void *context, uint64_t bytes);
+    bool is_on_trial; /* a card takes smaller batches, so that its pace shows sooner */
+    void *context;    /* for the two below */
+    /* Called between two batches, while the device is idle. The work ends if it fails. */
+    bool (*on_progress)(void *context, sr_error *error);
     /* If set, nothing is reduced: each run is reported instead. The backend must then be the CPU's, and `planned_for`
      * the one whose habits are shown. */
     bool (*on_plan)(void *context, uint64_t launch, uint32_t run, sr_run_plan plan, sr_error *error);

@@ -1,6 +1,7 @@
 // The calls of src/core/cuda/driver.h. Work waits in its stream, at random, for as long as the rules allow, so that
 // a host that forgets to wait sees stale data.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -235,6 +236,7 @@ void emulator::bind_named_kernel(Binder binder) {
 }
 
 CUresult cuInit(unsigned) {
+    sleep(static_cast<unsigned>(setting("EMULATOR_START_SECONDS", 0)));
     return call_anywhere([] {});
 }
 

@@ -7,6 +7,7 @@
 //   EMULATOR_ARCHITECTURE=N    such as 90; by default, none that a build is compared with
 //   EMULATOR_MEMORY=BYTES      the card's memory; default 1 GiB
 //   EMULATOR_PACKED=1          allocations lie side by side, with no guard pages
+//   EMULATOR_START_SECONDS=N   how long the driver takes to start
 //   EMULATOR_FAIL=CALL:N:CODE  the Nth use of CALL (cuMemAlloc, without _v2) and all later ones return CODE
 //   EMULATOR_LOG=FILE          appends "built KERNEL" for each kernel there is, "card N" and "launched KERNEL BLOCKS"
 #ifndef SR_EMULATOR_H

@@ -34,6 +34,8 @@ bool sr_driver_check(const sr_driver *driver, CUresult result, const char *doing
         return true;
     driver->cuGetErrorString(result, &text);
     const char *cure = result == CUDA_ERROR_NO_BINARY_FOR_GPU ? "; build with CUDA_ARCH set for this card" : "";
-    return SR_FAIL_DEVICE(error, "gpu:%u: while %s: %s (CUDA error %d)%s", driver->ordinal, doing,
-                          text ? text : "unknown error", (int)result, cure);
+    sr_error_set(error, SR_BAD_DEVICE, "gpu:%u: while %s: %s (CUDA error %d)%s", driver->ordinal, doing,
+                 text ? text : "unknown error", (int)result, cure);
+    error->lacks_memory = result == CUDA_ERROR_OUT_OF_MEMORY;
+    return false;
 }

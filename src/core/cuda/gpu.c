@@ -74,6 +74,11 @@ static bool wait_for_steps(sr_backend *backend, double *seconds, sr_error *error
     return done;
 }
 
+static bool enter(sr_backend *backend, sr_error *error) {
+    sr_cuda *cuda = (sr_cuda *)backend;
+    return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), "starting the card", error);
+}
+
 /* The context, with its streams, events and modules, ends with the process; ending it sooner only takes longer. */
 static void close_context(sr_backend *backend) {
     sr_cuda_close_input((sr_cuda *)backend);
@@ -147,8 +152,7 @@ static bool start(sr_cuda *cuda, sr_local_ranks ranks, sr_error *error) {
                               count);
     if (!SR_CUDA(cuda, cuDeviceGet(&device, (int)ordinal), doing, error) || !describe(cuda, device, error) ||
         !SR_CUDA(cuda, cuDevicePrimaryCtxRetain(&cuda->context, device), doing, error) ||
-        !SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error) ||
-        !SR_CUDA(cuda, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
+        !enter(&cuda->backend, error) || !SR_CUDA(cuda, cuMemGetInfo(&free_bytes, &all_bytes), doing, error))
         return false;
     sr_cuda_open_input(cuda);
     cuda->backend.memory = free_bytes / sr_max(1, sr_divide_up(ranks.count, (unsigned)count));
@@ -174,6 +178,7 @@ sr_backend *sr_gpu_open(sr_local_ranks ranks, sr_thread_pool *threads, sr_error 
                                  .flush_cache = sr_cuda_flush_l2,
                                  .execute = execute,
                                  .wait = wait_for_steps,
+                                 .enter = enter,
                                  .close = close_context};
     cuda->driver.ordinal = ranks.count ? 0 : ranks.rank;
     cuda->stage = &cuda->stages[0];

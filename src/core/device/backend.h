@@ -45,6 +45,8 @@ struct sr_backend {
     /* Gives the submission's time on the device. */
     bool (*wait)(sr_backend *self, double *seconds, sr_error *error);
 
+    /* Comes before any other use, on a thread that did not open it. It may be NULL. */
+    bool (*enter)(sr_backend *self, sr_error *error);
     void (*close)(sr_backend *self);
 };
 

@@ -4,7 +4,7 @@
 
 #include "data/io/source.h"
 
-/* Of the data in a random parent, from the ratio of its start. 0 if that cannot be had. */
-uint64_t sr_estimate_inflated(sr_source *source);
+/* The bytes that one byte of a random parent gives, at its start. 0 if that cannot be had. The source may be in use. */
+double sr_estimate_ratio(const sr_source *source);
 
 #endif

@@ -13,65 +13,81 @@
 #include "query/output/atomic_file.h"
 #include "query/output/compressor.h"
 
+/* Where bytes go. Files that write the same bytes may share one, and whichever is ahead sends them. */
+typedef struct {
+    sr_place place;
+    off_t start; /* where its first byte lies, or -1 if it cannot be written out of order */
+    bool is_terminal;
+    uint64_t sent;
+    int failure; /* the errno of a write, after which nobody knows what it has had */
+    unsigned users;
+} outlet;
+
 struct sr_file {
     const char *name;
+    outlet *outlet;
     sr_compressor *compressor;
-    bool is_terminal;
-    off_t start; /* where its first byte lies, or -1 if it cannot be written out of order */
     uint64_t size;
-    uint64_t sent, repeated; /* bytes that have left it; how many of the next ones have left it already */
+    uint64_t passed; /* bytes that have left it */
     sr_bytes buffer;
-    sr_place place;
 };
 
 static void (*terminal_hook)(void);
-static struct {
-    bool is_due, has_sent;
-    sr_file *file;
-} rerun;
+static outlet *latest, *kept_for_rerun;
+static bool has_sent;
 
 void sr_rerun_output(void) {
-    rerun.is_due = true;
+    if (!latest || latest->place.replaces || kept_for_rerun)
+        return;
+    kept_for_rerun = latest;
+    latest->users++;
 }
 
 bool sr_output_has_begun(void) {
-    return rerun.has_sent;
-}
-
-static sr_file *resume(void) {
-    sr_file *file = rerun.file;
-    rerun.file = NULL;
-    sr_compressor_free(file->compressor);
-    file->compressor = NULL;
-    file->size = file->buffer.size = 0;
-    file->repeated = file->sent;
-    return file;
+    return has_sent;
 }
 
 void sr_before_terminal(void (*hook)(void)) {
     terminal_hook = hook;
 }
 
+/* NULL is standard output. */
+static bool open_outlet(sr_file *file, const char *path, sr_error *error) {
+    struct stat status;
+    outlet *self = latest = file->outlet = sr_new(1, sizeof *self, error);
+    if (!self)
+        return false;
+    self->users = 1;
+    if (!sr_place_open(&self->place, path) || fstat(self->place.fd, &status) != 0) {
+        sr_error_from_errno(error, "cannot write here");
+        return SR_FAIL_IN(error, "%s", file->name);
+    }
+    int fd = self->place.fd;
+    self->is_terminal = S_ISCHR(status.st_mode) && isatty(fd);
+    self->start = S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND) ? lseek(fd, 0, SEEK_CUR) : -1;
+    return true;
+}
+
+static void leave_outlet(outlet *self) {
+    if (!self || --self->users)
+        return;
+    latest = latest == self ? NULL : latest;
+    sr_place_close(&self->place);
+    free(self);
+}
+
 sr_file *sr_file_open(const char *path, sr_error *error) {
-    rerun.is_due = false;
-    if (rerun.file)
-        return resume();
     sr_file *file = sr_new(1, sizeof *file, error);
     bool standard = !path || strcmp(path, "-") == 0;
-    struct stat status;
     if (!file)
         return NULL;
     file->name = standard ? "standard output" : path;
-    if (!sr_place_open(&file->place, standard ? NULL : path) || fstat(file->place.fd, &status) != 0) {
-        sr_error_from_errno(error, "cannot write here");
-        sr_error_prefix(error, "%s", file->name);
-        sr_file_close(file);
-        return NULL;
-    }
-    int fd = file->place.fd;
-    file->is_terminal = S_ISCHR(status.st_mode) && isatty(fd);
-    file->start = S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND) ? lseek(fd, 0, SEEK_CUR) : -1;
-    return file;
+    file->outlet = kept_for_rerun;
+    kept_for_rerun = NULL;
+    if (file->outlet || open_outlet(file, standard ? NULL : path, error))
+        return file;
+    sr_file_close(file);
+    return NULL;
 }
 
 const char *sr_file_name(const sr_file *file) {
@@ -79,7 +95,7 @@ const char *sr_file_name(const sr_file *file) {
 }
 
 bool sr_file_is_terminal(const sr_file *file) {
-    return file->is_terminal;
+    return file->outlet->is_terminal;
 }
 
 uint64_t sr_file_size(const sr_file *file) {
@@ -88,18 +104,20 @@ uint64_t sr_file_size(const sr_file *file) {
 
 static bool send_bytes(void *context, const void *data, size_t size, sr_error *error) {
     sr_file *file = context;
-    size_t skipped = sr_min(size, file->repeated);
-    file->repeated -= skipped;
-    file->sent += size - skipped;
-    rerun.has_sent |= size > 0;
-    if (file->is_terminal && terminal_hook)
+    outlet *to = file->outlet;
+    size_t skipped = sr_min(size, to->sent - file->passed);
+    file->passed += size;
+    to->sent += size - skipped;
+    has_sent |= size > 0;
+    if (to->is_terminal && terminal_hook)
         terminal_hook();
-    return size == skipped || sr_write_all(file->place.fd, (const char *)data + skipped, size - skipped) ||
-           SR_FAIL_ERRNO(error, file->name);
+    if (!to->failure && size > skipped && !sr_write_all(to->place.fd, (const char *)data + skipped, size - skipped))
+        to->failure = errno;
+    errno = to->failure;
+    return !to->failure || SR_FAIL_ERRNO(error, file->name);
 }
 
 bool sr_file_compress(sr_file *file, sr_error *error) {
-    file->start = -1;
     file->compressor = sr_compressor_new(send_bytes, file, error);
     return file->compressor != NULL;
 }
@@ -134,36 +152,31 @@ bool sr_file_print(sr_file *file, sr_error *error, const char *format, ...) {
 }
 
 bool sr_file_can_patch(const sr_file *file) {
-    return file->start >= 0;
+    return file->outlet->start >= 0 && !file->compressor;
 }
 
 bool sr_file_patch(sr_file *file, uint64_t offset, const void *data, size_t size, sr_error *error) {
-    uint64_t sent = file->size - file->buffer.size;
-    if (offset >= sent) {
-        memcpy(file->buffer.data + (offset - sent), data, size);
+    const outlet *to = file->outlet;
+    if (offset >= to->sent) {
+        memcpy(file->buffer.data + (offset - file->passed), data, size);
         return true;
     }
     if (!sr_file_flush(file, error))
         return false;
     errno = ENOSPC; /* what a short write means */
-    return pwrite(file->place.fd, data, size, file->start + (off_t)offset) == (ssize_t)size ||
+    return pwrite(to->place.fd, data, size, to->start + (off_t)offset) == (ssize_t)size ||
            SR_FAIL_ERRNO(error, file->name);
 }
 
 bool sr_file_commit(sr_file *file, sr_error *error) {
     return (file->compressor ? sr_compressor_finish(file->compressor, error) : sr_file_flush(file, error)) &&
-           (sr_place_commit(&file->place) || SR_FAIL_ERRNO(error, file->name));
+           (sr_place_commit(&file->outlet->place) || SR_FAIL_ERRNO(error, file->name));
 }
 
 void sr_file_close(sr_file *file) {
     if (!file)
         return;
-    if (rerun.is_due && !file->place.replaces) {
-        rerun.is_due = false;
-        rerun.file = file;
-        return;
-    }
-    sr_place_close(&file->place);
+    leave_outlet(file->outlet);
     sr_compressor_free(file->compressor);
     sr_bytes_free(&file->buffer);
     free(file);

@@ -27,8 +27,8 @@ bool sr_file_commit(sr_file *file, sr_error *error);
 /* Without a commit, the old file stays. */
 void sr_file_close(sr_file *file);
 
-/* Says that the output which is closed next will be opened and written again, with the same bytes. Those that a pipe, a
- * terminal or a descriptor has had are then not sent twice. */
+/* Says that the next file to be opened gets the same bytes as the last one, which is still open. Both may then be
+ * written in turn, and a pipe, a terminal or a descriptor gets each byte once. */
 void sr_rerun_output(void);
 /* Whether any byte has left a file's buffer. Until then, a second run may write other bytes. */
 bool sr_output_has_begun(void);

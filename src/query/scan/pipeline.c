@@ -144,6 +144,7 @@ bool sr_pipeline_add(sr_pipeline *p, sr_sink *sink, const sr_view *view, const s
 }
 
 bool sr_pipeline_add_streaks(sr_pipeline *p, sr_sink *sink) {
+    p->outcome->profile.elements += p->filling->search.rows;
     p->filling->results_used = 2 * p->filling->search.rows * sizeof(int64_t);
     return add_event(p, SR_EVENT_STREAKS, sink, 0) && sr_pipeline_submit(p);
 }
@@ -200,14 +201,15 @@ static bool hand_over(sr_pipeline *p, sr_batch *batch) {
     batch->masking = (sr_masking){0};
     batch->search = (sr_streak_search){0};
     batch->sort = (sr_group_sort){0};
-    if (p->schedule->on_progress)
-        p->schedule->on_progress(p->schedule->context, p->outcome->profile.input_bytes);
     return true;
 }
 
 bool sr_pipeline_submit(sr_pipeline *p) {
     sr_batch *done = p->running, *next = p->filling;
     if (done && !sr_batch_collect(&p->executor, done))
+        return false;
+    p->running = NULL;
+    if (p->schedule->on_progress && !p->schedule->on_progress(p->schedule->context, p->error))
         return false;
     p->running = next->events.count ? next : NULL;
     if (p->running) {

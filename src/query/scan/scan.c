@@ -46,7 +46,7 @@ static uint64_t default_chunk(const sr_scan *scan, uint64_t open_cells) {
     const sr_pipeline *p = scan->pipeline;
     const sr_array *array = scan->item->array;
     if ((p->schedule->planned_for ? p->schedule->planned_for : p->backend)->is_gpu)
-        return SR_GPU_CHUNK;
+        return p->schedule->is_on_trial ? SR_GPU_CHUNK / 4 : SR_GPU_CHUNK;
     bool mapped = !sr_array_has_input(array) || (sr_scan_reader(scan) && sr_reader_can_map(sr_scan_reader(scan)));
     uint64_t elements = sr_shape_elements(&scan->shape), bytes = sr_times(elements, sr_scan_element_bytes(scan));
     bool large = bytes > SR_COPIED_CHUNK;
