@@ -82,6 +82,18 @@ ocean() {
     refuses 'with bounds' splitred mean x.nc --weights duration
 }
 
+@test "steps with no length are no durations" {
+    grid a.nc "time=('time', [1, 2], {**DAYS, 'bounds': 'b'}), b=('time two', [[1, 1], [2, 2]]), v=('time', [1, 2])"
+    refuses 'no step has a length' splitred mean a.nc --weights duration
+}
+
+@test "arrays in other units are not stacked" {
+    grid a.nc "v=('x', [273, 275], {'units': 'K'})"
+    grid b.nc "v=('x', [1, 3], {'units': 'degC'})"
+    refuses 'the same units' splitred mean a.nc b.nc --stack --axis 0
+    gives 138 splitred mean a.nc b.nc --stack --no-align
+}
+
 @test "durations in different units are not added" {
     grid days.nc "time=('time', [1], {**DAYS, 'bounds': 'b'}), b=('time two', [[0, 2]]), v=('time', [1])"
     grid hours.nc "time=('time', [72], {'units': 'hours since 2000-01-01', 'bounds': 'b'}), b=('time two', [[48, 96]]),

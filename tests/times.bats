@@ -140,3 +140,24 @@ END
     splitred sum b.nc --group :time.date --partial -o b.state
     refuses '--group or the type of its keys' splitred merge a.state b.state
 }
+
+@test "a --date-format that would misread every date is refused" {
+    printf 'd,v\n03/01/2020 1:05 PM,1\n' >t.csv
+    gives '13\t1' splitred sum t.csv:v --group :d.hour --date-format '%m/%d/%Y %I:%M %p'
+    refuses 'write %I with %p' splitred sum t.csv:v --group :d.hour --date-format '%m/%d/%Y %H:%M %p'
+    refuses 'write %I with %p' splitred sum t.csv:v --group :d.hour --date-format '%m/%d/%Y %I:%M PM'
+    refuses 'a second time' splitred sum t.csv:v --group :d.month --date-format '%m/%d/%Y %I:%m %p'
+    refuses 'skips a unit' splitred sum t.csv:v --group :d.month --date-format %M/%d/%Y
+}
+
+@test "a number that is meant as a date, and the weekday 0, are refused" {
+    grid t.nc "time=('time', [0, 20000102], {'units': 'seconds since 2000-01-01'}), v=('time', [1, 2])"
+    refuses 'write 2000-01-02' splitred sum t.nc --where ':time<=20000102'
+    refuses 'write 2000-01-02' splitred sum t.nc --sel time=:20000102
+    gives 3 splitred sum t.nc --where ':time<=20000102.0'
+    gives 1 splitred sum t.nc --sel time=:20000000
+    refuses Monday splitred sum t.nc --where :time.weekday==0
+    refuses --where splitred sum t.nc --sel time.month=1
+    py "np.savez('t.npz', t=np.array(['2020-01-01'], 'M8[us]'), v=[1])"
+    refuses 'no date' splitred sum t.npz:v --where ':t>1600000000'
+}

@@ -100,16 +100,55 @@ bool sr_period_parse(const char *text, sr_calendar calendar, sr_period *period, 
     return true;
 }
 
+enum { YEAR = 1, MONTH = 2, DAY = 4, HOUR = 8, MINUTE = 16, SECOND = 32, FRACTION = 64, CLOCK_12 = 128, AM_PM = 256 };
+
+/* What a directive gives, or -1 if it is not supported. */
+static int fields_of(char directive) {
+    static const struct {
+        const char *directives;
+        int fields;
+    } table[] = {{"Yy", YEAR},
+                 {"mbBh", MONTH},
+                 {"de", DAY},
+                 {"j", MONTH | DAY},
+                 {"FD", YEAR | MONTH | DAY},
+                 {"H", HOUR},
+                 {"I", HOUR | CLOCK_12},
+                 {"p", AM_PM},
+                 {"M", MINUTE},
+                 {"S", SECOND},
+                 {"f", FRACTION},
+                 {"R", HOUR | MINUTE},
+                 {"T", HOUR | MINUTE | SECOND},
+                 {"aAznt%", 0}};
+    for (size_t i = 0; directive && i < sizeof table / sizeof *table; i++)
+        if (strchr(table[i].directives, directive))
+            return table[i].fields;
+    return -1;
+}
+
+/* strptime follows any pattern, also one with %M for the month, or with a PM that %H then ignores. */
 bool sr_date_format_check(const char *format, sr_error *error) {
-    bool has_year = false;
+    static const char cases[] = "%m is the month, and %M the minute";
+    int given = 0;
     if (strlen(format) >= MOST_BYTES)
         return SR_FAIL(error, "--date-format: it is past the limit of %d bytes", MOST_BYTES - 1);
     for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%')) {
-        if (!at[1] || !strchr("YymbBhdejaAHIpMSfzFDTRnt%", at[1]))
+        int fields = fields_of(at[1]);
+        if (fields < 0)
             return SR_FAIL(error, "--date-format: '%.2s' is not supported; splitred-times(7) lists what is", at);
-        has_year |= strchr("YyFD", at[1]) != NULL;
+        if (given & fields)
+            return SR_FAIL(error, "--date-format: '%.2s' gives a field a second time; %s", at, cases);
+        given |= fields;
     }
-    return has_year || SR_FAIL(error, "--date-format: '%s' gives no year; it needs %%Y or %%y", format);
+    if (!(given & YEAR))
+        return SR_FAIL(error, "--date-format: '%s' gives no year; it needs %%Y or %%y", format);
+    int units = given & (FRACTION * 2 - 1);
+    if (units & (units + 1))
+        return SR_FAIL(error, "--date-format: '%s' skips a unit between the year and its smallest one; %s", format,
+                       cases);
+    return !(given & CLOCK_12) == !(given & AM_PM) ||
+           SR_FAIL(error, "--date-format: in '%s', write %%I with %%p for AM and PM, or %%H alone", format);
 }
 
 /* strptime has no %f, so the digits that stand for it are read, and cut out of the text as it is of the format. */

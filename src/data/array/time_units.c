@@ -175,3 +175,17 @@ bool sr_units_of_dates(const sr_array *array, sr_time_units *units, sr_error *er
                    "calendar has, for months and years have no one length",
                    array->title, array->units);
 }
+
+static bool is_packed_date(const char *number) {
+    long digits = strlen(number) == 8 && strspn(number, "0123456789") == 8 ? strtol(number, NULL, 10) : 0;
+    long year = digits / 10000, month = digits / 100 % 100, day = digits % 100;
+    return year >= 1800 && year <= 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+bool sr_check_time_number(const sr_array *time, const char *number, sr_error *error) {
+    if (after(time->units, "datetime64"))
+        return SR_FAIL(error, "'%s' is no date, such as 2020, 2020-03, 2020-03-01 or 2020-03-01T12:00:00", number);
+    return !is_packed_date(number) || strstr(time->units, " as ") ||
+           SR_FAIL(error, "write %.4s-%.2s-%s for a date, or %s.0 for so many %s", number, number + 4, number + 6,
+                   number, time->units);
+}

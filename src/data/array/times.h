@@ -47,6 +47,9 @@ sr_time_text sr_time_spell(const sr_time_units *units, sr_number value);
 
 /* The units of an array of dates. It fails, with the cause, for any other array and for units that cannot be read. */
 bool sr_units_of_dates(const sr_array *array, sr_time_units *units, sr_error *error);
+/* For a number that a time is to be compared with, in its own units. It fails if the number is more likely a date, as
+ * 20200301 is, and for NumPy's dates, whose units their users do not see. */
+bool sr_check_time_number(const sr_array *time, const char *number, sr_error *error);
 /* The nearest second. False if the value is not finite, or out of range. */
 bool sr_time_second(const sr_time_units *units, sr_number value, int64_t *second);
 

@@ -70,18 +70,21 @@ sr_array *sr_cell_areas(sr_store *store, const sr_array *x, sr_known_areas *know
 
 static bool spool_durations(sr_spool *spool, sr_array *bounds, sr_error *error) {
     void *ends = sr_array_load(bounds, error);
-    bool written = ends != NULL;
+    bool written = ends != NULL, are_instants = bounds->shape.length[0] > 0;
     for (uint64_t i = 0; written && i < bounds->shape.length[0]; i++) {
         sr_number start = sr_number_at(bounds, ends, 2 * i), end = sr_number_at(bounds, ends, 2 * i + 1);
         double length = fabs(end.high - start.high);
         if (sr_is_finite(length) && sr_is_integer(bounds->dtype))
             length = fabs((double)(sr_number_to_integer(end) - sr_number_to_integer(start)));
+        are_instants &= length == 0;
         written = sr_is_finite(length)
                       ? sr_spool_write(spool, &length, sizeof length, error)
                       : SR_FAIL(error, "%s: --weights duration: step %" PRIu64 " lacks its bounds", bounds->title, i);
     }
     free(ends);
-    return written;
+    return written && (!are_instants ||
+                       SR_FAIL(error, "%s: --weights duration: no step has a length; leave it out to weight them alike",
+                               bounds->title));
 }
 
 static bool count_alike(const sr_array *a, const sr_array *b) {

@@ -328,9 +328,10 @@ sr_array *sr_join(sr_joiner *self, sr_array **parts, size_t count, int axis, sr_
     if (count == 1)
         return parts[0];
     if (axis >= parts[0]->shape.rank) {
-        sr_error_set(error, SR_BAD_INPUT,
-                     "%s: a single value has no axis for %s to join; leave it out with --select, or use --total",
-                     parts[0]->title, self->flag);
+        sr_error_set(
+            error, SR_BAD_INPUT,
+            "%s: a single value has no axis for %s to join; leave it out with --select, or use --stack or --total",
+            parts[0]->title, self->flag);
         return NULL;
     }
     if (!sr_join_decimals(self->store, parts, count, self->flag, error) ||
@@ -358,9 +359,13 @@ sr_array *sr_stack(sr_joiner *self, sr_array **parts, size_t count, sr_error *er
     if (!sr_join_decimals(self->store, parts, count, self->flag, error) ||
         !align_parts(self, parts, count, -1, sr_time_axes(parts[0]), error))
         return NULL;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        sr_conversion unused;
         if (!sr_arrays_share_type(parts[i], parts[0]) && !refuse_dtype(self, parts[i], parts[0], error))
             return NULL;
+        if (!sr_array_is_time(units_holder(parts[i])) && !compare_units(self, parts[i], parts[0], &unused, error))
+            return NULL;
+    }
     if (parts[0]->shape.rank == SR_MOST_AXES || !parts[0]->dtype) {
         sr_error_set(error, SR_BAD_INPUT, "%s: --stack needs numbers, in fewer than %d axes", parts[0]->title,
                      SR_MOST_AXES);

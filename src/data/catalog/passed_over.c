@@ -1,5 +1,6 @@
 #include "data/catalog/passed_over.h"
 
+#include "data/array/time_parts.h"
 #include "data/catalog/kinds.h"
 
 enum { NOTICE_BYTES = 600 };
@@ -91,12 +92,18 @@ bool sr_passed_over_say(const sr_passed_over *passed, sr_error *error) {
            say_together(&passed->lacking, "as it lacks a named axis", "for lack of a named axis", error);
 }
 
+static bool refuse_lack(const sr_array *array, const char *axis, sr_error *error) {
+    return SR_FAIL(error, "%s: there is no axis '%s'; %s", array->title, axis,
+                   sr_time_part_in(axis) ? "a part of a time serves --group and --where, after a colon"
+                   : array->axes         ? "'splitred info' lists the names"
+                   : array->table ? "its axes have no names, so give a whole number, or for a column --group or --where"
+                                  : "its axes have no names, so give a whole number");
+}
+
 bool sr_passed_over_refuse(const sr_passed_over *passed, const char *where, bool is_one_input, bool has_members,
                            bool takes_text, sr_error *error) {
     if (passed->lacking.count)
-        return SR_FAIL(error, "%s: there is no axis '%s'; %s", passed->lacking.at[0]->title, passed->lacked,
-                       passed->lacking.at[0]->axes ? "'splitred info' lists the names"
-                                                   : "its axes have no names, so give a whole number");
+        return refuse_lack(passed->lacking.at[0], passed->lacked, error);
     const sr_array *first = passed->not_numbers.count ? *passed->not_numbers.at : NULL;
     const char *cause = "'splitred info' lists what there is";
     if (passed->unreadable.count) {

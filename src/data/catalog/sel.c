@@ -172,6 +172,10 @@ static bool prepare(chooser *self, sr_error *error) {
     }
     if (sr_array_is_time(self->coordinate) && (is_date(entry->low) || is_date(entry->high)))
         return read_dates(self, error);
+    if (sr_array_is_time(self->coordinate) &&
+        ((entry->low && !sr_check_time_number(self->coordinate, entry->low, error)) ||
+         (entry->high && !sr_check_time_number(self->coordinate, entry->high, error))))
+        return false;
     if (sr_angle_of(self->coordinate, entry->name) == SR_LONGITUDE && is_range(entry) && entry->low && entry->high)
         return read_longitudes(self, error);
     return read_numbers(self, self->coordinate->dtype, error);

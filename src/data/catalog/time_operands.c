@@ -86,13 +86,20 @@ static bool read_season(const char *value, const char **compared, sr_error *erro
     return SR_FAIL(error, "--where: '%s' is no season; they are DJF, MAM, JJA and SON", value);
 }
 
+/* Other tools call Monday or Sunday 0. */
+static bool check_weekday(const sr_condition *condition, sr_error *error) {
+    return sr_condition_orders(condition) || strcmp(condition->value, "0") != 0 ||
+           SR_FAIL(error, "--where: no weekday is 0; they run from 1 for Monday to 7 for Sunday");
+}
+
 /* Any number but one of four digits counts in the time's own units. */
 static bool compares_with_date(sr_array *array, const sr_condition *condition, sr_date_options options, bool *does,
                                sr_error *error) {
     if (array->labels)
         return holds_dates(array, condition, options, does, error);
     *does = sr_array_is_time(array) && (sr_date_precision(condition->value) || !sr_spells_number(condition->value));
-    return true;
+    return *does || !sr_array_is_time(array) || sr_condition_is_bare(condition) ||
+           sr_check_time_number(array, condition->value, error) || SR_FAIL_IN(error, "%s: --where", array->title);
 }
 
 sr_array *sr_time_operand(sr_store *store, const sr_inputs *inputs, sr_slot *slot, const sr_condition *condition,
@@ -106,6 +113,8 @@ sr_array *sr_time_operand(sr_store *store, const sr_inputs *inputs, sr_slot *slo
     if (is_dated)
         return sr_times_against(store, array, condition->value, options, error);
     if (condition && part == SR_SEASON && !read_season(condition->value, &slot->compared, error))
+        return NULL;
+    if (condition && part == SR_WEEKDAY && !check_weekday(condition, error))
         return NULL;
     return part ? sr_time_parts(store, array, part, options, error) : array;
 }
