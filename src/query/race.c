@@ -4,8 +4,9 @@
 
 #include "base/system.h"
 
-/* In seconds. What a card must be able to save, to be worth starting; and once it is ready, to be worth trying. */
-static const double WORTH_STARTING = 0.5, WORTH_TRYING = 0.15;
+/* In seconds. What a card must be able to save, to be worth starting; and once it is ready, to be worth trying. An H200
+ * takes 0.12 s to start, up to 0.1 s more for its first batch, and 0.09 s to let the process end. */
+static const double WORTH_STARTING = 0.35, WORTH_TRYING = 0.15;
 /* The least time over which a pace is taken. The card gets a part of what the CPU has left, within bounds. */
 static const double CPU_SAMPLE = 0.01, DECODED_PIPE_SAMPLE = 0.2;
 static const double CARD_SAMPLE_SHARE = 0.05, LEAST_CARD_SAMPLE = 0.06, MOST_CARD_SAMPLE = 0.5;
