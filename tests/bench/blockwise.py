@@ -1,5 +1,6 @@
 """A script for arrays, grids and models: threads read blocks, and reduce them with PyTorch while they are in cache."""
 
+import ctypes
 import importlib
 import itertools
 import math
@@ -21,6 +22,8 @@ from whole_inputs import TENSORS, WIDTH, tensor_rows
 from whole_jobs import PERCENTILES, Job
 
 BLOCK = {"cpu": 1 << 19, "cuda": 1 << 23}  # elements
+# glibc's thresholds for trimming and mapping, and its padding, so that it reuses the memory of temporaries.
+KEPT_BY_MALLOC = {-1: 1 << 30, -3: 32 << 20, -2: 64 << 20}
 AXES = {"by column": (0,), "by row": (1,), "over time": (0,), "by month": (0,), "over space": (1, 2)}
 # What each op needs of each block, and its formula. Gaps are from the middle value, or f32 would lose the variance.
 OPS: dict[str, tuple[str, Callable[..., Any]]] = {
@@ -50,9 +53,21 @@ def _sent(x: Any, device: str) -> Any:
     return x if device == "cpu" else x.pin_memory().cuda(non_blocking=True)
 
 
+_own = threading.local()
+
+
+def _floats(x: Any) -> Any:
+    """A thread reuses its memory on the CPU, where new memory would cost more than the arithmetic."""
+    if x.is_cuda or x.dtype == _torch().float32:
+        return x.float()
+    if not hasattr(_own, "room"):
+        _own.room = _torch().empty(2 * BLOCK["cpu"])
+    return _own.room[: len(x)].copy_(x)
+
+
 def _rows(job: Job, data: Any, number: int, device: str) -> tuple[int, Any]:
     x = _torch().from_numpy(data).view(_torch().bfloat16 if job.input.dtype == "bf16" else _torch().float32)
-    return number * (job.cut == "by row"), _sent(x, device).float().view(-1, WIDTH)
+    return number * (job.cut == "by row"), _floats(_sent(x, device)).view(-1, WIDTH)
 
 
 def of_stream(job: Job, stream: Any) -> Source:
@@ -121,7 +136,8 @@ def _grid(job: Job, path: Path, size: int) -> list[Callable[[str], Blocks]]:
 
 
 def _model(job: Job, path: Path, size: int) -> list[Callable[[str], Blocks]]:
-    expand, length = _torch().Tensor.float, 1
+    expand: Callable[[Any], Any] = _floats
+    length = 1
     if path.suffix == ".gguf":
         expand, length = model_peers.EXPANDERS[path.stem], models.BLOCKS[path.stem][1]
         tensors = model_peers.quantized(path, path.stem, TENSORS, tensor_rows(size) * models.ROW)
@@ -230,6 +246,8 @@ def _percentiles(job: Job, x: Any) -> list[float]:
 def reduce(job: Job, source: Source, threads: int, device: str) -> list[float]:
     torch = _torch()
     torch.set_num_threads(1)
+    for parameter, size in KEPT_BY_MALLOC.items():
+        ctypes.CDLL(None).mallopt(parameter, size)
 
     def gather(thread: int) -> list[Any]:
         blocks = (x.view(-1) for _, x in source(thread, device))

@@ -29,7 +29,6 @@ CPU = "--device=cpu"
 BUDGET = 1.0
 SHORT = 16  # one or two threads get this many times less input
 MEMBERS, NUMPY_MEMBERS = 1000, min(1000, 25 * CORES)
-RAPIDGZIP = "import rapidgzip, sys; sys.exit(rapidgzip.cli())"
 NUMPY_SUM = """import gzip, numpy, sys
 x = numpy.frombuffer(gzip.open(sys.argv[1]).read(), {'f32': 'f4', 'i32': 'i4', 'bf16': 'u2'}[sys.argv[2]])
 print(((x.astype('u4') << 16).view('f4') if sys.argv[2] == 'bf16' else x).sum())"""
@@ -130,7 +129,7 @@ class Rows:
             return {"rapidgzip": None}
         key = f"{kind} {packed.size} {threads}"
         if key not in self.remembered:
-            words: Words = [sys.executable, "-c", RAPIDGZIP, "-dcf", "--verify", f"-P{threads}", packed.path]
+            words: Words = [*streams.RAPIDGZIP, "-dcf", "--verify", f"-P{threads}", packed.path]
             self.remembered[key] = self._rate(packed, words)
         return {"rapidgzip": self.remembered[key]}
 

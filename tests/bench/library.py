@@ -37,13 +37,17 @@ def _round(call: Call, count: int, wait: Call) -> float:
     return (time.perf_counter() - start) / count
 
 
-def seconds(call: Call, wait: Call) -> float:
-    """Of one call among many, by the wall clock. The first call loads and allocates, and a slow one is timed once."""
-    call()
-    once = _round(call, 1, wait)
-    if once > SLOW_SECONDS:
-        return once
-    return statistics.median(_round(call, max(4, int(ROUND_SECONDS / once)), wait) for _ in range(ROUNDS))
+def race(calls: dict[str, Call], wait: Call) -> dict[str, float]:
+    """Seconds of one call among many. They take turns, so that drift reaches all alike. A slow one is timed once."""
+    once = {}
+    for name, call in calls.items():
+        call()  # which loads and allocates
+        once[name] = _round(call, 1, wait)
+    rounds: dict[str, list[float]] = {name: [] for name in calls if once[name] < SLOW_SECONDS}
+    for _ in range(ROUNDS):
+        for name, seconds in rounds.items():
+            seconds.append(_round(calls[name], max(4, int(ROUND_SECONDS / once[name])), wait))
+    return once | {name: statistics.median(seconds) for name, seconds in rounds.items()}
 
 
 def ours(job: Job, arrays: dict[str, Any]) -> Call:
@@ -104,11 +108,11 @@ def measure(job: Job, device: str, is_verified: bool) -> Record:
     if on_host:
         arrays = {role: array.numpy() for role, array in arrays.items()}
     wait = torch.cuda.synchronize if device == "cuda" and not on_host else lambda: None
-    own = seconds(ours(job, arrays), wait)
+    times = race({"splitred": ours(job, arrays)} | peers(job, arrays), wait)
+    own = times.pop("splitred")
     splitred.check()
     if is_verified and not on_host:
         verify(job, arrays, wait)
-    times = {name: seconds(call, wait) for name, call in peers(job, arrays).items()}
     others = times | {"best": min(times.values())}
     checks = [at_least(f"of {name}", others[name] / own, least) for name, least in job.targets.items()]
     return {"bytes": arrays["x"].nbytes, "seconds": own, "peers": times, "checks": checks}

@@ -6,6 +6,7 @@ import os
 import shutil
 import struct
 import subprocess
+import sys
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -23,6 +24,7 @@ from harness import CORES, NPY_HEADER_BYTES, Mismatch, Skipped, npy_header
 
 WINDOW = 32768
 STRETCH = 4 * MIB
+RAPIDGZIP = [sys.executable, "-c", "import rapidgzip, sys; sys.exit(rapidgzip.cli())"]
 LAST_BLOCK = b"\3\0"
 # Shuffled bytes are no longer floats, so they are added as integers.
 DTYPES = {"normal": "f32", "rounded": "f32", "shuffled": "i32", "bf16": "bf16", "zeros": "f32"}

@@ -85,7 +85,8 @@ class Bench:
         filecmp.clear_cache()
         if not all(filecmp.cmp(self.directory / default, self.directory / other, False) for other in others):
             raise Mismatch("the devices' bytes differ")
-        ours, scripts = first_numbers(self.directory / default, job.form), whole_peers.scripts(job, bool(self.gpu))
+        ours = first_numbers(self.directory / default, job.form)
+        scripts = whole_peers.scripts(job, bool(self.gpu)) if options.with_peers else {}
         tried = {name: attempt(name, partial(self._peer, script, task, ours)) for name, script in scripts.items()}
         peers, own = {name: each for name, each in tried.items() if each}, times[default]
         best = min(peers.values(), key=lambda each: each["seconds"], default=None)
@@ -144,6 +145,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=CORES, metavar="N", help="if fewer than all, no card is used")
     parser.add_argument("--budget", type=float, default=1, metavar="SECONDS", help="repeat each run for this long")
     parser.add_argument("--limit", type=float, default=math.inf, metavar="SECONDS", help="start no row after this")
+    parser.add_argument("--no-peers", dest="with_peers", action="store_false", help="time only splitred")
     harness.add_data(parser)
     return parser.parse_args()
 

@@ -13,12 +13,20 @@ from typing import Any
 import blockwise
 import streams
 from files import MIB
-from harness import version
+from harness import Words, version
 from whole_inputs import size_of
 from whole_jobs import PERCENTILES, TABLE_CONDITION, Job
 
 SQL = {"mean": "avg", "std": "stddev_pop"}
 Script = Callable[["Task"], list[float]]
+
+
+def _output_of(words: Words, source: Any = None) -> Any:
+    reading, writing = os.pipe()
+    fcntl.fcntl(reading, fcntl.F_SETPIPE_SZ, MIB)
+    subprocess.Popen(words, stdin=source, stdout=writing)
+    os.close(writing)
+    return open(reading, "rb")
 
 
 @dataclass
@@ -29,16 +37,13 @@ class Task:
     threads: int
 
     def stream(self) -> Any:
-        """The decoded bytes."""
-        source: Any = str(self.path)
-        if self.job.is_piped:
-            source = subprocess.Popen(["cat", self.path], stdout=subprocess.PIPE, bufsize=0).stdout
-            fcntl.fcntl(source, fcntl.F_SETPIPE_SZ, MIB)
-            source = open(os.dup(source.fileno()), "rb")
+        """The decoded bytes. rapidgzip's program makes no index, as its package would."""
+        source = _output_of(["cat", self.path]) if self.job.is_piped else None
         if self.path.suffix == ".gz":
-            return importlib.import_module("rapidgzip").open(source, self.threads)
+            words: Words = [*streams.RAPIDGZIP, "-dc", f"-P{self.threads}"]
+            return _output_of(words if source else [*words, self.path], source)
         if self.path.suffix == ".zst":
-            return importlib.import_module("pyarrow").input_stream(source, "zstd")
+            return importlib.import_module("pyarrow").input_stream(source or str(self.path), "zstd")
         return source
 
     @property
@@ -108,7 +113,11 @@ def scripts(job: Job, has_card: bool) -> dict[str, Script]:
     found: list[tuple[str, Script, list[str]]]
     if job.input.family != "table":
         is_sorted = job.ops[0] in PERCENTILES
-        found = [] if is_sorted and has_card else [("PyTorch", partial(_in_blocks, "cpu"), ["torch"])]
+        found = (
+            []
+            if has_card and (is_sorted or job.file.endswith(".gguf"))
+            else [("PyTorch", partial(_in_blocks, "cpu"), ["torch"])]
+        )
         if has_card and (is_sorted or job.input.family == "model"):
             found.append(("PyTorch on the card", partial(_in_blocks, "cuda"), ["torch"]))
     elif job.is_piped or not job.file.endswith((".csv", ".parquet")):
