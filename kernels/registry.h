@@ -57,11 +57,12 @@
 #define SR_OTHER_UNITS(X)                                                                                              \
     X(full, reduce)                                                                                                    \
     X(powers, reduce)                                                                                                  \
-    X(short_cells, reduce) \
-    X(short_pairs, reduce) \
+    X(short_cells, reduce)                                                                                             \
+    X(short_pairs, reduce)                                                                                             \
     X(redo, reduce)                                                                                                    \
     X(mask, load)                                                                                                      \
     X(chores, load)                                                                                                    \
+    X(full_states, load)                                                                                               \
     X(rearrange, load)                                                                                                 \
     X(streaks, keys)                                                                                                   \
     X(streak_sums, keys)                                                                                               \

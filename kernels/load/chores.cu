@@ -1,6 +1,7 @@
 // SR_STEP_CHORE, and the bytes that a backend on a caller's stream sends.
-#include "core/state/state_chore.h"
+#define SR_BASIC_CELL
 #include "load/copy_units.cuh"
+#include "load/state_chore.cuh"
 
 // Its 64-bit places need 64 registers.
 SR_KERNEL(copy_view, 4)(sr_chore chore) {
@@ -14,15 +15,8 @@ SR_KERNEL(do_chore, SR_REARRANGE_BLOCKS)(sr_chore chore) {
                 uint64_t(block_count()) * SR_BLOCK);
 }
 
-// Its argument is too large for each thread to have a copy, as it would once its address is passed on.
-SR_KERNEL(do_state_chore, 1)(sr_state_chore given) {
-    static SR_SHARED sr_state_chore shared;
-    static SR_SHARED uint32_t handle[SR_BLOCK];
-    if (thread_number() == 0)
-        shared = given;
-    sync_block();
-    sr_do_state_chore(&shared, uint64_t(block_number()) * SR_BLOCK + thread_number(), shared.chore.count,
-                      uint64_t(block_count()) * SR_BLOCK, &handle[thread_number()]);
+SR_KERNEL(state_chore, 1)(sr_state_chore chore) {
+    do_state_chore(chore);
 }
 
 // A block for each piece.

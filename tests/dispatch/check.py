@@ -39,7 +39,10 @@ OP_SETS = [
 REGISTRY = Path(__file__).resolve().parents[2] / "kernels" / "registry.h"
 OF_THE_SCAN = {"mask", "redo"}  # scan.bats launches these
 TESTED_APART = [REGISTRY.parent / unit / f"{unit}.cu" for unit in ("inflate", "lz", "decode", "order")]
-TESTED_APART += [REGISTRY.parent / f"{unit}.cu" for unit in ("load/chores", "keys/group_sums", "keys/streak_sums")]
+TESTED_APART += [
+    REGISTRY.parent / f"{unit}.cu"
+    for unit in ("load/chores", "load/full_states", "keys/group_sums", "keys/streak_sums")
+]
 
 
 @dataclass

@@ -13,7 +13,7 @@ typedef struct {
     CUcontext context;
     uint64_t id; /* a later context may have the address of one that was destroyed */
     uint32_t multiprocessors;
-    CUmodule module[SR_UNITS];
+    sr_shared_units units;
 } known_context;
 
 typedef struct sr_known_cards {
@@ -92,8 +92,8 @@ static bool enter_context(attached *self, sr_cards *cards, unsigned ordinal, sr_
     if (!context)
         return false;
     cuda->multiprocessors = context->multiprocessors;
-    cuda->shared_modules = context->module;
-    cuda->modules_lock = &cards->lock;
+    cuda->shared_units = &context->units;
+    cuda->units_lock = &cards->lock;
     return true;
 }
 

@@ -30,14 +30,23 @@ typedef struct {
     bool on_device, is_spare;
 } sr_cuda_block;
 
+/* What all calls in a caller's context share. */
+typedef struct {
+    CUmodule module[SR_UNITS];
+    struct {
+        const char *name;
+        CUfunction function;
+    } last[SR_UNITS];
+} sr_shared_units;
+
 typedef struct {
     sr_backend backend;
     sr_driver driver;
     uint32_t multiprocessors;
     sr_l2_flush l2_flush; /* its buffer is allocated for the first repeat */
     CUmodule module[SR_UNITS];
-    CUmodule *shared_modules; /* in a caller's context: those of all calls, under the lock; else NULL */
-    pthread_mutex_t *modules_lock;
+    sr_shared_units *shared_units; /* in a caller's context, under the lock; else NULL */
+    pthread_mutex_t *units_lock;
     CUstream copying, computing;
     CUevent copied, steps_began, steps_ended;
     bool timing; /* steps_began has been recorded in this submission */

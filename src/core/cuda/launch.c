@@ -1,7 +1,7 @@
 #include "core/cuda/context.h"
-#include "core/plan/chore.h"
 #include "core/plan/group_sums.h"
 #include "core/plan/streak_sums.h"
+#include "core/state/state_chore.h"
 #include "load/dtype_class.h"
 #include "op_sets.h"
 #include "reduce/full_launch.h"
@@ -74,14 +74,9 @@ static bool load_into(sr_cuda *cuda, CUmodule *modules, sr_unit unit, sr_error *
     return modules[unit] || SR_CUDA(cuda, cuModuleLoadData(&modules[unit], images[unit]), "loading the kernels", error);
 }
 
+/* A caller's context has no clock, so there a unit can wait for its first kernel. */
 bool sr_cuda_load(sr_cuda *cuda, sr_unit unit, sr_error *error) {
-    if (!cuda->shared_modules)
-        return load_into(cuda, cuda->module, unit, error);
-    pthread_mutex_lock(cuda->modules_lock);
-    bool loaded = load_into(cuda, cuda->shared_modules, unit, error);
-    cuda->module[unit] = cuda->shared_modules[unit];
-    pthread_mutex_unlock(cuda->modules_lock);
-    return loaded;
+    return cuda->shared_units || load_into(cuda, cuda->module, unit, error);
 }
 
 static bool start_clock(sr_cuda *cuda, sr_error *error) {
@@ -100,11 +95,30 @@ static bool make_room_for_stacks(sr_cuda *cuda, CUfunction function, sr_error *e
            ((size_t)stack <= room || SR_CUDA(cuda, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)stack), doing, error));
 }
 
-/* The limits of a caller's context are left alone. */
+/* In a caller's context, whose limits are left alone. Each unit keeps its last kernel, whose name is
+ * static. */
+static bool find_shared_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+    sr_shared_units *shared = cuda->shared_units;
+    pthread_mutex_lock(cuda->units_lock);
+    *function = shared->last[unit].function;
+    bool found =
+        shared->last[unit].name == name ||
+        (load_into(cuda, shared->module, unit, error) &&
+         SR_CUDA(cuda, cuModuleGetFunction(function, shared->module[unit], name), "loading the kernels", error));
+    if (found) {
+        shared->last[unit].name = name;
+        shared->last[unit].function = *function;
+    }
+    pthread_mutex_unlock(cuda->units_lock);
+    return found;
+}
+
 bool sr_cuda_find_kernel(sr_cuda *cuda, sr_unit unit, const char *name, CUfunction *function, sr_error *error) {
+    if (cuda->shared_units)
+        return find_shared_kernel(cuda, unit, name, function, error);
     return sr_cuda_load(cuda, unit, error) &&
            SR_CUDA(cuda, cuModuleGetFunction(function, cuda->module[unit], name), "loading the kernels", error) &&
-           (cuda->shared_modules || make_room_for_stacks(cuda, *function, error));
+           make_room_for_stacks(cuda, *function, error);
 }
 
 static bool queue_kernel(sr_cuda *cuda, CUfunction function, uint64_t blocks, const void *argument, sr_error *error) {
@@ -227,8 +241,12 @@ static bool do_chore(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     bool copies = step->chore->kind == SR_CHORE_COPY;
     uint64_t blocks = sr_min(sr_divide_up(step->chore->count, (uint64_t)(copies ? SR_LOADS : 1) * SR_BLOCK),
                              (uint64_t)cuda->multiprocessors * SR_REARRANGE_BLOCKS);
-    const char *name = copies ? "copy_view" : step->chore->kind == SR_CHORE_OF_STATE ? "do_state_chore" : "do_chore";
-    return sr_cuda_run_kernel(cuda, SR_UNIT_chores, name, blocks, step->chore, error);
+    if (step->chore->kind != SR_CHORE_OF_STATE)
+        return sr_cuda_run_kernel(cuda, SR_UNIT_chores, copies ? "copy_view" : "do_chore", blocks, step->chore, error);
+    const sr_state_chore *chore = (const sr_state_chore *)step->chore;
+    if (chore->form.accumulators & SR_ACC_FULL)
+        return sr_cuda_run_kernel(cuda, SR_UNIT_full_states, "full_state_chore", blocks, chore, error);
+    return sr_cuda_run_kernel(cuda, SR_UNIT_chores, "state_chore", blocks, chore, error);
 }
 
 bool sr_cuda_queue_step(sr_cuda *cuda, const sr_step *step, sr_error *error) {
