@@ -1,7 +1,5 @@
 #include "library/context.h"
 
-#include <unistd.h>
-
 #include "base/memory.h"
 #include "core/cpu/cpu.h"
 #include "core/cuda/gpu.h"
@@ -12,7 +10,7 @@ enum { MOST_THREADS = 4096 };
 
 /* The child of a fork has none of the threads, and may find the locks held. So it leaves all this, and starts anew. */
 typedef struct sr_resources {
-    pid_t owner;
+    unsigned forks; /* when they were made */
     sr_thread_pool threads;
     sr_cards cards;
     sr_kit *spare;
@@ -23,15 +21,27 @@ struct sr_context {
     resources *current;
 };
 
+/* That led to this process. getpid would tell as much, but in a sandbox it takes as long as a small call. */
+static unsigned forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+static bool watches_forks;
+
+static void watch_forks(void) {
+    watches_forks = pthread_atfork(NULL, NULL, count_fork) == 0;
+}
+
 static resources *resources_of(sr_context *context, sr_error *error) {
     resources *known = __atomic_load_n(&context->current, __ATOMIC_ACQUIRE);
-    pid_t self = getpid();
-    if (known && known->owner == self)
+    if (known && known->forks == forks)
         return known;
     resources *made = sr_new(1, sizeof *made, error);
     if (!made)
         return NULL;
-    *made = (resources){self, SR_THREAD_POOL(context->threads), {PTHREAD_MUTEX_INITIALIZER, NULL}, NULL};
+    *made = (resources){forks, SR_THREAD_POOL(context->threads), {PTHREAD_MUTEX_INITIALIZER, NULL}, NULL};
     if (__atomic_compare_exchange_n(&context->current, &known, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return made;
     free(made);
@@ -77,6 +87,12 @@ static bool make_context(int threads, sr_context **context, sr_error *error) {
     *context = NULL;
     if (threads < 0 || threads > MOST_THREADS)
         return SR_FAIL(error, "threads: %d is not from 0 to %d", threads, MOST_THREADS);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    if (!watches_forks) {
+        sr_out_of_memory(error, sizeof **context);
+        return false;
+    }
     if (!(*context = sr_new(1, sizeof **context, error)))
         return false;
     (*context)->threads = threads ? (unsigned)threads : sr_usable_threads();
@@ -91,7 +107,7 @@ sr_code sr_context_new(int threads, sr_context **context) {
 
 void sr_context_free(sr_context *context) {
     resources *own = context ? context->current : NULL;
-    if (own && own->owner == getpid()) {
+    if (own && own->forks == forks) {
         free_kit(own->spare);
         sr_thread_pool_end(&own->threads);
         sr_cards_free(&own->cards);

@@ -10,6 +10,8 @@
 typedef struct {
     sr_backend *backend; /* of this call */
     sr_work_plan plan;
+    sr_queue reached; /* the last whose memory was found to be in reach */
+    int reached_card;
     char room[SR_TUNED(128 << 10, 2048)]; /* to work in, on the host */
 
     sr_backend *host;

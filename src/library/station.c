@@ -58,6 +58,21 @@ bool sr_station_admit(sr_station *self, const char *name, const void *start, uin
     return reaches(self, name, start, size);
 }
 
+/* Calls tend to bring the same queue, and the driver need not be asked about that again. */
+static bool admit_queue(sr_station *self, int card) {
+    const sr_queue *queue = self->queue, *last = &self->kit->reached;
+    if (card == self->kit->reached_card && queue->stream == last->stream && queue->workspace == last->workspace &&
+        queue->workspace_size == last->workspace_size && queue->faults == last->faults && queue->zeros == last->zeros)
+        return true;
+    if (!reaches(self, "the workspace", queue->workspace, queue->workspace ? queue->workspace_size : 0) ||
+        !sr_station_admit(self, "the faults word", queue->faults, queue->faults ? sizeof *queue->faults : 0) ||
+        !sr_station_admit(self, "the zeros", queue->zeros, queue->zeros ? SR_ZEROS_SIZE : 0))
+        return false;
+    self->kit->reached = *queue;
+    self->kit->reached_card = card;
+    return true;
+}
+
 /* Fails unless the caller's queue has all that was measured. */
 static bool check_queue(sr_station *self) {
     sr_queue *queue = self->queue;
@@ -71,14 +86,12 @@ static bool check_queue(sr_station *self) {
         (uintptr_t)queue->faults % sizeof *queue->faults)
         return SR_FAIL(self->error, "the workspace or the zeros are not aligned to %d bytes, or the faults word to 4",
                        ALIGNMENT);
-    return reaches(self, "the workspace", queue->workspace, size) &&
-           sr_station_admit(self, "the faults word", queue->faults, queue->faults ? sizeof *queue->faults : 0) &&
-           sr_station_admit(self, "the zeros", queue->zeros, queue->zeros ? SR_ZEROS_SIZE : 0);
+    return true;
 }
 
-static bool measure(sr_station *self, sr_station_pass *pass, void *argument) {
+static bool measure(sr_station *self, int card, sr_station_pass *pass, void *argument) {
     self->measures = true;
-    bool fits = pass(self, argument) && check_queue(self);
+    bool fits = pass(self, argument) && check_queue(self) && admit_queue(self, card);
     self->measures = false;
     self->used = 0;
     return fits;
@@ -90,7 +103,7 @@ bool sr_work_at_station(sr_call *call, sr_context *context, int card, sr_queue *
     if (!kit)
         return false;
     sr_station self = {call, &call->error, kit, kit->backend, .queue = card == SR_ON_HOST ? NULL : queue};
-    bool done = (!self.queue || measure(&self, pass, argument)) && pass(&self, argument);
+    bool done = (!self.queue || measure(&self, card, pass, argument)) && pass(&self, argument);
     sr_station_give_back(&self, 0);
     SR_FREE(&self.blocks);
     sr_return_kit(kit);

@@ -49,6 +49,17 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *faults) {
     return none_if(PyArg_Parse(faults, "I", &word) && succeeded(sr_explain_faults(word)));
 }
 
+/* The parts are kept for good. */
+static PyObject *know_numpy(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    numpy_parts parts;
+    if (!PyArg_ParseTuple(arguments, "OOOO!", &parts.place, &parts.array_type, &parts.empty, &PyDict_Type,
+                          &parts.dtypes))
+        return NULL;
+    Py_INCREF(arguments);
+    numpy = parts;
+    return none_if(true);
+}
+
 static const char type_name[] = "splitred type", memory_name[] = "splitred memory";
 
 static void free_type(PyObject *capsule) {
@@ -246,6 +257,7 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *bytes) {
     { #name, (PyCFunction)(void (*)(void))(name), convention, NULL }
 static PyMethodDef functions[] = {FUNCTION(compute, METH_FASTCALL),
                                   FUNCTION(explain, METH_O),
+                                  FUNCTION(know_numpy, METH_VARARGS),
                                   FUNCTION(type_of, METH_FASTCALL),
                                   FUNCTION(type_like, METH_VARARGS),
                                   FUNCTION(options, METH_O),

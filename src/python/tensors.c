@@ -3,6 +3,7 @@
 #include <string.h>
 
 place_methods methods;
+numpy_parts numpy;
 
 bool succeeded(sr_code code) {
     if (code != SR_SUCCESS)
@@ -117,6 +118,12 @@ static bool take_buffer(operand *self, PyObject *array, int kind) {
 bool operand_take(operand *self, PyObject *place, PyObject *array) {
     self->view.obj = NULL;
     self->copy = NULL;
+    self->exported = NULL;
+    if (place == numpy.place && (PyObject *)Py_TYPE(array) == numpy.array_type) {
+        if (take_buffer(self, array, -1) || self->view.obj)
+            return !PyErr_Occurred();
+        PyErr_Clear(); /* it has no buffer, as with the dtypes of ml_dtypes */
+    }
     if (!(self->exported = PyObject_CallMethodObjArgs(place, methods.export, array, NULL)))
         return false;
     if (PyCapsule_CheckExact(self->exported))
@@ -154,11 +161,22 @@ PyObject *owner_of(PyObject *made, void **data) {
     return owner;
 }
 
+static PyObject *new_numpy_array(PyObject *shape, PyObject *dtype, void **data) {
+    PyObject *array = PyObject_CallFunctionObjArgs(numpy.empty, shape, dtype, NULL);
+    if (array && !find_memory(array, data))
+        Py_CLEAR(array);
+    return array;
+}
+
 static PyObject *new_array(PyObject *place, PyObject *shape, sr_tensor_dtype dtype, void **data) {
     PyObject *number = PyLong_FromLong(dtype.code << 8 | dtype.bits);
-    PyObject *made = number ? PyObject_CallMethodObjArgs(place, methods.empty, shape, number, NULL) : NULL;
-    Py_XDECREF(number);
-    return owner_of(made, data);
+    if (!number)
+        return NULL;
+    PyObject *known = place == numpy.place ? PyDict_GetItem(numpy.dtypes, number) : NULL;
+    PyObject *array = known ? new_numpy_array(shape, known, data)
+                            : owner_of(PyObject_CallMethodObjArgs(place, methods.empty, shape, number, NULL), data);
+    Py_DECREF(number);
+    return array;
 }
 
 void put_item(PyObject **tuple, int index, PyObject *item) {

@@ -24,6 +24,12 @@ typedef struct {
 } place_methods;
 extern place_methods methods;
 
+/* NumPy's place, once there is one, and what it would call. Going by its methods takes a seventh of a small call. */
+typedef struct {
+    PyObject *place, *array_type, *empty, *dtypes;
+} numpy_parts;
+extern numpy_parts numpy;
+
 /* An array, held for as long as its tensor is used. */
 typedef struct {
     sr_tensor tensor;

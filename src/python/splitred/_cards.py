@@ -22,7 +22,7 @@ class Card:
 
     def __init__(self, number: int) -> None:
         self.driver = ctypes.CDLL("libcuda.so.1")
-        self.context, self.stream, self.faults, self.event = c_void_p(), c_void_p(), c_void_p(), c_void_p()
+        self.context, self.stream, self.event, faults = c_void_p(), c_void_p(), c_void_p(), c_void_p()
         self.scratches: dict[tuple[int, int], int] = {}
         self.lock = threading.Lock()
         device = ctypes.c_int()
@@ -32,7 +32,8 @@ class Card:
         with self.current(), self.outside_capture():
             self.call("cuStreamCreate", byref(self.stream), NON_BLOCKING_STREAM)
             self.call("cuEventCreate", byref(self.event), UNTIMED_EVENT)
-            self.call("cuMemAlloc_v2", byref(self.faults), c_size_t(4))
+            self.call("cuMemAlloc_v2", byref(faults), c_size_t(4))
+            self.faults = faults.value or 0
             self.clear_faults()
 
     def call(self, function: str, *arguments: object) -> None:
@@ -60,14 +61,14 @@ class Card:
             self.call("cuThreadExchangeStreamCaptureMode", byref(mode))
 
     def clear_faults(self) -> None:
-        self.call("cuMemsetD8Async", self.faults, 0, c_size_t(4), self.stream)
+        self.call("cuMemsetD8Async", c_void_p(self.faults), 0, c_size_t(4), self.stream)
         self.call("cuStreamSynchronize", self.stream)
 
     def take_faults(self) -> int:
         word = ctypes.c_uint32()
         with self.current():
             self.call("cuCtxSynchronize")
-            self.call("cuMemcpyDtoHAsync_v2", byref(word), self.faults, c_size_t(4), self.stream)
+            self.call("cuMemcpyDtoHAsync_v2", byref(word), c_void_p(self.faults), c_size_t(4), self.stream)
             self.call("cuStreamSynchronize", self.stream)
             if word.value:
                 self.clear_faults()
@@ -89,9 +90,10 @@ class Card:
         if stream and (stream == PER_THREAD_STREAM or self.is_capturing(stream)):
             return 0
         key = threading.get_ident(), stream
-        if key not in self.scratches and len(self.scratches) < MOST_SCRATCHES:
-            self.scratches[key] = self.new_scratch(stream)
-        return self.scratches.get(key, 0)
+        address = self.scratches.get(key)
+        if address is None and len(self.scratches) < MOST_SCRATCHES:
+            address = self.scratches[key] = self.new_scratch(stream)
+        return address or 0
 
     def new_scratch(self, stream: int) -> int:
         address = c_void_p()

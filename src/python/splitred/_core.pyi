@@ -22,6 +22,9 @@ def compute(place: Place, ops: str, x: Any, y: Any, keywords: Mapping[str, Any],
 def explain(faults: int, /) -> None:
     """Raises what the bits of a card's word of faults mean."""
 
+def know_numpy(place: Place, array_type: type, empty: object, dtypes: dict[int, Any], /) -> None:
+    """Lets calls at that place read plain arrays, and make results of these dtypes, without its methods."""
+
 def type_of(place: Place, ops: str, x: Any, y: Any, keywords: Mapping[str, Any], /) -> Type: ...
 def type_like(ops: str, keywords: Mapping[str, Any], model: Type, /) -> Type:
     """The type with these options, for arrays like the model's."""

@@ -7,6 +7,8 @@ import importlib
 import math
 import sys
 
+from . import _core
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from ._cards import Card
 
     Shape = tuple[int, ...]
-    Queue = tuple[int, int | None, int, Callable[[], None] | None]
+    Queue = tuple[int, int, int, Callable[[], None] | None]
 
 # The dtypes of results and workspaces, by DLPack's kind and bits.
 BYTE = 0x108
@@ -44,6 +46,11 @@ DEFAULT_STREAM, SAME_STREAM = 1, -1
 
 def byte_size(shape: Shape, dtype: int) -> int:
     return math.prod(shape) * (dtype & 0xFF) // 8
+
+
+@functools.lru_cache(maxsize=256)
+def dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(max(1, length) for length in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def refusal(array: Any, why: object) -> TypeError:
@@ -104,7 +111,7 @@ class Place:
     def queue(self) -> Queue:
         """The stream, the addresses of the word of faults and of a scratch, and what to call once work is queued."""
         stream, card = self.stream(), self.card
-        return stream, card.faults.value, card.scratch(stream), None
+        return stream, card.faults, card.scratch(stream), None
 
 
 class NumPy(Place):
@@ -112,6 +119,7 @@ class NumPy(Place):
         self.numpy = importlib.import_module("numpy")
         self.own = self.numpy.ndarray
         self.dtypes = {number: self.numpy.dtype(name) for number, name in NAMES.items() if name != "bfloat16"}
+        _core.know_numpy(self, self.own, self.numpy.empty, self.dtypes)
 
     def export(self, array: Any) -> object:
         if type(array) is not self.own:
@@ -155,6 +163,9 @@ class Torch(Place):
         )
         # What torch.cuda.caching_allocator_alloc calls. A tensor takes longer, and in deterministic mode is filled.
         self.allocate: Any = getattr(torch._C, "_cuda_cudaCachingAllocator_raw_alloc", None)
+        # What compiled PyTorch allocates with, on the current card. It passes no dispatcher.
+        guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+        self.quick_empty: Any = None if self.number is None else getattr(guards, "_empty_strided_cuda", None)
         self.current_card: Any = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 
     def export(self, array: Any) -> object:
@@ -170,8 +181,10 @@ class Torch(Place):
     def empty(self, shape: Shape, dtype: int) -> tuple[Any, object]:
         if self.dtypes[dtype] is None:
             raise TypeError(f"this PyTorch has no {NAMES[dtype]}; give a dtype")
-        # With the size by keyword, this takes a third less time.
-        array = self.torch.empty(size=shape, dtype=self.dtypes[dtype], device=self.device)
+        if self.quick_empty and self.current_card() == self.number:
+            array = self.quick_empty(shape, dense_strides(shape), self.dtypes[dtype])
+        else:
+            array = self.torch.empty(size=shape, dtype=self.dtypes[dtype], device=self.device)
         return array, array.data_ptr()
 
     def workspace(self, size: int) -> tuple[object, object]:
@@ -224,7 +237,7 @@ class Jax(Place):
         return array, array.unsafe_buffer_pointer()
 
     def queue(self) -> Queue:
-        return 0, self.card.faults.value, self.card.scratch(0), self.card.wait
+        return 0, self.card.faults, self.card.scratch(0), self.card.wait
 
 
 @functools.cache
