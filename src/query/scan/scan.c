@@ -51,7 +51,8 @@ static uint64_t default_chunk(const sr_scan *scan, uint64_t open_cells) {
     uint64_t elements = sr_shape_elements(&scan->shape), bytes = sr_times(elements, sr_scan_element_bytes(scan));
     bool large = bytes > SR_COPIED_CHUNK;
     uint64_t copied = !mapped && sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK;
-    if (sr_reader_can_expect(sr_scan_reader(scan))) /* each thread wants a few pages of it */
+    if (sr_reader_can_expect(sr_scan_reader(scan)) ||
+        (array->table && sr_threads() > 1)) /* each thread wants a few pages */
         copied = sr_max(copied, sr_min(sr_threads(), MOST_DECODING_THREADS) * SR_COPIED_CHUNK / 4);
     uint64_t busy = mapped && large ? sr_min(SR_GPU_CHUNK, (uint64_t)sr_threads() * SR_MAPPED_CHUNK_A_THREAD) : copied;
     if (mapped && large && bytes <= SR_MOST_SHORT_LAUNCH && elements <= sr_times(open_cells, SR_SHORT_CELL))
