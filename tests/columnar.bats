@@ -140,6 +140,12 @@ for name in ('flag=true/n=00', 'flag=false/n=01'):
     refuses "'True' is no number" splitred sum t.csv:x --where :ok --group :ok
 }
 
+@test "a number that matches no string has a notice" {
+    py "np.savez('t.npz', code=['0001'], x=[1])"
+    run --separate-stderr splitred sum t.npz:x --where :code==1
+    [[ $output == 0 && $stderr == *"no element of :code is '1'"* ]]
+}
+
 @test "decimals are exact, and describe counts the nulls of every kind of column" {
     for file in kinds.{parquet,arrow}; do
         gives '-9999999999999999.69\t0.20\t1' splitred sum,max,nans "$file:price"

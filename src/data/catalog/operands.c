@@ -430,12 +430,18 @@ bool sr_operands_pair(sr_operands *self, sr_item *item, sr_error *error) {
     return (item->operand[SR_WITH] = as_operand(self, y, SR_WITH, error)) != NULL;
 }
 
+/* Strings that a file types as such are compared as text even with a number. */
+static bool seeks_text(const sr_slot *slot) {
+    const sr_array *array = slot->array;
+    return array && array->labels && !slot->compared &&
+           (slot->use == SR_COLUMN_KEYS ||
+            (slot->use == SR_COLUMN_MATCHED && !array->is_parsed && !array->spells_integers));
+}
+
 bool sr_operands_note_texts(const sr_operands *self, sr_error *error) {
     for (size_t slot = SR_CONDITION_SLOT; slot < self->item_slots; slot++) {
         sr_sought_text sought = {self->slot[slot].argument, self->conditions[slot - SR_CONDITION_SLOT].value};
-        bool is_text = self->slot[slot].array && self->slot[slot].array->labels;
-        if (is_text && self->slot[slot].use == SR_COLUMN_KEYS && !self->slot[slot].compared &&
-            !SR_PUSH(&self->catalog->sought, sought, error))
+        if (seeks_text(&self->slot[slot]) && !SR_PUSH(&self->catalog->sought, sought, error))
             return false;
     }
     return true;
