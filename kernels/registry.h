@@ -18,6 +18,7 @@
     X(rows_f64_spread, ROWS, SR_F64, SR_TUNED_SPREAD, 3)                                                               \
     X(rows_f32_dot, ROWS, SR_F32, SR_TUNED_DOT, 2)                                                                     \
     X(rows_f64_dot, ROWS, SR_F64, SR_TUNED_DOT, 2)                                                                     \
+    X(rows_bf16_dot, ROWS, SR_BF16, SR_TUNED_DOT, 2)                                                                   \
     X(rows_f32_range, ROWS, SR_F32, SR_TUNED_RANGE, 4)                                                                 \
     X(rows_f64_range, ROWS, SR_F64, SR_TUNED_RANGE, 4)                                                                 \
     X(rows_f32_summary, ROWS, SR_F32, SR_TUNED_SUMMARY, 3)                                                             \

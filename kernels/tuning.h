@@ -30,6 +30,7 @@ enum {
     SR_STREAK_BLOCKS = 5,           /* on a multiprocessor */
     SR_STREAK_LOADS = 5,            /* keys that a lane has in flight while it lists */
     SR_SHORT_BLOCKS = 4,
+    SR_BUNDLED_ELEMENTS = 16, /* of short cells, that a thread loads at once */
     SR_SHORT_PAIR_BLOCKS = 3,
     SR_SHORT_AHEAD = 2 * SR_BLOCK, /* how many short cells ahead a thread prefetches */
     SR_FULL_BLOCKS = 2,

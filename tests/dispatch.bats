@@ -106,7 +106,8 @@ def values(code, shape):
     kind = np.finfo(code)
     odd = rng.choice([np.nan, np.inf, -0.0, kind.max, kind.smallest_subnormal, kind.eps**2], shape)
     return np.where(rng.random(shape) < 0.2 / x.shape[1] / (x.size > 4000 and 900 or 1), odd, x).astype(code)
-shapes = {'short': [(270, 1, 1), (270, 3, 1), (3, 4, 90), (260, 8, 1), (1, 5, 300)], 'channels': [(70, 2, 250), (9, 2, 77, 30)]}
+shapes = {'short': [(270, 1, 1), (270, 3, 1), (3, 4, 90), (260, 8, 1), (1, 5, 300)], 'columns': [(2, 9, 90), (1, 700, 96), (1, 300, 320)],
+          'channels': [(70, 2, 250), (9, 2, 77, 30)]}
 for name, each in shapes.items():
     for file in name, name + '-y':
         np.savez(file, **{f'{code}-{n}': values(code, shape) for code in ('f2', 'f4', 'f8', 'i1', 'u2', 'i4') for n, shape in enumerate(each)})"
@@ -119,9 +120,14 @@ for name, each in shapes.items():
         alike sum,asum,sumsq,norm,mean,var,std,min,max,range,absmin,argmax,count,nans,nonzero short.npz --axis 1 $type
         alike dot,cov,corr,slope,cosine,dist,reldist,maxdiff,argdiff,differ,mean short.npz --with short-y.npz --axis 1 $type
         alike sum channels.npz --axis 0,2 $type
+        for op in sum mean sumsq rms 'std --ddof 1' var min absmax; do
+            alike $op short.npz --axis 1 $type
+        done
+        alike mean columns.npz --axis 1 $type
     done
     alike mean,var,absmax,argmin,count,nans,nonzero short.npz --axis 1 --missing 3
     alike differ short.npz --with short-y.npz --axis 1 --rtol 0.5
+    alike var,argmin columns.npz --axis 1 --runs 2
     alike dot short.npz --with short-y.npz --axis 1
     alike var,argmax channels.npz --axis 0,2 --skip-nan
     alike std channels.npz --axis 0,2 --runs 7

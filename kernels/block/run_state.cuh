@@ -25,6 +25,8 @@ struct Run {
     bool finishes_fast;     // whether the task's whole cells can take the fast finish
     bool has_shared_spills; // whether handle[0] has what the holders of `part` spilled
     bool skips_stretches;   // see sr_skips_stretches
+    bool has_aligned_rows;  // each warp's 32 columns of a row are whole vectors, in any dtype
+    bool is_rough;          // see has_rough_op
     bool has_task;
     bool wants_indices; // some op does
 };

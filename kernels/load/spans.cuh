@@ -270,9 +270,6 @@ struct StridedSpan {
     static constexpr uint32_t per_tile = SR_LOADS * (V::per_vector < 8 ? V::per_vector : 8);
     static constexpr bool contiguous = false;
     static constexpr uint32_t per_end = V::flexible ? SR_COLUMN_END : per_tile / 2; // at a time, of a ragged end
-    // Those that have too few bytes in flight without it. So many neighbouring lanes share the sector of each row.
-    static constexpr bool prefetches = V::flexible || V::per_vector > 4;
-    static constexpr uint32_t sharers = V::per_vector * 2;
     using Eager = StridedSpan;
     uint64_t at, origin;
     uint32_t stop, own_first, step;
@@ -309,28 +306,41 @@ struct StridedSpan {
         return static_cast<const Stored *>(run.task.x) + element;
     }
 
+    // Loads of one narrow element each cannot keep the memory busy. So the warp copies its rows in vectors.
+    template <uint32_t N>
+    static SR_MEMBER void load_in_vectors(const Stored *first, uint64_t pitch, uint32_t (&bits)[N]) {
+        constexpr uint32_t per_row = SR_WARP / V::per_vector;
+        static SR_SHARED Vector rooms[SR_BLOCK / SR_WARP][N * per_row];
+        Vector *room = rooms[thread_number() / SR_WARP];
+        const uint32_t lane = thread_number() % SR_WARP;
+        sync_warp();
+        SR_UNROLL
+        for (uint32_t i = 0, k = lane; i < N * per_row / SR_WARP; i++, k += SR_WARP)
+            start_copy(room + k, reinterpret_cast<const Vector *>(first + k / per_row * pitch) + k % per_row);
+        finish_copies();
+        sync_warp();
+        SR_UNROLL
+        for (uint32_t j = 0; j < N; j++)
+            bits[j] = reinterpret_cast<const Stored *>(room)[j * SR_WARP + lane];
+    }
+
     // The thread's next N elements, with 0 for those past the end.
     template <bool Full, uint32_t N, class Bits>
     SR_MEMBER void load(uint32_t from, Bits (&bits)[N]) const {
-        const uint32_t row = thread_number() % sharers;
-        const bool looks_ahead = Long && Full && prefetches && from + (2 * N - 1) * step < stop;
         if (Long && run.skips_stretches) {
             SR_UNROLL
             for (uint32_t j = 0; j < N; j++)
                 bits[j] = Full || from + j * step < stop ? read_once(address_of(from + j * step)) : 0;
-            SR_UNROLL
-            for (uint32_t j = 0; looks_ahead && j < N; j += sharers)
-                prefetch(address_of(from + (N + row + j) * step));
             return;
         }
         const uint64_t stride = sr_position_stride(&run.task), pitch = step * stride;
         const auto *next = static_cast<const Stored *>(run.task.x) + at + from * stride;
+        if constexpr (Long && Full && sizeof(Stored) < 4)
+            if (run.has_aligned_rows && run.part.box.width % SR_WARP == 0)
+                return load_in_vectors(next - thread_number() % SR_WARP, pitch, bits);
         SR_UNROLL
         for (uint32_t j = 0; j < N; j++, next += pitch)
             bits[j] = Full || from + j * step < stop ? read_once(next) : 0;
-        SR_UNROLL
-        for (uint32_t j = 0; looks_ahead && j < N; j += sharers)
-            prefetch(next + (row + j) * pitch);
     }
 
     template <bool Full, uint32_t N, class Use>

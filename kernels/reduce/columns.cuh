@@ -8,7 +8,7 @@
 template <class V>
 struct Columns {
     static constexpr uint32_t step = SR_BLOCK;
-    static constexpr bool prefetches = StridedSpan<V>::prefetches;
+    static constexpr bool prefetches = V::flexible || V::per_vector > 4;
     uint32_t end;
     uint64_t longest;
     struct Cursor {};
@@ -47,7 +47,7 @@ struct Columns {
     // A short column has too few loads in flight. Neighbouring lanes share the rows of their cells.
     static SR_MEMBER void fetch_ahead([[maybe_unused]] const Own &own) {
         if constexpr (prefetches) {
-            constexpr uint32_t sharers = StridedSpan<V>::sharers;
+            constexpr uint32_t sharers = V::per_vector * 2; // whose elements make a sector
             const sr_task &task = run.task;
             const auto *first = static_cast<const typename V::Stored *>(task.x) + own.base();
             SR_ROLLED

@@ -81,7 +81,7 @@ struct WholeRows {
                 return Short{{end, SR_BLOCK, 1}}.reduce(first);
         }
         if (lanes > SR_WARP || length > longest_span / SR_BLOCK ||
-            (V::tuned && !run.finishes_fast && length >= SR_BLOCK_ROW)) {
+            (V::tuned && !run.finishes_fast && length >= (end - first > 2 ? SR_BLOCK_ROW : SR_BLOCK))) {
             for (uint32_t row = first; row < end; row++)
                 reduce_whole_box<V, VectorSpan<V>>(row);
             return;

@@ -3,7 +3,7 @@
 #define SR_KERNELS_REDUCE_RUN_CUH
 
 #include "block/last_arrival.cuh"
-#include "core/plan/planner.h"
+#include "core/plan/gpu_shapes.h"
 
 template <class V>
 struct Segments;
@@ -91,8 +91,11 @@ SR_COLD void begin_run() {
     run.task_number = sr_task_at(&run.launch, sr_run_start(run.line, block_number()));
 }
 
-SR_INLINE void note_stretches() {
+SR_INLINE void note_columns() {
     const sr_task &task = run.task;
+    const uint64_t starts = task.lead | sr_position_stride(&task) | sr_outer_stride(&task);
+    run.has_aligned_rows = starts % sizeof(Vector) == 0 && task.width % SR_WARP == 0 && !task.column_gap &&
+                           !task.kept_rank && !task.reduced_rank;
     run.skips_stretches = !SR_FULL_CELL && run.launch.shape == SR_SHAPE_COLUMNS && sr_skips_stretches(&task);
     if (run.skips_stretches) {
         run.stretch_gap = (uint32_t)(task.dims[task.kept_rank].stride - task.stretch * task.columns);
@@ -106,8 +109,9 @@ SR_COLD void begin_task() {
     sr_share_of(&run.share, &run.task, run.line, block_number());
     const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
-    note_stretches();
+    note_columns();
     run.finishes_fast = !spec.partial && !spec.divides && run.task.carried < run.task.closed && spans_reach_all();
+    run.is_rough = has_rough_op(spec);
     run.wants_indices = sr_gives_indices(&spec);
     const auto type = (sr_dtype)spec.finish[0].type;
     run.plain_sum = spec.accumulators == SR_ACC_SUM && (type == SR_F32 || type == SR_F64) ? type : SR_NO_DTYPE;

@@ -4,6 +4,7 @@
 #define SR_KERNELS_REDUCE_WHOLE_CELLS_CUH
 
 #include "accumulate/basic_results.cuh"
+#include "accumulate/rough_results.cuh"
 #include "block/merge.cuh"
 
 // Sums of floats never round to zero, so ends that round to equal values have the same bits as the upper one.
@@ -28,6 +29,8 @@ SR_INLINE bool write_results(const FastAccumulator<V, Extended> &fast, uint32_t 
     if constexpr (V::only_sums && V::narrow && !Extended) {
         if (run.plain_sum)
             return write_plain_sum(fast.sum, number);
+        if (run.is_rough)
+            return RoughOp(length).write<SR_DIVIDE>(number, fast.sum, {});
     } else if constexpr (V::only_sums) {
         if (run.plain_sum && (fast.nans == 0 || spec.skip_nan))
             return Result{run.task.results, number}.write_interval(fast.sum.interval(), run.plain_sum) &&

@@ -4,8 +4,6 @@
 
 #include "core/plan/launch.h"
 
-enum { SR_FEW_ELEMENTS = 8 }; /* the most elements of a cell of SR_SHAPE_SHORT */
-
 /* What a device is good at. */
 typedef struct {
     uint32_t runs;      /* that keep it busy */
@@ -19,12 +17,6 @@ typedef struct {
 } sr_occupancy;
 
 sr_shape_class sr_shape_class_of(const sr_task *task);
-
-/* Whether a GPU's kernels of columns load across the gaps between a task's stretches, with a block for each box. */
-SR_INLINE bool sr_skips_stretches(const sr_task *task) {
-    return task->reduced_rank == 1 && !task->offsets && task->length < 1 << 30 &&
-           sr_task_elements(task) <= UINT32_MAX && sr_is_dense_task(task) && task->length * task->columns >= 1024;
-}
 
 /* Fills in the planner's part of each task, and the launch's runs and slot_width. `runs` is 0 to let it choose; there
  * are never more runs than steps. */

@@ -1,6 +1,8 @@
 #include "core/reduce/shapes.h"
 
 #include "base/tuning.h"
+#include "core/plan/gpu_shapes.h"
+#include "core/plan/line.h"
 
 enum {
     LEAST_SHORT_CELLS = SR_TUNED(256, 8),
@@ -26,10 +28,19 @@ static bool is_short_sum(const sr_spec *spec, const sr_task *task) {
            sr_dtype_size(spec->finish[0].type) > 2 && (task->columns > 1 || task->length <= 4);
 }
 
+/* Whether all of its elements have 32-bit numbers. A stride may be negative. */
+static bool is_compact(const sr_task *task) {
+    const double reach = fabs((double)(int64_t)sr_outer_stride(task)) * (double)(task->outer - 1) +
+                         fabs((double)(int64_t)sr_position_stride(task)) * (double)(task->length - 1) +
+                         fabs((double)(int64_t)sr_column_offset(task, task->columns));
+    return (double)task->lead + reach < INT32_MAX;
+}
+
 static bool has_short_cells(const sr_view *view, const sr_task *task) {
     return task->length > 0 && task->length <= SR_FEW_ELEMENTS && !task->offsets && !task->reduced_rank &&
            !task->kept_rank && task->carried == 0 && task->closed == sr_task_cells(task) &&
-           task->closed >= LEAST_SHORT_CELLS && has_short_kernel(view) && !is_short_sum(view->spec, task);
+           task->closed >= LEAST_SHORT_CELLS && has_short_kernel(view) && is_compact(task) &&
+           !is_short_sum(view->spec, task);
 }
 
 static bool can_skip_stretches(const sr_view *view, const sr_task *task) {
