@@ -27,7 +27,7 @@ static double bytes_of(survey *self, const sr_array *array) {
     if (array->base)
         return bytes_of(self, array->base);
     self->found.is_parsed |= !source || (source->parent && !source->is_compressed);
-    if (!source || !source->is_compressed || source->parent->size == SR_UNKNOWN)
+    if (!source || !source->parent || !source->is_compressed || source->parent->size == SR_UNKNOWN)
         return SR_INFINITY;
     if (self->samples && self->ratio == 0)
         self->ratio = fmax(1, sr_estimate_ratio(source));
