@@ -43,18 +43,32 @@ constexpr std::array<uint64_t, SR_MOST_PLACES + 1> powers_of_five() {
     return powers;
 }
 
+// Of those powers with their top bit set: just under 2^127 over each.
+constexpr std::array<uint64_t, SR_MOST_PLACES + 1> reciprocals_of_five() {
+    std::array<uint64_t, SR_MOST_PLACES + 1> all = powers_of_five();
+    for (uint64_t &power : all)
+        power = static_cast<uint64_t>((~__uint128_t{0} >> 1) / (power << __builtin_clzll(power)));
+    return all;
+}
+
 } // namespace
 
 // With both top bits set, the quotient has 62 or 63 bits. Any remainder goes into its last, so converting it is the
-// only rounding; the power of two is exact.
+// only rounding; the power of two is exact. A product with the reciprocal is under twice the quotient by less than 2,
+// so it rounds alike unless it is that near a multiple of 512.
 double sr_divide_by_tens(uint64_t digits, int places) {
-    static constexpr auto fives = powers_of_five();
+    static constexpr auto fives = powers_of_five(), reciprocals = reciprocals_of_five();
     uint64_t divisor = fives[static_cast<size_t>(places)];
     int up = __builtin_clzll(digits), down = __builtin_clzll(divisor);
-    __uint128_t dividend = static_cast<__uint128_t>(digits << up) << 62;
-    divisor <<= down;
-    uint64_t quotient = static_cast<uint64_t>(dividend / divisor);
-    quotient |= quotient * divisor != static_cast<uint64_t>(dividend);
+    __uint128_t dividend = digits << up;
+    uint64_t twice = static_cast<uint64_t>(dividend * reciprocals[static_cast<size_t>(places)] >> 64);
+    uint64_t quotient = twice >> 1 | 1;
+    if ((twice + 2) % 512 <= 2) {
+        dividend <<= 62;
+        divisor <<= down;
+        quotient = static_cast<uint64_t>(dividend / divisor);
+        quotient |= quotient * divisor != static_cast<uint64_t>(dividend);
+    }
     uint64_t scale_bits = static_cast<uint64_t>(1023 + down - up - 62 - places) << 52;
     double scale;
     std::memcpy(&scale, &scale_bits, sizeof scale);

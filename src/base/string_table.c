@@ -50,10 +50,10 @@ static inline uint32_t hash_of(const char *text, size_t length) {
 }
 
 static inline bool holds(const sr_string_table *strings, uint32_t number, const char *text, size_t length) {
-    size_t held_length;
-    const char *held = sr_string_at(strings, number, &held_length);
-    if (held_length != length)
+    const size_t start = number ? strings->ends.at[number - 1] : 0;
+    if (strings->ends.at[number] - start != length)
         return false;
+    const char *held = strings->text.data + start;
     tail a = tail_of(held, length), b = tail_of(text, length);
     return a.low == b.low && a.high == b.high && (length <= 16 || memcmp(held, text, length - 16) == 0);
 }
@@ -63,7 +63,7 @@ static uint64_t *home_of(const sr_string_table *strings, uint32_t hash) {
 }
 
 /* The entry that holds the text, or the empty one where it belongs. */
-static inline uint64_t *entry_for(const sr_string_table *strings, const char *text, size_t length, uint32_t hash) {
+SR_INLINE uint64_t *entry_for(const sr_string_table *strings, const char *text, size_t length, uint32_t hash) {
     for (uint32_t probe = hash;; probe++) {
         uint64_t *entry = home_of(strings, probe);
         if (*entry == 0 || (*entry >> 32 == hash && holds(strings, (uint32_t)*entry - 1, text, length)))
@@ -88,10 +88,17 @@ static void move_entries(void *context, uint64_t piece) {
     }
 }
 
-/* It is kept under half full. Of many texts, some are likely equal, so they may fill more. */
+/* A second probe is a mispredicted branch, so a table that fits a cache is kept sparser, unless memory is short. */
+static bool is_full(const sr_string_table *strings, size_t size) {
+    enum { MOST_SPARSE = 1 << 16, AMPLE_BYTES = 64 << 20 };
+    bool is_sparse = size < MOST_SPARSE && strings->most_bytes >= AMPLE_BYTES && !strings->overflow;
+    return strings->count >= size / (is_sparse ? 16 : 2);
+}
+
+/* Of many texts, some are likely equal, so they may fill more than half of it. */
 bool sr_string_table_reserve(sr_string_table *strings, size_t more, sr_thread_pool *threads, sr_error *error) {
     size_t size = sr_max(strings->table_size, 64);
-    while (strings->count >= size / 2 || strings->count + more > size / 4 * 3)
+    while (is_full(strings, size) || strings->count + more > size / 4 * 3)
         size *= 2;
     if (size == strings->table_size)
         return true;
@@ -109,7 +116,7 @@ bool sr_string_table_reserve(sr_string_table *strings, size_t more, sr_thread_po
 
 static bool intern(sr_string_table *strings, const char *text, size_t length, uint32_t hash, uint32_t *number,
                    sr_error *error) {
-    if (strings->count >= strings->table_size / 2 && !sr_string_table_reserve(strings, 1, NULL, error))
+    if (is_full(strings, strings->table_size) && !sr_string_table_reserve(strings, 1, NULL, error))
         return false;
     uint64_t *entry = entry_for(strings, text, length, hash);
     if (*entry == 0) {
@@ -182,10 +189,11 @@ size_t sr_string_table_find_all(const sr_string_table *strings, sr_string_query 
         queries[i].hash = hash_of(queries[i].text, queries[i].length);
     if (strings->count == 0)
         return count;
+    const sr_string_table own = *strings; /* a copy, which the stores cannot alias */
     for (size_t i = 0; i < count; i++) {
-        if (i % PREFETCHED == 0 && strings->count > SR_MOST_CACHED_STRINGS)
+        if (i % PREFETCHED == 0 && own.count > SR_MOST_CACHED_STRINGS)
             prefetch(strings, queries + i, sr_min(PREFETCHED, count - i));
-        uint64_t entry = *entry_for(strings, queries[i].text, queries[i].length, queries[i].hash);
+        uint64_t entry = *entry_for(&own, queries[i].text, queries[i].length, queries[i].hash);
         uint32_t number = (uint32_t)entry - 1;
         if (entry)
             memcpy(queries[i].number, &number, sizeof number);

@@ -1,5 +1,5 @@
-/* Sorts keys for output: a radix sort, most significant byte first, of a word that stands for each key. Only keys whose
- * words tie are compared in full. */
+/* Sorts keys for output: a radix sort, most significant byte first, of a word that stands for each key, or for its
+ * first part. Only keys whose words tie are compared in full. */
 #include "base/thread_pool.h"
 #include "base/tuning.h"
 #include "core/keys/key_index.h"
@@ -87,8 +87,9 @@ typedef struct {
 typedef struct {
     const uint64_t *keys;
     const sr_string_table *labels; /* or NULL */
-    bool numeric;                  /* all of the texts are decimal numbers */
-    uint32_t wordy_parts;          /* of tuples: a bit for each that is not always a decimal number */
+    uint32_t wordy_parts;          /* a bit for each that is not always a decimal number; a lone text is the first */
+    uint64_t sign_bit;             /* of integers */
+    uint32_t count;
     entry *entries, *scratch;
     sr_thread_pool *threads;
 } sorter;
@@ -105,12 +106,6 @@ static int compare_spans(span a, span b, bool numeric) {
     return order ? order : compare_bytes(a, b);
 }
 
-static int compare_texts(const void *left, const void *right, void *context) {
-    const sorter *self = context;
-    return compare_spans(text_of(self, ((const entry *)left)->number), text_of(self, ((const entry *)right)->number),
-                         self->numeric);
-}
-
 /* Takes it off the tuple. */
 static span next_part(span *tuple) {
     const char *end = tuple->text + tuple->length;
@@ -120,27 +115,19 @@ static span next_part(span *tuple) {
     return part;
 }
 
-static int compare_tuples(const void *left, const void *right, void *context) {
+static span first_part(const sorter *self, uint32_t number) {
+    span text = text_of(self, number);
+    return *self->labels->parts ? next_part(&text) : text;
+}
+
+/* Each part of a tuple is in the order that it would have as the only key. */
+static int compare_texts(const void *left, const void *right, void *context) {
     const sorter *self = context;
     span a = text_of(self, ((const entry *)left)->number), b = text_of(self, ((const entry *)right)->number);
-    int order = 0;
+    int order = *self->labels->parts ? 0 : compare_spans(a, b, !self->wordy_parts);
     for (int part = 0; !order && self->labels->parts[part]; part++)
         order = compare_spans(next_part(&a), next_part(&b), !(self->wordy_parts >> part & 1));
     return order;
-}
-
-/* Each part is in the order that it would have as the only key. */
-static void sort_tuples(sorter *self, uint32_t count) {
-    for (uint32_t number = 0; number < count; number++) {
-        span tuple = text_of(self, number);
-        decimal value;
-        for (int part = 0; self->labels->parts[part]; part++) {
-            span text = next_part(&tuple);
-            self->wordy_parts |= (uint32_t)(!is_null(self->labels, text) && !read_decimal(text, &value)) << part;
-        }
-        self->entries[number].number = number;
-    }
-    qsort_r(self->entries, count, sizeof *self->entries, compare_tuples, self);
 }
 
 /* Bytes 8 * place and on, with zeros past the end. */
@@ -218,9 +205,9 @@ static void sort_bucket(void *context, uint64_t bucket) {
     uint64_t bits = 0;
     if (count < 2)
         return;
-    while (!(bits = differing_bits(entries, count)) && !self->numeric && ++place < MOST_WORDS)
+    while (!(bits = differing_bits(entries, count)) && self->wordy_parts & 1 && ++place < MOST_WORDS)
         for (size_t i = 0; i < count; i++)
-            entries[i].word = word_of_text(text_of(self, entries[i].number), place);
+            entries[i].word = word_of_text(first_part(self, entries[i].number), place);
     if (count <= FEW) {
         insertion_sort(self, entries, count);
         return;
@@ -237,30 +224,47 @@ static void sort_bucket(void *context, uint64_t bucket) {
         sort_bucket(&parts, i);
 }
 
-static bool are_decimals(const sorter *self, uint32_t count) {
-    decimal value;
-    for (uint32_t number = 0; number < count; number++)
-        if (!is_null(self->labels, text_of(self, number)) && !read_decimal(text_of(self, number), &value))
-            return false;
-    return true;
+static void find_wordy_parts(void *context, uint64_t piece) {
+    sorter *self = context;
+    const char *parts = self->labels->parts;
+    uint32_t wordy = 0;
+    for (uint64_t number = piece * SR_KEY_PIECE; number < sr_min(self->count, (piece + 1) * SR_KEY_PIECE); number++) {
+        span rest = text_of(self, (uint32_t)number);
+        decimal value;
+        for (int part = 0; part == 0 || parts[part]; part++) {
+            span text = *parts ? next_part(&rest) : rest;
+            wordy |= (uint32_t)(wordy >> part & 1 || (!is_null(self->labels, text) && !read_decimal(text, &value)))
+                     << part;
+        }
+    }
+    __atomic_fetch_or(&self->wordy_parts, wordy, __ATOMIC_RELAXED);
+}
+
+static void make_entries(void *context, uint64_t piece) {
+    const sorter *self = context;
+    for (uint32_t number = (uint32_t)piece * SR_KEY_PIECE; number < sr_min(self->count, (piece + 1) * SR_KEY_PIECE);
+         number++)
+        self->entries[number] = (entry){!self->labels           ? self->keys[number] ^ self->sign_bit
+                                        : self->wordy_parts & 1 ? word_of_text(first_part(self, number), 0)
+                                                                : word_of_number(first_part(self, number)),
+                                        number};
 }
 
 uint32_t *sr_key_index_order(const sr_key_index *index, sr_dtype dtype, const sr_string_table *labels,
                              sr_error *error) {
-    sorter self = {index->keys.at, labels, .threads = index->threads,
+    const uint64_t pieces = sr_divide_up(index->count, SR_KEY_PIECE);
+    sorter self = {index->keys.at,
+                   labels,
+                   .count = index->count,
+                   .threads = index->threads,
+                   .sign_bit = sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64,
                    .entries = sr_new(index->count, 2 * sizeof(entry), error)};
     uint32_t *order = self.entries ? sr_new(index->count, sizeof *order, error) : NULL;
-    if (order && labels && *labels->parts) {
-        sort_tuples(&self, index->count);
-    } else if (order) {
-        uint64_t sign_bit = sr_is_unsigned(dtype) ? 0 : (uint64_t)1 << (8 * sr_dtype_size(dtype) - 1) % 64;
+    if (order) {
+        sr_use_huge_pages(self.entries, 2 * sizeof(entry) * index->count);
         self.scratch = self.entries + index->count;
-        self.numeric = labels && are_decimals(&self, index->count);
-        for (uint32_t number = 0; number < index->count; number++)
-            self.entries[number] = (entry){!labels        ? self.keys[number] ^ sign_bit
-                                           : self.numeric ? word_of_number(text_of(&self, number))
-                                                          : word_of_text(text_of(&self, number), 0),
-                                           number};
+        sr_run_loop(self.threads, labels ? pieces : 0, find_wordy_parts, &self);
+        sr_run_loop(self.threads, pieces, make_entries, &self);
         sort_bucket(&(partition){&self, .start = {0, index->count}}, 0);
     }
     for (uint32_t i = 0; order && i < index->count; i++)

@@ -2,15 +2,38 @@
 
 #include "base/tuning.h"
 #include "core/ops/request.h"
+#include "data/io/threads.h"
+
+enum { PICKS_A_TURN = SR_TUNED(4096, 7) };
+
+typedef struct {
+    char *to;
+    const char *records;
+    size_t stride, size;
+    const uint32_t *chosen;
+    uint64_t count;
+} picking;
+
+SR_INLINE void pick_as(picking job, uint64_t first, size_t size) {
+    for (uint64_t i = first; i < sr_min(job.count, first + PICKS_A_TURN); i++)
+        memcpy(job.to + i * size, job.records + job.chosen[i] * job.stride, size);
+}
+
+static void pick_some(void *context, uint64_t turn) {
+    const picking *job = context;
+    if (job->size == sizeof(uint64_t))
+        pick_as(*job, turn * PICKS_A_TURN, sizeof(uint64_t));
+    else
+        pick_as(*job, turn * PICKS_A_TURN, job->size);
+}
 
 /* Copies the first `size` bytes of each chosen record into *room, and moves *room past them. */
 static const void *pick(char **room, const void *records, size_t stride, size_t size, const uint32_t *chosen,
                         uint64_t count) {
-    char *to = *room;
-    for (uint64_t i = 0; i < count; i++)
-        memcpy(to + i * size, (const char *)records + chosen[i] * stride, size);
+    picking job = {*room, records, stride, size, chosen, count};
+    sr_parallel(sr_divide_up(count, PICKS_A_TURN), pick_some, &job);
     *room += sr_round_up(count * size, sizeof(uint64_t));
-    return to;
+    return job.to;
 }
 
 static size_t cell_bytes(const sr_table *table, const sr_block *all) {
@@ -24,7 +47,7 @@ bool sr_write_in_order(const sr_key_sorter *self, const sr_block *all, const uin
                        sr_error *error) {
     const sr_table *table = self->table;
     uint64_t cells = all->cells / sr_max(1, self->key_index->count),
-             step = sr_divide_up(SR_SORTED_CELLS, sr_max(1, cells));
+             step = sr_divide_up(SR_SORTED_CELLS * sr_min(sr_threads(), 16), sr_max(1, cells));
     size_t row_size = cells * cell_bytes(table, all), padding = (SR_MOST_OPS + 1) * sizeof(uint64_t);
     char *room = sr_new(1, sr_min(step, groups) * (row_size + sizeof(uint64_t)) + padding, error);
     bool written = room != NULL;

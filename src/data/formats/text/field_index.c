@@ -35,6 +35,14 @@ SR_INLINE uint64_t find(const char *at, char a, char b) {
     return bits;
 }
 
+SR_INLINE bool has_any(const char *at, char a, char b) {
+    bytes any = {0};
+    SR_UNROLL
+    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(bytes))
+        any |= (load(at + i) == (int8_t)a) | (load(at + i) == (int8_t)b);
+    return bits_of(any);
+}
+
 uint64_t sr_count_line_ends(const char *at, const char *end) {
     uint64_t count = 0;
     while (end - at >= (ptrdiff_t)sizeof(bytes)) {
@@ -47,13 +55,6 @@ uint64_t sr_count_line_ends(const char *at, const char *end) {
     for (; at < end; at++)
         count += *at == '\n' || (*at == '\r' && at[1] != '\n');
     return count;
-}
-
-/* The instruction for it is not in every x86-64. */
-static inline size_t count_bits(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555U;
-    bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
-    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56;
 }
 
 /* Each bit becomes the parity of those up to it. */
@@ -86,32 +87,43 @@ SR_INLINE uint64_t find_faults(const char *at, bool heeds_quotes, uint64_t *stop
     return faults;
 }
 
-/* It writes eight at a time, since a loop of just the right length would be mispredicted in most words. */
-static inline uint32_t *list_starts(uint32_t *to, uint64_t stops, uint32_t offset) {
-    uint32_t *end = to + count_bits(stops);
+/* It writes twelve at a time, since a loop of just the right length would be mispredicted in most words. */
+SR_INLINE uint32_t *list_starts(uint32_t *to, uint64_t stops, uint32_t offset) {
+    uint32_t *end = to + __builtin_popcountll(stops);
     do {
         SR_UNROLL
-        for (int i = 0; i < 8; i++, stops &= stops - 1)
+        for (int i = 0; i < 12; i++, stops &= stops - 1)
             *to++ = offset + 1 + (uint32_t)__builtin_ctzll(stops | (uint64_t)1 << 63);
     } while (stops);
     return end;
 }
 
 /* Gives how many fields end before the first fault, or at least `wanted`. */
-static size_t find_starts(sr_field_index *index, char separator, const char *limit, size_t wanted) {
+SR_INLINE size_t list_all_starts(sr_field_index *index, char separator, const char *limit, size_t wanted) {
     const char *text = index->text;
     uint32_t *next = index->starts + 1, *full = next + wanted;
     carry last = {.stop = 1};
     uint64_t faults = 0;
     for (const char *at = text; limit - at >= SR_INDEX_WORD && next < full && !faults; at += SR_INDEX_WORD) {
         uint64_t stops = find(at, separator, '\n');
-        if (find(at, '"', '\r') | last.cr | last.inside | last.closing)
+        if (has_any(at, '"', '\r') || (last.cr | last.inside | last.closing))
             faults = find_faults(at, index->quotes, &stops, &last);
         last.stop = stops >> 63;
         next = list_starts(next, stops & ((faults & -faults) - 1), (uint32_t)(at - text));
     }
     return (size_t)(next - index->starts) - 1;
 }
+
+static size_t find_starts(sr_field_index *index, char separator, const char *limit, size_t wanted) {
+    return list_all_starts(index, separator, limit, wanted);
+}
+
+#if SR_HAVE_AVX
+SR_WITH_AVX2 static size_t find_starts_with_avx2(sr_field_index *index, char separator, const char *limit,
+                                                 size_t wanted) {
+    return list_all_starts(index, separator, limit, wanted);
+}
+#endif
 
 /* And no comment, byte-order mark, or line of blanks and separators. `end` is past its line end. */
 static inline bool is_row(const char *row, const char *end, char separator) {
@@ -124,7 +136,7 @@ size_t sr_index_fields(sr_field_index *index, const sr_cursor *cursor, const cha
     index->columns = columns;
     index->quotes = !cursor->options->no_quotes;
     index->starts[0] = 0;
-    rows = sr_min(rows, find_starts(index, cursor->separator, limit, rows * columns) / columns);
+    rows = sr_min(rows, SR_FASTEST(find_starts)(index, cursor->separator, limit, rows * columns) / columns);
     size_t plain = 0;
     const uint32_t *start = index->starts;
     for (; plain < rows; plain++, start += columns)

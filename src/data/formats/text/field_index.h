@@ -6,6 +6,15 @@
 #include "base/common.h"
 #include "data/formats/text/fields.h"
 
+/* The loops over fields are compiled a second time, for the instructions of most processors. */
+#if SR_HAVE_AVX
+#define SR_WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define SR_FASTEST(function)                                                                                           \
+    (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? function##_with_avx2 : (function))
+#else
+#define SR_FASTEST(function) (function)
+#endif
+
 /* The index and its text stay in a core's first cache, and a column's whole numbers of up to 2^53 add up in 64 bits. */
 enum { SR_INDEXED_FIELDS = 2000, SR_INDEX_WORD = 64 };
 
@@ -14,7 +23,7 @@ typedef struct {
     size_t columns;
     bool quotes;
     /* Where each field starts, row after row, and then where the next row does. A word's fields may run over. */
-    uint32_t starts[SR_INDEXED_FIELDS + 1 + SR_INDEX_WORD];
+    uint32_t starts[SR_INDEXED_FIELDS + 2 * SR_INDEX_WORD];
 } sr_field_index;
 
 /* Indexes up to `rows` plain rows from the cursor's line on, which end before `limit`. Gives their count. They must not

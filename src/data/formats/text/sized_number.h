@@ -28,18 +28,32 @@ SR_INLINE uint32_t sr_find_marks(const char *end, sr_marks marks) {
                                                     _mm_cmpeq_epi8(text, _mm_set1_epi8(marks.comma ? ',' : '.'))));
 }
 
-/* The last 16 of `count` digits before `end`. All but the last `after` stand one byte earlier, before a mark. False if
- * any is no digit. */
+static inline const double *sr_tens(void) {
+    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    return tens;
+}
+
+/* The last 16 of `count` digits before `end`, a byte each. All but the last `after` stand one byte earlier, before a
+ * mark. False if any is no digit. */
+SR_INLINE bool sr_line_up_digits(const char *end, int64_t count, int64_t after, __m128i *digits) {
+    __m128i stays = sr_last_bytes(after), own = (stays & sr_load_16(end - 16)) | (~stays & sr_load_16(end - 17));
+    *digits = (own ^ _mm_set1_epi8('0')) & sr_last_bytes(count);
+    return !_mm_movemask_epi8(_mm_adds_epu8(*digits, _mm_set1_epi8(0x80 - 10)));
+}
+
+SR_INLINE __m128i sr_by_fours(__m128i digits) {
+    __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+    return _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+}
+
+SR_INLINE __m128i sr_by_eights(__m128i first, __m128i second) {
+    return _mm_madd_epi16(_mm_packs_epi32(first, second), _mm_set1_epi32(1 << 16 | 10000));
+}
+
 SR_INLINE bool sr_read_16_digits(const char *end, int64_t count, int64_t after, uint64_t *number) {
-    __m128i stays = sr_last_bytes(after);
-    __m128i own =
-        _mm_or_si128(_mm_and_si128(stays, sr_load_16(end - 16)), _mm_andnot_si128(stays, sr_load_16(end - 17)));
-    own = _mm_and_si128(_mm_xor_si128(own, _mm_set1_epi8('0')), sr_last_bytes(count));
-    bool are_digits = !_mm_movemask_epi8(_mm_adds_epu8(own, _mm_set1_epi8(0x80 - 10)));
-    own = _mm_srli_epi16(_mm_mullo_epi16(own, _mm_set1_epi16(10 << 8 | 1)), 8);
-    own = _mm_madd_epi16(own, _mm_set1_epi32(1 << 16 | 100));
-    own = _mm_madd_epi16(_mm_packs_epi32(own, own), _mm_set1_epi32(1 << 16 | 10000));
-    uint64_t halves = (uint64_t)_mm_cvtsi128_si64(own);
+    __m128i digits;
+    bool are_digits = sr_line_up_digits(end, count, after, &digits);
+    uint64_t halves = (uint64_t)sr_by_eights(sr_by_fours(digits), sr_by_fours(digits))[0];
     *number = (halves & UINT32_MAX) * 100000000 + (halves >> 32);
     return are_digits;
 }
@@ -86,13 +100,53 @@ SR_INLINE bool sr_read_sized(const char *text, const char *end, sr_text_type typ
         value->element = negative ? -digits : digits;
         return fits;
     }
-    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    double x = !is_long ? (double)(int64_t)digits / tens[places] : digits ? sr_divide_by_tens(digits, (int)places) : 0;
+    double x = !is_long ? (double)(int64_t)digits / sr_tens()[places]
+               : digits ? sr_divide_by_tens(digits, (int)places)
+                        : 0;
     value->element = sr_bits(x) | (uint64_t)negative << 63;
     return !is_long || marked;
 }
 
+/* Up to 15 digits, in four lanes of four. */
+typedef struct {
+    __m128i fours;
+    double divisor;
+    uint64_t sign, if_whole; /* masks */
+    bool is_plain;
+} sr_short_number;
+
+/* It finds the point without waiting for the sign. */
+SR_INLINE sr_short_number sr_gather_digits(const char *text, const char *end) {
+    const int64_t negative = *text == '-', size = (end - text - negative - 1) & 15, length = size + 1;
+    const int64_t behind = __builtin_clz(sr_find_marks(end, SR_POINTS_ONLY) << 16 | 1 << 15);
+    const int64_t marked = behind < size, count = length - marked;
+    __m128i digits;
+    bool are_digits = sr_line_up_digits(end, count, behind, &digits);
+    return (sr_short_number){sr_by_fours(digits), sr_tens()[behind & -marked], (uint64_t)negative << 63,
+                             (uint64_t)marked - 1,
+                             are_digits & (length == end - text - negative) & (count < 16) & (behind != size)};
+}
+
+/* Reads two fields as f64 with SR_POINTS_ONLY, if both are such short numbers. It adds the whole ones to `whole`. */
+SR_INLINE bool sr_read_two(const char *const text[2], const char *const end[2], char *to, uint64_t *whole) {
+    const sr_short_number a = sr_gather_digits(text[0], end[0]), b = sr_gather_digits(text[1], end[1]);
+    if (!(a.is_plain & b.is_plain))
+        return false;
+    const __m128i eights = sr_by_eights(a.fours, b.fours);
+    const __m128i digits = _mm_add_epi64(_mm_mul_epu32(eights, _mm_set1_epi32(100000000)), _mm_srli_epi64(eights, 32));
+    const __m128d big = _mm_set1_pd(0x1p52), x = (__m128d)(digits | (__m128i)big) - big;
+    _mm_storeu_si128((__m128i *)to,
+                     (__m128i)(x / (__m128d){a.divisor, b.divisor}) | (__m128i){(int64_t)a.sign, (int64_t)b.sign});
+    *whole += ((uint64_t)digits[0] & a.if_whole) + ((uint64_t)digits[1] & b.if_whole);
+    return true;
+}
+
 #else
+
+SR_INLINE bool sr_read_two(const char *const text[2], const char *const end[2], char *to, uint64_t *whole) {
+    (void)text, (void)end, (void)to, (void)whole;
+    return false;
+}
 
 SR_INLINE bool sr_read_sized(const char *text, const char *end, sr_text_type type, sr_marks marks,
                              sr_text_value *value) {

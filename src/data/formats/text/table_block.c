@@ -6,6 +6,8 @@
 
 enum { LEAST_ROWS = 8 }; /* that pay for starting on a column */
 
+enum { MOST_MISSES = 4 }; /* rows in which one miss is borne, before numbers are no longer tried in pairs */
+
 typedef struct {
     const sr_chunk_layout *layout;
     sr_text_piece *piece;
@@ -52,9 +54,17 @@ SR_INLINE size_t read_numbers(block *self, size_t index, size_t rows, sr_text_ty
     const uint32_t *start = self->index.starts + index;
     char *to = sr_elements_of(own, column) + self->above * size;
     uint64_t whole = 0;
-    size_t row = 0;
+    size_t row = 0, misses = 0;
+    bool in_pairs = type == SR_F64 && !marks.tells_marks && !marks.tells_codes && !(unknown & SR_FIELD_NUMBER);
     self->odd.text = NULL;
     for (; row < rows; row++, start += step, to += size) {
+        for (; in_pairs && row + 2 < rows; row += 2, start += 2 * step, to += 2 * size) {
+            const char *texts[] = {text + *start, text + start[step]};
+            const char *ends[] = {sr_raw_end(text, start), sr_raw_end(text, start + step)};
+            if (!sr_read_two(texts, ends, to, &whole))
+                break;
+        }
+        in_pairs &= ++misses < MOST_MISSES + row / MOST_MISSES;
         sr_text_value value;
         if (SR_RARELY(!sr_read_sized(text + *start, sr_raw_end(text, start), type, marks, &value)))
             value = read_other(self, start, type);
@@ -135,13 +145,23 @@ static size_t read_texts(const block *self, size_t index, size_t rows) {
     return rows;
 }
 
+static size_t read_floats(block *self, size_t index, size_t rows) {
+    return read_numbers(self, index, rows, SR_F64, SR_POINTS_ONLY);
+}
+
+#if SR_HAVE_AVX
+SR_WITH_AVX2 static size_t read_floats_with_avx2(block *self, size_t index, size_t rows) {
+    return read_numbers(self, index, rows, SR_F64, SR_POINTS_ONLY);
+}
+#endif
+
 static size_t read_column(block *self, size_t index, size_t rows) {
     const sr_text_column *column = &self->layout->columns[index];
     const sr_marks marks = self->layout->marks;
     if (!column->is_number)
         return (column->is_key ? read_keys : column->dtype ? read_texts : pass_unused)(self, index, rows);
     return column->type == SR_F64 && !marks.tells_marks && !marks.tells_codes
-               ? read_numbers(self, index, rows, SR_F64, SR_POINTS_ONLY)
+               ? SR_FASTEST(read_floats)(self, index, rows)
                : read_numbers(self, index, rows, column->type, marks);
 }
 
