@@ -87,13 +87,15 @@ def _values(dtype: str, data: str, seed: int) -> Any:
 
 @lru_cache(8)
 def block(dtype: str, data: str) -> Any:
-    """`data` is normal, skewed, holed, weights, mask, group:COUNT, keys:LENGTH, or near:DATA (a tenth differs)."""
+    """`data` is normal, skewed, holed, wide, weights, mask, group:COUNT, keys:LENGTH, or near:DATA (a tenth differs)."""
     kind, _, parameter = data.partition(":")
     random = np.random.default_rng(3)
     if kind == "near":
         return np.where(random.random(BLOCK) < 0.1, _values(dtype, parameter, 2), block(dtype, parameter))
     if kind == "weights":
         return _as_floats(random.random(BLOCK) + 0.01, dtype)
+    if kind == "wide":
+        return _as_floats(np.exp(-random.uniform(0, 400, BLOCK)), dtype)
     if kind == "mask":
         return random.random(BLOCK) < 0.5
     if kind == "group":

@@ -19,7 +19,7 @@ class Job:
     ops: tuple[str, ...]
     shape: tuple[int, ...]
     axes: tuple[int, ...]
-    data: str = "normal"  # or skewed, or holed with NaNs that are skipped
+    data: str = "normal"  # or skewed, or wide as likelihoods are, or holed with NaNs that are skipped
     cut: str = ""  # every, offsets, keys or group
     cut_size: int = 0  # the mean rows of a segment, or the count of groups
     choice: str = ""  # weights, where or abs
@@ -102,6 +102,8 @@ def groups(size: int, dtype: str, widths: list[int], targets: dict[str, float]) 
 
 def fixed(size: int) -> Iterator[Job]:
     yield from groups(size, "f64", [1], {"best": 0.4})
+    for cells in ("whole", "rows", "columns"):
+        yield replace(matrix("f64", ("sum",), size, cells), data="wide", family="wide", targets={"best": 0.4})
     for dtype in ("f32", "bf16"):
         job = replace(matrix(dtype, ("corr",), size, "whole"), family="pair", targets={"best": 1})
         yield job

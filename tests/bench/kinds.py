@@ -63,7 +63,8 @@ KINDS = {
         "the same on the host": "host moments ",
         "1,000 elements on the host": "host ",
     },
-    "drawn": DRAWN | {"sums by group": "group ", "pairs and weights": "pair |chosen "},
+    "drawn": DRAWN
+    | {"sums by group": "group ", "pairs and weights": "pair |chosen ", "sums over 577 binades": "wide "},
     "commands": {
         "sum, AVX-512": "thread sum .* avx512",
         "sum, AVX2": "thread sum .* avx2",
