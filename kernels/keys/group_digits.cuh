@@ -6,6 +6,8 @@
 #include "block/scan.cuh"
 #include "keys/group_results.cuh"
 
+constexpr uint32_t cell_words = SR_GROUP_DIGITS + 1;
+
 // A cell's last word. It counts the elements that lost bits, or for a mean all of them.
 struct Tally {
     uint32_t count, flags;
@@ -45,76 +47,103 @@ SR_INLINE void find_largest(const sr_group_sums &job) {
         sr_launch_raise(job.largest, (uint64_t)field);
 }
 
-// Adds the whole part of `units` to a digit, if there is one, and gives the rest in units of the next digit.
-SR_INLINE double add_digit(uint64_t *digit, double units, double base) {
-    const double whole = trunc(units);
-    if (digit && whole != 0)
-        sr_team_add(digit, (uint64_t)(int64_t)whole);
-    return (units - whole) * base;
+SR_INLINE uint64_t *word_of(const sr_group_sums &job, uint32_t upper, uint64_t cell, uint32_t word) {
+    return word < upper ? job.upper + cell * upper + word : job.lower + cell * (cell_words - upper) + (word - upper);
 }
 
-// Neighbouring lanes add an element's `Upper` digits, which the memory then takes as one access. The last of them
-// sees to all else.
+// What is left of an element, in units of its next digit.
+struct Rest {
+    double units, base;
+
+    SR_MEMBER uint64_t take_digit() {
+        const double whole = trunc(units);
+        units = (units - whole) * base;
+        return (uint64_t)(int64_t)whole;
+    }
+};
+
+// The whole warp calls it. Neighbouring lanes add the words of one element, which the memory then takes as one access.
 template <uint32_t Upper>
-SR_INLINE void add_to_digits(const sr_group_sums &job, double x, uint32_t cell, double per_unit, double base) {
-    constexpr uint32_t lower_words = SR_GROUP_DIGITS + 1 - Upper;
-    const uint32_t own = thread_number() % Upper;
-    const double units = is_finite(x) ? x * per_unit : 0;
-    double rest = add_digit(job.upper + (uint64_t)cell * Upper + own, own ? add_digit(nullptr, units, base) : units, base);
-    const bool is_lost = units == 0 && x != 0;
-    if (own + 1 < Upper || !SR_RARELY(rest != 0 || is_lost || job.op.steps))
+SR_INLINE void add_upper_digits(const sr_group_sums &job, Rest &rest, uint32_t cell) {
+    if constexpr (Upper == 1) {
+        if (const uint64_t digit = rest.take_digit())
+            sr_team_add(job.upper + cell, digit);
+    } else {
+        alignas(Vector) static SR_SHARED uint64_t digits[SR_BLOCK][Upper];
+        const uint32_t lane = thread_number() % SR_WARP;
+        SR_UNROLL
+        for (uint32_t k = 0; k < Upper; k++)
+            digits[thread_number()][k] = k < SR_GROUP_DIGITS ? rest.take_digit() : 0;
+        sync_warp();
+        SR_UNROLL
+        for (uint32_t round = 0, owner = lane / Upper; round < Upper; round++, owner += SR_WARP / Upper) {
+            uint64_t *word = word_of(job, Upper, shuffle(cell, owner), lane % Upper);
+            if (const uint64_t digit = digits[thread_number() - lane + owner][lane % Upper])
+                sr_team_add(word, digit);
+        }
+        sync_warp();
+    }
+}
+
+// The whole warp calls it. A lane that has no element gives 0.
+template <uint32_t Upper>
+SR_INLINE void add_to_digits(const sr_group_sums &job, double x, bool counts, uint32_t cell, double per_unit,
+                             double base) {
+    Rest rest = {is_finite(x) ? x * per_unit : 0, base};
+    const bool is_lost = rest.units == 0 && x != 0;
+    add_upper_digits<Upper>(job, rest, cell);
+    if (!SR_RARELY(rest.units != 0 || is_lost || counts))
         return;
-    uint64_t *lower = job.lower + (uint64_t)cell * lower_words;
     SR_UNROLL
-    for (uint32_t k = 0; k + 1 < lower_words; k++)
-        rest = add_digit(lower + k, rest, base);
-    auto *tally = reinterpret_cast<Tally *>(lower + lower_words - 1);
-    const uint32_t flags = !is_finite(x) ? flag_of(job, x) : rest != 0 || is_lost ? Tally::lost_bits : 0;
+    for (uint32_t k = Upper; k < SR_GROUP_DIGITS; k++)
+        if (const uint64_t digit = rest.take_digit())
+            sr_team_add(word_of(job, Upper, cell, k), digit);
+    auto *tally = reinterpret_cast<Tally *>(word_of(job, Upper, cell, SR_GROUP_DIGITS));
+    const uint32_t flags = !is_finite(x) ? flag_of(job, x) : rest.units != 0 || is_lost ? Tally::lost_bits : 0;
     if (flags)
         sr_launch_or(&tally->flags, flags);
-    if (flags || job.op.steps)
+    if (flags || counts)
         fetch_add(&tally->count, 1);
 }
 
 // A thread keeps to one column.
-template <class Load>
+template <class Load, uint32_t Upper>
 SR_INLINE void add_rows_to_digits(const sr_group_sums &job) {
-    constexpr uint32_t upper = Load::narrow ? 1 : 2;
     const sr_group_sort &sort = job.sorting.sort;
     const Scale scale(job);
     const double per_unit = Scale::power(scale.bits - scale.top), base = Scale::power(scale.bits);
-    const uint32_t step = SR_BLOCK / (upper * job.width), tile = SR_DIGIT_LOADS * step;
-    const uint32_t own_row = thread_number() / upper / job.width, column = thread_number() / upper % job.width;
+    const uint32_t step = SR_BLOCK / job.width, tile = SR_DIGIT_LOADS * step, column = thread_number() % job.width;
+    const auto rows = (uint32_t)sort.rows;
+    const uint32_t own_row = thread_number() / job.width < step ? thread_number() / job.width : rows;
     const uint32_t first_cell = block_number() % job.copies * (uint32_t)sort.count * job.width + column;
     const auto *x = static_cast<const typename Load::Stored *>(job.x) + column;
-    const auto rows = own_row < step ? (uint32_t)sort.rows : 0;
-    for (uint32_t first = block_number() * tile + own_row; first < rows; first += block_count() * tile) {
+    for (uint32_t first = block_number() * tile; first < rows; first += block_count() * tile) {
         typename Load::Stored stored[SR_DIGIT_LOADS];
         uint64_t numbers[SR_DIGIT_LOADS];
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_DIGIT_LOADS; k++) {
-            const uint32_t row = first + k * step < rows ? first + k * step : first;
+        for (uint32_t k = 0, own = own_row; k < SR_DIGIT_LOADS; k++, own += step) {
+            const uint32_t row = own < rows - first ? first + own : first;
             stored[k] = read_once(x + (uint64_t)row * job.width);
             numbers[k] = given_number(job.sorting, row);
         }
         SR_UNROLL
-        for (uint32_t k = 0; k < SR_DIGIT_LOADS; k++)
-            if (first + k * step < rows)
-                add_to_digits<upper>(job, Load::value_of(stored[k]),
-                                     first_cell + checked_group(job.sorting, numbers[k]) * job.width, per_unit, base);
+        for (uint32_t k = 0, own = own_row; k < SR_DIGIT_LOADS; k++, own += step) {
+            const bool is_there = own < rows - first;
+            add_to_digits<Upper>(job, is_there ? Load::value_of(stored[k]) : 0, is_there && job.op.steps,
+                                 first_cell + checked_group(job.sorting, numbers[k]) * job.width, per_unit, base);
+        }
     }
 }
 
 // False if the digits leave the result in doubt.
 SR_INLINE bool round_digits(const sr_group_sums &job, uint32_t cell, uint32_t cells) {
-    const uint32_t upper = sr_upper_digits(job.dtype), lower = SR_GROUP_DIGITS + 1 - upper;
     uint64_t digits[SR_GROUP_DIGITS] = {};
     Tally tally = {0, 0};
-    for (uint64_t copy = 0, at = cell; copy < job.copies; copy++, at += cells) {
+    for (uint32_t copy = 0, at = cell; copy < job.copies; copy++, at += cells) {
         SR_UNROLL
         for (uint32_t k = 0; k < SR_GROUP_DIGITS; k++)
-            digits[k] += read_only(k < upper ? job.upper + at * upper + k : job.lower + at * lower + k - upper);
-        const uint64_t word = read_only(job.lower + at * lower + lower - 1);
+            digits[k] += read_only(word_of(job, job.upper_words, at, k));
+        const uint64_t word = read_only(word_of(job, job.upper_words, at, SR_GROUP_DIGITS));
         tally = {tally.count + (uint32_t)word, tally.flags | (uint32_t)(word >> 32)};
     }
     const Scale scale(job);

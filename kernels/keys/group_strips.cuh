@@ -186,8 +186,15 @@ SR_INLINE void put_strip(const sr_group_sums &job, const Strip &strip, const uin
 SR_INLINE uint32_t round_strip(const sr_group_sums &job, const Strip &strip, const StripSums &sums) {
     uint64_t bits[SR_STRIP_COLUMNS];
     uint32_t doubts = 0;
+    bool are_plain = !sums.flags && !job.op.steps && job.op.type == SR_F64; // two doubles then round as they add
     SR_UNROLL
     for (uint32_t c = 0; c < SR_STRIP_COLUMNS; c++) {
+        const BoundedSum<2> &sum = sums.sum[c];
+        are_plain &= sum.error_bound() == 0;
+        bits[c] = sr_bits(sum.high + sum.rest.up);
+    }
+    SR_UNROLL
+    for (uint32_t c = 0; c < SR_STRIP_COLUMNS && !are_plain; c++) {
         const Rounded result = round_sum(job, sums.sum[c].interval(), sums.flags >> 8 * c & 0xff, strip.rows);
         bits[c] = result.bits;
         doubts |= !result.is_settled && strip.column + c < job.width ? 1U << c : 0;
@@ -259,6 +266,20 @@ SR_INLINE void settle_doubts(const sr_group_sums &job, const Strip &strip, uint3
         if (doubts)
             put_result(job, strip.group * job.width + column, bits);
     }
+}
+
+// The whole warp calls it.
+SR_INLINE void sum_strip(const sr_group_sums &job, const Strip &strip) {
+    StripSums sums;
+    if (strip.is_active && strip.rows)
+        with_loader(job.dtype, [&](auto loader) {
+            using Load = decltype(loader);
+            if (StripItems<typename Load::Stored>::are_whole(job.x, job.width))
+                add_strip<Load, true>(job, strip, sums);
+            else
+                add_strip<Load, false>(job, strip, sums);
+        });
+    settle_doubts(job, strip, strip.is_active && merge_stretches(job, strip, sums) ? round_strip(job, strip, sums) : 0);
 }
 
 #endif

@@ -9,7 +9,15 @@ SR_KERNEL(scale_digits, SR_DIGIT_BLOCKS)(sr_group_sums job) {
 }
 
 SR_KERNEL(add_digits, SR_DIGIT_BLOCKS)(sr_group_sums job) {
-    with_loader(job.dtype, [&](auto loader) { add_rows_to_digits<decltype(loader)>(job); });
+    with_loader(job.dtype, [&](auto loader) {
+        using Load = decltype(loader);
+        if constexpr (Load::narrow)
+            add_rows_to_digits<Load, 1>(job);
+        else if (job.upper_words == 2)
+            add_rows_to_digits<Load, 2>(job);
+        else
+            add_rows_to_digits<Load, cell_words>(job);
+    });
 }
 
 // A thread for each cell.
@@ -20,19 +28,9 @@ SR_KERNEL(finish_digits, SR_DIGIT_BLOCKS)(sr_group_sums job) {
         *job.sorting.is_wanted = 1;
 }
 
-SR_KERNEL(sum_strips, 3)(sr_group_sums job) {
-    if (!is_wanted(job.sorting))
-        return;
-    const Strip strip(job, block_number() * SR_BLOCK + thread_number());
-    StripSums sums;
-    with_loader(job.dtype, [&](auto loader) {
-        using Load = decltype(loader);
-        if (!strip.is_active || strip.rows == 0)
-            return;
-        if (StripItems<typename Load::Stored>::are_whole(job.x, job.width))
-            add_strip<Load, true>(job, strip, sums);
-        else
-            add_strip<Load, false>(job, strip, sums);
-    });
-    settle_doubts(job, strip, strip.is_active && merge_stretches(job, strip, sums) ? round_strip(job, strip, sums) : 0);
+SR_KERNEL(sum_strips, SR_STRIP_BLOCKS)(sr_group_sums job) {
+    const uint32_t all = is_wanted(job.sorting) ? (job.stretches + (uint32_t)job.sorting.sort.count) * job.strips : 0;
+    SR_ROLLED
+    for (uint32_t first = block_number() * SR_BLOCK; first < all; first += block_count() * SR_BLOCK)
+        sum_strip(job, Strip(job, first + thread_number()));
 }

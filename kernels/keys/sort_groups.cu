@@ -1,55 +1,63 @@
-// A counting sort of rows by group: count, scan in two steps, place.
+// A counting sort of rows by group: count, which ranks each row in its group; scan, in two steps; place.
 #include "block/scan.cuh"
 #include "keys/group_numbers.cuh"
 
 namespace {
 
-// A count for each group, which becomes its next free place; then a total for each block of groups.
+constexpr uint32_t loads = SR_SORT_TILE / SR_BLOCK;
+
+// A count for each group, which becomes its first place; then a total for each block of groups.
 SR_INLINE uint32_t *counts_of(const sr_group_sort &sort) {
     return static_cast<uint32_t *>(sort.scratch);
 }
 
-// Each thread writes the groups of the rows that it will count.
-SR_INLINE void number_rows(const sr_sorting &sorting, Stretch rows) {
+// Calls store(row, load(row)) for each row of the stretch, with a tile's loads in flight. A row always has the same
+// thread.
+template <class Load, class Store>
+SR_INLINE void for_rows(Stretch rows, Load load, Store store) {
     for (uint32_t first = rows.begin + thread_number(); first < rows.end; first += SR_SORT_TILE) {
-        uint64_t numbers[SR_SORT_TILE / SR_BLOCK];
+        decltype(load(first)) loaded[loads];
         SR_UNROLL
-        for (uint32_t k = 0, row = first; k < SR_SORT_TILE / SR_BLOCK; k++, row += SR_BLOCK)
-            numbers[k] = row < rows.end ? given_number(sorting, row) : 0;
+        for (uint32_t k = 0, row = first; k < loads; k++, row += SR_BLOCK)
+            loaded[k] = load(row < rows.end ? row : first);
         SR_UNROLL
-        for (uint32_t k = 0, row = first; k < SR_SORT_TILE / SR_BLOCK; k++, row += SR_BLOCK)
+        for (uint32_t k = 0, row = first; k < loads; k++, row += SR_BLOCK)
             if (row < rows.end)
-                const_cast<uint32_t *>(sorting.sort.groups)[row] = checked_group(sorting, numbers[k]);
+                store(row, loaded[k]);
     }
 }
 
-// Calls use(row, old count) for each row of the stretch. The lanes of a warp that have one group count together.
-template <class Use>
-SR_INLINE void count_rows(const sr_group_sort &sort, Stretch rows, uint32_t *counts, Use use) {
+// The lanes of a warp that have one group count together.
+SR_INLINE void rank_rows(const sr_sorting &sorting, Stretch rows) {
     uint32_t lane = thread_number() % SR_WARP;
     for (uint32_t row = rows.begin + thread_number(); row - lane < rows.end; row += SR_BLOCK) {
-        uint32_t group = row < rows.end ? sort.groups[row] : UINT32_MAX, same = match_any(group), old = 0;
+        uint32_t group = row < rows.end ? sorting.sort.groups[row] : UINT32_MAX, same = match_any(group), old = 0;
         if (row < rows.end && lane == lowest_bit(same))
-            old = fetch_add(counts + group, count_bits(same));
+            old = fetch_add(counts_of(sorting.sort) + group, count_bits(same));
         old = shuffle(old, lowest_bit(same)) + count_bits(same & ((1U << lane) - 1));
         if (row < rows.end)
-            use(row, old);
+            sorting.ranks[row] = old;
     }
 }
 
 // Few groups would all meet at a few words, so the block counts apart, and takes its share of each group at once.
-// Leaves where each of its shares starts in `own`.
-SR_INLINE void count_apart(const sr_group_sort &sort, Stretch rows, uint32_t *own) {
+SR_INLINE void rank_rows_apart(const sr_sorting &sorting, Stretch rows) {
+    static SR_SHARED uint32_t own[SR_SHARED_GROUPS];
+    const sr_group_sort &sort = sorting.sort;
     for (uint32_t group = thread_number(); group < sort.count; group += SR_BLOCK)
         own[group] = 0;
     sync_block();
-    for (uint32_t row = rows.begin + thread_number(); row < rows.end; row += SR_BLOCK)
-        fetch_add(own + sort.groups[row], 1);
+    for_rows(
+        rows, [&](uint32_t row) { return sort.groups[row]; },
+        [&](uint32_t row, uint32_t group) { sorting.ranks[row] = fetch_add(own + group, 1); });
     sync_block();
     for (uint32_t group = thread_number(); group < sort.count; group += SR_BLOCK)
         if (own[group])
             own[group] = fetch_add(counts_of(sort) + group, own[group]);
     sync_block();
+    for_rows(
+        rows, [&](uint32_t row) { return own[sort.groups[row]] + sorting.ranks[row]; },
+        [&](uint32_t row, uint32_t rank) { sorting.ranks[row] = rank; });
 }
 
 } // namespace
@@ -58,14 +66,15 @@ SR_KERNEL(count_groups, 8)(sr_sorting sorting) {
     const sr_group_sort &sort = sorting.sort;
     if (!is_wanted(sorting))
         return;
-    static SR_SHARED uint32_t own[SR_SHARED_GROUPS];
     Stretch rows(sort.rows, SR_SORT_TILE);
-    if (sorting.given.at)
-        number_rows(sorting, rows);
+    if (auto *groups = const_cast<uint32_t *>(sort.groups); sorting.given.at)
+        for_rows(
+            rows, [&](uint32_t row) { return given_number(sorting, row); },
+            [&](uint32_t row, uint64_t number) { groups[row] = checked_group(sorting, number); });
     if (sort.count <= SR_SHARED_GROUPS)
-        count_apart(sort, rows, own);
+        rank_rows_apart(sorting, rows);
     else
-        count_rows(sort, rows, counts_of(sort), [](uint32_t, uint32_t) {});
+        rank_rows(sorting, rows);
 }
 
 SR_KERNEL(total_groups, 8)(sr_sorting sorting) {
@@ -105,10 +114,10 @@ SR_KERNEL(place_rows, 8)(sr_sorting sorting) {
     const sr_group_sort &sort = sorting.sort;
     if (!is_wanted(sorting))
         return;
-    static SR_SHARED uint32_t own[SR_SHARED_GROUPS];
-    Stretch rows(sort.rows, SR_SORT_TILE);
-    bool few = sort.count <= SR_SHARED_GROUPS;
-    if (few)
-        count_apart(sort, rows, own);
-    count_rows(sort, rows, few ? own : counts_of(sort), [&](uint32_t row, uint32_t place) { sort.order[place] = row; });
+    for_rows(
+        Stretch(sort.rows, SR_SORT_TILE),
+        [&](uint32_t row) {
+            return read_only(counts_of(sort) + read_only(sort.groups + row)) + read_once(sorting.ranks + row);
+        },
+        [&](uint32_t row, uint32_t place) { sort.order[place] = row; });
 }

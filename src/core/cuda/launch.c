@@ -206,7 +206,7 @@ static bool queue_sort(sr_cuda *cuda, const sr_sorting *sorting, sr_error *error
 }
 
 static bool sort_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
-    const sr_sorting sorting = {.sort = *step->sort};
+    const sr_sorting sorting = {*step->sort, .ranks = step->sort->order + step->sort->rows};
     return clear_scratch(cuda, SR_UNIT_sort_groups, step->sort, error) && queue_sort(cuda, &sorting, error);
 }
 
@@ -220,7 +220,8 @@ static bool queue_digits(sr_cuda *cuda, const sr_group_sums *sums, sr_error *err
 
 static bool sum_groups(sr_cuda *cuda, const sr_step *step, sr_error *error) {
     const sr_group_sums *sums = step->sums;
-    const uint64_t blocks = sr_divide_up((sums->stretches + sums->sorting.sort.count) * sums->strips, SR_BLOCK);
+    const uint64_t threads = (sums->stretches + sums->sorting.sort.count) * sums->strips;
+    const uint64_t blocks = sr_min(sr_divide_up(threads, SR_BLOCK), (uint64_t)cuda->multiprocessors * SR_STRIP_BLOCKS);
     return sr_cuda_zero(&cuda->backend, sums->sorting.sort.scratch, sums->zeroed, error) &&
            (!sums->copies || queue_digits(cuda, sums, error)) && queue_sort(cuda, &sums->sorting, error) &&
            sr_cuda_run_kernel(cuda, SR_UNIT_group_sums, "sum_strips", blocks, sums, error);

@@ -8,9 +8,10 @@
 #include "core/plan/ragged.h"
 
 enum {
-    SR_GROUP_DIGITS = 3,                           /* of a cell, which has one more word for its tally */
-    SR_DIGIT_LOADS = 4,                            /* rows that a thread has in flight */
-    SR_DIGIT_BLOCKS = 5,                           /* on a multiprocessor */
+    SR_GROUP_DIGITS = 3, /* of a cell, which has one more word for its tally */
+    SR_DIGIT_LOADS = 4,  /* rows that a thread has in flight */
+    SR_DIGIT_BLOCKS = 5, /* on a multiprocessor */
+    SR_STRIP_BLOCKS = 3,
     SR_STRIP_COLUMNS = 4,                          /* that a thread takes of sorted rows */
     SR_STRIP_SLOT_WORDS = 3 * SR_STRIP_COLUMNS + 1 /* their sums, and flags */
 };
@@ -25,6 +26,7 @@ typedef struct {
 /* The argument of the kernels that sort. */
 typedef struct {
     sr_group_sort sort;
+    uint32_t *ranks;        /* of each row in its group */
     sr_group_numbers given; /* if there are any, the sort first writes its `groups` from them */
     uint32_t *is_wanted;    /* if not NULL, nothing is done while it is 0 */
 } sr_sorting;
@@ -41,19 +43,16 @@ typedef struct sr_group_sums {
     /* The rest is planned. */
     uint64_t zeroed; /* bytes from the sort's scratch on */
 
-    uint32_t copies;         /* of the digits, so that few cells do not meet at a few words; 0 if there are none */
-    uint64_t *largest;       /* the exponent field, as a double's, of the largest finite element */
-    uint64_t *upper, *lower; /* each cell's words: see sr_upper_digits */
+    uint32_t copies;   /* of the digits, so that few cells do not meet at a few words; 0 if there are none */
+    uint64_t *largest; /* the exponent field, as a double's, of the largest finite element */
+    /* Each cell's first words, which most elements go to, lie apart from its others, so that more fit the cache. */
+    uint64_t *upper, *lower;
+    uint32_t upper_words;
 
     uint32_t stretch, stretches; /* places of the sorted order that a thread takes of a long group; how many */
     uint32_t strips;             /* of a row */
     uint64_t *slots;             /* for each stretch and strip, as are the arrivals */
     uint32_t *arrivals;
 } sr_group_sums;
-
-/* The digits that hold all of most elements. They lie apart from the other words, so that more cells fit the cache. */
-SR_INLINE uint32_t sr_upper_digits(sr_dtype dtype) {
-    return dtype == SR_F64 ? 2 : 1;
-}
 
 #endif

@@ -5,10 +5,10 @@ enum {
     FEW_GROUPS = SR_TUNED(64, 2),             /* whose bins fit shared memory, which is quicker */
     LEAST_DIGIT_ROWS = SR_TUNED(1 << 19, 50), /* fewer are sorted in the time of the further launches */
     MOST_DIGIT_WIDTH = 7,
-    ROWS_A_CELL = 2, /* from which clearing and reading the digits costs less than a sort */
+    CACHED_CELLS = SR_TUNED(1 << 19, 40), /* all of whose words fit the cache */
     SPREAD_CELLS = SR_TUNED(1 << 17, 64),
     MOST_COPIES = 64,
-    BUSY_THREADS = 1 << 17,
+    BUSY_THREADS = 3 << 15, /* nearly all that a large card holds at once */
     LEAST_STRETCH = SR_TUNED(16, 3),
     MOST_STRETCH = 256
 };
@@ -22,10 +22,19 @@ bool sr_suits_group_sums(const sr_spec *spec, uint64_t rows, uint64_t width, uin
            !(width == 1 && groups <= FEW_GROUPS && sr_can_bin(spec));
 }
 
+/* Clearing and reading a cell's words takes half as long as sorting a row. */
 static uint32_t copies_of_digits(uint64_t rows, uint64_t width, uint64_t cells) {
-    if (rows < LEAST_DIGIT_ROWS || width > MOST_DIGIT_WIDTH || rows < ROWS_A_CELL * cells)
+    if (rows < LEAST_DIGIT_ROWS || width > MOST_DIGIT_WIDTH || rows < cells)
         return 0;
     return (uint32_t)sr_min(MOST_COPIES, sr_divide_up(SPREAD_CELLS, cells));
+}
+
+/* A float of the usual size fits the first digit, and a double two. Doubles of many sizes take all three, which cost
+ * one access if they lie together. */
+static uint32_t upper_words(const sr_group_sums *sums, uint64_t cells) {
+    if (sums->dtype != SR_F64)
+        return 1;
+    return sums->width == 1 && cells <= CACHED_CELLS ? SR_GROUP_DIGITS + 1 : 2;
 }
 
 static void *take(uintptr_t *next, uint64_t size) {
@@ -36,10 +45,11 @@ static void *take(uintptr_t *next, uint64_t size) {
 
 uint64_t sr_plan_group_sums(sr_group_sums *sums, void *workspace) {
     sr_group_sort *sort = &sums->sorting.sort;
-    const uint64_t cells = sort->count * sums->width, upper = sr_upper_digits(sums->dtype);
+    const uint64_t cells = sort->count * sums->width, upper = sums->upper_words = upper_words(sums, cells);
     sums->copies = copies_of_digits(sort->rows, sums->width, cells);
     sums->strips = (uint32_t)sr_divide_up(sums->width, SR_STRIP_COLUMNS);
-    sums->stretch = (uint32_t)sr_min(MOST_STRETCH, sr_max(LEAST_STRETCH, sort->rows * sums->strips / BUSY_THREADS));
+    sums->stretch =
+        (uint32_t)sr_min(MOST_STRETCH, sr_max(LEAST_STRETCH, sr_divide_up(sort->rows * sums->strips, BUSY_THREADS)));
     sums->stretches = (uint32_t)sr_divide_up(sort->rows, sums->stretch);
 
     const uint64_t slots = (uint64_t)sums->stretches * sums->strips, plane = sums->copies * cells * sizeof(uint64_t);
@@ -52,6 +62,7 @@ uint64_t sr_plan_group_sums(sr_group_sums *sums, void *workspace) {
     sums->upper = take(&next, upper * plane);
     sums->zeroed = next - (uintptr_t)workspace;
     sort->groups = take(&next, sort->rows * sizeof *sort->groups);
+    sums->sorting.ranks = take(&next, sort->rows * sizeof *sums->sorting.ranks);
     sort->order = take(&next, sort->rows * sizeof *sort->order);
     sort->offsets = take(&next, (sort->count + 1) * sizeof *sort->offsets);
     sums->slots = take(&next, slots * SR_STRIP_SLOT_WORDS * sizeof *sums->slots);

@@ -51,7 +51,8 @@ static void lay_out_sort(const planner *self) {
     }
     sort->scratch = take(self, scratch);
     sort->offsets = take(self, (sort->count + 1) * sizeof *sort->offsets);
-    sort->order = take(self, sorted_rows * sizeof *sort->order);
+    const uint64_t ranks = self->work->device->is_gpu ? sorted_rows : 0; /* a GPU keeps them after the order */
+    sort->order = take(self, (sorted_rows + ranks) * sizeof *sort->order);
     self->plan->sorts = sorted_rows > 0;
 }
 
