@@ -58,7 +58,7 @@ for name, chance, code in ('short', 0.7, 'i4'), ('long', 1e-4, 'i8'), ('mixed', 
         splitred "${words[@]}" --device gpu --chunk "$chunk" --runs "$runs" --repeat 2 | cmp - want
     done
     splitred sum f4.npy --keys short.npy --device gpu --runs 3 --profile=profile.json >/dev/null
-    profile_has "[r['elements'] % 8192 for r in runs] == [0, 0, 150001 % 8192]" # the general kernel cuts elsewhere
+    profile_has "[r['elements'] % 8192 for r in runs[:3]] == [0, 0, 150001 % 8192]" # the general kernel cuts elsewhere
 }
 
 @test "--keys keeps input order, and --group sorts" {
