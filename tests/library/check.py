@@ -140,6 +140,11 @@ def group_sums(library, count="100", seed="1"):
         job |= {"dtype": rng.choice([None, None, "f32", "f16"]), "skip_nan": rng.random() < 0.2}
         library.memory.skew = int(rng.choice([0, 0, 8]))
         agree(library, rng.choice(["sum", "sum", "mean"]), x=x, **job)
+    for rows in 64, 1024:  # a full digit; and ties that only the smallest double breaks
+        x, group = np.full((rows, 3), np.nextafter(2, 0)), np.zeros(rows, "i8")
+        agree(library, "sum", x=x, axes=[0], group=group, groups=1)
+        x[:], x[:2], x[-1] = 0, [[1], [2.0**-53]], [5e-324, 0, -5e-324]
+        assert library.reduce("sum", x=x, axes=[0], group=group, groups=1)[0].tolist() == [[1 + 2.0**-52, 1, 1]]
     for rows, width in (9, 5), (99, 1):
         x, group = np.ones((rows, width)), np.full(rows, 2)
         for op, want in ("sum", [0, 0, rows, 0]), ("mean", [np.nan, np.nan, 1, np.nan]):
