@@ -177,7 +177,7 @@ SR_INLINE void sum_rows(const sr_streak_sums &job, const WarpRows &rows) {
     SR_ROLLED
     for (uint32_t row = rows.begin; row < rows.end; row += shown) {
         const uint32_t marks = next;
-        const bool gives_up = sr_load_fresh(job.in_doubt);
+        const bool gives_up = row / shown % 8 == 0 && sr_load_fresh(job.in_doubt); // seldom, as all warps read it
         const Scanned<uint32_t> ranks = scan_warp(count_bits(marks), 0U, Add());
         next = marks_at(row + shown);
         fill_and_move_keys(x + row, (uint32_t)sr_min(shown, rows.end - row),
@@ -243,8 +243,8 @@ SR_INLINE bool deliver(const Sum &sum, uint32_t streak) {
 
 } // namespace
 
-// Each block is a run.
-SR_KERNEL(sum_streaks, 4)(sr_streak_sums job) {
+// Each block is a run, so a multiprocessor gets as many as of the kernel of segments.
+SR_KERNEL(sum_streaks, 3)(sr_streak_sums job) {
     const uint64_t start = nanoseconds();
     const Stretch all(job.search.rows, SR_STREAK_TILE);
     const uint32_t each = (all.end - all.begin + SR_STREAK_TILE - 1) / SR_STREAK_TILE * warp_rows;
