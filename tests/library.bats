@@ -51,6 +51,7 @@ on_card() {
 
 @test "cells that all need a superaccumulator" {
     check "$BUILD" cpu hard
+    EMULATOR_MULTIPROCESSORS=12 on_card "$BUILD" hard
     on_card "$BUILD/small" hard
 }
 

@@ -112,6 +112,10 @@ def hard(library, cells="300"):
         agree(library, ops, x=x.T.copy(), axes=[0])
         agree(library, ops, x=x.ravel(), offsets=np.arange(cells + 1) * 8)
         agree(library, ops, x=x.ravel()[order], group=order // 8, groups=cells)
+    half = np.ldexp(rng.standard_normal((520, 70)), rng.integers(-1000, 1000, (520, 70)))
+    x = rng.permutation(np.vstack([half, -half[1:]]))  # many runs share each of these cells
+    for axes in None, [0]:
+        agree(library, "sum,mean", x=x, axes=axes)
 
 
 def draw_addends(rng, group, width, dtype):
