@@ -5,7 +5,7 @@
 #include "tensors.h"
 
 enum { MOST_OPERANDS = 6 };
-/* A scratch is a queue's zeros, and then a workspace that serves nearly all jobs of up to 100 MB. */
+/* A scratch is a queue's zeros, and then a workspace with room for the usual pool and slots. */
 enum { SCRATCH_SIZE = 16 << 20 };
 
 typedef struct {

@@ -115,7 +115,7 @@ static sr_partial on_host(const sr_partial_type *type, const void *state) {
 static sr_partial placed(const sr_partial_type *type, const void *state, int slot) {
     if (!on_card)
         return on_host(type, state);
-    CHECK(sr_partial_size(type) <= sizeof *on_card->states);
+    CHECK(state && sr_partial_size(type) <= sizeof *on_card->states);
     memcpy(on_card->states[slot], state, sr_partial_used(type, state));
     return (sr_partial){(sr_partial_type *)type, on_card->states[slot], {SR_DL_CUDA, 0}};
 }
@@ -124,6 +124,7 @@ static sr_partial placed(const sr_partial_type *type, const void *state, int slo
 static sr_code settle(sr_code code, const sr_partial *there, void *state) {
     if (!on_card || code != SR_SUCCESS)
         return code;
+    CHECK(state);
     drive("cuStreamSynchronize", 0, 0, 0);
     memcpy(state, there->data, sr_partial_used(there->type, there->data));
     code = sr_explain_faults(on_card->faults);
