@@ -10,7 +10,9 @@
 enum {
     BYTES_A_KEY = 2 * sizeof(sr_key_count), /* while it is merged */
     BYTES_A_VALUE = BYTES_A_KEY * 3 / 2,    /* which leaves room for keys to wait, and for the tally */
-    GROWTH = 8                              /* of the lists between two merges, where nearly all keys are new */
+    LEAP = 64,                              /* of the lists between two merges, where nearly all keys are new */
+    LONGEST_LEAP = SR_TUNED(1 << 24, 500),  /* keys; past it they grow by GROWTH */
+    GROWTH = 4
 };
 
 static const sr_radix *radix_of(const sr_tallier *self) {
@@ -36,8 +38,9 @@ static bool merge(sr_tallier *self) {
     selector->has_too_many_values = self->values * BYTES_A_VALUE > selector->memory;
     if (selector->has_too_many_values)
         return SR_FAIL(selector->error, "it has %" PRIu64 " or more different values", self->values);
+    const uint64_t leap = sr_min(LEAP * self->values, sr_max(LONGEST_LEAP, GROWTH * self->values));
     const uint64_t wanted = sr_max((uint64_t)SR_HASH_PIECE * sr_thread_count(selector->backend->threads),
-                                   self->values * (self->values > listed - listed / 4 ? GROWTH : 2));
+                                   self->values > listed - listed / 4 ? leap : 2 * self->values);
     self->until_merge = sr_min(wanted, selector->memory / BYTES_A_KEY - self->values + 1);
     return true;
 }

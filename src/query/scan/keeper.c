@@ -96,16 +96,24 @@ static sr_kept_block *new_block(sr_keeper *self, uint64_t size) {
     return block;
 }
 
+/* On the CPU the arrays of a batch share a block, which is then large enough for huge pages. */
 static void *new_device_block(sr_keeper *self, uint64_t size) {
     sr_backend *backend = self->selector->backend;
-    sr_kept_block *block = new_block(self, size);
-    if (!block || !(block->at = backend->allocate(backend, sr_round_up(size, ALIGNMENT), self->selector->error)))
-        return NULL;
-    if (!backend->is_gpu)
-        sr_use_huge_pages(block->at, size);
-    block->place = ON_DEVICE;
+    size = sr_round_up(size, ALIGNMENT);
+    if (size > self->room) {
+        sr_kept_block *block = new_block(self, 0);
+        self->room = backend->is_gpu ? size : size * self->members_left;
+        if (!block || !(block->at = backend->allocate(backend, self->room, self->selector->error)))
+            return NULL;
+        if (!backend->is_gpu)
+            sr_use_huge_pages(block->at, self->room);
+        block->place = ON_DEVICE;
+    }
+    sr_kept_block *last = &self->fresh.at[self->fresh.count - 1];
+    self->room -= size;
     self->resident += size;
-    return block->at;
+    last->size += size;
+    return (char *)last->at + last->size - size;
 }
 
 static void *copy_to_file(sr_keeper *self, const void *from, uint64_t size) {
@@ -183,6 +191,7 @@ bool sr_keep_portion(sr_keeper *self, const sr_delivery *delivery, sr_portion po
     if (elements == 0)
         return true;
     if (delivery->member == 0) {
+        self->members_left = 1;
         self->spills = self->resident >= sr_min(selector->memory / SHARE_OF_MEMORY, BUDGET);
         self->reorders = !is_gpu && !self->spills && !portion.is_mapped && portion.task.order &&
                          elements == portion.task.length && portion.task.row_positions == 1;
@@ -191,6 +200,7 @@ bool sr_keep_portion(sr_keeper *self, const sr_delivery *delivery, sr_portion po
         if (!keep_cut(self, &self->shared))
             return false;
     }
+    self->members_left = delivery->members - delivery->member;
     sr_portion kept = self->shared;
     kept.task.x = portion.task.x;
     kept.task.filter = NULL;
@@ -229,6 +239,7 @@ bool sr_keeper_end_batch(sr_keeper *self, uint64_t piece, bool drops_earlier) {
         if (!SR_PUSH(&self->pieces, (sr_kept_blocks){0}, error))
             return false;
     sr_kept_blocks *blocks = &self->pieces.at[piece];
+    self->room = 0;
     if (drops_earlier)
         drop(self, blocks);
     for (; self->fresh.count; self->fresh.count--)

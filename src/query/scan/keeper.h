@@ -17,6 +17,8 @@ typedef struct sr_keeper {
     SR_VECTOR(sr_kept_blocks) pieces;
     sr_kept_blocks fresh; /* of the present batch */
     uint64_t resident;    /* bytes of all of them in the device's memory */
+    uint64_t room;        /* that the last of those has left */
+    size_t members_left;  /* of the batch, with the present one */
     bool spills;          /* the present batch goes to the file */
     bool reorders;        /* or its rows are copied group by group, while they are in the cache */
     sr_portion shared;    /* what its first array's portion became */
