@@ -92,6 +92,31 @@ for key in range(3): print(key, np.median(x[keys == key]), 200000, sep='\\t')")
     gives "$want" splitred median,count x.npy --group k.npy --memory 4M
 }
 
+@test "medians by a key of a table's columns are kept in memory, over many batches" {
+    want=$(py "rng = np.random.default_rng(1)
+keys, x = rng.integers(0, 5, 30000), 2 * rng.integers(0, 999, (3, 30000))
+np.savetxt('t.csv', np.vstack([keys, x]).T, '%d', ',', header='k,a,b,c', comments='')
+for column in x:
+    for key in range(5): print(int(np.median(column[(keys == key) & (x[0] > 99)])))")
+    for chunk in 20K 10M; do
+        splitred median t.csv --group :k --where ':a>99' --chunk $chunk -j3 --no-name >got
+        gives "$want" cut -f2 got
+    done
+}
+
+@test "many distinct values are counted on all threads, between merges of their list" {
+    write "x = np.random.default_rng(1).integers(-400000, 400000, 1500000) * 0.37
+x[::3] = 5
+np.save('x.npy', x)
+values, counts = np.unique(x, return_counts=True)
+np.savez('want', value=values, count=counts)"
+    for flags in -j1 '-j3 --memory 40M'; do
+        read -ra flags <<<"$flags"
+        splitred counts x.npy "${flags[@]}" --no-name -o got.npz
+        gives '' splitred diff got.npz want.npz
+    done
+}
+
 @test "values that do not fit are refused, and the old output stays" {
     npy x.npy 'np.arange(600000) * 0.1'
     echo old >out

@@ -290,12 +290,14 @@ static sr_spec some_usual_spec(uint64_t elements, uint64_t period) {
                                           {"var", "asum"},
                                           {"min", "max"},
                                           {"sum", "max"},
+                                          {"absmax"},
+                                          {"absmin", "max"},
                                           {"absmax", "count"},
                                           {"nonzero"},
                                           {"absmin", "min", "nans"},
                                           {"sum", "min", "mean"}};
     const char *const *names = sets[some_below(one_in(3) ? 2 : sizeof sets / sizeof *sets)];
-    sr_request request = {.skip_nan = one_in(2)};
+    sr_request request = {.skip_nan = one_in(2), .out_dtype = one_in(3) ? SR_F32 : SR_NO_DTYPE};
     for (int i = 0; i < 3 && names[i]; i++)
         sr_request_add(&request, sr_op_called(names[i]));
     const sr_spec spec =
@@ -323,7 +325,7 @@ static void check_long_columns(sr_backend *cpu) {
 static void check_few_rows(sr_backend *cpu) {
     sr_task task = {.x = xs, .results = (uint8_t *)got, .outer = 1, .columns = 1, .segments = 1, .row_positions = 1};
     *(one_in(2) ? &task.outer : &task.columns) = task.closed = some_size(MOST_CELLS);
-    task.stretch = task.length = (uint64_t)random_between(1, 17);
+    task.stretch = task.length = one_in(4) ? some_size(MOST_LONG / task.closed / 4) : (uint64_t)random_between(1, 17);
     task.capacity = sr_round_up(task.closed, 4);
     sr_status status = {0};
     sr_launch launch = {.tasks = &task, .task_count = 1, .status = &status};

@@ -27,10 +27,27 @@ typedef struct {
 typedef sr_dense_rest sr_dense_adder(const sr_dense_sheet *sheet);
 sr_dense_adder sr_add_dense_portable, sr_add_dense_avx2;
 
-/* As reduce_few_rows, for elements of 8 bytes. */
-typedef uint32_t sr_few_longs_reducer(const sr_spec *spec, const sr_task *task, uint64_t first, uint64_t end,
-                                      uint64_t *wrong);
-sr_few_longs_reducer sr_reduce_few_longs_portable, sr_reduce_few_longs_avx2;
+/* Whole groups of 16 short cells that close, from `first` on. `x` is the first's first element. Either the cells are
+ * neighbouring columns, or each is a row. A group whose results must be written over gets a bit in `wrong`. */
+typedef struct {
+    const sr_spec *spec;
+    const sr_task *task;
+    const char *x;
+    uint64_t first, wrong;
+    uint32_t groups;
+} sr_short_groups;
+
+/* Each writes the results of its kind of op. The first may lower the count of groups, and the second takes only
+ * elements of 8 bytes. */
+typedef void sr_short_reducer(sr_short_groups *cells);
+sr_short_reducer sr_find_short_peaks_portable, sr_find_short_peaks_avx2;
+sr_short_reducer sr_sum_few_longs_portable, sr_sum_few_longs_avx2;
+
+SR_INLINE void *results_of_op(const sr_short_groups *cells, uint32_t op) {
+    const sr_spec *spec = cells->spec;
+    return cells->task->results + spec->before[op] * cells->task->capacity +
+           cells->first * sr_dtype_size(spec->finish[op].type);
+}
 
 #if LANES > 2
 #define DENSE(name) name##_avx2

@@ -2,7 +2,7 @@
 #define SR_BASIC_CELL
 #include "core/cpu/column_sums.h"
 #include "core/cpu/few_longs.h"
-#include "core/cpu/native_lanes.h"
+#include "core/cpu/short_peaks.h"
 #include "core/cpu/wide_sums.h"
 
 sr_dense_rest DENSE(sr_add_dense)(const sr_dense_sheet *sheet) {

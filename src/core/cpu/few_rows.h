@@ -13,21 +13,20 @@
 /* More rows are seldom exact in f32, and gain little, since their cells' finishing costs less than their elements. */
 enum { MOST_FEW_ROWS = 16 };
 
-/* Elements of 8 bytes are for few_longs.h. */
-SR_INLINE bool suits_few_rows(sr_dtype dtype, sr_finish op) {
-    const bool is_long = sr_dtype_size(dtype) == 8;
+/* Extremes are for short_peaks.h, and sums of 8-byte elements for few_longs.h. */
+SR_INLINE bool suits_few_rows(sr_dtype dtype, const sr_task *task, sr_finish op) {
+    const uint32_t size = sr_dtype_size(dtype);
     if (op.kind == SR_OF_EXTREME)
-        return is_long && op.type == SR_I192 && (op.source == SR_MIN || op.source == SR_MAX);
-    return op.kind == SR_OF_SUM && op.source == SR_SUM && !(op.steps & ~SR_DIVIDE) &&
-           (is_long ? op.type == SR_F64 || op.type == SR_I192 : op.type != SR_I192);
+        return sr_is_integer(dtype) ? op.type == SR_I192 : size > 1 && (op.type == SR_F64 || op.type == SR_F32);
+    return op.kind == SR_OF_SUM && op.source == SR_SUM && !(op.steps & ~SR_DIVIDE) && task->length <= MOST_FEW_ROWS &&
+           (size == 8 ? op.type == SR_F64 || op.type == SR_I192 : op.type != SR_I192 && task->columns > 1);
 }
 
 SR_INLINE bool has_few_rows(const sr_spec *spec, const sr_task *task) {
     for (uint32_t k = 0; k < spec->ops; k++)
-        if (!suits_few_rows(spec->dtype, spec->finish[k]))
+        if (!suits_few_rows(spec->dtype, task, spec->finish[k]))
             return false;
-    return isnan(spec->missing.high) && task->length <= MOST_FEW_ROWS && !task->offsets && !task->order &&
-           !task->reduced_rank;
+    return isnan(spec->missing.high) && !task->offsets && !task->order && !task->reduced_rank;
 }
 
 SR_INLINE void load_row(const workspace *b, tile *t, uint32_t groups, uint64_t first, uint64_t position) {
@@ -88,29 +87,40 @@ SR_INLINE void write_quotients(char *to, const tile *sums, double divisor, sr_dt
     }
 }
 
+SR_INLINE void sum_few_rows(workspace *b, sr_short_groups *cells, uint64_t start) {
+    const sr_spec *spec = cells->spec;
+    tile sums;
+    if (!add_few_rows(b, &sums, cells->groups, start))
+        cells->wrong |= find_inexact_sums(b, &sums, cells->groups, start);
+    for (uint32_t k = 0; k < spec->ops; k++) {
+        const sr_finish op = spec->finish[k];
+        SR_UNROLL
+        for (sr_dtype constant = SR_F64; constant <= SR_BF16; constant++)
+            if (op.kind == SR_OF_SUM && op.type == constant)
+                write_quotients(results_of_op(cells, k), &sums, op.steps ? (double)b->task->length : 1, constant);
+    }
+}
+
 /* Reduces up to a tile of cells from `first` on, in groups of TILE_WIDTH, and gives how many groups. Those with a bit
  * in *wrong must be written over. */
 SR_COLD uint32_t reduce_few_rows(workspace *b, uint64_t first, uint64_t end, uint64_t *wrong) {
     const sr_spec *spec = &b->launch->spec;
     const sr_task *task = b->task;
-    if (sr_dtype_size(spec->dtype) == 8)
-        return DENSE(sr_reduce_few_longs)(spec, task, first, end, wrong);
     const uint64_t outer = sr_divide(first, task->columns), column = first - outer * task->columns;
-    const uint32_t groups = (uint32_t)sr_min(TILE_ROWS, sr_min(end - first, task->columns - column) / TILE_WIDTH);
-    const uint64_t start = sr_outer_offset(task, outer) + column;
-    tile sums;
-    if (!groups)
-        return 0;
-    *wrong = add_few_rows(b, &sums, groups, start) ? 0 : find_inexact_sums(b, &sums, groups, start);
-    for (uint32_t k = 0; k < spec->ops; k++) {
-        const sr_finish op = spec->finish[k];
-        char *to = (char *)task->results + spec->before[k] * task->capacity + first * sr_dtype_size(op.type);
-        SR_UNROLL
-        for (sr_dtype constant = SR_F64; constant <= SR_BF16; constant++)
-            if (op.type == constant)
-                write_quotients(to, &sums, op.steps ? (double)task->length : 1, constant);
+    const uint64_t count = sr_min(end - first, task->columns > 1 ? task->columns - column : UINT64_MAX);
+    const uint64_t start = sr_outer_offset(task, outer) + column, size = sr_dtype_size(spec->dtype);
+    sr_short_groups cells = {spec, task, (const char *)task->x + start * size, first,
+                             .groups = (uint32_t)sr_min(TILE_ROWS, count / TILE_WIDTH)};
+    if (cells.groups && spec->accumulators & SR_ACC_EXTREMES)
+        DENSE(sr_find_short_peaks)(&cells);
+    if (cells.groups && spec->accumulators & SR_ACC_SUM) {
+        if (size == 8)
+            DENSE(sr_sum_few_longs)(&cells);
+        else
+            sum_few_rows(b, &cells, start);
     }
-    return groups;
+    *wrong = cells.wrong;
+    return cells.groups;
 }
 
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     const char *x;
     uint64_t rows, pitch;
     uint32_t lanes, size;
+    uint64_t next; /* the byte that will be read after them */
 } lines;
 
 SR_INLINE bool has_native_lanes(const sr_dense_sheet *s) {
@@ -89,15 +90,26 @@ SR_COLD void scan_lines(lines in, const sr_radix *radix, peaks *found, uint32_t 
     const uint32_t chunk = CACHE_LINE / in.size, bytes = in.lanes * in.size;
     const uint64_t step = sr_max(LEAST_ROWS_AT_ONCE, LINES_AT_ONCE * CACHE_LINE / bytes);
     for (uint64_t row = 0; row < in.rows; row += step) {
+        const uintptr_t ahead = row + step < in.rows ? step * in.pitch : in.next - row * in.pitch;
         for (uint32_t at = 0; at < bytes; at += CACHE_LINE) {
             const lines line = {in.x + row * in.pitch + chunk_start(bytes, CACHE_LINE, at), sr_min(step, in.rows - row),
-                                in.pitch, chunk, in.size};
+                                in.pitch, chunk, .size = in.size};
             if (radix)
-                FOR_SIZE(in.size, find_peaks, found->least + at, found->most + at, radix, line, step * in.pitch);
+                FOR_SIZE(in.size, find_peaks, found->least + at, found->most + at, radix, line, ahead);
             else
-                FOR_SIZE(in.size, count_zeros, zeros + (size_t)at / CACHE_LINE * chunk, line, step * in.pitch);
+                FOR_SIZE(in.size, count_zeros, zeros + (size_t)at / CACHE_LINE * chunk, line, ahead);
         }
     }
+}
+
+SR_INLINE void find_native_peaks(peaks *found, const sr_radix *radix, lines in) {
+    const uint32_t bytes = (uint32_t)sr_round_up((uint64_t)in.lanes * in.size, CACHE_LINE);
+    const uint64_t signs = UINT64_MAX / (2 * radix->sign - 1) * radix->sign, others = ~signs;
+    for (uint32_t at = 0; at < bytes; at += sizeof signs) {
+        memcpy(found->least + at, &others, sizeof others);
+        memcpy(found->most + at, &signs, sizeof signs);
+    }
+    scan_lines(in, radix, found, NULL);
 }
 
 SR_INLINE uint64_t key_of_peak(const char *from, const sr_radix *radix, uint32_t place) {
@@ -119,14 +131,8 @@ SR_INLINE void offer_keys(const sr_dense_sheet *s, const sr_radix *radix, uint32
 /* False at a NaN or an infinity. What was offered before does no harm, since the elements may be offered again. */
 SR_COLD bool offer_native_peaks(const sr_dense_sheet *s, lines in, bool absolute) {
     const sr_radix radix = sr_radix_of(s->launch->spec.dtype, absolute);
-    const uint32_t bytes = (uint32_t)sr_round_up((uint64_t)in.lanes * in.size, CACHE_LINE);
-    const uint64_t signs = UINT64_MAX / (2 * radix.sign - 1) * radix.sign, others = ~signs;
     peaks found;
-    for (uint32_t at = 0; at < bytes; at += sizeof signs) {
-        memcpy(found.least + at, &others, sizeof others);
-        memcpy(found.most + at, &signs, sizeof signs);
-    }
-    scan_lines(in, &radix, &found, NULL);
+    find_native_peaks(&found, &radix, in);
     const uint32_t cells = s->is_one_cell ? 1 : s->width;
     for (uint32_t first = 0; first < cells; first++) {
         uint64_t least = UINT64_MAX, most = 0;
@@ -171,8 +177,8 @@ SR_COLD uint64_t add_native_lanes(const sr_dense_sheet *s) {
     const uint64_t rows = s->rows / fold;
     uint64_t row = 0, slice = is_float ? sr_max(LEAST_NATIVE_ROWS, FIRST_SLICE / s->width) : MOST_SLICE_ROWS;
     while (row < rows) {
-        const lines in = {s->x + row * fold * s->pitch * size, sr_min(slice, rows - row), fold * s->pitch * size,
-                          fold * s->width, size};
+        const uint64_t pitch = fold * s->pitch * size, count = sr_min(slice, rows - row);
+        const lines in = {s->x + row * pitch, count, pitch, fold * s->width, size, count * pitch};
         if ((extremes & SR_ACC_ABSOLUTE && !offer_native_peaks(s, in, true)) ||
             ((extremes & ~(uint32_t)SR_ACC_ABSOLUTE || (is_float && !extremes)) && !offer_native_peaks(s, in, false)))
             break;

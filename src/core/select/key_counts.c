@@ -190,7 +190,8 @@ static void merge_bucket(void *context, uint64_t bucket) {
     sr_key_count *keys = self->scratch + self->start[bucket];
     const size_t count = self->start[bucket + 1] - self->start[bucket];
     size_t kept = 0;
-    sort(keys, self->keys + self->start[bucket], count);
+    sr_key_count in_cache[2 * BUCKET];
+    sort(keys, count <= sizeof in_cache / sizeof *in_cache ? in_cache : self->keys + self->start[bucket], count);
     for (size_t i = 0; i < count; i++) {
         if (kept && keys[kept - 1].key == keys[i].key)
             keys[kept - 1].count += keys[i].count;
