@@ -105,7 +105,7 @@ for column in x:
 }
 
 @test "many distinct values are counted on all threads, between merges of their list" {
-    write "x = np.random.default_rng(1).integers(-400000, 400000, 1500000) * 0.37
+    py "x = np.random.default_rng(1).integers(-400000, 400000, 1500000) * 0.37
 x[::3] = 5
 np.save('x.npy', x)
 values, counts = np.unique(x, return_counts=True)
