@@ -210,3 +210,25 @@ for name, first, rows in (('a', 0, [[9, 9, 1], [9, 9, 9]]), ('b', 2, [[9, 2, 9]]
     # shellcheck disable=SC2154
     [[ $status -eq 0 && $stderr == *'a.nc: passed over'* && $stderr != *b.nc* ]]
 }
+
+@test "merge checks the coordinates of the axes that keys cover" {
+    job=(sum --select '[tu]' --group ':time.year,:band')
+    agrees "${job[@]}"
+    refuses 'earlier input' splitred merge a.state a.state
+    refuses 'earlier input' splitred merge ab.state b.state
+    splitred merge a.state a.state --no-align
+    series "year('north.nc', 2005, 2, lat=[40, 50, 60])"
+    for keys in :time.year,:band :lon,:band; do
+        state a sum --select t --group $keys
+        state north sum --select t --group $keys
+        refuses "'lat'" splitred merge a.state north.state
+    done
+}
+
+@test "a key that a static condition rejects is not listed for joined inputs either" {
+    agrees sum --select '[tu]' --group :band --where ':lat!=0'
+    gives '7\t48' splitred count a.nc b.nc c.nc --concat --select t --group :band --where ':lat!=0' --axis time,lon
+    gives '7\t32' splitred count a.nc a.nc --stack --select t --group :band --where ':lat!=0' --keep lat
+    series "for name, number in ('a', 2001), ('b', 2002): year(name + '.nc', number, 1, ice=('lat', np.array([1, 0, 1 + number % 2 * 1e-12])))"
+    gives '4\t0\n7\t2' splitred count a.nc b.nc --concat --select t --group :band --where ':ice>1' --axis time,lon
+}

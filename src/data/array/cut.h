@@ -17,6 +17,7 @@ typedef struct sr_cut {
     bool has_streaks;  /* of its one key, and not groups */
     uint64_t every;    /* or 0 */
     sr_array *offsets; /* if the axis is time and they can be read again; else NULL */
+    sr_array *covered; /* with no elements: the named axes that keys have made one; or NULL */
 } sr_cut;
 
 /* Whether its cells are periods of the axis, should that be time. */

@@ -43,6 +43,11 @@ static bool same_texts(const side *a, const side *b, uint64_t at) {
     return length == other_length && (!length || memcmp(text, other, length) == 0);
 }
 
+static bool same_bits(const side *a, const side *b, uint64_t at) {
+    const uint32_t size = sr_dtype_size(a->array->dtype);
+    return sr_bits_at(a->piece, size, at) == sr_bits_at(b->piece, size, at);
+}
+
 /* NULL if no element of one can equal any of the other. */
 static element_test *test_for(side *a, side *b) {
     const sr_array *x = a->array, *y = b->array;
@@ -69,9 +74,10 @@ static bool read_side_by_side(side *a, side *b, element_test *test, bool *same, 
     return true;
 }
 
-static bool are_equal(sr_array *x, sr_array *y, bool *same, sr_error *error) {
+/* With no test, they are compared as coordinates. */
+static bool are_equal(sr_array *x, sr_array *y, element_test *test, bool *same, sr_error *error) {
     side a = {.array = x}, b = {.array = y};
-    element_test *test = test_for(&a, &b);
+    test = test ? test : test_for(&a, &b);
     *same = test != NULL;
     bool read = !test || read_side_by_side(&a, &b, test, same, error);
     sr_reader_close(a.reader);
@@ -79,13 +85,20 @@ static bool are_equal(sr_array *x, sr_array *y, bool *same, sr_error *error) {
     return read;
 }
 
+bool sr_compare_exactly(sr_array *a, sr_array *b, bool *same, sr_error *error) {
+    *same = sr_array_has_elements(a) && sr_arrays_share_type(a, b) && sr_shapes_match(&a->shape, &b->shape) &&
+            a->has_missing == b->has_missing && a->missing_bits == b->missing_bits &&
+            sr_same_text(a->units, b->units) && sr_same_text(a->calendar, b->calendar);
+    return !*same || (sr_array_hold(a, error) && sr_array_hold(b, error) && are_equal(a, b, same_bits, same, error));
+}
+
 static bool find_likeness(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error) {
     bool same = false, reversed = false;
     if (sr_shapes_match(&a->shape, &b->shape)) {
         sr_view view = sr_view_whole(&b->shape);
         view.reversed = b->shape.rank > 0;
-        if (!are_equal(a, b, &same, error) ||
-            (!same && !((b = sr_view_apply(store, b, &view, error)) && are_equal(a, b, &reversed, error))))
+        if (!are_equal(a, b, NULL, &same, error) ||
+            (!same && !((b = sr_view_apply(store, b, &view, error)) && are_equal(a, b, NULL, &reversed, error))))
             return false;
     }
     *likeness = same ? SR_SAME_COORDINATES : reversed ? SR_REVERSED_COORDINATES : SR_OTHER_COORDINATES;

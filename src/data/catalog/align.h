@@ -12,6 +12,9 @@ typedef enum { SR_SAME_COORDINATES, SR_REVERSED_COORDINATES, SR_OTHER_COORDINATE
  * instants, and text as text. */
 bool sr_compare_coordinates(sr_store *store, sr_array *a, sr_array *b, sr_likeness *likeness, sr_error *error);
 
+/* Whether one can stand for the other: they have one type, shape and meaning, and the same bits. */
+bool sr_compare_exactly(sr_array *a, sr_array *b, bool *same, sr_error *error);
+
 /* How an operand lies along an array. The bits are for the array's axes. */
 typedef struct {
     sr_view view;     /* for sr_view_apply: the operand, with its axes in the array's order and directions */

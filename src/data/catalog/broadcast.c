@@ -217,6 +217,7 @@ static bool describe_cut(const sr_broadcaster *broadcaster, sr_item *item, sr_er
     if (!cut)
         return false;
     item->array->cut = cut;
+    cut->covered = operands->catalog->choices.no_align ? NULL : item->covered;
     cut->every = broadcaster->layout->every;
     cut->has_streaks = item->operand[SR_KEYS] != NULL;
     if (sr_item_keys(item))

@@ -130,7 +130,27 @@ static bool goes_along(const joiner *self, const sr_array *x, const sr_array *op
     return axis_of_array(self, x) == 0 && (self->stacks || own.rank) && sr_shapes_match(&own, &start);
 }
 
-/* Those that lie along other axes, such as the areas of a grid's cells, go with each part alone. */
+/* `filled` is as for sr_place_broadcast. */
+static sr_array *place_part(const joiner *self, size_t input, size_t column, size_t slot, int filled, sr_error *error) {
+    sr_placer placer = {&self->catalog->store, self->joiner.no_align, .x = item_at(self, input, column)->array};
+    return sr_place_broadcast(&placer, self->parts[input], sr_slot_flag(slot), filled, error);
+}
+
+/* Gives the first input's operand, in its place, if that lacks the joined axis and all have the same; else NULL. */
+static bool find_static(const joiner *self, size_t column, size_t slot, int axis, sr_array **found, sr_error *error) {
+    sr_array *first = place_part(self, 0, column, slot, -1, error);
+    bool same = first && (self->stacks || first->shape.length[axis] == 1);
+    for (size_t i = 1; same && i < self->input_count; i++) {
+        sr_array *other = place_part(self, i, column, slot, -1, error);
+        if (!other || !sr_compare_exactly(first, other, &same, error))
+            return false;
+    }
+    *found = same ? first : NULL;
+    return first != NULL;
+}
+
+/* Those that lie along other axes, such as the areas of a grid's cells, go with each part alone. But a condition that
+ * has one value for each key's row must keep it, since only such a one leaves keys unlisted. */
 static sr_array *join_broadcast(joiner *self, size_t column, size_t slot, sr_error *error) {
     sr_array *first = item_at(self, 0, column)->array;
     bool as_they_are = true;
@@ -143,13 +163,15 @@ static sr_array *join_broadcast(joiner *self, size_t column, size_t slot, sr_err
     if (as_they_are || (!self->stacks && self->input_count == 1))
         return join_parts(self, axis_of_operand(self, first, self->parts[0], slot), error);
     int axis = axis_of_array(self, first);
-    for (size_t i = 0; i < self->input_count; i++) {
-        sr_placer placer = {&self->catalog->store, self->joiner.no_align, .x = item_at(self, i, column)->array};
-        self->parts[i] =
-            sr_place_broadcast(&placer, self->parts[i], sr_slot_flag(slot), self->stacks ? -1 : axis, error);
-        if (!self->parts[i])
+    sr_array *once = NULL;
+    if (slot >= SR_CONDITION_SLOT && item_at(self, 0, column)->operand[SR_GROUP] &&
+        !find_static(self, column, slot, axis, &once, error))
+        return NULL;
+    if (once)
+        return self->stacks ? sr_stack(&self->joiner, &once, 1, error) : once;
+    for (size_t i = 0; i < self->input_count; i++)
+        if (!(self->parts[i] = place_part(self, i, column, slot, self->stacks ? -1 : axis, error)))
             return NULL;
-    }
     return join_parts(self, axis, error);
 }
 

@@ -27,7 +27,8 @@ typedef struct {
     uint32_t reduced;     /* a bit for each axis, a cut's axis 0 among them; see `cut_axis` in array.h */
     int key_axis;         /* that its keys cut; 0 by the time that the engine sees it */
     uint32_t key_axes;    /* until then, a bit for each axis of keys that have several, and are broadcast; else 0 */
-    bool hides_join_axis; /* once those are made one: the axis on which inputs are joined is among them, not first */
+    sr_array *covered;    /* once those are made one: as in sr_cut */
+    bool hides_join_axis; /* the axis on which inputs are joined is among them, not first */
     sr_array *weights;
     bool weights_heed_missing;
     sr_condition *conditions;

@@ -71,6 +71,17 @@ static bool name_flat_axis(sr_array *flat, const sr_array *x, uint32_t axes, sr_
     return named;
 }
 
+/* An array with no elements that has just those axes of x. */
+static sr_array *covered_axes(sr_store *store, const sr_array *x, uint32_t axes, sr_error *error) {
+    sr_array *covered = sr_store_new_array(store, NULL, x->title, NULL, error);
+    if (covered)
+        covered->shape = sr_shape_pick(&x->shape, axes);
+    for (int place = 0; covered && axes; axes &= axes - 1)
+        if (!sr_array_copy_axis(covered, place++, x, __builtin_ctz(axes), error))
+            return NULL;
+    return covered;
+}
+
 static bool flatten_operands(sr_store *store, sr_item *item, uint32_t axes, sr_error *error) {
     const sr_array *x = item->array;
     for (size_t slot = 0; slot < sr_item_slots(item); slot++) {
@@ -93,6 +104,8 @@ bool sr_flatten_key_axes(sr_store *store, sr_item *item, sr_error *error) {
     uint32_t axes = item->key_axes | (item->reduced & span), reduced = 1;
     if (!flatten_operands(store, item, axes, error) || !(item->array = flattened(store, x, &x->shape, axes, error)) ||
         !name_flat_axis(item->array, x, axes, error) || !sr_carry_companions(store, item->array, x, stay, NULL, error))
+        return false;
+    if (x->axes && !(item->covered = covered_axes(store, x, axes, error)))
         return false;
     for (int axis = 0, place = 1; axis < x->shape.rank; axis++)
         reduced |= axes >> axis & 1 ? 0 : (item->reduced >> axis & 1) << place++;

@@ -9,7 +9,7 @@
 
 /* A grid and a coordinate have their attributes under the same tags. */
 enum { UNITS = 1, CALENDAR = 3, NOTES = 4 };
-enum { GRID_AXES = 5, GRID_COMPANIONS = 6, GRID_KEY_NAMES = 8, GRID_KEY_PARTS = 9 };
+enum { GRID_AXES = 5, GRID_COMPANIONS = 6, GRID_KEY_NAMES = 8, GRID_KEY_PARTS = 9, GRID_COVERED = 10 };
 enum { AXIS_NAME = 1, AXIS_COORDINATE = 3, AXIS_UNLIMITED = 5 };
 enum { COORDINATE_DTYPE = 5, COORDINATE_LENGTH = 7, COORDINATE_FILL = 9, COORDINATE_VALUES = 11 };
 
@@ -141,6 +141,8 @@ static void add_companion(sr_emitter *out, sr_grid_writer *writer, const sr_comp
 void sr_emit_coordinates(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced,
                          uint64_t tag) {
     uint32_t place;
+    if (sr_covered_by_keys(array))
+        sr_emit_coordinates(out, writer, sr_covered_by_keys(array), 0, tag);
     for (int axis = 0; axis < array->shape.rank; axis++)
         if (find_address(out, writer, marks_of(array, axis), &place) && place == writer->numbers.count)
             add_coordinate(out, writer, marks_of(array, axis), tag);
@@ -177,8 +179,13 @@ static void emit_companions(sr_emitter *out, sr_grid_writer *writer, const sr_ar
         sr_close_field(out, start);
 }
 
-static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *array) {
-    size_t all = sr_open_field(out, GRID_AXES);
+/* Those that keys cover come after their shape. */
+static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint64_t tag) {
+    if (!array || !array->axes || !array->shape.rank)
+        return;
+    size_t all = sr_open_field(out, tag);
+    for (int axis = -1; tag == GRID_COVERED && axis < array->shape.rank; axis++)
+        sr_emit_count(out, axis < 0 ? (uint64_t)array->shape.rank : array->shape.length[axis]);
     for (int axis = 0; axis < array->shape.rank; axis++) {
         size_t start = out->bytes.size;
         uint32_t place;
@@ -194,11 +201,11 @@ static void emit_axes(sr_emitter *out, sr_grid_writer *writer, const sr_array *a
 void sr_emit_grid(sr_emitter *out, sr_grid_writer *writer, const sr_array *array, uint32_t reduced, uint64_t tag) {
     size_t start = sr_open_field(out, tag);
     emit_attributes(out, array);
-    if (array->axes && array->shape.rank)
-        emit_axes(out, writer, array);
+    emit_axes(out, writer, array, GRID_AXES);
     emit_companions(out, writer, array, reduced);
     sr_emit_key_names(out, array, GRID_KEY_NAMES);
     sr_emit_key_parts(out, array, GRID_KEY_PARTS);
+    emit_axes(out, writer, sr_covered_by_keys(array), GRID_COVERED);
     sr_close_field(out, start);
 }
 
@@ -386,10 +393,30 @@ static void get_axes(sr_wire_reader *in, reading *self) {
         sr_get_fields(in, sr_get_size(in), read_axis_field, self);
 }
 
+static void get_covered(sr_wire_reader *in, const reading *self) {
+    sr_store *store = &self->grids->store;
+    sr_shape shape = {.rank = (int)sr_get_count(in, SR_MOST_AXES)};
+    uint64_t elements = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        elements = sr_times(elements, shape.length[axis] = sr_get_count(in, INT64_MAX));
+    const sr_shape *whole = &self->array->shape;
+    if (!sr_wire_require(in, shape.rank && whole->rank && elements == whole->length[0], "the keys' axes do not fit"))
+        return;
+    sr_cut *cut = sr_new_cut(in, store, self->array);
+    in->failed = !cut || !(cut->covered = sr_store_new_array(store, NULL, in->name, self->array->name, in->error));
+    if (in->failed)
+        return;
+    cut->covered->dtype = SR_BOOL;
+    cut->covered->shape = shape;
+    get_axes(in, &(reading){self->grids, .array = cut->covered});
+}
+
 static bool read_grid_field(sr_wire_reader *in, uint64_t tag, uint64_t end, void *context) {
     reading *self = context;
     if (tag == GRID_AXES)
         get_axes(in, self);
+    else if (tag == GRID_COVERED)
+        get_covered(in, self);
     else if (tag == GRID_KEY_NAMES || tag == GRID_KEY_PARTS)
         (tag == GRID_KEY_NAMES ? sr_get_key_names : sr_get_key_parts)(in, end, &self->grids->store, self->array);
     else if (tag != GRID_COMPANIONS)

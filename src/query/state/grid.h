@@ -10,6 +10,11 @@ static inline bool sr_has_grid(const sr_array *array) {
            sr_has_named_keys(array);
 }
 
+/* The grid may be NULL. */
+static inline sr_array *sr_covered_by_keys(const sr_array *grid) {
+    return grid && grid->cut ? grid->cut->covered : NULL;
+}
+
 /* The coordinates that a state has so far. Starts zeroed. */
 typedef struct {
     sr_string_table encoded;

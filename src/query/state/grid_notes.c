@@ -102,8 +102,7 @@ void sr_get_notes(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *a
     array->note_count = kept ? count : 0;
 }
 
-/* A new one, with what the array's has so far. */
-static sr_cut *new_cut(sr_wire_reader *in, sr_store *store, sr_array *array) {
+sr_cut *sr_new_cut(sr_wire_reader *in, sr_store *store, sr_array *array) {
     sr_cut *cut = new_in_store(in, store, 1, sizeof *cut);
     if (cut && array->cut)
         *cut = *array->cut;
@@ -117,7 +116,8 @@ static bool has_another_key(sr_wire_reader *in, uint64_t end, int key) {
 }
 
 void sr_get_key_names(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *array) {
-    for (sr_cut *cut = new_cut(in, store, array); cut && has_another_key(in, end, cut->key_count); cut->key_count++) {
+    for (sr_cut *cut = sr_new_cut(in, store, array); cut && has_another_key(in, end, cut->key_count);
+         cut->key_count++) {
         const char *name = sr_get_kept_text(in, store);
         cut->keys[cut->key_count].name = name && *name ? name : NULL;
         cut->keys[cut->key_count].is_of_axis = sr_get_count(in, 1);
@@ -125,7 +125,7 @@ void sr_get_key_names(sr_wire_reader *in, uint64_t end, sr_store *store, sr_arra
 }
 
 void sr_get_key_parts(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *array) {
-    sr_cut *cut = new_cut(in, store, array);
+    sr_cut *cut = sr_new_cut(in, store, array);
     for (int key = 0; cut && has_another_key(in, end, key); key++) {
         uint64_t part = sr_get_count(in, UINT64_MAX);
         if (sr_wire_require_known(in, part < SR_TIME_PARTS, "a part of a time") &&

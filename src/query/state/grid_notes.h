@@ -16,6 +16,8 @@ bool sr_has_named_keys(const sr_array *array);
 void sr_get_notes(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *array);
 void sr_get_key_names(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *array);
 void sr_get_key_parts(sr_wire_reader *in, uint64_t end, sr_store *store, sr_array *array);
+/* Gives the array a new one, with what its own has so far. NULL after a failure. */
+sr_cut *sr_new_cut(sr_wire_reader *in, sr_store *store, sr_array *array);
 /* A text without a zero byte, which the store keeps; or NULL after a failure. */
 const char *sr_get_kept_text(sr_wire_reader *in, sr_store *store);
 

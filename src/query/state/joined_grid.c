@@ -1,5 +1,6 @@
 #include "query/state/joined_grid.h"
 
+#include "data/array/join_axis.h"
 #include "data/array/times.h"
 
 static bool is_aligned(const sr_state_set *set, const sr_state_part *part) {
@@ -20,7 +21,9 @@ bool sr_require_same_grid(sr_state_set *set, const sr_state_part *first, const s
         return true;
     sr_joiner joiner = {&set->grids.store, "merge", .keeps_order = true};
     sr_array *both[] = {first->grid, part->grid};
+    sr_array *covered[] = {sr_covered_by_keys(first->grid), sr_covered_by_keys(part->grid)};
     bool same = sr_join(&joiner, both, 2, SR_TAKEN_ONCE, set->error) &&
+                (!covered[0] || !covered[1] || sr_join(&joiner, covered, 2, SR_TAKEN_ONCE, set->error)) &&
                 (part->is_left_out || require_same_units(first->grid, part->grid, set->error));
     sr_joiner_free(&joiner);
     return same;
@@ -89,13 +92,46 @@ static bool join_listed(sr_state_set *set, sr_joiner *joiner, size_t first, sr_a
            (header->grid = sr_join(joiner, grids->at, grids->count, header->join_axis, set->error));
 }
 
+/* The axes that keys have made one are joined apart. The whole keeps them only if every input has them. */
+static bool join_covered(sr_state_set *set, sr_joiner *joiner, size_t next, const sr_array_header *header,
+                         sr_arrays *grids, sr_array **whole) {
+    bool all_have = true;
+    grids->count = 0;
+    for (const sr_state_part *part; next != SIZE_MAX; next = part->following) {
+        part = sr_state_set_part(set, next);
+        sr_array *covered = is_aligned(set, part) ? sr_covered_by_keys(part->grid) : NULL;
+        all_have &= covered != NULL;
+        if (!covered || !part->starts_input)
+            continue;
+        if (set->job.stacks && grids->count)
+            forget_times(covered);
+        if (!SR_PUSH(grids, covered, set->error))
+            return false;
+    }
+    *whole = NULL;
+    if (grids->count == 0)
+        return true;
+    int axis = header->join_axis != 0 ? SR_TAKEN_ONCE : set->job.stacks ? 0 : sr_join_axis(*grids->at);
+    joiner->no_align = false;
+    sr_array *joined = sr_join(joiner, grids->at, grids->count, axis, set->error);
+    *whole = all_have ? joined : NULL;
+    return joined != NULL;
+}
+
 bool sr_join_grids(sr_state_set *set, sr_joiner *joiner, size_t first, sr_array_header *header) {
     bool has_grid = false;
     for (size_t next = first; next != SIZE_MAX; next = sr_state_set_part(set, next)->following)
         has_grid |= sr_state_set_part(set, next)->grid != NULL;
+    sr_cut *cut = NULL;
+    if (header->grid && header->grid->cut) {
+        if (!(cut = sr_store_new(&set->grids.store, 1, sizeof *cut, set->error)))
+            return false;
+        *cut = *header->grid->cut;
+    }
     sr_arrays grids = {0};
-    const sr_cut *cut = header->grid ? header->grid->cut : NULL;
-    bool joined = !has_grid || join_listed(set, joiner, first, header, &grids);
+    sr_array *covered;
+    bool joined = join_covered(set, joiner, first, header, &grids, cut ? &cut->covered : &covered) &&
+                  (!has_grid || join_listed(set, joiner, first, header, &grids));
     if (joined && header->grid)
         header->grid->cut = cut;
     SR_FREE(&grids);
