@@ -25,8 +25,14 @@ struct ShortCells {
     template <int N>
     static SR_MEMBER void reduce_as(uint32_t first, uint32_t end) {
         const ShortPlaces places;
-        if (SR_FULL_CELL || !suits_bundles(run.launch.spec))
-            return reduce_singly<N>(places, first, end);
+        if constexpr (!SR_FULL_CELL)
+            if (suits_bundles(run.launch.spec))
+                return reduce_bundles<N>(places, first, end);
+        reduce_singly<N>(places, first, end);
+    }
+
+    template <int N>
+    static SR_MEMBER void reduce_bundles(ShortPlaces places, uint32_t first, uint32_t end) {
         SR_ROLLED
         for (; first - thread_number() % SR_WARP < end; first += ShortBundle<N>::cells * SR_BLOCK) {
             LeftBundle left = finish_bundles<N>(places, first, end);
