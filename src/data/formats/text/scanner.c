@@ -7,13 +7,7 @@
 
 /* A piece is slow until the batches before have shown what is usual, such as its keys. So the first are short. Each
  * piece keeps some words for every column, so a wide table has fewer. */
-enum {
-    BATCH_GROWTH = 4,
-    PIECES_A_THREAD = 4,
-    MOST_PIECES = SR_TUNED(64, 3),
-    MOST_PIECES_BY_FIELDS = 1 << 16,
-    WIDE_PIECES = 8
-};
+enum { BATCH_GROWTH = 4, PIECES_A_THREAD = 4, MOST_PIECES = SR_TUNED(64, 3), MOST_PIECES_BY_FIELDS = 1 << 16 };
 
 typedef struct {
     const sr_text_scanner *scanner;
@@ -270,14 +264,14 @@ void sr_scanner_close(sr_text_scanner *self) {
     free(self);
 }
 
-size_t sr_most_pieces(size_t fields) {
-    uint64_t most = sr_min(MOST_PIECES, sr_max(WIDE_PIECES, MOST_PIECES_BY_FIELDS / fields));
-    return 2 * (sr_threads() == 1 ? 1 : sr_min(PIECES_A_THREAD * (uint64_t)sr_threads(), most));
+static size_t pieces_of_batch(size_t fields) {
+    uint64_t most = sr_min(MOST_PIECES, sr_max(SR_WIDE_TABLE_PIECES / 2, MOST_PIECES_BY_FIELDS / fields));
+    return sr_threads() == 1 ? 1 : sr_min(PIECES_A_THREAD * (uint64_t)sr_threads(), most);
 }
 
 sr_text_scanner *sr_scanner_open(sr_source *text, const sr_dialect *dialect, sr_parser parser,
                                  sr_text_findings *findings, sr_error *error) {
-    size_t fields = dialect->flowing ? 1 : dialect->end, room = sr_most_pieces(fields) / 2;
+    size_t fields = dialect->flowing ? 1 : dialect->end, room = pieces_of_batch(fields);
     sr_text_scanner *self = sr_new(1, sizeof *self + 2 * room * sizeof(sr_text_piece), error);
     if (!self)
         return NULL;

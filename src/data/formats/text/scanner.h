@@ -27,8 +27,8 @@ bool sr_scanner_next(sr_text_scanner *scanner, sr_text_piece **piece, sr_error *
 const sr_column_facts *sr_scanner_facts(const sr_text_scanner *scanner);
 /* NULL passes. */
 void sr_scanner_close(sr_text_scanner *scanner);
-/* The most pieces that a scanner holds, of rows with so many fields. */
-size_t sr_most_pieces(size_t fields);
+/* The most pieces that a scanner holds of a wide table. One of a narrower table holds more, in bounded memory. */
+enum { SR_WIDE_TABLE_PIECES = 16 };
 
 /* Warns, once in the process, if a capped sum of whole numbers has reached its cap. */
 void sr_warn_of_rounding(uint64_t total, const char *file);

@@ -58,7 +58,7 @@ static bool read_matrix(reading *self, sr_error *error) {
  * table. */
 static bool read_table(reading *self, sr_error *error) {
     uint64_t column_bytes = sizeof(sr_text_column) + sizeof(sr_column_survey) + 64 + sizeof(sr_sighting) +
-                            sr_most_pieces(self->dialect.end) * (sizeof(sr_facts) + sizeof(sr_column_sums) + 8);
+                            SR_WIDE_TABLE_PIECES * (sizeof(sr_facts) + sizeof(sr_column_sums) + 8);
     uint64_t bytes = self->dialect.end * column_bytes + 2 * self->columns.names.size;
     if (!sr_store_charge(self->store, bytes, self->text->name, error))
         return false;
