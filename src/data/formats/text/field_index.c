@@ -4,18 +4,8 @@
 #include <emmintrin.h>
 #endif
 
-#include "data/formats/text/piece.h"
-
-typedef int8_t bytes __attribute__((vector_size(16)));
-
-static inline bytes load(const char *at) {
-    bytes own;
-    memcpy(&own, at, sizeof own);
-    return own;
-}
-
 /* A bit for each byte of a comparison. */
-static inline uint64_t bits_of(bytes test) {
+static inline uint64_t bits_of(sr_byte_vector test) {
 #ifdef __SSE2__
     return (uint32_t)_mm_movemask_epi8((__m128i)test);
 #else
@@ -30,31 +20,17 @@ static inline uint64_t bits_of(bytes test) {
 SR_INLINE uint64_t find(const char *at, char a, char b) {
     uint64_t bits = 0;
     SR_UNROLL
-    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(bytes))
-        bits |= bits_of((load(at + i) == (int8_t)a) | (load(at + i) == (int8_t)b)) << i;
+    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(sr_byte_vector))
+        bits |= bits_of((sr_load_bytes(at + i) == (int8_t)a) | (sr_load_bytes(at + i) == (int8_t)b)) << i;
     return bits;
 }
 
 SR_INLINE bool has_any(const char *at, char a, char b) {
-    bytes any = {0};
+    sr_byte_vector any = {0};
     SR_UNROLL
-    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(bytes))
-        any |= (load(at + i) == (int8_t)a) | (load(at + i) == (int8_t)b);
+    for (size_t i = 0; i < SR_INDEX_WORD; i += sizeof(sr_byte_vector))
+        any |= (sr_load_bytes(at + i) == (int8_t)a) | (sr_load_bytes(at + i) == (int8_t)b);
     return bits_of(any);
-}
-
-uint64_t sr_count_line_ends(const char *at, const char *end) {
-    uint64_t count = 0;
-    while (end - at >= (ptrdiff_t)sizeof(bytes)) {
-        bytes sums = {0};
-        for (uint64_t left = sr_min((size_t)(end - at) / sizeof sums, INT8_MAX); left--; at += sizeof sums)
-            sums -= (load(at) == '\n') | ((load(at) == '\r') & (load(at + 1) != '\n'));
-        for (size_t i = 0; i < sizeof sums; i++)
-            count += (uint8_t)sums[i];
-    }
-    for (; at < end; at++)
-        count += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return count;
 }
 
 /* Each bit becomes the parity of those up to it. */

@@ -30,8 +30,6 @@ typedef struct {
  * have more than SR_INDEXED_FIELDS fields, nor be split by blanks. */
 size_t sr_index_fields(sr_field_index *index, const sr_cursor *cursor, const char *limit, size_t columns, size_t rows);
 
-uint64_t sr_count_line_ends(const char *at, const char *end);
-
 /* Of a field with any quotes, and blanks around it. */
 static inline const char *sr_raw_end(const char *text, const uint32_t *start) {
     const char *end = text + start[1] - 1;

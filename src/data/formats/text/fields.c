@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "data/formats/text/field_index.h"
+#include "base/common.h"
 
 enum { CTRL_Z = 0x1a };
 
@@ -104,6 +104,20 @@ static void choose_escapes(sr_cursor *cursor, const char *backslash) {
     bool needed = (escaped == FITS && doubled != FITS) || (escaped == STILL_OPEN && doubled == BROKEN);
     cursor->escapes = needed ? SR_ESCAPES_BACKSLASH : SR_ESCAPES_DOUBLED;
     cursor->wanted_count |= !cursor->most;
+}
+
+uint64_t sr_count_line_ends(const char *at, const char *end) {
+    uint64_t count = 0;
+    while (end - at >= (ptrdiff_t)sizeof(sr_byte_vector)) {
+        sr_byte_vector sums = {0};
+        for (uint64_t left = sr_min((size_t)(end - at) / sizeof sums, INT8_MAX); left--; at += sizeof sums)
+            sums -= (sr_load_bytes(at) == '\n') | ((sr_load_bytes(at) == '\r') & (sr_load_bytes(at + 1) != '\n'));
+        for (size_t i = 0; i < sizeof sums; i++)
+            count += (uint8_t)sums[i];
+    }
+    for (; at < end; at++)
+        count += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return count;
 }
 
 /* Where the quoted field at `open` ends. NULL after a fault, or if the quotes are only part of a one-line field. */

@@ -2,6 +2,8 @@
 #ifndef SR_DATA_FORMATS_TEXT_FIELDS_H
 #define SR_DATA_FORMATS_TEXT_FIELDS_H
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "data/formats/text/options.h"
 
@@ -63,6 +65,13 @@ static inline const char *sr_past_line_end(const char *at, const char *end) {
     return at + 1 + (at[0] == '\r' && at + 1 < end && at[1] == '\n');
 }
 
+/* With no branch, since signs and digits come at random. */
+static inline bool sr_surely_starts_row(char c) {
+    const uint64_t below_64 = (uint64_t)0x3ff << '0' | (uint64_t)1 << '-' | (uint64_t)1 << '"';
+    const uint64_t from_64 = (uint64_t)0x3ffffff << ('A' - 64) | (uint64_t)0x3ffffff << ('a' - 64);
+    return (c & 64 ? from_64 : below_64) >> (c & 63) & ((uint8_t)c < 128);
+}
+
 /* Takes the line at the cursor as a row, whatever it starts with. */
 static inline void sr_start_row(sr_cursor *cursor) {
     cursor->in_row = true;
@@ -83,6 +92,15 @@ static inline sr_field sr_trimmed(sr_field field) {
     return field;
 }
 
+typedef int8_t sr_byte_vector __attribute__((vector_size(16)));
+
+static inline sr_byte_vector sr_load_bytes(const char *at) {
+    sr_byte_vector own;
+    memcpy(&own, at, sizeof own);
+    return own;
+}
+
+uint64_t sr_count_line_ends(const char *at, const char *end);
 /* How many of the bytes are whole lines. A last CR ends none, since an LF may follow it. */
 size_t sr_whole_lines(const char *text, size_t size);
 /* Drops a last Ctrl-Z, ends the text with a line end if it has none, and pads it. */

@@ -40,13 +40,6 @@ sr_text_rule sr_misfit_rule(const sr_dialect *dialect, sr_facts facts, sr_text_t
 bool sr_piece_seek_row(sr_text_piece *piece);
 bool sr_piece_check_row(sr_text_piece *piece, size_t count, bool stray);
 
-/* With no branch, since signs and digits come at random. */
-static inline bool sr_surely_starts_row(char c) {
-    const uint64_t below_64 = (uint64_t)0x3ff << '0' | (uint64_t)1 << '-' | (uint64_t)1 << '"';
-    const uint64_t from_64 = (uint64_t)0x3ffffff << ('A' - 64) | (uint64_t)0x3ffffff << ('a' - 64);
-    return (c & 64 ? from_64 : below_64) >> (c & 63) & ((uint8_t)c < 128);
-}
-
 /* Starts the piece's next row. False at its end, or if it is no longer fine. */
 static inline bool sr_piece_next_row(sr_text_piece *piece) {
     sr_cursor *cursor = &piece->cursor;
