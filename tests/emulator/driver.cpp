@@ -409,6 +409,21 @@ CUresult cuMemFreeHost(void *memory) {
     });
 }
 
+CUresult cuMemHostRegister(void *memory, size_t size, unsigned) {
+    return call([&] {
+        card().pinned.sizes[reinterpret_cast<uintptr_t>(memory)] = size;
+        memset(memory, 0xa5, size);
+    });
+}
+
+CUresult cuMemHostUnregister(void *memory) {
+    return call([&] {
+        card().drain();
+        if (!card().pinned.sizes.erase(reinterpret_cast<uintptr_t>(memory)))
+            fault("%p is unregistered but not registered", memory);
+    });
+}
+
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
     return call([&] { return within({to}, size, [&] { copy(pointer(to), from, size, from, stream); }); });
 }

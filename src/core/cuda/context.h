@@ -28,6 +28,7 @@ typedef struct {
     void *at;
     size_t size;
     bool on_device, is_spare;
+    bool is_registered; /* the host allocated it, and the driver only pinned it */
 } sr_cuda_block;
 
 /* What all calls in a caller's context share. */

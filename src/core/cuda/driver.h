@@ -43,6 +43,8 @@ CUresult CUDAAPI cuEventElapsedTime(float *milliseconds, CUevent start, CUevent 
     X(cuMemFree)                                                                                                       \
     X(cuMemGetAddressRange)                                                                                            \
     X(cuMemHostAlloc)                                                                                                  \
+    X(cuMemHostRegister)                                                                                               \
+    X(cuMemHostUnregister)                                                                                             \
     X(cuMemFreeHost)                                                                                                   \
     X(cuMemcpyHtoDAsync)                                                                                               \
     X(cuMemcpyDtoHAsync)                                                                                               \

@@ -14,12 +14,6 @@ static uint64_t least_window(const sr_chunk_plan *plan, const sr_chunks *chunks)
     return sr_max(chunks->chunk.element_size, sr_min(wanted, budget_of(chunks) / 4) / parts);
 }
 
-/* A device's launch takes about as long for few chunks as for many, so it gets the fewest windows that overlap: two. */
-static uint64_t window_of_bands(const sr_chunk_plan *plan, const sr_chunks *chunks, uint64_t band) {
-    uint64_t widest = sr_min(sr_min(2 * (uint64_t)SR_DEVICE_WINDOW, plan->most_staged / 2), budget_of(chunks) / 2);
-    return sr_max(least_window(plan, chunks), widest / band * band);
-}
-
 static uint64_t band_bytes(const sr_tiling *tiling, int band_axis) {
     return (tiling->slice.rank ? sr_tiling_depth(tiling, band_axis) : 1) * sr_tiling_bytes_below(tiling, band_axis);
 }
@@ -31,15 +25,35 @@ static void cut_windows(sr_chunk_plan *plan, const sr_tiling *tiling, uint64_t b
     plan->length = sr_max(1, bytes / sr_tiling_bytes_below(tiling, plan->axis));
 }
 
+/* The chunks that threads may be working on at once. */
+static uint64_t most_in_hand(const sr_chunks *chunks) {
+    return sr_max(1, chunks->memory / 4 / sr_times(SR_COPIES_OF_A_CHUNK, sr_max(chunks->bytes, chunks->library_bytes)));
+}
+
 /* One window is read while the others give every thread two chunks, as far as the memory goes. */
 static void count_windows(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint64_t bytes) {
     uint64_t threads = sr_threads(), parts = sr_max(1, bytes / plan->part_bytes);
     uint64_t wanted = threads == 1 ? 1 : 1 + sr_divide_up(2 * threads, parts);
-    uint64_t fitting =
-        sr_max(1, chunks->memory / 4 / sr_times(SR_COPIES_OF_A_CHUNK, sr_max(chunks->bytes, chunks->library_bytes)));
+    uint64_t fitting = most_in_hand(chunks);
     wanted = sr_min(wanted, sr_divide_up(sr_tiling_bytes_below(tiling, -1), bytes));
     plan->window_count = sr_max(1, sr_min(sr_min(wanted, fitting), budget_of(chunks) / bytes));
     plan->workers = fitting >= threads ? threads : fitting / plan->window_count;
+}
+
+/* A device's launch waits for its slowest warp, and so takes about as long for few chunks as for many: on an H200, 4.7
+ * ms for 60 MiB of deflate, and 4.9 ms for 90. So it gets the widest windows that it can take, and two, to overlap.
+ * False if it cannot take even one band. */
+static bool plan_wide_windows(sr_chunk_plan *plan, const sr_chunks *chunks, const sr_tiling *tiling, uint64_t band) {
+    const sr_block_of_slice first = sr_tiling_block(tiling, 0, plan->band_axis, 1, true);
+    const uint64_t staged = sr_times(sr_tiling_parts(tiling, &first), chunks->bytes);
+    const uint64_t bands =
+        sr_min(plan->most_staged, sr_min(4 * (uint64_t)SR_DEVICE_WINDOW, chunks->memory / 8)) / staged;
+    if (!bands)
+        return false;
+    cut_windows(plan, tiling, bands * band, 0, plan->band_axis);
+    plan->window_count = 2;
+    plan->workers = sr_min(sr_threads(), sr_max(1, most_in_hand(chunks) / 2));
+    return true;
 }
 
 sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, uint64_t most_staged) {
@@ -54,10 +68,9 @@ sr_chunk_plan sr_plan_c_order(const sr_chunks *chunks, const sr_tiling *tiling, 
         plan.order = SR_SPILLED;
         cut_windows(&plan, tiling, sr_max(least, budget / 4), plan.band_axis, rank - 1);
         count_windows(&plan, chunks, tiling, sr_max(least, budget / 4));
-    } else {
-        uint64_t bytes = window_of_bands(&plan, chunks, band);
-        cut_windows(&plan, tiling, bytes, 0, plan.band_axis);
-        count_windows(&plan, chunks, tiling, sr_round_up(bytes, band));
+    } else if (!plan_wide_windows(&plan, chunks, tiling, band)) {
+        cut_windows(&plan, tiling, least, 0, plan.band_axis);
+        count_windows(&plan, chunks, tiling, sr_round_up(least, band));
     }
     return plan;
 }

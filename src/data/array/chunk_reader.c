@@ -310,6 +310,13 @@ static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t
     return read_chunks(reader, to, count, got, error);
 }
 
+static bool start_on_device(sr_reader *reader, sr_error *error) {
+    chunk_reader *self = (chunk_reader *)reader;
+    self->reads_to_device = true;
+    return self->windows || (make_windows(self, error) && start_windows(self, error)) ||
+           SR_FAIL_IN(error, "%s", reader->array->title);
+}
+
 static const sr_tiles *use_tiles(sr_reader *reader, uint32_t reduced, bool positions_matter) {
     chunk_reader *self = (chunk_reader *)reader;
     bool may = self->elements && sr_shapes_match(&reader->array->shape, &self->open.chunks->shape);
@@ -385,6 +392,7 @@ static sr_reader *open_stored(sr_array *array, const sr_slice *slice, sr_error *
                                         .close = close_chunks,
                                         .is_on_device = is_on_device,
                                         .read_on_device = read_on_device,
+                                        .start_on_device = start_on_device,
                                         .use_tiles = use_tiles};
     const sr_chunks *chunks = array->own;
     chunk_reader *self = sr_new(1, sizeof *self, error);

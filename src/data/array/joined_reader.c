@@ -1,11 +1,13 @@
 /* Reads arrays that are joined along axis 0, one part after another. */
 #include "base/tuning.h"
 #include "core/device/input_queue.h"
+#include "data/array/chunks.h"
 #include "data/array/stack_tiles.h"
 
 typedef struct {
     sr_reader reader;
-    sr_reader *part; /* the one being read */
+    sr_reader *part;  /* the one being read */
+    sr_reader *ahead; /* the next, if it has been started already */
     size_t parts_started;
     uint64_t rows_started;
     sr_bytes relayed;      /* on their way from the host to a device */
@@ -28,8 +30,9 @@ static bool next_part(joined_reader *self, sr_error *error) {
             if (selection.first_row >= selection.end_row)
                 continue;
         }
-        if (!(self->part = sr_reader_open(part, selection, error)))
+        if (!(self->part = self->ahead ? self->ahead : sr_reader_open(part, selection, error)))
             return false;
+        self->ahead = NULL;
         self->part->is_part = true;
     }
     return true;
@@ -62,10 +65,25 @@ static bool read_part(joined_reader *self, void *to, uint64_t count, uint64_t *g
            sr_mark_missing(whole, whole->parts[self->parts_started - 1], to, *got, error);
 }
 
+/* Chunks that make just one window would leave the device idle while they are fetched, so those of the next part are
+ * fetched while this one's are decoded. */
+static bool start_next_part(joined_reader *self, sr_error *error) {
+    const sr_array *whole = self->reader.array;
+    if (self->ahead || self->tiled || self->reader.selection.some_rows || self->parts_started == whole->part_count)
+        return true;
+    sr_array *next = whole->parts[self->parts_started];
+    if (!sr_chunks_of(next->base ? next->base : next) || sr_array_bytes(next) > SR_MOST_STAGED ||
+        !has_marks_of(whole, next))
+        return true;
+    return sr_reader_start_on_device(self->part, error) &&
+           (self->ahead = sr_reader_open(next, (sr_selection){0}, error)) &&
+           sr_reader_start_on_device(self->ahead, error);
+}
+
 static bool read_part_on_device(joined_reader *self, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     const sr_array *whole = self->reader.array;
     if (has_marks_of(whole, whole->parts[self->parts_started - 1]) && sr_reader_is_on_device(self->part))
-        return sr_reader_read_on_device(self->part, to, count, got, error);
+        return start_next_part(self, error) && sr_reader_read_on_device(self->part, to, count, got, error);
     uint64_t size = sr_dtype_size(whole->dtype), most = SR_RELAYED_BYTES / size, more = most;
     for (*got = 0; more == most && *got < count; *got += more)
         if (!sr_bytes_reserve(&self->relayed, SR_RELAYED_BYTES, error) ||
@@ -137,6 +155,7 @@ static void close_parts(sr_reader *reader) {
         sr_stack_tiles_free(self->tiled);
     else
         sr_reader_close(self->part);
+    sr_reader_close(self->ahead);
     sr_bytes_free(&self->relayed);
 }
 

@@ -36,6 +36,11 @@ bool sr_reader_is_on_device(const sr_reader *reader) {
     return reader->kind->is_on_device && reader->kind->is_on_device(reader);
 }
 
+bool sr_reader_start_on_device(sr_reader *reader, sr_error *error) {
+    return !reader->kind->start_on_device || !sr_reader_is_on_device(reader) ||
+           reader->kind->start_on_device(reader, error);
+}
+
 bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error) {
     return reader->kind->read_on_device(reader, to, count, got, error);
 }

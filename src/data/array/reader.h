@@ -24,6 +24,8 @@ bool sr_reader_expect(sr_reader *reader, void *to, uint64_t count, sr_error *err
 /* Whether a device can decode the elements. They can then be read into its memory. */
 bool sr_reader_is_on_device(const sr_reader *reader);
 bool sr_reader_read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
+/* Says that those reads will come, so that it may start on them. */
+bool sr_reader_start_on_device(sr_reader *reader, sr_error *error);
 /* After the last element: checks that nothing follows where nothing may, and any checksum. */
 bool sr_reader_finish(sr_reader *reader, sr_error *error);
 

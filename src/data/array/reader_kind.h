@@ -17,6 +17,7 @@ typedef struct {
     bool (*expect)(sr_reader *reader, void *to, uint64_t count, sr_error *error);
     bool (*is_on_device)(const sr_reader *reader);
     bool (*read_on_device)(sr_reader *reader, void *to, uint64_t count, uint64_t *got, sr_error *error);
+    bool (*start_on_device)(sr_reader *reader, sr_error *error);
     /* Before the first read, for a reduction along these axes. If it gives tiles, the elements come in their order. */
     const struct sr_tiles *(*use_tiles)(sr_reader *reader, uint32_t reduced, bool positions_matter);
 } sr_reader_kind;

@@ -100,6 +100,10 @@ static bool read_on_device(sr_reader *reader, void *to, uint64_t count, uint64_t
     return true;
 }
 
+static bool start_on_device(sr_reader *reader, sr_error *error) {
+    return sr_reader_start_on_device(((view_reader *)reader)->inner, error);
+}
+
 static bool finish_view(sr_reader *reader, sr_error *error) {
     view_reader *self = (view_reader *)reader;
     while (self->manner == PICKED && self->window.size)
@@ -136,6 +140,7 @@ static view_reader *new_reader(sr_array *array, const sr_slice *slice, sr_error 
                                         .close = close_view,
                                         .is_on_device = is_on_device,
                                         .read_on_device = read_on_device,
+                                        .start_on_device = start_on_device,
                                         .use_tiles = use_view_tiles};
     view_reader *self = sr_new(1, sizeof *self, error);
     if (self) {
