@@ -20,15 +20,14 @@ typedef struct {
     CUdeviceptr target_limit; /* where the allocation ends that holds `target` */
     size_t size, sent, used;
     CUevent first_sent, all_sent;
-    bool in_flight;
+    bool in_flight, is_registered;
 } sr_stage;
 
 /* Memory of the queue for input. */
 typedef struct {
     void *at;
     size_t size;
-    bool on_device, is_spare;
-    bool is_registered; /* the host allocated it, and the driver only pinned it */
+    bool on_device, is_spare, is_registered;
 } sr_cuda_block;
 
 /* What all calls in a caller's context share. */
@@ -66,6 +65,10 @@ typedef struct {
 /* gpu.c: the backend's own, in `computing`. */
 bool sr_cuda_fetch(sr_backend *backend, void *to, const void *from, size_t size, sr_error *error);
 bool sr_cuda_zero(sr_backend *backend, void *memory, size_t size, sr_error *error);
+
+/* pinning.c: memory is registered if the host allocated it, and the driver only pinned it. */
+void *sr_cuda_pin(sr_cuda *cuda, size_t size, bool *is_registered, sr_error *error);
+void sr_cuda_unpin(sr_cuda *cuda, void *memory, bool is_registered);
 
 /* staging.c: reading overlaps copying, by filling one stage while the other is on its way. */
 void *sr_cuda_stage(sr_backend *backend, void *to, size_t *size, sr_error *error);

@@ -1,12 +1,9 @@
 /* The card's queue for input: its memory, copies and kernels. */
-#include "base/memory.h"
 #include "base/tuning.h"
 #include "core/cuda/context.h"
 #include "tuning.h"
 
 enum { MOST_KERNELS = 8 }; /* of one run */
-
-enum { PAGE = 4096, HUGE_PAGE = SR_TUNED(2 << 20, PAGE), LEAST_REGISTERED = SR_TUNED(8 << 20, 20000) };
 
 static const char doing[] = "decoding";
 
@@ -19,42 +16,15 @@ static bool enter(sr_cuda *cuda, sr_error *error) {
     return SR_CUDA(cuda, cuCtxSetCurrent(cuda->context), doing, error);
 }
 
-static void touch_pages(void *memory, uint64_t number) {
-    for (size_t at = 0; at < HUGE_PAGE; at += PAGE)
-        ((volatile char *)memory)[number * HUGE_PAGE + at] = 0;
-}
-
-/* The driver takes 0.5 ms a MiB to allocate pinned memory, on one thread. So all threads bring in the pages of a large
- * block, huge ones if they can, and the driver only registers them. Not every system allows that. */
-static bool register_block(sr_cuda *cuda, sr_cuda_block *block) {
-    const size_t size = sr_round_up(block->size, HUGE_PAGE);
-    if (block->size < LEAST_REGISTERED || !(block->at = aligned_alloc(HUGE_PAGE, size)))
-        return false;
-    sr_use_huge_pages(block->at, size);
-    sr_run_loop(cuda->backend.threads, size / HUGE_PAGE, touch_pages, block->at);
-    block->is_registered = cuda->driver.cuMemHostRegister(block->at, size, 0) == CUDA_SUCCESS;
-    if (!block->is_registered)
-        free(block->at);
-    return block->is_registered;
-}
-
-static void free_block(sr_cuda *cuda, const sr_cuda_block *block) {
-    if (block->on_device) {
-        cuda->driver.cuMemFree((CUdeviceptr)block->at);
-    } else if (block->is_registered) {
-        cuda->driver.cuMemHostUnregister(block->at);
-        free(block->at);
-    } else {
-        cuda->driver.cuMemFreeHost(block->at);
-    }
-}
-
 static void free_spare_blocks(sr_cuda *cuda, bool on_device) {
     for (size_t i = cuda->blocks.count; i-- > 0;) {
         sr_cuda_block *block = &cuda->blocks.at[i];
         if (!block->is_spare || block->on_device != on_device)
             continue;
-        free_block(cuda, block);
+        if (on_device)
+            cuda->driver.cuMemFree((CUdeviceptr)block->at);
+        else
+            sr_cuda_unpin(cuda, block->at, block->is_registered);
         *block = cuda->blocks.at[--cuda->blocks.count];
     }
 }
@@ -72,9 +42,8 @@ static void *take_block(sr_cuda *cuda, size_t size, bool on_device, sr_error *er
     sr_cuda_block block = {.size = size, .on_device = on_device};
     if (on_device)
         block.at = cuda->backend.allocate(&cuda->backend, size, error);
-    else if (!register_block(cuda, &block) &&
-             !SR_CUDA(cuda, cuMemHostAlloc(&block.at, size, 0), "pinning memory", error))
-        return NULL;
+    else
+        block.at = sr_cuda_pin(cuda, size, &block.is_registered, error);
     return block.at && SR_PUSH(&cuda->blocks, block, error) ? block.at : NULL;
 }
 

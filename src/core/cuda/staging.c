@@ -38,13 +38,10 @@ static bool change_stage(sr_cuda *cuda, size_t wanted, sr_error *error) {
     if (size <= stage->size)
         return true;
     if (stage->at)
-        cuda->driver.cuMemFreeHost(stage->at);
-    stage->at = NULL;
-    stage->size = 0;
-    if (!SR_CUDA(cuda, cuMemHostAlloc((void **)&stage->at, size, 0), "pinning memory", error))
-        return false;
-    stage->size = size;
-    return true;
+        sr_cuda_unpin(cuda, stage->at, stage->is_registered);
+    stage->at = sr_cuda_pin(cuda, size, &stage->is_registered, error);
+    stage->size = stage->at ? size : 0;
+    return stage->at != NULL;
 }
 
 /* The driver refuses a copy that runs from one allocation into its neighbour. */
@@ -88,5 +85,5 @@ void sr_cuda_free_stages(sr_cuda *cuda) {
     sr_error ignored;
     for (sr_stage *stage = cuda->stages; stage < cuda->stages + 2; stage++)
         if (stage->at && wait_for(cuda, stage, &ignored))
-            cuda->driver.cuMemFreeHost(stage->at);
+            sr_cuda_unpin(cuda, stage->at, stage->is_registered);
 }
