@@ -3,6 +3,7 @@
 #include "data/io/replay.h"
 
 #include <pthread.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/system.h"
@@ -69,13 +70,20 @@ static void add_to_totals(sr_replay *replay, size_t bytes, double seconds) {
     pthread_mutex_unlock(&totals_lock);
 }
 
+/* The file takes at most half of the room, since the command's own spools and output may need the same disk. */
+static bool has_room(int fd, uint64_t size) {
+    struct statvfs disk;
+    return fstatvfs(fd, &disk) != 0 || sr_times(disk.f_bavail, disk.f_frsize) > size;
+}
+
 static void store_block(void *context, uint64_t index) {
     block_writer *self = context;
     sr_error ignored;
     (void)index;
     if (self->fd < 0)
         self->fd = sr_temporary_file(&ignored);
-    self->is_stored = self->fd >= 0 && lseek(self->fd, (off_t)(self->number * BLOCK), SEEK_SET) >= 0 &&
+    self->is_stored = self->fd >= 0 && has_room(self->fd, (self->number + 1) * BLOCK) &&
+                      lseek(self->fd, (off_t)(self->number * BLOCK), SEEK_SET) >= 0 &&
                       sr_write_all(self->fd, self->block, BLOCK);
 }
 
