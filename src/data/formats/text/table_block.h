@@ -2,7 +2,7 @@
 #ifndef SR_DATA_FORMATS_TEXT_TABLE_BLOCK_H
 #define SR_DATA_FORMATS_TEXT_TABLE_BLOCK_H
 
-#include "data/formats/text/table_rows.h"
+#include "data/formats/text/table_piece.h"
 
 /* How many rows a block may have; 0 if the table is not read so. */
 size_t sr_most_block_rows(const sr_chunk_layout *layout, const sr_dialect *dialect);

@@ -2,7 +2,7 @@
 #ifndef SR_DATA_FORMATS_TEXT_TABLE_TOTALS_H
 #define SR_DATA_FORMATS_TEXT_TABLE_TOTALS_H
 
-#include "data/formats/text/table_rows.h"
+#include "data/formats/text/table_piece.h"
 #include "data/formats/text/totals.h"
 
 typedef struct {
