@@ -40,9 +40,6 @@ typedef struct {
     size_t count;
 } sr_note;
 
-/* The costly part of reading an array, where a GPU can take it over. */
-typedef enum { SR_NO_HEAVY_WORK, SR_INFLATING_CHUNKS, SR_DECODING_LZ_CHUNKS, SR_EXPANDING_BLOCKS } sr_heavy_work;
-
 struct sr_array {
     char *name;     /* its own; NULL if its file is just this array */
     char *title;    /* for messages: FILE or FILE:NAME */
@@ -109,7 +106,7 @@ struct sr_array {
     sr_array *base;                /* if the kind reads another array: that one */
     bool is_encoded;               /* its kind decompresses or unpacks what it reads */
     struct sr_input_queue *device; /* that its kind may leave this to, or NULL */
-    sr_heavy_work heavy_work;
+    bool heavy_work;               /* a GPU can take over the costly part of reading it */
 
     /* Instead of a source: arrays joined along axis 0. */
     sr_array **parts;

@@ -437,7 +437,7 @@ void sr_chunks_attach(sr_array *array) {
     array->has_missing = chunks->decoding.has_missing;
     array->missing_bits = chunks->decoding.missing_bits;
     array->is_encoded = (chunks->as_written ? chunks->as_written : chunks)->filter_count > 0;
-    array->heavy_work = sr_work_for_device(chunks);
+    array->heavy_work = sr_device_decodes(chunks);
     array->open_reader = open_rows;
     array->open_slice = open_slice;
 }

@@ -90,28 +90,31 @@ static void put_back(sr_records *self, sr_bytes *bytes) {
     *bytes = (sr_bytes){0};
 }
 
-/* It stays empty if the chunk was never written. */
-static bool fill(sr_records *self, slot *own, const sr_field_request *request, const sr_raw_chunk *of_field,
+/* It gives no data if the chunk was never written. */
+static bool decode(slot *own, const sr_field_request *request, sr_raw_chunk *raw, sr_bytes *spare, sr_error *error) {
+    if (!sr_bytes_reserve(&own->decoded, raw->chunks->bytes, error))
+        return false;
+    raw->target = (uint8_t *)own->decoded.data;
+    if (!request->fetch(request->context, raw, error) || (raw->data && !sr_raw_chunk_decode(raw, 0, spare, error)))
+        return false;
+    if (raw->data && raw->data != raw->target)
+        memcpy(raw->target, raw->data, raw->size);
+    own->stretch = *request->stretch;
+    return true;
+}
+
+/* The buffers are shared too, or each field's reader would come to hold some of a whole chunk's size. */
+static bool fill(sr_records *self, slot *own, const sr_field_request *request, const sr_chunks *records,
                  sr_error *error) {
-    sr_raw_chunk raw = {.chunks = of_field->chunks->as_written, .buffer = of_field->buffer};
-    own->takers = 0;
     if (!own->decoded.data)
         own->decoded = borrow(self);
-    if (!sr_bytes_reserve(&own->decoded, raw.chunks->bytes, error))
-        return false;
-    raw.target = (uint8_t *)own->decoded.data;
-    if (!request->fetch(request->context, &raw, error))
-        return false;
-    if (!raw.data)
-        return true;
-    sr_bytes spare = borrow(self);
-    bool is_decoded = sr_raw_chunk_decode(&raw, 0, &spare, error);
-    if (is_decoded && raw.data != raw.target)
-        memcpy(raw.target, raw.data, raw.size);
+    sr_bytes buffer = borrow(self), spare = borrow(self);
+    sr_raw_chunk raw = {.chunks = records, .buffer = &buffer};
+    bool is_sound = decode(own, request, &raw, &spare, error);
+    own->takers = is_sound && raw.data ? __atomic_load_n(&self->readers, __ATOMIC_RELAXED) : 0;
     put_back(self, &spare);
-    own->stretch = *request->stretch;
-    own->takers = is_decoded ? __atomic_load_n(&self->readers, __ATOMIC_RELAXED) : 0;
-    return is_decoded;
+    put_back(self, &buffer);
+    return is_sound;
 }
 
 static bool take_field(slot *own, const sr_field_request *request, sr_raw_chunk *raw, sr_error *error) {
@@ -134,7 +137,7 @@ bool sr_records_take(sr_records *self, const uint64_t *place, const sr_field_req
         number = number * chunks_along(records, axis) + place[axis];
     slot *own = &self->slots[number % self->slot_count];
     pthread_mutex_lock(&own->lock);
-    bool is_sound = ((own->takers && own->number == number) || fill(self, own, request, raw, error)) &&
+    bool is_sound = ((own->takers && own->number == number) || fill(self, own, request, records, error)) &&
                     (!own->takers || take_field(own, request, raw, error));
     own->number = number;
     if (!own->takers)

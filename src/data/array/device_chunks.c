@@ -27,11 +27,8 @@ static bool suit_a_device(const sr_chunks *chunks) {
            chunks->bytes <= SR_MOST_STAGED;
 }
 
-sr_heavy_work sr_work_for_device(const sr_chunks *chunks) {
-    const sr_codec *codec = codec_of(chunks);
-    if (!codec || !suit_a_device(chunks))
-        return SR_NO_HEAVY_WORK;
-    return codec->framing == SR_NOT_DEFLATE ? SR_DECODING_LZ_CHUNKS : SR_INFLATING_CHUNKS;
+bool sr_device_decodes(const sr_chunks *chunks) {
+    return codec_of(chunks) && suit_a_device(chunks);
 }
 
 /* Beside what its codec needs, a byte has a place in the input and one in the window. */

@@ -28,8 +28,8 @@ typedef struct {
     sr_bytes buffer, spare; /* for what the device leaves to the host */
 } sr_device_chunks;
 
-/* None unless these are of a codec and a shape that a device takes. */
-sr_heavy_work sr_work_for_device(const sr_chunks *chunks);
+/* Whether these are of a codec and a shape that a device takes. */
+bool sr_device_decodes(const sr_chunks *chunks);
 /* The bytes of decoded chunks that a window may hold; 0 without a device, or if the chunks do not suit one. */
 uint64_t sr_most_staged(const sr_device_chunks *self);
 bool sr_start_staging(sr_device_chunks *self, sr_staged_chunks *staged, uint64_t parts, sr_error *error);

@@ -163,6 +163,6 @@ void sr_array_set_quant(sr_array *array, sr_quant type) {
     array->own = &types[type];
     array->open_reader = open_quant;
     array->is_encoded = true;
-    array->heavy_work = SR_EXPANDING_BLOCKS;
+    array->heavy_work = true;
     array->stored_bytes = sr_shape_elements(&array->shape) / sr_quant_elements(type) * sr_quant_bytes(type);
 }

@@ -226,7 +226,7 @@ bool sr_array_set_scaling(sr_array *array, const sr_scaling *scaling, sr_error *
     array->base = scaling->codes;
     array->open_reader = open_scaled;
     array->is_encoded = true;
-    array->heavy_work = SR_EXPANDING_BLOCKS;
+    array->heavy_work = true;
     sr_source *source = scaling->scales->source;
     if (source && source == scaling->codes->source &&
         !sr_source_is_random(source)) /* it is read at two places at once */

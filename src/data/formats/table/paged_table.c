@@ -215,7 +215,7 @@ static bool give_elements(sr_array *array, sr_paged_column *column, const sr_inp
     column->table->store->has_late_labels |= array->labels && !needs_labels_first;
     if (!column->table->streams && !needs_labels_first) {
         array->open_reader = open_array;
-        array->heavy_work = sr_device_codec_of(column) ? SR_DECODING_LZ_CHUNKS : SR_NO_HEAVY_WORK;
+        array->heavy_work = sr_device_codec_of(column) != NULL;
         return true;
     }
     array->ends_source = true;
