@@ -87,7 +87,7 @@ def _values(dtype: str, data: str, seed: int) -> Any:
 
 @lru_cache(8)
 def block(dtype: str, data: str) -> Any:
-    """`data` is normal, skewed, holed, wide, weights, mask, group:COUNT, keys:LENGTH, or near:DATA (a tenth differs)."""
+    """Of normal, skewed, holed, wide, weights, mask, group:COUNT, keys:LENGTH, or near:DATA (a tenth differs)."""
     kind, _, parameter = data.partition(":")
     random = np.random.default_rng(3)
     if kind == "near":

@@ -258,8 +258,8 @@ def _ragged_rows() -> Iterator[Row]:
     for length in (4, 32, 1024, N // 8, "power"):
         targets = {"ceiling": 0.5} | ({"CUB": 10.0} if length in (4, 32, "power") else {})
         yield Row(f"offsets {_label(length)}", ["f32", f"offsets:{length}"], _segments, targets)
-    for length in (4, 1024, "power"):
-        yield Row(f"keys {length}", ["f32", f"streaks:{length}"], _keyed, {"CUB": 0.8 if length == 4 else 0.7})
+    for length, target in ((4, 0.8), (1024, 1.0), ("power", 0.7)):
+        yield Row(f"keys {length}", ["f32", f"streaks:{length}"], _keyed, {"CUB": target})
         yield Row(f"rle {length}", [f"streaks:{length}"], _encoded, {"ceiling": 0.5} if length == 4 else {"CUB": 0.85})
     for keys in (16, 65536):
         targets = {"index_add_": 0.9, "deterministic": 15} | ({"ceiling": 0.4} if keys == 16 else {})
