@@ -101,7 +101,7 @@ SR_INLINE void fill_and_move_keys(const Value *x, uint32_t count, uint32_t *to, 
 }
 
 // Adds a lane's part of the window to `open`. Gives the sum before its first mark, and puts those of the later streaks
-// after rank `first`.
+// after rank `first`. The whole warp calls it.
 template <class Load, class Bits>
 SR_INLINE Sum add_lane_rows(Sum &open, uint32_t marks, uint32_t first, Outbox<Bits> &outbox) {
     constexpr uint32_t vectors = window_vectors / SR_WARP;
@@ -109,6 +109,12 @@ SR_INLINE Sum add_lane_rows(Sum &open, uint32_t marks, uint32_t first, Outbox<Bi
     SR_ROLLED
     for (uint32_t k = 0, rank = first; k < vectors; k++, marks >>= Load::per_vector) {
         const Vector vector = window_vector(thread_number() % SR_WARP * vectors + k);
+        if (!warp_ballot(marks % (1U << Load::per_vector))) { // with no branch between them, the additions overlap
+            SR_UNROLL
+            for (int j = 0; j < Load::per_vector; j++)
+                open.add(Load::element(vector, j));
+            continue;
+        }
         SR_UNROLL
         for (int j = 0; j < Load::per_vector; j++) {
             if (marks >> j & 1) {
