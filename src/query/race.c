@@ -5,17 +5,19 @@
 #include "base/system.h"
 
 /* In seconds. What a card must be able to save, to be worth starting; and once it is ready, to be worth trying. An H200
- * takes 0.12 s to start, up to 0.1 s more for its first batch, and 0.09 s to let the process end. */
-static const double WORTH_STARTING = 0.35, WORTH_TRYING = 0.15;
+ * takes 0.1 s to start, 0.05 s to let the process end, and 0.05 to 0.1 s for each GiB that it decodes. */
+static const double WORTH_STARTING = 0.25, WORTH_TRYING = 0.1;
 /* The least time over which a pace is taken. The card gets a part of what the CPU has left, within bounds. */
-static const double CPU_SAMPLE = 0.01, DECODED_PIPE_SAMPLE = 0.2;
+static const double CPU_SAMPLE = 0.01, SMALL_COMMAND_SAMPLE = 0.06, DECODED_PIPE_SAMPLE = 0.2;
 static const double CARD_SAMPLE_SHARE = 0.05, LEAST_CARD_SAMPLE = 0.06, MOST_CARD_SAMPLE = 0.5;
 /* A pipe is no longer recorded once so much of the time is seen to be the host's. */
 static const double HOPELESS_SHARE = 0.8;
 /* A stream that does not tell its length is taken to be so many times what the CPU, or the card, has had of it. */
 enum { CPU_OUTLOOK = 16, CARD_OUTLOOK = 2 };
-/* A command with fewer bytes loads no driver, however slow a busy machine makes it look. */
-enum { LEAST_BYTES = 32 << 20 };
+/* A command with fewer bytes than the first loads no driver, however slow a busy machine makes it look. One with fewer
+ * than the second is watched for longer: the first batches of a gzip file on 16 threads made it look 14 times too long.
+ */
+enum { LEAST_BYTES = 32 << 20, SMALL_COMMAND_BYTES = 512 << 20 };
 
 static bool read_forced(sr_race *race, sr_error *error) {
     char *text = getenv("SPLITRED_HANDOVER"), *end = text;
@@ -108,7 +110,9 @@ static bool is_worth_starting(sr_race *race, const sr_profile *profile) {
         race->is_measured = true;
     }
     double part = isfinite(race->workload.elements) ? race->cpu.last.elements / all_elements(race) : 1;
-    if ((double)profile->input_bytes < LEAST_BYTES * part || !promises_enough(race))
+    double bytes = (double)profile->input_bytes / part;
+    if (bytes < LEAST_BYTES || (bytes < SMALL_COMMAND_BYTES && seconds_seen(&race->cpu) < SMALL_COMMAND_SAMPLE) ||
+        !promises_enough(race))
         return false;
     if (race->feeding_seconds == 0)
         race->feeding_seconds = sr_feeding_seconds(&race->workload);
