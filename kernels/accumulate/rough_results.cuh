@@ -31,19 +31,24 @@ struct RoughOp {
         if (steps & MostSteps & SR_CENTRE) {
             const double scaled = n * value, size = fabs(plain.up) + plain.error_bound();
             error = n * error + fabs(fma(n, value, -scaled)) + 2 * size * plain.error_bound();
-            value = fma(-plain.up, plain.up, scaled);
+            value = fma_up(-plain.up, plain.up, scaled);
+            error += value - fma_down(-plain.up, plain.up, scaled);
         }
         double share = 0x1p-46; // of the value: half for `error`, and half for the few roundings from here on
         if (SR_RARELY(!(2 * error <= share * fabs(value))))
             share += 2 * error / fabs(value);
-        bool exact = error == 0 && !(steps & MostSteps & (SR_CENTRE | SR_ROOT));
+        bool exact = error == 0; // then a tie is settled here too
         const double quotient = steps & SR_DIVIDE ? divide(value) : value;
         if (type == SR_F64) {
             Result{results, number}.as<double>() = quotient;
             return exact && is_defined();
         }
         exact &= !(steps & SR_DIVIDE) || fma(quotient, divisor, -value) == 0;
-        value = steps & MostSteps & SR_ROOT ? sqrt(quotient) : quotient;
+        value = quotient;
+        if (steps & MostSteps & SR_ROOT) {
+            value = sqrt(quotient);
+            exact &= fma(value, value, -quotient) == 0;
+        }
         return write_between(number, value, exact ? 0 : share * fabs(value)) && share < 0x1p-10 && is_defined();
     }
 

@@ -16,6 +16,7 @@ struct Run {
     sr_line line;
     sr_run_record record;
     uint64_t long_box[SR_LONG_BOXES];
+    uint64_t outer_stride;
     uint32_t stretch_gap; // the elements between two stretches, if it skips them
     Divider by_stretch;
     uint32_t handle[SR_BLOCK]; // a team uses that of its first thread

@@ -8,7 +8,7 @@ struct ShortPlaces {
     uint32_t length = (uint32_t)run.task.length;
     uint32_t lead = (uint32_t)run.task.lead, position_stride = (uint32_t)sr_position_stride(&run.task);
     uint32_t column_stride = (uint32_t)sr_column_offset(&run.task, 1);
-    uint32_t outer_step = (uint32_t)(sr_outer_stride(&run.task) - sr_column_offset(&run.task, run.task.columns));
+    uint32_t outer_step = (uint32_t)(run.outer_stride - sr_column_offset(&run.task, run.task.columns));
     Divider by_columns = Divider::by(run.task.columns);
 
     SR_MEMBER int32_t element(uint32_t cell, uint32_t position) const {

@@ -40,7 +40,7 @@ struct Columns {
 
         // The element at position 0, in a task with no dims.
         SR_MEMBER uint64_t base() const {
-            return run.task.lead + outer * sr_outer_stride(&run.task) + sr_column_offset(&run.task, column);
+            return run.task.lead + outer * run.outer_stride + sr_column_offset(&run.task, column);
         }
     };
 

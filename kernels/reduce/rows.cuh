@@ -22,12 +22,14 @@ struct Rows {
     SR_MEMBER uint32_t attempt(uint32_t round, uint32_t wanted, [[maybe_unused]] Cursor &window) const {
         auto length = (uint32_t)run.task.length;
         uint32_t row = row_of(round), lane = thread_number() & (lanes - 1);
-        const uint64_t lead = run.task.lead, pitch = sr_outer_stride(&run.task), at = lead + row * pitch;
+        constexpr bool windowed = std::is_same_v<Span, WindowSpan<V>>;
+        const auto pitch = (std::conditional_t<windowed, uint32_t, uint64_t>)run.outer_stride;
+        const uint64_t lead = run.task.lead, at = lead + (uint64_t)row * pitch;
         bool active = is_active(row, wanted);
-        if constexpr (std::is_same_v<Span, WindowSpan<V>>) {
-            uint64_t begin = lead + round * pitch;
-            if (!window.shows(begin, ((end - round < step ? end - round : step) - 1) * (uint32_t)pitch + length))
-                window.move(begin, lead + (end - 1) * pitch + length);
+        if constexpr (windowed) {
+            uint64_t begin = lead + (uint64_t)round * pitch;
+            if (!window.shows(begin, ((end - round < step ? end - round : step) - 1) * pitch + length))
+                window.move(begin, lead + (uint64_t)(end - 1) * pitch + length);
             return warp_ballot(fails_fast<V, Extended>(window.span(at, 0, active ? length : 0, lane, lanes), lanes,
                                                        active, row, length));
         } else {
@@ -64,7 +66,7 @@ template <class V>
 struct WholeRows {
     // Whether a round of so many rows fits the window, which shows what lies between them too.
     static SR_MEMBER bool suits_window(uint32_t rows) {
-        const uint64_t length = run.task.length, pitch = sr_outer_stride(&run.task);
+        const uint64_t length = run.task.length, pitch = run.outer_stride;
         const auto places = (uint32_t)((rows - 1) * pitch + length);
         if (pitch > 2 * (length + V::per_vector))
             return false;

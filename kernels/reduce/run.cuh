@@ -91,9 +91,10 @@ SR_COLD void begin_run() {
     run.task_number = sr_task_at(&run.launch, sr_run_start(run.line, block_number()));
 }
 
-SR_INLINE void note_columns() {
+SR_INLINE void note_strides() {
     const sr_task &task = run.task;
-    const uint64_t starts = task.lead | sr_position_stride(&task) | sr_outer_stride(&task);
+    run.outer_stride = sr_outer_stride(&task);
+    const uint64_t starts = task.lead | sr_position_stride(&task) | run.outer_stride;
     run.has_aligned_rows = starts % sizeof(Vector) == 0 && task.width % SR_WARP == 0 && !task.column_gap &&
                            !task.kept_rank && !task.reduced_rank;
     run.skips_stretches = !SR_FULL_CELL && run.launch.shape == SR_SHAPE_COLUMNS && sr_skips_stretches(&task);
@@ -109,7 +110,7 @@ SR_COLD void begin_task() {
     sr_share_of(&run.share, &run.task, run.line, block_number());
     const sr_spec &spec = run.launch.spec;
     run.long_boxes = 0;
-    note_columns();
+    note_strides();
     run.finishes_fast = !spec.partial && !spec.divides && run.task.carried < run.task.closed && spans_reach_all();
     run.is_rough = has_rough_op(spec);
     run.wants_indices = sr_gives_indices(&spec);

@@ -22,8 +22,10 @@ static bool has_short_kernel(const sr_view *view) {
            !(spec->accumulators & (SR_ACC_POWERS | SR_ACC_MAX_STEPS));
 }
 
-/* The kernels of rows and columns take several such cells a thread, at the speed of memory. */
+/* The kernels of rows and columns are quicker at plain sums of floats, and those of rows at dot products. */
 static bool is_short_sum(const sr_spec *spec, const sr_task *task) {
+    if (spec->accumulators == SR_ACC_DOT)
+        return task->columns == 1 && (spec->dtype == SR_F32 || spec->dtype == SR_F64);
     return spec->accumulators == SR_ACC_SUM && spec->dtype == SR_F32 && sr_is_dense_task(task) &&
            sr_dtype_size(spec->finish[0].type) > 2 && (task->columns > 1 || task->length <= 4);
 }
