@@ -17,7 +17,8 @@ VERSION := 1.1.0
 # Not from the environment: the tests export theirs, and run make in other trees.
 BUILD := build
 
-CFLAGS ?= -O2 -g
+# Line numbers only: tracking variables too makes the build take a third longer.
+CFLAGS ?= -O2 -g1
 CXXFLAGS ?= $(CFLAGS)
 OBJCOPY ?= objcopy
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))

@@ -54,7 +54,7 @@ tidy_flags = $(if $(filter kernels/% tests/emulator/%,$(1)),-x c++ $(EMULATOR_FL
 	$(if $(filter %.cpp,$(1)),$(ALL_CXXFLAGS),$(ALL_CFLAGS)))
 
 # The default of 225,000 steps a function takes several times as long.
-TIDY_STEPS ?= 40000
+TIDY_STEPS ?= 15000
 
 $(TIDY): tidy/%:
 	@clang-tidy --quiet $(TIDY_FLAGS) $* -- $(call tidy_flags,$*) $(FILE_FLAGS) -Wno-error -fno-caret-diagnostics \

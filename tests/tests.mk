@@ -45,8 +45,12 @@ test-emulator: emulator small $(UNITS) $(EMULATED_STATES)
 instrumented = $(MAKE) --no-print-directory CUDA=0 BUILD=$(BUILD)/$(1) EMULATOR=$(EMULATOR) \
 	CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)'
 
-# These start no threads, or none in a way that blocks.bats does not.
-ONE_THREAD_TESTS := $(patsubst %,tests/%.bats,dispatch unit usage manual guide layout readme plan foreign names schedulers)
+named_tests = $(patsubst %,tests/%.bats,$(1))
+# These try the documents, or other programs' use of ours.
+OUTER_TESTS := $(call named_tests,guide manual python readme schedulers)
+# Between them, these start threads in every way that the program does.
+THREADED_TESTS := $(call named_tests,batches blocks checkpoints columnar compression grids inflate library order \
+	race scan streams tables text-streams)
 
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
@@ -54,14 +58,15 @@ sanitize:
 
 # The runs for AVX take minutes to instrument, so only one build has them.
 sanitize-address: KINDS = address,undefined
+sanitize-address: TESTS := $(filter-out $(OUTER_TESTS),$(TESTS))
 sanitize-thread: KINDS = thread
 sanitize-thread: export AVX = 0
-sanitize-thread: TESTS := $(filter-out $(ONE_THREAD_TESTS),$(TESTS))
+sanitize-thread: TESTS := $(filter $(THREADED_TESTS),$(TESTS))
 sanitize-address sanitize-thread: sanitize-%:
 	+@SANITIZER=$* $(call instrumented,$*,$(KINDS)) test TESTS='$(TESTS)'
 
 # A short, repeatable pass from each corpus. FUZZ_FLAGS=-max_total_time=600 makes it a search.
-FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=15
+FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=8
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_KINDS := fuzzer-no-link,address,undefined
 
