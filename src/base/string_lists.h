@@ -14,7 +14,5 @@ typedef struct {
 /* As sr_string_table_intern_all for each list, but new texts are numbered in no fixed order. It spoils the hashes. */
 bool sr_string_table_intern_lists(sr_string_table *strings, const sr_string_list *lists, size_t count,
                                   sr_thread_pool *threads, sr_error *error);
-/* Makes room for so many more texts. */
-bool sr_string_table_reserve(sr_string_table *strings, size_t more, sr_thread_pool *threads, sr_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "base/string_table.h"
 
 #include "base/common.h"
-#include "base/string_lists.h"
+#include "base/thread_pool.h"
 #include "base/tuning.h"
 
 enum { PREFETCHED = 128 };                      /* strings at once */

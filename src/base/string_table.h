@@ -49,6 +49,9 @@ static inline const char *sr_tuple_next(const char **tuple, const char *end, siz
 /* The number of a text, which is new if the text is. Numbers count from 0. */
 bool sr_string_table_intern(sr_string_table *strings, const char *text, size_t length, uint32_t *number,
                             sr_error *error);
+/* Makes room among its entries for so many more texts. The pool may be NULL. */
+struct sr_thread_pool;
+bool sr_string_table_reserve(sr_string_table *strings, size_t more, struct sr_thread_pool *threads, sr_error *error);
 /* The number of a second empty text, which stands for a null, and which no look-up finds. */
 bool sr_string_table_null(sr_string_table *strings, uint32_t *number, sr_error *error);
 /* Not terminated, and good until the next string is added. */
