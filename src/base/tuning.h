@@ -36,7 +36,6 @@ enum {
     SR_COMPARE_BLOCK = SR_TUNED(4096, 7),          /* texts or times that diff reads at once */
     SR_TEXT_DECODE_BYTES = SR_TUNED(64 << 10, 50), /* of text that is converted at once */
     SR_TEXT_PIECE = SR_TUNED(256 << 10, 300),      /* of text, for one thread */
-    SR_MOST_TEXT_PIECES = SR_TUNED(32, 3),
     SR_MOST_EVICTING_COLUMNS = SR_TUNED(16, 2), /* in a wider table, mapping the chunks again costs more than parsing */
     SR_MOST_WAITING_ROWS_BYTES =
         SR_TUNED(64 << 20, 40 << 10),              /* of a streamed table, for a column that is read behind another */
@@ -107,7 +106,6 @@ enum {
     SR_DIRECT_SLOTS = SR_TUNED(1 << 20, 200),    /* values in a range that are counted without hashing */
     SR_HASH_PIECE = SR_TUNED(1 << 18, 90),       /* elements that the host hashes between two looks at its memory */
     SR_DEVICE_HASH_PIECE = SR_TUNED(1 << 24, 900),
-    SR_LEAST_MATRIX = SR_TUNED(1 << 22, 60),  /* elements of columns that are worth a launch to transpose */
     SR_LEAST_GUIDED = SR_TUNED(1 << 21, 100), /* floats of a share that are worth a table of bins by top bits */
     SR_RESULT_PIECE = SR_TUNED(1 << 16, 7)    /* cells of a block that is written */
 };

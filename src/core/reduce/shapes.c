@@ -7,7 +7,7 @@
 enum {
     LEAST_SHORT_CELLS = SR_TUNED(256, 8),
     STRETCH_BYTES = 64,                        /* the least that uses most of each sector that is read */
-    STRETCHED_ELEMENTS = SR_TUNED(1 << 14, 0), /* the least of a box that is worth a whole block */
+    STRETCHED_ELEMENTS = SR_TUNED(1 << 14, 1), /* the least of a box that is worth a whole block */
 };
 
 /* Pairs have a kernel of their own, which leaves whatever a filter drops to the exact path. */
