@@ -41,7 +41,7 @@ class Cell:
     """The elements x, at `indices`, paired with y for dot."""
 
     def __init__(self, x: list[Number], y: list[Number], indices: list[int], skip_nan: bool, missing: Number) -> None:
-        x = [math.nan if value == missing else value for value in x]
+        x, y = ([math.nan if value == missing else value for value in each] for each in (x, y))
         kept = [i for i, value in enumerate(x) if value == value or not skip_nan]
         self.nans = sum(value != value for value in x)
         self.x = [x[i] for i in kept]
