@@ -112,18 +112,19 @@ for name, each in shapes.items():
     for file in name, name + '-y':
         np.savez(file, **{f'{code}-{n}': values(code, shape) for code in ('f2', 'f4', 'f8', 'i1', 'u2', 'i4') for n, shape in enumerate(each)})"
     alike() {
-        splitred "$@" --device cpu >cpu 2>notices
-        splitred "$@" >gpu 2>notices
-        cmp cpu gpu
+        splitred "$@" --device cpu >wanted 2>notices
+        splitred "$@" >got 2>notices
+        cmp wanted got
     }
-    for type in '' --out-dtype={f32,f16,bf16}; do
-        alike sum,asum,sumsq,norm,mean,var,std,min,max,range,absmin,argmax,count,nans,nonzero short.npz --axis 1 $type
-        alike dot,cov,corr,slope,cosine,dist,reldist,maxdiff,argdiff,differ,mean short.npz --with short-y.npz --axis 1 $type
-        alike sum channels.npz --axis 0,2 $type
-        for op in sum mean sumsq rms 'std --ddof 1' var min absmax; do
-            alike $op short.npz --axis 1 $type
+    for type in --no-name --out-dtype={f32,f16,bf16}; do
+        alike sum,asum,sumsq,norm,mean,var,std,min,max,range,absmin,argmax,count,nans,nonzero short.npz --axis 1 "$type"
+        alike dot,cov,corr,slope,cosine,dist,reldist,maxdiff,argdiff,differ,mean short.npz --with short-y.npz --axis 1 "$type"
+        alike sum channels.npz --axis 0,2 "$type"
+        for op in sum mean sumsq rms std var min absmax; do
+            alike "$op" short.npz --axis 1 "$type"
         done
-        alike mean columns.npz --axis 1 $type
+        alike std short.npz --axis 1 --ddof 1 "$type"
+        alike mean columns.npz --axis 1 "$type"
     done
     alike mean,var,absmax,argmin,count,nans,nonzero short.npz --axis 1 --missing 3
     alike differ short.npz --with short-y.npz --axis 1 --rtol 0.5

@@ -46,7 +46,7 @@ hands_over() {
 @test "a handover changes no bit of axes, offsets, keys or groups" {
     make_inputs
     for cut in --axis={0,1} --offsets=offsets.npy --keys=keys.npy --group=groups.npy; do
-        hands_over sum,var,argmax x.npy $cut
+        hands_over sum,var,argmax x.npy "$cut"
     done
     hands_over rle small.npy
 }

@@ -101,7 +101,8 @@ struct Addends {
     template <class Use>
     SR_MEMBER void for_products(int moment, Use use) const {
         if (has_powers && sizeof(Value) == 4 && moment >= of_cubes) // the square of a float is a double
-            return FilteredBatch<Value>::each([&](int j) { use(x[j] * x[j], moment == of_cubes ? x[j] : x[j] * x[j]); });
+            return FilteredBatch<Value>::each(
+                [&](int j) { use(x[j] * x[j], moment == of_cubes ? x[j] : x[j] * x[j]); });
         bool has_rest = false;
         int part = 0;
         SR_ROLLED

@@ -93,12 +93,12 @@ SR_INLINE void with_plain_loop(uint32_t accumulators, uint32_t needs, Use use) {
     if constexpr (has_powers)
         offer(PlainLoop<powers, drops_nans | drops_missing, 0>());
     else
-    (void)(offer(PlainLoop<SR_ACC_BASIC & ~SR_ACC_DOT, chooses, 0>()) ||
-           offer(PlainLoop<SR_ACC_WEIGHTED & ~SR_ACC_TRIPLES, chooses, reads_other | weighs>()) ||
-           offer(PlainLoop<SR_ACC_WEIGHTED, chooses, reads_other | weighs>()) ||
-           offer(PlainLoop<gaps, finds_gap | counts_steps, reads_other>()) ||
-           offer(PlainLoop<moments_of_pairs, 0, reads_other>()) ||
-           offer(PlainLoop<moments_of_pairs | gaps, finds_gap | counts_steps, reads_other>()));
+        (void)(offer(PlainLoop<SR_ACC_BASIC & ~SR_ACC_DOT, chooses, 0>()) ||
+               offer(PlainLoop<SR_ACC_WEIGHTED & ~SR_ACC_TRIPLES, chooses, reads_other | weighs>()) ||
+               offer(PlainLoop<SR_ACC_WEIGHTED, chooses, reads_other | weighs>()) ||
+               offer(PlainLoop<gaps, finds_gap | counts_steps, reads_other>()) ||
+               offer(PlainLoop<moments_of_pairs, 0, reads_other>()) ||
+               offer(PlainLoop<moments_of_pairs | gaps, finds_gap | counts_steps, reads_other>()));
 }
 
 // The batches before this place are whole and aligned, but for one before walk.first. That one would be met out of

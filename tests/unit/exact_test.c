@@ -16,7 +16,7 @@ static void test_round(void) {
         int length = i % 2 ? sr_precision(format) + random_between(-1, 2) : random_between(1, 64);
         int shift = random_between(0, 64 - length), exponent = random_edge() - length - shift;
         uint64_t mantissa = (i % 7 ? random_bits() | (uint64_t)1 << 63 : UINT64_MAX) >> (64 - length) << shift;
-        bool negative = random_bits() % 2, inexact = length + shift >= 55 && random_bits() % 2;
+        bool negative = i / 4 % 2, inexact = length + shift >= 55 && random_bits() % 2;
         exponent -= i % 5 ? 0 : random_between(0, 56);
         mpfr_set_uj(x, mantissa, MPFR_RNDN);
         mpfr_add_d(x, x, inexact ? 0x1p-40 : 0, MPFR_RNDN);

@@ -68,8 +68,8 @@ void sr_plan(sr_launch *launch, sr_task *tasks, sr_occupancy occupancy, uint32_t
     for (uint32_t t = 0; t < launch->task_count; t++) {
         sr_task *task = &tasks[t];
         cut_tiles(task, occupancy.box_width);
-        if (occupancy.shared_width && launch->task_count == 1 && launch->shape != SR_SHAPE_SHORT && task->columns >= occupancy.box_width &&
-            task->segments * sr_segment_boxes(task) * MANY_HOLDERS <= runs)
+        if (occupancy.shared_width && launch->task_count == 1 && launch->shape != SR_SHAPE_SHORT &&
+            task->columns >= occupancy.box_width && task->segments * sr_segment_boxes(task) * MANY_HOLDERS <= runs)
             cut_tiles(task, occupancy.shared_width);
         uint64_t own_boxes = task->segments * sr_segment_boxes(task);
         /* All tasks of a launch must weigh a step alike, so only one that is alone has a coarser grain. */

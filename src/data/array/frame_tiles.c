@@ -8,7 +8,7 @@ enum { LEAST_RUN_BYTES = SR_TUNED(16 << 10, 8) }; /* that are worth a read */
 
 /* A tile is under twice this, and so fits one launch. */
 static uint64_t least_tile_bytes(uint64_t frames) {
-    return sr_max(frames * LEAST_RUN_BYTES, (sr_threads() == 1 ? SR_LONE_COPIED_CHUNK : SR_COPIED_CHUNK) / 4);
+    return sr_max(frames * LEAST_RUN_BYTES, sr_threads() == 1 ? SR_LONE_COPIED_CHUNK / 4 : SR_COPIED_CHUNK / 4);
 }
 
 sr_tiles sr_tiles_across_frames(const sr_array *array, uint32_t reduced) {

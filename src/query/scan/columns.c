@@ -118,7 +118,7 @@ static bool announce_reads(sr_columns *self, const turn *next) {
 static uint64_t rows_of_turn(const sr_columns *self, uint64_t row_elements) {
     uint64_t bytes = sr_min((uint64_t)sr_threads() * TURN_BYTES_A_THREAD, MOST_TURN_BYTES);
     uint64_t element_bytes = sr_max(sr_columns_element_bytes(self), self->list.count * sizeof(uint32_t));
-    return sr_round_up(bytes / element_bytes / row_elements + 1, ALIGNED_ROWS);
+    return sr_round_up(bytes / sr_max(1, element_bytes) / row_elements + 1, ALIGNED_ROWS);
 }
 
 bool sr_columns_read(sr_columns *self, uint64_t *rows, uint64_t row_elements) {

@@ -280,7 +280,8 @@ static bool read_coordinate_field(sr_wire_reader *in, uint64_t tag, uint64_t end
         array->shape.length[0] = sr_get_count(in, INT64_MAX / sizeof(uint64_t));
     } else if (tag == COORDINATE_FILL) {
         array->has_missing = true;
-        array->missing_bits = sr_get_count(in, UINT64_MAX >> (64 - 8 * sr_dtype_size(array->dtype)));
+        const uint32_t bits = 8 * sr_dtype_size(array->dtype);
+        array->missing_bits = sr_get_count(in, bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX);
     } else {
         return read_attribute(in, tag, end, self);
     }
