@@ -6,6 +6,8 @@ load helpers
 check() {
     # The emulator's kernels are not instrumented, and the host feeds them every dtype alike.
     [[ -z ${SANITIZER-} || -z ${EMULATED-} ]] || set -- "$@" --dtype f64
+    # A sanitizer looks for bad accesses, so one dtype of each size serves.
+    [[ -z ${SANITIZER-} || -n ${EMULATED-} ]] || set -- "$@" --dtype={uint8,bf16,i32,i64}
     "${PYTHON:-python3}" "$ROOT/tests/dispatch/check.py" splitred --seed "${SEED:-1}" "$@"
 }
 

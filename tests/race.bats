@@ -135,6 +135,7 @@ open('x.gz', 'wb').write(gzip.compress(np.random.default_rng(1).integers(0, 2, 1
 }
 
 @test "a card that proves slower gives the work back" {
+    [[ -z ${SANITIZER-} ]] || skip "an instrumented CPU may be slower than the emulator"
     py "np.lib.format.open_memmap('x.npy', 'w+', 'f4', (1 << 36,))"
     mkfifo said
     splitred kurtosis x.npy --chunk 64K -j 1 -v 2>said 3>&- &

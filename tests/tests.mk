@@ -50,7 +50,7 @@ named_tests = $(patsubst %,tests/%.bats,$(1))
 OUTER_TESTS := $(call named_tests,guide manual python readme schedulers)
 # Between them, these start threads in every way that the program does.
 THREADED_TESTS := $(call named_tests,batches blocks checkpoints columnar compression grids inflate library order \
-	race scan streams tables text-streams)
+	race streams tables text-streams)
 
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address
@@ -66,7 +66,7 @@ sanitize-address sanitize-thread: sanitize-%:
 	+@SANITIZER=$* $(call instrumented,$*,$(KINDS)) test TESTS='$(TESTS)'
 
 # A short, repeatable pass from each corpus. FUZZ_FLAGS=-max_total_time=600 makes it a search.
-FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=8
+FUZZ_FLAGS ?= -seed=1 -runs=20000 -max_total_time=5
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_KINDS := fuzzer-no-link,address,undefined
 

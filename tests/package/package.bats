@@ -121,7 +121,7 @@ does_main_job() {
 @test "the tarball builds and installs without CUDA or the optional libraries" {
     package dist
     tar xf splitred-*.tar.gz
-    run make -s -j2 -C splitred-*/ CUDA=0 ZSTD=0 LIBDEFLATE=0 SNAPPY=0 LZ4=0 CFLAGS=-O0 PREFIX="$PWD/prefix" install demo
+    run make -s -j2 -C splitred-*/ CUDA=0 AVX=0 ZSTD=0 LIBDEFLATE=0 SNAPPY=0 LZ4=0 CFLAGS=-O0 PREFIX="$PWD/prefix" install demo
     echo "$output"
     [[ $status -eq 0 && $output == *"$(cat "$TESTDATA/dump.sums.txt")"*"CUDA Toolkit"* ]]
     cmp splitred-*/build/splitred prefix/bin/splitred
