@@ -21,7 +21,7 @@ KINDS = {
         "models": "drawn ",
     },
     "two-threads": {
-        "gzip and zstd streams": "fixed rounded",
+        "compressed streams": "fixed rounded",
         "CSV": "fixed table.csv",
         "Parquet": r"fixed \w+\.parquet",
         "NetCDF-4 and Zarr": r"fixed \w+\.(nc|zarr)",

@@ -15,14 +15,16 @@ from harness import GIB, Record, listing
 LOSSES_NAMED = 5
 # The summaries that come from a benchmark of another name.
 SOURCES = {"zstd": "inflate"}
-# The fixed commands of the front page's chart, by the start of their names.
+# The front page's chart has this row of inflate.py, and then fixed commands, by the start of their names.
+HEADLINE_FRAME = "zstd default rounded"
 HEADLINES = {
     "rounded.f32.gz": "sum of a gzip stream",
-    "rounded.f32.zst": "sum of a zstd frame",
     "steps.nc mean by month": "NetCDF-4, monthly means",
     "zstd.zarr": "Zarr of zstd, time mean",
+    "table.csv mean,std": "CSV, 40 statistics",
     "table.csv mean of": "CSV, 10 means by key",
-    "zstd.parquet mean,std": "Parquet, 40 statistics",
+    "table.csv median": "CSV, 10 medians by key",
+    "snappy.parquet mean,std": "Parquet, 40 statistics",
     "safetensors": "check of a checkpoint",
 }
 
@@ -64,8 +66,8 @@ def _best_peer(row: Record) -> str:
     return str(min(row["peers"], key=row["peers"].get))
 
 
-def headline_chart(results: Record, fixed: dict[str, Record]) -> str:
-    groups = {}
+def headline_chart(results: Record, fixed: dict[str, Record], frame: Record | None) -> str:
+    groups = {"sum of a zstd frame": frame["rates"]} if frame else {}
     for start, label in HEADLINES.items():
         for row in (row for name, row in fixed.items() if name.startswith(start)):
             times = {"splitred": row["seconds"], _best_peer(row): row["peers"][_best_peer(row)]}
@@ -74,13 +76,13 @@ def headline_chart(results: Record, fixed: dict[str, Record]) -> str:
     return chart.draw_groups(f"Whole commands, in GB/s decoded; {machine}", groups)
 
 
-def fixed_commands(results: Record, charts: Path) -> list[str]:
+def fixed_commands(results: Record, frame: Record | None, charts: Path) -> str:
     """Also writes the front page's chart."""
     rows = results["rows"].items()
     fixed = {name.removeprefix("fixed "): row for name, row in rows if name.startswith("fixed ") and row.get("peers")}
     if not fixed:
-        return []
-    (charts / "headline.svg").write_text(headline_chart(results, fixed))
+        return ""
+    (charts / "headline.svg").write_text(headline_chart(results, fixed, frame))
 
     def cells(name: str, row: Record) -> list[str]:
         numbers = row["seconds"], row["peers"][_best_peer(row)], kinds.speed(row) or 0
@@ -92,7 +94,7 @@ def fixed_commands(results: Record, charts: Path) -> list[str]:
         ]
 
     header = ["fixed command", "GiB", "best script", "our seconds", "its seconds", "speed"]
-    return [table(header, (cells(name, row) for name, row in fixed.items()))]
+    return f"{listing(results['versions'])}.\n\n" + table(header, (cells(name, row) for name, row in fixed.items()))
 
 
 def choice_of_device(rows: Iterable[Record]) -> list[str]:
@@ -118,7 +120,7 @@ def section(name: str, results: Record, speeds: Speeds, charts: Path) -> str:
     after = []
     if name == "whole":
         lines.append(["all drawn commands", *figures(each for rows in speeds.values() for each in rows.values())])
-        after = [*choice_of_device(results["rows"].values()), *fixed_commands(results, charts)]
+        after = choice_of_device(results["rows"].values())
     setting, picture = results["versions"] | {"seed": results.get("seed")}, f"![The same rows as a chart]({name}.svg)"
     return "\n\n".join([f"{listing(setting)}.", table(header, lines), picture, losses(speeds), *after])
 
@@ -135,17 +137,23 @@ def main() -> None:
     )
     parser.add_argument("--page", type=Path, help="replace the figures on this page, and the charts beside it")
     options = parser.parse_args()
-    for name in kinds.KINDS:
-        if not (paths := sorted(options.results.glob(f"{SOURCES.get(name, name)}*.json"))):
-            continue
-        results = load(paths)
+    files = {name: sorted(options.results.glob(f"{SOURCES.get(name, name)}*.json")) for name in kinds.KINDS}
+    found = {name: load(paths) for name, paths in files.items() if paths}
+    charts, texts = options.page.parent if options.page else options.results, {}
+    if "whole" in found:
+        texts["fixed"] = fixed_commands(
+            found["whole"], found.get("zstd", {}).get("rows", {}).get(HEADLINE_FRAME), charts
+        )
+    for name, results in found.items():
         rows = list(results["rows"].values())
-        print(f"\n## {name}\n", *baseline.summary([] if name in SOURCES else rows), sep="\n")
+        for line in baseline.summary([] if name in SOURCES else rows):
+            print(f"{name}: {line}")
         if speeds := kinds.speeds(name, rows):
-            text = section(name, results, speeds, options.page.parent if options.page else options.results)
-            print(text)
-            if options.page:
-                replace(options.page, name, text)
+            texts[name] = section(name, results, speeds, charts)
+    for name, text in texts.items():
+        print(f"\n## {name}\n\n{text}")
+        if options.page and text:
+            replace(options.page, name, text)
 
 
 if __name__ == "__main__":

@@ -39,11 +39,9 @@ class Task:
     def stream(self) -> Any:
         """The decoded bytes. rapidgzip's program makes no index, as its package would."""
         source = _output_of(["cat", self.path]) if self.job.is_piped else None
-        if self.path.suffix == ".gz":
-            words: Words = [*streams.RAPIDGZIP, "-dc", f"-P{self.threads}"]
+        decoders = {".gz": [*streams.RAPIDGZIP, "-dc", f"-P{self.threads}"], ".zst": ["zstd", "-dc"]}
+        if words := decoders.get(self.path.suffix):
             return _output_of(words if source else [*words, self.path], source)
-        if self.path.suffix == ".zst":
-            return importlib.import_module("pyarrow").input_stream(source or str(self.path), "zstd")
         return source
 
     @property
@@ -54,6 +52,7 @@ class Task:
 def _in_sql(task: Task, table: Any = None) -> list[float]:
     """On an Arrow table, or else on the file."""
     connection = importlib.import_module("duckdb").connect(config={"threads": task.threads})
+    connection.execute("set enable_progress_bar = false")
     if table is not None:
         connection.register("t", table)
     query = "select " + ", ".join(f"{SQL.get(op, op)}({name})" for name in task.job.selected for op in task.job.ops)
@@ -101,7 +100,7 @@ def _reader(job: Job) -> tuple[str, list[str]]:
         return ("libdeflate" if streams.has_libdeflate() else "zlib"), ["h5py"]
     readers = {
         ".gz": ("rapidgzip", ["rapidgzip"]),
-        ".zst": ("libzstd", ["pyarrow"]),
+        ".zst": ("zstd", []),
         ".zarr": ("tensorstore", ["tensorstore"]),
     }
     return readers.get(Path(job.file).suffix, ("", []))
