@@ -68,10 +68,31 @@ static bool zero(sr_backend *self, void *memory, size_t size, sr_error *error) {
     return true;
 }
 
+/* A prefetch from a page that is not mapped yet walks the page tables in vain, which made sums of a cached file four
+ * times as slow on a virtual EPYC. So each run first reads a byte of each stretch that Linux maps at one fault. */
+static void touch_share(const char *array, uint64_t bytes, uint64_t run, uint64_t runs) {
+    enum { FAULT_BYTES = 64 << 10 };
+    const uint64_t stretches = array ? bytes / FAULT_BYTES : 0;
+    for (uint64_t at = stretches * run / runs; at < stretches * (run + 1) / runs; at++)
+        (void)*(const volatile char *)(array + at * FAULT_BYTES);
+}
+
+static void touch_input(const sr_launch *launch, uint64_t run) {
+    const sr_spec *spec = &launch->spec;
+    if (spec->accumulators == SR_ACC_COUNT)
+        return;
+    for (const sr_task *task = launch->tasks; task < launch->tasks + launch->task_count; task++) {
+        touch_share(task->x, sr_task_elements(task) * sr_dtype_size(spec->dtype), run, launch->runs);
+        if (launch->pairing == SR_PAIR_SAME)
+            touch_share(task->y, sr_task_elements(task) * sr_dtype_size(spec->y_dtype), run, launch->runs);
+    }
+}
+
 static void take_run(void *context, uint64_t run) {
     cpu *self = context;
     if (run == 0)
         self->first_start = sr_nanoseconds();
+    touch_input(&self->launch, run);
     (sr_needs_full_cell(&self->launch.spec) ? self->run_full : self->run)(&self->launch, (uint32_t)run);
     uint64_t now = sr_nanoseconds(), last = __atomic_load_n(&self->last_end, __ATOMIC_RELAXED);
     while (last < now &&
